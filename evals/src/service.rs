@@ -1,0 +1,107 @@
+use std::collections::{HashMap, VecDeque};
+use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use crate::Reply;
+
+const CHAT_ROUTES: [&str; 2] = ["/chat/completions", "/api/chat"];
+
+/// A chat request, as it arrived.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub uri: Uri,
+    pub headers: HeaderMap,
+    pub body: Value,
+}
+
+impl Request {
+    pub fn messages(&self) -> &[Value] {
+        self.body["messages"].as_array().expect("a list of messages")
+    }
+
+    pub fn last_message(&self) -> &str {
+        self.messages().last().and_then(|message| message["content"].as_str()).expect("a last message with text")
+    }
+}
+
+#[derive(Default)]
+struct Script {
+    replies: VecDeque<Reply>,
+    lookups: HashMap<String, Value>,
+    requests: Vec<Request>,
+}
+
+/// Serves until dropped.
+pub struct ScriptedModel {
+    address: SocketAddr,
+    script: Arc<Mutex<Script>>,
+    _running: oneshot::Sender<()>,
+}
+
+impl ScriptedModel {
+    /// Each chat request takes the next reply.
+    pub fn start(replies: impl IntoIterator<Item = impl Into<Reply>>) -> Self {
+        let replies = replies.into_iter().map(Into::into).collect();
+        let script = Arc::new(Mutex::new(Script { replies, ..Script::default() }));
+        let router = Router::new().fallback(answer).layer(DefaultBodyLimit::disable()).with_state(Arc::clone(&script));
+        let listener = TcpListener::bind("127.0.0.1:0").expect("a free port");
+        let address = listener.local_addr().expect("an address");
+        listener.set_nonblocking(true).expect("a non-blocking socket");
+        let (running, dropped) = oneshot::channel();
+        std::thread::spawn(move || {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime");
+            runtime.block_on(async {
+                let listener = tokio::net::TcpListener::from_std(listener).expect("a listener");
+                tokio::select! {
+                    _ = axum::serve(listener, router) => {}
+                    _ = dropped => {}
+                }
+            });
+        });
+        Self { address, script, _running: running }
+    }
+
+    /// Answers `path`, such as `/v1/models`, with `body`. Paths that have no answer get a 404.
+    pub fn with(self, path: &str, body: Value) -> Self {
+        self.script.lock().lookups.insert(path.to_owned(), body);
+        self
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    pub fn base_url(&self) -> String {
+        format!("http://{}/v1", self.address)
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.script.lock().requests.clone()
+    }
+}
+
+async fn answer(State(script): State<Arc<Mutex<Script>>>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+    let mut script = script.lock();
+    let path = uri.path().to_owned();
+    if !CHAT_ROUTES.iter().any(|route| path.ends_with(route)) {
+        return script
+            .lookups
+            .get(&path)
+            .map_or_else(|| StatusCode::NOT_FOUND.into_response(), |body| body.to_string().into_response());
+    }
+    script.requests.push(Request { uri, headers, body: serde_json::from_slice(&body).unwrap_or_default() });
+    let mut reply = script.replies.pop_front().unwrap_or_else(|| Reply::raw(400, "the script has no more replies"));
+    if let Some(action) = reply.before.take() {
+        action();
+    }
+    reply.respond(&path)
+}

@@ -1,0 +1,146 @@
+//! Replacing a file's bytes, wholly or not at all.
+
+use std::ffi::OsStr;
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use cap_std::fs::Dir;
+use cap_tempfile::TempFile;
+use parking_lot::Mutex;
+
+use crate::{ConfinedPath, Diff, FileError};
+
+/// How long to wait for another process's lock on a folder. Helve holds one only to compare and rename.
+const FOLDER_LOCK_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Orders this process's writes, also on file systems that cannot lock a folder.
+static COMMITS: Mutex<()> = Mutex::new(());
+
+/// New bytes for a file, with the bytes that they were prepared against.
+#[derive(Debug)]
+pub struct FileChange {
+    pub path: ConfinedPath,
+    /// `None` if there was no file.
+    pub before: Option<Vec<u8>>,
+    pub after: Vec<u8>,
+}
+
+impl FileChange {
+    pub fn diff(&self) -> Diff {
+        Diff::between(&self.path.to_string(), self.before.as_deref(), &self.after)
+    }
+
+    /// Fails if [`Self::commit`] would be refused now, so that nobody is asked to approve it.
+    pub fn check(&self) -> Result<(), FileError> {
+        match self.path.in_parent(|parent| Ok(self.compare(parent))) {
+            Ok(compared) => compared.map(drop),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && self.before.is_none() => Ok(()),
+            Err(error) => Err(self.write_error(error)),
+        }
+    }
+
+    /// Writes `after` if the file still holds `before`. A crash at any point leaves one or the other.
+    pub fn commit(&self) -> Result<(), FileError> {
+        let create_missing = |folder: &Dir, name: &OsStr| match self.before {
+            None => create_folder(folder, name),
+            Some(_) => Ok(()),
+        };
+        self.path.descend(create_missing, |parent| self.commit_in(parent)).map_err(|error| self.write_error(error))?
+    }
+
+    /// The outer error is the system's, and the inner one our refusal.
+    fn commit_in(&self, parent: &Dir) -> io::Result<Result<(), FileError>> {
+        let mut staged = TempFile::new(parent)?;
+        // Permissions come first, so that a private file's text is never in a file that others can read.
+        match self.compare(parent) {
+            Ok(Some(original)) => copy_access(&original, &staged)?,
+            Ok(None) => {}
+            Err(refusal) => return Ok(Err(refusal)),
+        }
+        staged.write_all(&self.after)?;
+        staged.as_file().sync_all()?;
+
+        let lock = FolderLock::acquire(parent);
+        if let Err(refusal) = self.compare(parent) {
+            return Ok(Err(refusal));
+        }
+        staged.replace(self.path.name())?;
+        drop(lock);
+        sync_folder(parent);
+        Ok(Ok(()))
+    }
+
+    /// Checks that the file holds `before` and may be written, and gives its metadata if it exists.
+    fn compare(&self, parent: &Dir) -> Result<Option<fs::Metadata>, FileError> {
+        let changed = || FileError::Changed(self.path.to_string());
+        match (self.path.open_in(parent), &self.before) {
+            (Err(FileError::Missing(_)), None) => Ok(None),
+            (Err(error @ FileError::Io { .. }), _) => Err(error),
+            (Ok(opened), Some(before)) => match self.path.read_opened(&opened, before.len() as u64) {
+                Err(error @ FileError::Io { .. }) => Err(error),
+                Ok(now) if now == *before && opened.metadata.permissions().readonly() => {
+                    Err(FileError::ReadOnly(self.path.to_string()))
+                }
+                Ok(now) if now == *before => Ok(Some(opened.metadata)),
+                _ => Err(changed()),
+            },
+            _ => Err(changed()),
+        }
+    }
+
+    fn write_error(&self, error: io::Error) -> FileError {
+        match self.path.error("write", error) {
+            FileError::Missing(path) => FileError::Changed(path),
+            other => other,
+        }
+    }
+}
+
+fn create_folder(parent: &Dir, name: &OsStr) -> io::Result<()> {
+    if parent.symlink_metadata(name).is_ok() {
+        return Ok(());
+    }
+    match parent.create_dir(name) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+        _ => sync_folder(parent),
+    }
+    Ok(())
+}
+
+/// Makes a rename or a new child survive a power cut. Not every file system can, and the change is made either way.
+fn sync_folder(folder: &Dir) {
+    let _ = folder.open(".").and_then(|handle| handle.sync_all());
+}
+
+fn copy_access(original: &fs::Metadata, staged: &TempFile<'_>) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root may give a file away, but a member of its group can keep the group.
+        let _ = fchown(staged.as_file(), Some(original.uid()), Some(original.gid()))
+            .or_else(|_| fchown(staged.as_file(), None, Some(original.gid())));
+    }
+    staged.as_file().set_permissions(cap_std::fs::Permissions::from_std(original.permissions()))
+}
+
+/// Keeps other Helve threads and processes from writing between our comparison and our rename.
+struct FolderLock {
+    _across_processes: Option<fs::File>,
+    _across_threads: parking_lot::MutexGuard<'static, ()>,
+}
+
+impl FolderLock {
+    fn acquire(folder: &Dir) -> Self {
+        let threads = COMMITS.lock();
+        let handle = folder.open(".").map(cap_std::fs::File::into_std).ok();
+        let deadline = Instant::now() + FOLDER_LOCK_PATIENCE;
+        while let Some(handle) = &handle
+            && matches!(handle.try_lock(), Err(fs::TryLockError::WouldBlock))
+            && Instant::now() < deadline
+        {
+            thread::sleep(Duration::from_millis(1));
+        }
+        Self { _across_processes: handle, _across_threads: threads }
+    }
+}

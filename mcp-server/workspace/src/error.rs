@@ -1,0 +1,57 @@
+use std::io;
+
+/// Why a file could not be used. Each message names the cause and what to do next.
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    #[error("The workspace folder {path} cannot be opened: {source}. Name a folder that exists.")]
+    BadRoot { path: String, source: io::Error },
+    #[error("The path {path:?} {problem}.")]
+    BadPath { path: String, problem: &'static str },
+    #[error("{path} is outside the workspace. Use a path inside {roots}.")]
+    Outside { path: String, roots: String },
+    #[error("{0} does not exist.")]
+    Missing(String),
+    #[error("{0} is a folder, not a file. Name a file inside it.")]
+    IsFolder(String),
+    #[error("{0} is not a folder, or a file stands where one of its folders should be. Check the path.")]
+    NotFolder(String),
+    #[error("{0} is not a regular file (it is a device, pipe or socket). Name a regular file.")]
+    NotRegular(String),
+    #[error("{0} is a binary file, and only text can be used. Name a text file.")]
+    Binary(String),
+    #[error("{path} is larger than the limit of {limit_mib} MiB for this. Use a smaller file.")]
+    TooLarge { path: String, limit_mib: u64 },
+    #[error("{0} is read-only, so nothing was written. Ask the user to make it writable.")]
+    ReadOnly(String),
+    #[error(
+        "{path} is saved as {encoding}, which cannot hold {character:?}, so nothing was written. \
+         Use an escape or another character, or ask the user to convert the file to UTF-8."
+    )]
+    Unencodable { path: String, encoding: &'static str, character: char },
+    #[error("{0} changed after this change was prepared, so nothing was written. Read it again, then retry.")]
+    Changed(String),
+    #[error("Cannot {action} {path}: {source}. {}", advice(source))]
+    Io { action: &'static str, path: String, source: io::Error },
+}
+
+impl FileError {
+    pub fn io(action: &'static str, path: impl Into<String>, source: io::Error) -> Self {
+        let path = path.into();
+        match source.kind() {
+            io::ErrorKind::NotFound => Self::Missing(path),
+            io::ErrorKind::NotADirectory => Self::NotFolder(path),
+            _ => Self::Io { action, path, source },
+        }
+    }
+}
+
+fn advice(error: &io::Error) -> &'static str {
+    match error.kind() {
+        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+            "Ask the user to check the permissions of the file and its folder."
+        }
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "Ask the user to free some disk space.",
+        io::ErrorKind::InvalidFilename => "Use a shorter or simpler name.",
+        _ => "Check the path, then try again.",
+    }
+}
