@@ -1,0 +1,105 @@
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use helve_workspace::{FileError, Workspace};
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use crate::jobs::Jobs;
+use crate::registry::Registered;
+use crate::{Arguments, Call, Caller, Job, Outcome, Output, Policy, Registry, Status, ToolError};
+
+/// How often a write that nobody reviewed is prepared afresh because another writer came first.
+const MAX_ATTEMPTS: usize = 200;
+
+/// The gate of one process. Cheap to clone.
+#[derive(Clone)]
+pub struct Gate {
+    pub(crate) workspace: Workspace,
+    pub(crate) policy: Arc<Policy>,
+    pub(crate) jobs: Arc<Jobs>,
+    registry: Arc<Registry>,
+}
+
+impl Gate {
+    pub fn new(workspace: Workspace, registry: Registry, policy: Policy) -> Self {
+        Self { workspace, policy: Arc::new(policy), jobs: Arc::default(), registry: Arc::new(registry) }
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    /// Runs a call to its end. Stop it with `cancel` and not by dropping it, so that a write is always recorded.
+    pub async fn call(&self, caller: Caller, tool: &str, arguments: Arguments, cancel: &CancellationToken) -> Outcome {
+        self.run(caller, tool, arguments, Job::new(None, cancel.child_token())).await
+    }
+
+    /// Starts a call that may outlive the request for it. A repeat of an unanswered call gets the same job.
+    pub fn start(&self, caller: Caller, tool: &str, mut arguments: Arguments) -> Job {
+        arguments.sort_keys();
+        let key = helve_workspace::Digest::of(serde_json::to_vec(&(tool, &arguments)).unwrap_or_default());
+        if let Some(job) = self.jobs.rejoin(key) {
+            return job;
+        }
+        let job = Job::new(Some(key), CancellationToken::new());
+        let (gate, tool, running) = (self.clone(), tool.to_owned(), job.clone());
+        tokio::spawn(async move { gate.run(caller, &tool, arguments, running).await });
+        job
+    }
+
+    /// Withdraws every proposal that is still open.
+    pub fn withdraw_all(&self) {
+        self.jobs.cancel_all();
+    }
+
+    async fn run(&self, caller: Caller, tool: &str, arguments: Arguments, job: Job) -> Outcome {
+        let outcome = match self.registry.find(tool) {
+            Ok(tool) => self.run_and_record(tool, arguments, Call::new(self.clone(), caller, job.clone())).await,
+            Err(unknown) => unknown.into(),
+        };
+        job.finish(&outcome);
+        outcome
+    }
+
+    async fn run_and_record(&self, tool: &Registered, mut arguments: Arguments, call: Call) -> Outcome {
+        arguments.values_mut().for_each(write_whole_number_as_integer);
+        let arguments = Value::Object(arguments);
+        let result = AssertUnwindSafe(attempt(tool, &arguments, &call)).catch_unwind().await.unwrap_or_else(|_| {
+            Err(ToolError::Failed(format!("{} failed through a bug in Helve. Please report it.", tool.spec.name)))
+        });
+        let mut outcome = match result {
+            Ok(output) => Outcome { status: Status::Done, output, written: Vec::new() },
+            Err(error) => error.into(),
+        };
+        outcome.written = call.take_written();
+        if let (Some(observer), Value::Object(arguments)) = (&call.caller().observer, &arguments) {
+            observer.finished(&tool.spec, arguments, &outcome);
+        }
+        outcome
+    }
+}
+
+async fn attempt(tool: &Registered, arguments: &Value, call: &Call) -> Result<Output, ToolError> {
+    for _ in 1..MAX_ATTEMPTS {
+        match tool.run(arguments, call).await {
+            Err(ToolError::File(FileError::Changed(_))) if call.can_start_over() => {}
+            result => return result,
+        }
+    }
+    tool.run(arguments, call).await
+}
+
+/// JSON Schema counts 10.0 as an integer, and serde does not.
+fn write_whole_number_as_integer(value: &mut Value) {
+    if value.is_f64()
+        && let Some(integer) = value.as_f64().and_then(|number| number.to_string().parse::<i64>().ok())
+    {
+        *value = integer.into();
+    }
+}

@@ -1,0 +1,239 @@
+//! Calls that outlive the request that made them, because a person is slower than a client's time-out.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use helve_workspace::{Digest, MIB};
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use crate::validation::clip;
+use crate::{Outcome, Output, Patience, Status, ToolError};
+
+/// The group of `wait`, which serves the other groups and is of use only to callers that can get "pending".
+pub const JOBS_GROUP: &str = "jobs";
+
+const MAX_UNFINISHED: usize = 64;
+/// Beyond this many, the oldest finished job is forgotten.
+const MAX_REMEMBERED: usize = 256;
+
+/// Names a job. It is random, so one client cannot guess another's.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+pub struct JobHandle(String);
+
+impl From<&str> for JobHandle {
+    fn from(text: &str) -> Self {
+        Self(text.trim().to_owned())
+    }
+}
+
+impl fmt::Display for JobHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+enum State {
+    Working,
+    /// With the proposal's title.
+    Undecided(String),
+    Finished(Outcome),
+}
+
+/// One call, from its start until its result has been read. Cheap to clone.
+#[derive(Clone)]
+pub struct Job(Arc<Shared>);
+
+struct Shared {
+    handle: JobHandle,
+    /// The same for calls with the same tool and arguments. `None` if the call cannot be rejoined.
+    key: Option<Digest>,
+    cancel: CancellationToken,
+    state: watch::Sender<State>,
+    waiters: AtomicUsize,
+    is_delivered: AtomicBool,
+}
+
+impl Job {
+    pub(crate) fn new(key: Option<Digest>, cancel: CancellationToken) -> Self {
+        Self(Arc::new(Shared {
+            handle: JobHandle(format!("job-{:016x}", uuid::Uuid::new_v4().as_u64_pair().1)),
+            key,
+            cancel,
+            state: watch::Sender::new(State::Working),
+            waiters: AtomicUsize::new(0),
+            is_delivered: AtomicBool::new(false),
+        }))
+    }
+
+    pub fn handle(&self) -> &JobHandle {
+        &self.0.handle
+    }
+
+    /// The call's outcome, or "pending" if a person has yet to decide when patience runs out.
+    ///
+    /// `cancel` withdraws the call unless another request is waiting on it. Dropping the future does not.
+    pub async fn wait(&self, patience: Option<Patience>, cancel: &CancellationToken) -> Outcome {
+        let waiter = Waiter::join(&self.0.waiters);
+        let pending = async {
+            let Some(patience) = patience else { return std::future::pending().await };
+            tokio::time::sleep(patience.reply_within).await;
+            self.when(|state| match state {
+                State::Undecided(title) => Some(self.pending(title)),
+                _ => None,
+            })
+            .await
+        };
+        let finished = self.when(|state| match state {
+            State::Finished(outcome) => Some(outcome.clone()),
+            _ => None,
+        });
+        tokio::select! {
+            biased;
+            () = cancel.cancelled() => {
+                if waiter.is_alone() {
+                    self.0.cancel.cancel();
+                }
+                ToolError::cancelled().into()
+            }
+            outcome = finished => {
+                self.0.is_delivered.store(true, Ordering::Relaxed);
+                outcome
+            }
+            outcome = pending => outcome,
+        }
+    }
+
+    async fn when(&self, read: impl Fn(&State) -> Option<Outcome>) -> Outcome {
+        let mut states = self.0.state.subscribe();
+        loop {
+            if let Some(outcome) = read(&states.borrow_and_update()) {
+                return outcome;
+            }
+            // This cannot fail, since `self` holds the sender.
+            let _ = states.changed().await;
+        }
+    }
+
+    fn pending(&self, title: &str) -> Outcome {
+        let text = format!(
+            "Still pending, nothing written: the user has not yet decided on \"{title}\". \
+             Call wait with handle \"{}\" to get the result.",
+            self.handle()
+        );
+        Outcome { status: Status::Pending, output: Output::new(text, "pending"), written: Vec::new() }
+    }
+
+    pub(crate) fn cancellation(&self) -> &CancellationToken {
+        &self.0.cancel
+    }
+
+    pub(crate) fn finish(&self, outcome: &Outcome) {
+        if self.0.key.is_some() {
+            self.0.state.send_replace(State::Finished(outcome.clone()));
+        }
+    }
+
+    fn is_finished(&self) -> bool {
+        matches!(*self.0.state.borrow(), State::Finished(_))
+    }
+
+    /// Whether this job is the true answer to a repeat of its call.
+    fn answers_a_repeat(&self) -> bool {
+        if self.0.cancel.is_cancelled() || self.0.is_delivered.load(Ordering::Relaxed) {
+            return false;
+        }
+        match &*self.0.state.borrow() {
+            State::Working | State::Undecided(_) => true,
+            State::Finished(outcome) if outcome.status == Status::Done => outcome
+                .written
+                .iter()
+                .all(|file| file.path.read(64 * MIB).is_ok_and(|bytes| Digest::of(bytes) == file.after)),
+            State::Finished(outcome) => outcome.status == Status::Refused,
+        }
+    }
+}
+
+struct Waiter<'a>(&'a AtomicUsize);
+
+impl<'a> Waiter<'a> {
+    fn join(waiters: &'a AtomicUsize) -> Self {
+        waiters.fetch_add(1, Ordering::Relaxed);
+        Self(waiters)
+    }
+
+    fn is_alone(&self) -> bool {
+        self.0.load(Ordering::Relaxed) == 1
+    }
+}
+
+impl Drop for Waiter<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+/// Marks a job as undecided for as long as it lives.
+pub(crate) struct AwaitingDecision<'a>(&'a Job);
+
+impl Drop for AwaitingDecision<'_> {
+    fn drop(&mut self) {
+        self.0.0.state.send_replace(State::Working);
+    }
+}
+
+/// The jobs that have had to wait, oldest first. Quick calls never enter.
+#[derive(Default)]
+pub(crate) struct Jobs(Mutex<VecDeque<Job>>);
+
+impl Jobs {
+    pub(crate) fn await_decision<'a>(&self, job: &'a Job, title: &str) -> Result<AwaitingDecision<'a>, ToolError> {
+        if job.0.key.is_some() {
+            self.remember(job)?;
+        }
+        job.0.state.send_replace(State::Undecided(title.to_owned()));
+        Ok(AwaitingDecision(job))
+    }
+
+    fn remember(&self, job: &Job) -> Result<(), ToolError> {
+        let mut jobs = self.0.lock();
+        if jobs.iter().any(|known| known.handle() == job.handle()) {
+            return Ok(());
+        }
+        if jobs.iter().filter(|known| !known.is_finished()).count() >= MAX_UNFINISHED {
+            return Err(ToolError::Failed(format!(
+                "{MAX_UNFINISHED} calls are already pending, so nothing was written. Wait for those first."
+            )));
+        }
+        if jobs.len() >= MAX_REMEMBERED
+            && let Some(oldest) = jobs.iter().position(Job::is_finished)
+        {
+            jobs.remove(oldest);
+        }
+        jobs.push_back(job.clone());
+        Ok(())
+    }
+
+    pub(crate) fn rejoin(&self, key: Digest) -> Option<Job> {
+        let latest = self.0.lock().iter().rev().find(|job| job.0.key == Some(key)).cloned();
+        latest.filter(Job::answers_a_repeat)
+    }
+
+    pub(crate) fn find(&self, handle: &JobHandle) -> Result<Job, ToolError> {
+        self.0.lock().iter().find(|job| job.handle() == handle).cloned().ok_or_else(|| {
+            ToolError::Failed(format!(
+                "No call has the handle \"{}\". Use the one in the \"pending\" result, or make the call again.",
+                clip(&handle.0)
+            ))
+        })
+    }
+
+    pub(crate) fn cancel_all(&self) {
+        self.0.lock().iter().for_each(|job| job.0.cancel.cancel());
+    }
+}

@@ -1,0 +1,29 @@
+//! The one gate that every tool call passes, whoever makes it.
+//!
+//! [`Gate::call`] validates the arguments and runs the [`Tool`]. A tool reaches the world only through its
+//! [`Call`], which confines paths, applies the [`Policy`], asks the [`Approver`] and commits.
+
+mod approval;
+mod call;
+mod caller;
+mod gate;
+mod jobs;
+mod outcome;
+mod policy;
+mod printable;
+mod registry;
+mod schema;
+mod tool;
+mod validation;
+
+pub use approval::{Approver, Decision, Proposal};
+pub use call::{Call, WriteKind, WritePath};
+pub use caller::{Allowed, Caller, KnownFiles, Observer, Patience};
+pub use gate::Gate;
+pub use jobs::{JOBS_GROUP, Job, JobHandle};
+pub use outcome::{Excerpt, Outcome, Output, Status, ToolError, WrittenFile};
+pub use policy::Policy;
+pub use printable::printable;
+pub use registry::Registry;
+pub use schema::flat_schema;
+pub use tool::{Arguments, Hints, Tool, ToolSpec};

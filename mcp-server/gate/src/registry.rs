@@ -1,0 +1,77 @@
+use std::sync::OnceLock;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use jsonschema::Validator;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::validation::{clip, invalid, validate};
+use crate::{Call, Output, Tool, ToolError, ToolSpec};
+
+type Run = for<'a> fn(&'a ToolSpec, &'a Value, &'a Call) -> BoxFuture<'a, Result<Output, ToolError>>;
+
+/// The tools on offer, in the order that they are listed.
+#[derive(Default)]
+pub struct Registry {
+    tools: Vec<Registered>,
+}
+
+pub(crate) struct Registered {
+    pub(crate) spec: ToolSpec,
+    /// Compiled on first use, which keeps start-up short.
+    validator: OnceLock<Result<Validator, String>>,
+    run: Run,
+}
+
+impl Registry {
+    pub fn with<T: Tool>(mut self) -> Self {
+        self.tools.push(Registered { spec: ToolSpec::of::<T>(), validator: OnceLock::new(), run: run_typed::<T> });
+        self
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&ToolSpec) -> bool) {
+        self.tools.retain(|tool| keep(&tool.spec));
+    }
+
+    pub fn specs(&self) -> impl Iterator<Item = &ToolSpec> {
+        self.tools.iter().map(|tool| &tool.spec)
+    }
+
+    pub fn spec(&self, name: &str) -> Result<&ToolSpec, ToolError> {
+        self.find(name).map(|tool| &tool.spec)
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Result<&Registered, ToolError> {
+        self.tools.iter().find(|tool| tool.spec.name == name).ok_or_else(|| {
+            let names: Vec<&str> = self.specs().map(|spec| spec.name.as_str()).collect();
+            ToolError::Failed(format!("There is no tool `{}`. Use one of: {}.", clip(name), names.join(", ")))
+        })
+    }
+}
+
+impl Registered {
+    pub(crate) async fn run(&self, arguments: &Value, call: &Call) -> Result<Output, ToolError> {
+        let compile = || {
+            let schema = Value::Object((*self.spec.input_schema).clone());
+            jsonschema::draft202012::new(&schema).map_err(|error| error.to_string())
+        };
+        let validator = self.validator.get_or_init(compile).as_ref().map_err(|error| {
+            ToolError::Failed(format!("{} has an invalid schema and cannot be used: {error}.", self.spec.name))
+        })?;
+        validate(&self.spec, validator, arguments)?;
+        (self.run)(&self.spec, arguments, call).await
+    }
+}
+
+fn run_typed<'a, T: Tool>(
+    spec: &'a ToolSpec,
+    arguments: &'a Value,
+    call: &'a Call,
+) -> BoxFuture<'a, Result<Output, ToolError>> {
+    // The schema admits a few values that the type does not, such as an integer beyond 64 bits.
+    let mut track = serde_path_to_error::Track::new();
+    let input = <T as Deserialize>::deserialize(serde_path_to_error::Deserializer::new(arguments, &mut track))
+        .map_err(|error| invalid(spec, &format!("The argument `{}` is wrong: {error}.", track.path())));
+    async move { input?.run(call).await }.boxed()
+}

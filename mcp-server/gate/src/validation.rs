@@ -1,0 +1,64 @@
+//! Says what is wrong with a call's arguments, in words that a model can act on.
+
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{ValidationError, Validator};
+use serde_json::Value;
+
+use crate::{ToolError, ToolSpec};
+
+const MAX_PROBLEMS: usize = 5;
+const MAX_QUOTED_CHARS: usize = 60;
+
+pub(crate) fn validate(spec: &ToolSpec, validator: &Validator, arguments: &Value) -> Result<(), ToolError> {
+    let problems: Vec<String> =
+        validator.iter_errors(arguments).take(MAX_PROBLEMS).map(|error| explain(spec, &error)).collect();
+    if problems.is_empty() { Ok(()) } else { Err(invalid(spec, &problems.join(" "))) }
+}
+
+pub(crate) fn invalid(spec: &ToolSpec, problems: &str) -> ToolError {
+    let arguments: Vec<String> = spec
+        .arguments()
+        .map(|(name, _)| if spec.requires(name) { name.clone() } else { format!("{name} (optional)") })
+        .collect();
+    let takes = if arguments.is_empty() { "no arguments".to_owned() } else { arguments.join(", ") };
+    ToolError::Failed(format!("{problems} {} takes: {takes}.", spec.name))
+}
+
+fn explain(spec: &ToolSpec, error: &ValidationError<'_>) -> String {
+    let location = error.instance_path().to_string();
+    let name = location.trim_start_matches('/');
+    let given = clip(&error.instance().to_string());
+    match error.kind() {
+        ValidationErrorKind::Required { property } => {
+            format!("The argument `{}` is missing: add it.", property.as_str().unwrap_or_default())
+        }
+        ValidationErrorKind::AdditionalProperties { unexpected } => {
+            format!("There is no argument `{}`: leave it out.", clip(&unexpected.join("`, `")))
+        }
+        ValidationErrorKind::Type { .. } if error.instance().is_null() && !spec.requires(name) => {
+            format!("The argument `{name}` is null: give a value or leave it out.")
+        }
+        ValidationErrorKind::Type { .. } => {
+            let schema = spec.arguments().find(|(argument, _)| *argument == name).map(|(_, schema)| schema);
+            match schema.and_then(|schema| schema["type"].as_str()) {
+                Some(kind) => format!("The argument `{name}` must be of type {kind}, not {given}."),
+                None => format!("The argument `{name}` is wrong: {}.", error.masked()),
+            }
+        }
+        ValidationErrorKind::Minimum { limit } => {
+            format!("The argument `{name}` must be at least {limit}, not {given}.")
+        }
+        ValidationErrorKind::Maximum { limit } => {
+            format!("The argument `{name}` must be at most {limit}, not {given}.")
+        }
+        ValidationErrorKind::MinLength { limit: 1 } => format!("The argument `{name}` is empty: give it a value."),
+        _ => format!("The argument `{name}` is wrong: {}.", error.masked()),
+    }
+}
+
+pub(crate) fn clip(text: &str) -> String {
+    match text.char_indices().nth(MAX_QUOTED_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,118 @@
+use helve_gate::{Call, Hints, Output, Tool, ToolError, WriteKind};
+use helve_workspace::{ConfinedPath, Passage, PlainText};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::support::nearest::nearest;
+use crate::support::{MAX_CHANGED_BYTES, clip, count, decode, encode, if_missing, too_large};
+
+const MAX_LISTED_MATCHES: usize = 10;
+
+/// Replace one exact passage in a file.
+///
+/// The passage must occur exactly once, unless `replace_all` is true. Nothing is guessed: otherwise the call is refused
+/// and shows the nearest text, or where the matches are. Every other byte of the file stays as it is. The user reviews
+/// the change as a diff.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct EditFile {
+    /// The file, relative to the workspace's first root or absolute.
+    #[schemars(length(min = 1))]
+    path: String,
+    /// The text to replace, copied exactly from the file, with its indentation. LF matches any line ending.
+    #[schemars(length(min = 1))]
+    old_text: String,
+    /// The text to put in its place. Empty text deletes the passage.
+    new_text: String,
+    /// Replace every occurrence, as for a rename.
+    replace_all: Option<bool>,
+}
+
+impl Tool for EditFile {
+    const NAME: &str = "edit_file";
+    const GROUP: &str = "files";
+    const HINTS: Hints = Hints::WRITES;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let target = call.path_to_write(&self.path)?;
+        let path = target.clone();
+        let (before, (after, places)) = call
+            .blocking(move || {
+                let before = path.read(MAX_CHANGED_BYTES).map_err(if_missing("To create it, use write_file."))?;
+                let edited = self.apply(&path, &before)?;
+                Ok((before, edited))
+            })
+            .await?;
+        let written = call.write(target, WriteKind::Passage, Some(before), after).await?;
+        let places = if places > 1 { format!(" in {places} places") } else { String::new() };
+        Ok(Output::new(format!("Edited {}{places}.", written.path), written.to_string()))
+    }
+}
+
+impl EditFile {
+    /// The file's new bytes, and in how many places it changed.
+    fn apply(&self, path: &ConfinedPath, before: &[u8]) -> Result<(Vec<u8>, usize), ToolError> {
+        let file = decode(path, before)?;
+        let text = PlainText::new(&file.text);
+        let passages = self.find(path, text.as_str())?;
+        if passages.len().saturating_mul(self.new_text.len()) as u64 > MAX_CHANGED_BYTES {
+            return Err(too_large(path).into());
+        }
+        let after = encode(path, file.encoding, &text.replace(&passages, &self.new_text))?;
+        if after == before {
+            return Err(ToolError::Failed(
+                "old_text and new_text are the same, so nothing would change. Put the changed text in new_text.".into(),
+            ));
+        }
+        Ok((after, passages.len()))
+    }
+
+    fn find(&self, path: &ConfinedPath, text: &str) -> Result<Vec<Passage>, ToolError> {
+        let wanted = PlainText::with_lf(&self.old_text);
+        let mut starts: Vec<usize> = text.match_indices(&*wanted).map(|(start, _)| start).collect();
+        if starts.is_empty() {
+            return Err(not_found(path, text, &wanted));
+        }
+        if self.replace_all != Some(true) {
+            if let [only] = starts[..] {
+                // `match_indices` skips a match that overlaps the one before it.
+                let next = text.ceil_char_boundary(only + 1);
+                starts.extend(text[next..].find(&*wanted).map(|offset| next + offset));
+            }
+            if starts.len() > 1 {
+                return Err(ambiguous(path, text, &starts));
+            }
+        }
+        Ok(starts.into_iter().map(|start| start..start + wanted.len()).collect())
+    }
+}
+
+fn not_found(path: &ConfinedPath, text: &str, wanted: &str) -> ToolError {
+    let help = match nearest(text, wanted) {
+        Some(near) => {
+            let hint =
+                if near.differs_only_in_spacing { " It differs only in spaces, tabs or line breaks." } else { "" };
+            format!(
+                "Copy it exactly from the file.{hint} The nearest text starts at line {}:\n{}",
+                near.line, near.text
+            )
+        }
+        None => "Read the file with read_file, and copy old_text from it exactly.".to_owned(),
+    };
+    ToolError::Failed(format!("old_text was not found in {path}, so nothing was written.\n{help}"))
+}
+
+fn ambiguous(path: &ConfinedPath, text: &str, starts: &[usize]) -> ToolError {
+    let mut lines = vec![format!("old_text occurs {} times in {path}, so nothing was written.", starts.len())];
+    for &start in starts.iter().take(MAX_LISTED_MATCHES) {
+        // A passage that opens with a line break is recognised by the line after it.
+        let start = start + usize::from(text[start..].starts_with('\n'));
+        let line_start = text[..start].rfind('\n').map_or(0, |end| end + 1);
+        let line = text[line_start..].lines().next().unwrap_or_default();
+        lines.push(format!("line {}: {}", text[..start].matches('\n').count() + 1, clip(line, 160)));
+    }
+    if starts.len() > MAX_LISTED_MATCHES {
+        lines.push(format!("and {}", count(starts.len() - MAX_LISTED_MATCHES, "other", "others")));
+    }
+    lines.push("To change them all, set replace_all to true. To change one, put more of its text in old_text.".into());
+    ToolError::Failed(lines.join("\n"))
+}

@@ -1,0 +1,128 @@
+use std::io::{BufRead, BufReader, Read};
+
+use helve_gate::{Call, Excerpt, Hints, Output, Tool, ToolError};
+use helve_workspace::{ConfinedPath, Digest, FileError, MIB, PlainText, TextEncoding};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
+
+use crate::support::page::Page;
+use crate::support::{count, decode, if_missing};
+
+const MAX_LINES: usize = 2000;
+/// How much of a large file decides its encoding.
+const SAMPLE_BYTES: u64 = 64 * 1024;
+
+/// Read a text file.
+///
+/// Returns up to 2,000 lines as they are, without line numbers, and says how to read on. A file over 1 MiB needs a
+/// line range. Binary files are refused.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ReadFile {
+    /// The file, relative to the workspace's first root or absolute.
+    #[schemars(length(min = 1))]
+    path: String,
+    /// The first line to return, counting from 1.
+    #[schemars(range(min = 1))]
+    start_line: Option<usize>,
+    /// The last line to return.
+    #[schemars(range(min = 1))]
+    end_line: Option<usize>,
+}
+
+impl Tool for ReadFile {
+    const NAME: &str = "read_file";
+    const GROUP: &str = "files";
+    const HINTS: Hints = Hints::READS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        if let (Some(start), Some(end)) = (self.start_line, self.end_line)
+            && end < start
+        {
+            return Err(ToolError::Failed(format!("end_line ({end}) is before start_line ({start}). Swap them.")));
+        }
+        let path = call.path_to_read(&self.path)?;
+        let cancel = call.cancellation().clone();
+        call.blocking(move || self.read(&path, &cancel)).await
+    }
+}
+
+impl ReadFile {
+    fn read(&self, path: &ConfinedPath, cancel: &CancellationToken) -> Result<Output, ToolError> {
+        match path.read(MIB) {
+            Ok(bytes) => {
+                let text = PlainText::new(&decode(path, &bytes)?.text).into_string();
+                self.show(path, text.as_bytes(), Some(Digest::of(&bytes)), cancel)
+            }
+            Err(FileError::TooLarge { .. }) => self.read_large(path, cancel),
+            Err(FileError::IsFolder(_)) => Err(ToolError::Failed(format!("{path} is a folder. Use list_files on it."))),
+            Err(error) => Err(if_missing("Find the right path with list_files or search.")(error)),
+        }
+    }
+
+    fn read_large(&self, path: &ConfinedPath, cancel: &CancellationToken) -> Result<Output, ToolError> {
+        let file = path.open()?.file;
+        let mut start = Vec::new();
+        (&file)
+            .take(SAMPLE_BYTES)
+            .read_to_end(&mut start)
+            .map_err(|error| FileError::io("read", path.to_string(), error))?;
+        let encoding = TextEncoding::of_start(&start).ok_or_else(|| FileError::Binary(path.to_string()))?;
+        if self.start_line.is_none() && self.end_line.is_none() {
+            return Err(ToolError::Failed(format!(
+                "{path} is over 1 MiB, too large to read whole. Give start_line and end_line, or use search."
+            )));
+        }
+        self.show(path, BufReader::with_capacity(64 * 1024, encoding.decoder(start.chain(file))), None, cancel)
+    }
+
+    fn show(
+        &self,
+        path: &ConfinedPath,
+        text: impl BufRead,
+        version: Option<Digest>,
+        cancel: &CancellationToken,
+    ) -> Result<Output, ToolError> {
+        let first = self.start_line.unwrap_or(1).saturating_sub(1);
+        let wanted = first..self.end_line.unwrap_or(usize::MAX).min(first.saturating_add(MAX_LINES));
+        let page = Page::read(text, wanted, cancel).map_err(|error| FileError::io("read", path.to_string(), error))?;
+        if page.text.contains('\0') {
+            return Err(FileError::Binary(path.to_string()).into());
+        }
+        if first > 0 && first >= page.total_lines {
+            return Err(ToolError::Failed(format!(
+                "{path} has only {}. Give a smaller start_line.",
+                count(page.total_lines, "line", "lines")
+            )));
+        }
+        let excerpt = version.filter(|_| !page.is_line_cut).map(|version| Excerpt {
+            path: path.absolute(),
+            version,
+            lines: page.lines.clone(),
+            total_lines: page.total_lines,
+        });
+        let summary = count(page.lines.len(), "line", "lines");
+        let text = match note(&page) {
+            Some(note) if page.text.is_empty() => note,
+            Some(note) => format!("{}{}\n{note}", page.text, if page.text.ends_with('\n') { "" } else { "\n" }),
+            None => page.text,
+        };
+        Ok(Output { text, summary, excerpt })
+    }
+}
+
+fn note(page: &Page) -> Option<String> {
+    let (first, last, total) = (page.lines.start + 1, page.lines.end, page.total_lines);
+    let cut = if page.is_line_cut { " That line is over 1 MiB and was cut: use search on it." } else { "" };
+    if total == 0 {
+        Some("[The file is empty.]".to_owned())
+    } else if last < total {
+        let left_out = count(total - last, "more line", "more lines");
+        let next = last + 1;
+        Some(format!(
+            "[Lines {first}-{last} of {total}.{cut} {left_out}: call read_file with start_line {next} to read on.]"
+        ))
+    } else {
+        page.is_line_cut.then(|| format!("[Line {last} of {total}.{cut}]"))
+    }
+}

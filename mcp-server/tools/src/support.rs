@@ -1,0 +1,50 @@
+//! What several tools share, and the longer algorithms behind them.
+
+pub(crate) mod nearest;
+pub(crate) mod page;
+pub(crate) mod walk;
+
+use helve_gate::ToolError;
+use helve_workspace::{ConfinedPath, FileError, MIB, TextEncoding, TextFile};
+
+/// A file is held in memory several times over while it is changed.
+pub(crate) const MAX_CHANGED_BYTES: u64 = 16 * MIB;
+
+pub(crate) fn decode(path: &ConfinedPath, bytes: &[u8]) -> Result<TextFile, FileError> {
+    TextFile::decode(bytes).ok_or_else(|| FileError::Binary(path.to_string()))
+}
+
+pub(crate) fn encode(path: &ConfinedPath, encoding: TextEncoding, text: &str) -> Result<Vec<u8>, FileError> {
+    let unencodable =
+        |character| FileError::Unencodable { path: path.to_string(), encoding: encoding.name(), character };
+    within_limit(path, encoding.encode(text).map_err(unencodable)?)
+}
+
+pub(crate) fn within_limit(path: &ConfinedPath, bytes: Vec<u8>) -> Result<Vec<u8>, FileError> {
+    if bytes.len() as u64 > MAX_CHANGED_BYTES { Err(too_large(path)) } else { Ok(bytes) }
+}
+
+pub(crate) fn too_large(path: &ConfinedPath) -> FileError {
+    FileError::TooLarge { path: path.to_string(), limit_mib: MAX_CHANGED_BYTES / MIB }
+}
+
+/// Adds the next step to "does not exist", which depends on what the caller wanted.
+pub(crate) fn if_missing(next_step: &str) -> impl Fn(FileError) -> ToolError {
+    move |error| match error {
+        FileError::Missing(_) => ToolError::Failed(format!("{error} {next_step}")),
+        other => other.into(),
+    }
+}
+
+/// "1 line", "2 lines".
+pub(crate) fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+/// At most `limit` characters of a line, with a mark if it was cut.
+pub(crate) fn clip(line: &str, limit: usize) -> String {
+    match line.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line.to_owned(),
+    }
+}

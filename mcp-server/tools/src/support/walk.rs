@@ -1,0 +1,184 @@
+//! The parallel walk behind `search`.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use grep_matcher::Matcher;
+use grep_regex::RegexMatcher;
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkMatch};
+use helve_gate::Policy;
+use helve_workspace::{ConfinedPath, FileError, TextFile};
+use ignore::overrides::Override;
+use ignore::{WalkBuilder, WalkState};
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::clip;
+
+pub(crate) const MAX_MATCHES: usize = 200;
+const MAX_SHOWN_CHARS: usize = 300;
+/// How much of a long line is shown before its match.
+const LEAD_BYTES: usize = 100;
+/// A file with a longer line counts as unreadable.
+const MAX_LINE_BYTES: usize = 64 << 20;
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// The first matches by root, path and line, whichever thread came to them first.
+    pub(crate) first: BTreeMap<(usize, PathBuf, u64), String>,
+    pub(crate) total: usize,
+    pub(crate) unreadable: usize,
+    pub(crate) timed_out: bool,
+}
+
+pub(crate) struct Walk {
+    matcher: RegexMatcher,
+    policy: Arc<Policy>,
+    cancel: CancellationToken,
+    deadline: Instant,
+    findings: Mutex<Findings>,
+    /// Roots may be nested, and no folder is searched twice.
+    covered: Mutex<Vec<PathBuf>>,
+}
+
+impl Walk {
+    pub(crate) fn new(matcher: RegexMatcher, policy: Arc<Policy>, cancel: CancellationToken, time: Duration) -> Self {
+        let deadline = Instant::now() + time;
+        Self { matcher, policy, cancel, deadline, findings: Mutex::default(), covered: Mutex::default() }
+    }
+
+    pub(crate) fn into_findings(self) -> Findings {
+        self.findings.into_inner()
+    }
+
+    pub(crate) fn search(&self, start: &ConfinedPath, globs: &[Override]) {
+        let absolute = start.absolute();
+        let covered = self.covered.lock().clone();
+        if covered.iter().any(|done| absolute.starts_with(done)) {
+            return;
+        }
+        // The globs are not given to the walker, where they would override the ignore rules.
+        WalkBuilder::new(&absolute).require_git(false).build_parallel().run(|| {
+            let mut searcher = SearcherBuilder::new()
+                .binary_detection(BinaryDetection::quit(0))
+                .heap_limit(Some(MAX_LINE_BYTES))
+                .build();
+            let (matcher, covered) = (self.matcher.clone(), &covered);
+            Box::new(move |entry| {
+                if self.must_stop() {
+                    return WalkState::Quit;
+                }
+                let Ok(entry) = entry else {
+                    self.findings.lock().unreadable += 1;
+                    return WalkState::Continue;
+                };
+                let (path, kind) = (entry.path(), entry.file_type());
+                let is_folder = kind.is_some_and(|kind| kind.is_dir());
+                let is_left_out = entry.depth() > 0 && is_excluded(globs, path, is_folder);
+                if is_left_out || self.policy.is_private(path) || covered.iter().any(|done| done == path) {
+                    return WalkState::Skip;
+                }
+                if let Some(file) = start.found(path).filter(|_| kind.is_some_and(|kind| kind.is_file())) {
+                    self.search_file(&mut searcher, &matcher, covered.len(), &file);
+                }
+                WalkState::Continue
+            })
+        });
+        self.covered.lock().push(absolute);
+    }
+
+    /// The walker follows ordinary paths, so each file is opened again through its root's handle.
+    fn search_file(&self, searcher: &mut Searcher, matcher: &RegexMatcher, root: usize, path: &ConfinedPath) {
+        let mut hits = FileHits { matcher, lines: Vec::new(), total: 0 };
+        let result = path.open().and_then(|opened| {
+            let reader = Stoppable { file: opened.file, walk: self };
+            searcher.search_reader(matcher, reader, &mut hits).map_err(|error| FileError::io("read", "", error))
+        });
+        if result.is_err() && !self.must_stop() {
+            self.findings.lock().unreadable += 1;
+        }
+        if hits.total > 0 {
+            let (shown, key) = (path.to_string().replace('\n', "\\n"), path.absolute());
+            let mut findings = self.findings.lock();
+            findings.total += hits.total;
+            for (number, text) in hits.lines {
+                findings.first.insert((root, key.clone(), number), format!("{shown}:{number}:{text}"));
+                if findings.first.len() > MAX_MATCHES {
+                    findings.first.pop_last();
+                }
+            }
+        }
+    }
+
+    fn must_stop(&self) -> bool {
+        let timed_out = Instant::now() >= self.deadline;
+        if timed_out {
+            self.findings.lock().timed_out = true;
+        }
+        timed_out || self.cancel.is_cancelled()
+    }
+}
+
+fn is_excluded(globs: &[Override], path: &Path, is_folder: bool) -> bool {
+    let excludes = |glob: &Override| glob.matched(path, is_folder).is_ignore();
+    match globs.first() {
+        Some(glob) if glob.num_whitelists() > 0 => globs.iter().all(excludes),
+        _ => globs.iter().any(excludes),
+    }
+}
+
+/// Lets the time limit end the search of one huge file.
+struct Stoppable<'a> {
+    file: std::fs::File,
+    walk: &'a Walk,
+}
+
+impl Read for Stoppable<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.walk.must_stop() { Err(io::ErrorKind::TimedOut.into()) } else { self.file.read(buffer) }
+    }
+}
+
+struct FileHits<'a> {
+    matcher: &'a RegexMatcher,
+    lines: Vec<(u64, String)>,
+    total: usize,
+}
+
+impl Sink for FileHits<'_> {
+    type Error = io::Error;
+
+    fn matched(&mut self, _: &Searcher, found: &SinkMatch<'_>) -> io::Result<bool> {
+        self.total += 1;
+        if self.lines.len() < MAX_MATCHES {
+            self.lines.push((found.line_number().unwrap_or_default(), self.around_match(found.bytes())));
+        }
+        Ok(true)
+    }
+
+    /// A file can prove binary after lines of it have matched.
+    fn binary_data(&mut self, _: &Searcher, _offset: u64) -> io::Result<bool> {
+        self.lines.clear();
+        self.total = 0;
+        Ok(false)
+    }
+}
+
+impl FileHits<'_> {
+    fn around_match(&self, line: &[u8]) -> String {
+        let found = (line.len() > MAX_SHOWN_CHARS).then(|| self.matcher.find(line).ok().flatten()).flatten();
+        let start = found
+            .filter(|found| found.end() > MAX_SHOWN_CHARS)
+            .map_or(0, |found| found.start().saturating_sub(LEAD_BYTES));
+        let window = &line[start..line.len().min(start + 4 * (MAX_SHOWN_CHARS + 1))];
+        let text = match str::from_utf8(line) {
+            Ok(_) => String::from_utf8_lossy(window).trim_start_matches(char::REPLACEMENT_CHARACTER).to_owned(),
+            Err(_) => TextFile::decode(window).map(|file| file.text).unwrap_or_default(),
+        };
+        let mark = if start > 0 { "…" } else { "" };
+        format!("{mark}{}", clip(text.trim_end_matches(['\r', '\n']), MAX_SHOWN_CHARS))
+    }
+}

@@ -1,0 +1,58 @@
+use helve_gate::{Call, Hints, Output, Tool, ToolError, WriteKind};
+use helve_workspace::{ConfinedPath, FileError, PlainText};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::support::{MAX_CHANGED_BYTES, decode, encode, within_limit};
+
+/// Create a file, or replace all of one.
+///
+/// Missing folders are created. A replaced file keeps its encoding, BOM, line endings and permissions. The user
+/// reviews the change as a diff. To change a part of a file, use `edit_file`.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct WriteFile {
+    /// The file, relative to the workspace's first root or absolute.
+    #[schemars(length(min = 1))]
+    path: String,
+    /// The file's whole text.
+    content: String,
+}
+
+impl Tool for WriteFile {
+    const NAME: &str = "write_file";
+    const GROUP: &str = "files";
+    const HINTS: Hints = Hints { idempotent: true, ..Hints::WRITES };
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        if self.path.ends_with('/') {
+            return Err(FileError::IsFolder(self.path).into());
+        }
+        let target = call.path_to_write(&self.path)?;
+        let path = target.clone();
+        let (before, after) = call
+            .blocking(move || {
+                let before = path.read_if_present(MAX_CHANGED_BYTES)?;
+                let after = match &before {
+                    Some(before) => saved_like(&path, before, &self.content)?,
+                    None => within_limit(&path, self.content.into_bytes())?,
+                };
+                Ok((before, after))
+            })
+            .await?;
+        if before.as_ref() == Some(&after) {
+            return Ok(Output::new(format!("{} already has this content.", *target), "unchanged"));
+        }
+        let verb = if before.is_some() { "Replaced" } else { "Created" };
+        let written = call.write(target, WriteKind::Whole, before, after).await?;
+        Ok(Output::new(format!("{verb} {}.", written.path), written.to_string()))
+    }
+}
+
+fn saved_like(path: &ConfinedPath, before: &[u8], content: &str) -> Result<Vec<u8>, FileError> {
+    let file = decode(path, before)?;
+    let text = PlainText::new(&file.text);
+    // A caller that read the file by other means may send its BOM back.
+    let content = if file.encoding.has_bom() { content.trim_start_matches('\u{feff}') } else { content };
+    let everything = 0..text.as_str().len();
+    encode(path, file.encoding, &text.replace(&[everything], content))
+}
