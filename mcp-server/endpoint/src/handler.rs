@@ -1,0 +1,126 @@
+//! Turns MCP requests into gate calls, the same way for every transport and revision.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use helve_gate::{Approver, Caller, Gate, Outcome};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+
+use crate::elicitation::{LiveElicitation, Questions, can_elicit};
+use crate::listing::listed;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
+const MAX_CLIENT_NAME_CHARS: usize = 60;
+
+#[derive(Clone)]
+pub struct Endpoint {
+    gate: Gate,
+    caller: Caller,
+    /// Present if the user lets clients do the asking.
+    questions: Option<Arc<Questions>>,
+}
+
+impl Endpoint {
+    /// Every client calls on `caller`'s terms.
+    pub fn new(gate: Gate, caller: Caller) -> Self {
+        Self { gate, caller, questions: None }
+    }
+
+    /// Lets a client that offers elicitation ask for approval itself. Helve must then take its word for the answer.
+    pub fn with_elicitation(self) -> Self {
+        Self { questions: Some(Arc::default()), ..self }
+    }
+
+    pub(crate) fn gate(&self) -> &Gate {
+        &self.gate
+    }
+
+    fn caller_for(&self, context: &RequestContext<RoleServer>) -> Caller {
+        let mut caller = self.caller.clone();
+        if let Some(client) = context.client_info() {
+            caller.name = format!("{} \"{:.MAX_CLIENT_NAME_CHARS$}\"", caller.name, client.name);
+        }
+        if let Some(questions) = self.questions.as_ref().filter(|_| can_elicit(context)) {
+            let approver: Arc<dyn Approver> =
+                if context.protocol_version().is_none_or(|version| version.has_initialize()) {
+                    Arc::new(LiveElicitation(context.peer.clone()))
+                } else {
+                    Arc::<Questions>::clone(questions)
+                };
+            caller.approver = Some(approver);
+        }
+        caller
+    }
+}
+
+impl ServerHandler for Endpoint {
+    fn get_info(&self) -> ServerConfig {
+        let roots: Vec<String> = self.gate.workspace().roots().map(|root| root.display().to_string()).collect();
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("helve", env!("CARGO_PKG_VERSION")))
+            .with_instructions(format!(
+                "These tools work in {}. A path is relative to the first of these, or absolute. The user reviews each \
+                 change. If a call answers \"pending\", call wait with its handle.",
+                roots.join(", ")
+            ))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.gate.registry().specs().map(listed).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        self.gate.registry().spec(&request.name).map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
+        let job = self.gate.start(self.caller_for(&context), &request.name, request.arguments.unwrap_or_default());
+        let is_stateless = context.protocol_version().is_some_and(|version| !version.has_initialize());
+        let question = async {
+            match self.questions.as_ref().filter(|_| is_stateless && can_elicit(&context)) {
+                Some(questions) => {
+                    questions.answer(job.handle(), request.request_state.as_deref(), request.input_responses);
+                    questions.next_for(job.handle()).await
+                }
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            outcome = job.wait(self.caller.patience, &context.ct) => Ok(result_of(outcome).into()),
+            question = question => Ok(question.into()),
+            never = report_progress(&context) => match never {},
+        }
+    }
+}
+
+/// Text only: given structured content too, some clients hide the text from their model.
+fn result_of(outcome: Outcome) -> CallToolResult {
+    let is_error = outcome.is_error();
+    let content = vec![ContentBlock::text(outcome.output.text)];
+    if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
+}
+
+/// Tells a client that asked for progress that its call is alive, which resets the time-out of some.
+async fn report_progress(context: &RequestContext<RoleServer>) -> Infallible {
+    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let mut waited = Duration::ZERO;
+    loop {
+        tokio::time::sleep(PROGRESS_INTERVAL).await;
+        waited += PROGRESS_INTERVAL;
+        let message = format!("Still waiting after {} s", waited.as_secs());
+        let progress = ProgressNotificationParam::new(token.clone(), waited.as_secs_f64()).with_message(message);
+        // A client that has gone is noticed through cancellation.
+        let _ = context.peer.notify_progress(progress).await;
+    }
+}

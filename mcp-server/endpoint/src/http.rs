@@ -1,0 +1,82 @@
+//! Streamable HTTP on loopback, behind a bearer token and the `Host` and `Origin` checks.
+
+use std::io;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::{StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use subtle::ConstantTimeEq;
+use tokio::net::TcpListener;
+
+use crate::{Endpoint, EndpointError};
+
+/// Room for the largest file that can be written, escaped as JSON.
+const MAX_BODY_BYTES: usize = 32 << 20;
+/// Clients sit idle over lunch, and not all of them recover from a lost session.
+const IDLE_SESSION: Duration = Duration::from_hours(4);
+
+pub fn url_for(port: u16) -> String {
+    format!("http://127.0.0.1:{port}/mcp")
+}
+
+pub struct HttpServer {
+    listener: TcpListener,
+    port: u16,
+}
+
+impl HttpServer {
+    /// Port 0 picks a free one.
+    pub async fn bind(port: u16) -> Result<Self, EndpointError> {
+        let failed = |source: io::Error| match source.kind() {
+            io::ErrorKind::AddrInUse => EndpointError::PortInUse(port),
+            _ => EndpointError::Listen { port, source },
+        };
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(failed)?;
+        Ok(Self { port: listener.local_addr().map_err(failed)?.port(), listener })
+    }
+
+    pub fn url(&self) -> String {
+        url_for(self.port)
+    }
+
+    /// Serves until dropped. With no `token`, any program on this machine may call.
+    pub async fn serve(self, endpoint: Endpoint, token: Option<String>) -> Result<(), EndpointError> {
+        let port = self.port;
+        let config = StreamableHttpServerConfig::default()
+            .with_allowed_hosts(["127.0.0.1", "localhost"])
+            .with_allowed_origins([format!("http://127.0.0.1:{port}"), format!("http://localhost:{port}")])
+            .with_max_request_body_bytes(MAX_BODY_BYTES);
+        let mut sessions = LocalSessionManager::default();
+        sessions.session_config.keep_alive = Some(IDLE_SESSION);
+        let service = StreamableHttpService::new(move || Ok(endpoint.clone()), Arc::new(sessions), config);
+
+        let mut router = Router::new().route_service("/mcp", service);
+        if let Some(token) = token {
+            router = router.route_layer(middleware::from_fn_with_state(Arc::<str>::from(token), require_token));
+        }
+        // Otherwise each small event of a reply waits for the client's delayed acknowledgement.
+        let listener = self.listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        axum::serve(listener, router).await.map_err(|source| EndpointError::Listen { port, source })
+    }
+}
+
+async fn require_token(State(token): State<Arc<str>>, request: Request, next: Next) -> Response {
+    let authorization = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+    let presented = authorization.and_then(|value| value.split_once(' '));
+    if presented.is_some_and(|(scheme, presented)| {
+        scheme.eq_ignore_ascii_case("bearer") && presented.trim().as_bytes().ct_eq(token.as_bytes()).into()
+    }) {
+        return next.run(request).await;
+    }
+    let message = "The bearer token is missing, or is another project's. In this project's folder, run \
+        `helve mcp --print-config claude` (or cursor, vscode, codex) and register what it prints.\n";
+    (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer realm=\"helve\"")], message).into_response()
+}
