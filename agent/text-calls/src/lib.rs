@@ -1,0 +1,18 @@
+//! Tool calls as plain text. Pure: nothing here reads a file or the network.
+//!
+//! [`ToolSet`] describes tools to a model, and [`Parser`] turns its streamed reply into prose, reasoning and calls.
+
+mod dialect;
+mod json;
+mod markdown;
+mod markers;
+mod parser;
+mod peek;
+mod render;
+mod reply;
+mod tool_set;
+
+pub use parser::Parser;
+pub use render::{is_safe_in_result, render_result};
+pub use reply::{Delta, Ending, Malformed, Reply, ToolCall};
+pub use tool_set::{ToolSet, ToolShape};

@@ -1,0 +1,59 @@
+//! The text that Helve writes for a model: tool descriptions and results.
+
+use std::fmt::Write;
+
+use crate::{ToolSet, ToolShape};
+
+const RESULT_CLOSER: &str = "</tool_result";
+
+impl ToolSet {
+    /// One line for each tool, such as `- list_files(path?): List a folder.`
+    pub fn describe(&self) -> String {
+        let describe = |tool: &ToolShape| {
+            let arguments = tool.arguments.iter().map(|argument| {
+                let kind = match argument.kind.as_str() {
+                    "boolean" => ": true",
+                    "array" => ": JSON list",
+                    "object" => ": JSON object",
+                    _ => "",
+                };
+                format!("{}{}{kind}", argument.name, if argument.is_required { "" } else { "?" })
+            });
+            format!("- {}({}): {}", tool.name, arguments.collect::<Vec<_>>().join(", "), tool.purpose)
+        };
+        self.tools.iter().map(describe).collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl ToolShape {
+    /// The form of a call, with the optional arguments named after it.
+    pub(crate) fn template(&self) -> String {
+        let (required, optional): (Vec<_>, Vec<_>) = self.arguments.iter().partition(|argument| argument.is_required);
+        let mut text = format!("<{}>\n", self.name);
+        for argument in required {
+            let value = if argument.is_file_text() { "\n…\n" } else { "…" };
+            let _ = writeln!(text, "<{0}>{value}</{0}>", argument.name);
+        }
+        let _ = write!(text, "</{}>", self.name);
+        if !optional.is_empty() {
+            let tags: Vec<String> = optional.iter().map(|argument| format!("<{}>", argument.name)).collect();
+            let _ = write!(text, "\nIt may also hold {}.", tags.join(", "));
+        }
+        text
+    }
+}
+
+/// Whether [`render_result`] shows `text` exactly.
+pub fn is_safe_in_result(text: &str) -> bool {
+    !text.contains(RESULT_CLOSER)
+}
+
+/// A result as the model reads it. Text in it cannot close the tag and pass for the user's words.
+pub fn render_result(text: &str) -> String {
+    let text = text.strip_suffix('\n').unwrap_or(text);
+    if is_safe_in_result(text) {
+        return format!("<tool_result>\n{text}\n</tool_result>");
+    }
+    let escaped = text.replace(RESULT_CLOSER, "<\\/tool_result");
+    format!("<tool_result>\n{escaped}\n[The backslash in <\\/tool_result is not in the original.]\n</tool_result>")
+}
