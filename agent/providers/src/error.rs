@@ -1,0 +1,103 @@
+use serde_json::Value;
+
+const MAX_QUOTED_CHARS: usize = 600;
+
+/// Each message names the cause and what the user can do. None holds a key.
+#[derive(Debug, thiserror::Error)]
+pub enum ProviderError {
+    #[error("The base URL must start with http:// or https://, as in http://localhost:8080/v1.")]
+    BadUrl,
+    #[error(
+        "No model service is set, and no Ollama, LM Studio or llama.cpp answers on this machine. \
+         Start one, or name a service with --base-url URL --model NAME."
+    )]
+    NoneFound,
+    #[error("{provider} has no chat model. {advice}")]
+    NoModel { provider: String, advice: &'static str },
+    #[error("Cannot reach {provider} at {address}: {cause}. Check that it is running, and that the URL is right.")]
+    Unreachable { provider: String, address: String, cause: String },
+    #[error("{provider} answered {status}: {message}{}", advice(*status, message))]
+    Refused { provider: String, status: u16, message: String },
+    #[error("{provider} reported an error: {message}")]
+    Reported { provider: String, message: String },
+    #[error("The reply from {provider} {problem}")]
+    Broken { provider: String, problem: String },
+    #[error("{provider} cannot be used: {problem}")]
+    Setup { provider: String, problem: String },
+}
+
+impl ProviderError {
+    /// What the service itself said, in lower case.
+    pub(crate) fn complaint(&self) -> String {
+        match self {
+            Self::Refused { message, .. } | Self::Reported { message, .. } => message.to_lowercase(),
+            _ => String::new(),
+        }
+    }
+
+    /// Whether the request was too long for the model's context.
+    pub fn is_overflow(&self) -> bool {
+        mentions_overflow(&self.complaint())
+    }
+}
+
+fn mentions_overflow(complaint: &str) -> bool {
+    let names_limit = ["context length", "context size", "context window", "context_length"];
+    let is_over = ["exceed", "longer", "maximum", "greater", "too "];
+    complaint.contains("prompt is too long")
+        || (names_limit.iter().any(|words| complaint.contains(words))
+            && is_over.iter().any(|words| complaint.contains(words)))
+}
+
+fn advice(status: u16, message: &str) -> &'static str {
+    match status {
+        _ if mentions_overflow(&message.to_lowercase()) => "",
+        300..=399 => {
+            "\nHelve follows no redirect, since that could leak the key. Use the final address as the base URL."
+        }
+        401 | 403 => "\nCheck the key. With --base-url, it comes from HELVE_API_KEY.",
+        402 => "\nCheck the account's credit.",
+        404 => "\nCheck the model's name, and that the base URL is the API's root, which often ends in /v1.",
+        429 | 500.. => "\nTry again later.",
+        _ => "",
+    }
+}
+
+/// The error in a JSON body or event, in any of the shapes that services use.
+pub(crate) fn error_in(body: &Value) -> Option<String> {
+    let body = body.get(0).unwrap_or(body);
+    let error = [&body["error"], &body["x_groq"]["error"], &body["choices"][0]["error"]]
+        .into_iter()
+        .find(|error| !error.is_null());
+    let error = error.or_else(|| (body["object"] == "error").then_some(body))?;
+    Some(error.as_str().or_else(|| error["message"].as_str()).map_or_else(|| error.to_string(), str::to_owned))
+}
+
+/// The gist of a body that is not what was asked for.
+pub(crate) fn describe_body(body: &str) -> String {
+    let body = body.trim();
+    if let Ok(json) = serde_json::from_str::<Value>(body) {
+        let plain = || json["message"].as_str().or_else(|| json["detail"].as_str()).map(str::to_owned);
+        return error_in(&json).or_else(plain).unwrap_or_else(|| body.to_owned());
+    }
+    if body.starts_with('<') {
+        let title = body.split_once("<title>").and_then(|(_, rest)| rest.split_once("</title>"));
+        let title = title.map(|(title, _)| format!(" titled \"{}\"", title.trim())).unwrap_or_default();
+        return format!(
+            "an HTML page{title}. A proxy or sign-in page may be in the way, or the base URL may be wrong."
+        );
+    }
+    if body.is_empty() { "(no message)".to_owned() } else { body.to_owned() }
+}
+
+pub(crate) fn clip(message: &str) -> String {
+    match message.char_indices().nth(MAX_QUOTED_CHARS) {
+        Some((end, _)) => format!("{}…", &message[..end]),
+        None => message.to_owned(),
+    }
+}
+
+/// The innermost cause. The outer ones repeat the URL, whose query may be a secret.
+pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}

@@ -1,0 +1,79 @@
+//! Ollama's own API. Its `/v1` cannot set the context size, and silently drops what does not fit.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::http::Http;
+use crate::reply::Decoded;
+use crate::{Chunk, ModelInfo, ProviderError, Usage};
+
+const RECOGNITION_TIME: Duration = Duration::from_secs(3);
+
+/// Fails only if nothing can be reached there at all.
+pub(crate) async fn is_ollama(http: &Http) -> Result<bool, ProviderError> {
+    let ask = async {
+        match http.get(http.provider.server_url("api/version")).await {
+            // Other programs have a version at that path too.
+            Ok(answer) if answer["version"].is_string() => {
+                Ok(http.get(http.provider.server_url("api/tags")).await.is_ok_and(|tags| tags.get("models").is_some()))
+            }
+            Err(error @ ProviderError::Unreachable { .. }) => Err(error),
+            _ => Ok(false),
+        }
+    };
+    tokio::time::timeout(RECOGNITION_TIME, ask).await.unwrap_or(Ok(false))
+}
+
+pub(crate) fn parameters(context_size: u64) -> Vec<(&'static str, Value)> {
+    vec![("options", json!({ "num_ctx": context_size })), ("truncate", false.into()), ("shift", false.into())]
+}
+
+/// Loaded models come first, since they answer soonest.
+pub(crate) async fn models(http: &Http) -> Result<Vec<ModelInfo>, ProviderError> {
+    let (tags, loaded) = tokio::join!(http.get(http.provider.server_url("api/tags")), loaded(http));
+    let describe = |entry: &Value| {
+        let mut model = ModelInfo::named(entry["name"].as_str()?);
+        let is_encoder = entry["details"]["family"].as_str().is_some_and(|family| family.contains("bert"));
+        // A cloud model would send the user's code off the machine without their having chosen that.
+        let is_remote = entry["remote_host"].as_str().is_some_and(|host| !host.is_empty());
+        model.may_be_default &= !is_encoder && !is_remote;
+        Some(model)
+    };
+    let mut models: Vec<ModelInfo> = tags?["models"].as_array().into_iter().flatten().filter_map(describe).collect();
+    models.sort_by_key(|model| !loaded.iter().any(|entry| entry["name"] == model.name));
+    Ok(models)
+}
+
+pub(crate) async fn loaded(http: &Http) -> Vec<Value> {
+    let answer = http.get(http.provider.server_url("api/ps")).await.unwrap_or_default();
+    answer["models"].as_array().cloned().unwrap_or_default()
+}
+
+pub(crate) async fn show(http: &Http, model: &str) -> Result<Value, ProviderError> {
+    http.look_up(http.provider.server_url("api/show"), &json!({ "model": model })).await.map_err(|error| match error {
+        ProviderError::Refused { provider, status: 404, .. } => ProviderError::Setup {
+            provider,
+            problem: format!(
+                "it has no model \"{model}\". `ollama list` shows its models, and `ollama pull` gets one."
+            ),
+        },
+        other => other,
+    })
+}
+
+/// `details` is the answer of [`show`]. Older versions list no capabilities.
+pub(crate) fn can_chat(details: &Value) -> bool {
+    details["capabilities"].as_array().is_none_or(|abilities| abilities.iter().any(|ability| ability == "completion"))
+}
+
+pub(crate) fn decode(frame: &Value, into: &mut Decoded) {
+    into.push(Chunk::Reasoning, frame["message"]["thinking"].as_str());
+    into.push(Chunk::Text, frame["message"]["content"].as_str());
+    if frame["done"] == true {
+        into.is_done = true;
+        into.finish_reason = Some(frame["done_reason"].as_str().unwrap_or("stop").to_owned());
+        let counts = frame["prompt_eval_count"].as_u64().zip(frame["eval_count"].as_u64());
+        into.usage = counts.map(|(prompt_tokens, reply_tokens)| Usage { prompt_tokens, reply_tokens });
+    }
+}
