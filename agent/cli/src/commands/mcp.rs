@@ -1,0 +1,158 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use helve_endpoint::{Endpoint, HttpServer};
+use helve_gate::{Caller, JOBS_GROUP, Observer, Outcome, Patience, Registry, ToolSpec};
+use helve_host::Host;
+
+use super::registration::{Client, Transport};
+use crate::arguments::Allow;
+use crate::exit::{Exit, UsageError};
+use crate::terminal::approver::TerminalApprover;
+use crate::terminal::signals::Interrupts;
+use crate::terminal::{self, rows, style};
+
+const DEFAULT_PORT: u16 = 4923;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The port on 127.0.0.1; 0 picks a free one [default: 4923]
+    #[arg(long, value_name = "N", conflicts_with = "stdio")]
+    port: Option<u16>,
+    /// Ask for no bearer token, so that any program on this machine may call
+    #[arg(long)]
+    no_auth: bool,
+    /// Serve one client on stdin and stdout
+    #[arg(long)]
+    stdio: bool,
+    /// Offer only these groups of tools
+    #[arg(long, value_name = "GROUPS", value_delimiter = ',')]
+    tools: Vec<String>,
+    /// Print how to register this project's endpoint with a client, and exit
+    #[arg(long, value_name = "CLIENT")]
+    print_config: Option<Client>,
+    #[command(flatten)]
+    allow: Allow,
+    /// Let a client that offers elicitation ask you for approval
+    #[arg(long)]
+    elicit: bool,
+    /// Answer "pending" when a call has been undecided for this long [default: 45]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pending_after: Option<Duration>,
+    /// Withdraw a proposal that has been undecided for this long [default: 1800]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    expire_after: Option<Duration>,
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+pub(crate) async fn run(roots: &[PathBuf], arguments: Arguments) -> Result<Exit> {
+    let host = Host::with_tools(roots, select_tools(&arguments.tools)?)?;
+    let token = (!arguments.no_auth && !arguments.stdio).then(|| host.mcp_token()).transpose()?;
+    let port = arguments.port.unwrap_or(DEFAULT_PORT);
+    if let Some(client) = arguments.print_config {
+        ensure!(port != 0, UsageError("A registration needs a fixed port. Give --port another number than 0.".into()));
+        let transport = if arguments.stdio { arguments.as_child(&host)? } else { Transport::Http { port, token } };
+        terminal::print(&client.registration(&transport)?)?;
+        terminal::note(&client.instructions(&transport));
+        return Ok(Exit::Success);
+    }
+
+    let approver = TerminalApprover::if_attended().filter(|_| !arguments.stdio);
+    let endpoint = arguments.endpoint(&host, approver.clone());
+    let mut interrupts = Interrupts::listen()?;
+    let serve = async {
+        if arguments.stdio {
+            return Ok(helve_endpoint::serve_stdio(endpoint).await?);
+        }
+        let server = HttpServer::bind(port).await?;
+        terminal::print(&server.url())?;
+        terminal::note(&style::paint(style::QUIET, &arguments.greeting(&host, approver.is_some())));
+        anyhow::Ok(server.serve(endpoint, token).await?)
+    };
+    tokio::select! {
+        served = serve => served.map(|()| Exit::Success),
+        () = interrupts.next() => Ok(Exit::Interrupted),
+    }
+}
+
+fn select_tools(groups: &[String]) -> Result<Registry> {
+    let mut registry = helve_tools::built_in();
+    let mut known: Vec<&str> = registry.specs().map(|spec| spec.group.as_str()).collect();
+    known.dedup();
+    if let Some(unknown) = groups.iter().find(|group| !known.contains(&group.as_str())) {
+        return Err(UsageError(format!(
+            "There is no group of tools \"{unknown}\". Choose from: {}.",
+            known.join(", ")
+        ))
+        .into());
+    }
+    registry.retain(|spec| groups.is_empty() || spec.group == JOBS_GROUP || groups.contains(&spec.group));
+    Ok(registry)
+}
+
+impl Arguments {
+    fn endpoint(&self, host: &Host, approver: Option<Arc<TerminalApprover>>) -> Endpoint {
+        let usual = Patience::default();
+        let caller = Caller {
+            name: "MCP client".to_owned(),
+            allowed: self.allow.allowed(),
+            observer: approver.clone().map(|terminal| Arc::new(CallLog(terminal)) as _),
+            approver: approver.map(|approver| approver as _),
+            how_to_be_asked: "run `helve mcp` in a terminal to be asked there, or with `--elicit` to be asked by a client that offers it",
+            known_files: None,
+            patience: Some(Patience {
+                reply_within: self.pending_after.unwrap_or(usual.reply_within),
+                expire_after: self.expire_after.unwrap_or(usual.expire_after),
+            }),
+        };
+        let endpoint = Endpoint::new(host.gate.clone(), caller);
+        if self.elicit { endpoint.with_elicitation() } else { endpoint }
+    }
+
+    fn greeting(&self, host: &Host, is_attended: bool) -> String {
+        let roots: Vec<String> = host.gate.workspace().roots().map(|root| root.display().to_string()).collect();
+        let writes = match (self.allow.allowed().writes, self.elicit, is_attended) {
+            (true, ..) => "Writes are allowed without asking.",
+            (_, true, _) => "Clients that offer elicitation will ask you to approve each write.",
+            (_, _, true) => "Each write will wait here for your approval.",
+            _ => "Writes will be refused, as there is no terminal to ask on. See --allow and --elicit.",
+        };
+        let register = "To register a client: helve mcp --print-config claude|cursor|vscode|codex";
+        format!("Serving {}\n{writes}\n{register}", roots.join(", "))
+    }
+
+    /// The command by which a client starts this same server.
+    fn as_child(&self, host: &Host) -> Result<Transport> {
+        let mut arguments = vec!["mcp".to_owned(), "--stdio".to_owned()];
+        let roots = host.gate.workspace().roots().map(|root| ("--root", root.display().to_string()));
+        let groups = self.tools.iter().map(|group| ("--tools", group.clone()));
+        let allowed = self.allow.allowed();
+        let effects = [("writes", allowed.writes), ("commands", allowed.commands)];
+        let effects =
+            effects.into_iter().filter(|(_, is_allowed)| *is_allowed).map(|(name, _)| ("--allow", name.to_owned()));
+        arguments.extend(roots.chain(groups).chain(effects).flat_map(|(flag, value)| [flag.to_owned(), value]));
+        arguments.extend(self.elicit.then(|| "--elicit".to_owned()));
+        Ok(Transport::Stdio { command: std::env::current_exe()?.display().to_string(), arguments })
+    }
+}
+
+/// A row on the terminal for each call that a client makes.
+struct CallLog(Arc<TerminalApprover>);
+
+impl Observer for CallLog {
+    fn finished(&self, tool: &ToolSpec, arguments: &helve_gate::Arguments, outcome: &Outcome) {
+        if tool.group != JOBS_GROUP {
+            self.0.note_between_questions(rows::call(
+                &tool.name,
+                tool.subject(arguments),
+                outcome.status,
+                &outcome.output.summary,
+            ));
+        }
+    }
+}

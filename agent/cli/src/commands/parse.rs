@@ -1,0 +1,28 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use helve_host::Host;
+use helve_text_calls::{Ending, Parser};
+use serde_json::json;
+
+use crate::exit::Exit;
+use crate::{input, terminal};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Why the service ended the reply; `length` marks it as cut off
+    #[arg(long, value_name = "REASON", default_value = "stop")]
+    finish_reason: String,
+}
+
+pub(crate) fn run(roots: &[PathBuf], arguments: &Arguments) -> Result<Exit> {
+    let tools = Arc::new(helve_conversation::tool_set(&Host::open(roots)?.gate));
+    let ending = if arguments.finish_reason == "length" { Ending::CutOff } else { Ending::Complete };
+    let reply = Parser::parse(tools, &input::read_stdin()?, ending);
+    let malformed = reply.malformed.map(|malformed| malformed.reason);
+    let parsed =
+        json!({ "calls": reply.calls, "text": reply.text, "reasoning": reply.reasoning, "malformed": malformed });
+    terminal::print_json(&parsed)?;
+    Ok(Exit::Success)
+}

@@ -1,0 +1,53 @@
+//! Fails when a generated file has drifted from the types that it comes from. `scripts/generate` rewrites them.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use expect_test::expect_file;
+use helve_gate::ToolSpec;
+use schemars::schema_for;
+
+fn in_repository(path: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "..", "..", path].iter().collect()
+}
+
+fn check_json(path: &str, value: &impl serde::Serialize) {
+    expect_file![in_repository(path)].assert_eq(&format!("{}\n", serde_json::to_string_pretty(value).unwrap()));
+}
+
+#[test]
+fn tool_schemas() {
+    let tools = helve_tools::built_in();
+    for spec in tools.specs() {
+        check_json(&format!("schemas/tools/{}.json", spec.name), &helve_endpoint::tool_object(spec));
+    }
+    let files = std::fs::read_dir(in_repository("schemas/tools")).unwrap().count();
+    assert_eq!(files, tools.specs().count(), "schemas/tools holds a file for a tool that is gone");
+}
+
+#[test]
+fn format_schemas() {
+    check_json("schemas/tool-test.json", &schema_for!(crate::tool_cases::case::Case));
+    let output = schemars::generate::SchemaSettings::default().for_serialize().into_generator();
+    check_json("schemas/event.json", &output.into_root_schema_for::<helve_conversation::Event>());
+}
+
+#[test]
+fn tool_reference() {
+    let mut page = "# Tool reference\n\n\
+        Generated from the tools' definitions by `scripts/generate`. Their JSON Schemas are in\n\
+        [`schemas/tools`](../schemas/tools), and [Files and approval](files.md) has the rules that they share.\n"
+        .to_owned();
+    helve_tools::built_in().specs().for_each(|spec| describe(&mut page, spec));
+    expect_file![in_repository("docs/tools.md")].assert_eq(&page);
+}
+
+fn describe(page: &mut String, spec: &ToolSpec) {
+    writeln!(page, "\n## `{}`\n\n{}\n\nGroup: `{}`.\n", spec.name, spec.description, spec.group).unwrap();
+    writeln!(page, "| Argument | Type | Required | Meaning |\n|---|---|---|---|").unwrap();
+    for (name, schema) in spec.arguments() {
+        let (kind, meaning) = (schema["type"].as_str().unwrap(), schema["description"].as_str().unwrap());
+        let required = if spec.requires(name) { "yes" } else { "no" };
+        writeln!(page, "| `{name}` | {kind} | {required} | {} |", meaning.replace('|', "\\|")).unwrap();
+    }
+}

@@ -1,0 +1,39 @@
+//! The `helve` binary.
+
+mod arguments;
+mod commands;
+mod exit;
+#[cfg(test)]
+mod generated;
+mod input;
+mod terminal;
+mod tool_cases;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::arguments::{Cli, Command};
+use crate::exit::Exit;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    // One thread starts sooner, and all heavy work goes to the blocking pool anyway.
+    let result =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
+            let result = runtime.block_on(dispatch(cli));
+            // Abandoned reads, of files or of the terminal, must not hold up the exit.
+            runtime.shutdown_background();
+            result
+        });
+    result.unwrap_or_else(|error| Exit::report(&error)).into()
+}
+
+async fn dispatch(Cli { command, roots }: Cli) -> anyhow::Result<Exit> {
+    match command {
+        Command::Run(arguments) => commands::run::run(&roots, arguments).await,
+        Command::Mcp(arguments) => commands::mcp::run(&roots, arguments).await,
+        Command::Tools(arguments) => commands::tools::run(&roots, arguments).await,
+        Command::Parse(arguments) => commands::parse::run(&roots, &arguments),
+    }
+}

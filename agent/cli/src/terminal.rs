@@ -1,0 +1,38 @@
+//! All that the binary prints. Results go to stdout, and everything about them to stderr.
+
+pub(crate) mod approver;
+pub(crate) mod rows;
+pub(crate) mod signals;
+mod spinner;
+pub(crate) mod style;
+pub(crate) mod turn_view;
+
+use std::io::{self, IsTerminal, Write};
+
+use serde::Serialize;
+
+/// Prints a line of the result.
+pub(crate) fn print(line: &str) -> io::Result<()> {
+    writeln!(io::stdout().lock(), "{line}")
+}
+
+/// Prints a value as one line of JSON.
+pub(crate) fn print_json(value: &impl Serialize) -> io::Result<()> {
+    let json = serde_json::to_string(value)?;
+    // JSON escapes the usual control characters, but not all that a terminal obeys.
+    print(&if io::stdout().is_terminal() { helve_gate::printable(&json) } else { json.as_str().into() })
+}
+
+/// Prints a line about the work. Its colours are dropped where they are not wanted.
+pub(crate) fn note(line: &str) {
+    write_note(&format!("{line}\n"));
+}
+
+fn write_note(text: &str) {
+    // With stderr gone there is nowhere to complain.
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+fn columns() -> usize {
+    terminal_size::terminal_size_of(io::stderr()).map_or(80, |(width, _)| width.0.into())
+}

@@ -1,0 +1,135 @@
+//! Asks for approval on the terminal, one diff at a time.
+
+use std::io::{self, BufRead, IsTerminal};
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use helve_gate::{Approver, Decision, Proposal};
+use parking_lot::Mutex;
+use tokio::task::JoinHandle;
+
+use super::style::{CAUTION, QUIET, STRONG, paint};
+use super::{note, rows, write_note};
+
+/// Beyond this many, rows that came during a question are dropped.
+const MAX_HELD_ROWS: usize = 200;
+
+#[derive(Default)]
+pub(crate) struct TerminalApprover {
+    /// Held for the length of a question. Others queue for it, and calls that need no approval go on meanwhile.
+    keyboard: tokio::sync::Mutex<Keyboard>,
+    /// `Some` during a question, whose diff must not scroll away.
+    held_rows: Mutex<Option<Vec<String>>>,
+}
+
+impl TerminalApprover {
+    pub(crate) fn if_attended() -> Option<Arc<Self>> {
+        io::stdin().is_terminal().then(Arc::default)
+    }
+
+    pub(crate) fn note_between_questions(&self, row: String) {
+        match &mut *self.held_rows.lock() {
+            Some(held) if held.len() < MAX_HELD_ROWS => held.push(row),
+            Some(_) => {}
+            None => note(&row),
+        }
+    }
+
+    async fn ask(&self, proposal: &Proposal) -> Decision {
+        let mut keyboard = self.keyboard.lock().await;
+        let mut question = OpenQuestion::new(self);
+        keyboard.discard_typed();
+        show(&format!("{}\n", rows::proposal(proposal)));
+        let decision = loop {
+            show(&format!("{} {} ", paint(STRONG, "Accept?"), paint(QUIET, "[y]es, [n]o, or type why not:")));
+            let Some(line) = keyboard.read_line().await else {
+                show("\n");
+                break Decision::Reject(String::new());
+            };
+            if let Some(decision) = understand(&line) {
+                break decision;
+            }
+        };
+        question.is_answered = true;
+        decision
+    }
+}
+
+impl Approver for TerminalApprover {
+    fn decide(&self, proposal: Arc<Proposal>) -> BoxFuture<'_, Decision> {
+        async move { self.ask(&proposal).await }.boxed()
+    }
+}
+
+/// A bare Enter decides nothing.
+fn understand(line: &str) -> Option<Decision> {
+    let line = line.trim();
+    let (first, rest) = line.split_once([' ', ',', ':']).unwrap_or((line, ""));
+    match (first.to_lowercase().as_str(), rest.trim()) {
+        ("", "") => None,
+        ("y" | "yes", "") => Some(Decision::Accept),
+        ("n" | "no", "") => Some(Decision::Reject(String::new())),
+        ("n", reason) => Some(Decision::Reject(reason.to_owned())),
+        _ => Some(Decision::Reject(line.to_owned())),
+    }
+}
+
+/// A question goes to the person even when stderr goes to a log.
+fn show(text: &str) {
+    if !io::stderr().is_terminal()
+        && let Ok(terminal) = std::fs::OpenOptions::new().write(true).open("/dev/tty")
+    {
+        let _ = io::Write::write_all(&mut anstream::AutoStream::auto(terminal), text.as_bytes());
+    }
+    write_note(text);
+}
+
+struct OpenQuestion<'a> {
+    approver: &'a TerminalApprover,
+    is_answered: bool,
+}
+
+impl<'a> OpenQuestion<'a> {
+    fn new(approver: &'a TerminalApprover) -> Self {
+        *approver.held_rows.lock() = Some(Vec::new());
+        Self { approver, is_answered: false }
+    }
+}
+
+impl Drop for OpenQuestion<'_> {
+    fn drop(&mut self) {
+        if !self.is_answered {
+            show(&format!("\n{}\n", paint(CAUTION, "Withdrawn.")));
+        }
+        self.approver.held_rows.lock().take().into_iter().flatten().for_each(|row| note(&row));
+    }
+}
+
+/// Reads stdin only while a question is open, so that Helve can run in the background and steals no typing.
+#[derive(Default)]
+struct Keyboard {
+    /// A read cannot be called off, so one that outlives its question serves the next.
+    reading: Option<JoinHandle<Option<String>>>,
+}
+
+impl Keyboard {
+    /// What was typed before a diff appeared is no answer to it.
+    fn discard_typed(&mut self) {
+        self.reading.take_if(|reading| reading.is_finished());
+        #[cfg(unix)]
+        let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+    }
+
+    /// `None` at the end of input.
+    async fn read_line(&mut self) -> Option<String> {
+        let read = || {
+            let mut line = Vec::new();
+            let length = io::stdin().lock().read_until(b'\n', &mut line).ok()?;
+            (length > 0).then(|| String::from_utf8_lossy(&line).into_owned())
+        };
+        let line = self.reading.get_or_insert_with(|| tokio::task::spawn_blocking(read)).await;
+        self.reading = None;
+        line.ok().flatten()
+    }
+}

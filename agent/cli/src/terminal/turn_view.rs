@@ -1,0 +1,134 @@
+//! Shows a turn of `helve run`: streamed text, a row for each call, a spinner in between, and the account.
+
+use std::io::{self, IsTerminal};
+
+use helve_conversation::{Account, EventKind, Level, TurnEnd};
+use helve_gate::printable;
+
+use super::spinner::Spinner;
+use super::style::{BAD, CAUTION, PLAIN, QUIET, paint};
+use super::{note, print, rows, write_note};
+
+pub(crate) struct TurnView {
+    /// Stderr is a terminal, so text is shown as it streams. A log gets whole replies and no spinner.
+    is_live: bool,
+    spinner: Spinner,
+    model: String,
+    /// The running call's tool and subject.
+    call: (String, String),
+    /// Blank space that is shown only if more text follows it. `None` until a reply has shown some text.
+    held_space: Option<String>,
+    is_mid_line: bool,
+    has_started: bool,
+}
+
+impl TurnView {
+    pub(crate) fn new() -> Self {
+        let mut spinner = Spinner::default();
+        spinner.start("Looking for the model");
+        Self {
+            is_live: io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb"),
+            spinner,
+            model: String::new(),
+            call: Default::default(),
+            held_space: None,
+            is_mid_line: false,
+            has_started: false,
+        }
+    }
+
+    pub(crate) fn animate(&mut self) {
+        if self.is_live && self.spinner.is_due() {
+            self.end_line();
+            self.spinner.draw();
+        }
+    }
+
+    pub(crate) fn show(&mut self, event: &EventKind) -> io::Result<()> {
+        match event {
+            EventKind::TurnStarted { provider, model } => {
+                (self.model, self.has_started) = (model.clone(), true);
+                self.line(&paint(QUIET, &format!("{model} on {provider}")));
+            }
+            EventKind::StepStarted { .. } => self.spinner.start(&format!("Waiting for {}", self.model)),
+            EventKind::Text { text } if self.is_live => self.stream(text),
+            EventKind::Reasoning { .. } => self.spinner.start("Thinking"),
+            EventKind::TextRetracted if self.held_space.take().is_some() => {
+                self.line(&paint(QUIET, "(That was the model's reasoning.)"));
+            }
+            EventKind::WritingCall { tool } => self.spinner.start(&format!("Preparing {tool}")),
+            EventKind::ReplyEnded { text, is_final } => {
+                self.spinner.stop();
+                self.held_space = None;
+                if !(self.is_live || *is_final || text.is_empty()) {
+                    self.line(&paint(PLAIN, text));
+                }
+            }
+            EventKind::ReplyMalformed { problem } => {
+                self.line(&paint(CAUTION, &format!("✗ Malformed reply: {problem}")));
+            }
+            EventKind::CallStarted { tool, subject, .. } => {
+                self.spinner.start(&format!("{tool} {}", rows::one_line(subject)));
+                self.call = (tool.clone(), subject.clone());
+            }
+            EventKind::ApprovalRequested { .. } => {
+                self.spinner.stop();
+                self.end_line();
+            }
+            EventKind::CallEnded { status, summary, .. } => {
+                self.spinner.stop();
+                self.line(&rows::call(&self.call.0, &self.call.1, *status, summary));
+            }
+            EventKind::Notice { level, message } => {
+                self.line(&paint(if *level == Level::Warning { CAUTION } else { QUIET }, message));
+            }
+            EventKind::TurnEnded { end, message, account, .. } => return self.conclude(*end, message, account),
+            EventKind::Text { .. } | EventKind::TextRetracted | EventKind::ApprovalClosed { .. } => {}
+        }
+        Ok(())
+    }
+
+    fn conclude(&mut self, end: TurnEnd, message: &str, account: &Account) -> io::Result<()> {
+        self.spinner.stop();
+        self.end_line();
+        let mut printed = Ok(());
+        match end {
+            // It has just streamed onto this very screen.
+            TurnEnd::Answered if self.is_live && io::stdout().is_terminal() => {}
+            TurnEnd::Answered => printed = print(&printable(&message.replace("\r\n", "\n"))),
+            TurnEnd::Failed => note(&format!("{} {}", paint(BAD, "error:"), printable(message))),
+            _ => note(&paint(CAUTION, message)),
+        }
+        if self.has_started {
+            note(&format!("\n{}", rows::account(account)));
+        }
+        printed
+    }
+
+    fn stream(&mut self, text: &str) {
+        let text = text.replace('\r', "");
+        let words = text.trim_end();
+        if words.is_empty() {
+            self.held_space.iter_mut().for_each(|space| space.push_str(&text));
+            return;
+        }
+        self.spinner.stop();
+        match self.held_space.replace(text[words.len()..].to_owned()) {
+            Some(space) if self.is_mid_line => write_note(&printable(&format!("{space}{words}"))),
+            _ => write_note(&printable(words.trim_start())),
+        }
+        self.is_mid_line = true;
+    }
+
+    fn line(&mut self, line: &str) {
+        self.spinner.erase();
+        self.end_line();
+        note(line);
+    }
+
+    fn end_line(&mut self) {
+        if std::mem::take(&mut self.is_mid_line) {
+            note("");
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The format of a tool test case.
+
+use std::collections::BTreeMap;
+
+use helve_gate::Arguments;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// A test of Helve's tools, run by `helve tools test` in a scratch workspace through the real gate.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(title = "Helve tool test case")]
+pub(crate) struct Case {
+    /// For editors: where this schema is.
+    #[serde(default, rename = "$schema")]
+    _schema: String,
+    /// What the case shows.
+    #[serde(default, rename = "description")]
+    _description: String,
+    /// The files to start from, by relative path.
+    #[serde(default)]
+    pub(super) files: BTreeMap<String, File>,
+    /// The calls, made in order.
+    #[schemars(length(min = 1))]
+    pub(super) calls: Vec<Step>,
+    /// The files that the calls change, with null for one that must not exist. All others must stay as they were.
+    #[serde(default)]
+    pub(super) expect_files: BTreeMap<String, Option<File>>,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "a file is text, or an object with one of base64, link, or text and repeat"
+)]
+pub(super) enum File {
+    /// Text, saved as UTF-8.
+    Text(String),
+    /// Any bytes.
+    Bytes { base64: String },
+    /// A long file: `text`, `repeat` times over.
+    Repeated { text: String, repeat: usize },
+    /// A symbolic link to this target.
+    Link { link: String },
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(super) struct Step {
+    pub(super) tool: String,
+    #[serde(default)]
+    pub(super) arguments: Arguments,
+    /// If the call asks for approval, it is rejected with this reason. Otherwise it is accepted.
+    pub(super) reject: Option<String>,
+    /// Files that change while the call waits for approval.
+    #[serde(default)]
+    pub(super) meanwhile: BTreeMap<String, File>,
+    #[serde(default)]
+    pub(super) expect: Expectation,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(super) struct Expectation {
+    /// Whether the call fails or is refused.
+    #[serde(default)]
+    pub(super) error: bool,
+    /// The whole result.
+    pub(super) text: Option<String>,
+    /// Texts that are in the result.
+    #[serde(default)]
+    pub(super) contains: Vec<String>,
+    /// Texts that are not in the result.
+    #[serde(default)]
+    pub(super) excludes: Vec<String>,
+    /// The unified diff that is put up for approval.
+    pub(super) diff: Option<String>,
+}

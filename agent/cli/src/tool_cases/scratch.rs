@@ -1,0 +1,199 @@
+//! Runs one case in a scratch workspace, and compares what happens with what it expects.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, fs, io};
+
+use anyhow::{Context, Result, ensure};
+use base64::Engine;
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use helve_gate::{Approver, Caller, Decision, Gate, Outcome, Policy, Proposal};
+use helve_workspace::{MIB, Workspace};
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::case::{Case, Expectation, File};
+
+const MAX_FILE_MIB: u64 = 64;
+const MAX_QUOTED_CHARS: usize = 600;
+
+type Tree = BTreeMap<PathBuf, Node>;
+
+#[derive(Clone, PartialEq, Eq)]
+enum Node {
+    File(Vec<u8>),
+    Link(PathBuf),
+}
+
+pub(super) async fn run(case: &Case) -> Result<Vec<String>> {
+    let folder = tempfile::tempdir().context("Cannot create a scratch workspace")?;
+    let root = folder.path();
+    let mut expected = tree_of(&case.files)?;
+    plant(root, &expected)?;
+    let gate = Gate::new(Workspace::open(&[root])?, helve_tools::built_in(), Policy::default());
+
+    let mut problems = Vec::new();
+    for (index, step) in case.calls.iter().enumerate() {
+        let reviewer = Arc::new(Reviewer {
+            root: root.to_owned(),
+            decision: step.reject.clone().map_or(Decision::Accept, Decision::Reject),
+            meanwhile: tree_of(&step.meanwhile)?,
+            shown: Mutex::default(),
+        });
+        let caller = Caller { approver: Some(Arc::clone(&reviewer) as _), ..Caller::default() };
+        let outcome = gate.call(caller, &step.tool, step.arguments.clone(), &CancellationToken::new()).await;
+        let diff = reviewer.shown.lock().take().transpose()?;
+        expected.extend(reviewer.meanwhile.clone());
+        let found = compare_result(&step.expect, &outcome, diff.as_deref());
+        problems.extend(found.into_iter().map(|problem| format!("Call {} ({}): {problem}", index + 1, step.tool)));
+    }
+
+    for (path, file) in &case.expect_files {
+        match file {
+            Some(file) => expected.insert(relative(path)?, node_of(file)?),
+            None => expected.remove(&relative(path)?),
+        };
+    }
+    let mut actual = Tree::new();
+    gather(root, Path::new(""), &mut actual)?;
+    problems.extend(compare_files(&expected, &actual));
+    Ok(problems)
+}
+
+/// Stands where the person would.
+struct Reviewer {
+    root: PathBuf,
+    decision: Decision,
+    meanwhile: Tree,
+    /// The diff, or why `meanwhile` could not be planted.
+    shown: Mutex<Option<Result<String>>>,
+}
+
+impl Approver for Reviewer {
+    fn decide(&self, proposal: Arc<Proposal>) -> BoxFuture<'_, Decision> {
+        *self.shown.lock() = Some(plant(&self.root, &self.meanwhile).map(|()| proposal.diff.clone()));
+        std::future::ready(self.decision.clone()).boxed()
+    }
+}
+
+fn compare_result(expect: &Expectation, outcome: &Outcome, diff: Option<&str>) -> Vec<String> {
+    let text = &outcome.output.text;
+    let mut wanted: Vec<String> = Vec::new();
+    if outcome.is_error() != expect.error {
+        wanted.push(if expect.error { "an error" } else { "success" }.to_owned());
+    }
+    wanted.extend(expect.text.iter().filter(|whole| *whole != text).map(|whole| quote(whole)));
+    wanted.extend(
+        expect.contains.iter().filter(|part| !text.contains(*part)).map(|part| format!("text with {}", quote(part))),
+    );
+    wanted.extend(
+        expect.excludes.iter().filter(|part| text.contains(*part)).map(|part| format!("text without {}", quote(part))),
+    );
+    let mut problems: Vec<String> =
+        wanted.iter().map(|wanted| format!("expected {wanted}\n  but got {}", quote(text))).collect();
+    if let Some(expected) = expect.diff.as_deref().filter(|expected| Some(*expected) != diff) {
+        problems.push(format!(
+            "expected the diff {}\n  but got {}",
+            quote(expected),
+            diff.map_or("none".to_owned(), quote)
+        ));
+    }
+    problems
+}
+
+fn compare_files(expected: &Tree, actual: &Tree) -> Vec<String> {
+    let describe = |node: Option<&Node>| node.map_or("no file".to_owned(), Node::to_string);
+    let paths: BTreeSet<&PathBuf> = expected.keys().chain(actual.keys()).collect();
+    let differing = paths.into_iter().filter(|path| expected.get(*path) != actual.get(*path));
+    differing
+        .map(|path| {
+            format!(
+                "{}: expected {}\n  but found {}",
+                path.display(),
+                describe(expected.get(path)),
+                describe(actual.get(path))
+            )
+        })
+        .collect()
+}
+
+impl fmt::Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Link(target) => write!(f, "a link to {}", target.display()),
+            Self::File(bytes) => match str::from_utf8(bytes) {
+                Ok(text) => f.write_str(&quote(text)),
+                Err(_) => write!(f, "the bytes \"{}\"", bytes[..bytes.len().min(MAX_QUOTED_CHARS)].escape_ascii()),
+            },
+        }
+    }
+}
+
+fn quote(text: &str) -> String {
+    let end = text.floor_char_boundary(MAX_QUOTED_CHARS);
+    format!("{:?}{}", &text[..end], if end < text.len() { "…" } else { "" })
+}
+
+fn tree_of(files: &BTreeMap<String, File>) -> Result<Tree> {
+    files.iter().map(|(path, file)| Ok((relative(path)?, node_of(file)?))).collect()
+}
+
+fn relative(path: &str) -> Result<PathBuf> {
+    let components = Path::new(path).components().filter(|component| *component != Component::CurDir);
+    let relative: PathBuf = components.collect();
+    let is_plain = relative.components().all(|component| matches!(component, Component::Normal(_)));
+    ensure!(is_plain && relative.file_name().is_some(), "The file {path:?} must have a relative path, without `..`.");
+    Ok(relative)
+}
+
+fn node_of(file: &File) -> Result<Node> {
+    Ok(match file {
+        File::Text(text) => Node::File(text.clone().into_bytes()),
+        File::Link { link } => Node::Link(link.into()),
+        File::Bytes { base64 } => {
+            Node::File(base64::prelude::BASE64_STANDARD.decode(base64).context("A file's base64 is wrong")?)
+        }
+        File::Repeated { text, repeat } => {
+            ensure!(
+                text.len().saturating_mul(*repeat) as u64 <= MAX_FILE_MIB * MIB,
+                "A file is over {MAX_FILE_MIB} MiB. Repeat less."
+            );
+            Node::File(text.repeat(*repeat).into_bytes())
+        }
+    })
+}
+
+/// A case may come from anyone, so none of its files is written through one of its links.
+fn plant(root: &Path, tree: &Tree) -> Result<()> {
+    for (path, node) in tree {
+        let is_linked = path.ancestors().any(|part| part.file_name().is_some() && root.join(part).is_symlink());
+        ensure!(!is_linked, "The file {} lies behind a link. Give its real path.", path.display());
+        let target = root.join(path);
+        let created = fs::create_dir_all(target.parent().unwrap_or(root)).and_then(|()| match node {
+            Node::File(bytes) => fs::write(&target, bytes),
+            #[cfg(unix)]
+            Node::Link(link) => std::os::unix::fs::symlink(link, &target),
+            #[cfg(windows)]
+            Node::Link(link) => std::os::windows::fs::symlink_file(link, &target),
+        });
+        created.with_context(|| format!("Cannot create the file {}", path.display()))?;
+    }
+    Ok(())
+}
+
+fn gather(root: &Path, folder: &Path, tree: &mut Tree) -> io::Result<()> {
+    for entry in fs::read_dir(root.join(folder))? {
+        let entry = entry?;
+        let (path, kind) = (folder.join(entry.file_name()), entry.file_type()?);
+        if kind.is_dir() {
+            gather(root, &path, tree)?;
+        } else if kind.is_symlink() {
+            tree.insert(path, Node::Link(fs::read_link(entry.path())?));
+        } else if kind.is_file() {
+            tree.insert(path, Node::File(fs::read(entry.path())?));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,168 @@
+pub(crate) mod mcp;
+pub(crate) mod pty;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use helve_evals::ScriptedModel;
+use serde_json::Value;
+
+pub(crate) const HELVE: &str = env!("CARGO_BIN_EXE_helve");
+
+/// A workspace, and a user with nothing set up.
+pub(crate) struct Project {
+    folder: tempfile::TempDir,
+}
+
+impl Project {
+    pub(crate) fn new(files: &[(&str, &str)]) -> Self {
+        let project = Self { folder: tempfile::tempdir().unwrap() };
+        fs::create_dir(project.path("")).unwrap();
+        for (path, text) in files {
+            project.write(path, text);
+        }
+        project
+    }
+
+    /// `../home` is `HELVE_HOME`, and `../user` is `HOME`.
+    pub(crate) fn path(&self, path: &str) -> PathBuf {
+        helve_workspace::real_path(&self.folder.path().join("project").join(path))
+    }
+
+    pub(crate) fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), bytes).unwrap();
+    }
+
+    #[track_caller]
+    pub(crate) fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    pub(crate) fn has(&self, path: &str) -> bool {
+        self.path(path).exists()
+    }
+
+    pub(crate) fn environment(&self) -> [(&'static str, std::ffi::OsString); 3] {
+        let path = std::env::var_os("PATH").unwrap();
+        [("HELVE_HOME", self.path("../home").into()), ("HOME", self.path("../user").into()), ("PATH", path)]
+    }
+
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(HELVE);
+        command.args(arguments).current_dir(self.path("")).env_clear().envs(self.environment());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub(crate) fn helve(&self, arguments: &[&str]) -> Finished {
+        finish(&mut self.command(arguments), "")
+    }
+
+    pub(crate) fn call(&self, tool: &str, arguments: &Value, flags: &[&str]) -> Finished {
+        finish(self.command(&["tools", "call", tool, "-"]).args(flags), arguments.to_string())
+    }
+
+    pub(crate) fn agent(&self, model: &ScriptedModel, flags: &[&str]) -> Command {
+        let mut command =
+            self.command(&["run", "Do the task.", "--base-url", &model.base_url(), "--model", "scripted"]);
+        command.args(flags);
+        command
+    }
+
+    pub(crate) fn run(&self, model: &ScriptedModel, flags: &[&str]) -> Finished {
+        finish(&mut self.agent(model, flags), "")
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Finished {
+    pub(crate) code: Option<i32>,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+pub(crate) fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Finished {
+    let mut child = command.spawn().unwrap();
+    let _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
+    Finished::of(child)
+}
+
+impl Finished {
+    pub(crate) fn of(child: Child) -> Self {
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    #[track_caller]
+    pub(crate) fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{self:#?}");
+        self
+    }
+
+    /// On either stream.
+    #[track_caller]
+    pub(crate) fn says(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in {self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn never_says(self, text: &str) -> Self {
+        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "{text:?} in {self:#?}");
+        self
+    }
+
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
+    pub(crate) fn events(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
+
+/// Ends its process, even if the test fails.
+pub(crate) struct Running(pub(crate) Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// The limit only turns a hang into a failure.
+pub(crate) fn eventually(mut is_done: impl FnMut() -> bool) -> bool {
+    let deadline = Instant::now() + Duration::from_secs(30);
+    while !is_done() {
+        if Instant::now() > deadline {
+            return false;
+        }
+        thread::sleep(Duration::from_millis(5));
+    }
+    true
+}
+
+#[track_caller]
+pub(crate) fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "no {part:?} in:\n{text}");
+}
+
+pub(crate) fn read_call(path: &str) -> String {
+    format!("<read_file>\n<path>{path}</path>\n</read_file>")
+}
+
+pub(crate) fn write_call(path: &str, content: &str) -> String {
+    format!("<write_file>\n<path>{path}</path>\n<content>\n{content}</content>\n</write_file>")
+}
+
+pub(crate) fn edit_call(path: &str, old: &str, new: &str) -> String {
+    format!(
+        "<edit_file>\n<path>{path}</path>\n<old_text>\n{old}\n</old_text>\n<new_text>\n{new}\n</new_text>\n</edit_file>"
+    )
+}

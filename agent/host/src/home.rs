@@ -1,0 +1,43 @@
+//! Where the user's settings and Helve's own data are kept.
+
+use std::fs::DirBuilder;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
+use helve_workspace::{Digest, Workspace, real_path};
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    pub config: PathBuf,
+    pub data: PathBuf,
+}
+
+impl Home {
+    pub fn locate() -> Result<Self> {
+        let (config, data) = if let Some(home) = std::env::var_os("HELVE_HOME").filter(|home| !home.is_empty()) {
+            (PathBuf::from(&home), Path::new(&home).join("data"))
+        } else {
+            let usual = etcetera::choose_base_strategy().context("There is no home folder. Set HELVE_HOME")?;
+            (usual.config_dir().join("helve"), usual.data_dir().join("helve").join("data"))
+        };
+        Ok(Self { config: real_path(&config), data: real_path(&data) })
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        real_path(&self.config.join("config.jsonc"))
+    }
+
+    /// The folder for one workspace's data, created so that only the user can enter it.
+    pub fn workspace_data(&self, workspace: &Workspace) -> Result<PathBuf> {
+        let roots: Vec<&[u8]> = workspace.roots().map(|root| root.as_os_str().as_encoded_bytes()).collect();
+        let folder = self.data.join("workspaces").join(&Digest::of(roots.join(&0)).to_string()[..32]);
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&folder).with_context(|| {
+            format!("Cannot create {}. Check its permissions, or set HELVE_HOME to another folder", folder.display())
+        })?;
+        Ok(folder)
+    }
+}
