@@ -1,0 +1,13 @@
+from configparser import ConfigParser
+
+MAX_LOAVES = 12
+LOAF_CENTS = 420
+
+
+def total_cents(loaves, delivered):
+    if loaves > MAX_LOAVES:
+        raise ValueError("too many loaves for one order")
+    settings = ConfigParser()
+    settings.read("bakery.ini")
+    fee = settings.getint("delivery", "fee_cents") if delivered else 0
+    return loaves * LOAF_CENTS + fee

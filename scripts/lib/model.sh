@@ -1,0 +1,58 @@
+# shellcheck shell=bash disable=SC2154
+# A private Ollama serving a small model, all inside the cache. Needs common.sh.
+
+ollama_pid=''
+
+# Starts the private Ollama and sets ollama_url. The caller must run stop_ollama on exit.
+start_ollama() {
+  local port=21434
+  conda_env ollama 'ollama=0.24.0=cpu*' || return 1
+  while (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do port=$((port + 1)); done
+  ollama_url=http://127.0.0.1:$port
+  export OLLAMA_HOST=127.0.0.1:$port OLLAMA_MODELS=$cache/ollama/models OLLAMA_NO_CLOUD=1
+  mkdir -p "$OLLAMA_MODELS"
+  # Ollama writes a key pair under HOME, which must not be the user's.
+  HOME=$cache/ollama ollama serve >"$cache/ollama/serve.log" 2>&1 &
+  ollama_pid=$!
+  for _ in $(seq 300); do
+    local_get "$ollama_url/api/version" >/dev/null && return
+    kill -0 "$ollama_pid" 2>/dev/null || break
+    sleep 0.2
+  done
+  warn "Ollama did not start. Its log is $cache/ollama/serve.log."
+  return 1
+}
+
+stop_ollama() {
+  [ -n "$ollama_pid" ] || return 0
+  { kill "$ollama_pid" && wait "$ollama_pid"; } 2>/dev/null || true
+  ollama_pid=''
+}
+
+private_ollama() { HOME=$cache/ollama ollama "$@"; }
+
+# ensure_model NAME REPOSITORY: converts a SmolLM2 model from Hugging Face for the private Ollama, once.
+ensure_model() {
+  local name=$1 source=$2 work=$cache/convert/$1 file
+  private_ollama show "$name" >/dev/null 2>&1 && return
+  for file in config.json generation_config.json tokenizer.json tokenizer_config.json \
+    special_tokens_map.json model.safetensors; do
+    download "https://huggingface.co/$source/resolve/main/$file" "$work/weights/$file" || return 1
+  done
+  conda_env llama 'llama.cpp=*=cpu*' || return 1
+
+  say "Converting the model. This takes a few minutes, once."
+  echo 'FROM ./weights' >"$work/Modelfile"
+  private_ollama create "$name-raw" --quantize q4_K_M --file "$work/Modelfile" || return 1
+  # Ollama's converter picks the wrong pre-tokenizer, which doubles the spaces in replies.
+  llama-quantize --allow-requantize --override-kv tokenizer.ggml.pre=str:smollm \
+    "$(private_ollama show "$name-raw" --modelfile | sed -n 's/^FROM //p')" "$work/model.gguf" COPY \
+    >"$work/quantize.log" 2>&1 || { warn "llama-quantize failed. Its log is $work/quantize.log."; return 1; }
+
+  printf 'FROM ./model.gguf\nPARAMETER temperature 0\n' >"$work/Modelfile"
+  # With every core taken, any other work slows generation more than tenfold.
+  if [ "$(getconf _NPROCESSORS_ONLN)" -le 2 ]; then echo 'PARAMETER num_thread 1' >>"$work/Modelfile"; fi
+  private_ollama create "$name" --file "$work/Modelfile" || return 1
+  private_ollama rm "$name-raw" >/dev/null 2>&1
+  rm -rf "$work"
+}
