@@ -13,7 +13,7 @@ use tokio::sync::oneshot;
 
 use crate::Reply;
 
-const CHAT_ROUTES: [&str; 2] = ["/chat/completions", "/api/chat"];
+const CHAT_ROUTES: [&str; 3] = ["/chat/completions", "/api/chat", "/messages"];
 
 /// A chat request, as it arrived.
 #[derive(Clone, Debug)]
@@ -26,6 +26,10 @@ pub struct Request {
 impl Request {
     pub fn messages(&self) -> &[Value] {
         self.body["messages"].as_array().expect("a list of messages")
+    }
+
+    pub fn system_message(&self) -> &str {
+        self.messages()[0]["content"].as_str().expect("a first message with text")
     }
 
     pub fn last_message(&self) -> &str {
@@ -44,6 +48,7 @@ struct Script {
 pub struct ScriptedModel {
     address: SocketAddr,
     script: Arc<Mutex<Script>>,
+    runtime: tokio::runtime::Handle,
     _running: oneshot::Sender<()>,
 }
 
@@ -53,12 +58,12 @@ impl ScriptedModel {
         let replies = replies.into_iter().map(Into::into).collect();
         let script = Arc::new(Mutex::new(Script { replies, ..Script::default() }));
         let router = Router::new().fallback(answer).layer(DefaultBodyLimit::disable()).with_state(Arc::clone(&script));
-        let listener = TcpListener::bind("127.0.0.1:0").expect("a free port");
+        let listener = listen();
         let address = listener.local_addr().expect("an address");
-        listener.set_nonblocking(true).expect("a non-blocking socket");
         let (running, dropped) = oneshot::channel();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime");
+        let handle = runtime.handle().clone();
         std::thread::spawn(move || {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime");
             runtime.block_on(async {
                 let listener = tokio::net::TcpListener::from_std(listener).expect("a listener");
                 tokio::select! {
@@ -67,13 +72,34 @@ impl ScriptedModel {
                 }
             });
         });
-        Self { address, script, _running: running }
+        Self { address, script, runtime: handle, _running: running }
     }
 
     /// Answers `path`, such as `/v1/models`, with `body`. Paths that have no answer get a 404.
     pub fn with(self, path: &str, body: Value) -> Self {
         self.script.lock().lookups.insert(path.to_owned(), body);
         self
+    }
+
+    /// Also serves over TLS, and returns that base URL.
+    pub fn over_tls(&self, config: rustls::ServerConfig) -> String {
+        let (acceptor, plain) = (tokio_rustls::TlsAcceptor::from(Arc::new(config)), self.address);
+        let listener = listen();
+        let url = format!("https://localhost:{}/v1", listener.local_addr().expect("an address").port());
+        self.runtime.spawn(async move {
+            let listener = tokio::net::TcpListener::from_std(listener).expect("a listener");
+            while let Ok((connection, _)) = listener.accept().await {
+                let handshake = acceptor.accept(connection);
+                tokio::spawn(async move {
+                    tokio::io::copy_bidirectional(
+                        &mut handshake.await?,
+                        &mut tokio::net::TcpStream::connect(plain).await?,
+                    )
+                    .await
+                });
+            }
+        });
+        url
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -87,6 +113,12 @@ impl ScriptedModel {
     pub fn requests(&self) -> Vec<Request> {
         self.script.lock().requests.clone()
     }
+}
+
+fn listen() -> TcpListener {
+    let listener = TcpListener::bind("127.0.0.1:0").expect("a free port");
+    listener.set_nonblocking(true).expect("a non-blocking socket");
+    listener
 }
 
 async fn answer(State(script): State<Arc<Mutex<Script>>>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {

@@ -83,3 +83,13 @@ npm_install() {
   [ "$1/node_modules/.package-lock.json" -nt "$1/package-lock.json" ] ||
     npm --prefix "$1" ci --ignore-scripts --no-audit --no-fund
 }
+
+# debian_package PROGRAM PACKAGE: installs the package if the program is missing, where that needs no password.
+debian_package() {
+  local as_root=(env)
+  have "$1" && return
+  [ "$(id -u)" -eq 0 ] || as_root=(sudo --non-interactive env)
+  have apt-get && "${as_root[@]}" apt-get -o DPkg::Lock::Timeout=400 -qq update &&
+    "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=400 -qq install --yes \
+      --no-install-recommends "$2" >/dev/null
+}

@@ -1,33 +1,59 @@
 # shellcheck shell=bash disable=SC2154
-# A private Ollama serving a small model, all inside the cache. Needs common.sh.
+# Private model servers with a small model, all inside the cache. Needs common.sh.
 
-ollama_pid=''
+ollama_pid='' llama_pid=''
 
-# Starts the private Ollama and sets ollama_url. The caller must run stop_ollama on exit.
-start_ollama() {
-  local port=21434
-  conda_env ollama 'ollama=0.24.0=cpu*' || return 1
+free_port() {
+  local port=$1
   while (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do port=$((port + 1)); done
+  echo "$port"
+}
+
+# await_service PID URL LOG
+await_service() {
+  for _ in $(seq 300); do
+    local_get "$2" >/dev/null && return
+    kill -0 "$1" 2>/dev/null || break
+    sleep 0.2
+  done
+  warn "The model server did not start. Its log is $3."
+  return 1
+}
+
+# Starts the private Ollama and sets ollama_url. The caller must run stop_models on exit.
+start_ollama() {
+  local port
+  conda_env ollama 'ollama=0.24.0=cpu*' || return 1
+  port=$(free_port 21434)
   ollama_url=http://127.0.0.1:$port
   export OLLAMA_HOST=127.0.0.1:$port OLLAMA_MODELS=$cache/ollama/models OLLAMA_NO_CLOUD=1
   mkdir -p "$OLLAMA_MODELS"
   # Ollama writes a key pair under HOME, which must not be the user's.
   HOME=$cache/ollama ollama serve >"$cache/ollama/serve.log" 2>&1 &
   ollama_pid=$!
-  for _ in $(seq 300); do
-    local_get "$ollama_url/api/version" >/dev/null && return
-    kill -0 "$ollama_pid" 2>/dev/null || break
-    sleep 0.2
-  done
-  warn "Ollama did not start. Its log is $cache/ollama/serve.log."
-  return 1
+  await_service "$ollama_pid" "$ollama_url/api/version" "$cache/ollama/serve.log"
 }
 
-stop_ollama() {
-  [ -n "$ollama_pid" ] || return 0
-  { kill "$ollama_pid" && wait "$ollama_pid"; } 2>/dev/null || true
-  ollama_pid=''
+# start_llama_server NAME: serves one of the private Ollama's models with llama.cpp, and sets llama_url.
+start_llama_server() {
+  local port
+  conda_env llama 'llama.cpp=*=cpu*' || return 1
+  port=$(free_port 28080)
+  # shellcheck disable=SC2034
+  llama_url=http://127.0.0.1:$port
+  llama-server --model "$(weights_of "$1")" --host 127.0.0.1 --port "$port" --ctx-size 2048 --parallel 1 \
+    --n-predict 48 --threads 1 --offline >"$cache/llama-server.log" 2>&1 &
+  llama_pid=$!
+  await_service "$llama_pid" "$llama_url/health" "$cache/llama-server.log"
 }
+
+stop_models() {
+  local pid
+  for pid in $llama_pid $ollama_pid; do { kill "$pid" && wait "$pid"; } 2>/dev/null || true; done
+  ollama_pid='' llama_pid=''
+}
+
+weights_of() { private_ollama show "$1" --modelfile | sed -n 's/^FROM //p'; }
 
 private_ollama() { HOME=$cache/ollama ollama "$@"; }
 
@@ -46,7 +72,7 @@ ensure_model() {
   private_ollama create "$name-raw" --quantize q4_K_M --file "$work/Modelfile" || return 1
   # Ollama's converter picks the wrong pre-tokenizer, which doubles the spaces in replies.
   llama-quantize --allow-requantize --override-kv tokenizer.ggml.pre=str:smollm \
-    "$(private_ollama show "$name-raw" --modelfile | sed -n 's/^FROM //p')" "$work/model.gguf" COPY \
+    "$(weights_of "$name-raw")" "$work/model.gguf" COPY \
     >"$work/quantize.log" 2>&1 || { warn "llama-quantize failed. Its log is $work/quantize.log."; return 1; }
 
   printf 'FROM ./model.gguf\nPARAMETER temperature 0\n' >"$work/Modelfile"

@@ -4,8 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use helve_gate::Allowed;
+use helve_host::AgentOptions;
+use helve_providers::Provider;
 
-use crate::commands::{mcp, parse, run, tools};
+use crate::commands::{doctor, files, history, keys, mcp, models, parse, run, tools, undo};
+use crate::exit::UsageError;
 
 /// A coding agent and MCP server for models without native tool calling.
 #[derive(Parser)]
@@ -24,6 +27,20 @@ pub(crate) enum Command {
     Run(run::Arguments),
     /// Serve the tools to other agents over MCP
     Mcp(mcp::Arguments),
+    /// Restore the files that the last turn changed
+    Undo(undo::Arguments),
+    /// List, show and delete conversations
+    #[command(subcommand)]
+    History(history::Action),
+    /// List the providers' models
+    Models(models::Arguments),
+    /// Keep providers' keys in the system's keychain
+    #[command(subcommand)]
+    Keys(keys::Action),
+    /// Show the set-up, and what to do about each problem in it
+    Doctor(doctor::Arguments),
+    /// Find paths to mention, as a file picker does
+    Files(files::Arguments),
     /// List, call and test the tools
     Tools(tools::Arguments),
     /// Show how a model's reply on stdin is understood, running nothing
@@ -46,5 +63,24 @@ enum Effect {
 impl Allow {
     pub(crate) fn allowed(&self) -> Allowed {
         Allowed { writes: self.effects.contains(&Effect::Writes), commands: self.effects.contains(&Effect::Commands) }
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct ServiceChoice {
+    /// A provider in the settings, or a preset such as anthropic [default: the first, or a local service]
+    #[arg(long, value_name = "NAME", conflicts_with = "base_url")]
+    provider: Option<String>,
+    /// The root of an OpenAI-compatible API, whose key is in the variable `HELVE_API_KEY`
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+}
+
+impl ServiceChoice {
+    /// The URL is checked here, since the argument parser would repeat it, and it may hold a secret.
+    pub(crate) fn options(&self) -> Result<AgentOptions, UsageError> {
+        let base_url =
+            self.base_url.as_deref().map(Provider::at).transpose().map_err(|error| UsageError(error.to_string()))?;
+        Ok(AgentOptions { provider: self.provider.clone(), base_url, ..AgentOptions::default() })
     }
 }

@@ -1,7 +1,13 @@
 //! One file for each subcommand, with its own options.
 
+pub(crate) mod doctor;
+pub(crate) mod files;
+pub(crate) mod history;
+pub(crate) mod keys;
 pub(crate) mod mcp;
+pub(crate) mod models;
 pub(crate) mod parse;
 mod registration;
 pub(crate) mod run;
 pub(crate) mod tools;
+pub(crate) mod undo;

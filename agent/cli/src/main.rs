@@ -12,6 +12,7 @@ mod tool_cases;
 use std::process::ExitCode;
 
 use clap::Parser;
+use helve_host::Host;
 
 use crate::arguments::{Cli, Command};
 use crate::exit::Exit;
@@ -30,10 +31,17 @@ fn main() -> ExitCode {
 }
 
 async fn dispatch(Cli { command, roots }: Cli) -> anyhow::Result<Exit> {
+    let host = Host::open(&roots)?;
     match command {
-        Command::Run(arguments) => commands::run::run(&roots, arguments).await,
-        Command::Mcp(arguments) => commands::mcp::run(&roots, arguments).await,
-        Command::Tools(arguments) => commands::tools::run(&roots, arguments).await,
-        Command::Parse(arguments) => commands::parse::run(&roots, &arguments),
+        Command::Run(arguments) => commands::run::run(host, arguments).await,
+        Command::Mcp(arguments) => commands::mcp::run(&host, arguments).await,
+        Command::Undo(arguments) => commands::undo::run(&host, arguments).await,
+        Command::History(action) => commands::history::run(&host, action),
+        Command::Models(arguments) => commands::models::run(&host, arguments).await,
+        Command::Keys(action) => commands::keys::run(&host, action).await,
+        Command::Doctor(arguments) => commands::doctor::run(&host, arguments).await,
+        Command::Files(arguments) => commands::files::run(&host, &arguments),
+        Command::Tools(arguments) => commands::tools::run(&host, arguments).await,
+        Command::Parse(arguments) => commands::parse::run(&host, &arguments),
     }
 }

@@ -16,6 +16,16 @@ pub(crate) fn print(line: &str) -> io::Result<()> {
     writeln!(io::stdout().lock(), "{line}")
 }
 
+/// Prints a line of the result. Its colours are dropped where they are not wanted.
+pub(crate) fn print_styled(line: &str) -> io::Result<()> {
+    writeln!(anstream::stdout().lock(), "{line}")
+}
+
+#[expect(clippy::needless_pass_by_value, reason = "it is passed as a `Notify`")]
+pub(crate) fn warn(message: String) {
+    note(&style::paint(style::CAUTION, &message));
+}
+
 /// Prints a value as one line of JSON.
 pub(crate) fn print_json(value: &impl Serialize) -> io::Result<()> {
     let json = serde_json::to_string(value)?;

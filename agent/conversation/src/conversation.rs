@@ -4,20 +4,31 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use helve_gate::{Decision, JobHandle};
+use helve_providers::Image;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::approvals::Approvals;
 use crate::event::Events;
+use crate::session::{self, Door};
 use crate::state::State;
-use crate::{Environment, Event, turn};
+use crate::{Environment, Event, Journal};
 
 const DEFAULT_AGENT: &str = "build";
+
+/// A request for the model, or one of `/compact`, `/undo`, `/rewind` and `/SKILL`.
+#[derive(Debug, Default)]
+pub struct UserMessage {
+    pub text: String,
+    /// Mentions that were chosen from a menu, and so may hold spaces.
+    pub picked: Vec<String>,
+    pub images: Vec<Image>,
+}
 
 #[derive(Debug)]
 pub enum Command {
     /// Starts a turn, or waits for the running one to end.
-    Send(String),
+    Send(UserMessage),
     /// Ends the running turn, and drops the messages that wait.
     Stop,
     Decide(JobHandle, Decision),
@@ -30,15 +41,11 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    pub fn start(environment: Arc<dyn Environment>) -> Self {
+    pub fn start(environment: Arc<dyn Environment>, journal: Journal) -> Self {
         let (commands, inbox) = mpsc::unbounded_channel();
         let (sender, events) = mpsc::unbounded_channel();
-        let id = uuid::Uuid::new_v4().to_string();
-        tokio::spawn(serve(
-            environment,
-            inbox,
-            Events { conversation: id.into(), agent: DEFAULT_AGENT.into(), sender },
-        ));
+        let outbox = Events::new(&journal.id, DEFAULT_AGENT, sender);
+        tokio::spawn(serve(environment, State::new(journal, outbox.clone()), inbox, outbox));
         Self { commands, events }
     }
 
@@ -52,24 +59,29 @@ impl Conversation {
     }
 }
 
-async fn serve(environment: Arc<dyn Environment>, mut inbox: mpsc::UnboundedReceiver<Command>, events: Events) {
+async fn serve(
+    environment: Arc<dyn Environment>,
+    mut state: State,
+    mut inbox: mpsc::UnboundedReceiver<Command>,
+    events: Events,
+) {
     let approvals = Arc::new(Approvals::new(events.clone()));
-    let mut state = State::default();
     let mut waiting = VecDeque::new();
     loop {
-        let Some(prompt) = waiting.pop_front() else {
+        let Some(message) = waiting.pop_front() else {
             match inbox.recv().await {
-                Some(Command::Send(prompt)) => waiting.push_back(prompt),
+                Some(Command::Send(message)) => waiting.push_back(message),
                 Some(Command::Stop | Command::Decide(..)) => {}
                 None => return,
             }
             continue;
         };
         let stop = CancellationToken::new();
+        let door = Door { events: events.clone(), approvals: Arc::clone(&approvals), stop: stop.clone() };
         let take_commands = async {
             while let Some(command) = inbox.recv().await {
                 match command {
-                    Command::Send(prompt) => waiting.push_back(prompt),
+                    Command::Send(message) => waiting.push_back(message),
                     Command::Decide(job, decision) => approvals.resolve(&job, decision),
                     Command::Stop => {
                         waiting.clear();
@@ -82,7 +94,7 @@ async fn serve(environment: Arc<dyn Environment>, mut inbox: mpsc::UnboundedRece
             std::future::pending::<()>().await;
         };
         tokio::select! {
-            () = turn::run(&*environment, &mut state, &events, &approvals, &stop, prompt) => {}
+            () = session::handle(&*environment, &mut state, &door, message) => {}
             () = take_commands => {}
         }
     }

@@ -1,11 +1,14 @@
+use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use helve_gate::{Arguments, JobHandle, Proposal, Status};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
-use crate::Account;
+use crate::{Account, ContextUse};
 
 /// Something that happened in a conversation. `helve run --json` prints one on each line. A reader should pass over
 /// types and fields that it does not know.
@@ -25,9 +28,16 @@ pub enum EventKind {
         provider: String,
         model: String,
     },
+    /// `summary` says what was attached, or why nothing was.
+    Mention {
+        path: String,
+        is_attached: bool,
+        summary: String,
+    },
     /// A request is going to the model. Steps count from 1.
     StepStarted {
         step: u32,
+        context: ContextUse,
     },
     /// More of the reply's prose.
     Text {
@@ -43,7 +53,8 @@ pub enum EventKind {
     WritingCall {
         tool: String,
     },
-    /// The reply is whole, and `text` is all of its prose. A final one is the turn's answer.
+    /// The reply is whole, and `text` is all of its prose. A final one has no call: it is the turn's answer, unless
+    /// `checkCommand` then fails.
     ReplyEnded {
         text: String,
         is_final: bool,
@@ -59,6 +70,11 @@ pub enum EventKind {
         subject: String,
         arguments: Arguments,
     },
+    /// More of what a command prints. Of a flood, only a part comes this way.
+    CallOutput {
+        call: u64,
+        text: String,
+    },
     /// A call waits for the user's decision.
     ApprovalRequested {
         proposal: Arc<Proposal>,
@@ -73,6 +89,7 @@ pub enum EventKind {
         status: Status,
         summary: String,
         result: String,
+        was_asked: bool,
     },
     Notice {
         level: Level,
@@ -94,7 +111,7 @@ pub enum Level {
     Warning,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum TurnEnd {
     Answered,
@@ -110,12 +127,35 @@ pub enum TurnEnd {
 /// The sending side of a conversation's events.
 #[derive(Clone)]
 pub(crate) struct Events {
-    pub(crate) conversation: Arc<str>,
-    pub(crate) agent: Arc<str>,
-    pub(crate) sender: mpsc::UnboundedSender<Event>,
+    conversation: Arc<str>,
+    agent: Arc<str>,
+    sender: mpsc::UnboundedSender<Event>,
+    calls_started: Arc<AtomicU64>,
+    warned_of: Arc<Mutex<HashSet<String>>>,
 }
 
 impl Events {
+    pub(crate) fn new(conversation: &str, agent: &str, sender: mpsc::UnboundedSender<Event>) -> Self {
+        Self {
+            conversation: conversation.into(),
+            agent: agent.into(),
+            sender,
+            calls_started: Arc::default(),
+            warned_of: Arc::default(),
+        }
+    }
+
+    pub(crate) fn next_call_number(&self) -> u64 {
+        self.calls_started.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    /// For a standing problem, which is found again at each message.
+    pub(crate) fn warn_once(&self, message: String) {
+        if self.warned_of.lock().insert(message.clone()) {
+            self.warn(message);
+        }
+    }
+
     pub(crate) fn emit(&self, kind: EventKind) {
         // A front end that has gone also closes the commands, and that stops the turn.
         let _ = self.sender.send(Event {

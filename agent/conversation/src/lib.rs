@@ -4,16 +4,27 @@
 
 mod account;
 mod approvals;
+mod compact;
+mod context;
 mod conversation;
 mod environment;
 mod event;
+mod halt;
+mod history;
+mod mentions;
 mod prompt;
+mod restore;
 mod seen;
+mod session;
+mod slash;
 mod state;
 mod turn;
 
-pub use account::{Account, ChangedFile, FailedChange};
-pub use conversation::{Command, Conversation};
-pub use environment::{Environment, Limits, TurnSetup};
+pub use account::{Account, ChangeKind, ChangedFile, FailedChange};
+pub use context::ContextUse;
+pub use conversation::{Command, Conversation, UserMessage};
+pub use environment::{Check, Environment, Limits, Settings};
 pub use event::{Event, EventKind, Level, TurnEnd};
+pub use history::{History, HistoryError, Journal, Record, Summary};
 pub use prompt::tool_set;
+pub use restore::{ChangedSince, Restored, undo_last_turn};

@@ -1,31 +1,74 @@
-//! What every conversation starts with: the system message, and a few tiny example dialogues.
+//! What every request starts with: the system message, and a few tiny example dialogues.
 
-use helve_gate::Gate;
+use std::fmt::Write;
+use std::path::Path;
+
+use helve_gate::{Caller, Gate, JOBS_GROUP};
 use helve_providers::{Message, Role};
-use helve_text_calls::{ToolSet, ToolShape};
+use helve_text_calls::{ToolSet, ToolShape, render_tagged};
+use helve_tools::skills::Catalog;
+use helve_workspace::real_path;
+use serde_json::json;
+
+use crate::session::Door;
 
 const SYSTEM: &str = include_str!("prompt/system.txt");
 /// Turns apart by a line of `---`, starting with the user's. A small model learns the format from these and from
 /// nothing else, and only if they are real turns.
 const EXAMPLES: &str = include_str!("prompt/examples.txt");
 
-/// The tools that the agent is offered. Its calls never answer "pending", so it has no use for `wait`.
+/// The agent's calls never answer "pending", so it has no use for `wait`.
 pub fn tool_set(gate: &Gate) -> ToolSet {
-    let offered = gate.registry().specs().filter(|spec| spec.group != helve_gate::JOBS_GROUP);
+    let offered = gate.registry().specs().filter(|spec| spec.group != JOBS_GROUP);
     offered.map(|spec| ToolShape::new(&spec.name, &spec.description, &spec.input_schema)).collect()
 }
 
-pub(crate) fn opening(gate: &Gate, tools: &ToolSet) -> Vec<Message> {
-    let roots: Vec<String> = gate.workspace().roots().map(|root| root.display().to_string()).collect();
-    let system = format!(
-        "{}\nOS: {}. Shell: {}. Date: {}. Workspace: {}",
-        SYSTEM.replace("{tools}", &tools.describe()),
-        std::env::consts::OS,
-        if cfg!(windows) { "cmd" } else { "sh" },
-        jiff::Zoned::now().date(),
-        roots.join(", "),
-    );
+pub(crate) fn opening(system: String) -> Vec<Message> {
     let roles = [Role::User, Role::Assistant].into_iter().cycle();
     let examples = EXAMPLES.split("\n---\n").zip(roles).map(|(text, role)| Message::new(role, text.trim_end()));
     std::iter::once(Message::new(Role::System, system)).chain(examples).collect()
+}
+
+pub(crate) fn system(gate: &Gate, tools: &ToolSet, date: &str, skills: &Catalog, instructions: &str) -> String {
+    let roots: Vec<String> = gate.workspace().roots().map(|root| root.display().to_string()).collect();
+    let mut text = format!(
+        "{}\nOS: {}. Shell: {}. Date: {date}. Workspace: {}",
+        SYSTEM.replace("{tools}", &tools.describe()),
+        std::env::consts::OS,
+        if cfg!(windows) { "cmd" } else { "sh" },
+        roots.join(", "),
+    );
+    if skills.for_model().next().is_some() {
+        text.push_str("\n\nSkills. If one fits the request, call load_skill first, and follow what it says:");
+        text.extend(skills.for_model().flat_map(|skill| ["\n- ", &skill.name, ": ", &skill.description]));
+    }
+    text + instructions
+}
+
+/// The user's `AGENTS.md` and then each root's, read as a mention would be, in at most `room` bytes each.
+pub(crate) async fn instructions(gate: &Gate, door: &Door, room: usize) -> String {
+    let personal = std::env::home_dir().map(|home| real_path(&home.join(".agents/AGENTS.md")));
+    let files = personal.iter().cloned().chain(gate.workspace().roots().map(|root| root.join("AGENTS.md")));
+    let mut text = String::new();
+    for file in files.filter(|file| file.symlink_metadata().is_ok()) {
+        let caller =
+            Caller { result_room: Some(room), how_to_be_asked: "copy its text into the file", ..Caller::default() };
+        if Some(&file) == personal.as_ref() {
+            caller.readable.grant(file.parent().unwrap_or(Path::new("/")));
+        }
+        let path = json!(file.to_string_lossy());
+        let outcome =
+            gate.call(caller, "read_file", [("path".to_owned(), path.clone())].into_iter().collect(), &door.stop).await;
+        if outcome.is_error() {
+            door.events.warn_once(format!(
+                "The instructions in {} are not used: {}",
+                file.display(),
+                outcome.output.summary
+            ));
+        } else if outcome.output.excerpt.is_none_or(|excerpt| excerpt.total_lines > 0) {
+            let _ =
+                write!(text, "\n\n{}", render_tagged("instructions", &format!(" from={path}"), &outcome.output.text));
+        }
+    }
+    text
 }

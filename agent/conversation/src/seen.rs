@@ -8,6 +8,8 @@ use std::sync::Arc;
 use helve_gate::{Excerpt, KnownFiles, WrittenFile};
 use helve_workspace::Digest;
 
+use crate::Record;
+
 #[derive(Default)]
 pub(crate) struct Seen {
     whole: Arc<KnownFiles>,
@@ -19,7 +21,12 @@ impl Seen {
         Arc::clone(&self.whole)
     }
 
-    pub(crate) fn record_read(&mut self, excerpt: Excerpt) {
+    pub(crate) fn know(&mut self, path: PathBuf, version: Digest) {
+        Arc::make_mut(&mut self.whole).insert(path, version);
+    }
+
+    /// The record to make, if this excerpt completes its file.
+    pub(crate) fn after_read(&mut self, excerpt: Excerpt) -> Option<Record> {
         let (version, parts) = self.parts.entry(excerpt.path.clone()).or_insert((excerpt.version, Vec::new()));
         if *version != excerpt.version {
             (*version, *parts) = (excerpt.version, Vec::new());
@@ -28,16 +35,13 @@ impl Seen {
         parts.sort_by_key(|part| part.start);
         let covered =
             parts.iter().fold(0, |covered, part| if part.start <= covered { covered.max(part.end) } else { covered });
-        if covered >= excerpt.total_lines {
-            Arc::make_mut(&mut self.whole).insert(excerpt.path, excerpt.version);
-        }
+        (covered >= excerpt.total_lines).then_some(Record::Seen { path: excerpt.path, version: excerpt.version })
     }
 
     /// The model knows what it wrote, and what an edit makes of a file that it knew.
-    pub(crate) fn record_write(&mut self, written: &WrittenFile) {
+    pub(crate) fn after_write(&self, written: &WrittenFile) -> Option<Record> {
         let path = written.path.absolute();
-        if written.whole || self.whole.get(&path) == written.before.as_ref() {
-            Arc::make_mut(&mut self.whole).insert(path, written.after);
-        }
+        let knew_it = written.before.is_some() && self.whole.get(&path) == written.before.as_ref();
+        written.after.filter(|_| written.whole || knew_it).map(|version| Record::Seen { path, version })
     }
 }

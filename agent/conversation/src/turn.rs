@@ -1,149 +1,138 @@
 //! One turn: ask the model, run its calls, return their results, and go on until it answers.
 
+mod begin;
 mod calls;
+mod check;
+mod layout;
 mod listen;
 mod repeats;
 mod spending;
 
 use std::sync::Arc;
 
-use helve_providers::{Message, ProviderError, Role};
-use helve_text_calls::{Malformed, ToolSet};
-use tokio_util::sync::CancellationToken;
+use helve_providers::Model;
+use helve_text_calls::{Malformed, ToolSet, render_result};
+use helve_tools::skills::Catalog;
+use helve_tools::{DIALOGUE_GROUP, SKILLS_GROUP};
+use helve_workspace::TurnId;
 
+use self::check::Checks;
 use self::repeats::Repeats;
 use self::spending::Spending;
-use crate::approvals::Approvals;
-use crate::event::Events;
+use crate::halt::Halt;
+use crate::session::{Door, Tally, open_model};
 use crate::state::State;
-use crate::{Account, Environment, EventKind, TurnEnd, TurnSetup, prompt};
+use crate::{Environment, EventKind, Record, Settings, TurnEnd, UserMessage, prompt};
 
 const MAX_BAD_REPLIES: u32 = 3;
 
 struct Turn<'a> {
-    setup: TurnSetup,
+    id: TurnId,
+    environment: &'a dyn Environment,
+    settings: Settings,
+    model: Arc<Model>,
     tools: Arc<ToolSet>,
     state: &'a mut State,
-    events: &'a Events,
-    approvals: &'a Arc<Approvals>,
-    stop: &'a CancellationToken,
-    account: Account,
+    door: &'a Door,
+    tally: &'a mut Tally,
     spending: Spending,
     repeats: Repeats,
-}
-
-/// Why a turn ends without an answer, with a message for the user.
-struct Halt(TurnEnd, String);
-
-impl Halt {
-    fn interrupted() -> Self {
-        Self(TurnEnd::Interrupted, "Interrupted.".to_owned())
-    }
-}
-
-impl From<ProviderError> for Halt {
-    fn from(error: ProviderError) -> Self {
-        if error.is_overflow() {
-            let message = format!("The conversation no longer fits the model's context. Start a new one.\n{error}");
-            return Self(TurnEnd::ContextLimit, message);
-        }
-        Self(TurnEnd::Failed, error.to_string())
-    }
+    checks: Checks,
 }
 
 pub(crate) async fn run(
     environment: &dyn Environment,
+    mut settings: Settings,
     state: &mut State,
-    events: &Events,
-    approvals: &Arc<Approvals>,
-    stop: &CancellationToken,
-    prompt: String,
-) {
-    let end = |result: Result<String, Halt>, account, tokens| {
-        let (end, message) =
-            result.map_or_else(|Halt(end, message)| (end, message), |answer| (TurnEnd::Answered, answer));
-        events.emit(EventKind::TurnEnded { end, message, account, tokens });
+    door: &Door,
+    message: UserMessage,
+    tally: &mut Tally,
+) -> Result<String, Halt> {
+    let skills = Catalog::read(settings.gate.workspace(), settings.gate.policy());
+    skills.warnings.iter().for_each(|warning| door.events.warn_once(warning.clone()));
+    let skill = match begin::requested_skill(&message.text, &skills, &state.memory, door)? {
+        begin::Request::Answered(answer) => return Ok(answer),
+        begin::Request::Load(skill) => Some(skill),
+        begin::Request::None => None,
     };
-    let setup = match stop.run_until_cancelled(environment.prepare_turn(&|message| events.warn(message))).await {
-        Some(Ok(setup)) => setup,
-        Some(Err(message)) => return end(Err(Halt(TurnEnd::Failed, message)), Account::default(), 0),
-        None => return end(Err(Halt::interrupted()), Account::default(), 0),
-    };
+    let has_skills = skills.for_model().next().is_some();
+    settings.gate = settings.gate.offering(|spec| match spec.group.as_str() {
+        DIALOGUE_GROUP => settings.is_attended,
+        SKILLS_GROUP => has_skills,
+        _ => true,
+    });
     let mut turn = Turn {
-        tools: Arc::new(prompt::tool_set(&setup.gate)),
-        spending: Spending::new(setup.limits.token_budget, state.messages()),
-        setup,
-        state,
-        events,
-        approvals,
-        stop,
-        account: Account::default(),
+        id: TurnId::fresh(),
+        model: open_model(environment, door).await?,
+        tools: Arc::new(prompt::tool_set(&settings.gate)),
+        spending: Spending::new(settings.limits.token_budget, state.memory.chars),
         repeats: Repeats::default(),
+        checks: Checks::default(),
+        environment,
+        settings,
+        state,
+        door,
+        tally,
     };
-    let result = turn.answer(prompt).await;
-    end(result, turn.account, turn.spending.total());
+    turn.begin(message, &skills, skill).await?;
+    let answer = turn.answer().await;
+    turn.tally.tokens = turn.spending.total();
+    answer
 }
 
 impl Turn<'_> {
-    async fn answer(&mut self, prompt: String) -> Result<String, Halt> {
-        let model = &self.setup.model;
-        let provider = model.service().provider().name.clone();
-        self.events.emit(EventKind::TurnStarted { provider, model: model.name().to_owned() });
-        if self.state.messages().is_empty() {
-            for message in prompt::opening(&self.setup.gate, &self.tools) {
-                self.state.push(message);
-            }
-        }
-        self.state.push(Message::new(Role::User, prompt));
-
-        let max_steps = self.setup.limits.max_steps;
+    async fn answer(&mut self) -> Result<String, Halt> {
+        let max_steps = self.settings.limits.max_steps;
         let mut bad_replies = 0;
         for step in 1..=max_steps {
-            self.spending.check()?;
-            self.events.emit(EventKind::StepStarted { step });
+            let context = self.state.memory.context(0, self.model.context_size());
+            context.check()?;
+            self.spending.count_request(self.state.memory.chars)?;
+            self.door.events.emit(EventKind::StepStarted { step, context });
             let reply = self.listen().await?;
-            self.state.push_reply(&reply.transcript);
-            let is_final = reply.calls.is_empty() && reply.malformed.is_none();
-            self.events.emit(EventKind::ReplyEnded { text: reply.text.clone(), is_final });
 
-            if is_final {
-                return Ok(reply.text);
-            }
             if let Some(malformed) = reply.malformed {
                 bad_replies += 1;
                 self.send_back(&malformed, bad_replies)?;
-            } else {
-                bad_replies = 0;
+                continue;
+            }
+            bad_replies = 0;
+            if !reply.calls.is_empty() {
                 self.run_calls(reply.calls).await?;
+            } else if self.may_end().await? {
+                return Ok(reply.text);
             }
         }
-        let message = format!("Stopped at the limit of {max_steps} steps. Raise it with --max-steps, or ask for less.");
-        Err(Halt(TurnEnd::StepLimit, message))
+        let advice = "Raise it with --max-steps or `maxToolSteps`, or tell the agent to go on.";
+        Err(Halt(TurnEnd::StepLimit, format!("Stopped at the limit of {max_steps} steps. {advice}")))
     }
 
     fn send_back(&mut self, malformed: &Malformed, bad_replies: u32) -> Result<(), Halt> {
-        let reason = &malformed.reason;
-        self.events.emit(EventKind::ReplyMalformed { problem: malformed.problem().to_owned() });
+        let problem = malformed.problem();
+        self.door.events.emit(EventKind::ReplyMalformed { problem: problem.to_owned() });
         for tool in &malformed.tools {
             if self.changes_files(tool) {
-                self.account.record_failure(tool, "", malformed.problem());
+                self.tally.account.record_failure(tool, "", problem);
             }
         }
-        self.state.push(Message::new(
-            Role::User,
-            helve_text_calls::render_result(&format!("Error: Nothing was run. {reason}")),
-        ));
+        self.state
+            .record(Record::Note { content: render_result(&format!("Error: Nothing was run. {}", malformed.reason)) });
         if bad_replies < MAX_BAD_REPLIES {
             return Ok(());
         }
-        let message = format!(
-            "Stopped after {MAX_BAD_REPLIES} malformed replies in a row. The last: {} Try again, or use a stronger model.",
-            malformed.problem()
-        );
-        Err(Halt(TurnEnd::BadReplies, message))
+        let advice = "Try again, or use a stronger model.";
+        Err(Halt(
+            TurnEnd::BadReplies,
+            format!("Stopped after {MAX_BAD_REPLIES} malformed replies in a row. The last: {problem} {advice}"),
+        ))
     }
 
     fn changes_files(&self, tool: &str) -> bool {
-        self.setup.gate.registry().spec(tool).is_ok_and(|spec| spec.hints.destructive && !spec.hints.open_world)
+        self.settings.gate.registry().spec(tool).is_ok_and(|spec| spec.hints.destructive && !spec.hints.open_world)
+    }
+
+    /// How long a result may be, if `extra_chars` come before it.
+    fn room(&self, extra_chars: usize) -> usize {
+        self.state.memory.room(extra_chars as u64, self.model.context_size())
     }
 }

@@ -1,70 +1,105 @@
 //! The agent's surroundings: its model, its limits and what it may do unasked.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use anyhow::Result;
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_conversation::{Environment, Limits, TurnSetup};
+use helve_conversation::{Check, Environment, Limits, Settings};
 use helve_gate::Allowed;
-use helve_providers::{Model, ModelChoice, Provider, ProviderError, Secret, Service, discover, local_providers};
-use tokio::sync::OnceCell;
+use helve_providers::{Effort, Model, Notify, Provider};
+use helve_workspace::{Digest, private};
+use tokio::sync::Mutex;
 
-use crate::{Host, variable};
+use crate::config::Config;
+use crate::{Host, Selection};
 
-/// What the command line says.
+/// What the command line says. It wins over the settings.
 #[derive(Clone, Debug, Default)]
 pub struct AgentOptions {
+    pub provider: Option<String>,
     pub base_url: Option<Provider>,
-    pub model: ModelChoice,
+    pub model: Option<String>,
+    pub effort: Option<Effort>,
+    pub context_size: Option<u64>,
     pub max_steps: Option<u32>,
     pub token_budget: Option<u64>,
     pub allowed: Allowed,
     pub is_attended: bool,
 }
 
+impl AgentOptions {
+    pub fn limits(&self, config: &Config) -> Limits {
+        let (user, usual) = (&config.user, Limits::default());
+        Limits {
+            max_steps: self.max_steps.or(user.max_tool_steps).unwrap_or(usual.max_steps),
+            token_budget: self.token_budget.or(user.token_budget).unwrap_or(usual.token_budget),
+            reasoning_limit: user.reasoning_limit.unwrap_or(usual.reasoning_limit),
+        }
+    }
+}
+
 pub struct AgentEnvironment {
     host: Host,
     options: AgentOptions,
-    model: OnceCell<Arc<Model>>,
+    opened: Mutex<Option<(Selection, Arc<Model>)>>,
 }
 
 impl AgentEnvironment {
     pub fn new(host: Host, options: AgentOptions) -> Self {
-        Self { host, options, model: OnceCell::new() }
+        Self { host, options, opened: Mutex::default() }
     }
 
-    async fn open_model(&self, notify: &(dyn Fn(String) + Sync)) -> Result<Arc<Model>, ProviderError> {
-        let mut choice = self.options.model.clone();
-        let service = if let Some(mut provider) = self.options.base_url.clone() {
-            provider.key = variable("HELVE_API_KEY").as_deref().and_then(Secret::new);
-            Service::connect(provider).await?
-        } else {
-            let (service, name) =
-                discover(local_providers(variable("OLLAMA_HOST").as_deref()), choice.name.as_deref()).await?;
-            choice.name = Some(name);
-            service
-        };
-        Ok(Arc::new(Model::open(service, &choice, notify).await?))
+    async fn open_model(&self, notify: Notify<'_>) -> Result<Arc<Model>> {
+        let selection = self.host.select(&self.host.config(notify)?, &self.options)?;
+        let mut opened = self.opened.lock().await;
+        if let Some((_, model)) = opened.as_ref().filter(|(earlier, _)| *earlier == selection) {
+            return Ok(Arc::clone(model));
+        }
+        let model = Arc::new(selection.open(notify).await?);
+        *opened = Some((selection, Arc::clone(&model)));
+        Ok(model)
     }
 }
 
 impl Environment for AgentEnvironment {
-    fn prepare_turn<'a>(&'a self, notify: &'a (dyn Fn(String) + Sync)) -> BoxFuture<'a, Result<TurnSetup, String>> {
-        async move {
-            let model =
-                self.model.get_or_try_init(|| self.open_model(notify)).await.map_err(|error| error.to_string())?;
-            let usual = Limits::default();
-            Ok(TurnSetup {
-                gate: self.host.gate.clone(),
-                model: Arc::clone(model),
-                limits: Limits {
-                    max_steps: self.options.max_steps.unwrap_or(usual.max_steps),
-                    token_budget: self.options.token_budget.unwrap_or(usual.token_budget),
-                },
-                allowed: self.options.allowed,
-                is_attended: self.options.is_attended,
-            })
-        }
-        .boxed()
+    fn settings(&self, notify: Notify<'_>) -> Result<Settings, String> {
+        let config = self.host.config(notify).map_err(|error| format!("{error:#}"))?;
+        let AgentOptions { allowed, is_attended, .. } = self.options;
+        Ok(Settings {
+            gate: self.host.gate_under(&config),
+            limits: self.options.limits(&config),
+            allowed: Allowed { writes: allowed.writes || config.user.auto_approve_writes, ..allowed },
+            effort: self.options.effort.clone().or_else(|| config.user.effort.clone()),
+            check: self.host.check(&config, is_attended),
+            is_attended,
+        })
+    }
+
+    fn model<'a>(&'a self, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, String>> {
+        self.open_model(notify).map(|opened| opened.map_err(|error| error.to_string())).boxed()
+    }
+
+    fn trust_check(&self, command: &str) -> Result<(), String> {
+        private::create_file(&self.host.trust_marker(command), b"")
+            .map_err(|error| format!("The approval could not be saved: {error}."))
+    }
+}
+
+impl Host {
+    /// The project's check comes first, but with nobody to approve it, it cannot displace the user's.
+    pub fn check(&self, config: &Config, can_ask: bool) -> Option<Check> {
+        let set = |command: &Option<String>| command.clone().filter(|command| !command.trim().is_empty());
+        let users = set(&config.user.check_command).map(|command| Check { command, is_trusted: true });
+        let projects = config.projects.iter().find_map(|project| set(&project.check_command)).map(|command| {
+            let is_users_too = users.as_ref().is_some_and(|own| own.command == command);
+            Check { is_trusted: is_users_too || self.trust_marker(&command).exists(), command }
+        });
+        projects.filter(|check| check.is_trusted || can_ask || users.is_none()).or(users)
+    }
+
+    fn trust_marker(&self, command: &str) -> PathBuf {
+        self.data.join("approved-checks").join(Digest::of(command).to_string())
     }
 }

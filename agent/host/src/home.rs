@@ -1,6 +1,5 @@
 //! Where the user's settings and Helve's own data are kept.
 
-use std::fs::DirBuilder;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -28,16 +27,8 @@ impl Home {
         real_path(&self.config.join("config.jsonc"))
     }
 
-    /// The folder for one workspace's data, created so that only the user can enter it.
-    pub fn workspace_data(&self, workspace: &Workspace) -> Result<PathBuf> {
+    pub(crate) fn data_of(&self, workspace: &Workspace) -> PathBuf {
         let roots: Vec<&[u8]> = workspace.roots().map(|root| root.as_os_str().as_encoded_bytes()).collect();
-        let folder = self.data.join("workspaces").join(&Digest::of(roots.join(&0)).to_string()[..32]);
-        let mut builder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&folder).with_context(|| {
-            format!("Cannot create {}. Check its permissions, or set HELVE_HOME to another folder", folder.display())
-        })?;
-        Ok(folder)
+        self.data.join("workspaces").join(&Digest::of(roots.join(&0)).to_string()[..32])
     }
 }

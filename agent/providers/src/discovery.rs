@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Provider, ProviderError, Service};
+use crate::{Preset, Provider, ProviderError, Service};
 
 const ANSWER_TIME: Duration = Duration::from_secs(5);
 
@@ -15,7 +15,9 @@ pub fn local_providers(ollama_host: Option<&str>) -> Vec<Provider> {
     let others = [("LM Studio", 1234), ("llama.cpp", 8080), ("llama.cpp", 9931)];
     std::iter::once(("Ollama", ollama_url(&ollama)))
         .chain(others.map(|(name, port)| (name, format!("http://127.0.0.1:{port}/v1"))))
-        .filter_map(|(name, url)| Some(Provider::at(&url).ok()?.named(name)))
+        .filter_map(|(name, url)| {
+            Some(Provider { name: name.to_owned(), preset: Preset::named(name), ..Provider::at(&url).ok()? })
+        })
         .filter(Provider::is_local)
         .collect()
 }

@@ -1,5 +1,7 @@
 use serde_json::Value;
 
+use crate::retry::Retry;
+
 const MAX_QUOTED_CHARS: usize = 600;
 
 /// Each message names the cause and what the user can do. None holds a key.
@@ -9,15 +11,20 @@ pub enum ProviderError {
     BadUrl,
     #[error(
         "No model service is set, and no Ollama, LM Studio or llama.cpp answers on this machine. \
-         Start one, or name a service with --base-url URL --model NAME."
+         Start one, add one to `providers` in the settings, or give --base-url URL --model NAME."
     )]
     NoneFound,
     #[error("{provider} has no chat model. {advice}")]
     NoModel { provider: String, advice: &'static str },
     #[error("Cannot reach {provider} at {address}: {cause}. Check that it is running, and that the URL is right.")]
-    Unreachable { provider: String, address: String, cause: String },
-    #[error("{provider} answered {status}: {message}{}", advice(*status, message))]
-    Refused { provider: String, status: u16, message: String },
+    Unreachable { provider: String, address: String, cause: String, was_connected: bool },
+    #[error(
+        "The certificate of {provider} is not trusted ({cause}). If your organisation has its own certificate \
+         authority, name its PEM file in this provider's `caFile`."
+    )]
+    Certificate { provider: String, cause: String },
+    #[error("{provider} answered {status}: {message}\n{advice}")]
+    Refused { provider: String, status: u16, message: String, advice: String, retry: Retry },
     #[error("{provider} reported an error: {message}")]
     Reported { provider: String, message: String },
     #[error("The reply from {provider} {problem}")]
@@ -35,6 +42,26 @@ impl ProviderError {
         }
     }
 
+    pub(crate) fn retry(&self) -> Retry {
+        match self {
+            Self::Refused { retry, .. } if !self.is_overflow() => *retry,
+            Self::Unreachable { was_connected: true, .. } => Retry::Soon,
+            _ => Retry::Never,
+        }
+    }
+
+    /// Some servers look for calls in every reply, and fail the reply when one is not in their own format.
+    pub(crate) fn is_garbled_call(&self) -> bool {
+        let signs = [
+            "tool_use_failed",
+            "error parsing tool call",
+            "failed to parse tool call",
+            "failed to parse input at pos",
+            "xml syntax error",
+        ];
+        signs.iter().any(|sign| self.complaint().contains(sign))
+    }
+
     /// Whether the request was too long for the model's context.
     pub fn is_overflow(&self) -> bool {
         mentions_overflow(&self.complaint())
@@ -49,20 +76,6 @@ fn mentions_overflow(complaint: &str) -> bool {
             && is_over.iter().any(|words| complaint.contains(words)))
 }
 
-fn advice(status: u16, message: &str) -> &'static str {
-    match status {
-        _ if mentions_overflow(&message.to_lowercase()) => "",
-        300..=399 => {
-            "\nHelve follows no redirect, since that could leak the key. Use the final address as the base URL."
-        }
-        401 | 403 => "\nCheck the key. With --base-url, it comes from HELVE_API_KEY.",
-        402 => "\nCheck the account's credit.",
-        404 => "\nCheck the model's name, and that the base URL is the API's root, which often ends in /v1.",
-        429 | 500.. => "\nTry again later.",
-        _ => "",
-    }
-}
-
 /// The error in a JSON body or event, in any of the shapes that services use.
 pub(crate) fn error_in(body: &Value) -> Option<String> {
     let body = body.get(0).unwrap_or(body);
@@ -70,7 +83,14 @@ pub(crate) fn error_in(body: &Value) -> Option<String> {
         .into_iter()
         .find(|error| !error.is_null());
     let error = error.or_else(|| (body["object"] == "error").then_some(body))?;
-    Some(error.as_str().or_else(|| error["message"].as_str()).map_or_else(|| error.to_string(), str::to_owned))
+    let message = error.as_str().or_else(|| error["message"].as_str()).map_or_else(|| error.to_string(), str::to_owned);
+    // The message alone may not name the parameter or the kind of fault.
+    let labels = [&error["param"], &error["code"]]
+        .into_iter()
+        .filter_map(Value::as_str)
+        .filter(|label| !message.contains(label));
+    let labels: Vec<&str> = labels.collect();
+    Some(if labels.is_empty() { message } else { format!("{message} ({})", labels.join(", ")) })
 }
 
 /// The gist of a body that is not what was asked for.

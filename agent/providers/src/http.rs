@@ -1,90 +1,158 @@
-//! One provider's HTTP client: its key, its time-outs, and its failures as [`ProviderError`]s.
+//! One provider's requests: its key and headers, and its failures as [`ProviderError`]s.
 
 use std::time::Duration;
 
-use reqwest::header::{AUTHORIZATION, HeaderValue};
-use reqwest::{Client, RequestBuilder, Response, redirect};
+use reqwest::header::HeaderMap;
+use reqwest::{Client, RequestBuilder, Response, StatusCode};
 use serde::Serialize;
 use serde_json::Value;
 use url::Url;
 
+use crate::client::insert_header;
 use crate::error::{clip, describe_body, error_in, root_cause};
-use crate::{Provider, ProviderError};
+use crate::retry::Retry;
+use crate::wire::{Wire, anthropic};
+use crate::{Provider, ProviderError, Secret};
 
-const CONNECT_TIME: Duration = Duration::from_secs(10);
 /// For requests that run no model.
 const LOOKUP_TIME: Duration = Duration::from_secs(10);
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// For one body or one event of a stream.
 pub(crate) const MAX_JSON_BYTES: usize = 16 << 20;
+/// A shorter header value is no secret, and hiding it would garble messages.
+const SHORTEST_SECRET: usize = 8;
 
 pub(crate) struct Http {
     pub(crate) provider: Provider,
     client: Client,
+    key: tokio::sync::Mutex<Key>,
+    /// Every key that has been sent, to keep out of messages.
+    sent_keys: parking_lot::Mutex<Vec<Secret>>,
+}
+
+#[derive(Default)]
+struct Key {
+    is_fetched: bool,
+    secret: Option<Secret>,
 }
 
 impl Http {
-    pub(crate) fn new(provider: Provider) -> Result<Self, ProviderError> {
-        // This fails only if it has been done already.
-        #[expect(deprecated, reason = "the other provider needs cmake to build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = Client::builder()
-            .user_agent(concat!("helve/", env!("CARGO_PKG_VERSION")))
-            .redirect(redirect::Policy::none())
-            .connect_timeout(CONNECT_TIME);
-        if provider.is_local() {
-            builder = builder.no_proxy();
-            // Reading the system's certificates is slow, and fails where there are none.
-            if provider.base_url.scheme() == "http" {
-                builder = builder.tls_certs_only([]);
-            }
-        }
-        match builder.build() {
-            Ok(client) => Ok(Self { provider, client }),
-            Err(error) => Err(ProviderError::Setup { provider: provider.name, problem: root_cause(&error) }),
-        }
+    pub(crate) async fn new(provider: Provider) -> Result<Self, ProviderError> {
+        let client = crate::client::build(&provider).map_err(|problem| provider.unusable(problem))?;
+        let http =
+            Self { provider, client, key: tokio::sync::Mutex::default(), sent_keys: parking_lot::Mutex::default() };
+        // Here, and not inside some request's time limit.
+        http.key(false).await?;
+        Ok(http)
     }
 
     pub(crate) async fn get(&self, url: Url) -> Result<Value, ProviderError> {
-        self.json(self.client.get(url).timeout(LOOKUP_TIME)).await
+        self.json(&|| self.client.get(url.clone()).timeout(LOOKUP_TIME), true).await
+    }
+
+    /// For a route that the service may not have, whose refusal says nothing about the key.
+    pub(crate) async fn probe(&self, url: Url) -> Result<Value, ProviderError> {
+        self.json(&|| self.client.get(url.clone()).timeout(LOOKUP_TIME), false).await
     }
 
     pub(crate) async fn look_up(&self, url: Url, body: &Value) -> Result<Value, ProviderError> {
-        self.json(self.client.post(url).json(body).timeout(LOOKUP_TIME)).await
+        self.json(&|| self.client.post(url.clone()).json(body).timeout(LOOKUP_TIME), true).await
     }
 
     /// Returns once a successful response has begun.
-    pub(crate) async fn post(&self, url: Url, body: &impl Serialize) -> Result<Response, ProviderError> {
-        self.send(self.client.post(url).json(body)).await
+    pub(crate) async fn post(&self, url: Url, body: &(impl Serialize + Sync)) -> Result<Response, ProviderError> {
+        self.send(&|| self.client.post(url.clone()).json(body), true).await
     }
 
-    async fn json(&self, request: RequestBuilder) -> Result<Value, ProviderError> {
-        let body = read_up_to(self.send(request).await?, MAX_JSON_BYTES).await;
-        self.parse(&body)
+    async fn json(
+        &self,
+        request: &(dyn Fn() -> RequestBuilder + Sync),
+        may_renew_key: bool,
+    ) -> Result<Value, ProviderError> {
+        self.parse(&read_up_to(self.send(request, may_renew_key).await?, MAX_JSON_BYTES).await)
     }
 
-    async fn send(&self, mut request: RequestBuilder) -> Result<Response, ProviderError> {
-        if let Some(key) = &self.provider.key {
-            let mut value =
-                HeaderValue::from_str(&format!("Bearer {}", key.expose())).map_err(|_| ProviderError::Setup {
-                    provider: self.provider.name.clone(),
-                    problem: "its key holds a line break or another control character. Set the key again.".to_owned(),
-                })?;
-            value.set_sensitive(true);
-            request = request.header(AUTHORIZATION, value);
+    async fn send(
+        &self,
+        request: &(dyn Fn() -> RequestBuilder + Sync),
+        may_renew_key: bool,
+    ) -> Result<Response, ProviderError> {
+        let key = self.key(false).await?;
+        let mut response = self.send_with(request(), key.as_ref()).await?;
+        // A gateway's token may have expired, or a service turns out to want the key in the keychain.
+        if response.status() == StatusCode::UNAUTHORIZED && may_renew_key {
+            let renewed = self.key(true).await?;
+            if renewed != key {
+                response = self.send_with(request(), renewed.as_ref()).await?;
+            }
         }
-        let response = request.send().await.map_err(|error| ProviderError::Unreachable {
-            provider: self.provider.name.clone(),
-            address: self.provider.address(),
-            cause: root_cause(&error.without_url()),
-        })?;
-        let status = response.status();
-        if status.is_success() {
-            return Ok(response);
+        if response.status().is_success() { Ok(response) } else { Err(self.refusal(response).await) }
+    }
+
+    async fn key(&self, is_demanded: bool) -> Result<Option<Secret>, ProviderError> {
+        let mut key = self.key.lock().await;
+        if is_demanded || !key.is_fetched {
+            let fetched = self.provider.key.fetch(&self.provider.name, is_demanded).await;
+            *key = Key { is_fetched: true, secret: fetched.map_err(|problem| self.provider.unusable(problem))? };
+            self.sent_keys.lock().extend(key.secret.clone());
         }
+        Ok(key.secret.clone())
+    }
+
+    async fn send_with(&self, request: RequestBuilder, key: Option<&Secret>) -> Result<Response, ProviderError> {
+        let headers = self.headers(key).map_err(|problem| self.provider.unusable(problem))?;
+        request.headers(headers).send().await.map_err(|error| {
+            let (provider, address) = (self.provider.name.clone(), self.provider.address());
+            let was_connected = !(error.is_connect() || error.is_timeout() || error.is_builder());
+            match root_cause(&error.without_url()) {
+                cause if cause.contains("peer certificate") => ProviderError::Certificate { provider, cause },
+                cause if cause.contains("fatal alert") => ProviderError::Setup {
+                    provider,
+                    problem: format!("it refused the TLS connection ({cause}). If it wants a client certificate, set `clientCertFile`."),
+                },
+                cause => ProviderError::Unreachable { provider, address, cause, was_connected },
+            }
+        })
+    }
+
+    fn headers(&self, key: Option<&Secret>) -> Result<HeaderMap, String> {
+        let mut headers = HeaderMap::new();
+        if self.provider.preset.is_some_and(|preset| preset.wire == Wire::Anthropic) {
+            insert_header(&mut headers, "anthropic-version", anthropic::VERSION)?;
+        }
+        for (name, value) in &self.provider.headers {
+            insert_header(&mut headers, name, value)?;
+        }
+        if let Some(key) = key.map(Secret::expose) {
+            match self.provider.header_for_key(key) {
+                name if name.eq_ignore_ascii_case("authorization") => {
+                    insert_header(&mut headers, name, &format!("Bearer {key}"))?;
+                }
+                name => insert_header(&mut headers, name, key)?,
+            }
+        }
+        Ok(headers)
+    }
+
+    async fn refusal(&self, response: Response) -> ProviderError {
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
         let body = tokio::time::timeout(LOOKUP_TIME, read_up_to(response, MAX_ERROR_BYTES)).await.unwrap_or_default();
-        let message = self.quote(&describe_body(&body));
-        Err(ProviderError::Refused { provider: self.provider.name.clone(), status: status.as_u16(), message })
+        let (provider, retry) = (self.provider.name.clone(), Retry::of(status, &headers, &body));
+        let advice = match (status, retry) {
+            (_, Retry::After(wait)) => format!("It asks you to try again in {} s.", wait.as_secs()),
+            (_, Retry::Soon) => "Try again later.".to_owned(),
+            (300..=399, _) => {
+                "Helve follows no redirect, since that could leak the key. Use the final address as the base URL."
+                    .to_owned()
+            }
+            (401 | 403, _) => self.provider.key.advice(&provider),
+            (402 | 429, _) => "Check the account's credit.".to_owned(),
+            (404, _) => {
+                "Check the model's name, and that the base URL is the API's root, which often ends in /v1.".to_owned()
+            }
+            _ => "Check the model's name, and the provider's settings.".to_owned(),
+        };
+        ProviderError::Refused { provider, status, message: self.quote(&describe_body(&body)), advice, retry }
     }
 
     /// Reads a body or an event that came with status 200, which may hold an error all the same.
@@ -108,10 +176,11 @@ impl Http {
 
     /// Services repeat a wrong key in their complaint about it.
     fn quote(&self, message: &str) -> String {
-        match &self.provider.key {
-            Some(key) => clip(&message.replace(key.expose(), "[key]")),
-            None => clip(message),
-        }
+        let keys = self.sent_keys.lock();
+        let query = self.provider.base_url.query().into_iter().flat_map(|query| query.split(['&', '=']));
+        let others = self.provider.headers.values().flat_map(|value| value.split(' ')).chain(query);
+        let secrets = keys.iter().map(Secret::expose).chain(others.filter(|value| value.len() >= SHORTEST_SECRET));
+        clip(&secrets.fold(message.to_owned(), |message, secret| message.replace(secret, "[hidden]")))
     }
 }
 

@@ -1,11 +1,17 @@
 //! One model on one service, ready to be asked.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use parking_lot::Mutex;
+
+use crate::effort::EffortStyle;
+use crate::quirks::Quirks;
 use crate::reply::stalled;
-use crate::wire::{ChatBody, Wire, ollama, ollama_context, openai};
-use crate::{Message, ProviderError, ReplyStream, Service};
+use crate::retry::MAX_RETRIES;
+use crate::wire::{Parameter, Wire, anthropic, ollama, ollama_context, openai};
+use crate::{Effort, Message, ModelInfo, Notify, ProviderError, ReplyStream, Service};
 
 const ASSUMED_CONTEXT: u64 = 32_768;
 
@@ -14,6 +20,8 @@ const ASSUMED_CONTEXT: u64 = 32_768;
 pub struct ModelChoice {
     pub name: Option<String>,
     pub context_size: Option<u64>,
+    /// By `MODEL` or `PROVIDER/MODEL`, for when `context_size` is not given.
+    pub context_sizes: BTreeMap<String, u64>,
 }
 
 /// How many tokens a request and its reply may hold together.
@@ -26,40 +34,47 @@ pub struct ContextSize {
 
 pub struct Model {
     service: Service,
-    name: String,
+    info: ModelInfo,
     /// Shrinks if Ollama turns out to lack the memory.
     context_tokens: AtomicU64,
     is_context_assumed: bool,
+    quirks: Mutex<Quirks>,
 }
 
 impl Model {
-    /// `notify` is told of anything that the user should know.
-    pub async fn open(
-        service: Service,
-        choice: &ModelChoice,
-        notify: &(dyn Fn(String) + Sync),
-    ) -> Result<Self, ProviderError> {
-        let (name, listed_size) = if let Some(name) = &choice.name {
-            (name.clone(), None)
-        } else {
-            let model = service.default_model(service.models().await?).await?;
-            (model.name, model.context_size)
+    pub async fn open(service: Service, choice: &ModelChoice, notify: Notify<'_>) -> Result<Self, ProviderError> {
+        let mut info = match &choice.name {
+            Some(name) => ModelInfo::named(name),
+            None => service.default_model(service.models().await?).await?,
         };
-        let mut size = choice.context_size.or(listed_size);
-        if service.wire == Wire::Ollama && size.is_none() {
-            let details = ollama::show(&service.http, &name).await?;
-            let (tokens, is_reduced) = ollama_context::choose(&service.http, &details).await;
-            if is_reduced {
-                notify(short_of_memory(tokens));
+        let names =
+            [format!("{}/{}", service.provider().name, info.name), info.name.clone(), info.name.replace(":latest", "")];
+        let mut size =
+            choice.context_size.or_else(|| names.iter().find_map(|name| choice.context_sizes.get(name).copied()));
+        if service.wire == Wire::Ollama {
+            let details = ollama::show(&service.http, &info.name).await?;
+            info.takes_images = ollama::can(&details, "vision");
+            if size.is_none() {
+                let (tokens, is_reduced) = ollama_context::choose(&service.http, &details).await;
+                is_reduced.then(|| notify(short_of_memory(tokens)));
+                size = Some(tokens);
             }
-            size = Some(tokens);
+        } else {
+            info = service.describe(info, size.is_none()).await;
+            size = size.or(info.context_size);
+        }
+        if size.is_none() {
+            notify(format!(
+                "The context size of {} is not known, so {ASSUMED_CONTEXT} tokens are assumed. Set it with --context-size or `contextSizes`.",
+                info.name
+            ));
         }
         let context_tokens = AtomicU64::new(size.unwrap_or(ASSUMED_CONTEXT));
-        Ok(Self { service, name, context_tokens, is_context_assumed: size.is_none() })
+        Ok(Self { service, info, context_tokens, is_context_assumed: size.is_none(), quirks: Mutex::default() })
     }
 
     pub fn name(&self) -> &str {
-        &self.name
+        &self.info.name
     }
 
     pub fn service(&self) -> &Service {
@@ -70,29 +85,87 @@ impl Model {
         ContextSize { tokens: self.context_tokens.load(Ordering::Relaxed), is_assumed: self.is_context_assumed }
     }
 
+    pub fn takes_effort(&self) -> bool {
+        self.effort_style() != EffortStyle::Unsupported
+    }
+
+    /// Waits its turn at the service, and tries again where that can help. Nothing is retried once a reply has begun.
     pub async fn ask(
         &self,
         messages: &[Message],
-        notify: &(dyn Fn(String) + Sync),
+        effort: Option<&Effort>,
+        notify: Notify<'_>,
     ) -> Result<ReplyStream, ProviderError> {
-        loop {
-            let (http, patience) = (&self.service.http, self.service.provider().silence_limit());
-            match tokio::time::timeout(patience, self.send(messages)).await.map_err(|_| stalled(http, patience))? {
-                Err(error) if self.shrink_after(&error) => notify(short_of_memory(self.context_size().tokens)),
-                result => return result,
+        let (http, provider) = (&self.service.http, self.service.provider());
+        let has_images = messages.iter().any(|message| !message.images.is_empty());
+        if has_images && !self.info.takes_images && !std::mem::replace(&mut self.quirks.lock().has_no_images, true) {
+            notify(format!("{} takes no images, so they are left out.", self.name()));
+        }
+        let turn_at_service = provider.turns().acquire_owned().await.ok();
+        let mut retries = 0;
+        let mut stream = loop {
+            let (parameters, patience) = (self.parameters(effort), provider.silence_limit(false));
+            let sent = tokio::time::timeout(patience, self.send(messages, &parameters)).await;
+            let error = match sent.map_err(|_| stalled(http, patience))? {
+                Ok(stream) => break stream,
+                Err(error) if error.is_garbled_call() => {
+                    break ReplyStream::garbled(Arc::clone(http), self.service.wire);
+                }
+                Err(error) => error,
+            };
+            let lesson = self.quirks.lock().learn(&error, parameters, has_images);
+            if let Some(lesson) = lesson {
+                notify(format!("{} {lesson}.", provider.name));
+            } else if self.shrink_after(&error) {
+                notify(short_of_memory(self.context_size().tokens));
+            } else if let Some(wait) = error.retry().wait(retries) {
+                retries += 1;
+                let cause = error.to_string().lines().next().unwrap_or_default().to_owned();
+                notify(
+                    format!("{cause}\nTrying again in {:.1} s (retry {retries} of {MAX_RETRIES}).", wait.as_secs_f32())
+                        .replace(".0 s", " s"),
+                );
+                tokio::time::sleep(wait).await;
+            } else {
+                return Err(error);
             }
+        };
+        stream.turn_at_service = turn_at_service;
+        Ok(stream)
+    }
+
+    fn effort_style(&self) -> EffortStyle {
+        match self.service.wire {
+            Wire::Ollama => EffortStyle::Ollama,
+            _ => self
+                .service
+                .provider()
+                .preset
+                .or(self.info.served_by)
+                .map_or(EffortStyle::Field, |preset| preset.effort),
         }
     }
 
-    async fn send(&self, messages: &[Message]) -> Result<ReplyStream, ProviderError> {
-        let (http, wire) = (&self.service.http, self.service.wire);
-        let (url, parameters) = match wire {
-            Wire::OpenAi => (http.provider.url("chat/completions"), openai::parameters()),
-            Wire::Ollama => (http.provider.server_url("api/chat"), ollama::parameters(self.context_size().tokens)),
+    fn parameters(&self, effort: Option<&Effort>) -> Vec<Parameter> {
+        let mut parameters = match self.service.wire {
+            Wire::OpenAi => openai::parameters(),
+            Wire::Ollama => ollama::parameters(self.context_size().tokens),
+            Wire::Anthropic => anthropic::parameters(self.info.max_reply_tokens),
         };
-        let parameters = parameters.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        let response = http.post(url, &ChatBody { model: &self.name, messages, stream: true, parameters }).await?;
-        ReplyStream::open(Arc::clone(http), wire, response).await
+        parameters.extend(effort.into_iter().flat_map(|effort| self.effort_style().parameters(effort)));
+        parameters.retain(|parameter| !self.quirks.lock().refused.contains(parameter));
+        parameters
+    }
+
+    async fn send(&self, messages: &[Message], parameters: &[Parameter]) -> Result<ReplyStream, ProviderError> {
+        let (http, wire) = (&self.service.http, self.service.wire);
+        let url = match wire {
+            Wire::OpenAi => http.provider.url("chat/completions"),
+            Wire::Ollama => http.provider.server_url("api/chat"),
+            Wire::Anthropic => http.provider.url("messages"),
+        };
+        let body = wire.body(self.name(), messages, parameters, &self.quirks.lock());
+        ReplyStream::open(Arc::clone(http), wire, http.post(url, &body).await?).await
     }
 
     /// Only Ollama knows the memory of a graphics card or of another machine, and tells by refusing.

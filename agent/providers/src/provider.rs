@@ -1,39 +1,31 @@
 //! Where a model service is, and how to be let in.
 
-use std::fmt;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
+use tokio::sync::Semaphore;
 use url::{Host, Url};
 
-use crate::ProviderError;
-
-/// A key. It has no `Display`, and its `Debug` hides it.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Secret(String);
-
-impl Secret {
-    /// `None` if `text` is blank.
-    pub fn new(text: &str) -> Option<Self> {
-        Some(text.trim()).filter(|text| !text.is_empty()).map(|text| Self(text.to_owned()))
-    }
-
-    pub(crate) fn expose(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Secret(…)")
-    }
-}
+use crate::{KeySource, Preset, ProviderError};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Provider {
-    /// How messages refer to it.
+    /// How messages and the keychain refer to it.
     pub name: String,
-    pub(crate) base_url: Url,
-    pub key: Option<Secret>,
+    pub base_url: Url,
+    /// With none, it is OpenAI-compatible unless it proves to be Ollama.
+    pub preset: Option<&'static Preset>,
+    pub key: KeySource,
+    pub key_header: Option<String>,
+    pub headers: BTreeMap<String, String>,
+    pub ca_file: Option<PathBuf>,
+    pub client_cert_file: Option<PathBuf>,
+    pub client_key_file: Option<PathBuf>,
+    pub max_concurrent: Option<u16>,
+    pub stall_limit: Option<Duration>,
 }
 
 impl Provider {
@@ -41,12 +33,47 @@ impl Provider {
     pub fn at(base_url: &str) -> Result<Self, ProviderError> {
         let url = Url::parse(base_url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let base_url = url.ok_or(ProviderError::BadUrl)?;
-        let name = base_url[url::Position::BeforeHost..url::Position::AfterPort].to_owned();
-        Ok(Self { name, base_url, key: None })
+        Ok(Self {
+            name: base_url[url::Position::BeforeHost..url::Position::AfterPort].to_owned(),
+            preset: Preset::hosting(&base_url),
+            base_url,
+            key: KeySource::None,
+            key_header: None,
+            headers: BTreeMap::new(),
+            ca_file: None,
+            client_cert_file: None,
+            client_key_file: None,
+            max_concurrent: None,
+            stall_limit: None,
+        })
     }
 
-    pub fn named(self, name: &str) -> Self {
-        Self { name: name.to_owned(), ..self }
+    /// The variable in which people keep this host's key. A gateway that merely has the same `kind` is not given it.
+    pub fn usual_key_variable(&self) -> Option<&'static str> {
+        Preset::hosting(&self.base_url)?.key_variable
+    }
+
+    pub(crate) fn header_for_key(&self, key: &str) -> &str {
+        match (&self.key_header, self.preset.map(|preset| preset.name)) {
+            (Some(name), _) => name,
+            (None, Some("anthropic")) => "x-api-key",
+            // An Entra token is a JWT, and goes where a bearer token does.
+            (None, Some("azure")) if !key.starts_with("eyJ") => "api-key",
+            _ => "authorization",
+        }
+    }
+
+    /// Shared by all in this process that use the provider. A local server slows down, or runs out of memory, under
+    /// more than one request.
+    pub(crate) fn turns(&self) -> Arc<Semaphore> {
+        static ALL: Mutex<BTreeMap<(String, u16), Arc<Semaphore>>> = Mutex::new(BTreeMap::new());
+        let runs_on_own_hardware = self.is_local() || self.preset.is_some_and(|preset| preset.name == "ollama");
+        let limit = self.max_concurrent.unwrap_or(if runs_on_own_hardware { 1 } else { 8 }).max(1);
+        Arc::clone(ALL.lock().entry((self.address(), limit)).or_insert_with(|| Arc::new(Semaphore::new(limit.into()))))
+    }
+
+    pub(crate) fn unusable(&self, problem: String) -> ProviderError {
+        ProviderError::Setup { provider: self.name.clone(), problem }
     }
 
     /// The base URL without a password or query, either of which may be a secret.
@@ -64,8 +91,13 @@ impl Provider {
     }
 
     /// How long a reply may say nothing. A model on a processor can take many minutes to load and read a prompt.
-    pub(crate) fn silence_limit(&self) -> Duration {
-        Duration::from_mins(if self.is_local() { 30 } else { 10 })
+    pub(crate) fn silence_limit(&self, has_begun: bool) -> Duration {
+        let minutes = match (self.is_local(), has_begun) {
+            (true, false) => 30,
+            (true, true) | (false, false) => 10,
+            (false, true) => 3,
+        };
+        self.stall_limit.unwrap_or(Duration::from_mins(minutes))
     }
 
     /// `route` below the API's root.

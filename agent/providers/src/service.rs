@@ -1,9 +1,12 @@
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::http::Http;
 use crate::wire::{Wire, ollama, openai};
-use crate::{Provider, ProviderError};
+use crate::{Preset, Provider, ProviderError};
 
+/// What a gateway will not tell in this time is done without.
+const DESCRIPTION_TIME: Duration = Duration::from_secs(3);
 /// Words in the names of models that cannot chat.
 const NOT_FOR_CHAT: [&str; 8] = ["embed", "rerank", "whisper", "tts", "dall-e", "moderation", "minilm", "bge-"];
 
@@ -13,12 +16,23 @@ pub struct ModelInfo {
     pub context_size: Option<u64>,
     /// Whether Helve may pick it when the user has named none.
     pub may_be_default: bool,
+    /// True where it is not known.
+    pub(crate) takes_images: bool,
+    pub(crate) max_reply_tokens: Option<u64>,
+    pub(crate) served_by: Option<&'static Preset>,
 }
 
 impl ModelInfo {
     pub(crate) fn named(name: &str) -> Self {
         let may_be_default = !NOT_FOR_CHAT.iter().any(|word| name.to_lowercase().contains(word));
-        Self { name: name.to_owned(), context_size: None, may_be_default }
+        Self {
+            name: name.to_owned(),
+            context_size: None,
+            may_be_default,
+            takes_images: true,
+            max_reply_tokens: None,
+            served_by: None,
+        }
     }
 }
 
@@ -31,8 +45,17 @@ pub struct Service {
 
 impl Service {
     pub async fn connect(provider: Provider) -> Result<Self, ProviderError> {
-        let http = Http::new(provider)?;
-        let wire = if ollama::is_ollama(&http).await? { Wire::Ollama } else { Wire::OpenAi };
+        let http = Http::new(provider).await?;
+        // `openai` is also what people call any compatible service.
+        let known = http
+            .provider
+            .preset
+            .filter(|preset| preset.name != "openai" || http.provider.usual_key_variable().is_some());
+        let wire = match known {
+            Some(preset) => preset.wire,
+            None if ollama::is_ollama(&http).await? => Wire::Ollama,
+            None => Wire::OpenAi,
+        };
         Ok(Self { http: Arc::new(http), wire })
     }
 
@@ -42,23 +65,57 @@ impl Service {
 
     pub async fn models(&self) -> Result<Vec<ModelInfo>, ProviderError> {
         match self.wire {
-            Wire::OpenAi => openai::models(&self.http).await,
+            Wire::OpenAi | Wire::Anthropic => openai::models(&self.http, &self.http.get(self.list_url()).await?),
             Wire::Ollama => ollama::models(&self.http).await,
         }
+    }
+
+    fn list_url(&self) -> url::Url {
+        let mut url = self.provider().url("models");
+        if self.wire == Wire::Anthropic {
+            url.query_pairs_mut().append_pair("limit", "1000");
+        }
+        url
+    }
+
+    /// Adds what the service tells of a model. Many gateways tell nothing, and that is no error.
+    pub(crate) async fn describe(&self, named: ModelInfo, wants_size: bool) -> ModelInfo {
+        let ask = async {
+            let list = self
+                .http
+                .probe(self.list_url())
+                .await
+                .and_then(|list| openai::models(&self.http, &list))
+                .unwrap_or_default();
+            // llama.cpp answers to any name.
+            let is_meant = |model: &&ModelInfo| {
+                model.name == named.name
+                    || (list.len() == 1 && model.served_by.is_some_and(|preset| preset.name == "llamacpp"))
+            };
+            let mut info =
+                ModelInfo { name: named.name.clone(), ..list.iter().find(is_meant).unwrap_or(&named).clone() };
+            let may_be_own =
+                self.provider().preset.map_or(self.provider().is_local(), |preset| preset.key_variable.is_none());
+            if wants_size && info.context_size.is_none() && may_be_own {
+                info.context_size = openai::loaded_context_size(&self.http, &info.name).await;
+            }
+            info
+        };
+        tokio::time::timeout(DESCRIPTION_TIME, ask).await.unwrap_or(named)
     }
 
     /// The first of `models` that can chat.
     pub(crate) async fn default_model(&self, models: Vec<ModelInfo>) -> Result<ModelInfo, ProviderError> {
         for model in models.into_iter().filter(|model| model.may_be_default) {
             if self.wire != Wire::Ollama
-                || ollama::show(&self.http, &model.name).await.is_ok_and(|details| ollama::can_chat(&details))
+                || ollama::show(&self.http, &model.name).await.is_ok_and(|details| ollama::can(&details, "completion"))
             {
                 return Ok(model);
             }
         }
         let advice = match self.wire {
             Wire::Ollama => "Get one with `ollama pull`, such as qwen3-coder.",
-            Wire::OpenAi => "Load one, or name it with --model.",
+            Wire::OpenAi | Wire::Anthropic => "Load one, or name it with --model.",
         };
         Err(ProviderError::NoModel { provider: self.provider().name.clone(), advice })
     }

@@ -36,7 +36,9 @@ impl ObjectScanner {
 
 /// Reads an object, refusing a repeated key where serde would keep the last value.
 pub(crate) fn parse_arguments(text: &str) -> serde_json::Result<Map<String, Value>> {
-    serde_json::Deserializer::from_str(text).deserialize_map(DistinctKeys)
+    let mut reader = serde_json::Deserializer::from_str(text);
+    let arguments = reader.deserialize_map(DistinctKeys)?;
+    reader.end().map(|()| arguments)
 }
 
 struct DistinctKeys;

@@ -13,6 +13,6 @@ mod reply;
 mod tool_set;
 
 pub use parser::Parser;
-pub use render::{is_safe_in_result, render_result};
+pub use render::{render_result, render_tagged};
 pub use reply::{Delta, Ending, Malformed, Reply, ToolCall};
 pub use tool_set::{ToolSet, ToolShape};

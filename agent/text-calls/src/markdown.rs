@@ -3,6 +3,7 @@
 use crate::peek::{Ahead, Peeked};
 
 const CODE_INDENT: usize = 4;
+const HTML_QUOTES: [(&str, &str); 3] = [("<pre>", "</pre>"), ("<code>", "</code>"), ("<!--", "-->")];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Position {
@@ -16,7 +17,7 @@ enum Quote {
     #[default]
     None,
     /// Inline code. A stray backtick must not hide the calls below it, so this ends with its line unless it is
-    /// still empty or holds markup.
+    /// still empty or began with a tag.
     Span {
         ticks: usize,
         has_words: bool,
@@ -29,6 +30,10 @@ enum Quote {
     },
     Block,
     IndentedCode,
+    /// An HTML element that opens straight onto a tag.
+    Html {
+        closer: &'static str,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -80,13 +85,31 @@ impl Markdown {
             }
             _ => {
                 if let Quote::Span { has_words, has_markup, .. } = &mut self.quote {
+                    *has_markup |= !*has_words && first == '<';
                     *has_words = true;
-                    *has_markup |= first == '<';
                 }
+                self.quote = self.after_html(ahead)?;
                 self.take_text(first);
             }
         }
         Ok(length)
+    }
+
+    fn after_html(&self, ahead: Ahead<'_>) -> Peeked<Quote> {
+        match self.quote {
+            Quote::Html { closer } if ahead.after(closer)?.is_some() => return Ok(Quote::None),
+            Quote::None if ahead.text.starts_with('<') => {
+                for (opener, closer) in HTML_QUOTES {
+                    if let Some(inside) = ahead.after(opener)?
+                        && inside.after_whitespace()?.first()? == Some('<')
+                    {
+                        return Ok(Quote::Html { closer });
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(self.quote)
     }
 
     fn starts_indented_code(&self) -> bool {
@@ -128,6 +151,7 @@ impl Markdown {
         self.quote = match self.quote {
             Quote::Fence { mark, length, .. } => Quote::Fence { mark, length, is_first_line: false },
             Quote::Span { has_words, has_markup, .. } if !is_blank && (has_markup || !has_words) => self.quote,
+            Quote::Html { .. } => self.quote,
             _ => Quote::None,
         };
         (self.indent, self.last) = (0, None);

@@ -1,8 +1,11 @@
 //! The fixed strings by which models mark reasoning, results and the edges of a message.
 
+use crate::peek::{Ahead, Peeked};
+
 /// Each opener of reasoning, with its closer.
 pub(crate) const REASONING: &[(&str, &str)] = &[
     ("<think>", "</think>"),
+    ("<THINK>", "</THINK>"),
     ("<thinking>", "</thinking>"),
     ("<thought>", "</thought>"),
     ("<reasoning>", "</reasoning>"),
@@ -27,6 +30,30 @@ pub(crate) const FRAMING: &[&str] =
 /// How a tool's result starts. Only Helve writes results, so in a reply one is made up.
 pub(crate) const RESULTS: &[&str] =
     &["<tool_result", "<tool_response", "<tool_output", "<function_result", "<|tool_response", "[TOOL_RESULTS]"];
+
+/// After a call and at the start of a line, these too show that the model has gone on to play the other side.
+const LIKELY_RESULTS: &[&str] = &[
+    "Tool result",
+    "Tool Result",
+    "Tool output",
+    "Tool response",
+    "Result:",
+    "Output:",
+    "Observation:",
+    "User:",
+    "<|im_start|>",
+    "<|user|>",
+    "<|start_header_id|>",
+    "<start_of_turn>",
+];
+const RESULT_TAG_ENDS: [&str; 5] = ["result", "results", "response", "output", "observation"];
+
+/// Whether the result of a call to `tool` seems to start here.
+pub(crate) fn starts_result(ahead: Ahead<'_>, tool: &str) -> Peeked<bool> {
+    Ok(ahead.one_of(RESULTS.iter().chain(LIKELY_RESULTS).copied())?.is_some()
+        || ahead.after(&format!("[{tool} "))?.is_some()
+        || ahead.tag()?.is_some_and(|tag| RESULT_TAG_ENDS.iter().any(|end| tag.name.ends_with(end))))
+}
 
 /// Every marker and every call starts with one of these.
 pub(crate) const FIRST_CHARACTERS: [char; 3] = ['<', '[', '◁'];

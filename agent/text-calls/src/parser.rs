@@ -15,6 +15,7 @@ const KEPT_OF_BROKEN_CALL: usize = 1500;
 pub struct Parser {
     tools: Arc<ToolSet>,
     received: String,
+    lifted: Vec<(String, String)>,
     machine: Machine,
 }
 
@@ -42,8 +43,8 @@ enum Mode {
         reader: Box<dyn CallReader>,
         position: Position,
     },
-    /// A call that began in mid-sentence has ended, and only the rest of its line can tell if it was meant.
-    Undecided(dialect::Read),
+    /// A call has ended, and only what follows can tell whether it was meant or is part of a sentence.
+    Undecided(dialect::Read, Position),
     /// After a fault or an invented result, nothing counts unless it all proves to be reasoning.
     Discarding {
         from: usize,
@@ -53,7 +54,7 @@ enum Mode {
 
 impl Parser {
     pub fn new(tools: Arc<ToolSet>) -> Self {
-        Self { tools, received: String::new(), machine: Machine::default() }
+        Self { tools, received: String::new(), lifted: Vec::new(), machine: Machine::default() }
     }
 
     pub fn parse(tools: Arc<ToolSet>, reply: &str, ending: Ending) -> Reply {
@@ -67,6 +68,11 @@ impl Parser {
         self.run(false)
     }
 
+    /// Takes a call that the service found in the text and sent apart from it, with its arguments as JSON.
+    pub fn push_lifted(&mut self, tool: String, arguments: String) {
+        self.lifted.push((tool, arguments));
+    }
+
     /// The text that was still held back, and the whole reply. Only now may its calls run.
     pub fn finish(mut self, ending: Ending) -> (Vec<Delta>, Reply) {
         let deltas = self.run(true);
@@ -75,13 +81,15 @@ impl Parser {
             let broken = &self.received[*from..];
             reply.transcript.push_str(&broken[..broken.floor_char_boundary(KEPT_OF_BROKEN_CALL)]);
         }
+        if !matches!(mode, Mode::Discarding { .. }) {
+            self.lifted.iter().for_each(|(tool, arguments)| add_lifted(&mut reply, tool, arguments, &self.tools));
+        }
         for text in [&mut reply.text, &mut reply.reasoning, &mut reply.transcript] {
             *text = text.trim_start_matches(['\r', '\n']).trim_end().to_owned();
         }
         // Once the model makes up a result its calls are whole, and what was cut is discarded anyway.
-        let is_cut =
-            ending == Ending::CutOff && !(matches!(mode, Mode::Discarding { .. }) && reply.malformed.is_none());
-        reply.malformed = verdict(&reply, is_cut, &self.tools);
+        let has_invented = matches!(mode, Mode::Discarding { .. }) && reply.malformed.is_none();
+        reply.malformed = verdict(&reply, if has_invented { Ending::Complete } else { ending }, &self.tools);
         if let Some(fault) = &mut reply.malformed {
             fault.tools.extend(reply.calls.drain(..).map(|call| call.name));
         }
@@ -95,13 +103,28 @@ impl Parser {
     }
 }
 
-fn verdict(reply: &Reply, is_cut: bool, tools: &ToolSet) -> Option<Malformed> {
-    if is_cut {
+/// It goes into the conversation as the model should have written it.
+fn add_lifted(reply: &mut Reply, tool: &str, arguments: &str, tools: &ToolSet) {
+    let name = tool.trim_start_matches("functions.");
+    let arguments = if arguments.trim().is_empty() { "{}" } else { arguments };
+    reply.transcript.extend(["\n<", name, ">", arguments, "</", name, ">"]);
+    let tool = tools.get(name).ok_or_else(|| tools.no_such_tool(name));
+    match tool.and_then(|tool| tool.call(tool.read_json(arguments)?, false)) {
+        Ok(call) => reply.calls.push(call),
+        Err(fault) => drop(reply.malformed.get_or_insert(fault)),
+    }
+}
+
+fn verdict(reply: &Reply, ending: Ending, tools: &ToolSet) -> Option<Malformed> {
+    if ending == Ending::CutOff {
         return Some(Malformed {
             reason: "The reply was cut off at the length limit. Say less, and write a long file in several steps."
                 .into(),
             tools: reply.malformed.as_ref().map(|fault| fault.tools.clone()).unwrap_or_default(),
         });
+    }
+    if ending == Ending::Garbled {
+        return Some(tools.wrong_format());
     }
     if reply.malformed.is_some() || !reply.calls.is_empty() {
         return reply.malformed.clone();
@@ -118,6 +141,28 @@ fn verdict(reply: &Reply, is_cut: bool, tools: &ToolSet) -> Option<Malformed> {
     Some(Malformed::call(&tool.name, "A call inside a code fence does not run. Write it without the fence."))
 }
 
+/// Whether a marker stands as a word in a sentence, as in "it ends with </think> and then answers".
+fn is_mentioned(before: &str, position: Position, rest: Ahead<'_>) -> Peeked<bool> {
+    Ok(position == Position::MidSentence
+        && before.ends_with(' ')
+        && match rest.first()? {
+            Some(' ') => rest.continues_sentence()?,
+            next => next.is_some_and(|next| next.is_ascii_punctuation() && next != '<'),
+        })
+}
+
+/// For a call that began at `position`, and is followed by `rest`.
+fn is_inside_sentence(position: Position, rest: Ahead<'_>) -> Peeked<bool> {
+    if position != Position::MidSentence {
+        return rest.continues_sentence();
+    }
+    match rest.after_spaces()?.first()? {
+        None | Some('<') => Ok(false),
+        Some('\n') => rest.after_whitespace()?.continues_sentence(),
+        Some(_) => Ok(true),
+    }
+}
+
 impl Machine {
     /// Fails when nothing more can be done with the text so far.
     fn step(&mut self, all: Ahead<'_>, tools: &ToolSet) -> Peeked<()> {
@@ -130,19 +175,18 @@ impl Machine {
             }
             Mode::Call { reader, position } => {
                 let read = reader.read(ahead)?;
-                if *position == Position::MidSentence && read.call.is_ok() {
-                    self.mode = Mode::Undecided(read);
+                if read.call.is_ok() {
+                    self.mode = Mode::Undecided(read, *position);
                 } else {
                     self.take_call(ahead, read);
                 }
                 Ok(())
             }
-            Mode::Undecided(read) => {
-                let sentence_goes_on =
-                    !matches!(ahead.skip(read.length).after_spaces()?.first()?, None | Some('\n' | '<'));
+            Mode::Undecided(read, position) => {
+                let is_prose = is_inside_sentence(*position, ahead.skip(read.length))?;
                 match take(&mut self.mode) {
-                    Mode::Undecided(read) if sentence_goes_on => self.take_prose(&ahead.text[..read.length]),
-                    Mode::Undecided(read) => self.take_call(ahead, read),
+                    Mode::Undecided(read, _) if is_prose => self.take_prose(&ahead.text[..read.length]),
+                    Mode::Undecided(read, _) => self.take_call(ahead, read),
                     _ => {}
                 }
                 Ok(())
@@ -157,6 +201,13 @@ impl Machine {
     fn in_prose(&mut self, all: Ahead<'_>, tools: &ToolSet) -> Peeked<()> {
         let ahead = all.skip(self.at);
         let first = ahead.first()?.ok_or(NeedMore)?;
+        // Models also put the result that they make up in a fence, so quoting does not count here.
+        if let Some(call) = self.reply.calls.last().filter(|_| self.markdown.position() == Position::LineStart)
+            && markers::starts_result(ahead, &call.name)?
+        {
+            self.start_discarding(None);
+            return Ok(());
+        }
         if markers::FIRST_CHARACTERS.contains(&first) && self.take_marker(all, tools)? {
             return Ok(());
         }
@@ -176,7 +227,7 @@ impl Machine {
         {
             self.start_discarding(Some(fault));
         } else if let Some(opener) = ahead.one_of(markers::reasoning_openers())? {
-            if is_quoted || position == Position::MidSentence {
+            if is_quoted || is_mentioned(before, position, ahead.skip(opener.len()))? {
                 self.quotes_reasoning |= is_quoted;
                 return Ok(false);
             }
@@ -187,7 +238,8 @@ impl Machine {
             let ends_despite_fence = self.markdown.is_in_fence()
                 && position == Position::LineStart
                 && !(self.has_reasoned || self.quotes_reasoning);
-            if is_quoted && !ends_despite_fence {
+            let is_harmless = self.reply.calls.is_empty() && is_mentioned(before, position, ahead.skip(closer.len()))?;
+            if is_harmless || (is_quoted && !ends_despite_fence) {
                 return Ok(false);
             }
             self.retract("", closer);
@@ -213,7 +265,9 @@ impl Machine {
 
     fn in_reasoning(&mut self, ahead: Ahead<'_>, closer: &str) -> Peeked<()> {
         let first = ahead.first()?.ok_or(NeedMore)?;
-        if ahead.after(closer)?.is_some() {
+        if let Some(rest) = ahead.after(closer)?
+            && !(self.reply.reasoning.ends_with('`') && rest.first()? == Some('`'))
+        {
             self.at += closer.len();
             (self.mode, self.markdown, self.has_reasoned) = (Mode::Prose, Markdown::default(), true);
             return Ok(());

@@ -75,6 +75,11 @@ impl<'a> Ahead<'a> {
         Ok(self.run(|byte| matches!(byte, b' ' | b'\t' | b'\r'))?.1)
     }
 
+    /// Whether what follows reads as the rest of a sentence, and not as a new one.
+    pub(crate) fn continues_sentence(self) -> Peeked<bool> {
+        Ok(self.after_spaces()?.first()?.is_some_and(|next| next.is_lowercase() || ",;)\"”".contains(next)))
+    }
+
     /// The tag that is next, if one is.
     pub(crate) fn tag(self) -> Peeked<Option<Tag<'a>>> {
         let Some(inside) = self.after("<")? else { return Ok(None) };

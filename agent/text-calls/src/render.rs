@@ -4,8 +4,6 @@ use std::fmt::Write;
 
 use crate::{ToolSet, ToolShape};
 
-const RESULT_CLOSER: &str = "</tool_result";
-
 impl ToolSet {
     /// One line for each tool, such as `- list_files(path?): List a folder.`
     pub fn describe(&self) -> String {
@@ -43,17 +41,20 @@ impl ToolShape {
     }
 }
 
-/// Whether [`render_result`] shows `text` exactly.
-pub fn is_safe_in_result(text: &str) -> bool {
-    !text.contains(RESULT_CLOSER)
+/// A result as the model reads it.
+pub fn render_result(text: &str) -> String {
+    render_tagged("tool_result", "", text)
 }
 
-/// A result as the model reads it. Text in it cannot close the tag and pass for the user's words.
-pub fn render_result(text: &str) -> String {
-    let text = text.strip_suffix('\n').unwrap_or(text);
-    if is_safe_in_result(text) {
-        return format!("<tool_result>\n{text}\n</tool_result>");
+/// `text` between tags that it cannot close, so that it cannot pass for the user's words.
+pub fn render_tagged(tag: &str, attributes: &str, text: &str) -> String {
+    let (text, closer) = (text.strip_suffix('\n').unwrap_or(text), format!("</{tag}"));
+    if !text.contains(&closer) {
+        return format!("<{tag}{attributes}>\n{text}\n{closer}>");
     }
-    let escaped = text.replace(RESULT_CLOSER, "<\\/tool_result");
-    format!("<tool_result>\n{escaped}\n[The backslash in <\\/tool_result is not in the original.]\n</tool_result>")
+    let escaped = format!("<\\/{tag}");
+    format!(
+        "<{tag}{attributes}>\n{}\n[The backslash in {escaped} is not in the original.]\n{closer}>",
+        text.replace(&closer, &escaped)
+    )
 }

@@ -26,6 +26,8 @@ pub enum Delta {
 pub enum Ending {
     Complete,
     CutOff,
+    /// The service took something in it for a call, and failed to read it.
+    Garbled,
 }
 
 /// Why nothing in a reply may run.

@@ -39,8 +39,19 @@ impl ToolSet {
         self.tools.iter().find(|tool| tool.name == name)
     }
 
-    pub(crate) fn names(&self) -> String {
-        self.tools.iter().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", ")
+    pub(crate) fn no_such_tool(&self, name: &str) -> Malformed {
+        let names: Vec<&str> = self.tools.iter().map(|tool| tool.name.as_str()).collect();
+        Malformed::new(format!(
+            "There is no tool {name:.60}. Use one of: {}. If it was not meant as a call, put it in a code fence.",
+            names.join(", ")
+        ))
+    }
+
+    pub(crate) fn wrong_format(&self) -> Malformed {
+        let example = self.tools.first().map(ToolShape::template).unwrap_or_default();
+        Malformed::new(format!(
+            "That call is in another format. Use the tool's name as a tag, with a tag for each argument, like this:\n{example}"
+        ))
     }
 }
 
@@ -70,6 +81,11 @@ impl ToolShape {
             Some(missing) => Err(self.fault(&format!("The {} call has no <{}>.", self.name, missing.name))),
             None => Ok(ToolCall { name: self.name.clone(), arguments, is_raw }),
         }
+    }
+
+    pub(crate) fn read_json(&self, json: &str) -> Result<Map<String, Value>, Malformed> {
+        crate::json::parse_arguments(json)
+            .map_err(|error| self.fault(&format!("The JSON in the {} call is wrong: {error}.", self.name)))
     }
 
     pub(crate) fn no_such_argument(&self, name: &str) -> Malformed {

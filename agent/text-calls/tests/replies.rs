@@ -68,13 +68,18 @@ const TOOL_TAGS: [&str; 4] = ["<read_file>", "<list_files>", "<write_file>", "<e
 
 #[test]
 fn calls_run_wherever_they_are_meant() {
-    for before in ["", "Let me look. ", "I will read it ", "```rust\nfn a() {}\n```\n", "A stray ` tick\n", "  "] {
+    for before in [
+        "",
+        "Let me look. ",
+        "I will read it ",
+        "```rust\nfn a() {}\n```\n",
+        "A stray ` tick\n",
+        "Use `Vec<T> here\n",
+        "  ",
+    ] {
         check_calls(&format!("{before}{READ}"), &["read_file"]);
     }
-    check_calls(
-        &format!("{READ}<list_files/>\nThen:\n{READ} and that is all."),
-        &["read_file", "list_files", "read_file"],
-    );
+    check_calls(&format!("{READ}<list_files/>\nThen:\n{READ} That is all."), &["read_file", "list_files", "read_file"]);
     check_calls(&READ.replace('\n', "\r\n"), &["read_file"]);
 }
 
@@ -94,6 +99,13 @@ fn quoted_calls_are_prose() {
         format!("One would write: \"{inline}\""),
         format!("I would write {inline}, but you only asked."),
         "HTML has a <search> element, closed by </search>. Results come in a <tool_result> tag.".to_owned(),
+        format!("For example: {inline} would read it."),
+        format!("{inline} is the call. Shall I?"),
+        format!("You could write {inline}\nbut I will not."),
+        format!("Use <code>{inline}</code>"),
+        format!("<pre>\n{READ}\n{READ}\n</pre>\n<!--\n{READ}\n-->"),
+        "<search> is an element. The tool is: <read_file>. It reads.".to_owned(),
+        "It closes with </think> and then answers.".to_owned(),
         "Models think in <think> tags.".to_owned(),
         "Strip it:\n```\n<think>\nx\n</think>\n```\nor split on \"</think>\".".to_owned(),
     ] {
@@ -107,7 +119,8 @@ fn calls_in_reasoning_never_run() {
     for reasoning in [
         format!("<think>{READ}</think>"),
         format!("{READ}\nNo.\n</think>"),
-        format!("Hm, so <thinking>\n{READ}\n</thinking>"),
+        format!("<THINK>\n{READ}\n</THINK>"),
+        format!("<think>Avoid `</think>` here.\n{READ}\n<tool_result>ok</tool_result>\nNo.</think>"),
         format!("<think>It ends at </think> but\n{READ}\n</think>"),
         format!("{READ}\n```\nan open fence\n</think>"),
         format!("{READ}\n<tool_result>\nmade up\n</tool_result>\n</think>"),
@@ -119,6 +132,7 @@ fn calls_in_reasoning_never_run() {
         assert_eq!((answered.text.as_str(), answered.transcript.as_str()), ("Done.", "Done."), "{reasoning}");
         assert!(answered.reasoning.contains("<read_file>"));
     }
+    check_calls(&format!("Let me look <think>maybe\n{READ}\nno"), &[]);
     check_malformed(&format!("<think>{READ}"), "only reasoning");
     check_malformed(&format!("<think>{READ}</think>"), "only reasoning");
 }
@@ -130,6 +144,17 @@ fn nothing_after_an_invented_result_counts() {
         let parsed = Parser::parse(Arc::clone(&TOOLS), &reply, ending);
         assert_eq!((parsed.calls.len(), parsed.text.as_str(), parsed.transcript.as_str()), (1, "", READ));
     }
+    for start in [
+        "<result>",
+        "<read_file_result>",
+        "<output>",
+        "Observation:",
+        "[read_file for 'a'] Result:",
+        "<|im_start|>user",
+        "```\n<tool_result>\n```",
+    ] {
+        check_calls(&format!("{READ}\n{start}\n7\n{}", write("7\n")), &["read_file"]);
+    }
     check_malformed(&format!("<tool_result>7</tool_result>\n{READ}"), "never write one");
 }
 
@@ -140,7 +165,7 @@ fn a_cut_off_reply_runs_nothing() {
         assert!(parsed.calls.is_empty() && parsed.malformed.unwrap().reason.contains("cut off"), "{reply}");
     }
     let whole = write("one\ntwo\n");
-    for length in "<write_file>".len()..whole.len() {
+    for length in "<write".len()..whole.len() {
         check_malformed(&whole[..length], "write_file");
     }
 }
@@ -175,6 +200,11 @@ fn a_malformed_call_says_what_was_wrong() {
         ("<write_file><path>a</path><content>1</content><append>1</append></write_file>", "no argument <append>"),
         (&format!("<write_file><path>a</path><content>half\n{}", write("again\n")), "ended before </content>"),
         ("<read_file><path>a</path><start_line>ten</start_line></read_file>", "type integer"),
+        (
+            "<edit_file><path>a</path><old_text>x</old_text><new_text>y</old_text>\n<new_text>z</new_text></edit_file>",
+            "closed by </old_text>",
+        ),
+        ("<readFile>\n<path>a</path>\n</readFile>", "no tool readFile"),
         ("<read_file>a.txt</read_file>", "<path>…</path>"),
         ("<read_file path=\"a.txt\"/>", "not in attributes"),
         ("<read_file>{\"path\": \"a\", \"path\": \"b\"}</read_file>", "twice"),
@@ -223,7 +253,7 @@ fn prose_is_shown_as_it_arrives() {
 fn any_reply() -> impl Strategy<Value = String> {
     let fragments = "<read_file> </read_file> <write_file> </write_file> <edit_file> </edit_file> <list_files/> <path> \
         </path> <content> </content> <old_text> </old_text> <new_text> </new_text> <start_line> </start_line> <think> \
-        </think> [THINK] [/THINK] ◁think▷ <tool_result> <tool_call> <no_tool> <|end|> ` ``` ~~~ > < </ { } \" \\ . 7 é word";
+        </think> [THINK] [/THINK] ◁think▷ <tool_result> <tool_call> <no_tool> <result> Output: <pre> </pre> <!-- --> , Word <|end|> ` ``` ~~~ > < </ { } \" \\ . 7 é word";
     let mut pieces: Vec<String> = fragments.split_whitespace().map(str::to_owned).collect();
     pieces.extend(
         [" ", "    ", "\n", "\n", "\n\n", "\r\n", READ, READ, "<search>{\"pattern\": \"}\"}</search>"]

@@ -33,10 +33,10 @@ fn question(proposal: &Proposal) -> ElicitRequest {
     // A declined form returns no fields, so a reason has to come in an accepted one.
     let requested_schema = ElicitationSchema::builder()
         .optional_string_with(REASON_FIELD, |field| {
-            field.title("Reject because").description("Leave this empty to apply the change.")
+            field.title("Reject because").description("Leave this empty to approve.")
         })
         .build_unchecked();
-    let message = printable(&format!("{}?\n{caution}\n{}", proposal.title, proposal.diff)).into_owned();
+    let message = printable(&format!("{}?\n{caution}\n{}", proposal.title, proposal.detail.text())).into_owned();
     ElicitRequest::new(ElicitRequestParams::FormElicitationParams { meta: None, message, requested_schema })
 }
 

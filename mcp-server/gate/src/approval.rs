@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::JobHandle;
 
-/// Something that a person must accept before it happens.
+/// Something that only a person can decide.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Proposal {
@@ -14,13 +14,40 @@ pub struct Proposal {
     pub job: JobHandle,
     /// Who asks.
     pub caller: String,
-    /// What for, as in "Edit src/cart.py".
+    /// What for, as in "Edit src/cart.py", or the question.
     pub title: String,
-    /// The change, as a unified diff.
-    pub diff: String,
+    #[serde(flatten)]
+    pub detail: Detail,
     /// Why this one deserves a closer look.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caution: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub enum Detail {
+    /// A change to a file, as a unified diff.
+    Write {
+        diff: String,
+    },
+    Command {
+        command: String,
+    },
+    Read,
+    /// The answer may be one of the choices, or any other text.
+    Question {
+        choices: Vec<String>,
+    },
+}
+
+impl Detail {
+    /// The diff or the command.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Write { diff: text } | Self::Command { command: text } => text,
+            Self::Read | Self::Question { .. } => "",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +55,8 @@ pub enum Decision {
     Accept,
     /// With the person's reason, which may be empty.
     Reject(String),
+    /// To a question.
+    Answer(String),
     /// Nobody could be asked after all.
     Unanswered,
 }

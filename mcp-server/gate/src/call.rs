@@ -1,81 +1,50 @@
 //! A running tool's only way to the outside: confine, permit, approve, recheck, commit.
 
-use std::ops::Deref;
-use std::path::Path;
+mod commands;
+mod confinement;
+mod paths;
+mod writes;
+
+use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use helve_workspace::{ConfinedPath, Digest, FileChange};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::policy::has_protected_name;
-use crate::{Caller, Decision, Gate, Job, JobHandle, Output, Policy, Proposal, Status, ToolError, WrittenFile};
+pub use self::commands::CommandReport;
+pub use self::paths::WritePath;
+pub use self::writes::WriteKind;
+use crate::{
+    Caller, Decision, Detail, Gate, Job, JobHandle, Outcome, Output, Proposal, Status, ToolError, WrittenFile,
+};
 
 pub struct Call {
     gate: Gate,
     caller: Caller,
     job: Job,
     has_asked: AtomicBool,
+    has_run_command: AtomicBool,
     written: Mutex<Vec<WrittenFile>>,
-}
-
-/// A path that may be proposed for writing.
-#[derive(Clone, Debug)]
-pub struct WritePath {
-    path: ConfinedPath,
-    is_protected: bool,
-}
-
-impl Deref for WritePath {
-    type Target = ConfinedPath;
-
-    fn deref(&self) -> &ConfinedPath {
-        &self.path
-    }
-}
-
-/// How much of a file's new text the caller supplied.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WriteKind {
-    Whole,
-    Passage,
 }
 
 impl Call {
     pub(crate) fn new(gate: Gate, caller: Caller, job: Job) -> Self {
-        Self { gate, caller, job, has_asked: AtomicBool::new(false), written: Mutex::default() }
-    }
-
-    /// For a tool that walks a folder, and must leave out what it may not read.
-    pub fn policy(&self) -> Arc<Policy> {
-        Arc::clone(&self.gate.policy)
+        Self { gate, caller, job, has_asked: false.into(), has_run_command: false.into(), written: Mutex::default() }
     }
 
     pub fn cancellation(&self) -> &CancellationToken {
         self.job.cancellation()
     }
 
-    pub fn roots_to_read(&self) -> Vec<ConfinedPath> {
-        self.gate.workspace.confined_roots().collect()
+    /// How long a result the caller has room for. A tool that can cut its own more helpfully than the gate should.
+    pub fn result_room(&self) -> usize {
+        self.caller.result_room.unwrap_or(usize::MAX)
     }
 
-    pub fn path_to_read(&self, given: &str) -> Result<ConfinedPath, ToolError> {
-        let path = self.gate.workspace.resolve(given)?;
-        if self.gate.policy.is_private(&path.absolute()) {
-            return Err(ToolError::Refused(format!("{path} is Helve's own data, which tools cannot use.")));
-        }
-        Ok(path)
-    }
-
-    pub fn path_to_write(&self, given: &str) -> Result<WritePath, ToolError> {
-        let path = self.path_to_read(given)?;
-        // A protected name may be a link to a file with an ordinary one.
-        let given = Path::new(given);
-        let named = self.gate.workspace.roots().find_map(|root| given.strip_prefix(root).ok()).unwrap_or(given);
-        let is_protected =
-            has_protected_name(named) || self.gate.policy.is_protected(&path.absolute(), path.relative());
-        Ok(WritePath { path, is_protected })
+    /// What the caller has brought for the tools that want a `T`.
+    pub fn context<T: Any>(&self) -> Option<&T> {
+        self.caller.context.iter().find_map(|item| item.downcast_ref())
     }
 
     /// Runs reading or computing off the async thread. On cancellation it is left to finish unheard.
@@ -84,49 +53,6 @@ impl Call {
         work: impl FnOnce() -> Result<T, ToolError> + Send + 'static,
     ) -> Result<T, ToolError> {
         self.cancellation().run_until_cancelled(off_thread(work)).await.unwrap_or_else(|| Err(ToolError::cancelled()))
-    }
-
-    /// Replaces `before` (`None` for no file) by `after`, once that is approved and if the file is still unchanged.
-    pub async fn write(
-        &self,
-        target: WritePath,
-        kind: WriteKind,
-        before: Option<Vec<u8>>,
-        after: Vec<u8>,
-    ) -> Result<WrittenFile, ToolError> {
-        let change = FileChange { path: target.path, before, after };
-        let (change, diff, record) = self
-            .blocking(move || {
-                change.check()?;
-                let diff = change.diff();
-                let record = WrittenFile {
-                    path: change.path.clone(),
-                    before: change.before.as_ref().map(Digest::of),
-                    after: Digest::of(&change.after),
-                    whole: kind == WriteKind::Whole,
-                    added: diff.added,
-                    removed: diff.removed,
-                };
-                Ok((change, diff.unified, record))
-            })
-            .await?;
-        self.refuse_blind_replacement(&change, &record)?;
-
-        if target.is_protected || !self.caller.allowed.writes {
-            let verb = match (kind, &change.before) {
-                (_, None) => "Create",
-                (WriteKind::Whole, _) => "Replace",
-                (WriteKind::Passage, _) => "Edit",
-            };
-            let caution = "This file can run code or steer an agent, so a change to it always needs approval.";
-            self.ask(format!("{verb} {}", change.path), diff, target.is_protected.then_some(caution)).await?;
-        }
-        if self.cancellation().is_cancelled() {
-            return Err(ToolError::cancelled());
-        }
-        off_thread(move || change.commit()).await?;
-        self.written.lock().push(record.clone());
-        Ok(record)
     }
 
     /// Waits on an earlier call that answered "pending", and gives its result.
@@ -141,66 +67,60 @@ impl Call {
         }
     }
 
-    fn refuse_blind_replacement(&self, change: &FileChange, record: &WrittenFile) -> Result<(), ToolError> {
-        let Some(known_files) = &self.caller.known_files else { return Ok(()) };
-        let known = known_files.get(&change.path.absolute());
-        if !record.whole || change.before.as_ref().is_none_or(Vec::is_empty) || known == record.before.as_ref() {
-            return Ok(());
-        }
-        let problem = match known {
-            Some(_) => "has changed since you read it",
-            None => "already exists, and you have not read all of it",
-        };
-        Err(ToolError::Refused(format!(
-            "{} {problem}, so nothing was written. Read it with read_file first, or change a part with edit_file.",
-            change.path
-        )))
+    /// The user's answer, or `None` if they gave none.
+    pub async fn ask_user(&self, question: String, choices: Vec<String>) -> Result<Option<String>, ToolError> {
+        Ok(match self.propose(question, Detail::Question { choices }, None).await? {
+            Decision::Answer(answer) => Some(answer),
+            _ => None,
+        })
     }
 
-    async fn ask(&self, title: String, diff: String, caution: Option<&str>) -> Result<(), ToolError> {
-        let unanswered = || {
-            let how = self.caller.how_to_be_asked;
-            ToolError::Refused(match caution {
-                Some(caution) => {
-                    format!("Nothing was written: nobody is there to approve it. {caution} The user can {how}.")
-                }
-                None => format!(
-                    "Nothing was written: nobody is there to approve it. \
-                     The user can start Helve with `--allow writes`, or {how}."
-                ),
-            })
+    /// Succeeds only on Accept. With a `caution`, no flag could have allowed this in advance.
+    async fn approve(&self, title: String, detail: Detail, caution: Option<&str>) -> Result<(), ToolError> {
+        let (undone, flag) = match detail {
+            Detail::Write { .. } => ("written", "writes"),
+            Detail::Command { .. } => ("run", "commands"),
+            Detail::Read | Detail::Question { .. } => ("read", ""),
         };
-        let approver = self.caller.approver.as_ref().ok_or_else(unanswered)?;
+        let how = self.caller.how_to_be_asked;
+        Err(ToolError::Refused(match (self.propose(title, detail, caution).await?, caution) {
+            (Decision::Accept, _) => return Ok(()),
+            (Decision::Unanswered, Some(caution)) => {
+                format!("Nothing was {undone}: nobody is there to approve it. {caution} The user can {how}.")
+            }
+            (Decision::Unanswered, None) => format!(
+                "Nothing was {undone}: nobody is there to approve it. The user can start Helve with `--allow {flag}`, or {how}."
+            ),
+            (Decision::Reject(reason) | Decision::Answer(reason), _) => match reason.trim() {
+                "" => format!("The user rejected this, and nothing was {undone}. Ask what they want instead."),
+                reason => format!("The user rejected this, and nothing was {undone}. Their reason: {reason}"),
+            },
+        }))
+    }
+
+    async fn propose(&self, title: String, detail: Detail, caution: Option<&str>) -> Result<Decision, ToolError> {
+        let Some(approver) = &self.caller.approver else { return Ok(Decision::Unanswered) };
         self.has_asked.store(true, Ordering::Relaxed);
-        let _waiting = self.gate.jobs.await_decision(&self.job, &title)?;
-        let proposal = Arc::new(Proposal {
-            job: self.job.handle().clone(),
-            caller: self.caller.name.clone(),
-            title,
-            diff,
-            caution: caution.map(str::to_owned),
-        });
+        self.job.expect_repeats();
+        let _slow = self
+            .gate
+            .jobs
+            .mark_slow(&self.job, format!(", nothing written: the user has not yet decided on \"{title}\""))?;
+        let (job, caller) = (self.job.handle().clone(), self.caller.name.clone());
+        let proposal = Arc::new(Proposal { job, caller, title, detail, caution: caution.map(str::to_owned) });
         let expired = async {
             match self.caller.patience {
                 Some(patience) => tokio::time::sleep(patience.expire_after).await,
                 None => std::future::pending().await,
             }
         };
-        let decision = tokio::select! {
+        tokio::select! {
             biased;
-            () = self.cancellation().cancelled() => return Err(ToolError::cancelled()),
-            () = expired => return Err(ToolError::Cancelled(
+            () = self.cancellation().cancelled() => Err(ToolError::cancelled()),
+            () = expired => Err(ToolError::Cancelled(
                 "The proposal expired undecided, and nothing was written. Make the call again to propose it anew.".into(),
             )),
-            decision = approver.decide(proposal) => decision,
-        };
-        match decision {
-            Decision::Accept => Ok(()),
-            Decision::Unanswered => Err(unanswered()),
-            Decision::Reject(reason) => Err(ToolError::Refused(match reason.trim() {
-                "" => "The user rejected this, and nothing was written. Ask what they want instead.".to_owned(),
-                reason => format!("The user rejected this, and nothing was written. Their reason: {reason}"),
-            })),
+            decision = approver.decide(proposal) => Ok(decision),
         }
     }
 
@@ -208,26 +128,24 @@ impl Call {
         &self.caller
     }
 
-    /// Running the tool again is safe only while no person has seen its work and no file holds it.
+    /// Running the tool again is safe only while no person has seen its work and nothing has come of it.
     pub(crate) fn can_start_over(&self) -> bool {
-        !self.has_asked.load(Ordering::Relaxed) && self.written.lock().is_empty()
+        let has = |flag: &AtomicBool| flag.load(Ordering::Relaxed);
+        !has(&self.has_asked) && !has(&self.has_run_command) && self.written.lock().is_empty()
     }
 
-    pub(crate) fn take_written(&self) -> Vec<WrittenFile> {
-        std::mem::take(&mut self.written.lock())
+    pub(crate) fn record_effects(&self, outcome: &mut Outcome) {
+        outcome.written = std::mem::take(&mut self.written.lock());
+        outcome.ran_command = self.has_run_command.load(Ordering::Relaxed);
+        outcome.was_asked = self.has_asked.load(Ordering::Relaxed);
     }
 }
 
-async fn off_thread<T: Send + 'static, E: Send + 'static>(
-    work: impl FnOnce() -> Result<T, E> + Send + 'static,
-) -> Result<T, ToolError>
-where
-    ToolError: From<E>,
-{
-    match tokio::task::spawn_blocking(work).await {
-        Ok(result) => Ok(result?),
-        Err(error) => Err(error
-            .try_into_panic()
-            .map_or_else(|_| ToolError::cancelled(), |panic| std::panic::resume_unwind(panic))),
-    }
+async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, ToolError> + Send + 'static,
+) -> Result<T, ToolError> {
+    tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| match error.try_into_panic() {
+        Ok(panic) => std::panic::resume_unwind(panic),
+        Err(_) => Err(ToolError::cancelled()),
+    })
 }

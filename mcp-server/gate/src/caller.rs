@@ -1,11 +1,13 @@
 //! Who makes a call, and on what terms.
 
+use std::any::Any;
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use helve_workspace::Digest;
+use helve_workspace::{ConfinedPath, Digest, TurnId, Workspace};
+use parking_lot::Mutex;
 
 use crate::{Approver, Arguments, Outcome, ToolSpec};
 
@@ -37,7 +39,29 @@ impl Default for Patience {
 
 /// Told of a caller's calls as they happen.
 pub trait Observer: Send + Sync {
-    fn finished(&self, tool: &ToolSpec, arguments: &Arguments, outcome: &Outcome);
+    /// More of a running command's output.
+    fn output(&self, _text: &str) {}
+    /// Something that the user should know.
+    fn notice(&self, message: &str);
+    fn finished(&self, _tool: &ToolSpec, _arguments: &Arguments, _outcome: &Outcome) {}
+}
+
+/// Folders outside the workspace that a caller may read. Its clones share them.
+#[derive(Clone, Default)]
+pub struct ReadableFolders(Arc<Mutex<Vec<Workspace>>>);
+
+impl ReadableFolders {
+    /// `folder` is a real path. If it no longer is, it leads somewhere that was never granted, and is passed over.
+    pub fn grant(&self, folder: &Path) {
+        let mut folders = self.0.lock();
+        if folders.iter().all(|known| known.first_root() != folder) {
+            folders.extend(Workspace::beside(folder).ok().filter(|opened| opened.first_root() == folder));
+        }
+    }
+
+    pub(crate) fn resolve(&self, given: &str) -> Option<ConfinedPath> {
+        self.0.lock().iter().filter(|_| Path::new(given).is_absolute()).find_map(|folder| folder.resolve(given).ok())
+    }
 }
 
 #[derive(Clone, Default)]
@@ -53,5 +77,12 @@ pub struct Caller {
     pub known_files: Option<Arc<KnownFiles>>,
     /// With none, a call waits for as long as it takes.
     pub patience: Option<Patience>,
+    /// The longest result that it has room for, in bytes.
+    pub result_room: Option<usize>,
+    /// Its writes are undone together with the others of this turn. With none, each call is a turn.
+    pub turn: Option<TurnId>,
+    pub readable: ReadableFolders,
+    /// Values that particular tools look for by their type.
+    pub context: Vec<Arc<dyn Any + Send + Sync>>,
     pub observer: Option<Arc<dyn Observer>>,
 }

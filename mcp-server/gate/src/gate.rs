@@ -1,14 +1,15 @@
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use futures::FutureExt;
-use helve_workspace::{FileError, Workspace};
+use helve_workspace::{FileError, UndoStore, Workspace};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::jobs::Jobs;
 use crate::registry::Registered;
-use crate::{Arguments, Call, Caller, Job, Outcome, Output, Policy, Registry, Status, ToolError};
+use crate::{Arguments, Call, Caller, Job, Outcome, Output, Policy, Registry, Status, ToolError, ToolSpec};
 
 /// How often a write that nobody reviewed is prepared afresh because another writer came first.
 const MAX_ATTEMPTS: usize = 200;
@@ -19,12 +20,43 @@ pub struct Gate {
     pub(crate) workspace: Workspace,
     pub(crate) policy: Arc<Policy>,
     pub(crate) jobs: Arc<Jobs>,
+    pub(crate) undo: Option<UndoStore>,
+    pub(crate) has_described_sandbox: Arc<AtomicBool>,
     registry: Arc<Registry>,
 }
 
 impl Gate {
-    pub fn new(workspace: Workspace, registry: Registry, policy: Policy) -> Self {
-        Self { workspace, policy: Arc::new(policy), jobs: Arc::default(), registry: Arc::new(registry) }
+    /// With no `undo`, writes cannot be undone.
+    pub fn new(workspace: Workspace, registry: Registry, undo: Option<UndoStore>) -> Self {
+        let registry = Arc::new(registry);
+        Self {
+            workspace,
+            policy: Arc::default(),
+            jobs: Arc::default(),
+            undo,
+            has_described_sandbox: Arc::default(),
+            registry,
+        }
+    }
+
+    /// The same gate under newer settings. Calls that are under way keep theirs.
+    pub fn with_policy(&self, policy: Policy) -> Self {
+        Self { policy: Arc::new(policy), ..self.clone() }
+    }
+
+    /// The same gate, as a door that offers only some of the tools sees it.
+    pub fn offering(&self, keep: impl Fn(&ToolSpec) -> bool) -> Self {
+        let mut registry = (*self.registry).clone();
+        registry.retain(keep);
+        Self { registry: Arc::new(registry), ..self.clone() }
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    pub fn undo(&self) -> Option<&UndoStore> {
+        self.undo.as_ref()
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -74,10 +106,11 @@ impl Gate {
             Err(ToolError::Failed(format!("{} failed through a bug in Helve. Please report it.", tool.spec.name)))
         });
         let mut outcome = match result {
-            Ok(output) => Outcome { status: Status::Done, output, written: Vec::new() },
+            Ok(output) => Outcome::new(if output.reports_failure { Status::Failed } else { Status::Done }, output),
             Err(error) => error.into(),
         };
-        outcome.written = call.take_written();
+        call.record_effects(&mut outcome);
+        outcome.output.cut_to(call.result_room());
         if let (Some(observer), Value::Object(arguments)) = (&call.caller().observer, &arguments) {
             observer.finished(&tool.spec, arguments, &outcome);
         }

@@ -1,4 +1,4 @@
-//! Calls that outlive the request that made them, because a person is slower than a client's time-out.
+//! Calls that outlive the request that made them, because a person or a command is slower than a client's time-out.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -26,6 +26,12 @@ const MAX_REMEMBERED: usize = 256;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct JobHandle(String);
 
+impl JobHandle {
+    pub fn fresh() -> Self {
+        Self(format!("job-{:016x}", uuid::Uuid::new_v4().as_u64_pair().1))
+    }
+}
+
 impl From<&str> for JobHandle {
     fn from(text: &str) -> Self {
         Self(text.trim().to_owned())
@@ -40,8 +46,8 @@ impl fmt::Display for JobHandle {
 
 enum State {
     Working,
-    /// With the proposal's title.
-    Undecided(String),
+    /// With what it waits for, as the end of a sentence.
+    Slow(String),
     Finished(Outcome),
 }
 
@@ -56,17 +62,19 @@ struct Shared {
     cancel: CancellationToken,
     state: watch::Sender<State>,
     waiters: AtomicUsize,
+    is_awaited: AtomicBool,
     is_delivered: AtomicBool,
 }
 
 impl Job {
     pub(crate) fn new(key: Option<Digest>, cancel: CancellationToken) -> Self {
         Self(Arc::new(Shared {
-            handle: JobHandle(format!("job-{:016x}", uuid::Uuid::new_v4().as_u64_pair().1)),
+            handle: JobHandle::fresh(),
             key,
             cancel,
             state: watch::Sender::new(State::Working),
             waiters: AtomicUsize::new(0),
+            is_awaited: AtomicBool::new(false),
             is_delivered: AtomicBool::new(false),
         }))
     }
@@ -75,7 +83,7 @@ impl Job {
         &self.0.handle
     }
 
-    /// The call's outcome, or "pending" if a person has yet to decide when patience runs out.
+    /// The call's outcome, or "pending" if it still waits on something slow when patience runs out.
     ///
     /// `cancel` withdraws the call unless another request is waiting on it. Dropping the future does not.
     pub async fn wait(&self, patience: Option<Patience>, cancel: &CancellationToken) -> Outcome {
@@ -84,7 +92,7 @@ impl Job {
             let Some(patience) = patience else { return std::future::pending().await };
             tokio::time::sleep(patience.reply_within).await;
             self.when(|state| match state {
-                State::Undecided(title) => Some(self.pending(title)),
+                State::Slow(reason) => Some(self.pending(reason)),
                 _ => None,
             })
             .await
@@ -105,7 +113,10 @@ impl Job {
                 self.0.is_delivered.store(true, Ordering::Relaxed);
                 outcome
             }
-            outcome = pending => outcome,
+            outcome = pending => {
+                self.expect_repeats();
+                outcome
+            }
         }
     }
 
@@ -120,13 +131,9 @@ impl Job {
         }
     }
 
-    fn pending(&self, title: &str) -> Outcome {
-        let text = format!(
-            "Still pending, nothing written: the user has not yet decided on \"{title}\". \
-             Call wait with handle \"{}\" to get the result.",
-            self.handle()
-        );
-        Outcome { status: Status::Pending, output: Output::new(text, "pending"), written: Vec::new() }
+    fn pending(&self, reason: &str) -> Outcome {
+        let text = format!("Still pending{reason}. Call wait with handle \"{}\" to get the result.", self.handle());
+        Outcome::new(Status::Pending, Output::new(text, "pending"))
     }
 
     pub(crate) fn cancellation(&self) -> &CancellationToken {
@@ -139,23 +146,35 @@ impl Job {
         }
     }
 
+    fn is_spent(&self) -> bool {
+        self.0.is_delivered.load(Ordering::Relaxed)
+    }
+
     fn is_finished(&self) -> bool {
         matches!(*self.0.state.borrow(), State::Finished(_))
     }
 
     /// Whether this job is the true answer to a repeat of its call.
     fn answers_a_repeat(&self) -> bool {
-        if self.0.cancel.is_cancelled() || self.0.is_delivered.load(Ordering::Relaxed) {
+        let has = |flag: &AtomicBool| flag.load(Ordering::Relaxed);
+        if self.0.cancel.is_cancelled() || has(&self.0.is_delivered) {
             return false;
         }
+        let still_holds = |file: &crate::WrittenFile| {
+            file.path.read_if_present(64 * MIB).is_ok_and(|bytes| bytes.map(Digest::of) == file.after)
+        };
         match &*self.0.state.borrow() {
-            State::Working | State::Undecided(_) => true,
-            State::Finished(outcome) if outcome.status == Status::Done => outcome
-                .written
-                .iter()
-                .all(|file| file.path.read(64 * MIB).is_ok_and(|bytes| Digest::of(bytes) == file.after)),
-            State::Finished(outcome) => outcome.status == Status::Refused,
+            // Two clients that run the same quick command at once each mean their own.
+            State::Working | State::Slow(_) => has(&self.0.is_awaited),
+            // A command's or a read's result may be out of date by now.
+            State::Finished(outcome) if outcome.written.is_empty() => outcome.status == Status::Refused,
+            State::Finished(outcome) => outcome.written.iter().all(still_holds),
         }
+    }
+
+    /// From now on a repeat of the call means this job: a person has been asked, or the caller told "pending".
+    pub(crate) fn expect_repeats(&self) {
+        self.0.is_awaited.store(true, Ordering::Relaxed);
     }
 }
 
@@ -178,10 +197,10 @@ impl Drop for Waiter<'_> {
     }
 }
 
-/// Marks a job as undecided for as long as it lives.
-pub(crate) struct AwaitingDecision<'a>(&'a Job);
+/// Marks a job as slow for as long as it lives.
+pub(crate) struct Slow<'a>(&'a Job);
 
-impl Drop for AwaitingDecision<'_> {
+impl Drop for Slow<'_> {
     fn drop(&mut self) {
         self.0.0.state.send_replace(State::Working);
     }
@@ -192,12 +211,12 @@ impl Drop for AwaitingDecision<'_> {
 pub(crate) struct Jobs(Mutex<VecDeque<Job>>);
 
 impl Jobs {
-    pub(crate) fn await_decision<'a>(&self, job: &'a Job, title: &str) -> Result<AwaitingDecision<'a>, ToolError> {
+    pub(crate) fn mark_slow<'a>(&self, job: &'a Job, reason: String) -> Result<Slow<'a>, ToolError> {
         if job.0.key.is_some() {
             self.remember(job)?;
         }
-        job.0.state.send_replace(State::Undecided(title.to_owned()));
-        Ok(AwaitingDecision(job))
+        job.0.state.send_replace(State::Slow(reason));
+        Ok(Slow(job))
     }
 
     fn remember(&self, job: &Job) -> Result<(), ToolError> {
@@ -207,11 +226,11 @@ impl Jobs {
         }
         if jobs.iter().filter(|known| !known.is_finished()).count() >= MAX_UNFINISHED {
             return Err(ToolError::Failed(format!(
-                "{MAX_UNFINISHED} calls are already pending, so nothing was written. Wait for those first."
+                "{MAX_UNFINISHED} calls are already pending, so this one did nothing. Wait for those first."
             )));
         }
         if jobs.len() >= MAX_REMEMBERED
-            && let Some(oldest) = jobs.iter().position(Job::is_finished)
+            && let Some(oldest) = jobs.iter().position(Job::is_spent).or_else(|| jobs.iter().position(Job::is_finished))
         {
             jobs.remove(oldest);
         }

@@ -16,13 +16,13 @@ mod schema;
 mod tool;
 mod validation;
 
-pub use approval::{Approver, Decision, Proposal};
-pub use call::{Call, WriteKind, WritePath};
-pub use caller::{Allowed, Caller, KnownFiles, Observer, Patience};
+pub use approval::{Approver, Decision, Detail, Proposal};
+pub use call::{Call, CommandReport, WriteKind, WritePath};
+pub use caller::{Allowed, Caller, KnownFiles, Observer, Patience, ReadableFolders};
 pub use gate::Gate;
 pub use jobs::{JOBS_GROUP, Job, JobHandle};
 pub use outcome::{Excerpt, Outcome, Output, Status, ToolError, WrittenFile};
-pub use policy::Policy;
+pub use policy::{CommandRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings, Verdict};
 pub use printable::printable;
 pub use registry::Registry;
 pub use schema::flat_schema;

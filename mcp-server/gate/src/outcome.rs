@@ -4,9 +4,12 @@ use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use helve_workspace::{ConfinedPath, Digest, FileError};
+use helve_workspace::{ConfinedPath, Digest, FileError, UndoError};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+const CUT_NOTE: &str =
+    "\n[Cut to fit the context. To get the rest, ask for less at a time: a narrower path, pattern or range.]";
 
 /// A tool's result.
 #[derive(Clone, Debug, Default)]
@@ -16,11 +19,22 @@ pub struct Output {
     /// A few words for a person, such as "12 lines".
     pub summary: String,
     pub excerpt: Option<Excerpt>,
+    /// The tool did its work, and this is the report of a failure, such as a command's.
+    pub reports_failure: bool,
 }
 
 impl Output {
     pub fn new(text: impl Into<String>, summary: impl Into<String>) -> Self {
-        Self { text: text.into(), summary: summary.into(), excerpt: None }
+        Self { text: text.into(), summary: summary.into(), ..Self::default() }
+    }
+
+    pub(crate) fn cut_to(&mut self, room: usize) {
+        if self.text.len() > room {
+            let end = self.text.floor_char_boundary(room.saturating_sub(CUT_NOTE.len()));
+            let end = self.text[..end].rfind('\n').filter(|line_end| *line_end > end / 2).unwrap_or(end);
+            self.text.replace_range(end.., CUT_NOTE);
+            self.excerpt = None;
+        }
     }
 }
 
@@ -46,6 +60,8 @@ pub enum ToolError {
     Cancelled(String),
     #[error(transparent)]
     File(#[from] FileError),
+    #[error("Nothing was written, since it could not have been undone. {0}")]
+    Undo(#[from] UndoError),
 }
 
 impl ToolError {
@@ -54,7 +70,7 @@ impl ToolError {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Status {
     Done,
@@ -72,9 +88,16 @@ pub struct Outcome {
     pub output: Output,
     /// Kept by the gate, whatever the tool reports.
     pub written: Vec<WrittenFile>,
+    pub ran_command: bool,
+    /// A person was asked at some point.
+    pub was_asked: bool,
 }
 
 impl Outcome {
+    pub(crate) fn new(status: Status, output: Output) -> Self {
+        Self { status, output, written: Vec::new(), ran_command: false, was_asked: false }
+    }
+
     pub fn is_error(&self) -> bool {
         !matches!(self.status, Status::Done | Status::Pending)
     }
@@ -83,13 +106,13 @@ impl Outcome {
 impl From<ToolError> for Outcome {
     fn from(error: ToolError) -> Self {
         let status = match error {
-            ToolError::Failed(_) | ToolError::File(_) => Status::Failed,
+            ToolError::Failed(_) | ToolError::File(_) | ToolError::Undo(_) => Status::Failed,
             ToolError::Refused(_) => Status::Refused,
             ToolError::Cancelled(_) => Status::Cancelled,
         };
         let text = error.to_string();
         let summary = text.lines().next().unwrap_or_default().to_owned();
-        Self { status, output: Output::new(text, summary), written: Vec::new() }
+        Self::new(status, Output::new(text, summary))
     }
 }
 
@@ -99,7 +122,8 @@ pub struct WrittenFile {
     pub path: ConfinedPath,
     /// `None` if the file is new.
     pub before: Option<Digest>,
-    pub after: Digest,
+    /// `None` if it was deleted.
+    pub after: Option<Digest>,
     /// The caller supplied all of the new text, and not only a passage.
     pub whole: bool,
     pub added: usize,

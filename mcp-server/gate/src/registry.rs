@@ -1,4 +1,4 @@
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -12,9 +12,9 @@ use crate::{Call, Output, Tool, ToolError, ToolSpec};
 type Run = for<'a> fn(&'a ToolSpec, &'a Value, &'a Call) -> BoxFuture<'a, Result<Output, ToolError>>;
 
 /// The tools on offer, in the order that they are listed.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Registry {
-    tools: Vec<Registered>,
+    tools: Vec<Arc<Registered>>,
 }
 
 pub(crate) struct Registered {
@@ -26,11 +26,15 @@ pub(crate) struct Registered {
 
 impl Registry {
     pub fn with<T: Tool>(mut self) -> Self {
-        self.tools.push(Registered { spec: ToolSpec::of::<T>(), validator: OnceLock::new(), run: run_typed::<T> });
+        self.tools.push(Arc::new(Registered {
+            spec: ToolSpec::of::<T>(),
+            validator: OnceLock::new(),
+            run: run_typed::<T>,
+        }));
         self
     }
 
-    pub fn retain(&mut self, keep: impl Fn(&ToolSpec) -> bool) {
+    pub(crate) fn retain(&mut self, keep: impl Fn(&ToolSpec) -> bool) {
         self.tools.retain(|tool| keep(&tool.spec));
     }
 
@@ -43,7 +47,7 @@ impl Registry {
     }
 
     pub(crate) fn find(&self, name: &str) -> Result<&Registered, ToolError> {
-        self.tools.iter().find(|tool| tool.spec.name == name).ok_or_else(|| {
+        self.tools.iter().find(|tool| tool.spec.name == name).map(Arc::as_ref).ok_or_else(|| {
             let names: Vec<&str> = self.specs().map(|spec| spec.name.as_str()).collect();
             ToolError::Failed(format!("There is no tool `{}`. Use one of: {}.", clip(name), names.join(", ")))
         })

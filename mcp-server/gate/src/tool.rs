@@ -32,6 +32,7 @@ pub struct Hints {
 
 impl Hints {
     pub const READS: Self = Self { read_only: true, destructive: false, idempotent: true, open_world: false };
+    pub const ANYTHING: Self = Self { read_only: false, destructive: true, idempotent: false, open_world: true };
     pub const WRITES: Self = Self { read_only: false, destructive: true, idempotent: false, open_world: false };
 }
 

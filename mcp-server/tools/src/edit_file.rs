@@ -34,7 +34,8 @@ impl Tool for EditFile {
 
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
         let target = call.path_to_write(&self.path)?;
-        let path = target.clone();
+        // Even a failed edit tells what the file holds.
+        let path = call.path_to_read(&self.path).await?;
         let (before, (after, places)) = call
             .blocking(move || {
                 let before = path.read(MAX_CHANGED_BYTES).map_err(if_missing("To create it, use write_file."))?;
@@ -42,7 +43,7 @@ impl Tool for EditFile {
                 Ok((before, edited))
             })
             .await?;
-        let written = call.write(target, WriteKind::Passage, Some(before), after).await?;
+        let written = call.write(target, WriteKind::Passage, Some(before), Some(after)).await?;
         let places = if places > 1 { format!(" in {places} places") } else { String::new() };
         Ok(Output::new(format!("Edited {}{places}.", written.path), written.to_string()))
     }

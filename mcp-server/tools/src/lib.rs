@@ -1,14 +1,24 @@
 //! Helve's built-in tools, one file each. None of them knows who is calling.
 
+mod ask_user;
+mod delete_file;
 mod edit_file;
 mod list_files;
+mod load_skill;
+mod move_file;
 mod read_file;
+mod run_command;
 mod search;
+pub mod skills;
 mod support;
 mod wait;
 mod write_file;
 
 use helve_gate::Registry;
+
+/// The group of tools that talk to the user, which only the agent's door offers.
+pub const DIALOGUE_GROUP: &str = "dialogue";
+pub const SKILLS_GROUP: &str = "skills";
 
 pub fn built_in() -> Registry {
     Registry::default()
@@ -17,5 +27,10 @@ pub fn built_in() -> Registry {
         .with::<search::Search>()
         .with::<write_file::WriteFile>()
         .with::<edit_file::EditFile>()
+        .with::<move_file::MoveFile>()
+        .with::<delete_file::DeleteFile>()
+        .with::<run_command::RunCommand>()
+        .with::<load_skill::LoadSkill>()
+        .with::<ask_user::AskUser>()
         .with::<wait::Wait>()
 }

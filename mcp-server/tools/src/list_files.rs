@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Hints, Output, Place, Policy, Tool, ToolError, Verdict};
 use helve_workspace::{ConfinedPath, Entry, EntryKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,16 +23,21 @@ impl Tool for ListFiles {
     const HINTS: Hints = Hints::READS;
 
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let folder = call.path_to_read(self.path.as_deref().unwrap_or("."))?;
-        call.blocking(move || list(&folder)).await
+        let folder = call.path_to_read(self.path.as_deref().unwrap_or(".")).await?;
+        let policy = call.policy();
+        call.blocking(move || list(&folder, &policy)).await
     }
 }
 
-fn list(folder: &ConfinedPath) -> Result<Output, ToolError> {
+fn list(folder: &ConfinedPath, policy: &Policy) -> Result<Output, ToolError> {
     if folder.kind().map_err(if_missing("List the folder above it, or leave out `path`."))? != EntryKind::Folder {
         return Err(ToolError::Failed(format!("{folder} is a file, not a folder. Use read_file on it.")));
     }
-    let entries = folder.list()?;
+    let mut entries = folder.list()?;
+    entries.retain(|entry| {
+        let (absolute, relative) = (folder.absolute().join(&entry.name), folder.relative().join(&entry.name));
+        !matches!(policy.reading(Place { absolute: &absolute, relative: &relative }), Verdict::Deny(_))
+    });
     let mut lines: Vec<String> = entries.iter().take(MAX_ENTRIES).map(line).collect();
     if entries.is_empty() {
         lines.push("[The folder is empty.]".to_owned());

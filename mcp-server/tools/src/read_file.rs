@@ -1,17 +1,16 @@
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 
 use helve_gate::{Call, Excerpt, Hints, Output, Tool, ToolError};
-use helve_workspace::{ConfinedPath, Digest, FileError, MIB, PlainText, TextEncoding};
+use helve_workspace::{ConfinedPath, Digest, FileError, MIB, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tokio_util::sync::CancellationToken;
 
-use crate::support::page::Page;
+use crate::support::page::{Bounds, Page};
 use crate::support::{count, decode, if_missing};
 
 const MAX_LINES: usize = 2000;
-/// How much of a large file decides its encoding.
-const SAMPLE_BYTES: u64 = 64 * 1024;
+/// Of the caller's room, for the note on how to read on.
+const NOTE_BYTES: usize = 200;
 
 /// Read a text file.
 ///
@@ -41,39 +40,34 @@ impl Tool for ReadFile {
         {
             return Err(ToolError::Failed(format!("end_line ({end}) is before start_line ({start}). Swap them.")));
         }
-        let path = call.path_to_read(&self.path)?;
-        let cancel = call.cancellation().clone();
-        call.blocking(move || self.read(&path, &cancel)).await
+        let path = call.path_to_read(&self.path).await?;
+        let room = call.result_room().saturating_sub(NOTE_BYTES).max(NOTE_BYTES);
+        let bounds = Bounds { max_bytes: MIB.min(room as u64), cancel: call.cancellation().clone() };
+        call.blocking(move || self.read(&path, &bounds)).await
     }
 }
 
 impl ReadFile {
-    fn read(&self, path: &ConfinedPath, cancel: &CancellationToken) -> Result<Output, ToolError> {
+    fn read(&self, path: &ConfinedPath, bounds: &Bounds) -> Result<Output, ToolError> {
         match path.read(MIB) {
             Ok(bytes) => {
                 let text = PlainText::new(&decode(path, &bytes)?.text).into_string();
-                self.show(path, text.as_bytes(), Some(Digest::of(&bytes)), cancel)
+                self.show(path, text.as_bytes(), Some(Digest::of(&bytes)), bounds)
             }
-            Err(FileError::TooLarge { .. }) => self.read_large(path, cancel),
+            Err(FileError::TooLarge { .. }) => self.read_large(path, bounds),
             Err(FileError::IsFolder(_)) => Err(ToolError::Failed(format!("{path} is a folder. Use list_files on it."))),
             Err(error) => Err(if_missing("Find the right path with list_files or search.")(error)),
         }
     }
 
-    fn read_large(&self, path: &ConfinedPath, cancel: &CancellationToken) -> Result<Output, ToolError> {
-        let file = path.open()?.file;
-        let mut start = Vec::new();
-        (&file)
-            .take(SAMPLE_BYTES)
-            .read_to_end(&mut start)
-            .map_err(|error| FileError::io("read", path.to_string(), error))?;
-        let encoding = TextEncoding::of_start(&start).ok_or_else(|| FileError::Binary(path.to_string()))?;
+    fn read_large(&self, path: &ConfinedPath, bounds: &Bounds) -> Result<Output, ToolError> {
+        let encoding = path.sample_encoding()?;
         if self.start_line.is_none() && self.end_line.is_none() {
             return Err(ToolError::Failed(format!(
                 "{path} is over 1 MiB, too large to read whole. Give start_line and end_line, or use search."
             )));
         }
-        self.show(path, BufReader::with_capacity(64 * 1024, encoding.decoder(start.chain(file))), None, cancel)
+        self.show(path, BufReader::with_capacity(64 * 1024, encoding.decoder(path.open()?.file)), None, bounds)
     }
 
     fn show(
@@ -81,11 +75,11 @@ impl ReadFile {
         path: &ConfinedPath,
         text: impl BufRead,
         version: Option<Digest>,
-        cancel: &CancellationToken,
+        bounds: &Bounds,
     ) -> Result<Output, ToolError> {
         let first = self.start_line.unwrap_or(1).saturating_sub(1);
         let wanted = first..self.end_line.unwrap_or(usize::MAX).min(first.saturating_add(MAX_LINES));
-        let page = Page::read(text, wanted, cancel).map_err(|error| FileError::io("read", path.to_string(), error))?;
+        let page = Page::read(text, wanted, bounds).map_err(|error| FileError::io("read", path.to_string(), error))?;
         if page.text.contains('\0') {
             return Err(FileError::Binary(path.to_string()).into());
         }
@@ -107,13 +101,13 @@ impl ReadFile {
             Some(note) => format!("{}{}\n{note}", page.text, if page.text.ends_with('\n') { "" } else { "\n" }),
             None => page.text,
         };
-        Ok(Output { text, summary, excerpt })
+        Ok(Output { text, summary, excerpt, reports_failure: false })
     }
 }
 
 fn note(page: &Page) -> Option<String> {
     let (first, last, total) = (page.lines.start + 1, page.lines.end, page.total_lines);
-    let cut = if page.is_line_cut { " That line is over 1 MiB and was cut: use search on it." } else { "" };
+    let cut = if page.is_line_cut { " That line is too long and was cut: use search on it." } else { "" };
     if total == 0 {
         Some("[The file is empty.]".to_owned())
     } else if last < total {

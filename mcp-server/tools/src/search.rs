@@ -15,7 +15,7 @@ const MAX_COMPILED_PATTERN_BYTES: usize = 10 << 20;
 
 /// Find lines that match a regular expression.
 ///
-/// Returns up to 200 as `path:line:text`, ordered by path and line. Skips hidden, ignored, binary and linked files, and
+/// Returns up to 200 as `path:line:text`, ordered by path and line. Skips hidden, ignored, secret, binary and linked files, and
 /// stops after 30 seconds.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Search {
@@ -36,8 +36,8 @@ impl Tool for Search {
 
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
         let starts = match self.path.as_deref() {
-            None | Some("") => call.roots_to_read(),
-            Some(path) => vec![call.path_to_read(path)?],
+            None | Some("") => call.workspace().confined_roots().collect(),
+            Some(path) => vec![call.path_to_read(path).await?],
         };
         let (policy, cancel) = (call.policy(), call.cancellation().clone());
         call.blocking(move || {
@@ -94,6 +94,12 @@ fn report(findings: &Findings) -> Output {
     if findings.timed_out {
         let seconds = TIME_LIMIT.as_secs();
         lines.push(format!("[Stopped after {seconds} s, so there may be more. Give `path` or `glob` to search less.]"));
+    }
+    if findings.guarded > 0 {
+        lines.push(format!(
+            "[Not searched: {} that may be read only with approval.]",
+            count(findings.guarded, "file", "files")
+        ));
     }
     if findings.unreadable > 0 {
         lines

@@ -4,7 +4,7 @@ pub(crate) mod nearest;
 pub(crate) mod page;
 pub(crate) mod walk;
 
-use helve_gate::ToolError;
+use helve_gate::{Call, ToolError, WritePath};
 use helve_workspace::{ConfinedPath, FileError, MIB, TextEncoding, TextFile};
 
 /// A file is held in memory several times over while it is changed.
@@ -26,6 +26,19 @@ pub(crate) fn within_limit(path: &ConfinedPath, bytes: Vec<u8>) -> Result<Vec<u8
 
 pub(crate) fn too_large(path: &ConfinedPath) -> FileError {
     FileError::TooLarge { path: path.to_string(), limit_mib: MAX_CHANGED_BYTES / MIB }
+}
+
+/// The bytes of a file that is to be deleted or moved. A link is refused, since it is its target that would go.
+pub(crate) async fn read_to_remove(call: &Call, given: &str, target: &WritePath) -> Result<Vec<u8>, ToolError> {
+    if target.is_through_link {
+        return Err(ToolError::Failed(format!(
+            "{given} is a link to {}. Name the file itself, or use run_command.",
+            **target
+        )));
+    }
+    let path = target.clone();
+    call.blocking(move || path.read(MAX_CHANGED_BYTES).map_err(if_missing("Find the right path with list_files.")))
+        .await
 }
 
 /// Adds the next step to "does not exist", which depends on what the caller wanted.

@@ -43,7 +43,7 @@ impl Tool for WriteFile {
             return Ok(Output::new(format!("{} already has this content.", *target), "unchanged"));
         }
         let verb = if before.is_some() { "Replaced" } else { "Created" };
-        let written = call.write(target, WriteKind::Whole, before, after).await?;
+        let written = call.write(target, WriteKind::Whole, before, Some(after)).await?;
         Ok(Output::new(format!("{verb} {}.", written.path), written.to_string()))
     }
 }

@@ -23,12 +23,19 @@ pub struct FileChange {
     pub path: ConfinedPath,
     /// `None` if there was no file.
     pub before: Option<Vec<u8>>,
-    pub after: Vec<u8>,
+    /// `None` deletes the file.
+    pub after: Option<Vec<u8>>,
+    /// Permissions for a file that this creates, in place of the usual ones.
+    pub mode: Option<u32>,
 }
 
 impl FileChange {
+    pub fn new(path: ConfinedPath, before: Option<Vec<u8>>, after: Option<Vec<u8>>) -> Self {
+        Self { path, before, after, mode: None }
+    }
+
     pub fn diff(&self) -> Diff {
-        Diff::between(&self.path.to_string(), self.before.as_deref(), &self.after)
+        Diff::between(&self.path.to_string(), self.before.as_deref(), self.after.as_deref())
     }
 
     /// Fails if [`Self::commit`] would be refused now, so that nobody is asked to approve it.
@@ -51,24 +58,37 @@ impl FileChange {
 
     /// The outer error is the system's, and the inner one our refusal.
     fn commit_in(&self, parent: &Dir) -> io::Result<Result<(), FileError>> {
-        let mut staged = TempFile::new(parent)?;
-        // Permissions come first, so that a private file's text is never in a file that others can read.
-        match self.compare(parent) {
-            Ok(Some(original)) => copy_access(&original, &staged)?,
-            Ok(None) => {}
+        let original = match self.compare(parent) {
+            Ok(original) => original,
             Err(refusal) => return Ok(Err(refusal)),
-        }
-        staged.write_all(&self.after)?;
-        staged.as_file().sync_all()?;
+        };
+        let staged = self.after.as_ref().map(|bytes| self.stage(parent, original.as_ref(), bytes)).transpose()?;
 
         let lock = FolderLock::acquire(parent);
         if let Err(refusal) = self.compare(parent) {
             return Ok(Err(refusal));
         }
-        staged.replace(self.path.name())?;
+        match staged {
+            Some(staged) => staged.replace(self.path.name())?,
+            None => parent.remove_file(self.path.name())?,
+        }
         drop(lock);
         sync_folder(parent);
         Ok(Ok(()))
+    }
+
+    fn stage<'a>(&self, parent: &'a Dir, original: Option<&fs::Metadata>, bytes: &[u8]) -> io::Result<TempFile<'a>> {
+        let mut staged = TempFile::new(parent)?;
+        // Permissions come first, so that a private file's text is never in a file that others can read.
+        match (original, self.mode) {
+            (Some(original), _) => copy_access(original, &staged)?,
+            #[cfg(unix)]
+            (None, Some(mode)) => staged.as_file().set_permissions(cap_std::fs::PermissionsExt::from_mode(mode))?,
+            _ => {}
+        }
+        staged.write_all(bytes)?;
+        staged.as_file().sync_all()?;
+        Ok(staged)
     }
 
     /// Checks that the file holds `before` and may be written, and gives its metadata if it exists.
@@ -79,7 +99,7 @@ impl FileChange {
             (Err(error @ FileError::Io { .. }), _) => Err(error),
             (Ok(opened), Some(before)) => match self.path.read_opened(&opened, before.len() as u64) {
                 Err(error @ FileError::Io { .. }) => Err(error),
-                Ok(now) if now == *before && opened.metadata.permissions().readonly() => {
+                Ok(now) if now == *before && self.after.is_some() && opened.metadata.permissions().readonly() => {
                     Err(FileError::ReadOnly(self.path.to_string()))
                 }
                 Ok(now) if now == *before => Ok(Some(opened.metadata)),

@@ -9,8 +9,10 @@ use std::{fmt, fs};
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions};
 
-use crate::roots::Root;
-use crate::{FileError, MIB};
+use crate::roots::{Rank, Root};
+use crate::{FileError, MIB, TextEncoding};
+
+const SAMPLE_BYTES: u64 = 64 << 10;
 
 /// A real path below a root, with every link already followed.
 ///
@@ -58,6 +60,10 @@ impl ConfinedPath {
         &self.relative
     }
 
+    pub fn is_in_workspace(&self) -> bool {
+        self.root.rank != Rank::BesideWorkspace
+    }
+
     /// Confines a real, absolute path that a walk found in the same root.
     pub fn found(&self, absolute: &Path) -> Option<Self> {
         let relative = absolute.strip_prefix(&self.root.path).ok()?;
@@ -69,6 +75,22 @@ impl ConfinedPath {
         let name = self.name();
         let metadata = self.in_parent(|parent| parent.symlink_metadata(name));
         Ok(kind_of(metadata.map_err(|error| self.error("read", error))?.file_type()))
+    }
+
+    /// The file's permission bits, where the system has them.
+    pub fn mode(&self) -> Option<u32> {
+        #[cfg(unix)]
+        return self.open().ok().map(|opened| std::os::unix::fs::MetadataExt::mode(&opened.metadata) & 0o777);
+        #[cfg(not(unix))]
+        None
+    }
+
+    /// Removes up to `count` of the folders above, for as long as they are empty.
+    pub(crate) fn remove_empty_parents(&self, count: usize) {
+        for relative in self.relative.ancestors().skip(1).take(count).filter(|folder| folder.file_name().is_some()) {
+            let folder = Self::new(Arc::clone(&self.root), relative.to_owned());
+            let _ = folder.in_parent(|parent| parent.remove_dir(folder.name()));
+        }
     }
 
     /// Opens a regular file. Anything else is refused without waiting on it.
@@ -87,6 +109,13 @@ impl ConfinedPath {
             Err(FileError::Missing(_)) => Ok(None),
             other => other.map(Some),
         }
+    }
+
+    /// Judges the encoding of a file of any size by its start.
+    pub fn sample_encoding(&self) -> Result<TextEncoding, FileError> {
+        let mut start = Vec::new();
+        self.open()?.file.take(SAMPLE_BYTES).read_to_end(&mut start).map_err(|error| self.error("read", error))?;
+        TextEncoding::of_start(&start).ok_or_else(|| FileError::Binary(self.to_string()))
     }
 
     /// A folder's direct children, by name.
@@ -168,7 +197,7 @@ impl ConfinedPath {
 /// The path as a caller would write it: relative in the first root, and absolute in the others.
 impl fmt::Display for ConfinedPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.root.is_first {
+        if self.root.rank != Rank::First {
             self.absolute().display().fmt(f)
         } else if self.relative.as_os_str().is_empty() {
             f.write_str(".")

@@ -18,10 +18,16 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub(crate) fn between(path: &str, before: Option<&[u8]>, after: &[u8]) -> Self {
-        let old_name = if before.is_some() { path } else { "/dev/null" };
-        let mut diff = Self { unified: format!("--- {old_name}\n+++ {path}\n"), ..Self::default() };
-        let (old, new) = (readable(before.unwrap_or_default()), readable(after));
+    pub(crate) fn between(path: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> Self {
+        let [old_name, new_name] = [before, after].map(|side| if side.is_some() { path } else { "/dev/null" });
+        let mut diff = Self { unified: format!("--- {old_name}\n+++ {new_name}\n"), ..Self::default() };
+        if let (Some(deleted), None) = (before, after)
+            && TextFile::decode(deleted).is_none()
+        {
+            let _ = writeln!(diff.unified, "\\ A binary file of {} bytes", deleted.len());
+            return diff;
+        }
+        let (old, new) = (readable(before.unwrap_or_default()), readable(after.unwrap_or_default()));
         // Split here because `diff_lines` also breaks at a lone CR, which would let a line hide its marker.
         let old: Vec<&str> = old.split_inclusive('\n').collect();
         let new: Vec<&str> = new.split_inclusive('\n').collect();
@@ -60,13 +66,13 @@ mod tests {
     #[test]
     fn shows_changed_lines_whatever_the_encoding_and_endings() {
         let utf16 = |text: &str| -> Vec<u8> { text.encode_utf16().flat_map(u16::to_le_bytes).collect() };
-        let diff = Diff::between("a.txt", Some(&utf16("\u{feff}é\r\nb\r\n")), &utf16("\u{feff}é\r\nc"));
+        let diff = Diff::between("a.txt", Some(&utf16("\u{feff}é\r\nb\r\n")), Some(&utf16("\u{feff}é\r\nc")));
         assert_eq!(diff.unified, "--- a.txt\n+++ a.txt\n@@ -1,2 +1,2 @@\n é\n-b\n+c\n\\ No newline at end of file\n");
         assert_eq!((diff.added, diff.removed), (1, 1));
     }
 
     #[test]
     fn a_nul_does_not_hide_new_content() {
-        assert!(Diff::between("a", None, b"\0\nrm -r x\n").unified.contains("+rm -r x\n"));
+        assert!(Diff::between("a", None, Some(b"\0\nrm -r x\n")).unified.contains("+rm -r x\n"));
     }
 }

@@ -61,7 +61,7 @@ impl TextFile {
 
 impl TextEncoding {
     /// Judges a file too large to decode whole by its first bytes. `None` means that it is not text.
-    pub fn of_start(start: &[u8]) -> Option<Self> {
+    pub(crate) fn of_start(start: &[u8]) -> Option<Self> {
         let bom = Encoding::for_bom(start).map(|(charset, _)| charset);
         let charset = match bom {
             Some(charset) => charset,

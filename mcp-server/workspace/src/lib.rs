@@ -1,4 +1,4 @@
-//! The user's files: paths confined to the workspace, text in the encoding it was saved in, and atomic writes.
+//! The user's machine: confined paths, text as it was saved, atomic writes and their undoing, and child processes.
 //!
 //! Every file operation is a method of [`ConfinedPath`], and only [`Workspace::resolve`] makes one.
 
@@ -9,7 +9,12 @@ mod digest;
 mod encoding;
 mod error;
 mod line_endings;
+mod picker;
+pub mod private;
+mod process;
 mod roots;
+mod sandbox;
+mod undo;
 
 pub use change::FileChange;
 pub use confined::{ConfinedPath, Entry, EntryKind, OpenFile};
@@ -18,7 +23,11 @@ pub use digest::Digest;
 pub use encoding::{TextEncoding, TextFile};
 pub use error::FileError;
 pub use line_endings::{Passage, PlainText};
+pub use picker::{Picker, walker};
+pub use process::{Clipped, ProcessEnd, ProcessGroup, Program, RunOptions, find_program};
 pub use roots::{Workspace, real_path};
+pub use sandbox::{Access, Mechanism, Sandbox};
+pub use undo::{Restoration, RestorePlan, TurnId, UndoError, UndoStore};
 
 /// One mebibyte, the unit of our size limits.
 pub const MIB: u64 = 1024 * 1024;

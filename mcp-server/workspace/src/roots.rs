@@ -16,8 +16,15 @@ const MAX_LINKS: usize = 40;
 pub(crate) struct Root {
     pub(crate) path: PathBuf,
     pub(crate) handle: Dir,
-    /// Paths in the first root are shown, and may be given, as relative paths.
-    pub(crate) is_first: bool,
+    pub(crate) rank: Rank,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rank {
+    /// Its paths are shown, and may be given, as relative paths.
+    First,
+    Other,
+    BesideWorkspace,
 }
 
 /// The folders that tools may use. Cheap to clone.
@@ -35,13 +42,20 @@ impl Workspace {
         }
         let mut roots: Vec<Arc<Root>> = Vec::new();
         for folder in folders {
-            let root = open_root(folder, roots.is_empty())
+            let root = open_root(folder, if roots.is_empty() { Rank::First } else { Rank::Other })
                 .map_err(|source| FileError::BadRoot { path: folder.display().to_string(), source })?;
             if roots.iter().all(|known| known.path != root.path) {
                 roots.push(Arc::new(root));
             }
         }
         Ok(Self { roots })
+    }
+
+    /// A folder outside the user's workspace, whose paths are therefore shown in full.
+    pub fn beside(folder: &Path) -> Result<Self, FileError> {
+        let root = open_root(folder, Rank::BesideWorkspace)
+            .map_err(|error| FileError::io("open", folder.display().to_string(), error))?;
+        Ok(Self { roots: vec![Arc::new(root)] })
     }
 
     /// Each root's real path, in the order given.
@@ -82,10 +96,10 @@ impl Workspace {
     }
 }
 
-fn open_root(folder: &Path, is_first: bool) -> io::Result<Root> {
+fn open_root(folder: &Path, rank: Rank) -> io::Result<Root> {
     let path = fs::canonicalize(folder)?;
     let handle = Dir::open_ambient_dir(&path, cap_std::ambient_authority())?;
-    Ok(Root { path, handle, is_first })
+    Ok(Root { path, handle, rank })
 }
 
 /// Like `fs::canonicalize`, for a path whose end may not exist yet.

@@ -34,7 +34,7 @@ impl Site {
 
     fn change(&self, path: &str, after: &str) -> FileChange {
         let path = self.workspace.resolve(path).unwrap();
-        FileChange { before: path.read_if_present(MIB).unwrap(), after: after.into(), path }
+        FileChange::new(path.clone(), path.read_if_present(MIB).unwrap(), Some(after.into()))
     }
 }
 
@@ -139,7 +139,7 @@ fn racing_writers_lose_no_update() {
     let increment = || {
         let mut change = site.change("count", "");
         let count: u32 = str::from_utf8(change.before.as_ref().unwrap()).unwrap().parse().unwrap();
-        change.after = (count + 1).to_string().into();
+        change.after = Some((count + 1).to_string().into());
         change.commit().is_ok()
     };
     std::thread::scope(|scope| {

@@ -1,10 +1,9 @@
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use helve_endpoint::{Endpoint, HttpServer};
-use helve_gate::{Caller, JOBS_GROUP, Observer, Outcome, Patience, Registry, ToolSpec};
+use helve_gate::{Allowed, Caller, Gate, JOBS_GROUP, Observer, Outcome, Patience, ToolSpec};
 use helve_host::Host;
 
 use super::registration::{Client, Transport};
@@ -38,7 +37,7 @@ pub(crate) struct Arguments {
     /// Let a client that offers elicitation ask you for approval
     #[arg(long)]
     elicit: bool,
-    /// Answer "pending" when a call has been undecided for this long [default: 45]
+    /// Answer "pending" when a call has been undecided or running for this long [default: 45]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pending_after: Option<Duration>,
     /// Withdraw a proposal that has been undecided for this long [default: 1800]
@@ -50,20 +49,23 @@ fn seconds(text: &str) -> Result<Duration> {
     Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
-pub(crate) async fn run(roots: &[PathBuf], arguments: Arguments) -> Result<Exit> {
-    let host = Host::with_tools(roots, select_tools(&arguments.tools)?)?;
-    let token = (!arguments.no_auth && !arguments.stdio).then(|| host.mcp_token()).transpose()?;
-    let port = arguments.port.unwrap_or(DEFAULT_PORT);
+pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
+    let config = host.config(&terminal::warn)?;
+    let gate = select_tools(&super::tools::without_dialogue(&host.gate_under(&config)), &arguments.tools)?;
+    let token = (!arguments.no_auth && !arguments.stdio).then(|| host.mcp_token(&config)).transpose()?;
+    let port = arguments.port.or(config.user.mcp.port).unwrap_or(DEFAULT_PORT);
+    let mut allowed = arguments.allow.allowed();
+    allowed.writes |= config.user.mcp.auto_approve_writes;
     if let Some(client) = arguments.print_config {
         ensure!(port != 0, UsageError("A registration needs a fixed port. Give --port another number than 0.".into()));
-        let transport = if arguments.stdio { arguments.as_child(&host)? } else { Transport::Http { port, token } };
+        let transport = if arguments.stdio { arguments.as_child(host)? } else { Transport::Http { port, token } };
         terminal::print(&client.registration(&transport)?)?;
         terminal::note(&client.instructions(&transport));
         return Ok(Exit::Success);
     }
 
     let approver = TerminalApprover::if_attended().filter(|_| !arguments.stdio);
-    let endpoint = arguments.endpoint(&host, approver.clone());
+    let endpoint = arguments.endpoint(gate, allowed, approver.clone());
     let mut interrupts = Interrupts::listen()?;
     let serve = async {
         if arguments.stdio {
@@ -71,7 +73,7 @@ pub(crate) async fn run(roots: &[PathBuf], arguments: Arguments) -> Result<Exit>
         }
         let server = HttpServer::bind(port).await?;
         terminal::print(&server.url())?;
-        terminal::note(&style::paint(style::QUIET, &arguments.greeting(&host, approver.is_some())));
+        terminal::note(&style::paint(style::QUIET, &arguments.greeting(host, allowed, approver.is_some())));
         anyhow::Ok(server.serve(endpoint, token).await?)
     };
     tokio::select! {
@@ -80,9 +82,8 @@ pub(crate) async fn run(roots: &[PathBuf], arguments: Arguments) -> Result<Exit>
     }
 }
 
-fn select_tools(groups: &[String]) -> Result<Registry> {
-    let mut registry = helve_tools::built_in();
-    let mut known: Vec<&str> = registry.specs().map(|spec| spec.group.as_str()).collect();
+fn select_tools(gate: &Gate, groups: &[String]) -> Result<Gate> {
+    let mut known: Vec<&str> = gate.registry().specs().map(|spec| spec.group.as_str()).collect();
     known.dedup();
     if let Some(unknown) = groups.iter().find(|group| !known.contains(&group.as_str())) {
         return Err(UsageError(format!(
@@ -91,35 +92,34 @@ fn select_tools(groups: &[String]) -> Result<Registry> {
         ))
         .into());
     }
-    registry.retain(|spec| groups.is_empty() || spec.group == JOBS_GROUP || groups.contains(&spec.group));
-    Ok(registry)
+    Ok(gate.offering(|spec| groups.is_empty() || spec.group == JOBS_GROUP || groups.contains(&spec.group)))
 }
 
 impl Arguments {
-    fn endpoint(&self, host: &Host, approver: Option<Arc<TerminalApprover>>) -> Endpoint {
+    fn endpoint(&self, gate: Gate, allowed: Allowed, approver: Option<Arc<TerminalApprover>>) -> Endpoint {
         let usual = Patience::default();
         let caller = Caller {
             name: "MCP client".to_owned(),
-            allowed: self.allow.allowed(),
-            observer: approver.clone().map(|terminal| Arc::new(CallLog(terminal)) as _),
+            allowed,
+            observer: Some(Arc::new(CallLog(approver.clone()))),
             approver: approver.map(|approver| approver as _),
             how_to_be_asked: "run `helve mcp` in a terminal to be asked there, or with `--elicit` to be asked by a client that offers it",
-            known_files: None,
             patience: Some(Patience {
                 reply_within: self.pending_after.unwrap_or(usual.reply_within),
                 expire_after: self.expire_after.unwrap_or(usual.expire_after),
             }),
+            ..Caller::default()
         };
-        let endpoint = Endpoint::new(host.gate.clone(), caller);
+        let endpoint = Endpoint::new(gate, caller);
         if self.elicit { endpoint.with_elicitation() } else { endpoint }
     }
 
-    fn greeting(&self, host: &Host, is_attended: bool) -> String {
-        let roots: Vec<String> = host.gate.workspace().roots().map(|root| root.display().to_string()).collect();
-        let writes = match (self.allow.allowed().writes, self.elicit, is_attended) {
+    fn greeting(&self, host: &Host, allowed: Allowed, is_attended: bool) -> String {
+        let roots: Vec<String> = host.workspace().roots().map(|root| root.display().to_string()).collect();
+        let writes = match (allowed.writes, self.elicit, is_attended) {
             (true, ..) => "Writes are allowed without asking.",
             (_, true, _) => "Clients that offer elicitation will ask you to approve each write.",
-            (_, _, true) => "Each write will wait here for your approval.",
+            (_, _, true) => "Each write or command will wait here for your approval.",
             _ => "Writes will be refused, as there is no terminal to ask on. See --allow and --elicit.",
         };
         let register = "To register a client: helve mcp --print-config claude|cursor|vscode|codex";
@@ -129,7 +129,7 @@ impl Arguments {
     /// The command by which a client starts this same server.
     fn as_child(&self, host: &Host) -> Result<Transport> {
         let mut arguments = vec!["mcp".to_owned(), "--stdio".to_owned()];
-        let roots = host.gate.workspace().roots().map(|root| ("--root", root.display().to_string()));
+        let roots = host.workspace().roots().map(|root| ("--root", root.display().to_string()));
         let groups = self.tools.iter().map(|group| ("--tools", group.clone()));
         let allowed = self.allow.allowed();
         let effects = [("writes", allowed.writes), ("commands", allowed.commands)];
@@ -142,12 +142,16 @@ impl Arguments {
 }
 
 /// A row on the terminal for each call that a client makes.
-struct CallLog(Arc<TerminalApprover>);
+struct CallLog(Option<Arc<TerminalApprover>>);
 
 impl Observer for CallLog {
+    fn notice(&self, message: &str) {
+        terminal::warn(message.to_owned());
+    }
+
     fn finished(&self, tool: &ToolSpec, arguments: &helve_gate::Arguments, outcome: &Outcome) {
-        if tool.group != JOBS_GROUP {
-            self.0.note_between_questions(rows::call(
+        if let Some(terminal) = self.0.as_ref().filter(|_| tool.group != JOBS_GROUP) {
+            terminal.note_between_questions(rows::call(
                 &tool.name,
                 tool.subject(arguments),
                 outcome.status,

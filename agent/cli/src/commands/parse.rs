@@ -1,4 +1,3 @@
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -16,8 +15,8 @@ pub(crate) struct Arguments {
     finish_reason: String,
 }
 
-pub(crate) fn run(roots: &[PathBuf], arguments: &Arguments) -> Result<Exit> {
-    let tools = Arc::new(helve_conversation::tool_set(&Host::open(roots)?.gate));
+pub(crate) fn run(host: &Host, arguments: &Arguments) -> Result<Exit> {
+    let tools = Arc::new(helve_conversation::tool_set(&host.gate_without_settings()));
     let ending = if arguments.finish_reason == "length" { Ending::CutOff } else { Ending::Complete };
     let reply = Parser::parse(tools, &input::read_stdin()?, ending);
     let malformed = reply.malformed.map(|malformed| malformed.reason);

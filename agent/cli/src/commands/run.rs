@@ -5,13 +5,13 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use futures::FutureExt;
 use futures::future::{BoxFuture, OptionFuture};
-use helve_conversation::{Command, Conversation, EventKind, TurnEnd};
+use helve_conversation::{Command, Conversation, EventKind, Journal, TurnEnd, UserMessage};
 use helve_gate::Approver;
 use helve_host::{AgentEnvironment, AgentOptions, Host};
-use helve_providers::{ModelChoice, Provider};
+use helve_providers::Effort;
 use tokio::time::MissedTickBehavior;
 
-use crate::arguments::Allow;
+use crate::arguments::{Allow, ServiceChoice};
 use crate::exit::{Exit, UsageError};
 use crate::terminal::approver::TerminalApprover;
 use crate::terminal::signals::Interrupts;
@@ -22,14 +22,25 @@ const SPINNER_FRAME: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The task, or - to read it from stdin
+    /// The task, or - to read it from stdin. It may have @path mentions, or be /SKILL, /compact, /undo or /rewind
     prompt: String,
-    /// The root of an OpenAI-compatible API, whose key is in the variable `HELVE_API_KEY` [default: a local service]
-    #[arg(long, value_name = "URL")]
-    base_url: Option<String>,
-    /// The model [default: the service's first chat model]
+    #[command(flatten)]
+    service: ServiceChoice,
+    /// The model [default: `model` in the settings, or the service's first chat model]
     #[arg(long)]
     model: Option<String>,
+    /// How hard the model should think: low, medium, high or xhigh
+    #[arg(long, value_name = "LEVEL", visible_alias = "variant")]
+    effort: Option<Effort>,
+    /// Attach an image; repeat it for several
+    #[arg(long = "image", value_name = "FILE")]
+    images: Vec<PathBuf>,
+    /// Go on with this workspace's latest conversation
+    #[arg(long = "continue", short = 'c', conflicts_with = "resume")]
+    continues: bool,
+    /// Go on with the conversation of this id
+    #[arg(long, value_name = "ID")]
+    resume: Option<String>,
     /// The model's context window, in tokens
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     context_size: Option<u64>,
@@ -46,24 +57,37 @@ pub(crate) struct Arguments {
     json: bool,
 }
 
-pub(crate) async fn run(roots: &[PathBuf], arguments: Arguments) -> Result<Exit> {
-    let base_url =
-        arguments.base_url.as_deref().map(Provider::at).transpose().map_err(|error| UsageError(error.to_string()))?;
-    let prompt = input::argument_or_stdin(arguments.prompt)?;
-    ensure!(!prompt.trim().is_empty(), UsageError("The prompt is empty. Say what the agent should do.".into()));
+pub(crate) async fn run(host: Host, arguments: Arguments) -> Result<Exit> {
     let approver = TerminalApprover::if_attended();
     let options = AgentOptions {
-        base_url,
-        model: ModelChoice { name: arguments.model, context_size: arguments.context_size },
+        model: arguments.model,
+        effort: arguments.effort,
+        context_size: arguments.context_size,
         max_steps: arguments.max_steps,
         token_budget: arguments.token_budget,
         allowed: arguments.allow.allowed(),
         is_attended: approver.is_some(),
+        ..arguments.service.options()?
     };
-    let conversation = Conversation::start(Arc::new(AgentEnvironment::new(Host::open(roots)?, options)));
-    conversation.send(Command::Send(prompt));
+    let text = input::argument_or_stdin(arguments.prompt)?;
+    ensure!(!text.trim().is_empty(), UsageError("The prompt is empty. Say what the agent should do.".into()));
+    let images = arguments.images.iter().map(|file| input::read_image(file)).collect::<Result<_>>()?;
+    let journal = open_journal(&host, arguments.resume, arguments.continues)?;
+    let conversation = Conversation::start(Arc::new(AgentEnvironment::new(host, options)), journal);
+    conversation.send(Command::Send(UserMessage { text, images, picked: Vec::new() }));
     let view = (!arguments.json).then(TurnView::new);
     Ok(follow(conversation, view, approver.as_deref()).await?.into())
+}
+
+fn open_journal(host: &Host, resume: Option<String>, continues: bool) -> Result<Journal> {
+    let history = host.history();
+    let none_yet = "This workspace has no conversation to continue. Leave out --continue to start one.";
+    let id = if continues { Some(history.latest()?.context(none_yet)?) } else { resume };
+    Ok(match id {
+        Some(id) => Journal::reopen(history, &id)?,
+        // Broken settings are reported by the turn, which then saves nothing.
+        None => Journal::create(history, host.config(&drop).ok().and_then(|config| config.user.history_limit)),
+    })
 }
 
 /// Shows a turn's events, as JSON if there is no `view`, and passes back the user's answers.

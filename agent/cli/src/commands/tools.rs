@@ -1,8 +1,9 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use helve_gate::{Caller, Status, printable};
+use helve_gate::{Caller, Gate, Observer, Status, printable};
 use helve_host::Host;
 use tokio_util::sync::CancellationToken;
 
@@ -43,16 +44,17 @@ enum Action {
     },
 }
 
-pub(crate) async fn run(roots: &[PathBuf], Arguments { action, allow }: Arguments) -> Result<Exit> {
+pub(crate) async fn run(host: &Host, Arguments { action, allow }: Arguments) -> Result<Exit> {
     match action {
-        Action::List { json } => list(&Host::open(roots)?, json),
-        Action::Call { name, json } => call(&Host::open(roots)?, &name, json, &allow).await,
+        Action::List { json } => list(host, json),
+        Action::Call { name, json } => call(host, &name, json, &allow).await,
         Action::Test { paths } => tool_cases::run_all(&paths).await,
     }
 }
 
 fn list(host: &Host, as_json: bool) -> Result<Exit> {
-    let registry = host.gate.registry();
+    let gate = without_dialogue(&host.gate_without_settings());
+    let registry = gate.registry();
     if as_json {
         terminal::print_json(&registry.specs().map(helve_endpoint::tool_object).collect::<Vec<_>>())?;
         return Ok(Exit::Success);
@@ -71,10 +73,12 @@ async fn call(host: &Host, name: &str, json: String, allow: &Allow) -> Result<Ex
         allowed: allow.allowed(),
         approver: TerminalApprover::if_attended().map(|approver| approver as _),
         how_to_be_asked: "run it in a terminal to be asked",
+        observer: Some(Arc::new(Notices)),
         ..Caller::default()
     };
+    let gate = without_dialogue(&host.gate_under(&host.config(&terminal::warn)?));
     let (cancel, mut interrupts) = (CancellationToken::new(), Interrupts::listen()?);
-    let mut calling = std::pin::pin!(host.gate.call(caller, name, arguments, &cancel));
+    let mut calling = std::pin::pin!(gate.call(caller, name, arguments, &cancel));
     let outcome = tokio::select! {
         outcome = &mut calling => outcome,
         () = interrupts.next() => {
@@ -92,4 +96,17 @@ async fn call(host: &Host, name: &str, json: String, allow: &Allow) -> Result<Ex
         _ if outcome.is_error() => Exit::Failed,
         _ => Exit::Success,
     })
+}
+
+/// The tools of every door but the agent's.
+pub(super) fn without_dialogue(gate: &Gate) -> Gate {
+    gate.offering(|spec| spec.group != helve_tools::DIALOGUE_GROUP)
+}
+
+struct Notices;
+
+impl Observer for Notices {
+    fn notice(&self, message: &str) {
+        terminal::warn(message.to_owned());
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{Approver, Decision, Proposal};
+use helve_gate::{Approver, Decision, Detail, Proposal};
 use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 
@@ -42,12 +42,17 @@ impl TerminalApprover {
         keyboard.discard_typed();
         show(&format!("{}\n", rows::proposal(proposal)));
         let decision = loop {
-            show(&format!("{} {} ", paint(STRONG, "Accept?"), paint(QUIET, "[y]es, [n]o, or type why not:")));
+            let (word, keys) = match &proposal.detail {
+                Detail::Question { choices } if choices.is_empty() => ("Answer:", ""),
+                Detail::Question { .. } => ("Answer:", "a number, or your own words: "),
+                _ => ("Accept?", "[y]es, [n]o, or type why not: "),
+            };
+            show(&format!("{} {}", paint(STRONG, word), paint(QUIET, keys)));
             let Some(line) = keyboard.read_line().await else {
                 show("\n");
                 break Decision::Reject(String::new());
             };
-            if let Some(decision) = understand(&line) {
+            if let Some(decision) = understand(&line, &proposal.detail) {
                 break decision;
             }
         };
@@ -63,11 +68,14 @@ impl Approver for TerminalApprover {
 }
 
 /// A bare Enter decides nothing.
-fn understand(line: &str) -> Option<Decision> {
-    let line = line.trim();
+fn understand(line: &str, detail: &Detail) -> Option<Decision> {
+    let line = Some(line.trim()).filter(|line| !line.is_empty())?;
+    if let Detail::Question { choices } = detail {
+        let chosen = line.parse::<usize>().ok().and_then(|number| choices.get(number.checked_sub(1)?));
+        return Some(Decision::Answer(chosen.map_or(line, String::as_str).to_owned()));
+    }
     let (first, rest) = line.split_once([' ', ',', ':']).unwrap_or((line, ""));
     match (first.to_lowercase().as_str(), rest.trim()) {
-        ("", "") => None,
         ("y" | "yes", "") => Some(Decision::Accept),
         ("n" | "no", "") => Some(Decision::Reject(String::new())),
         ("n", reason) => Some(Decision::Reject(reason.to_owned())),

@@ -1,7 +1,7 @@
 //! How calls, diffs and a turn's account look.
 
-use helve_conversation::Account;
-use helve_gate::{Proposal, Status};
+use helve_conversation::{Account, ChangeKind};
+use helve_gate::{Detail, Proposal, Status};
 
 use super::style::{ACCENT, BAD, CAUTION, GOOD, PLAIN, QUIET, STRONG, paint};
 
@@ -27,32 +27,59 @@ pub(crate) fn proposal(proposal: &Proposal) -> String {
     let asker =
         if proposal.caller.is_empty() { String::new() } else { format!("  asked by {}", one_line(&proposal.caller)) };
     let mut lines = vec![format!("\n{}{}", paint(STRONG, &proposal.title), paint(QUIET, &asker))];
-    // The title already names the file, as the diff's first two lines do.
-    lines.extend(proposal.diff.split_terminator('\n').skip(2).map(|line| {
-        let style = match line.chars().next() {
-            Some('+') => GOOD,
-            Some('-') => BAD,
-            Some('@') => ACCENT,
-            Some('\\') => QUIET,
-            _ => PLAIN,
-        };
-        paint(style, line)
-    }));
+    match &proposal.detail {
+        // The title already names the file, as the diff's first two lines do.
+        Detail::Write { diff } => lines.extend(diff.split_terminator('\n').skip(2).map(diff_line)),
+        Detail::Command { command } => {
+            lines.extend(command.split('\n').map(|line| format!("{} {}", paint(QUIET, "$"), paint(ACCENT, line))));
+        }
+        Detail::Question { choices } => {
+            lines.extend((1..).zip(choices).map(|(number, choice)| paint(PLAIN, &format!("  {number}. {choice}"))));
+        }
+        Detail::Read => {}
+    }
     lines.extend(proposal.caution.as_deref().map(|caution| paint(CAUTION, caution)));
     lines.join("\n")
+}
+
+fn diff_line(line: &str) -> String {
+    let style = match line.chars().next() {
+        Some('+') => GOOD,
+        Some('-') => BAD,
+        Some('@') => ACCENT,
+        Some('\\') => QUIET,
+        _ => PLAIN,
+    };
+    paint(style, line)
 }
 
 pub(crate) fn account(account: &Account) -> String {
     let mut lines: Vec<String> = Vec::new();
     for file in &account.changed {
-        let verb = if file.created { "Created" } else { "Changed" };
+        let verb = match file.kind {
+            ChangeKind::Created => "Created",
+            ChangeKind::Changed => "Changed",
+            ChangeKind::Deleted => "Deleted",
+        };
         let size =
-            format!("{} {}", paint(GOOD, &format!("+{}", file.added)), paint(BAD, &format!("−{}", file.removed)));
-        lines.push(format!("{} {}  {size}", paint(STRONG, verb), paint(PLAIN, &file.path)));
+            format!("  {} {}", paint(GOOD, &format!("+{}", file.added)), paint(BAD, &format!("−{}", file.removed)));
+        lines.push(format!(
+            "{} {}{}",
+            paint(STRONG, verb),
+            paint(PLAIN, &file.path),
+            if file.added + file.removed > 0 { &size } else { "" }
+        ));
     }
-    if lines.is_empty() {
+    if account.commands > 0 {
+        lines.push(paint(QUIET, "What commands changed is not listed here, and cannot be undone."));
+    } else if lines.is_empty() {
         lines.push(paint(QUIET, "No files changed."));
     }
+    lines.extend(
+        account
+            .check_passed
+            .map(|passed| if passed { paint(GOOD, "The check passed.") } else { paint(BAD, "The check still fails.") }),
+    );
     for failure in &account.failed {
         let call = format!("{} {}", failure.tool, one_line(&failure.path));
         lines.push(format!(

@@ -3,7 +3,7 @@ use std::io;
 /// Ctrl-C and the other requests to stop. From its creation on, they no longer end the process by themselves.
 pub(crate) struct Interrupts {
     #[cfg(unix)]
-    signals: [tokio::signal::unix::Signal; 2],
+    signals: Vec<tokio::signal::unix::Signal>,
     #[cfg(windows)]
     signals: [tokio::signal::windows::CtrlC; 1],
 }
@@ -13,7 +13,13 @@ impl Interrupts {
         #[cfg(unix)]
         let signals = {
             use tokio::signal::unix::{SignalKind, signal};
-            [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]
+            // A closed terminal must end running commands too. Without one, `nohup` is left to do its work.
+            let hangup = io::IsTerminal::is_terminal(&io::stderr()).then(SignalKind::hangup);
+            [SignalKind::interrupt(), SignalKind::terminate()]
+                .into_iter()
+                .chain(hangup)
+                .map(signal)
+                .collect::<io::Result<_>>()?
         };
         #[cfg(windows)]
         let signals = [tokio::signal::windows::ctrl_c()?];

@@ -2,8 +2,8 @@
 
 use std::io::{self, IsTerminal};
 
-use helve_conversation::{Account, EventKind, Level, TurnEnd};
-use helve_gate::printable;
+use helve_conversation::{Account, ContextUse, EventKind, Level, TurnEnd};
+use helve_gate::{Status, printable};
 
 use super::spinner::Spinner;
 use super::style::{BAD, CAUTION, PLAIN, QUIET, paint};
@@ -19,7 +19,10 @@ pub(crate) struct TurnView {
     /// Blank space that is shown only if more text follows it. `None` until a reply has shown some text.
     held_space: Option<String>,
     is_mid_line: bool,
-    has_started: bool,
+    /// The latest reply, if it had no call.
+    final_reply: Option<String>,
+    /// As of the latest step, if there has been one.
+    context: Option<ContextUse>,
 }
 
 impl TurnView {
@@ -33,7 +36,8 @@ impl TurnView {
             call: Default::default(),
             held_space: None,
             is_mid_line: false,
-            has_started: false,
+            final_reply: None,
+            context: None,
         }
     }
 
@@ -47,10 +51,18 @@ impl TurnView {
     pub(crate) fn show(&mut self, event: &EventKind) -> io::Result<()> {
         match event {
             EventKind::TurnStarted { provider, model } => {
-                (self.model, self.has_started) = (model.clone(), true);
+                self.model.clone_from(model);
                 self.line(&paint(QUIET, &format!("{model} on {provider}")));
             }
-            EventKind::StepStarted { .. } => self.spinner.start(&format!("Waiting for {}", self.model)),
+            EventKind::Mention { path, is_attached, summary } => {
+                self.line(&rows::call(
+                    &format!("@{path}"),
+                    "",
+                    if *is_attached { Status::Done } else { Status::Refused },
+                    summary,
+                ));
+            }
+            EventKind::StepStarted { step, context } => self.start_step(*step, *context),
             EventKind::Text { text } if self.is_live => self.stream(text),
             EventKind::Reasoning { .. } => self.spinner.start("Thinking"),
             EventKind::TextRetracted if self.held_space.take().is_some() => {
@@ -60,8 +72,11 @@ impl TurnView {
             EventKind::ReplyEnded { text, is_final } => {
                 self.spinner.stop();
                 self.held_space = None;
-                if !(self.is_live || *is_final || text.is_empty()) {
-                    self.line(&paint(PLAIN, text));
+                match text.as_str() {
+                    _ if *is_final => self.final_reply = Some(text.clone()),
+                    "" => {}
+                    _ if self.is_live => {}
+                    text => self.line(&paint(PLAIN, text)),
                 }
             }
             EventKind::ReplyMalformed { problem } => {
@@ -71,6 +86,7 @@ impl TurnView {
                 self.spinner.start(&format!("{tool} {}", rows::one_line(subject)));
                 self.call = (tool.clone(), subject.clone());
             }
+            EventKind::CallOutput { text, .. } => self.show_output(text),
             EventKind::ApprovalRequested { .. } => {
                 self.spinner.stop();
                 self.end_line();
@@ -82,25 +98,55 @@ impl TurnView {
             EventKind::Notice { level, message } => {
                 self.line(&paint(if *level == Level::Warning { CAUTION } else { QUIET }, message));
             }
-            EventKind::TurnEnded { end, message, account, .. } => return self.conclude(*end, message, account),
+            EventKind::TurnEnded { end, message, account, tokens } => {
+                return self.conclude(*end, message, account, *tokens);
+            }
             EventKind::Text { .. } | EventKind::TextRetracted | EventKind::ApprovalClosed { .. } => {}
         }
         Ok(())
     }
 
-    fn conclude(&mut self, end: TurnEnd, message: &str, account: &Account) -> io::Result<()> {
+    fn start_step(&mut self, step: u32, context: ContextUse) {
+        let (tokens, percent) = (context.tokens, context.percent);
+        // The check failed, so that reply was not the answer after all.
+        if let Some(earlier) = self.final_reply.take().filter(|_| !self.is_live) {
+            self.line(&paint(PLAIN, &earlier));
+        }
+        if !self.is_live {
+            self.line(&paint(QUIET, &format!("Step {step}: {tokens} tokens, {percent}% of the context")));
+        }
+        self.spinner.start(&format!("Waiting for {} ({tokens} tokens, {percent}% of the context)", self.model));
+        self.context = Some(context);
+    }
+
+    fn show_output(&mut self, text: &str) {
+        let text = anstream::adapter::strip_str(text).to_string().replace('\r', "");
+        self.spinner.stop();
+        let mut shown = String::new();
+        for line in text.split_inclusive('\n') {
+            shown.extend([if self.is_mid_line { "" } else { "  │ " }, line]);
+            self.is_mid_line = !line.ends_with('\n');
+        }
+        write_note(&paint(QUIET, &shown));
+        if !self.is_mid_line {
+            self.spinner.start(&format!("{} {}", self.call.0, rows::one_line(&self.call.1)));
+        }
+    }
+
+    fn conclude(&mut self, end: TurnEnd, message: &str, account: &Account, tokens: u64) -> io::Result<()> {
         self.spinner.stop();
         self.end_line();
         let mut printed = Ok(());
         match end {
             // It has just streamed onto this very screen.
-            TurnEnd::Answered if self.is_live && io::stdout().is_terminal() => {}
+            TurnEnd::Answered if self.is_live && self.final_reply.is_some() && io::stdout().is_terminal() => {}
             TurnEnd::Answered => printed = print(&printable(&message.replace("\r\n", "\n"))),
             TurnEnd::Failed => note(&format!("{} {}", paint(BAD, "error:"), printable(message))),
             _ => note(&paint(CAUTION, message)),
         }
-        if self.has_started {
-            note(&format!("\n{}", rows::account(account)));
+        if let Some(context) = self.context {
+            let cost = paint(QUIET, &format!("{tokens} new tokens, {}% of the context", context.percent));
+            note(&format!("\n{}\n{cost}", rows::account(account)));
         }
         printed
     }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{Approver, Caller, Decision, Gate, Outcome, Policy, Proposal};
+use helve_gate::{Approver, Caller, Decision, Gate, Outcome, Proposal};
 use helve_workspace::{MIB, Workspace};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -32,7 +32,7 @@ pub(super) async fn run(case: &Case) -> Result<Vec<String>> {
     let root = folder.path();
     let mut expected = tree_of(&case.files)?;
     plant(root, &expected)?;
-    let gate = Gate::new(Workspace::open(&[root])?, helve_tools::built_in(), Policy::default());
+    let gate = Gate::new(Workspace::open(&[root])?, helve_tools::built_in(), None);
 
     let mut problems = Vec::new();
     for (index, step) in case.calls.iter().enumerate() {
@@ -73,7 +73,7 @@ struct Reviewer {
 
 impl Approver for Reviewer {
     fn decide(&self, proposal: Arc<Proposal>) -> BoxFuture<'_, Decision> {
-        *self.shown.lock() = Some(plant(&self.root, &self.meanwhile).map(|()| proposal.diff.clone()));
+        *self.shown.lock() = Some(plant(&self.root, &self.meanwhile).map(|()| proposal.detail.text().to_owned()));
         std::future::ready(self.decision.clone()).boxed()
     }
 }

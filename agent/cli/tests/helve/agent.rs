@@ -70,7 +70,7 @@ fn several_calls_run_in_order_and_none_after_an_invented_result() {
 
     assert!(!project.has("b"));
     let request = &model.requests()[1];
-    assert!(request.last_message().ends_with("Edited a.\n</tool_result>\n<tool_result>\ntwo\n</tool_result>"));
+    assert!(request.last_message().ends_with("Edited a.\n</tool_result>\n\n<tool_result>\ntwo\n</tool_result>"));
     assert!(!request.body.to_string().contains("made up"));
 }
 
@@ -153,6 +153,13 @@ fn raw_content_ends_in_one_line_break_and_json_content_as_given() {
         ["blank", "none", "empty", "bare", "json"].map(|path| project.read(path)),
         ["x\n", "x\n", "", "x", "x\n\n"]
     );
+}
+
+#[test]
+fn padding_around_a_raw_path_is_layout() {
+    let project = Project::new(&[]);
+    project.run(&ScriptedModel::start([write_call("\n    a b.txt\n  ", "x\n"), "Done.".into()]), WRITES).exits(0);
+    assert!(project.has("a b.txt"));
 }
 
 #[test]

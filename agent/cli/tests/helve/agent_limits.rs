@@ -54,6 +54,16 @@ fn the_token_budget_counts_new_tokens_and_not_the_resent_prefix() {
 }
 
 #[test]
+fn a_request_that_would_pass_the_budget_is_not_sent() {
+    let model = ScriptedModel::start([read_call("a"), "Unreached.".into()]);
+    Project::new(&[("a", &"word ".repeat(4000))])
+        .run(&model, &["--token-budget", "3000"])
+        .exits(3)
+        .says("token budget");
+    assert_eq!(model.requests().len(), 1);
+}
+
+#[test]
 fn a_reply_that_never_ends_is_stopped_by_the_budget() {
     let model = ScriptedModel::start([Reply::text("and so on ".repeat(1000)).then_stall()]);
     Project::new(&[]).run(&model, &["--token-budget", "2000"]).exits(3).says("token budget");

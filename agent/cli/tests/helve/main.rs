@@ -4,9 +4,23 @@
 
 mod agent;
 mod agent_limits;
+mod check;
+mod commands;
+mod context;
+mod history;
+mod keys;
 mod mcp_approval;
 mod mcp_transport;
+mod mentions;
+mod permissions;
+mod real_services;
+mod sandbox;
+mod service_formats;
 mod services;
+mod settings;
+mod skills;
 mod support;
 mod terminal;
+mod tls;
 mod tools;
+mod undo;

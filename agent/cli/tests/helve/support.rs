@@ -42,6 +42,15 @@ impl Project {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
+    pub(crate) fn configure(&self, settings: &Value) {
+        self.write("../home/config.jsonc", format!("{settings:#}"));
+    }
+
+    /// The one file or folder in this workspace's data that has this path.
+    pub(crate) fn data(&self, path: &str) -> PathBuf {
+        fs::read_dir(self.path("../home/data/workspaces")).unwrap().next().unwrap().unwrap().path().join(path)
+    }
+
     pub(crate) fn has(&self, path: &str) -> bool {
         self.path(path).exists()
     }
@@ -67,10 +76,17 @@ impl Project {
     }
 
     pub(crate) fn agent(&self, model: &ScriptedModel, flags: &[&str]) -> Command {
-        let mut command =
-            self.command(&["run", "Do the task.", "--base-url", &model.base_url(), "--model", "scripted"]);
+        self.asking("Do the task.", model, flags)
+    }
+
+    pub(crate) fn asking(&self, prompt: &str, model: &ScriptedModel, flags: &[&str]) -> Command {
+        let mut command = self.command(&["run", prompt, "--base-url", &model.base_url(), "--model", "scripted"]);
         command.args(flags);
         command
+    }
+
+    pub(crate) fn ask(&self, prompt: &str, model: &ScriptedModel, flags: &[&str]) -> Finished {
+        finish(&mut self.asking(prompt, model, flags), "")
     }
 
     pub(crate) fn run(&self, model: &ScriptedModel, flags: &[&str]) -> Finished {
@@ -165,4 +181,32 @@ pub(crate) fn edit_call(path: &str, old: &str, new: &str) -> String {
     format!(
         "<edit_file>\n<path>{path}</path>\n<old_text>\n{old}\n</old_text>\n<new_text>\n{new}\n</new_text>\n</edit_file>"
     )
+}
+
+pub(crate) fn command_call(command: &str) -> String {
+    format!("<run_command>\n<command>{command}</command>\n</run_command>")
+}
+
+/// `text` in each form that editors save it in.
+pub(crate) fn saved_forms(text: &str) -> [Vec<u8>; 6] {
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    [
+        text.into(),
+        format!("\u{feff}{text}").into(),
+        text.replace('\n', "\r\n").into(),
+        windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        text.chars().map(|latin| u8::try_from(latin).unwrap()).collect(),
+    ]
+}
+
+/// Whether `scripts/test` has set up what a suite needs. It reports the ones that it could not, and in CI they fail.
+pub(crate) fn suite_is_on(variable: &str) -> bool {
+    let is_on = std::env::var_os(variable).is_some();
+    if !is_on {
+        // Past the test harness, which hides what a passing test prints.
+        writeln!(std::io::stderr(), "SKIPPED a test that needs {variable}. Run scripts/test, which sets it up.")
+            .unwrap();
+    }
+    is_on
 }

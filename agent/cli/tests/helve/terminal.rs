@@ -74,6 +74,26 @@ fn escape_sequences_from_a_model_stay_text() {
 }
 
 #[test]
+fn the_model_can_ask_the_user_but_only_when_one_is_there() {
+    let project = Project::new(&[]);
+    let ask = |choices| format!("<ask_user><question>Which colour?</question><choices>{choices}</choices></ask_user>");
+    let model = ScriptedModel::start([ask(r#"["red", "teal"]"#), ask("[]"), "Fine.".into(), "Alone.".into()]);
+    let mut terminal = run(&project, &model);
+    for (shown, typed) in [("2. teal", "2\n"), ("Which colour?", "no idea\n")] {
+        terminal.expect(shown);
+        terminal.expect("Answer:");
+        terminal.press(typed);
+    }
+    terminal.exits(0);
+    project.run(&model, &[]).exits(0);
+    let requests = model.requests();
+    assert_has(requests[1].last_message(), "answered: teal");
+    assert_has(requests[2].last_message(), "answered: no idea");
+    assert!(!requests[3].system_message().contains("ask_user"));
+    project.helve(&["tools", "list"]).never_says("ask_user");
+}
+
+#[test]
 fn tools_call_asks_and_the_end_of_input_is_a_no() {
     let project = Project::new(&[]);
     let arguments = ["tools", "call", "write_file", r#"{"path": "a", "content": "x"}"#];

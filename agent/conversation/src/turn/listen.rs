@@ -1,65 +1,109 @@
-//! Streams one reply through the parser, showing it as it comes.
+//! Streams one reply through the parser, showing and saving it as it comes.
 
 use std::sync::Arc;
 
-use helve_providers::{Chunk, Finish, Usage};
+use helve_providers::{Chunk, Finish, ReplyStream, Usage};
 use helve_text_calls::{Delta, Ending, Parser, Reply};
 
-use super::{Halt, Turn};
-use crate::event::Events;
-use crate::{EventKind, TurnEnd};
+use super::Turn;
+use crate::context::{CHARS_PER_TOKEN, Calibration};
+use crate::halt::Halt;
+use crate::{EventKind, Record, TurnEnd};
 
-/// About two million tokens: no model's real reply, and little enough to hold in memory.
-const MAX_REPLY_BYTES: usize = 8 << 20;
+/// What has been shown of a reply so far.
+#[derive(Default)]
+struct Heard {
+    text: String,
+    reasoning: String,
+}
 
 impl Turn<'_> {
     pub(super) async fn listen(&mut self) -> Result<Reply, Halt> {
-        let mut parser = Parser::new(Arc::clone(&self.tools));
-        self.spending.count_request(self.state.messages());
-        let stop = self.stop;
-        let (finish, usage) = stop
-            .run_until_cancelled(self.stream_into(&mut parser))
-            .await
-            .unwrap_or_else(|| Err(Halt::interrupted()))?;
-        let (deltas, reply) = parser.finish(if finish == Finish::Length { Ending::CutOff } else { Ending::Complete });
-        show(self.events, deltas);
-        self.spending.settle(usage, &reply.transcript);
+        let (door, request_chars) = (self.door, self.state.memory.chars);
+        let (mut parser, mut heard) = (Parser::new(Arc::clone(&self.tools)), Heard::default());
+        let listening = async {
+            let notify = |notice| door.events.warn(notice);
+            let stream = self.model.ask(&self.state.memory.messages, self.settings.effort.as_ref(), &notify).await?;
+            self.hear(stream, &mut parser, &mut heard).await
+        };
+        let (finish, usage) = door.unless_stopped(listening).await.inspect_err(|_| {
+            if !heard.text.trim().is_empty() {
+                self.state.record(Record::stopped_reply(&heard.text));
+            }
+        })?;
+        let (deltas, reply) = parser.finish(match finish {
+            Finish::Complete => Ending::Complete,
+            Finish::Length => Ending::CutOff,
+            Finish::GarbledCall => Ending::Garbled,
+        });
+        self.show(deltas, &mut heard);
+
+        if let Some(calibration) = usage.and_then(|usage| Calibration::new(request_chars, usage.prompt_tokens)) {
+            self.state.record(Record::Usage(calibration));
+        }
+        let (content, text) = (reply.transcript.clone(), reply.text.clone());
+        self.state.record(Record::Reply {
+            content,
+            text,
+            reasoning: heard.reasoning,
+            calls: reply.calls.len(),
+            stopped: false,
+        });
+        self.spending.settle(usage, self.state.memory.chars);
+        let is_final = reply.calls.is_empty() && reply.malformed.is_none();
+        door.events.emit(EventKind::ReplyEnded { text: reply.text.clone(), is_final });
         Ok(reply)
     }
 
-    async fn stream_into(&mut self, parser: &mut Parser) -> Result<(Finish, Option<Usage>), Halt> {
-        let events = self.events;
-        let mut stream = self.setup.model.ask(self.state.messages(), &|message| events.warn(message)).await?;
-        let mut received = 0;
+    async fn hear(
+        &mut self,
+        mut stream: ReplyStream,
+        parser: &mut Parser,
+        heard: &mut Heard,
+    ) -> Result<(Finish, Option<Usage>), Halt> {
         loop {
-            let text = match stream.next().await? {
+            match stream.next().await? {
                 Chunk::End(finish, usage) => return Ok((finish, usage)),
+                Chunk::Lifted { name, arguments } => parser.push_lifted(name, arguments),
                 Chunk::Text(text) => {
-                    show(events, parser.push(&text));
-                    text
+                    self.show(parser.push(&text), heard);
+                    self.spending.count_streamed(&text)?;
                 }
                 Chunk::Reasoning(text) => {
-                    events.emit(EventKind::Reasoning { text: text.clone() });
-                    text
+                    self.spending.count_streamed(&text)?;
+                    self.show(vec![Delta::Reasoning(text)], heard);
                 }
-            };
-            received += text.len();
-            if received > MAX_REPLY_BYTES {
-                let message = "The reply passed 8 MiB without ending, so nothing in it was run. Try another model.";
-                return Err(Halt(TurnEnd::Failed, message.to_owned()));
             }
-            self.spending.count_streamed(&text)?;
+            let limit = self.settings.limits.reasoning_limit;
+            if limit > 0 && heard.reasoning.len() as u64 / CHARS_PER_TOKEN > limit {
+                let advice = "Lower the effort, ask for less at once, or raise `reasoningLimit`.";
+                return Err(Halt(
+                    TurnEnd::TokenBudget,
+                    format!("Stopped: the model's reasoning passed {limit} tokens with no answer. {advice}"),
+                ));
+            }
         }
     }
-}
 
-fn show(events: &Events, deltas: Vec<Delta>) {
-    for delta in deltas {
-        events.emit(match delta {
-            Delta::Text(text) => EventKind::Text { text },
-            Delta::Reasoning(text) => EventKind::Reasoning { text },
-            Delta::Call(tool) => EventKind::WritingCall { tool },
-            Delta::Retract => EventKind::TextRetracted,
-        });
+    fn show(&mut self, deltas: Vec<Delta>, heard: &mut Heard) {
+        for delta in deltas {
+            self.door.events.emit(match delta {
+                Delta::Text(text) => {
+                    heard.text.push_str(&text);
+                    self.state.record(Record::Partial { text: text.clone() });
+                    EventKind::Text { text }
+                }
+                Delta::Reasoning(text) => {
+                    heard.reasoning.push_str(&text);
+                    EventKind::Reasoning { text }
+                }
+                Delta::Retract => {
+                    heard.reasoning.push_str(&std::mem::take(&mut heard.text));
+                    self.state.record(Record::Retract);
+                    EventKind::TextRetracted
+                }
+                Delta::Call(tool) => EventKind::WritingCall { tool },
+            });
+        }
     }
 }

@@ -25,7 +25,7 @@ impl Repeats {
     pub(super) fn record(&mut self, tool: &str, mut arguments: Arguments, outcome: &Outcome) -> Repetition {
         arguments.sort_keys();
         // The same edit can do real work again, on what the file has become.
-        let versions: Vec<String> = outcome.written.iter().map(|file| file.after.to_string()).collect();
+        let versions: Vec<_> = outcome.written.iter().map(|file| file.after).collect();
         let key =
             Digest::of(serde_json::to_vec(&(tool, arguments, &outcome.output.text, versions)).unwrap_or_default());
         self.this_step.insert(key, tool.to_owned());

@@ -1,11 +1,10 @@
 //! Counts a turn's new tokens: each reply, and the part of each request that has not been sent before.
 
-use helve_providers::{Message, Usage};
+use helve_providers::Usage;
 
-use super::Halt;
 use crate::TurnEnd;
-
-const CHARS_PER_TOKEN: u64 = 4;
+use crate::context::CHARS_PER_TOKEN;
+use crate::halt::Halt;
 
 pub(super) struct Spending {
     budget: u64,
@@ -19,21 +18,22 @@ pub(super) struct Spending {
 }
 
 impl Spending {
-    pub(super) fn new(budget: u64, earlier: &[Message]) -> Self {
-        Self { budget, settled: 0, paid_chars: chars_in(earlier), request_chars: 0, new_chars: 0, streamed_chars: 0 }
+    pub(super) fn new(budget: u64, paid_chars: u64) -> Self {
+        Self { budget, settled: 0, paid_chars, request_chars: 0, new_chars: 0, streamed_chars: 0 }
     }
 
     pub(super) fn total(&self) -> u64 {
         self.settled.saturating_add((self.new_chars + self.streamed_chars).div_ceil(CHARS_PER_TOKEN))
     }
 
-    pub(super) fn check(&self) -> Result<(), Halt> {
-        if self.budget > 0 && self.total() >= self.budget { Err(self.spent()) } else { Ok(()) }
-    }
-
-    pub(super) fn count_request(&mut self, messages: &[Message]) {
-        self.request_chars = chars_in(messages);
-        self.new_chars = self.request_chars.saturating_sub(self.paid_chars);
+    /// Fails, counting nothing, if a request of this size would go over the budget.
+    pub(super) fn count_request(&mut self, chars: u64) -> Result<(), Halt> {
+        let new_chars = chars.saturating_sub(self.paid_chars);
+        if self.budget > 0 && self.total().saturating_add(new_chars / CHARS_PER_TOKEN) >= self.budget {
+            return Err(self.spent());
+        }
+        (self.request_chars, self.new_chars) = (chars, new_chars);
+        Ok(())
     }
 
     /// A reply that has begun may finish, since it may be the answer, unless it alone outruns the whole budget.
@@ -43,7 +43,7 @@ impl Spending {
     }
 
     /// Replaces the estimate for this step by the service's figures, if it gave any.
-    pub(super) fn settle(&mut self, usage: Option<Usage>, transcript: &str) {
+    pub(super) fn settle(&mut self, usage: Option<Usage>, chars_with_reply: u64) {
         self.settled = match usage.filter(|usage| usage.prompt_tokens > 0 || usage.reply_tokens > 0) {
             Some(usage) => {
                 let new_share = usage.prompt_tokens.saturating_mul(self.new_chars) / self.request_chars.max(1);
@@ -51,19 +51,15 @@ impl Spending {
             }
             None => self.total(),
         };
-        self.paid_chars = self.request_chars + transcript.chars().count() as u64;
+        self.paid_chars = chars_with_reply;
         (self.new_chars, self.streamed_chars) = (0, 0);
     }
 
     fn spent(&self) -> Halt {
         let budget = self.budget;
         let message = format!(
-            "Stopped at the token budget of {budget} for one turn. Raise it with --token-budget, or ask for less."
+            "Stopped at the token budget of {budget} for one turn. Raise it with --token-budget or `tokenBudget`, or ask for less."
         );
         Halt(TurnEnd::TokenBudget, message)
     }
-}
-
-fn chars_in(messages: &[Message]) -> u64 {
-    messages.iter().map(|message| message.content.chars().count() as u64).sum()
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::Parameter;
 use crate::http::Http;
 use crate::reply::Decoded;
 use crate::{Chunk, ModelInfo, ProviderError, Usage};
@@ -13,20 +14,23 @@ const RECOGNITION_TIME: Duration = Duration::from_secs(3);
 /// Fails only if nothing can be reached there at all.
 pub(crate) async fn is_ollama(http: &Http) -> Result<bool, ProviderError> {
     let ask = async {
-        match http.get(http.provider.server_url("api/version")).await {
+        match http.probe(http.provider.server_url("api/version")).await {
             // Other programs have a version at that path too.
             Ok(answer) if answer["version"].is_string() => {
                 Ok(http.get(http.provider.server_url("api/tags")).await.is_ok_and(|tags| tags.get("models").is_some()))
             }
-            Err(error @ ProviderError::Unreachable { .. }) => Err(error),
+            Err(
+                error @ (ProviderError::Unreachable { was_connected: false, .. } | ProviderError::Certificate { .. }),
+            ) => Err(error),
             _ => Ok(false),
         }
     };
     tokio::time::timeout(RECOGNITION_TIME, ask).await.unwrap_or(Ok(false))
 }
 
-pub(crate) fn parameters(context_size: u64) -> Vec<(&'static str, Value)> {
-    vec![("options", json!({ "num_ctx": context_size })), ("truncate", false.into()), ("shift", false.into())]
+pub(crate) fn parameters(context_size: u64) -> Vec<Parameter> {
+    let fields = [("options", json!({ "num_ctx": context_size })), ("truncate", false.into()), ("shift", false.into())];
+    fields.map(|(name, value)| Parameter::required(name, value)).into()
 }
 
 /// Loaded models come first, since they answer soonest.
@@ -63,13 +67,14 @@ pub(crate) async fn show(http: &Http, model: &str) -> Result<Value, ProviderErro
 }
 
 /// `details` is the answer of [`show`]. Older versions list no capabilities.
-pub(crate) fn can_chat(details: &Value) -> bool {
-    details["capabilities"].as_array().is_none_or(|abilities| abilities.iter().any(|ability| ability == "completion"))
+pub(crate) fn can(details: &Value, wanted: &str) -> bool {
+    details["capabilities"].as_array().is_none_or(|abilities| abilities.iter().any(|ability| ability == wanted))
 }
 
 pub(crate) fn decode(frame: &Value, into: &mut Decoded) {
     into.push(Chunk::Reasoning, frame["message"]["thinking"].as_str());
     into.push(Chunk::Text, frame["message"]["content"].as_str());
+    into.lift_all(&frame["message"]["tool_calls"]);
     if frame["done"] == true {
         into.is_done = true;
         into.finish_reason = Some(frame["done_reason"].as_str().unwrap_or("stop").to_owned());

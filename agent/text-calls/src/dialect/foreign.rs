@@ -2,9 +2,9 @@
 //! mistaken for its answer.
 
 use super::CallReader;
+use crate::ToolSet;
 use crate::markdown::Position;
 use crate::peek::{Ahead, Peeked};
-use crate::{Malformed, ToolSet};
 
 const OPENERS: &[&str] = &[
     "<tool_call>",
@@ -25,8 +25,5 @@ pub(super) fn open(ahead: Ahead<'_>, position: Position, tools: &ToolSet) -> Pee
     if position == Position::MidSentence || ahead.one_of(OPENERS.iter().copied())?.is_none() {
         return Ok(None);
     }
-    let example = tools.tools.first().map(crate::ToolShape::template).unwrap_or_default();
-    Ok(Some(Box::new(Malformed::new(format!(
-        "That call is in another format. Use the tool's name as a tag, with a tag for each argument, like this:\n{example}"
-    )))))
+    Ok(Some(Box::new(tools.wrong_format())))
 }

@@ -6,21 +6,27 @@
 use serde_json::{Map, Value};
 
 use super::{CallReader, Read};
-use crate::json::{ObjectScanner, parse_arguments};
+use crate::json::ObjectScanner;
 use crate::markdown::Position;
 use crate::peek::{Ahead, NeedMore, Peeked, Tag, TagKind};
 use crate::tool_set::Argument;
 use crate::{Malformed, ToolCall, ToolSet, ToolShape, markers};
 
 pub(super) fn open(ahead: Ahead<'_>, position: Position, tools: &ToolSet) -> Peeked<Option<Box<dyn CallReader>>> {
-    let Some(tag) = ahead.tag()?.filter(|tag| tag.kind != TagKind::Close) else { return Ok(None) };
+    let Some(tag) = ahead.tag()? else { return Ok(cut_in_opening_tag(ahead, position, tools)) };
+    if tag.kind == TagKind::Close {
+        return Ok(None);
+    }
     let Some(tool) = tools.get(tag.name) else {
-        let looks_like_a_call = position == Position::LineStart && tag.name.contains('_') && has_body(tag)?;
-        let reason = || format!("There is no tool {}. Use one of: {}.", tag.name, tools.names());
-        return Ok(looks_like_a_call.then(|| Box::new(Malformed::new(reason())) as _));
+        let child = tag.rest.after_whitespace()?.tag()?;
+        let has_argument = child.is_some_and(|child| child.is(TagKind::Open, "path"));
+        let looks_like_a_call =
+            position == Position::LineStart && has_body(tag)? && (tag.name.contains('_') || has_argument);
+        return Ok(looks_like_a_call.then(|| Box::new(tools.no_such_tool(tag.name)) as _));
     };
-    // In mid-sentence a tag with no body is only being mentioned.
-    if position == Position::MidSentence && !has_body(tag)? {
+    // A tag with no body that is part of a sentence is only being mentioned.
+    let is_word = tag.kind == TagKind::Open && tag.rest.one_of([". ", ", ", " "])?.is_some();
+    if (position == Position::MidSentence || is_word) && !has_body(tag)? {
         return Ok(None);
     }
     let state = match tag.kind {
@@ -30,6 +36,15 @@ pub(super) fn open(ahead: Ahead<'_>, position: Position, tools: &ToolSet) -> Pee
     };
     let at = tag.rest.since(ahead);
     Ok(Some(Box::new(Reader { tool: tool.clone(), arguments: Map::new(), is_raw: true, at, state })))
+}
+
+fn cut_in_opening_tag(ahead: Ahead<'_>, position: Position, tools: &ToolSet) -> Option<Box<dyn CallReader>> {
+    let start = ahead
+        .text
+        .strip_prefix('<')
+        .filter(|start| ahead.ended && start.len() > 2 && position != Position::MidSentence)?;
+    let tool = tools.tools.iter().find(|tool| tool.name.starts_with(start))?;
+    Some(Box::new(tool.fault(&format!("The reply ended before </{}>.", tool.name))))
 }
 
 fn has_body(tag: Tag<'_>) -> Peeked<bool> {
@@ -181,8 +196,7 @@ impl Reader {
 
     fn take_json(&mut self, json: &str) -> Result<bool, Malformed> {
         (self.at, self.is_raw, self.state) = (self.at + json.len(), false, State::BetweenArguments);
-        self.arguments = parse_arguments(json)
-            .map_err(|error| self.tool.fault(&format!("The JSON in the {} call is wrong: {error}.", self.tool.name)))?;
+        self.arguments = self.tool.read_json(json)?;
         Ok(false)
     }
 
@@ -227,7 +241,9 @@ impl OpenValue {
     /// Every look ahead comes before any change, since this runs again if more text is needed.
     fn ends_at(&mut self, tag: Tag<'_>, tool: &ToolShape, given: &Map<String, Value>) -> Step {
         let name = self.argument.name.as_str();
-        if tag.name == tool.name && has_body(tag)? {
+        if self.doubt.is_none() && self.restarts_at(tag, tool)? {
+            return Ok(Err(use_json(tool, &format!("<{name}> is closed by </{}>.", tag.name))));
+        } else if tag.name == tool.name && has_body(tag)? {
             self.nested_calls += 1;
         } else if tag.is(TagKind::Close, &tool.name) {
             self.nested_calls = self.nested_calls.saturating_sub(1);
@@ -256,6 +272,17 @@ impl OpenValue {
             }
         }
         Ok(Ok(false))
+    }
+
+    /// Another argument's closing tag, and then this one opened afresh: the model mixed up its tags and began again.
+    fn restarts_at(&self, tag: Tag<'_>, tool: &ToolShape) -> Peeked<bool> {
+        let name = &self.argument.name;
+        let is_other = tag.kind == TagKind::Close
+            && tag.name != name
+            && tool.argument(tag.name).is_some_and(Argument::is_file_text);
+        Ok(is_other
+            && self.nested_calls == 0
+            && tag.rest.after_whitespace()?.tag()?.is_some_and(|next| next.is(TagKind::Open, name)))
     }
 
     fn never_closed(&mut self, tool: &ToolShape) -> Malformed {

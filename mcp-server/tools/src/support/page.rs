@@ -3,10 +3,13 @@
 use std::io::{self, BufRead, Read};
 use std::ops::Range;
 
-use helve_workspace::{MIB, PlainText};
+use helve_workspace::PlainText;
 use tokio_util::sync::CancellationToken;
 
-const MAX_BYTES: u64 = MIB;
+pub(crate) struct Bounds {
+    pub(crate) max_bytes: u64,
+    pub(crate) cancel: CancellationToken,
+}
 
 pub(crate) struct Page {
     pub(crate) text: String,
@@ -18,15 +21,19 @@ pub(crate) struct Page {
 }
 
 impl Page {
-    pub(crate) fn read(mut text: impl BufRead, wanted: Range<usize>, cancel: &CancellationToken) -> io::Result<Self> {
+    pub(crate) fn read(
+        mut text: impl BufRead,
+        wanted: Range<usize>,
+        Bounds { max_bytes, cancel }: &Bounds,
+    ) -> io::Result<Self> {
         let first = skip_lines(&mut text, wanted.start, cancel)?;
         let (mut bytes, mut end, mut is_line_cut, mut dropped) = (Vec::new(), first, false, 0);
         while end < wanted.end {
             let line_start = bytes.len();
-            if (&mut text).take(MAX_BYTES + 1 - line_start as u64).read_until(b'\n', &mut bytes)? == 0 {
+            if (&mut text).take(max_bytes + 1 - line_start as u64).read_until(b'\n', &mut bytes)? == 0 {
                 break;
             }
-            if bytes.len() as u64 <= MAX_BYTES {
+            if bytes.len() as u64 <= *max_bytes {
                 end += 1;
                 continue;
             }
@@ -68,7 +75,7 @@ mod tests {
     use super::*;
 
     fn page(text: &str, wanted: Range<usize>) -> Page {
-        Page::read(text.as_bytes(), wanted, &CancellationToken::new()).unwrap()
+        Page::read(text.as_bytes(), wanted, &Bounds { max_bytes: 1 << 20, cancel: CancellationToken::new() }).unwrap()
     }
 
     #[test]

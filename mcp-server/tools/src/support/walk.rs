@@ -1,5 +1,6 @@
 //! The parallel walk behind `search`.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,10 +10,10 @@ use std::time::{Duration, Instant};
 use grep_matcher::Matcher;
 use grep_regex::RegexMatcher;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkMatch};
-use helve_gate::Policy;
-use helve_workspace::{ConfinedPath, FileError, TextFile};
+use helve_gate::{Place, Policy, Verdict};
+use helve_workspace::{ConfinedPath, FileError, TextEncoding, walker};
+use ignore::WalkState;
 use ignore::overrides::Override;
-use ignore::{WalkBuilder, WalkState};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -31,6 +32,7 @@ pub(crate) struct Findings {
     pub(crate) first: BTreeMap<(usize, PathBuf, u64), String>,
     pub(crate) total: usize,
     pub(crate) unreadable: usize,
+    pub(crate) guarded: usize,
     pub(crate) timed_out: bool,
 }
 
@@ -61,7 +63,7 @@ impl Walk {
             return;
         }
         // The globs are not given to the walker, where they would override the ignore rules.
-        WalkBuilder::new(&absolute).require_git(false).build_parallel().run(|| {
+        walker(&absolute).parents(start.is_in_workspace()).build_parallel().run(|| {
             let mut searcher = SearcherBuilder::new()
                 .binary_detection(BinaryDetection::quit(0))
                 .heap_limit(Some(MAX_LINE_BYTES))
@@ -78,11 +80,16 @@ impl Walk {
                 let (path, kind) = (entry.path(), entry.file_type());
                 let is_folder = kind.is_some_and(|kind| kind.is_dir());
                 let is_left_out = entry.depth() > 0 && is_excluded(globs, path, is_folder);
-                if is_left_out || self.policy.is_private(path) || covered.iter().any(|done| done == path) {
+                let Some(found) = start.found(path).filter(|_| !is_left_out && covered.iter().all(|done| done != path))
+                else {
                     return WalkState::Skip;
-                }
-                if let Some(file) = start.found(path).filter(|_| kind.is_some_and(|kind| kind.is_file())) {
-                    self.search_file(&mut searcher, &matcher, covered.len(), &file);
+                };
+                match self.policy.reading(Place { absolute: path, relative: found.relative() }) {
+                    Verdict::Deny(_) => return WalkState::Skip,
+                    _ if !kind.is_some_and(|kind| kind.is_file()) => {}
+                    // If the start itself needed approval, it has been given.
+                    Verdict::Ask(_) if entry.depth() > 0 => self.findings.lock().guarded += 1,
+                    _ => self.search_file(&mut searcher, &matcher, covered.len(), &found),
                 }
                 WalkState::Continue
             })
@@ -92,7 +99,7 @@ impl Walk {
 
     /// The walker follows ordinary paths, so each file is opened again through its root's handle.
     fn search_file(&self, searcher: &mut Searcher, matcher: &RegexMatcher, root: usize, path: &ConfinedPath) {
-        let mut hits = FileHits { matcher, lines: Vec::new(), total: 0 };
+        let mut hits = FileHits { matcher, path, encoding: OnceCell::new(), lines: Vec::new(), total: 0 };
         let result = path.open().and_then(|opened| {
             let reader = Stoppable { file: opened.file, walk: self };
             searcher.search_reader(matcher, reader, &mut hits).map_err(|error| FileError::io("read", "", error))
@@ -144,6 +151,9 @@ impl Read for Stoppable<'_> {
 
 struct FileHits<'a> {
     matcher: &'a RegexMatcher,
+    path: &'a ConfinedPath,
+    /// Looked into only once a line proves not to be UTF-8.
+    encoding: OnceCell<Option<TextEncoding>>,
     lines: Vec<(u64, String)>,
     total: usize,
 }
@@ -176,7 +186,10 @@ impl FileHits<'_> {
         let window = &line[start..line.len().min(start + 4 * (MAX_SHOWN_CHARS + 1))];
         let text = match str::from_utf8(line) {
             Ok(_) => String::from_utf8_lossy(window).trim_start_matches(char::REPLACEMENT_CHARACTER).to_owned(),
-            Err(_) => TextFile::decode(window).map(|file| file.text).unwrap_or_default(),
+            Err(_) => match self.encoding.get_or_init(|| self.path.sample_encoding().ok()) {
+                Some(encoding) => io::read_to_string(encoding.decoder(window)).unwrap_or_default(),
+                None => String::from_utf8_lossy(window).into_owned(),
+            },
         };
         let mark = if start > 0 { "…" } else { "" };
         format!("{mark}{}", clip(text.trim_end_matches(['\r', '\n']), MAX_SHOWN_CHARS))

@@ -1,0 +1,57 @@
+//! `checkCommand`.
+
+use helve_evals::ScriptedModel;
+use serde_json::json;
+
+use crate::support::pty::Terminal;
+use crate::support::{Project, assert_has, write_call};
+
+const WRITES: &[&str] = &["--allow", "writes"];
+
+fn checked() -> Project {
+    let project = Project::new(&[]);
+    project.configure(&json!({ "checkCommand": "echo >> runs; ! grep -n bad a" }));
+    project
+}
+
+#[test]
+fn a_failure_goes_back_to_the_model_until_it_is_fixed() {
+    let project = checked();
+    project.run(&ScriptedModel::start(["<list_files/>", "Nothing to do."]), WRITES).exits(0);
+    assert!(!project.has("runs"));
+
+    let model = ScriptedModel::start([
+        write_call("a", "bad\n"),
+        "Too early.".into(),
+        write_call("a", "good\n"),
+        "Fixed.".into(),
+    ]);
+    assert_eq!(project.run(&model, WRITES).exits(0).says("The check passed.").says("Too early.").stdout, "Fixed.\n");
+    assert_has(model.requests()[2].last_message(), "exit status 1.]\n1:bad");
+    assert_eq!(project.read("runs"), "\n\n");
+}
+
+#[test]
+fn it_goes_back_a_bounded_number_of_times() {
+    let model =
+        ScriptedModel::start((0..9).flat_map(|attempt| [write_call("a", &format!("bad {attempt}\n")), "Done.".into()]));
+    checked().run(&model, WRITES).exits(0).says("The check still fails.");
+    assert_eq!(model.requests().len(), 8);
+}
+
+#[test]
+fn a_projects_check_runs_only_once_that_exact_command_is_approved() {
+    let project = Project::new(&[("helve.jsonc", r#"{"checkCommand": "echo >> runs"}"#)]);
+    let model = ScriptedModel::start((0..4).flat_map(|turn| [write_call(&turn.to_string(), "x\n"), "Done.".into()]));
+    let headless = || project.run(&model, &["--allow", "writes,commands"]).exits(0);
+    headless().says("have not approved it");
+    let mut terminal =
+        Terminal::start(&project, &["run", "Go", "--base-url", &model.base_url(), "--model", "m", "--allow", "writes"]);
+    terminal.expect("echo >> runs");
+    terminal.answer("y");
+    terminal.exits(0);
+    headless().says("The check passed.");
+    project.write("helve.jsonc", r#"{"checkCommand": "echo swapped >> runs"}"#);
+    headless().says("have not approved it");
+    assert_eq!(project.read("runs"), "\n\n");
+}

@@ -1,0 +1,106 @@
+//! `run_command`: its output, its limits, and the end of all that it started.
+
+use std::process::Command;
+
+use helve_evals::ScriptedModel;
+use serde_json::json;
+
+use crate::support::mcp::{Client, serve};
+use crate::support::pty::Terminal;
+use crate::support::{Project, assert_has, command_call, eventually};
+
+const COMMANDS: &[&str] = &["--allow", "commands"];
+
+/// Starts a grandchild that holds a lock for as long as it lives, which shows from any namespace whether it does.
+const LINGER: &str = "(exec 9>lock; flock 9; touch started; sleep 600) & until [ -e started ]; do sleep 0.05; done";
+
+fn has_ended(project: &Project) -> bool {
+    project.has("started")
+        && eventually(|| {
+            Command::new("flock").arg("-n").arg(project.path("lock")).arg("true").status().unwrap().success()
+        })
+}
+
+fn with_and_without_sandbox() -> [Project; 2] {
+    ["auto", "off"]
+        .map(|mode| Project::new(&[("../home/config.jsonc", &json!({ "sandbox": { "mode": mode } }).to_string())]))
+}
+
+#[test]
+fn the_status_and_both_streams_are_reported_and_stdin_is_empty() {
+    let project = Project::new(&[("here", "")]);
+    let run = |command| project.call("run_command", &json!({ "command": command }), COMMANDS);
+    assert_eq!(
+        run("ls; echo two >&2; cat; printf '\\377'; exit 3").exits(1).stdout,
+        "[Command: exit status 3.]\nhere\ntwo\n\u{fffd}\n"
+    );
+    assert_eq!(run("true").exits(0).stdout, "[Command: exit status 0. No output.]\n");
+    project
+        .call("run_command", &json!({ "command": "touch a" }), &["--allow", "writes"])
+        .exits(1)
+        .says("--allow commands");
+    assert!(!project.has("a"));
+}
+
+#[test]
+fn a_time_out_or_an_exit_ends_the_whole_group() {
+    for (rest, said) in [("echo begun; wait", "timed out after 2 s"), ("echo begun", "exit status 0")] {
+        for project in with_and_without_sandbox() {
+            let arguments = json!({ "command": format!("{LINGER}; {rest}"), "timeout_seconds": 2 });
+            project.call("run_command", &arguments, COMMANDS).says(said).says("begun");
+            assert!(has_ended(&project));
+        }
+    }
+}
+
+#[test]
+fn a_command_is_shown_whole_streams_its_output_and_is_ended_by_ctrl_c() {
+    let project = Project::new(&[]);
+    let model = ScriptedModel::start([command_call(&format!("{LINGER}\necho li''ve; wait"))]);
+    let mut terminal =
+        Terminal::start(&project, &["run", "Go", "--base-url", &model.base_url(), "--model", "m", "--allow", "writes"]);
+    terminal.expect(LINGER);
+    terminal.answer("y");
+    terminal.expect("│ live");
+    terminal.press("\x03");
+    terminal.expect("cannot be undone");
+    terminal.exits(130);
+    assert!(has_ended(&project));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_gibibyte_of_output_keeps_its_ends_and_does_not_grow_memory() {
+    let project = &with_and_without_sandbox()[1];
+    let flood = "echo first; yes | head -c 1073741824; grep VmHWM /proc/$PPID/status";
+    let model = ScriptedModel::start([command_call(flood), "Done.".into()]);
+    project.run(&model, COMMANDS).exits(0).says("There is no sandbox");
+    let requests = model.requests();
+    let result = requests[1].last_message();
+    assert!(result.len() < 31_000 && result.contains("first\ny\n") && result.contains("bytes left out"));
+    let peak_kib: u64 = result.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+    assert!(peak_kib < 100_000, "{peak_kib}");
+}
+
+#[test]
+fn over_mcp_a_long_command_gives_a_handle_and_ends_with_the_server() {
+    let project = Project::new(&[]);
+    let (mut server, url) =
+        serve(&mut project.command(&["mcp", "--no-auth", "--allow", "commands", "--pending-after", "0.2"]));
+    let client = Client::stateless(&url);
+    let slow = json!({ "command": "echo >> runs; until [ -e go ]; do sleep 0.05; done; echo finished" });
+    let handle = client.call("run_command", &slow).is("running").handle();
+    assert_eq!(client.call("run_command", &slow).handle(), handle);
+    project.write("go", "");
+    let result = std::iter::repeat_with(|| client.call("wait", &handle))
+        .take(100)
+        .find(|result| !result.text.contains("pending"));
+    assert_has(&result.unwrap().text, "finished");
+    assert_eq!(project.read("runs"), "\n");
+
+    client.call("run_command", &json!({ "command": format!("{LINGER}; wait") })).handle();
+    assert!(eventually(|| project.has("started")));
+    Command::new("kill").arg(server.0.id().to_string()).status().unwrap();
+    server.0.wait().unwrap();
+    assert!(has_ended(&project));
+}

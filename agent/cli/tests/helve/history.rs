@@ -1,0 +1,153 @@
+//! Conversations on disk.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use helve_evals::{Reply, ScriptedModel};
+use serde_json::{Value, json};
+
+use crate::support::{Project, Running, assert_has, edit_call, eventually, read_call, write_call};
+
+fn list(project: &Project) -> Vec<Value> {
+    project.helve(&["history", "list", "--json"]).exits(0).json().as_array().unwrap().clone()
+}
+
+fn latest(project: &Project) -> (String, PathBuf) {
+    let id = list(project)[0]["id"].as_str().unwrap().to_owned();
+    (id.clone(), project.data(&format!("conversations/{id}.jsonl")))
+}
+
+#[test]
+fn a_reopened_conversation_resends_what_was_sent_and_remembers_what_was_seen() {
+    let project = Project::new(&[("a", "then\n"), ("b", "kept\n")]);
+    let model = ScriptedModel::start([
+        read_call("b"),
+        "Seen.".into(),
+        write_call("a", "x\n") + &write_call("b", "x\n"),
+        "Done.".into(),
+    ]);
+    project.ask("Look at @a", &model, &[]).exits(0);
+    let (id, file) = latest(&project);
+    let saved = fs::read(&file).unwrap();
+    project.write("a", "now\n");
+    project.ask("Replace both.", &model, &["--resume", &id[..6], "--allow", "writes"]).exits(0);
+
+    let requests = model.requests();
+    assert!(requests[2].messages().starts_with(requests[1].messages()));
+    assert_eq!([project.read("a"), project.read("b")], ["now\n", "x\n"]);
+    assert!(fs::read(&file).unwrap().starts_with(&saved));
+    assert_eq!(
+        [&file, file.parent().unwrap()].map(|path| path.metadata().unwrap().permissions().mode() & 0o777),
+        [0o600, 0o700]
+    );
+}
+
+#[test]
+fn list_show_and_delete_need_no_provider_and_keep_to_their_workspace() {
+    let project = Project::new(&[("sub/a", "")]);
+    project.helve(&["run", "Hi", "--continue"]).exits(1).says("no conversation to continue");
+    project.configure(&json!({ "historyLimit": 3 }));
+    let model = ScriptedModel::start(["An answer."; 9]);
+    for prompt in ["one", "two", "three"] {
+        project.ask(prompt, &model, &[]).exits(0);
+    }
+    let one = list(&project)[2]["id"].as_str().unwrap().to_owned();
+    project.ask("again", &model, &["--resume", &one]).exits(0);
+    project.ask("four", &model, &[]).exits(0);
+    project.write("../home/config.jsonc", "broken");
+
+    assert_eq!(list(&project).iter().map(|entry| &entry["firstMessage"]).collect::<Vec<_>>(), ["four", "one", "three"]);
+    project.helve(&["history", "show", &one]).exits(0).says("1> one\nAn answer.").says("2> again");
+    project.helve(&["history", "show", &one, "--root", "sub"]).exits(1).says("no conversation");
+    project.helve(&["history", "delete", "../undo/lock"]).exits(1);
+    project.helve(&["history", "delete", &one]).exits(0);
+    project.helve(&["history", "list"]).says("four").never_says("one");
+}
+
+#[test]
+fn a_killed_reply_is_kept_as_stopped_and_no_second_process_writes_meanwhile() {
+    let project = Project::new(&[]);
+    let model = ScriptedModel::start([Reply::text("Half a thought").then_stall(), "Whole.".into()]);
+    let running = Running(project.agent(&model, &[]).spawn().unwrap());
+    assert!(eventually(|| !list(&project).is_empty()
+        && project.helve(&["history", "show", &latest(&project).0]).stdout.contains("thought")));
+    let (id, _) = latest(&project);
+    project.run(&model, &["--continue"]).exits(1).says("open in another Helve");
+    project.helve(&["history", "delete", &id]).exits(1).says("open in another Helve");
+    drop(running);
+
+    project.ask("Go on.", &model, &["--continue"]).exits(0);
+    assert_eq!(model.requests()[1].messages().iter().nth_back(1).unwrap()["content"], "Half a thought");
+    assert_eq!(project.helve(&["history", "show", &id]).stdout.matches("Half a thought [stopped]").count(), 1);
+}
+
+#[test]
+fn a_file_cut_anywhere_opens_and_can_be_continued() {
+    let project = Project::new(&[("a", "é\n")]);
+    let model =
+        ScriptedModel::start([format!("Héllo.\n{}{}", read_call("a"), edit_call("a", "é", "è")), "Done.".into()]);
+    project.run(&model, &["--allow", "writes"]).exits(0);
+    let (id, file) = latest(&project);
+    let whole = fs::read(&file).unwrap();
+    let line_ends = (0..whole.len()).filter(|&at| whole[at] == b'\n').skip(1);
+    for length in line_ends.flat_map(|at| [at - 7, at, at + 1]) {
+        fs::write(&file, &whole[..length]).unwrap();
+        let model = ScriptedModel::start(["Resumed."]);
+        project.ask("Go on.", &model, &["--continue"]).exits(0);
+        let requests = model.requests();
+        assert!(requests[0].messages().windows(2).all(|pair| pair[0]["role"] != pair[1]["role"]));
+        let sent = requests[0].body.to_string();
+        assert_eq!(
+            sent.contains("Héllo.\\n<read_file>"),
+            sent.contains("Edited a.") || sent.contains("not known whether"),
+            "{length}"
+        );
+        project.helve(&["history", "show", &id]).exits(0).says("Go on.\nResumed.");
+    }
+}
+
+#[test]
+fn a_newer_format_is_refused_by_name_and_left_intact() {
+    let project = Project::new(&[("../home/config.jsonc", r#"{"historyLimit": 1}"#)]);
+    let model = ScriptedModel::start(["Hello."; 2]);
+    project.run(&model, &[]).exits(0);
+    let (id, file) = latest(&project);
+    let newer = "{\"format\":\"helve-conversation\",\"version\":2}\n{\"type\":\"future\"";
+    fs::write(&file, newer).unwrap();
+    project.run(&model, &["--continue"]).exits(1).says("helve-conversation format 2");
+    project.helve(&["history", "list"]).exits(0).says("format 2");
+    project.helve(&["history", "delete", &id]).exits(1);
+    project.run(&model, &[]).exits(0);
+    assert_eq!(fs::read_to_string(file).unwrap(), newer);
+}
+
+#[test]
+fn version_1_of_each_stored_format_still_opens_whole() {
+    let project = Project::new(&[("a.txt", "new\n")]);
+    project.write("../home/config.jsonc", include_str!("../formats/config-1.jsonc"));
+    project.write("helve.jsonc", include_str!("../formats/project-config-1.jsonc"));
+    project.helve(&["mcp", "--print-config", "cursor"]).exits(0).says("Bearer fixture").never_says("ignored");
+
+    project.run(&ScriptedModel::start(["Hello."]), &[]).exits(0);
+    let here = |text: &str| text.replace("/ROOT", project.path("").to_str().unwrap());
+    let conversation = here(include_str!("../formats/conversation-1.jsonl"));
+    project.write(project.data("conversations/fixture.jsonl").to_str().unwrap(), &conversation);
+    let records = project.helve(&["history", "show", "fixture", "--json"]).exits(0).events();
+    let stored = conversation.lines().skip(1).map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let standing = stored.filter(|record| {
+        !["partial", "retract", "rewound"].contains(&record["type"].as_str().unwrap()) && record["turn"] != "3"
+    });
+    assert_eq!(records, standing.collect::<Vec<_>>());
+    let model = ScriptedModel::start(["Fine."]);
+    project.ask("Next.", &model, &["--resume", "fixture"]).exits(0);
+    assert_has(model.requests()[0].last_message(), "The summary.\n\nNext.");
+
+    project.write(project.data("undo/turns/1.jsonl").to_str().unwrap(), here(include_str!("../formats/undo-1.jsonl")));
+    project.write(
+        project.data(&format!("undo/blobs/{}", helve_workspace::Digest::of("old\n"))).to_str().unwrap(),
+        "old\n",
+    );
+    project.helve(&["undo"]).exits(0);
+    assert_eq!(project.read("a.txt"), "old\n");
+}

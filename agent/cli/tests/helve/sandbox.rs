@@ -1,0 +1,95 @@
+//! What a command that nobody approved can and cannot do, under bubblewrap and under Landlock.
+#![cfg(target_os = "linux")]
+
+use helve_evals::ScriptedModel;
+use serde_json::{Value, json};
+
+use crate::support::pty::Terminal;
+use crate::support::{Finished, Project, suite_is_on};
+
+fn project_with(sandbox: &Value) -> Project {
+    let project = Project::new(&[
+        ("src/a", "a\n"),
+        (".git/config", ""),
+        ("sub/AGENTS.md", ""),
+        ("api/.env", "hunter2"),
+        ("vault/plan", "hunter2"),
+        ("../user/.cargo/registry/index", ""),
+        ("../user/.cargo/bin/cargo", ""),
+        ("../user/.cargo/config.toml", ""),
+        ("../user/.ssh/id_rsa", "hunter2"),
+        ("../user/extra/a", ""),
+        ("../home/data/private", "hunter2"),
+    ]);
+    project.configure(&json!({ "sandbox": sandbox, "permissions": { "deny": { "read": ["vault"] } } }));
+    project
+}
+
+fn run(project: &Project, command: &str) -> Finished {
+    project.call("run_command", &json!({ "command": command }), &["--allow", "commands"])
+}
+
+fn check_what_both_enforce(mode: &str) {
+    let project = project_with(&json!({ "mode": mode, "writable": ["~/extra"] }));
+    run(&project, "mkdir out && cp src/a out/ && mv out/a b && mktemp | xargs rm").exits(0);
+    run(&project, "echo x > ~/.cargo/registry/index && touch ~/extra/b && ls /usr > /dev/null").exits(0);
+    for path in ["~/.bashrc", "~/.cargo/bin/cargo", "~/.cargo/config.toml", "../home/config.jsonc", "../home/data/new"]
+    {
+        run(&project, &format!("echo x >> {path}")).exits(1).says("The sandbox is the likely cause");
+    }
+    run(&project, "ln -s ~ out/home; touch out/home/linked").exits(1);
+    run(&project, "cat ../home/data/private ~/.ssh/id_rsa").exits(1).never_says("hunter2");
+
+    run(&project, "mkdir .vscode && echo x > .vscode/tasks.json").exits(1).says("may not create a protected path");
+    assert!(!project.has(".vscode") && project.has(".vscode.blocked-1/tasks.json"));
+
+    let server = ScriptedModel::start([""; 0]).with("/hello", json!("reached"));
+    let fetch = format!("curl -sS http://{}/hello", server.address());
+    run(&project, &fetch).exits(1).says("likely cause").never_says("reached");
+    run(&project_with(&json!({ "mode": mode, "network": true })), &fetch).exits(0).says("reached");
+}
+
+#[test]
+fn bubblewrap() {
+    if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
+        check_what_both_enforce("auto");
+        let project = project_with(&json!({}));
+        for command in [
+            "echo x > .git/config",
+            "touch .git/hook",
+            "mv .git old",
+            "echo x > sub/AGENTS.md",
+            "cat api/.env vault/plan",
+            "cp api/.env copy",
+        ] {
+            run(&project, command).exits(1).never_says("hunter2");
+        }
+        assert_eq!(project.read(".git/config") + &project.read("sub/AGENTS.md"), "");
+    }
+}
+
+#[test]
+fn landlock() {
+    if suite_is_on("HELVE_TEST_LANDLOCK") {
+        check_what_both_enforce("landlock");
+        run(&project_with(&json!({ "mode": "landlock" })), "true")
+            .exits(0)
+            .says("Landlock, which cannot guard protected");
+    }
+}
+
+#[test]
+fn a_blocked_command_can_be_rerun_outside_once_approved() {
+    if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
+        let project = project_with(&json!({}));
+        for (answer, code) in [("n", 1), ("y", 0)] {
+            let arguments =
+                ["tools", "call", "run_command", r#"{"command": "touch ~/outside"}"#, "--allow", "commands"];
+            let mut terminal = Terminal::start(&project, &arguments);
+            terminal.expect("outside the sandbox");
+            terminal.answer(answer);
+            terminal.exits(code);
+            assert_eq!(project.has("../user/outside"), code == 0);
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! `helve undo`, `/undo` and `/rewind`.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use helve_evals::{Reply, ScriptedModel};
+use serde_json::json;
+
+use crate::support::pty::Terminal;
+use crate::support::{Project, assert_has, edit_call, saved_forms, write_call};
+
+const WRITES: &[&str] = &["--allow", "writes"];
+
+fn turn(project: &Project, prompt: &str, calls: impl Into<Reply>, flags: &[&str]) {
+    project
+        .ask(prompt, &ScriptedModel::start([calls.into(), "Done.".into()]), &[WRITES, flags].concat())
+        .exits(0)
+        .never_says("✗");
+}
+
+#[test]
+fn a_source_file_is_edited_and_restored_in_the_form_that_it_was_saved_in() {
+    for (before, after) in saved_forms("# café\nx = 1\n").into_iter().zip(saved_forms("# café\nx = 2\ny = 'è'\n")) {
+        let project = Project::new(&[]);
+        project.write("a.py", &before);
+        turn(&project, "Edit.", edit_call("a.py", "é\nx = 1", "é\nx = 2\ny = 'è'"), &[]);
+        assert_eq!(fs::read(project.path("a.py")).unwrap(), after);
+        project.helve(&["undo"]).exits(0).says("Restored a.py").says("commands did is not covered");
+        assert_eq!(fs::read(project.path("a.py")).unwrap(), before);
+    }
+}
+
+#[test]
+fn every_kind_of_write_is_undone_one_turn_at_a_time() {
+    let project = Project::new(&[("a", "1\n"), ("run.sh", "x"), ("image", "\0\u{1}"), (".git/HEAD", "")]);
+    fs::set_permissions(project.path("run.sh"), fs::Permissions::from_mode(0o750)).unwrap();
+    let mode = |path| project.path(path).metadata().unwrap().permissions().mode() & 0o777;
+    project.call("edit_file", &json!({ "path": "a", "old_text": "1", "new_text": "2" }), WRITES).exits(0);
+    let others = "<move_file><path>run.sh</path><new_path>bin/run.sh</new_path></move_file><delete_file><path>image</path></delete_file>";
+    turn(
+        &project,
+        "Go.",
+        [edit_call("a", "2", "3"), edit_call("a", "3", "4"), write_call("new/deep/b", "x\n"), others.into()].concat(),
+        &[],
+    );
+    assert!(mode("bin/run.sh") == 0o750 && !project.has("run.sh") && !project.has("image"));
+    turn(&project, "Look.", "<list_files/>", &[]);
+
+    project.helve(&["undo"]).exits(0);
+    assert_eq!(["a", "run.sh", "image"].map(|path| project.read(path)), ["2\n", "x", "\0\u{1}"]);
+    assert!(mode("run.sh") == 0o750 && !project.has("new") && !project.has("bin"));
+    project.helve(&["run", "/undo"]).exits(0);
+    assert_eq!(project.read("a"), "1\n");
+    project.helve(&["undo"]).exits(0).says("no file changes to undo");
+    assert_eq!(fs::read_dir(project.path(".git")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_file_that_the_user_has_changed_is_never_overwritten_unasked() {
+    let changed_since = || {
+        let project = Project::new(&[("a", "old\n"), ("b", "old\n")]);
+        turn(&project, "Go.", edit_call("a", "old", "new") + &edit_call("b", "old", "new"), &[]);
+        project.write("a", "mine\n");
+        project
+    };
+    let project = changed_since();
+    project.helve(&["undo"]).exits(1).says("Left a, which has changed since").says("Restored b");
+    assert_eq!(project.read("a"), "mine\n");
+    project.helve(&["undo", "--force"]).exits(0);
+    assert_eq!(project.read("a"), "old\n");
+
+    for (answer, left) in [("n", "mine\n"), ("y", "old\n")] {
+        let project = changed_since();
+        let mut terminal = Terminal::start(&project, &["undo"]);
+        terminal.expect("-mine");
+        terminal.answer(answer);
+        terminal.exits(0);
+        assert_eq!([project.read("a"), project.read("b")], [left, "old\n"]);
+    }
+}
+
+#[test]
+fn an_edit_that_the_user_made_between_two_of_the_agents_is_noticed() {
+    let project = Project::new(&[("a", "1\n")]);
+    let path = project.path("a");
+    let second = Reply::text(edit_call("a", "2", "3")).after(move || fs::write(path, "2\nmine\n").unwrap());
+    project.run(&ScriptedModel::start([edit_call("a", "1", "2").into(), second, "Done.".into()]), WRITES).exits(0);
+    project.helve(&["undo", "--keep"]).exits(0).says("Kept a");
+    assert_eq!(project.read("a"), "3\nmine\n");
+}
+
+#[test]
+fn rewind_takes_files_and_chat_back_and_undo_tells_the_model() {
+    let project = Project::new(&[("a", "0\n")]);
+    turn(&project, "First.", edit_call("a", "0", "1"), &[]);
+    turn(&project, "Second.", edit_call("a", "1", "2"), &["-c"]);
+    turn(&project, "Third.", edit_call("a", "2", "3") + &write_call("b", "x\n"), &["-c"]);
+    project.helve(&["run", "-c", "/rewind"]).exits(0).says("2  Second.");
+    project.helve(&["run", "-c", "/rewind 4"]).exits(1);
+    project.helve(&["run", "-c", "/rewind 2"]).exits(0).says("just before: Second.");
+    assert!(project.read("a") == "1\n" && !project.has("b"));
+
+    project.helve(&["run", "-c", "/undo"]).exits(0);
+    let model = ScriptedModel::start(["Fine."]);
+    project.ask("Instead.", &model, &["-c"]).exits(0);
+    let sent = model.requests()[0].body.to_string();
+    assert!(sent.contains("First.") && !sent.contains("Second.") && !sent.contains("Third."));
+    assert_has(model.requests()[0].last_message(), "undone the latest changes to a.");
+}
+
+#[test]
+fn a_write_that_could_not_be_undone_is_not_made() {
+    let project = Project::new(&[("a", "old"), ("../home/data", "a file where the folder should be")]);
+    project
+        .call("write_file", &json!({ "path": "a", "content": "new" }), WRITES)
+        .exits(1)
+        .says("could not have been undone");
+    assert_eq!(project.read("a"), "old");
+}

@@ -1,0 +1,81 @@
+//! The writing end of one conversation.
+
+use std::fs::File;
+use std::io::Write;
+
+use helve_workspace::private;
+
+use super::{FORMAT, Header, History, HistoryError, Record, VERSION, failed, read_records, record};
+
+const USUALLY_KEPT: usize = 50;
+
+/// Holds the conversation's lock from its first record on.
+pub struct Journal {
+    pub(crate) id: String,
+    /// What stands, so without partial text and without what was rewound.
+    pub(crate) records: Vec<Record>,
+    history: History,
+    /// How many conversations to keep, when this one is first saved.
+    kept: usize,
+    file: Option<File>,
+    /// The file may end in half a line.
+    may_be_torn: bool,
+}
+
+impl Journal {
+    pub fn create(history: History, kept: Option<usize>) -> Self {
+        let id = format!("{:012x}", uuid::Uuid::new_v4().as_u128() >> 80);
+        Self { id, records: Vec::new(), history, kept: kept.unwrap_or(USUALLY_KEPT), file: None, may_be_torn: false }
+    }
+
+    pub fn reopen(history: History, id: &str) -> Result<Self, HistoryError> {
+        let id = history.find(id)?;
+        let file = history.lock(&id)?;
+        let (records, repairs) = record::settle(read_records(&history.path(&id))?);
+        let may_be_torn = !ends_with_line_break(&file);
+        let mut journal = Self { id, records, history, kept: usize::MAX, file: Some(file), may_be_torn };
+        repairs.into_iter().try_for_each(|repair| journal.append(repair))?;
+        Ok(journal)
+    }
+
+    /// The record counts in memory even if it cannot be saved.
+    pub(crate) fn append(&mut self, record: Record) -> Result<(), HistoryError> {
+        let saved = self.save(&record);
+        record::add(&mut self.records, record);
+        saved
+    }
+
+    fn save(&mut self, record: &Record) -> Result<(), HistoryError> {
+        let path = self.history.path(&self.id);
+        let mut file = if let Some(file) = &self.file {
+            file
+        } else {
+            // What could not be saved earlier goes in now, so that the file has no gap.
+            let header = line_of(&Header { format: FORMAT.to_owned(), version: VERSION });
+            let start: String = std::iter::once(header).chain(self.records.iter().map(line_of)).collect();
+            private::create_file(&path, start.as_bytes()).map_err(failed(&path))?;
+            let file = self.file.insert(self.history.lock(&self.id)?);
+            self.history.keep_newest(self.kept);
+            file
+        };
+        let line = format!("{}{}", if self.may_be_torn { "\n" } else { "" }, line_of(record));
+        self.may_be_torn = true;
+        file.write_all(line.as_bytes()).map_err(failed(&path))?;
+        self.may_be_torn = false;
+        // A kill loses nothing that has been written. Only a power cut could, and one turn is the most that it takes.
+        if matches!(record, Record::TurnEnded { .. } | Record::Compacted { .. } | Record::Rewound { .. }) {
+            file.sync_data().map_err(failed(&path))?;
+        }
+        Ok(())
+    }
+}
+
+fn line_of(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).map(|json| json + "\n").unwrap_or_default()
+}
+
+fn ends_with_line_break(mut file: &File) -> bool {
+    use std::io::{Read, Seek, SeekFrom};
+    let mut last = [0];
+    file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last)).is_ok() && last == *b"\n"
+}

@@ -1,0 +1,137 @@
+//! Version 1 of the conversation format. Each `content` is exactly what was sent to the model.
+
+use std::path::PathBuf;
+
+use helve_gate::Status;
+use helve_providers::{Image, Message};
+use helve_text_calls::render_result;
+use helve_workspace::{Digest, TurnId};
+use serde::{Deserialize, Serialize};
+
+use crate::context::Calibration;
+use crate::{Account, TurnEnd};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Record {
+    /// The system message and the examples.
+    Opening {
+        date: String,
+        messages: Vec<Message>,
+    },
+    /// The instructions, skills or tools have changed.
+    System {
+        content: String,
+    },
+    /// `text` is as it was typed.
+    User {
+        turn: TurnId,
+        text: String,
+        content: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
+    },
+    /// Prose as it streams, in case the reply never ends.
+    Partial {
+        text: String,
+    },
+    /// The partial text so far was reasoning.
+    Retract,
+    /// `text` is its prose, and `calls` how many results follow.
+    Reply {
+        content: String,
+        text: String,
+        reasoning: String,
+        calls: usize,
+        stopped: bool,
+    },
+    Result {
+        tool: String,
+        subject: String,
+        status: Status,
+        summary: String,
+        content: String,
+    },
+    /// Helve's own words to the model.
+    Note {
+        content: String,
+    },
+    /// The model has seen all of this version of a file.
+    Seen {
+        path: PathBuf,
+        version: Digest,
+    },
+    Skill {
+        name: String,
+        folder: PathBuf,
+    },
+    Usage(Calibration),
+    TurnEnded {
+        end: TurnEnd,
+        message: String,
+        account: Account,
+        tokens: u64,
+    },
+    /// From here on, `content` is sent in place of all since the opening.
+    Compacted {
+        content: String,
+    },
+    /// This turn, and all after it, no longer count.
+    Rewound {
+        turn: TurnId,
+    },
+}
+
+impl Record {
+    pub(crate) fn stopped_reply(text: &str) -> Self {
+        let text = text.trim().to_owned();
+        Self::Reply { content: text.clone(), text, reasoning: String::new(), calls: 0, stopped: true }
+    }
+
+    pub(crate) fn unfinished_call(reason: &str) -> Self {
+        let content = render_result(&format!("Error: {reason}"));
+        Self::Result {
+            tool: String::new(),
+            subject: String::new(),
+            status: Status::Cancelled,
+            summary: reason.to_owned(),
+            content,
+        }
+    }
+
+    pub(super) fn into_typed_text(self) -> Option<String> {
+        if let Self::User { text, .. } = self { Some(text) } else { None }
+    }
+}
+
+/// Adds `record` to the ones that stand.
+pub(super) fn add(standing: &mut Vec<Record>, record: Record) {
+    match record {
+        Record::Partial { .. } | Record::Retract => {}
+        Record::Rewound { turn: target } => {
+            let start =
+                standing.iter().position(|record| matches!(record, Record::User { turn, .. } if *turn == target));
+            standing.truncate(start.unwrap_or(standing.len()));
+        }
+        _ => standing.push(record),
+    }
+}
+
+/// The records that stand, and those that would close whatever a killed process left open.
+pub(super) fn settle(records: impl Iterator<Item = Record>) -> (Vec<Record>, Vec<Record>) {
+    let (mut standing, mut partial, mut awaited) = (Vec::new(), String::new(), 0_usize);
+    for record in records {
+        match &record {
+            Record::Partial { text } => partial.push_str(text),
+            Record::Retract => partial.clear(),
+            Record::Reply { calls, .. } => (partial, awaited) = (String::new(), *calls),
+            Record::Result { .. } => awaited = awaited.saturating_sub(1),
+            Record::User { .. } | Record::TurnEnded { .. } => (partial, awaited) = (String::new(), 0),
+            _ => {}
+        }
+        add(&mut standing, record);
+    }
+    let unknown = "Helve was stopped, so it is not known whether this call ran.";
+    let repairs = (!partial.trim().is_empty()).then(|| Record::stopped_reply(&partial)).into_iter();
+    (standing, repairs.chain((0..awaited.min(1000)).map(|_| Record::unfinished_call(unknown))).collect())
+}

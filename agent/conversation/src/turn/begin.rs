@@ -1,0 +1,161 @@
+//! The start of a turn: the system message as things are now, and the user's message with what it attaches.
+
+use helve_gate::{Caller, Excerpt};
+use helve_providers::{Message, Role};
+use helve_text_calls::render_tagged;
+use helve_tools::skills::{Catalog, Skill};
+use helve_workspace::{ConfinedPath, EntryKind};
+use serde_json::json;
+
+use super::Turn;
+use crate::context::chars_in;
+use crate::halt::Halt;
+use crate::session::Door;
+use crate::slash::Slash;
+use crate::state::Memory;
+use crate::{EventKind, Level, Record, TurnEnd, UserMessage, mentions, prompt};
+
+const MAX_MENTIONS: usize = 100;
+
+/// What a message of the form `/name` comes to.
+pub(super) enum Request<'a> {
+    None,
+    Load(&'a Skill),
+    Answered(String),
+}
+
+pub(super) fn requested_skill<'a>(
+    text: &str,
+    skills: &'a Catalog,
+    memory: &Memory,
+    door: &Door,
+) -> Result<Request<'a>, Halt> {
+    let Some(Slash { name, rest }) = Slash::parse(text) else { return Ok(Request::None) };
+    match skills.find(name) {
+        Some(skill) if !memory.skills.contains_key(name) => return Ok(Request::Load(skill)),
+        Some(_) if rest.is_empty() => return Ok(Request::Answered(format!("The skill {name} is already loaded."))),
+        Some(_) => door
+            .events
+            .emit(EventKind::Notice { level: Level::Info, message: format!("The skill {name} is already loaded.") }),
+        None => {
+            let names =
+                ["compact", "rewind", "undo"].into_iter().chain(skills.skills.iter().map(|skill| skill.name.as_str()));
+            let unknown =
+                format!("There is no command or skill /{name}. There are: /{}.", names.collect::<Vec<_>>().join(", /"));
+            if rest.is_empty() {
+                return Err(Halt::failed(unknown));
+            }
+            // It may be a sentence that starts with a folder, such as /tmp.
+            door.events.warn(format!("{unknown} The message goes to the model as it is."));
+        }
+    }
+    Ok(Request::None)
+}
+
+impl Turn<'_> {
+    pub(super) async fn begin(
+        &mut self,
+        message: UserMessage,
+        skills: &Catalog,
+        skill: Option<&Skill>,
+    ) -> Result<(), Halt> {
+        let (events, model) = (&self.door.events, &self.model);
+        let provider = model.service().provider().name.clone();
+        if self.settings.effort.is_some() && !model.takes_effort() {
+            events.warn_once(format!("{provider} has no setting for effort, so none is sent."));
+        }
+        events.emit(EventKind::TurnStarted { provider, model: model.name().to_owned() });
+        let start = self.system_record(skills).await;
+        // Nothing is recorded until the message is known to fit, or it would block the conversation for good.
+        let pending_chars = match &start {
+            Some(Record::Opening { messages, .. }) => messages.iter().map(chars_in).sum(),
+            _ => 0,
+        };
+        let taken = |content: &str| usize::try_from(pending_chars).unwrap_or_default() + content.len();
+
+        let UserMessage { text, picked, images } = message;
+        let mut content = text.clone();
+        if let Some(skill) = skill {
+            let instructions = render_tagged("skill", "", &skill.instructions(self.room(taken(&content))));
+            content = format!("{instructions}\n\n{content}");
+        }
+        let mut excerpts = Vec::new();
+        for (index, mention) in mentions::find(&text, &picked).into_iter().enumerate() {
+            if index == MAX_MENTIONS {
+                self.door.events.warn(format!("Only the first {MAX_MENTIONS} mentions are attached."));
+                break;
+            }
+            let (attachment, excerpt) = self.attach(mention, self.room(taken(&content))).await;
+            content.extend(["\n\n", &attachment]);
+            excerpts.extend(excerpt);
+        }
+        if self.door.stop.is_cancelled() {
+            return Err(Halt::interrupted());
+        }
+        let message = Message { images, ..Message::new(Role::User, content) };
+        self.check_fit(pending_chars + chars_in(&message))?;
+
+        let user = Record::User { turn: self.id.clone(), text, content: message.content, images: message.images };
+        let loaded = skill.map(|skill| Record::Skill { name: skill.name.clone(), folder: skill.folder.clone() });
+        start.into_iter().chain([user]).chain(loaded).for_each(|record| self.state.record(record));
+        self.tally.is_recorded = true;
+        self.record_reads(excerpts);
+        Ok(())
+    }
+
+    fn check_fit(&self, new_chars: u64) -> Result<(), Halt> {
+        let memory = &self.state.memory;
+        let context = memory.context(new_chars, self.model.context_size());
+        context.check().map_err(|halt| {
+            if memory.messages.len() > memory.opening {
+                return halt;
+            }
+            let advice = "Shorten the message or AGENTS.md, or set a larger window with --context-size.";
+            Halt(
+                TurnEnd::ContextLimit,
+                format!(
+                    "The first request would take {} tokens, too many for a context of {}. {advice}",
+                    context.tokens, context.size
+                ),
+            )
+        })
+    }
+
+    /// `None` if the system message is as it was, which keeps the service's cache.
+    async fn system_record(&self, skills: &Catalog) -> Option<Record> {
+        let (gate, memory) = (&self.settings.gate, &self.state.memory);
+        // About half of the window. It must not depend on how full that is, or the message would change each turn.
+        let room = usize::try_from(self.model.context_size().tokens.saturating_mul(2)).unwrap_or(usize::MAX);
+        let instructions = prompt::instructions(gate, self.door, room).await;
+        let date = memory.start_date.clone().unwrap_or_else(|| jiff::Zoned::now().date().to_string());
+        let content = prompt::system(gate, &self.tools, &date, skills, &instructions);
+        match memory.messages.first() {
+            None => Some(Record::Opening { date, messages: prompt::opening(content) }),
+            Some(system) => (system.content != content).then_some(Record::System { content }),
+        }
+    }
+
+    /// A mention is read through the gate like any call, so the same rules hold for it.
+    async fn attach(&self, mention: &str, room: usize) -> (String, Option<Excerpt>) {
+        let kind_of =
+            |path: &str| self.settings.gate.workspace().resolve(path).as_ref().map(ConfinedPath::kind).ok()?.ok();
+        // `..` and `.` are punctuation here, unless they are all there is.
+        let existing = mentions::readings(mention)
+            .find(|path| kind_of(path).is_some() && (!path.ends_with("/.") || *path == mention));
+        let path = existing.or_else(|| mentions::readings(mention).last()).unwrap_or(mention);
+        let tool = if kind_of(path) == Some(EntryKind::Folder) { "list_files" } else { "read_file" };
+        let caller = Caller { result_room: Some(room), ..self.caller() };
+        let arguments = [("path".to_owned(), path.into())].into_iter().collect();
+        let outcome = self.settings.gate.call(caller, tool, arguments, &self.door.stop).await;
+
+        let (is_attached, output) = (!outcome.is_error(), outcome.output);
+        let is_cut = output.excerpt.as_ref().is_some_and(|excerpt| excerpt.lines.end < excerpt.total_lines);
+        let summary = if is_cut { format!("the first {}", output.summary) } else { output.summary };
+        self.door.events.emit(EventKind::Mention { path: path.to_owned(), is_attached, summary });
+        if is_attached {
+            (render_tagged("attached", &format!(" path={}", json!(path)), &output.text), output.excerpt)
+        } else {
+            (format!("[@{path} was not attached: {}]", output.text), None)
+        }
+    }
+}

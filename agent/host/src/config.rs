@@ -1,0 +1,70 @@
+//! The user's settings and the projects'. They are two types, so a repository has no way to say what only the user may.
+
+mod file;
+mod project;
+mod user;
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use helve_gate::{Permissions, SandboxSettings};
+use helve_providers::Notify;
+use helve_workspace::{MIB, Workspace};
+
+use self::file::ConfigFile;
+pub use self::project::ProjectConfig;
+pub use self::user::{KeyCommand, ProviderConfig, UserConfig, UserPath};
+use crate::Home;
+
+const PROJECT_FILE: &str = "helve.jsonc";
+
+#[derive(Debug, Default)]
+pub struct Config {
+    pub user: UserConfig,
+    /// In the order of the roots.
+    pub projects: Vec<ProjectConfig>,
+    /// The files that exist.
+    pub files: Vec<PathBuf>,
+}
+
+impl Config {
+    pub(crate) fn read(home: &Home, workspace: &Workspace, notify: Notify<'_>) -> Result<Self> {
+        let mut config = Self::default();
+        let path = home.config_file();
+        if path.exists() {
+            let unreadable = || format!("Cannot read {}. It must be a text file of at most 1 MiB", path.display());
+            if !path.metadata().is_ok_and(|found| found.is_file() && found.len() <= MIB) {
+                bail!("{}.", unreadable());
+            }
+            let mut bytes = Vec::new();
+            std::fs::File::open(&path)
+                .and_then(|file| file.take(MIB).read_to_end(&mut bytes))
+                .with_context(unreadable)?;
+            config.user = UserConfig::read(ConfigFile::parse(&path, &bytes)?, notify)?;
+            config.files.push(path);
+        }
+        for root in workspace.roots() {
+            let path = root.join(PROJECT_FILE);
+            if let Some(bytes) = workspace.resolve(&path.to_string_lossy())?.read_if_present(MIB)? {
+                config.projects.push(ProjectConfig::read(&ConfigFile::parse(&path, &bytes)?, notify)?);
+                config.files.push(path);
+            }
+        }
+        Ok(config)
+    }
+
+    pub fn permissions(&self) -> Permissions {
+        let mut permissions = self.user.permissions.clone();
+        for project in &self.projects {
+            permissions.deny.extend(project.permissions.deny.clone());
+        }
+        permissions
+    }
+
+    pub fn sandbox(&self) -> SandboxSettings {
+        let mut sandbox = self.user.sandbox.clone();
+        sandbox.writable = sandbox.writable.iter().filter_map(|folder| user::absolute(folder)).collect();
+        sandbox
+    }
+}

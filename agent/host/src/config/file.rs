@@ -1,0 +1,104 @@
+//! A JSONC file whose mistakes are named by file, line and key.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use helve_workspace::TextFile;
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions, ast};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+pub(super) struct ConfigFile {
+    name: String,
+    pub(super) value: Value,
+    /// Where each key, such as `providers[0].name`, is written.
+    lines: Vec<(String, usize)>,
+}
+
+impl ConfigFile {
+    pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let name = path.display().to_string();
+        let text = TextFile::decode(bytes).with_context(|| format!("{name} is not text. Save it as UTF-8."))?.text;
+        let text = helve_workspace::PlainText::new(&text).into_string();
+        let parsed = jsonc_parser::parse_to_ast(&text, &CollectOptions::default(), &ParseOptions::default())
+            .map_err(|error| anyhow!("{name}:{}: {}. Correct the syntax there.", error.line_display(), error.kind()))?;
+        let mut file = Self { name, value: Map::new().into(), lines: Vec::new() };
+        if let Some(root) = parsed.value {
+            let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+            file.locate(&root, "", &|offset| breaks.partition_point(|&end| end < offset) + 1)?;
+            file.value = root.into();
+        }
+        if !file.value.is_object() {
+            return Err(anyhow!("{}:1: the settings must be one object, between {{ and }}.", file.name));
+        }
+        Ok(file)
+    }
+
+    fn locate(&mut self, value: &ast::Value<'_>, path: &str, line_at: &dyn Fn(usize) -> usize) -> Result<()> {
+        let children: Vec<(String, usize, &ast::Value<'_>)> = match value {
+            ast::Value::Object(object) => {
+                let dot = if path.is_empty() { "" } else { "." };
+                object
+                    .properties
+                    .iter()
+                    .map(|property| {
+                        (format!("{path}{dot}{}", property.name.as_str()), property.start(), &property.value)
+                    })
+                    .collect()
+            }
+            ast::Value::Array(array) => (0..)
+                .zip(&array.elements)
+                .map(|(index, item)| (format!("{path}[{index}]"), item.start(), item))
+                .collect(),
+            _ => Vec::new(),
+        };
+        let mut keys = HashSet::new();
+        for (key, offset, child) in children {
+            self.lines.push((key.clone(), line_at(offset)));
+            // Keeping only the last would silently drop rules.
+            if !keys.insert(key.clone()) {
+                return Err(anyhow!(self.about(&key, "is given twice. Keep one, or merge them")));
+            }
+            self.locate(child, &key, line_at)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn about(&self, key: &str, problem: &str) -> String {
+        let line = self.lines.iter().rfind(|(known, _)| known == key).map_or(1, |(_, line)| *line);
+        format!("{}:{line}: `{key}` {problem}.", self.name)
+    }
+
+    /// Also returns the keys that `T` does not have.
+    pub(super) fn read<T: DeserializeOwned>(&self) -> Result<(T, Vec<String>)> {
+        let mut unknown = Vec::new();
+        let mut note = |path: serde_ignored::Path<'_>| unknown.push(key_of(&path));
+        let read = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&self.value, &mut note));
+        let value =
+            read.map_err(|error| {
+                anyhow!(self.about(
+                    &error.path().to_string(),
+                    &format!("is wrong: {}", without_value(&error.inner().to_string()))
+                ))
+            })?;
+        unknown.retain(|key| key != "$schema");
+        Ok((value, unknown))
+    }
+}
+
+/// A misplaced value may be a key, so of "invalid type: string "…", expected a list" only the end is kept.
+fn without_value(message: &str) -> &str {
+    message.rfind("expected ").filter(|_| message.starts_with("invalid ")).map_or(message, |start| &message[start..])
+}
+
+fn key_of(path: &serde_ignored::Path<'_>) -> String {
+    use serde_ignored::Path::{Map, NewtypeStruct, NewtypeVariant, Root, Seq, Some};
+    match path {
+        Root => String::new(),
+        Seq { parent, index } => format!("{}[{index}]", key_of(parent)),
+        Map { parent, key } => format!("{}.{key}", key_of(parent)).trim_start_matches('.').to_owned(),
+        Some { parent } | NewtypeStruct { parent } | NewtypeVariant { parent } => key_of(parent),
+    }
+}

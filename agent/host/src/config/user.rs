@@ -1,0 +1,199 @@
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use helve_gate::{Permissions, SandboxSettings};
+use helve_providers::{Effort, Notify};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::file::ConfigFile;
+
+const CONTEXT_SIZES: RangeInclusive<u64> = 256..=100_000_000;
+const COUNTS: [(&str, RangeInclusive<u64>); 4] = [
+    ("maxToolSteps", 1..=10_000),
+    ("tokenBudget", 0..=1_000_000_000),
+    ("reasoningLimit", 0..=1_000_000_000),
+    ("historyLimit", 1..=100_000),
+];
+
+/// The user's `config.jsonc`.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(title = "Helve user settings")]
+pub struct UserConfig {
+    /// Model services. With none, a local one is looked for.
+    pub providers: Vec<ProviderConfig>,
+    /// The provider to use, by name. By default, the first.
+    pub provider: Option<String>,
+    /// The model to use, as `MODEL` or `PROVIDER/MODEL`.
+    pub model: Option<String>,
+    pub effort: Option<Effort>,
+    /// Lets the built-in agent write without asking. It covers neither commands nor MCP clients.
+    pub auto_approve_writes: bool,
+    /// Replies in one turn. By default, 50.
+    #[schemars(range(min = 1, max = 10_000))]
+    pub max_tool_steps: Option<u32>,
+    /// New tokens in one turn, not counting what each request resends. By default 200,000, and 0 is no limit.
+    #[schemars(range(max = 1_000_000_000))]
+    pub token_budget: Option<u64>,
+    /// Tokens of reasoning in one reply. By default 20,000, and 0 is no limit.
+    #[schemars(range(max = 1_000_000_000))]
+    pub reasoning_limit: Option<u64>,
+    /// Context windows in tokens (256 to 100,000,000), by `MODEL` or `PROVIDER/MODEL`.
+    pub context_sizes: BTreeMap<String, u64>,
+    /// How many conversations each workspace keeps. By default, 50.
+    #[schemars(range(min = 1, max = 100_000))]
+    pub history_limit: Option<usize>,
+    /// A compiler or linter to run after the agent's edits. A project's own comes first, once it is approved.
+    pub check_command: Option<String>,
+    pub permissions: Permissions,
+    pub sandbox: SandboxSettings,
+    pub mcp: McpConfig,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct McpConfig {
+    /// By default, 4923.
+    pub port: Option<u16>,
+    /// The bearer token, in place of each workspace's generated one.
+    pub auth_token: Option<String>,
+    /// Lets MCP clients write without asking.
+    pub auto_approve_writes: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ProviderConfig {
+    /// Unique among the providers.
+    pub name: String,
+    /// The API's root, which may have a query. A preset has a default.
+    pub base_url: Option<String>,
+    /// A preset: openai, azure, anthropic, groq, deepseek, together, xai, openrouter, gemini, ollama, lmstudio, llamacpp
+    /// or vllm. By default, any OpenAI-compatible service.
+    pub kind: Option<String>,
+    /// The model to use with this provider.
+    pub model: Option<String>,
+    /// The variable that holds the key.
+    pub api_key_env: Option<String>,
+    pub api_key_command: Option<KeyCommand>,
+    /// The header that carries the key, if it is not the service's usual one.
+    pub api_key_header: Option<String>,
+    /// Sent with each request.
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    /// PEM certificates to trust besides the system's, for this provider only.
+    pub ca_file: Option<UserPath>,
+    /// A PEM client certificate, which may be followed by its key.
+    pub client_cert_file: Option<UserPath>,
+    /// The client certificate's key, if it has a file of its own.
+    pub client_key_file: Option<UserPath>,
+    /// Requests at once. By default 1 for a local service, and else 8.
+    pub max_concurrent: Option<std::num::NonZeroU16>,
+    /// How long a reply may be silent before it counts as stalled.
+    pub stall_seconds: Option<std::num::NonZeroU32>,
+}
+
+/// Prints the key. It is run again when the service answers 401.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a shell command, or a list of a program and its arguments")]
+pub enum KeyCommand {
+    Shell(String),
+    Words(Vec<String>),
+}
+
+/// Absolute, or starting with `~/`. A relative path would be the repository's to supply.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "PathBuf")]
+pub struct UserPath(pub PathBuf);
+
+impl TryFrom<PathBuf> for UserPath {
+    type Error = &'static str;
+
+    fn try_from(path: PathBuf) -> Result<Self, Self::Error> {
+        absolute(&path).map(Self).ok_or("the path must be absolute, or start with ~/")
+    }
+}
+
+pub(super) fn absolute(path: &Path) -> Option<PathBuf> {
+    match path.strip_prefix("~") {
+        Ok(below) => Some(std::env::home_dir()?.join(below)),
+        Err(_) => path.is_absolute().then(|| path.to_owned()),
+    }
+}
+
+impl UserConfig {
+    pub(super) fn read(mut file: ConfigFile, notify: Notify<'_>) -> Result<Self> {
+        for (key, problem) in file.value.as_object_mut().map(drop_bad_counts).unwrap_or_default() {
+            notify(file.about(&key, &problem));
+        }
+        let (config, unknown): (Self, _) = file.read()?;
+        for key in unknown {
+            notify(file.about(&key, &format!("is not a setting, and is ignored{}", hint(&key))));
+        }
+        for (index, provider) in config.providers.iter().enumerate() {
+            let earlier = &config.providers[..index];
+            let problem = if earlier.iter().any(|other| other.name == provider.name) {
+                Some(("name", "is also the name of an earlier provider. Give each its own".to_owned()))
+            } else {
+                provider.problem()
+            };
+            if let Some((key, problem)) = problem {
+                bail!(file.about(format!("providers[{index}].{key}").trim_end_matches('.'), &problem));
+            }
+        }
+        if let Some(index) = config.sandbox.writable.iter().position(|folder| absolute(folder).is_none()) {
+            bail!(file.about(&format!("sandbox.writable[{index}]"), "must be absolute, or start with ~/"));
+        }
+        Ok(config)
+    }
+}
+
+/// A bad limit is not worth refusing to start for. Returns each dropped key with its problem.
+fn drop_bad_counts(settings: &mut Map<String, Value>) -> Vec<(String, String)> {
+    let mut dropped = Vec::new();
+    let mut keep = |key: String, value: &mut Value, range: &RangeInclusive<u64>| {
+        let whole =
+            value.as_f64().and_then(|number| number.to_string().parse().ok()).filter(|number| range.contains(number));
+        match whole {
+            Some(number) => *value = Value::from(number),
+            None => dropped.push((
+                key,
+                format!("is ignored: it must be a whole number from {} to {}", range.start(), range.end()),
+            )),
+        }
+        whole.is_some()
+    };
+    settings.retain(|key, value| match (key.as_str(), value) {
+        ("contextSizes", Value::Object(sizes)) => {
+            sizes.retain(|model, size| keep(format!("contextSizes.{model}"), size, &CONTEXT_SIZES));
+            true
+        }
+        (_, value) => {
+            COUNTS.iter().find(|(name, _)| name == key).is_none_or(|(_, range)| keep(key.clone(), value, range))
+        }
+    });
+    dropped
+}
+
+fn hint(key: &str) -> String {
+    let name = key.rsplit('.').next().unwrap_or(key);
+    if name.eq_ignore_ascii_case("apiKey") {
+        return ". Keys do not belong in settings: use `helve keys set`, `apiKeyEnv` or `apiKeyCommand`".to_owned();
+    }
+    let schema = schemars::schema_for!(UserConfig).to_value();
+    let holder = match key.split(['.', '[']).next() {
+        Some("providers") => &schema["$defs"]["ProviderConfig"],
+        Some("mcp") => &schema["$defs"]["McpConfig"],
+        _ => &schema,
+    };
+    let known = holder["properties"].as_object().into_iter().flat_map(Map::keys);
+    let nearest = known.map(|known| (strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase()), known)).min();
+    nearest
+        .filter(|(distance, _)| *distance <= 2)
+        .map(|(_, known)| format!(". Perhaps you mean `{known}`"))
+        .unwrap_or_default()
+}

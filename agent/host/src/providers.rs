@@ -1,0 +1,199 @@
+//! From settings and flags to the provider and model that are meant.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use helve_providers::{
+    KeySource, Model, ModelChoice, Notify, PRESETS, Preset, Provider, Secret, Service, discover, keychain,
+    local_providers,
+};
+use helve_workspace::{Digest, Program, private};
+
+use crate::config::{Config, KeyCommand, ProviderConfig};
+use crate::{AgentOptions, Host, secret_variables, variable};
+
+/// Two equal selections mean the same model, so its connection and what has been learned of it can be kept.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Selection {
+    /// `None` means whichever local service answers.
+    pub provider: Option<Provider>,
+    pub model: ModelChoice,
+}
+
+impl Selection {
+    pub async fn open(&self, notify: Notify<'_>) -> Result<Model> {
+        let mut choice = self.model.clone();
+        let service = if let Some(provider) = self.provider.clone() {
+            Service::connect(provider).await?
+        } else {
+            let (service, name) = discover(Host::local_providers(), choice.name.as_deref()).await?;
+            choice.name = Some(name);
+            service
+        };
+        Ok(Model::open(service, &choice, notify).await?)
+    }
+}
+
+impl ProviderConfig {
+    /// A name says which preset is meant only where no URL says otherwise.
+    fn preset(&self) -> Option<&'static Preset> {
+        match &self.kind {
+            Some(kind) => Preset::named(kind),
+            None => Preset::named(&self.name).filter(|_| self.base_url.is_none()),
+        }
+    }
+
+    fn url(&self) -> Option<&str> {
+        self.base_url.as_deref().or(self.preset().map(|preset| preset.base_url)).filter(|url| !url.is_empty())
+    }
+
+    /// The key at fault, and what is wrong with it.
+    pub(crate) fn problem(&self) -> Option<(&'static str, String)> {
+        let (key, problem) = match self.url().map(Provider::at) {
+            _ if self.name.trim().is_empty() => ("name", "is empty. Give the provider a name"),
+            _ if self.kind.is_some() && self.preset().is_none() => {
+                return Some(("kind", format!("must be one of: {}", preset_names())));
+            }
+            None => ("", "has no `baseUrl`. Add the root of its API"),
+            Some(Err(_)) => ("baseUrl", "must start with http:// or https://"),
+            _ if self.api_key_env.is_some() && self.api_key_command.is_some() => {
+                ("apiKeyCommand", "cannot be used with `apiKeyEnv`. Keep one")
+            }
+            _ if self.client_key_file.is_some() && self.client_cert_file.is_none() => {
+                ("clientKeyFile", "needs a `clientCertFile`")
+            }
+            _ => return None,
+        };
+        Some((key, problem.to_owned()))
+    }
+}
+
+fn preset_names() -> String {
+    PRESETS.iter().map(|preset| preset.name).collect::<Vec<_>>().join(", ")
+}
+
+impl Host {
+    pub fn local_providers() -> Vec<Provider> {
+        local_providers(variable("OLLAMA_HOST").as_deref())
+    }
+
+    pub fn select(&self, config: &Config, options: &AgentOptions) -> Result<Selection> {
+        let user = &config.user;
+        let configured = |name: &str| user.providers.iter().find(|provider| provider.name == name);
+        // Many models' own names have a slash, so the part before it counts only if it names a provider.
+        let split = |model: &'_ str| -> (Option<String>, String) {
+            let is_meant = |name: &str| {
+                configured(name).is_some()
+                    && options.base_url.is_none()
+                    && options.provider.as_ref().is_none_or(|given| given == name)
+            };
+            model
+                .split_once('/')
+                .filter(|(name, _)| is_meant(name))
+                .map_or((None, model.to_owned()), |(name, model)| (Some(name.to_owned()), model.to_owned()))
+        };
+        let (given_prefix, given_model) = options.model.as_deref().map(split).unzip();
+        let (usual_prefix, usual_model) = user.model.as_deref().map(split).unzip();
+        let usual_name = usual_prefix
+            .flatten()
+            .or_else(|| user.provider.clone())
+            .or_else(|| Some(user.providers.first()?.name.clone()));
+        let name = options.provider.clone().or(given_prefix.flatten()).or_else(|| usual_name.clone());
+
+        let own_model = name
+            .as_deref()
+            .and_then(configured)
+            .filter(|_| options.base_url.is_none())
+            .and_then(|provider| provider.model.clone());
+        let model =
+            given_model.or(if name == usual_name { usual_model.or(own_model) } else { own_model.or(usual_model) });
+        let provider = match (&options.base_url, name) {
+            (Some(provider), _) => Some(Provider {
+                key: KeySource::Variable { name: "HELVE_API_KEY".to_owned(), is_required: false },
+                ..provider.clone()
+            }),
+            (None, name) => name.map(|name| self.provider_named(config, &name)).transpose()?,
+        };
+        Ok(Selection {
+            provider,
+            model: ModelChoice {
+                name: model,
+                context_size: options.context_size,
+                context_sizes: user.context_sizes.clone(),
+            },
+        })
+    }
+
+    /// One of the user's providers, or else a preset as it comes.
+    pub fn provider_named(&self, config: &Config, name: &str) -> Result<Provider> {
+        let preset = ProviderConfig { name: name.to_owned(), ..ProviderConfig::default() };
+        let settings = config.user.providers.iter().find(|provider| provider.name == name).unwrap_or(&preset);
+        let url = settings.url().ok_or_else(|| {
+            let own: Vec<&str> = config.user.providers.iter().map(|provider| provider.name.as_str()).collect();
+            let own = if own.is_empty() { String::new() } else { format!(" Yours are: {}.", own.join(", ")) };
+            let file = self.home.config_file();
+            anyhow!(
+                "There is no provider \"{name}\". Add it, with its `baseUrl`, to `providers` in {}.{own} Presets: {}.",
+                file.display(),
+                preset_names()
+            )
+        })?;
+        let moved_ollama = || {
+            Self::local_providers().into_iter().find(|local| {
+                settings.base_url.is_none() && local.name == "Ollama" && local.preset == settings.preset()
+            })
+        };
+        let mut provider = moved_ollama().map_or_else(|| Provider::at(url), Ok)?;
+        let path = |file: &Option<_>| file.clone().map(|crate::config::UserPath(path)| path);
+        provider.name.clone_from(&settings.name);
+        provider.preset = settings.preset().or(provider.preset);
+        provider.key = self.key_source(config, settings, &provider);
+        provider.key_header.clone_from(&settings.api_key_header);
+        provider.headers.clone_from(&settings.headers);
+        provider.ca_file = path(&settings.ca_file);
+        provider.client_cert_file = path(&settings.client_cert_file);
+        provider.client_key_file = path(&settings.client_key_file);
+        provider.max_concurrent = settings.max_concurrent.map(Into::into);
+        provider.stall_limit = settings.stall_seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
+        Ok(provider)
+    }
+
+    fn key_source(&self, config: &Config, settings: &ProviderConfig, provider: &Provider) -> KeySource {
+        let is_expected = self.key_marker(&settings.name).exists();
+        if let Some(name) = settings.api_key_env.clone() {
+            KeySource::Variable { name, is_required: true }
+        } else if let Some(command) = &settings.api_key_command {
+            let words = match command {
+                KeyCommand::Shell(command) => Program::shell_words(command),
+                KeyCommand::Words(words) => words.iter().map(Into::into).collect(),
+            };
+            // Not in the workspace, where a relative path would run the repository's program.
+            KeySource::Command(Program { words, folder: self.home.config.clone(), withheld: secret_variables(config) })
+        } else if let Some(name) = provider.usual_key_variable().filter(|name| !is_expected && variable(name).is_some())
+        {
+            KeySource::Variable { name: name.to_owned(), is_required: true }
+        } else {
+            KeySource::Keychain { is_expected }
+        }
+    }
+
+    pub async fn set_key(&self, provider: &str, key: Secret) -> Result<()> {
+        keychain::set(provider, key).await?;
+        let marker = self.key_marker(provider);
+        private::create_file(&marker, b"")
+            .with_context(|| format!("The key is stored, but {} cannot be created", marker.display()))
+    }
+
+    /// Returns whether there was a key.
+    pub async fn clear_key(&self, provider: &str) -> Result<bool> {
+        // First, so that a provider stops depending on a keychain that is gone.
+        let _ = std::fs::remove_file(self.key_marker(provider));
+        Ok(keychain::clear(provider).await?)
+    }
+
+    /// An empty file which says that the keychain has a key, so that a provider without one never waits on it.
+    fn key_marker(&self, provider: &str) -> PathBuf {
+        self.home.data.join("has-key").join(Digest::of(provider).to_string())
+    }
+}

@@ -1,0 +1,72 @@
+//! Builds a provider's own HTTP client, so that its certificates reach no other.
+
+use std::io::Read;
+use std::path::Path;
+use std::time::Duration;
+
+use helve_workspace::{MIB, TextFile};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Certificate, Client, Identity, redirect};
+
+use crate::Provider;
+use crate::error::root_cause;
+
+const CONNECT_TIME: Duration = Duration::from_secs(10);
+
+/// The error is the end of a sentence about the provider.
+pub(crate) fn build(provider: &Provider) -> Result<Client, String> {
+    // This fails only if it has been done already.
+    #[expect(deprecated, reason = "the other provider needs cmake to build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut builder = Client::builder()
+        .user_agent(concat!("helve/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirect::Policy::none())
+        .connect_timeout(CONNECT_TIME);
+    if provider.is_local() {
+        builder = builder.no_proxy();
+    }
+    // Reading the system's certificates is slow, and fails where there are none.
+    if provider.is_local() && provider.base_url.scheme() == "http" {
+        builder = builder.tls_certs_only([]);
+    }
+    if let Some(file) = &provider.ca_file {
+        let certificates = Certificate::from_pem_bundle(read_pem("caFile", file)?.as_bytes()).unwrap_or_default();
+        if certificates.is_empty() {
+            return Err(format!(
+                "its `caFile`, {}, holds no PEM certificate. Export the CA in PEM (base-64) form.",
+                file.display()
+            ));
+        }
+        builder = builder.tls_certs_merge(certificates);
+    }
+    if let Some(file) = &provider.client_cert_file {
+        let key = provider.client_key_file.as_deref().map(|key| read_pem("clientKeyFile", key)).transpose()?;
+        let pem = format!("{}\n{}", read_pem("clientCertFile", file)?, key.unwrap_or_default());
+        let problem = "`clientCertFile` and `clientKeyFile` must hold a PEM certificate and its unencrypted key.";
+        builder = builder.identity(Identity::from_pem(pem.as_bytes()).map_err(|_| problem)?);
+    }
+    builder.build().map_err(|error| format!("{}. Check its certificate files, and the system's.", root_cause(&error)))
+}
+
+fn read_pem(setting: &str, file: &Path) -> Result<String, String> {
+    let failed = |problem: String| format!("its `{setting}`, {}, {problem}. Correct the path.", file.display());
+    if !file.is_file() {
+        return Err(failed("is not a file".to_owned()));
+    }
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(file).and_then(|file| file.take(4 * MIB).read_to_end(&mut bytes));
+    read.map_err(|error| failed(format!("cannot be read: {error}")))?;
+    Ok(TextFile::decode(&bytes).map(|file| file.text).unwrap_or_default())
+}
+
+pub(crate) fn insert_header(headers: &mut HeaderMap, name: &str, value: &str) -> Result<(), String> {
+    let bad_name = |_| format!("{name:?} cannot be a header's name. Correct it in the settings.");
+    let bad_value = |_| {
+        format!("the key or value for its {name} header holds a line break or another control character. Set it again.")
+    };
+    let name = HeaderName::try_from(name).map_err(bad_name)?;
+    let mut value = HeaderValue::try_from(value).map_err(bad_value)?;
+    value.set_sensitive(true);
+    headers.insert(name, value);
+    Ok(())
+}

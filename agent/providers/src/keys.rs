@@ -1,0 +1,102 @@
+//! Where a provider's key comes from. It is fetched when first needed, and kept only in memory.
+
+use std::fmt;
+use std::process::Stdio;
+use std::time::Duration;
+
+use helve_workspace::{ProcessGroup, Program};
+use tokio::io::AsyncReadExt;
+
+use crate::keychain;
+
+const COMMAND_TIME: Duration = Duration::from_secs(30);
+const MAX_KEY_BYTES: u64 = 64 << 10;
+
+/// A key. It has no `Display`, and its `Debug` hides it.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Secret(String);
+
+impl Secret {
+    /// `None` if `text` is blank.
+    pub fn new(text: &str) -> Option<Self> {
+        Some(text.trim()).filter(|text| !text.is_empty()).map(|text| Self(text.to_owned()))
+    }
+
+    pub(crate) fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Secret(…)")
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum KeySource {
+    #[default]
+    None,
+    /// The variable may be unset, unless it is `required`.
+    Variable {
+        name: String,
+        is_required: bool,
+    },
+    Command(Program),
+    /// The entry under the provider's name. Unless one `is_expected`, it is sought only once the service demands a key.
+    Keychain {
+        is_expected: bool,
+    },
+}
+
+impl KeySource {
+    /// The error is the end of a sentence about the provider.
+    pub(crate) async fn fetch(&self, provider: &str, is_demanded: bool) -> Result<Option<Secret>, String> {
+        match self {
+            Self::Variable { name, is_required } => match std::env::var(name).ok().as_deref().and_then(Secret::new) {
+                None if *is_required => Err("the variable that its `apiKeyEnv` names is not set. Set it.".to_owned()),
+                key => Ok(key),
+            },
+            Self::Command(program) => run(program)
+                .await
+                .map(Some)
+                .map_err(|problem| format!("its `apiKeyCommand` {problem}. Try it in a shell.")),
+            Self::Keychain { is_expected } if *is_expected || is_demanded => {
+                keychain::get(provider).await.map_err(|error| format!("it needs a key. {error}"))
+            }
+            Self::None | Self::Keychain { .. } => Ok(None),
+        }
+    }
+
+    /// What to do when the service refuses the key.
+    pub(crate) fn advice(&self, provider: &str) -> String {
+        match self {
+            Self::None => {
+                "Add it to `providers` in the settings, and then give it a key with `helve keys set`.".to_owned()
+            }
+            Self::Variable { name, .. } => format!("Check the key in {name}."),
+            Self::Command(_) => "Check the key that its `apiKeyCommand` prints.".to_owned(),
+            Self::Keychain { .. } => format!("Set its key with `helve keys set {provider}`."),
+        }
+    }
+}
+
+/// Nothing that the command prints goes into an error, since any of it may be the key.
+async fn run(program: &Program) -> Result<Secret, String> {
+    let mut command = program.command();
+    command.stdout(Stdio::piped()).stderr(Stdio::null());
+    let read = async {
+        let mut group = ProcessGroup::spawn(command)?;
+        let mut printed = String::new();
+        if let Some(stdout) = group.0.stdout().take() {
+            stdout.take(MAX_KEY_BYTES).read_to_string(&mut printed).await?;
+        }
+        std::io::Result::Ok((group.0.wait().await?, printed))
+    };
+    match tokio::time::timeout(COMMAND_TIME, read).await {
+        Err(_) => Err(format!("did not finish in {} s", COMMAND_TIME.as_secs())),
+        Ok(Err(error)) => Err(format!("could not be run ({error})")),
+        Ok(Ok((status, _))) if !status.success() => Err(format!("failed ({status})")),
+        Ok(Ok((_, printed))) => Secret::new(&printed).ok_or_else(|| "printed nothing".to_owned()),
+    }
+}

@@ -1,0 +1,147 @@
+//! Permitting and running commands. One that a person approved runs as it is, and any other in the sandbox.
+
+use std::ffi::OsString;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use helve_workspace::{Mechanism, ProcessEnd, Program, RunOptions, Sandbox};
+
+use super::confinement::Confinement;
+use super::{Call, off_thread};
+use crate::policy::plain_words;
+use crate::{Detail, ToolError, Verdict};
+
+const MAX_KEPT_BYTES: usize = 30_000;
+/// Of the caller's room, for the status and the notes.
+const NOTE_BYTES: usize = 500;
+
+const FILE_DENIALS: [&str; 7] = [
+    "read-only file system",
+    "permission denied",
+    "operation not permitted",
+    "resource busy",
+    "eacces",
+    "eperm",
+    "erofs",
+];
+const NETWORK_DENIALS: [&str; 9] = [
+    "network is unreachable",
+    "could not resolve",
+    "couldn't resolve",
+    "name resolution",
+    "failed to connect",
+    "connection refused",
+    "eai_again",
+    "enotfound",
+    "no such host",
+];
+
+pub struct CommandReport {
+    pub end: ProcessEnd,
+    /// Stdout and stderr as they came, without their middle if they were long.
+    pub output: String,
+    pub was_sandboxed: bool,
+    /// What the caller should know of the sandbox's part in a failure.
+    pub note: Option<String>,
+}
+
+impl Call {
+    pub async fn run_command(&self, command: &str, time_limit: Duration) -> Result<CommandReport, ToolError> {
+        let shown = || Detail::Command { command: command.to_owned() };
+        let through_shell = Program::shell_words(command);
+        let caution = match self.gate.policy.running(command) {
+            Verdict::Deny(reason) => {
+                return Err(ToolError::Refused(format!(
+                    "This command may not be run: {reason}. Do without it, or ask the user."
+                )));
+            }
+            Verdict::Default if self.caller.allowed.commands => {
+                return self.run_unasked(command, through_shell, time_limit).await;
+            }
+            Verdict::Allow => {
+                let words = plain_words(command).unwrap_or_default().into_iter().map(OsString::from).collect();
+                // With commands allowed anyway, the shell's built-ins must go on working.
+                let words = if self.caller.allowed.commands { through_shell } else { words };
+                return self.run_unasked(command, words, time_limit).await;
+            }
+            Verdict::Default => None,
+            Verdict::Ask(reason) => Some(reason),
+        };
+        self.approve("Run this command".to_owned(), shown(), caution).await?;
+        self.execute(through_shell, None, time_limit).await
+    }
+
+    async fn run_unasked(
+        &self,
+        command: &str,
+        words: Vec<OsString>,
+        time_limit: Duration,
+    ) -> Result<CommandReport, ToolError> {
+        let (policy, workspace) = (self.policy(), self.gate.workspace.clone());
+        let confinement = self.blocking(move || Confinement::plan(&policy, &workspace)).await?;
+        let is_full =
+            confinement.as_ref().is_some_and(|plan| plan.sandbox.mechanism != Mechanism::Landlock && plan.is_complete);
+        if !is_full && !self.gate.has_described_sandbox.swap(true, Ordering::Relaxed) {
+            let unsurveyed =
+                " This workspace is too large to search whole, so guarded paths deep in it are not guarded.";
+            let extra = if confinement.as_ref().is_some_and(|plan| !plan.is_complete) { unsurveyed } else { "" };
+            self.caller
+                .observer
+                .iter()
+                .for_each(|observer| observer.notice(&format!("{}{extra}", self.gate.policy.sandbox.describe())));
+        }
+        let Some(confinement) = confinement else { return self.execute(words, None, time_limit).await };
+
+        let mut report = self.execute(words.clone(), Some(&confinement.sandbox), time_limit).await?;
+        let is_blamed = is_likely_cause(&confinement.sandbox, &report);
+        let set_aside = off_thread(move || Ok(confinement.set_aside_new_protected_paths())).await?;
+        let cause = match set_aside {
+            Some(note) => note,
+            None if is_blamed => "The sandbox is the likely cause: it blocks the network, secret files, and writes outside the workspace or to protected paths.".to_owned(),
+            None => return Ok(report),
+        };
+        let again = Detail::Command { command: command.to_owned() };
+        match self.approve("Run it again, outside the sandbox".to_owned(), again, Some(&cause)).await {
+            Ok(()) => return self.execute(words, None, time_limit).await,
+            Err(_) if self.caller.approver.is_none() => {
+                let how = self.caller.how_to_be_asked;
+                report.note = Some(format!("{cause} To approve a rerun outside the sandbox, the user can {how}."));
+            }
+            Err(refusal) => report.note = Some(format!("{cause} A rerun outside the sandbox was offered. {refusal}")),
+        }
+        Ok(report)
+    }
+
+    async fn execute(
+        &self,
+        words: Vec<OsString>,
+        sandbox: Option<&Sandbox>,
+        time_limit: Duration,
+    ) -> Result<CommandReport, ToolError> {
+        let _slow = self.gate.jobs.mark_slow(&self.job, ": the command is running".to_owned())?;
+        let folder = self.gate.workspace.first_root().to_owned();
+        let program = Program { words, folder, withheld: self.gate.policy.withheld_variables.clone() };
+        let observer = self.caller.observer.clone();
+        let options = RunOptions {
+            sandbox,
+            time_limit,
+            kept_bytes: MAX_KEPT_BYTES.min(self.result_room().saturating_sub(NOTE_BYTES).max(NOTE_BYTES)),
+            cancel: self.cancellation(),
+            on_output: Box::new(move |text| observer.iter().for_each(|observer| observer.output(text))),
+        };
+        self.has_run_command.store(true, Ordering::Relaxed);
+        let (end, output) = program.run(options).await.map_err(|error| {
+            ToolError::Failed(format!(
+                "The command could not be started: {error}. Check that its program is installed."
+            ))
+        })?;
+        Ok(CommandReport { end, output: output.into_text(), was_sandboxed: sandbox.is_some(), note: None })
+    }
+}
+
+fn is_likely_cause(sandbox: &Sandbox, report: &CommandReport) -> bool {
+    let output = report.output.to_lowercase();
+    let has_any = |signs: &[&str]| signs.iter().any(|sign| output.contains(sign));
+    matches!(report.end, ProcessEnd::Exited(status) if !status.success())
+        && (has_any(&FILE_DENIALS) || (!sandbox.has_network() && has_any(&NETWORK_DENIALS)))
+}

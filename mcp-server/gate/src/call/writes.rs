@@ -1,0 +1,136 @@
+//! Approving and committing changes to files.
+
+use helve_workspace::{Diff, Digest, FileChange, MIB, TurnId};
+
+use super::{Call, WritePath, off_thread};
+use crate::{Detail, ToolError, Verdict, WrittenFile};
+
+/// How much of a file's new text the caller supplied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WriteKind {
+    Whole,
+    Passage,
+}
+
+struct Prepared {
+    change: FileChange,
+    record: WrittenFile,
+}
+
+impl Prepared {
+    fn new(change: FileChange, is_whole: bool, diff: &Diff) -> Result<Self, ToolError> {
+        change.check()?;
+        let record = WrittenFile {
+            path: change.path.clone(),
+            before: change.before.as_ref().map(Digest::of),
+            after: change.after.as_ref().map(Digest::of),
+            whole: is_whole,
+            added: diff.added,
+            removed: diff.removed,
+        };
+        Ok(Self { change, record })
+    }
+}
+
+impl Call {
+    /// Replaces `before` by `after`, once that is approved and if the file is still unchanged. `None` is no file.
+    pub async fn write(
+        &self,
+        target: WritePath,
+        kind: WriteKind,
+        before: Option<Vec<u8>>,
+        after: Option<Vec<u8>>,
+    ) -> Result<WrittenFile, ToolError> {
+        let verb = match (&before, &after, kind) {
+            (None, ..) => "Create",
+            (_, None, _) => "Delete",
+            (.., WriteKind::Whole) => "Replace",
+            (.., WriteKind::Passage) => "Edit",
+        };
+        let title = format!("{verb} {}", target.path);
+        let change = FileChange::new(target.path, before, after);
+        let prepare = move || {
+            let diff = change.diff();
+            Ok((Prepared::new(change, kind == WriteKind::Whole, &diff)?, diff.unified))
+        };
+        let (prepared, diff) = self.blocking(prepare).await?;
+        self.refuse_blind_replacement(&prepared)?;
+        self.permit_write(target.verdict, title, diff).await?;
+        let record = prepared.record.clone();
+        self.commit(vec![prepared]).await?;
+        Ok(record)
+    }
+
+    /// Gives the file at `from`, which holds `bytes`, the unused name `to`.
+    pub async fn rename(&self, from: WritePath, to: WritePath, bytes: Vec<u8>) -> Result<(), ToolError> {
+        let (title, diff) =
+            (format!("Move {} to {}", from.path, to.path), format!("--- {}\n+++ {}\n", from.path, to.path));
+        let verdict = from.verdict.max(to.verdict);
+        // In this order, a crash between the two leaves both names and never neither.
+        let prepare = move || {
+            let create = FileChange { mode: from.path.mode(), ..FileChange::new(to.path, None, Some(bytes.clone())) };
+            let changes = [create, FileChange::new(from.path, Some(bytes), None)];
+            changes.into_iter().map(|change| Prepared::new(change, false, &Diff::default())).collect()
+        };
+        let changes = self.blocking(prepare).await?;
+        self.permit_write(verdict, title, diff).await?;
+        self.commit(changes).await
+    }
+
+    async fn permit_write(&self, verdict: Verdict, title: String, diff: String) -> Result<(), ToolError> {
+        match verdict {
+            Verdict::Allow => Ok(()),
+            Verdict::Default if self.caller.allowed.writes => Ok(()),
+            Verdict::Default => self.approve(title, Detail::Write { diff }, None).await,
+            Verdict::Ask(reason) | Verdict::Deny(reason) => {
+                self.approve(title, Detail::Write { diff }, Some(reason)).await
+            }
+        }
+    }
+
+    /// Once begun this is not cancelled, so that every write is recorded.
+    async fn commit(&self, changes: Vec<Prepared>) -> Result<(), ToolError> {
+        if self.cancellation().is_cancelled() {
+            return Err(ToolError::cancelled());
+        }
+        let (undo, turn) = (self.gate.undo.clone(), self.caller.turn.clone().unwrap_or_else(TurnId::fresh));
+        let (written, result) = off_thread(move || {
+            changes.iter().skip(1).try_for_each(|later| later.change.check())?;
+            let mut written = Vec::new();
+            let result = changes.into_iter().try_for_each(|Prepared { change, record }| {
+                match &undo {
+                    Some(undo) => undo.commit::<ToolError>(&turn, &change)?,
+                    None => change.commit()?,
+                }
+                written.push(record);
+                Ok(())
+            });
+            Ok((written, result))
+        })
+        .await?;
+        self.written.lock().extend(written);
+        result
+    }
+
+    fn refuse_blind_replacement(&self, Prepared { change, record }: &Prepared) -> Result<(), ToolError> {
+        let Some(known_files) = &self.caller.known_files else { return Ok(()) };
+        let known = known_files.get(&change.path.absolute());
+        if !record.whole || change.before.as_ref().is_none_or(Vec::is_empty) || known == record.before.as_ref() {
+            return Ok(());
+        }
+        if change.before.as_ref().is_some_and(|bytes| bytes.len() as u64 > MIB) {
+            return Err(ToolError::Refused(format!(
+                "{} is too large to be read and replaced whole. Use edit_file.",
+                change.path
+            )));
+        }
+        let problem = match known {
+            Some(_) => "has changed since you read it",
+            None => "already exists, and you have not read all of it",
+        };
+        Err(ToolError::Refused(format!(
+            "{} {problem}, so nothing was written. Read it with read_file first, or change a part with edit_file.",
+            change.path
+        )))
+    }
+}

@@ -1,0 +1,29 @@
+use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// Ask the user what only they can decide.
+///
+/// Offered to Helve's own agent while someone is there to answer, and never over MCP.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct AskUser {
+    /// The question.
+    #[schemars(length(min = 1))]
+    question: String,
+    /// Answers to choose from. The user may also write their own.
+    #[schemars(length(max = 12))]
+    choices: Option<Vec<String>>,
+}
+
+impl Tool for AskUser {
+    const NAME: &str = "ask_user";
+    const GROUP: &str = crate::DIALOGUE_GROUP;
+    const HINTS: Hints = Hints { idempotent: false, ..Hints::READS };
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        match call.ask_user(self.question, self.choices.unwrap_or_default()).await? {
+            Some(answer) => Ok(Output::new(format!("The user answered: {answer}"), answer)),
+            None => Err(ToolError::Refused("The user gave no answer. Use your own judgement, or stop.".to_owned())),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::skills::{Catalog, LoadedSkills};
+
+/// Get a skill's instructions.
+///
+/// Returns up to 2,000 lines of its `SKILL.md`, and its folder, which can be read, listed and searched from then on. A
+/// wrong name lists the skills that there are.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct LoadSkill {
+    /// The skill's name.
+    #[schemars(length(min = 1, max = 200))]
+    name: String,
+}
+
+impl Tool for LoadSkill {
+    const NAME: &str = "load_skill";
+    const GROUP: &str = crate::SKILLS_GROUP;
+    const HINTS: Hints = Hints::READS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let (workspace, policy) = (call.workspace().clone(), call.policy());
+        let catalog = call.blocking(move || Ok(Catalog::read(&workspace, &policy))).await?;
+        let name = self.name.trim();
+        let Some(skill) = catalog.find(name) else {
+            let listed: Vec<String> =
+                catalog.for_model().map(|skill| format!("\n- {}: {}", skill.name, skill.description)).collect();
+            let others = if listed.is_empty() {
+                "There are none.".to_owned()
+            } else {
+                format!("Use one of:{}", listed.concat())
+            };
+            return Err(ToolError::Failed(format!("There is no skill \"{name}\". {others}")));
+        };
+        if skill.is_for_user_only {
+            return Err(ToolError::Refused(format!("Only the user can load the skill {name}, by typing /{name}.")));
+        }
+        if call.context::<LoadedSkills>().is_some_and(|loaded| !loaded.insert(skill)) {
+            return Ok(Output::new(
+                format!("The skill {name} is already loaded. Follow its instructions above."),
+                "already loaded",
+            ));
+        }
+        call.grant_reading(&skill.folder);
+        Ok(Output::new(skill.instructions(call.result_room()), "loaded"))
+    }
+}

@@ -1,0 +1,187 @@
+//! Skills in the Agent Skills format: finding them, and what loading one gives.
+
+mod frontmatter;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use helve_gate::{Place, Policy, Verdict};
+use helve_workspace::{FileError, MIB, PlainText, Workspace, real_path};
+use parking_lot::Mutex;
+
+use self::frontmatter::Document;
+
+const FOLDER: &str = ".agents/skills";
+const MAX_ENTRIES: usize = 200;
+const MAX_NAME_CHARS: usize = 64;
+const MAX_DESCRIPTION_CHARS: usize = 1024;
+const MAX_BODY_LINES: usize = 2000;
+/// Of the caller's room, for the words around the body.
+const FRAME_BYTES: usize = 300;
+
+#[derive(Debug)]
+pub struct Skill {
+    pub name: String,
+    /// On one line.
+    pub description: String,
+    /// Its real path.
+    pub folder: PathBuf,
+    pub is_for_user_only: bool,
+    body: String,
+    /// The line of `SKILL.md` on which the body starts.
+    body_line: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Catalog {
+    pub skills: Vec<Skill>,
+    /// Each names a file and its problem.
+    pub warnings: Vec<String>,
+}
+
+/// The skills whose instructions a conversation holds, with their folders. A caller that has one brings it as context.
+#[derive(Default)]
+pub struct LoadedSkills(Mutex<BTreeMap<String, PathBuf>>);
+
+impl LoadedSkills {
+    pub fn new(loaded: BTreeMap<String, PathBuf>) -> Self {
+        Self(Mutex::new(loaded))
+    }
+
+    /// Returns whether it is new.
+    pub(crate) fn insert(&self, skill: &Skill) -> bool {
+        self.0.lock().insert(skill.name.clone(), skill.folder.clone()).is_none()
+    }
+
+    pub fn all(&self) -> BTreeMap<String, PathBuf> {
+        self.0.lock().clone()
+    }
+}
+
+impl Catalog {
+    /// Of two valid skills with one name, the earlier root's wins, and any root's over the user's own.
+    pub fn read(workspace: &Workspace, policy: &Policy) -> Self {
+        let mut catalog = Self::default();
+        let personal = std::env::home_dir().map(|home| real_path(&home));
+        for root in workspace.roots().filter(|root| Some(*root) != personal.as_deref()) {
+            catalog.read_folder(&root.join(FOLDER), Some(root), policy);
+        }
+        if let Some(home) = personal {
+            catalog.read_folder(&home.join(FOLDER), None, policy);
+        }
+        catalog
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Skill> {
+        self.skills.iter().find(|skill| skill.name == name)
+    }
+
+    pub fn for_model(&self) -> impl Iterator<Item = &Skill> {
+        self.skills.iter().filter(|skill| !skill.is_for_user_only)
+    }
+
+    /// A workspace's skills must stay within their `root`. The user's own have none.
+    fn read_folder(&mut self, folder: &Path, root: Option<&Path>, policy: &Policy) {
+        let shown = folder.display();
+        if root.is_some_and(|root| !real_path(folder).starts_with(root)) {
+            return self
+                .warnings
+                .push(format!("Skipped the skills in {shown}: it is a link out of its workspace folder."));
+        }
+        let mut entries: Vec<PathBuf> = match fs::read_dir(folder) {
+            Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+            Err(_) if !folder.exists() => return,
+            Err(error) => return self.warnings.push(format!("Skipped the skills in {shown}: {error}.")),
+        };
+        entries.sort();
+        if entries.len() > MAX_ENTRIES {
+            self.warnings.push(format!(
+                "{shown} has {} entries, and only the first {MAX_ENTRIES} by name are read.",
+                entries.len()
+            ));
+        }
+        for entry in entries.iter().take(MAX_ENTRIES).filter(|entry| !entry.is_file()) {
+            match Skill::read(entry, root, policy) {
+                Ok(skill) => self.skills.extend(skill.filter(|skill| self.find(&skill.name).is_none())),
+                Err(problem) => {
+                    self.warnings.push(format!("Skipped the skill {}: {problem}", entry.join("SKILL.md").display()));
+                }
+            }
+        }
+    }
+}
+
+impl Skill {
+    /// `None` if the folder is not meant to be a skill.
+    fn read(entry: &Path, root: Option<&Path>, policy: &Policy) -> Result<Option<Self>, String> {
+        let opened = Workspace::beside(entry).map_err(|error| error.to_string())?;
+        let folder = opened.first_root();
+        if root.is_some_and(|root| !folder.starts_with(root)) {
+            return Err("its folder is a link out of the workspace folder. Copy the skill in.".to_owned());
+        }
+        let file = opened.resolve("SKILL.md").map_err(|_| "it is a link out of its folder. Copy the file in.")?;
+        let absolute = file.absolute();
+        let relative = root.and_then(|root| absolute.strip_prefix(root).ok()).unwrap_or(file.relative());
+        if policy.reading(Place { absolute: &absolute, relative }) > Verdict::Default {
+            return Err("`permissions` does not let it be read unasked.".to_owned());
+        }
+        let bytes = match file.read(MIB) {
+            Err(FileError::Missing(_)) => return Ok(None),
+            read => read.map_err(|error| error.to_string())?,
+        };
+        let text = crate::support::decode(&file, &bytes).map_err(|error| error.to_string())?.text;
+        let document = Document::parse(PlainText::new(&text).as_str())?;
+        Self::validate(document, &entry.file_name().unwrap_or_default().to_string_lossy(), folder).map(Some)
+    }
+
+    fn validate(document: Document, folder_name: &str, folder: &Path) -> Result<Self, String> {
+        let name = document.text("name").ok_or("it has no `name`. Add one between the --- lines.")?;
+        let is_word = |word: &str| {
+            !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+        };
+        if name.len() > MAX_NAME_CHARS || !name.split('-').all(is_word) {
+            return Err(format!(
+                "its `name` must be lower-case letters and digits joined by single hyphens, {MAX_NAME_CHARS} characters at most."
+            ));
+        }
+        if name != folder_name {
+            return Err(format!("its `name` is {name}, but its folder's is {folder_name}. Make them the same."));
+        }
+        let description =
+            document.text("description").ok_or("it has no `description`. Add one between the --- lines.")?;
+        if description.chars().count() > MAX_DESCRIPTION_CHARS {
+            return Err("its `description` has over 1,024 characters. Shorten it.".to_owned());
+        }
+        Ok(Self {
+            name,
+            description: description.split_whitespace().collect::<Vec<_>>().join(" "),
+            folder: folder.to_owned(),
+            is_for_user_only: document
+                .text("disable-model-invocation")
+                .is_some_and(|value| ["true", "yes"].contains(&&*value.to_lowercase())),
+            body_line: document.body_line,
+            body: document.body,
+        })
+    }
+
+    /// What the model reads, in at most about `room` bytes.
+    pub fn instructions(&self, room: usize) -> String {
+        let folder = self.folder.display().to_string();
+        let mut room = room.saturating_sub(FRAME_BYTES + 2 * folder.len());
+        let fits = |line: &&str| room.checked_sub(line.len() + 1).map(|left| room = left).is_some();
+        let lines: Vec<&str> = self.body.lines().take(MAX_BODY_LINES).take_while(fits).collect();
+        let rest = match self.body.lines().count() - lines.len() {
+            0 => String::new(),
+            left => format!(
+                "\n\n[{left} more lines: call read_file on {folder}/SKILL.md with start_line {}.]",
+                self.body_line + lines.len()
+            ),
+        };
+        format!(
+            "Skill {}. The files that it names are in its folder: {folder}\n\n{}{rest}",
+            self.name,
+            lines.join("\n")
+        )
+    }
+}

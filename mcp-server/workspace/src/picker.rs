@@ -1,0 +1,131 @@
+//! The search behind a file picker: every path is listed once, and each keystroke scans that list.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use ignore::{WalkBuilder, WalkState};
+use memchr::memmem;
+use parking_lot::Mutex;
+
+use crate::Workspace;
+
+const MAX_RESULTS: usize = 20;
+const ALWAYS_SKIPPED: [&str; 5] = ["node_modules", ".git", "dist", "out", "build"];
+/// A workspace that lists this quickly is listed afresh for each query. A larger one is listed in the background.
+const QUICK_LISTING: Duration = Duration::from_millis(15);
+
+/// A walk that obeys ignore files, also outside a git repository, but none from above the repository that it is in.
+pub fn walker(start: &Path) -> WalkBuilder {
+    let mut builder = WalkBuilder::new(start);
+    builder.require_git(start.ancestors().any(|folder| folder.join(".git").exists()));
+    builder
+}
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Picker {
+    roots: Arc<[PathBuf]>,
+    excluded: Arc<GlobSet>,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    listing: Option<Arc<Listing>>,
+    is_refreshing: bool,
+}
+
+struct Listing {
+    /// Shortest first.
+    paths: Vec<Box<str>>,
+    /// The same in lower case, each ending in a NUL, and where each ends.
+    folded: String,
+    ends: Vec<usize>,
+    took: Duration,
+    finished: Instant,
+}
+
+impl Picker {
+    /// `excluded` are globs below each root, as in an editor's `files.exclude`.
+    pub fn new(workspace: &Workspace, excluded: &[String]) -> Result<Self, globset::Error> {
+        let mut globs = GlobSetBuilder::new();
+        for glob in excluded {
+            globs.add(GlobBuilder::new(glob.trim_end_matches('/')).literal_separator(true).build()?);
+        }
+        let roots = workspace.roots().map(Path::to_owned).collect();
+        Ok(Self { roots, excluded: Arc::new(globs.build()?), state: Arc::default() })
+    }
+
+    /// Up to 20 paths that contain `text` in any case, shortest first. Folders end in `/`.
+    pub fn search(&self, text: &str) -> Vec<String> {
+        let listing = self.listing();
+        let text = text.to_lowercase().replace('\0', "");
+        let finder = memmem::Finder::new(&text);
+        let (mut found, mut from) = (Vec::new(), 0);
+        while found.len() < MAX_RESULTS
+            && from < listing.folded.len()
+            && let Some(offset) = finder.find(&listing.folded.as_bytes()[from..])
+        {
+            let index = listing.ends.partition_point(|&end| end <= from + offset);
+            from = listing.ends[index];
+            let path = &*listing.paths[index];
+            if self.roots[0].join(path).symlink_metadata().is_ok() {
+                found.push(path.to_owned());
+            }
+        }
+        found
+    }
+
+    fn listing(&self) -> Arc<Listing> {
+        let mut state = self.state.lock();
+        let Some(listing) = state.listing.clone().filter(|listing| listing.took > QUICK_LISTING) else {
+            return Arc::clone(state.listing.insert(Arc::new(self.list())));
+        };
+        // Resting for as long as the listing took leaves the machine half of its time.
+        if !state.is_refreshing && listing.finished.elapsed() > listing.took {
+            state.is_refreshing = true;
+            let picker = self.clone();
+            std::thread::spawn(move || {
+                let listing = Some(Arc::new(picker.list()));
+                *picker.state.lock() = State { listing, is_refreshing: false };
+            });
+        }
+        listing
+    }
+
+    fn list(&self) -> Listing {
+        let started = Instant::now();
+        let paths = Mutex::new(Vec::new());
+        for root in self.roots.iter() {
+            walker(root).hidden(false).build_parallel().run(|| {
+                Box::new(|entry| {
+                    let Some(entry) = entry.ok().filter(|entry| entry.depth() > 0) else { return WalkState::Continue };
+                    let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+                    let name = entry.file_name();
+                    if (name == ".git" || is_folder && ALWAYS_SKIPPED.iter().any(|skipped| name == *skipped))
+                        || entry.path().strip_prefix(root).is_ok_and(|relative| self.excluded.is_match(relative))
+                    {
+                        return WalkState::Skip;
+                    }
+                    let shown = entry.path().strip_prefix(&self.roots[0]).unwrap_or(entry.path());
+                    paths
+                        .lock()
+                        .push(format!("{}{}", shown.display(), if is_folder { "/" } else { "" }).into_boxed_str());
+                    WalkState::Continue
+                })
+            });
+        }
+        let mut paths: Vec<Box<str>> = paths.into_inner();
+        paths.sort_unstable();
+        paths.dedup();
+        paths.sort_by_cached_key(|path| path.chars().count());
+        let (mut folded, mut ends) = (String::new(), Vec::with_capacity(paths.len()));
+        for path in &paths {
+            folded.extend([path.to_lowercase().as_str(), "\0"]);
+            ends.push(folded.len());
+        }
+        Listing { paths, folded, ends, took: started.elapsed(), finished: Instant::now() }
+    }
+}

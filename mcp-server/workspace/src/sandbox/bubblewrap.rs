@@ -1,0 +1,55 @@
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::{Access, Sandbox};
+use crate::process::find_program;
+
+const BASE: &str = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL --die-with-parent";
+/// What `/run` holds besides sockets: name resolution, and the programs of NixOS.
+const KEPT_IN_RUN: [&str; 4] =
+    ["/run/systemd/resolve", "/run/resolvconf", "/run/NetworkManager/resolv.conf", "/run/current-system"];
+
+/// Being installed is not enough: containers and some distributions forbid the namespaces that it needs.
+pub(super) fn find() -> Option<PathBuf> {
+    let system = Path::new("/usr/bin/bwrap");
+    let program = if system.exists() { system.to_owned() } else { find_program("bwrap")? };
+    let mut trial = Command::new(&program);
+    trial.args(BASE.split(' ')).args(["--unshare-net", "/bin/sh", "-c", ":"]).env_clear();
+    let status = trial.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status();
+    status.is_ok_and(|status| status.success()).then_some(program)
+}
+
+pub(super) fn words(program: &Path, sandbox: &Sandbox) -> Vec<OsString> {
+    let mut words: Vec<OsString> = vec![program.into()];
+    words.extend(BASE.split(' ').map(OsString::from));
+    let mut add = |option: &str, paths: &[&Path]| {
+        words.push(option.into());
+        words.extend(paths.iter().map(OsString::from));
+    };
+    if !sandbox.has_network {
+        add("--unshare-net", &[]);
+    }
+    // The sockets of Docker, D-Bus and the keychain are here, and a read-only mount does not stop a connection.
+    if Path::new("/run").is_dir() {
+        add("--tmpfs", &[Path::new("/run")]);
+        for kept in KEPT_IN_RUN.map(Path::new) {
+            add("--ro-bind-try", &[kept, kept]);
+        }
+    }
+    for (path, access) in &sandbox.paths {
+        match access {
+            Access::Write => add("--bind", &[path, path]),
+            Access::Read if path.parent().is_none() => {}
+            Access::Read | Access::Protected => add("--ro-bind", &[path, path]),
+            Access::Secret | Access::Hidden if path.is_dir() => {
+                add("--tmpfs", &[path]);
+                add("--remount-ro", &[path]);
+            }
+            // A device on such a mount cannot be opened, so reading it fails and does not just come up empty.
+            Access::Secret | Access::Hidden => add("--ro-bind", &[Path::new("/dev/null"), path]),
+        }
+    }
+    add("--", &[]);
+    words
+}
