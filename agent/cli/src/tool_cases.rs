@@ -7,13 +7,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use helve_gate::printable;
+use helve_gate::{Allowed, Policy, printable};
 
 use self::case::Case;
 use crate::exit::Exit;
 use crate::{input, terminal};
 
-pub(crate) async fn run_all(paths: &[PathBuf]) -> Result<Exit> {
+pub(crate) async fn run_all(paths: &[PathBuf], policy: &Policy, allowed: Allowed) -> Result<Exit> {
     let mut files = Vec::new();
     for path in paths {
         let found = find_cases(path)
@@ -27,7 +27,7 @@ pub(crate) async fn run_all(paths: &[PathBuf]) -> Result<Exit> {
     }
     let mut failed = 0;
     for file in &files {
-        let problems = run_one(file).await.unwrap_or_else(|error| vec![format!("{error:#}")]);
+        let problems = run_one(file, policy, allowed).await.unwrap_or_else(|error| vec![format!("{error:#}")]);
         failed += usize::from(!problems.is_empty());
         let verdict = if problems.is_empty() { "ok  " } else { "FAIL" };
         terminal::print(&printable(&format!("{verdict} {}", file.display())))?;
@@ -57,10 +57,10 @@ fn find_cases(path: &Path) -> std::io::Result<Vec<PathBuf>> {
 }
 
 /// Returns each way in which the case failed.
-async fn run_one(file: &Path) -> Result<Vec<String>> {
+async fn run_one(file: &Path, policy: &Policy, allowed: Allowed) -> Result<Vec<String>> {
     let text = input::read_text(fs::File::open(file)?, "the case")?;
     let case: Case = jsonc_parser::parse_to_serde_value(&text, &jsonc_parser::ParseOptions::default())
         .context("This is not a valid case (see schemas/tool-test.json)")?;
     ensure!(!case.calls.is_empty(), "The case makes no call. Add one to `calls`.");
-    scratch::run(&case).await
+    scratch::run(&case, policy, allowed.commands).await
 }

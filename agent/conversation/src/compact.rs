@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_providers::{Chunk, Message, Model, Role};
+use helve_providers::{Chunk, Finish, Message, Model, Role};
 use helve_text_calls::{Ending, Parser};
 
 use crate::context::CHARS_PER_TOKEN;
@@ -86,7 +86,10 @@ async fn summarise(model: &Model, door: &Door, request: String, max_bytes: usize
     while text.len() < 8 * max_bytes {
         match stream.next().await? {
             Chunk::Text(more) => text.push_str(&more),
-            Chunk::End(..) => break,
+            Chunk::End(Finish::Complete, _) => break,
+            Chunk::End(..) => {
+                return Err(Halt::failed("The summary was cut off, so the conversation is unchanged. Try again."));
+            }
             Chunk::Reasoning(_) | Chunk::Lifted { .. } => {}
         }
     }

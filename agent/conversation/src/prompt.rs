@@ -45,12 +45,14 @@ pub(crate) fn system(gate: &Gate, tools: &ToolSet, date: &str, skills: &Catalog,
     text + instructions
 }
 
-/// The user's `AGENTS.md` and then each root's, read as a mention would be, in at most `room` bytes each.
+/// The user's `AGENTS.md` and then each root's, read as a mention would be, in at most `room` bytes together.
 pub(crate) async fn instructions(gate: &Gate, door: &Door, room: usize) -> String {
     let personal = std::env::home_dir().map(|home| real_path(&home.join(".agents/AGENTS.md")));
     let files = personal.iter().cloned().chain(gate.workspace().roots().map(|root| root.join("AGENTS.md")));
     let mut text = String::new();
-    for file in files.filter(|file| file.symlink_metadata().is_ok()) {
+    let files: Vec<_> = files.filter(|file| file.symlink_metadata().is_ok()).collect();
+    let room = room / files.len().max(1);
+    for file in files {
         let caller =
             Caller { result_room: Some(room), how_to_be_asked: "copy its text into the file", ..Caller::default() };
         if Some(&file) == personal.as_ref() {

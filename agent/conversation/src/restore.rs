@@ -9,7 +9,7 @@ use helve_workspace::{Restoration, TurnId, UndoError};
 use crate::halt::Halt;
 use crate::session::Door;
 use crate::state::State;
-use crate::{Record, Settings};
+use crate::{History, Journal, Record, Settings};
 
 /// What to do with a file that has changed since Helve wrote it.
 #[derive(Clone)]
@@ -24,6 +24,7 @@ pub enum ChangedSince {
 pub struct Restored {
     lines: Vec<String>,
     paths: Vec<String>,
+    turn: Option<TurnId>,
     /// Something was left that the user has not chosen to leave. The turn can be undone again.
     pub is_unfinished: bool,
 }
@@ -41,13 +42,37 @@ impl fmt::Display for Restored {
 /// Undoes the workspace's latest turn that changed files, whichever conversation or client made it.
 pub async fn undo_last_turn(gate: &Gate, changed_since: ChangedSince) -> Result<Restored, UndoError> {
     let last = gate.undo().map(helve_workspace::UndoStore::last_turn).transpose()?.flatten();
-    restore(gate, last.as_slice(), changed_since).await
+    Ok(Restored { turn: last.clone(), ..restore(gate, last.as_slice(), changed_since).await? })
+}
+
+impl Restored {
+    /// Tells the conversation that made the changes, if it is saved and not open, so that its model is not misled.
+    pub fn tell_conversation(&self, history: &History) {
+        let has_turn =
+            |record: &Record| matches!(record, Record::User { turn, .. } if Some(turn) == self.turn.as_ref());
+        if let Some(note) = self.note()
+            && let Some(made_it) = history
+                .list()
+                .unwrap_or_default()
+                .iter()
+                .find(|summary| history.read(&summary.id).is_ok_and(|records| records.iter().any(has_turn)))
+        {
+            let _ = Journal::reopen(history.clone(), &made_it.id).and_then(|mut journal| journal.append(note));
+        }
+    }
+
+    fn note(&self) -> Option<Record> {
+        let paths = self.paths.join(", ");
+        (!paths.is_empty())
+            .then(|| Record::Note { content: format!("[The user has undone the latest changes to {paths}.]") })
+    }
 }
 
 async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> Result<Restored, UndoError> {
     let Some(store) = gate.undo() else { return Ok(Restored::default()) };
     let plan = store.plan(gate.workspace(), turns)?;
-    let mut restored = Restored { is_unfinished: !plan.problems.is_empty(), lines: plan.problems, paths: Vec::new() };
+    let mut restored =
+        Restored { is_unfinished: !plan.problems.is_empty(), lines: plan.problems, ..Restored::default() };
     // Every question comes before any write, so that a stop in the middle of them changes nothing.
     let mut accepted = Vec::new();
     for file in plan.files {
@@ -154,10 +179,8 @@ pub(crate) async fn rewind(settings: &Settings, state: &mut State, door: &Door, 
 }
 
 fn tell_model(state: &mut State, restored: &Restored) {
-    if !restored.paths.is_empty() && !state.memory.messages.is_empty() {
-        state.record(Record::Note {
-            content: format!("[The user has undone the latest changes to {}.]", restored.paths.join(", ")),
-        });
+    if let Some(note) = restored.note().filter(|_| !state.memory.messages.is_empty()) {
+        state.record(note);
     }
 }
 

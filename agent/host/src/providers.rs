@@ -36,11 +36,11 @@ impl Selection {
 }
 
 impl ProviderConfig {
-    /// A name says which preset is meant only where no URL says otherwise.
+    /// Ollama at a given URL is recognised by asking, which is surer than its name.
     fn preset(&self) -> Option<&'static Preset> {
         match &self.kind {
             Some(kind) => Preset::named(kind),
-            None => Preset::named(&self.name).filter(|_| self.base_url.is_none()),
+            None => Preset::named(&self.name).filter(|preset| self.base_url.is_none() || preset.name != "ollama"),
         }
     }
 

@@ -145,7 +145,7 @@ impl Http {
                 "Helve follows no redirect, since that could leak the key. Use the final address as the base URL."
                     .to_owned()
             }
-            (401 | 403, _) => self.provider.key.advice(&provider),
+            (401 | 403, _) => self.provider.key.advice(&self.provider),
             (402 | 429, _) => "Check the account's credit.".to_owned(),
             (404, _) => {
                 "Check the model's name, and that the base URL is the API's root, which often ends in /v1.".to_owned()

@@ -7,7 +7,7 @@ use std::time::Duration;
 use helve_workspace::{ProcessGroup, Program};
 use tokio::io::AsyncReadExt;
 
-use crate::keychain;
+use crate::{Provider, keychain};
 
 const COMMAND_TIME: Duration = Duration::from_secs(30);
 const MAX_KEY_BYTES: u64 = 64 << 10;
@@ -61,22 +61,28 @@ impl KeySource {
                 .await
                 .map(Some)
                 .map_err(|problem| format!("its `apiKeyCommand` {problem}. Try it in a shell.")),
-            Self::Keychain { is_expected } if *is_expected || is_demanded => {
-                keychain::get(provider).await.map_err(|error| format!("it needs a key. {error}"))
+            Self::Keychain { is_expected: true } => {
+                keychain::get(provider).await.map_err(|error| format!("its key cannot be read. {error}"))
             }
+            // With no sign of a key there, the service's own refusal is the better message.
+            Self::Keychain { .. } if is_demanded => Ok(keychain::get(provider).await.unwrap_or_default()),
             Self::None | Self::Keychain { .. } => Ok(None),
         }
     }
 
     /// What to do when the service refuses the key.
-    pub(crate) fn advice(&self, provider: &str) -> String {
+    pub(crate) fn advice(&self, provider: &Provider) -> String {
         match self {
             Self::None => {
                 "Add it to `providers` in the settings, and then give it a key with `helve keys set`.".to_owned()
             }
             Self::Variable { name, .. } => format!("Check the key in {name}."),
             Self::Command(_) => "Check the key that its `apiKeyCommand` prints.".to_owned(),
-            Self::Keychain { .. } => format!("Set its key with `helve keys set {provider}`."),
+            Self::Keychain { .. } => format!(
+                "Store its key in the keychain with `helve keys set {}`, or set {}.",
+                provider.name,
+                provider.usual_key_variable().unwrap_or("its `apiKeyEnv`")
+            ),
         }
     }
 }

@@ -55,7 +55,7 @@ impl Preset {
     /// Letter case and punctuation do not matter: `llama.cpp` and `LM Studio` are found.
     pub fn named(name: &str) -> Option<&'static Self> {
         let name: String = name.to_lowercase().chars().filter(char::is_ascii_alphanumeric).collect();
-        PRESETS.iter().find(|preset| preset.name == name)
+        PRESETS.iter().find(|preset| preset.name == name.trim_end_matches("compatible"))
     }
 
     /// The hosted service that `url` belongs to.

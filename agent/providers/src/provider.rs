@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use url::{Host, Url};
 
+use crate::wire::Wire;
 use crate::{KeySource, Preset, ProviderError};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,7 +103,10 @@ impl Provider {
 
     /// `route` below the API's root.
     pub(crate) fn url(&self, route: &str) -> Url {
-        self.with_path(self.path(), route)
+        // Anthropic's own clients take a base URL without the version.
+        let lacks_version =
+            self.preset.is_some_and(|preset| preset.wire == Wire::Anthropic) && !self.path().ends_with("/v1");
+        self.with_path(&format!("{}{}", self.path(), if lacks_version { "/v1" } else { "" }), route)
     }
 
     /// `route` below the server's root, where local servers have their own APIs beside `/v1`.
@@ -136,6 +140,9 @@ mod tests {
             assert_eq!(provider.server_url("api/tags").path(), "/ai/api/tags");
             assert_eq!((provider.name.as_str(), provider.address().as_str()), ("gw.test", "https://gw.test/ai/v1"));
         }
+        let anthropic =
+            Provider { preset: Preset::named("anthropic"), ..Provider::at("https://gw.test/claude").unwrap() };
+        assert_eq!(anthropic.url("messages").path(), "/claude/v1/messages");
         assert!(Provider::at("localhost:8080").is_err());
     }
 }

@@ -12,10 +12,11 @@ use serde::Deserialize;
 
 pub use self::command_rules::CommandRule;
 pub(crate) use self::command_rules::plain_words;
+use self::command_rules::{Likeness, is_built_as_it_runs};
 pub use self::path_rules::PathRule;
 
 /// Files and folders that can run code or steer an agent, wherever they are in the workspace.
-pub(crate) const PROTECTED: [&str; 10] = [
+const PROTECTED: [&str; 10] = [
     ".git",
     ".vscode",
     ".agents",
@@ -121,6 +122,13 @@ pub enum Verdict {
 const ASK_RULE: Verdict = Verdict::Ask("A rule in `permissions` says to ask, so this always needs approval.");
 const DENY_RULE: Verdict = Verdict::Deny("a rule in `permissions` denies it");
 
+impl Verdict {
+    /// Whether it is one of the user's own rules that limits.
+    pub(crate) fn is_by_rule(self) -> bool {
+        self == ASK_RULE || self == DENY_RULE
+    }
+}
+
 /// Paths here are real and absolute.
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
@@ -177,14 +185,23 @@ impl Policy {
         }
     }
 
+    pub(crate) fn limits_paths(&self) -> bool {
+        [&self.permissions.ask, &self.permissions.deny]
+            .iter()
+            .any(|rules| !(rules.read.is_empty() && rules.write.is_empty()))
+    }
+
     pub(crate) fn running(&self, command: &str) -> Verdict {
         let Permissions { allow, ask, deny } = &self.permissions;
         let has_limits = !(deny.commands.is_empty() && ask.commands.is_empty());
-        if deny.commands.iter().any(|rule| rule.may_cover(command)) {
+        let closest = |rules: &Rules| rules.commands.iter().filter_map(|rule| rule.likeness(command)).max();
+        if closest(deny) == Some(Likeness::Same) {
             DENY_RULE
-        } else if ask.commands.iter().any(|rule| rule.may_cover(command)) {
+        } else if closest(ask).is_some() {
             ASK_RULE
-        } else if has_limits && command.contains(['$', '`']) {
+        } else if closest(deny).is_some() {
+            Verdict::Ask("This looks like a command that a rule in `permissions` denies.")
+        } else if has_limits && is_built_as_it_runs(command) {
             Verdict::Ask("The shell would build this command as it runs, so your rules cannot be checked against it.")
         } else if allow.commands.iter().any(|rule| rule.covers(command)) {
             Verdict::Allow

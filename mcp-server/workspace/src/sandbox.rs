@@ -9,26 +9,25 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, io};
 
-use crate::process::{ProcessGroup, Program};
+use crate::process::{ProcessGroup, Program, find_program};
 use crate::real_path;
 
-/// Below the home folder. Their neighbours, such as `.cargo/bin` and `.npmrc`, hold programs or settings.
-const BUILD_CACHES: &[&str] = &[
-    ".cargo/registry",
-    ".cargo/git",
-    ".npm/_cacache",
-    ".npm/_logs",
-    ".cache/pip",
-    ".cache/uv",
-    ".cache/yarn",
-    ".cache/go-build",
-    ".cache/ccache",
-    ".cache/sccache",
-    "go/pkg/mod",
-    ".gradle/caches",
-    ".m2/repository",
-    "Library/Caches/go-build",
-    "Library/Caches/pip",
+/// Below the home folder, each with the program that uses it. Their neighbours, such as `.cargo/bin` and `.npmrc`,
+/// hold programs or settings.
+const BUILD_CACHES: &[(&str, &str)] = &[
+    (".cargo/registry", "cargo"),
+    (".cargo/git", "cargo"),
+    (".npm/_cacache", "npm"),
+    (".npm/_logs", "npm"),
+    (if cfg!(target_os = "macos") { "Library/Caches/pip" } else { ".cache/pip" }, "pip"),
+    (if cfg!(target_os = "macos") { "Library/Caches/go-build" } else { ".cache/go-build" }, "go"),
+    (".cache/uv", "uv"),
+    (".cache/yarn", "yarn"),
+    (".cache/ccache", "ccache"),
+    (".cache/sccache", "sccache"),
+    ("go/pkg/mod", "go"),
+    (".gradle/caches", "gradle"),
+    (".m2/repository", "mvn"),
 ];
 const HOME_SECRETS: &[&str] = &[".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials", ".local/share/keyrings"];
 /// Each of these leads to a service that would act outside the sandbox.
@@ -73,12 +72,18 @@ impl Mechanism {
     /// What it does not enforce, as the end of a sentence that starts with its name.
     pub fn gaps(&self) -> &'static str {
         match self {
-            Self::Bubblewrap(_) => "does not close Unix sockets outside /run, nor hide your other files from reading",
+            Self::Bubblewrap(_) => {
+                "does not hide your other files, git's history, or secret files among dependencies and build output, and \
+                 does not close Unix sockets outside /run"
+            }
             Self::Landlock => {
                 "cannot guard protected, secret or denied paths inside the workspace, nor any file's permissions, and \
-                 does not hide your other files from reading. Installing bubblewrap guards the workspace's paths"
+                 does not hide your other files. Installing bubblewrap guards the workspace's paths"
             }
-            Self::Seatbelt => "does not close the system's Mach services, nor hide your other files from reading",
+            Self::Seatbelt => {
+                "does not hide your other files, git's history, or secret files among dependencies and build output, and \
+                 does not close the system's Mach services"
+            }
         }
     }
 }
@@ -103,9 +108,15 @@ pub struct Sandbox {
     has_network: bool,
     /// Real paths that exist, each after those above it.
     paths: Vec<(PathBuf, Access)>,
-    /// Stands in for a temp folder that Landlock cannot grant whole.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
-    own_temp: Option<tempfile::TempDir>,
+    /// Under Landlock, a temp folder that can be granted whole. Under bubblewrap, where the masks are.
+    scratch: tempfile::TempDir,
+}
+
+impl Drop for Sandbox {
+    /// The scratch folder's own clean-up cannot open this mask.
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir(self.scratch.path().join(bubblewrap::FOLDER_MASK));
+    }
 }
 
 impl Sandbox {
@@ -113,7 +124,13 @@ impl Sandbox {
     pub fn new(mechanism: Mechanism, has_network: bool, mut paths: Vec<(PathBuf, Access)>) -> io::Result<Self> {
         paths.extend([env::temp_dir(), "/tmp".into(), "/var/tmp".into()].map(|temp| (temp, Access::Write)));
         if let Some(home) = env::home_dir() {
-            paths.extend(BUILD_CACHES.iter().map(|cache| (home.join(cache), Access::Write)));
+            for (cache, program) in BUILD_CACHES.iter().map(|(cache, program)| (home.join(cache), program)) {
+                // The command could not create it, since its parent is not writable.
+                if !cache.exists() && find_program(program).is_some() {
+                    let _ = std::fs::create_dir_all(&cache);
+                }
+                paths.push((cache, Access::Write));
+            }
             paths.extend(HOME_SECRETS.iter().map(|secret| (home.join(secret), Access::Hidden)));
             paths.push((home, Access::Read));
         }
@@ -126,10 +143,7 @@ impl Sandbox {
             paths.iter().filter(|(_, access)| *access >= Access::Secret).map(|(path, _)| path.clone()).collect();
         paths.retain(|(path, _)| !hidden.iter().any(|above| path != above && path.starts_with(above)));
 
-        let own_temp = (mechanism == Mechanism::Landlock)
-            .then(|| tempfile::Builder::new().prefix("helve-").tempdir())
-            .transpose()?;
-        Ok(Self { mechanism, has_network, paths, own_temp })
+        Ok(Self { mechanism, has_network, paths, scratch: tempfile::Builder::new().prefix("helve-").tempdir()? })
     }
 
     pub fn has_network(&self) -> bool {
@@ -145,13 +159,11 @@ impl Sandbox {
         let mut program = program.clone();
         program.withheld.extend(DOORS.map(str::to_owned));
         let wrapper = match &self.mechanism {
-            Mechanism::Bubblewrap(path) => bubblewrap::words(path, self),
+            Mechanism::Bubblewrap(path) => bubblewrap::words(path, self)?,
             Mechanism::Seatbelt => seatbelt::words(self),
             #[cfg(target_os = "linux")]
             Mechanism::Landlock => {
-                return landlock::confined(self, || {
-                    spawn(&program, self.own_temp.as_ref().map(tempfile::TempDir::path))
-                });
+                return landlock::confined(self, || spawn(&program, Some(self.scratch.path())));
             }
             #[cfg(not(target_os = "linux"))]
             Mechanism::Landlock => return Err(io::ErrorKind::Unsupported.into()),

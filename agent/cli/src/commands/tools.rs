@@ -48,7 +48,9 @@ pub(crate) async fn run(host: &Host, Arguments { action, allow }: Arguments) -> 
     match action {
         Action::List { json } => list(host, json),
         Action::Call { name, json } => call(host, &name, json, &allow).await,
-        Action::Test { paths } => tool_cases::run_all(&paths).await,
+        Action::Test { paths } => {
+            tool_cases::run_all(&paths, host.gate_without_settings().policy(), allow.allowed()).await
+        }
     }
 }
 

@@ -24,6 +24,7 @@ pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
         _ => ChangedSince::Ask(TerminalApprover::if_attended().map(|approver| approver as _)),
     };
     let restored = undo_last_turn(&host.gate_without_settings(), changed_since).await?;
+    restored.tell_conversation(&host.history());
     terminal::print(&printable(&restored.to_string()))?;
     Ok(if restored.is_unfinished { Exit::Failed } else { Exit::Success })
 }

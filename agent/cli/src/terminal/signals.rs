@@ -12,9 +12,12 @@ impl Interrupts {
     pub(crate) fn listen() -> io::Result<Self> {
         #[cfg(unix)]
         let signals = {
+            use std::io::IsTerminal;
+
             use tokio::signal::unix::{SignalKind, signal};
             // A closed terminal must end running commands too. Without one, `nohup` is left to do its work.
-            let hangup = io::IsTerminal::is_terminal(&io::stderr()).then(SignalKind::hangup);
+            let hangup = (io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal())
+                .then(SignalKind::hangup);
             [SignalKind::interrupt(), SignalKind::terminate()]
                 .into_iter()
                 .chain(hangup)

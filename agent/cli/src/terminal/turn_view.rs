@@ -145,7 +145,13 @@ impl TurnView {
             _ => note(&paint(CAUTION, message)),
         }
         if let Some(context) = self.context {
-            let cost = paint(QUIET, &format!("{tokens} new tokens, {}% of the context", context.percent));
+            // The last request's share would contradict the message above.
+            let share = if end == TurnEnd::ContextLimit {
+                String::new()
+            } else {
+                format!(", {}% of the context", context.percent)
+            };
+            let cost = paint(QUIET, &format!("{tokens} new tokens{share}"));
             note(&format!("\n{}\n{cost}", rows::account(account)));
         }
         printed

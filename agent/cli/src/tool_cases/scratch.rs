@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{Approver, Caller, Decision, Gate, Outcome, Proposal};
+use helve_gate::{Allowed, Approver, Caller, Decision, Detail, Gate, Outcome, Policy, Proposal};
 use helve_workspace::{MIB, Workspace};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -27,12 +27,13 @@ enum Node {
     Link(PathBuf),
 }
 
-pub(super) async fn run(case: &Case) -> Result<Vec<String>> {
+/// A case may come from anyone, so it cannot approve its own commands. They run if `allows_commands`, in the sandbox.
+pub(super) async fn run(case: &Case, policy: &Policy, allows_commands: bool) -> Result<Vec<String>> {
     let folder = tempfile::tempdir().context("Cannot create a scratch workspace")?;
     let root = folder.path();
     let mut expected = tree_of(&case.files)?;
     plant(root, &expected)?;
-    let gate = Gate::new(Workspace::open(&[root])?, helve_tools::built_in(), None);
+    let gate = Gate::new(Workspace::open(&[root])?, helve_tools::built_in(), None).with_policy(policy.clone());
 
     let mut problems = Vec::new();
     for (index, step) in case.calls.iter().enumerate() {
@@ -42,7 +43,12 @@ pub(super) async fn run(case: &Case) -> Result<Vec<String>> {
             meanwhile: tree_of(&step.meanwhile)?,
             shown: Mutex::default(),
         });
-        let caller = Caller { approver: Some(Arc::clone(&reviewer) as _), ..Caller::default() };
+        let caller = Caller {
+            approver: Some(Arc::clone(&reviewer) as _),
+            allowed: Allowed { commands: allows_commands, writes: false },
+            how_to_be_asked: "make the call by itself with `helve tools call`",
+            ..Caller::default()
+        };
         let outcome = gate.call(caller, &step.tool, step.arguments.clone(), &CancellationToken::new()).await;
         let diff = reviewer.shown.lock().take().transpose()?;
         expected.extend(reviewer.meanwhile.clone());
@@ -73,6 +79,9 @@ struct Reviewer {
 
 impl Approver for Reviewer {
     fn decide(&self, proposal: Arc<Proposal>) -> BoxFuture<'_, Decision> {
+        if matches!(proposal.detail, Detail::Command { .. }) {
+            return std::future::ready(Decision::Unanswered).boxed();
+        }
         *self.shown.lock() = Some(plant(&self.root, &self.meanwhile).map(|()| proposal.detail.text().to_owned()));
         std::future::ready(self.decision.clone()).boxed()
     }

@@ -79,6 +79,9 @@ fn a_full_window_ends_the_turn_and_compact_frees_it() {
     let continued = [SMALL, &["--continue"]].concat();
     project.ask("More.", &ScriptedModel::start(["Unreached."]), &continued).exits(3);
     project.ask("/compact", &ScriptedModel::start(["Partial.", ""]), &continued).exits(1).says("unchanged");
+    project
+        .ask("/compact", &ScriptedModel::start([Reply::text("The us").finish_reason(Some("length"))]), &continued)
+        .exits(1);
 
     let summariser = ScriptedModel::start((0..9).map(|part| format!("<think>Hm.</think>Summary {part}.")));
     project.ask("/compact the bird", &summariser, &continued).exits(0).says("Compacted from");

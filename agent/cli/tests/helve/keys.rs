@@ -67,7 +67,7 @@ fn a_key_command_is_run_once_and_again_on_a_401() {
 
 #[test]
 fn a_missing_or_silent_keychain_is_explained_and_blocks_no_keyless_provider() {
-    let model = ScriptedModel::start(["Hello."]);
+    let model = ScriptedModel::start(["Hello.".into(), Reply::raw(401, "Who are you?")]);
     let project = with_provider(&model, json!({}));
     let _silent = std::os::unix::net::UnixListener::bind(project.path("bus")).unwrap();
     for socket in ["nothing", "bus"].map(|name| format!("unix:path={}", project.path(name).display())) {
@@ -75,6 +75,7 @@ fn a_missing_or_silent_keychain_is_explained_and_blocks_no_keyless_provider() {
         finish(set.env("DBUS_SESSION_BUS_ADDRESS", socket), "sk-1").exits(1).says("keychain").says("`apiKeyEnv`");
     }
     project.helve(&["run", "Hi"]).exits(0);
+    project.helve(&["run", "Hi"]).exits(1).says("Who are you?").says("helve keys set gw");
 }
 
 /// Debian's gnome-keyring on a session bus of its own, which ends when its stdin closes.

@@ -5,8 +5,8 @@ use std::os::unix::fs::symlink;
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
+use crate::support::Project;
 use crate::support::pty::Terminal;
-use crate::support::{Project, assert_has};
 
 const EVERYTHING: &[&str] = &["--allow", "writes,commands"];
 
@@ -78,7 +78,7 @@ fn an_allow_rule_runs_a_plain_list_without_a_shell_and_deny_beats_the_flag() {
         &json!({ "permissions": { "allow": { "commands": ["echo *", "ls"] }, "deny": { "commands": ["rm"] } } }),
     );
     let run = |command: &str, flags| project.call("run_command", &json!({ "command": command }), flags);
-    assert_has(&run("echo 'a; $HOME'", EVERYTHING).stdout, "cannot be checked");
+    run("echo $HOME rm", EVERYTHING).exits(0);
     run("echo 'a;  b'", &[]).exits(0).says("\na;  b\n");
     for command in
         ["echo a; touch b", "echo a > b", "echo $(touch b)", "echo a\ntouch b", "ls -l", "X=1 echo a", "export PATH=."]

@@ -14,6 +14,7 @@ fn project_with(sandbox: &Value) -> Project {
         ("sub/AGENTS.md", ""),
         ("api/.env", "hunter2"),
         ("vault/plan", "hunter2"),
+        ("target/vault", "hunter2"),
         ("../user/.cargo/registry/index", ""),
         ("../user/.cargo/bin/cargo", ""),
         ("../user/.cargo/config.toml", ""),
@@ -21,7 +22,9 @@ fn project_with(sandbox: &Value) -> Project {
         ("../user/extra/a", ""),
         ("../home/data/private", "hunter2"),
     ]);
-    project.configure(&json!({ "sandbox": sandbox, "permissions": { "deny": { "read": ["vault"] } } }));
+    project.configure(
+        &json!({ "sandbox": sandbox, "permissions": { "deny": { "read": ["vault"], "write": ["*.sql"] } } }),
+    );
     project
 }
 
@@ -43,6 +46,13 @@ fn check_what_both_enforce(mode: &str) {
     run(&project, "mkdir .vscode && echo x > .vscode/tasks.json").exits(1).says("may not create a protected path");
     assert!(!project.has(".vscode") && project.has(".vscode.blocked-1/tasks.json"));
 
+    run(&project, "mkdir -p deep/.Claude && echo x > deep/AGENTS.md && touch new.sql")
+        .exits(1)
+        .says("new.sql.blocked-1");
+    assert!(["deep/.Claude", "deep/AGENTS.md", "new.sql"].iter().all(|path| !project.has(path)));
+    run(&project, "mv sub moved && mkdir sub && echo x > sub/AGENTS.md").exits(1);
+    assert!(project.has("moved/AGENTS.md") && !project.has("sub/AGENTS.md"));
+
     let server = ScriptedModel::start([""; 0]).with("/hello", json!("reached"));
     let fetch = format!("curl -sS http://{}/hello", server.address());
     run(&project, &fetch).exits(1).says("likely cause").never_says("reached");
@@ -61,10 +71,18 @@ fn bubblewrap() {
             "echo x > sub/AGENTS.md",
             "cat api/.env vault/plan",
             "cp api/.env copy",
+            "cat target/vault",
         ] {
             run(&project, command).exits(1).never_says("hunter2");
         }
         assert_eq!(project.read(".git/config") + &project.read("sub/AGENTS.md"), "");
+
+        let commit = std::process::Command::new("sh")
+            .args(["-c", "git init -q && git add vault"])
+            .current_dir(project.path(""))
+            .status();
+        assert!(commit.unwrap().success());
+        run(&project, "git diff").says("Permission denied").never_says("hunter2");
     }
 }
 

@@ -11,8 +11,7 @@ const PNG_BASE64: &str = "iVBORw0K";
 fn run_as(kind: &str, model: &ScriptedModel, flags: &[&str]) -> Finished {
     let project = Project::new(&[("a", "text\n")]);
     project.write("shot.png", PNG);
-    let provider =
-        json!({ "name": "it", "kind": kind, "baseUrl": model.base_url(), "apiKeyEnv": "KEY", "stallSeconds": 2 });
+    let provider = json!({ "name": kind, "kind": (kind == "ollama").then_some(kind), "baseUrl": model.base_url(), "apiKeyEnv": "KEY", "stallSeconds": 2 });
     project.configure(&json!({ "providers": [provider], "model": "m", "reasoningLimit": 1000 }));
     finish(project.command(&["run", "Hi"]).args(flags).env("KEY", "sk-1"), "")
 }

@@ -114,7 +114,11 @@ fn odd_but_whole_replies_are_read() {
         json!({ "choices": [{ "message": { "content": "Hello.", "reasoning": "Hm." }, "finish_reason": "eos" }] });
     let events = ": queued\r\n\r\ndata: {\"choices\":[]}\r\n\r\ndata:{\"choices\":[{\"delta\":{\"content\":null,\"reasoning_content\":\"Hm.\"}}]}\n\n\
         data: {\"choices\":[{\"delta\":{\"content\":\"Hello.\"},\"finish_reason\":\"stop\"}]}";
-    for reply in [Reply::raw(200, format!("{whole:#}")), Reply::raw(200, events)] {
+    for reply in [
+        Reply::raw(200, format!("{whole:#}")),
+        Reply::raw(200, events),
+        Reply::raw(200, r#"{"choices": [{"message": {"content": "Hello."}}]}"#),
+    ] {
         assert_eq!(Project::new(&[]).run(&ScriptedModel::start([reply]), &[]).exits(0).stdout, "Hello.\n");
     }
 }

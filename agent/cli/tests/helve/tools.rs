@@ -75,6 +75,14 @@ fn a_case_cannot_write_outside_its_scratch_folder() {
 }
 
 #[test]
+fn a_case_cannot_approve_its_own_commands() {
+    let case = json!({ "calls": [{ "tool": "run_command", "arguments": { "command": "echo x > a" } }], "expectFiles": { "a": "x\n" } });
+    let project = Project::new(&[("case.json", &case.to_string())]);
+    project.helve(&["tools", "test", "case.json"]).exits(1).says("--allow commands");
+    project.helve(&["tools", "test", "case.json", "--allow", "commands"]).exits(0);
+}
+
+#[test]
 fn a_case_may_be_saved_as_windows_saves_it() {
     let text = "\u{feff}// a comment\r\n{\"calls\": [{\"tool\": \"list_files\"},]}\r\n";
     let project = Project::new(&[("utf8.json", text)]);

@@ -109,6 +109,16 @@ fn rewind_takes_files_and_chat_back_and_undo_tells_the_model() {
 }
 
 #[test]
+fn helve_undo_tells_the_conversation_that_made_the_change() {
+    let project = Project::new(&[]);
+    turn(&project, "Go.", write_call("a", "x\n"), &[]);
+    project.helve(&["undo"]).exits(0);
+    let model = ScriptedModel::start(["Fine."]);
+    project.ask("And now?", &model, &["-c"]).exits(0);
+    assert_has(model.requests()[0].last_message(), "undone the latest changes to a.");
+}
+
+#[test]
 fn a_write_that_could_not_be_undone_is_not_made() {
     let project = Project::new(&[("a", "old"), ("../home/data", "a file where the folder should be")]);
     project

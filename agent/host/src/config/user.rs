@@ -73,7 +73,7 @@ pub struct ProviderConfig {
     /// The API's root, which may have a query. A preset has a default.
     pub base_url: Option<String>,
     /// A preset: openai, azure, anthropic, groq, deepseek, together, xai, openrouter, gemini, ollama, lmstudio, llamacpp
-    /// or vllm. By default, any OpenAI-compatible service.
+    /// or vllm. By default, the preset of the same name, or else any OpenAI-compatible service.
     pub kind: Option<String>,
     /// The model to use with this provider.
     pub model: Option<String>,

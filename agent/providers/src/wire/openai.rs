@@ -65,6 +65,10 @@ pub(crate) fn decode(frame: &Value, into: &mut Decoded) {
     into.push(Chunk::Text, delta["content"].as_str());
     delta["content"].as_array().into_iter().flatten().for_each(|part| into.push(Chunk::Text, part["text"].as_str()));
     into.lift_all(&delta["tool_calls"]);
+    // JSON that parses is whole, even if it gives no reason for ending.
+    if choice["message"].is_object() && !choice["delta"].is_object() {
+        into.finish_reason = Some("stop".to_owned());
+    }
     if let Some(reason) = choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()) {
         into.finish_reason = Some(reason.to_owned());
     }

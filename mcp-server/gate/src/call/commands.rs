@@ -79,12 +79,13 @@ impl Call {
     ) -> Result<CommandReport, ToolError> {
         let (policy, workspace) = (self.policy(), self.gate.workspace.clone());
         let confinement = self.blocking(move || Confinement::plan(&policy, &workspace)).await?;
-        let is_full =
-            confinement.as_ref().is_some_and(|plan| plan.sandbox.mechanism != Mechanism::Landlock && plan.is_complete);
+        let is_full = confinement
+            .as_ref()
+            .is_some_and(|plan| plan.sandbox.mechanism != Mechanism::Landlock && plan.is_complete());
         if !is_full && !self.gate.has_described_sandbox.swap(true, Ordering::Relaxed) {
             let unsurveyed =
                 " This workspace is too large to search whole, so guarded paths deep in it are not guarded.";
-            let extra = if confinement.as_ref().is_some_and(|plan| !plan.is_complete) { unsurveyed } else { "" };
+            let extra = if confinement.as_ref().is_some_and(|plan| !plan.is_complete()) { unsurveyed } else { "" };
             self.caller
                 .observer
                 .iter()
@@ -94,7 +95,8 @@ impl Call {
 
         let mut report = self.execute(words.clone(), Some(&confinement.sandbox), time_limit).await?;
         let is_blamed = is_likely_cause(&confinement.sandbox, &report);
-        let set_aside = off_thread(move || Ok(confinement.set_aside_new_protected_paths())).await?;
+        let (policy, workspace) = (self.policy(), self.gate.workspace.clone());
+        let set_aside = off_thread(move || Ok(confinement.set_aside_new_paths(&policy, &workspace))).await?;
         let cause = match set_aside {
             Some(note) => note,
             None if is_blamed => "The sandbox is the likely cause: it blocks the network, secret files, and writes outside the workspace or to protected paths.".to_owned(),

@@ -1,10 +1,12 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{fs, io};
 
 use super::{Access, Sandbox};
 use crate::process::find_program;
 
+pub(super) const FOLDER_MASK: &str = "folder";
 const BASE: &str = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL --die-with-parent";
 /// What `/run` holds besides sockets: name resolution, and the programs of NixOS.
 const KEPT_IN_RUN: [&str; 4] =
@@ -20,7 +22,8 @@ pub(super) fn find() -> Option<PathBuf> {
     status.is_ok_and(|status| status.success()).then_some(program)
 }
 
-pub(super) fn words(program: &Path, sandbox: &Sandbox) -> Vec<OsString> {
+pub(super) fn words(program: &Path, sandbox: &Sandbox) -> io::Result<Vec<OsString>> {
+    let [file_mask, folder_mask] = masks(sandbox.scratch.path())?;
     let mut words: Vec<OsString> = vec![program.into()];
     words.extend(BASE.split(' ').map(OsString::from));
     let mut add = |option: &str, paths: &[&Path]| {
@@ -42,14 +45,24 @@ pub(super) fn words(program: &Path, sandbox: &Sandbox) -> Vec<OsString> {
             Access::Write => add("--bind", &[path, path]),
             Access::Read if path.parent().is_none() => {}
             Access::Read | Access::Protected => add("--ro-bind", &[path, path]),
-            Access::Secret | Access::Hidden if path.is_dir() => {
-                add("--tmpfs", &[path]);
-                add("--remount-ro", &[path]);
+            Access::Secret | Access::Hidden => {
+                add("--ro-bind", &[if path.is_dir() { &folder_mask } else { &file_mask }, path])
             }
-            // A device on such a mount cannot be opened, so reading it fails and does not just come up empty.
-            Access::Secret | Access::Hidden => add("--ro-bind", &[Path::new("/dev/null"), path]),
         }
     }
     add("--", &[]);
-    words
+    Ok(words)
+}
+
+/// An empty file and folder that cannot be opened. One that merely looked empty would have `git diff` print what was
+/// "deleted" from it.
+fn masks(scratch: &Path) -> io::Result<[PathBuf; 2]> {
+    let (file, folder) = (scratch.join("file"), scratch.join(FOLDER_MASK));
+    fs::write(&file, "")?;
+    fs::create_dir(&folder)?;
+    #[cfg(unix)]
+    for mask in [&file, &folder] {
+        fs::set_permissions(mask, std::os::unix::fs::PermissionsExt::from_mode(0o000))?;
+    }
+    Ok([file, folder])
 }

@@ -50,8 +50,7 @@ fn restrict_this_thread(sandbox: &Sandbox) -> Result<(), Failure> {
     let writable = listed(&[Access::Write]);
     let mut unwritable = listed(&[Access::Hidden, Access::Read]);
     unwritable.retain(|path| !writable.contains(path));
-    let own_temp = sandbox.own_temp.as_ref().map(tempfile::TempDir::path);
-    for path in writable.into_iter().chain(DEVICES.map(Path::new)).chain(own_temp) {
+    for path in writable.into_iter().chain(DEVICES.map(Path::new)).chain([sandbox.scratch.path()]) {
         grant(&mut rules, path, AccessFs::from_all(VERSION), &unwritable)?;
     }
     rules.restrict_self()?;

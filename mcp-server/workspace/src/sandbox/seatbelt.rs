@@ -35,7 +35,12 @@ mod tests {
     #[test]
     fn paths_stay_out_of_the_profile() {
         let paths = vec![("/a\")(allow default".into(), Access::Write), ("/a/.git".into(), Access::Protected)];
-        let words = words(&Sandbox { mechanism: Mechanism::Seatbelt, has_network: false, paths, own_temp: None });
+        let words = words(&Sandbox {
+            mechanism: Mechanism::Seatbelt,
+            has_network: false,
+            paths,
+            scratch: tempfile::tempdir().unwrap(),
+        });
         assert_eq!(words[1..3], ["-DP0=/a\")(allow default", "-DP1=/a/.git"]);
         let rules =
             "(deny network*)(allow file-write* (subpath (param \"P0\")))(deny file-write* (subpath (param \"P1\")))";
