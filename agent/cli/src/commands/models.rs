@@ -69,9 +69,11 @@ pub(super) async fn ask_providers(
     if is_guessing {
         providers = Host::local_providers();
     }
-    let ask =
-        async |provider: Provider| (provider.clone(), async { Service::connect(provider).await?.models().await }.await);
     let mut answers = futures::future::join_all(providers.into_iter().map(ask)).await;
     answers.retain(|(_, answer)| !is_guessing || answer.is_ok());
     Ok(answers)
+}
+
+async fn ask(provider: Provider) -> (Provider, Result<Vec<ModelInfo>, ProviderError>) {
+    (provider.clone(), async { Service::connect(provider).await?.models().await }.await)
 }

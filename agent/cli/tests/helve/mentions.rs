@@ -16,7 +16,7 @@ fn files_and_folders_are_attached_and_count_as_read() {
         ("long", &"x\n".repeat(2500)),
         ("quoted", "gamma"),
     ]);
-    let model = ScriptedModel::start([write_call("a.txt", "new\n"), "Done.".into()]);
+    let model = ScriptedModel::start([write_call("@a.txt", "new\n"), "Done.".into()]);
     let prompt = "See @a.txt, (@src) and @long. Not `@quoted` or me@quoted.";
     project
         .ask(prompt, &model, &["--allow", "writes"])

@@ -47,6 +47,7 @@ fn a_mistake_names_its_file_line_and_key() {
             ":2: `permissions.allow.commands[0]` is wrong",
         ),
         ("{\"permissions\": {},\n\"permissions\": {}}".to_owned(), ":2: `permissions` is given twice"),
+        ("{\"mcp\": {\"port\": \"80\"}}".to_owned(), "`mcp.port` is wrong: expected a whole number from 0 to 65535"),
         ("[]".to_owned(), ":1: the settings must be one object"),
         ("[".repeat(100_000), "config.jsonc:1: "),
     ] {

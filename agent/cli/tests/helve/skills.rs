@@ -158,7 +158,11 @@ fn a_skill_hidden_from_the_model_is_still_the_users_to_load() {
 
     let model = ScriptedModel::start(["Done."; 2]);
     project.ask("/tides for Monday", &model, &[]).exits(0);
-    assert!(model.requests()[0].last_message().ends_with("Only on request.\n</skill>\n\n/tides for Monday"));
+    assert!(
+        model.requests()[0]
+            .last_message()
+            .ends_with("Only on request.\n</skill>\n\nFollowing the skill tides above: for Monday")
+    );
     project.ask("/tides", &model, &["-c"]).exits(0).says("already loaded");
     project.ask("/tide", &model, &["-c"]).exits(1).says("/undo, /tides.");
 

@@ -74,7 +74,12 @@ impl Turn<'_> {
         let taken = |content: &str| usize::try_from(pending_chars).unwrap_or_default() + content.len();
 
         let UserMessage { text, picked, images } = message;
-        let mut content = text.clone();
+        // A small model takes `/name` for a path, so it is given only the request.
+        let mut content = match Slash::parse(&text).filter(|slash| skills.find(slash.name).is_some()) {
+            Some(Slash { name, rest: "" }) => format!("Follow the skill {name}."),
+            Some(Slash { name, rest }) => format!("Following the skill {name} above: {rest}"),
+            None => text.clone(),
+        };
         if let Some(skill) = skill {
             let instructions = render_tagged("skill", "", &skill.instructions(self.room(taken(&content))));
             content = format!("{instructions}\n\n{content}");

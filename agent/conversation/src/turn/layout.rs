@@ -11,7 +11,7 @@ pub(super) fn remove(call: &mut ToolCall, workspace: &Workspace) {
     }
     for (name, value) in &mut call.arguments {
         if let Some(text) = value.as_str().filter(|_| name.ends_with("path") || name == "glob") {
-            *value = text.trim().into();
+            *value = without_mention_mark(text.trim(), workspace).into();
         }
     }
     let Some(path) = call.arguments.get("path").and_then(Value::as_str).map(str::to_owned) else { return };
@@ -21,6 +21,12 @@ pub(super) fn remove(call: &mut ToolCall, workspace: &Workspace) {
     if !content.is_empty() && !lacks_final_line_break(workspace, &path) {
         content.push_str(ending);
     }
+}
+
+/// Models copy `@src/a.rs` from the user's message. A real name may start with `@` too, and then it stays.
+fn without_mention_mark<'a>(path: &'a str, workspace: &Workspace) -> &'a str {
+    let exists = |path: &str| workspace.resolve(path).is_ok_and(|path| path.kind().is_ok());
+    path.strip_prefix('@').filter(|bare| !bare.is_empty() && !exists(path) && exists(bare)).unwrap_or(path)
 }
 
 fn lacks_final_line_break(workspace: &Workspace, path: &str) -> bool {

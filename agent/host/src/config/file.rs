@@ -29,6 +29,7 @@ impl ConfigFile {
             let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
             file.locate(&root, "", &|offset| breaks.partition_point(|&end| end < offset) + 1)?;
             file.value = root.into();
+            write_whole_numbers_as_integers(&mut file.value);
         }
         if !file.value.is_object() {
             return Err(anyhow!("{}:1: the settings must be one object, between {{ and }}.", file.name));
@@ -90,7 +91,29 @@ impl ConfigFile {
 
 /// A misplaced value may be a key, so of "invalid type: string "…", expected a list" only the end is kept.
 fn without_value(message: &str) -> &str {
-    message.rfind("expected ").filter(|_| message.starts_with("invalid ")).map_or(message, |start| &message[start..])
+    let start = message.rfind("expected ").filter(|_| message.starts_with("invalid ")).unwrap_or(0);
+    match &message[start..] {
+        "expected u16" => "expected a whole number from 0 to 65535",
+        "expected a nonzero u16" | "expected a nonzero u32" => "expected a whole number above 0",
+        "expected a sequence" => "expected a list, between [ and ]",
+        expected if expected == "expected a map" || expected.starts_with("expected struct") => {
+            "expected an object, between { and }"
+        }
+        expected => expected,
+    }
+}
+
+/// 10.0 is a whole number to JSON Schema and to people, and not to serde.
+fn write_whole_numbers_as_integers(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(write_whole_numbers_as_integers),
+        Value::Object(fields) => fields.values_mut().for_each(write_whole_numbers_as_integers),
+        _ => {
+            if let Some(whole) = value.as_f64().and_then(|number| number.to_string().parse::<u64>().ok()) {
+                *value = whole.into();
+            }
+        }
+    }
 }
 
 fn key_of(path: &serde_ignored::Path<'_>) -> String {

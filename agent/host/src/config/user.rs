@@ -155,17 +155,11 @@ impl UserConfig {
 /// A bad limit is not worth refusing to start for. Returns each dropped key with its problem.
 fn drop_bad_counts(settings: &mut Map<String, Value>) -> Vec<(String, String)> {
     let mut dropped = Vec::new();
-    let mut keep = |key: String, value: &mut Value, range: &RangeInclusive<u64>| {
-        let whole =
-            value.as_f64().and_then(|number| number.to_string().parse().ok()).filter(|number| range.contains(number));
-        match whole {
-            Some(number) => *value = Value::from(number),
-            None => dropped.push((
-                key,
-                format!("is ignored: it must be a whole number from {} to {}", range.start(), range.end()),
-            )),
-        }
-        whole.is_some()
+    let mut keep = |key: String, value: &Value, range: &RangeInclusive<u64>| {
+        let is_good = value.as_u64().is_some_and(|number| range.contains(&number));
+        let problem = || format!("is ignored: it must be a whole number from {} to {}", range.start(), range.end());
+        dropped.extend((!is_good).then(|| (key, problem())));
+        is_good
     };
     settings.retain(|key, value| match (key.as_str(), value) {
         ("contextSizes", Value::Object(sizes)) => {

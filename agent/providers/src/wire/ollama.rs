@@ -35,7 +35,7 @@ pub(crate) fn parameters(context_size: u64) -> Vec<Parameter> {
 
 /// Loaded models come first, since they answer soonest.
 pub(crate) async fn models(http: &Http) -> Result<Vec<ModelInfo>, ProviderError> {
-    let (tags, loaded) = tokio::join!(http.get(http.provider.server_url("api/tags")), loaded(http));
+    let (tags, loaded) = (http.get(http.provider.server_url("api/tags")).await?, loaded(http).await);
     let describe = |entry: &Value| {
         let mut model = ModelInfo::named(entry["name"].as_str()?);
         let is_encoder = entry["details"]["family"].as_str().is_some_and(|family| family.contains("bert"));
@@ -44,7 +44,7 @@ pub(crate) async fn models(http: &Http) -> Result<Vec<ModelInfo>, ProviderError>
         model.may_be_default &= !is_encoder && !is_remote;
         Some(model)
     };
-    let mut models: Vec<ModelInfo> = tags?["models"].as_array().into_iter().flatten().filter_map(describe).collect();
+    let mut models: Vec<ModelInfo> = tags["models"].as_array().into_iter().flatten().filter_map(describe).collect();
     models.sort_by_key(|model| !loaded.iter().any(|entry| entry["name"] == model.name));
     Ok(models)
 }

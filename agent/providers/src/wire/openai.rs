@@ -22,7 +22,7 @@ pub(super) fn image_part(image: &Image) -> Value {
 /// The size that llama.cpp or LM Studio has loaded `model` with, from their own APIs.
 pub(crate) async fn loaded_context_size(http: &Http, model: &str) -> Option<u64> {
     let ask = async |route| http.probe(http.provider.server_url(route)).await.unwrap_or_default();
-    let (llama, studio) = tokio::join!(ask("props"), ask("api/v1/models"));
+    let (llama, studio) = (ask("props").await, ask("api/v1/models").await);
     let instances = studio["models"].as_array().into_iter().flatten().flat_map(|entry| {
         let instances = entry["loaded_instances"].as_array().into_iter().flatten();
         instances.filter(move |instance| entry["key"] == model || instance["id"] == model)
