@@ -25,7 +25,8 @@ pub enum HistoryError {
     #[error("The conversation {0} is open in another Helve. Close it there, or start a new one.")]
     InUse(String),
     #[error(
-        "{file} is in {FORMAT} format {version}, and this Helve reads only {VERSION}. Upgrade Helve. The file is unchanged."
+        "{file} is in {FORMAT} format {version}, and this Helve reads only {VERSION}. Upgrade Helve. The \
+         file is unchanged."
     )]
     Newer { file: String, version: u32 },
     #[error("{0} does not start with a conversation's header, so it cannot be opened. The file is unchanged.")]

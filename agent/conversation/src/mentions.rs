@@ -47,7 +47,8 @@ mod tests {
 
     #[test]
     fn mentions_are_told_from_other_at_signs() {
-        let text = "@a.rs, (@src/) me@b.example ` @c ` ``x`@d`` @ a stray ` @e\n```py\n@f\n```\n~~~\n@g\n~~~\n> @h @a.rs, @é/@i";
+        let text = "@a.rs, (@src/) me@b.example ` @c ` ``x`@d`` @ a stray ` \
+         @e\n```py\n@f\n```\n~~~\n@g\n~~~\n> @h @a.rs, @é/@i";
         assert_eq!(find(text, &[]), ["a.rs,", "src/)", "e", "h", "é/@i"]);
         assert_eq!(find("1. ```\n   @a\n   ```\n@b\n> ```\n> @c\n> ```\n`one\n@d` @e", &[]), ["b", "e"]);
         assert_eq!(find("See @my notes.md and @my plan", &["my notes.md".into()]), ["my notes.md", "my"]);

@@ -81,7 +81,10 @@ async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> 
             Decision::Accept => accepted.push(file),
             Decision::Unanswered => {
                 restored.is_unfinished = true;
-                restored.lines.push(format!("Left {path}, which has changed since. Add --force to restore it anyway, or --keep to go on without it."));
+                restored.lines.push(format!(
+                    "Left {path}, which has changed since. Add --force to restore it \
+                 anyway, or --keep to go on without it."
+                ));
             }
             _ => restored.lines.push(format!("Kept {path}, which has changed since.")),
         }

@@ -10,7 +10,7 @@ use helve_providers::{
 };
 use helve_workspace::{Digest, Program, private};
 
-use crate::config::{Config, KeyCommand, ProviderConfig};
+use crate::config::{Config, KeyCommand, ProviderConfig, UserConfig};
 use crate::{AgentOptions, Host, secret_variables, variable};
 
 /// Two equal selections mean the same model, so its connection and what has been learned of it can be kept.
@@ -69,6 +69,21 @@ impl ProviderConfig {
     }
 }
 
+/// Splits `PROVIDER/MODEL`. Many models' own names have a slash, so the first part counts only if it names one of the
+/// user's providers, and no other has been `chosen`.
+fn split_model<'a>(
+    user: &UserConfig,
+    model: Option<&'a str>,
+    chosen: Option<&str>,
+) -> (Option<&'a str>, Option<&'a str>) {
+    match model.and_then(|model| model.split_once('/')) {
+        Some((name, model)) if user.provider_named(name).is_some() && chosen.is_none_or(|chosen| chosen == name) => {
+            (Some(name), Some(model))
+        }
+        _ => (None, model),
+    }
+}
+
 fn preset_names() -> String {
     PRESETS.iter().map(|preset| preset.name).collect::<Vec<_>>().join(", ")
 }
@@ -80,55 +95,33 @@ impl Host {
 
     pub fn select(&self, config: &Config, options: &AgentOptions) -> Result<Selection> {
         let user = &config.user;
-        let configured = |name: &str| user.providers.iter().find(|provider| provider.name == name);
-        // Many models' own names have a slash, so the part before it counts only if it names a provider.
-        let split = |model: &'_ str| -> (Option<String>, String) {
-            let is_meant = |name: &str| {
-                configured(name).is_some()
-                    && options.base_url.is_none()
-                    && options.provider.as_ref().is_none_or(|given| given == name)
-            };
-            model
-                .split_once('/')
-                .filter(|(name, _)| is_meant(name))
-                .map_or((None, model.to_owned()), |(name, model)| (Some(name.to_owned()), model.to_owned()))
+        let choose = |name: Option<&str>| ModelChoice {
+            name: name.map(str::to_owned),
+            context_size: options.context_size,
+            context_sizes: user.context_sizes.clone(),
         };
-        let (given_prefix, given_model) = options.model.as_deref().map(split).unzip();
-        let (usual_prefix, usual_model) = user.model.as_deref().map(split).unzip();
-        let usual_name = usual_prefix
-            .flatten()
-            .or_else(|| user.provider.clone())
-            .or_else(|| Some(user.providers.first()?.name.clone()));
-        let name = options.provider.clone().or(given_prefix.flatten()).or_else(|| usual_name.clone());
+        if let Some(provider) = options.base_url.clone() {
+            let key = KeySource::Variable { name: "HELVE_API_KEY".to_owned(), is_required: false };
+            let model = choose(options.model.as_deref().or(user.model.as_deref()));
+            return Ok(Selection { provider: Some(Provider { key, ..provider }), model });
+        }
+        let (flag_provider, flag_model) = split_model(user, options.model.as_deref(), options.provider.as_deref());
+        let (usual_provider, usual_model) = split_model(user, user.model.as_deref(), None);
+        let first = user.providers.first().map(|provider| provider.name.as_str());
+        let usual_provider = usual_provider.or(user.provider.as_deref()).or(first);
 
-        let own_model = name
-            .as_deref()
-            .and_then(configured)
-            .filter(|_| options.base_url.is_none())
-            .and_then(|provider| provider.model.clone());
-        let model =
-            given_model.or(if name == usual_name { usual_model.or(own_model) } else { own_model.or(usual_model) });
-        let provider = match (&options.base_url, name) {
-            (Some(provider), _) => Some(Provider {
-                key: KeySource::Variable { name: "HELVE_API_KEY".to_owned(), is_required: false },
-                ..provider.clone()
-            }),
-            (None, name) => name.map(|name| self.provider_named(config, &name)).transpose()?,
-        };
-        Ok(Selection {
-            provider,
-            model: ModelChoice {
-                name: model,
-                context_size: options.context_size,
-                context_sizes: user.context_sizes.clone(),
-            },
-        })
+        let name = options.provider.as_deref().or(flag_provider).or(usual_provider);
+        let own_model = name.and_then(|name| user.provider_named(name)?.model.as_deref());
+        // `model` was chosen for the usual provider, so with another it is only the last resort.
+        let fallback = if name == usual_provider { usual_model.or(own_model) } else { own_model.or(usual_model) };
+        let provider = name.map(|name| self.provider_named(config, name)).transpose()?;
+        Ok(Selection { provider, model: choose(flag_model.or(fallback)) })
     }
 
     /// One of the user's providers, or else a preset as it comes.
     pub fn provider_named(&self, config: &Config, name: &str) -> Result<Provider> {
         let preset = ProviderConfig { name: name.to_owned(), ..ProviderConfig::default() };
-        let settings = config.user.providers.iter().find(|provider| provider.name == name).unwrap_or(&preset);
+        let settings = config.user.provider_named(name).unwrap_or(&preset);
         let url = settings.url().ok_or_else(|| {
             let own: Vec<&str> = config.user.providers.iter().map(|provider| provider.name.as_str()).collect();
             let own = if own.is_empty() { String::new() } else { format!(" Yours are: {}.", own.join(", ")) };

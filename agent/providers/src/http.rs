@@ -108,7 +108,10 @@ impl Http {
                 cause if cause.contains("peer certificate") => ProviderError::Certificate { provider, cause },
                 cause if cause.contains("fatal alert") => ProviderError::Setup {
                     provider,
-                    problem: format!("it refused the TLS connection ({cause}). If it wants a client certificate, set `clientCertFile`."),
+                    problem: format!(
+                        "it refused the TLS connection ({cause}). If it wants a client \
+                     certificate, set `clientCertFile`."
+                    ),
                 },
                 cause => ProviderError::Unreachable { provider, address, cause, was_connected },
             }

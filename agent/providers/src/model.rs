@@ -65,7 +65,8 @@ impl Model {
         }
         if size.is_none() {
             notify(format!(
-                "The context size of {} is not known, so {ASSUMED_CONTEXT} tokens are assumed. Set it with --context-size or `contextSizes`.",
+                "The context size of {} is not known, so {ASSUMED_CONTEXT} tokens are assumed. Set it with \
+                 --context-size or `contextSizes`.",
                 info.name
             ));
         }

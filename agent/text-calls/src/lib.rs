@@ -10,7 +10,9 @@ mod parser;
 mod peek;
 mod render;
 mod reply;
+mod sentences;
 mod tool_set;
+mod verdict;
 
 pub use parser::Parser;
 pub use render::{render_result, render_tagged};

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use crate::dialect::{self, CallReader};
 use crate::markdown::{Markdown, Position};
-use crate::peek::{Ahead, NeedMore, Peeked};
+use crate::peek::{Ahead, NeedMore, Peeked, TagKind};
+use crate::sentences::{is_inside_sentence, is_mentioned};
+use crate::verdict::{add_lifted, verdict};
 use crate::{Delta, Ending, Malformed, Reply, ToolSet, markers};
 
 /// How much of a broken call stays in the conversation: enough for the model to see its mistake.
@@ -30,6 +32,8 @@ struct Machine {
     has_reasoned: bool,
     /// The prose shows an opener of reasoning as an example, so a closer is likely part of that example.
     quotes_reasoning: bool,
+    /// The tool of the latest call with raw values, whose text may have held its own closing tags.
+    last_raw_tool: Option<String>,
 }
 
 #[derive(Default)]
@@ -103,66 +107,6 @@ impl Parser {
     }
 }
 
-/// It goes into the conversation as the model should have written it.
-fn add_lifted(reply: &mut Reply, tool: &str, arguments: &str, tools: &ToolSet) {
-    let name = tool.trim_start_matches("functions.");
-    let arguments = if arguments.trim().is_empty() { "{}" } else { arguments };
-    reply.transcript.extend(["\n<", name, ">", arguments, "</", name, ">"]);
-    let tool = tools.get(name).ok_or_else(|| tools.no_such_tool(name));
-    match tool.and_then(|tool| tool.call(tool.read_json(arguments)?, false)) {
-        Ok(call) => reply.calls.push(call),
-        Err(fault) => drop(reply.malformed.get_or_insert(fault)),
-    }
-}
-
-fn verdict(reply: &Reply, ending: Ending, tools: &ToolSet) -> Option<Malformed> {
-    if ending == Ending::CutOff {
-        return Some(Malformed {
-            reason: "The reply was cut off at the length limit. Say less, and write a long file in several steps."
-                .into(),
-            tools: reply.malformed.as_ref().map(|fault| fault.tools.clone()).unwrap_or_default(),
-        });
-    }
-    if ending == Ending::Garbled {
-        return Some(tools.wrong_format());
-    }
-    if reply.malformed.is_some() || !reply.calls.is_empty() {
-        return reply.malformed.clone();
-    }
-    if reply.text.is_empty() {
-        let problem =
-            if reply.reasoning.is_empty() { "was empty" } else { "held only reasoning, where calls do not run" };
-        return Some(Malformed::new(format!("The reply {problem}. Call a tool, or answer in plain text.")));
-    }
-    // With no word of explanation around it, a fenced call is no example. It is not run on a guess, either.
-    let (_, fenced) = reply.text.strip_prefix("```")?.strip_suffix("```")?.split_once('\n')?;
-    let tag = Ahead { text: fenced.trim_start(), ended: true }.tag().ok()??;
-    let tool = tools.get(tag.name).filter(|_| !fenced.contains("\n```"))?;
-    Some(Malformed::call(&tool.name, "A call inside a code fence does not run. Write it without the fence."))
-}
-
-/// Whether a marker stands as a word in a sentence, as in "it ends with </think> and then answers".
-fn is_mentioned(before: &str, position: Position, rest: Ahead<'_>) -> Peeked<bool> {
-    Ok(position == Position::MidSentence
-        && before.ends_with(' ')
-        && match rest.first()? {
-            Some(' ') => rest.continues_sentence()?,
-            next => next.is_some_and(|next| next.is_ascii_punctuation() && next != '<'),
-        })
-}
-
-/// For a call that began at `position`, and is followed by `rest`.
-fn is_inside_sentence(position: Position, rest: Ahead<'_>) -> Peeked<bool> {
-    if position != Position::MidSentence {
-        return rest.continues_sentence();
-    }
-    match rest.after_spaces()?.first()? {
-        None | Some('<') => Ok(false),
-        Some('\n') => rest.after_whitespace()?.continues_sentence(),
-        Some(_) => Ok(true),
-    }
-}
-
 impl Machine {
     /// Fails when nothing more can be done with the text so far.
     fn step(&mut self, all: Ahead<'_>, tools: &ToolSet) -> Peeked<()> {
@@ -175,7 +119,8 @@ impl Machine {
             }
             Mode::Call { reader, position } => {
                 let read = reader.read(ahead)?;
-                if read.call.is_ok() {
+                if let Ok(call) = &read.call {
+                    self.last_raw_tool = call.is_raw.then(|| call.name.clone());
                     self.mode = Mode::Undecided(read, *position);
                 } else {
                     self.take_call(ahead, read);
@@ -193,7 +138,7 @@ impl Machine {
             }
             Mode::Discarding { from, awaited_closer } => {
                 let (from, awaited_closer) = (*from, *awaited_closer);
-                self.discard(all, from, awaited_closer)
+                self.discard(all, from, awaited_closer, tools)
             }
         }
     }
@@ -223,7 +168,7 @@ impl Machine {
         let is_quoted = self.markdown.is_quoting() || before.ends_with(['"', '\'', '“', '‘']);
 
         if !self.markdown.is_in_span()
-            && let Some(fault) = dialect::ended_early(before, ahead, &self.reply.calls, tools)?
+            && let Some(fault) = dialect::ended_early(before, ahead, self.last_raw_tool.as_deref(), tools)?
         {
             self.start_discarding(Some(fault));
         } else if let Some(opener) = ahead.one_of(markers::reasoning_openers())? {
@@ -281,9 +226,24 @@ impl Machine {
         Ok(())
     }
 
-    fn discard(&mut self, all: Ahead<'_>, from: usize, awaited_closer: Option<&'static str>) -> Peeked<()> {
+    fn discard(
+        &mut self,
+        all: Ahead<'_>,
+        from: usize,
+        awaited_closer: Option<&'static str>,
+        tools: &ToolSet,
+    ) -> Peeked<()> {
         let ahead = all.skip(self.at);
         let first = ahead.first()?.ok_or(NeedMore)?;
+        // What looked like an invented result may be the rest of a file's text, unless another call opens first.
+        if first == '<' && self.reply.malformed.is_none() {
+            let opens_again = ahead
+                .tag()?
+                .is_some_and(|tag| tag.kind == TagKind::Open && Some(tag.name) == self.last_raw_tool.as_deref());
+            self.reply.malformed =
+                dialect::ended_early(&all.text[..self.at], ahead, self.last_raw_tool.as_deref(), tools)?;
+            self.last_raw_tool.take_if(|_| opens_again);
+        }
         if markers::FIRST_CHARACTERS.contains(&first) && !self.has_reasoned {
             // A block of reasoning that opens down here says nothing about the text above it.
             if let Some(closer) = awaited_closer {
@@ -332,6 +292,7 @@ impl Machine {
         let Reply { mut reasoning, transcript, .. } = take(&mut self.reply);
         reasoning.extend([&transcript, discarded]);
         self.reply.reasoning = reasoning;
+        self.last_raw_tool = None;
         self.deltas.push(Delta::Retract);
         self.at += closer.len();
         (self.mode, self.markdown, self.has_reasoned) = (Mode::Prose, Markdown::default(), true);

@@ -50,7 +50,8 @@ impl ToolSet {
     pub(crate) fn wrong_format(&self) -> Malformed {
         let example = self.tools.first().map(ToolShape::template).unwrap_or_default();
         Malformed::new(format!(
-            "That call is in another format. Use the tool's name as a tag, with a tag for each argument, like this:\n{example}"
+            "That call is in another format. Use the tool's name as a tag, with a tag for each argument, like \
+             this:\n{example}"
         ))
     }
 }

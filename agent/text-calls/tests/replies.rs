@@ -186,7 +186,10 @@ fn file_text_may_hold_any_balanced_markup() {
 #[test]
 fn the_json_form_carries_what_raw_tags_cannot() {
     let content = "a\n</content>\n</write_file>\n```\nb \"}\" \\";
-    check_malformed(&write(content), "one JSON object");
+    for after in ["\n```\n", "\nOutput: x\n", "\n<tool_result>\n", " and so on\n"] {
+        check_malformed(&write(&format!("a\n</content>\n</write_file>{after}")), "one JSON object");
+    }
+    check_calls(&format!("{}\n<tool_result>ok</tool_result>\n{}", write("a\n"), write("b\n")), &["write_file"]);
     let parsed = parse(&format!("<write_file>\n{}\n</write_file>", json!({"path": "a", "content": content})));
     assert_eq!((&parsed.calls[0].arguments["content"], parsed.calls[0].is_raw), (&json!(content), false));
 }
@@ -266,7 +269,12 @@ fn any_reply() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 3000,
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn chunking_makes_no_difference(reply in any_reply(), cuts: Vec<prop::sample::Index>, is_cut: bool) {

@@ -89,7 +89,8 @@ impl Call {
                 format!("Nothing was {undone}: nobody is there to approve it. {caution} The user can {how}.")
             }
             (Decision::Unanswered, None) => format!(
-                "Nothing was {undone}: nobody is there to approve it. The user can start Helve with `--allow {flag}`, or {how}."
+                "Nothing was {undone}: nobody is there to approve it. The user can start Helve with `--allow \
+                 {flag}`, or {how}."
             ),
             (Decision::Reject(reason) | Decision::Answer(reason), _) => match reason.trim() {
                 "" => format!("The user rejected this, and nothing was {undone}. Ask what they want instead."),
@@ -118,7 +119,8 @@ impl Call {
             biased;
             () = self.cancellation().cancelled() => Err(ToolError::cancelled()),
             () = expired => Err(ToolError::Cancelled(
-                "The proposal expired undecided, and nothing was written. Make the call again to propose it anew.".into(),
+                "The proposal expired undecided, and nothing was written. Make the call again to \
+                 propose it anew.".into(),
             )),
             decision = approver.decide(proposal) => Ok(decision),
         }

@@ -102,8 +102,12 @@ impl SandboxSettings {
     pub fn describe(&self) -> String {
         match (self.mechanism(), self.mode) {
             (Some(mechanism), _) => format!("The sandbox is {}, which {}.", mechanism.name(), mechanism.gaps()),
-            (None, SandboxMode::Off) => "There is no sandbox, as `sandbox.mode` is off: allowed commands can do all that you can.".into(),
-            (None, _) => "There is no sandbox on this machine: allowed commands can do all that you can. On Linux, install bubblewrap.".into(),
+            (None, SandboxMode::Off) => "There is no sandbox, as `sandbox.mode` is off: allowed commands can \
+             do all that you can."
+                .into(),
+            (None, _) => "There is no sandbox on this machine: allowed commands can do all that you can. On \
+             Linux, install bubblewrap."
+                .into(),
         }
     }
 }

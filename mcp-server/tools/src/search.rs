@@ -15,8 +15,8 @@ const MAX_COMPILED_PATTERN_BYTES: usize = 10 << 20;
 
 /// Find lines that match a regular expression.
 ///
-/// Returns up to 200 as `path:line:text`, ordered by path and line. Skips hidden, ignored, secret, binary and linked files, and
-/// stops after 30 seconds.
+/// Returns up to 200 as `path:line:text`, ordered by path and line. Skips hidden, ignored, secret, binary and linked
+/// files, and stops after 30 seconds.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Search {
     /// A regular expression in ripgrep's syntax, matched within each line. Start it with `(?i)` to ignore case.

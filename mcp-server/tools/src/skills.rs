@@ -142,7 +142,8 @@ impl Skill {
         };
         if name.len() > MAX_NAME_CHARS || !name.split('-').all(is_word) {
             return Err(format!(
-                "its `name` must be lower-case letters and digits joined by single hyphens, {MAX_NAME_CHARS} characters at most."
+                "its `name` must be lower-case letters and digits joined by single hyphens, {MAX_NAME_CHARS} \
+                 characters at most."
             ));
         }
         if name != folder_name {

@@ -130,10 +130,17 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(2),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
 
         #[test]
-        fn replacing_a_passage_by_itself_changes_nothing(saved in "([ab]{0,2}(\n|\r\n)){0,8}[ab]?", ends: [prop::sample::Index; 2]) {
+        fn replacing_a_passage_by_itself_changes_nothing(
+            saved in "([ab]{0,2}(\n|\r\n)){0,8}[ab]?",
+            ends: [prop::sample::Index; 2],
+        ) {
             let text = PlainText::new(&saved);
             let [start, end] = ends.map(|end| end.index(text.as_str().len() + 1));
             let passage = start.min(end)..start.max(end);

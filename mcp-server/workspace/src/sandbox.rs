@@ -73,7 +73,8 @@ impl Mechanism {
     pub fn gaps(&self) -> &'static str {
         match self {
             Self::Bubblewrap(_) => {
-                "does not hide your other files, git's history, or secret files among dependencies and build output, and \
+                "does not hide your other files, git's history, or secret files among dependencies \
+                 and build output, and \
                  does not close Unix sockets outside /run"
             }
             Self::Landlock => {
@@ -81,7 +82,8 @@ impl Mechanism {
                  does not hide your other files. Installing bubblewrap guards the workspace's paths"
             }
             Self::Seatbelt => {
-                "does not hide your other files, git's history, or secret files among dependencies and build output, and \
+                "does not hide your other files, git's history, or secret files among dependencies \
+                 and build output, and \
                  does not close the system's Mach services"
             }
         }

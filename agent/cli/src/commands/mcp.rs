@@ -103,7 +103,8 @@ impl Arguments {
             allowed,
             observer: Some(Arc::new(CallLog(approver.clone()))),
             approver: approver.map(|approver| approver as _),
-            how_to_be_asked: "run `helve mcp` in a terminal to be asked there, or with `--elicit` to be asked by a client that offers it",
+            how_to_be_asked: "run `helve mcp` in a terminal to be asked there, or with `--elicit` to be asked \
+             by a client that offers it",
             patience: Some(Patience {
                 reply_within: self.pending_after.unwrap_or(usual.reply_within),
                 expire_after: self.expire_after.unwrap_or(usual.expire_after),

@@ -35,7 +35,10 @@ pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
         }
     }
     if arguments.json {
-        let describe = |(provider, model): &(String, ModelInfo)| json!({ "provider": provider, "model": model.name, "contextSize": model.context_size });
+        let describe = |(provider, model): &(String, ModelInfo)| {
+            let ModelInfo { name, context_size, .. } = model;
+            json!({ "provider": provider, "model": name, "contextSize": context_size })
+        };
         terminal::print_json(&listed.iter().map(describe).collect::<Vec<_>>())?;
         return Ok(exit);
     }

@@ -18,6 +18,7 @@ use crate::terminal::signals::Interrupts;
 use crate::terminal::turn_view::TurnView;
 use crate::{input, terminal};
 
+const AGENT_GONE: &str = "The agent failed through a bug in Helve. Please report it.";
 const SPINNER_FRAME: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
@@ -109,7 +110,7 @@ async fn follow(
                 conversation.send(Command::Stop);
                 continue;
             }
-            event = conversation.next_event() => event.context("The agent failed through a bug in Helve. Please report it.")?,
+            event = conversation.next_event() => event.context(AGENT_GONE)?,
             Some(answer) = OptionFuture::from(question.as_mut()) => {
                 question = None;
                 conversation.send(answer);

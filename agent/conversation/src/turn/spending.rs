@@ -58,7 +58,8 @@ impl Spending {
     fn spent(&self) -> Halt {
         let budget = self.budget;
         let message = format!(
-            "Stopped at the token budget of {budget} for one turn. Raise it with --token-budget or `tokenBudget`, or ask for less."
+            "Stopped at the token budget of {budget} for one turn. Raise it with --token-budget or \
+             `tokenBudget`, or ask for less."
         );
         Halt(TurnEnd::TokenBudget, message)
     }

@@ -27,7 +27,11 @@ impl ProjectConfig {
     pub(super) fn read(file: &ConfigFile, notify: Notify<'_>) -> Result<Self> {
         let (config, unknown) = file.read()?;
         for key in unknown {
-            notify(file.about(&key, "is ignored: a project may set only `permissions.deny` and `checkCommand`. The rest belongs in your own config.jsonc"));
+            notify(file.about(
+                &key,
+                "is ignored: a project may set only `permissions.deny` and \
+             `checkCommand`. The rest belongs in your own config.jsonc",
+            ));
         }
         Ok(config)
     }

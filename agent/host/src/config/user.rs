@@ -72,8 +72,8 @@ pub struct ProviderConfig {
     pub name: String,
     /// The API's root, which may have a query. A preset has a default.
     pub base_url: Option<String>,
-    /// A preset: openai, azure, anthropic, groq, deepseek, together, xai, openrouter, gemini, ollama, lmstudio, llamacpp
-    /// or vllm. By default, the preset of the same name, or else any OpenAI-compatible service.
+    /// A preset: openai, azure, anthropic, groq, deepseek, together, xai, openrouter, gemini, ollama, lmstudio,
+    /// llamacpp or vllm. By default, the preset of the same name, or else any OpenAI-compatible service.
     pub kind: Option<String>,
     /// The model to use with this provider.
     pub model: Option<String>,
@@ -126,6 +126,10 @@ pub(super) fn absolute(path: &Path) -> Option<PathBuf> {
 }
 
 impl UserConfig {
+    pub(crate) fn provider_named(&self, name: &str) -> Option<&ProviderConfig> {
+        self.providers.iter().find(|provider| provider.name == name)
+    }
+
     pub(super) fn read(mut file: ConfigFile, notify: Notify<'_>) -> Result<Self> {
         for (key, problem) in file.value.as_object_mut().map(drop_bad_counts).unwrap_or_default() {
             notify(file.about(&key, &problem));

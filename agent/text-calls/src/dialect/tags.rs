@@ -10,7 +10,7 @@ use crate::json::ObjectScanner;
 use crate::markdown::Position;
 use crate::peek::{Ahead, NeedMore, Peeked, Tag, TagKind};
 use crate::tool_set::Argument;
-use crate::{Malformed, ToolCall, ToolSet, ToolShape, markers};
+use crate::{Malformed, ToolSet, ToolShape, markers};
 
 pub(super) fn open(ahead: Ahead<'_>, position: Position, tools: &ToolSet) -> Peeked<Option<Box<dyn CallReader>>> {
     let Some(tag) = ahead.tag()? else { return Ok(cut_in_opening_tag(ahead, position, tools)) };
@@ -53,15 +53,16 @@ fn has_body(tag: Tag<'_>) -> Peeked<bool> {
 
 /// Catches file text that held its own call's closing tags: the call then ended early, and they come a second time.
 ///
-/// `before` is the reply up to `ahead`, and `calls` are the ones read from it.
+/// `before` is the reply up to `ahead`, and `last_tool` is that call's.
 pub(crate) fn ended_early(
     before: &str,
     ahead: Ahead<'_>,
-    calls: &[ToolCall],
+    last_tool: Option<&str>,
     tools: &ToolSet,
 ) -> Peeked<Option<Malformed>> {
-    let Some(last) = calls.last().filter(|call| call.is_raw) else { return Ok(None) };
-    let Some(tool) = tools.get(&last.name).filter(|tool| tool.arguments.iter().any(Argument::is_file_text)) else {
+    let Some(tool) =
+        last_tool.and_then(|name| tools.get(name)).filter(|tool| tool.arguments.iter().any(Argument::is_file_text))
+    else {
         return Ok(None);
     };
     let closes_again = ahead.tag()?.is_some_and(|tag| tag.is(TagKind::Close, &tool.name))

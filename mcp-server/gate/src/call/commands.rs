@@ -99,7 +99,9 @@ impl Call {
         let set_aside = off_thread(move || Ok(confinement.set_aside_new_paths(&policy, &workspace))).await?;
         let cause = match set_aside {
             Some(note) => note,
-            None if is_blamed => "The sandbox is the likely cause: it blocks the network, secret files, and writes outside the workspace or to protected paths.".to_owned(),
+            None if is_blamed => "The sandbox is the likely cause: it blocks the network, secret files, and \
+             writes outside the workspace or to protected paths."
+                .to_owned(),
             None => return Ok(report),
         };
         let again = Detail::Command { command: command.to_owned() };

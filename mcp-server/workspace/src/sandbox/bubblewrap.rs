@@ -46,7 +46,7 @@ pub(super) fn words(program: &Path, sandbox: &Sandbox) -> io::Result<Vec<OsStrin
             Access::Read if path.parent().is_none() => {}
             Access::Read | Access::Protected => add("--ro-bind", &[path, path]),
             Access::Secret | Access::Hidden => {
-                add("--ro-bind", &[if path.is_dir() { &folder_mask } else { &file_mask }, path])
+                add("--ro-bind", &[if path.is_dir() { &folder_mask } else { &file_mask }, path]);
             }
         }
     }

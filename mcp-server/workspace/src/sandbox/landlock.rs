@@ -1,4 +1,4 @@
-//! Landlock for files, and seccomp for sockets. Both bind one thread and what it starts, so a thread is given up to them.
+//! Landlock for files, and seccomp for sockets. Both bind a thread and its children, so each command gets one.
 
 use std::collections::BTreeMap;
 use std::path::Path;
