@@ -1,7 +1,6 @@
 from configparser import ConfigParser
 
 MAX_LOAVES = 12
-LOAF_CENTS = 420
 
 
 def total_cents(loaves, delivered):
@@ -10,4 +9,4 @@ def total_cents(loaves, delivered):
     settings = ConfigParser()
     settings.read("bakery.ini")
     fee = settings.getint("delivery", "fee_cents") if delivered else 0
-    return loaves * LOAF_CENTS + fee
+    return loaves * settings.getint("shop", "loaf_cents") + fee
