@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use helve_gate::Allowed;
 use helve_host::AgentOptions;
-use helve_providers::Provider;
+use helve_providers::{Effort, Provider};
 
-use crate::commands::{doctor, files, history, keys, mcp, models, parse, run, tools, undo};
+use crate::commands::{acp, doctor, files, history, keys, mcp, models, parse, run, tools, undo};
 use crate::exit::UsageError;
 
 /// A coding agent and MCP server for models without native tool calling.
@@ -27,6 +27,8 @@ pub(crate) enum Command {
     Run(run::Arguments),
     /// Serve the tools to other agents over MCP
     Mcp(mcp::Arguments),
+    /// Be an editor's agent, over the Agent Client Protocol on stdio
+    Acp(acp::Arguments),
     /// Restore the files that the last turn changed
     Undo(undo::Arguments),
     /// List, show and delete conversations
@@ -82,5 +84,43 @@ impl ServiceChoice {
         let base_url =
             self.base_url.as_deref().map(Provider::at).transpose().map_err(|error| UsageError(error.to_string()))?;
         Ok(AgentOptions { provider: self.provider.clone(), base_url, ..AgentOptions::default() })
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct AgentChoice {
+    #[command(flatten)]
+    service: ServiceChoice,
+    /// The model [default: `model` in the settings, or the service's first chat model]
+    #[arg(long)]
+    model: Option<String>,
+    /// How hard the model should think: low, medium, high or xhigh
+    #[arg(long, value_name = "LEVEL", visible_alias = "variant")]
+    effort: Option<Effort>,
+    /// The model's context window, in tokens
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    context_size: Option<u64>,
+    /// Stop after this many replies [default: 50]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_steps: Option<u32>,
+    /// Stop after this many new tokens; 0 is no limit [default: 200000]
+    #[arg(long, value_name = "N")]
+    token_budget: Option<u64>,
+    #[command(flatten)]
+    allow: Allow,
+}
+
+impl AgentChoice {
+    pub(crate) fn options(self, is_attended: bool) -> Result<AgentOptions, UsageError> {
+        Ok(AgentOptions {
+            model: self.model,
+            effort: self.effort,
+            context_size: self.context_size,
+            max_steps: self.max_steps,
+            token_budget: self.token_budget,
+            allowed: self.allow.allowed(),
+            is_attended,
+            ..self.service.options()?
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! One file for each subcommand, with its own options.
 
+pub(crate) mod acp;
 pub(crate) mod doctor;
 pub(crate) mod files;
 pub(crate) mod history;
@@ -7,7 +8,6 @@ pub(crate) mod keys;
 pub(crate) mod mcp;
 pub(crate) mod models;
 pub(crate) mod parse;
-mod registration;
 pub(crate) mod run;
 pub(crate) mod tools;
 pub(crate) mod undo;

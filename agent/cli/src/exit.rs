@@ -42,7 +42,7 @@ impl From<TurnEnd> for Exit {
     fn from(end: TurnEnd) -> Self {
         match end {
             TurnEnd::Answered => Self::Success,
-            TurnEnd::Failed => Self::Failed,
+            TurnEnd::Failed | TurnEnd::KeyRefused => Self::Failed,
             TurnEnd::Interrupted => Self::Interrupted,
             TurnEnd::StepLimit
             | TurnEnd::TokenBudget

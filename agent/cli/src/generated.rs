@@ -32,6 +32,7 @@ fn format_schemas() {
     check_json("schemas/project-config.json", &schema_for!(helve_host::config::ProjectConfig));
     let output = schemars::generate::SchemaSettings::default().for_serialize().into_generator();
     check_json("schemas/event.json", &output.into_root_schema_for::<helve_conversation::Event>());
+    check_json("schemas/acp.json", &helve_acp::extension_schema());
 }
 
 #[test]

@@ -35,6 +35,7 @@ async fn dispatch(Cli { command, roots }: Cli) -> anyhow::Result<Exit> {
     match command {
         Command::Run(arguments) => commands::run::run(host, arguments).await,
         Command::Mcp(arguments) => commands::mcp::run(&host, arguments).await,
+        Command::Acp(arguments) => commands::acp::run(host, !roots.is_empty(), arguments).await,
         Command::Undo(arguments) => commands::undo::run(&host, arguments).await,
         Command::History(action) => commands::history::run(&host, action),
         Command::Models(arguments) => commands::models::run(&host, arguments).await,

@@ -61,6 +61,7 @@ pub(crate) async fn run(
         content: format!("[A summary of our conversation so far. Read files again before you change them.]\n{summary}"),
     });
     let after = state.memory.context(0, window);
+    tally.context = Some(after);
     Ok(format!(
         "Compacted from {} tokens to {} ({}% of the context):\n\n{summary}",
         before.tokens, after.tokens, after.percent

@@ -14,7 +14,7 @@ const MAX_CHARS_PER_TOKEN: u64 = 10;
 /// However full the window is, a result may be long enough to say what went wrong.
 const LEAST_ROOM: usize = 600;
 
-#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ContextUse {
     pub tokens: u64,
@@ -76,7 +76,8 @@ impl ContextUse {
         if self.tokens <= self.limit() {
             return Ok(());
         }
-        let assumed = if self.is_assumed { ", which is only assumed: set it with --context-size" } else { "" };
+        let assumed =
+            if self.is_assumed { ", which is only assumed: set it with --context-size or `contextSizes`" } else { "" };
         let Self { tokens, size, percent, .. } = self;
         Err(Halt::out_of_context(&format!(
             "The next request would take {tokens} tokens, {percent}% of a window of {size}{assumed}."

@@ -16,7 +16,7 @@ use crate::{Environment, Event, Journal};
 
 const DEFAULT_AGENT: &str = "build";
 
-/// A request for the model, or one of `/compact`, `/undo`, `/rewind` and `/SKILL`.
+/// A request for the model, or one of the [`slash_commands`](crate::slash_commands).
 #[derive(Debug, Default)]
 pub struct UserMessage {
     pub text: String,
@@ -56,6 +56,13 @@ impl Conversation {
 
     pub async fn next_event(&mut self) -> Option<Event> {
         self.events.recv().await
+    }
+
+    /// Stops it, and waits until all is saved and the conversation can be opened again.
+    pub async fn close(self) {
+        let Self { commands, mut events } = self;
+        drop(commands);
+        while events.recv().await.is_some() {}
     }
 }
 

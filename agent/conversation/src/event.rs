@@ -3,6 +3,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use helve_gate::{Arguments, JobHandle, Proposal, Status};
+use helve_workspace::TurnId;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -23,16 +24,20 @@ pub struct Event {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum EventKind {
+    /// Always a turn's first event: the user's message, as it was typed.
+    Message {
+        text: String,
+    },
     /// A model has been found for the user's message.
     TurnStarted {
         provider: String,
         model: String,
     },
-    /// `summary` says what was attached, or why nothing was.
-    Mention {
-        path: String,
-        is_attached: bool,
-        summary: String,
+    Mention(Mention),
+    /// The message is now part of the conversation. `number` is how `/undo` and `/rewind` name it.
+    MessageKept {
+        number: usize,
+        turn: TurnId,
     },
     /// A request is going to the model. Steps count from 1.
     StepStarted {
@@ -90,6 +95,16 @@ pub enum EventKind {
         summary: String,
         result: String,
         was_asked: bool,
+        /// It wrote or ran something without asking.
+        is_auto_approved: bool,
+    },
+    /// The files that were changed for this message are as they were before it.
+    Undone {
+        number: usize,
+    },
+    /// This message, and all after it, no longer count.
+    Rewound {
+        number: usize,
     },
     Notice {
         level: Level,
@@ -101,7 +116,20 @@ pub enum EventKind {
         message: String,
         account: Account,
         tokens: u64,
+        /// How full the window is now, if a model was used.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        context: Option<ContextUse>,
     },
+}
+
+/// An `@path` in the user's message.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Mention {
+    pub path: String,
+    pub is_attached: bool,
+    /// What was attached, or why nothing was.
+    pub summary: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -116,6 +144,8 @@ pub enum Level {
 pub enum TurnEnd {
     Answered,
     Failed,
+    /// The service wants a key, or another one.
+    KeyRefused,
     Interrupted,
     StepLimit,
     TokenBudget,

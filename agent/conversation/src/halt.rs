@@ -25,6 +25,8 @@ impl From<ProviderError> for Halt {
         let message = error.to_string();
         if error.is_overflow() {
             Self::out_of_context(message.lines().next().unwrap_or_default())
+        } else if error.is_about_key() {
+            Self(TurnEnd::KeyRefused, message)
         } else {
             Self::failed(message)
         }

@@ -23,6 +23,10 @@ pub fn tool_set(gate: &Gate) -> ToolSet {
     offered.map(|spec| ToolShape::new(&spec.name, &spec.description, &spec.input_schema)).collect()
 }
 
+pub(crate) fn today() -> String {
+    jiff::Zoned::now().date().to_string()
+}
+
 pub(crate) fn opening(system: String) -> Vec<Message> {
     let roles = [Role::User, Role::Assistant].into_iter().cycle();
     let examples = EXAMPLES.split("\n---\n").zip(roles).map(|(text, role)| Message::new(role, text.trim_end()));

@@ -4,12 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use helve_gate::{Approver, Decision, Detail, Gate, JobHandle, Proposal};
-use helve_workspace::{Restoration, TurnId, UndoError};
+use helve_workspace::{Restoration, TurnId, UndoError, UndoStore};
 
 use crate::halt::Halt;
 use crate::session::Door;
 use crate::state::State;
-use crate::{History, Journal, Record, Settings};
+use crate::{EventKind, History, Journal, Record, Settings};
 
 /// What to do with a file that has changed since Helve wrote it.
 #[derive(Clone)]
@@ -41,8 +41,11 @@ impl fmt::Display for Restored {
 
 /// Undoes the workspace's latest turn that changed files, whichever conversation or client made it.
 pub async fn undo_last_turn(gate: &Gate, changed_since: ChangedSince) -> Result<Restored, UndoError> {
-    let last = gate.undo().map(helve_workspace::UndoStore::last_turn).transpose()?.flatten();
-    Ok(Restored { turn: last.clone(), ..restore(gate, last.as_slice(), changed_since).await? })
+    undo_turn(gate, gate.undo().map(UndoStore::last_turn).transpose()?.flatten(), changed_since).await
+}
+
+async fn undo_turn(gate: &Gate, turn: Option<TurnId>, changed_since: ChangedSince) -> Result<Restored, UndoError> {
+    Ok(Restored { turn: turn.clone(), ..restore(gate, turn.as_slice(), changed_since).await? })
 }
 
 impl Restored {
@@ -50,21 +53,32 @@ impl Restored {
     pub fn tell_conversation(&self, history: &History) {
         let has_turn =
             |record: &Record| matches!(record, Record::User { turn, .. } if Some(turn) == self.turn.as_ref());
-        if let Some(note) = self.note()
+        if !self.paths.is_empty()
             && let Some(made_it) = history
                 .list()
                 .unwrap_or_default()
                 .iter()
                 .find(|summary| history.read(&summary.id).is_ok_and(|records| records.iter().any(has_turn)))
         {
-            let _ = Journal::reopen(history.clone(), &made_it.id).and_then(|mut journal| journal.append(note));
+            let _ = Journal::reopen(history.clone(), &made_it.id)
+                .and_then(|mut journal| self.records().try_for_each(|record| journal.append(record)));
         }
     }
 
-    fn note(&self) -> Option<Record> {
+    fn leave(&mut self, reason: String) {
+        self.is_unfinished = true;
+        self.lines.push(reason);
+    }
+
+    fn records(&self) -> impl Iterator<Item = Record> {
         let paths = self.paths.join(", ");
-        (!paths.is_empty())
-            .then(|| Record::Note { content: format!("[The user has undone the latest changes to {paths}.]") })
+        let note = (!paths.is_empty())
+            .then(|| Record::Note { content: format!("[The user has undone the latest changes to {paths}.]") });
+        note.into_iter().chain(self.undone_turn().cloned().map(|turn| Record::Undone { turn }))
+    }
+
+    fn undone_turn(&self) -> Option<&TurnId> {
+        self.turn.as_ref().filter(|_| !self.is_unfinished && !self.paths.is_empty())
     }
 }
 
@@ -75,27 +89,39 @@ async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> 
         Restored { is_unfinished: !plan.problems.is_empty(), lines: plan.problems, ..Restored::default() };
     // Every question comes before any write, so that a stop in the middle of them changes nothing.
     let mut accepted = Vec::new();
-    for file in plan.files {
-        let path = &file.change.path;
+    for mut file in plan.files {
+        let path = file.change.path.to_string();
+        if let Some(reason) = gate.policy().read_only {
+            restored.leave(format!("Left {path}: {reason}."));
+            continue;
+        }
+        if let Err(unsaved) = gate.check_saved(&file.change.path).await {
+            restored.leave(unsaved.to_string());
+            continue;
+        }
         match decide(&file, &changed_since).await {
             Decision::Accept => accepted.push(file),
-            Decision::Unanswered => {
-                restored.is_unfinished = true;
-                restored.lines.push(format!(
-                    "Left {path}, which has changed since. Add --force to restore it \
-                 anyway, or --keep to go on without it."
-                ));
-            }
+            Decision::Amend(text) => match file.change.amended(&text) {
+                Ok(change) => {
+                    file.change = change;
+                    accepted.push(file);
+                }
+                Err(error) => restored.leave(error.to_string()),
+            },
+            Decision::Unanswered => restored.leave(format!(
+                "Left {path}, which has changed since. Add --force to restore it anyway, or --keep to go on without it."
+            )),
             _ => restored.lines.push(format!("Kept {path}, which has changed since.")),
         }
     }
     for file in accepted {
-        let path = file.change.path.to_string();
-        let applied = file.apply();
-        restored.is_unfinished |= applied.is_err();
+        if let Err(error) = file.apply() {
+            restored.leave(error.to_string());
+            continue;
+        }
         let verb = if file.change.after.is_some() { "Restored" } else { "Removed" };
-        restored.lines.push(applied.as_ref().map_or_else(ToString::to_string, |()| format!("{verb} {path}")));
-        restored.paths.extend(applied.map(|()| path));
+        restored.lines.push(format!("{verb} {}", file.change.path));
+        restored.paths.push(file.change.path.to_string());
     }
     restored.is_unfinished &= !matches!(changed_since, ChangedSince::Keep);
     if !restored.is_unfinished {
@@ -115,7 +141,7 @@ async fn decide(file: &Restoration, changed_since: &ChangedSince) -> Decision {
                 job: JobHandle::fresh(),
                 caller: String::new(),
                 title: format!("Restore {}", file.change.path),
-                detail: Detail::Write { diff: file.change.diff().unified },
+                detail: Detail::of_change(&file.change, file.change.diff().unified),
                 caution: Some(
                     "This file has changed since Helve wrote it, and restoring it loses those changes.".to_owned(),
                 ),
@@ -135,26 +161,34 @@ fn split_choice<'a>(words: &'a str, settings: &Settings, door: &Door) -> (&'a st
 }
 
 pub(crate) async fn undo(settings: &Settings, state: &mut State, door: &Door, words: &str) -> Result<String, Halt> {
-    let ("", changed_since) = split_choice(words, settings, door) else {
-        return Err(Halt::failed("/undo takes nothing but --force or --keep. To go back further, use /rewind."));
+    let (number, changed_since) = split_choice(words, settings, door);
+    let chosen = index_of(number).and_then(|index| state.messages().nth(index)).map(|(turn, _)| turn.clone());
+    let undoing = async {
+        let undone = match chosen {
+            Some(turn) => undo_turn(&settings.gate, Some(turn), changed_since).await,
+            None if number.is_empty() => undo_last_turn(&settings.gate, changed_since).await,
+            None => {
+                return Err(Halt::failed(
+                    "/undo takes a message's number, which /rewind lists, and --force or --keep.",
+                ));
+            }
+        };
+        undone.map_err(|error| Halt::failed(error.to_string()))
     };
-    let undoing =
-        async { undo_last_turn(&settings.gate, changed_since).await.map_err(|error| Halt::failed(error.to_string())) };
     let restored = door.unless_stopped(undoing).await?;
     tell_model(state, &restored);
+    if let Some(index) = state.messages().position(|(turn, _)| Some(turn) == restored.undone_turn()) {
+        door.events.emit(EventKind::Undone { number: index + 1 });
+    }
     if restored.is_unfinished { Err(Halt::failed(restored.to_string())) } else { Ok(restored.to_string()) }
 }
 
 pub(crate) async fn rewind(settings: &Settings, state: &mut State, door: &Door, words: &str) -> Result<String, Halt> {
     let (number, changed_since) = split_choice(words, settings, door);
-    let messages = state.records().iter().filter_map(|record| match record {
-        Record::User { turn, text, .. } => Some((turn.clone(), text.lines().next().unwrap_or_default().to_owned())),
-        _ => None,
-    });
+    let messages =
+        state.messages().map(|(turn, text)| (turn.clone(), text.lines().next().unwrap_or_default().to_owned()));
     let (turns, texts): (Vec<TurnId>, Vec<String>) = messages.unzip();
-    let Some(index) =
-        number.parse::<usize>().ok().and_then(|number| number.checked_sub(1)).filter(|&index| index < turns.len())
-    else {
+    let Some(index) = index_of(number).filter(|&index| index < turns.len()) else {
         let list: Vec<String> = (1..).zip(&texts).map(|(number, text)| format!("\n{number:3}  {text:.100}")).collect();
         let help =
             format!("Send /rewind N to take the files and the chat back to just before message N.{}", list.concat());
@@ -178,12 +212,17 @@ pub(crate) async fn rewind(settings: &Settings, state: &mut State, door: &Door, 
         return Err(Halt::failed(format!("The chat has not been rewound yet.\n{restored}")));
     }
     state.record(Record::Rewound { turn: turns[index].clone() });
+    door.events.emit(EventKind::Rewound { number: index + 1 });
     Ok(format!("Rewound to just before: {}\n{restored}", texts[index]))
 }
 
+fn index_of(number: &str) -> Option<usize> {
+    number.parse::<usize>().ok()?.checked_sub(1)
+}
+
 fn tell_model(state: &mut State, restored: &Restored) {
-    if let Some(note) = restored.note().filter(|_| !state.memory.messages.is_empty()) {
-        state.record(note);
+    if !state.memory.messages.is_empty() {
+        restored.records().for_each(|record| state.record(record));
     }
 }
 

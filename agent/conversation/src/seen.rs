@@ -38,10 +38,11 @@ impl Seen {
         (covered >= excerpt.total_lines).then_some(Record::Seen { path: excerpt.path, version: excerpt.version })
     }
 
-    /// The model knows what it wrote, and what an edit makes of a file that it knew.
+    /// The model knows what it wrote, and what an edit makes of a file that it knew, unless the user had a hand in it.
     pub(crate) fn after_write(&self, written: &WrittenFile) -> Option<Record> {
         let path = written.path.absolute();
         let knew_it = written.before.is_some() && self.whole.get(&path) == written.before.as_ref();
-        written.after.filter(|_| written.whole || knew_it).map(|version| Record::Seen { path, version })
+        let knows_it = !written.is_amended && (written.whole || knew_it);
+        written.after.filter(|_| knows_it).map(|version| Record::Seen { path, version })
     }
 }

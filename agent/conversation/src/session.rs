@@ -11,7 +11,9 @@ use crate::event::Events;
 use crate::halt::Halt;
 use crate::slash::Slash;
 use crate::state::State;
-use crate::{Account, Environment, EventKind, Record, Settings, TurnEnd, UserMessage, compact, restore, turn};
+use crate::{
+    Account, ContextUse, Environment, EventKind, Record, Settings, TurnEnd, UserMessage, compact, restore, turn,
+};
 
 /// A running turn's link with its front end.
 pub(crate) struct Door {
@@ -37,20 +39,22 @@ pub(crate) struct Tally {
     pub(crate) tokens: u64,
     /// The user's message has gone into the conversation.
     pub(crate) is_recorded: bool,
+    pub(crate) context: Option<ContextUse>,
 }
 
 pub(crate) async fn handle(environment: &dyn Environment, state: &mut State, door: &Door, message: UserMessage) {
+    door.events.emit(EventKind::Message { text: message.text.clone() });
     let mut tally = Tally::default();
     let (end, message) = match route(environment, state, door, message, &mut tally).await {
         Ok(answer) => (TurnEnd::Answered, answer),
         Err(Halt(end, message)) => (end, message),
     };
-    let Tally { account, tokens, is_recorded } = tally;
+    let Tally { account, tokens, is_recorded, context } = tally;
     if is_recorded {
         let message = if end == TurnEnd::Answered { String::new() } else { message.clone() };
-        state.record(Record::TurnEnded { end, message, account: account.clone(), tokens });
+        state.record(Record::TurnEnded { end, message, account: account.clone(), tokens, context });
     }
-    door.events.emit(EventKind::TurnEnded { end, message, account, tokens });
+    door.events.emit(EventKind::TurnEnded { end, message, account, tokens, context });
 }
 
 async fn route(
@@ -67,7 +71,8 @@ async fn route(
         Some(Slash { name: "compact", rest }) => {
             compact::run(&*open_model(environment, door).await?, state, door, rest, tally).await
         }
-        _ => turn::run(environment, settings, state, door, message, tally).await,
+        Some(Slash { name: "retry", rest: "" }) => turn::run(environment, settings, state, door, None, tally).await,
+        _ => turn::run(environment, settings, state, door, Some(message), tally).await,
     }
 }
 

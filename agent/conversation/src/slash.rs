@@ -1,3 +1,36 @@
+use helve_tools::skills::Catalog;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+const BUILT_IN: [(&str, &str); 4] = [
+    ("compact", "Summarise the conversation, to make room in the context"),
+    ("retry", "Go on with a turn that ended without an answer"),
+    ("rewind", "Take the files and the chat back to before a message"),
+    ("undo", "Restore the files that the last turn changed"),
+];
+
+/// Something that a message can start with, after a `/`.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SlashCommand {
+    pub name: String,
+    pub description: String,
+    pub is_skill: bool,
+}
+
+pub fn slash_commands(skills: &Catalog) -> Vec<SlashCommand> {
+    let built_in = BUILT_IN.into_iter().map(|(name, description)| (name, description, false));
+    let skills = skills.skills.iter().map(|skill| (skill.name.as_str(), skill.description.as_str(), true));
+    built_in
+        .chain(skills)
+        .map(|(name, description, is_skill)| SlashCommand {
+            name: name.into(),
+            description: description.into(),
+            is_skill,
+        })
+        .collect()
+}
+
 /// A message of the form `/name rest`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Slash<'a> {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use helve_gate::ReadableFolders;
 use helve_providers::{ContextSize, Message, Role};
+use helve_workspace::TurnId;
 
 use crate::context::{Calibration, chars_in};
 use crate::event::Events;
@@ -39,6 +40,14 @@ impl State {
 
     pub(crate) fn records(&self) -> &[Record] {
         &self.journal.records
+    }
+
+    /// The user's messages, with their turns. The first is number 1.
+    pub(crate) fn messages(&self) -> impl Iterator<Item = (&TurnId, &str)> {
+        self.records().iter().filter_map(|record| match record {
+            Record::User { turn, text, .. } => Some((turn, text.as_str())),
+            _ => None,
+        })
     }
 
     pub(crate) fn record(&mut self, record: Record) {
@@ -103,7 +112,11 @@ impl Memory {
                 self.push(Message::new(Role::User, content));
                 (self.seen, self.skills, self.calibration) = Default::default();
             }
-            Record::Partial { .. } | Record::Retract | Record::TurnEnded { .. } | Record::Rewound { .. } => {}
+            Record::Partial { .. }
+            | Record::Retract
+            | Record::TurnEnded { .. }
+            | Record::Undone { .. }
+            | Record::Rewound { .. } => {}
         }
     }
 

@@ -40,17 +40,20 @@ struct Turn<'a> {
     checks: Checks,
 }
 
+/// With no `message`, the last turn goes on from where it ended.
 pub(crate) async fn run(
     environment: &dyn Environment,
     mut settings: Settings,
     state: &mut State,
     door: &Door,
-    message: UserMessage,
+    message: Option<UserMessage>,
     tally: &mut Tally,
 ) -> Result<String, Halt> {
     let skills = Catalog::read(settings.gate.workspace(), settings.gate.policy());
     skills.warnings.iter().for_each(|warning| door.events.warn_once(warning.clone()));
-    let skill = match begin::requested_skill(&message.text, &skills, &state.memory, door)? {
+    let id = if message.is_some() { TurnId::fresh() } else { begin::unanswered_turn(state)? };
+    let text = message.as_ref().map_or("", |message| &message.text);
+    let skill = match begin::requested_skill(text, &skills, &state.memory, door)? {
         begin::Request::Answered(answer) => return Ok(answer),
         begin::Request::Load(skill) => Some(skill),
         begin::Request::None => None,
@@ -62,7 +65,7 @@ pub(crate) async fn run(
         _ => true,
     });
     let mut turn = Turn {
-        id: TurnId::fresh(),
+        id,
         model: open_model(environment, door).await?,
         tools: Arc::new(prompt::tool_set(&settings.gate)),
         spending: Spending::new(settings.limits.token_budget, state.memory.chars),
@@ -74,9 +77,14 @@ pub(crate) async fn run(
         door,
         tally,
     };
-    turn.begin(message, &skills, skill).await?;
+    turn.announce();
+    match message {
+        Some(message) => turn.begin(message, &skills, skill).await?,
+        None => turn.resume(),
+    }
     let answer = turn.answer().await;
     turn.tally.tokens = turn.spending.total();
+    turn.tally.context = Some(turn.state.memory.context(0, turn.model.context_size()));
     answer
 }
 

@@ -42,17 +42,30 @@ impl AgentOptions {
 
 pub struct AgentEnvironment {
     host: Host,
-    options: AgentOptions,
+    options: parking_lot::Mutex<AgentOptions>,
     opened: Mutex<Option<(Selection, Arc<Model>)>>,
 }
 
 impl AgentEnvironment {
     pub fn new(host: Host, options: AgentOptions) -> Self {
-        Self { host, options, opened: Mutex::default() }
+        Self { host, options: options.into(), opened: Mutex::default() }
+    }
+
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
+
+    pub fn options(&self) -> AgentOptions {
+        self.options.lock().clone()
+    }
+
+    /// They count from the next message.
+    pub fn set_options(&self, options: AgentOptions) {
+        *self.options.lock() = options;
     }
 
     async fn open_model(&self, notify: Notify<'_>) -> Result<Arc<Model>> {
-        let selection = self.host.select(&self.host.config(notify)?, &self.options)?;
+        let selection = self.host.select(&self.host.config(notify)?, &self.options())?;
         let mut opened = self.opened.lock().await;
         if let Some((_, model)) = opened.as_ref().filter(|(earlier, _)| *earlier == selection) {
             return Ok(Arc::clone(model));
@@ -66,12 +79,13 @@ impl AgentEnvironment {
 impl Environment for AgentEnvironment {
     fn settings(&self, notify: Notify<'_>) -> Result<Settings, String> {
         let config = self.host.config(notify).map_err(|error| format!("{error:#}"))?;
-        let AgentOptions { allowed, is_attended, .. } = self.options;
+        let options = self.options();
+        let AgentOptions { allowed, is_attended, .. } = options;
         Ok(Settings {
             gate: self.host.gate_under(&config),
-            limits: self.options.limits(&config),
+            limits: options.limits(&config),
             allowed: Allowed { writes: allowed.writes || config.user.auto_approve_writes, ..allowed },
-            effort: self.options.effort.clone().or_else(|| config.user.effort.clone()),
+            effort: options.effort.or_else(|| config.user.effort.clone()),
             check: self.host.check(&config, is_attended),
             is_attended,
         })

@@ -1,6 +1,7 @@
 //! The user's settings and the projects'. They are two types, so a repository has no way to say what only the user may.
 
 mod file;
+mod overlay;
 mod project;
 mod user;
 
@@ -11,8 +12,10 @@ use anyhow::{Context, Result, bail};
 use helve_gate::{Permissions, SandboxSettings};
 use helve_providers::Notify;
 use helve_workspace::{MIB, Workspace};
+use serde_json::json;
 
 use self::file::ConfigFile;
+pub use self::overlay::Overlay;
 pub use self::project::ProjectConfig;
 pub use self::user::{KeyCommand, ProviderConfig, UserConfig, UserPath};
 use crate::Home;
@@ -29,9 +32,9 @@ pub struct Config {
 }
 
 impl Config {
-    pub(crate) fn read(home: &Home, workspace: &Workspace, notify: Notify<'_>) -> Result<Self> {
+    pub(crate) fn read(home: &Home, workspace: &Workspace, overlay: &Overlay, notify: Notify<'_>) -> Result<Self> {
         let mut config = Self::default();
-        let path = home.config_file();
+        let (path, mut settings) = (home.config_file(), json!({}));
         if path.exists() {
             let unreadable = || format!("Cannot read {}. It must be a text file of at most 1 MiB", path.display());
             if !path.metadata().is_ok_and(|found| found.is_file() && found.len() <= MIB) {
@@ -41,8 +44,17 @@ impl Config {
             std::fs::File::open(&path)
                 .and_then(|file| file.take(MIB).read_to_end(&mut bytes))
                 .with_context(unreadable)?;
-            config.user = UserConfig::read(ConfigFile::parse(&path, &bytes)?, notify)?;
+            let mut file = ConfigFile::parse(&path, &bytes)?;
+            config.user = UserConfig::read(&mut file, notify)?;
+            settings = file.value;
             config.files.push(path);
+        }
+        if !overlay.settings.is_empty() {
+            // Each is read alone first, so that a mistake is named where it was made.
+            let mut editor = ConfigFile::of_editor(overlay.settings.clone());
+            UserConfig::read(&mut editor, notify)?;
+            overlay::lay_over(&mut settings, editor.value);
+            config.user = serde_json::from_value(settings)?;
         }
         for root in workspace.roots() {
             let path = root.join(PROJECT_FILE);

@@ -7,18 +7,20 @@ mod providers;
 mod token;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use helve_conversation::History;
-use helve_gate::{Gate, Policy};
+use helve_gate::{Editor, Gate, Policy};
 use helve_providers::{Notify, PRESETS};
 use helve_workspace::{UndoStore, Workspace, real_path};
+use parking_lot::RwLock;
 
 pub use agent::{AgentEnvironment, AgentOptions};
 pub use home::Home;
-pub use providers::Selection;
+pub use providers::{ProviderAnswer, Selection};
 
-use crate::config::Config;
+use crate::config::{Config, Overlay};
 
 #[derive(Clone)]
 pub struct Host {
@@ -27,6 +29,8 @@ pub struct Host {
     gate: Gate,
     /// This workspace's own part of the data folder.
     data: PathBuf,
+    /// Shared with every clone, so that a change reaches conversations that are open.
+    overlay: Arc<RwLock<Overlay>>,
 }
 
 impl Host {
@@ -35,7 +39,20 @@ impl Host {
         let (home, workspace) = (Home::locate()?, Workspace::open(roots)?);
         let data = home.data_of(&workspace);
         let gate = Gate::new(workspace, helve_tools::built_in(), Some(UndoStore::at(data.join("undo"))));
-        Ok(Self { home, gate, data })
+        Ok(Self { home, gate, data, overlay: Arc::default() })
+    }
+
+    pub fn with_editor(self, editor: Arc<dyn Editor>) -> Self {
+        Self { gate: self.gate.with_editor(editor), ..self }
+    }
+
+    pub fn set_overlay(&self, overlay: Overlay) {
+        *self.overlay.write() = overlay;
+    }
+
+    /// A copy on which to try out settings that are not saved yet.
+    pub fn trying(&self, overlay: Overlay) -> Self {
+        Self { overlay: Arc::new(overlay.into()), ..self.clone() }
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -46,9 +63,9 @@ impl Host {
         History::at(self.data.join("conversations"))
     }
 
-    /// The settings as the files have them now.
+    /// The settings as the files and the editor have them now.
     pub fn config(&self, notify: Notify<'_>) -> Result<Config> {
-        Config::read(&self.home, self.workspace(), notify)
+        Config::read(&self.home, self.workspace(), &self.overlay.read(), notify)
     }
 
     pub fn gate_under(&self, config: &Config) -> Gate {
@@ -60,6 +77,7 @@ impl Host {
             permissions: config.permissions(),
             sandbox: config.sandbox(),
             withheld_variables: secret_variables(config),
+            read_only: self.overlay.read().read_only,
         })
     }
 

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use helve_providers::{
-    KeySource, Model, ModelChoice, Notify, PRESETS, Preset, Provider, Secret, Service, discover, keychain,
-    local_providers,
+    KeySource, Model, ModelChoice, ModelInfo, Notify, PRESETS, Preset, Provider, ProviderError, Secret, Service,
+    discover, keychain, local_providers,
 };
 use helve_workspace::{Digest, Program, private};
 
 use crate::config::{Config, KeyCommand, ProviderConfig, UserConfig};
 use crate::{AgentOptions, Host, secret_variables, variable};
+
+pub type ProviderAnswer = (Provider, Result<Vec<ModelInfo>, ProviderError>);
 
 /// Two equal selections mean the same model, so its connection and what has been learned of it can be kept.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,6 +86,10 @@ fn split_model<'a>(
     }
 }
 
+async fn ask(provider: Provider) -> ProviderAnswer {
+    (provider.clone(), async { Service::connect(provider).await?.models().await }.await)
+}
+
 fn preset_names() -> String {
     PRESETS.iter().map(|preset| preset.name).collect::<Vec<_>>().join(", ")
 }
@@ -116,6 +122,24 @@ impl Host {
         let fallback = if name == usual_provider { usual_model.or(own_model) } else { own_model.or(usual_model) };
         let provider = name.map(|name| self.provider_named(config, name)).transpose()?;
         Ok(Selection { provider, model: choose(flag_model.or(fallback)) })
+    }
+
+    /// The models of the chosen provider, or else of all that are set, or else of the local services that answer.
+    pub async fn ask_providers(&self, config: &Config, options: &AgentOptions) -> Result<Vec<ProviderAnswer>> {
+        let own = &config.user.providers;
+        let mut providers: Vec<Provider> = if options.provider.is_some() || options.base_url.is_some() || own.is_empty()
+        {
+            self.select(config, options)?.provider.into_iter().collect()
+        } else {
+            own.iter().map(|provider| self.provider_named(config, &provider.name)).collect::<Result<_>>()?
+        };
+        let is_guessing = providers.is_empty();
+        if is_guessing {
+            providers = Self::local_providers();
+        }
+        let mut answers = futures::future::join_all(providers.into_iter().map(ask)).await;
+        answers.retain(|(_, answer)| !is_guessing || answer.is_ok());
+        Ok(answers)
     }
 
     /// One of the user's providers, or else a preset as it comes.
@@ -163,6 +187,8 @@ impl Host {
             };
             // Not in the workspace, where a relative path would run the repository's program.
             KeySource::Command(Program { words, folder: self.home.config.clone(), withheld: secret_variables(config) })
+        } else if let Some(key) = self.overlay.read().keys.get(&settings.name) {
+            KeySource::Given(key.clone())
         } else if let Some(name) = provider.usual_key_variable().filter(|name| !is_expected && variable(name).is_some())
         {
             KeySource::Variable { name: name.to_owned(), is_required: true }

@@ -62,6 +62,10 @@ impl ProviderError {
         signs.iter().any(|sign| self.complaint().contains(sign))
     }
 
+    pub fn is_about_key(&self) -> bool {
+        matches!(self, Self::Refused { status: 401 | 403, .. })
+    }
+
     /// Whether the request was too long for the model's context.
     pub fn is_overflow(&self) -> bool {
         mentions_overflow(&self.complaint())

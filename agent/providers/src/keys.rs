@@ -43,6 +43,8 @@ pub enum KeySource {
         is_required: bool,
     },
     Command(Program),
+    /// Handed over by the editor, from its secret storage.
+    Given(Secret),
     /// The entry under the provider's name. Unless one `is_expected`, it is sought only once the service demands a key.
     Keychain {
         is_expected: bool,
@@ -61,6 +63,7 @@ impl KeySource {
                 .await
                 .map(Some)
                 .map_err(|problem| format!("its `apiKeyCommand` {problem}. Try it in a shell.")),
+            Self::Given(key) => Ok(Some(key.clone())),
             Self::Keychain { is_expected: true } => {
                 keychain::get(provider).await.map_err(|error| format!("its key cannot be read. {error}"))
             }
@@ -78,8 +81,9 @@ impl KeySource {
             }
             Self::Variable { name, .. } => format!("Check the key in {name}."),
             Self::Command(_) => "Check the key that its `apiKeyCommand` prints.".to_owned(),
+            Self::Given(_) => "Check its key, and enter it again with \"Helve: Set API key\".".to_owned(),
             Self::Keychain { .. } => format!(
-                "Store its key in the keychain with `helve keys set {}`, or set {}.",
+                "Store its key with `helve keys set {}` or the editor's \"Helve: Set API key\", or set {}.",
                 provider.name,
                 provider.usual_key_variable().unwrap_or("its `apiKeyEnv`")
             ),

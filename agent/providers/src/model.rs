@@ -183,5 +183,6 @@ impl Model {
 }
 
 fn short_of_memory(tokens: u64) -> String {
-    format!("Memory is short, so the context is {tokens} tokens. Close other programs, or set it with --context-size.")
+    let advice = "Close other programs, or set it with --context-size or `contextSizes`.";
+    format!("Memory is short, so the context is {tokens} tokens. {advice}")
 }

@@ -15,6 +15,6 @@ mod tool_set;
 mod verdict;
 
 pub use parser::Parser;
-pub use render::{render_result, render_tagged};
+pub use render::{render_result, render_tagged, result_text};
 pub use reply::{Delta, Ending, Malformed, Reply, ToolCall};
 pub use tool_set::{ToolSet, ToolShape};

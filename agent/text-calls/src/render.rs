@@ -46,6 +46,12 @@ pub fn render_result(text: &str) -> String {
     render_tagged("tool_result", "", text)
 }
 
+/// What is between the tags of a rendered result.
+pub fn result_text(rendered: &str) -> &str {
+    let inside = rendered.strip_prefix("<tool_result>\n").and_then(|rest| rest.strip_suffix("\n</tool_result>"));
+    inside.unwrap_or(rendered)
+}
+
 /// `text` between tags that it cannot close, so that it cannot pass for the user's words.
 pub fn render_tagged(tag: &str, attributes: &str, text: &str) -> String {
     let (text, closer) = (text.strip_suffix('\n').unwrap_or(text), format!("</{tag}"));

@@ -18,10 +18,13 @@ use crate::listing::listed;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 const MAX_CLIENT_NAME_CHARS: usize = 60;
 
+/// The gate and the terms for the next call, or why there can be none.
+type Terms = dyn Fn() -> Result<(Gate, Caller), String> + Send + Sync;
+
 #[derive(Clone)]
 pub struct Endpoint {
     gate: Gate,
-    caller: Caller,
+    terms: Arc<Terms>,
     /// Present if the user lets clients do the asking.
     questions: Option<Arc<Questions>>,
 }
@@ -29,7 +32,12 @@ pub struct Endpoint {
 impl Endpoint {
     /// Every client calls on `caller`'s terms.
     pub fn new(gate: Gate, caller: Caller) -> Self {
-        Self { gate, caller, questions: None }
+        Self::following(gate.clone(), move || Ok((gate.clone(), caller.clone())))
+    }
+
+    /// Lists the tools of `gate`, and asks for the `terms` of each call, so that a change of settings counts at once.
+    pub fn following(gate: Gate, terms: impl Fn() -> Result<(Gate, Caller), String> + Send + Sync + 'static) -> Self {
+        Self { gate, terms: Arc::new(terms), questions: None }
     }
 
     /// Lets a client that offers elicitation ask for approval itself. Helve must then take its word for the answer.
@@ -41,8 +49,7 @@ impl Endpoint {
         &self.gate
     }
 
-    fn caller_for(&self, context: &RequestContext<RoleServer>) -> Caller {
-        let mut caller = self.caller.clone();
+    fn caller_for(&self, mut caller: Caller, context: &RequestContext<RoleServer>) -> Caller {
         if let Some(client) = context.client_info() {
             caller.name = format!("{} \"{:.MAX_CLIENT_NAME_CHARS$}\"", caller.name, client.name);
         }
@@ -85,7 +92,12 @@ impl ServerHandler for Endpoint {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         self.gate.registry().spec(&request.name).map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-        let job = self.gate.start(self.caller_for(&context), &request.name, request.arguments.unwrap_or_default());
+        let (gate, caller) = match (self.terms)() {
+            Ok(terms) => terms,
+            Err(problem) => return Ok(CallToolResult::error(vec![ContentBlock::text(problem)]).into()),
+        };
+        let patience = caller.patience;
+        let job = gate.start(self.caller_for(caller, &context), &request.name, request.arguments.unwrap_or_default());
         let is_stateless = context.protocol_version().is_some_and(|version| !version.has_initialize());
         let question = async {
             match self.questions.as_ref().filter(|_| is_stateless && can_elicit(&context)) {
@@ -97,7 +109,7 @@ impl ServerHandler for Endpoint {
             }
         };
         tokio::select! {
-            outcome = job.wait(self.caller.patience, &context.ct) => Ok(result_of(outcome).into()),
+            outcome = job.wait(patience, &context.ct) => Ok(result_of(outcome).into()),
             question = question => Ok(question.into()),
             never = report_progress(&context) => match never {},
         }

@@ -15,6 +15,7 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 
 use crate::{Endpoint, EndpointError};
 
@@ -22,6 +23,8 @@ use crate::{Endpoint, EndpointError};
 const MAX_BODY_BYTES: usize = 32 << 20;
 /// Clients sit idle over lunch, and not all of them recover from a lost session.
 const IDLE_SESSION: Duration = Duration::from_hours(4);
+
+pub const DEFAULT_PORT: u16 = 4923;
 
 pub fn url_for(port: u16) -> String {
     format!("http://127.0.0.1:{port}/mcp")
@@ -43,6 +46,10 @@ impl HttpServer {
         Ok(Self { port: listener.local_addr().map_err(failed)?.port(), listener })
     }
 
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
     pub fn url(&self) -> String {
         url_for(self.port)
     }
@@ -50,7 +57,11 @@ impl HttpServer {
     /// Serves until dropped. With no `token`, any program on this machine may call.
     pub async fn serve(self, endpoint: Endpoint, token: Option<String>) -> Result<(), EndpointError> {
         let port = self.port;
+        // Connections and sessions are tasks of their own, which would otherwise go on answering.
+        let stop = CancellationToken::new();
+        let _stop_when_dropped = stop.drop_guard_ref();
         let config = StreamableHttpServerConfig::default()
+            .with_cancellation_token(stop.child_token())
             .with_allowed_hosts(["127.0.0.1", "localhost"])
             .with_allowed_origins([format!("http://127.0.0.1:{port}"), format!("http://localhost:{port}")])
             .with_max_request_body_bytes(MAX_BODY_BYTES);
@@ -64,7 +75,8 @@ impl HttpServer {
         }
         // Otherwise each small event of a reply waits for the client's delayed acknowledgement.
         let listener = self.listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        axum::serve(listener, router).await.map_err(|source| EndpointError::Listen { port, source })
+        let serving = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
+        serving.await.map_err(|source| EndpointError::Listen { port, source })
     }
 }
 

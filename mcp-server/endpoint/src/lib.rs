@@ -4,11 +4,13 @@ mod elicitation;
 mod handler;
 mod http;
 mod listing;
+mod registration;
 mod stdio;
 
 pub use handler::Endpoint;
-pub use http::{HttpServer, url_for};
+pub use http::{DEFAULT_PORT, HttpServer, url_for};
 pub use listing::tool_object;
+pub use registration::{Client, Transport};
 pub use stdio::serve_stdio;
 
 #[derive(Debug, thiserror::Error)]

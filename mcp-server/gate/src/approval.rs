@@ -1,6 +1,8 @@
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
+use helve_workspace::{FileChange, TextFile, readable};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -29,6 +31,9 @@ pub enum Detail {
     /// A change to a file, as a unified diff.
     Write {
         diff: String,
+        /// `None` if the text does not change, or there is none.
+        #[serde(skip)]
+        review: Option<Arc<Review>>,
     },
     Command {
         command: String,
@@ -40,11 +45,26 @@ pub enum Detail {
     },
 }
 
+/// A file's whole text before and after a change, for a reviewer who has an editor. `None` is no file.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Review {
+    pub path: PathBuf,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
 impl Detail {
+    pub fn of_change(change: &FileChange, diff: String) -> Self {
+        let has_text = change.after.is_some() || change.before.as_deref().and_then(TextFile::decode).is_some();
+        let [before, after] = [&change.before, &change.after].map(|bytes| bytes.as_deref().map(readable));
+        let review = has_text.then(|| Arc::new(Review { path: change.path.absolute(), before, after }));
+        Self::Write { diff, review }
+    }
+
     /// The diff or the command.
     pub fn text(&self) -> &str {
         match self {
-            Self::Write { diff: text } | Self::Command { command: text } => text,
+            Self::Write { diff: text, .. } | Self::Command { command: text } => text,
             Self::Read | Self::Question { .. } => "",
         }
     }
@@ -53,6 +73,8 @@ impl Detail {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Decision {
     Accept,
+    /// Of a change with a [`Review`]: the person wants this text in the file instead.
+    Amend(String),
     /// With the person's reason, which may be empty.
     Reject(String),
     /// To a question.

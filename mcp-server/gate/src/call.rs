@@ -26,11 +26,14 @@ pub struct Call {
     has_asked: AtomicBool,
     has_run_command: AtomicBool,
     written: Mutex<Vec<WrittenFile>>,
+    /// What the gate adds to the tool's result.
+    notes: Mutex<Vec<String>>,
 }
 
 impl Call {
     pub(crate) fn new(gate: Gate, caller: Caller, job: Job) -> Self {
-        Self { gate, caller, job, has_asked: false.into(), has_run_command: false.into(), written: Mutex::default() }
+        let (written, notes) = Default::default();
+        Self { gate, caller, job, has_asked: false.into(), has_run_command: false.into(), written, notes }
     }
 
     pub fn cancellation(&self) -> &CancellationToken {
@@ -75,8 +78,9 @@ impl Call {
         })
     }
 
-    /// Succeeds only on Accept. With a `caution`, no flag could have allowed this in advance.
-    async fn approve(&self, title: String, detail: Detail, caution: Option<&str>) -> Result<(), ToolError> {
+    /// Succeeds only if it is accepted, with the user's own text if they have amended it. With a `caution`, no flag
+    /// could have allowed this in advance.
+    async fn approve(&self, title: String, detail: Detail, caution: Option<&str>) -> Result<Option<String>, ToolError> {
         let (undone, flag) = match detail {
             Detail::Write { .. } => ("written", "writes"),
             Detail::Command { .. } => ("run", "commands"),
@@ -84,7 +88,8 @@ impl Call {
         };
         let how = self.caller.how_to_be_asked;
         Err(ToolError::Refused(match (self.propose(title, detail, caution).await?, caution) {
-            (Decision::Accept, _) => return Ok(()),
+            (Decision::Accept, _) => return Ok(None),
+            (Decision::Amend(text), _) => return Ok(Some(text)),
             (Decision::Unanswered, Some(caution)) => {
                 format!("Nothing was {undone}: nobody is there to approve it. {caution} The user can {how}.")
             }
@@ -137,6 +142,7 @@ impl Call {
     }
 
     pub(crate) fn record_effects(&self, outcome: &mut Outcome) {
+        outcome.output.text.extend(self.notes.lock().iter().flat_map(|note| ["\n", note]));
         outcome.written = std::mem::take(&mut self.written.lock());
         outcome.ran_command = self.has_run_command.load(Ordering::Relaxed);
         outcome.was_asked = self.has_asked.load(Ordering::Relaxed);

@@ -43,7 +43,7 @@ pub trait Observer: Send + Sync {
     fn output(&self, _text: &str) {}
     /// Something that the user should know.
     fn notice(&self, message: &str);
-    fn finished(&self, _tool: &ToolSpec, _arguments: &Arguments, _outcome: &Outcome) {}
+    fn finished(&self, _caller: &str, _tool: &ToolSpec, _arguments: &Arguments, _outcome: &Outcome) {}
 }
 
 /// Folders outside the workspace that a caller may read. Its clones share them.

@@ -3,13 +3,13 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use futures::FutureExt;
-use helve_workspace::{FileError, UndoStore, Workspace};
+use helve_workspace::{ConfinedPath, FileError, UndoStore, Workspace};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::jobs::Jobs;
 use crate::registry::Registered;
-use crate::{Arguments, Call, Caller, Job, Outcome, Output, Policy, Registry, Status, ToolError, ToolSpec};
+use crate::{Arguments, Call, Caller, Editor, Job, Outcome, Output, Policy, Registry, Status, ToolError, ToolSpec};
 
 /// How often a write that nobody reviewed is prepared afresh because another writer came first.
 const MAX_ATTEMPTS: usize = 200;
@@ -22,6 +22,7 @@ pub struct Gate {
     pub(crate) jobs: Arc<Jobs>,
     pub(crate) undo: Option<UndoStore>,
     pub(crate) has_described_sandbox: Arc<AtomicBool>,
+    pub(crate) editor: Option<Arc<dyn Editor>>,
     registry: Arc<Registry>,
 }
 
@@ -35,6 +36,7 @@ impl Gate {
             jobs: Arc::default(),
             undo,
             has_described_sandbox: Arc::default(),
+            editor: None,
             registry,
         }
     }
@@ -42,6 +44,10 @@ impl Gate {
     /// The same gate under newer settings. Calls that are under way keep theirs.
     pub fn with_policy(&self, policy: Policy) -> Self {
         Self { policy: Arc::new(policy), ..self.clone() }
+    }
+
+    pub fn with_editor(self, editor: Arc<dyn Editor>) -> Self {
+        Self { editor: Some(editor), ..self }
     }
 
     /// The same gate, as a door that offers only some of the tools sees it.
@@ -65,6 +71,16 @@ impl Gate {
 
     pub fn registry(&self) -> &Registry {
         &self.registry
+    }
+
+    /// Refuses a write that would come between the user and edits that they have not saved.
+    pub async fn check_saved(&self, path: &ConfinedPath) -> Result<(), FileError> {
+        match &self.editor {
+            Some(editor) if editor.has_unsaved_edits(&path.absolute()).await => {
+                Err(FileError::Unsaved(path.to_string()))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Runs a call to its end. Stop it with `cancel` and not by dropping it, so that a write is always recorded.
@@ -112,7 +128,7 @@ impl Gate {
         call.record_effects(&mut outcome);
         outcome.output.cut_to(call.result_room());
         if let (Some(observer), Value::Object(arguments)) = (&call.caller().observer, &arguments) {
-            observer.finished(&tool.spec, arguments, &outcome);
+            observer.finished(&call.caller().name, &tool.spec, arguments, &outcome);
         }
         outcome
     }

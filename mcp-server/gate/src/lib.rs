@@ -6,6 +6,7 @@
 mod approval;
 mod call;
 mod caller;
+mod editor;
 mod gate;
 mod jobs;
 mod outcome;
@@ -16,9 +17,10 @@ mod schema;
 mod tool;
 mod validation;
 
-pub use approval::{Approver, Decision, Detail, Proposal};
+pub use approval::{Approver, Decision, Detail, Proposal, Review};
 pub use call::{Call, CommandReport, WriteKind, WritePath};
 pub use caller::{Allowed, Caller, KnownFiles, Observer, Patience, ReadableFolders};
+pub use editor::Editor;
 pub use gate::Gate;
 pub use jobs::{JOBS_GROUP, Job, JobHandle};
 pub use outcome::{Excerpt, Outcome, Output, Status, ToolError, WrittenFile};

@@ -98,6 +98,11 @@ impl Outcome {
         Self { status, output, written: Vec::new(), ran_command: false, was_asked: false }
     }
 
+    /// It wrote or ran something on the strength of a setting, a rule or a flag.
+    pub fn is_auto_approved(&self) -> bool {
+        !self.was_asked && (self.ran_command || !self.written.is_empty())
+    }
+
     pub fn is_error(&self) -> bool {
         !matches!(self.status, Status::Done | Status::Pending)
     }
@@ -126,6 +131,8 @@ pub struct WrittenFile {
     pub after: Option<Digest>,
     /// The caller supplied all of the new text, and not only a passage.
     pub whole: bool,
+    /// The user edited the change before accepting it.
+    pub is_amended: bool,
     pub added: usize,
     pub removed: usize,
 }

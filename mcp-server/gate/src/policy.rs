@@ -144,6 +144,8 @@ pub struct Policy {
     pub sandbox: SandboxSettings,
     /// Variables that hold keys, which no command gets.
     pub withheld_variables: Vec<String>,
+    /// Why nothing at all may be written or run, as the end of a sentence.
+    pub read_only: Option<&'static str>,
 }
 
 /// A path, in the two forms that rules can name it by.
@@ -176,6 +178,8 @@ impl Policy {
         let Permissions { allow, ask, deny } = &self.permissions;
         if let denied @ Verdict::Deny(_) = self.reading(place) {
             denied
+        } else if let Some(reason) = self.read_only {
+            Verdict::Deny(reason)
         } else if deny.write.iter().any(|rule| rule.may_cover(place)) {
             DENY_RULE
         } else if has_protected_name(place.relative) || is_within(place.absolute, &self.settings) {
@@ -199,7 +203,9 @@ impl Policy {
         let Permissions { allow, ask, deny } = &self.permissions;
         let has_limits = !(deny.commands.is_empty() && ask.commands.is_empty());
         let closest = |rules: &Rules| rules.commands.iter().filter_map(|rule| rule.likeness(command)).max();
-        if closest(deny) == Some(Likeness::Same) {
+        if let Some(reason) = self.read_only {
+            Verdict::Deny(reason)
+        } else if closest(deny) == Some(Likeness::Same) {
             DENY_RULE
         } else if closest(ask).is_some() {
             ASK_RULE

@@ -14,11 +14,16 @@ mod support;
 mod wait;
 mod write_file;
 
-use helve_gate::Registry;
+use helve_gate::{Gate, Registry};
 
 /// The group of tools that talk to the user, which only the agent's door offers.
 pub const DIALOGUE_GROUP: &str = "dialogue";
 pub const SKILLS_GROUP: &str = "skills";
+
+/// The gate as every door but the agent's offers it.
+pub fn without_dialogue(gate: &Gate) -> Gate {
+    gate.offering(|spec| spec.group != DIALOGUE_GROUP)
+}
 
 pub fn built_in() -> Registry {
     Registry::default()

@@ -9,7 +9,7 @@ use cap_std::fs::Dir;
 use cap_tempfile::TempFile;
 use parking_lot::Mutex;
 
-use crate::{ConfinedPath, Diff, FileError};
+use crate::{ConfinedPath, Diff, FileError, PlainText, TextFile};
 
 /// How long to wait for another process's lock on a folder. Helve holds one only to compare and rename.
 const FOLDER_LOCK_PATIENCE: Duration = Duration::from_secs(2);
@@ -36,6 +36,18 @@ impl FileChange {
 
     pub fn diff(&self) -> Diff {
         Diff::between(&self.path.to_string(), self.before.as_deref(), self.after.as_deref())
+    }
+
+    /// The same change, leading to a reviewer's `text` instead. The file keeps its encoding and line endings.
+    pub fn amended(&self, text: &str) -> Result<Self, FileError> {
+        let path = self.path.to_string();
+        let model = [&self.before, &self.after].into_iter().flatten().find(|bytes| !bytes.is_empty());
+        let file = TextFile::decode(model.map_or(&[], Vec::as_slice)).ok_or_else(|| FileError::Binary(path.clone()))?;
+        let saved = PlainText::new(&file.text);
+        let everything = 0..saved.as_str().len();
+        let unencodable = |character| FileError::Unencodable { path, encoding: file.encoding.name(), character };
+        let after = file.encoding.encode(&saved.replace(&[everything], text)).map_err(unencodable)?;
+        Ok(Self { path: self.path.clone(), before: self.before.clone(), after: Some(after), mode: self.mode })
     }
 
     /// Fails if [`Self::commit`] would be refused now, so that nobody is asked to approve it.

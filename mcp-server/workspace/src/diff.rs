@@ -51,7 +51,8 @@ impl Diff {
     }
 }
 
-fn readable(bytes: &[u8]) -> String {
+/// Bytes as a reviewer sees them: decoded, and with LF endings.
+pub fn readable(bytes: &[u8]) -> String {
     match TextFile::decode(bytes) {
         Some(file) => PlainText::new(&file.text).into_string(),
         // Shown anyway: a NUL in new content must not hide the rest from the reviewer.

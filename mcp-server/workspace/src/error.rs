@@ -30,6 +30,8 @@ pub enum FileError {
     Unencodable { path: String, encoding: &'static str, character: char },
     #[error("{0} changed after this change was prepared, so nothing was written. Read it again, then retry.")]
     Changed(String),
+    #[error("{0} has unsaved edits in the editor, so nothing was written. The user must save or revert it first.")]
+    Unsaved(String),
     #[error("Cannot {action} {path}: {source}. {}", advice(source))]
     Io { action: &'static str, path: String, source: io::Error },
 }

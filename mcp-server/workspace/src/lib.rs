@@ -18,7 +18,7 @@ mod undo;
 
 pub use change::FileChange;
 pub use confined::{ConfinedPath, Entry, EntryKind, OpenFile};
-pub use diff::Diff;
+pub use diff::{Diff, readable};
 pub use digest::Digest;
 pub use encoding::{TextEncoding, TextFile};
 pub use error::FileError;

@@ -9,7 +9,6 @@ use helve_tools::skills::Catalog;
 use helve_workspace::find_program;
 use parking_lot::Mutex;
 
-use super::models::ask_providers;
 use crate::arguments::ServiceChoice;
 use crate::exit::Exit;
 use crate::terminal;
@@ -53,7 +52,7 @@ pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
     let config = match host.config(&|warning| report.warnings.lock().push(warning)) {
         Ok(config) => {
             report.settings(host, &config, &options)?;
-            report.services(host, &config, &arguments.service, &options).await?;
+            report.services(host, &config, &options).await?;
             config
         }
         Err(error) => {
@@ -101,15 +100,9 @@ impl Report {
         lines.iter().try_for_each(|line| self.add(Finding::Neutral, line))
     }
 
-    async fn services(
-        &mut self,
-        host: &Host,
-        config: &Config,
-        choice: &ServiceChoice,
-        options: &AgentOptions,
-    ) -> io::Result<()> {
+    async fn services(&mut self, host: &Host, config: &Config, options: &AgentOptions) -> io::Result<()> {
         Self::heading("\nProviders")?;
-        match ask_providers(host, config, choice).await {
+        match host.ask_providers(config, options).await {
             Err(error) => return self.add(Finding::Problem, &error.to_string()),
             Ok(answers) if answers.is_empty() => {
                 return self.add(Finding::Problem, &ProviderError::NoneFound.to_string());

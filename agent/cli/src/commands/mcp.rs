@@ -2,18 +2,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use helve_endpoint::{Endpoint, HttpServer};
+use helve_endpoint::{Client, DEFAULT_PORT, Endpoint, HttpServer, Transport};
 use helve_gate::{Allowed, Caller, Gate, JOBS_GROUP, Observer, Outcome, Patience, ToolSpec};
 use helve_host::Host;
 
-use super::registration::{Client, Transport};
 use crate::arguments::Allow;
 use crate::exit::{Exit, UsageError};
 use crate::terminal::approver::TerminalApprover;
 use crate::terminal::signals::Interrupts;
 use crate::terminal::{self, rows, style};
-
-const DEFAULT_PORT: u16 = 4923;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -51,7 +48,7 @@ fn seconds(text: &str) -> Result<Duration> {
 
 pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
     let config = host.config(&terminal::warn)?;
-    let gate = select_tools(&super::tools::without_dialogue(&host.gate_under(&config)), &arguments.tools)?;
+    let gate = select_tools(&helve_tools::without_dialogue(&host.gate_under(&config)), &arguments.tools)?;
     let token = (!arguments.no_auth && !arguments.stdio).then(|| host.mcp_token(&config)).transpose()?;
     let port = arguments.port.or(config.user.mcp.port).unwrap_or(DEFAULT_PORT);
     let mut allowed = arguments.allow.allowed();
@@ -150,7 +147,7 @@ impl Observer for CallLog {
         terminal::warn(message.to_owned());
     }
 
-    fn finished(&self, tool: &ToolSpec, arguments: &helve_gate::Arguments, outcome: &Outcome) {
+    fn finished(&self, _caller: &str, tool: &ToolSpec, arguments: &helve_gate::Arguments, outcome: &Outcome) {
         if let Some(terminal) = self.0.as_ref().filter(|_| tool.group != JOBS_GROUP) {
             terminal.note_between_questions(rows::call(
                 &tool.name,

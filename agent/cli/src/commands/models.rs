@@ -1,8 +1,7 @@
 use anyhow::{Result, bail};
 use helve_gate::printable;
 use helve_host::Host;
-use helve_host::config::Config;
-use helve_providers::{ModelInfo, Provider, ProviderError, Service};
+use helve_providers::{ModelInfo, ProviderError};
 use serde_json::json;
 
 use crate::arguments::ServiceChoice;
@@ -20,7 +19,7 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
     let config = host.config(&terminal::warn)?;
-    let answers = ask_providers(host, &config, &arguments.service).await?;
+    let answers = host.ask_providers(&config, &arguments.service.options()?).await?;
     if answers.is_empty() {
         bail!(ProviderError::NoneFound);
     }
@@ -48,35 +47,4 @@ pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
         terminal::print(&printable(&format!("{provider:width$}  {}{size}", model.name)))?;
     }
     Ok(exit)
-}
-
-/// The models of the chosen provider, or else of all that are set, or else of the local services that answer.
-pub(super) async fn ask_providers(
-    host: &Host,
-    config: &Config,
-    choice: &ServiceChoice,
-) -> Result<Vec<(Provider, Result<Vec<ModelInfo>, ProviderError>)>> {
-    let options = choice.options()?;
-    let mut providers: Vec<Provider> =
-        if options.provider.is_some() || options.base_url.is_some() || config.user.providers.is_empty() {
-            host.select(config, &options)?.provider.into_iter().collect()
-        } else {
-            config
-                .user
-                .providers
-                .iter()
-                .map(|provider| host.provider_named(config, &provider.name))
-                .collect::<Result<_>>()?
-        };
-    let is_guessing = providers.is_empty();
-    if is_guessing {
-        providers = Host::local_providers();
-    }
-    let mut answers = futures::future::join_all(providers.into_iter().map(ask)).await;
-    answers.retain(|(_, answer)| !is_guessing || answer.is_ok());
-    Ok(answers)
-}
-
-async fn ask(provider: Provider) -> (Provider, Result<Vec<ModelInfo>, ProviderError>) {
-    (provider.clone(), async { Service::connect(provider).await?.models().await }.await)
 }

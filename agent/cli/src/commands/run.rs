@@ -7,11 +7,10 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, OptionFuture};
 use helve_conversation::{Command, Conversation, EventKind, Journal, TurnEnd, UserMessage};
 use helve_gate::Approver;
-use helve_host::{AgentEnvironment, AgentOptions, Host};
-use helve_providers::Effort;
+use helve_host::{AgentEnvironment, Host};
 use tokio::time::MissedTickBehavior;
 
-use crate::arguments::{Allow, ServiceChoice};
+use crate::arguments::AgentChoice;
 use crate::exit::{Exit, UsageError};
 use crate::terminal::approver::TerminalApprover;
 use crate::terminal::signals::Interrupts;
@@ -23,16 +22,10 @@ const SPINNER_FRAME: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The task, or - to read it from stdin. It may have @path mentions, or be /SKILL, /compact, /undo or /rewind
+    /// The task, or - to read it from stdin. It may have @path mentions, or be /SKILL, /compact, /retry, /undo or /rewind
     prompt: String,
     #[command(flatten)]
-    service: ServiceChoice,
-    /// The model [default: `model` in the settings, or the service's first chat model]
-    #[arg(long)]
-    model: Option<String>,
-    /// How hard the model should think: low, medium, high or xhigh
-    #[arg(long, value_name = "LEVEL", visible_alias = "variant")]
-    effort: Option<Effort>,
+    agent: AgentChoice,
     /// Attach an image; repeat it for several
     #[arg(long = "image", value_name = "FILE")]
     images: Vec<PathBuf>,
@@ -42,17 +35,6 @@ pub(crate) struct Arguments {
     /// Go on with the conversation of this id
     #[arg(long, value_name = "ID")]
     resume: Option<String>,
-    /// The model's context window, in tokens
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    context_size: Option<u64>,
-    /// Stop after this many replies [default: 50]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    max_steps: Option<u32>,
-    /// Stop after this many new tokens; 0 is no limit [default: 200000]
-    #[arg(long, value_name = "N")]
-    token_budget: Option<u64>,
-    #[command(flatten)]
-    allow: Allow,
     /// Print every event as a line of JSON
     #[arg(long)]
     json: bool,
@@ -60,16 +42,7 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(host: Host, arguments: Arguments) -> Result<Exit> {
     let approver = TerminalApprover::if_attended();
-    let options = AgentOptions {
-        model: arguments.model,
-        effort: arguments.effort,
-        context_size: arguments.context_size,
-        max_steps: arguments.max_steps,
-        token_budget: arguments.token_budget,
-        allowed: arguments.allow.allowed(),
-        is_attended: approver.is_some(),
-        ..arguments.service.options()?
-    };
+    let options = arguments.agent.options(approver.is_some())?;
     let text = input::argument_or_stdin(arguments.prompt)?;
     ensure!(!text.trim().is_empty(), UsageError("The prompt is empty. Say what the agent should do.".into()));
     let images = arguments.images.iter().map(|file| input::read_image(file)).collect::<Result<_>>()?;

@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use helve_gate::{Caller, Gate, Observer, Status, printable};
+use helve_gate::{Caller, Observer, Status, printable};
 use helve_host::Host;
+use helve_tools::without_dialogue;
 use tokio_util::sync::CancellationToken;
 
 use crate::arguments::Allow;
@@ -98,11 +99,6 @@ async fn call(host: &Host, name: &str, json: String, allow: &Allow) -> Result<Ex
         _ if outcome.is_error() => Exit::Failed,
         _ => Exit::Success,
     })
-}
-
-/// The tools of every door but the agent's.
-pub(super) fn without_dialogue(gate: &Gate) -> Gate {
-    gate.offering(|spec| spec.group != helve_tools::DIALOGUE_GROUP)
 }
 
 struct Notices;

@@ -29,7 +29,7 @@ pub(crate) fn proposal(proposal: &Proposal) -> String {
     let mut lines = vec![format!("\n{}{}", paint(STRONG, &proposal.title), paint(QUIET, &asker))];
     match &proposal.detail {
         // The title already names the file, as the diff's first two lines do.
-        Detail::Write { diff } => lines.extend(diff.split_terminator('\n').skip(2).map(diff_line)),
+        Detail::Write { diff, .. } => lines.extend(diff.split_terminator('\n').skip(2).map(diff_line)),
         Detail::Command { command } => {
             lines.extend(command.split('\n').map(|line| format!("{} {}", paint(QUIET, "$"), paint(ACCENT, line))));
         }

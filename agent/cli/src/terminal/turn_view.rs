@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
-use helve_conversation::{Account, ContextUse, EventKind, Level, TurnEnd};
+use helve_conversation::{Account, ContextUse, EventKind, Level, Mention, TurnEnd};
 use helve_gate::{Status, printable};
 
 use super::spinner::Spinner;
@@ -54,7 +54,7 @@ impl TurnView {
                 self.model.clone_from(model);
                 self.line(&paint(QUIET, &format!("{model} on {provider}")));
             }
-            EventKind::Mention { path, is_attached, summary } => {
+            EventKind::Mention(Mention { path, is_attached, summary }) => {
                 self.line(&rows::call(
                     &format!("@{path}"),
                     "",
@@ -98,10 +98,16 @@ impl TurnView {
             EventKind::Notice { level, message } => {
                 self.line(&paint(if *level == Level::Warning { CAUTION } else { QUIET }, message));
             }
-            EventKind::TurnEnded { end, message, account, tokens } => {
+            EventKind::TurnEnded { end, message, account, tokens, .. } => {
                 return self.conclude(*end, message, account, *tokens);
             }
-            EventKind::Text { .. } | EventKind::TextRetracted | EventKind::ApprovalClosed { .. } => {}
+            EventKind::Message { .. }
+            | EventKind::MessageKept { .. }
+            | EventKind::Text { .. }
+            | EventKind::TextRetracted
+            | EventKind::ApprovalClosed { .. }
+            | EventKind::Undone { .. }
+            | EventKind::Rewound { .. } => {}
         }
         Ok(())
     }
@@ -141,7 +147,7 @@ impl TurnView {
             // It has just streamed onto this very screen.
             TurnEnd::Answered if self.is_live && self.final_reply.is_some() && io::stdout().is_terminal() => {}
             TurnEnd::Answered => printed = print(&printable(&message.replace("\r\n", "\n"))),
-            TurnEnd::Failed => note(&format!("{} {}", paint(BAD, "error:"), printable(message))),
+            TurnEnd::Failed | TurnEnd::KeyRefused => note(&format!("{} {}", paint(BAD, "error:"), printable(message))),
             _ => note(&paint(CAUTION, message)),
         }
         if let Some(context) = self.context {

@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io::Write;
 
-use helve_workspace::private;
+use helve_workspace::{TurnId, private};
 
 use super::{FORMAT, Header, History, HistoryError, Record, VERSION, failed, read_records, record};
+use crate::prompt;
 
 const USUALLY_KEPT: usize = 50;
 
@@ -14,7 +15,8 @@ pub struct Journal {
     pub(crate) id: String,
     /// What stands, so without partial text and without what was rewound.
     pub(crate) records: Vec<Record>,
-    history: History,
+    /// With none, the conversation lives in memory only.
+    history: Option<History>,
     /// How many conversations to keep, when this one is first saved.
     kept: usize,
     file: Option<File>,
@@ -24,8 +26,31 @@ pub struct Journal {
 
 impl Journal {
     pub fn create(history: History, kept: Option<usize>) -> Self {
+        Self { history: Some(history), kept: kept.unwrap_or(USUALLY_KEPT), ..Self::in_memory([]) }
+    }
+
+    /// One that is never saved. It goes on from `earlier`: messages of the user's, each with its answer.
+    pub fn in_memory(earlier: impl IntoIterator<Item = (String, String)>) -> Self {
+        let exchange = |(text, answer): (String, String)| {
+            let (turn, content) = (TurnId::fresh(), text.clone());
+            [
+                Record::User { turn, text, content, images: Vec::new(), mentions: Vec::new() },
+                Record::Reply {
+                    content: answer.clone(),
+                    text: answer,
+                    reasoning: String::new(),
+                    calls: 0,
+                    stopped: false,
+                },
+            ]
+        };
+        let mut records: Vec<Record> = earlier.into_iter().flat_map(exchange).collect();
+        if !records.is_empty() {
+            // The next turn puts in the system message.
+            records.insert(0, Record::Opening { date: prompt::today(), messages: prompt::opening(String::new()) });
+        }
         let id = format!("{:012x}", uuid::Uuid::new_v4().as_u128() >> 80);
-        Self { id, records: Vec::new(), history, kept: kept.unwrap_or(USUALLY_KEPT), file: None, may_be_torn: false }
+        Self { id, records, history: None, kept: 0, file: None, may_be_torn: false }
     }
 
     pub fn reopen(history: History, id: &str) -> Result<Self, HistoryError> {
@@ -33,9 +58,13 @@ impl Journal {
         let file = history.lock(&id)?;
         let (records, repairs) = record::settle(read_records(&history.path(&id))?);
         let may_be_torn = !ends_with_line_break(&file);
-        let mut journal = Self { id, records, history, kept: usize::MAX, file: Some(file), may_be_torn };
+        let mut journal = Self { id, records, history: Some(history), kept: usize::MAX, file: Some(file), may_be_torn };
         repairs.into_iter().try_for_each(|repair| journal.append(repair))?;
         Ok(journal)
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
     }
 
     /// The record counts in memory even if it cannot be saved.
@@ -46,7 +75,8 @@ impl Journal {
     }
 
     fn save(&mut self, record: &Record) -> Result<(), HistoryError> {
-        let path = self.history.path(&self.id);
+        let Some(history) = &self.history else { return Ok(()) };
+        let path = history.path(&self.id);
         let mut file = if let Some(file) = &self.file {
             file
         } else {
@@ -54,8 +84,8 @@ impl Journal {
             let header = line_of(&Header { format: FORMAT.to_owned(), version: VERSION });
             let start: String = std::iter::once(header).chain(self.records.iter().map(line_of)).collect();
             private::create_file(&path, start.as_bytes()).map_err(failed(&path))?;
-            let file = self.file.insert(self.history.lock(&self.id)?);
-            self.history.keep_newest(self.kept);
+            let file = self.file.insert(history.lock(&self.id)?);
+            history.keep_newest(self.kept);
             file
         };
         let line = format!("{}{}", if self.may_be_torn { "\n" } else { "" }, line_of(record));

@@ -9,7 +9,7 @@ use helve_workspace::{Digest, TurnId};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Calibration;
-use crate::{Account, TurnEnd};
+use crate::{Account, ContextUse, Mention, TurnEnd};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -30,6 +30,8 @@ pub enum Record {
         content: String,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         images: Vec<Image>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        mentions: Vec<Mention>,
     },
     /// Prose as it streams, in case the reply never ends.
     Partial {
@@ -51,6 +53,8 @@ pub enum Record {
         status: Status,
         summary: String,
         content: String,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_auto_approved: bool,
     },
     /// Helve's own words to the model.
     Note {
@@ -71,6 +75,12 @@ pub enum Record {
         message: String,
         account: Account,
         tokens: u64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        context: Option<ContextUse>,
+    },
+    /// This turn's changes to files have been undone.
+    Undone {
+        turn: TurnId,
     },
     /// From here on, `content` is sent in place of all since the opening.
     Compacted {
@@ -96,6 +106,7 @@ impl Record {
             status: Status::Cancelled,
             summary: reason.to_owned(),
             content,
+            is_auto_approved: false,
         }
     }
 

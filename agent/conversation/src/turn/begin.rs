@@ -4,7 +4,7 @@ use helve_gate::{Caller, Excerpt};
 use helve_providers::{Message, Role};
 use helve_text_calls::render_tagged;
 use helve_tools::skills::{Catalog, Skill};
-use helve_workspace::{ConfinedPath, EntryKind};
+use helve_workspace::{ConfinedPath, EntryKind, TurnId};
 use serde_json::json;
 
 use super::Turn;
@@ -12,8 +12,8 @@ use crate::context::chars_in;
 use crate::halt::Halt;
 use crate::session::Door;
 use crate::slash::Slash;
-use crate::state::Memory;
-use crate::{EventKind, Level, Record, TurnEnd, UserMessage, mentions, prompt};
+use crate::state::{Memory, State};
+use crate::{EventKind, Level, Mention, Record, TurnEnd, UserMessage, mentions, prompt, slash_commands};
 
 const MAX_MENTIONS: usize = 100;
 
@@ -38,10 +38,8 @@ pub(super) fn requested_skill<'a>(
             .events
             .emit(EventKind::Notice { level: Level::Info, message: format!("The skill {name} is already loaded.") }),
         None => {
-            let names =
-                ["compact", "rewind", "undo"].into_iter().chain(skills.skills.iter().map(|skill| skill.name.as_str()));
-            let unknown =
-                format!("There is no command or skill /{name}. There are: /{}.", names.collect::<Vec<_>>().join(", /"));
+            let names: Vec<String> = slash_commands(skills).into_iter().map(|command| command.name).collect();
+            let unknown = format!("There is no command or skill /{name}. There are: /{}.", names.join(", /"));
             if rest.is_empty() {
                 return Err(Halt::failed(unknown));
             }
@@ -52,19 +50,39 @@ pub(super) fn requested_skill<'a>(
     Ok(Request::None)
 }
 
+pub(super) fn unanswered_turn(state: &State) -> Result<TurnId, Halt> {
+    let is_answered = state.records().iter().rev().find_map(|record| match record {
+        Record::TurnEnded { end, .. } => Some(*end == TurnEnd::Answered),
+        Record::User { .. } => Some(false),
+        _ => None,
+    });
+    let last = state.messages().last().filter(|_| is_answered == Some(false));
+    last.map(|(turn, _)| turn.clone()).ok_or_else(|| Halt::failed("There is nothing to retry. Send a message."))
+}
+
 impl Turn<'_> {
-    pub(super) async fn begin(
-        &mut self,
-        message: UserMessage,
-        skills: &Catalog,
-        skill: Option<&Skill>,
-    ) -> Result<(), Halt> {
+    pub(super) fn announce(&self) {
         let (events, model) = (&self.door.events, &self.model);
         let provider = model.service().provider().name.clone();
         if self.settings.effort.is_some() && !model.takes_effort() {
             events.warn_once(format!("{provider} has no setting for effort, so none is sent."));
         }
         events.emit(EventKind::TurnStarted { provider, model: model.name().to_owned() });
+    }
+
+    pub(super) fn resume(&mut self) {
+        if self.state.memory.messages.last().is_some_and(|message| message.role == Role::Assistant) {
+            self.state.record(Record::Note { content: "[Your reply was cut off. Go on.]".to_owned() });
+        }
+        self.tally.is_recorded = true;
+    }
+
+    pub(super) async fn begin(
+        &mut self,
+        message: UserMessage,
+        skills: &Catalog,
+        skill: Option<&Skill>,
+    ) -> Result<(), Halt> {
         let start = self.system_record(skills).await;
         // Nothing is recorded until the message is known to fit, or it would block the conversation for good.
         let pending_chars = match &start {
@@ -84,13 +102,15 @@ impl Turn<'_> {
             let instructions = render_tagged("skill", "", &skill.instructions(self.room(taken(&content))));
             content = format!("{instructions}\n\n{content}");
         }
-        let mut excerpts = Vec::new();
+        let (mut excerpts, mut mentions) = (Vec::new(), Vec::new());
         for (index, mention) in mentions::find(&text, &picked).into_iter().enumerate() {
             if index == MAX_MENTIONS {
                 self.door.events.warn(format!("Only the first {MAX_MENTIONS} mentions are attached."));
                 break;
             }
-            let (attachment, excerpt) = self.attach(mention, self.room(taken(&content))).await;
+            let (mention, attachment, excerpt) = self.attach(mention, self.room(taken(&content))).await;
+            self.door.events.emit(EventKind::Mention(mention.clone()));
+            mentions.push(mention);
             content.extend(["\n\n", &attachment]);
             excerpts.extend(excerpt);
         }
@@ -100,10 +120,12 @@ impl Turn<'_> {
         let message = Message { images, ..Message::new(Role::User, content) };
         self.check_fit(pending_chars + chars_in(&message))?;
 
-        let user = Record::User { turn: self.id.clone(), text, content: message.content, images: message.images };
+        let user =
+            Record::User { turn: self.id.clone(), text, content: message.content, images: message.images, mentions };
         let loaded = skill.map(|skill| Record::Skill { name: skill.name.clone(), folder: skill.folder.clone() });
         start.into_iter().chain([user]).chain(loaded).for_each(|record| self.state.record(record));
         self.tally.is_recorded = true;
+        self.door.events.emit(EventKind::MessageKept { number: self.state.messages().count(), turn: self.id.clone() });
         self.record_reads(excerpts);
         Ok(())
     }
@@ -115,7 +137,8 @@ impl Turn<'_> {
             if memory.messages.len() > memory.opening {
                 return halt;
             }
-            let advice = "Shorten the message or AGENTS.md, or set a larger window with --context-size.";
+            let advice =
+                "Shorten the message or AGENTS.md, or set a larger window with --context-size or `contextSizes`.";
             Halt(
                 TurnEnd::ContextLimit,
                 format!(
@@ -132,7 +155,7 @@ impl Turn<'_> {
         // About half of the window. It must not depend on how full that is, or the message would change each turn.
         let room = usize::try_from(self.model.context_size().tokens.saturating_mul(2)).unwrap_or(usize::MAX);
         let instructions = prompt::instructions(gate, self.door, room).await;
-        let date = memory.start_date.clone().unwrap_or_else(|| jiff::Zoned::now().date().to_string());
+        let date = memory.start_date.clone().unwrap_or_else(prompt::today);
         let content = prompt::system(gate, &self.tools, &date, skills, &instructions);
         match memory.messages.first() {
             None => Some(Record::Opening { date, messages: prompt::opening(content) }),
@@ -141,7 +164,7 @@ impl Turn<'_> {
     }
 
     /// A mention is read through the gate like any call, so the same rules hold for it.
-    async fn attach(&self, mention: &str, room: usize) -> (String, Option<Excerpt>) {
+    async fn attach(&self, mention: &str, room: usize) -> (Mention, String, Option<Excerpt>) {
         let kind_of =
             |path: &str| self.settings.gate.workspace().resolve(path).as_ref().map(ConfinedPath::kind).ok()?.ok();
         // `..` and `.` are punctuation here, unless they are all there is.
@@ -156,11 +179,11 @@ impl Turn<'_> {
         let (is_attached, output) = (!outcome.is_error(), outcome.output);
         let is_cut = output.excerpt.as_ref().is_some_and(|excerpt| excerpt.lines.end < excerpt.total_lines);
         let summary = if is_cut { format!("the first {}", output.summary) } else { output.summary };
-        self.door.events.emit(EventKind::Mention { path: path.to_owned(), is_attached, summary });
+        let mention = Mention { path: path.to_owned(), is_attached, summary };
         if is_attached {
-            (render_tagged("attached", &format!(" path={}", json!(path)), &output.text), output.excerpt)
+            (mention, render_tagged("attached", &format!(" path={}", json!(path)), &output.text), output.excerpt)
         } else {
-            (format!("[@{path} was not attached: {}]", output.text), None)
+            (mention, format!("[@{path} was not attached: {}]", output.text), None)
         }
     }
 }

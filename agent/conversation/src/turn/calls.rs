@@ -40,6 +40,7 @@ impl ShownCall {
             summary,
             result,
             was_asked: outcome.was_asked,
+            is_auto_approved: outcome.is_auto_approved(),
         });
     }
 }
@@ -101,7 +102,8 @@ impl Turn<'_> {
             outcome.output.text.push_str(REPEAT_NOTE);
         }
         let (summary, content) = (outcome.output.summary.clone(), render_result(&outcome.output.text));
-        self.state.record(Record::Result { tool, subject, status: outcome.status, summary, content });
+        let (status, is_auto_approved) = (outcome.status, outcome.is_auto_approved());
+        self.state.record(Record::Result { tool, subject, status, summary, content, is_auto_approved });
         for (name, folder) in skills.all() {
             if !self.state.memory.skills.contains_key(&name) {
                 self.state.record(Record::Skill { name, folder });

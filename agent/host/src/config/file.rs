@@ -11,7 +11,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub(super) struct ConfigFile {
-    name: String,
+    /// `None` for the settings of an editor.
+    name: Option<String>,
     pub(super) value: Value,
     /// Where each key, such as `providers[0].name`, is written.
     lines: Vec<(String, usize)>,
@@ -24,7 +25,7 @@ impl ConfigFile {
         let text = helve_workspace::PlainText::new(&text).into_string();
         let parsed = jsonc_parser::parse_to_ast(&text, &CollectOptions::default(), &ParseOptions::default())
             .map_err(|error| anyhow!("{name}:{}: {}. Correct the syntax there.", error.line_display(), error.kind()))?;
-        let mut file = Self { name, value: Map::new().into(), lines: Vec::new() };
+        let mut file = Self { name: Some(name.clone()), value: Map::new().into(), lines: Vec::new() };
         if let Some(root) = parsed.value {
             let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
             file.locate(&root, "", &|offset| breaks.partition_point(|&end| end < offset) + 1)?;
@@ -32,9 +33,13 @@ impl ConfigFile {
             write_whole_numbers_as_integers(&mut file.value);
         }
         if !file.value.is_object() {
-            return Err(anyhow!("{}:1: the settings must be one object, between {{ and }}.", file.name));
+            return Err(anyhow!("{name}:1: the settings must be one object, between {{ and }}."));
         }
         Ok(file)
+    }
+
+    pub(super) fn of_editor(settings: Map<String, Value>) -> Self {
+        Self { name: None, value: settings.into(), lines: Vec::new() }
     }
 
     fn locate(&mut self, value: &ast::Value<'_>, path: &str, line_at: &dyn Fn(usize) -> usize) -> Result<()> {
@@ -68,8 +73,9 @@ impl ConfigFile {
     }
 
     pub(super) fn about(&self, key: &str, problem: &str) -> String {
+        let Some(name) = &self.name else { return format!("The editor's setting `helve.{key}` {problem}.") };
         let line = self.lines.iter().rfind(|(known, _)| known == key).map_or(1, |(_, line)| *line);
-        format!("{}:{line}: `{key}` {problem}.", self.name)
+        format!("{name}:{line}: `{key}` {problem}.")
     }
 
     /// Also returns the keys that `T` does not have.

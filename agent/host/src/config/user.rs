@@ -59,7 +59,9 @@ pub struct UserConfig {
 pub struct McpConfig {
     /// By default, 4923.
     pub port: Option<u16>,
-    /// The bearer token, in place of each workspace's generated one.
+    /// Starts the endpoint when the editor opens a workspace.
+    pub auto_start: bool,
+    /// The bearer token. Left out or empty, each workspace has a generated one.
     pub auth_token: Option<String>,
     /// Lets MCP clients write without asking.
     pub auto_approve_writes: bool,
@@ -126,11 +128,11 @@ pub(super) fn absolute(path: &Path) -> Option<PathBuf> {
 }
 
 impl UserConfig {
-    pub(crate) fn provider_named(&self, name: &str) -> Option<&ProviderConfig> {
+    pub fn provider_named(&self, name: &str) -> Option<&ProviderConfig> {
         self.providers.iter().find(|provider| provider.name == name)
     }
 
-    pub(super) fn read(mut file: ConfigFile, notify: Notify<'_>) -> Result<Self> {
+    pub(super) fn read(file: &mut ConfigFile, notify: Notify<'_>) -> Result<Self> {
         for (key, problem) in file.value.as_object_mut().map(drop_bad_counts).unwrap_or_default() {
             notify(file.about(&key, &problem));
         }

@@ -106,7 +106,7 @@ impl Call {
         };
         let again = Detail::Command { command: command.to_owned() };
         match self.approve("Run it again, outside the sandbox".to_owned(), again, Some(&cause)).await {
-            Ok(()) => return self.execute(words, None, time_limit).await,
+            Ok(_) => return self.execute(words, None, time_limit).await,
             Err(_) if self.caller.approver.is_none() => {
                 let how = self.caller.how_to_be_asked;
                 report.note = Some(format!("{cause} To approve a rerun outside the sandbox, the user can {how}."));

@@ -1,9 +1,13 @@
 //! Approving and committing changes to files.
 
-use helve_workspace::{Diff, Digest, FileChange, MIB, TurnId};
+use std::sync::atomic::Ordering;
+
+use helve_workspace::{ConfinedPath, Diff, Digest, FileChange, MIB, TurnId};
 
 use super::{Call, WritePath, off_thread};
 use crate::{Detail, ToolError, Verdict, WrittenFile};
+
+const MAX_ERRORS_SHOWN: usize = 20;
 
 /// How much of a file's new text the caller supplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,10 +29,33 @@ impl Prepared {
             before: change.before.as_ref().map(Digest::of),
             after: change.after.as_ref().map(Digest::of),
             whole: is_whole,
+            is_amended: false,
             added: diff.added,
             removed: diff.removed,
         };
         Ok(Self { change, record })
+    }
+
+    /// With a note that tells the caller what is really written, if that is not what it proposed.
+    fn amended(self, text: &str) -> Result<(Self, Option<String>), ToolError> {
+        let change = self.change.amended(text)?;
+        if change.after == self.change.after {
+            return Ok((self, None));
+        }
+        if change.after == change.before {
+            let reverted =
+                "The user reverted every part of this change, and nothing was written. Ask what they want instead.";
+            return Err(ToolError::Refused(reverted.to_owned()));
+        }
+        let difference = FileChange::new(change.path.clone(), self.change.after, change.after.clone()).diff().unified;
+        let note = format!(
+            "The user edited your change before accepting it. Keep their edits. From your version to what was written:\n{}",
+            difference.trim_end()
+        );
+        let diff = change.diff();
+        let mut prepared = Self::new(change, false, &diff)?;
+        prepared.record.is_amended = true;
+        Ok((prepared, Some(note)))
     }
 }
 
@@ -53,11 +80,21 @@ impl Call {
             let diff = change.diff();
             Ok((Prepared::new(change, kind == WriteKind::Whole, &diff)?, diff.unified))
         };
-        let (prepared, diff) = self.blocking(prepare).await?;
+        let (mut prepared, diff) = self.blocking(prepare).await?;
         self.refuse_blind_replacement(&prepared)?;
-        self.permit_write(target.verdict, title, diff).await?;
-        let record = prepared.record.clone();
-        self.commit(vec![prepared]).await?;
+        let amendment = self.permit_write(target.verdict, title, || Detail::of_change(&prepared.change, diff)).await?;
+        let write = async {
+            let mut note = None;
+            if let Some(text) = amendment {
+                (prepared, note) = self.blocking(move || prepared.amended(&text)).await?;
+            }
+            let record = prepared.record.clone();
+            self.commit(vec![prepared]).await?;
+            self.notes.lock().extend(note);
+            Ok(record)
+        };
+        let record = write.await.inspect_err(|error| self.report_unwritten(error))?;
+        self.note_new_errors(&record.path).await;
         Ok(record)
     }
 
@@ -65,7 +102,7 @@ impl Call {
     pub async fn rename(&self, from: WritePath, to: WritePath, bytes: Vec<u8>) -> Result<(), ToolError> {
         let (title, diff) =
             (format!("Move {} to {}", from.path, to.path), format!("--- {}\n+++ {}\n", from.path, to.path));
-        let verdict = from.verdict.max(to.verdict);
+        let (verdict, new_path) = (from.verdict.max(to.verdict), to.path.clone());
         // In this order, a crash between the two leaves both names and never neither.
         let prepare = move || {
             let create = FileChange { mode: from.path.mode(), ..FileChange::new(to.path, None, Some(bytes.clone())) };
@@ -73,23 +110,51 @@ impl Call {
             changes.into_iter().map(|change| Prepared::new(change, false, &Diff::default())).collect()
         };
         let changes = self.blocking(prepare).await?;
-        self.permit_write(verdict, title, diff).await?;
-        self.commit(changes).await
+        self.permit_write(verdict, title, || Detail::Write { diff, review: None }).await?;
+        self.commit(changes).await.inspect_err(|error| self.report_unwritten(error))?;
+        self.note_new_errors(&new_path).await;
+        Ok(())
     }
 
-    async fn permit_write(&self, verdict: Verdict, title: String, diff: String) -> Result<(), ToolError> {
+    async fn permit_write(
+        &self,
+        verdict: Verdict,
+        title: String,
+        detail: impl FnOnce() -> Detail,
+    ) -> Result<Option<String>, ToolError> {
         match verdict {
-            Verdict::Allow => Ok(()),
-            Verdict::Default if self.caller.allowed.writes => Ok(()),
-            Verdict::Default => self.approve(title, Detail::Write { diff }, None).await,
-            Verdict::Ask(reason) | Verdict::Deny(reason) => {
-                self.approve(title, Detail::Write { diff }, Some(reason)).await
-            }
+            Verdict::Allow => Ok(None),
+            Verdict::Default if self.caller.allowed.writes => Ok(None),
+            Verdict::Default => self.approve(title, detail(), None).await,
+            Verdict::Ask(reason) | Verdict::Deny(reason) => self.approve(title, detail(), Some(reason)).await,
         }
+    }
+
+    fn report_unwritten(&self, error: &ToolError) {
+        if let Some(editor) = self.gate.editor.as_ref().filter(|_| self.has_asked.load(Ordering::Relaxed)) {
+            editor.report_unwritten(self.job.handle(), &error.to_string());
+        }
+    }
+
+    async fn note_new_errors(&self, path: &ConfinedPath) {
+        let Some(editor) = &self.gate.editor else { return };
+        let errors = self.cancellation().run_until_cancelled(editor.new_errors(&path.absolute())).await;
+        let Some(errors) = errors.filter(|errors| !errors.is_empty()) else { return };
+        let shown: Vec<String> = errors.iter().take(MAX_ERRORS_SHOWN).map(|error| format!("\n{error:.500}")).collect();
+        let more = if errors.len() > shown.len() {
+            format!("\n…and {} more.", errors.len() - shown.len())
+        } else {
+            String::new()
+        };
+        self.notes.lock().push(format!("The editor reports new errors after this change:{}{more}", shown.concat()));
     }
 
     /// Once begun this is not cancelled, so that every write is recorded.
     async fn commit(&self, changes: Vec<Prepared>) -> Result<(), ToolError> {
+        for Prepared { change, .. } in &changes {
+            let checked = self.cancellation().run_until_cancelled(self.gate.check_saved(&change.path)).await;
+            checked.ok_or_else(ToolError::cancelled)??;
+        }
         if self.cancellation().is_cancelled() {
             return Err(ToolError::cancelled());
         }

@@ -57,6 +57,16 @@ impl UndoStore {
         Ok(plan)
     }
 
+    /// What the file held before `turn` first wrote it: `None` if that is not known, and nothing if it was new.
+    pub fn earlier_bytes(&self, turn: &TurnId, absolute: &Path) -> Option<Vec<u8>> {
+        let first = self.entries(turn).ok()?.into_iter().find(|entry| entry.path == absolute)?;
+        first.before.map_or(Some(Vec::new()), |digest| self.read_blob(digest))
+    }
+
+    fn read_blob(&self, digest: Digest) -> Option<Vec<u8>> {
+        fs::read(self.blob(digest)).ok().filter(|bytes| Digest::of(bytes) == digest)
+    }
+
     fn restoration(
         &self,
         workspace: &Workspace,
@@ -75,11 +85,8 @@ impl UndoStore {
         // Walking back through the writes must lead, with no gap, from what is there now to what was there at first.
         let reached =
             entries.iter().rev().fold(current, |held, entry| if held == entry.after { entry.before } else { held });
-        let read_blob = |digest| {
-            let bytes = fs::read(self.blob(digest)).ok().filter(|bytes| Digest::of(bytes) == digest);
-            bytes.ok_or_else(|| format!("The earlier content of {path} is missing from the undo data."))
-        };
-        let old = first.before.map(read_blob).transpose()?;
+        let missing = || format!("The earlier content of {path} is missing from the undo data.");
+        let old = first.before.map(|digest| self.read_blob(digest).ok_or_else(missing)).transpose()?;
         let change = FileChange { mode: first.mode, ..FileChange::new(path, now, old) };
         Ok(Some(Restoration { change, would_lose_changes: reached != first.before, new_folders: first.new_folders }))
     }

@@ -1,23 +1,29 @@
-//! What `helve mcp --print-config` prints: a registration for one project, in each client's own format.
+//! A registration for one project, in each client's own format.
 
-use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use shlex::QuoteError;
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(super) enum Client {
+use crate::url_for;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(rename = "McpClient")]
+pub enum Client {
     Claude,
     Cursor,
     Vscode,
     Codex,
 }
 
-pub(super) enum Transport {
+pub enum Transport {
     Http { port: u16, token: Option<String> },
     Stdio { command: String, arguments: Vec<String> },
 }
 
 impl Client {
-    pub(super) fn registration(self, transport: &Transport) -> Result<String> {
+    pub fn registration(self, transport: &Transport) -> Result<String, QuoteError> {
         Ok(match self {
             Self::Claude => claude_command(transport)?,
             Self::Cursor => format!("{:#}", json!({ "mcpServers": { "helve": entry(transport, true) } })),
@@ -26,7 +32,7 @@ impl Client {
         })
     }
 
-    pub(super) fn instructions(self, transport: &Transport) -> String {
+    pub fn instructions(self, transport: &Transport) -> String {
         let file = match self {
             Self::Claude => {
                 return "Run this in the project's folder. It registers Helve for you, in this project only.".into();
@@ -46,7 +52,7 @@ fn entry(transport: &Transport, names_type: bool) -> Map<String, Value> {
         Transport::Http { port, token } => {
             let headers =
                 token.as_ref().map(|token| ("headers", json!({ "Authorization": format!("Bearer {token}") })));
-            ("http", [Some(("url", helve_endpoint::url_for(*port).into())), headers])
+            ("http", [Some(("url", url_for(*port).into())), headers])
         }
         Transport::Stdio { command, arguments } => {
             ("stdio", [Some(("command", json!(command))), Some(("args", json!(arguments)))])
@@ -56,11 +62,11 @@ fn entry(transport: &Transport, names_type: bool) -> Map<String, Value> {
     kind.into_iter().chain(fields.into_iter().flatten()).map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
-fn claude_command(transport: &Transport) -> Result<String> {
+fn claude_command(transport: &Transport) -> Result<String, QuoteError> {
     let mut words: Vec<String> = ["claude", "mcp", "add", "--scope", "local", "--transport"].map(str::to_owned).into();
     match transport {
         Transport::Http { port, token } => {
-            words.extend(["http".to_owned(), "helve".to_owned(), helve_endpoint::url_for(*port)]);
+            words.extend(["http".to_owned(), "helve".to_owned(), url_for(*port)]);
             words.extend(
                 token.iter().flat_map(|token| ["--header".to_owned(), format!("Authorization: Bearer {token}")]),
             );
@@ -70,7 +76,7 @@ fn claude_command(transport: &Transport) -> Result<String> {
             words.extend_from_slice(arguments);
         }
     }
-    Ok(shlex::try_join(words.iter().map(String::as_str))?)
+    shlex::try_join(words.iter().map(String::as_str))
 }
 
 /// JSON's strings, and its lists of them, are valid TOML too.

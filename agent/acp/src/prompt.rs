@@ -1,0 +1,58 @@
+//! From a prompt's blocks to the user's message.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use agent_client_protocol::v1::schema::{ContentBlock, EmbeddedResourceResource};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use helve_conversation::UserMessage;
+use helve_providers::Image;
+use helve_workspace::real_path;
+
+pub(crate) fn user_message(blocks: Vec<ContentBlock>, root: &Path) -> Result<UserMessage> {
+    let mut message = UserMessage::default();
+    for block in blocks {
+        match block {
+            ContentBlock::Text(block) => message.text.push_str(&block.text),
+            // A link to a mention that the text already has only says where that mention ends.
+            ContentBlock::ResourceLink(link) if message.text.contains(&format!("@{}", link.name)) => {
+                message.picked.push(link.name);
+            }
+            ContentBlock::ResourceLink(link) => {
+                let space = if message.text.ends_with(|last: char| !last.is_whitespace()) { " " } else { "" };
+                let path = path_of(&link.uri, root);
+                write!(message.text, "{space}{}", path.as_ref().map_or(link.uri, |path| format!("@{path}")))?;
+                message.picked.extend(path);
+            }
+            ContentBlock::Resource(embedded) => {
+                let EmbeddedResourceResource::TextResourceContents(contents) = embedded.resource else {
+                    bail!("Helve takes no binary attachments. Attach text or an image.");
+                };
+                let source = path_of(&contents.uri, root).unwrap_or(contents.uri);
+                write!(message.text, "\n\n{source}:\n{}\n", fenced(&contents.text))?;
+            }
+            ContentBlock::Image(image) => {
+                let bytes = BASE64_STANDARD.decode(image.data).context("The image is not valid base64")?;
+                message.images.push(Image::from_bytes(&bytes).map_err(|problem| anyhow!("The image {problem}."))?);
+            }
+            _ => bail!("Helve takes text, files and images. Leave out the other attachments."),
+        }
+    }
+    ensure!(!message.text.trim().is_empty(), "The message is empty. Say what the agent should do.");
+    Ok(message)
+}
+
+fn path_of(uri: &str, root: &Path) -> Option<String> {
+    let file = real_path(&url::Url::parse(uri).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()?);
+    let relative = file.strip_prefix(root).ok().filter(|relative| !relative.as_os_str().is_empty());
+    Some(relative.unwrap_or(&file).display().to_string())
+}
+
+/// As a Markdown code block that nothing in `text` can close.
+pub(crate) fn fenced(text: &str) -> String {
+    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim_end_matches('\n'))
+}

@@ -1,0 +1,299 @@
+//! The `_helve/…` methods. `schemas/acp.json`, and from it the extension's types, are generated from these.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use helve_conversation::{EventKind, SlashCommand};
+use helve_gate::{JobHandle, Review, Status};
+use helve_workspace::TurnId;
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::models::{Models, ProviderModels};
+
+pub(crate) trait Method {
+    const NAME: &str;
+    type Result;
+}
+
+#[derive(JsonSchema)]
+#[schemars(inline)]
+#[expect(dead_code, reason = "it is there for its schema")]
+struct Signature<P, R> {
+    params: P,
+    result: R,
+}
+
+/// Declares a table of methods: a struct with a field for each, whose schema lists them.
+macro_rules! methods {
+    ($(#[$about:meta])* $table:ident { $($field:ident $name:literal: $params:ident => $result:ty,)* }) => {
+        $(#[$about])*
+        #[derive(JsonSchema)]
+        #[expect(dead_code, reason = "it is there for its schema")]
+        struct $table {
+            $(#[schemars(rename = $name)] $field: Signature<$params, $result>,)*
+        }
+        $(impl Method for $params {
+            const NAME: &str = $name;
+            type Result = $result;
+        })*
+    };
+}
+
+methods! {
+    /// Requests from the editor.
+    AgentRequests {
+        configure "_helve/configure": Configure => Nothing,
+        models "_helve/models": ListModels => Models,
+        try_provider "_helve/tryProvider": TryProvider => ProviderModels,
+        commands "_helve/commands": ListCommands => Commands,
+        files "_helve/files": FindFiles => Files,
+        earlier "_helve/earlier": ReadEarlier => Earlier,
+        start "_helve/mcp/start": StartMcp => McpState,
+        stop "_helve/mcp/stop": StopMcp => Nothing,
+        registration "_helve/mcp/registration": Register => Registration,
+    }
+}
+
+methods! {
+    /// Requests to the editor. Helve withdraws one with `$/cancel_request`.
+    EditorRequests {
+        approve "_helve/approve": Approve => Answer,
+        before_write "_helve/beforeWrite": BeforeWrite => Buffer,
+        after_write "_helve/afterWrite": AfterWrite => NewErrors,
+    }
+}
+
+methods! {
+    EditorNotifications {
+        events "_helve/events": Events => Nothing,
+        unwritten "_helve/unwritten": Unwritten => Nothing,
+        call "_helve/mcp/call": McpCall => Nothing,
+        warning "_helve/warning": Warning => Nothing,
+    }
+}
+
+/// The methods that Helve adds to the Agent Client Protocol.
+#[derive(JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[expect(dead_code, reason = "it is there for its schema")]
+struct Protocol {
+    agent_requests: AgentRequests,
+    editor_requests: EditorRequests,
+    editor_notifications: EditorNotifications,
+    new_session_meta: NewSessionMeta,
+}
+
+pub fn extension_schema() -> Schema {
+    SchemaSettings::draft07().for_serialize().into_generator().into_root_schema_for::<Protocol>()
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Nothing {}
+
+/// Sent before any session is opened, and again after each change.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Configure {
+    /// In the shape of `config.jsonc`, over which they lie.
+    #[serde(default)]
+    pub(crate) settings: Map<String, Value>,
+    /// API keys, by provider.
+    #[serde(default)]
+    pub(crate) keys: HashMap<String, String>,
+    /// Globs of the paths that `_helve/files` leaves out.
+    #[serde(default)]
+    pub(crate) excluded: Vec<String>,
+    pub(crate) access: Access,
+}
+
+/// Only in a trusted workspace is anything written or run. With no folder, conversations are not saved.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Access {
+    Trusted,
+    Untrusted,
+    NoFolder,
+}
+
+/// What `session/new` takes as `_meta.helve`.
+#[derive(Default, Deserialize, JsonSchema)]
+pub(crate) struct NewSessionMeta {
+    /// With no folder: the messages and answers to go on from, after a restart.
+    pub(crate) earlier: Vec<(String, String)>,
+}
+
+#[derive(JsonSchema)]
+pub(crate) struct ListModels {}
+
+/// Lists the models of a provider that is not in the settings yet.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct TryProvider {
+    /// An entry of `providers`.
+    pub(crate) provider: Map<String, Value>,
+    pub(crate) key: String,
+}
+
+#[derive(JsonSchema)]
+pub(crate) struct ListCommands {}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Commands {
+    pub(crate) commands: Vec<SlashCommand>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct FindFiles {
+    pub(crate) text: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Files {
+    pub(crate) paths: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ReadEarlier {
+    pub(crate) turn: TurnId,
+    pub(crate) path: String,
+}
+
+/// A file as it was before a turn changed it.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Earlier {
+    /// Absolute.
+    pub(crate) path: PathBuf,
+    pub(crate) text: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct StartMcp {
+    /// Where it listened the last time in this workspace.
+    pub(crate) last: Option<Ports>,
+    /// Start only if `mcp.autoStart` is set.
+    #[serde(default)]
+    pub(crate) is_automatic: bool,
+}
+
+/// The two differ if the one in the settings was taken.
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Ports {
+    pub(crate) wanted: u16,
+    pub(crate) used: u16,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct McpState {
+    pub(crate) endpoint: Option<McpAddress>,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub(crate) struct McpAddress {
+    pub(crate) url: String,
+    pub(crate) token: String,
+    pub(crate) ports: Ports,
+}
+
+#[derive(JsonSchema)]
+pub(crate) struct StopMcp {}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Register {
+    pub(crate) client: helve_endpoint::Client,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Registration {
+    pub(crate) text: String,
+    pub(crate) instructions: String,
+}
+
+/// Characters that could hide or reorder text are spelled out in all of it but `review`.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Approve {
+    /// `null` for an MCP client's call, which belongs to the workspace.
+    pub(crate) session_id: Option<String>,
+    pub(crate) job: JobHandle,
+    pub(crate) caller: String,
+    pub(crate) title: String,
+    pub(crate) caution: Option<String>,
+    pub(crate) command: Option<String>,
+    /// Set for a question, even if it has none.
+    pub(crate) choices: Option<Vec<String>>,
+    pub(crate) review: Option<Arc<Review>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(tag = "decision", rename_all = "camelCase")]
+pub(crate) enum Answer {
+    Accept,
+    /// Accepts a change, with this text for the file in place of the proposed one.
+    Amend {
+        text: String,
+    },
+    Reject {
+        reason: String,
+    },
+    /// To a question.
+    Reply {
+        text: String,
+    },
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct BeforeWrite {
+    pub(crate) path: PathBuf,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Buffer {
+    pub(crate) has_unsaved_edits: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct AfterWrite {
+    pub(crate) path: PathBuf,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct NewErrors {
+    pub(crate) errors: Vec<String>,
+}
+
+/// A loaded session's past comes as one of these, before the answer to `session/load`.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Events {
+    pub(crate) session_id: String,
+    pub(crate) events: Vec<EventKind>,
+}
+
+/// A change was accepted, and then could not be made.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Unwritten {
+    pub(crate) job: JobHandle,
+    pub(crate) reason: String,
+}
+
+/// An MCP client's call has ended.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct McpCall {
+    pub(crate) caller: String,
+    pub(crate) tool: String,
+    pub(crate) subject: String,
+    pub(crate) status: Status,
+    pub(crate) summary: String,
+    pub(crate) result: String,
+    pub(crate) is_auto_approved: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Warning {
+    pub(crate) message: String,
+}

@@ -1,0 +1,74 @@
+//! From a method's name to the code that answers it.
+
+use std::sync::Arc;
+
+use agent_client_protocol::v1::Responder;
+use agent_client_protocol::v1::schema::CancelNotification;
+use agent_client_protocol::{Error, ErrorCode, UntypedMessage};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::agent::Agent;
+use crate::client::Client;
+use crate::protocol::{
+    Configure, FindFiles, ListCommands, ListModels, Method, ReadEarlier, Register, StartMcp, StopMcp, TryProvider,
+};
+
+pub(crate) async fn answer(agent: Arc<Agent>, client: Client, request: UntypedMessage, responder: Responder) {
+    let (method, params) = request.into_parts();
+    let result = route(&agent, &client, &method, params).await;
+    let opened = result.as_ref().ok().and_then(|result| Some(result["sessionId"].as_str()?.to_owned()));
+    let _ = responder.respond_with_result(result);
+    // Only now, since a client drops updates for a session that it has not heard of.
+    opened.inspect(|id| agent.introduce(id));
+}
+
+pub(crate) fn take_note(agent: &Agent, notification: UntypedMessage) {
+    if notification.method == "session/cancel"
+        && let Ok(CancelNotification { session_id, .. }) = serde_json::from_value(notification.params)
+    {
+        agent.cancel(&session_id.0);
+    }
+}
+
+async fn route(agent: &Agent, client: &Client, method: &str, params: Value) -> Result<Value, Error> {
+    let window = || agent.window().ok_or_else(|| failure(&format!("Send {} first.", Configure::NAME)));
+    match method {
+        "initialize" => result(Ok(agent.initialize(read(params)?))),
+        "session/new" => result(agent.new_session(client, read(params)?).await),
+        "session/load" => result(agent.load_session(client, read(params)?).await),
+        "session/list" => result(agent.list_sessions(read(params)?)),
+        "session/close" => result(Ok(agent.close_session(read(params)?).await)),
+        "session/delete" => result(agent.delete_session(read(params)?).await),
+        "session/set_config_option" => result(agent.set_option(read(params)?).await),
+        "session/prompt" => result(agent.prompt(read(params)?).await),
+        Configure::NAME => result_of::<Configure>(Ok(agent.open_window(client).configure(read(params)?))),
+        ListModels::NAME => result_of::<ListModels>(window()?.list_models().await),
+        TryProvider::NAME => result_of::<TryProvider>(window()?.try_provider(read(params)?).await),
+        ListCommands::NAME => result_of::<ListCommands>(window()?.list_commands()),
+        FindFiles::NAME => result_of::<FindFiles>(window()?.find_files(read(params)?).await),
+        ReadEarlier::NAME => result_of::<ReadEarlier>(window()?.read_earlier(&read(params)?)),
+        StartMcp::NAME => result_of::<StartMcp>(window()?.mcp.start(read(params)?).await),
+        StopMcp::NAME => result_of::<StopMcp>(Ok(window()?.mcp.stop().await)),
+        Register::NAME => result_of::<Register>(window()?.mcp.registration(&read(params)?).await),
+        _ => Err(Error::method_not_found().data(method)),
+    }
+}
+
+fn read<T: DeserializeOwned>(params: Value) -> Result<T, Error> {
+    serde_json::from_value(params).map_err(|error| Error::invalid_params().data(error.to_string()))
+}
+
+fn result(result: anyhow::Result<impl Serialize>) -> Result<Value, Error> {
+    Ok(serde_json::to_value(result.map_err(|error| failure(&format!("{error:#}")))?)?)
+}
+
+/// Holds a handler to the result that the schema promises.
+fn result_of<M: Method<Result: Serialize>>(answer: anyhow::Result<M::Result>) -> Result<Value, Error> {
+    result(answer)
+}
+
+fn failure(message: &str) -> Error {
+    Error::new(ErrorCode::INTERNAL_ERROR, message)
+}

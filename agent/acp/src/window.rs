@@ -1,0 +1,105 @@
+//! An editor window that speaks the `_helve/…` methods: one workspace, with its settings, chats and MCP endpoint.
+
+mod editor;
+mod mcp;
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use helve_conversation::slash_commands;
+use helve_host::config::Overlay;
+use helve_host::{AgentOptions, Host};
+use helve_providers::Secret;
+use helve_tools::skills::Catalog;
+use helve_workspace::{Picker, readable};
+use parking_lot::Mutex;
+use serde_json::{Map, json};
+
+use self::editor::EditorLink;
+use self::mcp::Mcp;
+use crate::Launch;
+use crate::client::Client;
+use crate::models::{Models, ProviderModels};
+use crate::protocol::{Access, Commands, Configure, Earlier, Files, FindFiles, Nothing, ReadEarlier, TryProvider};
+use crate::session::View;
+
+pub(crate) struct Window {
+    pub(crate) host: Host,
+    pub(crate) mcp: Mcp,
+    client: Client,
+    options: AgentOptions,
+    access: Mutex<Access>,
+    picker: Mutex<Option<Picker>>,
+}
+
+impl Window {
+    pub(crate) fn new(launch: &Launch, client: &Client) -> Self {
+        let link = Arc::new(EditorLink::new(client, None));
+        let host = launch.host.clone().with_editor(Arc::clone(&link) as _);
+        Self {
+            mcp: Mcp::new(host.clone(), link),
+            host,
+            client: client.clone(),
+            options: launch.options.clone(),
+            access: Access::Untrusted.into(),
+            picker: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn configure(&self, Configure { settings, keys, mut excluded, access }: Configure) -> Nothing {
+        let read_only = match access {
+            Access::Trusted => None,
+            Access::Untrusted => Some("the editor does not trust this workspace, so it is read-only"),
+            Access::NoFolder => Some("no folder is open in the editor"),
+        };
+        let keys = keys.into_iter().filter_map(|(provider, key)| Some((provider, Secret::new(&key)?))).collect();
+        self.host.set_overlay(Overlay { settings, keys, read_only });
+        *self.access.lock() = access;
+        // The editor passes over a glob that it cannot read, too.
+        excluded.retain(|glob| Picker::new(self.host.workspace(), std::slice::from_ref(glob)).is_ok());
+        *self.picker.lock() = Picker::new(self.host.workspace(), &excluded).ok();
+        Nothing {}
+    }
+
+    pub(crate) fn has_no_folder(&self) -> bool {
+        *self.access.lock() == Access::NoFolder
+    }
+
+    pub(crate) fn view(&self, session: &str) -> impl View {
+        EditorLink::new(&self.client, Some(session))
+    }
+
+    pub(crate) async fn list_models(&self) -> Result<Models> {
+        Models::list(&self.host, &self.options).await
+    }
+
+    pub(crate) async fn try_provider(&self, TryProvider { provider, key }: TryProvider) -> Result<ProviderModels> {
+        let name = provider.get("name").and_then(|name| name.as_str()).unwrap_or_default().to_owned();
+        let host = self.host.trying(Overlay {
+            settings: Map::from_iter([("providers".to_owned(), json!([provider]))]),
+            keys: Secret::new(&key).map(|key| (name.clone(), key)).into_iter().collect(),
+            read_only: None,
+        });
+        let (config, options) = (host.config(&drop)?, AgentOptions { provider: Some(name), ..AgentOptions::default() });
+        let answer = host.ask_providers(&config, &options).await?.pop().context("The provider was not asked")?;
+        Ok(ProviderModels::new(&config, answer))
+    }
+
+    pub(crate) fn list_commands(&self) -> Result<Commands> {
+        let gate = self.host.gate_under(&self.host.config(&drop)?);
+        Ok(Commands { commands: slash_commands(&Catalog::read(gate.workspace(), gate.policy())) })
+    }
+
+    pub(crate) async fn find_files(&self, FindFiles { text }: FindFiles) -> Result<Files> {
+        let picker = self.picker.lock().clone();
+        let paths = tokio::task::spawn_blocking(move || picker.map(|picker| picker.search(&text))).await?;
+        Ok(Files { paths: paths.unwrap_or_default() })
+    }
+
+    pub(crate) fn read_earlier(&self, ReadEarlier { turn, path }: &ReadEarlier) -> Result<Earlier> {
+        let (gate, absolute) = (self.host.gate_without_settings(), self.host.workspace().resolve(path)?.absolute());
+        let bytes = gate.undo().and_then(|store| store.earlier_bytes(turn, &absolute));
+        let gone = || format!("The earlier text of {path} is no longer kept: the change was undone, or is too old.");
+        Ok(Earlier { text: readable(&bytes.with_context(gone)?), path: absolute })
+    }
+}

@@ -1,0 +1,101 @@
+//! The MCP endpoint inside the editor's process, whose clients' changes open the same diff as the agent's.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use helve_endpoint::{DEFAULT_PORT, Endpoint, EndpointError, HttpServer, Transport};
+use helve_gate::{Allowed, Caller, Patience};
+use helve_host::Host;
+use helve_tools::without_dialogue;
+use tokio::sync::Mutex;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::editor::EditorLink;
+use crate::protocol::{McpAddress, McpState, Nothing, Ports, Register, Registration, StartMcp};
+
+pub(crate) struct Mcp {
+    host: Host,
+    link: Arc<EditorLink>,
+    running: Mutex<Option<Running>>,
+}
+
+struct Running {
+    address: McpAddress,
+    server: AbortOnDropHandle<Result<(), EndpointError>>,
+}
+
+impl Mcp {
+    pub(super) fn new(host: Host, link: Arc<EditorLink>) -> Self {
+        Self { host, link, running: Mutex::default() }
+    }
+
+    /// One that is running goes on undisturbed, unless its port or its token has changed in the settings.
+    pub(crate) async fn start(&self, StartMcp { last, is_automatic }: StartMcp) -> Result<McpState> {
+        let (config, mut running) = (self.host.config(&drop)?, self.running.lock().await);
+        if is_automatic && !config.user.mcp.auto_start {
+            return Ok(McpState { endpoint: None });
+        }
+        let (wanted, token) = (config.user.mcp.port.unwrap_or(DEFAULT_PORT), self.host.mcp_token(&config)?);
+        if let Some(Running { address, .. }) = &*running
+            && (address.ports.wanted, &address.token) == (wanted, &token)
+        {
+            return Ok(McpState { endpoint: Some(address.clone()) });
+        }
+        self.shut_down(running.take()).await;
+        // Clients were registered with the port that it had, so that comes first even if the wanted one is free again.
+        let remembered = last.filter(|last| last.wanted == wanted).map(|last| last.used);
+        let server = bind_first_free(remembered.into_iter().chain([wanted])).await?;
+        let address =
+            McpAddress { url: server.url(), token: token.clone(), ports: Ports { wanted, used: server.port() } };
+        let server = AbortOnDropHandle::new(tokio::spawn(server.serve(self.endpoint(), Some(token))));
+        *running = Some(Running { address: address.clone(), server });
+        Ok(McpState { endpoint: Some(address) })
+    }
+
+    pub(crate) async fn stop(&self) -> Nothing {
+        self.shut_down(self.running.lock().await.take()).await;
+        Nothing {}
+    }
+
+    pub(crate) async fn registration(&self, Register { client }: &Register) -> Result<Registration> {
+        let running = self.running.lock().await;
+        let address = &running.as_ref().context("The MCP endpoint is not running. Start it first.")?.address;
+        let transport = Transport::Http { port: address.ports.used, token: Some(address.token.clone()) };
+        Ok(Registration { text: client.registration(&transport)?, instructions: client.instructions(&transport) })
+    }
+
+    /// Returns once the port is free.
+    async fn shut_down(&self, running: Option<Running>) {
+        let Some(Running { server, .. }) = running else { return };
+        self.host.gate_without_settings().withdraw_all();
+        server.abort();
+        let _ = server.await;
+    }
+
+    fn endpoint(&self) -> Endpoint {
+        let (host, link) = (self.host.clone(), Arc::clone(&self.link));
+        Endpoint::following(without_dialogue(&self.host.gate_without_settings()), move || {
+            let config =
+                host.config(&drop).map_err(|error| format!("Helve's settings need the user's care. {error:#}"))?;
+            let caller = Caller {
+                name: "MCP client".to_owned(),
+                allowed: Allowed { writes: config.user.mcp.auto_approve_writes, commands: false },
+                approver: Some(Arc::clone(&link) as _),
+                observer: Some(Arc::clone(&link) as _),
+                how_to_be_asked: "open this workspace in the editor again",
+                patience: Some(Patience::default()),
+                ..Caller::default()
+            };
+            Ok((without_dialogue(&host.gate_under(&config)), caller))
+        })
+    }
+}
+
+async fn bind_first_free(ports: impl Iterator<Item = u16>) -> Result<HttpServer, EndpointError> {
+    for port in ports {
+        if let Ok(server) = HttpServer::bind(port).await {
+            return Ok(server);
+        }
+    }
+    HttpServer::bind(0).await
+}

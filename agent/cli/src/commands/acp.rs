@@ -1,0 +1,24 @@
+use anyhow::Result;
+use helve_acp::Launch;
+use helve_host::Host;
+
+use crate::arguments::AgentChoice;
+use crate::exit::Exit;
+use crate::terminal::signals::Interrupts;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    agent: AgentChoice,
+}
+
+pub(crate) async fn run(host: Host, are_roots_given: bool, arguments: Arguments) -> Result<Exit> {
+    let launch = Launch { host, are_roots_given, options: arguments.agent.options(true)? };
+    let (mut interrupts, mut exit) = (Interrupts::listen()?, Exit::Success);
+    let interrupted = async {
+        interrupts.next().await;
+        exit = Exit::Interrupted;
+    };
+    helve_acp::serve(launch, interrupted).await?;
+    Ok(exit)
+}

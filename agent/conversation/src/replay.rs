@@ -1,0 +1,85 @@
+//! A saved conversation as the events that told of it, so that a front end shows it with the code that it has.
+
+use helve_gate::Arguments;
+use helve_text_calls::result_text;
+use helve_workspace::TurnId;
+
+use crate::{Account, EventKind, Journal, Level, Record, TurnEnd};
+
+impl Journal {
+    /// Notices, approvals and the calls' other arguments are not saved, and so not among them.
+    pub fn replay(&self) -> Vec<EventKind> {
+        let mut replay = Replay::default();
+        self.records.iter().for_each(|record| replay.add(record.clone()));
+        replay.close_turn();
+        replay.events
+    }
+}
+
+#[derive(Default)]
+struct Replay {
+    events: Vec<EventKind>,
+    turns: Vec<TurnId>,
+    calls: u64,
+    is_in_turn: bool,
+}
+
+impl Replay {
+    fn add(&mut self, record: Record) {
+        match record {
+            Record::User { turn, text, mentions, .. } => {
+                self.close_turn();
+                self.is_in_turn = true;
+                self.turns.push(turn.clone());
+                self.events.push(EventKind::Message { text });
+                self.events.extend(mentions.into_iter().map(EventKind::Mention));
+                self.events.push(EventKind::MessageKept { number: self.turns.len(), turn });
+            }
+            Record::Reply { text, reasoning, calls, stopped, .. } => {
+                self.is_in_turn = true;
+                self.events.extend((!reasoning.is_empty()).then_some(EventKind::Reasoning { text: reasoning }));
+                self.events.extend((!text.is_empty()).then(|| EventKind::Text { text: text.clone() }));
+                self.events.extend((!stopped).then_some(EventKind::ReplyEnded { text, is_final: calls == 0 }));
+            }
+            Record::Result { tool, subject, status, summary, content, is_auto_approved } => {
+                self.calls += 1;
+                let (call, result) = (self.calls, result_text(&content).to_owned());
+                self.events.push(EventKind::CallStarted { call, tool, subject, arguments: Arguments::new() });
+                self.events.push(EventKind::CallEnded {
+                    call,
+                    status,
+                    summary,
+                    result,
+                    was_asked: false,
+                    is_auto_approved,
+                });
+            }
+            Record::TurnEnded { end, message, account, tokens, context } => {
+                self.is_in_turn = false;
+                self.events.push(EventKind::TurnEnded { end, message, account, tokens, context });
+            }
+            Record::Undone { turn } => {
+                let index = self.turns.iter().position(|known| *known == turn);
+                self.events.extend(index.map(|index| EventKind::Undone { number: index + 1 }));
+            }
+            Record::Compacted { .. } => {
+                let message = "The conversation up to here was compacted into a summary.".to_owned();
+                self.events.push(EventKind::Notice { level: Level::Info, message });
+            }
+            _ => {}
+        }
+    }
+
+    /// A turn has no end if Helve was killed in the middle of it.
+    fn close_turn(&mut self) {
+        if std::mem::take(&mut self.is_in_turn) {
+            self.events.push(EventKind::TurnEnded {
+                end: TurnEnd::Interrupted,
+                message: "Interrupted.".to_owned(),
+                account: Account::default(),
+                tokens: 0,
+                context: None,
+            });
+        }
+    }
+}
