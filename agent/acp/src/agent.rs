@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
@@ -15,7 +16,7 @@ use agent_client_protocol::v1::schema::{
 };
 use anyhow::{Context, Result};
 use helve_conversation::{HistoryError, Journal, Summary};
-use helve_host::{AgentEnvironment, Host};
+use helve_host::{AgentEnvironment, AgentOptions, Host};
 use parking_lot::Mutex;
 use serde::Deserialize;
 
@@ -27,6 +28,7 @@ use crate::window::Window;
 use crate::{Launch, prompt};
 
 const MAX_TITLE_CHARS: usize = 200;
+const HANDOVER_TIME: Duration = Duration::from_secs(3);
 
 pub(crate) struct Agent {
     launch: Launch,
@@ -88,7 +90,7 @@ impl Agent {
     ) -> Result<LoadSessionResponse> {
         let (id, host) = (&*request.session_id.0, self.host_for(request.cwd, request.additional_directories)?);
         self.close(id).await;
-        let journal = Journal::reopen(host.history(), id)?;
+        let journal = reopen(&host, id).await?;
         let mut view = self.view(client, id, !request.mcp_servers.is_empty());
         view.replay(journal.replay());
         let options = self.start(host, journal, view).await;
@@ -168,7 +170,8 @@ impl Agent {
     /// Returns the pickers to show. A window has its own, and so need not wait for the services.
     async fn start(&self, host: Host, journal: Journal, view: Box<dyn View>) -> Option<Vec<SessionConfigOption>> {
         let id = journal.id().to_owned();
-        let session = Session::start(AgentEnvironment::new(host, self.launch.options.clone()), journal, view);
+        let options = AgentOptions { has_context_meter: self.window().is_some(), ..self.launch.options.clone() };
+        let session = Session::start(AgentEnvironment::new(host, options), journal, view);
         let environment = Arc::clone(&session.environment);
         self.sessions.lock().insert(id, session);
         if self.window().is_some() { None } else { Some(standard::config_options(&environment).await) }
@@ -199,5 +202,16 @@ impl Agent {
         found.with_context(|| {
             format!("No session \"{id:.100}\" is open. Open it with session/load, or start a new one.")
         })
+    }
+}
+
+/// When an editor reloads, its last process may still be closing the conversation.
+async fn reopen(host: &Host, id: &str) -> Result<Journal, HistoryError> {
+    let deadline = Instant::now() + HANDOVER_TIME;
+    loop {
+        match Journal::reopen(host.history(), id) {
+            Err(HistoryError::InUse(_)) if Instant::now() < deadline => tokio::time::sleep(HANDOVER_TIME / 30).await,
+            reopened => return reopened,
+        }
     }
 }

@@ -32,8 +32,6 @@ pub(crate) struct StandardView {
     asker: Asker,
     takes_notices: bool,
     brings_servers: bool,
-    /// Makes a call's id unique in the session, since the numbers start again when it is loaded.
-    call_prefix: &'static str,
     running_call: Option<RunningCall>,
     /// A model has the turn, so its answer has been streamed.
     has_model: bool,
@@ -51,7 +49,6 @@ impl StandardView {
             asker: Asker { client, session: SessionId::new(id), takes_forms },
             takes_notices: capabilities.session.as_ref().is_some_and(|session| session.notices.is_some()),
             brings_servers,
-            call_prefix: "call",
             running_call: None,
             has_model: false,
         }
@@ -79,7 +76,7 @@ impl StandardView {
     }
 
     fn start_call(&mut self, number: u64, tool: &str, subject: &str, arguments: Value) {
-        let id = format!("{}-{number}", self.call_prefix);
+        let id = format!("call-{number}");
         let title = format!("{tool} {:.200}", printable(subject.lines().next().unwrap_or_default()));
         let call = ToolCall::new(id.clone(), title.trim_end()).kind(kind_of(tool)).status(ToolCallStatus::InProgress);
         self.update(SessionUpdate::ToolCall(call.raw_input(arguments)));
@@ -114,7 +111,6 @@ impl View for StandardView {
     }
 
     fn replay(&mut self, events: Vec<EventKind>) {
-        let live = std::mem::replace(&mut self.call_prefix, "earlier");
         for event in events {
             match event {
                 EventKind::Message { text } => {
@@ -124,7 +120,6 @@ impl View for StandardView {
                 event => self.show(event),
             }
         }
-        self.call_prefix = live;
     }
 
     fn show(&mut self, event: EventKind) {

@@ -12,7 +12,7 @@ use crate::approvals::Approvals;
 use crate::event::Events;
 use crate::session::{self, Door};
 use crate::state::State;
-use crate::{Environment, Event, Journal};
+use crate::{Environment, Event, Journal, Record};
 
 const DEFAULT_AGENT: &str = "build";
 
@@ -44,7 +44,8 @@ impl Conversation {
     pub fn start(environment: Arc<dyn Environment>, journal: Journal) -> Self {
         let (commands, inbox) = mpsc::unbounded_channel();
         let (sender, events) = mpsc::unbounded_channel();
-        let outbox = Events::new(&journal.id, DEFAULT_AGENT, sender);
+        let earlier_calls = journal.records.iter().filter(|record| matches!(record, Record::Result { .. })).count();
+        let outbox = Events::new(&journal.id, DEFAULT_AGENT, earlier_calls as u64, sender);
         tokio::spawn(serve(environment, State::new(journal, outbox.clone()), inbox, outbox));
         Self { commands, events }
     }

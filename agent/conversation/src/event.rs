@@ -165,12 +165,18 @@ pub(crate) struct Events {
 }
 
 impl Events {
-    pub(crate) fn new(conversation: &str, agent: &str, sender: mpsc::UnboundedSender<Event>) -> Self {
+    /// Calls are numbered on from `earlier_calls`, as a replay numbers those.
+    pub(crate) fn new(
+        conversation: &str,
+        agent: &str,
+        earlier_calls: u64,
+        sender: mpsc::UnboundedSender<Event>,
+    ) -> Self {
         Self {
             conversation: conversation.into(),
             agent: agent.into(),
             sender,
-            calls_started: Arc::default(),
+            calls_started: Arc::new(earlier_calls.into()),
             warned_of: Arc::default(),
         }
     }

@@ -27,6 +27,8 @@ pub struct AgentOptions {
     pub token_budget: Option<u64>,
     pub allowed: Allowed,
     pub is_attended: bool,
+    /// The front end shows by itself that a context size is only assumed.
+    pub has_context_meter: bool,
 }
 
 impl AgentOptions {

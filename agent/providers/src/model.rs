@@ -63,13 +63,6 @@ impl Model {
             info = service.describe(info, size.is_none()).await;
             size = size.or(info.context_size);
         }
-        if size.is_none() {
-            notify(format!(
-                "The context size of {} is not known, so {ASSUMED_CONTEXT} tokens are assumed. Set it with \
-                 --context-size or `contextSizes`.",
-                info.name
-            ));
-        }
         let context_tokens = AtomicU64::new(size.unwrap_or(ASSUMED_CONTEXT));
         Ok(Self { service, info, context_tokens, is_context_assumed: size.is_none(), quirks: Mutex::default() })
     }

@@ -70,10 +70,11 @@ impl Rules {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SandboxSettings {
+    /// `auto` takes the strongest sandbox that works here, `landlock` prefers Landlock, and `off` uses none.
     pub mode: SandboxMode,
-    /// Lets them use the network.
+    /// Lets sandboxed commands use the network.
     pub network: bool,
-    /// More folders that they may write in, each absolute or starting with `~/`.
+    /// More folders that sandboxed commands may write in, each absolute or starting with `~/`.
     pub writable: Vec<PathBuf>,
 }
 

@@ -57,11 +57,11 @@ pub struct UserConfig {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct McpConfig {
-    /// By default, 4923.
+    /// The MCP endpoint's port on 127.0.0.1. By default, 4923.
     pub port: Option<u16>,
-    /// Starts the endpoint when the editor opens a workspace.
+    /// Starts the MCP endpoint when the editor opens a workspace.
     pub auto_start: bool,
-    /// The bearer token. Left out or empty, each workspace has a generated one.
+    /// The MCP endpoint's bearer token. Left out or empty, each workspace has a generated one.
     pub auth_token: Option<String>,
     /// Lets MCP clients write without asking.
     pub auto_approve_writes: bool,

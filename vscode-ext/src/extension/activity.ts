@@ -1,0 +1,64 @@
+// The list of MCP clients' calls: those that wait for the user, and then the rest, newest first.
+
+import * as vscode from "vscode";
+
+import type { Approval } from "../shared/channel";
+import type { McpCall, Status } from "../shared/protocol.generated";
+import type { Agent } from "./agent";
+import type { Approvals } from "./approvals";
+import { inert } from "./messages";
+
+const MAX_CALLS = 200;
+const ICONS: Record<Status, [string, string]> = {
+  done: ["check", "testing.iconPassed"],
+  pending: ["clock", "list.warningForeground"],
+  failed: ["error", "list.errorForeground"],
+  refused: ["circle-slash", "list.warningForeground"],
+  cancelled: ["circle-slash", "descriptionForeground"],
+};
+
+export class Activity implements vscode.TreeDataProvider<vscode.TreeItem> {
+  private readonly changed = new vscode.EventEmitter<void>();
+  private waiting: vscode.TreeItem[] = [];
+  private finished: vscode.TreeItem[] = [];
+
+  readonly onDidChangeTreeData = this.changed.event;
+
+  constructor(agent: Agent, approvals: Approvals) {
+    agent.on("_helve/mcp/call", (call) => {
+      this.finished = [finishedItem(call), ...this.finished].slice(0, MAX_CALLS);
+      this.changed.fire();
+    });
+    approvals.onDidChange((all) => {
+      this.waiting = all.filter(({ sessionId }) => sessionId === null).map(waitingItem);
+      this.changed.fire();
+    });
+  }
+
+  getChildren(): vscode.TreeItem[] {
+    return [...this.waiting, ...this.finished];
+  }
+
+  getTreeItem(item: vscode.TreeItem): vscode.TreeItem {
+    return item;
+  }
+}
+
+function item(label: string, details: string[], status: Status, command: string, argument: string): vscode.TreeItem {
+  const [icon, colour] = ICONS[status];
+  return Object.assign(new vscode.TreeItem(inert(label)), {
+    description: inert(details.join(" · ")),
+    tooltip: [label, ...details].join("\n"),
+    iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour)),
+    command: { command, title: "Open", arguments: [argument] },
+  });
+}
+
+function waitingItem({ title, caller, job }: Approval): vscode.TreeItem {
+  return item(title, ["waiting for you", caller], "pending", "helve.showApproval", job);
+}
+
+function finishedItem({ tool, subject, summary, caller, status, result, isAutoApproved }: McpCall): vscode.TreeItem {
+  const details = [summary, ...(isAutoApproved ? ["auto-approved"] : []), caller, new Date().toLocaleTimeString()];
+  return item(`${tool} ${subject.split("\n")[0] ?? ""}`, details, status, "helve.openText", result);
+}

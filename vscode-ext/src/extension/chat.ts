@@ -1,0 +1,236 @@
+// The open chat: its session, its events, and the messages that wait their turn.
+
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+
+import { type ContentBlock, type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
+import type * as vscode from "vscode";
+
+import type { ChatSummary, Message, QueuedMessage } from "../shared/channel";
+import type { EventKind, NewSessionMeta } from "../shared/protocol.generated";
+import { EMPTY_TRANSCRIPT, fold } from "../shared/transcript";
+import type { Agent } from "./agent";
+import { EventLog } from "./event-log";
+import { messageOf, warn } from "./messages";
+import type { Panel } from "./panel";
+import { access } from "./settings";
+
+const OPEN_CHAT = "openChat";
+
+/** What has become of the latest message. */
+interface Sent {
+  message: Message;
+  isKept: boolean;
+  end?: string;
+}
+
+export class Chat {
+  private log = new EventLog();
+  private id: string | null = null;
+  private session?: Promise<string>;
+  private queue: QueuedMessage[] = [];
+  private queued = 0;
+  private isBusy = false;
+  private sent?: Sent;
+
+  constructor(
+    private readonly agent: Agent,
+    private readonly panel: Panel,
+    private readonly memory: vscode.Memento,
+  ) {
+    agent.on("_helve/events", ({ sessionId, events }) => {
+      if (sessionId === this.id) this.show(events);
+    });
+    agent.onDidRestart((crash) => this.recover(crash));
+    panel.onDidLoad(() => {
+      panel.showEvents(this.log.events, true);
+      // Why it cannot be opened is told when a message is sent.
+      this.opened().catch(() => undefined);
+    });
+  }
+
+  send(message: Message): void {
+    this.queue.push({ ...message, id: ++this.queued });
+    if (this.isBusy) this.publish();
+    else void this.drain();
+  }
+
+  retry(): void {
+    this.send(this.sent?.isKept === false ? this.sent.message : { text: "/retry", picked: [] });
+  }
+
+  /** With no id, all of them. */
+  unqueue(id?: number): void {
+    const taken = this.queue.filter((message) => id === undefined || message.id === id);
+    this.queue = this.queue.filter((message) => !taken.includes(message));
+    for (const message of taken) this.panel.prompt({ type: "draft", message });
+    this.publish();
+  }
+
+  async stop(): Promise<void> {
+    this.unqueue();
+    if (this.id) await (await this.agent.standard()).notify("session/cancel", { sessionId: this.id });
+  }
+
+  resultOf(call: number): string {
+    return this.log.resultOf(call);
+  }
+
+  async list(): Promise<ChatSummary[]> {
+    const { sessions } = await (await this.agent.standard()).request("session/list", {});
+    return sessions.map(({ sessionId, title, updatedAt }) => ({
+      id: sessionId,
+      firstMessage: title ?? "",
+      changed: updatedAt ?? "",
+    }));
+  }
+
+  /** Closing the last chat ends its turn, which withdraws its waiting change. */
+  async open(id: string | null): Promise<void> {
+    if (id !== null && id === this.id) return;
+    this.unqueue();
+    await this.begin(async () => {
+      if (this.id) await (await this.agent.standard()).request("session/close", { sessionId: this.id });
+      this.sent = undefined;
+      return this.load(id);
+    });
+  }
+
+  async delete(id: string): Promise<void> {
+    if (id === this.id) await this.open(null);
+    await (await this.agent.standard()).request("session/delete", { sessionId: id });
+  }
+
+  private opened(): Promise<string> {
+    return this.session ?? this.begin(() => this.load(this.memory.get(OPEN_CHAT, null)));
+  }
+
+  /** Sessions open one after another, and one that fails to is tried afresh when it is next needed. */
+  private begin(open: () => Promise<string>): Promise<string> {
+    const session = Promise.allSettled([this.session]).then(open);
+    session.catch(() => {
+      if (this.session === session) this.session = undefined;
+    });
+    return (this.session = session);
+  }
+
+  /** Falls back on a new chat. */
+  private async load(id: string | null): Promise<string> {
+    const agent = await this.agent.standard();
+    this.reset(id);
+    try {
+      if (id) await agent.request("session/load", { ...this.place(), sessionId: id });
+    } catch (error) {
+      // Any other error is the end of the process, which says nothing of the chat.
+      if (!(error instanceof RequestError)) throw error;
+      warn(error.message);
+      id = null;
+    }
+    await this.memory.update(OPEN_CHAT, id ?? undefined);
+    if (id) return id;
+    const { sessionId } = await agent.request("session/new", this.place());
+    this.reset(sessionId);
+    return sessionId;
+  }
+
+  /** A chat with no folder is on no disk, so the new process is told what was said. */
+  private async handOver(): Promise<string> {
+    const turns = fold(EMPTY_TRANSCRIPT, this.log.events).turns.filter((turn) => turn.kept);
+    const helve: NewSessionMeta = {
+      earlier: turns.map(({ text, items }) => [
+        text ?? "",
+        items
+          .map((item) => (item.kind === "reply" ? item.text : ""))
+          .join("\n")
+          .trim(),
+      ]),
+    };
+    const { sessionId } = await (
+      await this.agent.standard()
+    ).request("session/new", { ...this.place(), _meta: { helve } });
+    this.id = sessionId;
+    this.publish();
+    return sessionId;
+  }
+
+  private recover(crash?: string): void {
+    if (!this.session) return;
+    this.unqueue();
+    const reopen = async (): Promise<string> => {
+      const id = await (access() === "noFolder" ? this.handOver() : this.load(this.memory.get(OPEN_CHAT, null)));
+      const message = `Helve stopped unexpectedly (${crash ?? ""}) and has been restarted.`;
+      if (crash) this.show([{ type: "notice", level: "warning", message }]);
+      return id;
+    };
+    this.begin(reopen).catch(() => undefined);
+  }
+
+  private async drain(): Promise<void> {
+    this.isBusy = true;
+    while (this.queue.length > 0) {
+      const session = this.opened();
+      const isAnswered = await this.promptNext(session).catch((error: unknown) => {
+        this.showFailure(error);
+        return false;
+      });
+      // What was queued was meant to follow an answer.
+      if (!isAnswered && (this.session ?? session) === session) this.unqueue();
+    }
+    this.isBusy = false;
+    this.publish();
+  }
+
+  private async promptNext(session: Promise<string>): Promise<boolean> {
+    const [sessionId, agent] = await Promise.all([session, this.agent.standard()]);
+    const message = this.session === session ? this.queue.shift() : undefined;
+    if (!message) return true;
+    const sent: Sent = (this.sent = { message, isKept: false });
+    this.publish();
+    const link = (name: string): ContentBlock => ({
+      type: "resource_link",
+      name,
+      uri: pathToFileURL(resolve(this.agent.roots[0], name)).href,
+    });
+    const picked = message.picked.filter((path) => message.text.includes(`@${path}`));
+    await agent.request("session/prompt", {
+      sessionId,
+      prompt: [{ type: "text", text: message.text }, ...picked.map(link)],
+    });
+    return sent.end === "answered";
+  }
+
+  /** The process is gone or has refused the prompt, so no event will end the turn. */
+  private showFailure(error: unknown): void {
+    const isOpen = this.sent && !this.sent.end;
+    if (!isOpen) return warn(messageOf(error));
+    if (this.sent?.isKept === false) this.panel.prompt({ type: "draft", message: this.sent.message });
+    const account = { changed: [], failed: [], commands: 0 };
+    this.show([{ type: "turnEnded", end: "interrupted", message: messageOf(error), account, tokens: 0 }]);
+  }
+
+  private show(events: EventKind[]): void {
+    for (const event of events) {
+      if (event.type === "turnEnded" && this.sent) this.sent.end = event.end;
+      if (event.type === "messageKept" && this.sent) this.sent.isKept = true;
+    }
+    // Only now is there something to reopen.
+    if (this.sent?.isKept && access() !== "noFolder" && this.memory.get(OPEN_CHAT) !== this.id) {
+      void this.memory.update(OPEN_CHAT, this.id);
+    }
+    this.panel.showEvents(events.map((event) => this.log.add(event)));
+  }
+
+  private reset(id: string | null): void {
+    [this.id, this.log] = [id, new EventLog()];
+    this.panel.showEvents([], true);
+    this.publish();
+  }
+
+  private place(): NewSessionRequest {
+    return { cwd: this.agent.roots[0], mcpServers: [] };
+  }
+
+  private publish(): void {
+    this.panel.setState({ chatId: this.id, isBusy: this.isBusy, queue: [...this.queue] });
+  }
+}

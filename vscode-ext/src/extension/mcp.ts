@@ -1,0 +1,99 @@
+// The MCP endpoint: starting and stopping it, and telling the user and the editor where it is.
+
+import * as vscode from "vscode";
+
+import type { McpAddress, McpClient, Ports } from "../shared/protocol.generated";
+import type { Agent } from "./agent";
+import { reporting, warn } from "./messages";
+import { access } from "./settings";
+
+const LAST_PORTS = "mcpPorts";
+const CLIENTS: Record<McpClient, string> = {
+  claude: "Claude Code",
+  cursor: "Cursor",
+  vscode: "VS Code",
+  codex: "Codex",
+};
+
+export class Mcp {
+  private readonly status = vscode.window.createStatusBarItem("helve.mcp", vscode.StatusBarAlignment.Right);
+  private readonly changed = new vscode.EventEmitter<void>();
+  private endpoint: McpAddress | null = null;
+
+  constructor(
+    private readonly agent: Agent,
+    private readonly memory: vscode.Memento,
+  ) {
+    this.status.name = "Helve MCP endpoint";
+    this.status.command = "helve.mcp.copyConfiguration";
+    agent.on("_helve/warning", ({ message }) => warn(message));
+    // It follows a new port or token, and comes back after a crash.
+    const resume = (): void => void (this.endpoint && reporting(() => this.start()));
+    for (const event of [agent.onDidConfigure, agent.onDidRestart]) event(resume);
+  }
+
+  register(): vscode.Disposable {
+    const definitions = (): vscode.McpHttpServerDefinition[] => {
+      if (!this.endpoint) return [];
+      const { url, token } = this.endpoint;
+      return [new vscode.McpHttpServerDefinition("Helve", vscode.Uri.parse(url), { Authorization: `Bearer ${token}` })];
+    };
+    const provider = { onDidChangeMcpServerDefinitions: this.changed.event, provideMcpServerDefinitions: definitions };
+    return vscode.Disposable.from(
+      this.status,
+      vscode.lm.registerMcpServerDefinitionProvider("helve", provider),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.startIfSet()),
+    );
+  }
+
+  /** Broken settings are reported in the panel, and not at every start of the editor. */
+  startIfSet(): void {
+    if (access() === "trusted") this.start(true).catch(() => undefined);
+  }
+
+  async start(isAutomatic = false): Promise<void> {
+    if (access() === "noFolder") throw new Error("There is nothing to serve. Open a folder first.");
+    const last = this.memory.get<Ports | null>(LAST_PORTS, null);
+    const { endpoint } = await this.agent.ask("_helve/mcp/start", { last, isAutomatic });
+    if (!endpoint) return;
+    this.show(endpoint);
+    const { wanted, used } = endpoint.ports;
+    await this.memory.update(LAST_PORTS, endpoint.ports);
+    const expected = last?.wanted === wanted ? last.used : wanted;
+    if (used !== expected && expected !== 0) void this.tellOfMove(expected, used);
+  }
+
+  async stop(): Promise<void> {
+    this.show(null);
+    await this.agent.ask("_helve/mcp/stop", {});
+  }
+
+  async copyConfiguration(): Promise<void> {
+    const items = Object.entries(CLIENTS).map(([client, label]) => ({ label, client: client as McpClient }));
+    const picked = await vscode.window.showQuickPick(items, { title: "Copy Helve's MCP configuration for" });
+    if (!picked) return;
+    await this.start();
+    const { text, instructions } = await this.agent.ask("_helve/mcp/registration", { client: picked.client });
+    await vscode.env.clipboard.writeText(text);
+    void vscode.window.showInformationMessage(`Copied. ${instructions}`);
+  }
+
+  private async tellOfMove(taken: number, used: number): Promise<void> {
+    const message = `Port ${taken} is taken, so Helve serves this workspace on port ${used}, and will remember that.`;
+    if (await vscode.window.showWarningMessage(message, "Copy a client's configuration")) {
+      await reporting(() => this.copyConfiguration());
+    }
+  }
+
+  private show(endpoint: McpAddress | null): void {
+    if (JSON.stringify(endpoint) === JSON.stringify(this.endpoint)) return;
+    this.endpoint = endpoint;
+    this.changed.fire();
+    void vscode.commands.executeCommand("setContext", "helve.isMcpRunning", endpoint !== null);
+    if (!endpoint) return this.status.hide();
+    void vscode.commands.executeCommand("setContext", "helve.hasMcpActivity", true);
+    this.status.text = `$(plug) MCP ${new URL(endpoint.url).host}`;
+    this.status.tooltip = `Helve serves this workspace at ${endpoint.url}. Click to copy a client's configuration.`;
+    this.status.show();
+  }
+}

@@ -1,0 +1,101 @@
+// Providers and models: listing them, choosing one, and setting one up.
+
+import * as vscode from "vscode";
+
+import type { ProviderEntry } from "../shared/channel";
+import type { Models, ProviderModels } from "../shared/protocol.generated";
+import type { Agent } from "./agent";
+import type { Keys } from "./keys";
+import { messageOf, reporting } from "./messages";
+import type { Panel } from "./panel";
+import { setUserSetting, userSetting } from "./settings";
+
+const CONTEXT_SIZES = { least: 256, most: 100_000_000 };
+
+export class ModelChoice {
+  private listed?: Models;
+  private listings = 0;
+  /** Those that a key has been asked for, or that were there before the first listing. */
+  private known?: Set<string>;
+
+  constructor(
+    private readonly agent: Agent,
+    private readonly keys: Keys,
+    private readonly panel: Panel,
+  ) {
+    // No service is contacted until the chat has been opened.
+    const refresh = (): void => void (panel.hasBeenOpened && this.refresh());
+    for (const event of [panel.onDidLoad, agent.onDidConfigure, agent.onDidRestart]) event(refresh);
+  }
+
+  async refresh(): Promise<void> {
+    const listing = ++this.listings;
+    try {
+      const models = await this.agent.ask("_helve/models", {});
+      if (listing !== this.listings) return;
+      this.listed = models;
+      this.panel.setState({ models, settingsProblem: null });
+      this.greetNewProviders(models.providers);
+    } catch (error) {
+      if (listing === this.listings) this.panel.setState({ settingsProblem: messageOf(error) });
+    }
+  }
+
+  /** Returns once the next message would use the value. */
+  async choose(setting: "model" | "effort", value: string | null): Promise<void> {
+    const configuration = vscode.workspace.getConfiguration("helve");
+    const isLocal = setting === "effort" && configuration.inspect(setting)?.workspaceValue !== undefined;
+    await configuration.update(setting, value ?? undefined, !isLocal);
+    await this.agent.reconfigure();
+  }
+
+  async add(provider: ProviderEntry, key: string, model: string): Promise<void> {
+    this.known?.add(provider.name);
+    if (key.trim()) await this.keys.set(provider.name, key);
+    const saved = userSetting("helve.providers");
+    const entries = Array.isArray(saved) ? (saved as ProviderEntry[]) : [];
+    const earlier = entries.find(({ name }) => name === provider.name);
+    await setUserSetting("helve.providers", [
+      ...entries.filter((entry) => entry !== earlier),
+      { ...earlier, ...provider },
+    ]);
+    await this.choose("model", `${provider.name}/${model}`);
+    await this.refresh();
+  }
+
+  async askForKey(): Promise<void> {
+    if (!this.listed) await this.refresh();
+    const names = (this.listed?.providers ?? []).map(({ name }) => name);
+    if (names.length === 0) return this.panel.reveal({ type: "setUp" });
+    const name =
+      names.length === 1 ? names[0] : await vscode.window.showQuickPick(names, { title: "Set the API key of" });
+    if (name && (await this.keys.askFor(name))) await this.agent.reconfigure();
+  }
+
+  async askForContextSize(): Promise<void> {
+    const model = this.listed?.current;
+    if (!model) return;
+    const { least, most } = CONTEXT_SIZES;
+    const parse = (text: string): number => Number(text.replace(/[\s,_]/g, "").replace(/k$/i, "000"));
+    const isValid = (size: number): boolean => Number.isInteger(size) && size >= least && size <= most;
+    const text = await vscode.window.showInputBox({
+      title: `Context size of ${model}`,
+      prompt: "How many tokens fit in its window. The service's documentation tells.",
+      placeHolder: "128000",
+      validateInput: (text) => (isValid(parse(text)) ? null : `Enter a whole number from ${least} to ${most}.`),
+    });
+    if (text === undefined) return;
+    await setUserSetting("helve.contextSizes", {
+      ...(userSetting("helve.contextSizes") as object),
+      [model]: parse(text),
+    });
+    await this.agent.reconfigure();
+    this.panel.prompt({ type: "contextSize", size: parse(text) });
+  }
+
+  private greetNewProviders(providers: ProviderModels[]): void {
+    const keyless = providers.find(({ name, needsKey }) => needsKey && this.known?.has(name) === false);
+    this.known = new Set([...(this.known ?? []), ...providers.map(({ name }) => name)]);
+    if (keyless) void reporting(() => this.keys.askFor(keyless.name));
+  }
+}

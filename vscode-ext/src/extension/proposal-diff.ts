@@ -1,0 +1,68 @@
+// One proposed change, in the editor's own diff view.
+
+import { basename } from "node:path";
+
+import * as vscode from "vscode";
+
+import type { Approve, Review } from "../shared/protocol.generated";
+import { inert } from "./messages";
+import { editorUri, toolPath } from "./paths";
+import { PROPOSAL_SCHEME, READ_ONLY_SCHEME, type Texts, documentOf, tabsOf } from "./texts";
+
+export class ProposalDiff {
+  readonly uri: vscode.Uri;
+  private readonly path: string;
+  private readonly title: string;
+  private opening?: Thenable<unknown>;
+
+  constructor(
+    private readonly texts: Texts,
+    private readonly review: Review,
+    { sessionId, caller }: Approve,
+  ) {
+    this.path = toolPath(editorUri(review.path) ?? vscode.Uri.file(review.path));
+    this.uri = texts.add(PROPOSAL_SCHEME, this.path, review.after ?? "", review.after !== null);
+    const kind = review.before === null ? "new file" : review.after === null ? "deletion" : "change";
+    this.title = inert(
+      `${basename(review.path)} (${sessionId === null ? `${kind} by ${caller}` : `proposed ${kind}`})`,
+    );
+  }
+
+  get wasShown(): boolean {
+    return this.opening !== undefined;
+  }
+
+  /** The right side, if the user has changed it. */
+  get editedText(): string | undefined {
+    const withLf = (text: string): string => text.replace(/\r\n?/g, "\n");
+    const text = withLf(this.texts.current(this.uri));
+    return text === withLf(this.review.after ?? "") ? undefined : text;
+  }
+
+  async show(options: vscode.TextDocumentShowOptions): Promise<void> {
+    const [open] = tabsOf(this.uri);
+    const left =
+      open?.input instanceof vscode.TabInputTextDiff
+        ? open.input.original
+        : this.texts.add(READ_ONLY_SCHEME, this.path, this.review.before ?? "");
+    const placed = { ...options, preview: false, ...(open && { viewColumn: open.group.viewColumn }) };
+    await (this.opening = vscode.commands.executeCommand("vscode.diff", left, this.uri, this.title, placed));
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([this.opening]);
+    // Or closing it would raise a dialog.
+    if (documentOf(this.uri)?.isDirty) await documentOf(this.uri)?.save();
+    await vscode.window.tabGroups.close(tabsOf(this.uri), true);
+    this.texts.forget(this.uri);
+  }
+
+  /** For edits that will never reach the file, which must not go with the diff. */
+  async rescue(content: string): Promise<void> {
+    const document = await vscode.workspace.openTextDocument({ content });
+    await vscode.window.showTextDocument(document, { preserveFocus: true, preview: false });
+    void vscode.window.showInformationMessage(
+      inert(`Your edited version of ${this.path} was not written. It is kept in a new tab.`),
+    );
+  }
+}

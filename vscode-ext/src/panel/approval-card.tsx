@@ -1,0 +1,82 @@
+// A change, a command or a question that waits for the user. It never takes the focus, so no key can decide by chance.
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+
+import type { Approval } from "../shared/channel";
+import type { Answer } from "../shared/protocol.generated";
+import { useHost } from "./host";
+import { Callout, Icon, Sentence, isComposing } from "./parts";
+
+export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; behind?: number }): VNode {
+  const { job, title, caller, caution, command, choices, hasDiff } = approval;
+  const [host, [reason, setReason]] = [useHost(), useState("")];
+  const decide = (answer: Answer, { detail }: UIEvent): void => {
+    // The second half of a double click was meant for the card that was here before.
+    if (detail > 1) return;
+    host.do("decide", job, answer);
+    host.emit({ type: "focus" });
+  };
+  const rejectOnEnter = (event: KeyboardEvent): void => {
+    if (event.key !== "Enter" || isComposing(event) || !reason.trim()) return;
+    event.preventDefault();
+    decide({ decision: "reject", reason }, event);
+  };
+  return (
+    <div class="approval" role="group" aria-label={choices ? "Question" : "Approval"}>
+      {caller && (
+        <div class="heading quiet">
+          <span>
+            <Icon name="plug" /> {caller}
+          </span>
+          {behind > 0 && <span class="badge">{behind} more</span>}
+        </div>
+      )}
+      <div class="heading">
+        <strong>{title}</strong>
+        {hasDiff && (
+          <button class="link" onClick={() => host.do("showDiff", job)}>
+            Show diff
+          </button>
+        )}
+      </div>
+      {command !== null && <pre class="command">{command}</pre>}
+      {caution && (
+        <Callout tone="warning">
+          <Sentence text={caution} />
+        </Callout>
+      )}
+      {choices ? (
+        <div class="answers">
+          {choices.map((text) => (
+            <button key={text} class="secondary" onClick={(event) => decide({ decision: "reply", text }, event)}>
+              {text}
+            </button>
+          ))}
+          <span class="quiet">
+            {choices.length > 0 ? "Or answer" : "Answer"} in the box below.{" "}
+            <button class="link" onClick={(event) => decide({ decision: "reject", reason: "" }, event)}>
+              Skip
+            </button>
+          </span>
+        </div>
+      ) : (
+        <div class="actions">
+          <button class="primary" onClick={(event) => decide({ decision: "accept" }, event)}>
+            Accept
+          </button>
+          <button class="secondary" onClick={(event) => decide({ decision: "reject", reason }, event)}>
+            Reject
+          </button>
+          <input
+            aria-label="Reason for rejecting"
+            placeholder="Why not? (optional)"
+            value={reason}
+            onInput={({ currentTarget }) => setReason(currentTarget.value)}
+            onKeyDown={rejectOnEnter}
+          />
+        </div>
+      )}
+    </div>
+  );
+}

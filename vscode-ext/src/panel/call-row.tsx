@@ -1,0 +1,92 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+
+import type { Status } from "../shared/protocol.generated";
+import type { Call } from "../shared/transcript";
+import { useHost } from "./host";
+import { LongText } from "./long-text";
+import { Icon, Size } from "./parts";
+
+const MAX_RESULT_CHARS = 100_000;
+const LIVE_LINES = 8;
+/** A longer summary is a sentence, and goes below the row. */
+const MAX_INLINE_SUMMARY_CHARS = 24;
+const OUTCOMES: Record<Status, { icon: string; word: string }> = {
+  done: { icon: "check", word: "Done" },
+  pending: { icon: "clock", word: "Pending" },
+  failed: { icon: "error", word: "Failed" },
+  refused: { icon: "circle-slash", word: "Refused" },
+  cancelled: { icon: "circle-slash", word: "Cancelled" },
+};
+
+export function CallRow({
+  call: { number, tool, subject, output, end },
+  isWaiting,
+}: {
+  call: Call;
+  isWaiting: boolean;
+}): VNode {
+  const host = useHost();
+  const [[isOpen, setOpen], [result, setResult]] = [useState(false), useState<string>()];
+  useEffect(() => {
+    if (isOpen && end) host.call("resultOf", number).then(setResult, host.report);
+  }, [host, isOpen, end, number]);
+
+  const { icon, word } = end
+    ? OUTCOMES[end.status]
+    : isWaiting
+      ? { icon: "clock", word: "Waiting for you" }
+      : { icon: "loading", word: "Running" };
+  const summary = end?.summary ?? "";
+  const isInline = summary.length <= MAX_INLINE_SUMMARY_CHARS;
+  const live = plain(output)
+    .trimEnd()
+    .split("\n")
+    .slice(isOpen ? 0 : -LIVE_LINES)
+    .join("\n");
+  return (
+    <div class={`call ${end?.status ?? "running"}`}>
+      <button class="row" aria-expanded={isOpen} title={subject.slice(0, 1000)} onClick={() => setOpen(!isOpen)}>
+        <Icon name={icon} spins={icon === "loading"} />
+        <span class="for-readers">{word}:</span>
+        <span class="tool">{tool}</span>
+        <span class="subject">{subject.slice(0, 300)}</span>
+        {isInline && (
+          <span class="summary">
+            <Size text={summary} />
+          </span>
+        )}
+      </button>
+      {end?.isAutoApproved && <div class="below">auto-approved</div>}
+      {!isInline && !isOpen && <div class="below">{summary.slice(0, 600)}</div>}
+      {live && (
+        <pre class="output" tabIndex={0} aria-label="Output so far">
+          {live}
+        </pre>
+      )}
+      {isOpen && result !== undefined && (
+        <div class="result">
+          {/[\s]/.test(subject) && (
+            <pre class="output full-subject" tabIndex={0}>
+              {subject.slice(0, MAX_RESULT_CHARS)}
+            </pre>
+          )}
+          <LongText text={result} limit={MAX_RESULT_CHARS}>
+            {(shown) => (
+              <pre class="output" tabIndex={0} role="region" aria-label={`What the model received from call ${number}`}>
+                {shown}
+              </pre>
+            )}
+          </LongText>
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** Without colour codes, and with only the last state of a line that redraws itself. */
+function plain(output: string): string {
+  // eslint-disable-next-line no-control-regex
+  const lines = output.replace(/\x1b\[[\d;?]*[A-Za-z]/g, "").split(/\r?\n/);
+  return lines.map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n");
+}

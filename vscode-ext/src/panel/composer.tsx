@@ -1,0 +1,163 @@
+// The message box. What is sent from here waits its turn or answers a question, and never approves anything.
+
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+
+import type { Approval, HostState, QueuedMessage } from "../shared/channel";
+import { type Draft, EMPTY_DRAFT, toMessage, withMessage } from "./draft";
+import { useHost, useSignals } from "./host";
+import { Icon, IconButton, compact, isComposing } from "./parts";
+import { MENU_ID, useCompletion } from "./suggestions";
+
+interface Props {
+  state: HostState;
+  question?: Approval;
+  tokens: number;
+  isHidden: boolean;
+}
+
+export function Composer({ state: { isBusy, queue }, question, tokens, isHidden }: Props): VNode {
+  const [host, box] = [useHost(), useRef<HTMLTextAreaElement>(null)];
+  const [draft, setDraft] = useState<Draft>(() => ({
+    ...EMPTY_DRAFT,
+    ...(host.channel.load() as Partial<Draft> | undefined),
+  }));
+  const [focusing, setFocusing] = useState<{ at?: number }>();
+  const { menu, activeId, typedTo, takeKey } = useCompletion(draft, (completed, at) => {
+    setDraft(completed);
+    setFocusing({ at });
+  });
+
+  useLayoutEffect(() => host.channel.save(draft), [host, draft]);
+  useLayoutEffect(() => {
+    if (!focusing) return;
+    box.current?.focus();
+    if (focusing.at !== undefined) box.current?.setSelectionRange(focusing.at, focusing.at);
+  }, [focusing]);
+  useLayoutEffect(() => {
+    // The editor focuses the page when its icon is clicked. A click on the page's text leaves a caret, and keeps it.
+    const isAimless = (): boolean => document.activeElement === document.body && getSelection()?.type === "None";
+    const takeFocus = (): void => void setTimeout(() => isAimless() && box.current?.focus());
+    if (document.hasFocus()) takeFocus();
+    addEventListener("focus", takeFocus);
+    return () => removeEventListener("focus", takeFocus);
+  }, []);
+  useSignals((signal) => {
+    if (signal.type === "draft") setDraft((draft) => withMessage(draft, signal.message));
+    if (signal.type === "selection") {
+      const { selection } = signal;
+      setDraft((draft) => ({
+        ...draft,
+        selections: [...draft.selections.filter(({ label }) => label !== selection.label), selection],
+      }));
+    }
+    if (signal.type === "focus" || signal.type === "selection") setFocusing({});
+  });
+
+  const message = toMessage(draft);
+  const send = (): void => {
+    if (!message.text) return;
+    if (question) host.do("decide", question.job, { decision: "reply", text: message.text });
+    else host.do("send", message);
+    host.emit({ type: "sent" });
+    setDraft(EMPTY_DRAFT);
+    typedTo();
+    setFocusing({});
+  };
+  const stop = (): void => {
+    host.do("stop");
+    setFocusing({});
+  };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (isComposing(event) || event.shiftKey) return;
+    // With Ctrl, Alt or Cmd it is one of the editor's shortcuts.
+    const isPlain = !(event.altKey || event.ctrlKey || event.metaKey);
+    if (isPlain && takeKey(event.key)) event.preventDefault();
+    else if (isPlain && event.key === "Enter") {
+      event.preventDefault();
+      send();
+    }
+  };
+  const onInput = ({ value, selectionStart }: HTMLTextAreaElement): void => {
+    setDraft((draft) => ({ ...draft, text: value }));
+    typedTo(selectionStart);
+  };
+
+  return (
+    <footer hidden={isHidden}>
+      {queue.length > 0 && <Queue messages={queue} />}
+      <div class="composer">
+        {menu}
+        {draft.selections.length > 0 && (
+          <ul class="chips" aria-label="Selections">
+            {draft.selections.map((selection) => (
+              <li key={selection.label} class="chip" title={selection.code.slice(0, 500)}>
+                <Icon name="code" />
+                <span class="name">{selection.label}</span>
+                <IconButton
+                  icon="close"
+                  label={`Remove ${selection.label}`}
+                  onClick={() =>
+                    setDraft({ ...draft, selections: draft.selections.filter((other) => other !== selection) })
+                  }
+                />
+              </li>
+            ))}
+          </ul>
+        )}
+        <div class="line">
+          <textarea
+            ref={box}
+            aria-label="Message"
+            aria-autocomplete="list"
+            aria-controls={activeId && MENU_ID}
+            aria-activedescendant={activeId}
+            placeholder={question ? "Your answer" : isBusy ? "Queue a message" : "Ask, or describe a change"}
+            value={draft.text}
+            onInput={({ currentTarget }) => onInput(currentTarget)}
+            onKeyDown={onKeyDown}
+            onClick={() => typedTo()}
+            onBlur={() => typedTo()}
+          />
+          {isBusy && <IconButton icon="debug-stop" label="Stop" class="icon stop" onClick={stop} />}
+          {(message.text || !isBusy) && (
+            <IconButton
+              icon="arrow-up"
+              label={isBusy && !question ? "Queue" : "Send"}
+              class="icon send"
+              disabled={!message.text}
+              onClick={send}
+            />
+          )}
+        </div>
+      </div>
+      <div class="foot quiet">
+        <span>Shift+Enter for a new line</span>
+        {tokens > 0 && (
+          <span class="tokens" title={`${tokens.toLocaleString("en")} new tokens in this chat`}>
+            {compact(tokens)} tokens used
+          </span>
+        )}
+      </div>
+    </footer>
+  );
+}
+
+function Queue({ messages }: { messages: QueuedMessage[] }): VNode {
+  const host = useHost();
+  const takeBack = (id: number): void => {
+    host.do("unqueue", id);
+    host.emit({ type: "focus" });
+  };
+  return (
+    <ul class="queue" aria-label="Queued messages">
+      {messages.map(({ id, text }) => (
+        <li key={id}>
+          <Icon name="clock" />
+          <span class="path">{text.slice(0, 300)}</span>
+          <IconButton icon="edit" label="Take back" onClick={() => takeBack(id)} />
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,126 @@
+import type { VNode } from "preact";
+
+import type { ContextUse, Models } from "../shared/protocol.generated";
+import { useHost } from "./host";
+import { Icon, IconButton, compact } from "./parts";
+
+export type Page = "chat" | "history" | "setUp";
+
+const EFFORTS: Record<string, string> = { "": "Default", low: "Low", medium: "Medium", high: "High", xhigh: "X High" };
+const ADD_PROVIDER = "\nadd";
+const NEARLY_FULL_PERCENT = 75;
+
+interface Props {
+  models: Models | null;
+  context?: ContextUse;
+  page: Page;
+  onPage: (page: Page) => void;
+}
+
+export function Header({ models, context, page, onPage }: Props): VNode {
+  const host = useHost();
+  const newChat = (): void => {
+    host.do("openChat", null);
+    host.emit({ type: "focus" });
+  };
+  return (
+    <header>
+      <div class="toolbar">
+        <ModelPicker models={models} onAdd={() => onPage("setUp")} />
+        {models?.current && <EffortPicker effort={models.effort ?? ""} />}
+        <span class="spacer" />
+        <IconButton
+          icon="history"
+          label="History"
+          aria-pressed={page === "history"}
+          onClick={() => onPage(page === "history" ? "chat" : "history")}
+        />
+        <IconButton icon="add" label="New chat" onClick={newChat} />
+      </div>
+      {context && page === "chat" && <ContextMeter context={context} />}
+    </header>
+  );
+}
+
+function ModelPicker({ models, onAdd }: { models: Models | null; onAdd: () => void }): VNode {
+  const host = useHost();
+  const current = models?.current ?? "";
+  const name = models?.providers.flatMap((provider) => provider.models).find(({ id }) => id === current)?.name;
+  const choose = (select: HTMLSelectElement): void => {
+    if (select.value !== ADD_PROVIDER) return host.do("chooseModel", select.value);
+    select.value = current;
+    onAdd();
+  };
+  const shown = name ?? (models ? "No model" : "Looking for models…");
+  return (
+    <span class="picker model" title={`Model: ${current || shown}`}>
+      <span aria-hidden="true">{shown}</span>
+      <Icon name="chevron-down" />
+      <select aria-label="Model" value={current} onChange={({ currentTarget }) => choose(currentTarget)}>
+        {!name && (
+          <option value="" disabled>
+            {shown}
+          </option>
+        )}
+        {models?.providers.map((provider) => (
+          <optgroup key={provider.name} label={provider.name}>
+            {provider.models.map(({ id, name }) => (
+              <option key={id} value={id}>
+                {name}
+              </option>
+            ))}
+            {provider.models.length === 0 && (
+              <option disabled>{provider.needsKey ? "Needs a key" : "Lists no models"}</option>
+            )}
+          </optgroup>
+        ))}
+        <option value={ADD_PROVIDER}>Add a provider…</option>
+      </select>
+    </span>
+  );
+}
+
+function EffortPicker({ effort }: { effort: string }): VNode {
+  const host = useHost();
+  const efforts = { ...EFFORTS, [effort]: EFFORTS[effort] ?? effort };
+  return (
+    <span class="picker effort" title="Effort: how hard the model thinks">
+      <span aria-hidden="true">{effort ? efforts[effort] : "Effort"}</span>
+      <Icon name="chevron-down" />
+      <select
+        aria-label="Effort"
+        value={effort}
+        onChange={({ currentTarget }) => host.do("chooseEffort", currentTarget.value || null)}
+      >
+        {Object.entries(efforts).map(([value, name]) => (
+          <option key={value} value={value}>
+            {name}
+          </option>
+        ))}
+      </select>
+    </span>
+  );
+}
+
+function ContextMeter({ context: { tokens, size, isAssumed } }: { context: ContextUse }): VNode {
+  const host = useHost();
+  const percent = Math.floor((100 * tokens) / size);
+  const detail = `${tokens.toLocaleString("en")} of ${size.toLocaleString("en")} tokens`;
+  return (
+    <div class={`meter${percent >= NEARLY_FULL_PERCENT ? " nearly-full" : ""}`} title={`Context: ${detail}`}>
+      <progress aria-label="Context used" aria-valuetext={detail} max={size} value={tokens} />
+      <span>
+        {compact(tokens)} / {compact(size)} · {percent}%
+      </span>
+      {isAssumed && (
+        <button
+          class="link"
+          title="The service does not tell its context size, so this one is assumed"
+          onClick={() => host.do("askForContextSize")}
+        >
+          Set size
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,64 @@
+import type { VNode } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+
+import type { ChatSummary, HostState } from "../shared/channel";
+import { useHost } from "./host";
+import { Confirm, IconButton } from "./parts";
+
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export function History({ state: { chatId, access }, onClose }: { state: HostState; onClose: () => void }): VNode {
+  const [host, heading] = [useHost(), useRef<HTMLHeadingElement>(null)];
+  const [chats, setChats] = useState<ChatSummary[]>();
+  const [doomed, setDoomed] = useState<string>();
+  const refresh = (): void => void host.call("listChats").then(setChats, host.report);
+  useEffect(refresh, [host]);
+  useLayoutEffect(() => heading.current?.focus(), []);
+
+  const close = (): void => {
+    onClose();
+    host.emit({ type: "focus" });
+  };
+  const open = (id: string): void => {
+    host.do("openChat", id);
+    close();
+  };
+  const remove = (id: string): void => {
+    heading.current?.focus();
+    host.call("deleteChat", id).then(refresh, host.report);
+  };
+  return (
+    <div class="page history" onKeyDown={({ key }) => key === "Escape" && close()}>
+      <h1 ref={heading} tabIndex={-1}>
+        History
+      </h1>
+      {chats?.length === 0 && (
+        <p>{access === "noFolder" ? "Chats are saved once a folder is open." : "This workspace has no chats yet."}</p>
+      )}
+      <ul>
+        {chats?.map(({ id, firstMessage, changed }) => (
+          <li key={id}>
+            <div class="entry">
+              <button class="open" aria-current={id === chatId} onClick={() => open(id)}>
+                <span class="first-message">{firstMessage || "An empty chat"}</span>
+                <span class="quiet">
+                  <time dateTime={changed}>{DATE.format(new Date(changed))}</time>
+                  {id === chatId && <span class="badge">Open</span>}
+                </span>
+              </button>
+              <IconButton icon="trash" label="Delete" onClick={() => setDoomed(id)} />
+            </div>
+            {doomed === id && (
+              <Confirm
+                question="Delete this chat for good?"
+                action="Delete"
+                onConfirm={() => remove(id)}
+                onClose={() => setDoomed(undefined)}
+              />
+            )}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

@@ -1,0 +1,77 @@
+// The panel's end of the channel: all that it knows of whatever hosts it.
+
+import { createContext } from "preact";
+import { useContext, useLayoutEffect, useRef } from "preact/hooks";
+
+import type { HostApi, HostMessage, PanelMessage } from "../shared/channel";
+
+export interface Channel {
+  post(message: PanelMessage): void;
+  listen(receive: (message: HostMessage) => void): void;
+  /** What is being typed outlives the page. */
+  load(): unknown;
+  save(state: unknown): void;
+}
+
+/** Beside the host's messages, the panel's own parts tell each other these. */
+export type Signal = HostMessage | { type: "failure"; message: string } | { type: "sent" };
+
+type Result<M extends keyof HostApi> = Awaited<ReturnType<HostApi[M]>>;
+
+export class Host {
+  private readonly listeners = new Set<(signal: Signal) => void>();
+  private readonly calls = new Map<number, (result: { value?: unknown; error?: string }) => void>();
+  private called = 0;
+
+  constructor(readonly channel: Channel) {
+    channel.listen((message) =>
+      message.type === "result" ? this.calls.get(message.id)?.(message) : this.emit(message),
+    );
+  }
+
+  call<M extends keyof HostApi>(method: M, ...args: Parameters<HostApi[M]>): Promise<Result<M>> {
+    const id = ++this.called;
+    return new Promise((resolve, reject) => {
+      this.calls.set(id, ({ value, error }) => {
+        this.calls.delete(id);
+        if (error === undefined) resolve(value as Result<M>);
+        else reject(new Error(error));
+      });
+      this.channel.post({ type: "call", id, method, args });
+    });
+  }
+
+  /** A call whose result is not needed. If it fails, the panel says why. */
+  do<M extends keyof HostApi>(method: M, ...args: Parameters<HostApi[M]>): void {
+    this.call(method, ...args).catch(this.report);
+  }
+
+  readonly report = (error: unknown): void => this.emit({ type: "failure", message: messageOf(error) });
+
+  emit(signal: Signal): void {
+    for (const listener of this.listeners) listener(signal);
+  }
+
+  subscribe(listener: (signal: Signal) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export const HostContext = createContext<Host | null>(null);
+
+export function useHost(): Host {
+  const host = useContext(HostContext);
+  if (!host) throw new Error("The panel is rendered outside a HostContext.");
+  return host;
+}
+
+export function useSignals(listener: (signal: Signal) => void): void {
+  const [host, latest] = [useHost(), useRef(listener)];
+  latest.current = listener;
+  useLayoutEffect(() => host.subscribe((signal) => latest.current(signal)), [host]);
+}

@@ -1,0 +1,243 @@
+// Provider, key, model: the three steps from nothing to a working chat.
+
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+
+import type { ProviderEntry } from "../shared/channel";
+import type { Models, PresetInfo, ProviderModels } from "../shared/protocol.generated";
+import { messageOf, useHost } from "./host";
+import { Callout, Icon, Sentence } from "./parts";
+import { Mark } from "./welcome";
+
+const GATEWAY: PresetInfo = { name: "", title: "Another OpenAI-compatible service", baseUrl: "", isHosted: false };
+const LOOK_AGAIN_MS = 4000;
+
+interface Connected {
+  provider: ProviderEntry;
+  key: string;
+  found: ProviderModels;
+}
+
+export function SetUp({
+  models,
+  isFirst,
+  onDone,
+}: {
+  models: Models | null;
+  isFirst: boolean;
+  onDone: () => void;
+}): VNode {
+  const host = useHost();
+  const [preset, setPreset] = useState<PresetInfo>();
+  const [connected, setConnected] = useState<Connected>();
+  const isWatching = isFirst && !preset;
+  useEffect(() => {
+    if (!isWatching) return;
+    const timer = setInterval(() => host.do("refreshModels"), LOOK_AGAIN_MS);
+    return () => clearInterval(timer);
+  }, [host, isWatching]);
+
+  const presets = models?.presets ?? [];
+  const group = (title: string, members: PresetInfo[]): VNode => (
+    <section aria-label={title}>
+      <h2>{title}</h2>
+      <div class="choices">
+        {members.map((member) => (
+          <button key={member.name} class="secondary" onClick={() => setPreset(member)}>
+            {member.title}
+          </button>
+        ))}
+      </div>
+    </section>
+  );
+  return (
+    <div class="page set-up">
+      {isWatching && <Mark />}
+      <h1>{preset?.title ?? (isFirst ? "Connect a model" : "Add a provider")}</h1>
+      <ol class="steps" aria-label="Steps">
+        {["Provider", "Key", "Model"].map((step, index) => (
+          <li key={step} aria-current={index === (preset ? (connected ? 2 : 1) : 0) ? "step" : undefined}>
+            {step}
+          </li>
+        ))}
+      </ol>
+      {!preset && (
+        <>
+          {isFirst && <p>Start Ollama, LM Studio or llama.cpp, and Helve finds it by itself. Or choose a service.</p>}
+          {group(
+            "Hosted",
+            presets.filter(({ isHosted }) => isHosted),
+          )}
+          {group(
+            "On your own machine",
+            presets.filter(({ isHosted }) => !isHosted),
+          )}
+          {group("A company gateway", [GATEWAY])}
+          {!isFirst && (
+            <div class="actions">
+              <button class="link" onClick={onDone}>
+                Cancel
+              </button>
+            </div>
+          )}
+        </>
+      )}
+      {preset && (
+        <KeyStep
+          preset={preset}
+          isHidden={!!connected}
+          onBack={() => setPreset(undefined)}
+          onConnected={setConnected}
+        />
+      )}
+      {connected && <ModelStep connected={connected} onBack={() => setConnected(undefined)} onDone={onDone} />}
+    </div>
+  );
+}
+
+interface KeyStepProps {
+  preset: PresetInfo;
+  isHidden: boolean;
+  onBack: () => void;
+  onConnected: (connected: Connected) => void;
+}
+
+function KeyStep({ preset, isHidden, onBack, onConnected }: KeyStepProps): VNode {
+  const host = useHost();
+  const [unlisted, setUnlisted] = useState<Connected>();
+  const connect = async (field: (name: string) => string): Promise<void> => {
+    const [baseUrl, key] = [field("url"), field("key")];
+    const provider: ProviderEntry = {
+      name: preset.name || field("name") || new URL(baseUrl).hostname,
+      ...(baseUrl && baseUrl !== preset.baseUrl && { baseUrl }),
+    };
+    setUnlisted(undefined);
+    const found = await host.call("tryProvider", provider, key);
+    if (!found.problem) return onConnected({ provider, key, found });
+    setUnlisted({ provider, key, found });
+    throw new Error(
+      found.needsKey
+        ? `${provider.name} ${key ? "refused this key" : "needs a key"}. Check it, and try again.`
+        : found.problem,
+    );
+  };
+  return (
+    <Form
+      action="Connect"
+      isHidden={isHidden}
+      onSubmit={connect}
+      onBack={onBack}
+      remedy={
+        unlisted && (
+          <button type="button" class="link" onClick={() => onConnected(unlisted)}>
+            Go on, and name the model myself
+          </button>
+        )
+      }
+    >
+      {!(preset.isHosted && preset.baseUrl) && (
+        <label>
+          Base URL
+          <input
+            name="url"
+            type="url"
+            required
+            defaultValue={preset.baseUrl}
+            placeholder="https://gateway.example/v1"
+          />
+        </label>
+      )}
+      {!preset.name && (
+        <label>
+          Name (optional)
+          <input name="name" pattern="[^\/]*" title="A name has no slash" placeholder="work" />
+        </label>
+      )}
+      <label>
+        API key{!preset.isHosted && " (if it needs one)"}
+        <input name="key" type="password" autocomplete="off" />
+        <small>It goes into the editor's secret storage, not into a file.</small>
+      </label>
+    </Form>
+  );
+}
+
+function ModelStep({
+  connected: { provider, key, found },
+  onBack,
+  onDone,
+}: {
+  connected: Connected;
+  onBack: () => void;
+  onDone: () => void;
+}): VNode {
+  const host = useHost();
+  const finish = async (field: (name: string) => string): Promise<void> => {
+    await host.call("addProvider", provider, key, field("model"));
+    onDone();
+    host.emit({ type: "focus" });
+  };
+  return (
+    <Form action="Start chatting" onSubmit={finish} onBack={onBack}>
+      <label>
+        Model
+        {found.models.length > 0 ? (
+          <select name="model">
+            {found.models.map(({ name }) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        ) : (
+          <input name="model" required placeholder="As the service names it" />
+        )}
+        <small>It needs no native tool calling. You can switch at the top at any time.</small>
+      </label>
+    </Form>
+  );
+}
+
+interface FormProps {
+  action: string;
+  isHidden?: boolean;
+  remedy?: ComponentChildren;
+  children: ComponentChildren;
+  onSubmit: (field: (name: string) => string) => Promise<void>;
+  onBack: () => void;
+}
+
+function Form({ action, isHidden, remedy, children, onSubmit, onBack }: FormProps): VNode {
+  const form = useRef<HTMLFormElement>(null);
+  const [[isBusy, setBusy], [problem, setProblem]] = [useState(false), useState<string>()];
+  useLayoutEffect(() => form.current?.querySelector<HTMLElement>("input, select")?.focus(), [isHidden]);
+  const submit = (event: SubmitEvent): void => {
+    event.preventDefault();
+    if (isBusy || !form.current) return;
+    const data = new FormData(form.current);
+    setBusy(true);
+    setProblem(undefined);
+    onSubmit((name) => ((data.get(name) as string | null) ?? "").trim())
+      .catch((error: unknown) => setProblem(messageOf(error)))
+      .finally(() => setBusy(false));
+  };
+  return (
+    <form ref={form} hidden={isHidden} onSubmit={submit} aria-busy={isBusy}>
+      {children}
+      <div role="alert">
+        {problem && (
+          <Callout tone="error">
+            <Sentence text={problem} /> {remedy}
+          </Callout>
+        )}
+      </div>
+      <div class="actions">
+        <button class="primary">
+          {isBusy && <Icon name="loading" spins />}
+          {action}
+        </button>
+        <button type="button" class="secondary" onClick={onBack}>
+          Back
+        </button>
+      </div>
+    </form>
+  );
+}

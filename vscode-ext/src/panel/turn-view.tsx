@@ -1,0 +1,160 @@
+// One message of the user's, and all that came of it.
+
+import type { VNode } from "preact";
+import { memo } from "preact/compat";
+import { useState } from "preact/hooks";
+
+import type { Mention } from "../shared/protocol.generated";
+import type { Item, Reply, Turn } from "../shared/transcript";
+import { CallRow } from "./call-row";
+import { useHost } from "./host";
+import { LongText } from "./long-text";
+import { Markdown } from "./markdown";
+import { Callout, Confirm, CopyButton, Icon, IconButton, Sentence } from "./parts";
+import { Changes, EndingNote } from "./turn-end";
+
+const MAX_MESSAGE_CHARS = 4000;
+const MAX_REPLY_CHARS = 60_000;
+
+export const TurnView = memo(function TurnView({
+  turn,
+  isLast,
+  isWaiting,
+}: {
+  turn: Turn;
+  isLast: boolean;
+  isWaiting: boolean;
+}): VNode {
+  const { text, items, ending, writing } = turn;
+  const last = items.at(-1);
+  const showsProgress = last?.kind === "call" ? !last.end : last?.kind === "reply" && last.isOpen && !writing;
+  return (
+    <article class="turn">
+      {text !== null && <UserMessage text={text} mentions={turn.mentions} number={turn.kept?.number} />}
+      {items.map((item, index) => (
+        <ItemView key={index} item={item} isWaiting={isWaiting && item === last} />
+      ))}
+      {text !== null && !ending && !showsProgress && !isWaiting && (
+        <div class="working">
+          <Icon name="loading" spins />
+          {writing ? `Preparing ${writing}…` : "Working…"}
+        </div>
+      )}
+      {ending && <EndingNote turn={turn} ending={ending} isLast={isLast} />}
+      {ending && turn.kept && <Changes turn={turn} kept={turn.kept} account={ending.account} />}
+    </article>
+  );
+});
+
+const ItemView = memo(function ItemView({ item, isWaiting }: { item: Item; isWaiting: boolean }): VNode {
+  switch (item.kind) {
+    case "reply":
+      return <ReplyView reply={item} />;
+    case "call":
+      return <CallRow call={item} isWaiting={isWaiting} />;
+    case "notice":
+      return (
+        <Callout tone={item.level}>
+          <Sentence text={item.message} />
+        </Callout>
+      );
+  }
+});
+
+function UserMessage({ text, mentions, number }: { text: string; mentions: Mention[]; number?: number }): VNode {
+  const [host, [isConfirming, setConfirming]] = [useHost(), useState(false)];
+  return (
+    <div class="user" role="group" aria-label="Your message">
+      <LongText text={text} limit={MAX_MESSAGE_CHARS}>
+        {(shown) => <div class="typed">{withCodeBlocks(shown)}</div>}
+      </LongText>
+      {mentions.length > 0 && (
+        <ul class="chips">
+          {mentions.map((mention) => (
+            <MentionChip key={mention.path} mention={mention} />
+          ))}
+        </ul>
+      )}
+      {number !== undefined && (
+        <div class="hover-actions">
+          <IconButton icon="discard" label="Rewind to here" onClick={() => setConfirming(true)} />
+        </div>
+      )}
+      {isConfirming && (
+        <Confirm
+          question="Take the files and the chat back to just before this message?"
+          action="Rewind"
+          onConfirm={() =>
+            void host
+              .call("stop")
+              .then(() => host.do("send", { text: `/rewind ${number ?? ""}`, picked: [] }), host.report)
+          }
+          onClose={() => setConfirming(false)}
+        />
+      )}
+    </div>
+  );
+}
+
+/** What was typed is shown as it is. Only fenced code, such as an attached selection, is set apart. */
+function withCodeBlocks(text: string): (string | VNode)[] {
+  const parts = text.split(/\n?^((`{3,})[^`\n]*\n[^]*?\n\2)$\n?/m).filter((_, index) => index % 3 < 2);
+  return parts.map((part, index) => (index % 2 ? <Markdown text={part} /> : part));
+}
+
+function MentionChip({ mention: { path, isAttached, summary } }: { mention: Mention }): VNode {
+  const host = useHost();
+  if (!isAttached)
+    return (
+      <li class="chip refused">
+        <Icon name="warning" />
+        <span>
+          {path} was not attached: {summary}
+        </span>
+      </li>
+    );
+  return (
+    <li>
+      <button class="chip" title={`Attached ${path}: ${summary}`} onClick={() => host.do("openFile", path)}>
+        <Icon name={path.endsWith("/") ? "folder" : "file"} />
+        <span class="name">{path}</span>
+        <span class="quiet">{summary}</span>
+      </button>
+    </li>
+  );
+}
+
+function ReplyView({ reply: { text, reasoning, isOpen } }: { reply: Reply }): VNode {
+  const [showsReasoning, setShowsReasoning] = useState(false);
+  const isThinking = isOpen && !text.trim();
+  return (
+    <>
+      {reasoning.trim() && (
+        <div class="reasoning">
+          <button class="row" aria-expanded={showsReasoning} onClick={() => setShowsReasoning(!showsReasoning)}>
+            <Icon name={isThinking ? "loading" : "lightbulb"} spins={isThinking} />
+            {isThinking ? "Thinking…" : "Reasoning"}
+            <Icon name={showsReasoning ? "chevron-down" : "chevron-right"} />
+          </button>
+          {showsReasoning && (
+            <LongText text={reasoning.trim()} limit={MAX_REPLY_CHARS}>
+              {(shown) => <p class="thoughts">{shown}</p>}
+            </LongText>
+          )}
+        </div>
+      )}
+      {text.trim() && (
+        <div class="reply" role="group" aria-label="Helve's reply">
+          <LongText text={text} limit={MAX_REPLY_CHARS}>
+            {(shown) => <Markdown text={shown} />}
+          </LongText>
+          {!isOpen && (
+            <div class="hover-actions">
+              <CopyButton text={text} label="Copy reply" />
+            </div>
+          )}
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,31 @@
+// The panel's entry inside VS Code. Another host needs only another file like this one.
+
+import "@vscode/codicons/dist/codicon.css";
+import "./styles/index.css";
+
+import { render } from "preact";
+
+import type { HostMessage } from "../shared/channel";
+import { App } from "./app";
+import { Host, HostContext } from "./host";
+
+declare function acquireVsCodeApi(): {
+  postMessage(message: unknown): void;
+  getState(): unknown;
+  setState(state: unknown): void;
+};
+
+const webview = acquireVsCodeApi();
+const host = new Host({
+  post: (message) => webview.postMessage(message),
+  listen: (receive) => addEventListener("message", ({ data }: MessageEvent<HostMessage>) => receive(data)),
+  load: () => webview.getState(),
+  save: (state) => webview.setState(state),
+});
+
+render(
+  <HostContext value={host}>
+    <App />
+  </HostContext>,
+  document.body.appendChild(document.createElement("div")),
+);

@@ -1,0 +1,541 @@
+// Generated from schemas/acp.json by scripts/generate.
+
+/**
+ * Only in a trusted workspace is anything written or run. With no folder, conversations are not saved.
+ */
+export type Access = "trusted" | "untrusted" | "noFolder";
+/**
+ * Names the writes that are undone together. Later ones sort later.
+ */
+export type TurnId = string;
+export type McpClient = "claude" | "cursor" | "vscode" | "codex";
+/**
+ * Names a job. It is random, so one client cannot guess another's.
+ */
+export type JobHandle = string;
+export type Answer =
+  | {
+      decision: "accept";
+    }
+  | {
+      decision: "amend";
+      text: string;
+    }
+  | {
+      decision: "reject";
+      reason: string;
+    }
+  | {
+      decision: "reply";
+      text: string;
+    };
+export type EventKind =
+  | {
+      type: "message";
+      text: string;
+    }
+  | {
+      type: "turnStarted";
+      provider: string;
+      model: string;
+    }
+  | (Mention & {
+      type: "mention";
+    })
+  | {
+      type: "messageKept";
+      number: number;
+      turn: TurnId;
+    }
+  | {
+      type: "stepStarted";
+      step: number;
+      context: ContextUse;
+    }
+  | {
+      type: "text";
+      text: string;
+    }
+  | {
+      type: "reasoning";
+      text: string;
+    }
+  | {
+      type: "textRetracted";
+    }
+  | {
+      type: "writingCall";
+      tool: string;
+    }
+  | {
+      type: "replyEnded";
+      text: string;
+      isFinal: boolean;
+    }
+  | {
+      type: "replyMalformed";
+      problem: string;
+    }
+  | {
+      type: "callStarted";
+      call: number;
+      tool: string;
+      subject: string;
+      arguments: {
+        [k: string]: unknown;
+      };
+    }
+  | {
+      type: "callOutput";
+      call: number;
+      text: string;
+    }
+  | {
+      type: "approvalRequested";
+      proposal: Proposal;
+    }
+  | {
+      type: "approvalClosed";
+      job: JobHandle;
+    }
+  | {
+      type: "callEnded";
+      call: number;
+      status: Status;
+      summary: string;
+      result: string;
+      wasAsked: boolean;
+      /**
+       * It wrote or ran something without asking.
+       */
+      isAutoApproved: boolean;
+    }
+  | {
+      type: "undone";
+      number: number;
+    }
+  | {
+      type: "rewound";
+      number: number;
+    }
+  | {
+      type: "notice";
+      level: Level;
+      message: string;
+    }
+  | {
+      type: "turnEnded";
+      end: TurnEnd;
+      message: string;
+      account: Account;
+      tokens: number;
+      /**
+       * How full the window is now, if a model was used.
+       */
+      context?: ContextUse | null;
+    };
+/**
+ * Something that only a person can decide.
+ */
+export type Proposal = {
+  /**
+   * The call that waits for the decision.
+   */
+  job: JobHandle;
+  /**
+   * Who asks.
+   */
+  caller: string;
+  /**
+   * What for, as in "Edit src/cart.py", or the question.
+   */
+  title: string;
+  /**
+   * Why this one deserves a closer look.
+   */
+  caution?: string | null;
+} & Proposal1;
+export type Proposal1 =
+  | {
+      kind: "write";
+      diff: string;
+    }
+  | {
+      kind: "command";
+      command: string;
+    }
+  | {
+      kind: "read";
+    }
+  | {
+      kind: "question";
+      choices: string[];
+    };
+export type Status = ("done" | "failed" | "refused" | "cancelled") | "pending";
+export type Level = "info" | "warning";
+export type TurnEnd =
+  | (
+      | "answered"
+      | "failed"
+      | "interrupted"
+      | "stepLimit"
+      | "tokenBudget"
+      | "contextLimit"
+      | "badReplies"
+      | "repeatedCall"
+    )
+  | "keyRefused";
+export type ChangeKind = "created" | "changed" | "deleted";
+
+/**
+ * The methods that Helve adds to the Agent Client Protocol.
+ */
+export interface Protocol {
+  agentRequests: AgentRequests;
+  editorRequests: EditorRequests;
+  editorNotifications: EditorNotifications;
+  newSessionMeta: NewSessionMeta;
+}
+/**
+ * Requests from the editor.
+ */
+export interface AgentRequests {
+  "_helve/configure": {
+    params: Configure;
+    result: Nothing;
+  };
+  "_helve/models": {
+    params: ListModels;
+    result: Models;
+  };
+  "_helve/tryProvider": {
+    params: TryProvider;
+    result: ProviderModels;
+  };
+  "_helve/commands": {
+    params: ListCommands;
+    result: Commands;
+  };
+  "_helve/files": {
+    params: FindFiles;
+    result: Files;
+  };
+  "_helve/earlier": {
+    params: ReadEarlier;
+    result: Earlier;
+  };
+  "_helve/mcp/start": {
+    params: StartMcp;
+    result: McpState;
+  };
+  "_helve/mcp/stop": {
+    params: StopMcp;
+    result: Nothing;
+  };
+  "_helve/mcp/registration": {
+    params: Register;
+    result: Registration;
+  };
+}
+/**
+ * Sent before any session is opened, and again after each change.
+ */
+export interface Configure {
+  /**
+   * In the shape of `config.jsonc`, over which they lie.
+   */
+  settings: {
+    [k: string]: unknown;
+  };
+  /**
+   * API keys, by provider.
+   */
+  keys: {
+    [k: string]: string;
+  };
+  /**
+   * Globs of the paths that `_helve/files` leaves out.
+   */
+  excluded: string[];
+  access: Access;
+}
+export interface Nothing {}
+export interface ListModels {}
+export interface Models {
+  /**
+   * Those in the settings, or else the local services that answer.
+   */
+  providers: ProviderModels[];
+  /**
+   * The id of the one that the next message would go to.
+   */
+  current: string | null;
+  effort: string | null;
+  presets: PresetInfo[];
+}
+export interface ProviderModels {
+  name: string;
+  models: ModelEntry[];
+  /**
+   * Why it listed none.
+   */
+  problem: string | null;
+  needsKey: boolean;
+}
+export interface ModelEntry {
+  /**
+   * As the `model` setting takes it.
+   */
+  id: string;
+  name: string;
+}
+export interface PresetInfo {
+  name: string;
+  title: string;
+  /**
+   * Empty where each account has its own.
+   */
+  baseUrl: string;
+  isHosted: boolean;
+}
+/**
+ * Lists the models of a provider that is not in the settings yet.
+ */
+export interface TryProvider {
+  /**
+   * An entry of `providers`.
+   */
+  provider: {
+    [k: string]: unknown;
+  };
+  key: string;
+}
+export interface ListCommands {}
+export interface Commands {
+  commands: SlashCommand[];
+}
+/**
+ * Something that a message can start with, after a `/`.
+ */
+export interface SlashCommand {
+  name: string;
+  description: string;
+  isSkill: boolean;
+}
+export interface FindFiles {
+  text: string;
+}
+export interface Files {
+  paths: string[];
+}
+export interface ReadEarlier {
+  turn: TurnId;
+  path: string;
+}
+/**
+ * A file as it was before a turn changed it.
+ */
+export interface Earlier {
+  /**
+   * Absolute.
+   */
+  path: string;
+  text: string;
+}
+export interface StartMcp {
+  /**
+   * Where it listened the last time in this workspace.
+   */
+  last: Ports | null;
+  /**
+   * Start only if `mcp.autoStart` is set.
+   */
+  isAutomatic: boolean;
+}
+/**
+ * The two differ if the one in the settings was taken.
+ */
+export interface Ports {
+  wanted: number;
+  used: number;
+}
+export interface McpState {
+  endpoint: McpAddress | null;
+}
+export interface McpAddress {
+  url: string;
+  token: string;
+  ports: Ports;
+}
+export interface StopMcp {}
+export interface Register {
+  client: McpClient;
+}
+export interface Registration {
+  text: string;
+  instructions: string;
+}
+/**
+ * Requests to the editor. Helve withdraws one with `$/cancel_request`.
+ */
+export interface EditorRequests {
+  "_helve/approve": {
+    params: Approve;
+    result: Answer;
+  };
+  "_helve/beforeWrite": {
+    params: BeforeWrite;
+    result: Buffer;
+  };
+  "_helve/afterWrite": {
+    params: AfterWrite;
+    result: NewErrors;
+  };
+}
+/**
+ * Characters that could hide or reorder text are spelled out in all of it but `review`.
+ */
+export interface Approve {
+  /**
+   * `null` for an MCP client's call, which belongs to the workspace.
+   */
+  sessionId: string | null;
+  job: JobHandle;
+  caller: string;
+  title: string;
+  caution: string | null;
+  command: string | null;
+  /**
+   * Set for a question, even if it has none.
+   */
+  choices: string[] | null;
+  review: Review | null;
+}
+/**
+ * A file's whole text before and after a change, for a reviewer who has an editor. `None` is no file.
+ */
+export interface Review {
+  path: string;
+  before: string | null;
+  after: string | null;
+}
+export interface BeforeWrite {
+  path: string;
+}
+export interface Buffer {
+  hasUnsavedEdits: boolean;
+}
+export interface AfterWrite {
+  path: string;
+}
+export interface NewErrors {
+  errors: string[];
+}
+export interface EditorNotifications {
+  "_helve/events": {
+    params: Events;
+    result: Nothing;
+  };
+  "_helve/unwritten": {
+    params: Unwritten;
+    result: Nothing;
+  };
+  "_helve/mcp/call": {
+    params: McpCall;
+    result: Nothing;
+  };
+  "_helve/warning": {
+    params: Warning;
+    result: Nothing;
+  };
+}
+/**
+ * A loaded session's past comes as one of these, before the answer to `session/load`.
+ */
+export interface Events {
+  sessionId: string;
+  events: EventKind[];
+}
+/**
+ * An `@path` in the user's message.
+ */
+export interface Mention {
+  path: string;
+  isAttached: boolean;
+  /**
+   * What was attached, or why nothing was.
+   */
+  summary: string;
+}
+export interface ContextUse {
+  tokens: number;
+  /**
+   * The model's window.
+   */
+  size: number;
+  percent: number;
+  /**
+   * Neither the user nor the service told the size.
+   */
+  isAssumed: boolean;
+}
+export interface Account {
+  changed: ChangedFile[];
+  failed: FailedChange[];
+  /**
+   * How many commands the model ran. What they changed is not listed, and cannot be undone.
+   */
+  commands: number;
+  /**
+   * Whether `checkCommand` passed the last time, if it ran.
+   */
+  checkPassed?: boolean | null;
+}
+/**
+ * The line counts are summed over the turn's writes.
+ */
+export interface ChangedFile {
+  path: string;
+  kind: ChangeKind;
+  added: number;
+  removed: number;
+}
+export interface FailedChange {
+  tool: string;
+  /**
+   * Empty if the call was too broken to tell.
+   */
+  path: string;
+  reason: string;
+}
+/**
+ * A change was accepted, and then could not be made.
+ */
+export interface Unwritten {
+  job: JobHandle;
+  reason: string;
+}
+/**
+ * An MCP client's call has ended.
+ */
+export interface McpCall {
+  caller: string;
+  tool: string;
+  subject: string;
+  status: Status;
+  summary: string;
+  result: string;
+  isAutoApproved: boolean;
+}
+export interface Warning {
+  message: string;
+}
+/**
+ * What `session/new` takes as `_meta.helve`.
+ */
+export interface NewSessionMeta {
+  /**
+   * With no folder: the messages and answers to go on from, after a restart.
+   */
+  earlier: [string, string][];
+}

@@ -1,0 +1,91 @@
+// Takes the manual's pictures in real VS Code, with a scripted model: screenshots.js FOLDER
+
+import { join } from "node:path";
+
+import { startEditor } from "../test/support/editor.js";
+import { call, edit, held, startModel } from "../test/support/model.js";
+
+const CART = `"""A shopping cart."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Cart:
+    prices: list[float] = field(default_factory=list)
+    discount: float = 0
+
+    def add(self, price: float) -> None:
+        self.prices.append(price)
+
+    def total(self) -> float:
+        subtotal = sum(self.prices)
+        return subtotal - self.discount
+
+    def is_empty(self) -> bool:
+        return not self.prices
+`;
+const TEST = `from cart import Cart
+
+assert Cart([10, 5], discount=20).total() == 0, "a total is never negative"
+print("1 passed")
+`;
+const ANSWER = `A discount larger than the subtotal made the total **negative**. It now stops at zero:
+
+\`\`\`python
+return max(subtotal - self.discount, 0)
+\`\`\`
+
+The test in \`test_cart.py\` passes.`;
+
+const model = await startModel({ names: ["qwen3-coder-30b", "gemma-4-26b"], contextSize: 32_768 });
+const editor = await startEditor({
+  files: { "cart.py": CART, "test_cart.py": TEST },
+  settings: {
+    "helve.providers": [{ name: "gateway", baseUrl: model.baseUrl }],
+    "helve.mcp.autoStart": true,
+    "editor.fontFamily": "JetBrains Mono, monospace",
+    "editor.fontSize": 13,
+    "editor.minimap.enabled": false,
+    "diffEditor.useInlineViewWhenSpaceIsLimited": false,
+  },
+  page: { viewport: { width: 1400, height: 780 }, deviceScaleFactor: 1.5 },
+});
+const window = await editor.open();
+const { page } = window;
+
+async function shoot(name, subject = page) {
+  await page.mouse.move(900, 700);
+  await page.waitForTimeout(600);
+  await subject.screenshot({ path: join(process.argv[2], `${name}.png`) });
+}
+
+try {
+  await window.setPanelWidth(400);
+  const answer = held("", ANSWER);
+  model.will(
+    `<think>The test will show how it fails, so run that first.</think>${call("run_command", { command: "python3 test_cart.py" })}`,
+    `The discount is subtracted with no floor.\n${edit("cart.py", "return subtotal - self.discount", "return max(subtotal - self.discount, 0)")}`,
+    call("run_command", { command: "python3 test_cart.py" }),
+    answer,
+  );
+  await window.send("Why does the test fail? Fix it in @cart.py");
+  await window.button("Accept").click();
+  await window.diffIsShown();
+  await window.box.focus();
+  await shoot("diff-dark");
+
+  await window.button("Accept").click();
+  await window.approval.getByText("Run this command").waitFor();
+  await window.button("Accept").click();
+  answer.release();
+  await window.answered("passes");
+  await window.useTheme("Light Modern", "light");
+  await window.setPanelWidth(280);
+  await shoot("narrow-light", page.locator(".part.sidebar"));
+  await window.useTheme("Dark High Contrast", "high-contrast");
+  await shoot("narrow-contrast", page.locator(".part.sidebar"));
+} finally {
+  await editor.close();
+  model.close();
+}
