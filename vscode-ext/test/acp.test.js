@@ -19,7 +19,11 @@ async function start(t, { requests = {}, clientCapabilities = {}, files = {}, fl
   const model = await startModel({ names: ["small", "large"], contextSize: 9000 });
   const project = scratch({ "tide.txt": "low\r\nslack\r\n", ...files });
   const options = { cwd: project.home, env: project.env, stdio: ["pipe", "pipe", "inherit"] };
-  const child = spawn(process.env.HELVE_BIN, ["acp", "--base-url", model.baseUrl, ...(flags?.(project) ?? [])], options);
+  const child = spawn(
+    process.env.HELVE_BIN,
+    ["acp", "--base-url", model.baseUrl, ...(flags?.(project) ?? [])],
+    options,
+  );
   const exited = once(child, "exit");
   t.after(async () => {
     child.stdin.end();
@@ -28,7 +32,9 @@ async function start(t, { requests = {}, clientCapabilities = {}, files = {}, fl
     project.remove();
   });
   const updates = [];
-  const client = acp.client({ name: "test" }).onNotification("session/update", ({ params }) => void updates.push(params.update));
+  const client = acp
+    .client({ name: "test" })
+    .onNotification("session/update", ({ params }) => void updates.push(params.update));
   for (const [method, handle] of Object.entries(requests)) {
     if (method.startsWith("_")) client.onRequest(method, (params) => params, handle);
     else client.onRequest(method, handle);
@@ -38,18 +44,24 @@ async function start(t, { requests = {}, clientCapabilities = {}, files = {}, fl
   const place = { cwd: project.path(), mcpServers: [] };
   const open = async () => {
     const { sessionId, configOptions } = await agent.request("session/new", place);
-    const prompt = (text, ...more) => agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }, ...more] });
+    const prompt = (text, ...more) =>
+      agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }, ...more] });
     return { sessionId, configOptions, prompt };
   };
   const ofKind = (kind) => updates.filter(({ sessionUpdate }) => sessionUpdate === kind);
-  const textOf = (kind) => ofKind(kind).map(({ content }) => content.text).join("");
+  const textOf = (kind) =>
+    ofKind(kind)
+      .map(({ content }) => content.text)
+      .join("");
   return { model, project, child, exited, agent, place, open, updates, ofKind, textOf };
 }
 
 test("a turn streams, asks with a diff, writes, and can be listed, loaded and deleted", async (t) => {
   const asked = [];
   const accept = ({ params }) => asked.push(params.toolCall) && choose("accept")();
-  const { model, project, agent, place, open, updates, ofKind, textOf } = await start(t, { requests: { "session/request_permission": accept } });
+  const { model, project, agent, place, open, updates, ofKind, textOf } = await start(t, {
+    requests: { "session/request_permission": accept },
+  });
   const { sessionId, prompt } = await open();
   model.will(`<think>Hm.</think>${edit("tide.txt", "low", "high")}`, "Raised.");
   const link = { type: "resource_link", name: "tide.txt", uri: pathToFileURL(project.path("tide.txt")).href };
@@ -57,7 +69,9 @@ test("a turn streams, asks with a diff, writes, and can be listed, loaded and de
 
   assert.match(model.requests[0].messages.at(-1).content, /^Raise @tide.txt[^]*slack/);
   assert.equal(project.read("tide.txt"), "high\r\nslack\r\n");
-  assert.deepEqual(asked[0].content, [{ type: "diff", path: project.path("tide.txt"), oldText: "low\nslack\n", newText: "high\nslack\n" }]);
+  assert.deepEqual(asked[0].content, [
+    { type: "diff", path: project.path("tide.txt"), oldText: "low\nslack\n", newText: "high\nslack\n" },
+  ]);
   assert.partialDeepStrictEqual(ofKind("tool_call"), [{ toolCallId: asked[0].toolCallId, kind: "edit" }]);
   assert.equal(ofKind("tool_call_update").at(-1).status, "completed");
   assert.deepEqual([textOf("agent_thought_chunk"), textOf("agent_message_chunk")], ["Hm.", "Raised."]);
@@ -78,23 +92,37 @@ test("a turn streams, asks with a diff, writes, and can be listed, loaded and de
 
 test("a rejection writes nothing, and a cancel withdraws the request and the prompts that wait", async (t) => {
   const signals = [];
-  const answers = [choose("reject"), ({ signal }) => signals.push(signal) && once(signal, "abort").then(choose("accept"))];
-  const { model, project, agent, open } = await start(t, { requests: { "session/request_permission": (context) => answers.shift()(context) } });
+  const answers = [
+    choose("reject"),
+    ({ signal }) => signals.push(signal) && once(signal, "abort").then(choose("accept")),
+  ];
+  const { model, project, agent, open } = await start(t, {
+    requests: { "session/request_permission": (context) => answers.shift()(context) },
+  });
   const { sessionId, prompt } = await open();
   model.will(edit("tide.txt", "low", "high"), call("run_command", { command: "touch ran" }));
   const ends = [prompt("One"), prompt("Two")];
   await eventually(() => assert.equal(signals.length, 1));
   assert.match(model.heard(), /rejected/);
   await agent.notify("session/cancel", { sessionId });
-  assert.deepEqual((await Promise.all(ends)).map(({ stopReason }) => stopReason), ["cancelled", "cancelled"]);
+  assert.deepEqual(
+    (await Promise.all(ends)).map(({ stopReason }) => stopReason),
+    ["cancelled", "cancelled"],
+  );
   await eventually(() => assert.ok(signals[0].aborted));
-  assert.deepEqual([project.read("tide.txt"), project.has("ran"), model.requests.length], ["low\r\nslack\r\n", false, 2]);
+  assert.deepEqual(
+    [project.read("tide.txt"), project.has("ran"), model.requests.length],
+    ["low\r\nslack\r\n", false, 2],
+  );
 });
 
 test("the model and the effort are config options, and limits and failures are told apart", async (t) => {
   const { model, agent, open } = await start(t, { flags: () => ["--model", "large", "--max-steps", "1"] });
   const { sessionId, configOptions, prompt } = await open();
-  assert.deepEqual(configOptions.map(({ currentValue }) => currentValue), ["large", "default"]);
+  assert.deepEqual(
+    configOptions.map(({ currentValue }) => currentValue),
+    ["large", "default"],
+  );
   await agent.request("session/set_config_option", { sessionId, configId: "model", value: "small" });
   await agent.request("session/set_config_option", { sessionId, configId: "effort", value: "high" });
   model.will(call("list_files", {}), 400);
@@ -108,7 +136,10 @@ test("the model and the effort are config options, and limits and failures are t
 
 test("a question is a form where the editor has forms, and else a choice", async (t) => {
   const form = { "elicitation/create": () => ({ action: "accept", content: { answer: "Flood" } }) };
-  for (const setUp of [{ requests: form, clientCapabilities: { elicitation: { form: {} } } }, { requests: { "session/request_permission": choose("1") } }]) {
+  for (const setUp of [
+    { requests: form, clientCapabilities: { elicitation: { form: {} } } },
+    { requests: { "session/request_permission": choose("1") } },
+  ]) {
     const { model, open } = await start(t, setUp);
     model.will(call("ask_user", { question: "Which?", choices: '["Ebb", "Flood"]' }), "Thanks.");
     await (await open()).prompt("Ask");
@@ -124,7 +155,11 @@ test("when stdin closes in mid-reply, what was said is saved", async (t) => {
   await eventually(() => assert.equal(textOf("agent_message_chunk"), "Half of it"));
   child.stdin.end();
   assert.deepEqual(await exited, [0, null]);
-  const shown = execFileSync(process.env.HELVE_BIN, ["history", "show", sessionId], { cwd: project.path(), env: project.env, encoding: "utf8" });
+  const shown = execFileSync(process.env.HELVE_BIN, ["history", "show", sessionId], {
+    cwd: project.path(),
+    env: project.env,
+    encoding: "utf8",
+  });
   assert.match(shown, /Half of it \[stopped\]\nInterrupted/);
 });
 
@@ -136,7 +171,11 @@ test("an amendment that changes nothing, or that the encoding cannot hold, is no
     "_helve/afterWrite": () => ({ errors: [] }),
   };
   const files = { "menu.txt": Buffer.from("café\r\n", "latin1") };
-  const { model, project, agent, open } = await start(t, { requests, files, flags: (project) => ["--root", project.path()] });
+  const { model, project, agent, open } = await start(t, {
+    requests,
+    files,
+    flags: (project) => ["--root", project.path()],
+  });
   await agent.request("_helve/configure", { access: "trusted" });
   const replace = call("write_file", { path: "menu.txt", content: "all\n" });
   model.will(...["a", "b", "c"].map((letter) => edit("menu.txt", "caf", letter)), replace, "Done.");

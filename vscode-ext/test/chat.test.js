@@ -36,7 +36,10 @@ test("Markdown streams with reasoning above it, and a row opens to what the mode
     const watch = () => (globalThis.sawMarkup ||= /<\/?(read|path|think)/.test(body.textContent));
     new MutationObserver(watch).observe(body, { subtree: true, childList: true, characterData: true });
   });
-  const first = held("<think>Look first.</think>Let me **look**.\n<read_file>\n<pa", "th>tide.txt</path>\n</read_file>");
+  const first = held(
+    "<think>Look first.</think>Let me **look**.\n<read_file>\n<pa",
+    "th>tide.txt</path>\n</read_file>",
+  );
   model.will(first, "```python\nreturn 1\n```\nDone.");
   await window.send("Read it");
   await window.lastTurn.locator("strong", { hasText: "look" }).waitFor();
@@ -48,7 +51,7 @@ test("Markdown streams with reasoning above it, and a row opens to what the mode
   assert.equal(await panel.getByText("Look first.").count(), 0);
   await window.button("Reasoning").click();
   await panel.getByText("Look first.").waitFor();
-  await panel.getByRole("button", { name: /Done: read_file tide.txt 2 lines/ }).click();
+  await panel.getByRole("button", { name: /Done: Read tide.txt 2 lines/ }).click();
   const shown = await panel.getByRole("region", { name: /What the model received/ }).textContent();
   assert.equal(`<tool_result>\n${shown.trimEnd()}\n</tool_result>`, model.heard());
   assert.equal(await panel.locator(".hljs-keyword").textContent(), "return");
@@ -59,17 +62,25 @@ test("Markdown streams with reasoning above it, and a row opens to what the mode
 
 test("a model's text stays text, and no image loads", async () => {
   const image = `http://${model.address}/picture.png`;
-  model.will(`<img src="${image}" onerror="document.title='run'"> ![cat](${image}) [go](command:helve.mcp.start) [js](javascript:1)\n\n<script>1</script>\n\nEnd.`);
+  model.will(
+    `<img src="${image}" onerror="document.title='run'"> ![cat](${image}) [go](command:helve.mcp.start) [js](javascript:1)\n\n<script>1</script>\n\nEnd.`,
+  );
   await window.send("<b>bold?</b>");
   await window.answered("End.");
   await window.lastTurn.getByText("<b>bold?</b>").waitFor();
   await window.lastTurn.getByText("<script>1</script>").waitFor();
   assert.equal(await window.lastTurn.locator("img, script, b").count(), 0);
-  assert.deepEqual(await window.lastTurn.getByRole("link").evaluateAll((links) => links.map(({ href }) => href)), [image]);
-  const blocked = body.evaluate((_, src) => new Promise((resolve) => {
-    document.addEventListener("securitypolicyviolation", (event) => resolve(event.effectiveDirective));
-    Object.assign(new Image(), { src });
-  }), image);
+  assert.deepEqual(await window.lastTurn.getByRole("link").evaluateAll((links) => links.map(({ href }) => href)), [
+    image,
+  ]);
+  const blocked = body.evaluate(
+    (_, src) =>
+      new Promise((resolve) => {
+        document.addEventListener("securitypolicyviolation", (event) => resolve(event.effectiveDirective));
+        Object.assign(new Image(), { src });
+      }),
+    image,
+  );
   assert.equal(await blocked, "img-src");
 });
 
@@ -215,7 +226,13 @@ test("Rewind takes back the files and the chat, and returns the message", async 
   assert.equal(await window.box.inputValue(), "Second");
   assert.equal(await panel.getByText("Two.").count(), 0);
   await exchange("Third", "Three.");
-  assert.deepEqual(model.requests.at(-1).messages.slice(-3).map(({ content }) => content), ["First", "One.", "Third"]);
+  assert.deepEqual(
+    model.requests
+      .at(-1)
+      .messages.slice(-3)
+      .map(({ content }) => content),
+    ["First", "One.", "Third"],
+  );
 });
 
 test("a chat survives a reload in mid-reply, and a crash", async () => {
@@ -259,7 +276,11 @@ test("History is newest first, marks the open chat, reopens and deletes", async 
 test("at 280 px, in each theme, nothing overflows and axe finds nothing", async () => {
   await window.setPanelWidth(280);
   const reply = `<think>Hm.</think>See [this](https://example.com) and \`code\`.\n\n\`\`\`js\nconst a = f("${"x".repeat(90)}", 1); // one\n\`\`\`\n`;
-  model.will(edit("tide.txt", "low", "high"), 400, `${reply}${call("run_command", { command: `echo ${"y".repeat(90)}` })}`);
+  model.will(
+    edit("tide.txt", "low", "high"),
+    400,
+    `${reply}${call("run_command", { command: `echo ${"y".repeat(90)}` })}`,
+  );
   await window.send("Change @tide.txt and @missing.txt now");
   await window.button("Accept").click();
   await window.answered("the script says no");
@@ -272,14 +293,24 @@ test("at 280 px, in each theme, nothing overflows and axe finds nothing", async 
   const themes = { "Light Modern": "light", "Dark High Contrast": "high-contrast", "Dark Modern": "dark" };
   for (const [theme, kind] of Object.entries(themes)) {
     await window.useTheme(theme, kind);
-    const { violations } = await body.evaluate(() => globalThis.axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21aa"] }));
-    assert.deepEqual(violations.flatMap(({ id, nodes }) => nodes.map((node) => `${theme}: ${id}: ${node.html} ${node.failureSummary}`)), []);
-    const tooWide = await panel.locator("header, footer, .scroller").evaluateAll((parts) => parts.filter((part) => part.scrollWidth > part.clientWidth).length);
+    const { violations } = await body.evaluate(() =>
+      globalThis.axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21aa"] }),
+    );
+    assert.deepEqual(
+      violations.flatMap(({ id, nodes }) =>
+        nodes.map((node) => `${theme}: ${id}: ${node.html} ${node.failureSummary}`),
+      ),
+      [],
+    );
+    const tooWide = await panel
+      .locator("header, footer, .scroller")
+      .evaluateAll((parts) => parts.filter((part) => part.scrollWidth > part.clientWidth).length);
     assert.equal(tooWide, 0);
   }
   await window.box.focus();
   const focused = () => body.evaluate(() => document.activeElement.textContent);
-  for (let presses = 0; presses < 5 && (await focused()) !== "Accept"; presses++) await page.keyboard.press("Shift+Tab");
+  for (let presses = 0; presses < 5 && (await focused()) !== "Accept"; presses++)
+    await page.keyboard.press("Shift+Tab");
   model.will("By keyboard.");
   await page.keyboard.press("Enter");
   await window.answered("By keyboard.");

@@ -84,7 +84,10 @@ test("an edited proposal is written in the file's own encoding, and the model is
 
 test("a single hunk can be reverted", async () => {
   project.write("hunks.txt", textOf({ 5: "ebb", 20: "ebb" }));
-  model.will(call("edit_file", { path: "hunks.txt", old_text: "ebb", new_text: "flood", replace_all: true }), "That is all.");
+  model.will(
+    call("edit_file", { path: "hunks.txt", old_text: "ebb", new_text: "flood", replace_all: true }),
+    "That is all.",
+  );
   await window.send("Change both");
   await window.diffIsShown();
   const revert = window.diff.locator('.gutterItem [aria-label^="Revert Block"]');
@@ -167,7 +170,7 @@ test("new errors go back to the model, and old ones do not", async () => {
 
 test("with autoApproveWrites no diff opens, the row says so, and errors still go back", async () => {
   project.write("auto.json", '{\n  "old": 1 2,\n  "value": true\n}\n');
-  editor.configure({ "helve.autoApproveWrites": true, "helve.effort": "low" });
+  await editor.configure(window, { "helve.autoApproveWrites": true, "helve.effort": "low" });
   await eventually(async () => assert.equal(await panel.getByLabel("Effort", { exact: true }).inputValue(), "low"));
   model.will(edit("auto.json", '"value": true', '"value": "open'), "That is all.");
   await window.send("Break it");

@@ -95,7 +95,7 @@ test("a second window takes another port and token, and remembers the port", asy
   await connected.close();
   await waiting;
 
-  editor.configure({ "helve.mcp.autoStart": true });
+  await editor.configure(second, { "helve.mcp.autoStart": true });
   await second.reload();
   await status(second).getByText(new URL(own.url).host).waitFor();
   const other = await connect(own);

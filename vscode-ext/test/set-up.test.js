@@ -7,7 +7,14 @@ import { suite } from "./support/suite.js";
 
 const gateway = await startModel({ names: ["small", "large"], key: "right-key" });
 after(() => gateway.close());
-const { model: ollama, editor, window, project, page, panel } = await suite({
+const {
+  model: ollama,
+  editor,
+  window,
+  project,
+  page,
+  panel,
+} = await suite({
   service: { names: ["llama:latest"], isOllama: true },
   settings: () => ({}),
   env: (model) => {
@@ -72,7 +79,7 @@ test("an empty key clears it, and a refused one can be set from the error", asyn
 
 test("a new provider without a key asks for one, and is reached through http.proxy", async () => {
   const providers = [{ name: "far", baseUrl: "http://models.invalid/v1" }];
-  editor.configure({ "helve.providers": providers, "http.proxy": `http://${gateway.address}` });
+  await editor.configure(window, { "helve.providers": providers, "http.proxy": `http://${gateway.address}` });
   await page.locator(".quick-input-title", { hasText: "API key for far" }).waitFor();
   await window.type("right-key");
   await panel.getByRole("option", { name: "small" }).waitFor({ state: "attached" });
@@ -83,6 +90,6 @@ test("a new provider without a key asks for one, and is reached through http.pro
 });
 
 test("a mistake in the settings is named", async () => {
-  editor.configure({ "helve.providers": [{ name: "typo", baseUrl: "localhost:1" }] });
+  await editor.configure(window, { "helve.providers": [{ name: "typo", baseUrl: "localhost:1" }] });
   await panel.getByText("helve.providers[0].baseUrl must start with http").waitFor();
 });

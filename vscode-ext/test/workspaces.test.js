@@ -18,16 +18,29 @@ const { model, editor, window, project, page, panel } = await suite({
 
 test("in an untrusted workspace nothing runs or writes, until it is trusted", async () => {
   await panel.getByText("This workspace is not trusted").waitFor();
-  model.will([edit("a.txt", "one", "two"), call("run_command", { command: "touch ran" }), call("read_file", { path: "a.txt" })].join("\n"), "Refused.");
+  model.will(
+    [
+      edit("a.txt", "one", "two"),
+      call("run_command", { command: "touch ran" }),
+      call("read_file", { path: "a.txt" }),
+    ].join("\n"),
+    "Refused.",
+  );
   await window.send("Try all");
   await window.answered("Refused.");
-  assert.match(model.heard(), /may not be changed: the editor does not trust[^]*may not be run: the editor does not trust[^]*one/);
+  assert.match(
+    model.heard(),
+    /may not be changed: the editor does not trust[^]*may not be run: the editor does not trust[^]*one/,
+  );
   assert.deepEqual([project.read("a.txt"), project.has("ran")], ["one\n", false]);
 
   await window.button("Manage trust").click();
-  await page.locator(".workspace-trust-editor").getByRole("button", { name: /^Trust/ }).first().click();
+  await page
+    .locator(".workspace-trust-editor")
+    .getByRole("button", { name: /^Trust/ })
+    .first()
+    .click();
   await panel.getByText("This workspace is not trusted").waitFor({ state: "detached" });
-  await page.keyboard.press("Escape");
 });
 
 test("a second root works, also through a link, and its unsaved edits are seen", async () => {
@@ -52,8 +65,13 @@ test("a second root works, also through a link, and its unsaved edits are seen",
 });
 
 test("a workspace's settings cannot name a provider, set a limit or allow anything", async (t) => {
-  const local = Object.entries(manifest.contributes.configuration.properties).filter(([, { scope }]) => scope !== "application");
-  assert.deepEqual(local.map(([name]) => name), ["helve.effort", "helve.mcp.port"]);
+  const local = Object.entries(manifest.contributes.configuration.properties).filter(
+    ([, { scope }]) => scope !== "application",
+  );
+  assert.deepEqual(
+    local.map(([name]) => name),
+    ["helve.effort", "helve.mcp.port"],
+  );
 
   const impostor = await startModel();
   t.after(() => impostor.close());
@@ -89,7 +107,10 @@ test("with no folder the chat lives in memory only, and still survives a crash",
   await empty.answered("I cannot write.");
   assert.match(model.heard(), /no folder is open/);
 
-  process.kill(editor.agents().find((id) => !earlier.includes(id)), "SIGKILL");
+  process.kill(
+    editor.agents().find((id) => !earlier.includes(id)),
+    "SIGKILL",
+  );
   await empty.answered("has been restarted");
   await empty.send("What was it?");
   await empty.answered("The moon.");

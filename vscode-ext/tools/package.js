@@ -15,7 +15,14 @@ copyFileSync(binary, join("bin", basename(binary)));
 chmodSync(join("bin", basename(binary)), 0o755);
 copyFileSync("../LICENSE", "LICENSE");
 
-const common = { absWorkingDir: process.cwd(), bundle: true, minify: true, target: "es2023", legalComments: "linked", logLevel: "warning" };
+const common = {
+  absWorkingDir: process.cwd(),
+  bundle: true,
+  minify: true,
+  target: "es2023",
+  legalComments: "linked",
+  logLevel: "warning",
+};
 await Promise.all([
   build({
     ...common,

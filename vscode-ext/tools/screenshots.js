@@ -7,12 +7,12 @@ import { call, edit, held, startModel } from "../test/support/model.js";
 
 const CART = `"""A shopping cart."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 
 @dataclass
 class Cart:
-    prices: list[float] = field(default_factory=list)
+    prices: list[float]
     discount: float = 0
 
     def add(self, price: float) -> None:
@@ -49,7 +49,7 @@ const editor = await startEditor({
     "editor.minimap.enabled": false,
     "diffEditor.useInlineViewWhenSpaceIsLimited": false,
   },
-  page: { viewport: { width: 1400, height: 780 }, deviceScaleFactor: 1.5 },
+  page: { viewport: { width: 1400, height: 640 }, deviceScaleFactor: 1.5 },
 });
 const window = await editor.open();
 const { page } = window;

@@ -11,7 +11,7 @@ import { inert } from "./messages";
 const MAX_CALLS = 200;
 const ICONS: Record<Status, [string, string]> = {
   done: ["check", "testing.iconPassed"],
-  pending: ["clock", "list.warningForeground"],
+  pending: ["bell", "list.warningForeground"],
   failed: ["error", "list.errorForeground"],
   refused: ["circle-slash", "list.warningForeground"],
   cancelled: ["circle-slash", "descriptionForeground"],
@@ -27,11 +27,11 @@ export class Activity implements vscode.TreeDataProvider<vscode.TreeItem> {
   constructor(agent: Agent, approvals: Approvals) {
     agent.on("_helve/mcp/call", (call) => {
       this.finished = [finishedItem(call), ...this.finished].slice(0, MAX_CALLS);
-      this.changed.fire();
+      this.publish();
     });
     approvals.onDidChange((all) => {
       this.waiting = all.filter(({ sessionId }) => sessionId === null).map(waitingItem);
-      this.changed.fire();
+      this.publish();
     });
   }
 
@@ -41,6 +41,12 @@ export class Activity implements vscode.TreeDataProvider<vscode.TreeItem> {
 
   getTreeItem(item: vscode.TreeItem): vscode.TreeItem {
     return item;
+  }
+
+  /** The view appears with the first call, and until then leaves the room to the chat. */
+  private publish(): void {
+    void vscode.commands.executeCommand("setContext", "helve.hasMcpActivity", this.getChildren().length > 0);
+    this.changed.fire();
   }
 }
 

@@ -4,18 +4,16 @@ import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 
 import { type ContentBlock, type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
-import type * as vscode from "vscode";
 
 import type { ChatSummary, Message, QueuedMessage } from "../shared/channel";
 import type { EventKind, NewSessionMeta } from "../shared/protocol.generated";
 import { EMPTY_TRANSCRIPT, fold } from "../shared/transcript";
 import type { Agent } from "./agent";
 import { EventLog } from "./event-log";
+import type { Memory } from "./memory";
 import { messageOf, warn } from "./messages";
 import type { Panel } from "./panel";
 import { access } from "./settings";
-
-const OPEN_CHAT = "openChat";
 
 /** What has become of the latest message. */
 interface Sent {
@@ -36,7 +34,7 @@ export class Chat {
   constructor(
     private readonly agent: Agent,
     private readonly panel: Panel,
-    private readonly memory: vscode.Memento,
+    private readonly memory: Memory,
   ) {
     agent.on("_helve/events", ({ sessionId, events }) => {
       if (sessionId === this.id) this.show(events);
@@ -91,7 +89,6 @@ export class Chat {
     this.unqueue();
     await this.begin(async () => {
       if (this.id) await (await this.agent.standard()).request("session/close", { sessionId: this.id });
-      this.sent = undefined;
       return this.load(id);
     });
   }
@@ -102,7 +99,7 @@ export class Chat {
   }
 
   private opened(): Promise<string> {
-    return this.session ?? this.begin(() => this.load(this.memory.get(OPEN_CHAT, null)));
+    return this.session ?? this.begin(() => this.load(this.memory.read().openChat ?? null));
   }
 
   /** Sessions open one after another, and one that fails to is tried afresh when it is next needed. */
@@ -126,7 +123,7 @@ export class Chat {
       warn(error.message);
       id = null;
     }
-    await this.memory.update(OPEN_CHAT, id ?? undefined);
+    this.memory.update({ openChat: id ?? undefined });
     if (id) return id;
     const { sessionId } = await agent.request("session/new", this.place());
     this.reset(sessionId);
@@ -157,7 +154,7 @@ export class Chat {
     if (!this.session) return;
     this.unqueue();
     const reopen = async (): Promise<string> => {
-      const id = await (access() === "noFolder" ? this.handOver() : this.load(this.memory.get(OPEN_CHAT, null)));
+      const id = await (access() === "noFolder" ? this.handOver() : this.load(this.memory.read().openChat ?? null));
       const message = `Helve stopped unexpectedly (${crash ?? ""}) and has been restarted.`;
       if (crash) this.show([{ type: "notice", level: "warning", message }]);
       return id;
@@ -211,17 +208,16 @@ export class Chat {
   private show(events: EventKind[]): void {
     for (const event of events) {
       if (event.type === "turnEnded" && this.sent) this.sent.end = event.end;
-      if (event.type === "messageKept" && this.sent) this.sent.isKept = true;
-    }
-    // Only now is there something to reopen.
-    if (this.sent?.isKept && access() !== "noFolder" && this.memory.get(OPEN_CHAT) !== this.id) {
-      void this.memory.update(OPEN_CHAT, this.id);
+      if (event.type !== "messageKept" || !this.sent) continue;
+      this.sent.isKept = true;
+      // Only now is there something to reopen.
+      this.memory.update({ openChat: this.id ?? undefined });
     }
     this.panel.showEvents(events.map((event) => this.log.add(event)));
   }
 
   private reset(id: string | null): void {
-    [this.id, this.log] = [id, new EventLog()];
+    [this.id, this.log, this.sent] = [id, new EventLog(), undefined];
     this.panel.showEvents([], true);
     this.publish();
   }

@@ -11,6 +11,7 @@ import { Chat } from "./chat";
 import { currentSelection, registerQuickFix, requestToFixAtCursor } from "./editor-actions";
 import { Keys } from "./keys";
 import { Mcp } from "./mcp";
+import { Memory } from "./memory";
 import { reporting } from "./messages";
 import { ModelChoice } from "./models";
 import { Panel } from "./panel";
@@ -31,9 +32,10 @@ export function activate(context: vscode.ExtensionContext): void {
   const agent = (running = new Agent(context, keys, panel));
   const [buffers, viewer] = [new Buffers(agent), new Viewer(agent, texts)];
   const approvals = new Approvals(agent, panel, texts, buffers);
-  const chat = new Chat(agent, panel, context.workspaceState);
+  const memory = new Memory(vscode.Uri.joinPath(context.globalStorageUri, "workspaces").fsPath);
+  const chat = new Chat(agent, panel, memory);
   const models = new ModelChoice(agent, keys, panel);
-  const mcp = new Mcp(agent, context.workspaceState);
+  const mcp = new Mcp(agent, memory);
 
   const api: HostApi = {
     send: (message) => chat.send(message),
@@ -67,9 +69,9 @@ export function activate(context: vscode.ExtensionContext): void {
     stop: () => chat.stop(),
     addSelection: () => panel.reveal({ type: "selection", selection: currentSelection() }),
     fixDiagnostic: (given?: Message) => {
-chat.send(given ?? requestToFixAtCursor());
-return panel.reveal();
-},
+      chat.send(given ?? requestToFixAtCursor());
+      return panel.reveal();
+    },
     addProvider: () => panel.reveal({ type: "setUp" }),
     setApiKey: () => models.askForKey(),
     openSettings: () => vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),

@@ -2,12 +2,12 @@
 
 import * as vscode from "vscode";
 
-import type { McpAddress, McpClient, Ports } from "../shared/protocol.generated";
+import type { McpAddress, McpClient } from "../shared/protocol.generated";
 import type { Agent } from "./agent";
+import type { Memory } from "./memory";
 import { reporting, warn } from "./messages";
 import { access } from "./settings";
 
-const LAST_PORTS = "mcpPorts";
 const CLIENTS: Record<McpClient, string> = {
   claude: "Claude Code",
   cursor: "Cursor",
@@ -22,7 +22,7 @@ export class Mcp {
 
   constructor(
     private readonly agent: Agent,
-    private readonly memory: vscode.Memento,
+    private readonly memory: Memory,
   ) {
     this.status.name = "Helve MCP endpoint";
     this.status.command = "helve.mcp.copyConfiguration";
@@ -53,12 +53,12 @@ export class Mcp {
 
   async start(isAutomatic = false): Promise<void> {
     if (access() === "noFolder") throw new Error("There is nothing to serve. Open a folder first.");
-    const last = this.memory.get<Ports | null>(LAST_PORTS, null);
+    const last = this.memory.read().mcpPorts ?? null;
     const { endpoint } = await this.agent.ask("_helve/mcp/start", { last, isAutomatic });
     if (!endpoint) return;
     this.show(endpoint);
     const { wanted, used } = endpoint.ports;
-    await this.memory.update(LAST_PORTS, endpoint.ports);
+    this.memory.update({ mcpPorts: endpoint.ports });
     const expected = last?.wanted === wanted ? last.used : wanted;
     if (used !== expected && expected !== 0) void this.tellOfMove(expected, used);
   }
@@ -91,7 +91,6 @@ export class Mcp {
     this.changed.fire();
     void vscode.commands.executeCommand("setContext", "helve.isMcpRunning", endpoint !== null);
     if (!endpoint) return this.status.hide();
-    void vscode.commands.executeCommand("setContext", "helve.hasMcpActivity", true);
     this.status.text = `$(plug) MCP ${new URL(endpoint.url).host}`;
     this.status.tooltip = `Helve serves this workspace at ${endpoint.url}. Click to copy a client's configuration.`;
     this.status.show();

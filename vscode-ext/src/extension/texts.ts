@@ -6,9 +6,6 @@ import * as vscode from "vscode";
 export const PROPOSAL_SCHEME = "helve-proposal";
 export const READ_ONLY_SCHEME = "helve-text";
 
-/** It makes the editor read UTF-8, whatever `files.encoding` says. */
-const BOM = "\ufeff";
-
 interface Text {
   bytes: Uint8Array;
   isEditable: boolean;
@@ -33,7 +30,7 @@ export class Texts implements vscode.FileSystemProvider {
   /** The path gives the editor its title and language. */
   add(scheme: string, path: string, text: string, isEditable = false): vscode.Uri {
     const uri = vscode.Uri.from({ scheme, path: `/${path.replace(/^\//, "")}`, query: crypto.randomUUID() });
-    this.texts.set(uri.query, { bytes: Buffer.from(BOM + text), isEditable, changed: Date.now() });
+    this.texts.set(uri.query, { bytes: asUtf8(text), isEditable, changed: Date.now() });
     return uri;
   }
 
@@ -71,6 +68,16 @@ export class Texts implements vscode.FileSystemProvider {
     if (!text) throw vscode.FileSystemError.FileNotFound(uri);
     return text;
   }
+}
+
+/** Where the editor might read the bytes otherwise, a BOM settles it. */
+function asUtf8(text: string): Uint8Array {
+  const files = vscode.workspace.getConfiguration("files");
+  const isAssumed =
+    files.get("encoding") === "utf8" &&
+    !files.get("autoGuessEncoding") &&
+    !files.inspect("encoding")?.languageIds?.length;
+  return Buffer.from(isAssumed ? text : `\ufeff${text}`);
 }
 
 function refuse(uri: vscode.Uri): never {

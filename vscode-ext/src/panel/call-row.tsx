@@ -11,9 +11,25 @@ const MAX_RESULT_CHARS = 100_000;
 const LIVE_LINES = 8;
 /** A longer summary is a sentence, and goes below the row. */
 const MAX_INLINE_SUMMARY_CHARS = 24;
+/** In a narrow panel the argument needs the room more than the tool's full name does. */
+const VERBS = new Map(
+  Object.entries({
+    read_file: "Read",
+    list_files: "List",
+    search: "Search",
+    write_file: "Write",
+    edit_file: "Edit",
+    move_file: "Move",
+    delete_file: "Delete",
+    run_command: "Run",
+    load_skill: "Skill",
+    ask_user: "Ask",
+    check: "Check",
+  }),
+);
 const OUTCOMES: Record<Status, { icon: string; word: string }> = {
   done: { icon: "check", word: "Done" },
-  pending: { icon: "clock", word: "Pending" },
+  pending: { icon: "bell", word: "Pending" },
   failed: { icon: "error", word: "Failed" },
   refused: { icon: "circle-slash", word: "Refused" },
   cancelled: { icon: "circle-slash", word: "Cancelled" },
@@ -35,9 +51,9 @@ export function CallRow({
   const { icon, word } = end
     ? OUTCOMES[end.status]
     : isWaiting
-      ? { icon: "clock", word: "Waiting for you" }
+      ? { icon: "bell", word: "Waiting for you" }
       : { icon: "loading", word: "Running" };
-  const summary = end?.summary ?? "";
+  const summary = end?.summary.replace(/^exit status /, "exit ") ?? "";
   const isInline = summary.length <= MAX_INLINE_SUMMARY_CHARS;
   const live = plain(output)
     .trimEnd()
@@ -46,10 +62,15 @@ export function CallRow({
     .join("\n");
   return (
     <div class={`call ${end?.status ?? "running"}`}>
-      <button class="row" aria-expanded={isOpen} title={subject.slice(0, 1000)} onClick={() => setOpen(!isOpen)}>
+      <button
+        class="row"
+        aria-expanded={isOpen}
+        title={`${tool} ${subject.slice(0, 1000)}`}
+        onClick={() => setOpen(!isOpen)}
+      >
         <Icon name={icon} spins={icon === "loading"} />
         <span class="for-readers">{word}:</span>
-        <span class="tool">{tool}</span>
+        <span class="tool">{VERBS.get(tool) ?? tool}</span>
         <span class="subject">{subject.slice(0, 300)}</span>
         {isInline && (
           <span class="summary">

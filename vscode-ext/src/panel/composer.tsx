@@ -153,7 +153,7 @@ function Queue({ messages }: { messages: QueuedMessage[] }): VNode {
     <ul class="queue" aria-label="Queued messages">
       {messages.map(({ id, text }) => (
         <li key={id}>
-          <Icon name="clock" />
+          <Icon name="indent" />
           <span class="path">{text.slice(0, 300)}</span>
           <IconButton icon="edit" label="Take back" onClick={() => takeBack(id)} />
         </li>

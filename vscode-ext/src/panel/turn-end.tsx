@@ -8,7 +8,7 @@ import type { Ending, Turn } from "../shared/transcript";
 import { useHost } from "./host";
 import { Callout, Confirm, Icon, PathLabel, Sentence, Size } from "./parts";
 
-const ICONS: Record<ChangeKind, string> = { created: "diff-added", changed: "diff-modified", deleted: "diff-removed" };
+const ICONS: Record<ChangeKind, string> = { created: "new-file", changed: "file", deleted: "trash" };
 const WAS_LIMIT: TurnEnd[] = ["stepLimit", "tokenBudget"];
 
 export function EndingNote({

@@ -14,6 +14,7 @@ const { HELVE_VSIX, HELVE_CODE_SERVER, HELVE_CHROMIUM } = process.env;
 /** No dialog, toast or request that the tests did not cause. */
 const QUIET_SETTINGS = {
   "workbench.startupEditor": "none",
+  "workbench.editor.useModal": "off",
   "workbench.tips.enabled": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.enableExperiments": false,
@@ -32,7 +33,12 @@ const QUIET_SETTINGS = {
   "files.autoSave": "off",
   "security.workspace.trust.startupPrompt": "never",
 };
-const CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
+const CHROMIUM_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--disable-background-networking",
+  "--disable-component-update",
+];
 
 /** The settings that make `model` the provider. */
 export const using = (model) => ({ "helve.providers": [{ name: "bench", baseUrl: model.baseUrl }] });
@@ -40,8 +46,7 @@ export const using = (model) => ({ "helve.providers": [{ name: "bench", baseUrl:
 export async function startEditor({ files, settings = {}, env = {}, asksForTrust = false, page = {} }) {
   if (!HELVE_VSIX) throw new Error("Run these with scripts/test, which builds the extension and installs the editor.");
   const project = scratch(files);
-  const configure = (more) => project.write("../editor/User/settings.json", { ...QUIET_SETTINGS, ...settings, ...more });
-  configure();
+  project.write("../editor/User/settings.json", { ...QUIET_SETTINGS, ...settings });
   const node = join(HELVE_CODE_SERVER, "bin/node");
   const common = [
     join(HELVE_CODE_SERVER, "share/code-server/out/node/entry.js"),
@@ -51,28 +56,58 @@ export async function startEditor({ files, settings = {}, env = {}, asksForTrust
   const options = { env: { ...project.env, EXTENSIONS_GALLERY: "{}", ...env } };
   execFileSync(node, [...common, "--install-extension", HELVE_VSIX], { ...options, stdio: "pipe" });
 
-  const flags = ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-getting-started-override", "--disable-proxy"];
+  const flags = [
+    "--auth",
+    "none",
+    "--bind-addr",
+    "127.0.0.1:0",
+    "--disable-getting-started-override",
+    "--disable-proxy",
+  ];
   if (!asksForTrust) flags.push("--disable-workspace-trust");
-  const server = spawn(node, [...common, ...flags], { ...options, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+  const server = spawn(node, [...common, ...flags], {
+    ...options,
+    detached: true,
+    stdio: ["ignore", "pipe", "ignore"],
+  });
   const exited = once(server, "exit");
   const end = () => server.exitCode ?? server.signalCode ?? process.kill(-server.pid, "SIGKILL");
   process.once("exit", end);
   const address = await new Promise((resolve, reject) => {
-    server.stdout.on("data", (text) => /listening on (http:\S+)/.test(text) && resolve(/listening on (http:\S+)/.exec(text)[1]));
+    server.stdout.on(
+      "data",
+      (text) => /listening on (http:\S+)/.test(text) && resolve(/listening on (http:\S+)/.exec(text)[1]),
+    );
     exited.then(() => reject(new Error("code-server did not start")));
   });
   const browser = await chromium.launch({ executablePath: HELVE_CHROMIUM, args: CHROMIUM_FLAGS });
-  const context = await browser.newContext({ viewport: { width: 1400, height: 850 }, permissions: ["clipboard-read", "clipboard-write"], ...page });
+  const context = await browser.newContext({
+    viewport: { width: 1400, height: 850 },
+    permissions: ["clipboard-read", "clipboard-write"],
+    ...page,
+  });
   context.setDefaultTimeout(PATIENCE_MS);
 
   return {
     project,
-    configure,
+    /** In the editor, as code-server does not watch the file. */
+    async configure(window, more) {
+      const text = JSON.stringify({ ...QUIET_SETTINGS, ...settings, ...more });
+      await window.command("Preferences: Open User Settings (JSON)");
+      await window.page.locator('.monaco-editor[data-uri$="settings.json"] .view-lines').click();
+      for (const key of ["Control+A", "Delete"]) await window.page.keyboard.press(key);
+      await window.page.keyboard.insertText(text);
+      await window.page.locator(".tab.dirty").waitFor();
+      await window.page.keyboard.press("Control+S");
+      await window.page.locator(".tab.dirty").waitFor({ state: "detached" });
+    },
     /** The ids of the `helve acp` processes that this editor has started. */
     agents() {
       const rows = execFileSync("ps", ["-eo", "pid=,pgid=,args="], { encoding: "utf8" }).trim().split("\n");
       const own = rows.map((row) => row.trim().split(/\s+/)).filter(([, group]) => Number(group) === server.pid);
-      return own.filter(([, , program, command]) => program.endsWith("/helve") && command === "acp").map(([id]) => Number(id));
+      return own
+        .filter(([, , program, command]) => program.endsWith("/helve") && command === "acp")
+        .map(([id]) => Number(id));
     },
     async open(query = { folder: project.path().replace(/\/$/, "") }) {
       const window = new Window(await context.newPage());

@@ -8,7 +8,9 @@ import { json } from "node:stream/consumers";
 const CHUNK = /[^]{1,5}/g;
 
 export const call = (tool, fields) =>
-  `<${tool}>\n${Object.entries(fields).map(([name, value]) => `<${name}>${value}</${name}>\n`).join("")}</${tool}>`;
+  `<${tool}>\n${Object.entries(fields)
+    .map(([name, value]) => `<${name}>${value}</${name}>\n`)
+    .join("")}</${tool}>`;
 export const edit = (path, old_text, new_text) => call("edit_file", { path, old_text, new_text });
 
 /** A reply that stops after `first` until `release()` is called, and then goes on with `rest`. */

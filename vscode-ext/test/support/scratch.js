@@ -12,7 +12,10 @@ export function scratch(files = {}) {
   const path = (name = "") => join(home, "project", name);
   const write = (name, content) => {
     mkdirSync(dirname(path(name)), { recursive: true });
-    writeFileSync(path(name), typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content));
+    writeFileSync(
+      path(name),
+      typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content),
+    );
   };
   mkdirSync(path());
   for (const [name, content] of Object.entries(files)) write(name, content);

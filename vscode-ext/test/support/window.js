@@ -5,7 +5,9 @@ import { join } from "node:path";
 export class Window {
   constructor(page) {
     this.page = page;
-    this.panel = page.frameLocator('iframe.webview.ready[src*="extensionId=helve.helve"]').frameLocator("iframe#active-frame");
+    this.panel = page
+      .frameLocator('iframe.webview.ready[src*="extensionId=helve.helve"]')
+      .frameLocator("iframe#active-frame");
     this.box = this.panel.getByRole("textbox", { name: "Message" });
     this.lastTurn = this.panel.getByRole("article").last();
     this.approval = this.panel.getByRole("group", { name: "Approval" });
@@ -101,6 +103,7 @@ export class Window {
   /** Leaves a picture of a failed test, if a folder for them is named. */
   async recordIfFailed(test) {
     const folder = process.env.HELVE_TEST_PICTURES;
-    if (folder && !test.passed) await this.page.screenshot({ path: join(folder, `${test.name.replace(/\W+/g, "-")}.png`) });
+    if (folder && !test.passed)
+      await this.page.screenshot({ path: join(folder, `${test.name.replace(/\W+/g, "-")}.png`) });
   }
 }

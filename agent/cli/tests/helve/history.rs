@@ -151,3 +151,16 @@ fn version_1_of_each_stored_format_still_opens_whole() {
     project.helve(&["undo"]).exits(0);
     assert_eq!(project.read("a.txt"), "old\n");
 }
+
+#[test]
+fn retry_goes_on_from_where_a_turn_ended() {
+    let project = Project::new(&[]);
+    let model = ScriptedModel::start([Reply::raw(400, "no"), Reply::text("Half").finish_reason(None), "Whole.".into()]);
+    project.run(&model, &[]).exits(1);
+    project.ask("/retry", &model, &["--continue"]).exits(1);
+    project.ask("/retry", &model, &["--continue"]).exits(0).says("Whole.");
+    project.ask("/retry", &model, &["--continue"]).exits(1).says("nothing to retry");
+    let requests = model.requests();
+    assert_eq!(requests[0].body, requests[1].body);
+    assert_eq!(requests[2].last_message(), "[Your reply was cut off. Go on.]");
+}

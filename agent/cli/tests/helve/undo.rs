@@ -127,3 +127,16 @@ fn a_write_that_could_not_be_undone_is_not_made() {
         .says("could not have been undone");
     assert_eq!(project.read("a"), "old");
 }
+
+#[test]
+fn undo_takes_a_messages_number_and_leaves_later_turns() {
+    let project = Project::new(&[]);
+    let replies = [write_call("a", "1\n"), "Done.".into(), write_call("b", "2\n"), "Done.".into()];
+    let model = ScriptedModel::start(replies);
+    project.run(&model, &["--allow", "writes"]).exits(0);
+    project.run(&model, &["--allow", "writes", "--continue"]).exits(0);
+    project.ask("/undo 3", &model, &["--continue"]).exits(1).says("a message's number");
+    let events = project.ask("/undo 1", &model, &["--continue", "--json"]).exits(0).events();
+    assert!(events.iter().any(|event| event["type"] == "undone" && event["number"] == 1), "{events:?}");
+    assert_eq!((project.has("a"), project.has("b")), (false, true));
+}

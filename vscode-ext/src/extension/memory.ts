@@ -1,0 +1,41 @@
+// What is remembered of a workspace. It is a file, since the editor's own state loses its last seconds to a reload.
+
+import { createHash } from "node:crypto";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+import type { Ports } from "../shared/protocol.generated";
+import { folders } from "./settings";
+
+interface Remembered {
+  openChat?: string;
+  mcpPorts?: Ports;
+}
+
+export class Memory {
+  constructor(private readonly folder: string) {}
+
+  read(): Remembered {
+    try {
+      return { ...(JSON.parse(readFileSync(this.file, "utf8")) as Remembered) };
+    } catch {
+      return {};
+    }
+  }
+
+  update(change: Remembered): void {
+    if (folders().length === 0) return;
+    const staged = `${this.file}.${process.pid}`;
+    try {
+      mkdirSync(this.folder, { recursive: true });
+      writeFileSync(staged, JSON.stringify({ ...this.read(), ...change }));
+      renameSync(staged, this.file);
+    } catch {
+      // The chat is in History all the same, and a changed port is announced.
+    }
+  }
+
+  private get file(): string {
+    return join(this.folder, `${createHash("sha256").update(folders().join("\0")).digest("hex").slice(0, 32)}.json`);
+  }
+}

@@ -1,0 +1,97 @@
+// Measures the panel in real VS Code: opening a chat of 2,000 messages, and typing and scrolling while a reply streams.
+
+import { execFile } from "node:child_process";
+import { setTimeout } from "node:timers/promises";
+import { promisify } from "node:util";
+
+import { startEditor, using } from "../test/support/editor.js";
+import { call, startModel } from "../test/support/model.js";
+
+const EXCHANGES = 1000;
+const OPENINGS = 7;
+const CHARS_PER_SECOND = 1000;
+
+const answer = (number) => `### Step ${number}
+
+The **total** is computed in \`cart.py\`, and it:
+
+- sums the prices,
+- subtracts the discount.
+
+\`\`\`python
+${"def total(self) -> float:\n    return max(sum(self.prices) - self.discount, 0)  # never negative\n".repeat(4)}\`\`\`
+
+End of ${number}.
+
+`;
+
+const rank = (values, share) => Math.round(values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1]);
+const report = (name, values) =>
+  console.log(
+    `${name}: median ${rank(values, 0.5)} ms, p95 ${rank(values, 0.95)} ms, worst ${rank(values, 1)} ms (n = ${values.length})`,
+  );
+
+const model = await startModel({ contextSize: 10_000_000 });
+const editor = await startEditor({ files: { "cart.py": "total = 0\n".repeat(100) }, settings: using(model) });
+try {
+  const options = { cwd: editor.project.path(), env: editor.project.env };
+  for (let number = 1; number <= EXCHANGES; number++) {
+    model.will(...(number % 4 === 0 ? [call("read_file", { path: "cart.py" })] : []), answer(number));
+    const flags = ["--base-url", model.baseUrl, ...(number > 1 ? ["--continue"] : [])];
+    await promisify(execFile)(process.env.HELVE_BIN, ["run", `Question ${number}`, ...flags], options);
+    model.requests.length = 0;
+  }
+  const window = await editor.open();
+  const [page, body] = [window.page, window.panel.locator("body")];
+
+  const openings = [];
+  for (let run = 0; run < OPENINGS; run++) {
+    await window.newChat();
+    await window.button("History").click();
+    const open = async (entry, text) => {
+      const started = performance.now();
+      entry.click();
+      while (!document.querySelector(".turn:last-child")?.textContent.includes(text))
+        await new Promise(requestAnimationFrame);
+      await new Promise(requestAnimationFrame);
+      return performance.now() - started;
+    };
+    openings.push(await window.panel.locator(".history .open").evaluate(open, `End of ${EXCHANGES}.`));
+  }
+  report(`Open ${2 * EXCHANGES} messages`, openings);
+
+  await body.evaluate(() => {
+    const samples = (globalThis.samples = { keys: [], frames: [] });
+    const onFrame = (last) => requestAnimationFrame((now) => onFrame(now, samples.frames.push(now - last)));
+    requestAnimationFrame(onFrame);
+    // A task queued from a frame's callback runs once that frame has been drawn.
+    const onKey = ({ timeStamp }) =>
+      requestAnimationFrame(() => globalThis.setTimeout(() => samples.keys.push(performance.now() - timeStamp)));
+    addEventListener("keydown", onKey);
+  });
+  const take = (kind) => body.evaluate((_, kind) => globalThis.samples[kind].splice(0), kind);
+  const measure = async (state) => {
+    await window.box.focus();
+    await take("keys");
+    await page.keyboard.type("the quick brown fox ".repeat(5), { delay: 60 });
+    report(`Key to screen, ${state}`, await take("keys"));
+    await window.panel.getByRole("log").hover();
+    await take("frames");
+    for (let notch = 0; notch < 100; notch++) await Promise.all([page.mouse.wheel(0, -120), setTimeout(50)]);
+    report(`Time between frames while scrolling, ${state}`, await take("frames"));
+  };
+  await measure("idle");
+
+  model.will(async function* () {
+    for (let number = 1; ; number++) {
+      for (const chunk of answer(number).match(/[^]{1,20}/g)) yield setTimeout((1000 * 20) / CHARS_PER_SECOND, chunk);
+    }
+  });
+  await window.send("Go on and on");
+  await window.lastTurn.getByText("End of 3.").waitFor();
+  await measure("streaming");
+  await window.button("Stop").click();
+} finally {
+  await editor.close();
+  model.close();
+}
