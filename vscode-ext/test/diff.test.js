@@ -5,10 +5,11 @@ import { call, edit } from "./support/model.js";
 import { eventually } from "./support/scratch.js";
 import { suite } from "./support/suite.js";
 
-const { model, editor, window, project, page, panel } = await suite();
-
 const lines = (changes = {}) => Array.from({ length: 24 }, (_, index) => changes[index + 1] ?? `line ${index + 1}.`);
 const textOf = (changes) => `${lines(changes).join("\n")}\n`;
+const json = '{\n  "old": 1 2,\n  "value": true\n}\n';
+
+const { model, editor, window, project, page, panel } = await suite({ files: { "unsaved.txt": textOf(), "data.json": json, "auto.json": json } });
 const proposedLine = (text) => window.diff.locator(".editor.modified .view-line", { hasText: text });
 
 beforeEach(async () => {
@@ -113,7 +114,6 @@ test("a file that changed on disk is not written, and edits to the proposal are 
 });
 
 test("a file with unsaved edits is not written", async () => {
-  project.write("unsaved.txt", textOf());
   await (await window.openFile("unsaved.txt")).click();
   await page.keyboard.type("draft");
   await propose("unsaved.txt");
@@ -157,7 +157,6 @@ test("a command shows in full, and a queued message does not approve it", async 
 });
 
 test("new errors go back to the model, and old ones do not", async () => {
-  project.write("data.json", '{\n  "old": 1 2,\n  "value": true\n}\n');
   await window.openFile("data.json");
   await page.locator(".squiggly-error").first().waitFor({ state: "attached" });
   model.will(edit("data.json", '"value": true', '"value": "open'), "That is all.");
@@ -169,7 +168,6 @@ test("new errors go back to the model, and old ones do not", async () => {
 });
 
 test("with autoApproveWrites no diff opens, the row says so, and errors still go back", async () => {
-  project.write("auto.json", '{\n  "old": 1 2,\n  "value": true\n}\n');
   await editor.configure(window, { "helve.autoApproveWrites": true, "helve.effort": "low" });
   await eventually(async () => assert.equal(await panel.getByLabel("Effort", { exact: true }).inputValue(), "low"));
   model.will(edit("auto.json", '"value": true', '"value": "open'), "That is all.");

@@ -41,6 +41,7 @@ test("in an untrusted workspace nothing runs or writes, until it is trusted", as
     .first()
     .click();
   await panel.getByText("This workspace is not trusted").waitFor({ state: "detached" });
+  await page.locator('.monaco-modal-editor-block [aria-label^="Close"]').click();
 });
 
 test("a second root works, also through a link, and its unsaved edits are seen", async () => {
