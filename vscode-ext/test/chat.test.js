@@ -138,14 +138,20 @@ test("Stop ends a reply and gives queued messages back; Enter in an input method
 
 test("a question is answered by a choice or in one's own words", async () => {
   const question = call("ask_user", { question: "Which tide?", choices: '["Ebb", "Flood"]' });
-  model.will(question, question.replace("Which", "And which"), "Thanks.");
+  const first = held("", question);
+  model.will(first, question.replace("Which", "And which"), "Noted.", "Thanks.");
   await window.send("Ask me");
+  await window.box.fill("Begun before");
+  first.release();
+  await window.button("Flood").waitFor();
+  await window.box.press("Enter");
   await window.button("Flood").click();
   await panel.getByRole("group", { name: "Question" }).getByText("And which").waitFor();
   assert.match(model.heard(), /answered: Flood/);
   await window.send("Neap");
   await window.answered("Thanks.");
-  assert.match(model.heard(), /answered: Neap/);
+  assert.match(model.requests.at(-2).messages.at(-1).content, /answered: Neap/);
+  assert.equal(model.heard(), "Begun before");
 });
 
 test("Retry repeats the request that failed", async () => {
@@ -243,14 +249,16 @@ test("a chat survives a reload in mid-reply, and a crash", async () => {
   await window.lastTurn.getByText("Half of it").waitFor();
   await window.lastTurn.getByRole("button", { name: "tide.txt 2 lines" }).waitFor();
 
-  model.will(edit("tide.txt", "low", "high"));
+  model.will(edit("tide.txt", "slack", "ebb"), edit("tide.txt", "low", "high"));
   await window.send("Edit");
-  await window.diffIsShown();
+  await window.button("Accept").click();
+  await window.diff.getByText("high").waitFor();
   assert.equal(editor.agents().length, 1);
   process.kill(editor.agents()[0], "SIGKILL");
   await window.answered("Helve stopped unexpectedly (SIGKILL) and has been restarted");
   await window.diff.waitFor({ state: "detached" });
   assert.equal(await window.approval.count(), 0);
+  await panel.getByText("1 file changed").waitFor();
   await exchange("Still there?", "Yes.");
   assert.match(JSON.stringify(model.requests.at(-1).messages), /Remember the moon.*Half of it.*Still there/);
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { beforeEach, test } from "node:test";
 
-import { call, edit } from "./support/model.js";
+import { call, edit, held } from "./support/model.js";
 import { eventually } from "./support/scratch.js";
 import { suite } from "./support/suite.js";
 
@@ -9,7 +9,9 @@ const lines = (changes = {}) => Array.from({ length: 24 }, (_, index) => changes
 const textOf = (changes) => `${lines(changes).join("\n")}\n`;
 const json = '{\n  "old": 1 2,\n  "value": true\n}\n';
 
-const { model, editor, window, project, page, panel } = await suite({ files: { "unsaved.txt": textOf(), "data.json": json, "auto.json": json } });
+const { model, editor, window, project, page, panel } = await suite({
+  files: { "unsaved.txt": textOf(), "data.json": json, "auto.json": json },
+});
 const proposedLine = (text) => window.diff.locator(".editor.modified .view-line", { hasText: text });
 
 beforeEach(async () => {
@@ -117,6 +119,7 @@ test("a file with unsaved edits is not written", async () => {
   await (await window.openFile("unsaved.txt")).click();
   await page.keyboard.type("draft");
   await propose("unsaved.txt");
+  await window.approval.getByText("has unsaved edits").waitFor();
   await window.button("Accept").click();
   assert.match(await decided(), /unsaved.txt has unsaved edits/);
   await window.lastTurn.getByText("has unsaved edits").waitFor();
@@ -138,6 +141,36 @@ test("Stop, New chat and switching chats each withdraw the waiting change", asyn
     await window.button("Stop").waitFor({ state: "detached" });
   }
   assert.equal(project.read("withdrawn.txt"), textOf());
+});
+
+test("a reload keeps the edits to a proposal and the queue, and leaves no stale tab or false refusal", async () => {
+  await propose("reloaded.txt");
+  await window.send("Queued words");
+  await typeInProposal(" mine");
+  await eventually(() => assert.match(editor.remembered(), /five. mine/));
+  await window.reload();
+  await page.locator('.monaco-editor[data-uri^="untitled"] .view-line', { hasText: "five. mine" }).waitFor();
+  await window.tab("reloaded.txt").waitFor({ state: "detached" });
+  await window.button("Go on").waitFor();
+  assert.doesNotMatch(await window.lastTurn.innerText(), /nobody is there/);
+  assert.equal(await window.box.inputValue(), "Queued words");
+  await window.command("View: Revert and Close Editor");
+});
+
+test("a diff opens beside the file that someone is in, and takes none of their keys", async () => {
+  project.write("beside.txt", textOf());
+  const reply = held("", edit("beside.txt", "line 5.", "five."));
+  model.will(reply, "That is all.");
+  await window.send("Change it");
+  const own = await window.openFile("unsaved.txt");
+  await own.click();
+  reply.release();
+  await window.diffIsShown();
+  await page.keyboard.type("mine");
+  await own.getByText("mine").waitFor();
+  await window.command("View: Revert and Close Editor");
+  await window.button("Reject").click();
+  await decided();
 });
 
 test("a command shows in full, and a queued message does not approve it", async () => {
@@ -176,4 +209,12 @@ test("with autoApproveWrites no diff opens, the row says so, and errors still go
   assert.match(heard, /auto.json:3: Unexpected end of string/);
   assert.doesNotMatch(heard, /auto.json:2/);
   await window.lastTurn.getByText("auto-approved").waitFor();
+
+  const reply = held("", edit("auto.json", "old", "new"));
+  model.will(reply);
+  await window.send("Once more");
+  await editor.configure(window, { "helve.effort": "high" });
+  await eventually(async () => assert.equal(await panel.getByLabel("Effort", { exact: true }).inputValue(), "high"));
+  reply.release();
+  await window.approval.waitFor();
 });

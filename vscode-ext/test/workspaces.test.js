@@ -4,6 +4,7 @@ import { test } from "node:test";
 
 import manifest from "../package.json" with { type: "json" };
 import { call, edit, startModel } from "./support/model.js";
+import { eventually } from "./support/scratch.js";
 import { suite } from "./support/suite.js";
 
 const { model, editor, window, project, page, panel } = await suite({
@@ -63,6 +64,18 @@ test("a second root works, also through a link, and its unsaved edits are seen",
   assert.match(model.heard(), /unsaved edits/);
   await page.locator(".tab.dirty").click();
   await window.command("View: Revert and Close Editor");
+});
+
+test("the chat stays when a folder leaves the workspace", async () => {
+  const [before] = editor.agents();
+  await window.command("Workspaces: Remove Folder from Workspace");
+  await window.pick("linked");
+  await eventually(() => assert.notEqual(editor.agents()[0] ?? before, before));
+  model.will("Still here.");
+  await window.answered("Not written.");
+  await window.send("And now?");
+  await window.answered("Still here.");
+  assert.match(JSON.stringify(model.requests.at(-1).messages), /Change b/);
 });
 
 test("a workspace's settings cannot name a provider, set a limit or allow anything", async (t) => {

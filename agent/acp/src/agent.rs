@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
@@ -25,10 +25,9 @@ use crate::protocol::NewSessionMeta;
 use crate::session::{Session, View};
 use crate::standard::{self, StandardView};
 use crate::window::Window;
-use crate::{Launch, prompt};
+use crate::{HANDOVER_TIME, Launch, prompt};
 
 const MAX_TITLE_CHARS: usize = 200;
-const HANDOVER_TIME: Duration = Duration::from_secs(3);
 
 pub(crate) struct Agent {
     launch: Launch,
@@ -205,7 +204,6 @@ impl Agent {
     }
 }
 
-/// When an editor reloads, its last process may still be closing the conversation.
 async fn reopen(host: &Host, id: &str) -> Result<Journal, HistoryError> {
     let deadline = Instant::now() + HANDOVER_TIME;
     loop {

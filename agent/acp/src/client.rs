@@ -1,7 +1,7 @@
 //! The way back to the editor.
 
 use agent_client_protocol::v1::ConnectionTo;
-use agent_client_protocol::{JsonRpcNotification, JsonRpcRequest, UntypedMessage};
+use agent_client_protocol::{JsonRpcNotification, JsonRpcRequest, UntypedMessage, is_incoming_transport_closed};
 
 use crate::protocol::Method;
 
@@ -20,7 +20,11 @@ impl Client {
 
     /// `None` if the editor gives no usable answer. Dropping the future cancels the request.
     pub(crate) async fn request<R: JsonRpcRequest>(&self, request: R) -> Option<R::Response> {
-        self.0.send_request(request).block_task().await.ok()
+        match self.0.send_request(request).block_task().await {
+            // The turn is about to be stopped, and must not go on as if the user had said no.
+            Err(error) if is_incoming_transport_closed(&error) => std::future::pending().await,
+            answer => answer.ok(),
+        }
     }
 
     pub(crate) fn tell<M: Method + serde::Serialize>(&self, params: &M) {

@@ -14,6 +14,7 @@ mod standard;
 mod window;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use agent_client_protocol::v1::{ConnectionTo, Responder};
 use agent_client_protocol::{Stdio, UntypedMessage, on_receive_notification, on_receive_request};
@@ -23,6 +24,9 @@ use helve_host::{AgentOptions, Host};
 use crate::agent::Agent;
 use crate::client::Client;
 pub use crate::protocol::extension_schema;
+
+/// When an editor reloads, its last process may hold a conversation and a port for this much longer.
+const HANDOVER_TIME: Duration = Duration::from_secs(3);
 
 /// What the command line has decided.
 pub struct Launch {

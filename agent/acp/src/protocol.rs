@@ -64,6 +64,13 @@ methods! {
         approve "_helve/approve": Approve => Answer,
         before_write "_helve/beforeWrite": BeforeWrite => Buffer,
         after_write "_helve/afterWrite": AfterWrite => NewErrors,
+        debug "_helve/debug": DebugRequest => DebugResponse,
+    }
+}
+
+methods! {
+    AgentNotifications {
+        debug "_helve/debug/event": DebugEvent => Nothing,
     }
 }
 
@@ -82,6 +89,7 @@ methods! {
 #[expect(dead_code, reason = "it is there for its schema")]
 struct Protocol {
     agent_requests: AgentRequests,
+    agent_notifications: AgentNotifications,
     editor_requests: EditorRequests,
     editor_notifications: EditorNotifications,
     new_session_meta: NewSessionMeta,
@@ -103,9 +111,9 @@ pub(crate) struct Configure {
     /// API keys, by provider.
     #[serde(default)]
     pub(crate) keys: HashMap<String, String>,
-    /// Globs of the paths that `_helve/files` leaves out.
+    /// For each root, globs of the paths that `_helve/files` leaves out.
     #[serde(default)]
-    pub(crate) excluded: Vec<String>,
+    pub(crate) excluded: Vec<Vec<String>>,
     pub(crate) access: Access,
 }
 
@@ -296,4 +304,26 @@ pub(crate) struct McpCall {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Warning {
     pub(crate) message: String,
+}
+
+/// A request of the Debug Adapter Protocol, for the session that Helve follows, or one of the `helve/…` commands.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct DebugRequest {
+    pub(crate) command: String,
+    pub(crate) arguments: Value,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct DebugResponse {
+    pub(crate) body: Value,
+    pub(crate) error: Option<String>,
+}
+
+/// An event of the session that Helve follows.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct DebugEvent {
+    pub(crate) event: String,
+    #[serde(default)]
+    pub(crate) body: Value,
 }

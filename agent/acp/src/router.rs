@@ -12,7 +12,8 @@ use serde_json::Value;
 use crate::agent::Agent;
 use crate::client::Client;
 use crate::protocol::{
-    Configure, FindFiles, ListCommands, ListModels, Method, ReadEarlier, Register, StartMcp, StopMcp, TryProvider,
+    Configure, DebugEvent, FindFiles, ListCommands, ListModels, Method, ReadEarlier, Register, StartMcp, StopMcp,
+    TryProvider,
 };
 
 pub(crate) async fn answer(agent: Arc<Agent>, client: Client, request: UntypedMessage, responder: Responder) {
@@ -24,12 +25,13 @@ pub(crate) async fn answer(agent: Arc<Agent>, client: Client, request: UntypedMe
     opened.inspect(|id| agent.introduce(id));
 }
 
-pub(crate) fn take_note(agent: &Agent, notification: UntypedMessage) {
-    if notification.method == "session/cancel"
-        && let Ok(CancelNotification { session_id, .. }) = serde_json::from_value(notification.params)
-    {
-        agent.cancel(&session_id.0);
-    }
+/// A notification has no answer, so one that is wrong is passed over.
+pub(crate) fn take_note(agent: &Agent, UntypedMessage { method, params }: UntypedMessage) {
+    let _ = match (method.as_str(), agent.window()) {
+        ("session/cancel", _) => read(params).map(|CancelNotification { session_id, .. }| agent.cancel(&session_id.0)),
+        (DebugEvent::NAME, Some(window)) => read(params).map(|event| window.debug.receive(event)),
+        _ => Ok(()),
+    };
 }
 
 async fn route(agent: &Agent, client: &Client, method: &str, params: Value) -> Result<Value, Error> {

@@ -169,7 +169,7 @@ impl View for StandardView {
 fn kind_of(tool: &str) -> ToolKind {
     match tool {
         "read_file" | "list_files" | "load_skill" => ToolKind::Read,
-        "write_file" | "edit_file" => ToolKind::Edit,
+        "write_file" | "edit_file" | "propose_code_fix" => ToolKind::Edit,
         "delete_file" => ToolKind::Delete,
         "move_file" => ToolKind::Move,
         "search" => ToolKind::Search,

@@ -1,5 +1,6 @@
 //! An editor window that speaks the `_helve/…` methods: one workspace, with its settings, chats and MCP endpoint.
 
+mod debug;
 mod editor;
 mod mcp;
 
@@ -15,6 +16,7 @@ use helve_workspace::{Picker, readable};
 use parking_lot::Mutex;
 use serde_json::{Map, json};
 
+use self::debug::DebugBridge;
 use self::editor::EditorLink;
 use self::mcp::Mcp;
 use crate::Launch;
@@ -26,6 +28,7 @@ use crate::session::View;
 pub(crate) struct Window {
     pub(crate) host: Host,
     pub(crate) mcp: Mcp,
+    pub(crate) debug: Arc<DebugBridge>,
     client: Client,
     options: AgentOptions,
     access: Mutex<Access>,
@@ -35,10 +38,12 @@ pub(crate) struct Window {
 impl Window {
     pub(crate) fn new(launch: &Launch, client: &Client) -> Self {
         let link = Arc::new(EditorLink::new(client, None));
-        let host = launch.host.clone().with_editor(Arc::clone(&link) as _);
+        let debug = Arc::new(DebugBridge::new(client));
+        let host = launch.host.clone().with_editor(Arc::clone(&link) as _, Arc::clone(&debug) as _);
         Self {
             mcp: Mcp::new(host.clone(), link),
             host,
+            debug,
             client: client.clone(),
             options: launch.options.clone(),
             access: Access::Untrusted.into(),
@@ -56,7 +61,9 @@ impl Window {
         self.host.set_overlay(Overlay { settings, keys, read_only });
         *self.access.lock() = access;
         // The editor passes over a glob that it cannot read, too.
-        excluded.retain(|glob| Picker::new(self.host.workspace(), std::slice::from_ref(glob)).is_ok());
+        for globs in &mut excluded {
+            globs.retain(|glob| Picker::new(self.host.workspace(), &[vec![glob.clone()]]).is_ok());
+        }
         *self.picker.lock() = Picker::new(self.host.workspace(), &excluded).ok();
         Nothing {}
     }

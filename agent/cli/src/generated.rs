@@ -17,7 +17,7 @@ fn check_json(path: &str, value: &impl serde::Serialize) {
 
 #[test]
 fn tool_schemas() {
-    let tools = helve_tools::built_in();
+    let tools = helve_host::all_tools();
     for spec in tools.specs() {
         check_json(&format!("schemas/tools/{}.json", spec.name), &helve_endpoint::tool_object(spec));
     }
@@ -41,7 +41,7 @@ fn tool_reference() {
         Generated from the tools' definitions by `scripts/generate`. Their JSON Schemas are in\n\
         [`schemas/tools`](../schemas/tools), and [Files and approval](files.md) has the rules that they share.\n"
         .to_owned();
-    helve_tools::built_in().specs().for_each(|spec| describe(&mut page, spec));
+    helve_host::all_tools().specs().for_each(|spec| describe(&mut page, spec));
     expect_file![in_repository("docs/tools.md")].assert_eq(&page);
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use helve_gate::{Caller, Gate, JOBS_GROUP};
 use helve_providers::{Message, Role};
 use helve_text_calls::{ToolSet, ToolShape, render_tagged};
+use helve_tools::ToolGroups;
 use helve_tools::skills::Catalog;
 use helve_workspace::real_path;
 use serde_json::json;
@@ -19,9 +20,22 @@ const EXAMPLES: &str = include_str!("prompt/examples.txt");
 
 /// The agent's calls never answer "pending", so it has no use for `wait`.
 pub fn tool_set(gate: &Gate) -> ToolSet {
-    let offered = gate.registry().specs().filter(|spec| spec.group != JOBS_GROUP);
+    shapes(gate, |group| group != JOBS_GROUP)
+}
+
+fn shapes(gate: &Gate, has_group: impl Fn(&str) -> bool) -> ToolSet {
+    let offered = gate.registry().specs().filter(|spec| has_group(&spec.group));
     offered.map(|spec| ToolShape::new(&spec.name, &spec.description, &spec.input_schema)).collect()
 }
+
+pub(crate) fn groups_on_demand(gate: &Gate) -> ToolGroups {
+    let describe = |(name, _): (&str, &str)| {
+        (name.to_owned(), format!("You now also have these tools:\n{}", shapes(gate, |group| group == name).describe()))
+    };
+    ToolGroups(gate.registry().groups_on_demand().map(describe).collect())
+}
+
+pub(crate) const DEBUGGING: &str = include_str!("prompt/debugging.txt");
 
 pub(crate) fn today() -> String {
     jiff::Zoned::now().date().to_string()
@@ -33,11 +47,15 @@ pub(crate) fn opening(system: String) -> Vec<Message> {
     std::iter::once(Message::new(Role::System, system)).chain(examples).collect()
 }
 
-pub(crate) fn system(gate: &Gate, tools: &ToolSet, date: &str, skills: &Catalog, instructions: &str) -> String {
+pub(crate) fn system(gate: &Gate, date: &str, skills: &Catalog, instructions: &str) -> String {
     let roots: Vec<String> = gate.workspace().roots().map(|root| root.display().to_string()).collect();
+    let on_demand: Vec<_> = gate.registry().groups_on_demand().collect();
+    let mut tools =
+        shapes(gate, |group| group != JOBS_GROUP && on_demand.iter().all(|(name, _)| *name != group)).describe();
+    tools.extend(on_demand.iter().flat_map(|(name, summary)| ["\n  Group ", name, ": ", summary]));
     let mut text = format!(
         "{}\nOS: {}. Shell: {}. Date: {date}. Workspace: {}",
-        SYSTEM.replace("{tools}", &tools.describe()),
+        SYSTEM.replace("{tools}", &tools),
         std::env::consts::OS,
         if cfg!(windows) { "cmd" } else { "sh" },
         roots.join(", "),

@@ -4,7 +4,7 @@ use helve_gate::Arguments;
 use helve_text_calls::result_text;
 use helve_workspace::TurnId;
 
-use crate::{Account, EventKind, Journal, Level, Record, TurnEnd};
+use crate::{Account, ChangedFile, EventKind, Journal, Level, Record, TurnEnd};
 
 impl Journal {
     /// Notices, approvals and the calls' other arguments are not saved, and so not among them.
@@ -22,6 +22,7 @@ struct Replay {
     turns: Vec<TurnId>,
     calls: u64,
     is_in_turn: bool,
+    changed: Vec<ChangedFile>,
 }
 
 impl Replay {
@@ -55,8 +56,12 @@ impl Replay {
                 });
             }
             Record::TurnEnded { end, message, account, tokens, context } => {
-                self.is_in_turn = false;
+                (self.is_in_turn, self.changed) = (false, Vec::new());
                 self.events.push(EventKind::TurnEnded { end, message, account, tokens, context });
+            }
+            Record::Changed(file) => {
+                self.changed.retain(|earlier| earlier.path != file.path);
+                self.changed.push(file);
             }
             Record::Undone { turn } => {
                 let index = self.turns.iter().position(|known| *known == turn);
@@ -76,7 +81,7 @@ impl Replay {
             self.events.push(EventKind::TurnEnded {
                 end: TurnEnd::Interrupted,
                 message: "Interrupted.".to_owned(),
-                account: Account::default(),
+                account: Account { changed: std::mem::take(&mut self.changed), ..Account::default() },
                 tokens: 0,
                 context: None,
             });

@@ -2,8 +2,10 @@ use helve_tools::skills::Catalog;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-const BUILT_IN: [(&str, &str); 4] = [
+pub(crate) const DEBUG: &str = "debug";
+const BUILT_IN: [(&str, &str); 5] = [
     ("compact", "Summarise the conversation, to make room in the context"),
+    (DEBUG, "Find and fix a bug with the debugger"),
     ("retry", "Go on with a turn that ended without an answer"),
     ("rewind", "Take the files and the chat back to before a message"),
     ("undo", "Restore the files that the last turn changed"),

@@ -1,6 +1,6 @@
 //! What a conversation remembers. It changes only by records, so a reopened one is exactly as it was left.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use helve_gate::ReadableFolders;
@@ -30,6 +30,8 @@ pub(crate) struct Memory {
     pub(crate) seen: Seen,
     /// The skills whose instructions are among the messages.
     pub(crate) skills: BTreeMap<String, PathBuf>,
+    /// The groups of tools whose descriptions are among the messages.
+    pub(crate) groups: BTreeSet<String>,
     pub(crate) readable: ReadableFolders,
 }
 
@@ -105,15 +107,17 @@ impl Memory {
                 self.readable.grant(folder);
                 self.skills.insert(name.clone(), folder.clone());
             }
+            Record::Group { name } => drop(self.groups.insert(name.clone())),
             Record::Usage(calibration) => self.calibration = *calibration,
             Record::Compacted { content } => {
                 self.messages.truncate(self.opening);
                 self.recount();
                 self.push(Message::new(Role::User, content));
-                (self.seen, self.skills, self.calibration) = Default::default();
+                (self.seen, self.skills, self.groups, self.calibration) = Default::default();
             }
             Record::Partial { .. }
             | Record::Retract
+            | Record::Changed(_)
             | Record::TurnEnded { .. }
             | Record::Undone { .. }
             | Record::Rewound { .. } => {}

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use helve_providers::Model;
 use helve_text_calls::{Malformed, ToolSet, render_result};
 use helve_tools::skills::Catalog;
-use helve_tools::{DIALOGUE_GROUP, SKILLS_GROUP};
+use helve_tools::{DIALOGUE_GROUP, SKILLS_GROUP, ToolGroups};
 use helve_workspace::TurnId;
 
 use self::check::Checks;
@@ -32,6 +32,7 @@ struct Turn<'a> {
     settings: Settings,
     model: Arc<Model>,
     tools: Arc<ToolSet>,
+    groups: Arc<ToolGroups>,
     state: &'a mut State,
     door: &'a Door,
     tally: &'a mut Tally,
@@ -68,6 +69,7 @@ pub(crate) async fn run(
         id,
         model: open_model(environment, door).await?,
         tools: Arc::new(prompt::tool_set(&settings.gate)),
+        groups: Arc::new(prompt::groups_on_demand(&settings.gate)),
         spending: Spending::new(settings.limits.token_budget, state.memory.chars),
         repeats: Repeats::default(),
         checks: Checks::default(),

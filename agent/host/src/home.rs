@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
-use helve_workspace::{Digest, Workspace, real_path};
+use helve_workspace::{Digest, real_path};
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -27,8 +27,8 @@ impl Home {
         real_path(&self.config.join("config.jsonc"))
     }
 
-    pub(crate) fn data_of(&self, workspace: &Workspace) -> PathBuf {
-        let roots: Vec<&[u8]> = workspace.roots().map(|root| root.as_os_str().as_encoded_bytes()).collect();
+    pub(crate) fn data_of<'a>(&self, roots: impl IntoIterator<Item = &'a Path>) -> PathBuf {
+        let roots: Vec<&[u8]> = roots.into_iter().map(|root| root.as_os_str().as_encoded_bytes()).collect();
         self.data.join("workspaces").join(&Digest::of(roots.join(&0)).to_string()[..32])
     }
 }

@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use helve_conversation::History;
-use helve_gate::{Editor, Gate, Policy};
+use helve_debugger::{Adapters, Debugger, EditorDebugger};
+use helve_gate::{Editor, Gate, Policy, Registry};
 use helve_providers::{Notify, PRESETS};
 use helve_workspace::{UndoStore, Workspace, real_path};
 use parking_lot::RwLock;
@@ -27,7 +28,7 @@ pub struct Host {
     pub home: Home,
     /// Under no settings yet. A door that makes calls uses [`Host::gate_under`].
     gate: Gate,
-    /// This workspace's own part of the data folder.
+    /// This workspace's own part of the data folder. It goes by the first root, so adding a folder loses no history.
     data: PathBuf,
     /// Shared with every clone, so that a change reaches conversations that are open.
     overlay: Arc<RwLock<Overlay>>,
@@ -37,13 +38,13 @@ impl Host {
     /// With no `roots`, the workspace is the current folder. Nothing is read or created yet.
     pub fn open(roots: &[PathBuf]) -> Result<Self> {
         let (home, workspace) = (Home::locate()?, Workspace::open(roots)?);
-        let data = home.data_of(&workspace);
-        let gate = Gate::new(workspace, helve_tools::built_in(), Some(UndoStore::at(data.join("undo"))));
+        let data = home.data_of([workspace.first_root()]);
+        let gate = new_gate(workspace, Some(UndoStore::at(data.join("undo"))));
         Ok(Self { home, gate, data, overlay: Arc::default() })
     }
 
-    pub fn with_editor(self, editor: Arc<dyn Editor>) -> Self {
-        Self { gate: self.gate.with_editor(editor), ..self }
+    pub fn with_editor(self, editor: Arc<dyn Editor>, debugger: Arc<dyn EditorDebugger>) -> Self {
+        Self { gate: self.gate.with_editor(editor).with_context(debugger), ..self }
     }
 
     pub fn set_overlay(&self, overlay: Overlay) {
@@ -71,7 +72,8 @@ impl Host {
     pub fn gate_under(&self, config: &Config) -> Gate {
         let client_keys =
             config.user.providers.iter().flat_map(|provider| [&provider.client_key_file, &provider.client_cert_file]);
-        self.gate.with_policy(Policy {
+        let gate = self.gate.clone().with_context(Adapters(config.user.debug_adapters.clone()));
+        gate.with_policy(Policy {
             private: vec![self.home.data.clone()],
             settings: client_keys.flatten().map(|file| real_path(&file.0)).chain([self.home.config_file()]).collect(),
             permissions: config.permissions(),
@@ -85,6 +87,16 @@ impl Host {
     pub fn gate_without_settings(&self) -> Gate {
         self.gate_under(&Config::default())
     }
+}
+
+/// Every tool that Helve comes with.
+pub fn all_tools() -> Registry {
+    helve_debugger::register(helve_tools::built_in())
+}
+
+/// With no `undo`, writes cannot be undone.
+pub fn new_gate(workspace: Workspace, undo: Option<UndoStore>) -> Gate {
+    Gate::new(workspace, all_tools(), undo).with_context(Debugger::default())
 }
 
 fn secret_variables(config: &Config) -> Vec<String> {

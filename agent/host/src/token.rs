@@ -21,7 +21,8 @@ impl Host {
             ensure!(is_usable(&token), "{source} must be printable ASCII with no spaces. Change it, or remove it.");
             return Ok(token);
         }
-        let file = self.data.join("mcp-token");
+        // By all of the roots, since they are what the token gives access to.
+        let file = self.home.data_of(self.workspace().roots()).join("mcp-token");
         let fresh = format!("helve_{}{}\n", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple());
         let token = private::create_file(&file, fresh.as_bytes())
             .and_then(|()| std::fs::read_to_string(&file))

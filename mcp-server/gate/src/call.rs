@@ -2,6 +2,7 @@
 
 mod commands;
 mod confinement;
+mod launches;
 mod paths;
 mod writes;
 
@@ -13,6 +14,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 pub use self::commands::CommandReport;
+pub use self::launches::{LaunchRequest, Launcher, Sockets};
 pub use self::paths::WritePath;
 pub use self::writes::WriteKind;
 use crate::{
@@ -45,9 +47,9 @@ impl Call {
         self.caller.result_room.unwrap_or(usize::MAX)
     }
 
-    /// What the caller has brought for the tools that want a `T`.
+    /// What the caller, or else the gate, has brought for the tools that want a `T`.
     pub fn context<T: Any>(&self) -> Option<&T> {
-        self.caller.context.iter().find_map(|item| item.downcast_ref())
+        self.caller.context.iter().chain(self.gate.context.iter().rev()).find_map(|item| item.downcast_ref())
     }
 
     /// Runs reading or computing off the async thread. On cancellation it is left to finish unheard.
@@ -56,6 +58,13 @@ impl Call {
         work: impl FnOnce() -> Result<T, ToolError> + Send + 'static,
     ) -> Result<T, ToolError> {
         self.cancellation().run_until_cancelled(off_thread(work)).await.unwrap_or_else(|| Err(ToolError::cancelled()))
+    }
+
+    /// Waits for something slow, during which an impatient caller is told "pending" because of `reason`.
+    pub async fn patiently<T>(&self, reason: &str, work: impl Future<Output = T>) -> Result<T, ToolError> {
+        let _slow = self.gate.jobs.mark_slow(&self.job, format!(": {reason}"))?;
+        let cancelled = || ToolError::Cancelled(format!("The call was cancelled while {reason}."));
+        self.cancellation().run_until_cancelled(work).await.ok_or_else(cancelled)
     }
 
     /// Waits on an earlier call that answered "pending", and gives its result.

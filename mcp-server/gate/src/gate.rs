@@ -1,9 +1,12 @@
+use std::any::Any;
+use std::collections::HashSet;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use futures::FutureExt;
-use helve_workspace::{ConfinedPath, FileError, UndoStore, Workspace};
+use helve_workspace::{ConfinedPath, Digest, FileError, UndoStore, Workspace};
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -23,6 +26,8 @@ pub struct Gate {
     pub(crate) undo: Option<UndoStore>,
     pub(crate) has_described_sandbox: Arc<AtomicBool>,
     pub(crate) editor: Option<Arc<dyn Editor>>,
+    pub(crate) approved_launches: Arc<Mutex<HashSet<Digest>>>,
+    pub(crate) context: Vec<Arc<dyn Any + Send + Sync>>,
     registry: Arc<Registry>,
 }
 
@@ -37,6 +42,8 @@ impl Gate {
             undo,
             has_described_sandbox: Arc::default(),
             editor: None,
+            approved_launches: Arc::default(),
+            context: Vec::new(),
             registry,
         }
     }
@@ -44,6 +51,12 @@ impl Gate {
     /// The same gate under newer settings. Calls that are under way keep theirs.
     pub fn with_policy(&self, policy: Policy) -> Self {
         Self { policy: Arc::new(policy), ..self.clone() }
+    }
+
+    /// Adds a value that particular tools look for by its type, whoever calls them.
+    pub fn with_context(mut self, value: impl Any + Send + Sync) -> Self {
+        self.context.push(Arc::new(value));
+        self
     }
 
     pub fn with_editor(self, editor: Arc<dyn Editor>) -> Self {
@@ -91,7 +104,7 @@ impl Gate {
     /// Starts a call that may outlive the request for it. A repeat of an unanswered call gets the same job.
     pub fn start(&self, caller: Caller, tool: &str, mut arguments: Arguments) -> Job {
         arguments.sort_keys();
-        let key = helve_workspace::Digest::of(serde_json::to_vec(&(tool, &arguments)).unwrap_or_default());
+        let key = Digest::of(serde_json::to_vec(&(tool, &arguments)).unwrap_or_default());
         if let Some(job) = self.jobs.rejoin(key) {
             return job;
         }

@@ -18,7 +18,7 @@ mod tool;
 mod validation;
 
 pub use approval::{Approver, Decision, Detail, Proposal, Review};
-pub use call::{Call, CommandReport, WriteKind, WritePath};
+pub use call::{Call, CommandReport, LaunchRequest, Launcher, Sockets, WriteKind, WritePath};
 pub use caller::{Allowed, Caller, KnownFiles, Observer, Patience, ReadableFolders};
 pub use editor::Editor;
 pub use gate::Gate;

@@ -15,6 +15,7 @@ type Run = for<'a> fn(&'a ToolSpec, &'a Value, &'a Call) -> BoxFuture<'a, Result
 #[derive(Clone, Default)]
 pub struct Registry {
     tools: Vec<Arc<Registered>>,
+    on_demand: Vec<(&'static str, &'static str)>,
 }
 
 pub(crate) struct Registered {
@@ -32,6 +33,17 @@ impl Registry {
             run: run_typed::<T>,
         }));
         self
+    }
+
+    /// The agent is told only `summary` of this group, until it asks for more.
+    pub fn on_demand(mut self, group: &'static str, summary: &'static str) -> Self {
+        self.on_demand.push((group, summary));
+        self
+    }
+
+    /// Each such group that has tools on offer, with its summary.
+    pub fn groups_on_demand(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.on_demand.iter().copied().filter(|(group, _)| self.specs().any(|spec| spec.group == *group))
     }
 
     pub(crate) fn retain(&mut self, keep: impl Fn(&ToolSpec) -> bool) {

@@ -5,6 +5,7 @@ mod delete_file;
 mod edit_file;
 mod list_files;
 mod load_skill;
+mod load_tools;
 mod move_file;
 mod read_file;
 mod run_command;
@@ -16,13 +17,17 @@ mod write_file;
 
 use helve_gate::{Gate, Registry};
 
+pub use crate::load_tools::ToolGroups;
+
+pub const LOAD_TOOLS: &str = "load_tools";
+const LOADING_GROUP: &str = "loading";
 /// The group of tools that talk to the user, which only the agent's door offers.
 pub const DIALOGUE_GROUP: &str = "dialogue";
 pub const SKILLS_GROUP: &str = "skills";
 
 /// The gate as every door but the agent's offers it.
-pub fn without_dialogue(gate: &Gate) -> Gate {
-    gate.offering(|spec| spec.group != DIALOGUE_GROUP)
+pub fn for_outsiders(gate: &Gate) -> Gate {
+    gate.offering(|spec| ![DIALOGUE_GROUP, LOADING_GROUP].contains(&spec.group.as_str()))
 }
 
 pub fn built_in() -> Registry {
@@ -37,5 +42,6 @@ pub fn built_in() -> Registry {
         .with::<run_command::RunCommand>()
         .with::<load_skill::LoadSkill>()
         .with::<ask_user::AskUser>()
+        .with::<load_tools::LoadTools>()
         .with::<wait::Wait>()
 }

@@ -27,7 +27,7 @@ pub fn walker(start: &Path) -> WalkBuilder {
 #[derive(Clone)]
 pub struct Picker {
     roots: Arc<[PathBuf]>,
-    excluded: Arc<GlobSet>,
+    excluded: Arc<[GlobSet]>,
     state: Arc<Mutex<State>>,
 }
 
@@ -48,14 +48,17 @@ struct Listing {
 }
 
 impl Picker {
-    /// `excluded` are globs below each root, as in an editor's `files.exclude`.
-    pub fn new(workspace: &Workspace, excluded: &[String]) -> Result<Self, globset::Error> {
-        let mut globs = GlobSetBuilder::new();
-        for glob in excluded {
-            globs.add(GlobBuilder::new(glob.trim_end_matches('/')).literal_separator(true).build()?);
-        }
+    /// `excluded` has, for each root, globs below it, as in an editor's `files.exclude`.
+    pub fn new(workspace: &Workspace, excluded: &[Vec<String>]) -> Result<Self, globset::Error> {
+        let compile = |globs: &Vec<String>| {
+            let mut set = GlobSetBuilder::new();
+            for glob in globs {
+                set.add(GlobBuilder::new(glob.trim_end_matches('/')).literal_separator(true).build()?);
+            }
+            set.build()
+        };
         let roots = workspace.roots().map(Path::to_owned).collect();
-        Ok(Self { roots, excluded: Arc::new(globs.build()?), state: Arc::default() })
+        Ok(Self { roots, excluded: excluded.iter().map(compile).collect::<Result<_, _>>()?, state: Arc::default() })
     }
 
     /// Up to 20 paths that contain `text` in any case, shortest first. Folders end in `/`.
@@ -98,14 +101,15 @@ impl Picker {
     fn list(&self) -> Listing {
         let started = Instant::now();
         let paths = Mutex::new(Vec::new());
-        for root in self.roots.iter() {
+        for (index, root) in self.roots.iter().enumerate() {
+            let is_excluded = |relative: &Path| self.excluded.get(index).is_some_and(|globs| globs.is_match(relative));
             walker(root).hidden(false).build_parallel().run(|| {
                 Box::new(|entry| {
                     let Some(entry) = entry.ok().filter(|entry| entry.depth() > 0) else { return WalkState::Continue };
                     let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
                     let name = entry.file_name();
                     if (name == ".git" || is_folder && ALWAYS_SKIPPED.iter().any(|skipped| name == *skipped))
-                        || entry.path().strip_prefix(root).is_ok_and(|relative| self.excluded.is_match(relative))
+                        || entry.path().strip_prefix(root).is_ok_and(is_excluded)
                     {
                         return WalkState::Skip;
                     }

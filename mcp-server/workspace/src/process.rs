@@ -71,21 +71,31 @@ impl Program {
         command
     }
 
+    pub fn spawn(
+        &self,
+        sandbox: Option<&Sandbox>,
+        prepare: impl FnOnce(&mut tokio::process::Command) + Send,
+    ) -> io::Result<ProcessGroup> {
+        let spawn = |program: &Self, temp: Option<&std::path::Path>| {
+            let mut command = program.command();
+            prepare(command.envs(temp.map(|temp| ("TMPDIR", temp))));
+            ProcessGroup::spawn(command)
+        };
+        match sandbox {
+            Some(sandbox) => sandbox.start(self, spawn),
+            None => spawn(self, None),
+        }
+    }
+
     /// Runs to the end, with stdout and stderr as one stream.
     pub async fn run(&self, options: RunOptions<'_>) -> io::Result<(ProcessEnd, Clipped)> {
         let (reader, writer) = io::pipe()?;
-        let spawn = |program: &Self, temp: Option<&std::path::Path>| {
-            let mut command = program.command();
-            command.stdout(writer.try_clone()?).stderr(writer.try_clone()?).envs(temp.map(|temp| ("TMPDIR", temp)));
-            ProcessGroup::spawn(command)
-        };
-        let mut group = match options.sandbox {
-            Some(sandbox) => sandbox.start(self, spawn)?,
-            None => spawn(self, None)?,
-        };
-        drop(writer);
+        let stdout = writer.try_clone()?;
+        let mut group = self.spawn(options.sandbox, |command| {
+            command.stdout(stdout).stderr(writer);
+        })?;
 
-        let output = Arc::new(Mutex::new(Clipped { half: options.kept_bytes / 2, ..Clipped::default() }));
+        let output = Arc::new(Mutex::new(Clipped::keeping(options.kept_bytes)));
         let (sink, on_output) = (Arc::clone(&output), options.on_output);
         let reading = tokio::task::spawn_blocking(move || pump(reader, &sink, &on_output));
         let end = tokio::select! {
@@ -140,7 +150,11 @@ fn pump(mut reader: io::PipeReader, sink: &Mutex<Clipped>, on_output: &dyn Fn(&s
 }
 
 impl Clipped {
-    fn push(&mut self, bytes: &[u8]) {
+    pub fn keeping(bytes: usize) -> Self {
+        Self { half: bytes / 2, ..Self::default() }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
         self.total += bytes.len() as u64;
         let (head, rest) = bytes.split_at(bytes.len().min(self.half - self.head.len()));
         self.head.extend_from_slice(head);

@@ -61,7 +61,7 @@ function item(label: string, details: string[], status: Status, command: string,
 }
 
 function waitingItem({ title, caller, job }: Approval): vscode.TreeItem {
-  return item(title, ["waiting for you", caller], "pending", "helve.showApproval", job);
+  return item(title.split("\n")[0] ?? "", ["waiting for you", caller], "pending", "helve.showApproval", job);
 }
 
 function finishedItem({ tool, subject, summary, caller, status, result, isAutoApproved }: McpCall): vscode.TreeItem {

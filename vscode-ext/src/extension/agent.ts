@@ -5,7 +5,7 @@ import { mkdir } from "node:fs/promises";
 import * as acp from "@agentclientprotocol/sdk";
 import * as vscode from "vscode";
 
-import type { AgentRequests, EditorNotifications, EditorRequests } from "../shared/protocol.generated";
+import type { AgentNotifications, AgentRequests, EditorNotifications, EditorRequests } from "../shared/protocol.generated";
 import { type Connection, type Handlers, connect } from "./connection";
 import type { Keys } from "./keys";
 import type { Panel } from "./panel";
@@ -19,6 +19,7 @@ export class Agent {
   private readonly restarted = new vscode.EventEmitter<string | undefined>();
   private readonly configured = new vscode.EventEmitter<void>();
   private running?: Promise<Connection>;
+  isClosing = false;
   private crashes: number[] = [];
 
   /** The next request goes to a new process. It gives the cause, if the last one crashed. */
@@ -75,6 +76,10 @@ export class Agent {
     return (await this.standard()).request<AgentRequests[M]["result"]>(method, params);
   }
 
+  tell<M extends keyof AgentNotifications>(method: M, params: AgentNotifications[M]["params"]): void {
+    this.running?.then(({ agent }) => agent.notify(method, params)).catch(() => undefined);
+  }
+
   async reconfigure(): Promise<void> {
     await this.configure(await this.standard());
     this.configured.fire();
@@ -89,6 +94,7 @@ export class Agent {
   }
 
   async stop(): Promise<void> {
+    this.isClosing = true;
     const last = this.running;
     this.running = undefined;
     await close(last);

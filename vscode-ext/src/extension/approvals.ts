@@ -5,14 +5,18 @@ import * as vscode from "vscode";
 import type { Approval } from "../shared/channel";
 import type { Answer, Approve } from "../shared/protocol.generated";
 import type { Agent } from "./agent";
-import type { Buffers } from "./buffers";
+import { type Buffers, unsavedFiles } from "./buffers";
+import type { Memory } from "./memory";
 import { inert, reporting, warn } from "./messages";
 import type { Panel } from "./panel";
-import { ProposalDiff } from "./proposal-diff";
-import { PROPOSAL_SCHEME, READ_ONLY_SCHEME, type Texts, allTabs, urisOf } from "./texts";
+import { ProposalDiff, clearAwayLeftovers, rescue } from "./proposal-diff";
+import { type Texts, urisOf } from "./texts";
 
 /** So that a double click on Accept does not also accept the next change, unseen. */
 const PAUSE_BETWEEN_DIFFS_MS = 600;
+
+const SAVE_EDITS_MS = 200;
+const UNSAVED = "This file has unsaved edits. Unless you revert them, nothing will be written.";
 
 interface Waiting {
   request: Approve;
@@ -30,10 +34,11 @@ export class Approvals {
   readonly onDidChange = this.changed.event;
 
   constructor(
-    agent: Agent,
+    private readonly agent: Agent,
     private readonly panel: Panel,
     private readonly texts: Texts,
     private readonly buffers: Buffers,
+    private readonly memory: Memory,
   ) {
     agent.handle("_helve/approve", (request, signal) => this.ask(request, signal));
     agent.on("_helve/unwritten", ({ job, reason }) => {
@@ -46,16 +51,17 @@ export class Approvals {
   }
 
   register(): vscode.Disposable {
-    // The editor restores the tabs of before a reload, whose proposals are gone.
-    const isLeftOver = (tab: vscode.Tab): boolean =>
-      urisOf(tab).some(({ scheme }) => [PROPOSAL_SCHEME, READ_ONLY_SCHEME].includes(scheme));
-    void vscode.window.tabGroups.close(
-      allTabs().filter((tab) => isLeftOver(tab) && !tab.isDirty),
-      true,
-    );
+    void reporting(() => clearAwayLeftovers(this.memory));
+    let saving: NodeJS.Timeout | undefined;
+    const noteEdit = ({ document }: vscode.TextDocumentChangeEvent): void => {
+      if (!this.shownIn(document.uri)) return;
+      clearTimeout(saving);
+      saving = setTimeout(() => this.rememberEdits(), SAVE_EDITS_MS);
+    };
     const noteActiveTab = (): void =>
       void vscode.commands.executeCommand("setContext", "helve.isProposalActive", !!this.shownIn());
     return vscode.Disposable.from(
+      vscode.workspace.onDidChangeTextDocument(noteEdit),
       vscode.window.tabGroups.onDidChangeTabs(noteActiveTab),
       vscode.window.tabGroups.onDidChangeTabGroups(noteActiveTab),
     );
@@ -66,8 +72,9 @@ export class Approvals {
     if (!waiting) return;
     const { diff, request } = waiting;
     const text = answer.decision === "accept" ? diff?.editedText : undefined;
-    if (diff && text !== undefined) this.amended = { job, rescue: () => diff.rescue(text) };
-    if (answer.decision === "accept" && request.review) this.buffers.showWhenWritten(request.review.path);
+    if (diff && text !== undefined) this.amended = { job, rescue: () => rescue({ path: diff.path, text }) };
+    const isAlone = this.panel.hasFocus && this.waiting.length === 1;
+    if (answer.decision === "accept" && request.review && isAlone) this.buffers.showWhenWritten(request.review.path);
     try {
       await this.remove(waiting);
     } finally {
@@ -94,7 +101,7 @@ export class Approvals {
   /** Its diff, or else its card in the panel. */
   async show(job: string): Promise<void> {
     const diff = this.waiting.find(({ request }) => request.job === job)?.diff;
-    await (diff ? diff.show({}) : this.panel.reveal());
+    await (diff ? this.open(diff, {}) : this.panel.reveal());
   }
 
   private ask(request: Approve, signal: AbortSignal): Promise<Answer> {
@@ -104,8 +111,8 @@ export class Approvals {
       this.waiting.push(waiting);
       if (signal.aborted) return this.withdraw(waiting);
       signal.addEventListener("abort", () => this.withdraw(waiting));
-      this.publish();
       this.showNextDiff();
+      this.publish();
       if (!diff && !this.panel.isVisible) void this.call(request);
     });
   }
@@ -117,18 +124,21 @@ export class Approvals {
   }
 
   private withdraw(waiting: Waiting): void {
+    // When the window closes, edits stay in memory for the next one.
+    if (this.agent.isClosing) return this.rememberEdits();
     if (!this.waiting.includes(waiting)) return;
     const text = waiting.diff?.editedText;
     waiting.answer({ decision: "reject", reason: "" });
     void reporting(async () => {
       await this.remove(waiting);
-      if (text !== undefined) await waiting.diff?.rescue(text);
+      if (waiting.diff && text !== undefined) await rescue({ path: waiting.diff.path, text });
     });
   }
 
   private async remove(waiting: Waiting): Promise<void> {
     this.waiting = this.waiting.filter((other) => other !== waiting);
     this.publish();
+    this.rememberEdits();
     clearTimeout(this.pause);
     this.pause = setTimeout(() => {
       this.pause = undefined;
@@ -139,15 +149,35 @@ export class Approvals {
 
   private showNextDiff(): void {
     const next = this.waiting.find(({ diff }) => diff)?.diff;
-    if (next && !next.wasShown && !this.pause) void reporting(() => next.show(this.buffers.unobtrusively()));
+    if (next && !next.wasShown && !this.pause)
+      void reporting(() => this.open(next, { preserveFocus: true, viewColumn: this.panel.unobtrusiveColumn() }));
+  }
+
+  private async open(diff: ProposalDiff, options: vscode.TextDocumentShowOptions): Promise<void> {
+    const opening = diff.show(options);
+    this.publish();
+    await opening;
   }
 
   private shownIn(uri = urisOf(vscode.window.tabGroups.activeTabGroup.activeTab)[0]): Waiting | undefined {
     return this.waiting.find(({ diff }) => diff && diff.uri.query === uri?.query);
   }
 
+  private rememberEdits(): void {
+    const editedProposals = this.waiting.flatMap(({ diff }) =>
+      diff?.editedText === undefined ? [] : [{ path: diff.path, text: diff.editedText }],
+    );
+    this.memory.update({ editedProposals });
+  }
+
   private publish(): void {
-    const approvals = this.waiting.map(({ request: { review, ...request } }) => ({ ...request, hasDiff: !!review }));
+    const describe = ({ request, diff }: Waiting): Approval => {
+      const { review, ...rest } = request;
+      const isUnsaved = review && unsavedFiles().includes(review.path);
+      const caution = [request.caution, isUnsaved && UNSAVED].filter(Boolean).join(" ") || null;
+      return { ...rest, caution, diff: diff ? (diff.wasShown ? "opened" : "unopened") : "none" };
+    };
+    const approvals = this.waiting.map(describe);
     this.panel.setState({ approvals });
     this.changed.fire(approvals);
   }

@@ -11,8 +11,6 @@ import { allTabs, tabsOf, urisOf } from "./texts";
 
 /** Nothing reports errors in these, so nothing is waited for. */
 const UNCHECKED_LANGUAGES = ["plaintext", "markdown", "log", "ignore"];
-/** Someone who typed in a file this recently is still at it. */
-const TYPING_MS = 10_000;
 /** A write that fails, or an undo, is followed by no question about its errors. */
 const MAX_BASELINES = 16;
 
@@ -25,7 +23,6 @@ interface Baseline {
 export class Buffers {
   private readonly baselines = new Map<string, Baseline>();
   private toShow?: string;
-  private lastTyped = 0;
 
   constructor(agent: Agent) {
     agent.handle("_helve/beforeWrite", async ({ path }) => {
@@ -33,19 +30,6 @@ export class Buffers {
       return { hasUnsavedEdits: unsavedFiles().includes(path) };
     });
     agent.handle("_helve/afterWrite", async ({ path }) => ({ errors: await this.newErrors(path) }));
-  }
-
-  register(): vscode.Disposable {
-    return vscode.window.onDidChangeTextEditorSelection(({ kind, textEditor }) => {
-      const isTyping = kind === vscode.TextEditorSelectionChangeKind.Keyboard;
-      this.lastTyped = isTyping && ["file", "untitled"].includes(textEditor.document.uri.scheme) ? Date.now() : 0;
-    });
-  }
-
-  /** A new tab in the group where someone types would take their next keys, even with `preserveFocus`. */
-  unobtrusively(): vscode.TextDocumentShowOptions {
-    const isTyping = Date.now() - this.lastTyped < TYPING_MS;
-    return { preserveFocus: true, viewColumn: isTyping ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active };
   }
 
   showWhenWritten(path: string): void {
@@ -65,7 +49,7 @@ export class Buffers {
     this.toShow = undefined;
     const document = uri && (await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined));
     if (!uri || !baseline || !document) return [];
-    if (isWanted) await vscode.window.showTextDocument(document, this.unobtrusively());
+    if (isWanted) await vscode.window.showTextDocument(document, { preserveFocus: true });
     if (UNCHECKED_LANGUAGES.includes(document.languageId)) return [];
 
     const settling = whenDiagnosticsSettle();
@@ -91,7 +75,7 @@ export class Buffers {
 }
 
 /** Tabs also cover notebooks and custom editors. */
-function unsavedFiles(): string[] {
+export function unsavedFiles(): string[] {
   const inTabs = allTabs()
     .filter((tab) => tab.isDirty)
     .flatMap((tab) => urisOf(tab).slice(0, 1));

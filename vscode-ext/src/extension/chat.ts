@@ -39,6 +39,7 @@ export class Chat {
     agent.on("_helve/events", ({ sessionId, events }) => {
       if (sessionId === this.id) this.show(events);
     });
+    for (const message of memory.read().queued ?? []) panel.prompt({ type: "draft", message });
     agent.onDidRestart((crash) => this.recover(crash));
     panel.onDidLoad(() => {
       panel.showEvents(this.log.events, true);
@@ -227,6 +228,8 @@ export class Chat {
   }
 
   private publish(): void {
+    // When the window closes, the queue stays in memory for the next one.
+    if (!this.agent.isClosing) this.memory.update({ queued: this.queue });
     this.panel.setState({ chatId: this.id, isBusy: this.isBusy, queue: [...this.queue] });
   }
 }

@@ -38,6 +38,18 @@ export function requestToFixAtCursor(): Message {
   return requestToFix(editor.document.uri, problems);
 }
 
+/** Helve reads the file on disk, and writes none that has unsaved edits. */
+export async function isSavedForFixing(): Promise<boolean> {
+  const document = vscode.window.activeTextEditor?.document;
+  if (!document?.isDirty) return true;
+  const isAgreed = await vscode.window.showWarningMessage(
+    "Helve can fix only what is saved.",
+    { modal: true },
+    "Save and fix",
+  );
+  return !!isAgreed && document.save();
+}
+
 export function registerQuickFix(): vscode.Disposable {
   const provider: vscode.CodeActionProvider = {
     provideCodeActions({ uri }, _range, { diagnostics }) {

@@ -8,7 +8,8 @@ import { Agent } from "./agent";
 import { Approvals } from "./approvals";
 import { Buffers } from "./buffers";
 import { Chat } from "./chat";
-import { currentSelection, registerQuickFix, requestToFixAtCursor } from "./editor-actions";
+import { DebugBridge } from "./debug/bridge";
+import { currentSelection, isSavedForFixing, registerQuickFix, requestToFixAtCursor } from "./editor-actions";
 import { Keys } from "./keys";
 import { Mcp } from "./mcp";
 import { Memory } from "./memory";
@@ -31,8 +32,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const [panel, keys, texts] = [new Panel(context.extensionUri), new Keys(context.secrets), new Texts()];
   const agent = (running = new Agent(context, keys, panel));
   const [buffers, viewer] = [new Buffers(agent), new Viewer(agent, texts)];
-  const approvals = new Approvals(agent, panel, texts, buffers);
   const memory = new Memory(vscode.Uri.joinPath(context.globalStorageUri, "workspaces").fsPath);
+  const approvals = new Approvals(agent, panel, texts, buffers, memory);
   const chat = new Chat(agent, panel, memory);
   const models = new ModelChoice(agent, keys, panel);
   const mcp = new Mcp(agent, memory);
@@ -68,9 +69,11 @@ export function activate(context: vscode.ExtensionContext): void {
     newChat: () => Promise.all([panel.reveal(), chat.open(null)]),
     stop: () => chat.stop(),
     addSelection: () => panel.reveal({ type: "selection", selection: currentSelection() }),
-    fixDiagnostic: (given?: Message) => {
-      chat.send(given ?? requestToFixAtCursor());
-      return panel.reveal();
+    fixDiagnostic: async (given?: Message) => {
+      const message = given ?? requestToFixAtCursor();
+      if (!(await isSavedForFixing())) return;
+      chat.send(message);
+      await panel.reveal();
     },
     addProvider: () => panel.reveal({ type: "setUp" }),
     setApiKey: () => models.askForKey(),
@@ -86,7 +89,7 @@ export function activate(context: vscode.ExtensionContext): void {
   };
 
   context.subscriptions.push(
-    ...[texts, buffers, approvals, mcp].map((part) => part.register()),
+    ...[texts, approvals, mcp, new DebugBridge(agent, panel)].map((part) => part.register()),
     panel.register(api),
     registerQuickFix(),
     vscode.window.registerTreeDataProvider("helve.activity", new Activity(agent, approvals)),

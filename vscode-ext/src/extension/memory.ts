@@ -4,12 +4,21 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
+import type { Message } from "../shared/channel";
 import type { Ports } from "../shared/protocol.generated";
 import { folders } from "./settings";
+
+export interface EditedProposal {
+  path: string;
+  text: string;
+}
 
 interface Remembered {
   openChat?: string;
   mcpPorts?: Ports;
+  /** What the user has written that a reload would otherwise lose. */
+  queued?: Message[];
+  editedProposals?: EditedProposal[];
 }
 
 export class Memory {
@@ -36,6 +45,12 @@ export class Memory {
   }
 
   private get file(): string {
-    return join(this.folder, `${createHash("sha256").update(folders().join("\0")).digest("hex").slice(0, 32)}.json`);
+    return join(
+      this.folder,
+      `${createHash("sha256")
+        .update(folders()[0] ?? "")
+        .digest("hex")
+        .slice(0, 32)}.json`,
+    );
   }
 }

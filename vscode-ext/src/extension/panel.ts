@@ -23,6 +23,7 @@ export class Panel implements vscode.WebviewViewProvider {
   private api?: HostApi;
   private state = INITIAL_STATE;
   private isReady = false;
+  private isFocused = false;
   private held: Prompting[] = [];
   private batch?: { events: EventKind[]; isWhole: boolean };
 
@@ -37,6 +38,17 @@ export class Panel implements vscode.WebviewViewProvider {
 
   get isVisible(): boolean {
     return this.view?.visible ?? false;
+  }
+
+  get hasFocus(): boolean {
+    return this.isVisible && this.isFocused;
+  }
+
+  /** A new tab in the group where someone is working would take their next keys, even with `preserveFocus`. */
+  unobtrusiveColumn(): vscode.ViewColumn {
+    const isInEditor =
+      !this.hasFocus && vscode.window.state.focused && vscode.window.tabGroups.activeTabGroup.activeTab;
+    return isInEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
   }
 
   register(api: HostApi): vscode.Disposable {
@@ -79,6 +91,7 @@ export class Panel implements vscode.WebviewViewProvider {
   }
 
   private async receive(message: PanelMessage): Promise<void> {
+    if (message.type === "focus") return void (this.isFocused = message.hasFocus);
     if (message.type === "ready") {
       this.isReady = true;
       this.loaded.fire();

@@ -5,13 +5,14 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 
 import type { Approve, Review } from "../shared/protocol.generated";
+import type { EditedProposal, Memory } from "./memory";
 import { inert } from "./messages";
 import { editorUri, toolPath } from "./paths";
-import { PROPOSAL_SCHEME, READ_ONLY_SCHEME, type Texts, documentOf, tabsOf } from "./texts";
+import { PROPOSAL_SCHEME, READ_ONLY_SCHEME, type Texts, allTabs, documentOf, tabsOf, urisOf } from "./texts";
 
 export class ProposalDiff {
   readonly uri: vscode.Uri;
-  private readonly path: string;
+  readonly path: string;
   private readonly title: string;
   private opening?: Thenable<unknown>;
 
@@ -56,13 +57,25 @@ export class ProposalDiff {
     await vscode.window.tabGroups.close(tabsOf(this.uri), true);
     this.texts.forget(this.uri);
   }
+}
 
-  /** For edits that will never reach the file, which must not go with the diff. */
-  async rescue(content: string): Promise<void> {
-    const document = await vscode.workspace.openTextDocument({ content });
-    await vscode.window.showTextDocument(document, { preserveFocus: true, preview: false });
-    void vscode.window.showInformationMessage(
-      inert(`Your edited version of ${this.path} was not written. It is kept in a new tab.`),
-    );
+/** For edits that will never reach the file, which must not go with the diff. */
+export async function rescue({ path, text }: EditedProposal): Promise<void> {
+  const document = await vscode.workspace.openTextDocument({ content: text });
+  await vscode.window.showTextDocument(document, { preserveFocus: true, preview: false });
+  void vscode.window.showInformationMessage(
+    inert(`Your edited version of ${path} was not written. It is kept in a new tab.`),
+  );
+}
+
+/** The editor restores the tabs of before a reload, whose proposals are gone. */
+export async function clearAwayLeftovers(memory: Memory): Promise<void> {
+  const isOurs = ({ scheme }: vscode.Uri): boolean => [PROPOSAL_SCHEME, READ_ONLY_SCHEME].includes(scheme);
+  const leftovers = allTabs().flatMap((tab) => urisOf(tab).filter(isOurs).slice(0, 1));
+  for (const edited of memory.read().editedProposals ?? []) await rescue(edited);
+  memory.update({ editedProposals: undefined });
+  for (const uri of leftovers) {
+    if (uri.scheme === PROPOSAL_SCHEME) await (await vscode.workspace.openTextDocument(uri)).save();
+    await vscode.window.tabGroups.close(tabsOf(uri), true);
   }
 }

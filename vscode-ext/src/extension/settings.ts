@@ -43,13 +43,12 @@ export function editorSettings(extension: vscode.Extension<unknown>): Record<str
   return settings;
 }
 
-/** A glob with a `when` clause depends on a file's siblings, and is not applied. */
-export function excludedGlobs(): string[] {
-  const scopes = vscode.workspace.workspaceFolders ?? [];
-  const rules = scopes.flatMap((folder) =>
-    Object.entries(vscode.workspace.getConfiguration("files", folder).get("exclude", {})),
-  );
-  return [...new Set(rules.filter(([, isOn]) => isOn === true).map(([glob]) => glob))];
+/** For each folder. A glob with a `when` clause depends on a file's siblings, and is not applied. */
+export function excludedGlobs(): string[][] {
+  return folders().map((folder) => {
+    const rules = vscode.workspace.getConfiguration("files", vscode.Uri.file(folder)).get("exclude", {});
+    return Object.entries(rules).flatMap(([glob, isOn]) => (isOn === true ? [glob] : []));
+  });
 }
 
 export function proxyVariables(): NodeJS.ProcessEnv {

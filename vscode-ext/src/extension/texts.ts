@@ -63,10 +63,9 @@ export class Texts implements vscode.FileSystemProvider {
   delete = refuse;
   rename = refuse;
 
+  /** One from before a reload is empty, so that its tab can be opened, and closed with no dialog. */
   private find(uri: vscode.Uri): Text {
-    const text = this.texts.get(uri.query);
-    if (!text) throw vscode.FileSystemError.FileNotFound(uri);
-    return text;
+    return this.texts.get(uri.query) ?? { bytes: new Uint8Array(), isEditable: true, changed: 0 };
   }
 }
 

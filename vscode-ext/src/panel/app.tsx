@@ -34,12 +34,18 @@ export function App(): VNode {
     else if (signal.type === "events") {
       const earlier = signal.isWhole ? EMPTY_TRANSCRIPT : latest.current;
       const rewound = signal.events.find((event) => event.type === "rewound");
-      const text = rewound && earlier.turns.find((turn) => turn.kept?.number === rewound.number)?.text;
-      if (text) host.emit({ type: "draft", message: { text, picked: [] } });
+      const { text, mentions = [] } =
+        (rewound && earlier.turns.find((turn) => turn.kept?.number === rewound.number)) ?? {};
+      if (text) host.emit({ type: "draft", message: { text, picked: mentions.map(({ path }) => path) } });
       setTranscript((latest.current = fold(earlier, signal.events)));
     }
   });
-  useLayoutEffect(() => host.channel.post({ type: "ready" }), [host]);
+  useLayoutEffect(() => {
+    const tellFocus = (): void => host.channel.post({ type: "focus", hasFocus: document.hasFocus() });
+    for (const change of ["focus", "blur"]) addEventListener(change, tellFocus);
+    tellFocus();
+    host.channel.post({ type: "ready" });
+  }, [host]);
 
   const { approvals, models } = state;
   const context =

@@ -9,13 +9,13 @@ import { useHost } from "./host";
 import { Callout, Icon, Sentence, isComposing } from "./parts";
 
 export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; behind?: number }): VNode {
-  const { job, title, caller, caution, command, choices, hasDiff } = approval;
+  const { job, title, caller, caution, command, choices, diff } = approval;
   const [host, [reason, setReason]] = [useHost(), useState("")];
+  const [heading, ...rationale] = title.split("\n");
   const decide = (answer: Answer, { detail }: UIEvent): void => {
     // The second half of a double click was meant for the card that was here before.
     if (detail > 1) return;
-    host.do("decide", job, answer);
-    host.emit({ type: "focus" });
+    host.doAndReturn("decide", job, answer);
   };
   const rejectOnEnter = (event: KeyboardEvent): void => {
     if (event.key !== "Enter" || isComposing(event) || !reason.trim()) return;
@@ -33,13 +33,14 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
         </div>
       )}
       <div class="heading">
-        <strong>{title}</strong>
-        {hasDiff && (
+        <strong>{heading}</strong>
+        {diff === "opened" && (
           <button class="link" onClick={() => host.do("showDiff", job)}>
             Show diff
           </button>
         )}
       </div>
+      {rationale.length > 0 && <p class="sentence">{rationale.join("\n")}</p>}
       {command !== null && <pre class="command">{command}</pre>}
       {caution && (
         <Callout tone="warning">
@@ -62,9 +63,15 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
         </div>
       ) : (
         <div class="actions">
-          <button class="primary" onClick={(event) => decide({ decision: "accept" }, event)}>
-            Accept
-          </button>
+          {diff === "unopened" ? (
+            <button key="show" class="primary" onClick={() => host.do("showDiff", job)}>
+              Show diff
+            </button>
+          ) : (
+            <button class="primary" onClick={(event) => decide({ decision: "accept" }, event)}>
+              Accept
+            </button>
+          )}
           <button class="secondary" onClick={(event) => decide({ decision: "reject", reason }, event)}>
             Reject
           </button>

@@ -25,6 +25,7 @@ const VERBS = new Map(
     load_skill: "Skill",
     ask_user: "Ask",
     check: "Check",
+    load_tools: "Load tools", trace_values: "Trace", start_debug_session: "Debug", restart_debug_session: "Restart", stop_debug_session: "Stop debugging", get_debugger_state: "Debugger state", add_breakpoint: "Breakpoint", remove_breakpoint: "Remove breakpoint", list_breakpoints: "Breakpoints", continue_execution: "Continue", step_over: "Step over", step_into: "Step into", step_out: "Step out", pause_execution: "Pause", get_stack_trace: "Stack", inspect_variables: "Variables", expand_variable: "Value", read_source: "Read", propose_code_fix: "Fix",
   }),
 );
 const OUTCOMES: Record<Status, { icon: string; word: string }> = {

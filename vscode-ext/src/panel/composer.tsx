@@ -9,6 +9,8 @@ import { useHost, useSignals } from "./host";
 import { Icon, IconButton, compact, isComposing } from "./parts";
 import { MENU_ID, useCompletion } from "./suggestions";
 
+const DEBUG = "/debug ";
+
 interface Props {
   state: HostState;
   question?: Approval;
@@ -16,7 +18,7 @@ interface Props {
   isHidden: boolean;
 }
 
-export function Composer({ state: { isBusy, queue }, question, tokens, isHidden }: Props): VNode {
+export function Composer({ state: { isBusy, queue }, question: asked, tokens, isHidden }: Props): VNode {
   const [host, box] = [useHost(), useRef<HTMLTextAreaElement>(null)];
   const [draft, setDraft] = useState<Draft>(() => ({
     ...EMPTY_DRAFT,
@@ -55,14 +57,23 @@ export function Composer({ state: { isBusy, queue }, question, tokens, isHidden 
   });
 
   const message = toMessage(draft);
-  const send = (): void => {
+  // A message that was begun before the question came is no answer to it.
+  const answerable = useRef<string | undefined>(undefined);
+  if (!message.text) answerable.current = asked?.job;
+  const question = asked?.job === answerable.current ? asked : undefined;
+  const send = (prefix = ""): void => {
     if (!message.text) return;
     if (question) host.do("decide", question.job, { decision: "reply", text: message.text });
-    else host.do("send", message);
+    else host.do("send", { ...message, text: prefix + message.text });
     host.emit({ type: "sent" });
     setDraft(EMPTY_DRAFT);
     typedTo();
     setFocusing({});
+  };
+  const debug = (): void => {
+    if (message.text) return send(message.text.startsWith(DEBUG.trim()) ? "" : DEBUG);
+    setDraft({ ...draft, text: DEBUG });
+    setFocusing({ at: DEBUG.length });
   };
   const stop = (): void => {
     host.do("stop");
@@ -88,6 +99,7 @@ export function Composer({ state: { isBusy, queue }, question, tokens, isHidden 
       {queue.length > 0 && <Queue messages={queue} />}
       <div class="composer">
         {menu}
+        {question && <div class="answering path quiet">Answering: {question.title}</div>}
         {draft.selections.length > 0 && (
           <ul class="chips" aria-label="Selections">
             {draft.selections.map((selection) => (
@@ -126,13 +138,15 @@ export function Composer({ state: { isBusy, queue }, question, tokens, isHidden 
               label={isBusy && !question ? "Queue" : "Send"}
               class="icon send"
               disabled={!message.text}
-              onClick={send}
+              onClick={() => send()}
             />
           )}
         </div>
       </div>
       <div class="foot quiet">
-        <span>Shift+Enter for a new line</span>
+        <button class="debug-it" title="Describe a bug, and Helve runs the program in the debugger to find it" disabled={!!question} onClick={debug}>
+          <Icon name="debug-alt" />Debug it
+        </button>
         {tokens > 0 && (
           <span class="tokens" title={`${tokens.toLocaleString("en")} new tokens in this chat`}>
             {compact(tokens)} tokens used

@@ -46,6 +46,12 @@ export class Host {
     this.call(method, ...args).catch(this.report);
   }
 
+  /** For a button that goes away, and would take the focus with it. */
+  doAndReturn<M extends keyof HostApi>(method: M, ...args: Parameters<HostApi[M]>): void {
+    this.do(method, ...args);
+    this.emit({ type: "focus" });
+  }
+
   readonly report = (error: unknown): void => this.emit({ type: "failure", message: messageOf(error) });
 
   emit(signal: Signal): void {

@@ -28,7 +28,7 @@ export function EndingNote({
       </Callout>
     );
   const retry = (label: string, style = "secondary"): VNode => (
-    <button class={style} onClick={() => host.do("retry")}>
+    <button class={style} onClick={() => host.doAndReturn("retry")}>
       {label}
     </button>
   );
@@ -52,11 +52,16 @@ export function EndingNote({
             </button>
           )}
           {end === "contextLimit" && (
-            <button class="primary" onClick={() => host.do("send", { text: "/compact", picked: [] })}>
+            <button class="primary" onClick={() => host.doAndReturn("send", { text: "/compact", picked: [] })}>
               Compact
             </button>
           )}
           {retry(WAS_LIMIT.includes(end) ? "Go on" : "Retry")}
+          {WAS_LIMIT.includes(end) && (
+            <button class="link" onClick={() => host.do("run", "openSettings")}>
+              Open settings
+            </button>
+          )}
         </div>
       )}
     </Callout>
@@ -83,7 +88,7 @@ export function Changes({
     ) : null;
   }
   const files = `${changed.length} ${changed.length === 1 ? "file" : "files"}`;
-  const undo = (): void => host.do("send", { text: `/undo ${kept.number}`, picked: [] });
+  const undo = (): void => host.doAndReturn("send", { text: `/undo ${kept.number}`, picked: [] });
   return (
     <div class={`changes${isUndone ? " undone" : ""}`} role="group" aria-label="Changed files">
       <div class="heading">

@@ -14,6 +14,8 @@ import { Callout, Confirm, CopyButton, Icon, IconButton, Sentence } from "./part
 import { Changes, EndingNote } from "./turn-end";
 
 const MAX_MESSAGE_CHARS = 4000;
+/** What Undo and Rewind send. Its result says all that there is to say. */
+const FROM_BUTTON = /^\/(undo|rewind) \d+$/;
 const MAX_REPLY_CHARS = 60_000;
 
 export const TurnView = memo(function TurnView({
@@ -30,7 +32,9 @@ export const TurnView = memo(function TurnView({
   const showsProgress = last?.kind === "call" ? !last.end : last?.kind === "reply" && last.isOpen && !writing;
   return (
     <article class="turn">
-      {text !== null && <UserMessage text={text} mentions={turn.mentions} number={turn.kept?.number} />}
+      {text !== null && !FROM_BUTTON.test(text) && (
+        <UserMessage text={text} mentions={turn.mentions} number={turn.kept?.number} />
+      )}
       {items.map((item, index) => (
         <ItemView key={index} item={item} isWaiting={isWaiting && item === last} />
       ))}
@@ -87,7 +91,7 @@ function UserMessage({ text, mentions, number }: { text: string; mentions: Menti
           onConfirm={() =>
             void host
               .call("stop")
-              .then(() => host.do("send", { text: `/rewind ${number ?? ""}`, picked: [] }), host.report)
+              .then(() => host.doAndReturn("send", { text: `/rewind ${number ?? ""}`, picked: [] }), host.report)
           }
           onClose={() => setConfirming(false)}
         />

@@ -29,7 +29,8 @@ export interface ChatSummary {
 export type ProviderEntry = { name: string; kind?: string; baseUrl?: string };
 
 export interface Approval extends Omit<Approve, "review"> {
-  hasDiff: boolean;
+  /** A change cannot be accepted before its diff has been opened. */
+  diff: "none" | "unopened" | "opened";
 }
 
 export interface HostState {
@@ -89,7 +90,10 @@ export interface HostApi {
   run(command: "openSettings" | "openFolder" | "manageTrust" | "restart"): Promise<void>;
 }
 
-export type PanelMessage = { type: "ready" } | { type: "call"; id: number; method: keyof HostApi; args: unknown[] };
+export type PanelMessage =
+  | { type: "ready" }
+  | { type: "focus"; hasFocus: boolean }
+  | { type: "call"; id: number; method: keyof HostApi; args: unknown[] };
 
 /** The ones that are sent unasked, and kept until the panel is there to take them. */
 export type Prompting =

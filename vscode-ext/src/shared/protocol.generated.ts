@@ -192,6 +192,7 @@ export type ChangeKind = "created" | "changed" | "deleted";
  */
 export interface Protocol {
   agentRequests: AgentRequests;
+  agentNotifications: AgentNotifications;
   editorRequests: EditorRequests;
   editorNotifications: EditorNotifications;
   newSessionMeta: NewSessionMeta;
@@ -254,9 +255,9 @@ export interface Configure {
     [k: string]: string;
   };
   /**
-   * Globs of the paths that `_helve/files` leaves out.
+   * For each root, globs of the paths that `_helve/files` leaves out.
    */
-  excluded: string[];
+  excluded: string[][];
   access: Access;
 }
 export interface Nothing {}
@@ -375,6 +376,21 @@ export interface Registration {
   text: string;
   instructions: string;
 }
+export interface AgentNotifications {
+  "_helve/debug/event": {
+    params: DebugEvent;
+    result: Nothing;
+  };
+}
+/**
+ * An event of the session that Helve follows.
+ */
+export interface DebugEvent {
+  event: string;
+  body: {
+    [k: string]: unknown;
+  };
+}
 /**
  * Requests to the editor. Helve withdraws one with `$/cancel_request`.
  */
@@ -390,6 +406,10 @@ export interface EditorRequests {
   "_helve/afterWrite": {
     params: AfterWrite;
     result: NewErrors;
+  };
+  "_helve/debug": {
+    params: DebugRequest;
+    result: DebugResponse;
   };
 }
 /**
@@ -430,6 +450,19 @@ export interface AfterWrite {
 }
 export interface NewErrors {
   errors: string[];
+}
+/**
+ * A request of the Debug Adapter Protocol, for the session that Helve follows, or one of the `helve/…` commands.
+ */
+export interface DebugRequest {
+  command: string;
+  arguments: unknown;
+}
+export interface DebugResponse {
+  body: {
+    [k: string]: unknown;
+  };
+  error: string | null;
 }
 export interface EditorNotifications {
   "_helve/events": {

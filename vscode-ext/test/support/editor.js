@@ -2,6 +2,7 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 
 import { chromium } from "playwright-core";
@@ -100,6 +101,12 @@ export async function startEditor({ files, settings = {}, env = {}, asksForTrust
       await window.page.locator(".tab.dirty").waitFor();
       await window.page.keyboard.press("Control+S");
       await window.page.locator(".tab.dirty").waitFor({ state: "detached" });
+    },
+    remembered() {
+      const folder = project.path("../editor/User/globalStorage/helve.helve/workspaces");
+      return readdirSync(folder)
+        .map((name) => readFileSync(join(folder, name), "utf8"))
+        .join();
     },
     /** The ids of the `helve acp` processes that this editor has started. */
     agents() {

@@ -1,16 +1,18 @@
 //! The MCP endpoint inside the editor's process, whose clients' changes open the same diff as the agent's.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 use helve_endpoint::{DEFAULT_PORT, Endpoint, EndpointError, HttpServer, Transport};
 use helve_gate::{Allowed, Caller, Patience};
 use helve_host::Host;
-use helve_tools::without_dialogue;
+use helve_tools::for_outsiders;
 use tokio::sync::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::editor::EditorLink;
+use crate::HANDOVER_TIME;
 use crate::protocol::{McpAddress, McpState, Nothing, Ports, Register, Registration, StartMcp};
 
 pub(crate) struct Mcp {
@@ -44,7 +46,7 @@ impl Mcp {
         self.shut_down(running.take()).await;
         // Clients were registered with the port that it had, so that comes first even if the wanted one is free again.
         let remembered = last.filter(|last| last.wanted == wanted).map(|last| last.used);
-        let server = bind_first_free(remembered.into_iter().chain([wanted])).await?;
+        let server = bind(remembered, wanted).await?;
         let address =
             McpAddress { url: server.url(), token: token.clone(), ports: Ports { wanted, used: server.port() } };
         let server = AbortOnDropHandle::new(tokio::spawn(server.serve(self.endpoint(), Some(token))));
@@ -74,7 +76,7 @@ impl Mcp {
 
     fn endpoint(&self) -> Endpoint {
         let (host, link) = (self.host.clone(), Arc::clone(&self.link));
-        Endpoint::following(without_dialogue(&self.host.gate_without_settings()), move || {
+        Endpoint::following(for_outsiders(&self.host.gate_without_settings()), move || {
             let config =
                 host.config(&drop).map_err(|error| format!("Helve's settings need the user's care. {error:#}"))?;
             let caller = Caller {
@@ -86,16 +88,21 @@ impl Mcp {
                 patience: Some(Patience::default()),
                 ..Caller::default()
             };
-            Ok((without_dialogue(&host.gate_under(&config)), caller))
+            Ok((for_outsiders(&host.gate_under(&config)), caller))
         })
     }
 }
 
-async fn bind_first_free(ports: impl Iterator<Item = u16>) -> Result<HttpServer, EndpointError> {
-    for port in ports {
+async fn bind(remembered: Option<u16>, wanted: u16) -> Result<HttpServer, EndpointError> {
+    let deadline = Instant::now() + HANDOVER_TIME;
+    while let Some(port) = remembered.filter(|_| Instant::now() < deadline) {
         if let Ok(server) = HttpServer::bind(port).await {
             return Ok(server);
         }
+        tokio::time::sleep(HANDOVER_TIME / 30).await;
     }
-    HttpServer::bind(0).await
+    match HttpServer::bind(wanted).await {
+        Err(_) => HttpServer::bind(0).await,
+        bound => bound,
+    }
 }

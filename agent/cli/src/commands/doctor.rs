@@ -6,21 +6,12 @@ use helve_host::config::Config;
 use helve_host::{AgentOptions, Host};
 use helve_providers::ProviderError;
 use helve_tools::skills::Catalog;
-use helve_workspace::find_program;
 use parking_lot::Mutex;
 
 use crate::arguments::ServiceChoice;
 use crate::exit::Exit;
 use crate::terminal;
 use crate::terminal::style::{BAD, CAUTION, GOOD, PLAIN, QUIET, STRONG, paint};
-
-/// Each language, the programs that debug it, and how to get one.
-const DEBUGGERS: [(&str, &[&str], &str); 4] = [
-    ("Python", &["debugpy-adapter", "debugpy"], "pip install debugpy"),
-    ("Rust, C and C++", &["lldb-dap", "lldb-vscode", "gdb"], "install LLDB or GDB"),
-    ("Go", &["dlv"], "install Delve"),
-    ("JavaScript", &["js-debug-adapter", "js-debug"], "install js-debug"),
-];
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -156,11 +147,9 @@ impl Report {
         skills.warnings.iter().try_for_each(|warning| self.add(Finding::Warning, warning))?;
 
         Self::heading("\nDebuggers")?;
-        DEBUGGERS.iter().try_for_each(|(language, programs, how)| {
-            match programs.iter().find_map(|name| find_program(name)) {
-                Some(program) => self.add(Finding::Good, &format!("{language}: {}", program.display())),
-                None => self.add(Finding::Neutral, &format!("{language}: none on the PATH. To get one, {how}.")),
-            }
+        helve_debugger::survey().iter().try_for_each(|(language, found)| match found {
+            Ok(program) => self.add(Finding::Good, &format!("{language}: {}", program.display())),
+            Err(advice) => self.add(Finding::Neutral, &format!("{language}: none found. {advice}")),
         })
     }
 

@@ -18,7 +18,7 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(host: &Host, arguments: &Arguments) -> Result<Exit> {
-    let picker = Picker::new(host.workspace(), &arguments.exclude)
+    let picker = Picker::new(host.workspace(), &vec![arguments.exclude.clone(); host.workspace().roots().len()])
         .map_err(|error| UsageError(format!("--exclude is wrong: {error}.")))?;
     if arguments.text == "-" {
         io::stdin().lines().try_for_each(|line| terminal::print_json(&picker.search(&line?)))?;

@@ -48,7 +48,7 @@ fn seconds(text: &str) -> Result<Duration> {
 
 pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
     let config = host.config(&terminal::warn)?;
-    let gate = select_tools(&helve_tools::without_dialogue(&host.gate_under(&config)), &arguments.tools)?;
+    let gate = select_tools(&helve_tools::for_outsiders(&host.gate_under(&config)), &arguments.tools)?;
     let token = (!arguments.no_auth && !arguments.stdio).then(|| host.mcp_token(&config)).transpose()?;
     let port = arguments.port.or(config.user.mcp.port).unwrap_or(DEFAULT_PORT);
     let mut allowed = arguments.allow.allowed();

@@ -22,10 +22,13 @@ const SPINNER_FRAME: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The task, or - to read it from stdin. It may have @path mentions, or be /SKILL, /compact, /retry, /undo or /rewind
+    /// The task, or - to read it from stdin. It may have @path mentions, or be /SKILL, /compact, /debug, /retry, /undo or /rewind
     prompt: String,
     #[command(flatten)]
     agent: AgentChoice,
+    /// Who takes the task
+    #[arg(long = "agent", value_name = "NAME", default_value = "build")]
+    profile: Profile,
     /// Attach an image; repeat it for several
     #[arg(long = "image", value_name = "FILE")]
     images: Vec<PathBuf>,
@@ -40,11 +43,20 @@ pub(crate) struct Arguments {
     json: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Profile {
+    /// Reads, edits and runs
+    Build,
+    /// Finds a bug with the debugger, as /debug does
+    Debug,
+}
+
 pub(crate) async fn run(host: Host, arguments: Arguments) -> Result<Exit> {
     let approver = TerminalApprover::if_attended();
     let options = arguments.agent.options(approver.is_some())?;
     let text = input::argument_or_stdin(arguments.prompt)?;
     ensure!(!text.trim().is_empty(), UsageError("The prompt is empty. Say what the agent should do.".into()));
+    let text = if arguments.profile == Profile::Debug { format!("/debug {text}") } else { text };
     let images = arguments.images.iter().map(|file| input::read_image(file)).collect::<Result<_>>()?;
     let journal = open_journal(&host, arguments.resume, arguments.continues)?;
     let conversation = Conversation::start(Arc::new(AgentEnvironment::new(host, options)), journal);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use helve_gate::{Caller, Observer, Status, printable};
 use helve_host::Host;
-use helve_tools::without_dialogue;
+use helve_tools::for_outsiders;
 use tokio_util::sync::CancellationToken;
 
 use crate::arguments::Allow;
@@ -56,7 +56,7 @@ pub(crate) async fn run(host: &Host, Arguments { action, allow }: Arguments) -> 
 }
 
 fn list(host: &Host, as_json: bool) -> Result<Exit> {
-    let gate = without_dialogue(&host.gate_without_settings());
+    let gate = for_outsiders(&host.gate_without_settings());
     let registry = gate.registry();
     if as_json {
         terminal::print_json(&registry.specs().map(helve_endpoint::tool_object).collect::<Vec<_>>())?;
@@ -79,7 +79,7 @@ async fn call(host: &Host, name: &str, json: String, allow: &Allow) -> Result<Ex
         observer: Some(Arc::new(Notices)),
         ..Caller::default()
     };
-    let gate = without_dialogue(&host.gate_under(&host.config(&terminal::warn)?));
+    let gate = for_outsiders(&host.gate_under(&host.config(&terminal::warn)?));
     let (cancel, mut interrupts) = (CancellationToken::new(), Interrupts::listen()?);
     let mut calling = std::pin::pin!(gate.call(caller, name, arguments, &cancel));
     let outcome = tokio::select! {

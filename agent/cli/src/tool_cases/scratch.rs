@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{Allowed, Approver, Caller, Decision, Detail, Gate, Outcome, Policy, Proposal};
+use helve_gate::{Allowed, Approver, Caller, Decision, Detail, Outcome, Policy, Proposal};
 use helve_workspace::{MIB, Workspace};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -33,7 +33,7 @@ pub(super) async fn run(case: &Case, policy: &Policy, allows_commands: bool) -> 
     let root = folder.path();
     let mut expected = tree_of(&case.files)?;
     plant(root, &expected)?;
-    let gate = Gate::new(Workspace::open(&[root])?, helve_tools::built_in(), None).with_policy(policy.clone());
+    let gate = helve_host::new_gate(Workspace::open(&[root])?, None).with_policy(policy.clone());
 
     let mut problems = Vec::new();
     for (index, step) in case.calls.iter().enumerate() {

@@ -9,7 +9,7 @@ use helve_workspace::{Digest, TurnId};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Calibration;
-use crate::{Account, ContextUse, Mention, TurnEnd};
+use crate::{Account, ChangedFile, ContextUse, Mention, TurnEnd};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -69,6 +69,12 @@ pub enum Record {
         name: String,
         folder: PathBuf,
     },
+    /// The model has been told of this group of tools.
+    Group {
+        name: String,
+    },
+    /// What the turn has made of a file so far, in case the turn never ends.
+    Changed(ChangedFile),
     Usage(Calibration),
     TurnEnded {
         end: TurnEnd,

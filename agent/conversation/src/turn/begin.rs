@@ -11,10 +11,11 @@ use super::Turn;
 use crate::context::chars_in;
 use crate::halt::Halt;
 use crate::session::Door;
-use crate::slash::Slash;
+use crate::slash::{DEBUG, Slash};
 use crate::state::{Memory, State};
 use crate::{EventKind, Level, Mention, Record, TurnEnd, UserMessage, mentions, prompt, slash_commands};
 
+const DEBUGGER_GROUP: &str = "debugger";
 const MAX_MENTIONS: usize = 100;
 
 /// What a message of the form `/name` comes to.
@@ -32,6 +33,10 @@ pub(super) fn requested_skill<'a>(
 ) -> Result<Request<'a>, Halt> {
     let Some(Slash { name, rest }) = Slash::parse(text) else { return Ok(Request::None) };
     match skills.find(name) {
+        _ if name == DEBUG && rest.is_empty() => {
+            return Err(Halt::failed("Describe the bug after /debug: what to run, what should happen, and what does."));
+        }
+        _ if name == DEBUG => {}
         Some(skill) if !memory.skills.contains_key(name) => return Ok(Request::Load(skill)),
         Some(_) if rest.is_empty() => return Ok(Request::Answered(format!("The skill {name} is already loaded."))),
         Some(_) => door
@@ -93,7 +98,16 @@ impl Turn<'_> {
 
         let UserMessage { text, picked, images } = message;
         // A small model takes `/name` for a path, so it is given only the request.
-        let mut content = match Slash::parse(&text).filter(|slash| skills.find(slash.name).is_some()) {
+        let mut group = None;
+        let mut content = match Slash::parse(&text)
+            .filter(|slash| slash.name == DEBUG || skills.find(slash.name).is_some())
+        {
+            Some(Slash { name: DEBUG, rest }) => {
+                let tools =
+                    self.groups.0.get(DEBUGGER_GROUP).filter(|_| !self.state.memory.groups.contains(DEBUGGER_GROUP));
+                group = tools.map(|_| Record::Group { name: DEBUGGER_GROUP.to_owned() });
+                format!("{}{}{rest}", tools.map(|tools| format!("{tools}\n\n")).unwrap_or_default(), prompt::DEBUGGING)
+            }
             Some(Slash { name, rest: "" }) => format!("Follow the skill {name}."),
             Some(Slash { name, rest }) => format!("Following the skill {name} above: {rest}"),
             None => text.clone(),
@@ -123,7 +137,7 @@ impl Turn<'_> {
         let user =
             Record::User { turn: self.id.clone(), text, content: message.content, images: message.images, mentions };
         let loaded = skill.map(|skill| Record::Skill { name: skill.name.clone(), folder: skill.folder.clone() });
-        start.into_iter().chain([user]).chain(loaded).for_each(|record| self.state.record(record));
+        start.into_iter().chain([user]).chain(loaded).chain(group).for_each(|record| self.state.record(record));
         self.tally.is_recorded = true;
         self.door.events.emit(EventKind::MessageKept { number: self.state.messages().count(), turn: self.id.clone() });
         self.record_reads(excerpts);
@@ -156,7 +170,7 @@ impl Turn<'_> {
         let room = usize::try_from(self.model.context_size().tokens.saturating_mul(2)).unwrap_or(usize::MAX);
         let instructions = prompt::instructions(gate, self.door, room).await;
         let date = memory.start_date.clone().unwrap_or_else(prompt::today);
-        let content = prompt::system(gate, &self.tools, &date, skills, &instructions);
+        let content = prompt::system(gate, &date, skills, &instructions);
         match memory.messages.first() {
             None => Some(Record::Opening { date, messages: prompt::opening(content) }),
             Some(system) => (system.content != content).then_some(Record::System { content }),
@@ -178,7 +192,12 @@ impl Turn<'_> {
 
         let (is_attached, output) = (!outcome.is_error(), outcome.output);
         let is_cut = output.excerpt.as_ref().is_some_and(|excerpt| excerpt.lines.end < excerpt.total_lines);
-        let summary = if is_cut { format!("the first {}", output.summary) } else { output.summary };
+        let mut summary = if is_cut { format!("the first {}", output.summary) } else { output.summary };
+        if let Ok(file) = self.settings.gate.workspace().resolve(path)
+            && let Some(Err(_)) = self.door.stop.run_until_cancelled(self.settings.gate.check_saved(&file)).await
+        {
+            summary.push_str(", as last saved");
+        }
         let mention = Mention { path: path.to_owned(), is_attached, summary };
         if is_attached {
             (mention, render_tagged("attached", &format!(" path={}", json!(path)), &output.text), output.excerpt)

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use helve_gate::{Arguments, Caller, Excerpt, Observer, Outcome};
 use helve_text_calls::{ToolCall, render_result};
+use helve_tools::LOAD_TOOLS;
 use helve_tools::skills::LoadedSkills;
 
 use super::repeats::Repetition;
@@ -81,6 +82,10 @@ impl Turn<'_> {
     }
 
     async fn run_call(&mut self, mut call: ToolCall) -> Option<Excerpt> {
+        // Other settings hold for the turn, but someone who turns off auto-approval means now.
+        if self.settings.allowed.writes && self.changes_files(&call.name) {
+            self.settings.allowed.writes = self.environment.settings(&drop).is_ok_and(|now| now.allowed.writes);
+        }
         let gate = &self.settings.gate;
         layout::remove(&mut call, gate.workspace());
         let ToolCall { name: tool, arguments, .. } = call;
@@ -89,7 +94,7 @@ impl Turn<'_> {
         let skills = Arc::new(LoadedSkills::new(self.state.memory.skills.clone()));
         let caller = Caller {
             observer: Some(Arc::clone(&shown) as _),
-            context: vec![Arc::clone(&skills) as _],
+            context: vec![Arc::clone(&skills) as _, Arc::clone(&self.groups) as _],
             ..self.caller()
         };
 
@@ -101,6 +106,7 @@ impl Turn<'_> {
         if self.repeats.record(&tool, arguments, &outcome) == Repetition::Again {
             outcome.output.text.push_str(REPEAT_NOTE);
         }
+        self.load_group(&tool, &subject, &mut outcome);
         let (summary, content) = (outcome.output.summary.clone(), render_result(&outcome.output.text));
         let (status, is_auto_approved) = (outcome.status, outcome.is_auto_approved());
         self.state.record(Record::Result { tool, subject, status, summary, content, is_auto_approved });
@@ -113,10 +119,27 @@ impl Turn<'_> {
         outcome.output.excerpt
     }
 
+    /// A call to a tool that was not described yet runs all the same, and its result describes the whole group.
+    fn load_group(&mut self, tool: &str, subject: &str, outcome: &mut Outcome) {
+        let own_group = self.settings.gate.registry().spec(tool).map(|spec| spec.group.as_str()).unwrap_or_default();
+        let name = if tool == LOAD_TOOLS { subject.trim() } else { own_group };
+        let Some(description) = self.groups.0.get(name).filter(|_| !self.state.memory.groups.contains(name)) else {
+            return;
+        };
+        if tool != LOAD_TOOLS {
+            outcome.output.text.extend(["\n\n", description]);
+        }
+        self.state.record(Record::Group { name: name.to_owned() });
+    }
+
     fn take_account(&mut self, tool: &str, subject: &str, outcome: &Outcome) {
         for written in &outcome.written {
             self.checks.is_due = true;
             self.tally.account.record_write(written);
+            let path = written.path.to_string();
+            if let Some(file) = self.tally.account.changed.iter().find(|file| file.path == path) {
+                self.state.record(Record::Changed(file.clone()));
+            }
             if let Some(record) = self.state.memory.seen.after_write(written) {
                 self.state.record(record);
             }

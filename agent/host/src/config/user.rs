@@ -3,6 +3,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use helve_debugger::AdapterConfig;
 use helve_gate::{Permissions, SandboxSettings};
 use helve_providers::{Effort, Notify};
 use schemars::JsonSchema;
@@ -52,6 +53,8 @@ pub struct UserConfig {
     pub permissions: Permissions,
     pub sandbox: SandboxSettings,
     pub mcp: McpConfig,
+    /// More debug adapters for when no editor has one, by the `type` that names them in `launch.json`.
+    pub debug_adapters: BTreeMap<String, AdapterConfig>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

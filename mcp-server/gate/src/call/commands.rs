@@ -1,6 +1,7 @@
 //! Permitting and running commands. One that a person approved runs as it is, and any other in the sandbox.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use helve_workspace::{Mechanism, ProcessEnd, Program, RunOptions, Sandbox};
 use super::confinement::Confinement;
 use super::{Call, off_thread};
 use crate::policy::plain_words;
-use crate::{Detail, ToolError, Verdict};
+use crate::{Detail, Policy, ToolError, Verdict};
 
 const MAX_KEPT_BYTES: usize = 30_000;
 /// Of the caller's room, for the status and the notes.
@@ -77,21 +78,9 @@ impl Call {
         words: Vec<OsString>,
         time_limit: Duration,
     ) -> Result<CommandReport, ToolError> {
-        let (policy, workspace) = (self.policy(), self.gate.workspace.clone());
-        let confinement = self.blocking(move || Confinement::plan(&policy, &workspace)).await?;
-        let is_full = confinement
-            .as_ref()
-            .is_some_and(|plan| plan.sandbox.mechanism != Mechanism::Landlock && plan.is_complete());
-        if !is_full && !self.gate.has_described_sandbox.swap(true, Ordering::Relaxed) {
-            let unsurveyed =
-                " This workspace is too large to search whole, so guarded paths deep in it are not guarded.";
-            let extra = if confinement.as_ref().is_some_and(|plan| !plan.is_complete()) { unsurveyed } else { "" };
-            self.caller
-                .observer
-                .iter()
-                .for_each(|observer| observer.notice(&format!("{}{extra}", self.gate.policy.sandbox.describe())));
-        }
-        let Some(confinement) = confinement else { return self.execute(words, None, time_limit).await };
+        let Some(confinement) = self.confine(self.policy()).await? else {
+            return self.execute(words, None, time_limit).await;
+        };
 
         let mut report = self.execute(words.clone(), Some(&confinement.sandbox), time_limit).await?;
         let is_blamed = is_likely_cause(&confinement.sandbox, &report);
@@ -114,6 +103,25 @@ impl Call {
             Err(refusal) => report.note = Some(format!("{cause} A rerun outside the sandbox was offered. {refusal}")),
         }
         Ok(report)
+    }
+
+    /// Tells the user, once, if the sandbox is not all that it could be.
+    pub(super) async fn confine(&self, policy: Arc<Policy>) -> Result<Option<Confinement>, ToolError> {
+        let workspace = self.gate.workspace.clone();
+        let confinement = self.blocking(move || Confinement::plan(&policy, &workspace)).await?;
+        let is_full = confinement
+            .as_ref()
+            .is_some_and(|plan| plan.sandbox.mechanism != Mechanism::Landlock && plan.is_complete());
+        if !is_full && !self.gate.has_described_sandbox.swap(true, Ordering::Relaxed) {
+            let unsurveyed =
+                " This workspace is too large to search whole, so guarded paths deep in it are not guarded.";
+            let extra = if confinement.as_ref().is_some_and(|plan| !plan.is_complete()) { unsurveyed } else { "" };
+            self.caller
+                .observer
+                .iter()
+                .for_each(|observer| observer.notice(&format!("{}{extra}", self.gate.policy.sandbox.describe())));
+        }
+        Ok(confinement)
     }
 
     async fn execute(

@@ -16,6 +16,14 @@ pub struct WritePath {
     pub(super) verdict: Verdict,
     /// The name that was given is a link to this path.
     pub is_through_link: bool,
+    pub(super) reason: Option<String>,
+}
+
+impl WritePath {
+    /// The user reads `reason` beside the diff.
+    pub fn because(self, reason: String) -> Self {
+        Self { reason: Some(reason), ..self }
+    }
 }
 
 impl Deref for WritePath {
@@ -51,6 +59,16 @@ impl Call {
         Ok(path)
     }
 
+    /// For a file that the caller has not named, and that is not worth a question.
+    pub fn path_to_read_unasked(&self, absolute: &Path) -> Option<ConfinedPath> {
+        let given = absolute.to_str().filter(|_| absolute.is_absolute())?;
+        self.gate
+            .workspace
+            .resolve(given)
+            .ok()
+            .filter(|path| self.judge(given, path, Policy::reading) <= Verdict::Default)
+    }
+
     /// A tool that can show or copy what the file holds must also get it from [`Self::path_to_read`].
     pub fn path_to_write(&self, given: &str) -> Result<WritePath, ToolError> {
         let path = self.gate.workspace.resolve(given)?;
@@ -59,6 +77,7 @@ impl Call {
             verdict => Ok(WritePath {
                 path,
                 verdict,
+                reason: None,
                 is_through_link: self.gate.workspace.first_root().join(given).is_symlink(),
             }),
         }

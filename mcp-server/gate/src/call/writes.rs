@@ -74,7 +74,8 @@ impl Call {
             (.., WriteKind::Whole) => "Replace",
             (.., WriteKind::Passage) => "Edit",
         };
-        let title = format!("{verb} {}", target.path);
+        let title =
+            format!("{verb} {}{}", target.path, target.reason.map(|reason| format!("\n{reason}")).unwrap_or_default());
         let change = FileChange::new(target.path, before, after);
         let prepare = move || {
             let diff = change.diff();

@@ -1,0 +1,59 @@
+// A copy of the buggy programs, served to the official client, whose user approves everything.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+
+import { binary } from "./helve.js";
+
+export function bugs(files = {}) {
+  // A space and an accent, since every debugger spells paths in its own way.
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "helve-")));
+  const root = join(scratch, "my bugs é");
+  cpSync(join(import.meta.dirname, "../projects/bugs"), root, { recursive: true });
+  const write = (name, text) => {
+    mkdirSync(dirname(join(root, name)), { recursive: true });
+    writeFileSync(join(root, name), text);
+  };
+  for (const [name, text] of Object.entries(files)) write(name, text);
+  return {
+    root,
+    write,
+    env: { ...process.env, HELVE_HOME: join(scratch, "home") },
+    run: (command) => execFileSync("sh", ["-c", command], { cwd: root, encoding: "utf8" }),
+    remove: () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }),
+  };
+}
+
+export async function debugging(t, { files, flags = ["--elicit"], env, answer = "accept" } = {}) {
+  const project = bugs(files);
+  const transport = new StdioClientTransport({ command: binary, args: ["mcp", "--stdio", ...flags], cwd: project.root, env: { ...project.env, ...env } });
+  const client = new Client({ name: "test", version: "1" }, { capabilities: { elicitation: { form: {} } } });
+  const asked = [];
+  client.setRequestHandler("elicitation/create", ({ params }) => asked.push(params.message) && { action: answer, content: {} });
+  await client.connect(transport);
+  t.after(async () => {
+    await client.close();
+    project.remove();
+  });
+  const call = async (isError, name, input, ...patterns) => {
+    let result = await client.callTool({ name, arguments: input });
+    for (let handle; (handle = /^Still pending.*"(job-\w+)"/s.exec(result.content[0].text)?.[1]); ) {
+      result = await client.callTool({ name: "wait", arguments: { handle } });
+    }
+    const { text } = result.content[0];
+    if (process.env.HELVE_TEST_SHOW) console.log(`--- ${name} ${JSON.stringify(input)}\n${text}`);
+    assert.equal(result.isError, isError, text);
+    for (const pattern of patterns) assert.match(text, pattern);
+    return text;
+  };
+  return { ...project, asked, pid: transport.pid, says: call.bind(null, false), refuses: call.bind(null, true) };
+}
+
+/** The arguments of `propose_code_fix` for one line. */
+export const fix = (path, start_line, old_text, new_text) => ({ path, changes: [{ start_line, old_text, new_text }], rationale: "The values show it." });

@@ -1,0 +1,154 @@
+//! A debugger's process, and the connection to it.
+
+use std::ffi::OsString;
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use helve_gate::Launcher;
+use helve_workspace::{ProcessGroup, Reaper};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::net::TcpStream;
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use super::recipes::{ADDRESS, PORT, Recipe};
+use crate::dap::Connection;
+use crate::inspector::Inspector;
+use crate::link::{Event, Events, Link, text};
+use crate::session::{Backend, Home};
+
+const LISTEN_TIME: Duration = Duration::from_secs(10);
+const POLL_TIME: Duration = Duration::from_millis(10);
+const LAST_WORDS_TIME: Duration = Duration::from_millis(200);
+
+/// Dropping it ends the debugger and its program, and so does the end of Helve by any cause.
+pub(crate) struct Process {
+    _group: ProcessGroup,
+    reaper: Reaper,
+    launcher: Arc<Launcher>,
+    _scratch: Arc<TempDir>,
+}
+
+impl Process {
+    /// Debuggers put their program in a process group of its own.
+    pub(crate) fn adopt(&mut self, id: &Value) {
+        // There the id means another process, and the sandbox ends all that is in it.
+        if let Some(id) = id.as_u64().and_then(|id| id.try_into().ok()).filter(|_| !self.launcher.has_own_namespaces())
+        {
+            self.reaper.add(id);
+        }
+    }
+}
+
+pub(super) async fn start(words: &[OsString], recipe: &Recipe, launcher: &Arc<Launcher>) -> Result<Backend, String> {
+    let has = |mark: &str| words.iter().any(|word| word.to_string_lossy().contains(mark));
+    let failed = |error: io::Error| format!("{}: {error}.", words.first().cloned().unwrap_or_default().display());
+    let listens = has(PORT) || has(ADDRESS);
+    let socket = (has(ADDRESS) && launcher.has_own_namespaces()).then(|| recipe.scratch.path().join("socket"));
+    let port = if listens {
+        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|free| free.local_addr()).map_err(failed)?.port()
+    } else {
+        0
+    };
+    let address =
+        socket.as_ref().map_or_else(|| format!("127.0.0.1:{port}"), |socket| format!("unix:{}", socket.display()));
+    let fill = |word: &OsString| {
+        word.to_str().filter(|_| listens).map_or_else(
+            || word.clone(),
+            |word| word.replace(PORT, &port.to_string()).replace(ADDRESS, &address).into(),
+        )
+    };
+
+    let mut reaper = Reaper::start().map_err(failed)?;
+    let mut group = launcher
+        .spawn(words.iter().map(fill).collect(), &recipe.folder, |command| {
+            command.envs(recipe.variables.clone()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        })
+        .map_err(failed)?;
+    group.0.id().into_iter().for_each(|id| reaper.add(id));
+    let (Some(stdin), Some(stdout), Some(stderr)) =
+        (group.0.stdin().take(), group.0.stdout().take(), group.0.stderr().take())
+    else {
+        return Err(failed(io::ErrorKind::BrokenPipe.into()));
+    };
+    let (sender, mut events) = mpsc::unbounded_channel();
+    // Under an adapter, the program's own output comes as events.
+    let printing = forward(stderr, if recipe.is_inspector { "stderr" } else { "console" }, sender.clone());
+    let link: Arc<dyn Link> = if recipe.is_inspector {
+        Arc::new(Inspector::open(stdout, stdin, printing, sender))
+    } else if listens {
+        tokio::spawn(async move { tokio::io::copy(&mut { stdout }, &mut tokio::io::sink()).await });
+        let deadline = Instant::now() + LISTEN_TIME;
+        loop {
+            match dial(socket.as_deref(), port, sender.clone()).await {
+                Ok(connection) => break Arc::new(connection),
+                Err(_) if Instant::now() < deadline && !printing.is_finished() => tokio::time::sleep(POLL_TIME).await,
+                Err(error) => return Err(last_words(&mut events).await.unwrap_or_else(|| failed(error))),
+            }
+        }
+    } else {
+        Arc::new(Connection::open(stdout, stdin, sender))
+    };
+    let process =
+        Process { _group: group, reaper, launcher: Arc::clone(launcher), _scratch: Arc::clone(&recipe.scratch) };
+    Ok(Backend {
+        home: if recipe.is_inspector { Home::Inspector } else { Home::Adapter },
+        link,
+        events,
+        process: Some(process),
+    })
+}
+
+async fn dial(
+    socket: Option<&std::path::Path>,
+    port: u16,
+    events: mpsc::UnboundedSender<Event>,
+) -> io::Result<Connection> {
+    #[cfg(unix)]
+    if let Some(socket) = socket {
+        let (reader, writer) = tokio::net::UnixStream::connect(socket).await?.into_split();
+        return Ok(Connection::open(reader, writer, events));
+    }
+    let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await?;
+    stream.set_nodelay(true)?;
+    let (reader, writer) = stream.into_split();
+    Ok(Connection::open(reader, writer, events))
+}
+
+fn forward(
+    mut printed: impl AsyncRead + Send + Unpin + 'static,
+    category: &'static str,
+    events: mpsc::UnboundedSender<Event>,
+) -> JoinHandle<()> {
+    tokio::spawn(async move {
+        let mut buffer = Vec::with_capacity(64 << 10);
+        while printed.read_buf(&mut buffer).await.is_ok_and(|read| read > 0) {
+            // A character may be split between two reads.
+            let whole = str::from_utf8(&buffer)
+                .err()
+                .filter(|error| error.error_len().is_none())
+                .map_or(buffer.len(), |error| error.valid_up_to());
+            let output = String::from_utf8_lossy(&buffer[..whole]);
+            let _ = events.send(Event::new("output", json!({ "category": category, "output": output })));
+            buffer.drain(..whole);
+            tokio::task::yield_now().await;
+        }
+    })
+}
+
+/// The last line that a debugger printed before it died.
+pub(super) async fn last_words(events: &mut Events) -> Option<String> {
+    let mut printed = String::new();
+    let listen = async {
+        while let Some(event) = events.recv().await {
+            printed.push_str(text(&event.body["output"]));
+        }
+    };
+    let _ = tokio::time::timeout(LAST_WORDS_TIME, listen).await;
+    printed.trim().lines().last().map(str::to_owned)
+}

@@ -1,0 +1,246 @@
+//! What each debugger needs to be started, and to be told.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use helve_gate::{Sockets, ToolError};
+use helve_workspace::find_program;
+use serde_json::{Map, Value, json};
+use tempfile::TempDir;
+
+use super::Adapters;
+use crate::launch::{Kind, Launch, contains, fill_in};
+use crate::link::{items, text};
+
+pub(super) const PORT: &str = "${port}";
+/// Where the adapter is to listen: a Unix socket in a sandbox with a network of its own, and else a port.
+pub(super) const ADDRESS: &str = "${address}";
+
+const GET_DEBUGPY: &str = "Install debugpy with: python3 -m pip install debugpy";
+const GET_LLDB: &str = "Install lldb-dap with: apt install lldb (on macOS: xcode-select --install)";
+const GET_DELVE: &str = "Install Delve with: go install github.com/go-delve/delve/cmd/dlv@latest";
+const GET_NODE: &str = "Install Node.js with: apt install nodejs (on macOS: brew install node)";
+
+pub(crate) struct Recipe {
+    /// The ways to start it, best first.
+    pub(super) commands: Vec<Vec<OsString>>,
+    pub(super) is_inspector: bool,
+    pub(crate) sockets: Sockets,
+    pub(super) arguments: Value,
+    pub(super) folder: PathBuf,
+    pub(super) variables: Vec<(String, String)>,
+    pub(super) advice: &'static str,
+    /// For its socket, and whatever it builds.
+    pub(super) scratch: Arc<TempDir>,
+}
+
+impl Recipe {
+    pub(crate) fn of(launch: &Launch, adapters: Option<&Adapters>) -> Result<Self, ToolError> {
+        refuse_what_needs_an_editor(launch)?;
+        let scratch = tempfile::Builder::new().prefix("helve-").tempdir().map_err(|error| no_scratch(&error))?;
+        let mut recipe = Self {
+            commands: Vec::new(),
+            is_inspector: false,
+            sockets: Sockets::None,
+            arguments: launch.configuration.clone(),
+            folder: launch.folder.clone(),
+            variables: Vec::new(),
+            advice: "Check its `command` in `debugAdapters`.",
+            scratch: scratch.into(),
+        };
+        recipe.arguments["cwd"] = json!(launch.folder.join(text(&launch.configuration["cwd"])).to_string_lossy());
+        if let Some(program) = launch.configuration["program"].as_str() {
+            recipe.arguments["program"] = json!(launch.folder.join(program).to_string_lossy());
+        }
+        match (adapters.and_then(|adapters| adapters.0.get(launch.adapter_type())), launch.kind()) {
+            (Some(own), _) => {
+                recipe.commands = vec![own.command.iter().map(OsString::from).collect()];
+                let listens = own.command.iter().any(|word| word.contains(PORT));
+                recipe.sockets = if listens { Sockets::WithHelve } else { Sockets::AmongItself };
+                fill_in(&mut recipe.arguments, own.launch.clone());
+            }
+            (_, Kind::Python) => recipe.for_python(),
+            (_, Kind::Node) => recipe.for_node(launch)?,
+            (_, Kind::Go) => recipe.for_go(),
+            (_, Kind::Native) => recipe.for_native(),
+            (_, Kind::Other) => {
+                return Err(ToolError::Failed(format!(
+                    "There is no debugger of type \"{:.60}\" here. The user can add one to `debugAdapters`, or debug in the editor.",
+                    launch.adapter_type()
+                )));
+            }
+        }
+        if recipe.commands.is_empty() {
+            return Err(ToolError::Failed(format!(
+                "The debugger for {} is not installed. {}",
+                launch.name, recipe.advice
+            )));
+        }
+        Ok(recipe)
+    }
+
+    fn set(&mut self, fields: Value) {
+        if let (Some(arguments), Value::Object(fields)) = (self.arguments.as_object_mut(), fields) {
+            arguments.extend(fields);
+        }
+    }
+
+    /// The program runs in the project's own Python. debugpy may be in that one or in any other.
+    fn for_python(&mut self) {
+        let named = self.arguments["python"].as_str().map(PathBuf::from);
+        let pythons: Vec<PathBuf> = named.into_iter().chain(pythons(Some(&self.folder))).collect();
+        self.commands =
+            pythons.iter().map(|python| vec![python.into(), "-c".into(), include_str!("debugpy.py").into()]).collect();
+        self.commands.extend(find_program("debugpy-adapter").map(|adapter| vec![adapter.into()]));
+        (self.advice, self.sockets) = (GET_DEBUGPY, Sockets::AmongItself);
+        let hidden = json!({ "special": "hide", "function": "hide", "class": "hide", "protected": "inline" });
+        // Each child process would ask for a session of its own, and hang without one.
+        self.set(json!({ "console": "internalConsole", "subProcess": false, "variablePresentation": hidden }));
+        if let Some(python) = pythons.first() {
+            self.set(json!({ "python": python.to_string_lossy() }));
+        }
+    }
+
+    fn for_node(&mut self, launch: &Launch) -> Result<(), ToolError> {
+        let node = match launch.configuration["runtimeExecutable"].as_str() {
+            None | Some("node") => find_program("node"),
+            Some(other) if Path::new(other).file_stem().is_some_and(|name| name == "node") => Some(other.into()),
+            Some(other) => return Err(needs_an_editor(&format!("starts {other} and not node"))),
+        };
+        let relay = self.scratch.path().join("inspector.cjs");
+        std::fs::write(&relay, crate::inspector::RELAY).map_err(|error| no_scratch(&error))?;
+        // With --test the file would run in a child process, and it runs its tests without that too.
+        let options =
+            launch.list("runtimeArgs").filter(|option| *option != "--test" && !option.starts_with("--inspect"));
+        let words = options.chain(self.arguments["program"].as_str()).chain(launch.list("args")).map(OsString::from);
+        self.commands.extend(node.map(|node| [node.into(), relay.into()].into_iter().chain(words).collect()));
+        (self.is_inspector, self.advice, self.variables) = (true, GET_NODE, variables_of(&self.arguments));
+        self.folder = text(&self.arguments["cwd"]).into();
+        Ok(())
+    }
+
+    fn for_go(&mut self) {
+        self.commands.extend(delve().map(|delve| vec![delve.into(), "dap".into(), "--listen".into(), ADDRESS.into()]));
+        (self.advice, self.sockets) = (GET_DELVE, Sockets::AmongItself);
+        let program = PathBuf::from(text(&self.arguments["program"]));
+        let is_test = program.to_string_lossy().ends_with("_test.go");
+        let package = if program.is_dir() { &program } else { program.parent().unwrap_or(&program) };
+        if matches!(text(&self.arguments["mode"]), "" | "auto") {
+            self.set(if is_test {
+                json!({ "mode": "test", "program": package.to_string_lossy() })
+            } else {
+                json!({ "mode": "debug" })
+            });
+        }
+        let built = self.scratch.path().join("debuggee");
+        self.set(json!({ "dlvCwd": package.to_string_lossy(), "output": built.to_string_lossy(), "outputMode": "remote", "hideSystemGoroutines": true }));
+    }
+
+    fn for_native(&mut self) {
+        self.commands.extend(lldb().map(|lldb| vec![lldb.into()]));
+        self.advice = GET_LLDB;
+        // The report has the frames, and a printed backtrace would crowd out the panic's message.
+        let quiet = [("RUST_BACKTRACE".to_owned(), "0".to_owned())];
+        let variables =
+            quiet.into_iter().chain(variables_of(&self.arguments)).map(|(name, value)| format!("{name}={value}"));
+        let variables: Vec<String> = variables.collect();
+        let mut commands = vec![json!("settings set target.process.thread.step-avoid-regexp ^<?(std|core|alloc)::")];
+        if contains(Path::new(text(&self.arguments["program"])), b"rust_panic") {
+            commands.extend(rust_formatters().into_iter().flatten().map(Value::from));
+        }
+        commands.extend_from_slice(items(&self.arguments["initCommands"]));
+        // Containers forbid the call that would turn address randomisation off.
+        self.set(json!({ "env": variables, "initCommands": commands, "enableAutoVariableSummaries": true, "disableASLR": false, "runInTerminal": false }));
+    }
+}
+
+fn refuse_what_needs_an_editor(launch: &Launch) -> Result<(), ToolError> {
+    let written = launch.configuration.to_string();
+    match written.split_once("${").and_then(|(_, rest)| rest.split_once('}')) {
+        Some((name, _)) if name.starts_with("file") || name.starts_with("relativeFile") => Err(ToolError::Failed(
+            format!("This configuration uses ${{{name:.60}}}. Also give `program`, as the file that is meant."),
+        )),
+        Some((name, _)) => Err(needs_an_editor(&format!("uses ${{{name:.60}}}"))),
+        None if launch.configuration["request"] == "attach" => Err(needs_an_editor("attaches to a running program")),
+        None if launch.configuration.get("cargo").is_some() => Err(needs_an_editor("has CodeLLDB build its program")),
+        None => Ok(()),
+    }
+}
+
+fn needs_an_editor(because: &str) -> ToolError {
+    ToolError::Failed(format!(
+        "This configuration {because}, which works only in the editor. Give a `program` instead."
+    ))
+}
+
+fn no_scratch(error: &std::io::Error) -> ToolError {
+    ToolError::Failed(format!(
+        "The debugger cannot use the temp folder: {error}. Ask the user to free some space there."
+    ))
+}
+
+/// From any of the three ways in which configurations write them.
+fn variables_of(configuration: &Value) -> Vec<(String, String)> {
+    let by_name = configuration["env"]
+        .as_object()
+        .into_iter()
+        .flat_map(Map::iter)
+        .map(|(name, value)| (name.as_str(), text(value)));
+    let as_lines = items(&configuration["env"]).iter().filter_map(|line| text(line).split_once('='));
+    let as_pairs = items(&configuration["environment"]).iter().map(|pair| (text(&pair["name"]), text(&pair["value"])));
+    by_name.chain(as_lines).chain(as_pairs).map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+}
+
+fn pythons(project: Option<&Path>) -> Vec<PathBuf> {
+    let inside = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
+    let own = project.into_iter().flat_map(|project| [".venv", "venv"].map(|folder| project.join(folder).join(inside)));
+    own.filter(|python| python.is_file()).chain(["python3", "python"].into_iter().filter_map(find_program)).collect()
+}
+
+fn delve() -> Option<PathBuf> {
+    find_program("dlv").or_else(|| Some(std::env::home_dir()?.join("go/bin/dlv")).filter(|delve| delve.is_file()))
+}
+
+/// Debian and Ubuntu put the version in its name, and macOS keeps it off the PATH.
+fn lldb() -> Option<PathBuf> {
+    let versions =
+        (14..=30).rev().flat_map(|version| [format!("lldb-dap-{version}"), format!("lldb-vscode-{version}")]);
+    let apple = Path::new("/Library/Developer/CommandLineTools/usr/bin/lldb-dap");
+    let found = std::iter::once("lldb-dap".to_owned()).chain(versions).find_map(|name| find_program(&name));
+    found.or_else(|| apple.is_file().then(|| apple.to_owned()))
+}
+
+/// These make `String` and `Vec` readable. `rustc` is asked outside the project, whose files can choose what it runs.
+fn rust_formatters() -> Option<[String; 2]> {
+    let printed = Command::new(find_program("rustc")?)
+        .args(["--print", "sysroot"])
+        .current_dir("/")
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
+    let folder = Path::new(String::from_utf8(printed.stdout).ok()?.trim()).join("lib/rustlib/etc");
+    let [script, commands] = ["lldb_lookup.py", "lldb_commands"].map(|name| json!(folder.join(name).to_string_lossy()));
+    folder.is_dir().then(|| [format!("command script import {script}"), format!("command source -s 1 {commands}")])
+}
+
+/// For each language, its debugger or how to get one.
+pub fn survey() -> [(&'static str, Result<PathBuf, &'static str>); 4] {
+    let has_debugpy = |python: &PathBuf| {
+        Command::new(python)
+            .args(["-c", "import debugpy"])
+            .current_dir("/")
+            .output()
+            .is_ok_and(|ran| ran.status.success())
+    };
+    [
+        (
+            "Python",
+            pythons(None).into_iter().find(has_debugpy).or_else(|| find_program("debugpy-adapter")).ok_or(GET_DEBUGPY),
+        ),
+        ("C, C++ and Rust", lldb().ok_or(GET_LLDB)),
+        ("Go", delve().ok_or(GET_DELVE)),
+        ("JavaScript", find_program("node").ok_or(GET_NODE)),
+    ]
+}

@@ -1,0 +1,224 @@
+//! A workspace's debugger: its breakpoints, and its latest session.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use helve_gate::{Call, LaunchRequest, Launcher, ToolError};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+use crate::adapter::{self, Adapters, Recipe};
+use crate::breakpoints::Breakpoints;
+use crate::launch::{Kind, Launch, Target};
+use crate::link::{EditorDebugger, Link, LinkError, ask, items, text};
+use crate::secrets::mask;
+use crate::session::{Backend, Home, Session};
+use crate::trace::Trace;
+
+/// It includes building a Go program, or the editor's `preLaunchTask`.
+const START_TIME: Duration = Duration::from_mins(1);
+const EXPLANATION_TIME: Duration = Duration::from_millis(200);
+
+type Editor = Arc<dyn EditorDebugger>;
+
+#[derive(Default)]
+pub struct Debugger {
+    pub(crate) breakpoints: Arc<Breakpoints>,
+    latest: Mutex<Option<Arc<Session>>>,
+    last_target: Mutex<Option<Arc<Target>>>,
+    /// Held while a session is being started or joined, but not while a person decides.
+    changing: tokio::sync::Mutex<()>,
+}
+
+/// A launch that is permitted.
+enum Plan {
+    InEditor(Editor),
+    Headless(Box<Recipe>, Arc<Launcher>),
+}
+
+impl Drop for Debugger {
+    fn drop(&mut self) {
+        self.latest.lock().iter().for_each(|session| session.abandon(None));
+    }
+}
+
+impl Debugger {
+    pub(crate) fn of(call: &Call) -> Result<&Self, ToolError> {
+        call.context().ok_or_else(|| ToolError::Failed("Debugging is not available here.".to_owned()))
+    }
+
+    pub(crate) fn last_target(&self) -> Option<Arc<Target>> {
+        self.last_target.lock().clone()
+    }
+
+    /// The latest session. If that is over and the person has started one in the editor, that is joined.
+    pub(crate) async fn current(&self, call: &Call) -> Option<Arc<Session>> {
+        let _changing = self.changing.lock().await;
+        let latest = self.latest.lock().clone();
+        let Some(editor) =
+            call.context::<Editor>().filter(|_| latest.as_ref().is_none_or(|session| session.has_ended()))
+        else {
+            return latest;
+        };
+        let backend = listen_to(editor, Home::Joined);
+        let joined = ask(&**editor, "helve/join", json!({})).await.unwrap_or_default();
+        let Some(name) = joined["name"].as_str() else { return latest };
+        self.breakpoints.lock().trace = None;
+        self.breakpoints.reset(false);
+        let session = Session::follow(name, backend, &self.breakpoints, call.workspace());
+        *self.latest.lock() = Some(Arc::clone(&session));
+        let _ = self.breakpoints.send_all(&**editor, true).await;
+        if joined["isStopped"] == true {
+            let _ = tokio::time::timeout(START_TIME / 6, session.until_not_running()).await;
+        }
+        Some(session)
+    }
+
+    pub(crate) async fn live(&self, call: &Call) -> Option<Arc<Session>> {
+        self.current(call).await.filter(|session| !session.has_ended())
+    }
+
+    /// Puts the breakpoints back as they were asked for, after a trace or a trial of their conditions.
+    pub(crate) async fn restore_breakpoints(&self, call: &Call, session: &Session) {
+        let _changing = self.changing.lock().await;
+        if self.latest.lock().as_deref().is_some_and(|latest| !std::ptr::eq(latest, session)) {
+            return;
+        }
+        self.breakpoints.reset(!session.has_ended());
+        let editor = call.context::<Editor>().map(|editor| &**editor as &dyn Link);
+        if let Some(link) = if session.has_ended() { editor } else { Some(&*session.link) } {
+            let _ = self.breakpoints.send_all(link, session.counts_hits() || session.has_ended()).await;
+        }
+    }
+
+    pub(crate) async fn session(&self, call: &Call) -> Result<Arc<Session>, ToolError> {
+        let none = "There is no debug session. Start one with start_debug_session.";
+        self.current(call).await.ok_or_else(|| ToolError::Failed(none.to_owned()))
+    }
+
+    /// Tells the running debugger of a change. The editor is always told, so that the person sees the breakpoint.
+    pub(crate) async fn send_breakpoints(
+        &self,
+        call: &Call,
+        live: Option<&Session>,
+        file: &Path,
+    ) -> Result<(), LinkError> {
+        if let Some(session) = live {
+            self.breakpoints.send(&*session.link, file, session.counts_hits()).await
+        } else if let Some(editor) = call.context::<Editor>() {
+            self.breakpoints.send(&**editor, file, true).await
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Ends the last session, once the new one is permitted. Also returns what the caller should know of the launch.
+    pub(crate) async fn start(
+        &self,
+        call: &Call,
+        target: Arc<Target>,
+        mut trace: Option<Trace>,
+    ) -> Result<(Arc<Session>, String), ToolError> {
+        let launch = Launch::of(&target, call).await?;
+        let plan = permit(&launch, call).await?;
+        let _changing = self.changing.lock().await;
+        let earlier = self.latest.lock().take();
+        if let Some(earlier) = earlier {
+            earlier.end().await;
+        }
+        let is_in_editor = matches!(plan, Plan::InEditor(_));
+        if let Some(trace) = &mut trace {
+            trace.is_logged = launch.kind() == Kind::Python || (launch.kind() == Kind::Node && is_in_editor);
+        }
+        self.breakpoints.lock().trace = trace;
+        self.breakpoints.reset(true);
+        *self.last_target.lock() = Some(target);
+
+        let starting = tokio::time::timeout(START_TIME, self.run(plan, &launch, call));
+        let late = || {
+            ToolError::Failed(format!(
+                "{} did not start within {} s. Run it with run_command to see why.",
+                launch.name,
+                START_TIME.as_secs()
+            ))
+        };
+        let started = call
+            .patiently("the debugger is starting", starting)
+            .await
+            .and_then(|started| started.unwrap_or_else(|_| Err(late())));
+        if started.is_err() {
+            self.breakpoints.lock().trace = None;
+            let failed = self.latest.lock().take();
+            futures::future::join_all(failed.iter().map(|session| session.end())).await;
+        }
+        let unused = ["preLaunchTask", "envFile"]
+            .into_iter()
+            .filter(|key| !is_in_editor && launch.configuration.get(key).is_some());
+        Ok((
+            started?,
+            unused.flat_map(|key| ["[Its ", key, " works only in the editor, and was left out.]\n"]).collect(),
+        ))
+    }
+
+    async fn run(&self, plan: Plan, launch: &Launch, call: &Call) -> Result<Arc<Session>, ToolError> {
+        let follow = |backend| {
+            let session = Session::follow(&launch.name, backend, &self.breakpoints, call.workspace());
+            Arc::clone(self.latest.lock().insert(session))
+        };
+        let (session, started) = match plan {
+            Plan::InEditor(editor) => {
+                let session = follow(listen_to(&editor, Home::Editor));
+                self.breakpoints.send_all(&*editor, true).await?;
+                let (exceptions, functions) = launch.stops();
+                let arguments = json!({ "configuration": launch.configuration, "folder": launch.folder.to_string_lossy(), "exceptions": exceptions, "functions": functions });
+                (session, editor.send("helve/launch", arguments).await.map(drop).map_err(LinkError::Refused))
+            }
+            Plan::Headless(recipe, launcher) => {
+                let (backend, capabilities) = adapter::connect(&recipe, launch, launcher).await?;
+                let session = follow(backend);
+                // A program that crashes at once may end the debugger before it has answered.
+                let started = tokio::select! {
+                    biased;
+                    started = adapter::run(&session, &recipe, launch, &capabilities) => started,
+                    () = session.until_ended() => Ok(()),
+                };
+                (session, started)
+            }
+        };
+        let Err(error) = started else { return Ok(session) };
+        let _ = tokio::time::timeout(EXPLANATION_TIME, session.until_ended()).await;
+        let told =
+            format!("{} could not be started: {:.500}\n{}", launch.name, error.to_string(), session.take_output());
+        Err(ToolError::Failed(mask(told.trim_end())))
+    }
+}
+
+/// The editor debugs whatever it has an extension for.
+async fn permit(launch: &Launch, call: &Call) -> Result<Plan, ToolError> {
+    let mut request = LaunchRequest {
+        title: format!("Debug {}", launch.name),
+        command_line: launch.command_line(),
+        content: launch.tasks.iter().fold(format!("{:#}", launch.configuration), |content, tasks| {
+            format!("{content}\n\n.vscode/tasks.json:\n{tasks}")
+        }),
+        sockets: None,
+    };
+    if let Some(editor) = call.context::<Editor>() {
+        let types: Value = ask(&**editor, "helve/types", json!({})).await?;
+        if items(&types["types"]).iter().any(|known| text(known) == launch.adapter_type()) {
+            call.permit_launch(request).await?;
+            return Ok(Plan::InEditor(Arc::clone(editor)));
+        }
+    }
+    let recipe = Recipe::of(launch, call.context::<Adapters>())?;
+    request.sockets = Some(recipe.sockets);
+    Ok(Plan::Headless(recipe.into(), call.permit_launch(request).await?.into()))
+}
+
+fn listen_to(editor: &Editor, home: Home) -> Backend {
+    let (sender, events) = mpsc::unbounded_channel();
+    editor.listen(sender);
+    Backend { home, link: Arc::clone(editor) as Arc<dyn Link>, events, process: None }
+}

@@ -1,0 +1,290 @@
+//! The small language of conditions and watches. A debugger runs whatever it is sent, so it is never sent the model's
+//! text: only what [`emit`] writes from these types, which can hold no call and no assignment.
+
+mod emit;
+
+use helve_gate::ToolError;
+
+pub(crate) use self::emit::Syntax;
+
+const COMPARISONS: [(&str, &str); 10] = [
+    ("===", "=="),
+    ("!==", "!="),
+    ("==", "=="),
+    ("!=", "!="),
+    ("<=", "<="),
+    (">=", ">="),
+    ("<", "<"),
+    (">", ">"),
+    ("is not", "!="),
+    ("is", "=="),
+];
+
+/// Such as `order.items[i]["name"]`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct VariablePath {
+    pub(crate) root: String,
+    pub(crate) steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Step {
+    Field(String),
+    Index(Operand),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Operand {
+    Variable(VariablePath),
+    /// Only digits, a sign and a point.
+    Number(String),
+    Text {
+        text: String,
+        is_single_quoted: bool,
+    },
+    Boolean(bool),
+    Null,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Condition {
+    Is(Operand),
+    Compare(Operand, &'static str, Operand),
+    Not(Box<Self>),
+    And(Box<Self>, Box<Self>),
+    Or(Box<Self>, Box<Self>),
+}
+
+impl VariablePath {
+    pub(crate) fn parse(text: &str) -> Result<Self, ToolError> {
+        Parser::whole(text, Parser::path, "a variable's path, such as order.items[2] or prices[\"tea\"]")
+    }
+
+    pub(crate) fn named(root: &str) -> Self {
+        Self { root: root.to_owned(), steps: Vec::new() }
+    }
+}
+
+impl Condition {
+    pub(crate) fn parse(text: &str) -> Result<Self, ToolError> {
+        let form =
+            "a condition: compare variables and literals, joined by and, or, not, as in i >= 3 and name == \"tea\"";
+        Parser::whole(text, Parser::any, form)
+    }
+
+    pub(crate) fn variables(&self) -> Vec<&VariablePath> {
+        match self {
+            Self::Is(operand) => operand.variable().into_iter().collect(),
+            Self::Compare(left, _, right) => left.variable().into_iter().chain(right.variable()).collect(),
+            Self::Not(inner) => inner.variables(),
+            Self::And(left, right) | Self::Or(left, right) => [left.variables(), right.variables()].concat(),
+        }
+    }
+}
+
+impl Operand {
+    fn variable(&self) -> Option<&VariablePath> {
+        if let Self::Variable(path) = self { Some(path) } else { None }
+    }
+}
+
+/// The tools' schemas bound the text's length, and so the depth. On failure, `rest` starts at what is wrong.
+struct Parser<'a> {
+    rest: &'a str,
+}
+
+impl<'a> Parser<'a> {
+    fn whole<T>(text: &'a str, parse: fn(&mut Self) -> Option<T>, form: &str) -> Result<T, ToolError> {
+        let mut parser = Self { rest: text };
+        parse(&mut parser).filter(|_| parser.rest.trim().is_empty()).ok_or_else(|| {
+            let place = match parser.rest.trim() {
+                "" => "It ends too soon".to_owned(),
+                rest => format!("It goes wrong at `{rest:.30}`"),
+            };
+            ToolError::Failed(format!(
+                "`{text}` is not {form}. {place}. No calls, arithmetic, assignments or __special__ names are possible."
+            ))
+        })
+    }
+
+    fn take(&mut self, token: &str) -> bool {
+        let is_word = token.ends_with(is_name_character);
+        let after = self
+            .rest
+            .trim_start()
+            .strip_prefix(token)
+            .filter(|after| !(is_word && after.starts_with(is_name_character)));
+        self.rest = after.unwrap_or(self.rest);
+        after.is_some()
+    }
+
+    fn take_while(&mut self, belongs: impl Fn(char) -> bool) -> &'a str {
+        let (rest, taken) = (self.rest.trim_start(), self.rest.trim_start().trim_start_matches(belongs));
+        self.rest = taken;
+        &rest[..rest.len() - taken.len()]
+    }
+
+    fn any(&mut self) -> Option<Condition> {
+        let left = self.all()?;
+        Some(if self.take("or") || self.take("||") { Condition::Or(left.into(), self.any()?.into()) } else { left })
+    }
+
+    fn all(&mut self) -> Option<Condition> {
+        let left = self.single()?;
+        Some(if self.take("and") || self.take("&&") { Condition::And(left.into(), self.all()?.into()) } else { left })
+    }
+
+    fn single(&mut self) -> Option<Condition> {
+        if self.take("not") || self.take("!") {
+            return Some(Condition::Not(self.single()?.into()));
+        }
+        if self.take("(") {
+            return self.any().filter(|_| self.take(")"));
+        }
+        let left = self.operand()?;
+        Some(match COMPARISONS.iter().find(|(written, _)| self.take(written)) {
+            Some((_, comparison)) => Condition::Compare(left, comparison, self.operand()?),
+            None => Condition::Is(left),
+        })
+    }
+
+    fn operand(&mut self) -> Option<Operand> {
+        let words = [
+            (&["true", "True"][..], Operand::Boolean(true)),
+            (&["false", "False"], Operand::Boolean(false)),
+            (&["null", "None", "nil", "NULL", "nullptr", "undefined"], Operand::Null),
+        ];
+        if let Some((_, literal)) =
+            words.into_iter().find(|(spellings, _)| spellings.iter().any(|word| self.take(word)))
+        {
+            return Some(literal);
+        }
+        match self.rest.trim_start().chars().next()? {
+            quote @ ('"' | '\'') => self.text(quote),
+            '-' | '0'..='9' => {
+                let number = self.take_while(|character| matches!(character, '-' | '.' | '0'..='9'));
+                // Written anew, since 010 is eight in C.
+                let whole = number.parse::<i128>().ok().map(|whole| whole.to_string());
+                whole
+                    .or_else(|| {
+                        number.parse::<f64>().ok().filter(|real| real.is_finite()).map(|real| format!("{real:?}"))
+                    })
+                    .map(Operand::Number)
+            }
+            _ => self.path().map(Operand::Variable),
+        }
+    }
+
+    fn text(&mut self, quote: char) -> Option<Operand> {
+        let (mut characters, mut text) = (self.rest.trim_start()[1..].chars(), String::new());
+        loop {
+            text.push(match characters.next()? {
+                end if end == quote => break,
+                '\\' => match characters.next()? {
+                    'n' => '\n',
+                    'r' => '\r',
+                    't' => '\t',
+                    '0' => '\0',
+                    other => other,
+                },
+                other => other,
+            });
+        }
+        self.rest = characters.as_str();
+        Some(Operand::Text { text, is_single_quoted: quote == '\'' })
+    }
+
+    fn path(&mut self) -> Option<VariablePath> {
+        let mut path =
+            VariablePath::named(self.name().filter(|name| !name.starts_with(|first: char| first.is_numeric()))?);
+        loop {
+            if self.take(".") || self.take("->") {
+                let private = if self.take("#") { "#" } else { "" };
+                path.steps.push(Step::Field(format!("{private}{}", self.name()?)));
+            } else if self.take("[") {
+                path.steps.push(Step::Index(self.operand().filter(|_| self.take("]"))?));
+            } else {
+                return Some(path);
+            }
+        }
+    }
+
+    /// A name such as `__class__` or `__proto__` leads out of the program's data and into its runtime.
+    fn name(&mut self) -> Option<&'a str> {
+        let before = self.rest;
+        let name = Some(self.take_while(is_name_character))
+            .filter(|name| !(name.is_empty() || name.starts_with("__") && name.ends_with("__")));
+        name.or_else(|| {
+            self.rest = before;
+            None
+        })
+    }
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '$')
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn one_condition_in_each_syntax() {
+        let condition = Condition::parse("not done && (a.b[i]->c >= -1.50 or x is not None) and s === 'é{'").unwrap();
+        for (syntax, emitted) in [
+            (Syntax::Python, r#"((not (done)) and (((a.b[i].c >= -1.5) or (x != None)) and (s == "é\u007b")))"#),
+            (Syntax::JavaScript, r#"((!(done)) && (((a.b[i].c >= -1.5) || (x != null)) && (s === "é\u007b")))"#),
+            (Syntax::Go, r#"((!(done)) && (((a.b[i].c >= -1.5) || (x != nil)) && (s == "é\u007b")))"#),
+            (Syntax::C, r#"((!(done)) && (((a.b[i].c >= -1.5) || (x != 0)) && (s == "é\173")))"#),
+        ] {
+            assert_eq!(syntax.condition(&condition), emitted);
+        }
+        assert_eq!(Syntax::C.condition(&Condition::parse("c == 'a' || n == 010").unwrap()), "((c == 97) || (n == 10))");
+    }
+
+    #[test]
+    fn code_is_refused() {
+        let code = [
+            "f()",
+            "x = 1",
+            "x += 1",
+            "x++",
+            "(x := 1)",
+            "a.b(1) > 0",
+            "x; y",
+            "`id`",
+            "a[f(1)]",
+            "x.__class__",
+            "new Foo",
+            "lambda: 1",
+            "x == 1 # y",
+            "1--1",
+            "x\nimport os",
+            "a < b < c",
+            "'open",
+            "",
+        ];
+        for text in code {
+            assert!(Condition::parse(text).is_err() && VariablePath::parse(text).is_err(), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), cases: 5000, failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn nothing_that_parses_is_emitted_as_a_call_or_an_assignment(
+            text in r#"(x|y|\.|\[|\]|\(|\)|==|=|<|!| and |-|1|'|"|\\|\{|@| ){1,7}"#,
+        ) {
+            let outside_grammar = regex::Regex::new(r#"[\w\])"]\(|[^=!<>]=[^=]|[{}@'`;]|\\[^u0-7]"#).unwrap();
+            for syntax in [Syntax::Python, Syntax::JavaScript, Syntax::Go, Syntax::C] {
+                let emitted = Condition::parse(&text).map(|condition| syntax.condition(&condition)).unwrap_or_default();
+                prop_assert!(!outside_grammar.is_match(&emitted), "{text} became {emitted}");
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Writes a parsed condition or path in the language of the program.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use super::{Condition, Operand, Step, VariablePath};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Syntax {
+    Python,
+    JavaScript,
+    Go,
+    /// Also what LLDB takes for Rust, and the likeliest to suit an unknown language.
+    C,
+}
+
+impl Syntax {
+    pub(crate) fn of(file: &Path) -> Self {
+        match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("py" | "pyw") => Self::Python,
+            Some("js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx") => Self::JavaScript,
+            Some("go") => Self::Go,
+            _ => Self::C,
+        }
+    }
+
+    /// Always in brackets, so that it cannot start with one of a debugger's own commands.
+    pub(crate) fn condition(self, condition: &Condition) -> String {
+        let [not, and, or] = if self == Self::Python { ["not ", "and", "or"] } else { ["!", "&&", "||"] };
+        match condition {
+            Condition::Is(operand) => format!("({})", self.operand(operand)),
+            Condition::Compare(left, comparison, right) => {
+                let is_strict = self == Self::JavaScript
+                    && matches!(*comparison, "==" | "!=")
+                    && ![left, right].contains(&&Operand::Null);
+                format!(
+                    "({} {comparison}{} {})",
+                    self.operand(left),
+                    if is_strict { "=" } else { "" },
+                    self.operand(right)
+                )
+            }
+            Condition::Not(inner) => format!("({not}{})", self.condition(inner)),
+            Condition::And(left, right) => format!("({} {and} {})", self.condition(left), self.condition(right)),
+            Condition::Or(left, right) => format!("({} {or} {})", self.condition(left), self.condition(right)),
+        }
+    }
+
+    pub(crate) fn path(self, VariablePath { root, steps }: &VariablePath) -> String {
+        let step = |step: &Step| match step {
+            Step::Field(name) => format!(".{name}"),
+            Step::Index(index) => format!("[{}]", self.operand(index)),
+        };
+        std::iter::once(root.clone()).chain(steps.iter().map(step)).collect()
+    }
+
+    fn operand(self, operand: &Operand) -> String {
+        match (operand, self) {
+            (Operand::Variable(path), _) => self.path(path),
+            (Operand::Number(number), _) => number.clone(),
+            (Operand::Text { text, is_single_quoted: true }, Self::C | Self::Go) if text.chars().count() == 1 => {
+                text.chars().map(u32::from).sum::<u32>().to_string()
+            }
+            (Operand::Text { text, .. }, _) => self.quoted(text),
+            (Operand::Boolean(true), Self::Python) => "True".to_owned(),
+            (Operand::Boolean(false), Self::Python) => "False".to_owned(),
+            (Operand::Boolean(value), _) => value.to_string(),
+            (Operand::Null, Self::Python) => "None".to_owned(),
+            (Operand::Null, Self::JavaScript) => "null".to_owned(),
+            (Operand::Null, Self::Go) => "nil".to_owned(),
+            (Operand::Null, Self::C) => "0".to_owned(),
+        }
+    }
+
+    /// All punctuation is escaped, since adapters give braces, `@` and `%` meanings of their own, even inside quotes.
+    fn quoted(self, text: &str) -> String {
+        let mut quoted = String::from('"');
+        for character in text.chars() {
+            let (code, is_plain) = (u32::from(character), character.is_alphanumeric() || " _-.,:/".contains(character));
+            let _ = match self {
+                _ if is_plain || code > 0xffff => write!(quoted, "{character}"),
+                Self::C if character.is_ascii() => write!(quoted, "\\{code:03o}"),
+                _ => write!(quoted, "\\u{code:04x}"),
+            };
+        }
+        quoted + "\""
+    }
+}

@@ -1,0 +1,187 @@
+//! Node's inspector, translated into the Debug Adapter Protocol.
+
+mod objects;
+mod pauses;
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, BufReader};
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use self::pauses::Pause;
+use crate::dap::{MAX_MESSAGE_BYTES, write_in_order};
+use crate::link::{Event, Link, Pending, Unanswered, items, text};
+
+pub(crate) const RELAY: &str = include_str!("inspector/relay.cjs");
+/// A process that the program left behind can hold its output open for ever.
+const DRAIN_TIME: Duration = Duration::from_millis(500);
+const LIBRARIES: [&str; 2] = ["^node:", "/node_modules/"];
+
+#[derive(Clone)]
+pub(crate) struct Inspector(Arc<Shared>);
+
+struct Shared {
+    outgoing: mpsc::UnboundedSender<String>,
+    unanswered: Unanswered,
+    events: mpsc::UnboundedSender<Event>,
+    known: Mutex<Known>,
+}
+
+#[derive(Default)]
+struct Known {
+    /// URLs by script id.
+    scripts: HashMap<String, String>,
+    /// The file and the inspector's id of each breakpoint. Its place here is its id in the protocol.
+    breakpoints: Vec<Option<(String, Value)>>,
+    pause: Pause,
+    /// The latest exception that seemed to be caught.
+    caught: Option<Pause>,
+    /// What the next pause is to be called.
+    expected: &'static str,
+}
+
+impl Inspector {
+    /// `printing` ends with the program's output.
+    pub(crate) fn open(
+        reader: impl AsyncRead + Send + Unpin + 'static,
+        writer: impl AsyncWrite + Send + Unpin + 'static,
+        printing: JoinHandle<()>,
+        events: mpsc::UnboundedSender<Event>,
+    ) -> Self {
+        let shared = Shared {
+            outgoing: write_in_order(writer),
+            unanswered: Unanswered::default(),
+            events,
+            known: Mutex::default(),
+        };
+        let inspector = Self(Arc::new(shared));
+        let receiving = inspector.clone();
+        tokio::spawn(async move {
+            let (mut reader, mut line) = (BufReader::new(reader), String::new());
+            while (&mut reader).take(MAX_MESSAGE_BYTES).read_line(&mut line).await.is_ok_and(|read| read > 0) {
+                receiving.receive(serde_json::from_str(&std::mem::take(&mut line)).unwrap_or_default());
+            }
+            receiving.0.unanswered.close();
+            let _ = tokio::time::timeout(DRAIN_TIME, printing).await;
+            receiving.emit("terminated", Value::Null);
+        });
+        inspector
+    }
+
+    fn receive(&self, mut message: Value) {
+        let params = message.get_mut("params").map(Value::take).unwrap_or_default();
+        match text(&message["method"]) {
+            "Debugger.scriptParsed" => {
+                drop(self.0.known.lock().scripts.insert(text(&params["scriptId"]).into(), text(&params["url"]).into()));
+            }
+            "Debugger.breakpointResolved" => {
+                let is_it =
+                    |kept: &Option<(String, Value)>| kept.as_ref().is_some_and(|(_, id)| *id == params["breakpointId"]);
+                let id = self.0.known.lock().breakpoints.iter().position(is_it);
+                self.emit("breakpoint", json!({ "breakpoint": binding(id, &params["location"]) }));
+            }
+            "Debugger.paused" => drop(tokio::spawn(self.clone().take_pause(params))),
+            "Helve.exited" => self.emit("exited", json!({ "exitCode": params["status"] })),
+            _ => self.0.unanswered.answer(
+                &message["id"],
+                message["error"].as_str().map_or_else(|| Ok(message["result"].clone()), |error| Err(error.to_owned())),
+            ),
+        }
+    }
+
+    fn emit(&self, name: &str, body: Value) {
+        let _ = self.0.events.send(Event::new(name, body));
+    }
+
+    fn post(&self, method: &str, params: &Value) -> Pending {
+        let (id, answer) = self.0.unanswered.add();
+        let _ = self.0.outgoing.send(format!("{}\n", json!({ "id": id, "method": method, "params": params })));
+        answer
+    }
+
+    async fn answer(self, command: String, arguments: Value) -> Result<Value, String> {
+        let go = |method: &str, expected: &'static str| {
+            self.0.known.lock().expected = expected;
+            self.post(method, &json!({}))
+        };
+        match command.as_str() {
+            "initialize" => {
+                self.post("Debugger.enable", &json!({})).await?;
+                self.post("Debugger.setBlackboxPatterns", &json!({ "patterns": LIBRARIES })).await?;
+                self.emit("initialized", Value::Null);
+                Ok(json!({ "supportsConfigurationDoneRequest": true }))
+            }
+            "setBreakpoints" => {
+                self.set_breakpoints(text(&arguments["source"]["path"]), items(&arguments["breakpoints"])).await
+            }
+            "setExceptionBreakpoints" => self.post("Debugger.setPauseOnExceptions", &json!({ "state": "all" })).await,
+            "configurationDone" => go("Helve.run", "breakpoint").await,
+            "continue" => go("Debugger.resume", "breakpoint").await,
+            "next" => go("Debugger.stepOver", "step").await,
+            "stepIn" => go("Debugger.stepInto", "step").await,
+            "stepOut" => go("Debugger.stepOut", "step").await,
+            "pause" => go("Debugger.pause", "pause").await,
+            "stackTrace" => Ok(self.stack_trace()),
+            "exceptionInfo" => Ok(json!({ "description": self.0.known.lock().pause.exception })),
+            "scopes" => Ok(self.scopes(&arguments["frameId"])),
+            "variables" => self.variables(&arguments["variablesReference"]).await,
+            "evaluate" => self.evaluate(&arguments["frameId"], &arguments["expression"]).await,
+            // The program was started with the process, has one thread, and ends with the process.
+            _ => Ok(json!({})),
+        }
+    }
+
+    async fn set_breakpoints(&self, file: &str, wanted: &[Value]) -> Result<Value, String> {
+        let take_old = |kept: &mut Option<(String, Value)>| kept.take_if(|(known, _)| known == file);
+        let old: Vec<_> = self.0.known.lock().breakpoints.iter_mut().filter_map(take_old).collect();
+        for (_, id) in old {
+            self.post("Debugger.removeBreakpoint", &json!({ "breakpointId": id })).await?;
+        }
+        let mut bindings = Vec::new();
+        for point in wanted {
+            let line = point["line"].as_u64().unwrap_or(1).saturating_sub(1);
+            let params =
+                json!({ "urlRegex": url_pattern(file), "lineNumber": line, "condition": text(&point["condition"]) });
+            let set = self.post("Debugger.setBreakpointByUrl", &params).await?;
+            let mut known = self.0.known.lock();
+            bindings.push(binding(Some(known.breakpoints.len()), &set["locations"][0]));
+            known.breakpoints.push(Some((file.to_owned(), set["breakpointId"].clone())));
+        }
+        Ok(json!({ "breakpoints": bindings }))
+    }
+}
+
+impl Link for Inspector {
+    fn send(&self, command: &str, arguments: Value) -> Pending {
+        self.clone().answer(command.to_owned(), arguments).boxed()
+    }
+}
+
+/// A breakpoint has no location until its script is loaded.
+fn binding(id: Option<usize>, location: &Value) -> Value {
+    let line = location["lineNumber"].as_u64().map(|line| line + 1);
+    json!({ "id": id, "verified": line.is_some(), "line": line })
+}
+
+/// Versions of Node differ in which characters of a path they encode.
+fn url_pattern(file: &str) -> String {
+    let mut pattern = "^(file:///?)?".to_owned();
+    for character in file.replace(std::path::MAIN_SEPARATOR, "/").chars() {
+        if character.is_ascii_alphanumeric() || character == '/' {
+            pattern.push(character);
+            continue;
+        }
+        let [mut plain, mut encoded] = [const { String::new() }; 2];
+        let _ = character.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(plain, "\\u{unit:04x}"));
+        let _ = character.encode_utf8(&mut [0; 4]).bytes().try_for_each(|byte| write!(encoded, "%{byte:02X}"));
+        pattern.extend(["(", &plain, "|", &encoded, ")"]);
+    }
+    pattern + "$"
+}

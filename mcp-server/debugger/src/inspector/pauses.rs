@@ -1,0 +1,98 @@
+//! Which of the inspector's pauses count, and the frames of one that does.
+
+use serde_json::{Value, json};
+
+use super::Inspector;
+use super::objects::Reference;
+use crate::link::{items, line_number, text};
+
+#[derive(Default)]
+pub(super) struct Pause {
+    pub(super) frames: Vec<Value>,
+    pub(super) exception: Option<String>,
+    /// What each `variablesReference` stands for, counted from 1.
+    pub(super) references: Vec<Reference>,
+    /// The innermost own frame's variables, if the program has left these frames since.
+    pub(super) remembered: Option<Vec<Value>>,
+}
+
+impl Inspector {
+    /// It pauses on every exception, since a test runner catches a failed assertion, and the module loader whatever
+    /// an ES module's top level throws. That is known only once the frames are gone, so the latest are remembered.
+    pub(super) async fn take_pause(self, params: Value) {
+        let is_exception = matches!(text(&params["reason"]), "exception" | "promiseRejection");
+        let thrown =
+            params["data"]["description"].as_str().map_or_else(|| params["data"]["value"].to_string(), str::to_owned);
+        let exception = is_exception.then(|| thrown.split("\n    at ").next().unwrap_or_default().to_owned());
+        let frames = items(&params["callFrames"]).to_vec();
+        let own = frames.iter().position(|frame| self.is_own(frame));
+        let has_reached_loader =
+            frames.first().is_some_and(|top| self.url_of(top).starts_with("node:internal/modules/esm/"));
+        self.0.known.lock().pause = Pause { frames, exception, ..Pause::default() };
+
+        let is_fatal =
+            params["data"]["uncaught"] == true || text(&params["data"]["className"]).ends_with("AssertionError");
+        let counts = match own {
+            _ if !is_exception => true,
+            Some(_) if is_fatal => true,
+            Some(index) => {
+                let variables = self.remember(index).await;
+                let mut known = self.0.known.lock();
+                known.caught = Some(Pause { remembered: Some(variables), ..std::mem::take(&mut known.pause) });
+                false
+            }
+            None => {
+                let known = &mut *self.0.known.lock();
+                let same = known
+                    .caught
+                    .take_if(|caught| (has_reached_loader || is_fatal) && caught.exception == known.pause.exception);
+                same.map(|caught| known.pause = caught).is_some()
+            }
+        };
+        if counts {
+            let expected = self.0.known.lock().expected;
+            let reason = match items(&params["hitBreakpoints"]) {
+                _ if is_exception => "exception",
+                [] => expected,
+                _ => "breakpoint",
+            };
+            self.emit("stopped", json!({ "reason": reason, "threadId": 1 }));
+        } else {
+            // A step must go on as a step.
+            let is_stepping = self.0.known.lock().expected == "step";
+            let _ = self.post(if is_stepping { "Debugger.stepOver" } else { "Debugger.resume" }, &json!({})).await;
+        }
+    }
+
+    async fn remember(&self, frame: usize) -> Vec<Value> {
+        let mut variables = Vec::new();
+        for scope in items(&self.scopes(&frame.into())["scopes"]) {
+            let listed = self.variables(&scope["variablesReference"]).await.unwrap_or_default();
+            let without_children = |variable: &Value| json!({ "name": variable["name"], "value": variable["value"], "type": variable["type"] });
+            variables.extend(items(&listed["variables"]).iter().map(without_children));
+        }
+        variables
+    }
+
+    pub(super) fn stack_trace(&self) -> Value {
+        let describe = |(id, frame): (usize, &Value)| {
+            let url = self.url_of(frame);
+            let file =
+                url::Url::parse(&url).ok().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok());
+            let line = line_number(&frame["location"]["lineNumber"]).unwrap_or_default() + 1;
+            let path = file.map_or(url, |file| file.to_string_lossy().into_owned());
+            json!({ "id": id, "name": frame["functionName"], "line": line, "source": { "path": path } })
+        };
+        let frames = self.0.known.lock().pause.frames.clone();
+        json!({ "stackFrames": frames.iter().enumerate().map(describe).collect::<Vec<_>>() })
+    }
+
+    fn is_own(&self, frame: &Value) -> bool {
+        let url = self.url_of(frame);
+        url.starts_with("file:") && !url.contains("/node_modules/")
+    }
+
+    fn url_of(&self, frame: &Value) -> String {
+        self.0.known.lock().scripts.get(text(&frame["location"]["scriptId"])).cloned().unwrap_or_default()
+    }
+}

@@ -1,0 +1,268 @@
+//! What to debug, always in the shape of an entry of `launch.json`.
+
+mod file;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use helve_gate::{Call, ToolError};
+use helve_workspace::{ConfinedPath, EntryKind};
+use serde_json::{Map, Value, json};
+
+use crate::adapter::Adapters;
+use crate::expression::Syntax;
+use crate::link::{items, text};
+use crate::source::with_next_step;
+
+/// A test's name that stands for all of them.
+const ALL_TESTS: &str = "*";
+
+/// As the tools take it.
+pub(crate) struct Target {
+    pub(crate) configuration: Option<String>,
+    pub(crate) program: Option<String>,
+    pub(crate) args: Option<Vec<String>>,
+    pub(crate) test: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Python,
+    Node,
+    Go,
+    Native,
+    Other,
+}
+
+pub(crate) struct Launch {
+    pub(crate) name: String,
+    pub(crate) folder: PathBuf,
+    pub(crate) configuration: Value,
+    /// The text of `tasks.json`, if the configuration runs one of its tasks.
+    pub(crate) tasks: Option<String>,
+}
+
+impl Launch {
+    pub(crate) async fn of(target: &Target, call: &Call) -> Result<Self, ToolError> {
+        let Target { configuration, program, args, test } = target;
+        // The editor would fill these in, and `${command:…}` runs one of its commands.
+        if program.iter().chain(args.iter().flatten()).chain(test).any(|given| given.contains("${")) {
+            return Err(ToolError::Failed("${…} works only inside launch.json. Give the value itself.".to_owned()));
+        }
+        let program = match program {
+            Some(program) => Some(call.path_to_read(program).await?),
+            None => None,
+        };
+        let mut launch = match (configuration, &program) {
+            (Some(name), _) => file::read(call, name, program.as_ref())?,
+            (None, Some(program)) => Self::of_program(program, call)?,
+            (None, None) => {
+                return Err(ToolError::Failed(format!(
+                    "Say what to debug with `program` or `configuration`. {}",
+                    file::choices(call)
+                )));
+            }
+        };
+        if let Some(args) = args {
+            launch.configuration["args"] = json!(args);
+        } else if let Some(line) = launch.configuration["args"].as_str() {
+            launch.configuration["args"] = json!(shlex::split(line).unwrap_or_default());
+        }
+        test.iter().try_for_each(|test| launch.narrow_to(test))?;
+        Ok(launch)
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        match self.adapter_type() {
+            "debugpy" | "python" => Kind::Python,
+            "node" | "pwa-node" => Kind::Node,
+            "go" => Kind::Go,
+            "lldb-dap" | "lldb" | "lldb-vscode" | "cppdbg" => Kind::Native,
+            _ => Kind::Other,
+        }
+    }
+
+    pub(crate) fn adapter_type(&self) -> &str {
+        text(&self.configuration["type"])
+    }
+
+    pub(crate) fn list(&self, field: &str) -> impl Iterator<Item = &str> {
+        items(&self.configuration[field]).iter().filter_map(Value::as_str)
+    }
+
+    /// The nearest thing to a command line, for the user's rules on commands.
+    pub(crate) fn command_line(&self) -> String {
+        let program = self.configuration["program"]
+            .as_str()
+            .map(|program| Path::new(program).strip_prefix(&self.folder).map_or(program.into(), Path::to_string_lossy));
+        let runner = match self.kind() {
+            Kind::Python => Some("python"),
+            Kind::Node => Some(self.configuration["runtimeExecutable"].as_str().unwrap_or("node")),
+            Kind::Go | Kind::Native | Kind::Other => None,
+        };
+        let module = self.configuration["module"].as_str().into_iter().flat_map(|module| ["-m", module]);
+        let words = runner
+            .into_iter()
+            .chain(self.list("runtimeArgs"))
+            .chain(module)
+            .chain(program.as_deref())
+            .chain(self.list("args"));
+        shlex::try_join(words).unwrap_or_default()
+    }
+
+    /// What makes it stop on an uncaught exception, a panic or a failing test: the arguments of
+    /// `setExceptionBreakpoints`, and functions to break in.
+    pub(crate) fn stops(&self) -> (Value, Vec<&'static str>) {
+        match self.kind() {
+            Kind::Python
+                if self
+                    .configuration
+                    .get("module")
+                    .is_some_and(|module| module == "pytest" || module == "unittest") =>
+            {
+                (json!({ "filters": ["uncaught", "userUnhandled"] }), Vec::new())
+            }
+            Kind::Python => (json!({ "filters": ["uncaught"] }), Vec::new()),
+            Kind::Node => {
+                let failed = json!({ "filterId": "all", "condition": "error?.name?.endsWith('AssertionError')" });
+                (json!({ "filters": [], "filterOptions": [{ "filterId": "uncaught" }, failed] }), Vec::new())
+            }
+            Kind::Go => {
+                let failed = (self.configuration["mode"] == "test").then_some("testing.(*common).Fail");
+                (json!({ "filters": ["unrecovered-panic", "runtime-fatal-throw"] }), failed.into_iter().collect())
+            }
+            Kind::Native => (Value::Null, vec!["rust_panic"]),
+            Kind::Other => (Value::Null, Vec::new()),
+        }
+    }
+
+    fn of_program(program: &ConfinedPath, call: &Call) -> Result<Self, ToolError> {
+        let (file, is_folder) = (program.absolute(), program.kind().map_err(with_next_step)? == EntryKind::Folder);
+        let extension = format!(".{}", file.extension().unwrap_or_default().to_string_lossy());
+        let own = call
+            .context::<Adapters>()
+            .and_then(|adapters| adapters.0.iter().find(|(_, adapter)| adapter.extensions.contains(&extension)));
+        let mut configuration = match (own, Syntax::of(&file)) {
+            (Some((name, _)), _) => json!({ "type": name }),
+            (_, Syntax::Python) => json!({ "type": "debugpy", "console": "internalConsole" }),
+            (_, Syntax::JavaScript) => {
+                json!({ "type": "node", "outputCapture": "std", "skipFiles": ["<node_internals>/**"] })
+            }
+            (_, Syntax::Go) => go_package(&file),
+            _ if is_folder && program.list()?.iter().any(|entry| Syntax::of(Path::new(&entry.name)) == Syntax::Go) => {
+                go_package(&file)
+            }
+            _ if is_folder || !is_executable(program) => return Err(not_runnable(program, &extension)),
+            _ if contains(&file, b"\xff Go buildinf:") => json!({ "type": "go", "mode": "exec" }),
+            _ => json!({ "type": "lldb-dap" }),
+        };
+        let folder =
+            call.workspace().roots().find(|root| file.starts_with(root)).unwrap_or(call.workspace().first_root());
+        let usual = [
+            ("name", json!(program.to_string())),
+            ("request", json!("launch")),
+            ("program", json!(file.to_string_lossy())),
+            ("cwd", json!(folder.to_string_lossy())),
+        ];
+        fill_in(&mut configuration, usual.into_iter().map(|(key, value)| (key.to_owned(), value)).collect());
+        Ok(Self { name: program.to_string(), folder: folder.to_owned(), configuration, tasks: None })
+    }
+
+    fn narrow_to(&mut self, test: &str) -> Result<(), ToolError> {
+        let (kind, only) = (self.kind(), Some(test).filter(|test| *test != ALL_TESTS));
+        let (field, words): (_, Vec<String>) = match kind {
+            Kind::Python => {
+                let file = self.configuration.as_object_mut().and_then(|fields| fields.shift_remove("program"));
+                self.configuration["module"] = "pytest".into();
+                let filter = only.map(|test| format!("-k={}", test.replace("::", " and ")));
+                (
+                    "args",
+                    file.iter().map(|file| text(file).to_owned()).chain(["-qs".to_owned()]).chain(filter).collect(),
+                )
+            }
+            Kind::Node => (
+                "runtimeArgs",
+                only.map(|test| format!("--test-name-pattern={}", regex::escape(test))).into_iter().collect(),
+            ),
+            Kind::Go => {
+                if self.configuration["mode"] != "exec" {
+                    self.configuration["mode"] = "test".into();
+                }
+                (
+                    "args",
+                    only.map(|test| format!("-test.run=^{}$", regex::escape(test)))
+                        .into_iter()
+                        .chain(["-test.v".to_owned()])
+                        .collect(),
+                )
+            }
+            Kind::Native => {
+                ("args", ["--nocapture", "--test-threads=1", "--"].into_iter().chain(only).map(str::to_owned).collect())
+            }
+            Kind::Other => {
+                return Err(ToolError::Failed(
+                    "Helve cannot pick a test for this debugger. Use `args` instead.".to_owned(),
+                ));
+            }
+        };
+        self.configuration[field] = json!(self.list(field).map(str::to_owned).chain(words).collect::<Vec<_>>());
+        self.name = format!("{} ({test})", self.name);
+        Ok(())
+    }
+}
+
+/// Adds the fields that `configuration` does not have.
+pub(crate) fn fill_in(configuration: &mut Value, defaults: Map<String, Value>) {
+    if let Some(fields) = configuration.as_object_mut() {
+        for (key, value) in defaults {
+            fields.entry(key).or_insert(value);
+        }
+    }
+}
+
+/// A file stands for its package, if it is in a module.
+fn go_package(path: &Path) -> Value {
+    let is_test = path.to_string_lossy().ends_with("_test.go");
+    let package =
+        path.parent().filter(|folder| path.is_file() && folder.ancestors().any(|above| above.join("go.mod").exists()));
+    json!({ "type": "go", "mode": if is_test { "test" } else { "debug" }, "program": package.unwrap_or(path).to_string_lossy() })
+}
+
+fn is_executable(program: &ConfinedPath) -> bool {
+    let mut start = [0; 4];
+    let is_read = program.open().is_ok_and(|mut opened| opened.file.read_exact(&mut start).is_ok());
+    is_read
+        && matches!(
+            start,
+            [0x7f, b'E', b'L', b'F'] | [0xcf, 0xfa, 0xed, 0xfe] | [0xca, 0xfe, 0xba, 0xbe] | [b'M', b'Z', ..]
+        )
+}
+
+/// Whether a binary, which may be very large, has `mark` in it.
+pub(crate) fn contains(binary: &Path, mark: &[u8]) -> bool {
+    let Ok(mut file) = std::fs::File::open(binary) else { return false };
+    let mut window = Vec::new();
+    while file.by_ref().take(1 << 20).read_to_end(&mut window).is_ok_and(|read| read > 0) {
+        if memchr::memmem::find(&window, mark).is_some() {
+            return true;
+        }
+        window.drain(..window.len().saturating_sub(mark.len()));
+    }
+    false
+}
+
+fn not_runnable(program: &ConfinedPath, extension: &str) -> ToolError {
+    let build = match extension {
+        ".c" => "cc -g -O0",
+        ".cc" | ".cpp" | ".cxx" => "c++ -g -O0",
+        ".rs" => "cargo build (for a test, cargo test --no-run) or rustc -g",
+        _ => {
+            return ToolError::Failed(format!(
+                "No debugger is known for {program}. Name a Python, JavaScript or Go file, or an executable. The user can add a debugger to `debugAdapters`."
+            ));
+        }
+    };
+    ToolError::Failed(format!(
+        "{program} must be built first. Build it with {build}, and give the executable as `program`."
+    ))
+}

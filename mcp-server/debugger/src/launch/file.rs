@@ -1,0 +1,143 @@
+//! Reads an entry of `.vscode/launch.json`, and fills in its `${…}` variables.
+
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
+
+use helve_gate::{Call, ToolError};
+use helve_workspace::{ConfinedPath, MIB, readable};
+use serde_json::Value;
+
+use super::Launch;
+use crate::link::{items, text};
+
+const PLATFORM: &str = if cfg!(windows) {
+    "windows"
+} else if cfg!(target_os = "macos") {
+    "osx"
+} else {
+    "linux"
+};
+
+/// `current` is what `${file}` stands for.
+pub(super) fn read(call: &Call, name: &str, current: Option<&ConfinedPath>) -> Result<Launch, ToolError> {
+    for folder in call.workspace().roots() {
+        let file = parse(call, folder)?;
+        let Some(entry) = items(&file["configurations"]).iter().find(|entry| entry["name"] == name) else { continue };
+        let mut fields = entry.as_object().cloned().unwrap_or_default();
+        fields.extend(entry[PLATFORM].as_object().cloned().unwrap_or_default());
+        fields.retain(|key, _| !["linux", "osx", "windows"].contains(&key.as_str()));
+        let runs_task = ["preLaunchTask", "postDebugTask"].iter().any(|key| fields.contains_key(*key));
+        let tasks = if runs_task { text_of(call, &folder.join(".vscode/tasks.json"))? } else { None };
+        let mut configuration = Value::Object(fields);
+        Variables {
+            call,
+            folder,
+            inputs: items(&file["inputs"]),
+            current: current.map(ConfinedPath::absolute).as_deref(),
+        }
+        .fill(&mut configuration)?;
+        return Ok(Launch { name: name.to_owned(), folder: folder.to_owned(), configuration, tasks });
+    }
+    Err(ToolError::Failed(format!("There is no launch configuration \"{name}\". {}", choices(call))))
+}
+
+pub(super) fn choices(call: &Call) -> String {
+    let files: Vec<Value> = call.workspace().roots().filter_map(|folder| parse(call, folder).ok()).collect();
+    let names: Vec<String> =
+        files.iter().flat_map(|file| items(&file["configurations"])).map(|entry| entry["name"].to_string()).collect();
+    if names.is_empty() {
+        "This workspace has none in .vscode/launch.json, so give a `program`.".to_owned()
+    } else {
+        format!("Those in .vscode/launch.json are: {:.2000}.", names.join(", "))
+    }
+}
+
+fn parse(call: &Call, folder: &Path) -> Result<Value, ToolError> {
+    let text = text_of(call, &folder.join(".vscode/launch.json"))?.unwrap_or_default();
+    jsonc_parser::parse_to_serde_value(&text, &jsonc_parser::ParseOptions::default()).map_err(|error| {
+        ToolError::Failed(format!(
+            ".vscode/launch.json:{}: {}. Correct it, or give a `program`.",
+            error.line_display(),
+            error.kind()
+        ))
+    })
+}
+
+fn text_of(call: &Call, file: &Path) -> Result<Option<String>, ToolError> {
+    let Some(path) = call.path_to_read_unasked(file) else { return Ok(None) };
+    Ok(path.read_if_present(MIB)?.as_deref().map(readable))
+}
+
+struct Variables<'a> {
+    call: &'a Call,
+    folder: &'a Path,
+    inputs: &'a [Value],
+    current: Option<&'a Path>,
+}
+
+impl Variables<'_> {
+    fn fill(&self, value: &mut Value) -> Result<(), ToolError> {
+        match value {
+            Value::Array(values) => values.iter_mut().try_for_each(|value| self.fill(value)),
+            Value::Object(fields) => fields.values_mut().try_for_each(|value| self.fill(value)),
+            Value::String(template) => {
+                let (mut filled, mut rest) = (String::new(), template.as_str());
+                while let Some((before, (name, after))) =
+                    rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))
+                {
+                    filled.extend([before, &self.value_of(name)?.unwrap_or_else(|| format!("${{{name}}}"))]);
+                    rest = after;
+                }
+                *template = filled + rest;
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// `None` for one that only the editor knows.
+    fn value_of(&self, name: &str) -> Result<Option<String>, ToolError> {
+        let shown = |path: &Path| path.to_string_lossy().into_owned();
+        let needs_person = || {
+            ToolError::Failed(format!(
+                "This configuration asks a person for ${{{name}}}. Give a `program` instead, or ask the user to start it."
+            ))
+        };
+        Ok(match name.split_once(':').unwrap_or((name, "")) {
+            ("workspaceFolder" | "workspaceRoot" | "cwd", "") => Some(shown(self.folder)),
+            ("workspaceFolder", root) => self.call.workspace().roots().find(|folder| folder.ends_with(root)).map(shown),
+            ("workspaceFolderBasename", _) => self.folder.file_name().map(|name| shown(name.as_ref())),
+            ("userHome", _) => std::env::home_dir().as_deref().map(shown),
+            ("pathSeparator" | "/", _) => Some(MAIN_SEPARATOR_STR.to_owned()),
+            ("env", name) if self.call.policy().withheld_variables.iter().any(|withheld| withheld == name) => {
+                Some(String::new())
+            }
+            ("env", name) => Some(std::env::var(name).unwrap_or_default()),
+            ("input", id) => {
+                let default = self
+                    .inputs
+                    .iter()
+                    .find(|input| text(&input["id"]) == id)
+                    .and_then(|input| input["default"].as_str());
+                Some(default.ok_or_else(needs_person)?.to_owned())
+            }
+            ("command", command) if command.to_lowercase().contains("pick") => return Err(needs_person()),
+            _ => self.current.and_then(|file| self.part_of(file, name)).map(|part| shown(&part)),
+        })
+    }
+
+    fn part_of(&self, file: &Path, name: &str) -> Option<PathBuf> {
+        let relative = file.strip_prefix(self.folder).unwrap_or(file);
+        Some(match name {
+            "file" => file.into(),
+            "fileDirname" => file.parent()?.into(),
+            "fileDirnameBasename" => file.parent()?.file_name()?.into(),
+            "fileBasename" => file.file_name()?.into(),
+            "fileBasenameNoExtension" => file.file_stem()?.into(),
+            "fileExtname" => format!(".{}", file.extension()?.display()).into(),
+            "fileWorkspaceFolder" => self.folder.into(),
+            "relativeFile" => relative.into(),
+            "relativeFileDirname" => relative.parent()?.into(),
+            _ => return None,
+        })
+    }
+}

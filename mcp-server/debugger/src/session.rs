@@ -1,0 +1,197 @@
+//! One run of a program under a debugger.
+
+mod follow;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use helve_gate::ToolError;
+use helve_workspace::{Clipped, Workspace};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::sync::{OnceCell, watch};
+
+use crate::adapter::Process;
+use crate::breakpoints::Breakpoints;
+use crate::link::{Events, Link, LinkError, ask, items};
+use crate::values::Variable;
+
+const OUTPUT_BYTES: usize = 1500;
+const FAREWELL_TIME: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+pub(crate) enum State {
+    Running,
+    Stopped(Arc<Stop>),
+    /// With the exit status, if the debugger tells it.
+    Ended(Option<i64>),
+}
+
+pub(crate) struct Stop {
+    /// The `stopped` event.
+    pub(crate) event: Value,
+    pub(crate) frames: Vec<Frame>,
+    /// Why a breakpoint's condition could not be judged.
+    pub(crate) complaint: Option<String>,
+    pub(crate) was_reported: AtomicBool,
+    /// Kept, so that every report of this stop marks the same changes.
+    pub(crate) locals: OnceCell<String>,
+}
+
+pub(crate) struct Frame {
+    pub(crate) id: i64,
+    pub(crate) function: String,
+    /// Real and absolute, or else whatever the debugger calls it.
+    pub(crate) file: PathBuf,
+    pub(crate) line: usize,
+    /// It is in the workspace, and not among its dependencies.
+    pub(crate) is_users: bool,
+}
+
+impl Stop {
+    /// The innermost frame of the user's own code, or else the innermost of all.
+    pub(crate) fn focus(&self) -> Option<&Frame> {
+        self.frames.iter().find(|frame| frame.is_users).or(self.frames.first())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Home {
+    Adapter,
+    Inspector,
+    Editor,
+    /// The person started it in the editor.
+    Joined,
+}
+
+pub(crate) struct Session {
+    pub(crate) name: String,
+    pub(crate) home: Home,
+    pub(crate) link: Arc<dyn Link>,
+    pub(crate) breakpoints: Arc<Breakpoints>,
+    /// The locals that each function had when it was last reported.
+    pub(crate) last_locals: Mutex<HashMap<String, Vec<Variable>>>,
+    workspace: Workspace,
+    state: watch::Sender<State>,
+    is_initialized: watch::Sender<bool>,
+    is_stepping: AtomicBool,
+    output: Mutex<Clipped>,
+    process: Mutex<Option<Process>>,
+}
+
+pub(crate) struct Backend {
+    pub(crate) home: Home,
+    pub(crate) link: Arc<dyn Link>,
+    pub(crate) events: Events,
+    pub(crate) process: Option<Process>,
+}
+
+impl Session {
+    pub(crate) fn follow(
+        name: &str,
+        backend: Backend,
+        breakpoints: &Arc<Breakpoints>,
+        workspace: &Workspace,
+    ) -> Arc<Self> {
+        let session = Arc::new(Self {
+            name: name.to_owned(),
+            home: backend.home,
+            link: backend.link,
+            breakpoints: Arc::clone(breakpoints),
+            last_locals: Mutex::default(),
+            workspace: workspace.clone(),
+            state: watch::Sender::new(State::Running),
+            is_initialized: watch::Sender::new(false),
+            is_stepping: false.into(),
+            output: Clipped::keeping(OUTPUT_BYTES).into(),
+            process: backend.process.into(),
+        });
+        tokio::spawn(Arc::clone(&session).take_events(backend.events));
+        session
+    }
+
+    pub(crate) fn state(&self) -> State {
+        self.state.borrow().clone()
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        matches!(self.state(), State::Ended(_))
+    }
+
+    pub(crate) fn counts_hits(&self) -> bool {
+        self.home != Home::Inspector
+    }
+
+    /// What the program has printed since this was last asked.
+    pub(crate) fn take_output(&self) -> String {
+        std::mem::replace(&mut *self.output.lock(), Clipped::keeping(OUTPUT_BYTES)).into_text()
+    }
+
+    pub(crate) fn stop(&self) -> Result<Arc<Stop>, ToolError> {
+        let problem = match self.state() {
+            State::Stopped(stop) => return Ok(stop),
+            State::Running => {
+                "The program is running. Use pause_execution, or wait for a stop with continue_execution."
+            }
+            State::Ended(_) => "The program has ended. Add a breakpoint, and use restart_debug_session.",
+        };
+        Err(ToolError::Failed(problem.to_owned()))
+    }
+
+    pub(crate) async fn until_initialized(&self) {
+        let _ = self.is_initialized.subscribe().wait_for(|is_initialized| *is_initialized).await;
+    }
+
+    pub(crate) async fn until_not_running(&self) {
+        let _ = self.state.subscribe().wait_for(|state| !matches!(state, State::Running)).await;
+    }
+
+    pub(crate) async fn until_ended(&self) {
+        let _ = self.state.subscribe().wait_for(|state| matches!(state, State::Ended(_))).await;
+    }
+
+    /// `command` is `continue` or a step. It is sent once, however long the answer takes.
+    pub(crate) async fn resume(&self, stop: Arc<Stop>, command: &str) -> Result<(), LinkError> {
+        let is_that_stop = |state: &State| matches!(state, State::Stopped(current) if Arc::ptr_eq(current, &stop));
+        if !self.change_state(is_that_stop, State::Running) {
+            return Ok(());
+        }
+        self.is_stepping.store(command != "continue", Ordering::Relaxed);
+        match ask(&*self.link, command, json!({ "threadId": stop.event["threadId"] })).await {
+            Err(refusal @ LinkError::Refused(_))
+                if self.change_state(|state| matches!(state, State::Running), State::Stopped(stop)) =>
+            {
+                Err(refusal)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) async fn pause(&self) -> Result<(), LinkError> {
+        self.is_stepping.store(true, Ordering::Relaxed);
+        let threads = ask(&*self.link, "threads", json!({})).await?;
+        let first = items(&threads["threads"]).first().map_or(json!(1), |thread| thread["id"].clone());
+        ask(&*self.link, "pause", json!({ "threadId": first })).await.map(drop)
+    }
+
+    /// Ends the program, unless the person started it: then it is only let go of.
+    pub(crate) async fn end(&self) {
+        if !self.has_ended() {
+            let farewell = self.link.send("disconnect", json!({ "terminateDebuggee": self.home != Home::Joined }));
+            let _ = tokio::time::timeout(FAREWELL_TIME, farewell).await;
+        }
+        self.abandon(None);
+    }
+
+    pub(crate) fn abandon(&self, status: Option<i64>) {
+        self.process.lock().take();
+        self.change_state(|state| !matches!(state, State::Ended(_)), State::Ended(status));
+    }
+
+    fn change_state(&self, is_expected: impl Fn(&State) -> bool, next: State) -> bool {
+        self.state.send_if_modified(|state| is_expected(state).then(|| *state = next).is_some())
+    }
+}

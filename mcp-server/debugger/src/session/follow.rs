@@ -1,0 +1,197 @@
+//! Takes a session's events, whether or not a tool is waiting, and decides which stops are worth anyone's attention.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+
+use super::{FAREWELL_TIME, Frame, Home, Session, State, Stop};
+use crate::link::{Event, Events, LinkError, ask, items, line_number, text};
+use crate::report::one_line;
+use crate::trace::Trace;
+use crate::values::Reader;
+
+const MAX_FRAMES: usize = 200;
+const DEPENDENCIES: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "vendor"];
+
+enum Verdict {
+    GoOn,
+    Stay(Option<String>),
+}
+
+impl Session {
+    pub(super) async fn take_events(self: Arc<Self>, mut events: Events) {
+        let (mut status, mut is_leaving) = (None, false);
+        let follow = async {
+            while let Some(Event { name, body }) = events.recv().await {
+                match name.as_str() {
+                    "initialized" => drop(self.is_initialized.send_replace(true)),
+                    "output" => {
+                        status = status.or_else(|| told_status(&body));
+                        self.take_output_event(&body);
+                    }
+                    "breakpoint" => self.breakpoints.take_event(&body["breakpoint"]),
+                    "process" => {
+                        self.process.lock().iter_mut().for_each(|process| process.adopt(&body["systemProcessId"]));
+                    }
+                    "continued" => drop(self.change_state(|state| matches!(state, State::Stopped(_)), State::Running)),
+                    "stopped" => self.take_stop(body).await,
+                    "exited" => status = body["exitCode"].as_i64(),
+                    // Delve tells the status only as it says goodbye.
+                    "terminated"
+                        if status.is_none()
+                            && self.home == Home::Adapter
+                            && !std::mem::replace(&mut is_leaving, true) =>
+                    {
+                        let _ = tokio::time::timeout(FAREWELL_TIME, self.link.send("disconnect", json!({}))).await;
+                        events.close();
+                    }
+                    "terminated" if !is_leaving => break,
+                    _ => {}
+                }
+            }
+        };
+        tokio::select! {
+            () = follow => {}
+            () = self.until_ended() => {}
+        }
+        self.abandon(status);
+    }
+
+    fn take_output_event(&self, body: &Value) {
+        let mut output = text(&body["output"]).replace("\r\n", "\n");
+        if let Some(trace) = &mut self.breakpoints.lock().trace {
+            output = trace.take_rows(&output);
+        }
+        // A row may have filled the trace.
+        self.state.send_modify(|_| {});
+        if matches!(text(&body["category"]), "stdout" | "stderr" | "important") {
+            self.output.lock().push(output.as_bytes());
+        }
+    }
+
+    /// Returns once the trace has all the rows that it wants, or the program no longer runs.
+    pub(crate) async fn until_traced(&self) {
+        let is_full = || self.breakpoints.lock().trace.as_ref().is_none_or(Trace::is_full);
+        let mut states = self.state.subscribe();
+        while matches!(*states.borrow_and_update(), State::Running) && !is_full() {
+            let _ = states.changed().await;
+        }
+    }
+
+    async fn take_stop(&self, event: Value) {
+        // With several threads, one stop comes as several events.
+        if !matches!(self.state(), State::Running) || event["preserveFocusHint"] == true {
+            return;
+        }
+        let wanted = json!({ "threadId": event["threadId"], "startFrame": 0, "levels": MAX_FRAMES });
+        let stack = ask(&*self.link, "stackTrace", wanted).await.unwrap_or_default();
+        let frames: Vec<Frame> =
+            items(&stack["stackFrames"]).iter().take(MAX_FRAMES).map(|frame| self.frame(frame)).collect();
+        let verdict = match frames.first() {
+            // To Python, sys.exit is an exception.
+            _ if text(&event["text"]).starts_with("SystemExit") => Verdict::GoOn,
+            Some(top) if text(&event["reason"]) != "exception" => {
+                self.judge(top, text(&event["reason"]) == "breakpoint").await
+            }
+            _ => Verdict::Stay(None),
+        };
+        let complaint = match verdict {
+            // Going on would lose the step.
+            Verdict::GoOn if self.is_stepping.load(Ordering::Relaxed) => None,
+            Verdict::GoOn => match ask(&*self.link, "continue", json!({ "threadId": event["threadId"] })).await {
+                Err(LinkError::Refused(_)) => None,
+                _ => return,
+            },
+            Verdict::Stay(complaint) => complaint,
+        };
+        let stop = Stop { event, frames, complaint, was_reported: false.into(), locals: OnceCell::new() };
+        self.change_state(|state| matches!(state, State::Running), State::Stopped(Arc::new(stop)));
+    }
+
+    async fn judge(&self, top: &Frame, is_at_breakpoint: bool) -> Verdict {
+        let (reader, watches) =
+            (Reader::new(&*self.link, top), self.breakpoints.lock().trace.as_ref().map(|trace| trace.watches.clone()));
+        let here = self.breakpoints.lock().active().find(|point| point.is_at(&top.file, top.line)).cloned();
+        let Some(mut point) = here else {
+            // A trace runs past the person's own breakpoints, but not past a panic, which stops outside their code.
+            return if watches.is_some() && is_at_breakpoint && top.is_users {
+                Verdict::GoOn
+            } else {
+                Verdict::Stay(None)
+            };
+        };
+        if let Some(watches) = watches {
+            let mut values = Vec::new();
+            for (_, path) in &watches {
+                values.push(reader.read(path).await.map_or_else(|error| failure(&error), |variable| variable.value));
+            }
+            let is_full = self.breakpoints.lock().trace.as_mut().is_none_or(|trace| {
+                trace.add(&values);
+                trace.is_full()
+            });
+            return if is_full { Verdict::Stay(None) } else { Verdict::GoOn };
+        }
+
+        let was_on_trial = std::mem::take(&mut point.run.is_on_trial);
+        let holds = match &point.condition {
+            Some((_, condition)) if was_on_trial => reader.holds(condition).await,
+            _ => Ok(true),
+        };
+        point.run.hits += u32::from(!matches!(holds, Ok(false)));
+        point.run.was_reached = true;
+        let is_early = point.own_hit_count(self.counts_hits()).is_some_and(|count| point.run.hits < count);
+        let verdict = match holds {
+            Ok(holds) if !holds || is_early => Verdict::GoOn,
+            Ok(_) => Verdict::Stay(None),
+            Err(error) => Verdict::Stay(Some(format!(
+                "The condition of {point} cannot be judged here: {:.300}. Check its names, and add the breakpoint again.",
+                one_line(&error.to_string())
+            ))),
+        };
+        point.run.has_stopped |= matches!(verdict, Verdict::Stay(_));
+        if let Some(kept) = self.breakpoints.lock().own.iter_mut().find(|kept| kept.is_at(&top.file, top.line)) {
+            kept.run = point.run;
+        }
+        if was_on_trial {
+            let _ = self.breakpoints.send(&*self.link, &top.file, self.counts_hits()).await;
+        }
+        verdict
+    }
+
+    fn frame(&self, described: &Value) -> Frame {
+        let given = described["source"]["path"].as_str().or(described["source"]["name"].as_str()).unwrap_or_default();
+        let inside = Some(given)
+            .filter(|given| Path::new(given).is_absolute())
+            .and_then(|given| self.workspace.resolve(given).ok());
+        let is_dependency = |folder: &std::ffi::OsStr| DEPENDENCIES.iter().any(|name| folder == *name);
+        let name = text(&described["name"]).trim_end_matches(" (Current frame)");
+        // Rust's symbols end in a hash.
+        let function =
+            name.rsplit_once("::h").filter(|(_, hash)| hash.len() == 16).map_or(name, |(function, _)| function);
+        Frame {
+            id: described["id"].as_i64().unwrap_or_default(),
+            function: format!("{:.100}", function.replace("_$u7b$$u7b$closure$u7d$$u7d$", "{closure}")),
+            line: line_number(&described["line"]).unwrap_or_default(),
+            is_users: inside
+                .as_ref()
+                .is_some_and(|path| path.kind().is_ok() && !path.relative().iter().any(is_dependency)),
+            file: inside.map_or_else(|| PathBuf::from(given), |path| path.absolute()),
+        }
+    }
+}
+
+/// As a cell of a trace.
+fn failure(error: &LinkError) -> String {
+    let message = error.to_string();
+    let kind = message.split([':', ' ']).find(|word| word.ends_with("Error"));
+    format!("<{}>", kind.unwrap_or("unreadable"))
+}
+
+/// Delve and js-debug send no `exited` event, and print a sentence instead.
+fn told_status(body: &Value) -> Option<i64> {
+    let sentence = text(&body["output"]).strip_prefix("Process ").filter(|_| body["category"] != "stdout")?;
+    sentence.split_once("exited with ")?.1.split_whitespace().nth(1)?.parse().ok()
+}

@@ -1,0 +1,67 @@
+//! The workspace's source files, by line.
+
+use std::fmt::Write;
+use std::ops::RangeInclusive;
+
+use helve_gate::{Call, ToolError};
+use helve_workspace::{ConfinedPath, FileError, MIB, PlainText, TextFile};
+
+use crate::report::clip;
+
+pub(crate) const MAX_SOURCE_BYTES: u64 = 16 * MIB;
+const MAX_LINE_CHARS: usize = 300;
+
+pub(crate) struct Source {
+    pub(crate) path: ConfinedPath,
+    text: String,
+}
+
+impl Source {
+    pub(crate) async fn open(call: &Call, given: &str) -> Result<Self, ToolError> {
+        let path = call.path_to_read(given).await?;
+        call.blocking(move || Self::read(path)).await
+    }
+
+    pub(crate) fn read(path: ConfinedPath) -> Result<Self, ToolError> {
+        let bytes = path.read(MAX_SOURCE_BYTES).map_err(with_next_step)?;
+        let file = TextFile::decode(&bytes).ok_or_else(|| FileError::Binary(path.to_string()))?;
+        Ok(Self { text: PlainText::new(&file.text).into_string(), path })
+    }
+
+    pub(crate) fn line_count(&self) -> usize {
+        self.text.lines().count()
+    }
+
+    pub(crate) fn check_line(&self, line: usize) -> Result<(), ToolError> {
+        match self.line_count() {
+            count if line > count => Err(ToolError::Failed(format!(
+                "{} has no line {line}: its last is {count}. Find the line with read_source.",
+                self.path
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// `>` marks the `current` line, and `*` a breakpoint.
+    pub(crate) fn numbered(
+        &self,
+        lines: RangeInclusive<usize>,
+        current: Option<usize>,
+        breakpoints: &[usize],
+    ) -> String {
+        let (width, mut listing) = ((*lines.end()).min(self.line_count()).to_string().len(), String::new());
+        for (number, line) in (1..=*lines.end()).zip(self.text.lines()).filter(|(number, _)| lines.contains(number)) {
+            let arrow = if current == Some(number) { '>' } else { ' ' };
+            let star = if breakpoints.contains(&number) { '*' } else { ' ' };
+            let _ = writeln!(listing, "{arrow}{star}{number:width$}| {}", clip(line, MAX_LINE_CHARS));
+        }
+        listing
+    }
+}
+
+pub(crate) fn with_next_step(error: FileError) -> ToolError {
+    match error {
+        FileError::Missing(_) => ToolError::Failed(format!("{error} Find the right path with list_files.")),
+        other => other.into(),
+    }
+}

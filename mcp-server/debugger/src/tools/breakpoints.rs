@@ -1,0 +1,120 @@
+use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::STEERS;
+use crate::breakpoints::Breakpoint;
+use crate::expression::Condition;
+use crate::secrets::mask;
+use crate::source::Source;
+use crate::{Debugger, GROUP};
+
+const MAX_BREAKPOINTS: usize = 100;
+
+/// Make the program stop at a line. It works before a session starts.
+///
+/// It replaces your earlier one on that line, and lasts from one session to the next.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct AddBreakpoint {
+    /// The source file.
+    #[schemars(length(min = 1))]
+    path: String,
+    /// The line, counted from 1.
+    #[schemars(range(min = 1))]
+    line: usize,
+    /// Stop only if this holds. It compares variables' paths and literals, joined by `and`, `or` and `not`, as in
+    /// `i >= 3 and order.name == "tea"`. It has no calls and no arithmetic.
+    #[schemars(length(max = 500))]
+    condition: Option<String>,
+    /// Stop from this hit on. Only hits where the condition holds count.
+    #[schemars(range(min = 1))]
+    hit_count: Option<u32>,
+}
+
+impl Tool for AddBreakpoint {
+    const NAME: &str = "add_breakpoint";
+    const GROUP: &str = GROUP;
+    const HINTS: Hints = STEERS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let (debugger, source) = (Debugger::of(call)?, Source::open(call, &self.path).await?);
+        source.check_line(self.line)?;
+        let condition = self.condition.filter(|text| !text.trim().is_empty());
+        let condition = condition.map(|text| Condition::parse(&text).map(|parsed| (text, parsed))).transpose()?;
+        let (live, file) = (debugger.live(call).await, source.path.absolute());
+        let mut point =
+            Breakpoint { condition, hit_count: self.hit_count, ..Breakpoint::at(source.path.clone(), self.line) };
+        point.run.is_on_trial = live.is_some() && point.condition.is_some();
+        let added = format!(
+            "Added a breakpoint at {point}.\n{}",
+            mask(&source.numbered(self.line..=self.line, None, &[self.line]))
+        );
+        {
+            let own = &mut debugger.breakpoints.lock().own;
+            own.retain(|other| (other.line, other.path.absolute()) != (self.line, file.clone()));
+            if own.len() >= MAX_BREAKPOINTS {
+                return Err(ToolError::Failed(format!(
+                    "There are {MAX_BREAKPOINTS} breakpoints already. Remove one first."
+                )));
+            }
+            own.push(point);
+        }
+        debugger.send_breakpoints(call, live.as_deref(), &file).await?;
+        let news = live.map(|_| debugger.breakpoints.news(false)).unwrap_or_default();
+        Ok(Output::new((added + &news).trim_end(), format!("line {}", self.line)))
+    }
+}
+
+/// Remove one of your breakpoints, or all of a file's.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct RemoveBreakpoint {
+    /// The source file.
+    #[schemars(length(min = 1))]
+    path: String,
+    /// The line. Without it, every line.
+    #[schemars(range(min = 1))]
+    line: Option<usize>,
+}
+
+impl Tool for RemoveBreakpoint {
+    const NAME: &str = "remove_breakpoint";
+    const GROUP: &str = GROUP;
+    const HINTS: Hints = STEERS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let (debugger, file) = (Debugger::of(call)?, call.workspace().resolve(&self.path)?.absolute());
+        let is_meant = |point: &mut Breakpoint| {
+            point.path.absolute() == file
+                && self.line.is_none_or(|line| [point.line, point.bound_line()].contains(&line))
+        };
+        let removed: Vec<String> =
+            debugger.breakpoints.lock().own.extract_if(.., is_meant).map(|point| point.to_string()).collect();
+        if removed.is_empty() {
+            return Err(ToolError::Failed("You have no breakpoint there. list_breakpoints shows yours.".to_owned()));
+        }
+        debugger.send_breakpoints(call, debugger.live(call).await.as_deref(), &file).await?;
+        Ok(Output::new(format!("Removed {}.", removed.join(", ")), "removed"))
+    }
+}
+
+/// List your breakpoints, and what became of each in the latest session.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ListBreakpoints {}
+
+impl Tool for ListBreakpoints {
+    const NAME: &str = "list_breakpoints";
+    const GROUP: &str = GROUP;
+    const HINTS: Hints = Hints::READS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let debugger = Debugger::of(call)?;
+        let has_ended = debugger.current(call).await.map(|session| session.has_ended());
+        let describe = |point: &Breakpoint| {
+            let surprise = has_ended.filter(|_| point.was_sent()).and_then(|has_ended| point.surprise(has_ended));
+            surprise.map_or_else(|| point.to_string(), |surprise| format!("{point} {surprise}"))
+        };
+        let lines: Vec<String> = debugger.breakpoints.lock().own.iter().map(describe).collect();
+        let text = if lines.is_empty() { "You have no breakpoints.".to_owned() } else { lines.join("\n") };
+        Ok(Output::new(text, lines.len().to_string()))
+    }
+}

@@ -1,0 +1,179 @@
+use std::fmt::Write;
+
+use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::expression::VariablePath;
+use crate::report::{FULL, clip, list, one_line, place, report};
+use crate::secrets::{mask, mask_value};
+use crate::session::{Frame, Stop};
+use crate::source::Source;
+use crate::values::Reader;
+use crate::{Debugger, GROUP};
+
+const MAX_FRAMES_SHOWN: usize = 40;
+const MAX_VALUE_CHARS: usize = 2000;
+const MAX_CHILDREN_SHOWN: usize = 100;
+const USUAL_LINES: usize = 80;
+const MAX_LINES: usize = 400;
+
+/// Report where the program is now, without waiting.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct GetDebuggerState {}
+
+impl Tool for GetDebuggerState {
+    const NAME: &str = "get_debugger_state";
+    const GROUP: &str = GROUP;
+    const HINTS: Hints = Hints::READS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        Ok(match Debugger::of(call)?.current(call).await {
+            Some(session) => report(&session, call).await,
+            None => Output::new("There is no debug session. Start one with start_debug_session.", "no session"),
+        })
+    }
+}
+
+/// List the calls that led to the stop, innermost first, with the numbers that `frame` takes.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct GetStackTrace {}
+
+impl Tool for GetStackTrace {
+    const NAME: &str = "get_stack_trace";
+    const GROUP: &str = GROUP;
+    const HINTS: Hints = Hints::READS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let stop = Debugger::of(call)?.session(call).await?.stop()?;
+        let numbered: Vec<(usize, &Frame)> = stop.frames.iter().enumerate().collect();
+        let describe = |run: &[(usize, &Frame)]| {
+            let ((number, first), more) = (run[0], run.len() - 1);
+            let library = if first.is_users { "" } else { " (library)" };
+            let rest = if more > 0 { format!(", and {more} more in libraries") } else { String::new() };
+            format!("{number}: {}{library}{rest}", place(first, call))
+        };
+        let mut lines: Vec<String> =
+            numbered.chunk_by(|(_, one), (_, next)| !one.is_users && !next.is_users).map(describe).collect();
+        if lines.len() > MAX_FRAMES_SHOWN {
+            lines.splice(MAX_FRAMES_SHOWN.., ["[Deeper frames are left out.]".to_owned()]);
+        }
+        Ok(Output::new(lines.join("\n"), format!("frames: {}", stop.frames.len())))
+    }
+}
+
+fn frame_of(stop: &Stop, number: Option<usize>) -> Result<&Frame, ToolError> {
+    let frame = number.map_or_else(|| stop.focus(), |number| stop.frames.get(number));
+    frame.ok_or_else(|| ToolError::Failed("There is no such frame. get_stack_trace lists them.".to_owned()))
+}
+
+/// List a frame's local and global variables, at more length than a stop's report does.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct InspectVariables {
+    /// A number from `get_stack_trace`. By default, the innermost frame of the user's own code.
+    frame: Option<usize>,
+}
+
+impl Tool for InspectVariables {
+    const NAME: &str = "inspect_variables";
+    const GROUP: &str = GROUP;
+    const HINTS: Hints = Hints::READS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let session = Debugger::of(call)?.session(call).await?;
+        let stop = session.stop()?;
+        let frame = frame_of(&stop, self.frame)?;
+        let variables = Reader::new(&*session.link, frame).locals(true).await?;
+        let text = format!(
+            "{}:\n{}",
+            place(frame, call),
+            if variables.is_empty() { "No variables.".to_owned() } else { list(&variables, None, FULL) }
+        );
+        Ok(Output::new(text.trim_end(), format!("variables: {}", variables.len())))
+    }
+}
+
+/// Show one value and its parts, by a path such as `order.items[2]`.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ExpandVariable {
+    /// A variable's name, followed by any `.field`, `[2]`, `["key"]` or `[other_variable]`.
+    #[schemars(length(min = 1, max = 500))]
+    path: String,
+    /// A number from `get_stack_trace`. By default, the innermost frame of the user's own code.
+    frame: Option<usize>,
+}
+
+impl Tool for ExpandVariable {
+    const NAME: &str = "expand_variable";
+    const GROUP: &str = GROUP;
+    const HINTS: Hints = Hints::READS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let (path, session) = (VariablePath::parse(&self.path)?, Debugger::of(call)?.session(call).await?);
+        let stop = session.stop()?;
+        let reader = Reader::new(&*session.link, frame_of(&stop, self.frame)?);
+        let variable = reader.read(&path).await.map_err(|error| {
+            let problem = mask(&one_line(&error.to_string()));
+            ToolError::Failed(format!(
+                "{} cannot be read: {problem:.300}. inspect_variables lists what there is.",
+                self.path
+            ))
+        })?;
+        let whole = one_line(&variable.value);
+        let value = mask_value(&self.path, &whole);
+        let mut text = format!("{} = {}\n", self.path, clip(&value, MAX_VALUE_CHARS));
+        // A text's parts are its bytes, which would spell out a secret.
+        let is_text = whole.ends_with(['"', '\'']);
+        let children = if is_text { Vec::new() } else { reader.children(&variable).await? };
+        text.push_str(&list(&children[..children.len().min(MAX_CHILDREN_SHOWN)], None, FULL));
+        if children.len() > MAX_CHILDREN_SHOWN {
+            let _ = write!(text, "  [It has more parts. Name one in the path.]");
+        }
+        Ok(Output::new(text.trim_end(), clip(&value, 20)))
+    }
+}
+
+/// Read a source file with line numbers. `>` marks the current line, and `*` a breakpoint.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ReadSource {
+    /// The file. By default, the one that the program has stopped in.
+    #[schemars(length(min = 1))]
+    path: Option<String>,
+    /// The first line. By default, a little above the current one, or else 1.
+    #[schemars(range(min = 1))]
+    start_line: Option<usize>,
+    /// The last line. By default you get 80, and at most 400.
+    #[schemars(range(min = 1))]
+    end_line: Option<usize>,
+}
+
+impl Tool for ReadSource {
+    const NAME: &str = "read_source";
+    const GROUP: &str = GROUP;
+    const HINTS: Hints = Hints::READS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let debugger = Debugger::of(call)?;
+        let stop = debugger.current(call).await.and_then(|session| session.stop().ok());
+        let focus = stop.as_deref().and_then(Stop::focus);
+        let path = self.path.or_else(|| Some(focus?.file.to_string_lossy().into_owned()));
+        let source = Source::open(
+            call,
+            &path.ok_or_else(|| ToolError::Failed("No program is stopped, so give a `path`.".to_owned()))?,
+        )
+        .await?;
+        let current = focus.filter(|frame| frame.file == source.path.absolute()).map(|frame| frame.line);
+
+        let first = self.start_line.unwrap_or_else(|| {
+            current.filter(|_| self.end_line.is_none()).unwrap_or(1).saturating_sub(USUAL_LINES / 2).max(1)
+        });
+        source.check_line(first)?;
+        let last = self.end_line.unwrap_or(first + USUAL_LINES - 1).min(first + MAX_LINES - 1).min(source.line_count());
+        if last < first {
+            return Err(ToolError::Failed(format!("end_line ({last}) is before start_line ({first}). Swap them.")));
+        }
+        let listing = source.numbered(first..=last, current, &debugger.breakpoints.lines_in(&source.path));
+        let text = format!("{}, lines {first} to {last} of {}:\n{listing}", source.path, source.line_count());
+        Ok(Output::new(text.trim_end_matches('\n'), format!("lines {first}–{last}")))
+    }
+}

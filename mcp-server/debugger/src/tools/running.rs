@@ -1,0 +1,87 @@
+use std::sync::atomic::Ordering;
+
+use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{STEERS, Seconds};
+use crate::report::report;
+use crate::session::State;
+use crate::{Debugger, GROUP};
+
+/// Defines a tool that lets the program go on with one of the protocol's commands.
+macro_rules! resuming {
+    ($(#[$about:meta])* $tool:ident, $name:literal, $command:literal) => {
+        $(#[$about])*
+        #[derive(Deserialize, JsonSchema)]
+        pub(crate) struct $tool {
+            #[serde(default)]
+            timeout_seconds: Seconds,
+        }
+
+        impl Tool for $tool {
+            const NAME: &str = $name;
+            const GROUP: &str = GROUP;
+            const HINTS: Hints = Hints::ANYTHING;
+
+            async fn run(self, call: &Call) -> Result<Output, ToolError> {
+                resume(call, $command, self.timeout_seconds).await
+            }
+        }
+    };
+}
+
+resuming! {
+    /// Run on, and wait until the program stops or ends. If it is running, only wait.
+    ContinueExecution, "continue_execution", "continue"
+}
+resuming! {
+    /// Run the current line.
+    StepOver, "step_over", "next"
+}
+resuming! {
+    /// Enter the function that the current line calls.
+    StepInto, "step_into", "stepIn"
+}
+resuming! {
+    /// Run until the current function returns.
+    StepOut, "step_out", "stepOut"
+}
+
+async fn resume(call: &Call, command: &str, patience: Seconds) -> Result<Output, ToolError> {
+    let session = Debugger::of(call)?.session(call).await?;
+    match session.state() {
+        // It stopped between two calls, or the person stepped, and going on would pass that by unseen.
+        State::Stopped(stop) if !stop.was_reported.load(Ordering::Relaxed) => {
+            let mut output = report(&session, call).await;
+            output.text.insert_str(0, "It had stopped here since your last call, and has not been moved on.\n");
+            return Ok(output);
+        }
+        State::Running | State::Ended(_) if command == "continue" => {}
+        _ => session.resume(session.stop()?, command).await?,
+    }
+    patience.then_report(&session, call).await
+}
+
+/// Stop a running program wherever it is.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct PauseExecution {}
+
+impl Tool for PauseExecution {
+    const NAME: &str = "pause_execution";
+    const GROUP: &str = GROUP;
+    const HINTS: Hints = STEERS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let session = Debugger::of(call)?.session(call).await?;
+        let is_running = || matches!(session.state(), State::Running);
+        if is_running() {
+            session.pause().await.or_else(|error| if is_running() { Err(error) } else { Ok(()) })?;
+        }
+        let mut output = Seconds(5).then_report(&session, call).await?;
+        if is_running() {
+            output.text.insert_str(0, "It is waiting for something, and pauses once it runs code again.\n");
+        }
+        Ok(output)
+    }
+}

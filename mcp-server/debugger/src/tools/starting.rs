@@ -1,0 +1,184 @@
+use std::sync::Arc;
+
+use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{STEERS, Seconds};
+use crate::breakpoints::Breakpoint;
+use crate::expression::VariablePath;
+use crate::launch::Target;
+use crate::report::report;
+use crate::session::{Home, Session};
+use crate::source::Source;
+use crate::trace::Trace;
+use crate::{Debugger, GROUP};
+
+const USUAL_MAX_HITS: usize = 10_000;
+
+/// Run a program, and get a table of some variables' values each time that it reaches a line. Try this first.
+///
+/// The values are those just before the line runs. Of a long run you get the first and last rows and the count, and
+/// then how it ended. It ends any other debug session, and breakpoints do not stop it. After an exception the program
+/// stays stopped, to be inspected.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct TraceValues {
+    /// The source file.
+    #[schemars(length(min = 1))]
+    path: String,
+    /// The line, counted from 1.
+    #[schemars(range(min = 1))]
+    line: usize,
+    /// Variables' paths, such as `total` or `order.items[i]`.
+    #[schemars(length(min = 1, max = 12), inner(length(min = 1, max = 200)))]
+    watch: Vec<String>,
+    /// The program to debug: a Python, JavaScript or Go file, or an executable built with debug information. With a
+    /// `configuration`, it is what `${file}` stands for.
+    #[schemars(length(min = 1))]
+    program: Option<String>,
+    /// A name in `.vscode/launch.json`.
+    #[schemars(length(min = 1, max = 500))]
+    configuration: Option<String>,
+    /// The program's arguments.
+    args: Option<Vec<String>>,
+    /// Run only this test of `program`, or `*` for all of its tests: with pytest, `node:test`, `go test`, or Rust's
+    /// test executable.
+    #[schemars(length(min = 1, max = 500))]
+    test: Option<String>,
+    /// End the program after this many hits. By default, 10,000.
+    #[schemars(range(min = 1))]
+    max_hits: Option<usize>,
+    #[serde(default)]
+    timeout_seconds: Seconds,
+}
+
+impl Tool for TraceValues {
+    const NAME: &str = "trace_values";
+    const GROUP: &str = GROUP;
+    const HINTS: Hints = Hints::ANYTHING;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let Self { path, line, watch, mut program, configuration, args, test, max_hits, timeout_seconds } = self;
+        let (debugger, source) = (Debugger::of(call)?, Source::open(call, &path).await?);
+        source.check_line(line)?;
+        let watches = watch
+            .into_iter()
+            .map(|text| VariablePath::parse(&text).map(|path| (text, path)))
+            .collect::<Result<_, _>>()?;
+        let trace = Trace::new(Breakpoint::at(source.path, line), watches, max_hits.unwrap_or(USUAL_MAX_HITS));
+        if configuration.is_none() {
+            program.get_or_insert(path);
+        }
+        let (session, note) =
+            debugger.start(call, Target { configuration, program, args, test }.into(), Some(trace)).await?;
+        let waited = timeout_seconds.wait(call, session.until_traced()).await;
+
+        let is_full = debugger.breakpoints.lock().trace.as_ref().is_some_and(Trace::is_full);
+        let ending = if is_full || waited.is_err() {
+            session.end().await;
+            format!("It was ended at max_hits.\n{}", debugger.breakpoints.news(true))
+        } else {
+            report(&session, call).await.text
+        };
+        let trace = debugger.breakpoints.lock().trace.take();
+        debugger.restore_breakpoints(call, &session).await;
+        waited?;
+        let trace =
+            trace.ok_or_else(|| ToolError::Failed("Another debug session was started meanwhile.".to_owned()))?;
+        Ok(Output::new(format!("{note}{}{}", trace.table(), ending.trim_end()), format!("hits: {}", trace.hits())))
+    }
+}
+
+/// Start a program under the debugger, and wait until it stops or ends. Add breakpoints first.
+///
+/// It also stops on an uncaught exception, a panic or a failing assertion. It ends the last session. With no arguments,
+/// it joins the session that the user has started in the editor. If the user must trigger the bug, give a
+/// `timeout_seconds` of 0, ask them, and then use `continue_execution`.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct StartDebugSession {
+    /// The program to debug: a Python, JavaScript or Go file, or an executable built with debug information. With a
+    /// `configuration`, it is what `${file}` stands for.
+    #[schemars(length(min = 1))]
+    program: Option<String>,
+    /// A name in `.vscode/launch.json`.
+    #[schemars(length(min = 1, max = 500))]
+    configuration: Option<String>,
+    /// The program's arguments.
+    args: Option<Vec<String>>,
+    /// Run only this test of `program`, or `*` for all of its tests: with pytest, `node:test`, `go test`, or Rust's
+    /// test executable.
+    #[schemars(length(min = 1, max = 500))]
+    test: Option<String>,
+    #[serde(default)]
+    timeout_seconds: Seconds,
+}
+
+impl Tool for StartDebugSession {
+    const NAME: &str = "start_debug_session";
+    const GROUP: &str = GROUP;
+    const HINTS: Hints = Hints::ANYTHING;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let Self { program, configuration, args, test, timeout_seconds } = self;
+        if program.is_none() && configuration.is_none() {
+            let is_persons = |session: &Arc<Session>| session.home == Home::Joined && !session.has_ended();
+            if let Some(session) = Debugger::of(call)?.current(call).await.filter(is_persons) {
+                let mut output = report(&session, call).await;
+                output.text.insert_str(0, &format!("Joined the user's session \"{}\".\n", session.name));
+                return Ok(output);
+            }
+        }
+        start(call, Target { configuration, program, args, test }.into(), timeout_seconds).await
+    }
+}
+
+/// Start the last program again, as its files are now, and wait until it stops or ends.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct RestartDebugSession {
+    #[serde(default)]
+    timeout_seconds: Seconds,
+}
+
+impl Tool for RestartDebugSession {
+    const NAME: &str = "restart_debug_session";
+    const GROUP: &str = GROUP;
+    const HINTS: Hints = Hints::ANYTHING;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let none = "There is no session of yours to restart. Use start_debug_session.";
+        let target = Debugger::of(call)?.last_target().ok_or_else(|| ToolError::Failed(none.to_owned()))?;
+        start(call, target, self.timeout_seconds).await
+    }
+}
+
+async fn start(call: &Call, target: Arc<Target>, patience: Seconds) -> Result<Output, ToolError> {
+    let (session, note) = Debugger::of(call)?.start(call, target, None).await?;
+    let mut output = patience.then_report(&session, call).await?;
+    output.text.insert_str(0, &note);
+    Ok(output)
+}
+
+/// End the program and the debug session. Breakpoints stay.
+///
+/// A program that the user started is left as it is.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct StopDebugSession {}
+
+impl Tool for StopDebugSession {
+    const NAME: &str = "stop_debug_session";
+    const GROUP: &str = GROUP;
+    const HINTS: Hints = STEERS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let debugger = Debugger::of(call)?;
+        let Some(session) = debugger.live(call).await else {
+            return Ok(Output::new("No program is being debugged.", "none"));
+        };
+        session.end().await;
+        debugger.restore_breakpoints(call, &session).await;
+        Ok(match session.home {
+            Home::Joined => Output::new("The user started this session, so it is left for them to end.", "left"),
+            _ => Output::new(format!("Ended {}.", session.name), "ended"),
+        })
+    }
+}

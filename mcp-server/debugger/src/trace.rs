@@ -1,0 +1,121 @@
+//! The values that some variables had each time that a line was reached.
+
+use std::collections::VecDeque;
+use std::fmt::Write;
+
+use serde_json::json;
+
+use crate::breakpoints::Breakpoint;
+use crate::expression::{Syntax, VariablePath};
+use crate::report::{clip, one_line};
+use crate::secrets::mask_value;
+
+const HEAD_ROWS: usize = 12;
+const TAIL_ROWS: usize = 8;
+/// For a row, however many columns it has.
+const ROW_CHARS: usize = 240;
+const MAX_ROW_BYTES: usize = 100_000;
+const LOG_MARK: &str = "helve-trace ";
+
+pub(crate) struct Trace {
+    pub(crate) point: Breakpoint,
+    /// Each as it was written, and as it was understood.
+    pub(crate) watches: Vec<(String, VariablePath)>,
+    /// A log point writes the rows, for a debugger that is slow to stop and go on.
+    pub(crate) is_logged: bool,
+    max_hits: usize,
+    hits: usize,
+    rows: VecDeque<String>,
+    half_row: String,
+}
+
+impl Trace {
+    pub(crate) fn new(point: Breakpoint, watches: Vec<(String, VariablePath)>, max_hits: usize) -> Self {
+        Self { point, watches, is_logged: false, max_hits, hits: 0, rows: VecDeque::new(), half_row: String::new() }
+    }
+
+    pub(crate) fn hits(&self) -> usize {
+        self.hits
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.hits >= self.max_hits
+    }
+
+    pub(crate) fn add(&mut self, values: &[String]) {
+        if self.is_full() {
+            return;
+        }
+        self.hits += 1;
+        self.point.run.has_stopped = true;
+        let width = ROW_CHARS / self.watches.len().max(2);
+        let cells =
+            self.watches.iter().zip(values).map(|((name, _), value)| clip(&mask_value(name, &one_line(value)), width));
+        self.rows.push_back(cells.fold(self.hits.to_string(), |row, cell| format!("{row} | {cell}")));
+        if self.rows.len() > HEAD_ROWS + TAIL_ROWS {
+            self.rows.remove(HEAD_ROWS);
+        }
+    }
+
+    /// Returns what is left of `output` without the rows in it.
+    pub(crate) fn take_rows(&mut self, output: &str) -> String {
+        let (output, mut rest) = (std::mem::take(&mut self.half_row) + output, String::new());
+        for line in output.split_inclusive('\n') {
+            let Some((before, row)) = line.split_once(LOG_MARK).filter(|_| self.is_logged) else {
+                rest.push_str(line);
+                continue;
+            };
+            rest.push_str(before);
+            match serde_json::from_str::<Vec<String>>(row) {
+                Ok(values) => self.add(&values),
+                Err(error) if error.is_eof() && !row.ends_with('\n') && row.len() < MAX_ROW_BYTES => {
+                    self.half_row = format!("{LOG_MARK}{row}");
+                }
+                Err(_) => rest.push_str(row),
+            }
+        }
+        rest
+    }
+
+    /// Code of our own that prints a row. A watch that fails, such as one not yet assigned, must not lose the others.
+    pub(crate) fn log_message(&self) -> Option<String> {
+        let syntax = Syntax::of(self.point.path.relative());
+        let paths: Vec<String> = self.watches.iter().map(|(_, path)| syntax.path(path)).collect();
+        let code = match syntax {
+            Syntax::Python if self.is_logged => {
+                let helper = json!(include_str!("trace/row.py"));
+                format!(
+                    "(lambda own, scopes: exec({helper}, own) or own['row']({}, *scopes))(dict(), (globals(), locals()))",
+                    json!(paths)
+                )
+            }
+            Syntax::JavaScript if self.is_logged => {
+                let readers: Vec<String> = paths.iter().map(|path| format!("() => {path}")).collect();
+                let show =
+                    "typeof value === 'string' || typeof value === 'object' ? JSON.stringify(value) : String(value)";
+                let cell = format!(
+                    "(read) => {{ try {{ const value = read(); return ({show}).slice(0, 1000); }} catch (error) {{ return '<' + error.name + '>'; }} }}"
+                );
+                format!("JSON.stringify([{}].map({cell}))", readers.join(", "))
+            }
+            _ => return None,
+        };
+        Some(format!("{LOG_MARK}{{{code}}}"))
+    }
+
+    pub(crate) fn table(&self) -> String {
+        let (place, hits) = (format!("{}:{}", self.point.path, self.point.bound_line()), self.hits);
+        if hits == 0 {
+            return format!("{place} was not reached.\n");
+        }
+        let names: Vec<&str> = self.watches.iter().map(|(name, _)| name.as_str()).collect();
+        let mut table = format!("{place}, just before it runs. Hits: {hits}\nhit | {}\n", names.join(" | "));
+        for (index, row) in self.rows.iter().enumerate() {
+            if index == HEAD_ROWS && hits > self.rows.len() {
+                let _ = writeln!(table, "[{} hits left out]", hits - self.rows.len());
+            }
+            let _ = writeln!(table, "{row}");
+        }
+        table
+    }
+}

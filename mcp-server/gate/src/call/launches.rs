@@ -1,0 +1,103 @@
+//! Permitting a program that runs on after its call, as one under a debugger does.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::sync::atomic::Ordering;
+
+use helve_workspace::{Digest, Mechanism, ProcessGroup, Program};
+
+use super::Call;
+use super::confinement::Confinement;
+use crate::{Detail, Gate, ToolError, Verdict};
+
+pub struct LaunchRequest {
+    pub title: String,
+    /// What the user's rules on commands are held against. They can forbid a launch, but not allow one.
+    pub command_line: String,
+    /// All that decides what runs. The user is asked once for each.
+    pub content: String,
+    /// `None` if the editor starts it, and so no sandbox can hold it.
+    pub sockets: Option<Sockets>,
+}
+
+/// What a debugger cannot do without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sockets {
+    None,
+    /// Its own processes talk over loopback.
+    AmongItself,
+    /// It listens on a port for Helve.
+    WithHelve,
+}
+
+/// Leave to start programs: in the sandbox, unless a person has approved them.
+pub struct Launcher {
+    gate: Gate,
+    confinement: Option<Confinement>,
+}
+
+impl Call {
+    pub async fn permit_launch(
+        &self,
+        LaunchRequest { title, command_line, content, sockets }: LaunchRequest,
+    ) -> Result<Launcher, ToolError> {
+        let (digest, mut confinement) = (Digest::of(&content), None);
+        let ask = |caution| self.approve(title, Detail::Command { command: content }, caution);
+        let is_approved = self.gate.approved_launches.lock().contains(&digest);
+        match (self.gate.policy.running(&command_line), sockets) {
+            (Verdict::Deny(reason), _) => {
+                return Err(ToolError::Refused(format!(
+                    "This program may not be run: {reason}. Do without it, or ask the user."
+                )));
+            }
+            (Verdict::Ask(reason), _) => drop(ask(Some(reason)).await?),
+            _ if is_approved => {}
+            (_, Some(sockets)) if self.caller.allowed.commands => confinement = self.confine_launch(sockets).await?,
+            _ => {
+                ask(None).await?;
+                self.gate.approved_launches.lock().insert(digest);
+            }
+        }
+        self.has_run_command.store(true, Ordering::Relaxed);
+        Ok(Launcher { gate: self.gate.clone(), confinement })
+    }
+
+    async fn confine_launch(&self, sockets: Sockets) -> Result<Option<Confinement>, ToolError> {
+        let mut policy = (*self.policy()).clone();
+        let mechanism = policy.sandbox.mechanism();
+        let has_own_loopback = matches!(mechanism, Some(Mechanism::Bubblewrap(_)));
+        let needs_network = sockets == Sockets::WithHelve || (sockets == Sockets::AmongItself && !has_own_loopback);
+        if needs_network && mechanism.is_some() && !std::mem::replace(&mut policy.sandbox.network, true) {
+            let notice = "This debugger needs sockets, so the sandbox lets its program use the network.";
+            self.caller.observer.iter().for_each(|observer| observer.notice(notice));
+        }
+        self.confine(policy.into()).await
+    }
+}
+
+impl Launcher {
+    /// Its processes have ids and a loopback of their own, and all end with the first.
+    pub fn has_own_namespaces(&self) -> bool {
+        self.confinement.as_ref().is_some_and(|plan| matches!(plan.sandbox.mechanism, Mechanism::Bubblewrap(_)))
+    }
+
+    pub fn spawn(
+        &self,
+        words: Vec<OsString>,
+        folder: &Path,
+        prepare: impl FnOnce(&mut tokio::process::Command) + Send,
+    ) -> io::Result<ProcessGroup> {
+        let program =
+            Program { words, folder: folder.to_owned(), withheld: self.gate.policy.withheld_variables.clone() };
+        program.spawn(self.confinement.as_ref().map(|plan| &plan.sandbox), prepare)
+    }
+}
+
+impl Drop for Launcher {
+    fn drop(&mut self) {
+        if let Some(confinement) = self.confinement.take() {
+            confinement.set_aside_new_paths(&self.gate.policy, &self.gate.workspace);
+        }
+    }
+}

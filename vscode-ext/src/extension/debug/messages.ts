@@ -1,0 +1,37 @@
+// The little of the Debug Adapter Protocol that the bridge looks into.
+
+export interface WantedBreakpoint {
+  line: number;
+  condition?: string;
+  hitCondition?: string;
+  logMessage?: string;
+}
+
+export interface SetBreakpoints {
+  source: { path?: string };
+  breakpoints?: WantedBreakpoint[];
+}
+
+export interface Binding {
+  id?: number;
+  verified: boolean;
+  line?: number;
+  message?: string;
+}
+
+export interface Stopped {
+  threadId?: number;
+  preserveFocusHint?: boolean;
+}
+
+export interface DebugMessage {
+  type: "request" | "response" | "event";
+  seq: number;
+  request_seq?: number;
+  command?: string;
+  event?: string;
+  arguments?: unknown;
+  body?: unknown;
+}
+
+export type Emit = (event: string, body?: unknown) => void;

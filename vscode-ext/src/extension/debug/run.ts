@@ -1,0 +1,47 @@
+// One debugged program: a session, with the child sessions in which some adapters do the real work.
+
+import * as vscode from "vscode";
+
+import { editorUri, realPath } from "../paths";
+import type { Stopped } from "./messages";
+
+const KEPT_OUTPUTS = 50;
+/** A stop that Helve passes over at once is not worth showing. */
+const LINGER_MS = 150;
+
+export class Run {
+  /** The session that stopped last, or else the newest. Its parent would answer no request. */
+  target: vscode.DebugSession;
+  stop?: Stopped;
+  /** Helve, and not the person, was the last to set it going. */
+  isDriven = false;
+  /** For Helve to catch up on, if it joins. */
+  readonly outputs: unknown[] = [];
+
+  constructor(readonly root: vscode.DebugSession) {
+    this.target = root;
+  }
+
+  keepOutput(body: unknown): void {
+    if (this.outputs.push(body) > KEPT_OUTPUTS) this.outputs.shift();
+  }
+
+  /** In place of the editor's own way, which takes the focus. */
+  showStop(column: () => vscode.ViewColumn): void {
+    const { stop, target } = this;
+    const show = async (): Promise<void> => {
+      if (this.stop !== stop) return;
+      const { stackFrames } = (await target.customRequest("stackTrace", { threadId: stop?.threadId, levels: 50 })) as {
+        stackFrames: { line: number; source?: { path?: string } }[];
+      };
+      const places = stackFrames.map(({ line, source }) => ({ line, uri: source?.path ? editorUri(realPath(source.path)) : undefined }));
+      const { uri, line = 1 } = places.find(({ uri }) => uri?.path.includes("/node_modules/") === false) ?? {};
+      if (!uri) return;
+      const shown = vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === uri.toString());
+      const editor = shown ?? (await vscode.window.showTextDocument(uri, { preserveFocus: true, viewColumn: column() }));
+      editor.revealRange(new vscode.Range(line - 1, 0, line - 1, 0), vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+    };
+    // The program may have gone on or ended meanwhile.
+    setTimeout(() => void show().catch(() => undefined), LINGER_MS);
+  }
+}
