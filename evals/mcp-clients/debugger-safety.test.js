@@ -28,10 +28,15 @@ test("a launch is asked for once for each content, and is refused with nobody to
   await says("start_debug_session", { configuration: "Run" }, /561/);
   write(".vscode/launch.json", launch({ ...entry, runtimeArgs: ["--no-warnings"] }));
   await says("restart_debug_session", {}, /561/);
-  assert.deepEqual(asked.map((question) => question.includes("--no-warnings")), [false, true]);
+  assert.deepEqual(
+    asked.map((question) => question.includes("--no-warnings")),
+    [false, true],
+  );
   const unattended = await debugging(t, { flags: [] });
   await unattended.refuses("start_debug_session", { program: "basket.js" }, /--allow commands/);
-  const denied = await debugging(t, { files: { "helve.jsonc": '{ "permissions": { "deny": { "commands": ["node *"] } } }' } });
+  const denied = await debugging(t, {
+    files: { "helve.jsonc": '{ "permissions": { "deny": { "commands": ["node *"] } } }' },
+  });
   await denied.refuses("start_debug_session", { program: "basket.js" }, /may not be run/);
   await refuses("start_debug_session", { configuration: "Walk" }, /no launch configuration "Walk".*are: "Run"/);
 });
@@ -45,9 +50,17 @@ test("launch.json works as people save it, and never needs a picker", async (t) 
       { "name": "Pick", "type": "node", "request": "attach", "processId": "\${command:PickProcess}" },
     ], }`;
   const saved = Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le");
-  const files = { ".vscode/launch.json": saved, "say.js": "console.log(process.env.WORD, process.argv.slice(2).join())" };
+  const files = {
+    ".vscode/launch.json": saved,
+    "say.js": "console.log(process.env.WORD, process.argv.slice(2).join())",
+  };
   const { says, refuses, write } = await debugging(t, { files, env: { GREETING: "Hello" } });
-  await says("start_debug_session", { configuration: "File", program: "say.js" }, /preLaunchTask works only in the editor/, /Hello Ada,my bugs é/);
+  await says(
+    "start_debug_session",
+    { configuration: "File", program: "say.js" },
+    /preLaunchTask works only in the editor/,
+    /Hello Ada,my bugs é/,
+  );
   await refuses("start_debug_session", { configuration: "File" }, /Also give `program`/);
   await refuses("start_debug_session", { configuration: "Pick" }, /asks a person/);
   write(".vscode/launch.json", '{\n"configurations": [}');
@@ -56,9 +69,17 @@ test("launch.json works as people save it, and never needs a picker", async (t) 
 
 test("huge locals are cut visibly, secrets are masked, and pwd is not", async (t) => {
   const many = Array.from({ length: 300 }, (_, index) => `v${index} = "x" * 5000`).join("\n");
-  const secrets = "api_key = 'abc123'\npwd = '/home/ada'\nconfig = {'password': 'hunter' + '2'}\nprint(config, 'y' * 99999)";
+  const secrets =
+    "api_key = 'abc123'\npwd = '/home/ada'\nconfig = {'password': 'hunter' + '2'}\nprint(config, 'y' * 99999)";
   const { says } = await debugging(t, { files: { "big.py": `${secrets}\n${many}\nraise ValueError\n` } });
-  const report = await says("start_debug_session", { program: "big.py" }, /\[\d+ more. Read one/, /bytes left out/, /pwd = '\/home\/ada'/, /api_key = \[masked\]/);
+  const report = await says(
+    "start_debug_session",
+    { program: "big.py" },
+    /\[\d+ more. Read one/,
+    /bytes left out/,
+    /pwd = '\/home\/ada'/,
+    /api_key = \[masked\]/,
+  );
   assert.ok(report.length < 4000, `${report.length} characters`);
   const others = [
     await says("inspect_variables", {}),
@@ -88,12 +109,18 @@ test("a fast crash does not hang the start, and a breakpoint that never binds sa
   run("cc -g crash.c -o crash");
   await says("start_debug_session", { program: "crash" }, /exception at crash.c:3/, /SIGSEGV/);
   await says("add_breakpoint", { path: "wallet.js", line: 6 });
-  await says("start_debug_session", { program: "broken.js" }, /^Exited with status 1[^]*SyntaxError/, /wallet.js:6 never bound/);
+  await says(
+    "start_debug_session",
+    { program: "broken.js" },
+    /^Exited with status 1[^]*SyntaxError/,
+    /wallet.js:6 never bound/,
+  );
   await says("list_breakpoints", {}, /^wallet.js:6 never bound/);
 });
 
 test("a stop between two calls is reported, and not passed by", async (t) => {
-  const waits = 'const { existsSync, writeFileSync } = require("fs");\nwhile (!existsSync("go"));\nwriteFileSync("there", "");\nconsole.log("past");\n';
+  const waits =
+    'const { existsSync, writeFileSync } = require("fs");\nwhile (!existsSync("go"));\nwriteFileSync("there", "");\nconsole.log("past");\n';
   const { says, write, run } = await debugging(t, { files: { "waits.js": waits } });
   await says("add_breakpoint", { path: "waits.js", line: 4 });
   await says("start_debug_session", { program: "waits.js", timeout_seconds: 0 }, /^Still running/);
@@ -109,10 +136,18 @@ test("a missing debugger gives its install command, and the user can name their 
   await missing.refuses("start_debug_session", { program: "stock" }, /go install .*dlv@latest/);
 
   const debugAdapters = {
-    snake: { command: ["python3", "-m", "debugpy.adapter", "--port", "${port}"], extensions: [".snake"], launch: { console: "internalConsole" } },
+    snake: {
+      command: ["python3", "-m", "debugpy.adapter", "--port", "${port}"],
+      extensions: [".snake"],
+      launch: { console: "internalConsole" },
+    },
     mute: { command: ["sleep", "600"], extensions: [".mute"] },
   };
-  const files = { "../home/config.jsonc": JSON.stringify({ debugAdapters }), "a.snake": "depth = 4\nraise ValueError(depth)\n", "a.mute": "" };
+  const files = {
+    "../home/config.jsonc": JSON.stringify({ debugAdapters }),
+    "a.snake": "depth = 4\nraise ValueError(depth)\n",
+    "a.mute": "",
+  };
   const { says, refuses } = await debugging(t, { files });
   await says("start_debug_session", { program: "a.snake" }, /ValueError/);
   await refuses("start_debug_session", { program: "a.mute" }, /did not answer `initialize` in time/);
@@ -122,7 +157,11 @@ test("a fix is checked against the file, and keeps its line endings", async (t) 
   const { says, refuses, run } = await debugging(t, { files: { "a.py": "a = 1\r\nb = 2\r\nc = 3" } });
   await refuses("propose_code_fix", fix("a.py", 1, "b = 2", "b = 5"), /are not your old_text[^]*a = 1/);
   await refuses("propose_code_fix", fix("a.py", 4, "", "d = 4"), /past its end/);
-  const both = (second) => ({ path: "a.py", rationale: "Why.", changes: [{ start_line: 1, end_line: 2, old_text: "a = 1\nb = 2", new_text: "x\ny\nz\n" }, second] });
+  const both = (second) => ({
+    path: "a.py",
+    rationale: "Why.",
+    changes: [{ start_line: 1, end_line: 2, old_text: "a = 1\nb = 2", new_text: "x\ny\nz\n" }, second],
+  });
   await refuses("propose_code_fix", both({ start_line: 2, old_text: "b = 2", new_text: "" }), /overlap/);
   await says("propose_code_fix", both({ start_line: 3, old_text: "c = 3", new_text: "c = 4\n" }));
   assert.equal(run("cat a.py"), "x\r\ny\r\nz\r\nc = 4");

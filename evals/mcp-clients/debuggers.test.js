@@ -3,12 +3,18 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { debugging, fix } from "./debugging.js";
+import { debugging, fix, until } from "./debugging.js";
 
 test("debugpy: a bad running total shows in one call", async (t) => {
   const { says, asked, run } = await debugging(t);
   const trace = { configuration: "Basket", path: "basket.py", line: 7, watch: ["price", "total", "prices[9]"] };
-  await says("trace_values", trace, /Hits: 8\n/, /\n4 \| 75 \| 1569 \| <IndexError>\n5 \| 310 \| 75 /, /status 0.\nOutput:\n561$/);
+  await says(
+    "trace_values",
+    trace,
+    /Hits: 8\n/,
+    /\n4 \| 75 \| 1569 \| <IndexError>\n5 \| 310 \| 75 /,
+    /status 0.\nOutput:\n561$/,
+  );
   await says("propose_code_fix", fix("basket.py", 8, "total = price", "            total += price"), /Fixed basket.py/);
   assert.match(asked.at(-1), /The values show it[^]*-  +total = price\n\+ +total \+= price/);
   await says("restart_debug_session", {}, /Output:\n3155/);
@@ -18,14 +24,24 @@ test("debugpy: a bad running total shows in one call", async (t) => {
 
 test("debugpy: an unhandled exception stops in the user's frame", async (t) => {
   const { says, run } = await debugging(t);
-  await says("start_debug_session", { program: "shipping.py" }, /exception at shipping.py:13 in cost_of.\nKeyError: 'se'/, /Called from: shipping.py:17/, /Output:\n900/);
+  await says(
+    "start_debug_session",
+    { program: "shipping.py" },
+    /exception at shipping.py:13 in cost_of.\nKeyError: 'se'/,
+    /Called from: shipping.py:17/,
+    /Output:\n900/,
+  );
   await says("expand_variable", { path: "order.items[2]" }, /^order.items\[2\] = 'pot'$/);
   await says("expand_variable", { path: "order" }, /\n {2}country = 'se'/);
   await says("get_stack_trace", {}, /^0: shipping.py:13 in cost_of\n1: shipping.py:17 in <module>$/);
   await says("inspect_variables", {}, /RATES = \{'NO': 900/);
   await says("read_source", {}, /\n> 13\| {5}return RATES/);
   const line = "    return RATES[order.country] * len(order.items)";
-  await says("propose_code_fix", fix("shipping.py", 13, line, line.replace("country", "country.upper()")), /restart_debug_session/);
+  await says(
+    "propose_code_fix",
+    fix("shipping.py", 13, line, line.replace("country", "country.upper()")),
+    /restart_debug_session/,
+  );
   assert.equal(run("python3 shipping.py"), "900\n2100\n");
 });
 
@@ -33,8 +49,16 @@ test("lldb-dap: a loop bound in C", async (t) => {
   const { says, refuses, run } = await debugging(t);
   await refuses("start_debug_session", { program: "average.c" }, /must be built first.*cc -g/);
   run("cc -g -O0 average.c -o average");
-  await says("trace_values", { program: "average", path: "average.c", line: 11, watch: ["i", "series.readings[i]"] }, /Hits: 6/, /\n6 \| 5 \| 999\n/);
-  await says("propose_code_fix", fix("average.c", 10, "for (int i = 0; i <= series->count; i++) {", "    for (int i = 0; i < series->count; i++) {"));
+  await says(
+    "trace_values",
+    { program: "average", path: "average.c", line: 11, watch: ["i", "series.readings[i]"] },
+    /Hits: 6/,
+    /\n6 \| 5 \| 999\n/,
+  );
+  await says(
+    "propose_code_fix",
+    fix("average.c", 10, "for (int i = 0; i <= series->count; i++) {", "    for (int i = 0; i < series->count; i++) {"),
+  );
   run("cc -g -O0 average.c -o average");
   await says("restart_debug_session", {}, /status 0.\nOutput:\n30/);
 });
@@ -42,22 +66,46 @@ test("lldb-dap: a loop bound in C", async (t) => {
 test("lldb-dap: a panic in Rust, with readable String and Vec", async (t) => {
   const { says, run } = await debugging(t);
   run("rustc -g initials.rs");
-  await says("start_debug_session", { program: "initials" }, /panic at initials.rs:4 in initials::initials/, /letters = "A"/, /names = size=2 \["Ada", "Émile"\]/, /not a char boundary/);
+  await says(
+    "start_debug_session",
+    { program: "initials" },
+    /panic at initials.rs:4 in initials::initials/,
+    /letters = "A"/,
+    /names = size=2 \["Ada", "Émile"\]/,
+    /not a char boundary/,
+  );
   await says("expand_variable", { path: "names[1]" }, /= "Émile"$/);
-  await says("propose_code_fix", fix("initials.rs", 4, "letters.push_str(&name[..1]);", "        letters.extend(name.chars().next());"));
+  await says(
+    "propose_code_fix",
+    fix("initials.rs", 4, "letters.push_str(&name[..1]);", "        letters.extend(name.chars().next());"),
+  );
   assert.equal(run("rustc initials.rs && ./initials"), "AÉ\n");
 });
 
 test("delve: a loop bound in Go", async (t) => {
   const { says } = await debugging(t);
-  await says("trace_values", { configuration: "Stock", path: "stock/main.go", line: 13, watch: ["shelves[i].Name", "total"] }, /Hits: 2/, /\n2 \| "middle" \| 3\n/, /status 0.\nOutput:\n7/);
-  await says("propose_code_fix", fix("stock/main.go", 12, "for i := 0; i < len(shelves)-1; i++ {", "\tfor i := range shelves {"));
+  await says(
+    "trace_values",
+    { configuration: "Stock", path: "stock/main.go", line: 13, watch: ["shelves[i].Name", "total"] },
+    /Hits: 2/,
+    /\n2 \| "middle" \| 3\n/,
+    /status 0.\nOutput:\n7/,
+  );
+  await says(
+    "propose_code_fix",
+    fix("stock/main.go", 12, "for i := 0; i < len(shelves)-1; i++ {", "\tfor i := range shelves {"),
+  );
   await says("restart_debug_session", {}, /Output:\n12/);
 });
 
 test("Node: a race between async tasks", async (t) => {
   const { says } = await debugging(t);
-  await says("trace_values", { configuration: "Wallet", path: "wallet.js", line: 8, watch: ["amount", "balance", "wallet.balance"] }, /\n1 \| 30 \| 100 \| 100\n2 \| 50 \| 100 \| 70\n/, /Output:\n50/);
+  await says(
+    "trace_values",
+    { configuration: "Wallet", path: "wallet.js", line: 8, watch: ["amount", "balance", "wallet.balance"] },
+    /\n1 \| 30 \| 100 \| 100\n2 \| 50 \| 100 \| 70\n/,
+    /Output:\n50/,
+  );
   const changes = [
     { start_line: 6, old_text: "const balance = wallet.balance;", new_text: "" },
     { start_line: 8, old_text: "wallet.balance = balance - amount;", new_text: "  wallet.balance -= amount;" },
@@ -67,9 +115,22 @@ test("Node: a race between async tasks", async (t) => {
 });
 
 const failingTests = {
-  pytest: [{ program: "test_basket.py", test: "test_a_cheap_item" }, /test_basket.py:10 in test_a_cheap_item/, /total = 75/],
-  "node:test": [{ program: "basket.test.js", test: "a cheap item" }, /basket.test.js:8/, /AssertionError/, /total = 75/],
-  "go test": [{ program: "stock/main_test.go", test: "TestOneShelf" }, /failing test at stock.main_test.go:8/, /got = 0/],
+  pytest: [
+    { program: "test_basket.py", test: "test_a_cheap_item" },
+    /test_basket.py:10 in test_a_cheap_item/,
+    /total = 75/,
+  ],
+  "node:test": [
+    { program: "basket.test.js", test: "a cheap item" },
+    /basket.test.js:8/,
+    /AssertionError/,
+    /total = 75/,
+  ],
+  "go test": [
+    { program: "stock/main_test.go", test: "TestOneShelf" },
+    /failing test at stock.main_test.go:8/,
+    /got = 0/,
+  ],
   Rust: [{ program: "initials", test: "an_accented_name" }, /panic at initials.rs:4/, /Called from: initials.rs:16/],
 };
 for (const [runner, [target, ...patterns]] of Object.entries(failingTests)) {
@@ -82,10 +143,14 @@ for (const [runner, [target, ...patterns]] of Object.entries(failingTests)) {
 
 /** The same small program for each debugger: `add` is on line 4, its call in the loop on line 9, and line 8 is no code. */
 const programs = {
-  "loop.py": "import sys, time\n\ndef add(a, b):\n    return a + b\n\ntotal = 0\nfor i in range(40):\n    # Add it.\n    total = add(total, i)\n    last = i\nprint(total)\nwhile sys.argv[1:]:\n    time.sleep(0.01)\n",
-  "loop.js": "//\n\nfunction add(a, b) {\n  return a + b;\n}\nlet total = 0, last;\nfor (let i = 0; i < 40; i++) {\n  // Add it.\n  total = add(total, i);\n  last = i;\n}\nconsole.log(total);\nwhile (process.argv[2]) last = Math.random();\n",
-  "loop.go": 'package main\nimport ("fmt"; "os")\nfunc add(a, b int) int {\n\treturn a + b\n}\nfunc main() { total, last := 0, 0\n\tfor i := 0; i < 40; i++ {\n\t\t// Add it.\n\t\ttotal = add(total, i)\n\t\tlast = i\n\t}\n\tfmt.Println(total)\n\tfor len(os.Args) > 1 { last++ }\n}\n',
-  "loop.c": '#include <stdio.h>\n\nint add(int a, int b) {\n  return a + b;\n}\nint main(int count, char **words) { int total = 0, last = 0;\n  for (int i = 0; i < 40; i++) {\n    // Add it.\n    total = add(total, i);\n    last = i;\n  }\n  printf("%d\\n", total); fflush(stdout);\n  while (count > 1) last++;\n}\n',
+  "loop.py":
+    "import sys, time\n\ndef add(a, b):\n    return a + b\n\ntotal = 0\nfor i in range(40):\n    # Add it.\n    total = add(total, i)\n    last = i\nprint(total)\nwhile sys.argv[1:]:\n    time.sleep(0.01)\n",
+  "loop.js":
+    "//\n\nfunction add(a, b) {\n  return a + b;\n}\nlet total = 0, last;\nfor (let i = 0; i < 40; i++) {\n  // Add it.\n  total = add(total, i);\n  last = i;\n}\nconsole.log(total);\nwhile (process.argv[2]) last = Math.random();\n",
+  "loop.go":
+    'package main\nimport ("fmt"; "os")\nfunc add(a, b int) int {\n\treturn a + b\n}\nfunc main() { total, last := 0, 0\n\tfor i := 0; i < 40; i++ {\n\t\t// Add it.\n\t\ttotal = add(total, i)\n\t\tlast = i\n\t}\n\tfmt.Println(total)\n\tfor len(os.Args) > 1 { last++ }\n}\n',
+  "loop.c":
+    '#include <stdio.h>\n\nint add(int a, int b) {\n  return a + b;\n}\nint main(int count, char **words) { int total = 0, last = 0;\n  for (int i = 0; i < 40; i++) {\n    // Add it.\n    total = add(total, i);\n    last = i;\n  }\n  printf("%d\\n", total); fflush(stdout);\n  while (count > 1) last++;\n}\n',
 };
 const isAlive = (run, mark) => run("ps -eo args").includes(mark);
 
@@ -100,7 +165,7 @@ for (const [path, text] of Object.entries(programs)) {
   test(`${path}: conditions, hit counts and steps`, async (t) => {
     const { says, refuses } = await prepare(t);
     await says("add_breakpoint", { path, line: 9, condition: "i >= 3 and not i == 4", hit_count: 2 });
-    await says("start_debug_session", { program }, /^Hit a breakpoint at loop.\w+:9/, /\n>\* ?9\|/, /\n {2}i = 5\n/);
+    await says("start_debug_session", { program }, /^Hit a breakpoint at loop.\w+:9/, /\n>\* ?9\|/, /\n {2}i = 5$/m);
     await says("step_into", {}, /^Stepped at loop.\w+:[34] in .*add/, /b = 5/, /Called from: loop.\w+:9/);
     await says("expand_variable", { path: "total", frame: 1 }, /^total = 10$/);
     await says("remove_breakpoint", { path, line: 9 });
@@ -109,7 +174,7 @@ for (const [path, text] of Object.entries(programs)) {
     assert.match(report, /total = 15 \(was 10\)/);
 
     await says("add_breakpoint", { path, line: 10, hit_count: 3 });
-    await says("restart_debug_session", {}, /\n {2}i = 2\n/);
+    await says("restart_debug_session", {}, /\n {2}i = 2$/m);
     await says("add_breakpoint", { path, line: 10, condition: "i > 9 and totl > 0" });
     await says("continue_execution", {}, /condition of .* cannot be judged here:.*totl/, /\n {2}i = 3 \(was 2\)/);
     await says("add_breakpoint", { path, line: 10, condition: "i == 99" });
@@ -122,24 +187,34 @@ for (const [path, text] of Object.entries(programs)) {
     const { says } = await prepare(t);
     await says("add_breakpoint", { path, line: 8 });
     await says("start_debug_session", { program }, /The breakpoint at loop.\w+:8 (moved to line [79]|never bound)/);
-    await says("trace_values", { program, path, line: 10, watch: ["i"] }, /Hits: 40\n/, /\n12 \| 11\n\[20 hits left out\]\n33 \| 32\n/, /\n40 \| 39\nExited/);
-    await says("trace_values", { program, args: ["forever"], path, line: 10, watch: ["i"], max_hits: 2 }, /\n2 \| 1\nIt was ended at max_hits.$/);
+    await says(
+      "trace_values",
+      { program, path, line: 10, watch: ["i"] },
+      /Hits: 40\n/,
+      /\n12 \| 11\n\[20 hits left out\]\n33 \| 32\n/,
+      /\n40 \| 39\nExited/,
+    );
+    await says(
+      "trace_values",
+      { program, args: ["forever"], path, line: 10, watch: ["i"], max_hits: 2 },
+      /\n2 \| 1\nIt was ended at max_hits.$/,
+    );
   });
 
   test(`${path}: a time-out means still running, and no debuggee outlives a killed Helve`, async (t) => {
     const { says, refuses, run, pid } = await prepare(t);
     const mark = `forever-${pid}`;
-    await says("start_debug_session", { program, args: [mark], timeout_seconds: 0 }, /^Still running/);
-    while (!(await says("continue_execution", { timeout_seconds: 1 }, /^Still running/)).includes("780")) {
-      if ((await says("pause_execution", {})).includes("total = 780")) break;
-    }
+    let heard = await says("start_debug_session", { program, args: [mark], timeout_seconds: 0 }, /^Still running/);
+    await until(async () =>
+      (heard += await says("continue_execution", { timeout_seconds: 1 }, /^Still running/)).includes("780"),
+    );
     await says("pause_execution", {}, /^Paused at loop.\w+:1[23]/);
     await says("get_debugger_state", {}, /^Paused/);
     await says("continue_execution", { timeout_seconds: 0 }, /^Still running/);
     await refuses("step_over", {}, /is running. Use pause_execution/);
     assert.ok(isAlive(run, mark));
     process.kill(pid, "SIGKILL");
-    while (isAlive(run, mark)) run("sleep 0.1");
+    await until(() => !isAlive(run, mark));
   });
 
   test(`${path}: with --allow commands it runs unasked, in the sandbox`, async (t) => {
@@ -148,7 +223,7 @@ for (const [path, text] of Object.entries(programs)) {
     await says("start_debug_session", { program, args: [`forever-${pid}`] }, /total = 28/);
     if (process.env.HELVE_TEST_BUBBLEWRAP) assert.match(run(`ps -o args --ppid ${pid}`), /bwrap/);
     await says("stop_debug_session", {}, /^Ended/);
-    while (isAlive(run, `forever-${pid}`)) run("sleep 0.1");
+    await until(() => !isAlive(run, `forever-${pid}`));
     assert.deepEqual(asked, []);
   });
 }

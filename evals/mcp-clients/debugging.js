@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -32,10 +33,18 @@ export function bugs(files = {}) {
 
 export async function debugging(t, { files, flags = ["--elicit"], env, answer = "accept" } = {}) {
   const project = bugs(files);
-  const transport = new StdioClientTransport({ command: binary, args: ["mcp", "--stdio", ...flags], cwd: project.root, env: { ...project.env, ...env } });
+  const transport = new StdioClientTransport({
+    command: binary,
+    args: ["mcp", "--stdio", ...flags],
+    cwd: project.root,
+    env: { ...project.env, ...env },
+  });
   const client = new Client({ name: "test", version: "1" }, { capabilities: { elicitation: { form: {} } } });
   const asked = [];
-  client.setRequestHandler("elicitation/create", ({ params }) => asked.push(params.message) && { action: answer, content: {} });
+  client.setRequestHandler(
+    "elicitation/create",
+    ({ params }) => asked.push(params.message) && { action: answer, content: {} },
+  );
   await client.connect(transport);
   t.after(async () => {
     await client.close();
@@ -43,7 +52,7 @@ export async function debugging(t, { files, flags = ["--elicit"], env, answer = 
   });
   const call = async (isError, name, input, ...patterns) => {
     let result = await client.callTool({ name, arguments: input });
-    for (let handle; (handle = /^Still pending.*"(job-\w+)"/s.exec(result.content[0].text)?.[1]); ) {
+    for (let handle; (handle = /^Still pending.*"(job-\w+)"/s.exec(result.content[0].text)?.[1]);) {
       result = await client.callTool({ name: "wait", arguments: { handle } });
     }
     const { text } = result.content[0];
@@ -56,4 +65,14 @@ export async function debugging(t, { files, flags = ["--elicit"], env, answer = 
 }
 
 /** The arguments of `propose_code_fix` for one line. */
-export const fix = (path, start_line, old_text, new_text) => ({ path, changes: [{ start_line, old_text, new_text }], rationale: "The values show it." });
+export const fix = (path, start_line, old_text, new_text) => ({
+  path,
+  changes: [{ start_line, old_text, new_text }],
+  rationale: "The values show it.",
+});
+
+/** The limit only turns a hang into a failure. */
+export async function until(isDone) {
+  for (const deadline = Date.now() + 30_000; !(await isDone()); await setTimeout(50))
+    assert.ok(Date.now() < deadline, `never: ${isDone}`);
+}

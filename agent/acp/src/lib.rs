@@ -26,7 +26,7 @@ use crate::client::Client;
 pub use crate::protocol::extension_schema;
 
 /// When an editor reloads, its last process may hold a conversation and a port for this much longer.
-const HANDOVER_TIME: Duration = Duration::from_secs(3);
+const HANDOVER_TIME: Duration = Duration::from_secs(5);
 
 /// What the command line has decided.
 pub struct Launch {

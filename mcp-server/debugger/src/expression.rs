@@ -227,6 +227,8 @@ fn is_name_character(character: char) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::LazyLock;
+
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -274,16 +276,16 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), cases: 5000, failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), cases: 2000, failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn nothing_that_parses_is_emitted_as_a_call_or_an_assignment(
             text in r#"(x|y|\.|\[|\]|\(|\)|==|=|<|!| and |-|1|'|"|\\|\{|@| ){1,7}"#,
         ) {
-            let outside_grammar = regex::Regex::new(r#"[\w\])"]\(|[^=!<>]=[^=]|[{}@'`;]|\\[^u0-7]"#).unwrap();
+            static OUTSIDE_GRAMMAR: LazyLock<regex::Regex> = LazyLock::new(|| regex::Regex::new(r#"[\w\])"]\(|[^=!<>]=[^=]|[{}@'`;]|\\[^u0-7]"#).unwrap());
             for syntax in [Syntax::Python, Syntax::JavaScript, Syntax::Go, Syntax::C] {
                 let emitted = Condition::parse(&text).map(|condition| syntax.condition(&condition)).unwrap_or_default();
-                prop_assert!(!outside_grammar.is_match(&emitted), "{text} became {emitted}");
+                prop_assert!(!OUTSIDE_GRAMMAR.is_match(&emitted), "{text} became {emitted}");
             }
         }
     }

@@ -146,7 +146,7 @@ impl Launch {
             (Some((name, _)), _) => json!({ "type": name }),
             (_, Syntax::Python) => json!({ "type": "debugpy", "console": "internalConsole" }),
             (_, Syntax::JavaScript) => {
-                json!({ "type": "node", "outputCapture": "std", "skipFiles": ["<node_internals>/**"] })
+                json!({ "type": "node", "outputCapture": "std" })
             }
             (_, Syntax::Go) => go_package(&file),
             _ if is_folder && program.list()?.iter().any(|entry| Syntax::of(Path::new(&entry.name)) == Syntax::Go) => {
@@ -206,6 +206,10 @@ impl Launch {
             }
         };
         self.configuration[field] = json!(self.list(field).map(str::to_owned).chain(words).collect::<Vec<_>>());
+        // js-debug would pass over a failed assertion, since Node's own code throws it.
+        if kind == Kind::Node {
+            self.configuration["skipFiles"] = json!([]);
+        }
         self.name = format!("{} ({test})", self.name);
         Ok(())
     }

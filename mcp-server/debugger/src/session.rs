@@ -16,10 +16,12 @@ use tokio::sync::{OnceCell, watch};
 
 use crate::adapter::Process;
 use crate::breakpoints::Breakpoints;
+use crate::expression::Syntax;
 use crate::link::{Events, Link, LinkError, ask, items};
 use crate::values::Variable;
 
 const OUTPUT_BYTES: usize = 1500;
+const MAX_STEPS_IN_LINE: u32 = 8;
 const FAREWELL_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
@@ -78,8 +80,16 @@ pub(crate) struct Session {
     state: watch::Sender<State>,
     is_initialized: watch::Sender<bool>,
     is_stepping: AtomicBool,
+    leaving: Mutex<Option<Leaving>>,
     output: Mutex<Clipped>,
     process: Mutex<Option<Process>>,
+}
+
+/// JavaScript steps by statement, so it can take several steps to leave a line.
+struct Leaving {
+    line: usize,
+    depth: usize,
+    steps_left: u32,
 }
 
 pub(crate) struct Backend {
@@ -106,6 +116,7 @@ impl Session {
             state: watch::Sender::new(State::Running),
             is_initialized: watch::Sender::new(false),
             is_stepping: false.into(),
+            leaving: Mutex::default(),
             output: Clipped::keeping(OUTPUT_BYTES).into(),
             process: backend.process.into(),
         });
@@ -160,6 +171,9 @@ impl Session {
             return Ok(());
         }
         self.is_stepping.store(command != "continue", Ordering::Relaxed);
+        let top = stop.frames.first().filter(|top| command == "next" && Syntax::of(&top.file) == Syntax::JavaScript);
+        *self.leaving.lock() =
+            top.map(|top| Leaving { line: top.line, depth: stop.frames.len(), steps_left: MAX_STEPS_IN_LINE });
         match ask(&*self.link, command, json!({ "threadId": stop.event["threadId"] })).await {
             Err(refusal @ LinkError::Refused(_))
                 if self.change_state(|state| matches!(state, State::Running), State::Stopped(stop)) =>

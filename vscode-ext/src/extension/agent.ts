@@ -5,7 +5,12 @@ import { mkdir } from "node:fs/promises";
 import * as acp from "@agentclientprotocol/sdk";
 import * as vscode from "vscode";
 
-import type { AgentNotifications, AgentRequests, EditorNotifications, EditorRequests } from "../shared/protocol.generated";
+import type {
+  AgentNotifications,
+  AgentRequests,
+  EditorNotifications,
+  EditorRequests,
+} from "../shared/protocol.generated";
 import { type Connection, type Handlers, connect } from "./connection";
 import type { Keys } from "./keys";
 import type { Panel } from "./panel";
@@ -65,6 +70,7 @@ export class Agent {
 
   /** For the standard methods. */
   async standard(): Promise<Connection["agent"]> {
+    if (this.isClosing) throw new Error("This window has been closed.");
     this.running ??= this.start();
     return (await this.running).agent;
   }
@@ -86,6 +92,7 @@ export class Agent {
   }
 
   restart(crash?: string): void {
+    this.isClosing = false;
     this.panel.setState({ outage: null });
     this.running = this.start(this.running);
     // Its failure is an exit, which is reported as one.

@@ -10,6 +10,7 @@ import { Buffers } from "./buffers";
 import { Chat } from "./chat";
 import { DebugBridge } from "./debug/bridge";
 import { currentSelection, isSavedForFixing, registerQuickFix, requestToFixAtCursor } from "./editor-actions";
+import { handOverWhenReplaced } from "./handover";
 import { Keys } from "./keys";
 import { Mcp } from "./mcp";
 import { Memory } from "./memory";
@@ -91,6 +92,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     ...[texts, approvals, mcp, new DebugBridge(agent, panel)].map((part) => part.register()),
     panel.register(api),
+    handOverWhenReplaced(agent, memory),
     registerQuickFix(),
     vscode.window.registerTreeDataProvider("helve.activity", new Activity(agent, approvals)),
     ...Object.entries(commands).map(([name, run]) =>

@@ -1,7 +1,7 @@
 // What is remembered of a workspace. It is a file, since the editor's own state loses its last seconds to a reload.
 
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import type { Message } from "../shared/channel";
@@ -16,6 +16,7 @@ export interface EditedProposal {
 interface Remembered {
   openChat?: string;
   mcpPorts?: Ports;
+  newestWindow?: string;
   /** What the user has written that a reload would otherwise lose. */
   queued?: Message[];
   editedProposals?: EditedProposal[];
@@ -41,6 +42,17 @@ export class Memory {
       renameSync(staged, this.file);
     } catch {
       // The chat is in History all the same, and a changed port is announced.
+    }
+  }
+
+  /** Returns what ends the watching. */
+  watch(onChange: () => void): () => void {
+    try {
+      const watcher = watch(this.folder, { persistent: false }, onChange).on("error", () => undefined);
+      return () => watcher.close();
+    } catch {
+      // There is no folder if there is nothing to remember.
+      return () => undefined;
     }
   }
 

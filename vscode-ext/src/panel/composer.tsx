@@ -144,8 +144,14 @@ export function Composer({ state: { isBusy, queue }, question: asked, tokens, is
         </div>
       </div>
       <div class="foot quiet">
-        <button class="debug-it" title="Describe a bug, and Helve runs the program in the debugger to find it" disabled={!!question} onClick={debug}>
-          <Icon name="debug-alt" />Debug it
+        <button
+          class="debug-it"
+          title="Describe a bug, and Helve runs the program in the debugger to find it"
+          disabled={!!question}
+          onClick={debug}
+        >
+          <Icon name="debug-alt" />
+          Debug it
         </button>
         {tokens > 0 && (
           <span class="tokens" title={`${tokens.toLocaleString("en")} new tokens in this chat`}>

@@ -22,5 +22,6 @@ mod skills;
 mod support;
 mod terminal;
 mod tls;
+mod tool_groups;
 mod tools;
 mod undo;

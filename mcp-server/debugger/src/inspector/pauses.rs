@@ -20,19 +20,26 @@ impl Inspector {
     /// It pauses on every exception, since a test runner catches a failed assertion, and the module loader whatever
     /// an ES module's top level throws. That is known only once the frames are gone, so the latest are remembered.
     pub(super) async fn take_pause(self, params: Value) {
-        let is_exception = matches!(text(&params["reason"]), "exception" | "promiseRejection");
-        let thrown =
-            params["data"]["description"].as_str().map_or_else(|| params["data"]["value"].to_string(), str::to_owned);
-        let exception = is_exception.then(|| thrown.split("\n    at ").next().unwrap_or_default().to_owned());
         let frames = items(&params["callFrames"]).to_vec();
+        let is_crash = params["callFrames"][0]["functionName"] == "helveSeesCrash";
+        let is_exception = is_crash || matches!(text(&params["reason"]), "exception" | "promiseRejection");
+        let mut thrown = params["data"].clone();
+        if is_crash {
+            let wanted = json!({ "callFrameId": params["callFrames"][0]["callFrameId"], "expression": "error" });
+            thrown = self.post("Debugger.evaluateOnCallFrame", &wanted).await.unwrap_or_default()["result"].clone();
+        }
+        let described = thrown["description"].as_str().map_or_else(|| thrown["value"].to_string(), str::to_owned);
+        let exception = is_exception.then(|| described.split("\n    at ").next().unwrap_or_default().to_owned());
         let own = frames.iter().position(|frame| self.is_own(frame));
-        let has_reached_loader =
-            frames.first().is_some_and(|top| self.url_of(top).starts_with("node:internal/modules/esm/"));
         self.0.known.lock().pause = Pause { frames, exception, ..Pause::default() };
 
-        let is_fatal =
-            params["data"]["uncaught"] == true || text(&params["data"]["className"]).ends_with("AssertionError");
+        let is_fatal = thrown["uncaught"] == true || text(&thrown["className"]).ends_with("AssertionError");
         let counts = match own {
+            _ if is_crash => {
+                let known = &mut *self.0.known.lock();
+                let same = known.caught.take_if(|caught| caught.exception == known.pause.exception);
+                same.map(|caught| known.pause = caught).is_some()
+            }
             _ if !is_exception => true,
             Some(_) if is_fatal => true,
             Some(index) => {
@@ -41,13 +48,7 @@ impl Inspector {
                 known.caught = Some(Pause { remembered: Some(variables), ..std::mem::take(&mut known.pause) });
                 false
             }
-            None => {
-                let known = &mut *self.0.known.lock();
-                let same = known
-                    .caught
-                    .take_if(|caught| (has_reached_loader || is_fatal) && caught.exception == known.pause.exception);
-                same.map(|caught| known.pause = caught).is_some()
-            }
+            None => false,
         };
         if counts {
             let expected = self.0.known.lock().expected;
@@ -59,7 +60,7 @@ impl Inspector {
             self.emit("stopped", json!({ "reason": reason, "threadId": 1 }));
         } else {
             // A step must go on as a step.
-            let is_stepping = self.0.known.lock().expected == "step";
+            let is_stepping = !is_crash && self.0.known.lock().expected == "step";
             let _ = self.post(if is_stepping { "Debugger.stepOver" } else { "Debugger.resume" }, &json!({})).await;
         }
     }

@@ -13,7 +13,7 @@ const [REQUESTS, REPLIES] = [3, 4];
 /** @param {number} fd @param {object} message */
 function send(fd, message) {
   const bytes = Buffer.from(`${JSON.stringify(message)}\n`);
-  for (let sent = 0; sent < bytes.length; ) sent += writeSync(fd, bytes, sent);
+  for (let sent = 0; sent < bytes.length;) sent += writeSync(fd, bytes, sent);
 }
 
 function launch() {
@@ -25,6 +25,11 @@ function launch() {
 function holdProgram() {
   // Or each process that the program forks would load this too.
   process.execArgv.splice(0, 2);
+  // Tells Helve that an exception which seemed to be caught is ending the program.
+  process.on("uncaughtExceptionMonitor", function helveSeesCrash(error) {
+    debugger; // eslint-disable-line no-debugger
+    return error;
+  });
   const helveGate = new Int32Array(new SharedArrayBuffer(4));
   new Worker(__filename, { workerData: { helveGate }, execArgv: [] }).unref();
   Atomics.wait(helveGate, 0, 0);
@@ -39,7 +44,8 @@ function relay(gate) {
   requests.on("close", () => process.kill(process.pid, "SIGKILL"));
   requests.on("line", (line) => {
     const { id, method, params } = JSON.parse(line);
-    if (method !== "Helve.run") return session.post(method, params, (error, result) => send(REPLIES, { id, result, error: error?.message }));
+    if (method !== "Helve.run")
+      return session.post(method, params, (error, result) => send(REPLIES, { id, result, error: error?.message }));
     send(REPLIES, { id, result: {} });
     Atomics.store(gate, 0, 1);
     Atomics.notify(gate, 0);

@@ -7,13 +7,15 @@ use std::sync::atomic::Ordering;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use super::{FAREWELL_TIME, Frame, Home, Session, State, Stop};
+use super::{FAREWELL_TIME, Frame, Home, Leaving, Session, State, Stop};
 use crate::link::{Event, Events, LinkError, ask, items, line_number, text};
 use crate::report::one_line;
 use crate::trace::Trace;
 use crate::values::Reader;
 
 const MAX_FRAMES: usize = 200;
+const MAX_THREADS: usize = 32;
+const NODES_CHATTER: [&str; 2] = ["Debugger attached.\n", "Waiting for the debugger to disconnect...\n"];
 const DEPENDENCIES: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "vendor"];
 
 enum Verdict {
@@ -62,6 +64,7 @@ impl Session {
 
     fn take_output_event(&self, body: &Value) {
         let mut output = text(&body["output"]).replace("\r\n", "\n");
+        output = NODES_CHATTER.iter().fold(output, |output, line| output.replace(line, ""));
         if let Some(trace) = &mut self.breakpoints.lock().trace {
             output = trace.take_rows(&output);
         }
@@ -81,15 +84,36 @@ impl Session {
         }
     }
 
-    async fn take_stop(&self, event: Value) {
-        // With several threads, one stop comes as several events.
-        if !matches!(self.state(), State::Running) || event["preserveFocusHint"] == true {
+    async fn take_stop(&self, mut event: Value) {
+        // With several threads, one stop comes as several events. debugpy marks a pause in the same way as the extra ones.
+        let is_extra = event["preserveFocusHint"] == true && event["reason"] != "pause";
+        if is_extra || !matches!(self.state(), State::Running) {
             return;
         }
-        let wanted = json!({ "threadId": event["threadId"], "startFrame": 0, "levels": MAX_FRAMES });
-        let stack = ask(&*self.link, "stackTrace", wanted).await.unwrap_or_default();
-        let frames: Vec<Frame> =
-            items(&stack["stackFrames"]).iter().take(MAX_FRAMES).map(|frame| self.frame(frame)).collect();
+        // To LLDB, a pause is a signal like any other.
+        if event["description"] == "signal SIGSTOP" {
+            event["reason"] = "pause".into();
+        }
+        let mut frames = self.frames_of(&event["threadId"]).await;
+        if event["reason"] == "pause"
+            && !frames.iter().any(|frame| frame.is_users)
+            && let Some(found) = self.thread_in_users_code().await
+        {
+            (event["threadId"], frames) = found;
+        }
+        let is_unfinished = |leaving: &Leaving| {
+            event["reason"] == "step"
+                && leaving.steps_left > 0
+                && leaving.depth == frames.len()
+                && frames[0].line == leaving.line
+        };
+        let unfinished = self.leaving.lock().take().filter(is_unfinished);
+        if let Some(leaving) = unfinished {
+            *self.leaving.lock() = Some(Leaving { steps_left: leaving.steps_left - 1, ..leaving });
+            if ask(&*self.link, "next", json!({ "threadId": event["threadId"] })).await.is_ok() {
+                return;
+            }
+        }
         let verdict = match frames.first() {
             // To Python, sys.exit is an exception.
             _ if text(&event["text"]).starts_with("SystemExit") => Verdict::GoOn,
@@ -109,6 +133,24 @@ impl Session {
         };
         let stop = Stop { event, frames, complaint, was_reported: false.into(), locals: OnceCell::new() };
         self.change_state(|state| matches!(state, State::Running), State::Stopped(Arc::new(stop)));
+    }
+
+    async fn frames_of(&self, thread: &Value) -> Vec<Frame> {
+        let wanted = json!({ "threadId": thread, "startFrame": 0, "levels": MAX_FRAMES });
+        let stack = ask(&*self.link, "stackTrace", wanted).await.unwrap_or_default();
+        items(&stack["stackFrames"]).iter().take(MAX_FRAMES).map(|frame| self.frame(frame)).collect()
+    }
+
+    /// A pause lands on whichever thread was running, often one of the runtime's own.
+    async fn thread_in_users_code(&self) -> Option<(Value, Vec<Frame>)> {
+        let threads = ask(&*self.link, "threads", json!({})).await.ok()?;
+        for thread in items(&threads["threads"]).iter().take(MAX_THREADS) {
+            let frames = self.frames_of(&thread["id"]).await;
+            if frames.iter().any(|frame| frame.is_users) {
+                return Some((thread["id"].clone(), frames));
+            }
+        }
+        None
     }
 
     async fn judge(&self, top: &Frame, is_at_breakpoint: bool) -> Verdict {
@@ -167,7 +209,7 @@ impl Session {
             .filter(|given| Path::new(given).is_absolute())
             .and_then(|given| self.workspace.resolve(given).ok());
         let is_dependency = |folder: &std::ffi::OsStr| DEPENDENCIES.iter().any(|name| folder == *name);
-        let name = text(&described["name"]).trim_end_matches(" (Current frame)");
+        let name = text(&described["name"]).trim_end_matches(" (Current frame)").trim_start_matches("global.");
         // Rust's symbols end in a hash.
         let function =
             name.rsplit_once("::h").filter(|(_, hash)| hash.len() == 16).map_or(name, |(function, _)| function);

@@ -22,7 +22,11 @@ interface Own {
 }
 
 export class OwnBreakpoints {
-  private readonly answered = new vscode.EventEmitter<{ session: vscode.DebugSession; file: string; sent: WantedBreakpoint[] }>();
+  private readonly answered = new vscode.EventEmitter<{
+    session: vscode.DebugSession;
+    file: string;
+    sent: WantedBreakpoint[];
+  }>();
   private own: Own[] = [];
   private inFunctions: vscode.Breakpoint[] = [];
   private made = 0;
@@ -30,7 +34,10 @@ export class OwnBreakpoints {
   constructor(private readonly emit: Emit) {}
 
   /** With a `live` session, it returns once that has them, so that the program can safely be resumed. */
-  async set({ source, breakpoints = [] }: SetBreakpoints, live?: vscode.DebugSession): Promise<{ breakpoints: Binding[] }> {
+  async set(
+    { source, breakpoints = [] }: SetBreakpoints,
+    live?: vscode.DebugSession,
+  ): Promise<{ breakpoints: Binding[] }> {
     const file = source.path ?? "";
     const isSame = (one: WantedBreakpoint, other: WantedBreakpoint): boolean => keyOf(one) === keyOf(other);
     const isThere = ({ placed }: Own): boolean => vscode.debug.breakpoints.some(({ id }) => id === placed?.id);
@@ -38,7 +45,9 @@ export class OwnBreakpoints {
     const kept = earlier.filter((own) => isThere(own) && breakpoints.some((wanted) => isSame(wanted, own.wanted)));
     const gone = earlier.filter((own) => isThere(own) && !kept.includes(own));
     vscode.debug.removeBreakpoints(gone.flatMap(({ placed }) => placed ?? []));
-    const now = breakpoints.map((wanted) => kept.find((own) => isSame(own.wanted, wanted)) ?? this.place(file, wanted, earlier));
+    const now = breakpoints.map(
+      (wanted) => kept.find((own) => isSame(own.wanted, wanted)) ?? this.place(file, wanted, earlier),
+    );
     this.own = [...this.own.filter((own) => own.file !== file), ...now];
 
     const added = now.filter((own) => own.placed && !kept.includes(own));
@@ -69,7 +78,11 @@ export class OwnBreakpoints {
     for (const own of this.own) own.binding = { verified: false };
   }
 
-  takeResponse(session: vscode.DebugSession, { source, breakpoints: sent = [] }: SetBreakpoints, bindings: Binding[]): void {
+  takeResponse(
+    session: vscode.DebugSession,
+    { source, breakpoints: sent = [] }: SetBreakpoints,
+    bindings: Binding[],
+  ): void {
     const file = realPath(source.path ?? "");
     for (const own of this.own.filter((own) => own.file === file)) {
       const binding = bindings[sent.findIndex(({ line }) => line === own.wanted.line)];
@@ -91,7 +104,10 @@ export class OwnBreakpoints {
   }
 
   private place(file: string, wanted: WantedBreakpoint, earlier: Own[]): Own {
-    const location = new vscode.Location(editorUri(file) ?? vscode.Uri.file(file), new vscode.Position(wanted.line - 1, 0));
+    const location = new vscode.Location(
+      editorUri(file) ?? vscode.Uri.file(file),
+      new vscode.Position(wanted.line - 1, 0),
+    );
     const isPersons = (other: vscode.Breakpoint): boolean =>
       other instanceof vscode.SourceBreakpoint &&
       earlier.every(({ placed }) => placed?.id !== other.id) &&

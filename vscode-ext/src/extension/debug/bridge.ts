@@ -51,7 +51,9 @@ export class DebugBridge {
   register(): vscode.Disposable {
     return vscode.Disposable.from(
       this,
-      vscode.debug.registerDebugAdapterTrackerFactory("*", { createDebugAdapterTracker: (session) => this.track(session) }),
+      vscode.debug.registerDebugAdapterTrackerFactory("*", {
+        createDebugAdapterTracker: (session) => this.track(session),
+      }),
       vscode.debug.onDidTerminateDebugSession(({ id }) => {
         if (this.followed?.root.id === id) {
           this.emit("terminated");
@@ -82,14 +84,16 @@ export class DebugBridge {
         return this.breakpoints.set(given as SetBreakpoints, run?.target);
       case "disconnect":
         this.letGo();
-        return (given as { terminateDebuggee: boolean }).terminateDebuggee && run && vscode.debug.stopDebugging(run.root);
+        return (
+          (given as { terminateDebuggee: boolean }).terminateDebuggee && run && vscode.debug.stopDebugging(run.root)
+        );
     }
     if (!run) throw new Error("The debug session has ended.");
     const resumes = Number([...RESUMING, "pause"].includes(command));
     if (resumes) run.isDriven = true;
     this.ownResumes += resumes;
     try {
-      return (await run.target.customRequest(command, given)) as unknown;
+      return await run.request(command, given);
     } finally {
       this.ownResumes -= resumes;
     }
@@ -135,7 +139,8 @@ export class DebugBridge {
     return {
       onWillReceiveMessage: ({ seq, command = "", arguments: given }: DebugMessage) => {
         if (command === "setBreakpoints") breakpointRequests.set(seq, given as SetBreakpoints);
-        if (command === "setExceptionBreakpoints" && launch?.exceptions) addFilters(given as Exceptions, launch.exceptions);
+        if (command === "setExceptionBreakpoints" && launch?.exceptions)
+          addFilters(given as Exceptions, launch.exceptions);
         if (!RESUMING.includes(command)) return;
         [run.stop, run.isDriven] = [undefined, this.ownResumes > 0];
         if (run === this.followed) this.emit("continued");
@@ -144,8 +149,13 @@ export class DebugBridge {
         const request = breakpointRequests.get(request_seq);
         breakpointRequests.delete(request_seq);
         if (event === "stopped") return this.takeStop(run, session, body as Stopped);
-        if (run !== this.followed) return void (event === "output" && run.keepOutput(body));
-        if (request) this.breakpoints.takeResponse(session, request, (body as { breakpoints?: Binding[] } | undefined)?.breakpoints ?? []);
+        if (run !== this.followed) return event === "output" ? run.keepOutput(body) : undefined;
+        if (request)
+          this.breakpoints.takeResponse(
+            session,
+            request,
+            (body as { breakpoints?: Binding[] } | undefined)?.breakpoints ?? [],
+          );
         if (event === "breakpoint") this.breakpoints.takeEvent(session, (body as { breakpoint: Binding }).breakpoint);
         if (event === "output" || event === "exited") this.emit(event, body);
       },
@@ -154,7 +164,7 @@ export class DebugBridge {
 
   /** By default a stop moves the focus into the source file, and keys meant for the chat would go there. */
   private takeStop(run: Run, session: vscode.DebugSession, event: Stopped): void {
-    if (event.preserveFocusHint) return;
+    if (event.preserveFocusHint && run.stop) return;
     [run.stop, run.target] = [{ ...event }, session];
     if (run === this.followed) this.emit("stopped", run.stop);
     if (!run.isDriven && !this.panel.hasFocus) return;
@@ -173,6 +183,8 @@ function addFilters(request: Exceptions, { filters, filterOptions = [] }: Except
 }
 
 function installedDebuggers(): string[] {
-  const manifests = vscode.extensions.all.map(({ packageJSON }) => packageJSON as { contributes?: { debuggers?: { type: string }[] } });
+  const manifests = vscode.extensions.all.map(
+    ({ packageJSON }) => packageJSON as { contributes?: { debuggers?: { type: string }[] } },
+  );
   return manifests.flatMap(({ contributes }) => contributes?.debuggers ?? []).map(({ type }) => type);
 }

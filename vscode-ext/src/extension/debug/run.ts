@@ -9,6 +9,10 @@ const KEPT_OUTPUTS = 50;
 /** A stop that Helve passes over at once is not worth showing. */
 const LINGER_MS = 150;
 
+interface Stack {
+  stackFrames: { line: number; source?: { path?: string } }[];
+}
+
 export class Run {
   /** The session that stopped last, or else the newest. Its parent would answer no request. */
   target: vscode.DebugSession;
@@ -22,24 +26,39 @@ export class Run {
     this.target = root;
   }
 
+  async request(command: string, given: unknown): Promise<unknown> {
+    const body = (await this.target.customRequest(command, given)) as Partial<Stack> | undefined;
+    // In a remote window, paths come back as the window knows them.
+    for (const { source } of body?.stackFrames ?? []) {
+      if (source?.path?.startsWith("vscode-remote:"))
+        source.path = vscode.Uri.file(vscode.Uri.parse(source.path).path).fsPath;
+    }
+    return body;
+  }
+
   keepOutput(body: unknown): void {
     if (this.outputs.push(body) > KEPT_OUTPUTS) this.outputs.shift();
   }
 
   /** In place of the editor's own way, which takes the focus. */
   showStop(column: () => vscode.ViewColumn): void {
-    const { stop, target } = this;
+    const { stop } = this;
     const show = async (): Promise<void> => {
       if (this.stop !== stop) return;
-      const { stackFrames } = (await target.customRequest("stackTrace", { threadId: stop?.threadId, levels: 50 })) as {
-        stackFrames: { line: number; source?: { path?: string } }[];
-      };
-      const places = stackFrames.map(({ line, source }) => ({ line, uri: source?.path ? editorUri(realPath(source.path)) : undefined }));
+      const { stackFrames } = (await this.request("stackTrace", { threadId: stop?.threadId, levels: 50 })) as Stack;
+      const places = stackFrames.map(({ line, source }) => ({
+        line,
+        uri: source?.path ? editorUri(realPath(source.path)) : undefined,
+      }));
       const { uri, line = 1 } = places.find(({ uri }) => uri?.path.includes("/node_modules/") === false) ?? {};
       if (!uri) return;
       const shown = vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === uri.toString());
-      const editor = shown ?? (await vscode.window.showTextDocument(uri, { preserveFocus: true, viewColumn: column() }));
-      editor.revealRange(new vscode.Range(line - 1, 0, line - 1, 0), vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+      const editor =
+        shown ?? (await vscode.window.showTextDocument(uri, { preserveFocus: true, viewColumn: column() }));
+      editor.revealRange(
+        new vscode.Range(line - 1, 0, line - 1, 0),
+        vscode.TextEditorRevealType.InCenterIfOutsideViewport,
+      );
     };
     // The program may have gone on or ended meanwhile.
     setTimeout(() => void show().catch(() => undefined), LINGER_MS);
