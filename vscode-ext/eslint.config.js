@@ -20,7 +20,7 @@ export default defineConfig(
     },
   },
   {
-    files: ["src/{panel,shared}/**"],
+    files: ["src/{panel,common}/**"],
     rules: {
       "no-restricted-imports": ["error", { paths: ["vscode"], patterns: ["**/extension/*"] }],
       "no-restricted-syntax": [

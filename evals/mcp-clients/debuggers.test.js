@@ -227,3 +227,69 @@ for (const [path, text] of Object.entries(programs)) {
     assert.deepEqual(asked, []);
   });
 }
+
+test("threads that reach a line together are all counted", async (t) => {
+  const go = `package main
+import "sync"
+func main() {
+\tvar all sync.WaitGroup
+\tfor n := 0; n < 4; n++ { all.Add(1); go func() {
+\t\tfor i := 0; i < 10; i++ {
+\t\t\tprintln(i)
+\t\t}
+\t\tall.Done() }() }
+\tall.Wait()
+}`;
+  const c = `#include <pthread.h>
+void *work(void *none) {
+  for (int i = 0, sum = 0; i < 10; i++)
+    sum += i;
+}
+int main(void) {
+  pthread_t all[4];
+  for (int n = 0; n < 4; n++) pthread_create(all + n, 0, work, 0);
+  for (int n = 0; n < 4; n++) pthread_join(all[n], 0);
+}`;
+  const { says, run } = await debugging(t, { files: { "many.go": go, "many.c": c } });
+  run("cc -g -pthread many.c -o many");
+  await says("trace_values", { path: "many.go", line: 7, watch: ["i"] }, /Hits: 40\n/);
+  await says("trace_values", { program: "many", path: "many.c", line: 4, watch: ["i"] }, /Hits: 40\n/);
+});
+
+test("lldb-dap: a condition compares texts and indexes a Vec, and a macro's line counts once", async (t) => {
+  const text =
+    'fn main() {\n    let sizes = vec![4, 5, 6];\n    for (i, name) in ["cup", "tea", "tea"].map(String::from).iter().enumerate() {\n        println!("{} {name}", sizes[i]);\n    }\n}\n';
+  const { says, run } = await debugging(t, { files: { "shop.rs": text } });
+  run("rustc -g shop.rs");
+  await says(
+    "trace_values",
+    { program: "shop", path: "shop.rs", line: 4, watch: ["sizes[i]"] },
+    /Hits: 3\n/,
+    /\n3 \| 6\n/,
+  );
+  await says("add_breakpoint", { path: "shop.rs", line: 4, condition: 'name == "tea" and sizes[i] > 5' });
+  await says("restart_debug_session", {}, /^Hit a breakpoint/, /i = 2$/m);
+});
+
+test("a hit count holds when another breakpoint in the file changes", async (t) => {
+  const { says } = await debugging(t, { files: { "loop.py": programs["loop.py"] } });
+  await says("add_breakpoint", { path: "loop.py", line: 9, hit_count: 5 });
+  await says("add_breakpoint", { path: "loop.py", line: 10, condition: "i > 50" });
+  await says("start_debug_session", { program: "loop.py" }, /i = 4$/m);
+  await says("remove_breakpoint", { path: "loop.py", line: 10 });
+  await says("continue_execution", {}, /i = 5 \(was 4\)/);
+});
+
+test("Node: a step passes over a function that catches, and a test's name is taken whole", async (t) => {
+  const files = {
+    "safe.js":
+      "function safe() {\n  try { JSON.parse('{'); } catch {\n    return 1;\n  }\n}\nconst a = safe();\nconsole.log(a);\n",
+    "two.test.js":
+      "const { test } = require('node:test');\ntest('add more', () => require('node:assert').fail());\ntest('add', () => {});\n",
+  };
+  const { says } = await debugging(t, { files });
+  await says("add_breakpoint", { path: "safe.js", line: 6 });
+  await says("start_debug_session", { program: "safe.js" });
+  await says("step_over", {}, /^Stepped at safe.js:7/);
+  await says("start_debug_session", { program: "two.test.js", test: "add" }, /^Exited with status 0/);
+});

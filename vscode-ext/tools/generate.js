@@ -54,7 +54,7 @@ function manifest() {
 
 const files = {
   "package.json": manifest(),
-  "src/shared/protocol.generated.ts": await compile(readJson("../schemas/acp.json"), "Protocol", {
+  "src/common/protocol.generated.ts": await compile(readJson("../schemas/acp.json"), "Protocol", {
     bannerComment: "// Generated from schemas/acp.json by scripts/generate.",
     additionalProperties: false,
     style: { printWidth: 120 },

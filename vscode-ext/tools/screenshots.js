@@ -81,6 +81,7 @@ try {
   answer.release();
   await window.answered("passes");
   await window.useTheme("Light Modern", "light");
+  await page.setViewportSize({ width: 1400, height: 740 });
   await window.setPanelWidth(280);
   await shoot("narrow-light", page.locator(".part.sidebar"));
   await window.useTheme("Dark High Contrast", "high-contrast");

@@ -38,7 +38,8 @@ impl Selection {
         let size = model.context_size();
         if size.is_assumed && !self.has_context_meter {
             notify(format!(
-                "The context size of {} is not known, so {} tokens are assumed. Set it with --context-size or `contextSizes`.",
+                "The context size of {} is not known, so {} tokens are assumed. Set it with \
+                 --context-size or `contextSizes`.",
                 model.name(),
                 size.tokens
             ));

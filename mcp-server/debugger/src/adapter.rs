@@ -77,7 +77,7 @@ pub(crate) async fn run(
     let launched = async { link.send("launch", recipe.arguments.clone()).await.map_err(LinkError::Refused) };
     let configured = async {
         session.until_initialized().await;
-        session.breakpoints.send_all(link, session.counts_hits()).await?;
+        session.breakpoints.send_all(link).await?;
         let (exceptions, functions) = launch.stops();
         if !functions.is_empty() {
             let breakpoints: Vec<Value> = functions.iter().map(|name| json!({ "name": name })).collect();

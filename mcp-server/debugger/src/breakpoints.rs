@@ -52,19 +52,19 @@ impl Breakpoint {
         self.bound_line() == line && self.path.absolute() == file
     }
 
-    /// Adapters disagree on how a count and a condition combine, so with both it is Helve that counts.
-    pub(crate) fn own_hit_count(&self, debugger_counts: bool) -> Option<u32> {
-        self.hit_count.filter(|_| self.condition.is_some() || !debugger_counts)
+    /// LLDB would compare a text's address, and cannot index a `Vec`, so such a condition is judged here at each hit.
+    pub(crate) fn is_judged_here(&self) -> bool {
+        let is_beyond_lldb = |(_, condition): &(String, Condition)| !condition.is_of_plain_numbers();
+        Syntax::of(self.path.relative()) == Syntax::C && self.condition.as_ref().is_some_and(is_beyond_lldb)
     }
 
-    fn as_sent(&self, debugger_counts: bool) -> Value {
-        let (mut sent, syntax) = (json!({ "line": self.line }), Syntax::of(self.path.relative()));
-        if let Some((_, condition)) = self.condition.as_ref().filter(|_| !self.run.is_on_trial) {
-            sent["condition"] = syntax.condition(condition).into();
-        }
-        if let Some(count) = self.hit_count.filter(|_| self.own_hit_count(debugger_counts).is_none()) {
-            // LLDB takes only a number, and means the same by it.
-            sent["hitCondition"] = format!("{}{count}", if syntax == Syntax::C { "" } else { ">= " }).into();
+    /// Without its hit count: adapters start counting anew whenever a breakpoint in the same file changes.
+    fn as_sent(&self) -> Value {
+        let mut sent = json!({ "line": self.line });
+        if let Some((_, condition)) =
+            self.condition.as_ref().filter(|_| !self.run.is_on_trial && !self.is_judged_here())
+        {
+            sent["condition"] = Syntax::of(self.path.relative()).condition(condition).into();
         }
         sent
     }
@@ -142,29 +142,26 @@ impl Breakpoints {
         }
     }
 
-    pub(crate) async fn send_all(&self, link: &dyn Link, debugger_counts: bool) -> Result<(), LinkError> {
+    pub(crate) async fn send_all(&self, link: &dyn Link) -> Result<(), LinkError> {
         let files: BTreeSet<PathBuf> = {
             let mut table = self.lock();
             let earlier = std::mem::take(&mut table.files);
             table.active().map(|point| point.path.absolute()).chain(earlier).collect()
         };
         for file in files {
-            self.send(link, &file, debugger_counts).await?;
+            self.send(link, &file).await?;
         }
         Ok(())
     }
 
     /// The protocol replaces all of a file's breakpoints at once.
-    pub(crate) async fn send(&self, link: &dyn Link, file: &Path, debugger_counts: bool) -> Result<(), LinkError> {
+    pub(crate) async fn send(&self, link: &dyn Link, file: &Path) -> Result<(), LinkError> {
         let sent: Vec<Value> = {
             let mut table = self.lock();
             table.early_answers.clear();
             let log_message = table.trace.as_ref().and_then(Trace::log_message);
-            let mut sent: Vec<_> = table
-                .active()
-                .filter(|point| point.path.absolute() == file)
-                .map(|point| point.as_sent(debugger_counts))
-                .collect();
+            let mut sent: Vec<_> =
+                table.active().filter(|point| point.path.absolute() == file).map(|point| point.as_sent()).collect();
             if let Some(first) = sent.first_mut() {
                 if let Some(message) = log_message {
                     first["logMessage"] = message.into();

@@ -69,7 +69,7 @@ impl Debugger {
         self.breakpoints.reset(false);
         let session = Session::follow(name, backend, &self.breakpoints, call.workspace());
         *self.latest.lock() = Some(Arc::clone(&session));
-        let _ = self.breakpoints.send_all(&**editor, true).await;
+        let _ = self.breakpoints.send_all(&**editor).await;
         if joined["isStopped"] == true {
             let _ = tokio::time::timeout(START_TIME / 6, session.until_not_running()).await;
         }
@@ -89,7 +89,7 @@ impl Debugger {
         self.breakpoints.reset(!session.has_ended());
         let editor = call.context::<Editor>().map(|editor| &**editor as &dyn Link);
         if let Some(link) = if session.has_ended() { editor } else { Some(&*session.link) } {
-            let _ = self.breakpoints.send_all(link, session.counts_hits() || session.has_ended()).await;
+            let _ = self.breakpoints.send_all(link).await;
         }
     }
 
@@ -106,9 +106,9 @@ impl Debugger {
         file: &Path,
     ) -> Result<(), LinkError> {
         if let Some(session) = live {
-            self.breakpoints.send(&*session.link, file, session.counts_hits()).await
+            self.breakpoints.send(&*session.link, file).await
         } else if let Some(editor) = call.context::<Editor>() {
-            self.breakpoints.send(&**editor, file, true).await
+            self.breakpoints.send(&**editor, file).await
         } else {
             Ok(())
         }
@@ -170,9 +170,12 @@ impl Debugger {
         let (session, started) = match plan {
             Plan::InEditor(editor) => {
                 let session = follow(listen_to(&editor, Home::Editor));
-                self.breakpoints.send_all(&*editor, true).await?;
+                self.breakpoints.send_all(&*editor).await?;
                 let (exceptions, functions) = launch.stops();
-                let arguments = json!({ "configuration": launch.configuration, "folder": launch.folder.to_string_lossy(), "exceptions": exceptions, "functions": functions });
+                let arguments = json!({
+                    "configuration": launch.configuration, "folder": launch.folder.to_string_lossy(),
+                    "exceptions": exceptions, "functions": functions,
+                });
                 (session, editor.send("helve/launch", arguments).await.map(drop).map_err(LinkError::Refused))
             }
             Plan::Headless(recipe, launcher) => {

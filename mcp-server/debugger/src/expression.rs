@@ -72,19 +72,25 @@ impl Condition {
         Parser::whole(text, Parser::any, form)
     }
 
-    pub(crate) fn variables(&self) -> Vec<&VariablePath> {
-        match self {
-            Self::Is(operand) => operand.variable().into_iter().collect(),
-            Self::Compare(left, _, right) => left.variable().into_iter().chain(right.variable()).collect(),
-            Self::Not(inner) => inner.variables(),
-            Self::And(left, right) | Self::Or(left, right) => [left.variables(), right.variables()].concat(),
-        }
+    pub(crate) fn variables(&self) -> impl Iterator<Item = &VariablePath> {
+        self.operands()
+            .into_iter()
+            .filter_map(|operand| if let Operand::Variable(path) = operand { Some(path) } else { None })
     }
-}
 
-impl Operand {
-    fn variable(&self) -> Option<&VariablePath> {
-        if let Self::Variable(path) = self { Some(path) } else { None }
+    /// It has no text, and reaches into no variable.
+    pub(crate) fn is_of_plain_numbers(&self) -> bool {
+        self.variables().all(|path| path.steps.is_empty())
+            && !self.operands().iter().any(|operand| matches!(operand, Operand::Text { .. }))
+    }
+
+    fn operands(&self) -> Vec<&Operand> {
+        match self {
+            Self::Is(operand) => vec![operand],
+            Self::Compare(left, _, right) => vec![left, right],
+            Self::Not(inner) => inner.operands(),
+            Self::And(left, right) | Self::Or(left, right) => [left.operands(), right.operands()].concat(),
+        }
     }
 }
 
@@ -276,13 +282,19 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), cases: 2000, failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(5),
+            cases: 2000,
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
 
         #[test]
         fn nothing_that_parses_is_emitted_as_a_call_or_an_assignment(
             text in r#"(x|y|\.|\[|\]|\(|\)|==|=|<|!| and |-|1|'|"|\\|\{|@| ){1,7}"#,
         ) {
-            static OUTSIDE_GRAMMAR: LazyLock<regex::Regex> = LazyLock::new(|| regex::Regex::new(r#"[\w\])"]\(|[^=!<>]=[^=]|[{}@'`;]|\\[^u0-7]"#).unwrap());
+            static OUTSIDE_GRAMMAR: LazyLock<regex::Regex> =
+                LazyLock::new(|| regex::Regex::new(r#"[\w\])"]\(|[^=!<>]=[^=]|[{}@'`;]|\\[^u0-7]"#).unwrap());
             for syntax in [Syntax::Python, Syntax::JavaScript, Syntax::Go, Syntax::C] {
                 let emitted = Condition::parse(&text).map(|condition| syntax.condition(&condition)).unwrap_or_default();
                 prop_assert!(!OUTSIDE_GRAMMAR.is_match(&emitted), "{text} became {emitted}");

@@ -45,6 +45,11 @@ struct Known {
     caught: Option<Pause>,
     /// What the next pause is to be called.
     expected: &'static str,
+    /// How deep the stack may be at the end of the step that is under way.
+    step_depth: usize,
+    /// An exception has broken into that step.
+    is_astray: bool,
+    caught_count: usize,
 }
 
 impl Inspector {
@@ -108,7 +113,14 @@ impl Inspector {
 
     async fn answer(self, command: String, arguments: Value) -> Result<Value, String> {
         let go = |method: &str, expected: &'static str| {
-            self.0.known.lock().expected = expected;
+            let known = &mut *self.0.known.lock();
+            let depth = known.pause.frames.len();
+            let step_depth = match command.as_str() {
+                "next" => depth,
+                "stepOut" => depth.saturating_sub(1),
+                _ => usize::MAX,
+            };
+            (known.expected, known.step_depth, known.is_astray) = (expected, step_depth, false);
             self.post(method, &json!({}))
         };
         match command.as_str() {

@@ -174,15 +174,16 @@ impl Launch {
             Kind::Python => {
                 let file = self.configuration.as_object_mut().and_then(|fields| fields.shift_remove("program"));
                 self.configuration["module"] = "pytest".into();
-                let filter = only.map(|test| format!("-k={}", test.replace("::", " and ")));
-                (
-                    "args",
-                    file.iter().map(|file| text(file).to_owned()).chain(["-qs".to_owned()]).chain(filter).collect(),
-                )
+                let selected = match (file.as_ref().map(text), only) {
+                    (Some(file), Some(test)) => Some(format!("{file}::{test}")),
+                    (None, Some(test)) => Some(format!("-k={test}")),
+                    (file, None) => file.map(str::to_owned),
+                };
+                ("args", selected.into_iter().chain(["-qs".to_owned()]).collect())
             }
             Kind::Node => (
                 "runtimeArgs",
-                only.map(|test| format!("--test-name-pattern={}", regex::escape(test))).into_iter().collect(),
+                only.map(|test| format!("--test-name-pattern=^{}$", regex::escape(test))).into_iter().collect(),
             ),
             Kind::Go => {
                 if self.configuration["mode"] != "exec" {
@@ -197,7 +198,16 @@ impl Launch {
                 )
             }
             Kind::Native => {
-                ("args", ["--nocapture", "--test-threads=1", "--"].into_iter().chain(only).map(str::to_owned).collect())
+                // Most tests are in a module of that name, which people leave out.
+                let names = only.into_iter().flat_map(|test| [test.to_owned(), format!("tests::{test}")]);
+                (
+                    "args",
+                    ["--nocapture", "--test-threads=1", "--exact", "--"]
+                        .map(str::to_owned)
+                        .into_iter()
+                        .chain(names)
+                        .collect(),
+                )
             }
             Kind::Other => {
                 return Err(ToolError::Failed(
@@ -229,7 +239,8 @@ fn go_package(path: &Path) -> Value {
     let is_test = path.to_string_lossy().ends_with("_test.go");
     let package =
         path.parent().filter(|folder| path.is_file() && folder.ancestors().any(|above| above.join("go.mod").exists()));
-    json!({ "type": "go", "mode": if is_test { "test" } else { "debug" }, "program": package.unwrap_or(path).to_string_lossy() })
+    let mode = if is_test { "test" } else { "debug" };
+    json!({ "type": "go", "mode": mode, "program": package.unwrap_or(path).to_string_lossy() })
 }
 
 fn is_executable(program: &ConfinedPath) -> bool {
@@ -262,7 +273,8 @@ fn not_runnable(program: &ConfinedPath, extension: &str) -> ToolError {
         ".rs" => "cargo build (for a test, cargo test --no-run) or rustc -g",
         _ => {
             return ToolError::Failed(format!(
-                "No debugger is known for {program}. Name a Python, JavaScript or Go file, or an executable. The user can add a debugger to `debugAdapters`."
+                "No debugger is known for {program}. Name a Python, JavaScript or Go file, or an executable. \
+                 The user can add a debugger to `debugAdapters`."
             ));
         }
     };

@@ -52,6 +52,10 @@ async fn describe(session: &Session, stop: &Stop, call: &Call) -> (String, Strin
     let (reason, exception) = cause(session, stop).await;
     let mut details: String =
         exception.into_iter().chain(stop.complaint.clone()).map(|line| mask(&line) + "\n").collect();
+    let thread = &stop.event["threadId"];
+    if session.last_thread.lock().replace(thread.clone()).is_some_and(|last| last != *thread) {
+        details.push_str("This is another thread than at the last stop.\n");
+    }
     let Some(focus) = stop.focus() else {
         return (format!("{reason}, in no frame that the debugger can show"), details);
     };
@@ -114,8 +118,10 @@ async fn locals(session: &Session, stop: &Stop, focus: &Frame) -> String {
     };
     // The depth tells the calls of a recursion apart.
     let depth = stop.frames.iter().filter(|frame| frame.is_users).count();
-    let earlier =
-        session.last_locals.lock().insert(format!("{} {depth} {}", focus.function, focus.file.display()), now.clone());
+    let earlier = session
+        .last_locals
+        .lock()
+        .insert(format!("{} {} {depth} {}", stop.event["threadId"], focus.function, focus.file.display()), now.clone());
     format!("Locals:\n{}", list(&now, earlier.as_deref(), BRIEF))
 }
 

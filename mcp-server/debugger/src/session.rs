@@ -49,6 +49,8 @@ pub(crate) struct Frame {
     /// Real and absolute, or else whatever the debugger calls it.
     pub(crate) file: PathBuf,
     pub(crate) line: usize,
+    /// The address of its next instruction, in a compiled program.
+    pub(crate) address: Option<String>,
     /// It is in the workspace, and not among its dependencies.
     pub(crate) is_users: bool,
 }
@@ -62,8 +64,7 @@ impl Stop {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Home {
-    Adapter,
-    Inspector,
+    Headless,
     Editor,
     /// The person started it in the editor.
     Joined,
@@ -76,6 +77,7 @@ pub(crate) struct Session {
     pub(crate) breakpoints: Arc<Breakpoints>,
     /// The locals that each function had when it was last reported.
     pub(crate) last_locals: Mutex<HashMap<String, Vec<Variable>>>,
+    pub(crate) last_thread: Mutex<Option<Value>>,
     workspace: Workspace,
     state: watch::Sender<State>,
     is_initialized: watch::Sender<bool>,
@@ -112,6 +114,7 @@ impl Session {
             link: backend.link,
             breakpoints: Arc::clone(breakpoints),
             last_locals: Mutex::default(),
+            last_thread: Mutex::default(),
             workspace: workspace.clone(),
             state: watch::Sender::new(State::Running),
             is_initialized: watch::Sender::new(false),
@@ -132,13 +135,9 @@ impl Session {
         matches!(self.state(), State::Ended(_))
     }
 
-    pub(crate) fn counts_hits(&self) -> bool {
-        self.home != Home::Inspector
-    }
-
     /// What the program has printed since this was last asked.
     pub(crate) fn take_output(&self) -> String {
-        std::mem::replace(&mut *self.output.lock(), Clipped::keeping(OUTPUT_BYTES)).into_text()
+        std::mem::replace(&mut *self.output.lock(), Clipped::keeping(OUTPUT_BYTES)).into_text("")
     }
 
     pub(crate) fn stop(&self) -> Result<Arc<Stop>, ToolError> {

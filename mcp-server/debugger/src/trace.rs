@@ -1,6 +1,6 @@
 //! The values that some variables had each time that a line was reached.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::fmt::Write;
 
 use serde_json::json;
@@ -9,6 +9,7 @@ use crate::breakpoints::Breakpoint;
 use crate::expression::{Syntax, VariablePath};
 use crate::report::{clip, one_line};
 use crate::secrets::mask_value;
+use crate::session::Frame;
 
 const HEAD_ROWS: usize = 12;
 const TAIL_ROWS: usize = 8;
@@ -27,11 +28,21 @@ pub(crate) struct Trace {
     hits: usize,
     rows: VecDeque<String>,
     half_row: String,
+    first_addresses: HashMap<String, String>,
 }
 
 impl Trace {
     pub(crate) fn new(point: Breakpoint, watches: Vec<(String, VariablePath)>, max_hits: usize) -> Self {
-        Self { point, watches, is_logged: false, max_hits, hits: 0, rows: VecDeque::new(), half_row: String::new() }
+        Self {
+            point,
+            watches,
+            is_logged: false,
+            max_hits,
+            hits: 0,
+            rows: VecDeque::new(),
+            half_row: String::new(),
+            first_addresses: HashMap::new(),
+        }
     }
 
     pub(crate) fn hits(&self) -> usize {
@@ -40,6 +51,14 @@ impl Trace {
 
     pub(crate) fn is_full(&self) -> bool {
         self.hits >= self.max_hits
+    }
+
+    /// A line with a macro is compiled to several places, and LLDB stops at each. Only the first counts.
+    pub(crate) fn is_repeat(&mut self, top: &Frame) -> bool {
+        let address = top.address.as_ref().filter(|_| Syntax::of(&top.file) == Syntax::C);
+        address.is_some_and(|address| {
+            self.first_addresses.entry(top.function.clone()).or_insert_with(|| address.clone()) != address
+        })
     }
 
     pub(crate) fn add(&mut self, values: &[String]) {
@@ -85,7 +104,8 @@ impl Trace {
             Syntax::Python if self.is_logged => {
                 let helper = json!(include_str!("trace/row.py"));
                 format!(
-                    "(lambda own, scopes: exec({helper}, own) or own['row']({}, *scopes))(dict(), (globals(), locals()))",
+                    "(lambda own, scopes: exec({helper}, own) or own['row']({}, *scopes))\
+                     (dict(), (globals(), locals()))",
                     json!(paths)
                 )
             }
@@ -94,7 +114,8 @@ impl Trace {
                 let show =
                     "typeof value === 'string' || typeof value === 'object' ? JSON.stringify(value) : String(value)";
                 let cell = format!(
-                    "(read) => {{ try {{ const value = read(); return ({show}).slice(0, 1000); }} catch (error) {{ return '<' + error.name + '>'; }} }}"
+                    "(read) => {{ try {{ const value = read(); return ({show}).slice(0, 1000); }} \
+                     catch (error) {{ return '<' + error.name + '>'; }} }}"
                 );
                 format!("JSON.stringify([{}].map({cell}))", readers.join(", "))
             }

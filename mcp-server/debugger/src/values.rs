@@ -1,5 +1,7 @@
 //! Reading a stopped program's variables.
 
+mod comparison;
+
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
@@ -80,7 +82,7 @@ impl<'a> Reader<'a> {
 
     /// Each name is looked up by itself too, since `and` and `or` may pass over a misspelt one.
     pub(crate) async fn holds(&self, condition: &Condition) -> Result<bool, LinkError> {
-        for VariablePath { root, .. } in condition.variables() {
+        for VariablePath { root, .. } in condition.variables().collect::<Vec<_>>() {
             self.evaluate(root).await?;
         }
         let negated = self.syntax.condition(&Condition::Not(condition.clone().into()));

@@ -162,11 +162,11 @@ impl Clipped {
         self.tail.drain(..self.tail.len().saturating_sub(self.half));
     }
 
-    pub fn into_text(mut self) -> String {
+    /// `advice` follows the note on what was left out.
+    pub fn into_text(mut self, advice: &str) -> String {
         let left_out = self.total - (self.head.len() + self.tail.len()) as u64;
         if left_out > 0 {
-            let note =
-                format!("\n[{left_out} bytes left out. To see them, send the output to a file and search it.]\n");
+            let note = format!("\n[{left_out} bytes left out.{advice}]\n");
             self.head.extend(note.bytes());
         }
         self.head.extend(self.tail);

@@ -2,8 +2,8 @@
 
 import * as vscode from "vscode";
 
-import type { Approval } from "../shared/channel";
-import type { McpCall, Status } from "../shared/protocol.generated";
+import type { Approval } from "../common/channel";
+import type { McpCall, Status } from "../common/protocol.generated";
 import type { Agent } from "./agent";
 import type { Approvals } from "./approvals";
 import { inert } from "./messages";

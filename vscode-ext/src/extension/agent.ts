@@ -10,7 +10,7 @@ import type {
   AgentRequests,
   EditorNotifications,
   EditorRequests,
-} from "../shared/protocol.generated";
+} from "../common/protocol.generated";
 import { type Connection, type Handlers, connect } from "./connection";
 import type { Keys } from "./keys";
 import type { Panel } from "./panel";

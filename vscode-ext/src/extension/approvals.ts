@@ -2,8 +2,8 @@
 
 import * as vscode from "vscode";
 
-import type { Approval } from "../shared/channel";
-import type { Answer, Approve } from "../shared/protocol.generated";
+import type { Approval } from "../common/channel";
+import type { Answer, Approve } from "../common/protocol.generated";
 import type { Agent } from "./agent";
 import { type Buffers, unsavedFiles } from "./buffers";
 import type { Memory } from "./memory";

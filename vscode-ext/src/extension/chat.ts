@@ -5,9 +5,9 @@ import { pathToFileURL } from "node:url";
 
 import { type ContentBlock, type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
 
-import type { ChatSummary, Message, QueuedMessage } from "../shared/channel";
-import type { EventKind, NewSessionMeta } from "../shared/protocol.generated";
-import { EMPTY_TRANSCRIPT, fold } from "../shared/transcript";
+import type { ChatSummary, Message, QueuedMessage } from "../common/channel";
+import type { EventKind, NewSessionMeta } from "../common/protocol.generated";
+import { EMPTY_TRANSCRIPT, fold } from "../common/transcript";
 import type { Agent } from "./agent";
 import { EventLog } from "./event-log";
 import type { Memory } from "./memory";

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 
-import type { Message, Selection } from "../shared/channel";
+import type { Message, Selection } from "../common/channel";
 import { toolPath } from "./paths";
 
 const MAX_SELECTION_CHARS = 100_000;

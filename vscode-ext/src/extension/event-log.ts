@@ -1,7 +1,7 @@
 // The open chat's events, from which a panel that has just loaded is drawn.
 
-import type { EventKind } from "../shared/protocol.generated";
-import { LIVE_OUTPUT_CHARS } from "../shared/transcript";
+import type { EventKind } from "../common/protocol.generated";
+import { LIVE_OUTPUT_CHARS } from "../common/transcript";
 
 export class EventLog {
   readonly events: EventKind[] = [];

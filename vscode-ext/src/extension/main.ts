@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 
-import type { HostApi, Message } from "../shared/channel";
+import type { HostApi, Message } from "../common/channel";
 import { Activity } from "./activity";
 import { Agent } from "./agent";
 import { Approvals } from "./approvals";

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 
-import type { McpAddress, McpClient } from "../shared/protocol.generated";
+import type { McpAddress, McpClient } from "../common/protocol.generated";
 import type { Agent } from "./agent";
 import type { Memory } from "./memory";
 import { reporting, warn } from "./messages";

@@ -4,8 +4,8 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import type { Message } from "../shared/channel";
-import type { Ports } from "../shared/protocol.generated";
+import type { Message } from "../common/channel";
+import type { Ports } from "../common/protocol.generated";
 import { folders } from "./settings";
 
 export interface EditedProposal {

@@ -2,8 +2,8 @@
 
 import * as vscode from "vscode";
 
-import type { ProviderEntry } from "../shared/channel";
-import type { Models, ProviderModels } from "../shared/protocol.generated";
+import type { ProviderEntry } from "../common/channel";
+import type { Models, ProviderModels } from "../common/protocol.generated";
 import type { Agent } from "./agent";
 import type { Keys } from "./keys";
 import { messageOf, reporting } from "./messages";

@@ -9,8 +9,8 @@ import {
   INITIAL_STATE,
   type PanelMessage,
   type Prompting,
-} from "../shared/channel";
-import type { EventKind } from "../shared/protocol.generated";
+} from "../common/channel";
+import type { EventKind } from "../common/protocol.generated";
 import { messageOf } from "./messages";
 
 const VIEW = "helve.chat";

@@ -4,7 +4,7 @@ import { basename } from "node:path";
 
 import * as vscode from "vscode";
 
-import type { Approve, Review } from "../shared/protocol.generated";
+import type { Approve, Review } from "../common/protocol.generated";
 import type { EditedProposal, Memory } from "./memory";
 import { inert } from "./messages";
 import { editorUri, toolPath } from "./paths";

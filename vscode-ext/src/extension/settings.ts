@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 
-import type { Access } from "../shared/protocol.generated";
+import type { Access } from "../common/protocol.generated";
 
 interface Manifest {
   contributes: { configuration: { properties: Record<string, { scope: string }> } };

@@ -3,9 +3,9 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import { INITIAL_STATE } from "../shared/channel";
-import type { ContextUse } from "../shared/protocol.generated";
-import { EMPTY_TRANSCRIPT, fold } from "../shared/transcript";
+import { INITIAL_STATE } from "../common/channel";
+import type { ContextUse } from "../common/protocol.generated";
+import { EMPTY_TRANSCRIPT, fold } from "../common/transcript";
 import { ApprovalCard } from "./approval-card";
 import { Banners } from "./banners";
 import { Composer } from "./composer";

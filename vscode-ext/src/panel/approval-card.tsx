@@ -3,8 +3,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 
-import type { Approval } from "../shared/channel";
-import type { Answer } from "../shared/protocol.generated";
+import type { Approval } from "../common/channel";
+import type { Answer } from "../common/protocol.generated";
 import { useHost } from "./host";
 import { Callout, Icon, Sentence, isComposing } from "./parts";
 

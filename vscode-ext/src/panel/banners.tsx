@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 
-import type { HostState } from "../shared/channel";
+import type { HostState } from "../common/channel";
 import { useHost, useSignals } from "./host";
 import { Callout, Sentence } from "./parts";
 

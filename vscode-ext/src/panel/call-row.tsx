@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
-import type { Status } from "../shared/protocol.generated";
-import type { Call } from "../shared/transcript";
+import type { Status } from "../common/protocol.generated";
+import type { Call } from "../common/transcript";
 import { useHost } from "./host";
 import { LongText } from "./long-text";
 import { Icon, Size } from "./parts";

@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { Approval, HostState, QueuedMessage } from "../shared/channel";
+import type { Approval, HostState, QueuedMessage } from "../common/channel";
 import { type Draft, EMPTY_DRAFT, toMessage, withMessage } from "./draft";
 import { useHost, useSignals } from "./host";
 import { Icon, IconButton, compact, isComposing } from "./parts";

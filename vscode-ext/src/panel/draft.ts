@@ -1,6 +1,6 @@
 // What is in the message box.
 
-import type { Message, Selection } from "../shared/channel";
+import type { Message, Selection } from "../common/channel";
 
 export interface Draft extends Message {
   selections: Selection[];

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 
-import type { ContextUse, Models } from "../shared/protocol.generated";
+import type { ContextUse, Models } from "../common/protocol.generated";
 import { useHost } from "./host";
 import { Icon, IconButton, compact } from "./parts";
 

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { ChatSummary, HostState } from "../shared/channel";
+import type { ChatSummary, HostState } from "../common/channel";
 import { useHost } from "./host";
 import { Confirm, IconButton } from "./parts";
 

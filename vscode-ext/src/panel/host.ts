@@ -3,7 +3,7 @@
 import { createContext } from "preact";
 import { useContext, useLayoutEffect, useRef } from "preact/hooks";
 
-import type { HostApi, HostMessage, PanelMessage } from "../shared/channel";
+import type { HostApi, HostMessage, PanelMessage } from "../common/channel";
 
 export interface Channel {
   post(message: PanelMessage): void;

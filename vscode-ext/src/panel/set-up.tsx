@@ -3,8 +3,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { ProviderEntry } from "../shared/channel";
-import type { Models, PresetInfo, ProviderModels } from "../shared/protocol.generated";
+import type { ProviderEntry } from "../common/channel";
+import type { Models, PresetInfo, ProviderModels } from "../common/protocol.generated";
 import { messageOf, useHost } from "./host";
 import { Callout, Icon, Sentence } from "./parts";
 import { Mark } from "./welcome";

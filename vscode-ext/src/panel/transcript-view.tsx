@@ -3,8 +3,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { Approval } from "../shared/channel";
-import type { Turn } from "../shared/transcript";
+import type { Approval } from "../common/channel";
+import type { Turn } from "../common/transcript";
 import { ApprovalCard } from "./approval-card";
 import { useSignals } from "./host";
 import { Icon } from "./parts";

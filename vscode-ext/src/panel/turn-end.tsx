@@ -3,8 +3,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 
-import type { Account, ChangeKind, TurnEnd } from "../shared/protocol.generated";
-import type { Ending, Turn } from "../shared/transcript";
+import type { Account, ChangeKind, TurnEnd } from "../common/protocol.generated";
+import type { Ending, Turn } from "../common/transcript";
 import { useHost } from "./host";
 import { Callout, Confirm, Icon, PathLabel, Sentence, Size } from "./parts";
 

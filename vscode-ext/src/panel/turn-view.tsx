@@ -4,8 +4,8 @@ import type { VNode } from "preact";
 import { memo } from "preact/compat";
 import { useState } from "preact/hooks";
 
-import type { Mention } from "../shared/protocol.generated";
-import type { Item, Reply, Turn } from "../shared/transcript";
+import type { Mention } from "../common/protocol.generated";
+import type { Item, Reply, Turn } from "../common/transcript";
 import { CallRow } from "./call-row";
 import { useHost } from "./host";
 import { LongText } from "./long-text";

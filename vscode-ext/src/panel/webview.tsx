@@ -5,7 +5,7 @@ import "./styles/index.css";
 
 import { render } from "preact";
 
-import type { HostMessage } from "../shared/channel";
+import type { HostMessage } from "../common/channel";
 import { App } from "./app";
 import { Host, HostContext } from "./host";
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 
-import type { Models } from "../shared/protocol.generated";
+import type { Models } from "../common/protocol.generated";
 
 export function Mark(): VNode {
   return (

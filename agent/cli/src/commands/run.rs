@@ -22,7 +22,8 @@ const SPINNER_FRAME: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The task, or - to read it from stdin. It may have @path mentions, or be /SKILL, /compact, /debug, /retry, /undo or /rewind
+    /// The task, or - to read it from stdin. It may have @path mentions, or be /SKILL, /compact, /debug,
+    /// /retry, /undo or /rewind
     prompt: String,
     #[command(flatten)]
     agent: AgentChoice,

@@ -45,7 +45,8 @@ mod tests {
             "providers": [{ "name": "x", "apiKeyEnv": "X" }, { "name": "y" }],
         });
         let editor = json!({
-            "model": "new", "permissions": { "deny": { "read": ["b"] } }, "providers": [{ "name": "x", "kind": "groq" }],
+            "model": "new", "permissions": { "deny": { "read": ["b"] } },
+            "providers": [{ "name": "x", "kind": "groq" }],
         });
         lay_over(&mut settings, editor);
         let expected = json!({

@@ -96,12 +96,7 @@ pub(super) async fn start(words: &[OsString], recipe: &Recipe, launcher: &Arc<La
     };
     let process =
         Process { _group: group, reaper, launcher: Arc::clone(launcher), _scratch: Arc::clone(&recipe.scratch) };
-    Ok(Backend {
-        home: if recipe.is_inspector { Home::Inspector } else { Home::Adapter },
-        link,
-        events,
-        process: Some(process),
-    })
+    Ok(Backend { home: Home::Headless, link, events, process: Some(process) })
 }
 
 async fn dial(

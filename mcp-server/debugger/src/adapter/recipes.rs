@@ -67,7 +67,8 @@ impl Recipe {
             (_, Kind::Native) => recipe.for_native(),
             (_, Kind::Other) => {
                 return Err(ToolError::Failed(format!(
-                    "There is no debugger of type \"{:.60}\" here. The user can add one to `debugAdapters`, or debug in the editor.",
+                    "There is no debugger of type \"{:.60}\" here. The user can add one to `debugAdapters`, \
+                     or debug in the editor.",
                     launch.adapter_type()
                 )));
             }
@@ -135,7 +136,10 @@ impl Recipe {
             });
         }
         let built = self.scratch.path().join("debuggee");
-        self.set(json!({ "dlvCwd": package.to_string_lossy(), "output": built.to_string_lossy(), "outputMode": "remote", "hideSystemGoroutines": true }));
+        self.set(json!({
+            "dlvCwd": package.to_string_lossy(), "output": built.to_string_lossy(), "outputMode": "remote",
+            "hideSystemGoroutines": true,
+        }));
     }
 
     fn for_native(&mut self) {
@@ -152,7 +156,10 @@ impl Recipe {
         }
         commands.extend_from_slice(items(&self.arguments["initCommands"]));
         // Containers forbid the call that would turn address randomisation off.
-        self.set(json!({ "env": variables, "initCommands": commands, "enableAutoVariableSummaries": true, "disableASLR": false, "runInTerminal": false }));
+        self.set(json!({
+            "env": variables, "initCommands": commands, "enableAutoVariableSummaries": true, "disableASLR": false,
+            "runInTerminal": false,
+        }));
     }
 }
 

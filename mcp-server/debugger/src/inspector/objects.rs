@@ -7,6 +7,9 @@ use crate::link::{items, line_number, text};
 
 /// Listing a longer array would take seconds.
 const FIRST_ITEMS: &str = "function () { return Array.prototype.slice.call(this, 0, 200); }";
+const BY_KEY: &str = "function () { const all = Object.create(null); let count = 0; \
+    for (const [key, value] of this) { all[typeof key === 'object' ? count : key] = value; if (++count > 200) break; } \
+    return all; }";
 const ENTRIES: &str =
     "function () { const all = []; for (const entry of this) if (all.push(entry) > 200) break; return all; }";
 
@@ -40,7 +43,8 @@ impl Inspector {
         };
         let shortened = match text(&object["subtype"]) {
             "array" | "typedarray" => Some(FIRST_ITEMS),
-            "map" | "set" => Some(ENTRIES),
+            "map" => Some(BY_KEY),
+            "set" => Some(ENTRIES),
             _ => None,
         };
         if let Some(function) = shortened {
@@ -51,9 +55,8 @@ impl Inspector {
         let listed = self.post("Runtime.getProperties", &wanted).await?;
         let properties = items(&listed["result"]).iter().chain(items(&listed["privateProperties"]));
         let own = properties.filter(|property| shortened.is_none() || property["name"] != "length");
-        Ok(
-            json!({ "variables": own.map(|property| self.variable(text(&property["name"]), &property["value"])).collect::<Vec<_>>() }),
-        )
+        let variables = own.map(|property| self.variable(text(&property["name"]), &property["value"]));
+        Ok(json!({ "variables": variables.collect::<Vec<_>>() }))
     }
 
     pub(super) async fn evaluate(&self, frame: &Value, expression: &Value) -> Result<Value, String> {

@@ -6,6 +6,8 @@ use super::Inspector;
 use super::objects::Reference;
 use crate::link::{items, line_number, text};
 
+const MAX_CAUGHT: usize = 100;
+
 #[derive(Default)]
 pub(super) struct Pause {
     pub(super) frames: Vec<Value>,
@@ -31,6 +33,11 @@ impl Inspector {
         let described = thrown["description"].as_str().map_or_else(|| thrown["value"].to_string(), str::to_owned);
         let exception = is_exception.then(|| described.split("\n    at ").next().unwrap_or_default().to_owned());
         let own = frames.iter().position(|frame| self.is_own(frame));
+        let is_too_deep = {
+            let known = &mut *self.0.known.lock();
+            known.is_astray |= is_exception;
+            known.is_astray && frames.len() > known.step_depth
+        };
         self.0.known.lock().pause = Pause { frames, exception, ..Pause::default() };
 
         let is_fatal = thrown["uncaught"] == true || text(&thrown["className"]).ends_with("AssertionError");
@@ -40,7 +47,7 @@ impl Inspector {
                 let same = known.caught.take_if(|caught| caught.exception == known.pause.exception);
                 same.map(|caught| known.pause = caught).is_some()
             }
-            _ if !is_exception => true,
+            _ if !is_exception => !is_too_deep || !items(&params["hitBreakpoints"]).is_empty(),
             Some(_) if is_fatal => true,
             Some(index) => {
                 let variables = self.remember(index).await;
@@ -61,7 +68,21 @@ impl Inspector {
         } else {
             // A step must go on as a step.
             let is_stepping = !is_crash && self.0.known.lock().expected == "step";
-            let _ = self.post(if is_stepping { "Debugger.stepOver" } else { "Debugger.resume" }, &json!({})).await;
+            let step = if is_too_deep { "Debugger.stepOut" } else { "Debugger.stepOver" };
+            if is_exception {
+                self.count_caught().await;
+            }
+            let _ = self.post(if is_stepping { step } else { "Debugger.resume" }, &json!({})).await;
+        }
+    }
+
+    /// Each pause takes milliseconds, which a program that throws in a loop cannot afford.
+    async fn count_caught(&self) {
+        self.0.known.lock().caught_count += 1;
+        if self.0.known.lock().caught_count == MAX_CAUGHT {
+            let _ = self.post("Debugger.setPauseOnExceptions", &json!({ "state": "uncaught" })).await;
+            let output = format!("[After {MAX_CAUGHT} caught exceptions, only plainly uncaught ones stop this run.]\n");
+            self.emit("output", json!({ "category": "important", "output": output }));
         }
     }
 
@@ -69,7 +90,8 @@ impl Inspector {
         let mut variables = Vec::new();
         for scope in items(&self.scopes(&frame.into())["scopes"]) {
             let listed = self.variables(&scope["variablesReference"]).await.unwrap_or_default();
-            let without_children = |variable: &Value| json!({ "name": variable["name"], "value": variable["value"], "type": variable["type"] });
+            let without_children =
+                |own: &Value| json!({ "name": own["name"], "value": own["value"], "type": own["type"] });
             variables.extend(items(&listed["variables"]).iter().map(without_children));
         }
         variables

@@ -18,7 +18,8 @@ function send(fd, message) {
 
 function launch() {
   const stdio = ["ignore", 2, 2, 0, 1];
-  const { status } = spawnSync(process.execPath, ["--require", __filename, ...process.argv.slice(2)], { stdio });
+  const { status, signal } = spawnSync(process.execPath, ["--require", __filename, ...process.argv.slice(2)], { stdio });
+  if (signal) writeSync(2, `[It was ended by ${signal}.]\n`);
   send(1, { method: "Helve.exited", params: { status } });
 }
 

@@ -99,7 +99,8 @@ impl Variables<'_> {
         let shown = |path: &Path| path.to_string_lossy().into_owned();
         let needs_person = || {
             ToolError::Failed(format!(
-                "This configuration asks a person for ${{{name}}}. Give a `program` instead, or ask the user to start it."
+                "This configuration asks a person for ${{{name}}}. Give a `program` instead, \
+                 or ask the user to start it."
             ))
         };
         Ok(match name.split_once(':').unwrap_or((name, "")) {

@@ -14,7 +14,9 @@ use crate::trace::Trace;
 use crate::values::Reader;
 
 const MAX_FRAMES: usize = 200;
-const MAX_THREADS: usize = 32;
+const MAX_THREADS: usize = 256;
+/// To Python, leaving and skipping a test are exceptions.
+const NOT_FAULTS: [&str; 3] = ["SystemExit", "Skipped", "XFailed"];
 const NODES_CHATTER: [&str; 2] = ["Debugger attached.\n", "Waiting for the debugger to disconnect...\n"];
 const DEPENDENCIES: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "vendor"];
 
@@ -44,7 +46,7 @@ impl Session {
                     // Delve tells the status only as it says goodbye.
                     "terminated"
                         if status.is_none()
-                            && self.home == Home::Adapter
+                            && self.home == Home::Headless
                             && !std::mem::replace(&mut is_leaving, true) =>
                     {
                         let _ = tokio::time::timeout(FAREWELL_TIME, self.link.send("disconnect", json!({}))).await;
@@ -85,7 +87,7 @@ impl Session {
     }
 
     async fn take_stop(&self, mut event: Value) {
-        // With several threads, one stop comes as several events. debugpy marks a pause in the same way as the extra ones.
+        // With several threads, one stop comes as several events. debugpy marks a pause as it does the extra ones.
         let is_extra = event["preserveFocusHint"] == true && event["reason"] != "pause";
         if is_extra || !matches!(self.state(), State::Running) {
             return;
@@ -114,14 +116,22 @@ impl Session {
                 return;
             }
         }
-        let verdict = match frames.first() {
-            // To Python, sys.exit is an exception.
-            _ if text(&event["text"]).starts_with("SystemExit") => Verdict::GoOn,
+        let mut verdict = match frames.first() {
+            _ if NOT_FAULTS.iter().any(|name| text(&event["text"]).starts_with(name)) => Verdict::GoOn,
             Some(top) if text(&event["reason"]) != "exception" => {
                 self.judge(top, text(&event["reason"]) == "breakpoint").await
             }
             _ => Verdict::Stay(None),
         };
+        if matches!(verdict, Verdict::GoOn) {
+            for (thread, stack) in self.others_at(frames.first(), &event["threadId"]).await {
+                verdict = self.judge(&stack[0], true).await;
+                if !matches!(verdict, Verdict::GoOn) {
+                    (event["threadId"], frames) = (thread, stack);
+                    break;
+                }
+            }
+        }
         let complaint = match verdict {
             // Going on would lose the step.
             Verdict::GoOn if self.is_stepping.load(Ordering::Relaxed) => None,
@@ -139,6 +149,19 @@ impl Session {
         let wanted = json!({ "threadId": thread, "startFrame": 0, "levels": MAX_FRAMES });
         let stack = ask(&*self.link, "stackTrace", wanted).await.unwrap_or_default();
         items(&stack["stackFrames"]).iter().take(MAX_FRAMES).map(|frame| self.frame(frame)).collect()
+    }
+
+    /// In a compiled program, several threads can reach a breakpoint in one stop.
+    async fn others_at(&self, top: Option<&Frame>, thread: &Value) -> Vec<(Value, Vec<Frame>)> {
+        let Some(address) = top.and_then(|top| top.address.as_ref()) else { return Vec::new() };
+        let (threads, mut found) = (ask(&*self.link, "threads", json!({})).await.unwrap_or_default(), Vec::new());
+        for other in items(&threads["threads"]).iter().filter(|other| other["id"] != *thread).take(MAX_THREADS) {
+            let frames = self.frames_of(&other["id"]).await;
+            if frames.first().is_some_and(|top| top.address.as_ref() == Some(address)) {
+                found.push((other["id"].clone(), frames));
+            }
+        }
+        found
     }
 
     /// A pause lands on whichever thread was running, often one of the runtime's own.
@@ -166,6 +189,9 @@ impl Session {
             };
         };
         if let Some(watches) = watches {
+            if self.breakpoints.lock().trace.as_mut().is_some_and(|trace| trace.is_repeat(top)) {
+                return Verdict::GoOn;
+            }
             let mut values = Vec::new();
             for (_, path) in &watches {
                 values.push(reader.read(path).await.map_or_else(|error| failure(&error), |variable| variable.value));
@@ -179,17 +205,19 @@ impl Session {
 
         let was_on_trial = std::mem::take(&mut point.run.is_on_trial);
         let holds = match &point.condition {
+            Some((_, condition)) if point.is_judged_here() => reader.compare_values(condition).await,
             Some((_, condition)) if was_on_trial => reader.holds(condition).await,
             _ => Ok(true),
         };
         point.run.hits += u32::from(!matches!(holds, Ok(false)));
         point.run.was_reached = true;
-        let is_early = point.own_hit_count(self.counts_hits()).is_some_and(|count| point.run.hits < count);
+        let is_early = point.hit_count.is_some_and(|count| point.run.hits < count);
         let verdict = match holds {
             Ok(holds) if !holds || is_early => Verdict::GoOn,
             Ok(_) => Verdict::Stay(None),
             Err(error) => Verdict::Stay(Some(format!(
-                "The condition of {point} cannot be judged here: {:.300}. Check its names, and add the breakpoint again.",
+                "The condition of {point} cannot be judged here: {:.300}. Check its names, \
+                 and add the breakpoint again.",
                 one_line(&error.to_string())
             ))),
         };
@@ -198,7 +226,7 @@ impl Session {
             kept.run = point.run;
         }
         if was_on_trial {
-            let _ = self.breakpoints.send(&*self.link, &top.file, self.counts_hits()).await;
+            let _ = self.breakpoints.send(&*self.link, &top.file).await;
         }
         verdict
     }
@@ -217,6 +245,7 @@ impl Session {
             id: described["id"].as_i64().unwrap_or_default(),
             function: format!("{:.100}", function.replace("_$u7b$$u7b$closure$u7d$$u7d$", "{closure}")),
             line: line_number(&described["line"]).unwrap_or_default(),
+            address: described["instructionPointerReference"].as_str().map(str::to_owned),
             is_users: inside
                 .as_ref()
                 .is_some_and(|path| path.kind().is_ok() && !path.relative().iter().any(is_dependency)),

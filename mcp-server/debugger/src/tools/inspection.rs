@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::expression::VariablePath;
 use crate::report::{FULL, clip, list, one_line, place, report};
-use crate::secrets::{mask, mask_value};
+use crate::secrets::{is_telling, mask, mask_value};
 use crate::session::{Frame, Stop};
 use crate::source::Source;
 use crate::values::Reader;
@@ -123,7 +123,7 @@ impl Tool for ExpandVariable {
         let value = mask_value(&self.path, &whole);
         let mut text = format!("{} = {}\n", self.path, clip(&value, MAX_VALUE_CHARS));
         // A text's parts are its bytes, which would spell out a secret.
-        let is_text = whole.ends_with(['"', '\'']);
+        let is_text = whole.ends_with(['"', '\'']) || is_telling(&self.path);
         let children = if is_text { Vec::new() } else { reader.children(&variable).await? };
         text.push_str(&list(&children[..children.len().min(MAX_CHILDREN_SHOWN)], None, FULL));
         if children.len() > MAX_CHILDREN_SHOWN {

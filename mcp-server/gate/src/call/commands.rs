@@ -147,7 +147,8 @@ impl Call {
                 "The command could not be started: {error}. Check that its program is installed."
             ))
         })?;
-        Ok(CommandReport { end, output: output.into_text(), was_sandboxed: sandbox.is_some(), note: None })
+        let output = output.into_text(" To see them, send the output to a file and search it.");
+        Ok(CommandReport { end, output, was_sandboxed: sandbox.is_some(), note: None })
     }
 }
 

@@ -49,7 +49,8 @@ impl Prepared {
         }
         let difference = FileChange::new(change.path.clone(), self.change.after, change.after.clone()).diff().unified;
         let note = format!(
-            "The user edited your change before accepting it. Keep their edits. From your version to what was written:\n{}",
+            "The user edited your change before accepting it. Keep their edits. \
+             From your version to what was written:\n{}",
             difference.trim_end()
         );
         let diff = change.diff();

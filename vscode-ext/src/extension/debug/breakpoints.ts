@@ -117,12 +117,12 @@ export class OwnBreakpoints {
     if (vscode.debug.breakpoints.some(isPersons)) {
       return { ...own, binding: { verified: false, message: "the user has one on this line, which counts instead" } };
     }
-    own.placed = new vscode.SourceBreakpoint(location, true, wanted.condition, wanted.hitCondition, wanted.logMessage);
+    own.placed = new vscode.SourceBreakpoint(location, true, wanted.condition, undefined, wanted.logMessage);
     vscode.debug.addBreakpoints([own.placed]);
     return own;
   }
 }
 
-function keyOf({ line, condition, hitCondition, logMessage }: WantedBreakpoint): string {
-  return [line, condition, hitCondition, logMessage].join("\n");
+function keyOf({ line, condition, logMessage }: WantedBreakpoint): string {
+  return [line, condition, logMessage].join("\n");
 }

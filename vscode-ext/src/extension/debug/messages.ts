@@ -3,7 +3,6 @@
 export interface WantedBreakpoint {
   line: number;
   condition?: string;
-  hitCondition?: string;
   logMessage?: string;
 }
 

@@ -1,0 +1,68 @@
+//! Judges a condition by reading its variables, for what LLDB's own expressions get wrong.
+
+use std::cmp::Ordering;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+
+use super::Reader;
+use crate::expression::{Condition, Operand};
+use crate::link::LinkError;
+
+enum Plain {
+    Number(f64),
+    Text(String),
+}
+
+impl Reader<'_> {
+    pub(crate) fn compare_values<'a>(&'a self, condition: &'a Condition) -> BoxFuture<'a, Result<bool, LinkError>> {
+        async move {
+            Ok(match condition {
+                Condition::Is(operand) => self.order(operand, &Operand::Null).await? != Some(Ordering::Equal),
+                Condition::Not(inner) => !self.compare_values(inner).await?,
+                Condition::And(left, right) => self.compare_values(left).await? && self.compare_values(right).await?,
+                Condition::Or(left, right) => self.compare_values(left).await? || self.compare_values(right).await?,
+                Condition::Compare(left, comparison, right) => match self.order(left, right).await? {
+                    Some(Ordering::Less) => ["<", "<=", "!="].contains(comparison),
+                    Some(Ordering::Equal) => ["==", "<=", ">="].contains(comparison),
+                    Some(Ordering::Greater) => [">", ">=", "!="].contains(comparison),
+                    None => *comparison == "!=",
+                },
+            })
+        }
+        .boxed()
+    }
+
+    async fn order(&self, left: &Operand, right: &Operand) -> Result<Option<Ordering>, LinkError> {
+        Ok(match (self.plain(left).await?, self.plain(right).await?) {
+            (Plain::Number(left), Plain::Number(right)) => left.partial_cmp(&right),
+            (Plain::Text(left), Plain::Text(right)) => Some(left.cmp(&right)),
+            _ => None,
+        })
+    }
+
+    async fn plain(&self, operand: &Operand) -> Result<Plain, LinkError> {
+        let shown = match operand {
+            Operand::Variable(path) => self.find(path).await?.value,
+            Operand::Text { text, .. } => return Ok(Plain::Text(text.clone())),
+            Operand::Number(number) => number.clone(),
+            Operand::Boolean(value) => value.to_string(),
+            Operand::Null => "0".to_owned(),
+        };
+        parse(&shown).ok_or_else(|| LinkError::Refused(format!("{shown:.60} is neither a number nor a text")))
+    }
+}
+
+/// As LLDB shows a value: a text may follow its address, and a character its code.
+fn parse(shown: &str) -> Option<Plain> {
+    if let Some(quote) = shown.chars().last().filter(|last| matches!(last, '"' | '\'')) {
+        let inside = shown.split_once(quote)?.1.strip_suffix(quote)?;
+        return Some(Plain::Text(
+            serde_json::from_str(&format!("\"{inside}\"")).unwrap_or_else(|_| inside.replace("\\0", "\0")),
+        ));
+    }
+    let first = shown.split(' ').next()?;
+    let address = || u64::from_str_radix(first.strip_prefix("0x")?, 16).ok()?.to_string().parse().ok();
+    let truth = || first.parse::<bool>().ok().map(f64::from);
+    first.parse().ok().or_else(truth).or_else(address).map(Plain::Number)
+}
