@@ -6,8 +6,8 @@ use std::path::Path;
 use helve_gate::{Caller, Gate, JOBS_GROUP};
 use helve_providers::{Message, Role};
 use helve_text_calls::{ToolSet, ToolShape, render_tagged};
-use helve_tools::ToolGroups;
 use helve_tools::skills::Catalog;
+use helve_tools::{LOAD_TOOLS, LOADING_GROUP, ToolGroups};
 use helve_workspace::real_path;
 use serde_json::json;
 
@@ -50,12 +50,15 @@ pub(crate) fn opening(system: String) -> Vec<Message> {
 pub(crate) fn system(gate: &Gate, date: &str, skills: &Catalog, instructions: &str) -> String {
     let roots: Vec<String> = gate.workspace().roots().map(|root| root.display().to_string()).collect();
     let on_demand: Vec<_> = gate.registry().groups_on_demand().collect();
-    let mut tools =
-        shapes(gate, |group| group != JOBS_GROUP && on_demand.iter().all(|(name, _)| *name != group)).describe();
-    tools.extend(on_demand.iter().flat_map(|(name, summary)| ["\n  Group ", name, ": ", summary]));
+    let is_listed =
+        |group: &str| ![JOBS_GROUP, LOADING_GROUP].contains(&group) && on_demand.iter().all(|(name, _)| *name != group);
+    let mut groups: String = on_demand.iter().flat_map(|(name, summary)| ["\n- ", name, ": ", summary]).collect();
+    if !groups.is_empty() {
+        groups = format!("\n\nFor more tools, call {LOAD_TOOLS}(group) with one of these groups:{groups}");
+    }
     let mut text = format!(
         "{}\nOS: {}. Shell: {}. Date: {date}. Workspace: {}",
-        SYSTEM.replace("{tools}", &tools),
+        SYSTEM.replace("{groups}", &groups).replace("{tools}", &shapes(gate, is_listed).describe()),
         std::env::consts::OS,
         if cfg!(windows) { "cmd" } else { "sh" },
         roots.join(", "),

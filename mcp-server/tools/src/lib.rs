@@ -20,7 +20,7 @@ use helve_gate::{Gate, Registry};
 pub use crate::load_tools::ToolGroups;
 
 pub const LOAD_TOOLS: &str = "load_tools";
-const LOADING_GROUP: &str = "loading";
+pub const LOADING_GROUP: &str = "loading";
 /// The group of tools that talk to the user, which only the agent's door offers.
 pub const DIALOGUE_GROUP: &str = "dialogue";
 pub const SKILLS_GROUP: &str = "skills";

@@ -17,7 +17,7 @@ fn a_group_costs_a_line_until_it_is_loaded() {
     ]);
     Project::new(&[]).run(&model, &[]).exits(0);
     let requests = model.requests();
-    assert_has(requests[0].system_message(), "Group debugger: breakpoints");
+    assert_has(requests[0].system_message(), "groups:\n- debugger: breakpoints");
     assert!(!requests[3].system_message().contains("trace_values"));
     assert_has(requests[1].last_message(), "Use one of: debugger.");
     assert_has(requests[2].last_message(), DESCRIBED);
