@@ -52,9 +52,20 @@ function manifest() {
   return `${JSON.stringify(manifest, null, 2)}\n`;
 }
 
+/** A field that takes any JSON would otherwise be typed as an object. */
+function protocol() {
+  const schema = readJson("../schemas/acp.json");
+  const takesAnything = (field) => Object.keys(field).every((keyword) => ["description", "default"].includes(keyword));
+  for (const { properties = {} } of Object.values(schema.definitions)) {
+    for (const [name, field] of Object.entries(properties))
+      if (takesAnything(field)) properties[name] = { tsType: "unknown" };
+  }
+  return schema;
+}
+
 const files = {
   "package.json": manifest(),
-  "src/common/protocol.generated.ts": await compile(readJson("../schemas/acp.json"), "Protocol", {
+  "src/common/protocol.generated.ts": await compile(protocol(), "Protocol", {
     bannerComment: "// Generated from schemas/acp.json by scripts/generate.",
     additionalProperties: false,
     style: { printWidth: 120 },

@@ -387,9 +387,7 @@ export interface AgentNotifications {
  */
 export interface DebugEvent {
   event: string;
-  body: {
-    [k: string]: unknown;
-  };
+  body: unknown;
 }
 /**
  * Requests to the editor. Helve withdraws one with `$/cancel_request`.
@@ -459,9 +457,7 @@ export interface DebugRequest {
   arguments: unknown;
 }
 export interface DebugResponse {
-  body: {
-    [k: string]: unknown;
-  };
+  body: unknown;
   error: string | null;
 }
 export interface EditorNotifications {
