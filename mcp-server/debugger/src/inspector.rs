@@ -22,6 +22,8 @@ use crate::link::{Event, Link, Pending, Unanswered, items, text};
 pub(crate) const RELAY: &str = include_str!("inspector/relay.cjs");
 /// A process that the program left behind can hold its output open for ever.
 const DRAIN_TIME: Duration = Duration::from_millis(500);
+const PAUSE_ATTEMPTS: usize = 40;
+const PAUSE_INTERVAL: Duration = Duration::from_millis(100);
 const LIBRARIES: [&str; 2] = ["^node:", "/node_modules/"];
 
 #[derive(Clone)]
@@ -50,6 +52,7 @@ struct Known {
     /// An exception has broken into that step.
     is_astray: bool,
     caught_count: usize,
+    pause_count: usize,
 }
 
 impl Inspector {
@@ -92,7 +95,10 @@ impl Inspector {
                 let id = self.0.known.lock().breakpoints.iter().position(is_it);
                 self.emit("breakpoint", json!({ "breakpoint": binding(id, &params["location"]) }));
             }
-            "Debugger.paused" => drop(tokio::spawn(self.clone().take_pause(params))),
+            "Debugger.paused" => {
+                self.0.known.lock().pause_count += 1;
+                tokio::spawn(self.clone().take_pause(params));
+            }
             "Helve.exited" => self.emit("exited", json!({ "exitCode": params["status"] })),
             _ => self.0.unanswered.answer(
                 &message["id"],
@@ -139,7 +145,12 @@ impl Inspector {
             "next" => go("Debugger.stepOver", "step").await,
             "stepIn" => go("Debugger.stepInto", "step").await,
             "stepOut" => go("Debugger.stepOut", "step").await,
-            "pause" => go("Debugger.pause", "pause").await,
+            "pause" => {
+                let pauses = self.0.known.lock().pause_count;
+                go("Debugger.pause", "pause").await?;
+                tokio::spawn(self.clone().insist_on_pause(pauses));
+                Ok(json!({}))
+            }
             "stackTrace" => Ok(self.stack_trace()),
             "exceptionInfo" => Ok(json!({ "description": self.0.known.lock().pause.exception })),
             "scopes" => Ok(self.scopes(&arguments["frameId"])),
@@ -147,6 +158,18 @@ impl Inspector {
             "evaluate" => self.evaluate(&arguments["frameId"], &arguments["expression"]).await,
             // The program was started with the process, has one thread, and ends with the process.
             _ => Ok(json!({})),
+        }
+    }
+
+    /// V8 often loses the first request to pause a busy loop.
+    async fn insist_on_pause(self, pauses_before: usize) {
+        for _ in 0..PAUSE_ATTEMPTS {
+            tokio::time::sleep(PAUSE_INTERVAL).await;
+            if self.0.known.lock().pause_count != pauses_before
+                || self.post("Debugger.pause", &json!({})).await.is_err()
+            {
+                return;
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use helve_gate::{Call, Output};
 use serde_json::json;
@@ -13,6 +14,8 @@ use crate::source::Source;
 use crate::values::{Reader, Variable};
 
 const LINES_AROUND: usize = 2;
+/// Output travels apart from the stop, and at a failure it is often what explains it.
+const LAST_OUTPUT_TIME: Duration = Duration::from_millis(200);
 const CALLERS: usize = 5;
 const EXCEPTION_CHARS: usize = 400;
 
@@ -50,6 +53,9 @@ pub(crate) async fn report(session: &Session, call: &Call) -> Output {
 async fn describe(session: &Session, stop: &Stop, call: &Call) -> (String, String) {
     stop.was_reported.store(true, Ordering::Relaxed);
     let (reason, exception) = cause(session, stop).await;
+    if exception.is_some() {
+        tokio::time::sleep(LAST_OUTPUT_TIME).await;
+    }
     let mut details: String =
         exception.into_iter().chain(stop.complaint.clone()).map(|line| mask(&line) + "\n").collect();
     let thread = &stop.event["threadId"];
