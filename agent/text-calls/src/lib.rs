@@ -2,16 +2,20 @@
 //!
 //! [`ToolSet`] describes tools to a model, and [`Parser`] turns its streamed reply into prose, reasoning and calls.
 
+mod aliases;
+mod block;
 mod dialect;
-mod json;
+mod literal;
 mod markdown;
 mod markers;
 mod parser;
+mod pattern;
 mod peek;
 mod render;
 mod reply;
 mod sentences;
 mod tool_set;
+mod value;
 mod verdict;
 
 pub use parser::Parser;

@@ -24,12 +24,45 @@ pub(crate) const REASONING: &[(&str, &str)] = &[
 const END_OF_MESSAGE: &str = "<|end|>";
 
 /// Tokens that a server left in the text, and that mean nothing to the reader.
-pub(crate) const FRAMING: &[&str] =
-    &[END_OF_MESSAGE, "<|start|>assistant", "<|channel|>final<|message|>", "<|return|>", "<|im_end|>"];
+pub(crate) const FRAMING: &[&str] = &[
+    END_OF_MESSAGE,
+    "<|start|>assistant",
+    "<|channel|>final<|message|>",
+    "<|channel|>commentary<|message|>",
+    "<|return|>",
+    "<|im_end|>",
+    "<|eot_id|>",
+    "<|eom_id|>",
+    "<end_of_turn>",
+    "<turn|>",
+    "<｜end▁of▁sentence｜>",
+    "<|begin_of_solution|>",
+    "<|end_of_solution|>",
+    "<|START_RESPONSE|>",
+    "<|END_RESPONSE|>",
+    "<|open|>response<|sep|>",
+    "<|close|>response<|sep|>",
+    "<|close|>message<|sep|>",
+];
+
+/// Harmony, when a server has stripped its special tokens: `analysisThe file will tell.assistantfinalIt is 7.`
+const BARE_OPENER: &str = "analysis";
+pub(crate) const BARE_CLOSER: &str = "assistant";
 
 /// How a tool's result starts. Only Helve writes results, so in a reply one is made up.
-pub(crate) const RESULTS: &[&str] =
-    &["<tool_result", "<tool_response", "<tool_output", "<function_result", "<|tool_response", "[TOOL_RESULTS]"];
+pub(crate) const RESULTS: &[&str] = &[
+    "<tool_result",
+    "<tool_response",
+    "<tool_output",
+    "<function_result",
+    "<|tool_response",
+    "[TOOL_RESULTS]",
+    "<｜tool▁output",
+    "<|start|>functions.",
+    "<|observation|>",
+    "<start_function_response>",
+    "<|START_TOOL_RESULT|>",
+];
 
 /// After a call and at the start of a line, these too show that the model has gone on to play the other side.
 const LIKELY_RESULTS: &[&str] = &[
@@ -45,6 +78,7 @@ const LIKELY_RESULTS: &[&str] = &[
     "<|user|>",
     "<|start_header_id|>",
     "<start_of_turn>",
+    "```tool_output",
 ];
 const RESULT_TAG_ENDS: [&str; 5] = ["result", "results", "response", "output", "observation"];
 
@@ -55,8 +89,30 @@ pub(crate) fn starts_result(ahead: Ahead<'_>, tool: &str) -> Peeked<bool> {
         || ahead.tag()?.is_some_and(|tag| RESULT_TAG_ENDS.iter().any(|end| tag.name.ends_with(end))))
 }
 
-/// Every marker and every call starts with one of these.
-pub(crate) const FIRST_CHARACTERS: [char; 3] = ['<', '[', '◁'];
+/// Whether the model has nothing more of its own to say.
+pub(crate) fn ends_reply(ahead: Ahead<'_>) -> Peeked<bool> {
+    Ok(ahead.first()?.is_none()
+        || ahead.one_of(FRAMING.iter().chain(RESULTS).chain(LIKELY_RESULTS).copied())?.is_some())
+}
+
+/// Every marker starts with one of these, and so does every call that does not start its line.
+pub(crate) const FIRST_CHARACTERS: [char; 5] = ['<', '[', ']', '◁', '`'];
+
+/// At the very start of a reply. No word runs straight into a capital letter.
+pub(crate) fn after_bare_opener(ahead: Ahead<'_>) -> Peeked<Option<Ahead<'_>>> {
+    let Some(rest) = ahead.after(BARE_OPENER)? else { return Ok(None) };
+    Ok(rest.first()?.is_some_and(char::is_uppercase).then_some(rest))
+}
+
+pub(crate) fn after_closer<'a>(ahead: Ahead<'a>, closer: &str) -> Peeked<Option<Ahead<'a>>> {
+    match ahead.after(closer)? {
+        Some(rest) if closer == BARE_CLOSER => {
+            let is_call = rest.one_of(["commentary", "analysis to=", " to="])?.is_some();
+            Ok(rest.after("final")?.or(is_call.then_some(rest)))
+        }
+        rest => Ok(rest),
+    }
+}
 
 pub(crate) fn reasoning_openers() -> impl Iterator<Item = &'static str> {
     REASONING.iter().map(|(opener, _)| *opener)

@@ -3,10 +3,11 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use crate::dialect::{self, CallReader};
+use crate::block::{Block, Found, Start, Verdict};
+use crate::dialect::{Echo, Place};
 use crate::markdown::{Markdown, Position};
-use crate::peek::{Ahead, NeedMore, Peeked, TagKind};
-use crate::sentences::{is_inside_sentence, is_mentioned};
+use crate::peek::{Ahead, NeedMore, Peeked};
+use crate::sentences::{introduces_example, is_mentioned};
 use crate::verdict::{add_lifted, verdict};
 use crate::{Delta, Ending, Malformed, Reply, ToolSet, markers};
 
@@ -30,10 +31,20 @@ struct Machine {
     deltas: Vec<Delta>,
     /// Reasoning has been closed once, so no template can have left it open.
     has_reasoned: bool,
-    /// The prose shows an opener of reasoning as an example, so a closer is likely part of that example.
-    quotes_reasoning: bool,
-    /// The tool of the latest call with raw values, whose text may have held its own closing tags.
-    last_raw_tool: Option<String>,
+    /// Of the latest call, if its text may have held its own closing marks.
+    echo: Option<Echo>,
+    shown: Shown,
+    is_inventing: bool,
+}
+
+/// What the reply's text has held so far.
+#[derive(Default)]
+struct Shown {
+    prose: bool,
+    /// Something like a call, with no marks, that proved to be an example. More of the kind are examples too.
+    examples: bool,
+    /// An opener of reasoning as an example, so a closer is likely part of that example.
+    reasoning_opener: bool,
 }
 
 #[derive(Default)]
@@ -43,12 +54,7 @@ enum Mode {
     Reasoning {
         closer: &'static str,
     },
-    Call {
-        reader: Box<dyn CallReader>,
-        position: Position,
-    },
-    /// A call has ended, and only what follows can tell whether it was meant or is part of a sentence.
-    Undecided(dialect::Read, Position),
+    Calls(Box<Block>),
     /// After a fault or an invented result, nothing counts unless it all proves to be reasoning.
     Discarding {
         from: usize,
@@ -75,6 +81,11 @@ impl Parser {
     /// Takes a call that the service found in the text and sent apart from it, with its arguments as JSON.
     pub fn push_lifted(&mut self, tool: String, arguments: String) {
         self.lifted.push((tool, arguments));
+    }
+
+    /// Whether the model has begun to make up a result, so that the rest of its reply is of no use.
+    pub fn is_inventing(&self) -> bool {
+        self.machine.is_inventing
     }
 
     /// The text that was still held back, and the whole reply. Only now may its calls run.
@@ -117,28 +128,16 @@ impl Machine {
                 let closer = *closer;
                 self.in_reasoning(ahead, closer)
             }
-            Mode::Call { reader, position } => {
-                let read = reader.read(ahead)?;
-                if let Ok(call) = &read.call {
-                    self.last_raw_tool = call.is_raw.then(|| call.name.clone());
-                    self.mode = Mode::Undecided(read, *position);
-                } else {
-                    self.take_call(ahead, read);
-                }
-                Ok(())
-            }
-            Mode::Undecided(read, position) => {
-                let is_prose = is_inside_sentence(*position, ahead.skip(read.length))?;
-                match take(&mut self.mode) {
-                    Mode::Undecided(read, _) if is_prose => self.take_prose(&ahead.text[..read.length]),
-                    Mode::Undecided(read, _) => self.take_call(ahead, read),
-                    _ => {}
-                }
+            Mode::Calls(block) => {
+                let read = block.read(ahead, tools);
+                self.deltas.extend(block.begun.drain(..).map(Delta::Call));
+                let (length, verdict) = read?;
+                self.take_block(&ahead.text[..length], verdict, tools);
                 Ok(())
             }
             Mode::Discarding { from, awaited_closer } => {
                 let (from, awaited_closer) = (*from, *awaited_closer);
-                self.discard(all, from, awaited_closer, tools)
+                self.discard(all, from, awaited_closer)
             }
         }
     }
@@ -150,10 +149,17 @@ impl Machine {
         if let Some(call) = self.reply.calls.last().filter(|_| self.markdown.position() == Position::LineStart)
             && markers::starts_result(ahead, &call.name)?
         {
-            self.start_discarding(None);
+            self.start_inventing(None);
             return Ok(());
         }
-        if markers::FIRST_CHARACTERS.contains(&first) && self.take_marker(all, tools)? {
+        if self.at == 0
+            && let Some(rest) = markers::after_bare_opener(ahead)?
+        {
+            (self.at, self.mode) = (rest.since(all), Mode::Reasoning { closer: markers::BARE_CLOSER });
+            return Ok(());
+        }
+        let starts_line = self.markdown.position() == Position::LineStart && !first.is_whitespace();
+        if (starts_line || markers::FIRST_CHARACTERS.contains(&first)) && self.take_marker(all, tools)? {
             return Ok(());
         }
         let length = self.markdown.advance(first, ahead)?;
@@ -167,13 +173,13 @@ impl Machine {
         let position = self.markdown.position();
         let is_quoted = self.markdown.is_quoting() || before.ends_with(['"', '\'', '“', '‘']);
 
-        if !self.markdown.is_in_span()
-            && let Some(fault) = dialect::ended_early(before, ahead, self.last_raw_tool.as_deref(), tools)?
+        if let Some(echo) = self.echo.as_ref().filter(|_| !self.markdown.is_in_span())
+            && let Some(fault) = echo.is_heard(ahead)?
         {
             self.start_discarding(Some(fault));
         } else if let Some(opener) = ahead.one_of(markers::reasoning_openers())? {
             if is_quoted || is_mentioned(before, position, ahead.skip(opener.len()))? {
-                self.quotes_reasoning |= is_quoted;
+                self.shown.reasoning_opener |= is_quoted;
                 return Ok(false);
             }
             self.at += opener.len();
@@ -182,7 +188,7 @@ impl Machine {
             // Reasoning may leave a fence open, and that must not hide its end.
             let ends_despite_fence = self.markdown.is_in_fence()
                 && position == Position::LineStart
-                && !(self.has_reasoned || self.quotes_reasoning);
+                && !(self.has_reasoned || self.shown.reasoning_opener);
             let is_harmless = self.reply.calls.is_empty() && is_mentioned(before, position, ahead.skip(closer.len()))?;
             if is_harmless || (is_quoted && !ends_despite_fence) {
                 return Ok(false);
@@ -191,29 +197,36 @@ impl Machine {
         } else if is_quoted {
             return Ok(false);
         } else if let Some(framing) = ahead.one_of(markers::FRAMING.iter().copied())? {
-            self.at += framing.len();
+            (self.at, self.markdown) = (self.at + framing.len(), Markdown::default());
         } else if ahead.one_of(markers::RESULTS.iter().copied())?.is_some() {
             let fault = Malformed::new("Results come from the tools, so never write one. Call a tool, then stop.");
             match (self.reply.calls.is_empty(), position) {
-                (false, _) => self.start_discarding(None),
-                (true, Position::LineStart) => self.start_discarding(Some(fault)),
+                (false, _) => self.start_inventing(None),
+                (true, Position::LineStart) => self.start_inventing(Some(fault)),
                 (true, _) => return Ok(false),
             }
-        } else if let Some(reader) = dialect::open(ahead, position, tools)? {
-            self.deltas.extend(reader.tool().map(|tool| Delta::Call(tool.to_owned())));
-            self.mode = Mode::Call { reader, position };
         } else {
-            return Ok(false);
+            return self.open_block(ahead, position, tools);
+        }
+        Ok(true)
+    }
+
+    fn open_block(&mut self, ahead: Ahead<'_>, position: Position, tools: &ToolSet) -> Peeked<bool> {
+        let place = Place { tools, position, follows_wrapper: false, follows_prose: self.shown.prose };
+        match Block::open(ahead, place, || !self.shown.examples && !introduces_example(&self.reply.text))? {
+            Some(Start::Block(block)) => self.mode = Mode::Calls(block),
+            Some(Start::Fault(fault)) => self.start_discarding(Some(fault)),
+            None => return Ok(false),
         }
         Ok(true)
     }
 
     fn in_reasoning(&mut self, ahead: Ahead<'_>, closer: &str) -> Peeked<()> {
         let first = ahead.first()?.ok_or(NeedMore)?;
-        if let Some(rest) = ahead.after(closer)?
+        if let Some(rest) = markers::after_closer(ahead, closer)?
             && !(self.reply.reasoning.ends_with('`') && rest.first()? == Some('`'))
         {
-            self.at += closer.len();
+            self.at += rest.since(ahead);
             (self.mode, self.markdown, self.has_reasoned) = (Mode::Prose, Markdown::default(), true);
             return Ok(());
         }
@@ -226,23 +239,14 @@ impl Machine {
         Ok(())
     }
 
-    fn discard(
-        &mut self,
-        all: Ahead<'_>,
-        from: usize,
-        awaited_closer: Option<&'static str>,
-        tools: &ToolSet,
-    ) -> Peeked<()> {
+    fn discard(&mut self, all: Ahead<'_>, from: usize, awaited_closer: Option<&'static str>) -> Peeked<()> {
         let ahead = all.skip(self.at);
         let first = ahead.first()?.ok_or(NeedMore)?;
         // What looked like an invented result may be the rest of a file's text, unless another call opens first.
-        if first == '<' && self.reply.malformed.is_none() {
-            let opens_again = ahead
-                .tag()?
-                .is_some_and(|tag| tag.kind == TagKind::Open && Some(tag.name) == self.last_raw_tool.as_deref());
-            self.reply.malformed =
-                dialect::ended_early(&all.text[..self.at], ahead, self.last_raw_tool.as_deref(), tools)?;
-            self.last_raw_tool.take_if(|_| opens_again);
+        if let Some(echo) = self.echo.as_ref().filter(|_| self.reply.malformed.is_none()) {
+            let is_over = echo.ends_at(ahead)?;
+            self.reply.malformed = echo.is_heard(ahead)?;
+            self.echo.take_if(|_| is_over);
         }
         if markers::FIRST_CHARACTERS.contains(&first) && !self.has_reasoned {
             // A block of reasoning that opens down here says nothing about the text above it.
@@ -262,6 +266,7 @@ impl Machine {
 
     fn take_prose(&mut self, text: &str) {
         self.at += text.len();
+        self.shown.prose |= !text.trim().is_empty();
         self.reply.text.push_str(text);
         self.reply.transcript.push_str(text);
         match self.deltas.last_mut() {
@@ -270,16 +275,35 @@ impl Machine {
         }
     }
 
-    fn take_call(&mut self, ahead: Ahead<'_>, read: dialect::Read) {
-        match read.call {
-            Ok(call) => {
-                self.reply.calls.push(call);
-                self.reply.transcript.push_str(&ahead.text[..read.length]);
-                (self.mode, self.markdown) = (Mode::Prose, Markdown::default());
+    fn take_block(&mut self, text: &str, verdict: Verdict, tools: &ToolSet) {
+        self.mode = Mode::Prose;
+        match verdict {
+            // It is read again as prose, and this keeps that from happening twice.
+            Verdict::Example => return self.shown.examples = true,
+            Verdict::Mention(echo) => {
+                self.echo = echo;
+                return self.take_prose(text);
             }
-            Err(fault) => self.start_discarding(Some(fault)),
+            Verdict::Fault(fault) => self.start_discarding(Some(fault)),
+            // The model's own bytes are kept where they will do, since its server has them cached.
+            Verdict::Calls(Found { calls, echo, is_as_taught: true }) => {
+                self.reply.calls.extend(calls);
+                self.reply.transcript.push_str(text);
+                (self.echo, self.markdown) = (echo, Markdown::default());
+            }
+            Verdict::Calls(Found { calls, echo, .. }) => {
+                for call in calls {
+                    self.reply.add_as_taught(call, tools);
+                }
+                (self.echo, self.markdown) = (echo, Markdown::default());
+            }
         }
-        self.at += read.length;
+        self.at += text.len();
+    }
+
+    fn start_inventing(&mut self, fault: Option<Malformed>) {
+        self.is_inventing = true;
+        self.start_discarding(fault);
     }
 
     fn start_discarding(&mut self, fault: Option<Malformed>) {
@@ -292,7 +316,10 @@ impl Machine {
         let Reply { mut reasoning, transcript, .. } = take(&mut self.reply);
         reasoning.extend([&transcript, discarded]);
         self.reply.reasoning = reasoning;
-        self.last_raw_tool = None;
+        self.reply.has_unopened_reasoning = true;
+        // Only once, or the same text could be read for examples over and over.
+        self.shown = Shown { examples: self.shown.examples && self.has_reasoned, ..Shown::default() };
+        (self.echo, self.is_inventing) = (None, false);
         self.deltas.push(Delta::Retract);
         self.at += closer.len();
         (self.mode, self.markdown, self.has_reasoned) = (Mode::Prose, Markdown::default(), true);

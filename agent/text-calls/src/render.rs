@@ -1,18 +1,20 @@
-//! The text that Helve writes for a model: tool descriptions and results.
+//! The text that Helve writes for a model: tool descriptions, calls and results.
 
 use std::fmt::Write;
 
-use crate::{ToolSet, ToolShape};
+use serde_json::Value;
+
+use crate::{ToolCall, ToolSet, ToolShape, markers};
 
 impl ToolSet {
     /// One line for each tool, such as `- list_files(path?): List a folder.`
     pub fn describe(&self) -> String {
         let describe = |tool: &ToolShape| {
             let arguments = tool.arguments.iter().map(|argument| {
-                let kind = match argument.kind.as_str() {
-                    "boolean" => ": true",
-                    "array" => ": JSON list",
-                    "object" => ": JSON object",
+                let kind = match argument.kind.as_deref() {
+                    Some("boolean") => ": true",
+                    Some("array") => ": JSON list",
+                    Some("object") => ": JSON object",
                     _ => "",
                 };
                 format!("{}{}{kind}", argument.name, if argument.is_required { "" } else { "?" })
@@ -21,9 +23,38 @@ impl ToolSet {
         };
         self.tools.iter().map(describe).collect::<Vec<_>>().join("\n")
     }
+
+    /// In the taught format: with raw values if they would read back the same, and else as one JSON object.
+    pub fn render_call(&self, call: &ToolCall) -> String {
+        let raw = self.find(&call.name).and_then(|tool| tool.raw_arguments(call));
+        let arguments = raw.unwrap_or_else(|| format!("{}\n", Value::from(call.arguments.clone())));
+        format!("<{0}>\n{arguments}</{0}>", call.name)
+    }
 }
 
 impl ToolShape {
+    fn raw_arguments(&self, call: &ToolCall) -> Option<String> {
+        let mut rendered = String::new();
+        for (name, value) in &call.arguments {
+            let argument = self.argument(name)?;
+            let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            let laid_out = match (argument.is_file_text() || text.contains('\n'), argument.keeps_final_line_break()) {
+                (_, true) => format!("\n{text}"),
+                (true, false) => format!("\n{text}\n"),
+                (false, false) => text,
+            };
+            let own_tags = self.arguments.iter().map(|other| &other.name).chain([&self.name]);
+            let mut marks = own_tags.flat_map(|tag| [format!("</{tag}>"), format!("<{tag}>")]);
+            let is_confusing = marks.any(|mark| laid_out.contains(&mark))
+                || (!argument.is_file_text() && markers::lone_closers().any(|closer| laid_out.contains(closer)));
+            if is_confusing || argument.read_raw(&laid_out).ok()?.as_ref() != Some(value) {
+                return None;
+            }
+            let _ = writeln!(rendered, "<{name}>{laid_out}</{name}>");
+        }
+        Some(rendered)
+    }
+
     /// The form of a call, with the optional arguments named after it.
     pub(crate) fn template(&self) -> String {
         let (required, optional): (Vec<_>, Vec<_>) = self.arguments.iter().partition(|argument| argument.is_required);

@@ -1,6 +1,8 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::ToolSet;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ToolCall {
     pub name: String,
@@ -49,6 +51,12 @@ impl Malformed {
         Self { reason: reason.into(), tools: Vec::new() }
     }
 
+    pub(crate) fn needs_json(tool: &str, problem: &str) -> Self {
+        let advice =
+            format!("If its text holds these very tags, give the arguments as one JSON object: <{tool}>{{…}}</{tool}>");
+        Self::call(tool, format!("{problem} {advice}"))
+    }
+
     pub(crate) fn call(tool: &str, reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), tools: vec![tool.to_owned()] }
     }
@@ -63,4 +71,18 @@ pub struct Reply {
     pub malformed: Option<Malformed>,
     /// The reply as it goes into the conversation: without reasoning, and without results that the model made up.
     pub transcript: String,
+    /// Its reasoning had no opener, so nothing in this model's replies is certain before they end.
+    pub has_unopened_reasoning: bool,
+}
+
+impl Reply {
+    /// A model learns from its own turns, so they show each call as it should have been written.
+    pub(crate) fn add_as_taught(&mut self, call: ToolCall, tools: &ToolSet) {
+        self.transcript.truncate(self.transcript.trim_end_matches([' ', '\t']).len());
+        if !self.transcript.ends_with('\n') {
+            self.transcript.push('\n');
+        }
+        self.transcript.push_str(&tools.render_call(&call));
+        self.calls.push(call);
+    }
 }

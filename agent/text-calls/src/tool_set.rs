@@ -2,10 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use crate::{Malformed, ToolCall};
-
-/// The argument whose final line break is part of its value.
-pub(crate) const CONTENT: &str = "content";
+use crate::value::Argument;
+use crate::{Malformed, ToolCall, aliases};
 
 #[derive(Debug, Default)]
 pub struct ToolSet {
@@ -20,14 +18,6 @@ pub struct ToolShape {
     pub(crate) arguments: Vec<Argument>,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Argument {
-    pub(crate) name: String,
-    /// Its JSON Schema type.
-    pub(crate) kind: String,
-    pub(crate) is_required: bool,
-}
-
 impl FromIterator<ToolShape> for ToolSet {
     fn from_iter<I: IntoIterator<Item = ToolShape>>(tools: I) -> Self {
         Self { tools: tools.into_iter().collect() }
@@ -35,8 +25,13 @@ impl FromIterator<ToolShape> for ToolSet {
 }
 
 impl ToolSet {
-    pub(crate) fn get(&self, name: &str) -> Option<&ToolShape> {
-        self.tools.iter().find(|tool| tool.name == name)
+    /// By its name or an alias, either of which may be in a namespace, as in `functions.read_file`.
+    pub(crate) fn find(&self, written: &str) -> Option<&ToolShape> {
+        let bare = written.rsplit('.').next().unwrap_or(written);
+        let named = |name: &str| self.tools.iter().find(|tool| tool.name == name);
+        named(written)
+            .or_else(|| named(bare))
+            .or_else(|| self.tools.iter().find(|tool| aliases::is_tool(bare, &tool.name)))
     }
 
     pub(crate) fn no_such_tool(&self, name: &str) -> Malformed {
@@ -50,7 +45,7 @@ impl ToolSet {
     pub(crate) fn wrong_format(&self) -> Malformed {
         let example = self.tools.first().map(ToolShape::template).unwrap_or_default();
         Malformed::new(format!(
-            "That call is in another format. Use the tool's name as a tag, with a tag for each argument, like \
+            "That call cannot be read. Use the tool's name as a tag, with a tag for each argument, like \
              this:\n{example}"
         ))
     }
@@ -62,31 +57,57 @@ impl ToolShape {
         let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
         let arguments = properties.map(|(name, schema)| Argument {
             name: name.clone(),
-            kind: schema["type"].as_str().unwrap_or("string").to_owned(),
+            kind: schema["type"].as_str().map(str::to_owned),
             is_required: required.is_some_and(|names| names.iter().any(|required| required == name)),
         });
         let purpose = description.split("\n\n").next().unwrap_or_default().to_owned();
         Self { name: name.to_owned(), purpose, arguments: arguments.collect() }
     }
 
-    pub(crate) fn argument(&self, name: &str) -> Option<&Argument> {
-        self.arguments.iter().find(|argument| argument.name == name)
+    /// By its name or an alias.
+    pub(crate) fn argument(&self, written: &str) -> Option<&Argument> {
+        let named = self.arguments.iter().find(|argument| argument.name == written);
+        named.or_else(|| self.arguments.iter().find(|argument| aliases::is_argument(written, &argument.name)))
     }
 
-    /// Makes a call of `arguments`, if the required ones are there and no others.
-    pub(crate) fn call(&self, arguments: Map<String, Value>, is_raw: bool) -> Result<ToolCall, Malformed> {
-        if let Some(unknown) = arguments.keys().find(|name| self.argument(name).is_none()) {
-            return Err(self.no_such_argument(unknown));
+    /// The one argument that a value with no name can be for.
+    pub(crate) fn main_argument(&self) -> Option<&str> {
+        let (first, others) = self.arguments.split_first()?;
+        others.iter().all(|other| !other.is_required).then_some(&first.name)
+    }
+
+    /// Makes a call of an object as a model wrote it, or of the reason why that cannot be read.
+    pub(crate) fn call_with(&self, written: Result<Value, String>) -> Result<ToolCall, Malformed> {
+        let written = match written.map_err(|problem| self.unreadable(&problem))? {
+            Value::Object(written) => written,
+            Value::Null => Map::new(),
+            _ => return Err(self.unreadable("they are not an object")),
+        };
+        let mut arguments = Map::new();
+        for (name, value) in written {
+            let argument = self.argument(&name).ok_or_else(|| self.no_such_argument(&name))?;
+            let Some(value) = argument.fit(value).map_err(|problem| self.fault(&problem))? else { continue };
+            if arguments.insert(argument.name.clone(), value).is_some() {
+                return Err(self.repeated_argument(&argument.name));
+            }
         }
+        self.call(arguments, false)
+    }
+
+    /// Makes a call of `arguments`, if the required ones are there.
+    pub(crate) fn call(&self, arguments: Map<String, Value>, is_raw: bool) -> Result<ToolCall, Malformed> {
         match self.arguments.iter().find(|argument| argument.is_required && !arguments.contains_key(&argument.name)) {
             Some(missing) => Err(self.fault(&format!("The {} call has no <{}>.", self.name, missing.name))),
             None => Ok(ToolCall { name: self.name.clone(), arguments, is_raw }),
         }
     }
 
-    pub(crate) fn read_json(&self, json: &str) -> Result<Map<String, Value>, Malformed> {
-        crate::json::parse_arguments(json)
-            .map_err(|error| self.fault(&format!("The JSON in the {} call is wrong: {error}.", self.name)))
+    pub(crate) fn unreadable(&self, problem: &str) -> Malformed {
+        self.fault(&format!("The arguments of the {} call cannot be read: {problem}.", self.name))
+    }
+
+    pub(crate) fn left_open(&self) -> Malformed {
+        self.fault(&format!("The {} call leaves a string or a bracket open.", self.name))
     }
 
     pub(crate) fn no_such_argument(&self, name: &str) -> Malformed {
@@ -100,34 +121,5 @@ impl ToolShape {
     /// `problem`, followed by the right form.
     pub(crate) fn fault(&self, problem: &str) -> Malformed {
         Malformed::call(&self.name, format!("{problem} Write it like this:\n{}", self.template()))
-    }
-}
-
-impl Argument {
-    /// Whether this holds a file's text, which may have any markup in it. Such arguments are named `content` or
-    /// `…_text`.
-    pub(crate) fn is_file_text(&self) -> bool {
-        self.kind == "string" && (self.name == CONTENT || self.name.ends_with("_text"))
-    }
-
-    /// The value that the text between this argument's tags stands for. `None` if that text is not of its type.
-    pub(crate) fn parse(&self, raw: &str) -> Option<Value> {
-        if self.kind == "string" {
-            let raw = raw.strip_prefix('\n').or_else(|| raw.strip_prefix("\r\n")).unwrap_or(raw);
-            let trimmed = raw.strip_suffix("\r\n").or_else(|| raw.strip_suffix('\n')).filter(|_| self.name != CONTENT);
-            return Some(trimmed.unwrap_or(raw).into());
-        }
-        let value: Value = match self.kind.as_str() {
-            "boolean" => serde_json::from_str(&raw.to_ascii_lowercase()).ok()?,
-            _ => serde_json::from_str(raw).ok()?,
-        };
-        let fits = match self.kind.as_str() {
-            "integer" => value.is_i64() || value.is_u64(),
-            "number" => value.is_number(),
-            "boolean" => value.is_boolean(),
-            "array" => value.is_array(),
-            _ => value.is_object(),
-        };
-        fits.then_some(value)
     }
 }

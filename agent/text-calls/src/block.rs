@@ -1,0 +1,214 @@
+//! A run of calls with the wrappers or the fence around them, and whether it is meant to run at all.
+
+use crate::dialect::{self, CallReader, Echo, Evidence, Opened, Place, Read, Reading, WRAPPERS};
+use crate::markdown::Position;
+use crate::peek::{Ahead, Peeked};
+use crate::sentences::is_inside_sentence;
+use crate::{Malformed, ToolCall, ToolSet, markers};
+
+const FENCE: &str = "```";
+/// A fence of one of these languages is a wrapper.
+const CALL_FENCES: [&str; 3] = ["tool_code", "tool_call", "tool_calls"];
+const DATA_FENCES: [&str; 2] = ["json", ""];
+const CODE_FENCES: [&str; 5] = ["xml", "python", "py", "text", "plaintext"];
+/// More marks than this in a row are no call. It bounds the look ahead.
+const MAX_MARKS: usize = 4;
+
+pub(crate) struct Block {
+    /// Where the call that is being read starts, or else where the last one ended.
+    at: usize,
+    reader: Option<Box<dyn CallReader>>,
+    enclosure: Enclosure,
+    evidence: Evidence,
+    position: Position,
+    follows_prose: bool,
+    found: Result<Found, Malformed>,
+    /// The tools whose calls have begun, until the parser takes them.
+    pub(crate) begun: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Found {
+    pub(crate) calls: Vec<ToolCall>,
+    pub(crate) echo: Option<Echo>,
+    pub(crate) is_as_taught: bool,
+}
+
+pub(crate) enum Verdict {
+    Calls(Found),
+    Fault(Malformed),
+    /// It has marks, but is part of a sentence.
+    Mention(Option<Echo>),
+    /// It has none, and is data or an example.
+    Example,
+}
+
+pub(crate) enum Start {
+    Block(Box<Block>),
+    Fault(Malformed),
+}
+
+/// The marks that are open.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Enclosure {
+    is_wrapped: bool,
+    is_fenced: bool,
+    /// A fence came first and names no call language, so it may be quoting whatever it holds.
+    quoting: Option<Evidence>,
+}
+
+impl Enclosure {
+    /// Takes the opening marks that are next, and returns what follows them.
+    fn open<'a>(&mut self, mut ahead: Ahead<'a>, position: Position) -> Peeked<Ahead<'a>> {
+        for count in 0..MAX_MARKS {
+            if let Some(rest) = ahead.after_any(WRAPPERS.iter().map(|marks| marks.0))? {
+                self.is_wrapped = true;
+                ahead = rest.after_whitespace()?;
+            } else if let Some(info) = ahead.after(FENCE)?.filter(|_| !self.is_fenced) {
+                let (language, rest) = info.run(|byte| byte.is_ascii_alphabetic() || byte == b'_')?;
+                let starts_line = count > 0 || position == Position::LineStart;
+                match language {
+                    _ if CALL_FENCES.contains(&language) => self.is_wrapped = true,
+                    _ if self.is_wrapped => {}
+                    _ if !starts_line || rest.after_spaces()?.first()? != Some('\n') => break,
+                    _ if DATA_FENCES.contains(&language) => self.quoting = Some(Evidence::Last),
+                    _ if CODE_FENCES.contains(&language) => self.quoting = Some(Evidence::Alone),
+                    _ => break,
+                }
+                self.is_fenced = true;
+                ahead = rest.after_whitespace()?;
+            } else {
+                break;
+            }
+        }
+        Ok(ahead)
+    }
+
+    /// Takes the closing marks that are next, and returns what follows them.
+    fn close<'a>(&mut self, mut ahead: Ahead<'a>) -> Peeked<Ahead<'a>> {
+        for _ in 0..MAX_MARKS {
+            let next = ahead.after_whitespace()?;
+            if let Some(rest) = next.after_any(WRAPPERS.iter().map(|marks| marks.1))? {
+                (self.is_wrapped, ahead) = (false, rest);
+            } else if let Some(rest) = next.after(FENCE)?.filter(|_| self.is_fenced) {
+                (*self, ahead) = (Self::default(), rest);
+            } else {
+                break;
+            }
+        }
+        Ok(ahead)
+    }
+
+    fn weigh(self, own: Evidence) -> Evidence {
+        match self.quoting {
+            Some(Evidence::Last) if own == Evidence::Last && !self.is_wrapped => Evidence::Last,
+            Some(_) => Evidence::Alone,
+            None if self.is_wrapped => Evidence::Marked,
+            None => own,
+        }
+    }
+}
+
+impl Block {
+    /// Without `takes_unmarked`, only what has marks can be a call.
+    pub(crate) fn open(ahead: Ahead<'_>, place: Place<'_>, takes_unmarked: impl Fn() -> bool) -> Peeked<Option<Start>> {
+        let mut enclosure = Enclosure::default();
+        let inside = enclosure.open(ahead, place.position)?;
+        let follows_wrapper = enclosure.is_wrapped;
+        let position = if enclosure == Enclosure::default() { place.position } else { Position::LineStart };
+        let (reader, own) = match dialect::open(inside, Place { position, follows_wrapper, ..place })? {
+            Some(Opened::Call(reader, own)) => (reader, own),
+            _ if place.position == Position::MidSentence || enclosure.quoting.is_some() => return Ok(None),
+            Some(Opened::Fault(fault)) => return Ok(Some(Start::Fault(fault))),
+            // As in "<tool_call> is the marker".
+            None if !follows_wrapper || ahead.text[..inside.since(ahead)].ends_with(' ') => return Ok(None),
+            None => return Ok(Some(Start::Fault(place.tools.wrong_format()))),
+        };
+        let evidence = enclosure.weigh(own);
+        let may_be_meant = match evidence {
+            Evidence::Marked => true,
+            Evidence::Last => place.position == Position::LineStart && takes_unmarked(),
+            Evidence::Alone => !place.follows_prose && takes_unmarked(),
+        };
+        Ok(may_be_meant.then(|| {
+            Start::Block(Box::new(Self {
+                at: inside.since(ahead),
+                begun: reader.tool().map(str::to_owned).into_iter().collect(),
+                reader: Some(reader),
+                found: Ok(Found { is_as_taught: enclosure == Enclosure::default(), ..Found::default() }),
+                enclosure,
+                evidence,
+                position: place.position,
+                follows_prose: place.follows_prose,
+            }))
+        }))
+    }
+
+    /// `block` starts where this does, and grows from one use to the next. Returns its length, too.
+    pub(crate) fn read(&mut self, block: Ahead<'_>, tools: &ToolSet) -> Peeked<(usize, Verdict)> {
+        loop {
+            let verdict = if let Some(reader) = &mut self.reader {
+                let read = reader.read(block.skip(self.at), tools)?;
+                let is_cut = block.ended && self.at + read.length == block.text.len();
+                self.take(read, is_cut)
+            } else {
+                self.after_call(block, tools)?
+            };
+            if let Some(verdict) = verdict {
+                return Ok((self.at, verdict));
+            }
+        }
+    }
+
+    fn take(&mut self, Read { length, reading }: Read, is_cut: bool) -> Option<Verdict> {
+        (self.at, self.reader) = (self.at + length, None);
+        let is_unmarked = self.evidence != Evidence::Marked;
+        match (reading, &mut self.found) {
+            (Reading::NoCall(_), _) if is_unmarked => return Some(Verdict::Example),
+            (Reading::Broken(_), _) if is_unmarked && self.follows_prose && !is_cut => return Some(Verdict::Example),
+            (Reading::Broken(fault) | Reading::NoCall(fault), _) => return Some(Verdict::Fault(fault)),
+            (_, Err(_)) => {}
+            (Reading::Wrong(mut fault), Ok(earlier)) => {
+                fault.tools.extend(earlier.calls.drain(..).map(|call| call.name));
+                self.found = Err(fault);
+            }
+            (Reading::Calls(calls), Ok(found)) => {
+                found.calls.extend(calls);
+                (found.echo, found.is_as_taught) = (None, false);
+            }
+            (Reading::Unescaped { call, echo, is_as_taught }, Ok(found)) => {
+                found.calls.push(call);
+                (found.echo, found.is_as_taught) = (echo, found.is_as_taught && is_as_taught);
+            }
+        }
+        None
+    }
+
+    /// Every look ahead comes before any change, since this runs again if more text is needed.
+    fn after_call(&mut self, block: Ahead<'_>, tools: &ToolSet) -> Peeked<Option<Verdict>> {
+        let mut enclosure = self.enclosure;
+        let rest = enclosure.close(block.skip(self.at))?;
+        if enclosure != Enclosure::default() || self.evidence != Evidence::Marked {
+            let (next, mut reopened) = (rest.after_any([" (,)(;) "])?.unwrap_or(rest), enclosure);
+            let inside = reopened.open(next, Position::LineStart)?;
+            let follows_wrapper = reopened.is_wrapped && inside.since(next) > 0;
+            let place =
+                Place { tools, position: Position::LineStart, follows_wrapper, follows_prose: self.follows_prose };
+            if let Some(Opened::Call(reader, _)) = dialect::open(inside, place)? {
+                self.begun.extend(reader.tool().map(str::to_owned));
+                (self.at, self.enclosure, self.reader) = (inside.since(block), reopened, Some(reader));
+                return Ok(None);
+            }
+        }
+        let is_last = markers::ends_reply(rest.after_whitespace()?)?;
+        let is_mention = self.evidence == Evidence::Marked && is_inside_sentence(self.position, rest)?;
+        self.at = rest.since(block);
+        Ok(Some(match std::mem::replace(&mut self.found, Ok(Found::default())) {
+            _ if self.evidence != Evidence::Marked && !is_last => Verdict::Example,
+            _ if enclosure.is_fenced && !is_last => Verdict::Fault(tools.wrong_format()),
+            found if is_mention => Verdict::Mention(found.ok().and_then(|found| found.echo)),
+            Ok(calls) => Verdict::Calls(calls),
+            Err(fault) => Verdict::Fault(fault),
+        }))
+    }
+}

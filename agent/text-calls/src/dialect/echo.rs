@@ -1,0 +1,33 @@
+//! Catches file text that held its own call's closing marks: the call then ended early, and they come a second time.
+
+use crate::peek::{Ahead, Peeked};
+use crate::value::Argument;
+use crate::{Malformed, ToolShape};
+
+pub(crate) struct Echo {
+    tool: String,
+    opener: String,
+    closers: Vec<String>,
+}
+
+impl Echo {
+    /// The marks are patterns, and each of `closers` ends both a value and its call.
+    pub(super) fn of(tool: &ToolShape, opener: &str, closers: impl IntoIterator<Item = String>) -> Option<Self> {
+        let has_file_text = tool.arguments.iter().any(Argument::is_file_text);
+        has_file_text.then(|| Self {
+            tool: tool.name.clone(),
+            opener: opener.to_owned(),
+            closers: Vec::from_iter(closers),
+        })
+    }
+
+    pub(crate) fn is_heard(&self, ahead: Ahead<'_>) -> Peeked<Option<Malformed>> {
+        let closes_again = ahead.after_any(self.closers.iter().map(String::as_str))?.is_some();
+        Ok(closes_again.then(|| Malformed::needs_json(&self.tool, &format!("The {} call is closed twice.", self.tool))))
+    }
+
+    /// From here on, closing marks belong to another call.
+    pub(crate) fn ends_at(&self, ahead: Ahead<'_>) -> Peeked<bool> {
+        Ok(ahead.matching(&self.opener)?.is_some())
+    }
+}

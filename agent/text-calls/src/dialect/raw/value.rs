@@ -1,0 +1,142 @@
+//! Finds where a raw value ends.
+//!
+//! Nothing in it is escaped, so its end is told by what follows the closing mark. Where that could be read in two ways
+//! the call is malformed, because a wrong guess would write half a file.
+
+use serde_json::{Map, Value};
+
+use super::{Frame, Opening};
+use crate::dialect::Marks;
+use crate::peek::{Ahead, Peeked, TagKind};
+use crate::value::Argument;
+use crate::{Malformed, markers};
+
+pub(super) struct OpenValue {
+    pub(super) argument: Argument,
+    marks: Marks,
+    written_name: String,
+    start: usize,
+    /// Calls that the value has opened with its own call's marks, as a guide to that tool would.
+    nested_calls: usize,
+    /// Values that it has opened with its own marks, as an XML file might.
+    nested_values: usize,
+    /// Set at a closing mark that was taken as text. If the value never ends, this was the real mistake.
+    doubt: Option<Malformed>,
+}
+
+enum Step<'a> {
+    GoesOn(Ahead<'a>),
+    Ends(Ahead<'a>),
+    Fails(Malformed),
+}
+
+impl OpenValue {
+    pub(super) fn new(argument: Argument, opening: Opening<'_>, start: usize) -> Self {
+        let (marks, written_name) = (opening.marks, opening.name.to_owned());
+        Self { argument, marks, written_name, start, nested_calls: 0, nested_values: 0, doubt: None }
+    }
+
+    /// Returns the value's text, leaving `at` after its closing mark.
+    pub(super) fn find_end<'a>(
+        &mut self,
+        frame: &Frame,
+        given: &Map<String, Value>,
+        call: Ahead<'a>,
+        at: &mut usize,
+    ) -> Peeked<Result<&'a str, Malformed>> {
+        loop {
+            *at = call.text[*at..].find(['<', ']']).map_or(call.text.len(), |offset| *at + offset);
+            let ahead = call.skip(*at);
+            // A call that was only being drafted in reasoning is often left unfinished.
+            let reasoning_ends = !self.argument.is_file_text()
+                && call.text[..*at].ends_with('\n')
+                && ahead.one_of(markers::lone_closers())?.is_some();
+            if reasoning_ends || ahead.first()?.is_none() {
+                return Ok(Err(self.never_closed(frame)));
+            }
+            match self.step(ahead, frame, given)? {
+                Step::GoesOn(rest) => *at = rest.since(call),
+                Step::Ends(rest) => return Ok(Ok(&call.text[self.start..std::mem::replace(at, rest.since(call))])),
+                Step::Fails(fault) => return Ok(Err(fault)),
+            }
+        }
+    }
+
+    /// Every look ahead comes before any change, since this runs again if more text is needed.
+    fn step<'a>(&mut self, ahead: Ahead<'a>, frame: &Frame, given: &Map<String, Value>) -> Peeked<Step<'a>> {
+        if let Some(rest) = self.marks.after_closer(ahead, &self.written_name)? {
+            return self.after_own_closer(rest, frame, given);
+        }
+        if let Some(other) = self.restarts_at(ahead, frame)? {
+            return Ok(Step::Fails(Malformed::needs_json(
+                &frame.tool.name,
+                &format!("<{}> is closed by </{other}>.", self.argument.name),
+            )));
+        }
+        if let Some(rest) = frame.after_closer(ahead)? {
+            self.nested_calls = self.nested_calls.saturating_sub(1);
+            return Ok(Step::GoesOn(rest));
+        }
+        if frame.opens_again(ahead)? {
+            self.nested_calls += 1;
+        } else if let Some(rest) = self.after_own_opener(ahead)? {
+            if let Some(doubt) = self.doubt.as_ref().filter(|_| self.nested_calls == 0) {
+                return Ok(Step::Fails(doubt.clone()));
+            }
+            self.nested_values += 1;
+            return Ok(Step::GoesOn(rest));
+        }
+        Ok(Step::GoesOn(ahead.skip(1)))
+    }
+
+    fn after_own_closer<'a>(&mut self, rest: Ahead<'a>, frame: &Frame, given: &Map<String, Value>) -> Peeked<Step<'a>> {
+        let (tool, next) = (&frame.tool, rest.after_whitespace()?);
+        let opening = frame.value_opening(next)?;
+        let next_argument = opening.and_then(|opening| tool.argument(opening.name));
+        let is_awaited = |next: &Argument| next.name != self.argument.name && !given.contains_key(&next.name);
+        let continues_call = frame.after_closer(next)?.is_some() || next_argument.is_some_and(is_awaited);
+        // Only a file's text is likely to hold its own marks. For the rest, the mistake is in what follows.
+        let is_plain = !self.argument.is_file_text() && (opening.is_some() || next.tag()?.is_some());
+        if self.nested_calls == 0 && (continues_call || is_plain) {
+            return Ok(Step::Ends(rest));
+        }
+        if self.nested_values > 0 {
+            self.nested_values -= 1;
+        } else if let Some(opening) = opening.filter(|opening| !opening.is_empty && self.nested_calls == 0) {
+            self.doubt.get_or_insert_with(|| match next_argument {
+                Some(argument) => tool.repeated_argument(&argument.name),
+                None => tool.no_such_argument(opening.name),
+            });
+        }
+        Ok(Step::GoesOn(rest))
+    }
+
+    fn after_own_opener<'a>(&self, ahead: Ahead<'a>) -> Peeked<Option<Ahead<'a>>> {
+        let is_own = |name: &str| !self.marks.has_named_closer() || name == self.written_name;
+        let plain = ahead.matching(self.marks.0)?.filter(|found| is_own(found.name)).map(|found| found.rest);
+        let with_attributes = ahead
+            .tag()?
+            .filter(|tag| self.marks.has_named_closer() && tag.is(TagKind::WithAttributes, &self.written_name));
+        Ok(plain.or(with_attributes.map(|tag| tag.rest)))
+    }
+
+    /// Another argument's closing tag, and then this one opened afresh: the model mixed up its tags and began again.
+    fn restarts_at<'a>(&self, ahead: Ahead<'a>, frame: &Frame) -> Peeked<Option<&'a str>> {
+        let is_file_text =
+            |name: &str| frame.tool.arguments.iter().any(|other| other.name == name && other.is_file_text());
+        let other = ahead.matching(self.marks.1)?.filter(|other| is_file_text(other.name));
+        let Some(other) = other.filter(|_| self.doubt.is_none() && self.nested_calls == 0) else { return Ok(None) };
+        Ok(self.after_own_opener(other.rest.after_whitespace()?)?.map(|_| other.name))
+    }
+
+    fn never_closed(&mut self, frame: &Frame) -> Malformed {
+        let problem = format!("The reply ended before </{}> and </{}>.", self.argument.name, frame.tool.name);
+        match self.doubt.take() {
+            Some(doubt) => doubt,
+            None if self.nested_calls > 0 || self.nested_values > 0 => {
+                Malformed::needs_json(&frame.tool.name, &problem)
+            }
+            None => frame.tool.fault(&problem),
+        }
+    }
+}
