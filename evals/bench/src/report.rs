@@ -1,0 +1,106 @@
+//! The table of results.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::attempt::Attempt;
+use crate::{Failure, Options, Task};
+
+pub struct Report {
+    rows: Vec<Row>,
+    total: Row,
+    model: String,
+    runs_wanted: u32,
+    transcripts: PathBuf,
+}
+
+#[derive(Default)]
+struct Row {
+    name: &'static str,
+    runs: u32,
+    passes: u32,
+    malformed: u64,
+    tokens: u64,
+    seconds: f64,
+    failures: BTreeMap<Failure, u32>,
+}
+
+impl Report {
+    pub(crate) fn new(tasks: &[&Task], options: &Options) -> Self {
+        let row = |name| Row { name, ..Row::default() };
+        Self {
+            rows: tasks.iter().map(|task| row(task.name)).collect(),
+            total: row("all"),
+            model: "The model".to_owned(),
+            runs_wanted: options.runs,
+            transcripts: options.transcripts.clone(),
+        }
+    }
+
+    pub(crate) fn add(&mut self, attempt: &Attempt) {
+        if !attempt.model.is_empty() {
+            self.model = attempt.model.escape_debug().to_string();
+        }
+        let own_row = self.rows.iter_mut().filter(|row| row.name == attempt.task);
+        own_row.chain([&mut self.total]).for_each(|row| row.add(attempt));
+    }
+
+    pub(crate) fn passes(&self) -> u32 {
+        self.total.passes
+    }
+
+    pub fn meets_bar(&self) -> bool {
+        self.is_whole() && self.rows.iter().all(Row::meets_bar)
+    }
+
+    fn is_whole(&self) -> bool {
+        self.rows.iter().all(|row| row.runs == self.runs_wanted)
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "\nTask           Passed  Malformed  Tokens/run  Seconds/run  Failures")?;
+        for row in self.rows.iter().chain([&self.total]).filter(|row| row.runs > 0) {
+            writeln!(f, "{row}")?;
+        }
+        let short: Vec<&str> = self.rows.iter().filter(|row| !row.meets_bar()).map(|row| row.name).collect();
+        let verdict = match &short[..] {
+            _ if !self.is_whole() => "was not measured to the end".to_owned(),
+            [] => "meets the bar of 9 in 10 on each of these tasks".to_owned(),
+            _ => format!("is below the bar of 9 in 10 on: {}", short.join(", ")),
+        };
+        writeln!(f, "\n{} {verdict}.\nEach run is a line of {}.", self.model, self.transcripts.display())
+    }
+}
+
+impl Row {
+    fn add(&mut self, attempt: &Attempt) {
+        self.runs += 1;
+        self.malformed += attempt.malformed;
+        self.tokens += attempt.tokens;
+        self.seconds += attempt.seconds;
+        match attempt.failure {
+            Some(failure) => *self.failures.entry(failure).or_default() += 1,
+            None => self.passes += 1,
+        }
+    }
+
+    fn meets_bar(&self) -> bool {
+        self.passes * 10 >= self.runs * 9
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, runs, passes, malformed, .. } = self;
+        let (tokens, seconds) = (self.tokens / u64::from(*runs), self.seconds / f64::from(*runs));
+        let failures: Vec<String> =
+            self.failures.iter().map(|(failure, count)| format!("{count} {}", failure.label())).collect();
+        let passed = format!("{passes}/{runs}");
+        let line =
+            format!("{name:<12} {passed:>8} {malformed:>10} {tokens:>11} {seconds:>12.1}  {}", failures.join(", "));
+        f.write_str(line.trim_end())
+    }
+}
