@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use helve_gate::{Caller, Gate, JOBS_GROUP};
-use helve_providers::{Message, Role};
+use helve_gate::{Caller, Gate, JOBS_GROUP, ToolSpec};
+use helve_providers::{Message, ModelProfile, Role};
 use helve_text_calls::{ToolSet, ToolShape, render_tagged};
 use helve_tools::skills::Catalog;
 use helve_tools::{LOAD_TOOLS, LOADING_GROUP, ToolGroups};
@@ -17,20 +17,25 @@ const SYSTEM: &str = include_str!("prompt/system.txt");
 /// Turns apart by a line of `---`, starting with the user's. A small model learns the format from these and from
 /// nothing else, and only if they are real turns.
 const EXAMPLES: &str = include_str!("prompt/examples.txt");
+const SMALL_EXAMPLES: &str = include_str!("prompt/small_examples.txt");
+const SKILL_EXAMPLE: &str = include_str!("prompt/skill_example.txt");
+/// A small model picks among few tools much better than among many. It can still call the others.
+const SMALL_TOOLS: [&str; 8] =
+    ["read_file", "list_files", "search", "write_file", "edit_file", "run_command", "load_skill", "ask_user"];
 
 /// The agent's calls never answer "pending", so it has no use for `wait`.
 pub fn tool_set(gate: &Gate) -> ToolSet {
-    shapes(gate, |group| group != JOBS_GROUP)
+    shapes(gate, |spec| spec.group != JOBS_GROUP)
 }
 
-fn shapes(gate: &Gate, has_group: impl Fn(&str) -> bool) -> ToolSet {
-    let offered = gate.registry().specs().filter(|spec| has_group(&spec.group));
+fn shapes(gate: &Gate, is_wanted: impl Fn(&ToolSpec) -> bool) -> ToolSet {
+    let offered = gate.registry().specs().filter(|spec| is_wanted(spec));
     offered.map(|spec| ToolShape::new(&spec.name, &spec.description, &spec.input_schema)).collect()
 }
 
 pub(crate) fn groups_on_demand(gate: &Gate) -> ToolGroups {
     let describe = |(name, _): (&str, &str)| {
-        (name.to_owned(), format!("You now also have these tools:\n{}", shapes(gate, |group| group == name).describe()))
+        (name.to_owned(), format!("You now also have these tools:\n{}", shapes(gate, |spec| spec.group == name).describe()))
     };
     ToolGroups(gate.registry().groups_on_demand().map(describe).collect())
 }
@@ -41,33 +46,78 @@ pub(crate) fn today() -> String {
     jiff::Zoned::now().date().to_string()
 }
 
-pub(crate) fn opening(system: String) -> Vec<Message> {
+pub(crate) fn examples(profile: ModelProfile, skills: &Catalog) -> Vec<Message> {
+    let is_small = profile == ModelProfile::Small;
+    let has_skills = skills.for_model().next().is_some();
+    let files = [Some(EXAMPLES), is_small.then_some(SMALL_EXAMPLES), (is_small && has_skills).then_some(SKILL_EXAMPLE)];
+    let turns = files.into_iter().flatten().flat_map(|file| file.split("\n---\n"));
     let roles = [Role::User, Role::Assistant].into_iter().cycle();
-    let examples = EXAMPLES.split("\n---\n").zip(roles).map(|(text, role)| Message::new(role, text.trim_end()));
+    turns.zip(roles).map(|(text, role)| Message::new(role, text.trim_end())).collect()
+}
+
+pub(crate) fn opening(system: String, examples: Vec<Message>) -> Vec<Message> {
     std::iter::once(Message::new(Role::System, system)).chain(examples).collect()
 }
 
-pub(crate) fn system(gate: &Gate, date: &str, skills: &Catalog, instructions: &str) -> String {
-    let roots: Vec<String> = gate.workspace().roots().map(|root| root.display().to_string()).collect();
-    let on_demand: Vec<_> = gate.registry().groups_on_demand().collect();
-    let is_listed =
-        |group: &str| ![JOBS_GROUP, LOADING_GROUP].contains(&group) && on_demand.iter().all(|(name, _)| *name != group);
-    let mut groups: String = on_demand.iter().flat_map(|(name, summary)| ["\n- ", name, ": ", summary]).collect();
-    if !groups.is_empty() {
-        groups = format!("\n\nFor more tools, call {LOAD_TOOLS}(group) with one of these groups:{groups}");
+/// What the system message is made of.
+pub(crate) struct System<'a> {
+    pub(crate) gate: &'a Gate,
+    pub(crate) profile: ModelProfile,
+    pub(crate) date: &'a str,
+    pub(crate) examples: &'a [Message],
+    pub(crate) skills: &'a Catalog,
+    pub(crate) instructions: &'a str,
+}
+
+impl System<'_> {
+    pub(crate) fn render(&self) -> String {
+        let roots: Vec<String> = self.gate.workspace().roots().map(|root| root.display().to_string()).collect();
+        let is_request = |message: &&Message| message.role == Role::User && !message.content.starts_with('<');
+        let count = self.examples.iter().filter(is_request).count();
+        let (tools, groups, skills) = match self.profile {
+            ModelProfile::Standard => (self.everyday_tools(), self.groups(), skill_list(self.skills)),
+            // Its skills are listed beside the request, as it overlooks them this far up.
+            ModelProfile::Small => {
+                (shapes(self.gate, |spec| SMALL_TOOLS.contains(&&*spec.name)), String::new(), String::new())
+            }
+        };
+        format!(
+            "{}\nOS: {}. Shell: {}. Date: {}. Workspace: {}{skills}{}",
+            SYSTEM
+                .replace("{count}", &count.to_string())
+                .replace("{groups}", &groups)
+                .replace("{tools}", &tools.describe()),
+            std::env::consts::OS,
+            if cfg!(windows) { "cmd" } else { "sh" },
+            self.date,
+            roots.join(", "),
+            self.instructions,
+        )
     }
-    let mut text = format!(
-        "{}\nOS: {}. Shell: {}. Date: {date}. Workspace: {}",
-        SYSTEM.replace("{groups}", &groups).replace("{tools}", &shapes(gate, is_listed).describe()),
-        std::env::consts::OS,
-        if cfg!(windows) { "cmd" } else { "sh" },
-        roots.join(", "),
-    );
-    if skills.for_model().next().is_some() {
-        text.push_str("\n\nSkills. If one fits the request, call load_skill first, and follow what it says:");
-        text.extend(skills.for_model().flat_map(|skill| ["\n- ", &skill.name, ": ", &skill.description]));
+
+    fn everyday_tools(&self) -> ToolSet {
+        let on_demand = self.gate.registry().groups_on_demand().map(|(name, _)| name);
+        let unlisted: Vec<&str> = on_demand.chain([JOBS_GROUP, LOADING_GROUP]).collect();
+        shapes(self.gate, |spec| !unlisted.contains(&&*spec.group))
     }
-    text + instructions
+
+    fn groups(&self) -> String {
+        let on_demand = self.gate.registry().groups_on_demand();
+        let list: String = on_demand.flat_map(|(name, summary)| ["\n- ", name, ": ", summary]).collect();
+        if list.is_empty() {
+            return list;
+        }
+        format!("\n\nFor more tools, call {LOAD_TOOLS}(group) with one of these groups:{list}")
+    }
+}
+
+/// A paragraph to put after another, or nothing if there are no skills.
+pub(crate) fn skill_list(skills: &Catalog) -> String {
+    let list: String = skills.for_model().flat_map(|skill| ["\n- ", &skill.name, ": ", &skill.description]).collect();
+    if list.is_empty() {
+        return list;
+    }
+    format!("\n\nSkills. If one fits the request, call load_skill first, and follow what it says:{list}")
 }
 
 /// The user's `AGENTS.md` and then each root's, read as a mention would be, in at most `room` bytes together.

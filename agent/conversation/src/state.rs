@@ -16,6 +16,8 @@ pub(crate) struct State {
     journal: Journal,
     events: Events,
     pub(crate) memory: Memory,
+    /// The model has ended reasoning that it never opened, so what looks like a reply may yet prove to be reasoning.
+    pub(crate) has_unopened_reasoning: bool,
 }
 
 #[derive(Default)]
@@ -37,7 +39,7 @@ pub(crate) struct Memory {
 
 impl State {
     pub(crate) fn new(journal: Journal, events: Events) -> Self {
-        Self { memory: Memory::of(&journal.records), journal, events }
+        Self { memory: Memory::of(&journal.records), journal, events, has_unopened_reasoning: false }
     }
 
     pub(crate) fn records(&self) -> &[Record] {

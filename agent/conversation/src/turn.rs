@@ -5,6 +5,7 @@ mod calls;
 mod check;
 mod layout;
 mod listen;
+mod nudge;
 mod repeats;
 mod spending;
 
@@ -17,6 +18,7 @@ use helve_tools::{DIALOGUE_GROUP, SKILLS_GROUP, ToolGroups};
 use helve_workspace::TurnId;
 
 use self::check::Checks;
+use self::nudge::Nudge;
 use self::repeats::Repeats;
 use self::spending::Spending;
 use crate::halt::Halt;
@@ -39,6 +41,7 @@ struct Turn<'a> {
     spending: Spending,
     repeats: Repeats,
     checks: Checks,
+    nudge: Nudge,
 }
 
 /// With no `message`, the last turn goes on from where it ended.
@@ -73,6 +76,7 @@ pub(crate) async fn run(
         spending: Spending::new(settings.limits.token_budget, state.memory.chars),
         repeats: Repeats::default(),
         checks: Checks::default(),
+        nudge: Nudge::default(),
         environment,
         settings,
         state,
@@ -109,7 +113,7 @@ impl Turn<'_> {
             bad_replies = 0;
             if !reply.calls.is_empty() {
                 self.run_calls(reply.calls).await?;
-            } else if self.may_end().await? {
+            } else if !self.nudge(&reply.text) && self.may_end().await? {
                 return Ok(reply.text);
             }
         }

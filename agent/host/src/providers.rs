@@ -116,6 +116,7 @@ impl Host {
             name: name.map(str::to_owned),
             context_size: options.context_size,
             context_sizes: user.context_sizes.clone(),
+            profiles: user.model_profiles.clone(),
         };
         if let Some(provider) = options.base_url.clone() {
             let key = KeySource::Variable { name: "HELVE_API_KEY".to_owned(), is_required: false };

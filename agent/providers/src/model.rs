@@ -11,7 +11,7 @@ use crate::quirks::Quirks;
 use crate::reply::stalled;
 use crate::retry::MAX_RETRIES;
 use crate::wire::{Parameter, Wire, anthropic, ollama, ollama_context, openai};
-use crate::{Effort, Message, ModelInfo, Notify, ProviderError, ReplyStream, Service};
+use crate::{Effort, Message, ModelInfo, ModelProfile, Notify, ProviderError, ReplyStream, Service};
 
 const ASSUMED_CONTEXT: u64 = 32_768;
 
@@ -22,6 +22,8 @@ pub struct ModelChoice {
     pub context_size: Option<u64>,
     /// By `MODEL` or `PROVIDER/MODEL`, for when `context_size` is not given.
     pub context_sizes: BTreeMap<String, u64>,
+    /// By the same names. Without one, the model's size decides.
+    pub profiles: BTreeMap<String, ModelProfile>,
 }
 
 /// How many tokens a request and its reply may hold together.
@@ -35,6 +37,7 @@ pub struct ContextSize {
 pub struct Model {
     service: Service,
     info: ModelInfo,
+    profile: ModelProfile,
     /// Shrinks if Ollama turns out to lack the memory.
     context_tokens: AtomicU64,
     is_context_assumed: bool,
@@ -53,7 +56,7 @@ impl Model {
             choice.context_size.or_else(|| names.iter().find_map(|name| choice.context_sizes.get(name).copied()));
         if service.wire == Wire::Ollama {
             let details = ollama::show(&service.http, &info.name).await?;
-            info.takes_images = ollama::can(&details, "vision");
+            info = ollama::describe(info, &details);
             if size.is_none() {
                 let (tokens, is_reduced) = ollama_context::choose(&service.http, &details).await;
                 is_reduced.then(|| notify(short_of_memory(tokens)));
@@ -64,11 +67,17 @@ impl Model {
             size = size.or(info.context_size);
         }
         let context_tokens = AtomicU64::new(size.unwrap_or(ASSUMED_CONTEXT));
-        Ok(Self { service, info, context_tokens, is_context_assumed: size.is_none(), quirks: Mutex::default() })
+        let chosen_profile = names.iter().find_map(|name| choice.profiles.get(name).copied());
+        let profile = chosen_profile.unwrap_or(ModelProfile::of_size(info.parameter_count));
+        Ok(Self { service, info, profile, context_tokens, is_context_assumed: size.is_none(), quirks: Mutex::default() })
     }
 
     pub fn name(&self) -> &str {
         &self.info.name
+    }
+
+    pub fn profile(&self) -> ModelProfile {
+        self.profile
     }
 
     pub fn service(&self) -> &Service {
@@ -141,9 +150,11 @@ impl Model {
     }
 
     fn parameters(&self, effort: Option<&Effort>) -> Vec<Parameter> {
+        // With no randomness, a model that reasons tends to go round in circles.
+        let is_greedy = self.profile == ModelProfile::Small && !self.info.reasons && effort.is_none();
         let mut parameters = match self.service.wire {
-            Wire::OpenAi => openai::parameters(),
-            Wire::Ollama => ollama::parameters(self.context_size().tokens),
+            Wire::OpenAi => openai::parameters(is_greedy),
+            Wire::Ollama => ollama::parameters(self.context_size().tokens, is_greedy),
             Wire::Anthropic => anthropic::parameters(self.info.max_reply_tokens),
         };
         parameters.extend(effort.into_iter().flat_map(|effort| self.effort_style().parameters(effort)));

@@ -19,6 +19,9 @@ pub struct ModelInfo {
     /// True where it is not known.
     pub(crate) takes_images: bool,
     pub(crate) max_reply_tokens: Option<u64>,
+    pub(crate) parameter_count: Option<u64>,
+    /// Known only of Ollama's models.
+    pub(crate) reasons: bool,
     pub(crate) served_by: Option<&'static Preset>,
 }
 
@@ -31,6 +34,8 @@ impl ModelInfo {
             may_be_default,
             takes_images: true,
             max_reply_tokens: None,
+            parameter_count: None,
+            reasons: false,
             served_by: None,
         }
     }

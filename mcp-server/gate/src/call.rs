@@ -2,6 +2,7 @@
 
 mod commands;
 mod confinement;
+mod elision;
 mod launches;
 mod paths;
 mod writes;
@@ -96,7 +97,10 @@ impl Call {
             Detail::Read | Detail::Question { .. } => ("read", ""),
         };
         let how = self.caller.how_to_be_asked;
-        Err(ToolError::Refused(match (self.propose(title, detail, caution).await?, caution) {
+        let elision = matches!(detail, Detail::Write { .. }).then(|| elision::warning(detail.text())).flatten();
+        let cautions: Vec<&str> = caution.into_iter().chain(elision.as_deref()).collect();
+        let shown = (!cautions.is_empty()).then(|| cautions.join(" "));
+        Err(ToolError::Refused(match (self.propose(title, detail, shown).await?, caution) {
             (Decision::Accept, _) => return Ok(None),
             (Decision::Amend(text), _) => return Ok(Some(text)),
             (Decision::Unanswered, Some(caution)) => {
@@ -113,7 +117,7 @@ impl Call {
         }))
     }
 
-    async fn propose(&self, title: String, detail: Detail, caution: Option<&str>) -> Result<Decision, ToolError> {
+    async fn propose(&self, title: String, detail: Detail, caution: Option<String>) -> Result<Decision, ToolError> {
         let Some(approver) = &self.caller.approver else { return Ok(Decision::Unanswered) };
         self.has_asked.store(true, Ordering::Relaxed);
         self.job.expect_repeats();
@@ -122,7 +126,7 @@ impl Call {
             .jobs
             .mark_slow(&self.job, format!(", nothing written: the user has not yet decided on \"{title}\""))?;
         let (job, caller) = (self.job.handle().clone(), self.caller.name.clone());
-        let proposal = Arc::new(Proposal { job, caller, title, detail, caution: caution.map(str::to_owned) });
+        let proposal = Arc::new(Proposal { job, caller, title, detail, caution });
         let expired = async {
             match self.caller.patience {
                 Some(patience) => tokio::time::sleep(patience.expire_after).await,

@@ -25,6 +25,8 @@ pub(crate) struct EditFile {
     new_text: String,
     /// Replace every occurrence, as for a rename.
     replace_all: Option<bool>,
+    /// Pass over an occurrence that is part of a longer name.
+    whole_word: Option<bool>,
 }
 
 impl Tool for EditFile {
@@ -69,15 +71,21 @@ impl EditFile {
 
     fn find(&self, path: &ConfinedPath, text: &str) -> Result<Vec<Passage>, ToolError> {
         let wanted = PlainText::with_lf(&self.old_text);
-        let mut starts: Vec<usize> = text.match_indices(&*wanted).map(|(start, _)| start).collect();
-        if starts.is_empty() {
+        let counts = |&start: &usize| self.whole_word != Some(true) || is_whole_word(text, start..start + wanted.len());
+        let mut starts: Vec<usize> = text.match_indices(&*wanted).map(|(start, _)| start).filter(counts).collect();
+        if starts.is_empty() && text.contains(&*wanted) {
+            return Err(ToolError::Failed(format!(
+                "old_text occurs in {path} only as part of longer names, so nothing was written. Give the whole name, \
+                 or leave out whole_word."
+            )));
+        } else if starts.is_empty() {
             return Err(not_found(path, text, &wanted));
         }
         if self.replace_all != Some(true) {
             if let [only] = starts[..] {
                 // `match_indices` skips a match that overlaps the one before it.
                 let next = text.ceil_char_boundary(only + 1);
-                starts.extend(text[next..].find(&*wanted).map(|offset| next + offset));
+                starts.extend(text[next..].find(&*wanted).map(|offset| next + offset).filter(counts));
             }
             if starts.len() > 1 {
                 return Err(ambiguous(path, text, &starts));
@@ -85,6 +93,12 @@ impl EditFile {
         }
         Ok(starts.into_iter().map(|start| start..start + wanted.len()).collect())
     }
+}
+
+fn is_whole_word(text: &str, passage: Passage) -> bool {
+    let is_in_name = |character: char| character.is_alphanumeric() || character == '_';
+    let splits_name = |at: usize| text[..at].ends_with(is_in_name) && text[at..].starts_with(is_in_name);
+    !splits_name(passage.start) && !splits_name(passage.end)
 }
 
 fn not_found(path: &ConfinedPath, text: &str, wanted: &str) -> ToolError {

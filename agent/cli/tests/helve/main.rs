@@ -4,9 +4,11 @@
 
 mod agent;
 mod agent_limits;
+mod bench;
 mod check;
 mod commands;
 mod context;
+mod dialects;
 mod history;
 mod keys;
 mod mcp_approval;
@@ -19,6 +21,7 @@ mod service_formats;
 mod services;
 mod settings;
 mod skills;
+mod small_models;
 mod support;
 mod terminal;
 mod tls;

@@ -30,6 +30,13 @@ fn a_coloured_diff_waits_and_a_rejections_reason_reaches_the_model() {
 }
 
 #[test]
+fn a_diff_that_seems_to_leave_text_out_carries_a_warning() {
+    let project = Project::new(&[("a", "old\n")]);
+    let model = ScriptedModel::start([edit_call("a", "old", "# rest of the code")]);
+    assert_has(&run(&project, &model).expect("Accept?"), "looks like a stand-in");
+}
+
+#[test]
 fn text_streams_a_spinner_turns_and_ctrl_c_ends_the_stream() {
     let project = Project::new(&[]);
     let model = ScriptedModel::start([Reply::text(format!("Working on it.\n{}", write_call("a", "x\n"))).then_stall()]);

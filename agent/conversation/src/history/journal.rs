@@ -3,6 +3,8 @@
 use std::fs::File;
 use std::io::Write;
 
+use helve_providers::ModelProfile;
+use helve_tools::skills::Catalog;
 use helve_workspace::{TurnId, private};
 
 use super::{FORMAT, Header, History, HistoryError, Record, VERSION, failed, read_records, record};
@@ -47,7 +49,8 @@ impl Journal {
         let mut records: Vec<Record> = earlier.into_iter().flat_map(exchange).collect();
         if !records.is_empty() {
             // The next turn puts in the system message.
-            records.insert(0, Record::Opening { date: prompt::today(), messages: prompt::opening(String::new()) });
+            let messages = prompt::opening(String::new(), prompt::examples(ModelProfile::Standard, &Catalog::default()));
+            records.insert(0, Record::Opening { date: prompt::today(), messages });
         }
         let id = format!("{:012x}", uuid::Uuid::new_v4().as_u128() >> 80);
         Self { id, records, history: None, kept: 0, file: None, may_be_torn: false }

@@ -1,7 +1,7 @@
 //! The start of a turn: the system message as things are now, and the user's message with what it attaches.
 
 use helve_gate::{Caller, Excerpt};
-use helve_providers::{Message, Role};
+use helve_providers::{Message, ModelProfile, Role};
 use helve_text_calls::render_tagged;
 use helve_tools::skills::{Catalog, Skill};
 use helve_workspace::{ConfinedPath, EntryKind, TurnId};
@@ -110,7 +110,7 @@ impl Turn<'_> {
             }
             Some(Slash { name, rest: "" }) => format!("Follow the skill {name}."),
             Some(Slash { name, rest }) => format!("Following the skill {name} above: {rest}"),
-            None => text.clone(),
+            None => text.clone() + &self.skills_not_yet_listed(skills),
         };
         if let Some(skill) = skill {
             let instructions = render_tagged("skill", "", &skill.instructions(self.room(taken(&content))));
@@ -144,6 +144,13 @@ impl Turn<'_> {
         Ok(())
     }
 
+    /// Only a small model is told of skills beside a request.
+    fn skills_not_yet_listed(&self, skills: &Catalog) -> String {
+        let list = if self.model.profile() == ModelProfile::Small { prompt::skill_list(skills) } else { String::new() };
+        let is_listed = self.state.memory.messages.iter().any(|message| message.content.contains(&list));
+        if is_listed { String::new() } else { list }
+    }
+
     fn check_fit(&self, new_chars: u64) -> Result<(), Halt> {
         let memory = &self.state.memory;
         let context = memory.context(new_chars, self.model.context_size());
@@ -170,9 +177,14 @@ impl Turn<'_> {
         let room = usize::try_from(self.model.context_size().tokens.saturating_mul(2)).unwrap_or(usize::MAX);
         let instructions = prompt::instructions(gate, self.door, room).await;
         let date = memory.start_date.clone().unwrap_or_else(prompt::today);
-        let content = prompt::system(gate, &date, skills, &instructions);
+        let profile = self.model.profile();
+        let examples =
+            memory.messages.get(1..memory.opening).map_or_else(|| prompt::examples(profile, skills), <[_]>::to_vec);
+        let content =
+            prompt::System { gate, profile, date: &date, examples: &examples, skills, instructions: &instructions }
+                .render();
         match memory.messages.first() {
-            None => Some(Record::Opening { date, messages: prompt::opening(content) }),
+            None => Some(Record::Opening { date, messages: prompt::opening(content, examples) }),
             Some(system) => (system.content != content).then_some(Record::System { content }),
         }
     }

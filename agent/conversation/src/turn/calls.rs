@@ -88,6 +88,9 @@ impl Turn<'_> {
         }
         let gate = &self.settings.gate;
         layout::remove(&mut call, gate.workspace());
+        if gate.registry().spec(&call.name).is_ok_and(|spec| spec.hints.read_only) {
+            layout::find_in_skill(&mut call, gate.workspace(), self.state.memory.skills.values());
+        }
         let ToolCall { name: tool, arguments, .. } = call;
         let subject = gate.registry().spec(&tool).map(|spec| spec.subject(&arguments).to_owned()).unwrap_or_default();
         let shown = ShownCall::start(&self.door.events, &tool, &subject, &arguments);
@@ -144,6 +147,7 @@ impl Turn<'_> {
                 self.state.record(record);
             }
         }
+        self.nudge.record(self.changes_files(tool).then_some(subject), outcome);
         self.tally.account.commands += u32::from(outcome.ran_command);
         if outcome.is_error() && self.changes_files(tool) {
             self.tally.account.record_failure(tool, subject, &outcome.output.text);

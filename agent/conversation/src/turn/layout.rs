@@ -1,9 +1,12 @@
-//! Between raw tags, blank space is the model's layout as often as its intent.
+//! From what a model wrote to what it meant, where that takes a look at the files.
+
+use std::path::{Path, PathBuf};
 
 use helve_text_calls::ToolCall;
-use helve_workspace::{MIB, PlainText, TextFile, Workspace};
+use helve_workspace::{ConfinedPath, FileError, MIB, PlainText, TextFile, Workspace};
 use serde_json::Value;
 
+/// Between raw tags, blank space is the model's layout as often as its intent.
 /// Paths lose their padding. Content ends in exactly one line break, or in none if it is empty or its file had none.
 pub(super) fn remove(call: &mut ToolCall, workspace: &Workspace) {
     if !call.is_raw {
@@ -20,6 +23,19 @@ pub(super) fn remove(call: &mut ToolCall, workspace: &Workspace) {
     content.truncate(content.trim_end_matches(['\r', '\n']).len());
     if !content.is_empty() && !lacks_final_line_break(workspace, &path) {
         content.push_str(ending);
+    }
+}
+
+/// A skill names its files from its own folder. Such a path is taken so if nothing else has it.
+pub(super) fn find_in_skill<'a>(call: &mut ToolCall, workspace: &Workspace, skills: impl Iterator<Item = &'a PathBuf>) {
+    let Some(Value::String(path)) = call.arguments.get_mut("path") else { return };
+    let is_missing = |path: &ConfinedPath| matches!(path.kind(), Err(FileError::Missing(_)));
+    if Path::new(path).is_absolute() || !workspace.resolve(path).as_ref().is_ok_and(is_missing) {
+        return;
+    }
+    let found: Vec<PathBuf> = skills.map(|folder| folder.join(&*path)).filter(|file| file.exists()).collect();
+    if let [only] = &found[..] {
+        *path = only.to_string_lossy().into_owned();
     }
 }
 

@@ -1,14 +1,19 @@
 //! Streams one reply through the parser, showing and saving it as it comes.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use helve_providers::{Chunk, Finish, ReplyStream, Usage};
 use helve_text_calls::{Delta, Ending, Parser, Reply};
+use tokio::time::{Instant, timeout_at};
 
 use super::Turn;
 use crate::context::{CHARS_PER_TOKEN, Calibration};
 use crate::halt::Halt;
 use crate::{EventKind, Record, TurnEnd};
+
+/// What is already on its way is still read, since it may show that the result was a file's text or reasoning.
+const AFTER_INVENTED_RESULT: Duration = Duration::from_millis(250);
 
 /// What has been shown of a reply so far.
 #[derive(Default)]
@@ -37,6 +42,7 @@ impl Turn<'_> {
             Finish::GarbledCall => Ending::Garbled,
         });
         self.show(deltas, &mut heard);
+        self.state.has_unopened_reasoning |= reply.has_unopened_reasoning;
 
         if let Some(calibration) = usage.and_then(|usage| Calibration::new(request_chars, usage.prompt_tokens)) {
             self.state.record(Record::Usage(calibration));
@@ -61,8 +67,19 @@ impl Turn<'_> {
         parser: &mut Parser,
         heard: &mut Heard,
     ) -> Result<(Finish, Option<Usage>), Halt> {
+        let mut deadline = None;
         loop {
-            match stream.next().await? {
+            deadline = (parser.is_inventing() && !self.state.has_unopened_reasoning)
+                .then(|| deadline.unwrap_or_else(|| Instant::now() + AFTER_INVENTED_RESULT));
+            let chunk = match deadline {
+                // The calls are whole, so it no longer matters how the reply ends.
+                Some(deadline) => match timeout_at(deadline, stream.next()).await {
+                    Ok(Ok(chunk)) if Instant::now() < deadline => chunk,
+                    _ => return Ok((Finish::Complete, None)),
+                },
+                None => stream.next().await?,
+            };
+            match chunk {
                 Chunk::End(finish, usage) => return Ok((finish, usage)),
                 Chunk::Lifted { name, arguments } => parser.push_lifted(name, arguments),
                 Chunk::Text(text) => {

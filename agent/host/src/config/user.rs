@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use helve_debugger::AdapterConfig;
 use helve_gate::{Permissions, SandboxSettings};
-use helve_providers::{Effort, Notify};
+use helve_providers::{Effort, ModelProfile, Notify};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -45,6 +45,9 @@ pub struct UserConfig {
     pub reasoning_limit: Option<u64>,
     /// Context windows in tokens (256 to 100,000,000), by `MODEL` or `PROVIDER/MODEL`.
     pub context_sizes: BTreeMap<String, u64>,
+    /// Profiles by `MODEL` or `PROVIDER/MODEL`. By default a model is `small` if its service says that it has under
+    /// 5 billion parameters.
+    pub model_profiles: BTreeMap<String, ModelProfile>,
     /// How many conversations each workspace keeps. By default, 50.
     #[schemars(range(min = 1, max = 100_000))]
     pub history_limit: Option<usize>,

@@ -28,8 +28,13 @@ pub(crate) async fn is_ollama(http: &Http) -> Result<bool, ProviderError> {
     tokio::time::timeout(RECOGNITION_TIME, ask).await.unwrap_or(Ok(false))
 }
 
-pub(crate) fn parameters(context_size: u64) -> Vec<Parameter> {
-    let fields = [("options", json!({ "num_ctx": context_size })), ("truncate", false.into()), ("shift", false.into())];
+pub(crate) fn parameters(context_size: u64, is_greedy: bool) -> Vec<Parameter> {
+    let mut options = json!({ "num_ctx": context_size });
+    if is_greedy {
+        // The default penalty counts against copying text exactly, which is most of what a call does.
+        (options["temperature"], options["repeat_penalty"]) = (0.into(), 1.into());
+    }
+    let fields = [("options", options), ("truncate", false.into()), ("shift", false.into())];
     fields.map(|(name, value)| Parameter::required(name, value)).into()
 }
 
@@ -64,6 +69,16 @@ pub(crate) async fn show(http: &Http, model: &str) -> Result<Value, ProviderErro
         },
         other => other,
     })
+}
+
+/// Adds what the answer of [`show`] tells.
+pub(crate) fn describe(named: ModelInfo, details: &Value) -> ModelInfo {
+    ModelInfo {
+        takes_images: can(details, "vision"),
+        reasons: details["capabilities"].is_array() && can(details, "thinking"),
+        parameter_count: details["model_info"]["general.parameter_count"].as_u64(),
+        ..named
+    }
 }
 
 /// `details` is the answer of [`show`]. Older versions list no capabilities.

@@ -10,9 +10,12 @@ use crate::{Chunk, Image, ModelInfo, Preset, ProviderError, Usage};
 /// Where model lists tell the context size.
 const CONTEXT_FIELDS: [&str; 5] =
     ["/meta/n_ctx", "/max_model_len", "/context_window", "/context_length", "/max_input_tokens"];
+const REASONING_FIELDS: [&str; 5] =
+    ["/reasoning_content", "/reasoning", "/reasoning_text", "/reasoning_details/0/text", "/reasoning_details/0/summary"];
 
-pub(crate) fn parameters() -> Vec<Parameter> {
-    vec![Parameter::optional("stream_options", json!({ "include_usage": true }), &["include_usage"])]
+pub(crate) fn parameters(is_greedy: bool) -> Vec<Parameter> {
+    let usage = Parameter::optional("stream_options", json!({ "include_usage": true }), &["include_usage"]);
+    std::iter::once(usage).chain(is_greedy.then(|| Parameter::optional("temperature", 0.into(), &[]))).collect()
 }
 
 pub(super) fn image_part(image: &Image) -> Value {
@@ -43,6 +46,7 @@ pub(crate) fn models(http: &Http, list: &Value) -> Result<Vec<ModelInfo>, Provid
                 .filter_map(|field| entry.pointer(field)?.as_u64())
                 .find(|&size| size > 0),
             max_reply_tokens: entry["max_tokens"].as_u64().filter(|&tokens| tokens > 0),
+            parameter_count: entry["meta"]["n_params"].as_u64(),
             served_by: entry["owned_by"]
                 .as_str()
                 .filter(|owner| matches!(*owner, "llamacpp" | "vllm"))
@@ -57,10 +61,9 @@ pub(crate) fn decode(frame: &Value, into: &mut Decoded) {
     let choice = &frame["choices"][0];
     // A service that ignores `stream` sends one whole message.
     let delta = if choice["delta"].is_object() { &choice["delta"] } else { &choice["message"] };
-    let reasoning = ["/reasoning_content", "/reasoning", "/reasoning_text", "/reasoning_details/0/text"];
     into.push(
         Chunk::Reasoning,
-        reasoning.iter().filter_map(|field| delta.pointer(field)?.as_str()).find(|text| !text.is_empty()),
+        REASONING_FIELDS.iter().filter_map(|field| delta.pointer(field)?.as_str()).find(|text| !text.is_empty()),
     );
     into.push(Chunk::Text, delta["content"].as_str());
     delta["content"].as_array().into_iter().flatten().for_each(|part| into.push(Chunk::Text, part["text"].as_str()));

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use helve_workspace::{ConfinedPath, Diff, Digest, FileChange, MIB, TurnId};
 
-use super::{Call, WritePath, off_thread};
+use super::{Call, WritePath, elision, off_thread};
 use crate::{Detail, ToolError, Verdict, WrittenFile};
 
 const MAX_ERRORS_SHOWN: usize = 20;
@@ -84,6 +84,7 @@ impl Call {
         };
         let (mut prepared, diff) = self.blocking(prepare).await?;
         self.refuse_blind_replacement(&prepared)?;
+        let elision = elision::warning(&diff);
         let amendment = self.permit_write(target.verdict, title, || Detail::of_change(&prepared.change, diff)).await?;
         let write = async {
             let mut note = None;
@@ -96,6 +97,10 @@ impl Call {
             Ok(record)
         };
         let record = write.await.inspect_err(|error| self.report_unwritten(error))?;
+        if let Some(warning) = elision.filter(|_| !self.has_asked.load(Ordering::Relaxed)) {
+            self.caller.observer.iter().for_each(|observer| observer.notice(&format!("{}: {warning}", record.path)));
+            self.notes.lock().push(format!("{warning} If text is missing, put it back."));
+        }
         self.note_new_errors(&record.path).await;
         Ok(record)
     }

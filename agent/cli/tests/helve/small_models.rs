@@ -1,0 +1,92 @@
+//! What the `small` profile adds, and that other models get none of it.
+
+use helve_evals::ScriptedModel;
+use serde_json::{Value, json};
+
+use crate::support::{Project, assert_has, edit_call, read_call};
+
+const SKILL: (&str, &str) = (".agents/skills/rota/SKILL.md", "---\nname: rota\ndescription: Who is on call.\n---\nSee who.md.\n");
+
+fn of_size(parameters: u64, replies: &[&str]) -> ScriptedModel {
+    let list = json!({ "data": [{ "id": "scripted", "meta": { "n_params": parameters } }] });
+    ScriptedModel::start(replies.to_vec()).with("/v1/models", list)
+}
+
+fn small(replies: &[&str]) -> ScriptedModel {
+    of_size(1_700_000_000, replies)
+}
+
+#[test]
+fn size_chooses_the_profile_unless_the_user_has() {
+    let project = Project::new(&[]);
+    let first_request = |parameters| {
+        let model = of_size(parameters, &["Hi."]);
+        project.run(&model, &[]).exits(0);
+        model.requests().remove(0)
+    };
+    let (small, large) = (first_request(1_700_000_000), first_request(7_000_000_000));
+    assert_eq!([&small.body["temperature"], &large.body["temperature"]], [&json!(0), &Value::Null]);
+    assert!(small.messages().len() > large.messages().len());
+    assert!(!small.system_message().contains("move_file") && large.system_message().contains("move_file"));
+    assert_has(small.system_message(), "The first 5 requests are examples");
+    assert_has(large.system_message(), "The first 3 requests are examples");
+
+    project.configure(&json!({ "modelProfiles": { "scripted": "standard" } }));
+    assert_eq!(first_request(1_700_000_000).body, large.body);
+    project.configure(&json!({ "modelProfiles": { "scripted": "small" } }));
+    assert_eq!(first_request(7_000_000_000).body, small.body);
+}
+
+#[test]
+fn done_after_a_failed_change_is_answered_once() {
+    let project = Project::new(&[("a.txt", "one\n")]);
+    let (wrong, right) = (edit_call("a.txt", "uno", "two"), edit_call("a.txt", "one", "two"));
+    let model = small(&[&wrong, "Done.", &right, "Done."]);
+    project.run(&model, &["--allow", "writes"]).exits(0);
+    assert_has(model.requests()[2].last_message(), "Your last change to a.txt failed");
+    assert_eq!(project.read("a.txt"), "two\n");
+
+    for (model, requests) in [(small(&[&wrong, "Done.", "Done."]), 3), (of_size(0, &[&wrong, "Done."]), 2)] {
+        project.run(&model, &["--allow", "writes"]).says("a.txt");
+        assert_eq!(model.requests().len(), requests);
+    }
+}
+
+#[test]
+fn a_claim_with_no_call_behind_it_is_answered() {
+    let project = Project::new(&[("a.txt", "one\n")]);
+    for (answer, reminder) in [("I renamed it.", "No file has changed."), ("It says seven.", "You have not read a.txt.")] {
+        let model = small(&[answer, "Sorry."]);
+        project.ask("See `a.txt`.", &model, &[]).exits(0);
+        assert_has(model.requests()[1].last_message(), reminder);
+    }
+    for (request, replies) in [("Hello.", &["Hi."][..]), ("See @a.txt", &["One."]), ("a.txt?", &[&read_call("a.txt"), "One."])] {
+        let model = small(replies);
+        project.ask(request, &model, &[]).exits(0);
+        assert_eq!(model.requests().len(), replies.len());
+    }
+}
+
+#[test]
+fn skills_are_listed_once_beside_a_request() {
+    let (project, model) = (Project::new(&[SKILL]), small(&["Hi.", "Hi."]));
+    project.ask("First.", &model, &[]).exits(0);
+    project.ask("Second.", &model, &["--continue"]).exits(0);
+    let requests = model.requests();
+    assert!(!requests[0].system_message().contains("rota"));
+    assert_has(requests[0].last_message(), "- rota: Who is on call.");
+    assert_eq!(requests[1].last_message(), "Second.");
+}
+
+#[test]
+fn a_loaded_skills_file_is_found_by_its_relative_path_unless_the_workspace_has_one() {
+    let project = Project::new(&[SKILL, (".agents/skills/rota/who.md", "Ada\n")]);
+    let (load, read) = ("<load_skill><name>rota</name></load_skill>", read_call("who.md"));
+    for found in ["Ada", "Grace"] {
+        let model = ScriptedModel::start([&*read, load, &read, "Done."]);
+        project.run(&model, &[]).exits(0);
+        assert!(!model.requests()[1].last_message().contains("Ada"));
+        assert_has(model.requests()[3].last_message(), found);
+        project.write("who.md", "Grace\n");
+    }
+}
