@@ -17,6 +17,7 @@ const SYSTEM: &str = include_str!("prompt/system.txt");
 /// Turns apart by a line of `---`, starting with the user's. A small model learns the format from these and from
 /// nothing else, and only if they are real turns.
 const EXAMPLES: &str = include_str!("prompt/examples.txt");
+/// Their order matters, as it copies the last ones most. Measure any change with the bench.
 const SMALL_EXAMPLES: &str = include_str!("prompt/small_examples.txt");
 const SKILL_EXAMPLE: &str = include_str!("prompt/skill_example.txt");
 /// A small model picks among few tools much better than among many. It can still call the others.
@@ -35,7 +36,10 @@ fn shapes(gate: &Gate, is_wanted: impl Fn(&ToolSpec) -> bool) -> ToolSet {
 
 pub(crate) fn groups_on_demand(gate: &Gate) -> ToolGroups {
     let describe = |(name, _): (&str, &str)| {
-        (name.to_owned(), format!("You now also have these tools:\n{}", shapes(gate, |spec| spec.group == name).describe()))
+        (
+            name.to_owned(),
+            format!("You now also have these tools:\n{}", shapes(gate, |spec| spec.group == name).describe()),
+        )
     };
     ToolGroups(gate.registry().groups_on_demand().map(describe).collect())
 }
@@ -49,7 +53,8 @@ pub(crate) fn today() -> String {
 pub(crate) fn examples(profile: ModelProfile, skills: &Catalog) -> Vec<Message> {
     let is_small = profile == ModelProfile::Small;
     let has_skills = skills.for_model().next().is_some();
-    let files = [Some(EXAMPLES), is_small.then_some(SMALL_EXAMPLES), (is_small && has_skills).then_some(SKILL_EXAMPLE)];
+    let files =
+        [Some(if is_small { SMALL_EXAMPLES } else { EXAMPLES }), (is_small && has_skills).then_some(SKILL_EXAMPLE)];
     let turns = files.into_iter().flatten().flat_map(|file| file.split("\n---\n"));
     let roles = [Role::User, Role::Assistant].into_iter().cycle();
     turns.zip(roles).map(|(text, role)| Message::new(role, text.trim_end())).collect()

@@ -113,6 +113,7 @@ impl Turn<'_> {
             bad_replies = 0;
             if !reply.calls.is_empty() {
                 self.run_calls(reply.calls).await?;
+                self.remind();
             } else if !self.nudge(&reply.text) && self.may_end().await? {
                 return Ok(reply.text);
             }
@@ -127,6 +128,7 @@ impl Turn<'_> {
         for tool in &malformed.tools {
             if self.changes_files(tool) {
                 self.tally.account.record_failure(tool, "", problem);
+                self.nudge.has_failed_change = true;
             }
         }
         self.state

@@ -69,7 +69,14 @@ impl Model {
         let context_tokens = AtomicU64::new(size.unwrap_or(ASSUMED_CONTEXT));
         let chosen_profile = names.iter().find_map(|name| choice.profiles.get(name).copied());
         let profile = chosen_profile.unwrap_or(ModelProfile::of_size(info.parameter_count));
-        Ok(Self { service, info, profile, context_tokens, is_context_assumed: size.is_none(), quirks: Mutex::default() })
+        Ok(Self {
+            service,
+            info,
+            profile,
+            context_tokens,
+            is_context_assumed: size.is_none(),
+            quirks: Mutex::default(),
+        })
     }
 
     pub fn name(&self) -> &str {

@@ -53,7 +53,11 @@ fn a_rename_must_leave_every_other_byte() {
     let (path, read) = (&facts["path"], read_call(&facts["path"]));
     check("edit", &[&read, &exactly(path, &expected.files[path]), "Done."], "passed");
     check("edit", &[&read, &exactly(path, &format!("{}\n", expected.files[path])), "Done."], "wrong bytes");
-    check("edit", &[&read, &exactly(path, &expected.files[path].replacen(&facts["new"], &facts["old"], 1)), "Done."], "wrong bytes");
+    check(
+        "edit",
+        &[&read, &exactly(path, &expected.files[path].replacen(&facts["new"], &facts["old"], 1)), "Done."],
+        "wrong bytes",
+    );
     check("edit", &[&read, "Done."], "no change");
 }
 

@@ -30,7 +30,10 @@ fn an_elision_that_nobody_reviewed_is_pointed_out_to_both_sides() {
     let project = Project::new(&[("a.js", "one\ntwo\n")]);
     let write = write_call("a.js", "uno\n// ... rest of file unchanged\n");
     let model = ScriptedModel::start([&*read_call("a.js"), &write, "Done."]);
-    project.run(&model, &["--allow", "writes"]).exits(0).says("a.js: The line `// ... rest of file unchanged` looks like");
+    project
+        .run(&model, &["--allow", "writes"])
+        .exits(0)
+        .says("a.js: The line `// ... rest of file unchanged` looks like");
     assert_has(model.requests()[2].last_message(), "If text is missing, put it back.");
 }
 
@@ -47,7 +50,8 @@ fn a_passage_that_is_there_with_each_line_ending_counts_twice() {
 fn whole_word_passes_over_longer_names() {
     let project = Project::new(&[("a.py", "sum(sum_all, résum, a.sum)\n")]);
     let rename = |old: &str| {
-        let arguments = json!({ "path": "a.py", "old_text": old, "new_text": "add", "replace_all": true, "whole_word": true });
+        let arguments =
+            json!({ "path": "a.py", "old_text": old, "new_text": "add", "replace_all": true, "whole_word": true });
         project.call("edit_file", &arguments, &["--allow", "writes"])
     };
     rename("sum").exits(0).says("2 places");

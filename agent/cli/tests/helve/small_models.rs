@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, assert_has, edit_call, read_call};
 
-const SKILL: (&str, &str) = (".agents/skills/rota/SKILL.md", "---\nname: rota\ndescription: Who is on call.\n---\nSee who.md.\n");
+const SKILL: (&str, &str) =
+    (".agents/skills/rota/SKILL.md", "---\nname: rota\ndescription: Who is on call.\n---\nSee who.md.\n");
 
 fn of_size(parameters: u64, replies: &[&str]) -> ScriptedModel {
     let list = json!({ "data": [{ "id": "scripted", "meta": { "n_params": parameters } }] });
@@ -28,7 +29,7 @@ fn size_chooses_the_profile_unless_the_user_has() {
     assert_eq!([&small.body["temperature"], &large.body["temperature"]], [&json!(0), &Value::Null]);
     assert!(small.messages().len() > large.messages().len());
     assert!(!small.system_message().contains("move_file") && large.system_message().contains("move_file"));
-    assert_has(small.system_message(), "The first 5 requests are examples");
+    assert_has(small.system_message(), "The first 6 requests are examples");
     assert_has(large.system_message(), "The first 3 requests are examples");
 
     project.configure(&json!({ "modelProfiles": { "scripted": "standard" } }));
@@ -43,11 +44,18 @@ fn done_after_a_failed_change_is_answered_once() {
     let (wrong, right) = (edit_call("a.txt", "uno", "two"), edit_call("a.txt", "one", "two"));
     let model = small(&[&wrong, "Done.", &right, "Done."]);
     project.run(&model, &["--allow", "writes"]).exits(0);
-    assert_has(model.requests()[2].last_message(), "Your last change to a.txt failed");
+    let requests = model.requests();
+    assert!(requests[1].last_message().ends_with("</tool_result>\n\nMy request was: Do the task."));
+    assert_has(requests[2].last_message(), "Your last change failed");
+    assert!(requests[3].last_message().ends_with("If that is all I asked for, say so."));
     assert_eq!(project.read("a.txt"), "two\n");
 
-    for (model, requests) in [(small(&[&wrong, "Done.", "Done."]), 3), (of_size(0, &[&wrong, "Done."]), 2)] {
-        project.run(&model, &["--allow", "writes"]).says("a.txt");
+    for (model, requests) in [
+        (small(&[&wrong, "Done.", "Done."]), 3),
+        (small(&["<edit_file><path>a.txt</path></edit_file>", "Ok.", "Ok."]), 3),
+        (of_size(0, &[&wrong, "Done."]), 2),
+    ] {
+        project.run(&model, &["--allow", "writes"]).says("Failed");
         assert_eq!(model.requests().len(), requests);
     }
 }
@@ -55,12 +63,16 @@ fn done_after_a_failed_change_is_answered_once() {
 #[test]
 fn a_claim_with_no_call_behind_it_is_answered() {
     let project = Project::new(&[("a.txt", "one\n")]);
-    for (answer, reminder) in [("I renamed it.", "No file has changed."), ("It says seven.", "You have not read a.txt.")] {
+    for (answer, reminder) in
+        [("I renamed it.", "No file has changed."), ("It says seven.", "You have not read a.txt.")]
+    {
         let model = small(&[answer, "Sorry."]);
         project.ask("See `a.txt`.", &model, &[]).exits(0);
         assert_has(model.requests()[1].last_message(), reminder);
     }
-    for (request, replies) in [("Hello.", &["Hi."][..]), ("See @a.txt", &["One."]), ("a.txt?", &[&read_call("a.txt"), "One."])] {
+    for (request, replies) in
+        [("Hello.", &["Hi."][..]), ("See @a.txt", &["One."]), ("a.txt?", &[&read_call("a.txt"), "One."])]
+    {
         let model = small(replies);
         project.ask(request, &model, &[]).exits(0);
         assert_eq!(model.requests().len(), replies.len());

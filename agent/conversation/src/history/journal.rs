@@ -49,7 +49,8 @@ impl Journal {
         let mut records: Vec<Record> = earlier.into_iter().flat_map(exchange).collect();
         if !records.is_empty() {
             // The next turn puts in the system message.
-            let messages = prompt::opening(String::new(), prompt::examples(ModelProfile::Standard, &Catalog::default()));
+            let messages =
+                prompt::opening(String::new(), prompt::examples(ModelProfile::Standard, &Catalog::default()));
             records.insert(0, Record::Opening { date: prompt::today(), messages });
         }
         let id = format!("{:012x}", uuid::Uuid::new_v4().as_u128() >> 80);

@@ -147,7 +147,7 @@ impl Turn<'_> {
                 self.state.record(record);
             }
         }
-        self.nudge.record(self.changes_files(tool).then_some(subject), outcome);
+        self.nudge.record(tool, self.changes_files(tool), outcome);
         self.tally.account.commands += u32::from(outcome.ran_command);
         if outcome.is_error() && self.changes_files(tool) {
             self.tally.account.record_failure(tool, subject, &outcome.output.text);

@@ -1,4 +1,4 @@
-//! A small model often says "done" when it is not. Once in a turn, it is told what really happened.
+//! Keeps a small model on track. It forgets the request once a result comes, and says "done" when it is not.
 
 use helve_gate::{Outcome, Status};
 use helve_providers::ModelProfile;
@@ -6,43 +6,79 @@ use helve_workspace::EntryKind;
 
 use super::Turn;
 use crate::Record;
+use crate::slash::Slash;
 
-const CLAIMS_OF_CHANGE: [&str; 12] = [
-    "added", "changed", "created", "deleted", "edited", "fixed", "removed", "renamed", "replaced", "saved", "updated",
-    "written",
+const CLAIMS_OF_CHANGE: [&str; 13] = [
+    "added", "changed", "created", "deleted", "done", "edited", "fixed", "removed", "renamed", "replaced", "saved",
+    "updated", "written",
 ];
 /// Of a request, for finding the files that it names.
 const MAX_WORDS: usize = 200;
+const MAX_REPEATED_CHARS: usize = 200;
 
 #[derive(Default)]
 pub(super) struct Nudge {
-    has_called: bool,
+    latest: Latest,
     has_acted: bool,
-    /// The file of the latest change, if that failed.
-    unchanged: Option<String>,
+    /// The latest change failed, or could not even be read.
+    pub(super) has_failed_change: bool,
     /// It has been given, or the user has refused something and so has the last word.
     is_spent: bool,
 }
 
+/// What the latest call did.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Latest {
+    #[default]
+    NoCall,
+    Skill,
+    Change,
+    Other,
+}
+
 impl Nudge {
-    pub(super) fn record(&mut self, changed_file: Option<&str>, outcome: &Outcome) {
-        self.has_called = true;
+    pub(super) fn record(&mut self, tool: &str, is_change: bool, outcome: &Outcome) {
+        self.latest = match tool {
+            _ if outcome.is_error() => Latest::Other,
+            "load_skill" => Latest::Skill,
+            _ if is_change => Latest::Change,
+            _ => Latest::Other,
+        };
         self.has_acted |= outcome.ran_command || !outcome.written.is_empty();
         self.is_spent |= outcome.status == Status::Refused && outcome.was_asked;
-        if let Some(path) = changed_file {
-            self.unchanged = (outcome.status == Status::Failed).then(|| path.to_owned());
+        if is_change {
+            self.has_failed_change = outcome.status == Status::Failed;
         }
     }
 }
 
 impl Turn<'_> {
-    /// True if the model has been sent back to work.
+    /// Says what to do with the results so far, in the words that the examples have.
+    pub(super) fn remind(&mut self) {
+        if self.model.profile() != ModelProfile::Small {
+            return;
+        }
+        let content = match self.nudge.latest {
+            Latest::Skill => "Follow the skill. If it names a file, read that first.".to_owned(),
+            Latest::Change => "If that is all I asked for, say so.".to_owned(),
+            Latest::NoCall | Latest::Other => self.request_again(),
+        };
+        self.state.record(Record::Note { content });
+    }
+
+    fn request_again(&self) -> String {
+        let request = self.state.messages().last().and_then(|(_, text)| text.trim().lines().next()).unwrap_or_default();
+        let request = Slash::parse(request).map_or(request, |slash| slash.rest);
+        format!("My request was: {request:.MAX_REPEATED_CHARS$}")
+    }
+
+    /// True if the model has been sent back to work, which happens once in a turn.
     pub(super) fn nudge(&mut self, answer: &str) -> bool {
         if self.nudge.is_spent || self.model.profile() != ModelProfile::Small {
             return false;
         }
-        let content = if let Some(path) = &self.nudge.unchanged {
-            format!("Your last change to {path} failed, so it is not done. Read the error, and correct the call.")
+        let content = if self.nudge.has_failed_change {
+            "Your last change failed, so it is not done. Read the error, and correct the call.".to_owned()
         } else if !self.nudge.has_acted && claims_change(answer) {
             "No file has changed. If I asked for a change, make it now with edit_file or write_file.".to_owned()
         } else if let Some(path) = self.unread_file() {
@@ -51,16 +87,17 @@ impl Turn<'_> {
             return false;
         };
         self.nudge.is_spent = true;
-        self.state.record(Record::Note { content });
+        self.state.record(Record::Note { content: format!("{content} {}", self.request_again()) });
         true
     }
 
     /// One that the request names, if the model has answered without a call and has never been shown it.
     fn unread_file(&self) -> Option<String> {
-        let (_, request) = self.state.messages().last().filter(|_| !self.nudge.has_called)?;
+        let (_, request) = self.state.messages().last().filter(|_| self.nudge.latest == Latest::NoCall)?;
         let known = self.state.memory.seen.known_files();
         let words = request.split_whitespace().take(MAX_WORDS);
-        let paths = words.map(|word| word.trim_matches(['`', '"', '\'', '(', ')']).trim_end_matches([',', '.', ':', '?']));
+        let paths =
+            words.map(|word| word.trim_matches(['`', '"', '\'', '(', ')']).trim_end_matches([',', '.', ':', '?']));
         paths
             .filter(|path| path.contains('.'))
             .filter_map(|path| self.settings.gate.workspace().resolve(path).ok())

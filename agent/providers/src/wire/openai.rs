@@ -10,8 +10,13 @@ use crate::{Chunk, Image, ModelInfo, Preset, ProviderError, Usage};
 /// Where model lists tell the context size.
 const CONTEXT_FIELDS: [&str; 5] =
     ["/meta/n_ctx", "/max_model_len", "/context_window", "/context_length", "/max_input_tokens"];
-const REASONING_FIELDS: [&str; 5] =
-    ["/reasoning_content", "/reasoning", "/reasoning_text", "/reasoning_details/0/text", "/reasoning_details/0/summary"];
+const REASONING_FIELDS: [&str; 5] = [
+    "/reasoning_content",
+    "/reasoning",
+    "/reasoning_text",
+    "/reasoning_details/0/text",
+    "/reasoning_details/0/summary",
+];
 
 pub(crate) fn parameters(is_greedy: bool) -> Vec<Parameter> {
     let usage = Parameter::optional("stream_options", json!({ "include_usage": true }), &["include_usage"]);

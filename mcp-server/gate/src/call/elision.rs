@@ -10,8 +10,18 @@ const ELLIPSES: [&str; 2] = ["...", "…"];
 const PARTS: [&str; 8] = ["rest", "remaining", "remainder", "existing", "previous", "original", "other", "everything"];
 /// What that is a part of.
 const WHOLES: [&str; 12] = [
-    "file", "code", "content", "contents", "class", "function", "functions", "methods", "imports", "implementation",
-    "lines", "else",
+    "file",
+    "code",
+    "content",
+    "contents",
+    "class",
+    "function",
+    "functions",
+    "methods",
+    "imports",
+    "implementation",
+    "lines",
+    "else",
 ];
 /// What is said to have become of it.
 const FATES: [&str; 7] = ["unchanged", "same", "omitted", "here", "remains", "truncated", "elided"];
