@@ -116,12 +116,42 @@ test("a rejection writes nothing, and a cancel withdraws the request and the pro
   );
 });
 
+test("the agent is a config option, which an approved plan changes, and a subagent asks in its own name", async (t) => {
+  const asked = [];
+  const approve = ({ params }) => {
+    asked.push(params.toolCall.title);
+    return choose("accept")();
+  };
+  const { model, project, agent, open, ofKind } = await start(t, {
+    requests: { "session/request_permission": approve },
+  });
+  const { sessionId, configOptions, prompt } = await open();
+  const agentIn = (options) => options.find(({ id }) => id === "agent");
+  assert.deepEqual(
+    agentIn(configOptions).options.map(({ value }) => value),
+    ["build", "plan"],
+  );
+  const set = (value) => agent.request("session/set_config_option", { sessionId, configId: "agent", value });
+  await assert.rejects(set("explore"), /Use one of: build, plan/);
+  assert.equal(agentIn((await set("plan")).configOptions).currentValue, "plan");
+  model.will(edit("tide.txt", "low", "high"), "I may not.");
+  await prompt("Raise it");
+  assert.match(model.heard(), /read-only/);
+
+  const task = call("delegate", { agent: "general", task: "Raise it" });
+  model.will("1. Raise it.", task, edit("tide.txt", "low", "high"), "Raised.", "Done.");
+  await prompt("/plan a higher tide");
+  assert.deepEqual(asked, ["Carry out this plan", "general agent: Edit tide.txt"]);
+  assert.equal(project.read("tide.txt"), "high\r\nslack\r\n");
+  await eventually(() => assert.equal(agentIn(ofKind("config_option_update").at(-1).configOptions).currentValue, "build"));
+});
+
 test("the model and the effort are config options, and limits and failures are told apart", async (t) => {
   const { model, agent, open } = await start(t, { flags: () => ["--model", "large", "--max-steps", "1"] });
   const { sessionId, configOptions, prompt } = await open();
   assert.deepEqual(
     configOptions.map(({ currentValue }) => currentValue),
-    ["large", "default"],
+    ["large", "default", "build"],
   );
   await agent.request("session/set_config_option", { sessionId, configId: "model", value: "small" });
   await agent.request("session/set_config_option", { sessionId, configId: "effort", value: "high" });

@@ -74,8 +74,7 @@ impl Agent {
             let meta = request.meta.as_ref().and_then(|meta| meta.get("helve")).map(NewSessionMeta::deserialize);
             Journal::in_memory(meta.transpose()?.unwrap_or_default().earlier)
         } else {
-            // Broken settings are reported by the turn.
-            Journal::create(host.history(), host.config(&drop).ok().and_then(|config| config.user.history_limit))
+            host.new_journal()
         };
         let id = journal.id().to_owned();
         let view = self.view(client, &id, !request.mcp_servers.is_empty());
@@ -131,8 +130,8 @@ impl Agent {
         request: SetSessionConfigOptionRequest,
     ) -> Result<SetSessionConfigOptionResponse> {
         let environment = self.with_session(&request.session_id.0, |session| Arc::clone(&session.environment))?;
-        standard::set_option(&environment, &request.config_id.0, &request.value)?;
-        Ok(SetSessionConfigOptionResponse::new(standard::config_options(&environment).await))
+        standard::set_option(&environment, &request.config_id.0, &request.value, self.window().is_some())?;
+        Ok(SetSessionConfigOptionResponse::new(self.pickers(&environment).await.unwrap_or_default()))
     }
 
     pub(crate) async fn prompt(&self, request: PromptRequest) -> Result<PromptResponse> {
@@ -166,14 +165,20 @@ impl Agent {
         }
     }
 
-    /// Returns the pickers to show. A window has its own, and so need not wait for the services.
+    /// A window has its own, and so need not wait for the services.
+    async fn pickers(&self, environment: &AgentEnvironment) -> Option<Vec<SessionConfigOption>> {
+        if self.window().is_some() { None } else { Some(standard::config_options(environment).await) }
+    }
+
+    /// Returns the pickers to show.
     async fn start(&self, host: Host, journal: Journal, view: Box<dyn View>) -> Option<Vec<SessionConfigOption>> {
         let id = journal.id().to_owned();
-        let options = AgentOptions { has_context_meter: self.window().is_some(), ..self.launch.options.clone() };
+        let agent = Some(journal.agent().to_owned());
+        let options = AgentOptions { agent, has_context_meter: self.window().is_some(), ..self.launch.options.clone() };
         let session = Session::start(AgentEnvironment::new(host, options), journal, view);
         let environment = Arc::clone(&session.environment);
         self.sessions.lock().insert(id, session);
-        if self.window().is_some() { None } else { Some(standard::config_options(&environment).await) }
+        self.pickers(&environment).await
     }
 
     fn view(&self, client: &Client, id: &str, brings_servers: bool) -> Box<dyn View> {

@@ -5,7 +5,6 @@
 
 mod agent;
 mod client;
-mod models;
 mod prompt;
 mod protocol;
 mod router;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use helve_conversation::{EventKind, SlashCommand};
+use helve_conversation::{Agent, EventKind, SlashCommand};
 use helve_gate::{JobHandle, Review, Status};
 use helve_workspace::TurnId;
 use schemars::generate::SchemaSettings;
@@ -12,7 +12,7 @@ use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::models::{Models, ProviderModels};
+use helve_host::models::{Models, ProviderModels};
 
 pub(crate) trait Method {
     const NAME: &str;
@@ -150,6 +150,7 @@ pub(crate) struct ListCommands {}
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Commands {
     pub(crate) commands: Vec<SlashCommand>,
+    pub(crate) agents: Vec<Arc<Agent>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -229,7 +230,9 @@ pub(crate) struct Approve {
     pub(crate) caller: String,
     pub(crate) title: String,
     pub(crate) caution: Option<String>,
+    /// Or the address to fetch.
     pub(crate) command: Option<String>,
+    pub(crate) plan: Option<String>,
     /// Set for a question, even if it has none.
     pub(crate) choices: Option<Vec<String>>,
     pub(crate) review: Option<Arc<Review>>,
@@ -239,7 +242,7 @@ pub(crate) struct Approve {
 #[serde(tag = "decision", rename_all = "camelCase")]
 pub(crate) enum Answer {
     Accept,
-    /// Accepts a change, with this text for the file in place of the proposed one.
+    /// Accepts a change, with this text for the file, or this plan, in place of the proposed one.
     Amend {
         text: String,
     },

@@ -16,6 +16,8 @@ use tokio::task::{AbortHandle, JoinHandle, JoinSet};
 pub(crate) trait View: Send + 'static {
     /// The editor now knows of the session.
     fn introduce(&mut self, _host: &Host) {}
+    /// The conversation has changed the agent by itself.
+    fn show_options(&mut self, _environment: &Arc<AgentEnvironment>) {}
     fn replay(&mut self, events: Vec<EventKind>);
     fn show(&mut self, event: EventKind);
     /// Dropping the future withdraws the question.
@@ -43,6 +45,7 @@ impl Session {
         let (environment, (orders, inbox)) = (Arc::new(environment), mpsc::unbounded_channel());
         let relay = Relay {
             conversation: Conversation::start(Arc::clone(&environment) as _, journal),
+            environment: Arc::clone(&environment),
             view,
             running: None,
             waiting: VecDeque::new(),
@@ -77,6 +80,7 @@ impl Session {
 
 struct Relay {
     conversation: Conversation,
+    environment: Arc<AgentEnvironment>,
     view: Box<dyn View>,
     running: Option<Reply>,
     /// Kept here and not in the conversation, so that each turn's end belongs to a known prompt.
@@ -136,6 +140,10 @@ impl Relay {
                 };
                 self.view.show(event);
                 self.running.take().map(|reply| reply.send(reason));
+            }
+            EventKind::AgentChanged { .. } => {
+                self.view.show_options(&self.environment);
+                self.view.show(event);
             }
             event => self.view.show(event),
         }

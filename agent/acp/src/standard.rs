@@ -3,20 +3,20 @@
 mod options;
 mod permission;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use agent_client_protocol::v1::schema::{
-    AvailableCommand, AvailableCommandsUpdate, ClientCapabilities, ContentChunk, Notice, NoticeSeverity, SessionId,
-    SessionNotification, SessionUpdate, StopReason, ToolCall, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields,
-    ToolKind, UsageUpdate,
+    AvailableCommand, AvailableCommandsUpdate, ClientCapabilities, ConfigOptionUpdate, ContentChunk, Notice,
+    NoticeSeverity, SessionId, SessionNotification, SessionUpdate, StopReason, ToolCall, ToolCallStatus,
+    ToolCallUpdate, ToolCallUpdateFields, ToolKind, UsageUpdate,
 };
 use anyhow::{Result, anyhow};
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_conversation::{ContextUse, EventKind, Level, Mention, SlashCommand, TurnEnd, slash_commands};
+use helve_conversation::{ContextUse, EventKind, Level, Mention, SlashCommand, TurnEnd};
 use helve_gate::{Decision, Proposal, Status, printable};
-use helve_host::Host;
-use helve_tools::skills::Catalog;
+use helve_host::{AgentEnvironment, Host};
 use serde_json::Value;
 
 pub(crate) use self::options::{config_options, set_option};
@@ -32,14 +32,10 @@ pub(crate) struct StandardView {
     asker: Asker,
     takes_notices: bool,
     brings_servers: bool,
-    running_call: Option<RunningCall>,
+    /// The latest output of each, by its number.
+    running_calls: BTreeMap<u64, String>,
     /// A model has the turn, so its answer has been streamed.
     has_model: bool,
-}
-
-struct RunningCall {
-    id: String,
-    output: String,
 }
 
 impl StandardView {
@@ -49,7 +45,7 @@ impl StandardView {
             asker: Asker { client, session: SessionId::new(id), takes_forms },
             takes_notices: capabilities.session.as_ref().is_some_and(|session| session.notices.is_some()),
             brings_servers,
-            running_call: None,
+            running_calls: BTreeMap::new(),
             has_model: false,
         }
     }
@@ -76,38 +72,46 @@ impl StandardView {
     }
 
     fn start_call(&mut self, number: u64, tool: &str, subject: &str, arguments: Value) {
-        let id = format!("call-{number}");
-        let title = format!("{tool} {:.200}", printable(subject.lines().next().unwrap_or_default()));
-        let call = ToolCall::new(id.clone(), title.trim_end()).kind(kind_of(tool)).status(ToolCallStatus::InProgress);
+        let call = ToolCall::new(id_of(number), title_of(tool, subject))
+            .kind(kind_of(tool))
+            .status(ToolCallStatus::InProgress);
         self.update(SessionUpdate::ToolCall(call.raw_input(arguments)));
-        self.running_call = Some(RunningCall { id, output: String::new() });
+        self.running_calls.insert(number, String::new());
     }
 
-    fn show_output(&mut self, text: &str) {
-        let Some(RunningCall { id, output }) = &mut self.running_call else { return };
+    fn show_output(&mut self, number: u64, text: &str) {
+        let Some(output) = self.running_calls.get_mut(&number) else { return };
         output.push_str(text);
         output.drain(..output.ceil_char_boundary(output.len().saturating_sub(LIVE_OUTPUT_BYTES)));
-        let update = ToolCallUpdate::new(id.clone(), ToolCallUpdateFields::new().content(vec![fenced(output).into()]));
+        let update =
+            ToolCallUpdate::new(id_of(number), ToolCallUpdateFields::new().content(vec![fenced(output).into()]));
         self.update(SessionUpdate::ToolCallUpdate(update));
     }
 
-    fn end_call(&mut self, status: Status, result: &str) {
-        let Some(RunningCall { id, .. }) = self.running_call.take() else { return };
+    fn end_call(&mut self, number: u64, status: Status, result: &str) {
+        self.running_calls.remove(&number);
         let status = if status == Status::Done { ToolCallStatus::Completed } else { ToolCallStatus::Failed };
         let fields = ToolCallUpdateFields::new().status(status).content(vec![fenced(result).into()]);
-        self.update(SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(id, fields)));
+        self.update(SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(id_of(number), fields)));
     }
 }
 
 impl View for StandardView {
     fn introduce(&mut self, host: &Host) {
-        let gate = host.gate_under(&host.config(&drop).unwrap_or_default());
-        let commands = slash_commands(&Catalog::read(gate.workspace(), gate.policy())).into_iter();
+        let commands = host.slash_commands(&host.config(&drop).unwrap_or_default()).into_iter();
         let commands = commands.map(|SlashCommand { name, description, .. }| AvailableCommand::new(name, description));
         self.update(SessionUpdate::AvailableCommandsUpdate(AvailableCommandsUpdate::new(commands.collect())));
         if self.brings_servers {
             self.notice(Level::Info, "Helve does not connect to the editor's MCP servers.");
         }
+    }
+
+    fn show_options(&mut self, environment: &Arc<AgentEnvironment>) {
+        let (Asker { client, session, .. }, environment) = (self.asker.clone(), Arc::clone(environment));
+        tokio::spawn(async move {
+            let update = ConfigOptionUpdate::new(config_options(&environment).await);
+            client.notify(SessionNotification::new(session, SessionUpdate::ConfigOptionUpdate(update)));
+        });
     }
 
     fn replay(&mut self, events: Vec<EventKind>) {
@@ -139,8 +143,13 @@ impl View for StandardView {
             EventKind::CallStarted { call, tool, subject, arguments } => {
                 self.start_call(call, &tool, &subject, arguments.into());
             }
-            EventKind::CallOutput { text, .. } => self.show_output(&text),
-            EventKind::CallEnded { status, result, .. } => self.end_call(status, &result),
+            EventKind::CallOutput { call, text } => self.show_output(call, &text),
+            EventKind::Subagent { call, event, .. } => {
+                if let EventKind::CallStarted { tool, subject, .. } = event.innermost() {
+                    self.show_output(call, &format!("{}\n", title_of(tool, subject)));
+                }
+            }
+            EventKind::CallEnded { call, status, result, .. } => self.end_call(call, status, &result),
             EventKind::Notice { level, message } => self.notice(level, &message),
             EventKind::TurnEnded { end, message, context, .. } => {
                 context.inspect(|context| self.show_usage(*context));
@@ -155,14 +164,23 @@ impl View for StandardView {
     }
 
     fn ask(&mut self, proposal: Arc<Proposal>) -> BoxFuture<'static, Decision> {
-        // What is asked outside a call, such as whether to restore a file, is a call of its own to the editor.
-        let call = self.running_call.as_ref().map_or_else(|| proposal.job.to_string(), |call| call.id.clone());
+        // What is asked by a subagent or outside a call, such as whether to restore a file, is a call of its own.
+        let running = self.running_calls.keys().next().filter(|_| proposal.caller.is_empty());
+        let call = running.map_or_else(|| proposal.job.to_string(), |number| id_of(*number));
         self.asker.clone().decide(call, proposal).boxed()
     }
 
     fn failure(&self, message: &str) -> Result<StopReason> {
         Err(anyhow!("{message}"))
     }
+}
+
+fn id_of(call: u64) -> String {
+    format!("call-{call}")
+}
+
+fn title_of(tool: &str, subject: &str) -> String {
+    format!("{tool} {:.200}", printable(subject.lines().next().unwrap_or_default())).trim_end().to_owned()
 }
 
 /// It only chooses an icon.
@@ -172,6 +190,7 @@ fn kind_of(tool: &str) -> ToolKind {
         "write_file" | "edit_file" | "propose_code_fix" => ToolKind::Edit,
         "delete_file" => ToolKind::Delete,
         "move_file" => ToolKind::Move,
+        "fetch_url" => ToolKind::Fetch,
         "search" => ToolKind::Search,
         "run_command" | "check" => ToolKind::Execute,
         _ => ToolKind::Other,

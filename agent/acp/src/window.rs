@@ -7,11 +7,9 @@ mod mcp;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use helve_conversation::slash_commands;
 use helve_host::config::Overlay;
 use helve_host::{AgentOptions, Host};
 use helve_providers::Secret;
-use helve_tools::skills::Catalog;
 use helve_workspace::{Picker, readable};
 use parking_lot::Mutex;
 use serde_json::{Map, json};
@@ -21,9 +19,9 @@ use self::editor::EditorLink;
 use self::mcp::Mcp;
 use crate::Launch;
 use crate::client::Client;
-use crate::models::{Models, ProviderModels};
 use crate::protocol::{Access, Commands, Configure, Earlier, Files, FindFiles, Nothing, ReadEarlier, TryProvider};
 use crate::session::View;
+use helve_host::models::{Models, ProviderModels};
 
 pub(crate) struct Window {
     pub(crate) host: Host,
@@ -93,8 +91,9 @@ impl Window {
     }
 
     pub(crate) fn list_commands(&self) -> Result<Commands> {
-        let gate = self.host.gate_under(&self.host.config(&drop)?);
-        Ok(Commands { commands: slash_commands(&Catalog::read(gate.workspace(), gate.policy())) })
+        let config = self.host.config(&drop)?;
+        let agents = self.host.agents(&config, &drop).all().cloned().collect();
+        Ok(Commands { commands: self.host.slash_commands(&config), agents })
     }
 
     pub(crate) async fn find_files(&self, FindFiles { text }: FindFiles) -> Result<Files> {

@@ -1,18 +1,23 @@
 //! The command line's outline, and the options that several commands share.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use anyhow::{Context, Result};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use helve_conversation::Journal;
 use helve_gate::Allowed;
-use helve_host::AgentOptions;
+use helve_host::{AgentOptions, Host};
 use helve_providers::{Effort, Provider};
 
-use crate::commands::{acp, doctor, files, history, keys, mcp, models, parse, run, tools, undo};
+use crate::commands::{acp, agents, chat, doctor, files, history, keys, mcp, models, parse, run, tools, undo};
 use crate::exit::UsageError;
 
 /// A coding agent and MCP server for models without native tool calling.
+///
+/// With no command, it opens the terminal UI.
 #[derive(Parser)]
-#[command(name = "helve", version, max_term_width = 100)]
+#[command(name = "helve", version, max_term_width = 100, override_usage = "helve [OPTIONS] [COMMAND]")]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -21,8 +26,29 @@ pub(crate) struct Cli {
     pub(crate) roots: Vec<PathBuf>,
 }
 
+impl Cli {
+    /// `chat` may be left out. Its flags cannot simply be the top level's, which would pass them on to every command.
+    pub(crate) fn read() -> Self {
+        let mut words: Vec<OsString> = std::env::args_os().collect();
+        let error = match Self::try_parse_from(&words) {
+            Ok(cli) => return cli,
+            Err(error) => error,
+        };
+        let outline = Self::command();
+        let starts_with_flag = words.get(1).is_none_or(|first| first.as_encoded_bytes().starts_with(b"-"));
+        let has_command = words.iter().skip(1).any(|word| outline.find_subcommand(word).is_some());
+        if !error.use_stderr() || !starts_with_flag {
+            error.exit();
+        }
+        words.insert(1.min(words.len()), "chat".into());
+        Self::try_parse_from(words).unwrap_or_else(|of_chat| if has_command { error } else { of_chat }.exit())
+    }
+}
+
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Talk with the agent in the terminal UI (the default)
+    Chat(chat::Arguments),
     /// Give the agent one task
     Run(run::Arguments),
     /// Serve the tools to other agents over MCP
@@ -34,6 +60,8 @@ pub(crate) enum Command {
     /// List, show and delete conversations
     #[command(subcommand)]
     History(history::Action),
+    /// List the agents, and where each is defined
+    Agents(agents::Arguments),
     /// List the providers' models
     Models(models::Arguments),
     /// Keep providers' keys in the system's keychain
@@ -122,5 +150,24 @@ impl AgentChoice {
             is_attended,
             ..self.service.options()?
         })
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct ConversationChoice {
+    /// Go on with this workspace's latest conversation
+    #[arg(long = "continue", short = 'c', conflicts_with = "resume")]
+    continues: bool,
+    /// Go on with the conversation of this id
+    #[arg(long, value_name = "ID")]
+    resume: Option<String>,
+}
+
+impl ConversationChoice {
+    pub(crate) fn open(self, host: &Host) -> Result<Journal> {
+        let history = host.history();
+        let none_yet = "This workspace has no conversation to continue. Leave out --continue to start one.";
+        let id = if self.continues { Some(history.latest()?.context(none_yet)?) } else { self.resume };
+        Ok(id.map_or_else(|| Ok(host.new_journal()), |id| Journal::reopen(history, &id))?)
     }
 }

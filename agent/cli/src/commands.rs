@@ -1,6 +1,8 @@
 //! One file for each subcommand, with its own options.
 
 pub(crate) mod acp;
+pub(crate) mod agents;
+pub(crate) mod chat;
 pub(crate) mod doctor;
 pub(crate) mod files;
 pub(crate) mod history;

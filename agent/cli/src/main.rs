@@ -11,14 +11,13 @@ mod tool_cases;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use helve_host::Host;
 
 use crate::arguments::{Cli, Command};
 use crate::exit::Exit;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::read();
     // One thread starts sooner, and all heavy work goes to the blocking pool anyway.
     let result =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
@@ -33,6 +32,8 @@ fn main() -> ExitCode {
 async fn dispatch(Cli { command, roots }: Cli) -> anyhow::Result<Exit> {
     let host = Host::open(&roots)?;
     match command {
+        Command::Chat(arguments) => commands::chat::run(host, arguments).await,
+        Command::Agents(arguments) => commands::agents::run(&host, &arguments),
         Command::Run(arguments) => commands::run::run(host, arguments).await,
         Command::Mcp(arguments) => commands::mcp::run(&host, arguments).await,
         Command::Acp(arguments) => commands::acp::run(host, !roots.is_empty(), arguments).await,

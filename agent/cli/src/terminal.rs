@@ -1,6 +1,7 @@
 //! All that the binary prints. Results go to stdout, and everything about them to stderr.
 
 pub(crate) mod approver;
+mod external_editor;
 pub(crate) mod rows;
 pub(crate) mod signals;
 mod spinner;

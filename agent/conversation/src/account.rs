@@ -33,6 +33,16 @@ pub enum ChangeKind {
     Deleted,
 }
 
+impl ChangeKind {
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Created => "Created",
+            Self::Changed => "Changed",
+            Self::Deleted => "Deleted",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FailedChange {
     pub tool: String,
@@ -43,19 +53,38 @@ pub struct FailedChange {
 
 impl Account {
     pub(crate) fn record_write(&mut self, written: &WrittenFile) {
-        let (path, added, removed) = (written.path.to_string(), written.added, written.removed);
-        let earlier = self.changed.iter().position(|file| file.path == path);
-        let is_new = earlier.map_or(written.before.is_none(), |index| self.changed[index].kind == ChangeKind::Created);
-        let kind = match (is_new, written.after) {
-            (true, None) => return self.changed.retain(|file| file.path != path),
-            (true, Some(_)) => ChangeKind::Created,
-            (false, Some(_)) => ChangeKind::Changed,
-            (false, None) => ChangeKind::Deleted,
+        let kind = match (written.before, written.after) {
+            (_, None) => ChangeKind::Deleted,
+            (None, _) => ChangeKind::Created,
+            _ => ChangeKind::Changed,
         };
-        match earlier.map(|index| &mut self.changed[index]) {
-            Some(file) => (file.kind, file.added, file.removed) = (kind, file.added + added, file.removed + removed),
-            None => self.changed.push(ChangedFile { path, kind, added, removed }),
-        }
+        self.record_change(ChangedFile {
+            path: written.path.to_string(),
+            kind,
+            added: written.added,
+            removed: written.removed,
+        });
+    }
+
+    /// Adds what a subagent did.
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        other.changed.iter().for_each(|change| self.record_change(change.clone()));
+        other.failed.iter().for_each(|failure| self.record_failure(&failure.tool, &failure.path, &failure.reason));
+        self.commands += other.commands;
+    }
+
+    fn record_change(&mut self, change: ChangedFile) {
+        let Some(file) = self.changed.iter_mut().find(|file| file.path == change.path) else {
+            return self.changed.push(change);
+        };
+        file.kind = match (file.kind, change.kind) {
+            (ChangeKind::Created, ChangeKind::Deleted) => return self.changed.retain(|file| file.path != change.path),
+            (ChangeKind::Created, _) => ChangeKind::Created,
+            (_, ChangeKind::Deleted) => ChangeKind::Deleted,
+            _ => ChangeKind::Changed,
+        };
+        file.added += change.added;
+        file.removed += change.removed;
     }
 
     pub(crate) fn record_failure(&mut self, tool: &str, path: &str, reason: &str) {

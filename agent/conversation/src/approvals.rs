@@ -12,18 +12,19 @@ use tokio::sync::oneshot;
 use crate::EventKind;
 use crate::event::Events;
 
+/// Those of all of a conversation's agents.
+#[derive(Clone, Default)]
+pub(crate) struct OpenApprovals(Arc<Mutex<HashMap<JobHandle, oneshot::Sender<Decision>>>>);
+
+/// One agent's way of asking.
 pub(crate) struct Approvals {
-    events: Events,
-    open: Mutex<HashMap<JobHandle, oneshot::Sender<Decision>>>,
+    pub(crate) events: Events,
+    pub(crate) open: OpenApprovals,
 }
 
-impl Approvals {
-    pub(crate) fn new(events: Events) -> Self {
-        Self { events, open: Mutex::default() }
-    }
-
+impl OpenApprovals {
     pub(crate) fn resolve(&self, job: &JobHandle, decision: Decision) {
-        if let Some(reply) = self.open.lock().remove(job) {
+        if let Some(reply) = self.0.lock().remove(job) {
             let _ = reply.send(decision);
         }
     }
@@ -34,7 +35,7 @@ impl Approver for Approvals {
         async move {
             let (reply, answer) = oneshot::channel();
             let open = OpenApproval { approvals: self, job: proposal.job.clone() };
-            self.open.lock().insert(open.job.clone(), reply);
+            self.open.0.lock().insert(open.job.clone(), reply);
             self.events.emit(EventKind::ApprovalRequested { proposal });
             answer.await.unwrap_or(Decision::Unanswered)
         }
@@ -49,7 +50,7 @@ struct OpenApproval<'a> {
 
 impl Drop for OpenApproval<'_> {
     fn drop(&mut self) {
-        self.approvals.open.lock().remove(&self.job);
+        self.approvals.open.0.lock().remove(&self.job);
         self.approvals.events.emit(EventKind::ApprovalClosed { job: self.job.clone() });
     }
 }

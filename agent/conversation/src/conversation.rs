@@ -8,16 +8,14 @@ use helve_providers::Image;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use crate::approvals::Approvals;
+use crate::approvals::OpenApprovals;
 use crate::event::Events;
 use crate::session::{self, Door};
 use crate::state::State;
 use crate::{Environment, Event, Journal, Record};
 
-const DEFAULT_AGENT: &str = "build";
-
 /// A request for the model, or one of the [`slash_commands`](crate::slash_commands).
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct UserMessage {
     pub text: String,
     /// Mentions that were chosen from a menu, and so may hold spaces.
@@ -45,7 +43,7 @@ impl Conversation {
         let (commands, inbox) = mpsc::unbounded_channel();
         let (sender, events) = mpsc::unbounded_channel();
         let earlier_calls = journal.records.iter().filter(|record| matches!(record, Record::Result { .. })).count();
-        let outbox = Events::new(&journal.id, DEFAULT_AGENT, earlier_calls as u64, sender);
+        let outbox = Events::new(&journal.id, journal.agent(), earlier_calls as u64, sender);
         tokio::spawn(serve(environment, State::new(journal, outbox.clone()), inbox, outbox));
         Self { commands, events }
     }
@@ -73,7 +71,7 @@ async fn serve(
     mut inbox: mpsc::UnboundedReceiver<Command>,
     events: Events,
 ) {
-    let approvals = Arc::new(Approvals::new(events.clone()));
+    let approvals = OpenApprovals::default();
     let mut waiting = VecDeque::new();
     loop {
         let Some(message) = waiting.pop_front() else {
@@ -85,7 +83,7 @@ async fn serve(
             continue;
         };
         let stop = CancellationToken::new();
-        let door = Door { events: events.clone(), approvals: Arc::clone(&approvals), stop: stop.clone() };
+        let door = Door { events: events.clone(), approvals: approvals.clone(), stop: stop.clone() };
         let take_commands = async {
             while let Some(command) = inbox.recv().await {
                 match command {
@@ -102,7 +100,7 @@ async fn serve(
             std::future::pending::<()>().await;
         };
         tokio::select! {
-            () = session::handle(&*environment, &mut state, &door, message) => {}
+            () = session::handle(&environment, &mut state, &door, message) => {}
             () = take_commands => {}
         }
     }

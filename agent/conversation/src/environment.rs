@@ -1,27 +1,56 @@
 //! What a conversation needs from whoever hosts it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use helve_gate::{Allowed, Gate};
 use helve_providers::{Effort, Model, Notify};
 
+use crate::{Agent, Agents};
+
 /// Asked at each message, so that a change of settings counts from the next one. An error is for the user to read.
 pub trait Environment: Send + Sync {
     fn settings(&self, notify: Notify<'_>) -> Result<Settings, String>;
 
     /// Apart from the settings, because undoing needs no model.
-    fn model<'a>(&'a self, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, String>>;
+    fn model<'a>(&'a self, wish: ModelWish<'a>, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, String>>;
+
+    /// The conversation has changed the primary agent by itself, as when a plan is approved.
+    fn choose_agent(&self, name: &str);
 
     /// Remembers that the user has approved exactly this check for this workspace.
     fn trust_check(&self, command: &str) -> Result<(), String>;
 }
 
+/// Which model an agent would like.
+#[derive(Clone, Copy, Debug)]
+pub enum ModelWish<'a> {
+    Any,
+    /// This one, unless the user has chosen another by a flag or a picker.
+    UnlessChosen(&'a str),
+    Exactly(&'a str),
+}
+
+impl<'a> ModelWish<'a> {
+    pub(crate) fn unless_chosen(agent: &'a Agent) -> Self {
+        agent.model.as_deref().map_or(Self::Any, Self::UnlessChosen)
+    }
+}
+
 /// Fixed for the length of a turn.
+#[derive(Clone)]
 pub struct Settings {
     pub gate: Gate,
+    pub agents: Agents,
+    /// The name of the primary agent.
+    pub agent: String,
+    /// Where package managers keep sources, which every agent may read.
+    pub dependency_folders: Vec<PathBuf>,
     pub limits: Limits,
     pub allowed: Allowed,
+    /// By a flag or a picker. It comes before an agent's own, and that before `effort`.
+    pub chosen_effort: Option<Effort>,
     pub effort: Option<Effort>,
     pub check: Option<Check>,
     /// Someone is there to answer. If not, whatever needs approval is refused.

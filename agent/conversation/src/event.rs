@@ -59,7 +59,8 @@ pub enum EventKind {
         tool: String,
     },
     /// The reply is whole, and `text` is all of its prose. A final one has no call: it is the turn's answer, unless
-    /// `checkCommand` then fails.
+    /// `checkCommand` then fails, a small model is
+    /// sent back to work, or it is a plan that the user responds to.
     ReplyEnded {
         text: String,
         is_final: bool,
@@ -98,6 +99,16 @@ pub enum EventKind {
         /// It wrote or ran something without asking.
         is_auto_approved: bool,
     },
+    /// An event of the subagent that this `delegate` call runs. Its approvals are not among them: they come like any.
+    Subagent {
+        call: u64,
+        name: Arc<str>,
+        event: Box<EventKind>,
+    },
+    /// From here on, this is the primary agent.
+    AgentChanged {
+        name: String,
+    },
     /// The files that were changed for this message are as they were before it.
     Undone {
         number: usize,
@@ -120,6 +131,13 @@ pub enum EventKind {
         #[serde(skip_serializing_if = "Option::is_none")]
         context: Option<ContextUse>,
     },
+}
+
+impl EventKind {
+    /// The event itself, however deep the subagent is that it comes from.
+    pub fn innermost(&self) -> &Self {
+        if let Self::Subagent { event, .. } = self { event.innermost() } else { self }
+    }
 }
 
 /// An `@path` in the user's message.
@@ -158,7 +176,9 @@ pub enum TurnEnd {
 #[derive(Clone)]
 pub(crate) struct Events {
     conversation: Arc<str>,
-    agent: Arc<str>,
+    agent: Arc<Mutex<Arc<str>>>,
+    /// The calls that led to this agent, each with the subagent that it runs.
+    path: Arc<[(u64, Arc<str>)]>,
     sender: mpsc::UnboundedSender<Event>,
     calls_started: Arc<AtomicU64>,
     warned_of: Arc<Mutex<HashSet<String>>>,
@@ -174,11 +194,31 @@ impl Events {
     ) -> Self {
         Self {
             conversation: conversation.into(),
-            agent: agent.into(),
+            agent: Arc::new(Mutex::new(agent.into())),
+            path: Arc::default(),
             sender,
             calls_started: Arc::new(earlier_calls.into()),
             warned_of: Arc::default(),
         }
+    }
+
+    /// For the subagent `name`, which `call` runs.
+    pub(crate) fn below(&self, call: u64, name: &str) -> Self {
+        Self {
+            agent: Arc::new(Mutex::new(name.into())),
+            path: self.path.iter().cloned().chain([(call, name.into())]).collect(),
+            calls_started: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// For what the user must see, whichever agent it comes from.
+    pub(crate) fn unnested(&self) -> Self {
+        Self { path: Arc::default(), ..self.clone() }
+    }
+
+    pub(crate) fn speak_as(&self, agent: &str) {
+        *self.agent.lock() = agent.into();
     }
 
     pub(crate) fn next_call_number(&self) -> u64 {
@@ -188,15 +228,21 @@ impl Events {
     /// For a standing problem, which is found again at each message.
     pub(crate) fn warn_once(&self, message: String) {
         if self.warned_of.lock().insert(message.clone()) {
-            self.warn(message);
+            self.unnested().warn(message);
         }
     }
 
     pub(crate) fn emit(&self, kind: EventKind) {
+        let nest = |event, (call, name): &(u64, Arc<str>)| EventKind::Subagent {
+            call: *call,
+            name: Arc::clone(name),
+            event: Box::new(event),
+        };
+        let kind = self.path.iter().rev().fold(kind, nest);
         // A front end that has gone also closes the commands, and that stops the turn.
         let _ = self.sender.send(Event {
             conversation: Arc::clone(&self.conversation),
-            agent: Arc::clone(&self.agent),
+            agent: Arc::clone(&self.agent.lock()),
             kind,
         });
     }

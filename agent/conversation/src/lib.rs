@@ -3,6 +3,7 @@
 //! A front end starts a [`Conversation`], sends it [`Command`]s and shows its [`Event`]s. It sees nothing else.
 
 mod account;
+mod agents;
 mod approvals;
 mod compact;
 mod context;
@@ -15,6 +16,7 @@ mod mentions;
 mod prompt;
 mod replay;
 mod restore;
+mod role;
 mod seen;
 mod session;
 mod slash;
@@ -22,9 +24,10 @@ mod state;
 mod turn;
 
 pub use account::{Account, ChangeKind, ChangedFile, FailedChange};
+pub use agents::{Agent, AgentDefinition, Agents, BUILD, Mode, Source};
 pub use context::ContextUse;
 pub use conversation::{Command, Conversation, UserMessage};
-pub use environment::{Check, Environment, Limits, Settings};
+pub use environment::{Check, Environment, Limits, ModelWish, Settings};
 pub use event::{Event, EventKind, Level, Mention, TurnEnd};
 pub use history::{History, HistoryError, Journal, Record, Summary};
 pub use prompt::tool_set;

@@ -1,28 +1,28 @@
 //! What every request starts with: the system message, and a few tiny example dialogues.
 
+mod system;
+
 use std::fmt::Write;
 use std::path::Path;
 
 use helve_gate::{Caller, Gate, JOBS_GROUP, ToolSpec};
 use helve_providers::{Message, ModelProfile, Role};
 use helve_text_calls::{ToolSet, ToolShape, render_tagged};
-use helve_tools::skills::Catalog;
-use helve_tools::{LOAD_TOOLS, LOADING_GROUP, ToolGroups};
+use helve_tools::ToolGroups;
 use helve_workspace::real_path;
 use serde_json::json;
 
+pub(crate) use self::system::{System, skill_list};
+use crate::role::Role as AgentRole;
 use crate::session::Door;
 
-const SYSTEM: &str = include_str!("prompt/system.txt");
 /// Turns apart by a line of `---`, starting with the user's. A small model learns the format from these and from
 /// nothing else, and only if they are real turns.
 const EXAMPLES: &str = include_str!("prompt/examples.txt");
 /// Their order matters, as it copies the last ones most. Measure any change with the bench.
 const SMALL_EXAMPLES: &str = include_str!("prompt/small_examples.txt");
 const SKILL_EXAMPLE: &str = include_str!("prompt/skill_example.txt");
-/// A small model picks among few tools much better than among many. It can still call the others.
-const SMALL_TOOLS: [&str; 8] =
-    ["read_file", "list_files", "search", "write_file", "edit_file", "run_command", "load_skill", "ask_user"];
+const LOAD_SKILL: &str = "load_skill";
 
 /// The agent's calls never answer "pending", so it has no use for `wait`.
 pub fn tool_set(gate: &Gate) -> ToolSet {
@@ -50,79 +50,38 @@ pub(crate) fn today() -> String {
     jiff::Zoned::now().date().to_string()
 }
 
-pub(crate) fn examples(profile: ModelProfile, skills: &Catalog) -> Vec<Message> {
-    let is_small = profile == ModelProfile::Small;
-    let has_skills = skills.for_model().next().is_some();
-    let files =
-        [Some(if is_small { SMALL_EXAMPLES } else { EXAMPLES }), (is_small && has_skills).then_some(SKILL_EXAMPLE)];
-    let turns = files.into_iter().flatten().flat_map(|file| file.split("\n---\n"));
+/// The examples that every model gets.
+pub(crate) fn examples() -> Vec<Message> {
+    turns_of(EXAMPLES).collect()
+}
+
+pub(crate) fn examples_for(role: &AgentRole) -> Vec<Message> {
+    let mut turns = examples();
+    let registry = role.gate.registry();
+    if role.model.profile() == ModelProfile::Small {
+        turns = turns_of(SMALL_EXAMPLES).collect();
+        turns.extend(turns_of(SKILL_EXAMPLE).filter(|_| registry.offers(LOAD_SKILL)));
+    }
+    // A primary agent keeps them all, since another may take over its conversation.
+    let may_be_copied = |turn: &Message| {
+        let tool = turn.content.strip_prefix('<').and_then(|call| call.split('>').next());
+        !role.is_subagent() || turn.role == Role::User || tool.is_none_or(|tool| registry.offers(tool))
+    };
+    let dialogues = turns.chunk_by(|_, next| !is_request(next));
+    dialogues.filter(|dialogue| dialogue.iter().all(may_be_copied)).flatten().cloned().collect()
+}
+
+fn turns_of(examples: &str) -> impl Iterator<Item = Message> {
     let roles = [Role::User, Role::Assistant].into_iter().cycle();
-    turns.zip(roles).map(|(text, role)| Message::new(role, text.trim_end())).collect()
+    examples.split("\n---\n").zip(roles).map(|(text, role)| Message::new(role, text.trim_end()))
+}
+
+fn is_request(turn: &Message) -> bool {
+    turn.role == Role::User && !turn.content.starts_with('<')
 }
 
 pub(crate) fn opening(system: String, examples: Vec<Message>) -> Vec<Message> {
     std::iter::once(Message::new(Role::System, system)).chain(examples).collect()
-}
-
-/// What the system message is made of.
-pub(crate) struct System<'a> {
-    pub(crate) gate: &'a Gate,
-    pub(crate) profile: ModelProfile,
-    pub(crate) date: &'a str,
-    pub(crate) examples: &'a [Message],
-    pub(crate) skills: &'a Catalog,
-    pub(crate) instructions: &'a str,
-}
-
-impl System<'_> {
-    pub(crate) fn render(&self) -> String {
-        let roots: Vec<String> = self.gate.workspace().roots().map(|root| root.display().to_string()).collect();
-        let is_request = |message: &&Message| message.role == Role::User && !message.content.starts_with('<');
-        let count = self.examples.iter().filter(is_request).count();
-        let (tools, groups, skills) = match self.profile {
-            ModelProfile::Standard => (self.everyday_tools(), self.groups(), skill_list(self.skills)),
-            // Its skills are listed beside the request, as it overlooks them this far up.
-            ModelProfile::Small => {
-                (shapes(self.gate, |spec| SMALL_TOOLS.contains(&&*spec.name)), String::new(), String::new())
-            }
-        };
-        format!(
-            "{}\nOS: {}. Shell: {}. Date: {}. Workspace: {}{skills}{}",
-            SYSTEM
-                .replace("{count}", &count.to_string())
-                .replace("{groups}", &groups)
-                .replace("{tools}", &tools.describe()),
-            std::env::consts::OS,
-            if cfg!(windows) { "cmd" } else { "sh" },
-            self.date,
-            roots.join(", "),
-            self.instructions,
-        )
-    }
-
-    fn everyday_tools(&self) -> ToolSet {
-        let on_demand = self.gate.registry().groups_on_demand().map(|(name, _)| name);
-        let unlisted: Vec<&str> = on_demand.chain([JOBS_GROUP, LOADING_GROUP]).collect();
-        shapes(self.gate, |spec| !unlisted.contains(&&*spec.group))
-    }
-
-    fn groups(&self) -> String {
-        let on_demand = self.gate.registry().groups_on_demand();
-        let list: String = on_demand.flat_map(|(name, summary)| ["\n- ", name, ": ", summary]).collect();
-        if list.is_empty() {
-            return list;
-        }
-        format!("\n\nFor more tools, call {LOAD_TOOLS}(group) with one of these groups:{list}")
-    }
-}
-
-/// A paragraph to put after another, or nothing if there are no skills.
-pub(crate) fn skill_list(skills: &Catalog) -> String {
-    let list: String = skills.for_model().flat_map(|skill| ["\n- ", &skill.name, ": ", &skill.description]).collect();
-    if list.is_empty() {
-        return list;
-    }
-    format!("\n\nSkills. If one fits the request, call load_skill first, and follow what it says:{list}")
 }
 
 /// The user's `AGENTS.md` and then each root's, read as a mention would be, in at most `room` bytes together.

@@ -1,5 +1,7 @@
 //! A saved conversation as the events that told of it, so that a front end shows it with the code that it has.
 
+use std::sync::Arc;
+
 use helve_gate::Arguments;
 use helve_text_calls::result_text;
 use helve_workspace::TurnId;
@@ -9,10 +11,7 @@ use crate::{Account, ChangedFile, EventKind, Journal, Level, Record, TurnEnd};
 impl Journal {
     /// Notices, approvals and the calls' other arguments are not saved, and so not among them.
     pub fn replay(&self) -> Vec<EventKind> {
-        let mut replay = Replay::default();
-        self.records.iter().for_each(|record| replay.add(record.clone()));
-        replay.close_turn();
-        replay.events
+        Replay::of(self.records.iter().cloned())
     }
 }
 
@@ -23,9 +22,18 @@ struct Replay {
     calls: u64,
     is_in_turn: bool,
     changed: Vec<ChangedFile>,
+    /// They belong inside the next call.
+    subagent_events: Vec<EventKind>,
 }
 
 impl Replay {
+    fn of(records: impl IntoIterator<Item = Record>) -> Vec<EventKind> {
+        let mut replay = Self::default();
+        records.into_iter().for_each(|record| replay.add(record));
+        replay.close_turn();
+        replay.events
+    }
+
     fn add(&mut self, record: Record) {
         match record {
             Record::User { turn, text, mentions, .. } => {
@@ -46,6 +54,7 @@ impl Replay {
                 self.calls += 1;
                 let (call, result) = (self.calls, result_text(&content).to_owned());
                 self.events.push(EventKind::CallStarted { call, tool, subject, arguments: Arguments::new() });
+                self.events.append(&mut self.subagent_events);
                 self.events.push(EventKind::CallEnded {
                     call,
                     status,
@@ -58,6 +67,12 @@ impl Replay {
             Record::TurnEnded { end, message, account, tokens, context } => {
                 (self.is_in_turn, self.changed) = (false, Vec::new());
                 self.events.push(EventKind::TurnEnded { end, message, account, tokens, context });
+            }
+            Record::Agent { name } => self.events.push(EventKind::AgentChanged { name }),
+            Record::Subagent { name, records } => {
+                let (call, name) = (self.calls + 1, Arc::<str>::from(name));
+                let nest = |event| EventKind::Subagent { call, name: Arc::clone(&name), event: Box::new(event) };
+                self.subagent_events = Self::of(records).into_iter().map(nest).collect();
             }
             Record::Changed(file) => {
                 self.changed.retain(|earlier| earlier.path != file.path);

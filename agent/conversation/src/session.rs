@@ -4,21 +4,24 @@ use std::sync::Arc;
 
 use helve_gate::Approver;
 use helve_providers::Model;
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::approvals::Approvals;
+use crate::approvals::{Approvals, OpenApprovals};
 use crate::event::Events;
 use crate::halt::Halt;
 use crate::slash::Slash;
 use crate::state::State;
 use crate::{
-    Account, ContextUse, Environment, EventKind, Record, Settings, TurnEnd, UserMessage, compact, restore, turn,
+    Account, ContextUse, Environment, EventKind, ModelWish, Record, Settings, TurnEnd, UserMessage, compact, restore,
+    turn,
 };
 
 /// A running turn's link with its front end.
+#[derive(Clone)]
 pub(crate) struct Door {
     pub(crate) events: Events,
-    pub(crate) approvals: Arc<Approvals>,
+    pub(crate) approvals: OpenApprovals,
     pub(crate) stop: CancellationToken,
 }
 
@@ -28,7 +31,9 @@ impl Door {
     }
 
     pub(crate) fn approver(&self, settings: &Settings) -> Option<Arc<dyn Approver>> {
-        settings.is_attended.then(|| Arc::clone(&self.approvals) as _)
+        settings
+            .is_attended
+            .then(|| Arc::new(Approvals { events: self.events.unnested(), open: self.approvals.clone() }) as _)
     }
 }
 
@@ -42,43 +47,63 @@ pub(crate) struct Tally {
     pub(crate) context: Option<ContextUse>,
 }
 
-pub(crate) async fn handle(environment: &dyn Environment, state: &mut State, door: &Door, message: UserMessage) {
-    door.events.emit(EventKind::Message { text: message.text.clone() });
-    let mut tally = Tally::default();
-    let (end, message) = match route(environment, state, door, message, &mut tally).await {
-        Ok(answer) => (TurnEnd::Answered, answer),
-        Err(Halt(end, message)) => (end, message),
-    };
-    let Tally { account, tokens, is_recorded, context } = tally;
-    if is_recorded {
-        let message = if end == TurnEnd::Answered { String::new() } else { message.clone() };
-        state.record(Record::TurnEnded { end, message, account: account.clone(), tokens, context });
+impl Tally {
+    /// Records and tells how the turn ended.
+    pub(crate) fn conclude(&self, result: &Result<String, Halt>, state: &mut State, door: &Door) {
+        let (end, message) = match result {
+            Ok(answer) => (TurnEnd::Answered, answer.clone()),
+            Err(Halt(end, message)) => (*end, message.clone()),
+        };
+        let (account, tokens, context) = (self.account.clone(), self.tokens, self.context);
+        if self.is_recorded {
+            let message = if end == TurnEnd::Answered { String::new() } else { message.clone() };
+            state.record(Record::TurnEnded { end, message, account: account.clone(), tokens, context });
+        }
+        door.events.emit(EventKind::TurnEnded { end, message, account, tokens, context });
     }
-    door.events.emit(EventKind::TurnEnded { end, message, account, tokens, context });
+}
+
+pub(crate) async fn handle(environment: &Arc<dyn Environment>, state: &mut State, door: &Door, message: UserMessage) {
+    let mut warnings = Mutex::new(Vec::new());
+    let settings = environment.settings(&|warning| warnings.lock().push(warning));
+    settings.iter().for_each(|settings| door.events.speak_as(&settings.agent));
+    door.events.emit(EventKind::Message { text: message.text.clone() });
+    warnings.get_mut().drain(..).for_each(|warning| door.events.warn_once(warning));
+    let mut tally = Tally::default();
+    let result = match settings {
+        Ok(settings) => route(environment, settings, state, door, message, &mut tally).await,
+        Err(problem) => Err(Halt::failed(problem)),
+    };
+    tally.conclude(&result, state, door);
 }
 
 async fn route(
-    environment: &dyn Environment,
+    environment: &Arc<dyn Environment>,
+    settings: Settings,
     state: &mut State,
     door: &Door,
     message: UserMessage,
     tally: &mut Tally,
 ) -> Result<String, Halt> {
-    let settings = environment.settings(&|warning| door.events.warn_once(warning)).map_err(Halt::failed)?;
     match Slash::parse(&message.text) {
         Some(Slash { name: "undo", rest }) => restore::undo(&settings, state, door, rest).await,
         Some(Slash { name: "rewind", rest }) => restore::rewind(&settings, state, door, rest).await,
         Some(Slash { name: "compact", rest }) => {
-            compact::run(&*open_model(environment, door).await?, state, door, rest, tally).await
+            let wish = ModelWish::unless_chosen(settings.agents.primary(&settings.agent).map_err(Halt::failed)?);
+            compact::run(&*open_model(&**environment, wish, door).await?, state, door, rest, tally).await
         }
         Some(Slash { name: "retry", rest: "" }) => turn::run(environment, settings, state, door, None, tally).await,
         _ => turn::run(environment, settings, state, door, Some(message), tally).await,
     }
 }
 
-pub(crate) async fn open_model(environment: &dyn Environment, door: &Door) -> Result<Arc<Model>, Halt> {
+pub(crate) async fn open_model(
+    environment: &dyn Environment,
+    wish: ModelWish<'_>,
+    door: &Door,
+) -> Result<Arc<Model>, Halt> {
     door.unless_stopped(async {
-        environment.model(&|notice| door.events.warn_once(notice)).await.map_err(Halt::failed)
+        environment.model(wish, &|notice| door.events.warn_once(notice)).await.map_err(Halt::failed)
     })
     .await
 }

@@ -3,9 +3,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) const DEBUG: &str = "debug";
-const BUILT_IN: [(&str, &str); 5] = [
+pub(crate) const PLAN: &str = "plan";
+const BUILT_IN: [(&str, &str); 6] = [
     ("compact", "Summarise the conversation, to make room in the context"),
     (DEBUG, "Find and fix a bug with the debugger"),
+    (PLAN, "Make a plan to review, and then carry it out"),
     ("retry", "Go on with a turn that ended without an answer"),
     ("rewind", "Take the files and the chat back to before a message"),
     ("undo", "Restore the files that the last turn changed"),

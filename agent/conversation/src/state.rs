@@ -46,6 +46,10 @@ impl State {
         &self.journal.records
     }
 
+    pub(crate) fn agent(&self) -> &str {
+        self.journal.agent()
+    }
+
     /// The user's messages, with their turns. The first is number 1.
     pub(crate) fn messages(&self) -> impl Iterator<Item = (&TurnId, &str)> {
         self.records().iter().filter_map(|record| match record {
@@ -119,6 +123,8 @@ impl Memory {
             }
             Record::Partial { .. }
             | Record::Retract
+            | Record::Agent { .. }
+            | Record::Subagent { .. }
             | Record::Changed(_)
             | Record::TurnEnded { .. }
             | Record::Undone { .. }

@@ -3,38 +3,52 @@
 mod begin;
 mod calls;
 mod check;
+mod delegation;
 mod layout;
 mod listen;
 mod nudge;
+mod plan;
 mod repeats;
+mod request;
 mod spending;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
-use helve_providers::Model;
-use helve_text_calls::{Malformed, ToolSet, render_result};
+use helve_gate::Gate;
+use helve_text_calls::{Malformed, render_result};
 use helve_tools::skills::Catalog;
-use helve_tools::{DIALOGUE_GROUP, SKILLS_GROUP, ToolGroups};
+use helve_tools::{DIALOGUE_GROUP, SKILLS_GROUP};
 use helve_workspace::TurnId;
 
 use self::check::Checks;
 use self::nudge::Nudge;
 use self::repeats::Repeats;
+use self::request::Request;
 use self::spending::Spending;
+use crate::agents::PLAN;
 use crate::halt::Halt;
-use crate::session::{Door, Tally, open_model};
+use crate::role::Role;
+use crate::session::{Door, Tally};
 use crate::state::State;
-use crate::{Environment, EventKind, Record, Settings, TurnEnd, UserMessage, prompt};
+use crate::{Environment, EventKind, Record, Settings, TurnEnd, UserMessage};
 
 const MAX_BAD_REPLIES: u32 = 3;
 
-struct Turn<'a> {
+/// What a turn has in common with its subagents' turns.
+#[derive(Clone)]
+struct Shared {
+    /// All of their writes are undone together.
     id: TurnId,
-    environment: &'a dyn Environment,
+    environment: Arc<dyn Environment>,
+    skills: Arc<Catalog>,
+    subagents_started: Arc<AtomicUsize>,
+}
+
+struct Turn<'a> {
+    shared: Shared,
     settings: Settings,
-    model: Arc<Model>,
-    tools: Arc<ToolSet>,
-    groups: Arc<ToolGroups>,
+    role: Role,
     state: &'a mut State,
     door: &'a Door,
     tally: &'a mut Tally,
@@ -46,60 +60,72 @@ struct Turn<'a> {
 
 /// With no `message`, the last turn goes on from where it ended.
 pub(crate) async fn run(
-    environment: &dyn Environment,
+    environment: &Arc<dyn Environment>,
     mut settings: Settings,
     state: &mut State,
     door: &Door,
     message: Option<UserMessage>,
     tally: &mut Tally,
 ) -> Result<String, Halt> {
-    let skills = Catalog::read(settings.gate.workspace(), settings.gate.policy());
+    let skills = Arc::new(Catalog::read(settings.gate.workspace(), settings.gate.policy()));
     skills.warnings.iter().for_each(|warning| door.events.warn_once(warning.clone()));
-    let id = if message.is_some() { TurnId::fresh() } else { begin::unanswered_turn(state)? };
-    let text = message.as_ref().map_or("", |message| &message.text);
-    let skill = match begin::requested_skill(text, &skills, &state.memory, door)? {
-        begin::Request::Answered(answer) => return Ok(answer),
-        begin::Request::Load(skill) => Some(skill),
-        begin::Request::None => None,
+    let (id, request) = match &message {
+        Some(message) => (TurnId::fresh(), Request::of(message, &settings.agents, &skills, &state.memory, door)?),
+        None => (request::unanswered_turn(state)?, Request::Plain),
     };
+    if let Request::Answered(answer) = request {
+        return Ok(answer);
+    }
     let has_skills = skills.for_model().next().is_some();
     settings.gate = settings.gate.offering(|spec| match spec.group.as_str() {
         DIALOGUE_GROUP => settings.is_attended,
         SKILLS_GROUP => has_skills,
         _ => true,
     });
-    let mut turn = Turn {
-        id,
-        model: open_model(environment, door).await?,
-        tools: Arc::new(prompt::tool_set(&settings.gate)),
-        groups: Arc::new(prompt::groups_on_demand(&settings.gate)),
-        spending: Spending::new(settings.limits.token_budget, state.memory.chars),
-        repeats: Repeats::default(),
-        checks: Checks::default(),
-        nudge: Nudge::default(),
-        environment,
-        settings,
-        state,
-        door,
-        tally,
-    };
-    turn.announce();
-    match message {
-        Some(message) => turn.begin(message, &skills, skill).await?,
-        None => turn.resume(),
-    }
-    let answer = turn.answer().await;
-    turn.tally.tokens = turn.spending.total();
-    turn.tally.context = Some(turn.state.memory.context(0, turn.model.context_size()));
-    answer
+    let name = if matches!(request, Request::Plan(_)) { PLAN } else { &settings.agent };
+    let agent = settings.agents.primary(name).map_err(Halt::failed)?;
+    door.events.speak_as(&agent.name);
+    let role = Role::primary(agent, &settings, &**environment, door).await?;
+    let shared = Shared { id, environment: Arc::clone(environment), skills, subagents_started: Arc::default() };
+    Turn::new(shared, settings, role, state, door, tally).take(message, &request).await
 }
 
-impl Turn<'_> {
+impl<'a> Turn<'a> {
+    fn new(
+        shared: Shared,
+        settings: Settings,
+        role: Role,
+        state: &'a mut State,
+        door: &'a Door,
+        tally: &'a mut Tally,
+    ) -> Self {
+        settings.dependency_folders.iter().for_each(|folder| state.memory.readable.grant(folder));
+        let spending = Spending::new(settings.limits.token_budget, state.memory.chars);
+        let (repeats, checks, nudge) = Default::default();
+        Self { shared, settings, role, state, door, tally, spending, repeats, checks, nudge }
+    }
+
+    async fn take(mut self, message: Option<UserMessage>, request: &Request) -> Result<String, Halt> {
+        self.announce();
+        match message {
+            Some(message) => self.begin(message, request).await?,
+            None => self.resume().await,
+        }
+        let answer = match request {
+            Request::Plan(_) => self.plan().await,
+            Request::Delegated { agent, message } => self.delegate_for_user(agent, message).await,
+            _ => self.answer().await,
+        };
+        self.tally.tokens = self.spending.total();
+        self.tally.context = Some(self.state.memory.context(0, self.role.model.context_size()));
+        answer
+    }
+
     async fn answer(&mut self) -> Result<String, Halt> {
         let max_steps = self.settings.limits.max_steps;
         let mut bad_replies = 0;
         for step in 1..=max_steps {
-            let context = self.state.memory.context(0, self.model.context_size());
+            let context = self.state.memory.context(0, self.role.model.context_size());
             context.check()?;
             self.spending.count_request(self.state.memory.chars)?;
             self.door.events.emit(EventKind::StepStarted { step, context });
@@ -144,11 +170,16 @@ impl Turn<'_> {
     }
 
     fn changes_files(&self, tool: &str) -> bool {
-        self.settings.gate.registry().spec(tool).is_ok_and(|spec| spec.hints.destructive && !spec.hints.open_world)
+        self.role.gate.registry().spec(tool).is_ok_and(|spec| spec.hints.destructive && !spec.hints.open_world)
+    }
+
+    /// For Helve's own calls, which are under the agent's rules but need not be among its tools.
+    fn own_gate(&self) -> Gate {
+        self.settings.gate.with_policy(self.role.gate.policy().clone())
     }
 
     /// How long a result may be, if `extra_chars` come before it.
     fn room(&self, extra_chars: usize) -> usize {
-        self.state.memory.room(extra_chars as u64, self.model.context_size())
+        self.state.memory.room(extra_chars as u64, self.role.model.context_size())
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_conversation::{Check, Environment, Limits, Settings};
+use helve_conversation::{BUILD, Check, Environment, Limits, ModelWish, Settings};
 use helve_gate::Allowed;
 use helve_providers::{Effort, Model, Notify, Provider};
 use helve_workspace::{Digest, private};
@@ -18,6 +18,8 @@ use crate::{Host, Selection};
 /// What the command line says. It wins over the settings.
 #[derive(Clone, Debug, Default)]
 pub struct AgentOptions {
+    /// The primary agent. By default, Build.
+    pub agent: Option<String>,
     pub provider: Option<String>,
     pub base_url: Option<Provider>,
     pub model: Option<String>,
@@ -32,6 +34,10 @@ pub struct AgentOptions {
 }
 
 impl AgentOptions {
+    pub fn agent(&self) -> &str {
+        self.agent.as_deref().unwrap_or(BUILD)
+    }
+
     pub fn limits(&self, config: &Config) -> Limits {
         let (user, usual) = (&config.user, Limits::default());
         Limits {
@@ -42,10 +48,13 @@ impl AgentOptions {
     }
 }
 
+/// Enough for every agent to have a model of its own.
+const MAX_OPEN_MODELS: usize = 8;
+
 pub struct AgentEnvironment {
     host: Host,
     options: parking_lot::Mutex<AgentOptions>,
-    opened: Mutex<Option<(Selection, Arc<Model>)>>,
+    opened: Mutex<Vec<(Selection, Arc<Model>)>>,
 }
 
 impl AgentEnvironment {
@@ -66,14 +75,21 @@ impl AgentEnvironment {
         *self.options.lock() = options;
     }
 
-    async fn open_model(&self, notify: Notify<'_>) -> Result<Arc<Model>> {
-        let selection = self.host.select(&self.host.config(notify)?, &self.options())?;
+    async fn open_model(&self, wish: ModelWish<'_>, notify: Notify<'_>) -> Result<Arc<Model>> {
+        let mut options = self.options();
+        options.model = match wish {
+            ModelWish::Any => options.model,
+            ModelWish::UnlessChosen(name) => options.model.or(Some(name.to_owned())),
+            ModelWish::Exactly(name) => Some(name.to_owned()),
+        };
+        let selection = self.host.select(&self.host.config(notify)?, &options)?;
         let mut opened = self.opened.lock().await;
-        if let Some((_, model)) = opened.as_ref().filter(|(earlier, _)| *earlier == selection) {
+        if let Some((_, model)) = opened.iter().find(|(earlier, _)| *earlier == selection) {
             return Ok(Arc::clone(model));
         }
         let model = Arc::new(selection.open(notify).await?);
-        *opened = Some((selection, Arc::clone(&model)));
+        opened.truncate(MAX_OPEN_MODELS - 1);
+        opened.insert(0, (selection, Arc::clone(&model)));
         Ok(model)
     }
 }
@@ -85,16 +101,24 @@ impl Environment for AgentEnvironment {
         let AgentOptions { allowed, is_attended, .. } = options;
         Ok(Settings {
             gate: self.host.gate_under(&config),
+            agents: self.host.agents(&config, notify),
+            agent: options.agent().to_owned(),
+            dependency_folders: crate::agents::dependency_folders(),
             limits: options.limits(&config),
             allowed: Allowed { writes: allowed.writes || config.user.auto_approve_writes, ..allowed },
-            effort: options.effort.or_else(|| config.user.effort.clone()),
+            chosen_effort: options.effort,
+            effort: config.user.effort.clone(),
             check: self.host.check(&config, is_attended),
             is_attended,
         })
     }
 
-    fn model<'a>(&'a self, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, String>> {
-        self.open_model(notify).map(|opened| opened.map_err(|error| error.to_string())).boxed()
+    fn model<'a>(&'a self, wish: ModelWish<'a>, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, String>> {
+        self.open_model(wish, notify).map(|opened| opened.map_err(|error| error.to_string())).boxed()
+    }
+
+    fn choose_agent(&self, name: &str) {
+        self.options.lock().agent = Some(name.to_owned());
     }
 
     fn trust_check(&self, command: &str) -> Result<(), String> {

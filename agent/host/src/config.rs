@@ -20,7 +20,7 @@ pub use self::project::ProjectConfig;
 pub use self::user::{KeyCommand, ProviderConfig, UserConfig, UserPath};
 use crate::Home;
 
-const PROJECT_FILE: &str = "helve.jsonc";
+pub(crate) const PROJECT_FILE: &str = "helve.jsonc";
 
 #[derive(Debug, Default)]
 pub struct Config {
@@ -59,7 +59,8 @@ impl Config {
         for root in workspace.roots() {
             let path = root.join(PROJECT_FILE);
             if let Some(bytes) = workspace.resolve(&path.to_string_lossy())?.read_if_present(MIB)? {
-                config.projects.push(ProjectConfig::read(&ConfigFile::parse(&path, &bytes)?, notify)?);
+                let project = ProjectConfig::read(&ConfigFile::parse(&path, &bytes)?, notify)?;
+                config.projects.push(ProjectConfig { file: path.clone(), ..project });
                 config.files.push(path);
             }
         }

@@ -27,6 +27,10 @@ impl Home {
         real_path(&self.config.join("config.jsonc"))
     }
 
+    pub fn agents_folder(&self) -> PathBuf {
+        real_path(&self.config.join("agents"))
+    }
+
     pub(crate) fn data_of<'a>(&self, roots: impl IntoIterator<Item = &'a Path>) -> PathBuf {
         let roots: Vec<&[u8]> = roots.into_iter().map(|root| root.as_os_str().as_encoded_bytes()).collect();
         self.data.join("workspaces").join(&Digest::of(roots.join(&0)).to_string()[..32])

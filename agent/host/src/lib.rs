@@ -1,8 +1,10 @@
 //! Reads the settings, and builds the one gate that every door of a process shares.
 
 mod agent;
+mod agents;
 pub mod config;
 mod home;
+pub mod models;
 mod providers;
 mod token;
 
@@ -10,10 +12,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use helve_conversation::History;
+use helve_conversation::{History, Journal, SlashCommand, slash_commands};
 use helve_debugger::{Adapters, Debugger, EditorDebugger};
-use helve_gate::{Editor, Gate, Policy, Registry};
+use helve_gate::{Allowed, Approver, Caller, Editor, Gate, Observer, Patience, Policy, Registry};
 use helve_providers::{Notify, PRESETS};
+use helve_tools::skills::Catalog;
 use helve_workspace::{UndoStore, Workspace, real_path};
 use parking_lot::RwLock;
 
@@ -64,6 +67,11 @@ impl Host {
         History::at(self.data.join("conversations"))
     }
 
+    /// Broken settings are reported by its first turn, which then saves nothing.
+    pub fn new_journal(&self) -> Journal {
+        Journal::create(self.history(), self.config(&drop).ok().and_then(|config| config.user.history_limit))
+    }
+
     /// The settings as the files and the editor have them now.
     pub fn config(&self, notify: Notify<'_>) -> Result<Config> {
         Config::read(&self.home, self.workspace(), &self.overlay.read(), notify)
@@ -75,12 +83,46 @@ impl Host {
         let gate = self.gate.clone().with_context(Adapters(config.user.debug_adapters.clone()));
         gate.with_policy(Policy {
             private: vec![self.home.data.clone()],
-            settings: client_keys.flatten().map(|file| real_path(&file.0)).chain([self.home.config_file()]).collect(),
+            settings: client_keys
+                .flatten()
+                .map(|file| real_path(&file.0))
+                .chain([self.home.config_file(), self.home.agents_folder()])
+                .collect(),
             permissions: config.permissions(),
             sandbox: config.sandbox(),
             withheld_variables: secret_variables(config),
             read_only: self.overlay.read().read_only,
         })
+    }
+
+    /// What serves MCP clients from a process that has a person to ask: a gate and a caller under the settings as they
+    /// are at each call.
+    pub fn for_mcp_clients<L: Approver + Observer + 'static>(
+        &self,
+        link: Arc<L>,
+        how_to_be_asked: &'static str,
+    ) -> impl Fn() -> Result<(Gate, Caller), String> + use<L> {
+        let host = self.clone();
+        move || {
+            let config =
+                host.config(&drop).map_err(|error| format!("Helve's settings need the user's care. {error:#}"))?;
+            let caller = Caller {
+                name: "MCP client".to_owned(),
+                allowed: Allowed { writes: config.user.mcp.auto_approve_writes, commands: false },
+                approver: Some(Arc::clone(&link) as _),
+                observer: Some(Arc::clone(&link) as _),
+                how_to_be_asked,
+                patience: Some(Patience::default()),
+                ..Caller::default()
+            };
+            Ok((helve_tools::for_outsiders(&host.gate_under(&config)), caller))
+        }
+    }
+
+    /// The commands and skills that a message can start with.
+    pub fn slash_commands(&self, config: &Config) -> Vec<SlashCommand> {
+        let gate = self.gate_under(config);
+        slash_commands(&Catalog::read(gate.workspace(), gate.policy()))
     }
 
     /// For listing tools and undoing, which must work even while the settings are broken.

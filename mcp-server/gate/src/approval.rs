@@ -39,6 +39,13 @@ pub enum Detail {
         command: String,
     },
     Read,
+    Fetch {
+        url: String,
+    },
+    /// In Markdown. To accept it is to have it carried out.
+    Plan {
+        plan: String,
+    },
     /// The answer may be one of the choices, or any other text.
     Question {
         choices: Vec<String>,
@@ -61,10 +68,13 @@ impl Detail {
         Self::Write { diff, review }
     }
 
-    /// The diff or the command.
+    /// The diff, the command, the address or the plan.
     pub fn text(&self) -> &str {
         match self {
-            Self::Write { diff: text, .. } | Self::Command { command: text } => text,
+            Self::Write { diff: text, .. }
+            | Self::Command { command: text }
+            | Self::Fetch { url: text }
+            | Self::Plan { plan: text } => text,
             Self::Read | Self::Question { .. } => "",
         }
     }
@@ -73,7 +83,7 @@ impl Detail {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Decision {
     Accept,
-    /// Of a change with a [`Review`]: the person wants this text in the file instead.
+    /// Of a change with a [`Review`]: the person wants this text in the file instead. Of a plan: this plan.
     Amend(String),
     /// With the person's reason, which may be empty.
     Reject(String),

@@ -4,6 +4,7 @@ mod commands;
 mod confinement;
 mod elision;
 mod launches;
+mod network;
 mod paths;
 mod writes;
 
@@ -91,10 +92,13 @@ impl Call {
     /// Succeeds only if it is accepted, with the user's own text if they have amended it. With a `caution`, no flag
     /// could have allowed this in advance.
     async fn approve(&self, title: String, detail: Detail, caution: Option<&str>) -> Result<Option<String>, ToolError> {
-        let (undone, flag) = match detail {
-            Detail::Write { .. } => ("written", "writes"),
-            Detail::Command { .. } => ("run", "commands"),
-            Detail::Read | Detail::Question { .. } => ("read", ""),
+        let (undone, way) = match detail {
+            Detail::Write { .. } => ("written", "start Helve with `--allow writes`"),
+            Detail::Command { .. } => ("run", "start Helve with `--allow commands`"),
+            Detail::Fetch { .. } => ("fetched", "name the host in `permissions.allow.network`"),
+            Detail::Read | Detail::Question { .. } | Detail::Plan { .. } => {
+                ("read", "name it in `permissions.allow.read`")
+            }
         };
         let how = self.caller.how_to_be_asked;
         let elision = matches!(detail, Detail::Write { .. }).then(|| elision::warning(detail.text())).flatten();
@@ -106,10 +110,9 @@ impl Call {
             (Decision::Unanswered, Some(caution)) => {
                 format!("Nothing was {undone}: nobody is there to approve it. {caution} The user can {how}.")
             }
-            (Decision::Unanswered, None) => format!(
-                "Nothing was {undone}: nobody is there to approve it. The user can start Helve with `--allow \
-                 {flag}`, or {how}."
-            ),
+            (Decision::Unanswered, None) => {
+                format!("Nothing was {undone}: nobody is there to approve it. The user can {way}, or {how}.")
+            }
             (Decision::Reject(reason) | Decision::Answer(reason), _) => match reason.trim() {
                 "" => format!("The user rejected this, and nothing was {undone}. Ask what they want instead."),
                 reason => format!("The user rejected this, and nothing was {undone}. Their reason: {reason}"),

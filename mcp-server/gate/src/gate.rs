@@ -27,6 +27,7 @@ pub struct Gate {
     pub(crate) has_described_sandbox: Arc<AtomicBool>,
     pub(crate) editor: Option<Arc<dyn Editor>>,
     pub(crate) approved_launches: Arc<Mutex<HashSet<Digest>>>,
+    pub(crate) approved_hosts: Arc<Mutex<HashSet<String>>>,
     pub(crate) context: Vec<Arc<dyn Any + Send + Sync>>,
     registry: Arc<Registry>,
 }
@@ -43,6 +44,7 @@ impl Gate {
             has_described_sandbox: Arc::default(),
             editor: None,
             approved_launches: Arc::default(),
+            approved_hosts: Arc::default(),
             context: Vec::new(),
             registry,
         }
@@ -67,6 +69,13 @@ impl Gate {
     pub fn offering(&self, keep: impl Fn(&ToolSpec) -> bool) -> Self {
         let mut registry = (*self.registry).clone();
         registry.retain(keep);
+        Self { registry: Arc::new(registry), ..self.clone() }
+    }
+
+    /// Like [`Self::offering`], but a call to one of the others is refused for `reason`, the end of a sentence.
+    pub fn limited_to(&self, keep: impl Fn(&ToolSpec) -> bool, reason: &str) -> Self {
+        let mut registry = (*self.registry).clone();
+        registry.withhold(keep, reason);
         Self { registry: Arc::new(registry), ..self.clone() }
     }
 

@@ -24,7 +24,9 @@ pub use editor::Editor;
 pub use gate::Gate;
 pub use jobs::{JOBS_GROUP, Job, JobHandle};
 pub use outcome::{Excerpt, Outcome, Output, Status, ToolError, WrittenFile};
-pub use policy::{CommandRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings, Verdict};
+pub use policy::{
+    CommandRule, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings, Verdict,
+};
 pub use printable::printable;
 pub use registry::Registry;
 pub use schema::flat_schema;

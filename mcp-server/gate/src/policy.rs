@@ -1,6 +1,7 @@
 //! The user's standing decisions: what is off limits, what always asks, and what never does.
 
 mod command_rules;
+mod host_rules;
 mod path_rules;
 
 use std::path::{Path, PathBuf};
@@ -9,10 +10,13 @@ use std::sync::LazyLock;
 use helve_workspace::Mechanism;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use url::Url;
 
 pub use self::command_rules::CommandRule;
 pub(crate) use self::command_rules::plain_words;
 use self::command_rules::{Likeness, is_built_as_it_runs};
+pub use self::host_rules::HostRule;
+pub(crate) use self::host_rules::{host_of, is_public};
 pub use self::path_rules::PathRule;
 
 /// Files and folders that can run code or steer an agent, wherever they are in the workspace.
@@ -35,7 +39,7 @@ const SECRET_ENDS: [&str; 7] = [".env", ".pem", ".key", ".p12", ".pfx", ".ppk", 
 const HARMLESS_ENDS: [&str; 5] = [".example", ".sample", ".template", ".dist", ".pub"];
 const SECRET_FOLDERS: [&str; 3] = [".ssh", ".aws", ".gnupg"];
 
-/// Rules on paths and commands. `deny` wins over everything, also `--allow`, and `ask` wins over `allow`.
+/// Rules on paths, commands and hosts. `deny` wins over everything, also `--allow`, and `ask` wins over `allow`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Permissions {
@@ -56,6 +60,8 @@ pub struct Rules {
     pub write: Vec<PathRule>,
     /// Commands, such as `cargo test`. A last word `*` stands for any further arguments.
     pub commands: Vec<CommandRule>,
+    /// Hosts for `fetch_url`, such as `docs.rs`, `*.python.org` or `localhost:8080`.
+    pub network: Vec<HostRule>,
 }
 
 impl Rules {
@@ -63,6 +69,11 @@ impl Rules {
         self.read.extend(more.read);
         self.write.extend(more.write);
         self.commands.extend(more.commands);
+        self.network.extend(more.network);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.read.is_empty() && self.write.is_empty() && self.commands.is_empty() && self.network.is_empty()
     }
 }
 
@@ -192,6 +203,18 @@ impl Policy {
         } else {
             Verdict::Default
         }
+    }
+
+    pub(crate) fn contacting(&self, url: &Url) -> Verdict {
+        let Permissions { allow, ask, deny } = &self.permissions;
+        let ranked = [(deny, DENY_RULE), (ask, ASK_RULE), (allow, Verdict::Allow)];
+        let applies = |(rules, _): &(&Rules, _)| rules.network.iter().any(|rule| rule.covers(url));
+        ranked.into_iter().find(applies).map_or(Verdict::Default, |(_, verdict)| verdict)
+    }
+
+    /// No wildcard and no approval reaches this machine or its own network.
+    pub(crate) fn may_be_private(&self, url: &Url) -> bool {
+        self.permissions.allow.network.iter().any(|rule| rule.names(url))
     }
 
     pub(crate) fn limits_paths(&self) -> bool {

@@ -15,6 +15,8 @@ type Run = for<'a> fn(&'a ToolSpec, &'a Value, &'a Call) -> BoxFuture<'a, Result
 #[derive(Clone, Default)]
 pub struct Registry {
     tools: Vec<Arc<Registered>>,
+    /// Those that are not on offer to this caller, each with the reason.
+    withheld: Vec<(Arc<Registered>, Arc<str>)>,
     on_demand: Vec<(&'static str, &'static str)>,
 }
 
@@ -50,18 +52,37 @@ impl Registry {
         self.tools.retain(|tool| keep(&tool.spec));
     }
 
+    pub(crate) fn withhold(&mut self, keep: impl Fn(&ToolSpec) -> bool, reason: &str) {
+        let reason = Arc::from(reason);
+        let others = self.tools.extract_if(.., |tool| !keep(&tool.spec));
+        self.withheld.extend(others.map(|tool| (tool, Arc::clone(&reason))));
+    }
+
+    pub fn offers(&self, name: &str) -> bool {
+        self.specs().any(|spec| spec.name == name)
+    }
+
     pub fn specs(&self) -> impl Iterator<Item = &ToolSpec> {
         self.tools.iter().map(|tool| &tool.spec)
     }
 
+    /// Also of a tool that is withheld.
     pub fn spec(&self, name: &str) -> Result<&ToolSpec, ToolError> {
-        self.find(name).map(|tool| &tool.spec)
+        self.withheld(name).map_or_else(|| self.find(name), |(tool, _)| Ok(tool)).map(|tool| &tool.spec)
+    }
+
+    fn withheld(&self, name: &str) -> Option<&(Arc<Registered>, Arc<str>)> {
+        self.withheld.iter().find(|(tool, _)| tool.spec.name == name)
     }
 
     pub(crate) fn find(&self, name: &str) -> Result<&Registered, ToolError> {
         self.tools.iter().find(|tool| tool.spec.name == name).map(Arc::as_ref).ok_or_else(|| {
             let names: Vec<&str> = self.specs().map(|spec| spec.name.as_str()).collect();
-            ToolError::Failed(format!("There is no tool `{}`. Use one of: {}.", clip(name), names.join(", ")))
+            let advice = format!("Use one of: {}.", names.join(", "));
+            match self.withheld(name) {
+                Some((_, reason)) => ToolError::Refused(format!("{name} may not be used: {reason}. {advice}")),
+                None => ToolError::Failed(format!("There is no tool `{}`. {advice}", clip(name))),
+            }
         })
     }
 }

@@ -1,8 +1,11 @@
 //! Helve's built-in tools, one file each. None of them knows who is calling.
 
 mod ask_user;
+mod delegate;
 mod delete_file;
 mod edit_file;
+mod fetch_url;
+pub mod frontmatter;
 mod list_files;
 mod load_skill;
 mod load_tools;
@@ -17,8 +20,13 @@ mod write_file;
 
 use helve_gate::{Gate, Registry};
 
+pub use crate::delegate::Delegator;
 pub use crate::load_tools::ToolGroups;
 
+pub const DELEGATE: &str = "delegate";
+pub const AGENTS_GROUP: &str = "agents";
+/// An agent has this group only if it asks for it.
+pub const WEB_GROUP: &str = "web";
 pub const LOAD_TOOLS: &str = "load_tools";
 pub const LOADING_GROUP: &str = "loading";
 /// The group of tools that talk to the user, which only the agent's door offers.
@@ -27,7 +35,7 @@ pub const SKILLS_GROUP: &str = "skills";
 
 /// The gate as every door but the agent's offers it.
 pub fn for_outsiders(gate: &Gate) -> Gate {
-    gate.offering(|spec| ![DIALOGUE_GROUP, LOADING_GROUP].contains(&spec.group.as_str()))
+    gate.offering(|spec| ![AGENTS_GROUP, DIALOGUE_GROUP, LOADING_GROUP].contains(&spec.group.as_str()))
 }
 
 pub fn built_in() -> Registry {
@@ -41,6 +49,8 @@ pub fn built_in() -> Registry {
         .with::<delete_file::DeleteFile>()
         .with::<run_command::RunCommand>()
         .with::<load_skill::LoadSkill>()
+        .with::<fetch_url::FetchUrl>()
+        .with::<delegate::Delegate>()
         .with::<ask_user::AskUser>()
         .with::<load_tools::LoadTools>()
         .with::<wait::Wait>()

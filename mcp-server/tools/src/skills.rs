@@ -1,7 +1,5 @@
 //! Skills in the Agent Skills format: finding them, and what loading one gives.
 
-mod frontmatter;
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,7 +8,7 @@ use helve_gate::{Place, Policy, Verdict};
 use helve_workspace::{FileError, MIB, PlainText, Workspace, real_path};
 use parking_lot::Mutex;
 
-use self::frontmatter::Document;
+use crate::frontmatter::Document;
 
 const FOLDER: &str = ".agents/skills";
 const MAX_ENTRIES: usize = 200;

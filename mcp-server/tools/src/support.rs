@@ -3,6 +3,7 @@
 pub(crate) mod nearest;
 pub(crate) mod page;
 pub(crate) mod walk;
+pub(crate) mod web_page;
 
 use helve_gate::{Call, ToolError, WritePath};
 use helve_workspace::{ConfinedPath, FileError, MIB, TextEncoding, TextFile};

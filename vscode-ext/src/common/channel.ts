@@ -1,6 +1,8 @@
 // All that passes between the panel and whatever hosts it.
 
-import type { Access, Answer, Approve, EventKind, Models, ProviderModels, SlashCommand } from "./protocol.generated";
+import type { Access, AgentInfo, Answer, Approve, EventKind, Models, ProviderModels, SlashCommand } from "./protocol.generated";
+
+export const BUILD = "build";
 
 export interface Message {
   text: string;
@@ -11,6 +13,9 @@ export interface Message {
 export interface QueuedMessage extends Message {
   id: number;
 }
+
+/** A call's number, after those of the subagents' calls that it is inside. */
+export type CallPath = number[];
 
 /** Code that was selected in an editor. */
 export interface Selection {
@@ -36,6 +41,8 @@ export interface Approval extends Omit<Approve, "review"> {
 export interface HostState {
   access: Access;
   chatId: string | null;
+  /** The primary agent that takes the next message. */
+  agent: string;
   isBusy: boolean;
   queue: QueuedMessage[];
   approvals: Approval[];
@@ -49,6 +56,7 @@ export interface HostState {
 export const INITIAL_STATE: HostState = {
   access: "trusted",
   chatId: null,
+  agent: BUILD,
   isBusy: false,
   queue: [],
   approvals: [],
@@ -66,7 +74,7 @@ export interface HostApi {
   decide(job: string, answer: Answer): Promise<void>;
   showDiff(job: string): Promise<void>;
   /** Calls reach the panel without their results, so that a long chat stays light. */
-  resultOf(call: number): string;
+  resultOf(call: CallPath): string;
 
   listChats(): Promise<ChatSummary[]>;
   /** With no id, a new one. */
@@ -74,6 +82,8 @@ export interface HostApi {
   deleteChat(id: string): Promise<void>;
   findFiles(text: string): Promise<string[]>;
   listCommands(): Promise<SlashCommand[]>;
+  listAgents(): Promise<AgentInfo[]>;
+  chooseAgent(name: string): void;
 
   refreshModels(): Promise<void>;
   chooseModel(id: string): Promise<void>;

@@ -5,6 +5,11 @@
  */
 export type Access = "trusted" | "untrusted" | "noFolder";
 /**
+ * `primary` is one that the user talks to, `subagent` one that is given tasks, and `all`, the default, is both.
+ */
+export type AgentMode = "primary" | "subagent" | "all";
+export type AgentSource = "built-in" | "user" | "project";
+/**
  * Names the writes that are undone together. Later ones sort later.
  */
 export type TurnId = string;
@@ -111,6 +116,16 @@ export type EventKind =
       isAutoApproved: boolean;
     }
   | {
+      type: "subagent";
+      call: number;
+      name: string;
+      event: EventKind;
+    }
+  | {
+      type: "agentChanged";
+      name: string;
+    }
+  | {
       type: "undone";
       number: number;
     }
@@ -166,6 +181,14 @@ export type Proposal1 =
     }
   | {
       kind: "read";
+    }
+  | {
+      kind: "fetch";
+      url: string;
+    }
+  | {
+      kind: "plan";
+      plan: string;
     }
   | {
       kind: "question";
@@ -314,6 +337,7 @@ export interface TryProvider {
 export interface ListCommands {}
 export interface Commands {
   commands: SlashCommand[];
+  agents: AgentInfo[];
 }
 /**
  * Something that a message can start with, after a `/`.
@@ -322,6 +346,20 @@ export interface SlashCommand {
   name: string;
   description: string;
   isSkill: boolean;
+}
+export interface AgentInfo {
+  name: string;
+  /**
+   * On one line.
+   */
+  description: string;
+  mode: AgentMode;
+  source: AgentSource;
+  /**
+   * Where it is defined, unless it is built in.
+   */
+  file: string | null;
+  model: string | null;
 }
 export interface FindFiles {
   text: string;
@@ -422,7 +460,11 @@ export interface Approve {
   caller: string;
   title: string;
   caution: string | null;
+  /**
+   * Or the address to fetch.
+   */
   command: string | null;
+  plan: string | null;
   /**
    * Set for a question, even if it has none.
    */

@@ -1,6 +1,6 @@
 // Folds a chat's events into turns. What an event leaves alone keeps its identity, so it is not drawn again.
 
-import type { ChangedFile, ContextUse, EventKind, Level, Mention, Status } from "./protocol.generated";
+import type { Account, ChangedFile, ContextUse, EventKind, Level, Mention, Status } from "./protocol.generated";
 
 /** A running command shows only its latest output. Its result comes with the call's end. */
 export const LIVE_OUTPUT_CHARS = 8000;
@@ -13,6 +13,8 @@ export interface Call {
   tool: string;
   subject: string;
   output: string;
+  /** The conversation of the subagent that it runs. */
+  subagent?: Turn;
   end?: { status: Status; summary: string; isAutoApproved: boolean };
 }
 export type Item = Reply | Call | Notice;
@@ -41,6 +43,8 @@ export interface Transcript {
 }
 
 export const EMPTY_TRANSCRIPT: Transcript = { turns: [], tokens: 0 };
+
+export const NO_CHANGES: Account = { changed: [], failed: [], commands: 0 };
 
 export function fold(transcript: Transcript, events: EventKind[]): Transcript {
   let { tokens } = transcript;
@@ -104,6 +108,11 @@ function advance(turn: Turn, event: EventKind): Turn {
       return withCall(turn, event.call, (call) => ({ output: (call.output + event.text).slice(-LIVE_OUTPUT_CHARS) }));
     case "callEnded":
       return withCall(turn, event.call, () => ({ end: event, output: "" }));
+    case "subagent":
+      return withCall(turn, event.call, ({ subagent }) => ({
+        subagent:
+          event.event.type === "message" ? newTurn(event.event.text) : subagent && advance(subagent, event.event),
+      }));
     case "notice":
       return withItem(turn, { kind: "notice", level: event.level, message: event.message });
     case "turnEnded":
@@ -134,7 +143,8 @@ function end(turn: Turn, ending: Ending): Turn {
   const close = (item: Item): Item => {
     if (item.kind === "reply" && item.isOpen) return { ...item, isOpen: false };
     if (item.kind !== "call" || item.end) return item;
-    return { ...item, end: { status: "cancelled", summary: "Stopped.", isAutoApproved: false } };
+    const subagent = item.subagent && end(item.subagent, { ...ending, account: NO_CHANGES });
+    return { ...item, subagent, end: { status: "cancelled", summary: "Stopped.", isAutoApproved: false } };
   };
   // A retried turn ends more than once, and each end tells only of its own part.
   const changed = new Map(turn.changed.map((file) => [file.path, file]));

@@ -5,9 +5,9 @@ import { pathToFileURL } from "node:url";
 
 import { type ContentBlock, type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
 
-import type { ChatSummary, Message, QueuedMessage } from "../common/channel";
+import { BUILD, type CallPath, type ChatSummary, type Message, type QueuedMessage } from "../common/channel";
 import type { EventKind, NewSessionMeta } from "../common/protocol.generated";
-import { EMPTY_TRANSCRIPT, fold } from "../common/transcript";
+import { EMPTY_TRANSCRIPT, NO_CHANGES, fold } from "../common/transcript";
 import type { Agent } from "./agent";
 import { EventLog } from "./event-log";
 import type { Memory } from "./memory";
@@ -30,6 +30,7 @@ export class Chat {
   private queued = 0;
   private isBusy = false;
   private sent?: Sent;
+  private primary = BUILD;
 
   constructor(
     private readonly agent: Agent,
@@ -71,7 +72,12 @@ export class Chat {
     if (this.id) await (await this.agent.standard()).notify("session/cancel", { sessionId: this.id });
   }
 
-  resultOf(call: number): string {
+  chooseAgent(name: string): void {
+    this.primary = name;
+    this.publish();
+  }
+
+  resultOf(call: CallPath): string {
     return this.log.resultOf(call);
   }
 
@@ -89,6 +95,7 @@ export class Chat {
     if (id !== null && id === this.id) return;
     this.unqueue();
     await this.begin(async () => {
+      this.primary = BUILD;
       if (this.id) await (await this.agent.standard()).request("session/close", { sessionId: this.id });
       return this.load(id);
     });
@@ -190,10 +197,10 @@ export class Chat {
       uri: pathToFileURL(resolve(this.agent.roots[0], name)).href,
     });
     const picked = message.picked.filter((path) => message.text.includes(`@${path}`));
-    await agent.request("session/prompt", {
-      sessionId,
-      prompt: [{ type: "text", text: message.text }, ...picked.map(link)],
-    });
+    // With each message, since the process may be a new one. It is not awaited, or Stop could come before the prompt.
+    const choosing = agent.request("session/set_config_option", { sessionId, configId: "agent", value: this.primary });
+    const prompt: ContentBlock[] = [{ type: "text", text: message.text }, ...picked.map(link)];
+    await Promise.all([choosing, agent.request("session/prompt", { sessionId, prompt })]);
     return sent.end === "answered";
   }
 
@@ -202,12 +209,12 @@ export class Chat {
     const isOpen = this.sent && !this.sent.end;
     if (!isOpen) return warn(messageOf(error));
     if (this.sent?.isKept === false) this.panel.prompt({ type: "draft", message: this.sent.message });
-    const account = { changed: [], failed: [], commands: 0 };
-    this.show([{ type: "turnEnded", end: "interrupted", message: messageOf(error), account, tokens: 0 }]);
+    this.show([{ type: "turnEnded", end: "interrupted", message: messageOf(error), account: NO_CHANGES, tokens: 0 }]);
   }
 
   private show(events: EventKind[]): void {
     for (const event of events) {
+      if (event.type === "agentChanged") this.chooseAgent(event.name);
       if (event.type === "turnEnded" && this.sent) this.sent.end = event.end;
       if (event.type !== "messageKept" || !this.sent) continue;
       this.sent.isKept = true;
@@ -230,6 +237,6 @@ export class Chat {
   private publish(): void {
     // When the window closes, the queue stays in memory for the next one.
     if (!this.agent.isClosing) this.memory.update({ queued: this.queue });
-    this.panel.setState({ chatId: this.id, isBusy: this.isBusy, queue: [...this.queue] });
+    this.panel.setState({ chatId: this.id, agent: this.primary, isBusy: this.isBusy, queue: [...this.queue] });
   }
 }

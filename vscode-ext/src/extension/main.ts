@@ -52,6 +52,8 @@ export function activate(context: vscode.ExtensionContext): void {
     deleteChat: (id) => chat.delete(id),
     findFiles: async (text) => (await agent.ask("_helve/files", { text })).paths,
     listCommands: async () => (await agent.ask("_helve/commands", {})).commands,
+    listAgents: async () => (await agent.ask("_helve/commands", {})).agents,
+    chooseAgent: (name) => chat.chooseAgent(name),
     refreshModels: () => models.refresh(),
     chooseModel: (id) => models.choose("model", id),
     chooseEffort: (effort) => models.choose("effort", effort),

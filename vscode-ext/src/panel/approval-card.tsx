@@ -27,7 +27,7 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
       {caller && (
         <div class="heading quiet">
           <span>
-            <Icon name="plug" /> {caller}
+            <Icon name={approval.sessionId ? "hubot" : "plug"} /> {caller}
           </span>
           {behind > 0 && <span class="badge">{behind} more</span>}
         </div>

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
+import type { CallPath } from "../common/channel";
 import type { Status } from "../common/protocol.generated";
 import type { Call } from "../common/transcript";
 import { useHost } from "./host";
@@ -23,6 +24,8 @@ const VERBS = new Map(
     delete_file: "Delete",
     run_command: "Run",
     load_skill: "Skill",
+    fetch_url: "Fetch",
+    delegate: "Delegate",
     ask_user: "Ask",
     check: "Check",
     load_tools: "Load tools",
@@ -54,24 +57,30 @@ const OUTCOMES: Record<Status, { icon: string; word: string }> = {
   cancelled: { icon: "circle-slash", word: "Cancelled" },
 };
 
+export function outcomeOf(status?: Status): { icon: string; word: string } {
+  return status ? OUTCOMES[status] : { icon: "loading", word: "Running" };
+}
+
+export function describeCall({ tool, subject }: Call): string {
+  return `${VERBS.get(tool) ?? tool} ${subject}`;
+}
+
 export function CallRow({
   call: { number, tool, subject, output, end },
+  within,
   isWaiting,
 }: {
   call: Call;
+  within: CallPath;
   isWaiting: boolean;
 }): VNode {
   const host = useHost();
   const [[isOpen, setOpen], [result, setResult]] = [useState(false), useState<string>()];
   useEffect(() => {
-    if (isOpen && end) host.call("resultOf", number).then(setResult, host.report);
+    if (isOpen && end) host.call("resultOf", [...within, number]).then(setResult, host.report);
   }, [host, isOpen, end, number]);
 
-  const { icon, word } = end
-    ? OUTCOMES[end.status]
-    : isWaiting
-      ? { icon: "bell", word: "Waiting for you" }
-      : { icon: "loading", word: "Running" };
+  const { icon, word } = isWaiting && !end ? { icon: "bell", word: "Waiting for you" } : outcomeOf(end?.status);
   const summary = end?.summary.replace(/^exit status /, "exit ") ?? "";
   const isInline = summary.length <= MAX_INLINE_SUMMARY_CHARS;
   const live = plain(output)

@@ -4,6 +4,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { Approval, HostState, QueuedMessage } from "../common/channel";
+import { AgentPicker } from "./agent-picker";
 import { type Draft, EMPTY_DRAFT, toMessage, withMessage } from "./draft";
 import { useHost, useSignals } from "./host";
 import { Icon, IconButton, compact, isComposing } from "./parts";
@@ -18,7 +19,7 @@ interface Props {
   isHidden: boolean;
 }
 
-export function Composer({ state: { isBusy, queue }, question: asked, tokens, isHidden }: Props): VNode {
+export function Composer({ state: { agent, chatId, isBusy, queue }, question: asked, tokens, isHidden }: Props): VNode {
   const [host, box] = [useHost(), useRef<HTMLTextAreaElement>(null)];
   const [draft, setDraft] = useState<Draft>(() => ({
     ...EMPTY_DRAFT,
@@ -144,6 +145,7 @@ export function Composer({ state: { isBusy, queue }, question: asked, tokens, is
         </div>
       </div>
       <div class="foot quiet">
+        <AgentPicker current={agent} chatId={chatId} />
         <button
           class="debug-it"
           title="Describe a bug, and Helve runs the program in the debugger to find it"

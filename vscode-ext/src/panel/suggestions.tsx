@@ -1,4 +1,4 @@
-// The `@` menu of paths, and the `/` menu of commands and skills.
+// The `@` menu of subagents and paths, and the `/` menu of commands and skills.
 
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -19,6 +19,7 @@ interface Trigger {
 interface Suggestion {
   value: string;
   icon: string;
+  /** A path has none. */
   description?: string;
 }
 
@@ -33,10 +34,12 @@ function triggerAt(text: string, caret: number, picked: string[]): Trigger | und
 
 async function suggest(host: Host, { sign, query }: Trigger): Promise<Suggestion[]> {
   if (sign === "@") {
-    return (await host.call("findFiles", query)).map((value) => ({
-      value,
-      icon: value.endsWith("/") ? "folder" : "file",
-    }));
+    const [agents, paths] = await Promise.all([host.call("listAgents").catch(() => []), host.call("findFiles", query)]);
+    const subagents = agents.filter(({ name, mode }) => mode !== "primary" && name.startsWith(query.toLowerCase()));
+    return [
+      ...subagents.map(({ name, description }) => ({ value: name, description, icon: "hubot" })),
+      ...paths.map((value) => ({ value, icon: value.endsWith("/") ? "folder" : "file" })),
+    ];
   }
   const position = (name: string): number => name.toLowerCase().indexOf(query.toLowerCase());
   const matching = (await host.call("listCommands")).filter(({ name }) => position(name) >= 0);
@@ -85,10 +88,10 @@ export function useCompletion(draft: Draft, onPick: (draft: Draft, caret: number
     setCaret(caret);
     setChosen(0);
   };
-  const pick = ({ value }: Suggestion): void => {
+  const pick = ({ value, description }: Suggestion): void => {
     if (!trigger) return;
     const head = `${draft.text.slice(0, trigger.start)}${trigger.sign}${value} `;
-    const picked = trigger.sign === "@" ? [...draft.picked, value] : draft.picked;
+    const picked = description === undefined ? [...draft.picked, value] : draft.picked;
     onPick({ ...draft, text: head + draft.text.slice(caret).replace(/^ /, ""), picked }, head.length);
     typedTo();
   };
@@ -96,7 +99,9 @@ export function useCompletion(draft: Draft, onPick: (draft: Draft, caret: number
     const suggestion = suggestions[active];
     if (["ArrowLeft", "ArrowRight", "Home", "End"].includes(key)) typedTo();
     // A name that is typed out needs no picking, unless it has a space.
-    const isTypedOut = suggestion?.value === trigger?.query && !trigger?.query.includes(" ");
+    // So does a file that has a subagent's name.
+    const isShared = suggestions.filter(({ value }) => value === suggestion?.value).length > 1;
+    const isTypedOut = suggestion?.value === trigger?.query && !trigger?.query.includes(" ") && !isShared;
     if (!suggestion || (key === "Enter" && isTypedOut)) return false;
     if (key === "Enter" || key === "Tab") pick(suggestion);
     else if (key === "ArrowDown") setChosen((active + 1) % suggestions.length);
@@ -109,7 +114,7 @@ export function useCompletion(draft: Draft, onPick: (draft: Draft, caret: number
   };
   if (suggestions.length === 0) return { menu: null, typedTo, takeKey };
   return {
-    menu: <Menu suggestions={suggestions} active={active} onPick={pick} />,
+    menu: <Menu sign={trigger?.sign} suggestions={suggestions} active={active} onPick={pick} />,
     activeId: `${MENU_ID}-${active}`,
     typedTo,
     takeKey,
@@ -117,10 +122,12 @@ export function useCompletion(draft: Draft, onPick: (draft: Draft, caret: number
 }
 
 function Menu({
+  sign,
   suggestions,
   active,
   onPick,
 }: {
+  sign?: string;
   suggestions: Suggestion[];
   active: number;
   onPick: (suggestion: Suggestion) => void;
@@ -138,7 +145,7 @@ function Menu({
     >
       {suggestions.map((suggestion, index) => (
         <li
-          key={suggestion.value}
+          key={`${suggestion.icon} ${suggestion.value}`}
           id={`${MENU_ID}-${index}`}
           role="option"
           aria-selected={index === active}
@@ -150,7 +157,8 @@ function Menu({
             <PathLabel path={suggestion.value} />
           ) : (
             <span class="path">
-              /{suggestion.value} <span class="quiet">{suggestion.description}</span>
+              {sign}
+              {suggestion.value} <span class="quiet">{suggestion.description}</span>
             </span>
           )}
         </li>

@@ -8,6 +8,7 @@ import type { Turn } from "../common/transcript";
 import { ApprovalCard } from "./approval-card";
 import { useSignals } from "./host";
 import { Icon } from "./parts";
+import { PlanCard } from "./plan-card";
 import { TurnView } from "./turn-view";
 
 /** A long chat opens with its latest turns, and draws earlier ones as the reader scrolls up to them. */
@@ -95,9 +96,13 @@ export function TranscriptView({ turns, approvals, isBusy, isHidden }: Props): V
               isWaiting={turn === lastSent && approvals.length > 0}
             />
           ))}
-          {approvals.map((approval) => (
-            <ApprovalCard key={approval.job} approval={approval} />
-          ))}
+          {approvals.map((approval) =>
+            approval.plan === null ? (
+              <ApprovalCard key={approval.job} approval={approval} />
+            ) : (
+              <PlanCard key={approval.job} job={approval.job} plan={approval.plan} />
+            ),
+          )}
         </div>
       </div>
       {!isFollowing && (isBusy || start < latestPage) && (

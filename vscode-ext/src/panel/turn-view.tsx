@@ -4,6 +4,7 @@ import type { VNode } from "preact";
 import { memo } from "preact/compat";
 import { useState } from "preact/hooks";
 
+import type { CallPath } from "../common/channel";
 import type { Mention } from "../common/protocol.generated";
 import type { Item, Reply, Turn } from "../common/transcript";
 import { CallRow } from "./call-row";
@@ -11,12 +12,14 @@ import { useHost } from "./host";
 import { LongText } from "./long-text";
 import { Markdown } from "./markdown";
 import { Callout, Confirm, CopyButton, Icon, IconButton, Sentence } from "./parts";
+import { SubagentCard } from "./subagent-card";
 import { Changes, EndingNote } from "./turn-end";
 
 const MAX_MESSAGE_CHARS = 4000;
 /** What Undo and Rewind send. Its result says all that there is to say. */
 const FROM_BUTTON = /^\/(undo|rewind) \d+$/;
 const MAX_REPLY_CHARS = 60_000;
+const OUTERMOST: CallPath = [];
 
 export const TurnView = memo(function TurnView({
   turn,
@@ -36,7 +39,7 @@ export const TurnView = memo(function TurnView({
         <UserMessage text={text} mentions={turn.mentions} number={turn.kept?.number} />
       )}
       {items.map((item, index) => (
-        <ItemView key={index} item={item} isWaiting={isWaiting && item === last} />
+        <ItemView key={index} item={item} within={OUTERMOST} isWaiting={isWaiting && item === last} />
       ))}
       {text !== null && !ending && !showsProgress && !isWaiting && (
         <div class="working">
@@ -50,12 +53,24 @@ export const TurnView = memo(function TurnView({
   );
 });
 
-const ItemView = memo(function ItemView({ item, isWaiting }: { item: Item; isWaiting: boolean }): VNode {
+interface ItemProps {
+  item: Item;
+  within: CallPath;
+  isWaiting: boolean;
+}
+
+const ItemView = memo(function ItemView({ item, within, isWaiting }: ItemProps): VNode {
   switch (item.kind) {
     case "reply":
       return <ReplyView reply={item} />;
     case "call":
-      return <CallRow call={item} isWaiting={isWaiting} />;
+      return item.subagent ? (
+        <SubagentCard call={item} turn={item.subagent}>
+          <SubagentTurn turn={item.subagent} within={[...within, item.number]} />
+        </SubagentCard>
+      ) : (
+        <CallRow call={item} within={within} isWaiting={isWaiting} />
+      );
     case "notice":
       return (
         <Callout tone={item.level}>
@@ -65,10 +80,33 @@ const ItemView = memo(function ItemView({ item, isWaiting }: { item: Item; isWai
   }
 });
 
-function UserMessage({ text, mentions, number }: { text: string; mentions: Mention[]; number?: number }): VNode {
+function SubagentTurn({ turn: { text, mentions, items, ending }, within }: { turn: Turn; within: CallPath }): VNode {
+  return (
+    <>
+      <UserMessage text={text ?? ""} mentions={mentions} label="Its task" />
+      {items.map((item, index) => (
+        <ItemView key={index} item={item} within={within} isWaiting={false} />
+      ))}
+      {ending && ending.end !== "answered" && (
+        <Callout tone="warning">
+          <Sentence text={ending.message} />
+        </Callout>
+      )}
+    </>
+  );
+}
+
+interface MessageProps {
+  text: string;
+  mentions: Mention[];
+  number?: number;
+  label?: string;
+}
+
+function UserMessage({ text, mentions, number, label = "Your message" }: MessageProps): VNode {
   const [host, [isConfirming, setConfirming]] = [useHost(), useState(false)];
   return (
-    <div class="user" role="group" aria-label="Your message">
+    <div class="user" role="group" aria-label={label}>
       <LongText text={text} limit={MAX_MESSAGE_CHARS}>
         {(shown) => <div class="typed">{withCodeBlocks(shown)}</div>}
       </LongText>

@@ -1,24 +1,41 @@
-//! The model and the effort as a session's config options.
+//! The agent, the model and the effort as a session's config options.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use agent_client_protocol::v1::schema::{
     SessionConfigOption, SessionConfigOptionCategory, SessionConfigOptionValue, SessionConfigSelectOption,
 };
 use anyhow::{Result, anyhow, bail};
+use helve_conversation::{Agent, Agents};
 use helve_host::AgentEnvironment;
 
-use crate::models::{ModelEntry, Models};
+use helve_host::models::{EFFORTS, ModelEntry, Models};
 
+const AGENT: &str = "agent";
 const MODEL: &str = "model";
 const EFFORT: &str = "effort";
 const NO_EFFORT: &str = "default";
-const EFFORTS: [(&str, &str); 5] =
-    [(NO_EFFORT, "Default"), ("low", "Low"), ("medium", "Medium"), ("high", "High"), ("xhigh", "X High")];
 /// A session opens without its pickers rather than late.
 const LISTING_TIME: Duration = Duration::from_secs(3);
 
 pub(crate) async fn config_options(environment: &AgentEnvironment) -> Vec<SessionConfigOption> {
+    let mut options = model_options(environment).await;
+    let describe = |agent: &Arc<Agent>| {
+        SessionConfigSelectOption::new(agent.name.clone(), &agent.name).description(agent.description.clone())
+    };
+    let agents: Vec<_> = agents(environment).primaries().map(describe).collect();
+    let agent = SessionConfigOption::select(AGENT, "Agent", environment.options().agent().to_owned(), agents);
+    options.push(agent.category(SessionConfigOptionCategory::Mode));
+    options
+}
+
+fn agents(environment: &AgentEnvironment) -> Agents {
+    let host = environment.host();
+    host.agents(&host.config(&drop).unwrap_or_default(), &drop)
+}
+
+async fn model_options(environment: &AgentEnvironment) -> Vec<SessionConfigOption> {
     let listed = tokio::time::timeout(LISTING_TIME, Models::list(environment.host(), &environment.options())).await;
     let Ok(Ok(Models { providers, current, effort, .. })) = listed else { return Vec::new() };
     let mut models = Vec::new();
@@ -32,23 +49,36 @@ pub(crate) async fn config_options(environment: &AgentEnvironment) -> Vec<Sessio
     });
 
     let effort = effort.unwrap_or_else(|| NO_EFFORT.to_owned());
-    let mut efforts = Vec::from(EFFORTS.map(|(id, name)| SessionConfigSelectOption::new(id, name)));
-    if EFFORTS.iter().all(|(id, _)| *id != effort) {
+    let levels = [(NO_EFFORT, "Default")].into_iter().chain(EFFORTS);
+    let mut efforts: Vec<_> = levels.map(|(id, name)| SessionConfigSelectOption::new(id, name)).collect();
+    if effort != NO_EFFORT && EFFORTS.iter().all(|(id, _)| *id != effort) {
         efforts.push(SessionConfigSelectOption::new(effort.clone(), &effort));
     }
     let effort = SessionConfigOption::select(EFFORT, "Effort", effort, efforts);
     model.into_iter().chain([effort.category(SessionConfigOptionCategory::ThoughtLevel)]).collect()
 }
 
-pub(crate) fn set_option(environment: &AgentEnvironment, id: &str, value: &SessionConfigOptionValue) -> Result<()> {
+/// A window sends its prompt without waiting, so an agent that is gone must fail that turn, and not leave it to another.
+pub(crate) fn set_option(
+    environment: &AgentEnvironment,
+    id: &str,
+    value: &SessionConfigOptionValue,
+    is_window: bool,
+) -> Result<()> {
     let mut options = environment.options();
     match (id, value.as_value_id().map(|value| &*value.0)) {
+        (AGENT, Some(name)) if is_window => options.agent = Some(name.to_owned()),
+        (AGENT, Some(name)) => {
+            options.agent = Some(agents(environment).primary(name).map_err(anyhow::Error::msg)?.name.clone());
+        }
         (MODEL, Some(model)) => options.model = Some(model.to_owned()),
         (EFFORT, Some(NO_EFFORT)) => options.effort = None,
         (EFFORT, Some(effort)) => {
             options.effort = Some(effort.parse().map_err(|problem| anyhow!("That is wrong: {problem}."))?);
         }
-        _ => bail!("The options are \"{MODEL}\" and \"{EFFORT}\", and each takes one of its listed values."),
+        _ => {
+            bail!("The options are \"{AGENT}\", \"{MODEL}\" and \"{EFFORT}\", and each takes one of its listed values.")
+        }
     }
     environment.set_options(options);
     Ok(())

@@ -36,7 +36,7 @@ impl Asker {
             };
         };
         let answer = if self.takes_forms {
-            self.fill_in(&proposal.title, choices).await
+            self.fill_in(&title_of(&proposal), choices).await
         } else {
             let offer = |(index, choice): (usize, &String)| {
                 PermissionOption::new(index.to_string(), choice, PermissionOptionKind::AllowOnce)
@@ -56,11 +56,12 @@ impl Asker {
                     .old_text(review.before.clone())
                     .into(),
             ),
-            Detail::Command { command } => Some(fenced(&printable(command)).into()),
+            Detail::Command { command: text } | Detail::Fetch { url: text } => Some(fenced(&printable(text)).into()),
+            Detail::Plan { plan } => Some(printable(plan).into_owned().into()),
             _ => None,
         };
         let content: Vec<_> = proposal.caution.clone().map(Into::into).into_iter().chain(shown).collect();
-        let fields = ToolCallUpdateFields::new().title(printable(&proposal.title).into_owned()).content(content);
+        let fields = ToolCallUpdateFields::new().title(title_of(proposal)).content(content);
         let request = RequestPermissionRequest::new(self.session.clone(), ToolCallUpdate::new(call, fields), options);
         match self.client.request(request).await?.outcome {
             RequestPermissionOutcome::Selected(selected) => Some(selected.option_id.to_string()),
@@ -80,4 +81,8 @@ impl Asker {
         let filled = self.client.request(UntypedMessage::new("elicitation/create", form).ok()?).await?;
         filled["content"]["answer"].as_str().filter(|_| filled["action"] == "accept").map(str::to_owned)
     }
+}
+
+fn title_of(Proposal { caller, title, .. }: &Proposal) -> String {
+    printable(&if caller.is_empty() { title.clone() } else { format!("{caller}: {title}") }).into_owned()
 }

@@ -37,16 +37,19 @@ impl EditorLink {
             title: shown(&proposal.title),
             caution: proposal.caution.as_ref().map(shown),
             command: None,
+            plan: None,
             choices: None,
             review: None,
         };
         match &proposal.detail {
             Detail::Write { review, .. } => request.review.clone_from(review),
-            Detail::Command { command } => request.command = Some(shown(command)),
+            Detail::Command { command: text } | Detail::Fetch { url: text } => request.command = Some(shown(text)),
+            Detail::Plan { plan } => request.plan = Some(shown(plan)),
             Detail::Question { choices } => request.choices = Some(choices.iter().map(shown).collect()),
             Detail::Read => {}
         }
-        let is_editable = request.review.as_ref().is_some_and(|review| review.after.is_some());
+        let is_editable =
+            request.plan.is_some() || request.review.as_ref().is_some_and(|review| review.after.is_some());
         match self.client.ask(request).await {
             Some(Answer::Accept) => Decision::Accept,
             Some(Answer::Amend { text }) if is_editable => Decision::Amend(text),

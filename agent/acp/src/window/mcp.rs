@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use helve_endpoint::{DEFAULT_PORT, Endpoint, EndpointError, HttpServer, Transport};
-use helve_gate::{Allowed, Caller, Patience};
 use helve_host::Host;
 use helve_tools::for_outsiders;
 use tokio::sync::Mutex;
@@ -75,21 +74,8 @@ impl Mcp {
     }
 
     fn endpoint(&self) -> Endpoint {
-        let (host, link) = (self.host.clone(), Arc::clone(&self.link));
-        Endpoint::following(for_outsiders(&self.host.gate_without_settings()), move || {
-            let config =
-                host.config(&drop).map_err(|error| format!("Helve's settings need the user's care. {error:#}"))?;
-            let caller = Caller {
-                name: "MCP client".to_owned(),
-                allowed: Allowed { writes: config.user.mcp.auto_approve_writes, commands: false },
-                approver: Some(Arc::clone(&link) as _),
-                observer: Some(Arc::clone(&link) as _),
-                how_to_be_asked: "open this workspace in the editor again",
-                patience: Some(Patience::default()),
-                ..Caller::default()
-            };
-            Ok((for_outsiders(&host.gate_under(&config)), caller))
-        })
+        let current = self.host.for_mcp_clients(Arc::clone(&self.link), "open this workspace in the editor again");
+        Endpoint::following(for_outsiders(&self.host.gate_without_settings()), current)
     }
 }
 

@@ -1,16 +1,17 @@
+use std::collections::VecDeque;
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use futures::FutureExt;
 use futures::future::{BoxFuture, OptionFuture};
-use helve_conversation::{Command, Conversation, EventKind, Journal, TurnEnd, UserMessage};
-use helve_gate::Approver;
-use helve_host::{AgentEnvironment, Host};
+use helve_conversation::{Command, Conversation, Event, EventKind, TurnEnd, UserMessage};
+use helve_gate::{Approver, Decision, JobHandle};
+use helve_host::{AgentEnvironment, AgentOptions, Host};
 use tokio::time::MissedTickBehavior;
 
-use crate::arguments::AgentChoice;
+use crate::arguments::{AgentChoice, ConversationChoice};
 use crate::exit::{Exit, UsageError};
 use crate::terminal::approver::TerminalApprover;
 use crate::terminal::signals::Interrupts;
@@ -19,112 +20,131 @@ use crate::{input, terminal};
 
 const AGENT_GONE: &str = "The agent failed through a bug in Helve. Please report it.";
 const SPINNER_FRAME: Duration = Duration::from_millis(100);
+/// `--agent` takes these commands too.
+const COMMANDS: [&str; 1] = ["debug"];
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The task, or - to read it from stdin. It may have @path mentions, or be /SKILL, /compact, /debug,
-    /// /retry, /undo or /rewind
+    /// The task, or - to read it from stdin. It may have @path mentions, start with @SUBAGENT, or be /SKILL,
+    /// /compact, /debug, /plan, /retry, /undo or /rewind
     prompt: String,
     #[command(flatten)]
-    agent: AgentChoice,
-    /// Who takes the task
-    #[arg(long = "agent", value_name = "NAME", default_value = "build")]
-    profile: Profile,
+    choice: AgentChoice,
+    /// Who takes the task: one of `helve agents`, or debug [default: build]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
     /// Attach an image; repeat it for several
     #[arg(long = "image", value_name = "FILE")]
     images: Vec<PathBuf>,
-    /// Go on with this workspace's latest conversation
-    #[arg(long = "continue", short = 'c', conflicts_with = "resume")]
-    continues: bool,
-    /// Go on with the conversation of this id
-    #[arg(long, value_name = "ID")]
-    resume: Option<String>,
+    #[command(flatten)]
+    conversation: ConversationChoice,
     /// Print every event as a line of JSON
     #[arg(long)]
     json: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Profile {
-    /// Reads, edits and runs
-    Build,
-    /// Finds a bug with the debugger, as /debug does
-    Debug,
-}
-
 pub(crate) async fn run(host: Host, arguments: Arguments) -> Result<Exit> {
     let approver = TerminalApprover::if_attended();
-    let options = arguments.agent.options(approver.is_some())?;
-    let text = input::argument_or_stdin(arguments.prompt)?;
+    let mut options = arguments.choice.options(approver.is_some())?;
+    let mut text = input::argument_or_stdin(arguments.prompt)?;
     ensure!(!text.trim().is_empty(), UsageError("The prompt is empty. Say what the agent should do.".into()));
-    let text = if arguments.profile == Profile::Debug { format!("/debug {text}") } else { text };
+    if let Some(name) = arguments.agent {
+        hand_to(&name, &host, &mut options, &mut text)?;
+    }
     let images = arguments.images.iter().map(|file| input::read_image(file)).collect::<Result<_>>()?;
-    let journal = open_journal(&host, arguments.resume, arguments.continues)?;
+    let journal = arguments.conversation.open(&host)?;
     let conversation = Conversation::start(Arc::new(AgentEnvironment::new(host, options)), journal);
     conversation.send(Command::Send(UserMessage { text, images, picked: Vec::new() }));
     let view = (!arguments.json).then(TurnView::new);
-    Ok(follow(conversation, view, approver.as_deref()).await?.into())
+    let follower =
+        Follower { view, approver: approver.as_deref(), question: None, held: VecDeque::new(), printed: Ok(()) };
+    Ok(follower.follow(conversation).await?.into())
 }
 
-fn open_journal(host: &Host, resume: Option<String>, continues: bool) -> Result<Journal> {
-    let history = host.history();
-    let none_yet = "This workspace has no conversation to continue. Leave out --continue to start one.";
-    let id = if continues { Some(history.latest()?.context(none_yet)?) } else { resume };
-    Ok(match id {
-        Some(id) => Journal::reopen(history, &id)?,
-        // Broken settings are reported by the turn, which then saves nothing.
-        None => Journal::create(history, host.config(&drop).ok().and_then(|config| config.user.history_limit)),
-    })
+fn hand_to(name: &str, host: &Host, options: &mut AgentOptions, text: &mut String) -> Result<()> {
+    let agents = host.agents(&host.config(&drop)?, &drop);
+    match agents.primary(name) {
+        Ok(agent) => options.agent = Some(agent.name.clone()),
+        Err(_) if agents.subagent(name).is_ok() => text.insert_str(0, &format!("@{name} ")),
+        Err(_) if COMMANDS.contains(&name) => text.insert_str(0, &format!("/{name} ")),
+        Err(_) => {
+            // One that was skipped for a mistake is the likeliest cause.
+            host.agents(&host.config(&drop)?, &terminal::warn);
+            let names: Vec<&str> = agents.all().map(|agent| agent.name.as_str()).chain(COMMANDS).collect();
+            return Err(UsageError(format!("There is no agent \"{name}\". Use one of: {}.", names.join(", "))).into());
+        }
+    }
+    Ok(())
 }
 
 /// Shows a turn's events, as JSON if there is no `view`, and passes back the user's answers.
-async fn follow(
-    mut conversation: Conversation,
-    mut view: Option<TurnView>,
-    approver: Option<&TerminalApprover>,
-) -> Result<TurnEnd> {
-    let mut interrupts = Interrupts::listen()?;
-    let mut question: Option<BoxFuture<'_, Command>> = None;
-    let mut frames = tokio::time::interval(SPINNER_FRAME);
-    frames.set_missed_tick_behavior(MissedTickBehavior::Skip);
-    // A failure to print stops the turn, which must still be heard out: a write may be under way.
-    let mut printed = Ok(());
-    loop {
-        let event = tokio::select! {
-            biased;
-            () = interrupts.next() => {
-                conversation.send(Command::Stop);
-                continue;
+struct Follower<'a> {
+    view: Option<TurnView>,
+    approver: Option<&'a TerminalApprover>,
+    question: Option<(JobHandle, BoxFuture<'a, Decision>)>,
+    /// What other agents do during a question waits here, so that its diff does not scroll away.
+    held: VecDeque<Event>,
+    /// A failure to print stops the turn, which must still be heard out: a write may be under way.
+    printed: io::Result<()>,
+}
+
+impl Follower<'_> {
+    async fn follow(mut self, mut conversation: Conversation) -> Result<TurnEnd> {
+        let mut interrupts = Interrupts::listen()?;
+        let mut frames = tokio::time::interval(SPINNER_FRAME);
+        frames.set_missed_tick_behavior(MissedTickBehavior::Skip);
+        loop {
+            let is_asking = self.question.is_some();
+            tokio::select! {
+                biased;
+                () = interrupts.next() => conversation.send(Command::Stop),
+                event = conversation.next_event() => self.receive(event.context(AGENT_GONE)?),
+                Some(decision) = OptionFuture::from(self.question.as_mut().map(|(_, asking)| asking)) => {
+                    if let Some((job, _)) = self.question.take() {
+                        conversation.send(Command::Decide(job, decision));
+                    }
+                }
+                _ = frames.tick(), if !is_asking => self.view.iter_mut().for_each(TurnView::animate),
             }
-            event = conversation.next_event() => event.context(AGENT_GONE)?,
-            Some(answer) = OptionFuture::from(question.as_mut()) => {
-                question = None;
-                conversation.send(answer);
-                continue;
+            while self.question.is_none()
+                && let Some(event) = self.held.pop_front()
+            {
+                match self.show(event) {
+                    Some(TurnEnd::Interrupted) => return Ok(TurnEnd::Interrupted),
+                    Some(end) => return Ok(self.printed.map(|()| end)?),
+                    None if self.printed.is_err() => conversation.send(Command::Stop),
+                    None => {}
+                }
             }
-            _ = frames.tick(), if question.is_none() => {
-                view.iter_mut().for_each(TurnView::animate);
-                continue;
-            }
-        };
-        if matches!(event.kind, EventKind::ApprovalClosed { .. }) {
-            question = None;
         }
-        printed = printed.and_then(|()| match &mut view {
-            Some(view) => view.show(&event.kind),
-            None => terminal::print_json(&event),
-        });
-        if printed.is_err() {
-            conversation.send(Command::Stop);
+    }
+
+    fn receive(&mut self, event: Event) {
+        if let EventKind::ApprovalClosed { job } = &event.kind {
+            self.question.take_if(|(asked, _)| asked == job);
         }
-        match (event.kind, approver) {
+        self.held.push_back(event);
+    }
+
+    /// Returns how the turn ended, if it has.
+    fn show(&mut self, event: Event) -> Option<TurnEnd> {
+        if self.printed.is_ok() {
+            self.printed = match &mut self.view {
+                Some(view) => view.show(&event.kind),
+                None => terminal::print_json(&event),
+            };
+        }
+        match (event.kind, self.approver) {
             (EventKind::ApprovalRequested { proposal }, Some(approver)) => {
-                let job = proposal.job.clone();
-                question = Some(approver.decide(proposal).map(|decision| Command::Decide(job, decision)).boxed());
+                let closes =
+                    |later: &Event| matches!(&later.kind, EventKind::ApprovalClosed { job } if *job == proposal.job);
+                if !self.held.iter().any(closes) {
+                    self.question = Some((proposal.job.clone(), approver.decide(proposal)));
+                }
+                None
             }
-            (EventKind::TurnEnded { end: TurnEnd::Interrupted, .. }, _) => return Ok(TurnEnd::Interrupted),
-            (EventKind::TurnEnded { end, .. }, _) => return Ok(printed.map(|()| end)?),
-            _ => {}
+            (EventKind::TurnEnded { end, .. }, _) => Some(end),
+            _ => None,
         }
     }
 }

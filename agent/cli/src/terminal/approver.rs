@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 
 use super::style::{CAUTION, QUIET, STRONG, paint};
-use super::{note, rows, write_note};
+use super::{external_editor, note, rows, write_note};
 
 /// Beyond this many, rows that came during a question are dropped.
 const MAX_HELD_ROWS: usize = 200;
@@ -45,6 +45,7 @@ impl TerminalApprover {
             let (word, keys) = match &proposal.detail {
                 Detail::Question { choices } if choices.is_empty() => ("Answer:", ""),
                 Detail::Question { .. } => ("Answer:", "a number, or your own words: "),
+                Detail::Plan { .. } => ("Approve?", "[y]es, [n]o, [e]dit, or type what to change: "),
                 _ => ("Accept?", "[y]es, [n]o, or type why not: "),
             };
             show(&format!("{} {}", paint(STRONG, word), paint(QUIET, keys)));
@@ -52,7 +53,13 @@ impl TerminalApprover {
                 show("\n");
                 break Decision::Reject(String::new());
             };
-            if let Some(decision) = understand(&line, &proposal.detail) {
+            if let (Detail::Plan { plan }, "e" | "edit") = (&proposal.detail, line.trim()) {
+                match external_editor::edit(plan).await {
+                    Ok(edited) if edited.trim() != plan.trim() => break Decision::Amend(edited),
+                    Ok(_) => show("The plan is unchanged.\n"),
+                    Err(error) => show(&format!("{}\n", paint(CAUTION, &error.to_string()))),
+                }
+            } else if let Some(decision) = understand(&line, &proposal.detail) {
                 break decision;
             }
         };

@@ -1,6 +1,6 @@
 //! How calls, diffs and a turn's account look.
 
-use helve_conversation::{Account, ChangeKind};
+use helve_conversation::Account;
 use helve_gate::{Detail, Proposal, Status};
 
 use super::style::{ACCENT, BAD, CAUTION, GOOD, PLAIN, QUIET, STRONG, paint};
@@ -36,7 +36,9 @@ pub(crate) fn proposal(proposal: &Proposal) -> String {
         Detail::Question { choices } => {
             lines.extend((1..).zip(choices).map(|(number, choice)| paint(PLAIN, &format!("  {number}. {choice}"))));
         }
-        Detail::Read => {}
+        Detail::Fetch { url } => lines.push(paint(ACCENT, url)),
+        // A plan has just been shown as the reply.
+        Detail::Read | Detail::Plan { .. } => {}
     }
     lines.extend(proposal.caution.as_deref().map(|caution| paint(CAUTION, caution)));
     lines.join("\n")
@@ -56,16 +58,11 @@ fn diff_line(line: &str) -> String {
 pub(crate) fn account(account: &Account) -> String {
     let mut lines: Vec<String> = Vec::new();
     for file in &account.changed {
-        let verb = match file.kind {
-            ChangeKind::Created => "Created",
-            ChangeKind::Changed => "Changed",
-            ChangeKind::Deleted => "Deleted",
-        };
         let size =
             format!("  {} {}", paint(GOOD, &format!("+{}", file.added)), paint(BAD, &format!("−{}", file.removed)));
         lines.push(format!(
             "{} {}{}",
-            paint(STRONG, verb),
+            paint(STRONG, file.kind.verb()),
             paint(PLAIN, &file.path),
             if file.added + file.removed > 0 { &size } else { "" }
         ));

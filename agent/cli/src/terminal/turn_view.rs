@@ -1,5 +1,6 @@
 //! Shows a turn of `helve run`: streamed text, a row for each call, a spinner in between, and the account.
 
+use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 
 use helve_conversation::{Account, ContextUse, EventKind, Level, Mention, TurnEnd};
@@ -14,8 +15,8 @@ pub(crate) struct TurnView {
     is_live: bool,
     spinner: Spinner,
     model: String,
-    /// The running call's tool and subject.
-    call: (String, String),
+    /// The tool and subject of each running call, by its number after those of the calls that it is inside.
+    calls: BTreeMap<Vec<u64>, (String, String)>,
     /// Blank space that is shown only if more text follows it. `None` until a reply has shown some text.
     held_space: Option<String>,
     is_mid_line: bool,
@@ -33,7 +34,7 @@ impl TurnView {
             is_live: io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb"),
             spinner,
             model: String::new(),
-            call: Default::default(),
+            calls: BTreeMap::new(),
             held_space: None,
             is_mid_line: false,
             final_reply: None,
@@ -82,18 +83,18 @@ impl TurnView {
             EventKind::ReplyMalformed { problem } => {
                 self.line(&paint(CAUTION, &format!("✗ Malformed reply: {problem}")));
             }
-            EventKind::CallStarted { tool, subject, .. } => {
-                self.spinner.start(&format!("{tool} {}", rows::one_line(subject)));
-                self.call = (tool.clone(), subject.clone());
+            EventKind::CallStarted { .. } | EventKind::CallEnded { .. } | EventKind::Subagent { .. } => {
+                self.show_call(Vec::new(), "", event);
             }
+            EventKind::AgentChanged { name } => self.line(&paint(QUIET, &format!("Agent: {name}"))),
             EventKind::CallOutput { text, .. } => self.show_output(text),
             EventKind::ApprovalRequested { .. } => {
                 self.spinner.stop();
                 self.end_line();
-            }
-            EventKind::CallEnded { status, summary, .. } => {
-                self.spinner.stop();
-                self.line(&rows::call(&self.call.0, &self.call.1, *status, summary));
+                // It is a plan, and it must be seen before it is approved.
+                if let Some(plan) = self.final_reply.take().filter(|_| !self.is_live) {
+                    self.line(&paint(PLAIN, &plan));
+                }
             }
             EventKind::Notice { level, message } => {
                 self.line(&paint(if *level == Level::Warning { CAUTION } else { QUIET }, message));
@@ -110,6 +111,40 @@ impl TurnView {
             | EventKind::Rewound { .. } => {}
         }
         Ok(())
+    }
+
+    /// Of a subagent, only the calls are shown, indented and with its name.
+    fn show_call(&mut self, mut path: Vec<u64>, agent: &str, event: &EventKind) {
+        let label = if path.is_empty() { String::new() } else { format!("{}{agent}: ", "  ".repeat(path.len())) };
+        match event {
+            EventKind::Subagent { call, name, event } => {
+                // With `@agent` the primary one takes no step, and the account is due all the same.
+                if let EventKind::StepStarted { context, .. } = **event {
+                    self.context.get_or_insert(context);
+                }
+                path.push(*call);
+                self.show_call(path, name, event);
+            }
+            EventKind::CallStarted { call, tool, subject, .. } => {
+                path.push(*call);
+                self.calls.insert(path, (tool.clone(), subject.clone()));
+                self.spin_for_call();
+            }
+            EventKind::CallEnded { call, status, summary, .. } => {
+                path.push(*call);
+                let (tool, subject) = self.calls.remove(&path).unwrap_or_default();
+                self.spinner.stop();
+                self.line(&format!("{}{}", paint(QUIET, &label), rows::call(&tool, &subject, *status, summary)));
+                self.spin_for_call();
+            }
+            _ => {}
+        }
+    }
+
+    fn spin_for_call(&mut self) {
+        if let Some((tool, subject)) = self.calls.values().next_back() {
+            self.spinner.start(&format!("{tool} {}", rows::one_line(subject)));
+        }
     }
 
     fn start_step(&mut self, step: u32, context: ContextUse) {
@@ -135,7 +170,7 @@ impl TurnView {
         }
         write_note(&paint(QUIET, &shown));
         if !self.is_mid_line {
-            self.spinner.start(&format!("{} {}", self.call.0, rows::one_line(&self.call.1)));
+            self.spin_for_call();
         }
     }
 

@@ -4,11 +4,13 @@
 
 mod agent;
 mod agent_limits;
+mod agents;
 mod bench;
 mod check;
 mod commands;
 mod context;
 mod dialects;
+mod fetch;
 mod history;
 mod keys;
 mod mcp_approval;
@@ -22,9 +24,11 @@ mod services;
 mod settings;
 mod skills;
 mod small_models;
+mod subagents;
 mod support;
 mod terminal;
 mod tls;
 mod tool_groups;
 mod tools;
+mod tui;
 mod undo;

@@ -189,7 +189,7 @@ fn calls_that_the_server_lifted_out_are_run_and_written_back_as_text() {
     assert_has(requests[2].last_message(), "text\n</tool_result>\n\n<tool_result>\na\nshot.png");
     assert_eq!(
         requests[2].messages().iter().nth_back(1).unwrap()["content"],
-        "<read_file>{\"path\": \"a\"}</read_file>\n<list_files>{}</list_files>"
+        "<read_file>\n<path>a</path>\n</read_file>\n<list_files>\n</list_files>"
     );
 
     let native = json!({ "message": { "tool_calls": [{ "function": { "name": "read_file", "arguments": { "path": "a" } } }] }, "done": true });
@@ -204,7 +204,7 @@ fn a_call_that_the_server_choked_on_counts_as_malformed() {
     let gemini = Reply::events(&[delta(&json!({}), Some("function_call_filter: MALFORMED_FUNCTION_CALL"))]);
     let model = ScriptedModel::start([groq, gemini, "Done.".into()]);
     run_as("openai", &model, &[]).exits(0);
-    assert!(model.requests()[1..].iter().all(|request| request.last_message().contains("another format")));
+    assert!(model.requests()[1..].iter().all(|request| request.last_message().contains("cannot be read")));
 }
 
 #[test]

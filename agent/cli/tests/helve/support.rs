@@ -1,5 +1,6 @@
 pub(crate) mod mcp;
 pub(crate) mod pty;
+pub(crate) mod screen;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -185,6 +186,10 @@ pub(crate) fn edit_call(path: &str, old: &str, new: &str) -> String {
 
 pub(crate) fn command_call(command: &str) -> String {
     format!("<run_command>\n<command>{command}</command>\n</run_command>")
+}
+
+pub(crate) fn delegate_call(agent: &str, task: &str) -> String {
+    format!("<delegate>\n<agent>{agent}</agent>\n<task>{task}</task>\n</delegate>")
 }
 
 /// `text` in each form that editors save it in.

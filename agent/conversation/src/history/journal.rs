@@ -3,12 +3,10 @@
 use std::fs::File;
 use std::io::Write;
 
-use helve_providers::ModelProfile;
-use helve_tools::skills::Catalog;
 use helve_workspace::{TurnId, private};
 
 use super::{FORMAT, Header, History, HistoryError, Record, VERSION, failed, read_records, record};
-use crate::prompt;
+use crate::{BUILD, prompt};
 
 const USUALLY_KEPT: usize = 50;
 
@@ -49,8 +47,7 @@ impl Journal {
         let mut records: Vec<Record> = earlier.into_iter().flat_map(exchange).collect();
         if !records.is_empty() {
             // The next turn puts in the system message.
-            let messages =
-                prompt::opening(String::new(), prompt::examples(ModelProfile::Standard, &Catalog::default()));
+            let messages = prompt::opening(String::new(), prompt::examples());
             records.insert(0, Record::Opening { date: prompt::today(), messages });
         }
         let id = format!("{:012x}", uuid::Uuid::new_v4().as_u128() >> 80);
@@ -69,6 +66,15 @@ impl Journal {
 
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    /// The primary agent that it had last.
+    pub fn agent(&self) -> &str {
+        let latest = self.records.iter().rev().find_map(|record| match record {
+            Record::Agent { name } => Some(name.as_str()),
+            _ => None,
+        });
+        latest.unwrap_or(BUILD)
     }
 
     /// The record counts in memory even if it cannot be saved.

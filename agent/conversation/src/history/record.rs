@@ -73,6 +73,15 @@ pub enum Record {
     Group {
         name: String,
     },
+    /// From here on, this is the primary agent.
+    Agent {
+        name: String,
+    },
+    /// The conversation of the subagent that the next result is from.
+    Subagent {
+        name: String,
+        records: Vec<Record>,
+    },
     /// What the turn has made of a file so far, in case the turn never ends.
     Changed(ChangedFile),
     Usage(Calibration),

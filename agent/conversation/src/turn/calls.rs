@@ -2,16 +2,21 @@
 
 use std::sync::Arc;
 
-use helve_gate::{Arguments, Caller, Excerpt, Observer, Outcome};
+use futures::StreamExt;
+use futures::stream::FuturesOrdered;
+use helve_gate::{Arguments, Caller, Excerpt, Gate, Observer, Outcome};
 use helve_text_calls::{ToolCall, render_result};
-use helve_tools::LOAD_TOOLS;
 use helve_tools::skills::LoadedSkills;
+use helve_tools::{DELEGATE, Delegator, LOAD_TOOLS};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
 
+use super::delegation::{Delegation, MAX_AT_ONCE};
 use super::repeats::Repetition;
 use super::{Turn, layout};
 use crate::event::Events;
 use crate::halt::Halt;
-use crate::{EventKind, Record, TurnEnd};
+use crate::{EventKind, Record, TurnEnd, UserMessage};
 
 const REPEAT_NOTE: &str = "\n[You made this same call before, with the same result. Do something else, or answer.]";
 
@@ -56,14 +61,32 @@ impl Observer for ShownCall {
     }
 }
 
+/// A call that is ready to run.
+pub(super) struct Started {
+    tool: String,
+    subject: String,
+    arguments: Arguments,
+    caller: Caller,
+    shown: Arc<ShownCall>,
+    skills: Arc<LoadedSkills>,
+    delegation: Option<Arc<Delegation>>,
+}
+
+impl Started {
+    pub(super) async fn run(&self, gate: &Gate, stop: &CancellationToken) -> Outcome {
+        gate.call(self.caller.clone(), &self.tool, self.arguments.clone(), stop).await
+    }
+}
+
 impl Turn<'_> {
     pub(super) async fn run_calls(&mut self, calls: Vec<ToolCall>) -> Result<(), Halt> {
         let mut excerpts = Vec::new();
-        for call in calls {
+        for together in calls.chunk_by(|one, next| one.name == DELEGATE && next.name == DELEGATE) {
             if self.door.stop.is_cancelled() {
-                self.state.record(Record::unfinished_call("The user stopped the turn before this call ran."));
+                let unrun = || Record::unfinished_call("The user stopped the turn before this call ran.");
+                together.iter().for_each(|_| self.state.record(unrun()));
             } else {
-                excerpts.extend(self.run_call(call).await);
+                excerpts.extend(self.run_together(together).await);
             }
         }
         // Only now: a write in the same reply as a read was composed without having seen its result.
@@ -81,12 +104,37 @@ impl Turn<'_> {
         })
     }
 
-    async fn run_call(&mut self, mut call: ToolCall) -> Option<Excerpt> {
+    /// They run at once, and their results are recorded in order.
+    async fn run_together(&mut self, calls: &[ToolCall]) -> Vec<Excerpt> {
+        let (gate, stop, slots) = (&self.role.gate.clone(), &self.door.stop, &Semaphore::new(MAX_AT_ONCE));
+        let mut running = FuturesOrdered::new();
+        for call in calls {
+            let started = self.start_call(call.clone(), calls.len(), None);
+            running.push_back(async move {
+                let _slot = slots.acquire().await;
+                let outcome = started.run(gate, stop).await;
+                (started, outcome)
+            });
+        }
+        let mut excerpts = Vec::new();
+        while let Some((started, outcome)) = running.next().await {
+            excerpts.extend(self.finish_call(started, outcome).0);
+        }
+        excerpts
+    }
+
+    /// `siblings` is how many calls run together, and `from_user` a task that the user gave a subagent.
+    pub(super) fn start_call(
+        &mut self,
+        mut call: ToolCall,
+        siblings: usize,
+        from_user: Option<UserMessage>,
+    ) -> Started {
         // Other settings hold for the turn, but someone who turns off auto-approval means now.
         if self.settings.allowed.writes && self.changes_files(&call.name) {
-            self.settings.allowed.writes = self.environment.settings(&drop).is_ok_and(|now| now.allowed.writes);
+            self.settings.allowed.writes = self.shared.environment.settings(&drop).is_ok_and(|now| now.allowed.writes);
         }
-        let gate = &self.settings.gate;
+        let gate = &self.role.gate;
         layout::remove(&mut call, gate.workspace());
         if gate.registry().spec(&call.name).is_ok_and(|spec| spec.hints.read_only) {
             layout::find_in_skill(&mut call, gate.workspace(), self.state.memory.skills.values());
@@ -95,13 +143,25 @@ impl Turn<'_> {
         let subject = gate.registry().spec(&tool).map(|spec| spec.subject(&arguments).to_owned()).unwrap_or_default();
         let shown = ShownCall::start(&self.door.events, &tool, &subject, &arguments);
         let skills = Arc::new(LoadedSkills::new(self.state.memory.skills.clone()));
-        let caller = Caller {
+        let delegation = (tool == DELEGATE).then(|| Arc::new(self.delegation(shown.number, siblings, from_user)));
+        let mut caller = Caller {
             observer: Some(Arc::clone(&shown) as _),
-            context: vec![Arc::clone(&skills) as _, Arc::clone(&self.groups) as _],
+            context: vec![Arc::clone(&skills) as _, Arc::clone(&self.role.groups) as _],
+            result_room: Some(self.room(0) / siblings),
             ..self.caller()
         };
+        caller.context.extend(delegation.clone().map(|delegation| Arc::new(delegation as Arc<dyn Delegator>) as _));
+        Started { tool, subject, arguments, caller, shown, skills, delegation }
+    }
 
-        let mut outcome = gate.call(caller, &tool, arguments.clone(), &self.door.stop).await;
+    /// Returns what it showed of a file, and how its subagent ended.
+    pub(super) fn finish_call(
+        &mut self,
+        started: Started,
+        mut outcome: Outcome,
+    ) -> (Option<Excerpt>, Option<Result<String, Halt>>) {
+        let Started { tool, subject, arguments, shown, skills, delegation, .. } = started;
+        let delegated = delegation.and_then(|delegation| self.absorb(&delegation));
         self.take_account(&tool, &subject, &outcome);
         if outcome.is_error() {
             outcome.output.text.insert_str(0, "Error: ");
@@ -119,14 +179,15 @@ impl Turn<'_> {
             }
         }
         shown.end(&outcome);
-        outcome.output.excerpt
+        (outcome.output.excerpt, delegated)
     }
 
     /// A call to a tool that was not described yet runs all the same, and its result describes the whole group.
     fn load_group(&mut self, tool: &str, subject: &str, outcome: &mut Outcome) {
-        let own_group = self.settings.gate.registry().spec(tool).map(|spec| spec.group.as_str()).unwrap_or_default();
+        let own_group = self.role.gate.registry().spec(tool).map(|spec| spec.group.as_str()).unwrap_or_default();
         let name = if tool == LOAD_TOOLS { subject.trim() } else { own_group };
-        let Some(description) = self.groups.0.get(name).filter(|_| !self.state.memory.groups.contains(name)) else {
+        let Some(description) = self.role.groups.0.get(name).filter(|_| !self.state.memory.groups.contains(name))
+        else {
             return;
         };
         if tool != LOAD_TOOLS {
@@ -137,12 +198,8 @@ impl Turn<'_> {
 
     fn take_account(&mut self, tool: &str, subject: &str, outcome: &Outcome) {
         for written in &outcome.written {
-            self.checks.is_due = true;
             self.tally.account.record_write(written);
-            let path = written.path.to_string();
-            if let Some(file) = self.tally.account.changed.iter().find(|file| file.path == path) {
-                self.state.record(Record::Changed(file.clone()));
-            }
+            self.record_change(&written.path.to_string());
             if let Some(record) = self.state.memory.seen.after_write(written) {
                 self.state.record(record);
             }
@@ -151,6 +208,13 @@ impl Turn<'_> {
         self.tally.account.commands += u32::from(outcome.ran_command);
         if outcome.is_error() && self.changes_files(tool) {
             self.tally.account.record_failure(tool, subject, &outcome.output.text);
+        }
+    }
+
+    pub(super) fn record_change(&mut self, path: &str) {
+        self.checks.is_due = true;
+        if let Some(file) = self.tally.account.changed.iter().find(|file| file.path == path) {
+            self.state.record(Record::Changed(file.clone()));
         }
     }
 
@@ -164,12 +228,13 @@ impl Turn<'_> {
 
     pub(super) fn caller(&self) -> Caller {
         Caller {
+            name: if self.role.is_subagent() { format!("{} agent", self.role.agent.name) } else { String::new() },
             allowed: self.settings.allowed,
             approver: self.door.approver(&self.settings),
             how_to_be_asked: "run it in a terminal to be asked",
             known_files: Some(self.state.memory.seen.known_files()),
             result_room: Some(self.room(0)),
-            turn: Some(self.id.clone()),
+            turn: Some(self.shared.id.clone()),
             readable: self.state.memory.readable.clone(),
             ..Caller::default()
         }

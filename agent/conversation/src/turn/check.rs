@@ -37,7 +37,7 @@ impl Turn<'_> {
             observer: Some(Arc::clone(&shown) as _),
             ..self.caller()
         };
-        let outcome = self.settings.gate.call(caller, "run_command", arguments, &self.door.stop).await;
+        let outcome = self.own_gate().call(caller, "run_command", arguments, &self.door.stop).await;
         shown.end(&outcome);
         if self.door.stop.is_cancelled() {
             return Err(Halt::interrupted());
@@ -79,7 +79,7 @@ impl Turn<'_> {
                 return Ok(None);
             }
             check.is_trusted = true;
-            if let Err(problem) = self.environment.trust_check(&check.command) {
+            if let Err(problem) = self.shared.environment.trust_check(&check.command) {
                 self.door.events.warn(problem);
             }
         }

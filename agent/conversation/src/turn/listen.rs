@@ -25,17 +25,19 @@ struct Heard {
 impl Turn<'_> {
     pub(super) async fn listen(&mut self) -> Result<Reply, Halt> {
         let (door, request_chars) = (self.door, self.state.memory.chars);
-        let (mut parser, mut heard) = (Parser::new(Arc::clone(&self.tools)), Heard::default());
+        let (mut parser, mut heard) = (Parser::new(Arc::clone(&self.role.tools)), Heard::default());
         let listening = async {
             let notify = |notice| door.events.warn(notice);
-            let stream = self.model.ask(&self.state.memory.messages, self.settings.effort.as_ref(), &notify).await?;
+            let stream = self.role.model.ask(&self.state.memory.messages, self.role.effort.as_ref(), &notify).await?;
             self.hear(stream, &mut parser, &mut heard).await
         };
-        let (finish, usage) = door.unless_stopped(listening).await.inspect_err(|_| {
-            if !heard.text.trim().is_empty() {
-                self.state.record(Record::stopped_reply(&heard.text));
+        let (finish, usage) = match door.unless_stopped(listening).await {
+            Ok(end) => end,
+            Err(halt) => {
+                self.keep_unfinished(parser, heard);
+                return Err(halt);
             }
-        })?;
+        };
         let (deltas, reply) = parser.finish(match finish {
             Finish::Complete => Ending::Complete,
             Finish::Length => Ending::CutOff,
@@ -59,6 +61,15 @@ impl Turn<'_> {
         let is_final = reply.calls.is_empty() && reply.malformed.is_none();
         door.events.emit(EventKind::ReplyEnded { text: reply.text.clone(), is_final });
         Ok(reply)
+    }
+
+    /// The parser holds back a word that may begin a call. That is kept, but not half of a tag.
+    fn keep_unfinished(&mut self, parser: Parser, mut heard: Heard) {
+        let is_prose = |delta: &Delta| matches!(delta, Delta::Text(text) if !text.contains(['<', '[', '{']));
+        self.show(parser.finish(Ending::CutOff).0.into_iter().filter(is_prose).collect(), &mut heard);
+        if !heard.text.trim().is_empty() {
+            self.state.record(Record::stopped_reply(&heard.text));
+        }
     }
 
     async fn hear(

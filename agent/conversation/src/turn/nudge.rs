@@ -19,7 +19,7 @@ const MAX_REPEATED_CHARS: usize = 200;
 #[derive(Default)]
 pub(super) struct Nudge {
     latest: Latest,
-    has_acted: bool,
+    pub(super) has_acted: bool,
     /// The latest change failed, or could not even be read.
     pub(super) has_failed_change: bool,
     /// It has been given, or the user has refused something and so has the last word.
@@ -55,7 +55,7 @@ impl Nudge {
 impl Turn<'_> {
     /// Says what to do with the results so far, in the words that the examples have.
     pub(super) fn remind(&mut self) {
-        if self.model.profile() != ModelProfile::Small {
+        if self.role.model.profile() != ModelProfile::Small {
             return;
         }
         let content = match self.nudge.latest {
@@ -74,7 +74,7 @@ impl Turn<'_> {
 
     /// True if the model has been sent back to work, which happens once in a turn.
     pub(super) fn nudge(&mut self, answer: &str) -> bool {
-        if self.nudge.is_spent || self.model.profile() != ModelProfile::Small {
+        if self.nudge.is_spent || self.role.model.profile() != ModelProfile::Small {
             return false;
         }
         let content = if self.nudge.has_failed_change {
@@ -96,11 +96,12 @@ impl Turn<'_> {
         let (_, request) = self.state.messages().last().filter(|_| self.nudge.latest == Latest::NoCall)?;
         let known = self.state.memory.seen.known_files();
         let words = request.split_whitespace().take(MAX_WORDS);
-        let paths =
-            words.map(|word| word.trim_matches(['`', '"', '\'', '(', ')']).trim_end_matches([',', '.', ':', '?']));
+        let paths = words.map(|word| {
+            word.trim_end_matches(|c: char| c.is_ascii_punctuation()).trim_start_matches(['`', '"', '\'', '('])
+        });
         paths
             .filter(|path| path.contains('.'))
-            .filter_map(|path| self.settings.gate.workspace().resolve(path).ok())
+            .filter_map(|path| self.role.gate.workspace().resolve(path).ok())
             .find(|path| path.kind().is_ok_and(|kind| kind == EntryKind::File) && !known.contains_key(&path.absolute()))
             .map(|path| path.to_string())
     }

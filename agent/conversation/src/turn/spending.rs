@@ -26,6 +26,15 @@ impl Spending {
         self.settled.saturating_add((self.new_chars + self.streamed_chars).div_ceil(CHARS_PER_TOKEN))
     }
 
+    /// A budget for each of `count` subagents. 0 is no limit.
+    pub(super) fn share(&self, count: usize) -> u64 {
+        if self.budget == 0 { 0 } else { (self.budget.saturating_sub(self.total()) / count.max(1) as u64).max(1) }
+    }
+
+    pub(super) fn add(&mut self, tokens: u64) {
+        self.settled = self.settled.saturating_add(tokens);
+    }
+
     /// Fails, counting nothing, if a request of this size would go over the budget.
     pub(super) fn count_request(&mut self, chars: u64) -> Result<(), Halt> {
         let new_chars = chars.saturating_sub(self.paid_chars);

@@ -1,4 +1,8 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use anyhow::Result;
+use helve_conversation::AgentDefinition;
 use helve_gate::Rules;
 use helve_providers::Notify;
 use schemars::JsonSchema;
@@ -6,7 +10,7 @@ use serde::Deserialize;
 
 use super::file::ConfigFile;
 
-/// A project's `helve.jsonc`. It can forbid things and suggest a check, and can allow nothing.
+/// A project's `helve.jsonc`. It can forbid things, add agents and suggest a check, and can allow nothing.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(title = "Helve project settings")]
@@ -14,6 +18,10 @@ pub struct ProjectConfig {
     pub permissions: ProjectPermissions,
     /// A compiler or linter to run after the agent's edits, once the user has approved it.
     pub check_command: Option<String>,
+    /// More agents, by name.
+    pub agents: BTreeMap<String, AgentDefinition>,
+    #[serde(skip)]
+    pub file: PathBuf,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -27,11 +35,13 @@ impl ProjectConfig {
     pub(super) fn read(file: &ConfigFile, notify: Notify<'_>) -> Result<Self> {
         let (config, unknown) = file.read()?;
         for key in unknown {
-            notify(file.about(
-                &key,
-                "is ignored: a project may set only `permissions.deny` and \
-             `checkCommand`. The rest belongs in your own config.jsonc",
-            ));
+            let problem = if key.starts_with("agents.") {
+                "is not a field of an agent, and is ignored"
+            } else {
+                "is ignored: a project may set only `permissions.deny`, `checkCommand` and `agents`. The rest belongs in \
+                 your own config.jsonc"
+            };
+            notify(file.about(&key, problem));
         }
         Ok(config)
     }

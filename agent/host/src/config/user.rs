@@ -3,6 +3,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use helve_conversation::AgentDefinition;
 use helve_debugger::AdapterConfig;
 use helve_gate::{Permissions, SandboxSettings};
 use helve_providers::{Effort, ModelProfile, Notify};
@@ -53,6 +54,8 @@ pub struct UserConfig {
     pub history_limit: Option<usize>,
     /// A compiler or linter to run after the agent's edits. A project's own comes first, once it is approved.
     pub check_command: Option<String>,
+    /// More agents by name, or changes to built-in ones.
+    pub agents: BTreeMap<String, AgentDefinition>,
     pub permissions: Permissions,
     pub sandbox: SandboxSettings,
     pub mcp: McpConfig,
@@ -193,6 +196,7 @@ fn hint(key: &str) -> String {
     let schema = schemars::schema_for!(UserConfig).to_value();
     let holder = match key.split(['.', '[']).next() {
         Some("providers") => &schema["$defs"]["ProviderConfig"],
+        Some("agents") if key.contains('.') => &schema["$defs"]["AgentDefinition"],
         Some("mcp") => &schema["$defs"]["McpConfig"],
         _ => &schema,
     };

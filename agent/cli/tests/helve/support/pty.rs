@@ -9,18 +9,26 @@ use pty_process::blocking::{Command, Pty};
 use super::{HELVE, Project, Running, eventually};
 
 pub(crate) struct Terminal {
-    process: Running,
-    pty: Arc<Pty>,
-    output: Arc<Mutex<Vec<u8>>>,
+    pub(super) process: Running,
+    pub(super) pty: Arc<Pty>,
+    pub(super) output: Arc<Mutex<Vec<u8>>>,
     /// How much of the output earlier expectations have used up.
     used: usize,
 }
 
 impl Terminal {
     pub(crate) fn start(project: &Project, arguments: &[&str]) -> Self {
+        Self::start_with(project, arguments, &[])
+    }
+
+    pub(crate) fn start_with(project: &Project, arguments: &[&str], variables: &[(&str, &str)]) -> Self {
         let (pty, pts) = pty_process::blocking::open().unwrap();
         pty.resize(pty_process::Size::new(24, 100)).unwrap();
-        let command = Command::new(HELVE).args(arguments).current_dir(project.path("")).env_clear();
+        let command = Command::new(HELVE)
+            .args(arguments)
+            .current_dir(project.path(""))
+            .env_clear()
+            .envs(variables.iter().copied());
         let process = Running(command.envs(project.environment()).env("TERM", "xterm").spawn(pts).unwrap());
         let (pty, output) = (Arc::new(pty), Arc::new(Mutex::new(Vec::new())));
         let (source, sink) = (Arc::clone(&pty), Arc::clone(&output));

@@ -1,42 +1,46 @@
 //! What a model picker shows.
 
 use anyhow::Result;
-use helve_host::config::Config;
-use helve_host::{AgentOptions, Host, ProviderAnswer};
 use helve_providers::{PRESETS, ProviderError};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::config::Config;
+use crate::{AgentOptions, Host, ProviderAnswer};
+
+/// Each level with its title.
+pub const EFFORTS: [(&str, &str); 4] = [("low", "Low"), ("medium", "Medium"), ("high", "High"), ("xhigh", "X High")];
+
 #[derive(Serialize, JsonSchema)]
-pub(crate) struct Models {
+pub struct Models {
     /// Those in the settings, or else the local services that answer.
-    pub(crate) providers: Vec<ProviderModels>,
+    pub providers: Vec<ProviderModels>,
     /// The id of the one that the next message would go to.
-    pub(crate) current: Option<String>,
-    pub(crate) effort: Option<String>,
-    pub(crate) presets: Vec<PresetInfo>,
+    pub current: Option<String>,
+    pub effort: Option<String>,
+    pub presets: Vec<PresetInfo>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct ProviderModels {
-    pub(crate) name: String,
-    pub(crate) models: Vec<ModelEntry>,
+pub struct ProviderModels {
+    pub name: String,
+    pub models: Vec<ModelEntry>,
     /// Why it listed none.
-    pub(crate) problem: Option<String>,
-    pub(crate) needs_key: bool,
+    pub problem: Option<String>,
+    pub needs_key: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub(crate) struct ModelEntry {
+pub struct ModelEntry {
     /// As the `model` setting takes it.
-    pub(crate) id: String,
-    pub(crate) name: String,
+    pub id: String,
+    pub name: String,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct PresetInfo {
+pub struct PresetInfo {
     name: &'static str,
     title: &'static str,
     /// Empty where each account has its own.
@@ -52,7 +56,7 @@ impl ModelEntry {
 }
 
 impl ProviderModels {
-    pub(crate) fn new(config: &Config, (provider, answer): ProviderAnswer) -> Self {
+    pub fn new(config: &Config, (provider, answer): ProviderAnswer) -> Self {
         let for_chat = answer.iter().flatten().filter(|model| model.may_be_default);
         Self {
             models: for_chat.map(|model| ModelEntry::new(config, &provider.name, &model.name)).collect(),
@@ -64,7 +68,7 @@ impl ProviderModels {
 }
 
 impl Models {
-    pub(crate) async fn list(host: &Host, options: &AgentOptions) -> Result<Self> {
+    pub async fn list(host: &Host, options: &AgentOptions) -> Result<Self> {
         let config = host.config(&drop)?;
         let selection = host.select(&config, options)?;
         let answers = host.ask_providers(&config, options).await?;

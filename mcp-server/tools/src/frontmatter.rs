@@ -2,25 +2,27 @@
 
 use std::collections::HashMap;
 
-use yaml_serde::Value;
+use serde_json::Value;
 
 /// Far more than real frontmatter, and too little for a YAML bomb to hurt.
 const MAX_FIELD_BYTES: usize = 16 << 10;
 
-pub(super) struct Document {
+pub struct Document {
     /// Each top-level field as it was written, from its colon on.
     fields: HashMap<String, String>,
-    pub(super) body: String,
+    pub body: String,
     /// Counted from 1.
-    pub(super) body_line: usize,
+    pub body_line: usize,
 }
 
 impl Document {
     /// `text` has LF endings.
-    pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
         let mut lines = text.lines().enumerate().skip_while(|(_, line)| line.trim().is_empty());
         if lines.next().is_none_or(|(_, line)| line.trim() != "---") {
-            return Err("it does not start with a --- line. Put `name` and `description` between two such lines.");
+            return Err(
+                "it does not start with a --- line. Put its `description` and other fields between two such lines.",
+            );
         }
         let mut fields: Vec<(String, String)> = Vec::new();
         loop {
@@ -42,19 +44,36 @@ impl Document {
     }
 
     /// Each field is read alone, so one that we do not know can do no harm, however it is written.
-    pub(super) fn text(&self, key: &str) -> Option<String> {
+    pub fn text(&self, key: &str) -> Option<String> {
         let raw = self.fields.get(key)?;
-        let yaml = (raw.len() <= MAX_FIELD_BYTES)
-            .then(|| yaml_serde::from_str::<Value>(&format!("value: {}\n", raw.trim_start_matches([' ', '\t']))));
-        let text = match yaml.and_then(Result::ok).as_ref().map(|parsed| &parsed["value"]) {
-            Some(Value::String(text)) => text.clone(),
-            Some(Value::Null) => return None,
-            Some(Value::Bool(flag)) => flag.to_string(),
+        let text = match yaml(raw) {
+            Ok(Value::String(text)) => text,
+            Ok(Value::Null) => return None,
+            Ok(Value::Bool(flag)) => flag.to_string(),
             // Not valid YAML, most often for an unquoted `: `, or not text to YAML. It means what it says.
             _ => raw.split_whitespace().collect::<Vec<_>>().join(" "),
         };
         Some(text.trim().to_owned()).filter(|text| !text.is_empty())
     }
+
+    /// For a field that has a structure, and so must be valid YAML.
+    pub fn value(&self, key: &str) -> Result<Value, String> {
+        self.fields.get(key).map_or(Ok(Value::Null), |raw| yaml(raw))
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.fields.keys().map(String::as_str)
+    }
+}
+
+fn yaml(raw: &str) -> Result<Value, String> {
+    if raw.len() > MAX_FIELD_BYTES {
+        return Err("it is over 16 KiB".to_owned());
+    }
+    let field = yaml_serde::from_str(&format!("value: {}\n", raw.trim_start_matches([' ', '\t'])));
+    let mut field: HashMap<String, Value> = field.map_err(|error| error.to_string())?;
+    // A line that lost its indentation would otherwise be dropped without a word.
+    field.remove("value").filter(|_| field.is_empty()).ok_or_else(|| "a line of it is not indented".to_owned())
 }
 
 fn is_key(text: &str) -> bool {

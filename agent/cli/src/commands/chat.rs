@@ -1,0 +1,45 @@
+use std::io::{self, IsTerminal};
+
+use anyhow::{Result, ensure};
+use helve_host::{AgentOptions, Host};
+
+use crate::arguments::{AgentChoice, ConversationChoice};
+use crate::exit::{Exit, UsageError};
+use crate::terminal::signals::Interrupts;
+use crate::terminal::{self, style};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    choice: AgentChoice,
+    /// The primary agent to start with [default: build, or the conversation's last]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    #[command(flatten)]
+    conversation: ConversationChoice,
+}
+
+pub(crate) async fn run(host: Host, Arguments { choice, agent, conversation }: Arguments) -> Result<Exit> {
+    let has_terminal = io::stdin().is_terminal()
+        && io::stdout().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
+    let advice = "In a script, use `helve run PROMPT`. `helve --help` lists the commands.";
+    ensure!(has_terminal, UsageError(format!("The terminal UI needs a terminal. {advice}")));
+    let primary = |name: String| {
+        let agents = host.agents(&host.config(&drop)?, &drop);
+        anyhow::Ok(agents.primary(&name).map_err(UsageError)?.name.clone())
+    };
+    let options =
+        AgentOptions { agent: agent.map(primary).transpose()?, has_context_meter: true, ..choice.options(true)? };
+    let journal = conversation.open(&host)?;
+
+    let (mut interrupts, mut exit) = (Interrupts::listen()?, Exit::Success);
+    let interrupted = async {
+        interrupts.next().await;
+        exit = Exit::Interrupted;
+    };
+    if let Some(id) = helve_tui::run(host, options, journal, interrupted).await? {
+        terminal::note(&style::paint(style::QUIET, &format!("To go on with this conversation: helve --resume {id}")));
+    }
+    Ok(exit)
+}

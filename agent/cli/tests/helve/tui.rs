@@ -1,0 +1,156 @@
+//! The terminal UI in a real pseudo-terminal.
+
+use helve_evals::{Reply, ScriptedModel};
+use serde_json::json;
+
+use crate::support::mcp::{Client, ToolResult, result};
+use crate::support::screen::{CTRL_O, DOWN, ESCAPE, Screen, UP};
+use crate::support::{Project, assert_has, command_call, delegate_call, edit_call, eventually, read_call};
+
+#[test]
+fn it_needs_a_terminal_and_gives_it_back_however_it_ends() {
+    let (project, model) = (Project::new(&[]), ScriptedModel::start([Reply::text("Hm, so").then_stall()]));
+    project.helve(&[]).exits(2).says("helve run");
+    project.helve(&["agent"]).exits(2).says("'agents'");
+    for keys in ["\x03", "\x04", "/quit\r"] {
+        Screen::open(&project, &model, &[]).press(keys).exits_restored(0);
+    }
+    let mut screen = Screen::open(&project, &model, &[]);
+    screen.send("Go").shows("Hm").terminate().exits_restored(130);
+    screen.shows("helve --resume");
+    Screen::open(&project, &model, &["--continue"]).shows("› Go").shows("Hm").shows("Stopped.");
+}
+
+#[test]
+fn markdown_streams_and_rows_open() {
+    let first = format!("<think>First this.\nThen that.</think>Let me **look**.\n{}", read_call("a.txt"));
+    let model = ScriptedModel::start([first.into(), Reply::text("- one\n- `two`").then_stall()]);
+    let project = Project::new(&[("a.txt", "tide\n")]);
+    let mut screen = Screen::open(&project, &model, &[]);
+    screen.send("Read it").shows("Let me look.").shows("✓ read_file a.txt  1 line").shows("• one").shows("% · ");
+    screen.hides("First this.").hides("tide").press(CTRL_O).press("\r").shows("│ tide");
+    screen.press(UP).press("\r").shows("│ First this.").click("read_file a.txt").hides("tide");
+    screen.press(ESCAPE).shows("Esc stops").send("Next").shows("↳ Next");
+    // What was queued comes back, as it was meant to follow an answer.
+    screen.press(ESCAPE).shows("Stopped.").shows("│ › Next");
+    assert_eq!(model.requests().len(), 2);
+}
+
+#[test]
+fn a_diff_is_rejected_with_a_reason_then_accepted_undone_and_rewound() {
+    let project = Project::new(&[("a", "old\n")]);
+    let model =
+        ScriptedModel::start([edit_call("a", "old", "wrong"), edit_call("a", "old", "new"), "All done.".into()]);
+    let mut screen = Screen::open(&project, &model, &[]);
+    screen.send("Change it").shows("+wrong").shows("y accept");
+    let row = screen.text().lines().position(|line| line.contains("+wrong")).unwrap();
+    assert_eq!(screen.now().cell(row.try_into().unwrap(), 3).unwrap().fgcolor(), vt100::Color::Idx(2));
+    screen.press("ncall it new\r").shows("+new").shows("y accept");
+    assert_has(model.requests()[1].last_message(), "Their reason: call it new");
+    screen.press("y").answers("Changed a  +1 −1");
+    assert_eq!(project.read("a"), "new\n");
+
+    screen.send("/undo").answers("Undone.");
+    assert_eq!(project.read("a"), "old\n");
+    screen.send("/rewind").shows("back to before").press("\r").hides("All done.").shows("│ › Change it");
+}
+
+#[test]
+fn keys_meant_for_a_message_approve_nothing() {
+    let (typed, has_typed) = std::sync::mpsc::channel();
+    let call = Reply::text(command_call("touch made")).after(move || has_typed.recv().unwrap());
+    let (project, model) = (Project::new(&[]), ScriptedModel::start([call, "Made.".into(), "Yes.".into()]));
+    let mut screen = Screen::open(&project, &model, &[]);
+    screen.send("Go").press("and tr").shows("and tr");
+    typed.send(()).unwrap();
+    screen.shows("$ touch made").shows("Tab to answer").press("y").shows("and try");
+    assert!(!project.has("made"));
+    screen.press("\r").shows("↳ and try").shows("y accept").press("y").answers("Yes.");
+    assert!(project.has("made"));
+}
+
+#[test]
+fn a_question_takes_a_choice_or_the_users_own_words() {
+    let ask = r#"<ask_user>{"question": "Which?", "choices": ["Red", "Blue"]}</ask_user>"#;
+    let (project, model) = (Project::new(&[]), ScriptedModel::start([ask, ask, "Fine."]));
+    let mut screen = Screen::open(&project, &model, &[]);
+    screen.send("Go").shows("Enter answer").press(DOWN).press("\r").shows("Which?  Blue");
+    screen.shows("Enter answer").press("Green\r").answers("Fine.");
+    assert_has(model.requests()[2].last_message(), "answered: Green");
+}
+
+#[test]
+fn the_box_takes_lines_pastes_menus_and_recall() {
+    let project = Project::new(&[("my notes.md", "4711\n"), ("explore", "A file.\n")]);
+    let model = ScriptedModel::start(["First.", "Second.", "Third."]);
+    let mut screen = Screen::open(&project, &model, &[]);
+    screen.press("one\ntwo\\\r\x1b[200~three\rfour\x1b[201~\r").answers("First.");
+    assert_eq!(model.requests()[0].last_message(), "one\ntwo\nthree\nfour");
+    screen.press("See @my n").shows("my notes.md").press("\t\r").answers("Second.");
+    assert_has(model.requests()[1].last_message(), "4711");
+    screen.press("@explo").shows("subagent ·").press(DOWN).press("\rwhat\r").answers("Third.");
+    assert_has(model.requests()[2].last_message(), "A file.");
+
+    screen.press("draft").press(UP).shows("│ › @explore what").press(DOWN).shows("│ › draft").press("\x03");
+    screen.press("/hel").shows("Show the keys").press("\r").shows("Switches the agent");
+}
+
+#[test]
+fn pickers_choose_the_agent_model_effort_and_conversation() {
+    let list = json!({ "data": [{ "id": "scripted" }, { "id": "other" }] });
+    let (project, model) = (Project::new(&[]), ScriptedModel::start(["Planned."]).with("/v1/models", list));
+    let mut screen = Screen::open(&project, &model, &[]);
+    screen.press("\t").shows(" plan ").send("/model").shows("Enter pick").press("oth\r").shows(" plan  other");
+    screen.send("/effort").shows("X High").press("hig\r").shows("high effort").send("Think").answers("Planned.");
+    let request = &model.requests()[0];
+    assert_eq!([&request.body["model"], &request.body["reasoning_effort"]], ["other", "high"]);
+    assert_has(request.system_message(), "You are planning");
+
+    screen.send("/new").hides("Planned.").shows(" build ").send("/history").shows("Think").press("\r");
+    screen.shows("Planned.").shows(" plan ");
+}
+
+#[test]
+fn a_plan_is_edited_and_a_subagents_card_opens() {
+    let project = Project::new(&[("a", "old\n")]);
+    let work = [delegate_call("general", "Renew a"), edit_call("a", "old", "new"), "Renewed.".into(), "Built.".into()];
+    let model = ScriptedModel::start(["1. Renew.".to_owned()].into_iter().chain(work));
+    let mut screen = Screen::open(&project, &model, &[]);
+    screen.send("/plan renew").shows(" plan ").shows("e edit").press("e0. Rest.\n\r");
+    screen.shows("general agent: Edit a").shows("● @general Renew a").shows(" build ").shows("y accept").press("y");
+    assert_has(model.requests()[1].last_message(), "0. Rest.\n1. Renew.");
+    screen.answers("Built.").hides("Renewed.").press(CTRL_O).press("\r").shows("Renewed.").shows("✓ edit_file a");
+    screen.press(ESCAPE).shows("Built.");
+}
+
+#[test]
+fn wide_text_is_laid_out_again_at_any_size_and_no_escape_gets_through() {
+    let (wide, hostile) = ("日本語".repeat(12), "\x1b]0;owned\x07\x1b[?1049l");
+    let project = Project::new(&[("a", hostile)]);
+    let model = ScriptedModel::start([format!("{hostile}\n{}", read_call("a")), format!("{wide}終")]);
+    let mut screen = Screen::open_with(&project, &model, &[], &[("NO_COLOR", "1")]);
+    screen.send("Go").answers(&wide).shows("\\u{1b}]0;owned").press(CTRL_O).press("\r").shows("Enter opens");
+    for (rows, columns) in [(1, 1), (3, 5), (50, 200), (24, 40)] {
+        screen.resize(rows, columns).press("x\x7f");
+    }
+    screen.hides(&wide).shows(&format!("  {}\n", "日本語".repeat(6))).shows("  終");
+    assert!(screen.now().alternate_screen());
+    let output = screen.terminal.screen();
+    assert!(!output.contains("\x1b]") && !output.contains("38;5;"), "{output:?}");
+}
+
+#[test]
+fn an_mcp_clients_diff_is_approved_here() {
+    let (project, model) = (Project::new(&[]), ScriptedModel::start([""; 0]));
+    let mut screen = Screen::open_with(&project, &model, &[], &[("HELVE_MCP_TOKEN", "secret")]);
+    let text = screen.send("/mcp 0").shows("--print-config").text();
+    let url = text.split_whitespace().find(|word| word.starts_with("http://")).unwrap().to_owned();
+    let address = url.trim_start_matches("http://").trim_end_matches("/mcp").to_owned();
+    let call = json!({ "name": "write_file", "arguments": { "path": "b", "content": "hi\n" } });
+    let request = Client::stateless(&url).request("tools/call", call).bearer_auth("secret");
+    let client = std::thread::spawn(move || ToolResult::of(&result(request.send().unwrap())));
+    screen.shows(": Create b").shows("+hi").shows("y accept").press("y").shows("write_file b");
+    client.join().unwrap().is("Created b");
+    screen.send("/mcp stop").shows("not being served");
+    assert!(eventually(|| std::net::TcpStream::connect(&address).is_err()));
+}

@@ -1,0 +1,105 @@
+//! The system message.
+
+use helve_gate::{Gate, JOBS_GROUP, ToolSpec};
+use helve_providers::{Message, ModelProfile};
+use helve_tools::skills::Catalog;
+use helve_tools::{DELEGATE, LOAD_TOOLS, LOADING_GROUP};
+
+use super::{LOAD_SKILL, is_request, shapes};
+use crate::Settings;
+use crate::role::Role;
+
+const SYSTEM: &str = include_str!("system.txt");
+const SUBAGENT: &str = "You are a subagent. Whoever gave you the task sees nothing but your final answer.";
+/// A small model picks among few tools much better than among many. It can still call the others.
+const SMALL_TOOLS: [&str; 9] = [
+    "read_file",
+    "list_files",
+    "search",
+    "write_file",
+    "edit_file",
+    "run_command",
+    LOAD_SKILL,
+    "fetch_url",
+    "ask_user",
+];
+
+pub(crate) struct System<'a> {
+    pub(crate) role: &'a Role,
+    pub(crate) settings: &'a Settings,
+    pub(crate) date: &'a str,
+    pub(crate) examples: &'a [Message],
+    pub(crate) skills: &'a Catalog,
+    pub(crate) instructions: &'a str,
+}
+
+impl System<'_> {
+    pub(crate) fn render(&self) -> String {
+        let gate = &self.role.gate;
+        let roots: Vec<String> = gate.workspace().roots().map(|root| root.display().to_string()).collect();
+        let (tools, more, skills) = match self.role.model.profile() {
+            ModelProfile::Standard => {
+                let on_demand = gate.registry().groups_on_demand().map(|(name, _)| name);
+                let unlisted: Vec<&str> = on_demand.chain([JOBS_GROUP, LOADING_GROUP]).collect();
+                let is_listed = |spec: &ToolSpec| !unlisted.contains(&&*spec.group);
+                (shapes(gate, is_listed), self.subagents() + &self.groups(), skill_list(gate, self.skills))
+            }
+            // Its skills are listed beside the request, as it overlooks them this far up.
+            ModelProfile::Small => {
+                (shapes(gate, |spec| SMALL_TOOLS.contains(&&*spec.name)), String::new(), String::new())
+            }
+        };
+        format!(
+            "{}{}{}\nOS: {}. Shell: {}. Date: {}. Workspace: {}{skills}{}",
+            SYSTEM.replace("{groups}", &more).replacen("{tools}", &tools.describe(), 1),
+            self.agent_prompt(),
+            self.about_examples(),
+            std::env::consts::OS,
+            if cfg!(windows) { "cmd" } else { "sh" },
+            self.date,
+            roots.join(", "),
+            self.instructions,
+        )
+    }
+
+    fn agent_prompt(&self) -> String {
+        let folders: Vec<_> = self.settings.dependency_folders.iter().map(|folder| folder.to_string_lossy()).collect();
+        let folders = if folders.is_empty() { "none".to_owned() } else { folders.join(", ") };
+        let own = self.role.agent.prompt.replace("{dependencies}", &folders);
+        let paragraphs = [if self.role.is_subagent() { SUBAGENT } else { "" }, &own];
+        paragraphs.into_iter().filter(|text| !text.is_empty()).flat_map(|text| ["\n\n", text]).collect()
+    }
+
+    fn about_examples(&self) -> String {
+        match self.examples.iter().filter(|turn| is_request(turn)).count() {
+            0 => String::new(),
+            1 => "\n\nThe first request is an example from another project. Its files are not here.".to_owned(),
+            count => {
+                format!("\n\nThe first {count} requests are examples from another project. Their files are not here.")
+            }
+        }
+    }
+
+    fn subagents(&self) -> String {
+        let offered = self.settings.agents.subagents().filter(|_| self.role.gate.registry().offers(DELEGATE));
+        let heading = "Subagents know only the task that you give them. Those called in one reply work at once:";
+        list(heading, offered.map(|agent| (agent.name.as_str(), agent.description.as_str())))
+    }
+
+    fn groups(&self) -> String {
+        let heading = format!("For more tools, call {LOAD_TOOLS}(group) with one of these groups:");
+        list(&heading, self.role.gate.registry().groups_on_demand())
+    }
+}
+
+pub(crate) fn skill_list(gate: &Gate, skills: &Catalog) -> String {
+    let offered = skills.for_model().filter(|_| gate.registry().offers(LOAD_SKILL));
+    let heading = "Skills. If one fits the request, call load_skill first, and follow what it says:";
+    list(heading, offered.map(|skill| (skill.name.as_str(), skill.description.as_str())))
+}
+
+/// A paragraph to put after another, or nothing if there are no entries.
+fn list<'a>(heading: &str, entries: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let lines: String = entries.flat_map(|(name, about)| ["\n- ", name, ": ", about]).collect();
+    if lines.is_empty() { lines } else { format!("\n\n{heading}{lines}") }
+}

@@ -1,0 +1,103 @@
+//! An agent as a turn runs it: with its model, and behind a gate that lets through only what it may do.
+
+use std::sync::Arc;
+
+use helve_gate::{Gate, Policy, ToolSpec};
+use helve_providers::{Effort, Model};
+use helve_text_calls::ToolSet;
+use helve_tools::{DELEGATE, LOADING_GROUP, ToolGroups, WEB_GROUP};
+
+use crate::environment::ModelWish;
+use crate::halt::Halt;
+use crate::session::{Door, open_model};
+use crate::{Agent, Environment, Settings, prompt};
+
+/// How far below the primary agent a subagent may be.
+const MAX_DEPTH: u32 = 2;
+
+#[derive(Clone)]
+pub(crate) struct Role {
+    pub(crate) agent: Arc<Agent>,
+    pub(crate) gate: Gate,
+    pub(crate) model: Arc<Model>,
+    pub(crate) effort: Option<Effort>,
+    /// Also those that it may not use, so that a call to one is understood and then refused.
+    pub(crate) tools: Arc<ToolSet>,
+    pub(crate) groups: Arc<ToolGroups>,
+    depth: u32,
+}
+
+impl Role {
+    pub(crate) async fn primary(
+        agent: &Arc<Agent>,
+        settings: &Settings,
+        environment: &dyn Environment,
+        door: &Door,
+    ) -> Result<Self, Halt> {
+        let mut policy = settings.gate.policy().clone();
+        policy.permissions.allow.extend(agent.permissions.allow.clone());
+        let gate = gate_for(agent, &settings.gate, policy, |tool| match agent.tools {
+            Some(_) => agent.names(tool),
+            None => tool.group != WEB_GROUP,
+        });
+        Ok(Self {
+            model: open_model(environment, ModelWish::unless_chosen(agent), door).await?,
+            effort: settings.chosen_effort.clone().or(agent.effort.clone()).or(settings.effort.clone()),
+            tools: Arc::new(prompt::tool_set(&settings.gate)),
+            groups: Arc::new(prompt::groups_on_demand(&gate)),
+            agent: Arc::clone(agent),
+            gate,
+            depth: 0,
+        })
+    }
+
+    /// It has all of this role's limits, and no tool with an effect that this role lacks.
+    pub(crate) async fn below(
+        &self,
+        agent: &Arc<Agent>,
+        settings: &Settings,
+        environment: &dyn Environment,
+        door: &Door,
+    ) -> Result<Self, Halt> {
+        let depth = self.depth + 1;
+        let gate = gate_for(agent, &settings.gate, self.gate.policy().clone(), |tool| {
+            let is_inherited = self.gate.registry().offers(&tool.name);
+            match agent.tools {
+                _ if tool.name == DELEGATE && depth == MAX_DEPTH => false,
+                Some(_) => agent.names(tool) && (is_inherited || tool.hints.read_only),
+                None => is_inherited,
+            }
+        });
+        let model = match &agent.model {
+            Some(name) => open_model(environment, ModelWish::Exactly(name), door).await?,
+            None => Arc::clone(&self.model),
+        };
+        Ok(Self {
+            model,
+            effort: agent.effort.clone().or(self.effort.clone()),
+            tools: Arc::clone(&self.tools),
+            groups: Arc::new(prompt::groups_on_demand(&gate)),
+            agent: Arc::clone(agent),
+            gate,
+            depth,
+        })
+    }
+
+    pub(crate) fn is_subagent(&self) -> bool {
+        self.depth > 0
+    }
+}
+
+fn gate_for(agent: &Agent, whole: &Gate, policy: Policy, has: impl Fn(&ToolSpec) -> bool) -> Gate {
+    let mut gate = whole.with_policy(agent.restrict(policy));
+    // The policy would refuse what they do in any case. This keeps them out of the prompt.
+    if let Some(reason) = gate.policy().read_only.filter(|_| whole.policy().read_only.is_none()) {
+        gate = gate.limited_to(|tool| tool.hints.read_only || tool.name == DELEGATE, reason);
+    }
+    let is_on_demand = |tool: &ToolSpec| gate.registry().groups_on_demand().any(|(group, _)| group == tool.group);
+    let has_more_to_load = gate.registry().specs().any(|tool| has(tool) && is_on_demand(tool));
+    gate.limited_to(
+        |tool| if tool.group == LOADING_GROUP { has_more_to_load } else { has(tool) },
+        &format!("the {} agent does not have it here", agent.name),
+    )
+}

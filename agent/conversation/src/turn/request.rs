@@ -1,0 +1,98 @@
+//! What a message asks for: a skill, a plan, a subagent, or just an answer.
+
+use helve_tools::skills::Catalog;
+use helve_workspace::TurnId;
+
+use crate::halt::Halt;
+use crate::session::Door;
+use crate::slash::{DEBUG, PLAN, Slash};
+use crate::state::{Memory, State};
+use crate::{Agents, EventKind, Level, Record, TurnEnd, UserMessage, mentions, slash_commands};
+
+pub(super) enum Request {
+    Plain,
+    /// A model's words to a subagent. A `/` or an `@` in them is only text.
+    Task,
+    Skill {
+        name: String,
+        rest: String,
+    },
+    Debug(String),
+    Plan(String),
+    /// `@agent task`.
+    Delegated {
+        agent: String,
+        message: UserMessage,
+    },
+    /// No model is needed.
+    Answered(String),
+}
+
+impl Request {
+    pub(super) fn of(
+        message: &UserMessage,
+        agents: &Agents,
+        skills: &Catalog,
+        memory: &Memory,
+        door: &Door,
+    ) -> Result<Self, Halt> {
+        let Some(Slash { name, rest }) = Slash::parse(&message.text) else { return Self::addressed(message, agents) };
+        let loaded = || format!("The skill {name} is already loaded.");
+        Ok(match (name, rest) {
+            (DEBUG, "") => {
+                return Err(Halt::failed(
+                    "Describe the bug after /debug: what to run, what should happen, and what does.",
+                ));
+            }
+            (PLAN, "") => return Err(Halt::failed("Say after /plan what should be planned.")),
+            (DEBUG, _) => Self::Debug(rest.to_owned()),
+            (PLAN, _) => Self::Plan(rest.to_owned()),
+            _ if skills.find(name).is_none() => {
+                let names: Vec<String> = slash_commands(skills).into_iter().map(|command| command.name).collect();
+                let unknown = format!("There is no command or skill /{name}. There are: /{}.", names.join(", /"));
+                if rest.is_empty() {
+                    return Err(Halt::failed(unknown));
+                }
+                // It may be a sentence that starts with a folder, such as /tmp.
+                door.events.warn(format!("{unknown} The message goes to the model as it is."));
+                Self::Plain
+            }
+            (_, "") if memory.skills.contains_key(name) => Self::Answered(loaded()),
+            _ => {
+                if memory.skills.contains_key(name) {
+                    door.events.emit(EventKind::Notice { level: Level::Info, message: loaded() });
+                }
+                Self::Skill { name: name.to_owned(), rest: rest.to_owned() }
+            }
+        })
+    }
+
+    fn addressed(message: &UserMessage, agents: &Agents) -> Result<Self, Halt> {
+        let first = mentions::find(&message.text, &message.picked).into_iter().next().unwrap_or_default();
+        let task = message.text.trim().strip_prefix('@').and_then(|text| text.strip_prefix(first));
+        match (subagent_in(first, &message.picked, agents), task.map(str::trim)) {
+            (Some(agent), Some("")) => Err(Halt::failed(format!("Say after @{agent} what it should do."))),
+            (Some(agent), Some(task)) => Ok(Self::Delegated {
+                agent: agent.to_owned(),
+                message: UserMessage { text: task.to_owned(), ..message.clone() },
+            }),
+            _ => Ok(Self::Plain),
+        }
+    }
+}
+
+/// A file of the same name is meant only if it was picked from a menu.
+pub(super) fn subagent_in<'a>(mention: &str, picked: &[String], agents: &'a Agents) -> Option<&'a str> {
+    let mut names = mentions::readings(mention).take_while(|name| picked.iter().all(|path| path != name));
+    names.find_map(|name| agents.subagent(name).ok()).map(|agent| agent.name.as_str())
+}
+
+pub(super) fn unanswered_turn(state: &State) -> Result<TurnId, Halt> {
+    let is_answered = state.records().iter().rev().find_map(|record| match record {
+        Record::TurnEnded { end, .. } => Some(*end == TurnEnd::Answered),
+        Record::User { .. } => Some(false),
+        _ => None,
+    });
+    let last = state.messages().last().filter(|_| is_answered == Some(false));
+    last.map(|(turn, _)| turn.clone()).ok_or_else(|| Halt::failed("There is nothing to retry. Send a message."))
+}

@@ -1,0 +1,154 @@
+//! Which component gets a key, a paste or a click.
+
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use helve_conversation::Command;
+use helve_gate::Decision;
+
+use super::App;
+
+const WHEEL_LINES: isize = 3;
+
+impl App {
+    /// Returns whether anything may have changed.
+    pub(crate) async fn take_input(&mut self, input: Event) -> bool {
+        match input {
+            Event::Key(key) if key.kind != KeyEventKind::Release => self.take_key(key).await,
+            Event::Paste(text) => match self.approvals.focused().filter(|card| card.is_typing()) {
+                Some(card) => card.paste(&text),
+                None => {
+                    self.approvals.is_set_aside = true;
+                    self.composer.paste(&text);
+                }
+            },
+            Event::Mouse(mouse) => return self.take_mouse(mouse),
+            Event::Resize(..) => {}
+            _ => return false,
+        }
+        true
+    }
+
+    async fn take_key(&mut self, key: KeyEvent) {
+        let control = key.code.as_char().filter(|_| key.modifiers == KeyModifiers::CONTROL);
+        match (key.code, control) {
+            (KeyCode::Esc, _) => drop(self.go_back()),
+            (_, Some('c')) if !self.composer.is_empty() && self.approvals.focused().is_none() => {
+                drop(self.composer.take())
+            }
+            (_, Some('c')) => self.is_done = !self.go_back(),
+            (_, Some('d')) if self.composer.is_empty() && self.approvals.focused().is_none() => self.is_done = true,
+            (_, Some('o')) if self.view.selected.is_some() => self.view.selected = None,
+            (_, Some('o')) => self.select_next(true),
+            (KeyCode::PageUp, _) => self.turn_page(-1),
+            (KeyCode::PageDown, _) => self.turn_page(1),
+            _ => self.take_focused_key(key).await,
+        }
+    }
+
+    async fn take_focused_key(&mut self, key: KeyEvent) {
+        if let Some(picker) = &mut self.picker {
+            if let Some(pick) = picker.take_key(key) {
+                self.picker = None;
+                self.carry_out(pick).await;
+            }
+            return;
+        }
+        let step = if key.code == KeyCode::Up { -1 } else { 1 };
+        match (key.code, self.view.selected) {
+            (KeyCode::Up | KeyCode::Down, Some(_)) => return self.select_next(step < 0),
+            (KeyCode::Enter | KeyCode::Char(' '), Some(index)) => return self.open_row(index),
+            (_, Some(_)) => self.view.selected = None,
+            _ => {}
+        }
+        let is_tab = matches!(key.code, KeyCode::Tab | KeyCode::BackTab) && !self.composer.menu.is_open();
+        let is_arrow = matches!(key.code, KeyCode::Up | KeyCode::Down);
+        if is_tab && self.approvals.count() > 0 {
+            self.approvals.is_set_aside ^= true;
+        } else if is_tab {
+            self.switch_agent(key.code == KeyCode::BackTab);
+        } else if let Some(card) = self.approvals.focused() {
+            if is_arrow && !card.is_typing() {
+                if !card.scroll(step) {
+                    self.view.scroll(step);
+                }
+            } else if let Some(decision) = card.take_key(key) {
+                self.decide(decision);
+            }
+        } else if is_arrow && self.composer.is_empty() && !self.outer_views.is_empty() {
+            self.view.scroll(step);
+        } else if key.code == KeyCode::Up && self.composer.is_empty() && !self.chat.queue.is_empty() {
+            self.chat.queue.pop_back().into_iter().for_each(|message| self.composer.take_back(message));
+        } else if let Some(message) = self.composer.take_key(key) {
+            self.approvals.is_set_aside = false;
+            self.send(message).await;
+        } else {
+            self.suggest();
+        }
+    }
+
+    /// Leaves the innermost thing that is going on. False if there is none.
+    fn go_back(&mut self) -> bool {
+        if self.picker.take().is_some() || self.view.selected.take().is_some() {
+            return true;
+        }
+        if self.approvals.focused().is_some_and(|card| card.go_back()) {
+            return true;
+        }
+        if self.composer.menu.is_open() {
+            self.composer.menu.close();
+        } else if let Some(outer) = self.outer_views.pop() {
+            self.view = outer;
+            self.view.selected = None;
+        } else if self.approvals.is_from_client() {
+            self.decide(Decision::Reject(String::new()));
+        } else if self.chat.is_busy() {
+            self.chat.conversation.send(Command::Stop);
+        } else {
+            self.view.follow_end();
+            return false;
+        }
+        true
+    }
+
+    fn decide(&mut self, decision: Decision) {
+        if let Some((job, decision)) = self.approvals.decide(decision) {
+            self.chat.conversation.send(Command::Decide(job, decision));
+            self.view.follow_end();
+        }
+    }
+
+    fn take_mouse(&mut self, MouseEvent { kind, row, .. }: MouseEvent) -> bool {
+        let lines = match kind {
+            MouseEventKind::ScrollUp => -WHEEL_LINES,
+            MouseEventKind::ScrollDown => WHEEL_LINES,
+            MouseEventKind::Down(MouseButton::Left) => {
+                self.view.item_at(row).into_iter().for_each(|index| self.open_row(index));
+                return true;
+            }
+            _ => return false,
+        };
+        if !(self.view.is_above(row) && self.approvals.shown().is_some_and(|card| card.scroll(lines))) {
+            self.view.scroll(lines);
+        }
+        true
+    }
+
+    fn turn_page(&mut self, direction: isize) {
+        let is_at_rest = self.is_at_rest();
+        if !self.approvals.focused().is_some_and(|card| is_at_rest && card.scroll(direction * card.page())) {
+            self.view.scroll(direction * self.view.page());
+        }
+    }
+
+    fn select_next(&mut self, goes_up: bool) {
+        if let Some(transcript) = self.chat.transcript.inside(&self.view.path) {
+            self.view.select_next(transcript, goes_up);
+        }
+    }
+
+    fn open_row(&mut self, index: usize) {
+        let transcript = self.chat.transcript.inside(&self.view.path);
+        if let Some(inner) = transcript.and_then(|transcript| self.view.open(transcript, index)) {
+            self.outer_views.push(std::mem::replace(&mut self.view, inner));
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Where each component goes.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::text::{Line, Text};
+
+use super::App;
+use crate::status::{self, StatusLine};
+use crate::text::{Lines, clip, rows, span};
+use crate::theme::{ACCENT, QUIET};
+
+const MAX_QUEUED_SHOWN: usize = 3;
+/// Of the transcript, however long a diff is.
+const LEAST_ROWS_ABOVE: u16 = 4;
+
+impl App {
+    pub(crate) fn draw(&mut self, frame: &mut Frame<'_>) {
+        let screen = frame.area();
+        let (notes, is_at_rest) = (self.notes(screen.width.saturating_sub(2).into()), self.is_at_rest());
+        let is_answering = self.approvals.focused().is_some();
+        let input_height = match &self.picker {
+            Some(picker) => picker.height(),
+            None if is_answering => 0,
+            None => self.composer.height(screen),
+        };
+        let most = screen.height.saturating_sub(input_height + rows(notes.len()) + 1 + LEAST_ROWS_ABOVE).max(3);
+        let card_height = self.approvals.shown().map_or(0, |card| card.height(screen.width, most));
+        let heights = [rows(notes.len()), card_height, input_height, 1].map(Constraint::Length);
+        let [main, notes_area, card_area, input, status] =
+            Layout::vertical([Constraint::Fill(1)].into_iter().chain(heights)).areas(screen);
+
+        self.draw_transcript(frame, main);
+        frame.render_widget(Text::from(notes), notes_area.inner(Margin::new(1, 0)));
+        let behind = self.approvals.count().saturating_sub(1);
+        if let Some(card) = self.approvals.shown() {
+            card.draw(frame, card_area, most, behind, is_answering && is_at_rest);
+        }
+        let placeholder = if self.chat.is_busy() { "Queue a message" } else { "Ask, or describe a change" };
+        match &mut self.picker {
+            Some(picker) => picker.draw(frame, input),
+            None if is_answering => {}
+            None => self.composer.draw(frame, input, placeholder, is_at_rest),
+        }
+        let (options, context) = (self.environment.options(), self.chat.transcript.context);
+        StatusLine { options, model: &self.model, context, mcp_port: self.mcp.as_ref().map(|mcp| mcp.port) }
+            .draw(frame, status);
+    }
+
+    fn draw_transcript(&mut self, frame: &mut Frame<'_>, area: Rect) {
+        let is_inside = !self.outer_views.is_empty();
+        let [heading, area] = Layout::vertical([Constraint::Length(is_inside.into()), Constraint::Fill(1)]).areas(area);
+        let titles = self.outer_views.iter().skip(1).chain([&self.view]).map(|view| view.title.as_str());
+        let title = format!(" {} · Esc goes back", titles.collect::<Vec<_>>().join(" › "));
+        frame.render_widget(Line::from(span(title, ACCENT)).style(ACCENT.reversed()), heading);
+
+        let area = area.inner(Margin::new(1, 0));
+        let folder = self.environment.host().workspace().first_root().to_string_lossy();
+        match self.chat.transcript.inside(&self.view.path).filter(|transcript| !transcript.items.is_empty()) {
+            Some(transcript) => self.view.draw(frame, area, transcript),
+            None => frame.render_widget(Text::from(status::welcome(&folder, area.width.into())), area),
+        }
+    }
+
+    /// What stands between the transcript and the box.
+    fn notes(&self, width: usize) -> Lines {
+        let doing = self.chat.transcript.activity.as_deref().unwrap_or("Working");
+        let first = match self.chat.busy_since {
+            _ if self.view.selected.is_some() => span("↑↓ choose a row · Enter opens it · Esc leaves", ACCENT).into(),
+            Some(since) if self.approvals.count() == 0 => status::activity(doing, since, width),
+            _ => Line::default(),
+        };
+        let queued = self.chat.queue.iter().rev().take(MAX_QUEUED_SHOWN).rev();
+        let queued =
+            queued.map(|message| span(format!("↳ {}", clip(&message.text, width.saturating_sub(2))), QUIET).into());
+        let gap = (first.width() > 0).then(Line::default);
+        gap.into_iter().chain([first]).chain(queued).collect()
+    }
+}

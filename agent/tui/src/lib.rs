@@ -1,0 +1,89 @@
+//! The terminal UI. It knows a conversation only by its commands and events.
+//!
+//! Each component keeps its own state, draws itself, and turns a key into what should happen. `App` only routes.
+
+mod app;
+mod approvals;
+mod chat;
+mod composer;
+mod editor;
+mod list;
+mod markdown;
+mod mcp;
+mod screen;
+mod status;
+mod text;
+mod theme;
+mod transcript;
+mod viewport;
+
+use std::pin::pin;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use crossterm::event::EventStream;
+use futures::StreamExt;
+use helve_conversation::Journal;
+use helve_host::{AgentOptions, Host};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep_until};
+
+use crate::app::{App, Update};
+use crate::screen::Screen;
+
+/// A burst of events is drawn once.
+const FRAME: Duration = Duration::from_millis(16);
+const ANIMATION_FRAME: Duration = Duration::from_millis(100);
+
+/// Runs until the user quits or `interrupted` ends. Returns the conversation's id, if it has anything in it.
+pub async fn run(
+    host: Host,
+    options: AgentOptions,
+    journal: Journal,
+    interrupted: impl Future<Output = ()>,
+) -> Result<Option<String>> {
+    let (sender, updates) = mpsc::unbounded_channel();
+    let mut app = App::new(host, options, journal, sender);
+    let shown = show(&mut app, updates, interrupted).await;
+    // Also after a failure, since a write may be under way.
+    let id = app.close().await;
+    shown.map(|()| id)
+}
+
+async fn show(
+    app: &mut App,
+    mut updates: mpsc::UnboundedReceiver<Update>,
+    interrupted: impl Future<Output = ()>,
+) -> Result<()> {
+    let mut screen = Screen::enter().context("The terminal cannot be set up. Use `helve run` instead")?;
+    screen.draw(|frame| app.draw(frame))?;
+    app.look_around();
+    let (mut inputs, mut interrupted) = (EventStream::new(), pin!(interrupted));
+    let (mut drawn, mut is_stale) = (Instant::now(), true);
+    while !app.is_done() {
+        let wait = if is_stale { FRAME } else { ANIMATION_FRAME };
+        is_stale = tokio::select! {
+            biased;
+            () = &mut interrupted => break,
+            () = sleep_until(drawn + wait), if is_stale || app.is_animated() => {
+                screen.draw(|frame| app.draw(frame))?;
+                drawn = Instant::now();
+                false
+            }
+            input = inputs.next() => match input {
+                Some(Ok(input)) => screen.take(&input)? || app.take_input(input).await,
+                // The terminal is gone.
+                _ => break,
+            },
+            Some(update) = updates.recv() => {
+                app.take_update(update);
+                true
+            }
+            event = app.next_event() => {
+                app.take_event(event.context("The agent failed through a bug in Helve. Please report it.")?);
+                true
+            }
+        };
+    }
+    Ok(())
+}

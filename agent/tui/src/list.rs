@@ -1,0 +1,130 @@
+//! Choosing one of several things: the rows of a menu, and a picker that is narrowed by typing.
+
+use crossterm::event::{KeyCode, KeyEvent};
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::Line;
+use ratatui::widgets::{Block, BorderType, List, ListState, Padding};
+use unicode_width::UnicodeWidthStr;
+
+use crate::editor::Editor;
+use crate::text::{clip, rows, span};
+use crate::theme::{ACCENT, PLAIN, QUIET, SELECTED, STRONG};
+
+pub(crate) const MAX_ROWS: usize = 8;
+
+#[derive(Clone)]
+pub(crate) struct Choice<T> {
+    pub(crate) label: String,
+    pub(crate) detail: String,
+    pub(crate) value: T,
+}
+
+impl<T> Choice<T> {
+    pub(crate) fn new(label: impl Into<String>, detail: impl Into<String>, value: T) -> Self {
+        Self { label: label.into(), detail: detail.into(), value }
+    }
+}
+
+pub(crate) struct Choices<T> {
+    all: Vec<Choice<T>>,
+    state: ListState,
+}
+
+impl<T> Default for Choices<T> {
+    fn default() -> Self {
+        Self::new(Vec::new(), 0)
+    }
+}
+
+impl<T> Choices<T> {
+    pub(crate) fn new(all: Vec<Choice<T>>, selected: usize) -> Self {
+        Self { all, state: ListState::default().with_selected(Some(selected)) }
+    }
+
+    pub(crate) fn selected(&self) -> Option<&Choice<T>> {
+        self.all.get(self.state.selected()?)
+    }
+
+    /// Returns whether the key was one that moves.
+    pub(crate) fn take_key(&mut self, key: KeyEvent) -> bool {
+        let (at, count) = (self.state.selected().unwrap_or(0), self.all.len());
+        self.state.select(Some(match key.code {
+            KeyCode::Down if count > 0 => (at + 1) % count,
+            KeyCode::Up if count > 0 => (at + count - 1) % count,
+            _ => return false,
+        }));
+        true
+    }
+
+    pub(crate) fn height(&self) -> u16 {
+        rows(self.all.len().min(MAX_ROWS))
+    }
+
+    pub(crate) fn draw(&mut self, frame: &mut Frame<'_>, area: Rect) {
+        let width = usize::from(area.width);
+        let widest =
+            |part: fn(&Choice<T>) -> &str| self.all.iter().map(|choice| part(choice).width()).max().unwrap_or(0);
+        let details = widest(|choice| &choice.detail).min(width / 3);
+        let labels = widest(|choice| &choice.label).min(width.saturating_sub(details + 2));
+        let row = |choice: &Choice<T>| {
+            let label = clip(&choice.label, labels);
+            let padding = " ".repeat((labels + 2).saturating_sub(label.width()));
+            Line::from(vec![
+                span(label + &padding, PLAIN),
+                span(clip(&choice.detail, width.saturating_sub(labels + 2)), QUIET),
+            ])
+        };
+        frame.render_stateful_widget(
+            List::new(self.all.iter().map(row)).highlight_style(SELECTED),
+            area,
+            &mut self.state,
+        );
+    }
+}
+
+/// The frame of whatever takes the keys.
+pub(crate) fn pane(title: &str) -> Block<'static> {
+    let block = Block::bordered().border_type(BorderType::Rounded).border_style(ACCENT).padding(Padding::horizontal(1));
+    if title.is_empty() { block } else { block.title(span(format!(" {title} "), STRONG)) }
+}
+
+pub(crate) struct Picker<T> {
+    title: &'static str,
+    all: Vec<Choice<T>>,
+    shown: Choices<T>,
+    filter: Editor,
+}
+
+impl<T: Clone> Picker<T> {
+    pub(crate) fn new(title: &'static str, all: Vec<Choice<T>>, selected: Option<usize>) -> Self {
+        Self { title, shown: Choices::new(all.clone(), selected.unwrap_or(0)), all, filter: Editor::new("") }
+    }
+
+    /// Returns what was picked.
+    pub(crate) fn take_key(&mut self, key: KeyEvent) -> Option<T> {
+        if key.code == KeyCode::Enter {
+            return self.shown.selected().map(|choice| choice.value.clone());
+        }
+        if !self.shown.take_key(key) {
+            self.filter.take_key(key);
+            let wanted = self.filter.text().to_lowercase();
+            let matches =
+                |choice: &&Choice<T>| format!("{} {}", choice.label, choice.detail).to_lowercase().contains(&wanted);
+            self.shown = Choices::new(self.all.iter().filter(matches).cloned().collect(), 0);
+        }
+        None
+    }
+
+    pub(crate) fn height(&self) -> u16 {
+        rows(self.all.len().min(MAX_ROWS) + 3)
+    }
+
+    pub(crate) fn draw(&mut self, frame: &mut Frame<'_>, area: Rect) {
+        let block = pane(self.title).title_bottom(span(" ↑↓ choose · Enter pick · Esc close ", PLAIN));
+        let [filter, list] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(block.inner(area));
+        frame.render_widget(block, area);
+        self.filter.draw(frame, filter, "Type to narrow the list", true);
+        self.shown.draw(frame, list);
+    }
+}

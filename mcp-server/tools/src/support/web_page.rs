@@ -1,0 +1,71 @@
+//! From a response's bytes to text that a model can read.
+
+use encoding_rs::Encoding;
+use helve_gate::ToolError;
+use helve_workspace::TextFile;
+
+/// Wide enough to leave most paragraphs and all code unwrapped.
+const COLUMNS: usize = 400;
+const MAX_DEPTH: usize = 2000;
+/// Elements that have no end tag, or need none.
+const SELF_ENDING: &str =
+    "area base br col dd dt embed hr img input li link meta option p path source td th tr use wbr";
+const TEXT_SUBTYPES: [&str; 5] = ["json", "xml", "javascript", "yaml", "toml"];
+
+pub(crate) struct WebPage {
+    pub(crate) bytes: Vec<u8>,
+    is_html: bool,
+    encoding: Option<&'static Encoding>,
+}
+
+impl WebPage {
+    /// Fails for a `Content-Type` that is not text.
+    pub(crate) fn of_type(content_type: &str) -> Result<Self, ToolError> {
+        let content_type = content_type.to_lowercase();
+        let (kind, parameters) = content_type.split_once(';').unwrap_or((&content_type, ""));
+        let kind = kind.trim();
+        if !(kind.is_empty() || kind.starts_with("text/") || TEXT_SUBTYPES.iter().any(|end| kind.ends_with(end))) {
+            return Err(not_text(kind));
+        }
+        let charset = parameters.split(';').find_map(|parameter| parameter.trim().strip_prefix("charset="));
+        let encoding = charset.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
+        Ok(Self { bytes: Vec::new(), is_html: kind.contains("html"), encoding })
+    }
+
+    pub(crate) fn into_text(self) -> Result<String, ToolError> {
+        let text = match self.encoding {
+            Some(encoding) => Some(encoding.decode(&self.bytes).0.into_owned()),
+            None => TextFile::decode(&self.bytes).map(|file| file.text),
+        };
+        let text = text.filter(|text| !text.contains('\0')).ok_or_else(|| not_text("binary"))?;
+        if !self.is_html {
+            return Ok(text);
+        }
+        // The parser's time grows with the square of the depth.
+        if depth_of(&text) > MAX_DEPTH {
+            return Err(ToolError::Failed("The page's HTML is nested too deeply to be read. Try another page.".into()));
+        }
+        let plain = html2text::config::plain().raw_mode(true).allow_width_overflow();
+        let unreadable =
+            |error| ToolError::Failed(format!("The page's HTML cannot be read: {error}. Try another page."));
+        plain.string_from_read(text.as_bytes(), COLUMNS).map_err(unreadable)
+    }
+}
+
+/// An estimate, from the tags alone.
+fn depth_of(html: &str) -> usize {
+    let depths = html.split('<').scan(0_usize, |depth, tag| {
+        let name = tag.trim_start_matches('/').split(|character: char| !character.is_ascii_alphanumeric()).next();
+        if name.is_some_and(|name| {
+            !name.is_empty() && !SELF_ENDING.split(' ').any(|known| known.eq_ignore_ascii_case(name))
+        }) {
+            *depth = if tag.starts_with('/') { depth.saturating_sub(1) } else { *depth + 1 };
+        }
+        Some(*depth)
+    });
+    depths.max().unwrap_or_default()
+}
+
+fn not_text(kind: &str) -> ToolError {
+    ToolError::Failed(format!("That is {kind:.100}, and only text can be fetched. Find a page that describes it."))
+}

@@ -1,0 +1,38 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+
+import type { AgentInfo } from "../common/protocol.generated";
+import { useHost } from "./host";
+import { Icon } from "./parts";
+
+export function titleOf(agent: string): string {
+  return agent.charAt(0).toUpperCase() + agent.slice(1);
+}
+
+export function AgentPicker({ current, chatId }: { current: string; chatId: string | null }): VNode {
+  const [host, [agents, setAgents]] = [useHost(), useState<AgentInfo[]>([])];
+  // An agent's file may have been added a moment ago. Broken settings have their own banner.
+  const refresh = (): void => void host.call("listAgents").then(setAgents, () => undefined);
+  useEffect(refresh, [host, chatId]);
+  const primaries = agents.filter(({ mode }) => mode !== "subagent");
+  const known = primaries.find(({ name }) => name === current);
+  return (
+    <span class="picker agent" title={`Agent: ${known?.description ?? current}`} onPointerEnter={refresh}>
+      <span aria-hidden="true">{titleOf(current)}</span>
+      <Icon name="chevron-down" />
+      <select
+        aria-label="Agent"
+        value={current}
+        onFocus={refresh}
+        onChange={({ currentTarget }) => host.do("chooseAgent", currentTarget.value)}
+      >
+        {!known && <option value={current}>{titleOf(current)}</option>}
+        {primaries.map(({ name, description }) => (
+          <option key={name} value={name} title={description}>
+            {titleOf(name)}
+          </option>
+        ))}
+      </select>
+    </span>
+  );
+}
