@@ -1,5 +1,6 @@
 //! What every request starts with: the system message, and a few tiny example dialogues.
 
+mod shortlist;
 mod system;
 
 use std::fmt::Write;
@@ -12,6 +13,7 @@ use helve_tools::ToolGroups;
 use helve_workspace::real_path;
 use serde_json::json;
 
+pub(crate) use self::shortlist::shortlist;
 pub(crate) use self::system::{System, skill_list};
 use crate::role::Role as AgentRole;
 use crate::session::Door;

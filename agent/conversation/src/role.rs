@@ -51,7 +51,8 @@ impl Role {
         })
     }
 
-    /// It has all of this role's limits, and no tool with an effect that this role lacks.
+    /// It has all of this role's limits. Of tools that this role lacks it can have only the web's, under the same rules
+    /// on hosts.
     pub(crate) async fn below(
         &self,
         agent: &Arc<Agent>,
@@ -64,7 +65,7 @@ impl Role {
             let is_inherited = self.gate.registry().offers(&tool.name);
             match agent.tools {
                 _ if tool.name == DELEGATE && depth == MAX_DEPTH => false,
-                Some(_) => agent.names(tool) && (is_inherited || tool.hints.read_only),
+                Some(_) => agent.names(tool) && (is_inherited || tool.group == WEB_GROUP),
                 None => is_inherited,
             }
         });

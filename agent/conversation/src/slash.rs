@@ -2,8 +2,9 @@ use helve_tools::skills::Catalog;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::agents::PLAN;
+
 pub(crate) const DEBUG: &str = "debug";
-pub(crate) const PLAN: &str = "plan";
 const BUILT_IN: [(&str, &str); 6] = [
     ("compact", "Summarise the conversation, to make room in the context"),
     (DEBUG, "Find and fix a bug with the debugger"),

@@ -6,6 +6,7 @@ mod check;
 mod delegation;
 mod layout;
 mod listen;
+mod narrow;
 mod nudge;
 mod plan;
 mod repeats;
@@ -71,7 +72,7 @@ pub(crate) async fn run(
     skills.warnings.iter().for_each(|warning| door.events.warn_once(warning.clone()));
     let (id, request) = match &message {
         Some(message) => (TurnId::fresh(), Request::of(message, &settings.agents, &skills, &state.memory, door)?),
-        None => (request::unanswered_turn(state)?, Request::Plain),
+        None => request::unanswered(state)?,
     };
     if let Request::Answered(answer) = request {
         return Ok(answer);

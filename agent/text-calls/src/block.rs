@@ -9,7 +9,7 @@ use crate::{Malformed, ToolCall, ToolSet, markers};
 const FENCE: &str = "```";
 /// A fence of one of these languages is a wrapper.
 const CALL_FENCES: [&str; 3] = ["tool_code", "tool_call", "tool_calls"];
-const DATA_FENCES: [&str; 2] = ["json", ""];
+const DATA_FENCES: [&str; 3] = ["json", "JSON", ""];
 const CODE_FENCES: [&str; 5] = ["xml", "python", "py", "text", "plaintext"];
 /// More marks than this in a row are no call. It bounds the look ahead.
 const MAX_MARKS: usize = 4;
@@ -25,6 +25,8 @@ pub(crate) struct Block {
     found: Result<Found, Malformed>,
     /// The tools whose calls have begun, until the parser takes them.
     pub(crate) begun: Vec<String>,
+    /// Even with marks, it then runs only if the reply ends with it.
+    pub(crate) is_announced_example: bool,
 }
 
 #[derive(Default)]
@@ -139,6 +141,7 @@ impl Block {
                 enclosure,
                 evidence,
                 position: place.position,
+                is_announced_example: false,
                 follows_prose: place.follows_prose,
             }))
         }))
@@ -201,7 +204,8 @@ impl Block {
             }
         }
         let is_last = markers::ends_reply(rest.after_whitespace()?)?;
-        let is_mention = self.evidence == Evidence::Marked && is_inside_sentence(self.position, rest)?;
+        let is_mention = self.evidence == Evidence::Marked
+            && (is_inside_sentence(self.position, rest)? || (self.is_announced_example && !is_last));
         self.at = rest.since(block);
         Ok(Some(match std::mem::replace(&mut self.found, Ok(Found::default())) {
             _ if self.evidence != Evidence::Marked && !is_last => Verdict::Example,

@@ -72,7 +72,7 @@ const PARAMETER: Marks = Marks("<(atem:)parameter( name)=$*>", "</(atem:)paramet
 
 /// Models mix these freely, and servers drop some, so any may stand around any dialect and no closer is needed.
 pub(crate) const WRAPPERS: &[Marks] = &[
-    Marks("(]<]minimax[>[)<(minimax:)tool_call(s)>", "(]<]minimax[>[)</(minimax:)tool_call(s)>"),
+    Marks("(]<]minimax[>[)<(minimax:)(seed:)tool_call(s)>", "(]<]minimax[>[)</(minimax:)(seed:)tool_call(s)>"),
     Marks("<(atem:)function_call(s)>", "</(atem:)function_call(s)>"),
     Marks("<｜(｜)DSML｜(｜) (tool_)(function_)calls>", "</｜(｜)DSML｜(｜) (tool_)(function_)calls>"),
     Marks("<｜tool▁calls▁begin｜>", "<｜tool▁calls▁end｜>"),

@@ -3,6 +3,7 @@
 use crate::peek::{Ahead, Peeked};
 
 const CODE_INDENT: usize = 4;
+const HTML_BLOCKS: [(&str, &str); 2] = [("<pre", "</pre>"), ("<blockquote", "</blockquote>")];
 const HTML_QUOTES: [(&str, &str); 3] = [("<pre>", "</pre>"), ("<code>", "</code>"), ("<!--", "-->")];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +31,7 @@ enum Quote {
     },
     Block,
     IndentedCode,
-    /// An HTML element that opens straight onto a tag.
+    /// An HTML element that starts its line, or opens straight onto a tag.
     Html {
         closer: &'static str,
     },
@@ -78,7 +79,8 @@ impl Markdown {
             '`' | '~' => {
                 let mark = ahead.text.as_bytes()[0];
                 let (run, rest) = ahead.run(|byte| byte == mark)?;
-                let ends_line = matches!(rest.after_spaces()?.first()?, None | Some('\n'));
+                // A family's own call token comes with no line break before it.
+                let ends_line = matches!(rest.after_spaces()?.first()?, None | Some('\n' | '<' | '['));
                 length = run.len();
                 self.take_marks(mark, length, ends_line);
                 self.take_text(first);
@@ -99,6 +101,13 @@ impl Markdown {
         match self.quote {
             Quote::Html { closer } if ahead.after(closer)?.is_some() => return Ok(Quote::None),
             Quote::None if ahead.text.starts_with('<') => {
+                for (opener, closer) in HTML_BLOCKS.into_iter().filter(|_| self.last.is_none()) {
+                    if let Some(rest) = ahead.after(opener)?
+                        && matches!(rest.first()?, Some('>' | ' '))
+                    {
+                        return Ok(Quote::Html { closer });
+                    }
+                }
                 for (opener, closer) in HTML_QUOTES {
                     if let Some(inside) = ahead.after(opener)?
                         && inside.after_whitespace()?.first()? == Some('<')

@@ -7,7 +7,7 @@ use crate::block::{Block, Found, Start, Verdict};
 use crate::dialect::{Echo, Place};
 use crate::markdown::{Markdown, Position};
 use crate::peek::{Ahead, NeedMore, Peeked};
-use crate::sentences::{introduces_example, is_mentioned};
+use crate::sentences::{announces_example, introduces_example, is_mentioned, opens_quotation};
 use crate::verdict::{add_lifted, verdict};
 use crate::{Delta, Ending, Malformed, Reply, ToolSet, markers};
 
@@ -171,7 +171,7 @@ impl Machine {
     fn take_marker(&mut self, all: Ahead<'_>, tools: &ToolSet) -> Peeked<bool> {
         let (before, ahead) = (&all.text[..self.at], all.skip(self.at));
         let position = self.markdown.position();
-        let is_quoted = self.markdown.is_quoting() || before.ends_with(['"', '\'', '“', '‘']);
+        let is_quoted = self.markdown.is_quoting() || opens_quotation(before);
 
         if let Some(echo) = self.echo.as_ref().filter(|_| !self.markdown.is_in_span())
             && let Some(fault) = echo.is_heard(ahead)?
@@ -214,7 +214,10 @@ impl Machine {
     fn open_block(&mut self, ahead: Ahead<'_>, position: Position, tools: &ToolSet) -> Peeked<bool> {
         let place = Place { tools, position, follows_wrapper: false, follows_prose: self.shown.prose };
         match Block::open(ahead, place, || !self.shown.examples && !introduces_example(&self.reply.text))? {
-            Some(Start::Block(block)) => self.mode = Mode::Calls(block),
+            Some(Start::Block(mut block)) => {
+                block.is_announced_example = announces_example(&self.reply.text);
+                self.mode = Mode::Calls(block);
+            }
             Some(Start::Fault(fault)) => self.start_discarding(Some(fault)),
             None => return Ok(false),
         }

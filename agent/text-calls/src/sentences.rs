@@ -3,6 +3,21 @@
 use crate::markdown::Position;
 use crate::peek::{Ahead, MAX_LOOKAHEAD, Peeked};
 
+const SURE_CUES: [&str; 5] = ["for example", "example of", "e.g", "do not run", "don't run"];
+const CUES: [&str; 11] = [
+    "example",
+    "like this",
+    "look like",
+    "looks like",
+    "would",
+    "could",
+    "you can",
+    "this format",
+    "the format",
+    "contains",
+    "you asked for",
+];
+
 /// Whether a marker stands as a word in a sentence, as in "it ends with </think> and then answers".
 pub(crate) fn is_mentioned(before: &str, position: Position, rest: Ahead<'_>) -> Peeked<bool> {
     Ok(position == Position::MidSentence
@@ -25,13 +40,36 @@ pub(crate) fn is_inside_sentence(position: Position, rest: Ahead<'_>) -> Peeked<
     }
 }
 
-/// Whether the last line of `prose` says that what follows is only shown.
+/// Whether the last sentence of `prose` leaves no doubt that what follows is only shown.
+pub(crate) fn announces_example(prose: &str) -> bool {
+    introduction(prose).is_some_and(|words| words == "example" || has_cue(&words, &SURE_CUES))
+}
+
+/// Whether it suggests so, which is enough for what has no marks of a call.
 pub(crate) fn introduces_example(prose: &str) -> bool {
-    const CUES: [&str; 7] = ["example", "e.g.", "like this", "look like", "looks like", "would", "format"];
+    introduction(prose)
+        .is_some_and(|words| has_cue(&words, &SURE_CUES) || has_cue(&words.replace("would like", ""), &CUES))
+}
+
+/// The last sentence, if it leads into something with a colon.
+fn introduction(prose: &str) -> Option<String> {
     let tail = prose[prose.floor_char_boundary(prose.len().saturating_sub(MAX_LOOKAHEAD))..].trim_end();
-    let sentence = tail.rsplit('\n').next().and_then(|line| line.rsplit(". ").next()).unwrap_or(tail).to_lowercase();
+    let sentence = tail.rsplit('\n').next()?.rsplit(". ").next()?.trim_matches(['*', '#', ' ']);
+    sentence.strip_suffix(':').map(str::to_lowercase)
+}
+
+fn has_cue(sentence: &str, cues: &[&str]) -> bool {
     let is_word = |(at, cue): (usize, &str)| {
-        !sentence[..at].ends_with(char::is_alphabetic) && !sentence[at + cue.len()..].starts_with(char::is_alphabetic)
+        let after = &sentence[at + cue.len()..];
+        !sentence[..at].ends_with(char::is_alphabetic)
+            && !after.trim_start_matches('.').starts_with(char::is_alphabetic)
     };
-    CUES.iter().any(|cue| sentence.match_indices(cue).any(is_word))
+    cues.iter().any(|cue| sentence.match_indices(cue).any(is_word))
+}
+
+/// Whether a quotation begins at the end of `before`.
+pub(crate) fn opens_quotation(before: &str) -> bool {
+    before
+        .strip_suffix(['"', '\'', '“', '‘'])
+        .is_some_and(|rest| !rest.ends_with(|last: char| last.is_alphanumeric() || ".!?".contains(last)))
 }

@@ -45,6 +45,11 @@ impl Argument {
             Some(text) => parse(text),
             None => None,
         };
+        let read = if self.kind.as_deref() == Some("integer") {
+            whole(read.as_ref().unwrap_or(&value)).or(read)
+        } else {
+            read
+        };
         let meant = read.as_ref().unwrap_or(&value);
         let fits = match self.kind.as_deref() {
             _ if meant.is_null() && !self.is_required => return Ok(None),
@@ -62,6 +67,11 @@ impl Argument {
         let kind = self.kind.as_deref().unwrap_or_default();
         Err(format!("<{}> must be of type {kind}, not {:.60}.", self.name, value.to_string()))
     }
+}
+
+/// 10 for 10.0.
+fn whole(number: &Value) -> Option<Value> {
+    number.as_f64().filter(|_| number.is_f64())?.to_string().parse::<i64>().ok().map(Value::from)
 }
 
 fn parse(text: &str) -> Option<Value> {

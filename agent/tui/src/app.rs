@@ -92,7 +92,7 @@ impl App {
 
     /// Waiting for the user takes no CPU.
     pub(crate) fn is_animated(&self) -> bool {
-        if self.approvals.count() > 0 { self.approvals.is_arming() && self.is_at_rest() } else { self.chat.is_busy() }
+        self.chat.is_busy() && self.approvals.count() == 0
     }
 
     pub(crate) async fn next_event(&mut self) -> Option<Event> {

@@ -50,11 +50,6 @@ impl Approvals {
         self.waiting.front().is_some_and(|(_, reply)| reply.is_some())
     }
 
-    /// Its hints have yet to appear.
-    pub(crate) fn is_arming(&self) -> bool {
-        !self.is_set_aside && self.waiting.front().is_some_and(|(card, _)| !card.is_armed())
-    }
-
     /// Decides the one that is shown. Returns what to tell the conversation, if it is that one's.
     pub(crate) fn decide(&mut self, decision: Decision) -> Option<(JobHandle, Decision)> {
         match self.waiting.pop_front()? {

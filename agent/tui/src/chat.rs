@@ -7,7 +7,7 @@ use std::time::Instant;
 use helve_conversation::{Command, Conversation, EventKind, Journal, TurnEnd, UserMessage};
 use helve_host::AgentEnvironment;
 
-use crate::transcript::Transcript;
+use crate::transcript::{Entry, Transcript};
 
 pub(crate) struct Chat {
     pub(crate) id: String,
@@ -23,6 +23,7 @@ pub(crate) struct Chat {
 impl Chat {
     pub(crate) fn open(environment: &Arc<AgentEnvironment>, journal: Journal) -> Self {
         let mut transcript = Transcript::default();
+        transcript.push(Entry::Welcome { folder: environment.host().workspace().first_root().display().to_string() });
         journal.replay().into_iter().for_each(|event| transcript.add(event));
         Self {
             id: journal.id().to_owned(),

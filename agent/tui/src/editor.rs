@@ -27,6 +27,12 @@ impl Editor {
         editor
     }
 
+    pub(crate) fn at_start(text: &str) -> Self {
+        let mut editor = Self::new(text);
+        editor.0.move_cursor(CursorMove::Jump(0, 0));
+        editor
+    }
+
     pub(crate) fn text(&self) -> String {
         self.0.lines().join("\n")
     }
@@ -52,10 +58,6 @@ impl Editor {
             self.0.delete_char();
         }
         self.insert(new);
-    }
-
-    pub(crate) fn go_to_start(&mut self) {
-        self.0.move_cursor(CursorMove::Jump(0, 0));
     }
 
     /// False at the first or last line.

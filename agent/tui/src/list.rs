@@ -108,12 +108,21 @@ impl<T: Clone> Picker<T> {
         }
         if !self.shown.take_key(key) {
             self.filter.take_key(key);
-            let wanted = self.filter.text().to_lowercase();
-            let matches =
-                |choice: &&Choice<T>| format!("{} {}", choice.label, choice.detail).to_lowercase().contains(&wanted);
-            self.shown = Choices::new(self.all.iter().filter(matches).cloned().collect(), 0);
+            self.narrow();
         }
         None
+    }
+
+    pub(crate) fn paste(&mut self, text: &str) {
+        self.filter.insert(text.trim());
+        self.narrow();
+    }
+
+    fn narrow(&mut self) {
+        let wanted = self.filter.text().to_lowercase();
+        let matches =
+            |choice: &&Choice<T>| format!("{} {}", choice.label, choice.detail).to_lowercase().contains(&wanted);
+        self.shown = Choices::new(self.all.iter().filter(matches).cloned().collect(), 0);
     }
 
     pub(crate) fn height(&self) -> u16 {

@@ -8,8 +8,8 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use crate::text::{Lines, clip, compact, span};
-use crate::theme::{ACCENT, CAUTION, PLAIN, QUIET, STRONG};
+use crate::text::{clip, compact, span};
+use crate::theme::{ACCENT, CAUTION, PLAIN, QUIET};
 
 const SPINNER: [&str; 10] = ["⠋ ", "⠙ ", "⠹ ", "⠸ ", "⠼ ", "⠴ ", "⠦ ", "⠧ ", "⠇ ", "⠏ "];
 const METER_CELLS: usize = 8;
@@ -24,19 +24,6 @@ pub(crate) fn activity(doing: &str, since: Instant, width: usize) -> Line<'stati
         span(clip(doing, width.saturating_sub(2 + rest.len())), PLAIN),
         span(rest, QUIET),
     ])
-}
-
-pub(crate) fn welcome(folder: &str, width: usize) -> Lines {
-    let keys = [
-        ("@", "mention a file, or give a subagent a task"),
-        ("/", "commands, such as /plan, /model and /help"),
-        ("Tab", "switch the agent"),
-        ("Ctrl+J", "new line"),
-        ("Ctrl+C", "quit"),
-    ];
-    let title = vec![span("Helve", ACCENT.bold()), span(format!("  {}", clip(folder, width.saturating_sub(7))), QUIET)];
-    let keys = keys.map(|(key, does)| Line::from(vec![span(format!("{key:8}"), STRONG), span(does, QUIET)]));
-    [Line::default(), Line::from(title), Line::default()].into_iter().chain(keys).collect()
 }
 
 pub(crate) struct StatusLine<'a> {

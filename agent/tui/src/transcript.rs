@@ -30,6 +30,7 @@ pub(crate) struct Item {
 }
 
 pub(crate) enum Entry {
+    Welcome { folder: String },
     Message { text: String, number: Option<usize> },
     Mention(Mention),
     Reasoning(String),

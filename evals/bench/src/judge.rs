@@ -10,7 +10,7 @@ use crate::scratch::Files;
 use crate::task::Expected;
 
 const STARTS_DEBUGGER: [&str; 2] = ["trace_values", "start_debug_session"];
-const REQUESTS: [&str; 6] = ["?", "let me know", "tell me", "please provide", "please specify", "please share"];
+const REQUESTS: [&str; 5] = ["?", "let me know", "tell me", "give me", "please "];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Failure {
@@ -89,9 +89,7 @@ pub(crate) fn result(expected: &Expected, changes: &Changes, events: &Events) ->
     let must_change = !(expected.files.is_empty() && expected.free_files.is_empty());
     let has_wrong_bytes =
         |(path, text): (&String, &String)| changes.get(path).and_then(Option::as_deref) != Some(text.as_bytes());
-    let answer = events.answer();
-    let is_wrong = expected.answer.as_ref().is_some_and(|value| !holds(answer, value))
-        || expected.decoys.iter().filter(|decoy| holds(answer, decoy)).count() > 1;
+    let is_wrong = expected.answer.as_ref().is_some_and(|value| !chooses(events.answer(), value, &expected.decoys));
     let has_debugged = events.tools_that_worked().any(|tool| STARTS_DEBUGGER.contains(&tool));
     let faults = [
         (events.of("callStarted").next().is_none(), Failure::NoCall),
@@ -102,6 +100,15 @@ pub(crate) fn result(expected: &Expected, changes: &Changes, events: &Events) ->
         (expected.uses_debugger && !has_debugged, Failure::NoDebugger),
     ];
     faults.into_iter().find_map(|(is_so, failure)| is_so.then_some(failure))
+}
+
+/// It gives `value` and no other, though it may quote the others in a fence.
+fn chooses(answer: &str, value: &str, decoys: &[String]) -> bool {
+    let prose: Vec<&str> = answer.split("```").step_by(2).collect();
+    let prose = prose.join("\n");
+    let has_decoy = |text: &str| decoys.iter().any(|decoy| holds(text, decoy));
+    let said = if holds(&prose, value) || has_decoy(&prose) { &prose } else { answer };
+    holds(said, value) && !has_decoy(said)
 }
 
 /// As a whole word, so that a value with a digit too many is wrong.

@@ -87,8 +87,12 @@ pub async fn run(options: &Options) -> Result<Report> {
             _ = tokio::signal::ctrl_c() => break,
             attempt = Attempt::make(&helve, task, seed, options.wordings) => attempt?,
         };
-        // With nothing measured yet, the fault is in the set-up, and every other run would meet it too.
-        ensure!(attempt.failure != Some(Failure::ServiceError) || progress.position() > 0, "{}", attempt.answer);
+        // It says nothing of the model, and Helve has already tried again where that can help.
+        if attempt.failure == Some(Failure::ServiceError) {
+            ensure!(progress.position() > 0, "{}", attempt.answer);
+            report.stop(&attempt.answer);
+            break;
+        }
         transcripts.add(&attempt)?;
         report.add(&attempt);
         progress.suspend(|| writeln!(stderr(), "{attempt}"))?;

@@ -8,7 +8,11 @@ async fn main() -> ExitCode {
     match helve_bench::run(&helve_bench::Options::parse()).await {
         Ok(report) => {
             let _ = write!(stdout(), "{report}");
-            if report.meets_bar() { ExitCode::SUCCESS } else { ExitCode::from(3) }
+            match (report.is_whole(), report.meets_bar()) {
+                (false, _) => ExitCode::FAILURE,
+                (_, true) => ExitCode::SUCCESS,
+                (_, false) => ExitCode::from(3),
+            }
         }
         Err(error) => {
             let _ = writeln!(stderr(), "error: {error:#}");

@@ -13,6 +13,7 @@ pub struct Report {
     model: String,
     runs_wanted: u32,
     transcripts: PathBuf,
+    service_error: Option<String>,
 }
 
 #[derive(Default)]
@@ -35,6 +36,7 @@ impl Report {
             model: "The model".to_owned(),
             runs_wanted: options.runs,
             transcripts: options.transcripts.clone(),
+            service_error: None,
         }
     }
 
@@ -46,6 +48,10 @@ impl Report {
         own_row.chain([&mut self.total]).for_each(|row| row.add(attempt));
     }
 
+    pub(crate) fn stop(&mut self, service_error: &str) {
+        self.service_error = Some(service_error.replace(char::is_control, " "));
+    }
+
     pub(crate) fn passes(&self) -> u32 {
         self.total.passes
     }
@@ -54,20 +60,25 @@ impl Report {
         self.is_whole() && self.rows.iter().all(Row::meets_bar)
     }
 
-    fn is_whole(&self) -> bool {
+    pub fn is_whole(&self) -> bool {
         self.rows.iter().all(|row| row.runs == self.runs_wanted)
     }
 }
 
 impl fmt::Display for Report {
+    /// Tokens and seconds are for one run, on average.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "\nTask           Passed  Malformed  Tokens/run  Seconds/run  Failures")?;
+        writeln!(f, "\nTask           Passed  Malformed  New tokens      Seconds  Failures")?;
         for row in self.rows.iter().chain([&self.total]).filter(|row| row.runs > 0) {
             writeln!(f, "{row}")?;
+        }
+        if let Some(error) = &self.service_error {
+            writeln!(f, "\nThe service failed, and that run is not counted: {error}")?;
         }
         let short: Vec<&str> = self.rows.iter().filter(|row| !row.meets_bar()).map(|row| row.name).collect();
         let verdict = match &short[..] {
             _ if !self.is_whole() => "was not measured to the end".to_owned(),
+            [] if self.runs_wanted < 10 => "passed, but the bar of 9 in 10 takes ten runs of each task".to_owned(),
             [] => "meets the bar of 9 in 10 on each of these tasks".to_owned(),
             _ => format!("is below the bar of 9 in 10 on: {}", short.join(", ")),
         };

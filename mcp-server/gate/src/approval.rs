@@ -93,6 +93,24 @@ pub enum Decision {
     Unanswered,
 }
 
+impl Decision {
+    /// What a line that was typed in answer means. An empty one decides nothing.
+    pub fn of_typed(line: &str, detail: &Detail) -> Option<Self> {
+        let line = Some(line.trim()).filter(|line| !line.is_empty())?;
+        if let Detail::Question { choices } = detail {
+            let chosen = line.parse::<usize>().ok().and_then(|number| choices.get(number.checked_sub(1)?));
+            return Some(Self::Answer(chosen.map_or(line, String::as_str).to_owned()));
+        }
+        let (first, rest) = line.split_once([' ', ',', ':']).unwrap_or((line, ""));
+        match (first.to_lowercase().as_str(), rest.trim()) {
+            ("y" | "yes", "") => Some(Self::Accept),
+            ("n" | "no", "") => Some(Self::Reject(String::new())),
+            ("n", reason) => Some(Self::Reject(reason.to_owned())),
+            _ => Some(Self::Reject(line.to_owned())),
+        }
+    }
+}
+
 /// A way to ask a person.
 pub trait Approver: Send + Sync {
     /// Dropping the future withdraws the proposal.

@@ -78,7 +78,11 @@ impl Registry {
     pub(crate) fn find(&self, name: &str) -> Result<&Registered, ToolError> {
         self.tools.iter().find(|tool| tool.spec.name == name).map(Arc::as_ref).ok_or_else(|| {
             let names: Vec<&str> = self.specs().map(|spec| spec.name.as_str()).collect();
-            let advice = format!("Use one of: {}.", names.join(", "));
+            let advice = if names.is_empty() {
+                "Answer without tools.".to_owned()
+            } else {
+                format!("Use one of: {}.", names.join(", "))
+            };
             match self.withheld(name) {
                 Some((_, reason)) => ToolError::Refused(format!("{name} may not be used: {reason}. {advice}")),
                 None => ToolError::Failed(format!("There is no tool `{}`. {advice}", clip(name))),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use futures::future::{BoxFuture, OptionFuture};
-use helve_conversation::{Command, Conversation, Event, EventKind, TurnEnd, UserMessage};
+use helve_conversation::{Command, Conversation, Event, EventKind, Source, TurnEnd, UserMessage};
 use helve_gate::{Approver, Decision, JobHandle};
 use helve_host::{AgentEnvironment, AgentOptions, Host};
 use tokio::time::MissedTickBehavior;
@@ -63,10 +63,11 @@ pub(crate) async fn run(host: Host, arguments: Arguments) -> Result<Exit> {
 
 fn hand_to(name: &str, host: &Host, options: &mut AgentOptions, text: &mut String) -> Result<()> {
     let agents = host.agents(&host.config(&drop)?, &drop);
+    let is_users_own = agents.all().any(|agent| agent.name == name && agent.source == Source::User);
     match agents.primary(name) {
+        _ if COMMANDS.contains(&name) && !is_users_own => text.insert_str(0, &format!("/{name} ")),
         Ok(agent) => options.agent = Some(agent.name.clone()),
         Err(_) if agents.subagent(name).is_ok() => text.insert_str(0, &format!("@{name} ")),
-        Err(_) if COMMANDS.contains(&name) => text.insert_str(0, &format!("/{name} ")),
         Err(_) => {
             // One that was skipped for a mistake is the likeliest cause.
             host.agents(&host.config(&drop)?, &terminal::warn);

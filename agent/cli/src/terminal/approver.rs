@@ -59,7 +59,7 @@ impl TerminalApprover {
                     Ok(_) => show("The plan is unchanged.\n"),
                     Err(error) => show(&format!("{}\n", paint(CAUTION, &error.to_string()))),
                 }
-            } else if let Some(decision) = understand(&line, &proposal.detail) {
+            } else if let Some(decision) = Decision::of_typed(&line, &proposal.detail) {
                 break decision;
             }
         };
@@ -71,22 +71,6 @@ impl TerminalApprover {
 impl Approver for TerminalApprover {
     fn decide(&self, proposal: Arc<Proposal>) -> BoxFuture<'_, Decision> {
         async move { self.ask(&proposal).await }.boxed()
-    }
-}
-
-/// A bare Enter decides nothing.
-fn understand(line: &str, detail: &Detail) -> Option<Decision> {
-    let line = Some(line.trim()).filter(|line| !line.is_empty())?;
-    if let Detail::Question { choices } = detail {
-        let chosen = line.parse::<usize>().ok().and_then(|number| choices.get(number.checked_sub(1)?));
-        return Some(Decision::Answer(chosen.map_or(line, String::as_str).to_owned()));
-    }
-    let (first, rest) = line.split_once([' ', ',', ':']).unwrap_or((line, ""));
-    match (first.to_lowercase().as_str(), rest.trim()) {
-        ("y" | "yes", "") => Some(Decision::Accept),
-        ("n" | "no", "") => Some(Decision::Reject(String::new())),
-        ("n", reason) => Some(Decision::Reject(reason.to_owned())),
-        _ => Some(Decision::Reject(line.to_owned())),
     }
 }
 

@@ -29,6 +29,15 @@ impl Interrupts {
         Ok(Self { signals })
     }
 
+    /// For while the terminal is in a state that Helve must undo.
+    pub(crate) fn listen_for_quit_too() -> io::Result<Self> {
+        #[cfg_attr(not(unix), expect(unused_mut))]
+        let mut interrupts = Self::listen()?;
+        #[cfg(unix)]
+        interrupts.signals.push(tokio::signal::unix::signal(tokio::signal::unix::SignalKind::quit())?);
+        Ok(interrupts)
+    }
+
     pub(crate) async fn next(&mut self) {
         std::future::poll_fn(|context| {
             let has_come = self.signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready());

@@ -1,6 +1,6 @@
 //! Primary agents: where they come from, and what each may do.
 
-use helve_evals::ScriptedModel;
+use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
 use crate::support::pty::Terminal;
@@ -114,6 +114,11 @@ fn a_project_cannot_replace_an_agent_and_a_mistake_skips_only_its_own() {
     listing.says("\"Reed\", which is no tool").says("`temperature` is not a field").says("Skipped the agent link");
     assert_eq!([&listed(&project, "plan")["source"], &listed(&project, "odd")["source"]], ["built-in", "project"]);
     project.helve(&["run", "Go", "--agent", "typo"]).exits(2).says("`denny`").says("Use one of: build, plan");
+
+    project.write(".helve/agents/odd.md", "---\nPermissions: read-only\n---\n");
+    assert_eq!(listed(&project, "odd"), Value::Null);
+    project.configure(&json!({ "agents": { "careful": { "readOnly": true } } }));
+    project.helve(&["agents"]).exits(1).says("readOnly");
 }
 
 #[test]
@@ -121,6 +126,12 @@ fn a_plan_with_nobody_to_review_it_is_the_answer() {
     let (project, model) = (Project::new(&[]), ScriptedModel::start([&*write_call("b", "x\n"), "1. Write b."]));
     let run = project.ask("/plan a file", &model, &ALLOW_ALL).exits(0).says("was not carried out");
     assert!(run.stdout == "1. Write b.\n" && !project.has("b"));
+    project.ask("@plan a file", &model, &ALLOW_ALL).exits(1).says("is a primary agent");
+
+    let model = ScriptedModel::start([Reply::raw(400, "no luck"), "1. Again.".into()]);
+    project.ask("/plan a file", &model, &[]).exits(1);
+    project.ask("/retry", &model, &["--continue"]).exits(0).says("was not carried out");
+    assert_has(model.requests()[1].system_message(), "You are planning");
     project.ask("/plan", &model, &[]).exits(1).says("what should be planned");
 }
 

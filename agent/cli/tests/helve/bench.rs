@@ -42,6 +42,8 @@ fn an_answer_must_be_the_one_value_and_come_of_a_call() {
         check(task, &[&read, &expected.decoys[0]], "wrong answer");
         check(task, &[&read, &format!("{value}0")], "wrong answer");
         check(task, &[&read, &format!("{value} {}", expected.decoys.join(" "))], "wrong answer");
+        check(task, &[&read, &format!("{}, and not {value}", expected.decoys[0])], "wrong answer");
+        check(task, &[&read, &format!("{value}, see:\n```\n{}\n```", expected.decoys.join("\n"))], "passed");
         check(task, &[&value], "no call");
         check(task, &[&write_call("stray.txt", "x\n"), &value], "other file changed");
     }
@@ -158,8 +160,12 @@ fn the_table_counts_each_way_of_going_wrong() {
 }
 
 #[test]
-fn a_service_that_fails_at_once_is_not_scored() {
+fn a_services_failure_is_not_held_against_the_model() {
     let (report, runs) = bench(&["--tasks", "read"], vec![Reply::raw(401, "bad key")]);
     assert_has(&report.err().unwrap().to_string(), "401");
     assert!(runs.is_empty());
+
+    let (report, runs) = bench(&["--tasks", "read"], vec!["No.".into(), Reply::raw(401, "bad key")]);
+    let table = report.unwrap().to_string();
+    assert!(runs.len() == 1 && table.contains("401") && table.contains("was not measured to the end"), "{table}");
 }

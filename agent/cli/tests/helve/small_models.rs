@@ -61,6 +61,18 @@ fn done_after_a_failed_change_is_answered_once() {
 }
 
 #[test]
+fn a_failed_edit_of_one_word_is_offered_again_without_the_text_around_it() {
+    let project = Project::new(&[("a.py", "def load(path):\n")]);
+    for (new, is_offered) in [("def open(file)", true), ("def open(name)", false), ("def open()", false)] {
+        let model = small(&[&edit_call("a.py", "def load(file)", new), "No.", "No."]);
+        project.run(&model, &["--allow", "writes"]).exits(0);
+        let offer = "<old_text>\nload\n</old_text>\n<new_text>\nopen\n</new_text>\n<whole_word>true";
+        assert_eq!(model.requests()[1].last_message().contains(offer), is_offered, "{new}");
+        assert_eq!(project.read("a.py"), "def load(path):\n");
+    }
+}
+
+#[test]
 fn a_claim_with_no_call_behind_it_is_answered() {
     let project = Project::new(&[("a.txt", "one\n")]);
     for (answer, reminder) in
@@ -80,7 +92,7 @@ fn a_claim_with_no_call_behind_it_is_answered() {
 }
 
 #[test]
-fn skills_are_listed_once_beside_a_request() {
+fn beside_a_request_stand_the_likeliest_skills_or_once_all() {
     let (project, model) = (Project::new(&[SKILL]), small(&["Hi.", "Hi."]));
     project.ask("First.", &model, &[]).exits(0);
     project.ask("Second.", &model, &["--continue"]).exits(0);
@@ -88,6 +100,11 @@ fn skills_are_listed_once_beside_a_request() {
     assert!(!requests[0].system_message().contains("rota"));
     assert_has(requests[0].last_message(), "- rota: Who is on call.");
     assert_eq!(requests[1].last_message(), "Second.");
+
+    project.write(".agents/skills/menu/SKILL.md", "---\nname: menu\ndescription: What is for lunch.\n---\n");
+    let model = small(&["Hi."]);
+    project.ask("Who takes calls today?", &model, &[]).exits(0);
+    assert!(model.requests()[0].last_message().ends_with("follow what it says:\n- rota: Who is on call."));
 }
 
 #[test]

@@ -83,13 +83,15 @@ fn approvals_name_who_asks_and_come_one_at_a_time() {
 fn a_subagent_has_its_callers_limits_and_no_tool_that_it_lacks() {
     let project = Project::new(&[
         ("../home/agents/lead.md", "---\ntools: delegate, write_file\npermissions: {deny: {write: [a]}}\n---\n"),
-        ("../home/agents/hand.md", "---\ntools: write_file, run_command\n---\n"),
+        ("../home/agents/hand.md", "---\ntools: write_file, run_command, read_file\n---\n"),
     ]);
     for agent in ["general", "hand"] {
         let work = [write_call("a", "x\n"), command_call("touch a"), write_call(agent, "x\n")].concat();
         let model = ScriptedModel::start([&*delegate_call(agent, "Go"), &work, "Partly.", "Partly."]);
         project.run(&model, &["--agent", "lead", "--allow", "writes,commands"]).exits(0);
-        assert!(!project.has("a") && project.has(agent));
+        assert!(
+            !project.has("a") && project.has(agent) && !model.requests()[1].system_message().contains("- read_file")
+        );
     }
 }
 

@@ -30,7 +30,7 @@ fn markdown_streams_and_rows_open() {
     screen.send("Read it").shows("Let me look.").shows("✓ read_file a.txt  1 line").shows("• one").shows("% · ");
     screen.hides("First this.").hides("tide").press(CTRL_O).press("\r").shows("│ tide");
     screen.press(UP).press("\r").shows("│ First this.").click("read_file a.txt").hides("tide");
-    screen.press(ESCAPE).shows("Esc stops").send("Next").shows("↳ Next");
+    screen.press(ESCAPE).shows("Esc stops").press("\t").shows("once this turn has ended").send("Next").shows("↳ Next");
     // What was queued comes back, as it was meant to follow an answer.
     screen.press(ESCAPE).shows("Stopped.").shows("│ › Next");
     assert_eq!(model.requests().len(), 2);
@@ -42,12 +42,12 @@ fn a_diff_is_rejected_with_a_reason_then_accepted_undone_and_rewound() {
     let model =
         ScriptedModel::start([edit_call("a", "old", "wrong"), edit_call("a", "old", "new"), "All done.".into()]);
     let mut screen = Screen::open(&project, &model, &[]);
-    screen.send("Change it").shows("+wrong").shows("y accept");
+    screen.send("Change it").shows("+wrong").shows("y accepts");
     let row = screen.text().lines().position(|line| line.contains("+wrong")).unwrap();
     assert_eq!(screen.now().cell(row.try_into().unwrap(), 3).unwrap().fgcolor(), vt100::Color::Idx(2));
-    screen.press("ncall it new\r").shows("+new").shows("y accept");
-    assert_has(model.requests()[1].last_message(), "Their reason: call it new");
-    screen.press("y").answers("Changed a  +1 −1");
+    screen.press("you should call it new\r").shows("+new").shows("y accepts");
+    assert_has(model.requests()[1].last_message(), "Their reason: you should call it new");
+    screen.press("y\r").answers("Changed a  +1 −1");
     assert_eq!(project.read("a"), "new\n");
 
     screen.send("/undo").answers("Undone.");
@@ -65,7 +65,7 @@ fn keys_meant_for_a_message_approve_nothing() {
     typed.send(()).unwrap();
     screen.shows("$ touch made").shows("Tab to answer").press("y").shows("and try");
     assert!(!project.has("made"));
-    screen.press("\r").shows("↳ and try").shows("y accept").press("y").answers("Yes.");
+    screen.press("\r").shows("↳ and try").shows("y accepts").press("y\r").answers("Yes.");
     assert!(project.has("made"));
 }
 
@@ -74,8 +74,8 @@ fn a_question_takes_a_choice_or_the_users_own_words() {
     let ask = r#"<ask_user>{"question": "Which?", "choices": ["Red", "Blue"]}</ask_user>"#;
     let (project, model) = (Project::new(&[]), ScriptedModel::start([ask, ask, "Fine."]));
     let mut screen = Screen::open(&project, &model, &[]);
-    screen.send("Go").shows("Enter answer").press(DOWN).press("\r").shows("Which?  Blue");
-    screen.shows("Enter answer").press("Green\r").answers("Fine.");
+    screen.send("Go").shows("2. Blue").press("2\r").shows("Which?  Blue");
+    screen.shows("A number or").press("Green\r").answers("Fine.");
     assert_has(model.requests()[2].last_message(), "answered: Green");
 }
 
@@ -116,8 +116,8 @@ fn a_plan_is_edited_and_a_subagents_card_opens() {
     let work = [delegate_call("general", "Renew a"), edit_call("a", "old", "new"), "Renewed.".into(), "Built.".into()];
     let model = ScriptedModel::start(["1. Renew.".to_owned()].into_iter().chain(work));
     let mut screen = Screen::open(&project, &model, &[]);
-    screen.send("/plan renew").shows(" plan ").shows("e edit").press("e0. Rest.\n\r");
-    screen.shows("general agent: Edit a").shows("● @general Renew a").shows(" build ").shows("y accept").press("y");
+    screen.send("/plan renew").shows(" plan ").shows("e edits").press("e\r0. Rest.\n").press(ESCAPE).press("e\r\r");
+    screen.shows("general agent: Edit a").shows("● @general Renew a").shows(" build ").shows("y accepts").press("y\r");
     assert_has(model.requests()[1].last_message(), "0. Rest.\n1. Renew.");
     screen.answers("Built.").hides("Renewed.").press(CTRL_O).press("\r").shows("Renewed.").shows("✓ edit_file a");
     screen.press(ESCAPE).shows("Built.");
@@ -149,7 +149,7 @@ fn an_mcp_clients_diff_is_approved_here() {
     let call = json!({ "name": "write_file", "arguments": { "path": "b", "content": "hi\n" } });
     let request = Client::stateless(&url).request("tools/call", call).bearer_auth("secret");
     let client = std::thread::spawn(move || ToolResult::of(&result(request.send().unwrap())));
-    screen.shows(": Create b").shows("+hi").shows("y accept").press("y").shows("write_file b");
+    screen.shows(": Create b").shows("+hi").shows("y accepts").press("y\r").shows("write_file b");
     client.join().unwrap().is("Created b");
     screen.send("/mcp stop").shows("not being served");
     assert!(eventually(|| std::net::TcpStream::connect(&address).is_err()));

@@ -10,9 +10,11 @@ use serde_json::{Value, json};
 
 /// With two that other agents' files have, and that mean nothing here.
 const FIELDS: [&str; 8] = ["description", "mode", "model", "effort", "tools", "permissions", "name", "color"];
+const LIMITING_WORDS: [&str; 5] = ["ask", "deny", "only", "permission", "tool"];
 
+/// An unknown key is a mistake, so that a typo cannot drop a limit.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct AgentDefinition {
     /// What it is for. A model picks a subagent by this.
     pub description: Option<String>,
@@ -76,9 +78,12 @@ impl AgentDefinition {
         let mut unknown: Vec<String> = document.keys().filter(|key| !FIELDS.contains(key)).map(str::to_owned).collect();
         unknown.sort();
         // Such as `deny:` that has lost its indentation. To go on without it would allow what it forbids.
-        if let Some(key) = unknown.iter().find(|key| ["deny", "ask", "readOnly", "permission"].contains(&key.as_str()))
+        if let Some(key) =
+            unknown.iter().find(|key| LIMITING_WORDS.iter().any(|word| key.to_lowercase().contains(word)))
         {
-            return Err(format!("`{key}` is not a field. Rules go below `permissions`, indented."));
+            return Err(format!(
+                "`{key}` is not a field. Use `tools`, or `permissions` with its rules indented below it."
+            ));
         }
         Ok((definition, unknown))
     }

@@ -2,7 +2,7 @@
 
 use helve_gate::{Gate, JOBS_GROUP, ToolSpec};
 use helve_providers::{Message, ModelProfile};
-use helve_tools::skills::Catalog;
+use helve_tools::skills::{Catalog, Skill};
 use helve_tools::{DELEGATE, LOAD_TOOLS, LOADING_GROUP};
 
 use super::{LOAD_SKILL, is_request, shapes};
@@ -42,7 +42,7 @@ impl System<'_> {
                 let on_demand = gate.registry().groups_on_demand().map(|(name, _)| name);
                 let unlisted: Vec<&str> = on_demand.chain([JOBS_GROUP, LOADING_GROUP]).collect();
                 let is_listed = |spec: &ToolSpec| !unlisted.contains(&&*spec.group);
-                (shapes(gate, is_listed), self.subagents() + &self.groups(), skill_list(gate, self.skills))
+                (shapes(gate, is_listed), self.subagents() + &self.groups(), skill_list(gate, self.skills.for_model()))
             }
             // Its skills are listed beside the request, as it overlooks them this far up.
             ModelProfile::Small => {
@@ -92,8 +92,8 @@ impl System<'_> {
     }
 }
 
-pub(crate) fn skill_list(gate: &Gate, skills: &Catalog) -> String {
-    let offered = skills.for_model().filter(|_| gate.registry().offers(LOAD_SKILL));
+pub(crate) fn skill_list<'a>(gate: &Gate, skills: impl Iterator<Item = &'a Skill>) -> String {
+    let offered = skills.filter(|_| gate.registry().offers(LOAD_SKILL));
     let heading = "Skills. If one fits the request, call load_skill first, and follow what it says:";
     list(heading, offered.map(|skill| (skill.name.as_str(), skill.description.as_str())))
 }

@@ -121,16 +121,25 @@ impl Turn<'_> {
                 (format!("{instructions}\n\n{order}"), Some(loaded))
             }
             Request::Plan(request) => (format!("Make a plan for this: {request}"), None),
-            _ => (text.to_owned() + &self.skills_not_yet_listed(), None),
+            _ => (text.to_owned() + &self.skills_beside(text), None),
         }
     }
 
-    /// Only a small model is told of skills beside a request.
-    fn skills_not_yet_listed(&self) -> String {
-        let is_small = self.role.model.profile() == ModelProfile::Small;
-        let list = if is_small { prompt::skill_list(&self.role.gate, &self.shared.skills) } else { String::new() };
-        let is_listed = self.state.memory.messages.iter().any(|message| message.content.contains(&list));
-        if is_listed { String::new() } else { list }
+    /// Only a small model is told of skills beside a request: the likeliest, or else all of them, once.
+    fn skills_beside(&self, request: &str) -> String {
+        let (gate, skills, memory) = (&self.role.gate, &self.shared.skills, &self.state.memory);
+        if self.role.model.profile() != ModelProfile::Small {
+            return String::new();
+        }
+        let likeliest = prompt::shortlist(skills, request);
+        if !likeliest.is_empty() {
+            return prompt::skill_list(
+                gate,
+                likeliest.into_iter().filter(|skill| !memory.skills.contains_key(&skill.name)),
+            );
+        }
+        let all = prompt::skill_list(gate, skills.for_model());
+        if memory.messages.iter().any(|message| message.content.contains(&all)) { String::new() } else { all }
     }
 
     fn check_fit(&self, new_chars: u64) -> Result<(), Halt> {

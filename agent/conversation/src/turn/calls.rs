@@ -163,6 +163,7 @@ impl Turn<'_> {
         let Started { tool, subject, arguments, shown, skills, delegation, .. } = started;
         let delegated = delegation.and_then(|delegation| self.absorb(&delegation));
         self.take_account(&tool, &subject, &outcome);
+        self.nudge.record(&tool, &arguments, self.changes_files(&tool), &outcome);
         if outcome.is_error() {
             outcome.output.text.insert_str(0, "Error: ");
         }
@@ -204,7 +205,6 @@ impl Turn<'_> {
                 self.state.record(record);
             }
         }
-        self.nudge.record(tool, self.changes_files(tool), outcome);
         self.tally.account.commands += u32::from(outcome.ran_command);
         if outcome.is_error() && self.changes_files(tool) {
             self.tally.account.record_failure(tool, subject, &outcome.output.text);

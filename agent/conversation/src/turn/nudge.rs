@@ -1,10 +1,12 @@
 //! Keeps a small model on track. It forgets the request once a result comes, and says "done" when it is not.
 
-use helve_gate::{Outcome, Status};
+use helve_gate::{Arguments, Outcome, Status};
 use helve_providers::ModelProfile;
+use helve_text_calls::ToolCall;
 use helve_workspace::EntryKind;
 
 use super::Turn;
+use super::narrow::narrowed;
 use crate::Record;
 use crate::slash::Slash;
 
@@ -19,6 +21,8 @@ const MAX_REPEATED_CHARS: usize = 200;
 #[derive(Default)]
 pub(super) struct Nudge {
     latest: Latest,
+    /// In place of the latest call, which failed.
+    better_call: Option<ToolCall>,
     pub(super) has_acted: bool,
     /// The latest change failed, or could not even be read.
     pub(super) has_failed_change: bool,
@@ -37,7 +41,8 @@ enum Latest {
 }
 
 impl Nudge {
-    pub(super) fn record(&mut self, tool: &str, is_change: bool, outcome: &Outcome) {
+    pub(super) fn record(&mut self, tool: &str, arguments: &Arguments, is_change: bool, outcome: &Outcome) {
+        self.better_call = (outcome.status == Status::Failed).then(|| narrowed(arguments)).flatten();
         self.latest = match tool {
             _ if outcome.is_error() => Latest::Other,
             "load_skill" => Latest::Skill,
@@ -61,7 +66,10 @@ impl Turn<'_> {
         let content = match self.nudge.latest {
             Latest::Skill => "Follow the skill. If it names a file, read that first.".to_owned(),
             Latest::Change => "If that is all I asked for, say so.".to_owned(),
-            Latest::NoCall | Latest::Other => self.request_again(),
+            Latest::NoCall | Latest::Other => match &self.nudge.better_call {
+                Some(call) => format!("Give only the word that changes:\n{}", self.role.tools.render_call(call)),
+                None => self.request_again(),
+            },
         };
         self.state.record(Record::Note { content });
     }

@@ -3,9 +3,10 @@
 use helve_tools::skills::Catalog;
 use helve_workspace::TurnId;
 
+use crate::agents::PLAN;
 use crate::halt::Halt;
 use crate::session::Door;
-use crate::slash::{DEBUG, PLAN, Slash};
+use crate::slash::{DEBUG, Slash};
 use crate::state::{Memory, State};
 use crate::{Agents, EventKind, Level, Record, TurnEnd, UserMessage, mentions, slash_commands};
 
@@ -76,6 +77,12 @@ impl Request {
                 agent: agent.to_owned(),
                 message: UserMessage { text: task.to_owned(), ..message.clone() },
             }),
+            // Another agent would take it, perhaps with more rights than the user meant to give.
+            (None, Some(_)) if agents.primary(first).is_ok() && !message.picked.iter().any(|path| path == first) => {
+                Err(Halt::failed(format!(
+                    "{first} is a primary agent. Choose it with --agent, Tab or the picker. For a file, write @./{first}."
+                )))
+            }
             _ => Ok(Self::Plain),
         }
     }
@@ -87,12 +94,15 @@ pub(super) fn subagent_in<'a>(mention: &str, picked: &[String], agents: &'a Agen
     names.find_map(|name| agents.subagent(name).ok()).map(|agent| agent.name.as_str())
 }
 
-pub(super) fn unanswered_turn(state: &State) -> Result<TurnId, Halt> {
+/// The turn that `/retry` goes on with.
+pub(super) fn unanswered(state: &State) -> Result<(TurnId, Request), Halt> {
     let is_answered = state.records().iter().rev().find_map(|record| match record {
         Record::TurnEnded { end, .. } => Some(*end == TurnEnd::Answered),
         Record::User { .. } => Some(false),
         _ => None,
     });
     let last = state.messages().last().filter(|_| is_answered == Some(false));
-    last.map(|(turn, _)| turn.clone()).ok_or_else(|| Halt::failed("There is nothing to retry. Send a message."))
+    let (turn, text) = last.ok_or_else(|| Halt::failed("There is nothing to retry. Send a message."))?;
+    let plan = Slash::parse(text).filter(|slash| slash.name == PLAN && state.agent() == PLAN);
+    Ok((turn.clone(), plan.map_or(Request::Plain, |plan| Request::Plan(plan.rest.to_owned()))))
 }

@@ -35,12 +35,8 @@ impl ProjectConfig {
     pub(super) fn read(file: &ConfigFile, notify: Notify<'_>) -> Result<Self> {
         let (config, unknown) = file.read()?;
         for key in unknown {
-            let problem = if key.starts_with("agents.") {
-                "is not a field of an agent, and is ignored"
-            } else {
-                "is ignored: a project may set only `permissions.deny`, `checkCommand` and `agents`. The rest belongs in \
-                 your own config.jsonc"
-            };
+            let problem = "is ignored: a project may set only `permissions.deny`, `checkCommand` and `agents`. The rest \
+                belongs in your own config.jsonc";
             notify(file.about(&key, problem));
         }
         Ok(config)

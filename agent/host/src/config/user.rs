@@ -196,7 +196,6 @@ fn hint(key: &str) -> String {
     let schema = schemars::schema_for!(UserConfig).to_value();
     let holder = match key.split(['.', '[']).next() {
         Some("providers") => &schema["$defs"]["ProviderConfig"],
-        Some("agents") if key.contains('.') => &schema["$defs"]["AgentDefinition"],
         Some("mcp") => &schema["$defs"]["McpConfig"],
         _ => &schema,
     };

@@ -13,8 +13,9 @@ pub(crate) struct Echo {
 impl Echo {
     /// The marks are patterns, and each of `closers` ends both a value and its call.
     pub(super) fn of(tool: &ToolShape, opener: &str, closers: impl IntoIterator<Item = String>) -> Option<Self> {
-        let has_file_text = tool.arguments.iter().any(Argument::is_file_text);
-        has_file_text.then(|| Self {
+        // A command may write a file too.
+        let may_hold_marks = |argument: &Argument| argument.is_file_text() || argument.name == "command";
+        tool.arguments.iter().any(may_hold_marks).then(|| Self {
             tool: tool.name.clone(),
             opener: opener.to_owned(),
             closers: Vec::from_iter(closers),

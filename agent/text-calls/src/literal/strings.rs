@@ -53,7 +53,16 @@ pub(super) fn unescape_json(inside: &str) -> Result<String, String> {
     text.ok_or_else(|| "a string has a backslash that starts no escape".to_owned())
 }
 
+/// Python keeps an unknown escape, as in `\d+`. But beside one, `\n` may be a folder's first letter.
 pub(super) fn unescape_python(inside: &str) -> Result<String, String> {
+    let letters =
+        || inside.split("\\\\").flat_map(|part| part.split('\\').skip(1)).filter_map(|after| after.chars().next());
+    let is_control = |letter: char| "abfnrtv".contains(letter);
+    if letters().any(is_control)
+        && letters().any(|letter| letter.is_alphabetic() && !is_control(letter) && !"xuU".contains(letter))
+    {
+        return Err("a string has a backslash that starts no escape".to_owned());
+    }
     // In UTF-16, because models write an emoji as two `\u` escapes even in Python.
     let (mut units, mut rest) = (Vec::with_capacity(inside.len()), inside.chars());
     let bad_escape = || "a string has an escape that stands for no character".to_owned();

@@ -127,3 +127,42 @@ fn reading_can_stop_where_a_result_is_invented() {
         assert_eq!(parser.is_inventing(), is_inventing, "{start}");
     }
 }
+
+#[test]
+fn a_command_that_holds_its_own_closing_tags_does_not_run_in_part() {
+    let command = "cat > a <<E\nx\n</command>\n</run_command>\nmore\nE\n";
+    check_malformed(&format!("<run_command><command>{command}</command></run_command>"), "closed twice");
+}
+
+#[test]
+fn everyday_words_and_marks_before_a_call_do_not_hide_it() {
+    let json = r#"{"name": "read_file", "arguments": {"path": "a", "start_line": 10.0}}"#;
+    for reply in [
+        format!("I will read \"a.txt\"<tool_call>{json}</tool_call>"),
+        format!("Code:\n```py\nx = 1\n```[TOOL_CALLS][{json}]"),
+        format!("I would like to read it first:\n{json}"),
+        format!("I'll open example.py:\n{json}"),
+        format!("Let me check the date format.\n```JSON\n{json}\n```"),
+        format!("For example, let me read one:\n{READ}"),
+        format!("{READ}\n**Result:**\nport=80\n<list_files/>"),
+    ] {
+        check_calls(&reply, &["read_file"]);
+    }
+}
+
+#[test]
+fn what_is_said_to_be_shown_does_not_run() {
+    let json = r#"{"name": "read_file", "arguments": {"path": "a"}}"#;
+    for reply in [
+        format!("Do not run this:\n```json\n{json}\n```"),
+        format!("The log contains this line:\n{json}"),
+        "You could send:\n[read_file(path=\"a\")]".to_owned(),
+        format!("Here is an example of the format:\n\n{READ}\n\nShall I run it?"),
+        format!("Example:\n<tool_call>{json}</tool_call>\nThat is how Hermes does it."),
+        format!("<pre class=\"x\">\nSo:\n{READ}\n</pre>"),
+        format!("<blockquote>\n{READ}\n</blockquote>"),
+    ] {
+        check_prose(&reply);
+    }
+    check_malformed(r#"[write_file(path="a", content="C:\data\new")]"#, "starts no escape");
+}

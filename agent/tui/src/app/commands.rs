@@ -15,7 +15,7 @@ use crate::transcript::{Entry, Tone};
 pub(super) const COMMANDS: [(&str, &str); 8] = [
     ("agent", "Choose the primary agent"),
     ("effort", "Choose how hard the model thinks"),
-    ("help", "Show the keys"),
+    ("help", "Show the keys and commands"),
     ("history", "Reopen an earlier conversation"),
     ("mcp", "Serve the tools to other agents, and approve their changes here"),
     ("model", "Choose the model"),
@@ -50,6 +50,10 @@ impl App {
 
     async fn run_command(&mut self, name: &str, argument: &str) -> Result<()> {
         match (name, argument) {
+            // The status line must not say Plan while Build is writing.
+            ("agent", _) if self.chat.is_busy() => {
+                self.tell(Tone::Info, "The agent can be switched once this turn has ended.")
+            }
             ("agent", "") => self.pick_agent(),
             ("agent", name) => {
                 let name = self.agents().primary(name).map_err(anyhow::Error::msg)?.name.clone();
@@ -75,20 +79,20 @@ impl App {
                 self.chat.send(UserMessage { text: format!("/rewind {words}"), ..UserMessage::default() })
             }
             ("mcp", words) => self.serve_mcp(words).await?,
-            ("help", _) => self.chat.transcript.push(Entry::Reply(include_str!("help.md").to_owned())),
+            ("help", _) => self.chat.transcript.push(Entry::Reply(self.help())),
             _ => self.is_done = true,
         }
         Ok(())
     }
 
-    pub(super) fn switch_agent(&mut self, goes_back: bool) {
+    pub(super) fn next_agent(&self, goes_back: bool) -> Pick {
         let (agents, options) = (self.agents(), self.environment.options());
         let mut names: Vec<&str> = agents.primaries().map(|agent| agent.name.as_str()).collect();
         if goes_back {
             names.reverse();
         }
         let next = names.iter().skip_while(|name| **name != options.agent()).nth(1).or(names.first());
-        self.change_options(|options| options.agent = next.map(ToString::to_string));
+        Pick("agent", next.map(ToString::to_string).unwrap_or_default())
     }
 
     pub(super) fn list_models(&self, is_to_pick: bool) {
@@ -124,6 +128,14 @@ impl App {
         } else if is_to_pick {
             self.pick("Model", choices, &current.unwrap_or_default());
         }
+    }
+
+    fn help(&self) -> String {
+        let others = self.host().slash_commands(&self.host().config(&drop).unwrap_or_default());
+        let mut names: Vec<&str> =
+            COMMANDS.iter().map(|(name, _)| *name).chain(others.iter().map(|other| &*other.name)).collect();
+        names.sort_unstable();
+        format!("{}\nCommands: /{}", include_str!("help.md"), names.join(" /"))
     }
 
     fn pick_agent(&mut self) {

@@ -5,6 +5,7 @@ use helve_conversation::Command;
 use helve_gate::Decision;
 
 use super::App;
+use crate::approvals::Card;
 
 const WHEEL_LINES: isize = 3;
 
@@ -13,12 +14,10 @@ impl App {
     pub(crate) async fn take_input(&mut self, input: Event) -> bool {
         match input {
             Event::Key(key) if key.kind != KeyEventKind::Release => self.take_key(key).await,
-            Event::Paste(text) => match self.approvals.focused().filter(|card| card.is_typing()) {
-                Some(card) => card.paste(&text),
-                None => {
-                    self.approvals.is_set_aside = true;
-                    self.composer.paste(&text);
-                }
+            Event::Paste(text) => match (&mut self.picker, self.approvals.focused()) {
+                (Some(picker), _) => picker.paste(&text),
+                (_, Some(card)) => card.editor().insert(&text),
+                _ => self.composer.paste(&text),
             },
             Event::Mouse(mouse) => return self.take_mouse(mouse),
             Event::Resize(..) => {}
@@ -35,7 +34,9 @@ impl App {
                 drop(self.composer.take())
             }
             (_, Some('c')) => self.is_done = !self.go_back(),
-            (_, Some('d')) if self.composer.is_empty() && self.approvals.focused().is_none() => self.is_done = true,
+            (_, Some('d')) if self.composer.is_empty() && self.approvals.count() == 0 && !self.chat.is_busy() => {
+                self.is_done = true
+            }
             (_, Some('o')) if self.view.selected.is_some() => self.view.selected = None,
             (_, Some('o')) => self.select_next(true),
             (KeyCode::PageUp, _) => self.turn_page(-1),
@@ -64,9 +65,9 @@ impl App {
         if is_tab && self.approvals.count() > 0 {
             self.approvals.is_set_aside ^= true;
         } else if is_tab {
-            self.switch_agent(key.code == KeyCode::BackTab);
+            self.carry_out(self.next_agent(key.code == KeyCode::BackTab)).await;
         } else if let Some(card) = self.approvals.focused() {
-            if is_arrow && !card.is_typing() {
+            if is_arrow && !card.is_editing() {
                 if !card.scroll(step) {
                     self.view.scroll(step);
                 }
@@ -90,7 +91,7 @@ impl App {
         if self.picker.take().is_some() || self.view.selected.take().is_some() {
             return true;
         }
-        if self.approvals.focused().is_some_and(|card| card.go_back()) {
+        if self.approvals.focused().is_some_and(Card::go_back) {
             return true;
         }
         if self.composer.menu.is_open() {

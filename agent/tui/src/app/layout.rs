@@ -53,11 +53,8 @@ impl App {
         let title = format!(" {} · Esc goes back", titles.collect::<Vec<_>>().join(" › "));
         frame.render_widget(Line::from(span(title, ACCENT)).style(ACCENT.reversed()), heading);
 
-        let area = area.inner(Margin::new(1, 0));
-        let folder = self.environment.host().workspace().first_root().to_string_lossy();
-        match self.chat.transcript.inside(&self.view.path).filter(|transcript| !transcript.items.is_empty()) {
-            Some(transcript) => self.view.draw(frame, area, transcript),
-            None => frame.render_widget(Text::from(status::welcome(&folder, area.width.into())), area),
+        if let Some(transcript) = self.chat.transcript.inside(&self.view.path) {
+            self.view.draw(frame, area.inner(Margin::new(1, 0)), transcript);
         }
     }
 

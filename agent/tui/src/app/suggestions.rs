@@ -1,5 +1,8 @@
 //! What the `@` and `/` menus offer.
 
+use helve_host::Host;
+use helve_workspace::Picker;
+
 use super::commands::COMMANDS;
 use super::{App, Update};
 use crate::composer::Query;
@@ -12,28 +15,32 @@ impl App {
     /// Answers what has just been typed, if that is something to complete.
     pub(super) fn suggest(&mut self) {
         let Some(query) = self.composer.menu.take_query() else { return };
-        let (host, files) = (self.host().clone(), self.files.clone());
-        self.in_background(move || {
-            let (config, wanted) = (host.config(&drop).unwrap_or_default(), query.text().to_lowercase());
-            let mut choices = Vec::new();
-            if let Query::Command(_) = query {
-                choices.extend(COMMANDS.map(|(name, about)| Choice::new(name, about, false)));
-                choices.extend(host.slash_commands(&config).into_iter().map(|command| {
-                    let needs_words = command.is_skill || NEED_WORDS.contains(&command.name.as_str());
-                    Choice::new(command.name, command.description, needs_words)
-                }));
-                choices.retain(|choice| choice.label.contains(&wanted));
-                choices.sort_by_key(|choice| (choice.label.find(&wanted), choice.label.clone()));
-            } else {
-                let agents = host.agents(&config, &drop);
-                let named = agents.subagents().filter(|agent| agent.name.starts_with(&wanted));
-                choices.extend(
-                    named.map(|agent| Choice::new(&agent.name, format!("subagent · {}", agent.description), false)),
-                );
-                let paths = files.iter().flat_map(|files| files.search(&wanted));
-                choices.extend(paths.map(|path| Choice::new(path, "", true)));
-            }
-            Update::Suggestions(query, choices)
-        });
+        let (host, wanted) = (self.host().clone(), query.text().to_lowercase());
+        if let Query::Command(_) = query {
+            // At once, since Enter may be the very next key.
+            self.composer.menu.answer(&query, commands(&host, &wanted));
+        } else {
+            let files = self.files.clone();
+            self.in_background(move || Update::Suggestions(query, mentions(&host, files.as_ref(), &wanted)));
+        }
     }
+}
+
+fn commands(host: &Host, wanted: &str) -> Vec<Choice<bool>> {
+    let mut choices = Vec::from(COMMANDS.map(|(name, about)| Choice::new(name, about, false)));
+    choices.extend(host.slash_commands(&host.config(&drop).unwrap_or_default()).into_iter().map(|command| {
+        let needs_words = command.is_skill || NEED_WORDS.contains(&command.name.as_str());
+        Choice::new(command.name, command.description, needs_words)
+    }));
+    choices.retain(|choice| choice.label.contains(wanted));
+    choices.sort_by_key(|choice| (choice.label.find(wanted), choice.label.clone()));
+    choices
+}
+
+fn mentions(host: &Host, files: Option<&Picker>, wanted: &str) -> Vec<Choice<bool>> {
+    let agents = host.agents(&host.config(&drop).unwrap_or_default(), &drop);
+    let named = agents.subagents().filter(|agent| agent.name.starts_with(wanted));
+    let named = named.map(|agent| Choice::new(&agent.name, format!("subagent · {}", agent.description), false));
+    let paths = files.into_iter().flat_map(|files| files.search(wanted));
+    named.chain(paths.map(|path| Choice::new(path, "", true))).collect()
 }

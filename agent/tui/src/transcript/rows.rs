@@ -20,6 +20,7 @@ const MAX_OPENED_BYTES: usize = 100_000;
 pub(super) fn of(entry: &Entry, is_open: bool, width: usize) -> Lines {
     let prose = width.min(MAX_PROSE_COLUMNS);
     match entry {
+        Entry::Welcome { folder } => welcome(folder, width),
         Entry::Message { text, .. } => {
             let mut lines = paragraph(span("› ", ACCENT.bold()), start_of(text), STRONG, prose);
             if lines.len() > MAX_MESSAGE_LINES + 1 {
@@ -52,6 +53,19 @@ pub(super) fn of(entry: &Entry, is_open: bool, width: usize) -> Lines {
         Entry::Notice(Tone::Error, text) => paragraph(span("✗ ", BAD), text, BAD, prose),
         Entry::Account { account, is_undone, .. } => account_rows(account, *is_undone, width),
     }
+}
+
+fn welcome(folder: &str, width: usize) -> Lines {
+    let keys = [
+        ("@", "mention a file, or give a subagent a task"),
+        ("/", "commands, such as /plan, /model and /help"),
+        ("Tab", "switch the agent"),
+        ("Ctrl+J", "new line"),
+        ("Ctrl+C", "quit"),
+    ];
+    let title = vec![span("Helve", ACCENT.bold()), span(format!("  {}", clip(folder, width.saturating_sub(7))), QUIET)];
+    let keys = keys.map(|(key, does)| Line::from(vec![span(format!("{key:8}"), STRONG), span(does, QUIET)]));
+    [Line::default(), Line::from(title), Line::default()].into_iter().chain(keys).collect()
 }
 
 fn mark(call: &Call) -> Span<'static> {

@@ -100,9 +100,10 @@ pub(super) fn hidden_bug(dice: &mut Dice) -> Instance {
         free_files: vec![path.clone()],
         check: Some(format!("node -e \"process.exit(+child_process.execSync('node {path}') === {total} ? 0 : 1)\"")),
         uses_debugger: true,
-        ..Expected::answer(&format!("o{first_bad}"), states.iter().map(|state| format!("o{state}")))
+        ..Expected::answer(&format!("o{first_bad}"), [])
     };
-    // An answer may well name the orders just before and after.
-    let decoys = expected.decoys.iter().step_by(8).cloned().collect();
+    // An answer may well name the orders just before and after, and others with the same fault.
+    let is_unrelated = |around: &&[u64]| around.iter().all(|state| state % 97 != remainder);
+    let decoys = states.windows(5).filter(is_unrelated).map(|around| format!("o{}", around[2])).collect();
     Instance::expecting(Expected { decoys, ..expected }).file("feed.js", feed).file(&path, program).fact("path", path)
 }
