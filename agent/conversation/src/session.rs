@@ -66,7 +66,9 @@ impl Tally {
 pub(crate) async fn handle(environment: &Arc<dyn Environment>, state: &mut State, door: &Door, message: UserMessage) {
     let mut warnings = Mutex::new(Vec::new());
     let settings = environment.settings(&|warning| warnings.lock().push(warning));
-    settings.iter().for_each(|settings| door.events.speak_as(&settings.agent));
+    if let Ok(settings) = &settings {
+ door.events.speak_as(&settings.agent);
+}
     door.events.emit(EventKind::Message { text: message.text.clone() });
     warnings.get_mut().drain(..).for_each(|warning| door.events.warn_once(warning));
     let mut tally = Tally::default();

@@ -43,6 +43,7 @@ impl App {
     }
 
     pub(super) async fn carry_out(&mut self, Pick(name, argument): Pick) {
+        self.view.follow_end();
         if let Err(error) = self.run_command(name, &argument).await {
             self.tell(Tone::Error, format!("{error:#}"));
         }
