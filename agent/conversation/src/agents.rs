@@ -99,7 +99,7 @@ impl Agents {
                 *known = Arc::new(changed.with(AgentDefinition { mode, ..definition }));
             }
             None => {
-                self.0.push(Arc::new(Agent { name, source, file: Some(file), ..Agent::default() }.with(definition)))
+                self.0.push(Arc::new(Agent { name, source, file: Some(file), ..Agent::default() }.with(definition)));
             }
         }
         Ok(())

@@ -67,8 +67,8 @@ pub(crate) async fn handle(environment: &Arc<dyn Environment>, state: &mut State
     let mut warnings = Mutex::new(Vec::new());
     let settings = environment.settings(&|warning| warnings.lock().push(warning));
     if let Ok(settings) = &settings {
- door.events.speak_as(&settings.agent);
-}
+        door.events.speak_as(&settings.agent);
+    }
     door.events.emit(EventKind::Message { text: message.text.clone() });
     warnings.get_mut().drain(..).for_each(|warning| door.events.warn_once(warning));
     let mut tally = Tally::default();

@@ -103,7 +103,7 @@ impl App {
         match &kind {
             EventKind::TurnStarted { model, .. } => self.model.clone_from(model),
             EventKind::ApprovalRequested { proposal } => {
-                self.approvals.add(Arc::clone(proposal), None, !self.composer.is_empty())
+                self.approvals.add(Arc::clone(proposal), None, !self.composer.is_empty());
             }
             EventKind::ApprovalClosed { job } => self.approvals.withdraw(job),
             EventKind::Rewound { .. } => self.show_end(),

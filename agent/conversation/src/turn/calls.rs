@@ -83,9 +83,9 @@ impl Turn<'_> {
         let mut excerpts = Vec::new();
         for together in calls.chunk_by(|one, next| one.name == DELEGATE && next.name == DELEGATE) {
             if self.door.stop.is_cancelled() {
-for _ in together {
-self.state.record(Record::unfinished_call("The user stopped the turn before this call ran."));
-}
+                for _ in together {
+                    self.state.record(Record::unfinished_call("The user stopped the turn before this call ran."));
+                }
             } else {
                 excerpts.extend(self.run_together(together).await);
             }

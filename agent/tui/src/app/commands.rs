@@ -53,7 +53,7 @@ impl App {
         match (name, argument) {
             // The status line must not say Plan while Build is writing.
             ("agent", _) if self.chat.is_busy() => {
-                self.tell(Tone::Info, "The agent can be switched once this turn has ended.")
+                self.tell(Tone::Info, "The agent can be switched once this turn has ended.");
             }
             ("agent", "") => self.pick_agent(),
             ("agent", name) => {
@@ -77,7 +77,7 @@ impl App {
             ("new", _) => self.open(self.host().new_journal()).await,
             ("rewind", "") if self.chat.transcript.messages().next().is_some() => self.pick_message(),
             ("rewind", words) => {
-                self.chat.send(UserMessage { text: format!("/rewind {words}"), ..UserMessage::default() })
+                self.chat.send(UserMessage { text: format!("/rewind {words}"), ..UserMessage::default() });
             }
             ("mcp", words) => self.serve_mcp(words).await?,
             ("help", _) => self.chat.transcript.push(Entry::Reply(self.help())),

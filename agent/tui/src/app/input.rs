@@ -31,11 +31,11 @@ impl App {
         match (key.code, control) {
             (KeyCode::Esc, _) => drop(self.go_back()),
             (_, Some('c')) if !self.composer.is_empty() && self.approvals.focused().is_none() => {
-                drop(self.composer.take())
+                drop(self.composer.take());
             }
             (_, Some('c')) => self.is_done = !self.go_back(),
             (_, Some('d')) if self.composer.is_empty() && self.approvals.count() == 0 && !self.chat.is_busy() => {
-                self.is_done = true
+                self.is_done = true;
             }
             (_, Some('o')) if self.view.selected.is_some() => self.view.selected = None,
             (_, Some('o')) => self.select_next(true),

@@ -45,12 +45,11 @@ impl Call {
             Verdict::Default | Verdict::Allow => {}
         }
 
-        let addresses: Vec<SocketAddr> = match literal {
-            Some(address) => vec![(address, port).into()],
-            None => {
-                let found = self.patiently("looking up the host", tokio::net::lookup_host((host, port))).await?;
-                found.into_iter().flatten().collect()
-            }
+        let addresses: Vec<SocketAddr> = if let Some(address) = literal {
+            vec![(address, port).into()]
+        } else {
+            let found = self.patiently("looking up the host", tokio::net::lookup_host((host, port))).await?;
+            found.into_iter().flatten().collect()
         };
         check_public(addresses.iter().all(|address| is_public(address.ip())))?;
         Ok(addresses)
