@@ -143,7 +143,9 @@ test("the agent is a config option, which an approved plan changes, and a subage
   await prompt("/plan a higher tide");
   assert.deepEqual(asked, ["Carry out this plan", "general agent: Edit tide.txt"]);
   assert.equal(project.read("tide.txt"), "high\r\nslack\r\n");
-  await eventually(() => assert.equal(agentIn(ofKind("config_option_update").at(-1).configOptions).currentValue, "build"));
+  await eventually(() =>
+    assert.equal(agentIn(ofKind("config_option_update").at(-1).configOptions).currentValue, "build"),
+  );
 });
 
 test("the model and the effort are config options, and limits and failures are told apart", async (t) => {

@@ -51,7 +51,7 @@ test("a plan is revised, edited and approved, and Build goes on with it", async 
 });
 
 test("a subagent's card is live, names who asks, and opens its conversation after a reload too", async () => {
-  const report = held("Raised", " it.");
+  const report = held("Raised it", " well.");
   const read = call("read_file", { path: "tide.txt" });
   const task = call("delegate", { agent: "general", task: "Raise the tide" });
   model.will(task, read, edit("tide.txt", "low", "high"), report, "All done.");

@@ -86,6 +86,20 @@ try {
   await shoot("narrow-light", page.locator(".part.sidebar"));
   await window.useTheme("Dark High Contrast", "high-contrast");
   await shoot("narrow-contrast", page.locator(".part.sidebar"));
+
+  await window.useTheme("Dark Modern", "dark");
+  await window.setPanelWidth(400);
+  await window.newChat();
+  model.will(
+    call("delegate", { agent: "explore", task: "Find every use of Cart.discount." }),
+    call("search", { pattern: "discount" }),
+    "It is used in `Cart.total` and in one test.",
+    "1. In `cart.py`, add `percent_off` to `Cart`.\n2. Apply it in `total`, before `discount`.\n3. Test both together.",
+  );
+  await window.send("/plan percentage discounts");
+  await window.button("Approve and build").waitFor();
+  await window.panel.getByRole("button", { name: /Done: Explore/ }).click();
+  await shoot("plan-dark", page.locator(".part.sidebar"));
 } finally {
   await editor.close();
   model.close();

@@ -135,6 +135,7 @@ impl<'a> Turn<'a> {
             if let Some(malformed) = reply.malformed {
                 bad_replies += 1;
                 self.send_back(&malformed, bad_replies)?;
+                self.remind_of_request();
                 continue;
             }
             bad_replies = 0;

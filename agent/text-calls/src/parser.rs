@@ -91,8 +91,9 @@ impl Parser {
     /// The text that was still held back, and the whole reply. Only now may its calls run.
     pub fn finish(mut self, ending: Ending) -> (Vec<Delta>, Reply) {
         let deltas = self.run(true);
-        let Machine { mut reply, mode, .. } = self.machine;
-        if let (Mode::Discarding { from, .. }, Some(_)) = (&mode, &reply.malformed) {
+        let Machine { mut reply, mode, is_inventing, .. } = self.machine;
+        // A made-up result is not kept, since the model would copy it.
+        if let (Mode::Discarding { from, .. }, Some(_), false) = (&mode, &reply.malformed, is_inventing) {
             let broken = &self.received[*from..];
             reply.transcript.push_str(&broken[..broken.floor_char_boundary(KEPT_OF_BROKEN_CALL)]);
         }

@@ -1,6 +1,15 @@
 // All that passes between the panel and whatever hosts it.
 
-import type { Access, AgentInfo, Answer, Approve, EventKind, Models, ProviderModels, SlashCommand } from "./protocol.generated";
+import type {
+  Access,
+  AgentInfo,
+  Answer,
+  Approve,
+  EventKind,
+  Models,
+  ProviderModels,
+  SlashCommand,
+} from "./protocol.generated";
 
 export const BUILD = "build";
 

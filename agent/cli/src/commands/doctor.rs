@@ -4,7 +4,7 @@ use anyhow::Result;
 use helve_gate::{Rules, SandboxMode};
 use helve_host::config::Config;
 use helve_host::{AgentOptions, Host};
-use helve_providers::ProviderError;
+use helve_providers::{ModelProfile, ProviderError};
 use helve_tools::skills::Catalog;
 use parking_lot::Mutex;
 
@@ -65,7 +65,7 @@ impl Report {
         config.files.iter().try_for_each(|file| self.add(Finding::Good, &file.display().to_string()))?;
         self.add_warnings()?;
         let (user, limits, permissions) = (&config.user, options.limits(config), config.permissions());
-        let count = |rules: &Rules| rules.read.len() + rules.write.len() + rules.commands.len();
+        let count = |rules: &Rules| rules.read.len() + rules.write.len() + rules.commands.len() + rules.network.len();
         let check = host
             .check(config, true)
             .map(|check| check.command + if check.is_trusted { "" } else { " (not yet approved)" });
@@ -115,6 +115,9 @@ impl Report {
             Ok(model) => {
                 let (provider, tokens) = (&model.service().provider().name, model.context_size().tokens);
                 self.add(Finding::Good, &format!("{} on {provider}, with a context of {tokens} tokens", model.name()))?;
+                if model.profile() == ModelProfile::Small {
+                    self.add(Finding::Neutral, "It has the profile for small models. `modelProfiles` changes that.")?;
+                }
             }
             Err(error) => self.add(Finding::Problem, &error.to_string())?,
         }
@@ -145,6 +148,11 @@ impl Report {
             &if names.is_empty() { "None in .agents/skills or ~/.agents/skills.".to_owned() } else { names.join(", ") },
         )?;
         skills.warnings.iter().try_for_each(|warning| self.add(Finding::Warning, warning))?;
+
+        Self::heading("\nAgents")?;
+        let agents = host.agents(config, &|warning| self.warnings.lock().push(warning));
+        self.add(Finding::Neutral, &agents.all().map(|agent| agent.name.as_str()).collect::<Vec<_>>().join(", "))?;
+        self.add_warnings()?;
 
         Self::heading("\nDebuggers")?;
         helve_debugger::survey().iter().try_for_each(|(language, found)| match found {

@@ -74,6 +74,10 @@ fn transcript(records: &[Record]) -> String {
         Record::TurnEnded { message, account, .. } => {
             Some(format!("{}\n{}", paint(CAUTION, message), rows::account(account)))
         }
+        Record::Subagent { name, records } => {
+            let lines: Vec<String> = transcript(records).trim_start().lines().map(|line| format!("  {line}")).collect();
+            Some(format!("{}\n{}", paint(ACCENT, &format!("@{name}")), lines.join("\n")))
+        }
         Record::Compacted { content } => Some(format!("\n{}", paint(QUIET, content))),
         _ => None,
     };

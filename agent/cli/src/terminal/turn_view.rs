@@ -113,7 +113,7 @@ impl TurnView {
         Ok(())
     }
 
-    /// Of a subagent, only the calls are shown, indented and with its name.
+    /// Of a subagent, only the calls and warnings are shown, indented and with its name.
     fn show_call(&mut self, mut path: Vec<u64>, agent: &str, event: &EventKind) {
         let label = if path.is_empty() { String::new() } else { format!("{}{agent}: ", "  ".repeat(path.len())) };
         match event {
@@ -137,6 +137,7 @@ impl TurnView {
                 self.line(&format!("{}{}", paint(QUIET, &label), rows::call(&tool, &subject, *status, summary)));
                 self.spin_for_call();
             }
+            EventKind::Notice { level: Level::Warning, message } => self.line(&paint(CAUTION, &(label + message))),
             _ => {}
         }
     }

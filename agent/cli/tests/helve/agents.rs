@@ -113,6 +113,8 @@ fn a_project_cannot_replace_an_agent_and_a_mistake_skips_only_its_own() {
     let listing = project.helve(&["agents"]).exits(0).says("cannot replace an agent").says("`denny`").says("indented");
     listing.says("\"Reed\", which is no tool").says("`temperature` is not a field").says("Skipped the agent link");
     assert_eq!([&listed(&project, "plan")["source"], &listed(&project, "odd")["source"]], ["built-in", "project"]);
+    let model = ScriptedModel::start([""; 0]);
+    project.helve(&["doctor", "--base-url", &model.base_url()]).says("scout, odd").says("`denny`");
     project.helve(&["run", "Go", "--agent", "typo"]).exits(2).says("`denny`").says("Use one of: build, plan");
 
     project.write(".helve/agents/odd.md", "---\nPermissions: read-only\n---\n");

@@ -29,7 +29,7 @@ fn size_chooses_the_profile_unless_the_user_has() {
     assert_eq!([&small.body["temperature"], &large.body["temperature"]], [&json!(0), &Value::Null]);
     assert!(small.messages().len() > large.messages().len());
     assert!(!small.system_message().contains("move_file") && large.system_message().contains("move_file"));
-    assert_has(small.system_message(), "The first 6 requests are examples");
+    assert_has(small.system_message(), "The first 7 requests are examples");
     assert_has(large.system_message(), "The first 3 requests are examples");
 
     project.configure(&json!({ "modelProfiles": { "scripted": "standard" } }));
@@ -69,6 +69,24 @@ fn a_failed_edit_of_one_word_is_offered_again_without_the_text_around_it() {
         let offer = "<old_text>\nload\n</old_text>\n<new_text>\nopen\n</new_text>\n<whole_word>true";
         assert_eq!(model.requests()[1].last_message().contains(offer), is_offered, "{new}");
         assert_eq!(project.read("a.py"), "def load(path):\n");
+    }
+}
+
+#[test]
+fn what_follows_a_read_depends_on_whether_a_change_was_asked_for() {
+    let project = Project::new(&[("a.txt", "one\n")]);
+    for (request, path, reminder) in [
+        ("What is set there?", "a.txt", "If that tells you, answer in words. My request was: What is set there?"),
+        ("Fix it.", "a.txt", "My request was: Fix it."),
+        (
+            "Add this:\nline",
+            "b.txt",
+            "If I asked for that file, create it with write_file. My request was: Add this:\nline",
+        ),
+    ] {
+        let model = small(&[&read_call(path), "No."]);
+        project.ask(request, &model, &[]).exits(0);
+        assert_eq!(model.requests()[1].last_message().rsplit_once("</tool_result>\n\n").unwrap().1, reminder);
     }
 }
 

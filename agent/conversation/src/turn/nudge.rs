@@ -14,9 +14,12 @@ const CLAIMS_OF_CHANGE: [&str; 13] = [
     "added", "changed", "created", "deleted", "done", "edited", "fixed", "removed", "renamed", "replaced", "saved",
     "updated", "written",
 ];
+/// How words start that may ask for one. It errs on the side of yes, where the model is left to itself.
+const WISHES_FOR_CHANGE: &str = "add append chang creat delet drop edit fix implement insert mak mov name new put \
+    rais remov renam replac sav should swap switch updat writ";
 /// Of a request, for finding the files that it names.
 const MAX_WORDS: usize = 200;
-const MAX_REPEATED_CHARS: usize = 200;
+const MAX_REPEATED_BYTES: usize = 600;
 
 #[derive(Default)]
 pub(super) struct Nudge {
@@ -35,6 +38,9 @@ pub(super) struct Nudge {
 enum Latest {
     #[default]
     NoCall,
+    Read,
+    /// A read failed, most likely for want of the file.
+    Missing,
     Skill,
     Change,
     Other,
@@ -44,7 +50,9 @@ impl Nudge {
     pub(super) fn record(&mut self, tool: &str, arguments: &Arguments, is_change: bool, outcome: &Outcome) {
         self.better_call = (outcome.status == Status::Failed).then(|| narrowed(arguments)).flatten();
         self.latest = match tool {
+            "read_file" if outcome.status == Status::Failed => Latest::Missing,
             _ if outcome.is_error() => Latest::Other,
+            "read_file" => Latest::Read,
             "load_skill" => Latest::Skill,
             _ if is_change => Latest::Change,
             _ => Latest::Other,
@@ -66,7 +74,13 @@ impl Turn<'_> {
         let content = match self.nudge.latest {
             Latest::Skill => "Follow the skill. If it names a file, read that first.".to_owned(),
             Latest::Change => "If that is all I asked for, say so.".to_owned(),
-            Latest::NoCall | Latest::Other => match &self.nudge.better_call {
+            Latest::Missing if asks_for_change(self.request()) => {
+                format!("If I asked for that file, create it with write_file. {}", self.request_again())
+            }
+            Latest::Read if !asks_for_change(self.request()) => {
+                format!("If that tells you, answer in words. {}", self.request_again())
+            }
+            _ => match &self.nudge.better_call {
                 Some(call) => format!("Give only the word that changes:\n{}", self.role.tools.render_call(call)),
                 None => self.request_again(),
             },
@@ -74,10 +88,23 @@ impl Turn<'_> {
         self.state.record(Record::Note { content });
     }
 
+    pub(super) fn remind_of_request(&mut self) {
+        if self.role.model.profile() == ModelProfile::Small {
+            self.state.record(Record::Note { content: self.request_again() });
+        }
+    }
+
+    fn request(&self) -> &str {
+        let request = self.state.messages().last().map_or("", |(_, text)| text.trim());
+        Slash::parse(request).map_or(request, |slash| slash.rest)
+    }
+
     fn request_again(&self) -> String {
-        let request = self.state.messages().last().and_then(|(_, text)| text.trim().lines().next()).unwrap_or_default();
-        let request = Slash::parse(request).map_or(request, |slash| slash.rest);
-        format!("My request was: {request:.MAX_REPEATED_CHARS$}")
+        match self.request() {
+            // A part of it would be taken for all.
+            long if long.len() > MAX_REPEATED_BYTES => "Go on with my request above.".to_owned(),
+            request => format!("My request was: {request}"),
+        }
     }
 
     /// True if the model has been sent back to work, which happens once in a turn.
@@ -117,4 +144,10 @@ impl Turn<'_> {
 
 fn claims_change(answer: &str) -> bool {
     answer.to_lowercase().split(|c: char| !c.is_alphanumeric()).any(|word| CLAIMS_OF_CHANGE.contains(&word))
+}
+
+fn asks_for_change(request: &str) -> bool {
+    let request = request.to_lowercase();
+    let mut words = request.split(|c: char| !(c.is_alphanumeric() || "_./".contains(c))).take(MAX_WORDS);
+    request.starts_with("set ") || words.any(|word| WISHES_FOR_CHANGE.split(' ').any(|start| word.starts_with(start)))
 }
