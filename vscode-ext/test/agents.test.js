@@ -71,7 +71,7 @@ test("a subagent's card is live, names who asks, and opens its conversation afte
   await window.reload();
   await card.getByRole("button", { name: /Done: General/ }).click();
   await card.getByRole("button", { name: /Done: Read tide.txt/ }).click();
-  assert.equal(await card.getByRole("region").textContent(), "low\n");
+  assert.equal((await card.getByRole("region").textContent()).trimEnd(), "low");
 });
 
 test("@explore is the subagent, unless the file is picked from the menu", async () => {

@@ -19,7 +19,10 @@ impl Dialect for Tags {
             return Ok(None);
         }
         let has_body = tag.kind == TagKind::Open && has_body(tag.rest)?;
-        let child = tag.rest.after_whitespace()?.tag()?.filter(|child| has_body && child.kind == TagKind::Open);
+        // A tool's own name needs no more proof, and the user can be told of the call that much sooner.
+        let needs_proof = has_body && tools.find(tag.name).is_none_or(|tool| tool.name != tag.name);
+        let child = if needs_proof { tag.rest.after_whitespace()?.tag()? } else { None };
+        let child = child.filter(|child| child.kind == TagKind::Open);
         // `<list>` or `<view>` may be any markup, unless an argument follows.
         let tool = tools.find(tag.name).filter(|tool| {
             tool.name == tag.name
