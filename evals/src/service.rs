@@ -1,6 +1,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::body::Bytes;
@@ -40,6 +41,9 @@ impl Request {
 #[derive(Default)]
 struct Script {
     replies: VecDeque<Reply>,
+    /// For requests that hold a certain text.
+    others: Vec<(String, VecDeque<Reply>)>,
+    latency: Duration,
     lookups: HashMap<String, Value>,
     requests: Vec<Request>,
 }
@@ -78,6 +82,18 @@ impl ScriptedModel {
     /// Answers `path`, such as `/v1/models`, with `body`. Paths that have no answer get a 404.
     pub fn with(self, path: &str, body: Value) -> Self {
         self.script.lock().lookups.insert(path.to_owned(), body);
+        self
+    }
+
+    /// Requests that hold `marker` take these replies, which is how agents that run at once each get their own.
+    pub fn and_for(self, marker: &str, replies: impl IntoIterator<Item = impl Into<Reply>>) -> Self {
+        self.script.lock().others.push((marker.to_owned(), replies.into_iter().map(Into::into).collect()));
+        self
+    }
+
+    /// Every reply starts this long after its request.
+    pub fn with_latency(self, latency: Duration) -> Self {
+        self.script.lock().latency = latency;
         self
     }
 
@@ -122,16 +138,24 @@ fn listen() -> TcpListener {
 }
 
 async fn answer(State(script): State<Arc<Mutex<Script>>>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
-    let mut script = script.lock();
     let path = uri.path().to_owned();
     if !CHAT_ROUTES.iter().any(|route| path.ends_with(route)) {
         return script
+            .lock()
             .lookups
             .get(&path)
             .map_or_else(|| StatusCode::NOT_FOUND.into_response(), |body| body.to_string().into_response());
     }
-    script.requests.push(Request { uri, headers, body: serde_json::from_slice(&body).unwrap_or_default() });
-    let mut reply = script.replies.pop_front().unwrap_or_else(|| Reply::raw(400, "the script has no more replies"));
+    let (mut reply, latency) = {
+        let Script { replies, others, latency, requests, .. } = &mut *script.lock();
+        requests.push(Request { uri, headers, body: serde_json::from_slice(&body).unwrap_or_default() });
+        let own = others.iter_mut().find(|(marker, _)| String::from_utf8_lossy(&body).contains(marker));
+        let reply = own.map_or(replies, |(_, own)| own).pop_front();
+        (reply.unwrap_or_else(|| Reply::raw(400, "the script has no more replies")), *latency)
+    };
+    if !latency.is_zero() {
+        tokio::time::sleep(latency).await;
+    }
     if let Some(action) = reply.before.take() {
         action();
     }

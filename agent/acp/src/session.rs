@@ -132,7 +132,9 @@ impl Relay {
             EventKind::ApprovalClosed { job } => self.questions.remove(&job).iter().for_each(AbortHandle::abort),
             EventKind::TurnEnded { end, ref message, .. } => {
                 let reason = match end {
-                    TurnEnd::Answered | TurnEnd::BadReplies | TurnEnd::RepeatedCall => Ok(StopReason::EndTurn),
+                    TurnEnd::Answered | TurnEnd::BadReplies | TurnEnd::RepeatedCall | TurnEnd::Blocked => {
+                        Ok(StopReason::EndTurn)
+                    }
                     TurnEnd::Interrupted => Ok(StopReason::Cancelled),
                     TurnEnd::StepLimit => Ok(StopReason::MaxTurnRequests),
                     TurnEnd::TokenBudget | TurnEnd::ContextLimit => Ok(StopReason::MaxTokens),

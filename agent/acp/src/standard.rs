@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use agent_client_protocol::v1::schema::{
     AvailableCommand, AvailableCommandsUpdate, ClientCapabilities, ConfigOptionUpdate, ContentChunk, Notice,
-    NoticeSeverity, SessionId, SessionNotification, SessionUpdate, StopReason, ToolCall, ToolCallStatus,
-    ToolCallUpdate, ToolCallUpdateFields, ToolKind, UsageUpdate,
+    NoticeSeverity, Plan, PlanEntry, PlanEntryPriority, PlanEntryStatus, SessionId, SessionNotification, SessionUpdate,
+    StopReason, ToolCall, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind, UsageUpdate,
 };
 use anyhow::{Result, anyhow};
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_conversation::{ContextUse, EventKind, Level, Mention, SlashCommand, TurnEnd};
+use helve_conversation::{Board, BoardRow, ContextUse, EventKind, Level, Mention, SlashCommand, Standing, TurnEnd};
 use helve_gate::{Decision, Proposal, Status, printable};
 use helve_host::{AgentEnvironment, Host};
 use serde_json::Value;
@@ -150,6 +150,7 @@ impl View for StandardView {
                 }
             }
             EventKind::CallEnded { call, status, result, .. } => self.end_call(call, status, &result),
+            EventKind::Goal { board } => self.update(SessionUpdate::Plan(plan_of(&board))),
             EventKind::Notice { level, message } => self.notice(level, &message),
             EventKind::TurnEnded { end, message, context, .. } => {
                 context.inspect(|context| self.show_usage(*context));
@@ -173,6 +174,18 @@ impl View for StandardView {
     fn failure(&self, message: &str) -> Result<StopReason> {
         Err(anyhow!("{message}"))
     }
+}
+
+fn plan_of(board: &Board) -> Plan {
+    let entry = |BoardRow { name, standing, detail, .. }: &BoardRow| {
+        let status = match standing {
+            Standing::Running => PlanEntryStatus::InProgress,
+            Standing::Verified => PlanEntryStatus::Completed,
+            _ => PlanEntryStatus::Pending,
+        };
+        PlanEntry::new(format!("{name}: {detail}").trim_end_matches([':', ' ']), PlanEntryPriority::Medium, status)
+    };
+    Plan::new(board.rows.iter().map(entry).collect())
 }
 
 fn id_of(call: u64) -> String {

@@ -122,16 +122,17 @@ pub(crate) struct AgentChoice {
     /// The model [default: `model` in the settings, or the service's first chat model]
     #[arg(long)]
     model: Option<String>,
-    /// How hard the model should think: low, medium, high or xhigh
+    /// How hard the model should think: low, medium, high or xhigh; or ultra, a team of agents that costs many
+    /// more tokens
     #[arg(long, value_name = "LEVEL", visible_alias = "variant")]
     effort: Option<Effort>,
     /// The model's context window, in tokens
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     context_size: Option<u64>,
-    /// Stop after this many replies [default: 50]
+    /// Stop after this many replies [default: 50, or 400 for a goal]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_steps: Option<u32>,
-    /// Stop after this many new tokens; 0 is no limit [default: 200000]
+    /// Stop after this many new tokens; 0 is no limit [default: 200000, or 2000000 for a goal]
     #[arg(long, value_name = "N")]
     token_budget: Option<u64>,
     #[command(flatten)]

@@ -48,7 +48,8 @@ impl From<TurnEnd> for Exit {
             | TurnEnd::TokenBudget
             | TurnEnd::ContextLimit
             | TurnEnd::BadReplies
-            | TurnEnd::RepeatedCall => Self::Stopped,
+            | TurnEnd::RepeatedCall
+            | TurnEnd::Blocked => Self::Stopped,
         }
     }
 }

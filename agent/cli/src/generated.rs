@@ -11,13 +11,19 @@ fn in_repository(path: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "..", "..", path].iter().collect()
 }
 
+fn every_tool() -> helve_gate::Registry {
+    let mut tools = helve_host::all_tools();
+    tools.extend(helve_workflows::tools());
+    tools
+}
+
 fn check_json(path: &str, value: &impl serde::Serialize) {
     expect_file![in_repository(path)].assert_eq(&format!("{}\n", serde_json::to_string_pretty(value).unwrap()));
 }
 
 #[test]
 fn tool_schemas() {
-    let tools = helve_host::all_tools();
+    let tools = every_tool();
     for spec in tools.specs() {
         check_json(&format!("schemas/tools/{}.json", spec.name), &helve_endpoint::tool_object(spec));
     }
@@ -41,7 +47,7 @@ fn tool_reference() {
         Generated from the tools' definitions by `scripts/generate`. Their JSON Schemas are in\n\
         [`schemas/tools`](../schemas/tools), and [Files and approval](files.md) has the rules that they share.\n"
         .to_owned();
-    helve_host::all_tools().specs().for_each(|spec| describe(&mut page, spec));
+    every_tool().specs().for_each(|spec| describe(&mut page, spec));
     expect_file![in_repository("docs/tools.md")].assert_eq(&page);
 }
 

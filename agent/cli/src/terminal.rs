@@ -2,6 +2,7 @@
 
 pub(crate) mod approver;
 mod external_editor;
+pub(crate) mod goal_view;
 pub(crate) mod rows;
 pub(crate) mod signals;
 mod spinner;

@@ -7,7 +7,7 @@ use futures::future::BoxFuture;
 use helve_gate::{Allowed, Gate};
 use helve_providers::{Effort, Model, Notify};
 
-use crate::{Agent, Agents};
+use crate::{Agent, Agents, Workflows};
 
 /// Asked at each message, so that a change of settings counts from the next one. An error is for the user to read.
 pub trait Environment: Send + Sync {
@@ -55,6 +55,23 @@ pub struct Settings {
     pub check: Option<Check>,
     /// Someone is there to answer. If not, whatever needs approval is refused.
     pub is_attended: bool,
+    pub workflows: Arc<dyn Workflows>,
+}
+
+impl Settings {
+    /// Those that are set for `agent`, the one that counts first.
+    pub(crate) fn efforts<'a>(&'a self, agent: &'a Agent) -> impl Iterator<Item = &'a Effort> {
+        [&self.chosen_effort, &agent.effort, &self.effort].into_iter().flatten()
+    }
+
+    pub(crate) fn is_ultra(&self) -> bool {
+        self.agents.primary(&self.agent).is_ok_and(|agent| self.efforts(agent).next().is_some_and(Effort::is_ultra))
+    }
+
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.gate.policy().read_only.is_some()
+            || self.agents.primary(&self.agent).is_ok_and(|agent| agent.permissions.read_only)
+    }
 }
 
 /// A command that judges the files after the model has changed them.

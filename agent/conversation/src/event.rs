@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
-use crate::{Account, ContextUse};
+use crate::{Account, Board, ContextUse};
 
 /// Something that happened in a conversation. `helve run --json` prints one on each line. A reader should pass over
 /// types and fields that it does not know.
@@ -99,11 +99,15 @@ pub enum EventKind {
         /// It wrote or ran something without asking.
         is_auto_approved: bool,
     },
-    /// An event of the subagent that this `delegate` call runs. Its approvals are not among them: they come like any.
+    /// An event of the subagent that this `delegate` or `worker` call runs. Its approvals are not among them: they come like any.
     Subagent {
         call: u64,
         name: Arc<str>,
         event: Box<EventKind>,
+    },
+    /// How the turn's goal stands now. Each replaces the one before.
+    Goal {
+        board: Arc<Board>,
     },
     /// From here on, this is the primary agent.
     AgentChanged {
@@ -170,6 +174,8 @@ pub enum TurnEnd {
     ContextLimit,
     BadReplies,
     RepeatedCall,
+    /// A goal cannot be verified.
+    Blocked,
 }
 
 /// The sending side of a conversation's events.

@@ -1,17 +1,27 @@
+use helve_gate::ToolError;
 use helve_providers::ProviderError;
 
 use crate::TurnEnd;
 
 /// Why a turn ends without an answer, with a message for the user.
-pub(crate) struct Halt(pub(crate) TurnEnd, pub(crate) String);
+#[derive(Clone, Debug)]
+pub struct Halt(pub TurnEnd, pub String);
 
 impl Halt {
-    pub(crate) fn failed(message: impl Into<String>) -> Self {
+    pub fn failed(message: impl Into<String>) -> Self {
         Self(TurnEnd::Failed, message.into())
     }
 
-    pub(crate) fn interrupted() -> Self {
+    pub fn interrupted() -> Self {
         Self(TurnEnd::Interrupted, "Interrupted.".to_owned())
+    }
+
+    pub fn blocked(reason: impl Into<String>) -> Self {
+        Self(TurnEnd::Blocked, reason.into())
+    }
+
+    pub(crate) fn into_tool_error(self) -> ToolError {
+        if self.0 == TurnEnd::Interrupted { ToolError::Cancelled(self.1) } else { ToolError::Failed(self.1) }
     }
 
     pub(crate) fn out_of_context(detail: &str) -> Self {

@@ -5,6 +5,7 @@
 mod account;
 mod agents;
 mod approvals;
+mod board;
 mod compact;
 mod context;
 mod conversation;
@@ -22,14 +23,18 @@ mod session;
 mod slash;
 mod state;
 mod turn;
+mod workflow;
 
 pub use account::{Account, ChangeKind, ChangedFile, FailedChange};
 pub use agents::{Agent, AgentDefinition, Agents, BUILD, Mode, Source};
+pub use board::{Board, BoardRow, Report, Standing, TeamMessage};
 pub use context::ContextUse;
 pub use conversation::{Command, Conversation, UserMessage};
 pub use environment::{Check, Environment, Limits, ModelWish, Settings};
 pub use event::{Event, EventKind, Level, Mention, TurnEnd};
+pub use halt::Halt;
 pub use history::{History, HistoryError, Journal, Record, Summary};
 pub use prompt::tool_set;
 pub use restore::{ChangedSince, Restored, undo_last_turn};
 pub use slash::{SlashCommand, slash_commands};
+pub use workflow::{Crew, Departure, GoalKind, Member, Order, Post, Stage, Supervisor, WORKFLOW_GROUP, Workflows};

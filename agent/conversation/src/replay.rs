@@ -6,7 +6,7 @@ use helve_gate::Arguments;
 use helve_text_calls::result_text;
 use helve_workspace::TurnId;
 
-use crate::{Account, ChangedFile, EventKind, Journal, Level, Record, TurnEnd};
+use crate::{Account, Board, ChangedFile, EventKind, Journal, Level, Record, Standing, TurnEnd};
 
 impl Journal {
     /// Notices, approvals and the calls' other arguments are not saved, and so not among them.
@@ -22,6 +22,7 @@ struct Replay {
     calls: u64,
     is_in_turn: bool,
     changed: Vec<ChangedFile>,
+    board: Option<Arc<Board>>,
     /// They belong inside the next call.
     subagent_events: Vec<EventKind>,
 }
@@ -50,7 +51,7 @@ impl Replay {
                 self.events.extend((!text.is_empty()).then(|| EventKind::Text { text: text.clone() }));
                 self.events.extend((!stopped).then_some(EventKind::ReplyEnded { text, is_final: calls == 0 }));
             }
-            Record::Result { tool, subject, status, summary, content, is_auto_approved } => {
+            Record::Result { tool, subject, status, summary, content, is_auto_approved, .. } => {
                 self.calls += 1;
                 let (call, result) = (self.calls, result_text(&content).to_owned());
                 self.events.push(EventKind::CallStarted { call, tool, subject, arguments: Arguments::new() });
@@ -67,6 +68,10 @@ impl Replay {
             Record::TurnEnded { end, message, account, tokens, context } => {
                 (self.is_in_turn, self.changed) = (false, Vec::new());
                 self.events.push(EventKind::TurnEnded { end, message, account, tokens, context });
+            }
+            Record::Board(board) => {
+                self.is_in_turn = true;
+                self.events.push(EventKind::Goal { board: Arc::clone(self.board.insert(board)) });
             }
             Record::Agent { name } => self.events.push(EventKind::AgentChanged { name }),
             Record::Subagent { name, records } => {
@@ -92,6 +97,9 @@ impl Replay {
 
     /// A turn has no end if Helve was killed in the middle of it.
     fn close_turn(&mut self) {
+        if let Some(board) = self.board.take().filter(|board| board.standing == Standing::Running) {
+            self.events.push(EventKind::Goal { board: Arc::new(Board::clone(&board).interrupted()) });
+        }
         if std::mem::take(&mut self.is_in_turn) {
             self.events.push(EventKind::TurnEnded {
                 end: TurnEnd::Interrupted,

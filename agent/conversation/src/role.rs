@@ -10,7 +10,7 @@ use helve_tools::{DELEGATE, LOADING_GROUP, ToolGroups, WEB_GROUP};
 use crate::environment::ModelWish;
 use crate::halt::Halt;
 use crate::session::{Door, open_model};
-use crate::{Agent, Environment, Settings, prompt};
+use crate::{Agent, Environment, Post, Settings, Supervisor, WORKFLOW_GROUP, prompt};
 
 /// How far below the primary agent a subagent may be.
 const MAX_DEPTH: u32 = 2;
@@ -24,6 +24,7 @@ pub(crate) struct Role {
     /// Also those that it may not use, so that a call to one is understood and then refused.
     pub(crate) tools: Arc<ToolSet>,
     pub(crate) groups: Arc<ToolGroups>,
+    pub(crate) supervisor: Option<Arc<dyn Supervisor>>,
     depth: u32,
 }
 
@@ -40,13 +41,42 @@ impl Role {
             Some(_) => agent.names(tool),
             None => tool.group != WEB_GROUP,
         });
+        Self::behind(gate, agent, settings, environment, door).await
+    }
+
+    /// `primary` in a workflow's post, whose gate is that of `settings`.
+    pub(crate) async fn posted(
+        primary: &Agent,
+        post: &Post,
+        is_member: bool,
+        settings: &Settings,
+        environment: &dyn Environment,
+        door: &Door,
+    ) -> Result<Self, Halt> {
+        let prompt = format!("{}\n\n{}", primary.prompt, post.prompt).trim().to_owned();
+        let agent = Arc::new(Agent { name: post.name.clone(), prompt, ..primary.clone() });
+        let gate = gate_for(&agent, &settings.gate, settings.gate.policy().clone(), |tool| {
+            agent.tools.is_none() || agent.names(tool) || tool.group == WORKFLOW_GROUP
+        });
+        let role = Self::behind(gate, &agent, settings, environment, door).await?;
+        Ok(Self { supervisor: Some(Arc::clone(&post.supervisor)), depth: is_member.into(), ..role })
+    }
+
+    async fn behind(
+        gate: Gate,
+        agent: &Arc<Agent>,
+        settings: &Settings,
+        environment: &dyn Environment,
+        door: &Door,
+    ) -> Result<Self, Halt> {
         Ok(Self {
             model: open_model(environment, ModelWish::unless_chosen(agent), door).await?,
-            effort: settings.chosen_effort.clone().or(agent.effort.clone()).or(settings.effort.clone()),
+            effort: settings.efforts(agent).find(|effort| !effort.is_ultra()).cloned(),
             tools: Arc::new(prompt::tool_set(&settings.gate)),
             groups: Arc::new(prompt::groups_on_demand(&gate)),
             agent: Arc::clone(agent),
             gate,
+            supervisor: None,
             depth: 0,
         })
     }
@@ -75,11 +105,12 @@ impl Role {
         };
         Ok(Self {
             model,
-            effort: agent.effort.clone().or(self.effort.clone()),
+            effort: agent.effort.clone().filter(|effort| !effort.is_ultra()).or(self.effort.clone()),
             tools: Arc::clone(&self.tools),
             groups: Arc::new(prompt::groups_on_demand(&gate)),
             agent: Arc::clone(agent),
             gate,
+            supervisor: None,
             depth,
         })
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_gate::Approver;
+use helve_gate::{Approver, Caller, Decision, Proposal};
 use helve_providers::Model;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -13,8 +13,8 @@ use crate::halt::Halt;
 use crate::slash::Slash;
 use crate::state::State;
 use crate::{
-    Account, ContextUse, Environment, EventKind, ModelWish, Record, Settings, TurnEnd, UserMessage, compact, restore,
-    turn,
+    Account, ContextUse, Environment, EventKind, ModelWish, Order, Record, Settings, TurnEnd, UserMessage, compact,
+    restore, turn, workflow,
 };
 
 /// A running turn's link with its front end.
@@ -28,6 +28,21 @@ pub(crate) struct Door {
 impl Door {
     pub(crate) async fn unless_stopped<T>(&self, work: impl Future<Output = Result<T, Halt>>) -> Result<T, Halt> {
         self.stop.run_until_cancelled(work).await.unwrap_or_else(|| Err(Halt::interrupted()))
+    }
+
+    /// A question of Helve's own, outside any call.
+    pub(crate) async fn ask(&self, settings: &Settings, proposal: Proposal) -> Result<Decision, Halt> {
+        let Some(approver) = self.approver(settings) else { return Ok(Decision::Unanswered) };
+        self.unless_stopped(async { Ok(approver.decide(Arc::new(proposal)).await) }).await
+    }
+
+    pub(crate) fn caller(&self, settings: &Settings) -> Caller {
+        Caller {
+            allowed: settings.allowed,
+            approver: self.approver(settings),
+            how_to_be_asked: "run it in a terminal to be asked",
+            ..Caller::default()
+        }
     }
 
     pub(crate) fn approver(&self, settings: &Settings) -> Option<Arc<dyn Approver>> {
@@ -87,6 +102,9 @@ async fn route(
     message: UserMessage,
     tally: &mut Tally,
 ) -> Result<String, Halt> {
+    if let Some(order) = Order::of(&message, &settings, state) {
+        return workflow::run(order, environment, settings, (state, tally), door, message).await;
+    }
     match Slash::parse(&message.text) {
         Some(Slash { name: "undo", rest }) => restore::undo(&settings, state, door, rest).await,
         Some(Slash { name: "rewind", rest }) => restore::rewind(&settings, state, door, rest).await,

@@ -5,12 +5,16 @@ use serde::Serialize;
 use crate::agents::PLAN;
 
 pub(crate) const DEBUG: &str = "debug";
-const BUILT_IN: [(&str, &str); 6] = [
+pub(crate) const TESTER: &str = "tester";
+pub(crate) const DEVELOPER: &str = "developer";
+const BUILT_IN: [(&str, &str); 8] = [
     ("compact", "Summarise the conversation, to make room in the context"),
     (DEBUG, "Find and fix a bug with the debugger"),
+    (DEVELOPER, "Fix the recorded bugs, until each fix is verified"),
     (PLAN, "Make a plan to review, and then carry it out"),
     ("retry", "Go on with a turn that ended without an answer"),
     ("rewind", "Take the files and the chat back to before a message"),
+    (TESTER, "Test a part of the project, and record its bugs with evidence"),
     ("undo", "Restore the files that the last turn changed"),
 ];
 

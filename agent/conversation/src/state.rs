@@ -46,6 +46,11 @@ impl State {
         &self.journal.records
     }
 
+    /// For a conversation that is kept to be read and never to go on, so that its prompt is of no use.
+    pub(crate) fn transcript(&self) -> Vec<Record> {
+        self.records().iter().filter(|record| !matches!(record, Record::Opening { .. })).cloned().collect()
+    }
+
     pub(crate) fn agent(&self) -> &str {
         self.journal.agent()
     }
@@ -100,14 +105,14 @@ impl Memory {
                 self.messages.first_mut().into_iter().for_each(|system| system.content.clone_from(content));
                 self.recount();
             }
-            Record::User { content, images, .. } => {
+            Record::User { content, images, .. } | Record::Result { content, images, .. } => {
                 self.push(Message { images: images.clone(), ..Message::new(Role::User, content) });
             }
             // Some services refuse an empty message.
             Record::Reply { content, .. } => {
                 self.push(Message::new(Role::Assistant, if content.is_empty() { "…" } else { content }));
             }
-            Record::Result { content, .. } | Record::Note { content } => self.push(Message::new(Role::User, content)),
+            Record::Note { content } => self.push(Message::new(Role::User, content)),
             Record::Seen { path, version } => self.seen.know(path.clone(), *version),
             Record::Skill { name, folder } => {
                 self.readable.grant(folder);
@@ -125,6 +130,7 @@ impl Memory {
             | Record::Retract
             | Record::Agent { .. }
             | Record::Subagent { .. }
+            | Record::Board(_)
             | Record::Changed(_)
             | Record::TurnEnded { .. }
             | Record::Undone { .. }

@@ -12,20 +12,22 @@ mod plan;
 mod repeats;
 mod request;
 mod spending;
+mod supervision;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use helve_gate::Gate;
-use helve_text_calls::{Malformed, render_result};
+use helve_text_calls::{Malformed, Reply, render_result};
 use helve_tools::skills::Catalog;
 use helve_tools::{DIALOGUE_GROUP, SKILLS_GROUP};
 use helve_workspace::TurnId;
 
+pub(crate) use self::calls::ShownCall;
 use self::check::Checks;
 use self::nudge::Nudge;
 use self::repeats::Repeats;
-use self::request::Request;
+pub(crate) use self::request::Request;
 use self::spending::Spending;
 use crate::agents::PLAN;
 use crate::halt::Halt;
@@ -38,15 +40,30 @@ const MAX_BAD_REPLIES: u32 = 3;
 
 /// What a turn has in common with its subagents' turns.
 #[derive(Clone)]
-struct Shared {
+pub(crate) struct Shared {
     /// All of their writes are undone together.
-    id: TurnId,
-    environment: Arc<dyn Environment>,
+    pub(crate) id: TurnId,
+    pub(crate) environment: Arc<dyn Environment>,
     skills: Arc<Catalog>,
     subagents_started: Arc<AtomicUsize>,
 }
 
-struct Turn<'a> {
+impl Shared {
+    /// Takes the tools that would be of no use out of `settings`.
+    pub(crate) fn new(environment: &Arc<dyn Environment>, settings: &mut Settings, door: &Door) -> Self {
+        let skills = Arc::new(Catalog::read(settings.gate.workspace(), settings.gate.policy()));
+        skills.warnings.iter().for_each(|warning| door.events.warn_once(warning.clone()));
+        let has_skills = skills.for_model().next().is_some();
+        settings.gate = settings.gate.offering(|spec| match spec.group.as_str() {
+            DIALOGUE_GROUP => settings.is_attended,
+            SKILLS_GROUP => has_skills,
+            _ => true,
+        });
+        Self { id: TurnId::fresh(), environment: Arc::clone(environment), skills, subagents_started: Arc::default() }
+    }
+}
+
+pub(crate) struct Turn<'a> {
     shared: Shared,
     settings: Settings,
     role: Role,
@@ -68,31 +85,24 @@ pub(crate) async fn run(
     message: Option<UserMessage>,
     tally: &mut Tally,
 ) -> Result<String, Halt> {
-    let skills = Arc::new(Catalog::read(settings.gate.workspace(), settings.gate.policy()));
-    skills.warnings.iter().for_each(|warning| door.events.warn_once(warning.clone()));
-    let (id, request) = match &message {
-        Some(message) => (TurnId::fresh(), Request::of(message, &settings.agents, &skills, &state.memory, door)?),
+    let mut shared = Shared::new(environment, &mut settings, door);
+    let request;
+    (shared.id, request) = match &message {
+        Some(message) => (shared.id, Request::of(message, &settings.agents, &shared.skills, &state.memory, door)?),
         None => request::unanswered(state)?,
     };
     if let Request::Answered(answer) = request {
         return Ok(answer);
     }
-    let has_skills = skills.for_model().next().is_some();
-    settings.gate = settings.gate.offering(|spec| match spec.group.as_str() {
-        DIALOGUE_GROUP => settings.is_attended,
-        SKILLS_GROUP => has_skills,
-        _ => true,
-    });
     let name = if matches!(request, Request::Plan(_)) { PLAN } else { &settings.agent };
     let agent = settings.agents.primary(name).map_err(Halt::failed)?;
     door.events.speak_as(&agent.name);
     let role = Role::primary(agent, &settings, &**environment, door).await?;
-    let shared = Shared { id, environment: Arc::clone(environment), skills, subagents_started: Arc::default() };
     Turn::new(shared, settings, role, state, door, tally).take(message, &request).await
 }
 
 impl<'a> Turn<'a> {
-    fn new(
+    pub(crate) fn new(
         shared: Shared,
         settings: Settings,
         role: Role,
@@ -106,7 +116,7 @@ impl<'a> Turn<'a> {
         Self { shared, settings, role, state, door, tally, spending, repeats, checks, nudge }
     }
 
-    async fn take(mut self, message: Option<UserMessage>, request: &Request) -> Result<String, Halt> {
+    pub(crate) async fn take(mut self, message: Option<UserMessage>, request: &Request) -> Result<String, Halt> {
         self.announce();
         match message {
             Some(message) => self.begin(message, request).await?,
@@ -117,21 +127,25 @@ impl<'a> Turn<'a> {
             Request::Delegated { agent, message } => self.delegate_for_user(agent, message).await,
             _ => self.answer().await,
         };
-        self.tally.tokens = self.spending.total();
-        self.tally.context = Some(self.state.memory.context(0, self.role.model.context_size()));
+        self.settle();
         answer
+    }
+
+    fn settle(&mut self) {
+        self.tally.tokens += self.spending.total();
+        self.tally.context = Some(self.state.memory.context(0, self.role.model.context_size()));
     }
 
     async fn answer(&mut self) -> Result<String, Halt> {
         let max_steps = self.settings.limits.max_steps;
         let mut bad_replies = 0;
         for step in 1..=max_steps {
-            let context = self.state.memory.context(0, self.role.model.context_size());
-            context.check()?;
-            self.spending.count_request(self.state.memory.chars)?;
-            self.door.events.emit(EventKind::StepStarted { step, context });
-            let reply = self.listen().await?;
-
+            self.look_in().await?;
+            let reply = match self.step(step).await {
+                // The service may know better than our count that it does not fit.
+                Err(Halt(TurnEnd::ContextLimit, _)) if self.make_room().await? => continue,
+                reply => reply?,
+            };
             if let Some(malformed) = reply.malformed {
                 bad_replies += 1;
                 self.send_back(&malformed, bad_replies)?;
@@ -148,6 +162,19 @@ impl<'a> Turn<'a> {
         }
         let advice = "Raise it with --max-steps or `maxToolSteps`, or tell the agent to go on.";
         Err(Halt(TurnEnd::StepLimit, format!("Stopped at the limit of {max_steps} steps. {advice}")))
+    }
+
+    async fn step(&mut self, step: u32) -> Result<Reply, Halt> {
+        let (context, spent) = (self.state.memory.context(0, self.role.model.context_size()), self.spending.total());
+        context.check()?;
+        self.spending.count_request(self.state.memory.chars)?;
+        self.door.events.emit(EventKind::StepStarted { step, context });
+        let reply = self.listen().await;
+        self.role
+            .supervisor
+            .iter()
+            .for_each(|supervisor| supervisor.spend(self.spending.total().saturating_sub(spent)));
+        reply
     }
 
     fn send_back(&mut self, malformed: &Malformed, bad_replies: u32) -> Result<(), Halt> {

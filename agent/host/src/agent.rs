@@ -9,6 +9,7 @@ use futures::future::BoxFuture;
 use helve_conversation::{BUILD, Check, Environment, Limits, ModelWish, Settings};
 use helve_gate::Allowed;
 use helve_providers::{Effort, Model, Notify, Provider};
+use helve_workflows::Goals;
 use helve_workspace::{Digest, private};
 use tokio::sync::Mutex;
 
@@ -99,6 +100,9 @@ impl Environment for AgentEnvironment {
         let config = self.host.config(notify).map_err(|error| format!("{error:#}"))?;
         let options = self.options();
         let AgentOptions { allowed, is_attended, .. } = options;
+        let mut goals = config.user.goals.clone();
+        goals.max_steps = options.max_steps.or(goals.max_steps);
+        goals.token_budget = options.token_budget.or(goals.token_budget);
         Ok(Settings {
             gate: self.host.gate_under(&config),
             agents: self.host.agents(&config, notify),
@@ -110,6 +114,7 @@ impl Environment for AgentEnvironment {
             effort: config.user.effort.clone(),
             check: self.host.check(&config, is_attended),
             is_attended,
+            workflows: Arc::new(Goals::new(self.host.data.join("goals"), goals)),
         })
     }
 

@@ -81,7 +81,7 @@ impl Host {
         let client_keys =
             config.user.providers.iter().flat_map(|provider| [&provider.client_key_file, &provider.client_cert_file]);
         let gate = self.gate.clone().with_context(Adapters(config.user.debug_adapters.clone()));
-        gate.with_policy(Policy {
+        gate.with_context(config.user.browser()).with_policy(Policy {
             private: vec![self.home.data.clone()],
             settings: client_keys
                 .flatten()
@@ -133,7 +133,7 @@ impl Host {
 
 /// Every tool that Helve comes with.
 pub fn all_tools() -> Registry {
-    helve_debugger::register(helve_tools::built_in())
+    helve_browser::register(helve_debugger::register(helve_tools::built_in()))
 }
 
 /// With no `undo`, writes cannot be undone.

@@ -9,7 +9,13 @@ use crate::config::Config;
 use crate::{AgentOptions, Host, ProviderAnswer};
 
 /// Each level with its title.
-pub const EFFORTS: [(&str, &str); 4] = [("low", "Low"), ("medium", "Medium"), ("high", "High"), ("xhigh", "X High")];
+pub const EFFORTS: [(&str, &str); 5] = [
+    ("low", "Low"),
+    ("medium", "Medium"),
+    ("high", "High"),
+    ("xhigh", "X High"),
+    ("ultra", "Ultra (a team: many more tokens)"),
+];
 
 #[derive(Serialize, JsonSchema)]
 pub struct Models {

@@ -9,10 +9,18 @@ use serde_json::{Value, json};
 
 use crate::wire::Parameter;
 
-/// `low`, `medium`, `high` or `xhigh`. Any other word, such as `none`, goes to the service as it is.
+/// `low`, `medium`, `high`, `xhigh`, or `ultra`: a team of agents, which costs many more tokens. Any other word, such as
+/// `none`, goes to the service as it is.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Effort(String);
+
+impl Effort {
+    /// That level is about how work is organised, and says nothing to the model.
+    pub fn is_ultra(&self) -> bool {
+        self.0 == "ultra"
+    }
+}
 
 impl FromStr for Effort {
     type Err = &'static str;
@@ -20,7 +28,7 @@ impl FromStr for Effort {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let word = text.to_lowercase().replace([' ', '-', '_'], "");
         let is_word = !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase());
-        is_word.then_some(Self(word)).ok_or("an effort is low, medium, high or xhigh")
+        is_word.then_some(Self(word)).ok_or("an effort is low, medium, high, xhigh or ultra")
     }
 }
 

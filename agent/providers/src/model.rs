@@ -95,6 +95,11 @@ impl Model {
         ContextSize { tokens: self.context_tokens.load(Ordering::Relaxed), is_assumed: self.is_context_assumed }
     }
 
+    /// As far as is known. A service may yet refuse them.
+    pub fn takes_images(&self) -> bool {
+        self.info.takes_images && !self.quirks.lock().has_no_images
+    }
+
     pub fn takes_effort(&self) -> bool {
         self.effort_style() != EffortStyle::Unsupported
     }

@@ -64,12 +64,16 @@ impl Provider {
         }
     }
 
-    /// Shared by all in this process that use the provider. A local server slows down, or runs out of memory, under
-    /// more than one request.
+    /// A local server slows down, or runs out of memory, under more than one request.
+    pub fn requests_at_once(&self) -> u16 {
+        let runs_on_own_hardware = self.is_local() || self.preset.is_some_and(|preset| preset.name == "ollama");
+        self.max_concurrent.unwrap_or(if runs_on_own_hardware { 1 } else { 8 }).max(1)
+    }
+
+    /// Shared by all in this process that use the provider.
     pub(crate) fn turns(&self) -> Arc<Semaphore> {
         static ALL: Mutex<BTreeMap<(String, u16), Arc<Semaphore>>> = Mutex::new(BTreeMap::new());
-        let runs_on_own_hardware = self.is_local() || self.preset.is_some_and(|preset| preset.name == "ollama");
-        let limit = self.max_concurrent.unwrap_or(if runs_on_own_hardware { 1 } else { 8 }).max(1);
+        let limit = self.requests_at_once();
         Arc::clone(ALL.lock().entry((self.address(), limit)).or_insert_with(|| Arc::new(Semaphore::new(limit.into()))))
     }
 

@@ -98,7 +98,7 @@ impl Wire {
                 text = format!("{system}\n\n{text}").into();
             }
             if quirks.has_no_images && !message.images.is_empty() {
-                text.to_mut().push_str("\n\n[The user attached an image, which you cannot be shown.]");
+                text.to_mut().push_str("\n\n[An image was attached, which you cannot be shown.]");
             }
             self.message(message.role, text, if quirks.has_no_images { &[] } else { &message.images })
         };

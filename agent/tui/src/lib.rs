@@ -7,6 +7,7 @@ mod approvals;
 mod chat;
 mod composer;
 mod editor;
+mod goal;
 mod list;
 mod markdown;
 mod mcp;

@@ -40,7 +40,9 @@ impl StatusLine<'_> {
         let colour = if self.options.agent() == BUILD { ACCENT } else { CAUTION };
         let agent = span(format!(" {} ", self.options.agent()), colour.reversed().bold());
         let details = [
-            effort.as_ref().map(|effort| format!("{effort} effort")),
+            effort
+                .as_ref()
+                .map(|effort| format!("{effort} effort{}", if effort.is_ultra() { ", more tokens" } else { "" })),
             allowed.writes.then(|| "writes allowed".to_owned()),
             allowed.commands.then(|| "commands allowed".to_owned()),
             self.mcp_port.map(|port| format!("MCP :{port}")),

@@ -2,7 +2,9 @@
 
 mod rows;
 
-use helve_conversation::{Account, ContextUse, EventKind, Level, Mention, TurnEnd};
+use std::sync::Arc;
+
+use helve_conversation::{Account, Board, ContextUse, EventKind, Level, Mention, Standing, TurnEnd};
 use helve_gate::{Arguments, Status};
 
 use crate::text::Lines;
@@ -16,6 +18,8 @@ pub(crate) struct Transcript {
     /// What the agent is doing, while a turn runs.
     pub(crate) activity: Option<String>,
     pub(crate) context: Option<ContextUse>,
+    /// While it runs. Once it has ended it is an entry.
+    pub(crate) goal: Option<Arc<Board>>,
     /// Where the reply that is streaming starts.
     reply_start: Option<usize>,
     /// The number of the message that a model is working on.
@@ -36,6 +40,7 @@ pub(crate) enum Entry {
     Reasoning(String),
     Reply(String),
     Call(Box<Call>),
+    Goal(Arc<Board>),
     Notice(Tone, String),
     Account { account: Account, number: Option<usize>, is_undone: bool },
 }
@@ -73,7 +78,7 @@ impl Item {
     }
 
     pub(crate) fn can_open(&self) -> bool {
-        matches!(self.entry, Entry::Reasoning(_) | Entry::Call(_))
+        matches!(self.entry, Entry::Reasoning(_) | Entry::Call(_) | Entry::Goal(_))
     }
 
     pub(crate) fn toggle(&mut self) {
@@ -136,6 +141,7 @@ impl Transcript {
             EventKind::Notice { level, message } => {
                 self.push(Entry::Notice(if level == Level::Warning { Tone::Warning } else { Tone::Info }, message));
             }
+            EventKind::Goal { board } => self.show_goal(board),
             EventKind::Undone { number } => self.mark_undone(number),
             EventKind::Rewound { number } => {
                 let is_it =
@@ -181,6 +187,17 @@ impl Transcript {
             Entry::Reasoning(text) | Entry::Reply(text) => text,
             _ => unreachable!("a reply starts with these two"),
         }
+    }
+
+    fn show_goal(&mut self, board: Arc<Board>) {
+        if board.standing == Standing::Running {
+            self.goal = Some(board);
+            return;
+        }
+        if self.goal.take().is_none() {
+            self.items.pop_if(|item| matches!(&item.entry, Entry::Goal(earlier) if earlier.id == board.id));
+        }
+        self.push(Entry::Goal(board));
     }
 
     fn keep_message(&mut self, kept: usize) {

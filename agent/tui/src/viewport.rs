@@ -113,9 +113,10 @@ impl Viewport {
         self.spans.clear();
         for item in items {
             let count = item.lines(width).len();
-            let is_close = (was_row && item.can_open()) || matches!(item.entry, Entry::Mention(_));
+            let is_row = item.can_open() && !matches!(item.entry, Entry::Goal(_));
+            let is_close = (was_row && is_row) || matches!(item.entry, Entry::Mention(_));
             let start = end + usize::from(count > 0 && end > 0 && !is_close);
-            was_row = if count > 0 { item.can_open() } else { was_row };
+            was_row = if count > 0 { is_row } else { was_row };
             end = start + count;
             self.spans.push(start..end);
         }

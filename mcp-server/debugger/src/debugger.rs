@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use helve_gate::{Call, LaunchRequest, Launcher, ToolError};
+use helve_gate::{Call, Containment, LaunchRequest, Launcher, ToolError};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -206,7 +206,7 @@ async fn permit(launch: &Launch, call: &Call) -> Result<Plan, ToolError> {
         content: launch.tasks.iter().fold(format!("{:#}", launch.configuration), |content, tasks| {
             format!("{content}\n\n.vscode/tasks.json:\n{tasks}")
         }),
-        sockets: None,
+        containment: Containment::None,
     };
     if let Some(editor) = call.context::<Editor>() {
         let types: Value = ask(&**editor, "helve/types", json!({})).await?;
@@ -216,7 +216,7 @@ async fn permit(launch: &Launch, call: &Call) -> Result<Plan, ToolError> {
         }
     }
     let recipe = Recipe::of(launch, call.context::<Adapters>())?;
-    request.sockets = Some(recipe.sockets);
+    request.containment = Containment::Sandbox(recipe.sockets);
     Ok(Plan::Headless(recipe.into(), call.permit_launch(request).await?.into()))
 }
 

@@ -116,10 +116,12 @@ impl ServerHandler for Endpoint {
     }
 }
 
-/// Text only: given structured content too, some clients hide the text from their model.
+/// With no structured content: given that too, some clients hide the text from their model.
 fn result_of(outcome: Outcome) -> CallToolResult {
     let is_error = outcome.is_error();
-    let content = vec![ContentBlock::text(outcome.output.text)];
+    let pictures = outcome.output.pictures.into_iter();
+    let pictures = pictures.map(|picture| ContentBlock::image(&*picture.base64, picture.media_type));
+    let content = std::iter::once(ContentBlock::text(outcome.output.text)).chain(pictures).collect();
     if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
 }
 

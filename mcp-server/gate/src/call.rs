@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 pub use self::commands::CommandReport;
-pub use self::launches::{LaunchRequest, Launcher, Sockets};
+pub use self::launches::{Containment, LaunchRequest, Launcher, Sockets};
 pub use self::paths::WritePath;
 pub use self::writes::WriteKind;
 use crate::{

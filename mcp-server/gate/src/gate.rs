@@ -1,5 +1,5 @@
 use std::any::Any;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::jobs::Jobs;
 use crate::registry::Registered;
-use crate::{Arguments, Call, Caller, Editor, Job, Outcome, Output, Policy, Registry, Status, ToolError, ToolSpec};
+use crate::{Arguments, Call, Caller, Editor, Job, Outcome, Output, Policy, Registry, ToolError, ToolSpec, Warden};
 
 /// How often a write that nobody reviewed is prepared afresh because another writer came first.
 const MAX_ATTEMPTS: usize = 200;
@@ -29,6 +29,9 @@ pub struct Gate {
     pub(crate) approved_launches: Arc<Mutex<HashSet<Digest>>>,
     pub(crate) approved_hosts: Arc<Mutex<HashSet<String>>>,
     pub(crate) context: Vec<Arc<dyn Any + Send + Sync>>,
+    pub(crate) warden: Option<Arc<dyn Warden>>,
+    /// If the user is to be asked only once about each command: whether they approved it.
+    pub(crate) decided_commands: Option<Arc<Mutex<HashMap<String, bool>>>>,
     registry: Arc<Registry>,
 }
 
@@ -46,6 +49,8 @@ impl Gate {
             approved_launches: Arc::default(),
             approved_hosts: Arc::default(),
             context: Vec::new(),
+            warden: None,
+            decided_commands: None,
             registry,
         }
     }
@@ -63,6 +68,20 @@ impl Gate {
 
     pub fn with_editor(self, editor: Arc<dyn Editor>) -> Self {
         Self { editor: Some(editor), ..self }
+    }
+
+    pub fn with_warden(self, warden: Arc<dyn Warden>) -> Self {
+        Self { warden: Some(warden), ..self }
+    }
+
+    pub fn with_tools(mut self, more: Registry) -> Self {
+        Arc::make_mut(&mut self.registry).extend(more);
+        self
+    }
+
+    /// For long work. The user's answer about a command then holds for its repeats, which run in the sandbox.
+    pub fn asking_once(self) -> Self {
+        Self { decided_commands: Some(Arc::default()), ..self }
     }
 
     /// The same gate, as a door that offers only some of the tools sees it.
@@ -140,20 +159,26 @@ impl Gate {
     async fn run_and_record(&self, tool: &Registered, mut arguments: Arguments, call: Call) -> Outcome {
         arguments.values_mut().for_each(write_whole_number_as_integer);
         let arguments = Value::Object(arguments);
-        let result = AssertUnwindSafe(attempt(tool, &arguments, &call)).catch_unwind().await.unwrap_or_else(|_| {
-            Err(ToolError::Failed(format!("{} failed through a bug in Helve. Please report it.", tool.spec.name)))
-        });
-        let mut outcome = match result {
-            Ok(output) => Outcome::new(if output.reports_failure { Status::Failed } else { Status::Done }, output),
-            Err(error) => error.into(),
+        let running = outcome_of(tool, &arguments, &call);
+        let outcome = match (&self.warden, &arguments) {
+            (Some(warden), Value::Object(arguments)) => warden.call(&tool.spec, arguments, running.boxed()).await,
+            _ => running.await,
         };
-        call.record_effects(&mut outcome);
-        outcome.output.cut_to(call.result_room());
         if let (Some(observer), Value::Object(arguments)) = (&call.caller().observer, &arguments) {
             observer.finished(&call.caller().name, &tool.spec, arguments, &outcome);
         }
         outcome
     }
+}
+
+async fn outcome_of(tool: &Registered, arguments: &Value, call: &Call) -> Outcome {
+    let result = AssertUnwindSafe(attempt(tool, arguments, call)).catch_unwind().await.unwrap_or_else(|_| {
+        Err(ToolError::Failed(format!("{} failed through a bug in Helve. Please report it.", tool.spec.name)))
+    });
+    let mut outcome = Outcome::from(result);
+    call.record_effects(&mut outcome);
+    outcome.output.cut_to(call.result_room());
+    outcome
 }
 
 async fn attempt(tool: &Registered, arguments: &Value, call: &Call) -> Result<Output, ToolError> {

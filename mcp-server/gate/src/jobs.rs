@@ -48,7 +48,7 @@ enum State {
     Working,
     /// With what it waits for, as the end of a sentence.
     Slow(String),
-    Finished(Outcome),
+    Finished(Box<Outcome>),
 }
 
 /// One call, from its start until its result has been read. Cheap to clone.
@@ -98,7 +98,7 @@ impl Job {
             .await
         };
         let finished = self.when(|state| match state {
-            State::Finished(outcome) => Some(outcome.clone()),
+            State::Finished(outcome) => Some(Outcome::clone(outcome)),
             _ => None,
         });
         tokio::select! {
@@ -142,7 +142,7 @@ impl Job {
 
     pub(crate) fn finish(&self, outcome: &Outcome) {
         if self.0.key.is_some() {
-            self.0.state.send_replace(State::Finished(outcome.clone()));
+            self.0.state.send_replace(State::Finished(Box::new(outcome.clone())));
         }
     }
 

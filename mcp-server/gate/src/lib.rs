@@ -16,14 +16,15 @@ mod registry;
 mod schema;
 mod tool;
 mod validation;
+mod warden;
 
 pub use approval::{Approver, Decision, Detail, Proposal, Review};
-pub use call::{Call, CommandReport, LaunchRequest, Launcher, Sockets, WriteKind, WritePath};
+pub use call::{Call, CommandReport, Containment, LaunchRequest, Launcher, Sockets, WriteKind, WritePath};
 pub use caller::{Allowed, Caller, KnownFiles, Observer, Patience, ReadableFolders};
 pub use editor::Editor;
 pub use gate::Gate;
 pub use jobs::{JOBS_GROUP, Job, JobHandle};
-pub use outcome::{Excerpt, Outcome, Output, Status, ToolError, WrittenFile};
+pub use outcome::{Excerpt, Outcome, Output, Picture, Status, ToolError, WrittenFile};
 pub use policy::{
     CommandRule, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings, Verdict,
 };
@@ -31,3 +32,4 @@ pub use printable::printable;
 pub use registry::Registry;
 pub use schema::flat_schema;
 pub use tool::{Arguments, Hints, Tool, ToolSpec};
+pub use warden::{Permitted, Warden};

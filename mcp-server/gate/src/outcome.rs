@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use helve_workspace::{ConfinedPath, Digest, FileError, UndoError};
 use schemars::JsonSchema;
@@ -21,6 +22,16 @@ pub struct Output {
     pub excerpt: Option<Excerpt>,
     /// The tool did its work, and this is the report of a failure, such as a command's.
     pub reports_failure: bool,
+    /// For a caller that can see. The text says all that matters without them.
+    pub pictures: Vec<Picture>,
+    /// The same facts, for a program to read.
+    pub structured: Option<serde_json::Value>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Picture {
+    pub media_type: String,
+    pub base64: Arc<str>,
 }
 
 impl Output {
@@ -105,6 +116,15 @@ impl Outcome {
 
     pub fn is_error(&self) -> bool {
         !matches!(self.status, Status::Done | Status::Pending)
+    }
+}
+
+impl From<Result<Output, ToolError>> for Outcome {
+    fn from(result: Result<Output, ToolError>) -> Self {
+        match result {
+            Ok(output) => Self::new(if output.reports_failure { Status::Failed } else { Status::Done }, output),
+            Err(error) => error.into(),
+        }
     }
 }
 

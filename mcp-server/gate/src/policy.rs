@@ -205,7 +205,7 @@ impl Policy {
         }
     }
 
-    pub(crate) fn contacting(&self, url: &Url) -> Verdict {
+    pub fn contacting(&self, url: &Url) -> Verdict {
         let Permissions { allow, ask, deny } = &self.permissions;
         let ranked = [(deny, DENY_RULE), (ask, ASK_RULE), (allow, Verdict::Allow)];
         let applies = |(rules, _): &(&Rules, _)| rules.network.iter().any(|rule| rule.covers(url));
@@ -223,7 +223,7 @@ impl Policy {
             .any(|rules| !(rules.read.is_empty() && rules.write.is_empty()))
     }
 
-    pub(crate) fn running(&self, command: &str) -> Verdict {
+    pub fn running(&self, command: &str) -> Verdict {
         let Permissions { allow, ask, deny } = &self.permissions;
         let has_limits = !(deny.commands.is_empty() && ask.commands.is_empty());
         let closest = |rules: &Rules| rules.commands.iter().filter_map(|rule| rule.likeness(command)).max();

@@ -37,6 +37,11 @@ impl Registry {
         self
     }
 
+    pub fn extend(&mut self, more: Self) {
+        self.tools.extend(more.tools);
+        self.on_demand.extend(more.on_demand);
+    }
+
     /// The agent is told only `summary` of this group, until it asks for more.
     pub fn on_demand(mut self, group: &'static str, summary: &'static str) -> Self {
         self.on_demand.push((group, summary));

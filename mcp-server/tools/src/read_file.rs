@@ -101,7 +101,7 @@ impl ReadFile {
             Some(note) => format!("{}{}\n{note}", page.text, if page.text.ends_with('\n') { "" } else { "\n" }),
             None => page.text,
         };
-        Ok(Output { text, summary, excerpt, reports_failure: false })
+        Ok(Output { text, summary, excerpt, ..Output::default() })
     }
 }
 

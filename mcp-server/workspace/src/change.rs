@@ -18,7 +18,7 @@ const FOLDER_LOCK_PATIENCE: Duration = Duration::from_secs(2);
 static COMMITS: Mutex<()> = Mutex::new(());
 
 /// New bytes for a file, with the bytes that they were prepared against.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct FileChange {
     pub path: ConfinedPath,
     /// `None` if there was no file.

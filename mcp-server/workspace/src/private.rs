@@ -20,18 +20,27 @@ pub fn options() -> OpenOptions {
     options
 }
 
+/// Replaces `path` whole or not at all.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage(path, bytes)?.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
 /// Creates `path` whole or not at all. If another process came first, its file stands.
 pub fn create_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if path.exists() {
         return Ok(());
     }
+    match stage(path, bytes)?.persist_noclobber(path) {
+        Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => Err(failure.error),
+        _ => Ok(()),
+    }
+}
+
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     create_folder(folder)?;
     let mut staged = NamedTempFile::new_in(folder)?;
     staged.write_all(bytes)?;
     staged.as_file().sync_all()?;
-    match staged.persist_noclobber(path) {
-        Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => Err(failure.error),
-        _ => Ok(()),
-    }
+    Ok(staged)
 }

@@ -78,6 +78,7 @@ fn transcript(records: &[Record]) -> String {
             let lines: Vec<String> = transcript(records).trim_start().lines().map(|line| format!("  {line}")).collect();
             Some(format!("{}\n{}", paint(ACCENT, &format!("@{name}")), lines.join("\n")))
         }
+        Record::Board(board) if board.report.is_some() => Some(terminal::goal_view::tree(board).join("\n")),
         Record::Compacted { content } => Some(format!("\n{}", paint(QUIET, content))),
         _ => None,
     };

@@ -21,16 +21,19 @@ use crate::{input, terminal};
 const AGENT_GONE: &str = "The agent failed through a bug in Helve. Please report it.";
 const SPINNER_FRAME: Duration = Duration::from_millis(100);
 /// `--agent` takes these commands too.
-const COMMANDS: [&str; 1] = ["debug"];
+const COMMANDS: [&str; 3] = ["debug", "developer", "tester"];
+/// These know what to do with no prompt.
+const GOALS: [&str; 2] = ["developer", "tester"];
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// The task, or - to read it from stdin. It may have @path mentions, start with @SUBAGENT, or be /SKILL,
-    /// /compact, /debug, /plan, /retry, /undo or /rewind
-    prompt: String,
+    /// /compact, /debug, /developer, /plan, /retry, /rewind, /tester or /undo
+    #[arg(required_unless_present = "agent")]
+    prompt: Option<String>,
     #[command(flatten)]
     choice: AgentChoice,
-    /// Who takes the task: one of `helve agents`, or debug [default: build]
+    /// Who takes the task: one of `helve agents`, or debug, developer or tester [default: build]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
     /// Attach an image; repeat it for several
@@ -46,8 +49,12 @@ pub(crate) struct Arguments {
 pub(crate) async fn run(host: Host, arguments: Arguments) -> Result<Exit> {
     let approver = TerminalApprover::if_attended();
     let mut options = arguments.choice.options(approver.is_some())?;
-    let mut text = input::argument_or_stdin(arguments.prompt)?;
-    ensure!(!text.trim().is_empty(), UsageError("The prompt is empty. Say what the agent should do.".into()));
+    let mut text = input::argument_or_stdin(arguments.prompt.unwrap_or_default())?;
+    let needs_prompt = arguments.agent.as_deref().is_none_or(|name| !GOALS.contains(&name));
+    ensure!(
+        !(needs_prompt && text.trim().is_empty()),
+        UsageError("The prompt is empty. Say what the agent should do.".into())
+    );
     if let Some(name) = arguments.agent {
         hand_to(&name, &host, &mut options, &mut text)?;
     }

@@ -6,6 +6,7 @@ use std::io::{self, IsTerminal};
 use helve_conversation::{Account, ContextUse, EventKind, Level, Mention, TurnEnd};
 use helve_gate::{Status, printable};
 
+use super::goal_view::GoalView;
 use super::spinner::Spinner;
 use super::style::{BAD, CAUTION, PLAIN, QUIET, paint};
 use super::{note, print, rows, write_note};
@@ -14,6 +15,7 @@ pub(crate) struct TurnView {
     /// Stderr is a terminal, so text is shown as it streams. A log gets whole replies and no spinner.
     is_live: bool,
     spinner: Spinner,
+    goal: GoalView,
     model: String,
     /// The tool and subject of each running call, by its number after those of the calls that it is inside.
     calls: BTreeMap<Vec<u64>, (String, String)>,
@@ -33,6 +35,7 @@ impl TurnView {
         Self {
             is_live: io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb"),
             spinner,
+            goal: GoalView::default(),
             model: String::new(),
             calls: BTreeMap::new(),
             held_space: None,
@@ -74,7 +77,7 @@ impl TurnView {
                 self.spinner.stop();
                 self.held_space = None;
                 match text.as_str() {
-                    _ if *is_final => self.final_reply = Some(text.clone()),
+                    _ if *is_final && !self.goal.is_running() => self.final_reply = Some(text.clone()),
                     "" => {}
                     _ if self.is_live => {}
                     text => self.line(&paint(PLAIN, text)),
@@ -86,15 +89,14 @@ impl TurnView {
             EventKind::CallStarted { .. } | EventKind::CallEnded { .. } | EventKind::Subagent { .. } => {
                 self.show_call(Vec::new(), "", event);
             }
+            EventKind::Goal { board } => self.goal.news(board).iter().for_each(|line| self.line(line)),
             EventKind::AgentChanged { name } => self.line(&paint(QUIET, &format!("Agent: {name}"))),
             EventKind::CallOutput { text, .. } => self.show_output(text),
             EventKind::ApprovalRequested { .. } => {
                 self.spinner.stop();
                 self.end_line();
                 // It is a plan, and it must be seen before it is approved.
-                if let Some(plan) = self.final_reply.take().filter(|_| !self.is_live) {
-                    self.line(&paint(PLAIN, &plan));
-                }
+                self.show_earlier_reply();
             }
             EventKind::Notice { level, message } => {
                 self.line(&paint(if *level == Level::Warning { CAUTION } else { QUIET }, message));
@@ -148,12 +150,16 @@ impl TurnView {
         }
     }
 
-    fn start_step(&mut self, step: u32, context: ContextUse) {
-        let (tokens, percent) = (context.tokens, context.percent);
-        // The check failed, so that reply was not the answer after all.
+    /// One with no call that has not proved to be the answer.
+    fn show_earlier_reply(&mut self) {
         if let Some(earlier) = self.final_reply.take().filter(|_| !self.is_live) {
             self.line(&paint(PLAIN, &earlier));
         }
+    }
+
+    fn start_step(&mut self, step: u32, context: ContextUse) {
+        let (tokens, percent) = (context.tokens, context.percent);
+        self.show_earlier_reply();
         if !self.is_live {
             self.line(&paint(QUIET, &format!("Step {step}: {tokens} tokens, {percent}% of the context")));
         }

@@ -1,3 +1,4 @@
+pub(crate) mod goals;
 pub(crate) mod mcp;
 pub(crate) mod pty;
 pub(crate) mod screen;
@@ -168,6 +169,10 @@ pub(crate) fn eventually(mut is_done: impl FnMut() -> bool) -> bool {
 #[track_caller]
 pub(crate) fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "no {part:?} in:\n{text}");
+}
+
+pub(crate) fn call_of(tool: &str, arguments: &Value) -> String {
+    format!("<{tool}>\n{arguments}\n</{tool}>")
 }
 
 pub(crate) fn read_call(path: &str) -> String {

@@ -1,6 +1,7 @@
 //! Version 1 of the conversation format. Each `content` is exactly what was sent to the model.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use helve_gate::Status;
 use helve_providers::{Image, Message};
@@ -9,7 +10,7 @@ use helve_workspace::{Digest, TurnId};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Calibration;
-use crate::{Account, ChangedFile, ContextUse, Mention, TurnEnd};
+use crate::{Account, Board, ChangedFile, ContextUse, Mention, TurnEnd};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -55,6 +56,8 @@ pub enum Record {
         content: String,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_auto_approved: bool,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
     },
     /// Helve's own words to the model.
     Note {
@@ -82,6 +85,8 @@ pub enum Record {
         name: String,
         records: Vec<Record>,
     },
+    /// How the turn's goal stands.
+    Board(Arc<Board>),
     /// What the turn has made of a file so far, in case the turn never ends.
     Changed(ChangedFile),
     Usage(Calibration),
@@ -122,6 +127,7 @@ impl Record {
             summary: reason.to_owned(),
             content,
             is_auto_approved: false,
+            images: Vec::new(),
         }
     }
 

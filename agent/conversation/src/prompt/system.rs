@@ -6,8 +6,8 @@ use helve_tools::skills::{Catalog, Skill};
 use helve_tools::{DELEGATE, LOAD_TOOLS, LOADING_GROUP};
 
 use super::{LOAD_SKILL, is_request, shapes};
-use crate::Settings;
 use crate::role::Role;
+use crate::{Settings, WORKFLOW_GROUP};
 
 const SYSTEM: &str = include_str!("system.txt");
 const SUBAGENT: &str = "You are a subagent. Whoever gave you the task sees nothing but your final answer.";
@@ -45,9 +45,11 @@ impl System<'_> {
                 (shapes(gate, is_listed), self.subagents() + &self.groups(), skill_list(gate, self.skills.for_model()))
             }
             // Its skills are listed beside the request, as it overlooks them this far up.
-            ModelProfile::Small => {
-                (shapes(gate, |spec| SMALL_TOOLS.contains(&&*spec.name)), String::new(), String::new())
-            }
+            ModelProfile::Small => (
+                shapes(gate, |spec| SMALL_TOOLS.contains(&&*spec.name) || spec.group == WORKFLOW_GROUP),
+                String::new(),
+                String::new(),
+            ),
         };
         format!(
             "{}{}{}\nOS: {}. Shell: {}. Date: {}. Workspace: {}{skills}{}",

@@ -43,7 +43,8 @@ impl Turn<'_> {
 
     fn record_agent(&mut self) {
         let name = &self.role.agent.name;
-        if !self.role.is_subagent() && (self.state.agent() != name || self.settings.agent != *name) {
+        let is_primary = !self.role.is_subagent() && self.role.supervisor.is_none();
+        if is_primary && (self.state.agent() != name || self.settings.agent != *name) {
             self.settings.agent.clone_from(name);
             self.shared.environment.choose_agent(name);
             self.door.events.speak_as(name);
@@ -120,6 +121,7 @@ impl Turn<'_> {
                 let loaded = Record::Skill { name: name.clone(), folder: skill.folder.clone() };
                 (format!("{instructions}\n\n{order}"), Some(loaded))
             }
+            Request::Reworded(request) => (request.clone(), None),
             Request::Plan(request) => (format!("Make a plan for this: {request}"), None),
             _ => (text.to_owned() + &self.skills_beside(text), None),
         }

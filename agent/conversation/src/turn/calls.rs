@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
-use helve_gate::{Arguments, Caller, Excerpt, Gate, Observer, Outcome};
+use helve_gate::{Arguments, Caller, Excerpt, Gate, Observer, Outcome, Picture};
+use helve_providers::Image;
 use helve_text_calls::{ToolCall, render_result};
 use helve_tools::skills::LoadedSkills;
 use helve_tools::{DELEGATE, Delegator, LOAD_TOOLS};
@@ -21,13 +22,13 @@ use crate::{EventKind, Record, TurnEnd, UserMessage};
 const REPEAT_NOTE: &str = "\n[You made this same call before, with the same result. Do something else, or answer.]";
 
 /// A call that the front end has been told of.
-pub(super) struct ShownCall {
+pub(crate) struct ShownCall {
     events: Events,
-    number: u64,
+    pub(crate) number: u64,
 }
 
 impl ShownCall {
-    pub(super) fn start(events: &Events, tool: &str, subject: &str, arguments: &Arguments) -> Arc<Self> {
+    pub(crate) fn start(events: &Events, tool: &str, subject: &str, arguments: &Arguments) -> Arc<Self> {
         let number = events.next_call_number();
         events.emit(EventKind::CallStarted {
             call: number,
@@ -38,7 +39,7 @@ impl ShownCall {
         Arc::new(Self { events: events.clone(), number })
     }
 
-    pub(super) fn end(&self, outcome: &Outcome) {
+    pub(crate) fn end(&self, outcome: &Outcome) {
         let (summary, result) = (outcome.output.summary.clone(), outcome.output.text.clone());
         self.events.emit(EventKind::CallEnded {
             call: self.number,
@@ -174,7 +175,9 @@ impl Turn<'_> {
         self.load_group(&tool, &subject, &mut outcome);
         let (summary, content) = (outcome.output.summary.clone(), render_result(&outcome.output.text));
         let (status, is_auto_approved) = (outcome.status, outcome.is_auto_approved());
-        self.state.record(Record::Result { tool, subject, status, summary, content, is_auto_approved });
+        let pictures = outcome.output.pictures.drain(..).filter(|_| self.role.model.takes_images());
+        let images = pictures.map(|Picture { media_type, base64 }| Image { media_type, base64 }).collect();
+        self.state.record(Record::Result { tool, subject, status, summary, content, is_auto_approved, images });
         for (name, folder) in skills.all() {
             if !self.state.memory.skills.contains_key(&name) {
                 self.state.record(Record::Skill { name, folder });
@@ -230,14 +233,11 @@ impl Turn<'_> {
     pub(super) fn caller(&self) -> Caller {
         Caller {
             name: if self.role.is_subagent() { format!("{} agent", self.role.agent.name) } else { String::new() },
-            allowed: self.settings.allowed,
-            approver: self.door.approver(&self.settings),
-            how_to_be_asked: "run it in a terminal to be asked",
             known_files: Some(self.state.memory.seen.known_files()),
             result_room: Some(self.room(0)),
             turn: Some(self.shared.id.clone()),
             readable: self.state.memory.readable.clone(),
-            ..Caller::default()
+            ..self.door.caller(&self.settings)
         }
     }
 }

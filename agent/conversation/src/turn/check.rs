@@ -59,13 +59,13 @@ impl Turn<'_> {
     async fn trusted_check(&mut self) -> Result<Option<String>, Halt> {
         let Some(mut check) = self.settings.check.take() else { return Ok(None) };
         if !check.is_trusted {
-            let Some(approver) = self.door.approver(&self.settings) else {
+            if !self.settings.is_attended {
                 let advice = "Run Helve in a terminal once to approve it, or put it in your own settings.";
                 self.door.events.warn_once(format!(
                     "The project's `checkCommand` was not run, as you have not approved it. {advice}"
                 ));
                 return Ok(None);
-            };
+            }
             let proposal = Proposal {
                 job: JobHandle::fresh(),
                 caller: "helve.jsonc".to_owned(),
@@ -73,9 +73,7 @@ impl Turn<'_> {
                 detail: Detail::Command { command: check.command.clone() },
                 caution: Some("Your approval holds in this workspace until the command changes.".to_owned()),
             };
-            if self.door.unless_stopped(async { Ok(approver.decide(Arc::new(proposal)).await) }).await?
-                != Decision::Accept
-            {
+            if self.door.ask(&self.settings, proposal).await? != Decision::Accept {
                 return Ok(None);
             }
             check.is_trusted = true;

@@ -70,9 +70,7 @@ impl Delegation {
         tally.conclude(&result, &mut state, &door);
 
         let report = report(&agent.name, &result, &tally);
-        // It is kept to be read and never to go on, so its prompt is of no use.
-        let records = state.records().iter().filter(|record| !matches!(record, Record::Opening { .. })).cloned();
-        let record = Record::Subagent { name: agent.name.clone(), records: records.collect() };
+        let record = Record::Subagent { name: agent.name.clone(), records: state.transcript() };
         *self.finished.lock() = Some(Finished { record, tally, result });
         report
     }

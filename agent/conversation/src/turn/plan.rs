@@ -1,7 +1,5 @@
 //! `/plan`: Plan proposes, the user reviews, and Build carries it out.
 
-use std::sync::Arc;
-
 use helve_gate::{Decision, Detail, JobHandle, Proposal};
 
 use super::Turn;
@@ -40,7 +38,6 @@ impl Turn<'_> {
     }
 
     async fn review(&self, plan: &str) -> Result<Decision, Halt> {
-        let Some(approver) = self.door.approver(&self.settings) else { return Ok(Decision::Unanswered) };
         let proposal = Proposal {
             job: JobHandle::fresh(),
             caller: String::new(),
@@ -48,6 +45,6 @@ impl Turn<'_> {
             detail: Detail::Plan { plan: plan.to_owned() },
             caution: None,
         };
-        self.door.unless_stopped(async { Ok(approver.decide(Arc::new(proposal)).await) }).await
+        self.door.ask(&self.settings, proposal).await
     }
 }

@@ -10,7 +10,7 @@ use crate::slash::{DEBUG, Slash};
 use crate::state::{Memory, State};
 use crate::{Agents, EventKind, Level, Record, TurnEnd, UserMessage, mentions, slash_commands};
 
-pub(super) enum Request {
+pub(crate) enum Request {
     Plain,
     /// A model's words to a subagent. A `/` or an `@` in them is only text.
     Task,
@@ -18,6 +18,8 @@ pub(super) enum Request {
         name: String,
         rest: String,
     },
+    /// The model reads this in place of what was typed.
+    Reworded(String),
     Debug(String),
     Plan(String),
     /// `@agent task`.

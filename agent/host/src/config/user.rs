@@ -3,10 +3,12 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use helve_browser::BrowserPath;
 use helve_conversation::AgentDefinition;
 use helve_debugger::AdapterConfig;
 use helve_gate::{Permissions, SandboxSettings};
 use helve_providers::{Effort, ModelProfile, Notify};
+use helve_workflows::GoalSettings;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -59,6 +61,9 @@ pub struct UserConfig {
     pub permissions: Permissions,
     pub sandbox: SandboxSettings,
     pub mcp: McpConfig,
+    pub goals: GoalSettings,
+    /// Chromium or Chrome, for `screenshot_page`. By default, the one on the PATH.
+    pub browser_path: Option<UserPath>,
     /// More debug adapters for when no editor has one, by the `type` that names them in `launch.json`.
     pub debug_adapters: BTreeMap<String, AdapterConfig>,
 }
@@ -141,6 +146,10 @@ impl UserConfig {
         self.providers.iter().find(|provider| provider.name == name)
     }
 
+    pub fn browser(&self) -> BrowserPath {
+        BrowserPath(self.browser_path.clone().map(|path| path.0))
+    }
+
     pub(super) fn read(file: &mut ConfigFile, notify: Notify<'_>) -> Result<Self> {
         for (key, problem) in file.value.as_object_mut().map(drop_bad_counts).unwrap_or_default() {
             notify(file.about(&key, &problem));
@@ -196,6 +205,7 @@ fn hint(key: &str) -> String {
     let schema = schemars::schema_for!(UserConfig).to_value();
     let holder = match key.split(['.', '[']).next() {
         Some("providers") => &schema["$defs"]["ProviderConfig"],
+        Some("goals") => &schema["$defs"]["GoalSettings"],
         Some("mcp") => &schema["$defs"]["McpConfig"],
         _ => &schema,
     };

@@ -5,6 +5,7 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Text};
 
 use super::App;
+use crate::goal;
 use crate::status::{self, StatusLine};
 use crate::text::{Lines, clip, rows, span};
 use crate::theme::{ACCENT, QUIET};
@@ -16,7 +17,8 @@ const LEAST_ROWS_ABOVE: u16 = 4;
 impl App {
     pub(crate) fn draw(&mut self, frame: &mut Frame<'_>) {
         let screen = frame.area();
-        let (notes, is_at_rest) = (self.notes(screen.width.saturating_sub(2).into()), self.is_at_rest());
+        let (width, is_at_rest) = (screen.width.saturating_sub(2).into(), self.is_at_rest());
+        let notes = [self.goal_panel(width, screen.height.into()), self.notes(width)].concat();
         let is_answering = self.approvals.focused().is_some();
         let input_height = match &self.picker {
             Some(picker) => picker.height(),
@@ -56,6 +58,14 @@ impl App {
         if let Some(transcript) = self.chat.transcript.inside(&self.view.path) {
             self.view.draw(frame, area.inner(Margin::new(1, 0)), transcript);
         }
+    }
+
+    /// A question needs the room more.
+    fn goal_panel(&self, width: usize, screen_height: usize) -> Lines {
+        let board = self.chat.transcript.goal.as_ref().filter(|_| self.approvals.count() == 0);
+        board
+            .map(|board| [vec![Line::default()], goal::live(board, width, screen_height / 3)].concat())
+            .unwrap_or_default()
     }
 
     /// What stands between the transcript and the box.

@@ -5,9 +5,9 @@ use helve_gate::Status;
 use ratatui::text::{Line, Span};
 
 use super::{Call, Entry, Tone, Transcript};
-use crate::markdown;
 use crate::text::{Lines, Margin, clip, diff, paragraph, span};
 use crate::theme::{ACCENT, BAD, CAUTION, GOOD, PLAIN, QUIET, STRONG};
+use crate::{goal, markdown};
 
 /// Longer lines of prose are hard to follow.
 const MAX_PROSE_COLUMNS: usize = 120;
@@ -48,6 +48,7 @@ pub(super) fn of(entry: &Entry, is_open: bool, width: usize) -> Lines {
             Some(transcript) => subagent_card(call, transcript, width),
             None => call_rows(call, is_open, width),
         },
+        Entry::Goal(board) => goal::ended(board, is_open, prose),
         Entry::Notice(Tone::Info, text) => paragraph(span("  ", PLAIN), text, QUIET, prose),
         Entry::Notice(Tone::Warning, text) => paragraph(span("! ", CAUTION), text, CAUTION, prose),
         Entry::Notice(Tone::Error, text) => paragraph(span("✗ ", BAD), text, BAD, prose),
@@ -109,7 +110,7 @@ fn call_rows(call: &Call, is_open: bool, width: usize) -> Lines {
 
 fn subagent_card(call: &Call, transcript: &Transcript, width: usize) -> Lines {
     let task = transcript.items.first().map_or("", |item| match &item.entry {
-        Entry::Message { text, .. } => text,
+        Entry::Message { text, .. } if call.tool == "delegate" => text,
         _ => "",
     });
     let name = span(format!("@{} ", call.subject.trim_start_matches('@')), ACCENT.bold());

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use futures::FutureExt;
 use helve_workspace::{Mechanism, ProcessEnd, Program, RunOptions, Sandbox};
 
 use super::confinement::Confinement;
@@ -44,19 +45,26 @@ pub struct CommandReport {
     pub was_sandboxed: bool,
     /// What the caller should know of the sandbox's part in a failure.
     pub note: Option<String>,
+    /// What the gate's warden has to say of it.
+    pub remark: Option<String>,
 }
 
 impl Call {
     pub async fn run_command(&self, command: &str, time_limit: Duration) -> Result<CommandReport, ToolError> {
         let shown = || Detail::Command { command: command.to_owned() };
         let through_shell = Program::shell_words(command);
+        let decided = self.gate.decided_commands.as_ref();
+        let was_approved = decided.and_then(|decided| decided.lock().get(command).copied());
         let caution = match self.gate.policy.running(command) {
             Verdict::Deny(reason) => {
                 return Err(ToolError::Refused(format!(
                     "This command may not be run: {reason}. Do without it, or ask the user."
                 )));
             }
-            Verdict::Default if self.caller.allowed.commands => {
+            _ if was_approved == Some(false) => {
+                return Err(ToolError::Refused("The user has already rejected this command. Do without it.".into()));
+            }
+            Verdict::Default if self.caller.allowed.commands || was_approved == Some(true) => {
                 return self.run_unasked(command, through_shell, time_limit).await;
             }
             Verdict::Allow => {
@@ -68,8 +76,15 @@ impl Call {
             Verdict::Default => None,
             Verdict::Ask(reason) => Some(reason),
         };
-        self.approve("Run this command".to_owned(), shown(), caution).await?;
-        self.execute(through_shell, None, time_limit).await
+        let lasts = decided.is_some() && caution.is_none();
+        let title =
+            format!("Run this command{}", if lasts { "\nIts repeats will run in the sandbox, unasked." } else { "" });
+        let approved = self.approve(title, shown(), caution).await;
+        if let Some(decided) = decided.filter(|_| self.has_asked.load(Ordering::Relaxed)) {
+            decided.lock().insert(command.to_owned(), approved.is_ok());
+        }
+        approved?;
+        self.execute(command, through_shell, None, time_limit).await
     }
 
     async fn run_unasked(
@@ -79,10 +94,10 @@ impl Call {
         time_limit: Duration,
     ) -> Result<CommandReport, ToolError> {
         let Some(confinement) = self.confine(self.policy()).await? else {
-            return self.execute(words, None, time_limit).await;
+            return self.execute(command, words, None, time_limit).await;
         };
 
-        let mut report = self.execute(words.clone(), Some(&confinement.sandbox), time_limit).await?;
+        let mut report = self.execute(command, words.clone(), Some(&confinement.sandbox), time_limit).await?;
         let is_blamed = is_likely_cause(&confinement.sandbox, &report);
         let (policy, workspace) = (self.policy(), self.gate.workspace.clone());
         let set_aside = off_thread(move || Ok(confinement.set_aside_new_paths(&policy, &workspace))).await?;
@@ -95,7 +110,7 @@ impl Call {
         };
         let again = Detail::Command { command: command.to_owned() };
         match self.approve("Run it again, outside the sandbox".to_owned(), again, Some(&cause)).await {
-            Ok(_) => return self.execute(words, None, time_limit).await,
+            Ok(_) => return self.execute(command, words, None, time_limit).await,
             Err(_) if self.caller.approver.is_none() => {
                 let how = self.caller.how_to_be_asked;
                 report.note = Some(format!("{cause} To approve a rerun outside the sandbox, the user can {how}."));
@@ -126,10 +141,27 @@ impl Call {
 
     async fn execute(
         &self,
+        command: &str,
         words: Vec<OsString>,
         sandbox: Option<&Sandbox>,
         time_limit: Duration,
     ) -> Result<CommandReport, ToolError> {
+        let running = self.execute_now(words, sandbox, time_limit);
+        let Some(warden) = &self.gate.warden else { return running.await };
+        let mut report = warden.command(command, running.boxed()).await?;
+        self.notes.lock().extend(report.remark.take());
+        Ok(report)
+    }
+
+    async fn execute_now(
+        &self,
+        words: Vec<OsString>,
+        sandbox: Option<&Sandbox>,
+        time_limit: Duration,
+    ) -> Result<CommandReport, ToolError> {
+        if self.cancellation().is_cancelled() {
+            return Err(ToolError::cancelled());
+        }
         let _slow = self.gate.jobs.mark_slow(&self.job, ": the command is running".to_owned())?;
         let folder = self.gate.workspace.first_root().to_owned();
         let program = Program { words, folder, withheld: self.gate.policy.withheld_variables.clone() };
@@ -148,7 +180,7 @@ impl Call {
             ))
         })?;
         let output = output.into_text(" To see them, send the output to a file and search it.");
-        Ok(CommandReport { end, output, was_sandboxed: sandbox.is_some(), note: None })
+        Ok(CommandReport { end, output, was_sandboxed: sandbox.is_some(), note: None, remark: None })
     }
 }
 

@@ -17,8 +17,17 @@ pub struct LaunchRequest {
     pub command_line: String,
     /// All that decides what runs. The user is asked once for each.
     pub content: String,
-    /// `None` if the editor starts it, and so no sandbox can hold it.
-    pub sockets: Option<Sockets>,
+    pub containment: Containment,
+}
+
+/// What holds a program that nobody has approved in person.
+#[derive(Clone, Copy, Debug)]
+pub enum Containment {
+    Sandbox(Sockets),
+    /// Its tool does, as for a browser.
+    Own,
+    /// Nothing can, as when the editor starts it. So it is always asked about.
+    None,
 }
 
 /// What a debugger cannot do without.
@@ -40,12 +49,12 @@ pub struct Launcher {
 impl Call {
     pub async fn permit_launch(
         &self,
-        LaunchRequest { title, command_line, content, sockets }: LaunchRequest,
+        LaunchRequest { title, command_line, content, containment }: LaunchRequest,
     ) -> Result<Launcher, ToolError> {
         let (digest, mut confinement) = (Digest::of(&content), None);
         let ask = |caution| self.approve(title, Detail::Command { command: content }, caution);
         let is_approved = self.gate.approved_launches.lock().contains(&digest);
-        match (self.gate.policy.running(&command_line), sockets) {
+        match (self.gate.policy.running(&command_line), containment) {
             (Verdict::Deny(reason), _) => {
                 return Err(ToolError::Refused(format!(
                     "This program may not be run: {reason}. Do without it, or ask the user."
@@ -53,7 +62,10 @@ impl Call {
             }
             (Verdict::Ask(reason), _) => drop(ask(Some(reason)).await?),
             _ if is_approved => {}
-            (_, Some(sockets)) if self.caller.allowed.commands => confinement = self.confine_launch(sockets).await?,
+            (_, Containment::Sandbox(sockets)) if self.caller.allowed.commands => {
+                confinement = self.confine_launch(sockets).await?;
+            }
+            (_, Containment::Own) if self.caller.allowed.commands => {}
             _ => {
                 ask(None).await?;
                 self.gate.approved_launches.lock().insert(digest);

@@ -72,6 +72,9 @@ impl Call {
     /// A tool that can show or copy what the file holds must also get it from [`Self::path_to_read`].
     pub fn path_to_write(&self, given: &str) -> Result<WritePath, ToolError> {
         let path = self.gate.workspace.resolve(given)?;
+        if let Some(Err(reason)) = self.gate.warden.as_ref().map(|warden| warden.may_write(&path)) {
+            return Err(ToolError::Refused(format!("{given} may not be changed: {reason}.")));
+        }
         match self.judge(given, &path, Policy::writing) {
             Verdict::Deny(reason) => Err(denied("changed", given, reason)),
             verdict => Ok(WritePath {

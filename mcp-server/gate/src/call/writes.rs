@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
+use futures::FutureExt;
 use helve_workspace::{ConfinedPath, Diff, Digest, FileChange, MIB, TurnId};
 
 use super::{Call, WritePath, elision, off_thread};
@@ -156,8 +157,14 @@ impl Call {
         self.notes.lock().push(format!("The editor reports new errors after this change:{}{more}", shown.concat()));
     }
 
-    /// Once begun this is not cancelled, so that every write is recorded.
     async fn commit(&self, changes: Vec<Prepared>) -> Result<(), ToolError> {
+        let Some(warden) = &self.gate.warden else { return self.commit_now(changes).await };
+        let planned = changes.iter().map(|prepared| prepared.change.clone()).collect();
+        warden.write(planned, self.commit_now(changes).boxed()).await
+    }
+
+    /// Once begun this is not cancelled, so that every write is recorded.
+    async fn commit_now(&self, changes: Vec<Prepared>) -> Result<(), ToolError> {
         for Prepared { change, .. } in &changes {
             let checked = self.cancellation().run_until_cancelled(self.gate.check_saved(&change.path)).await;
             checked.ok_or_else(ToolError::cancelled)??;

@@ -45,7 +45,7 @@ impl TryFrom<String> for PathRule {
 
 impl PathRule {
     /// For a rule that allows.
-    pub(super) fn covers(&self, place: Place<'_>) -> bool {
+    pub fn covers(&self, place: Place<'_>) -> bool {
         matches(&self.exact_case, place)
     }
 

@@ -1,0 +1,263 @@
+use helve_evals::{Reply, ScriptedModel};
+use serde_json::json;
+
+use crate::support::goals::{
+    ALLOW, PRICE, TOTAL_TEST, bug_call, check_call, fix_call, good_developer, good_tester, heard, shop,
+};
+use crate::support::pty::Terminal;
+use crate::support::{
+    Project, Running, assert_has, call_of, command_call, edit_call, eventually, read_call, write_call,
+};
+
+fn claims() -> [String; 4] {
+    ["All tests pass.", "Really, it is done.", "Verified!", "Trust me."].map(str::to_owned)
+}
+
+fn after(replies: impl IntoIterator<Item = String>) -> ScriptedModel {
+    ScriptedModel::start(replies.into_iter().chain(claims()))
+}
+
+fn tested_shop() -> Project {
+    let project = shop();
+    project.ask("/tester prices", &good_tester(), &ALLOW).exits(0);
+    project
+}
+
+#[test]
+fn a_bug_goes_from_tester_to_a_verified_fix_and_a_patch() {
+    let project = shop();
+    let flags = [&ALLOW[..], &["--agent", "tester"]].concat();
+    project
+        .ask("prices", &good_tester(), &flags)
+        .exits(0)
+        .says("Verified: 1 bug reproduced, and 1 check run. Not covered: 1 area.");
+    let report = project.report("tester", ".md");
+    for part in [
+        "### BUG-1: The total adds",
+        "**Status:** open",
+        "**Severity:** high",
+        "**To reproduce:** `sh tests/total.sh`",
+        "**Expected:** 3 at 4 cost 12",
+        "**Actual:** They cost 7",
+        "**Proposed fix:** Multiply",
+        "**Files touched:** `tests/total.sh`",
+        "got 7",
+        "- currency: `sh tests/currency.sh`, exit status 0",
+        "## Not covered\n\n- totals: nothing but its bugs was checked.\n- Windows: There is none here",
+    ] {
+        assert_has(&report, part);
+    }
+
+    let developer = good_developer();
+    let run = project.ask("/developer", &developer, &ALLOW).exits(0);
+    run.says("Verified: 1 bug failed before the fix and not after").says("the workspace is not in a git repository");
+    assert_has(developer.requests()[0].last_message(), "BUG-1, The total adds:\nReproduction: sh tests/total.sh");
+    let report = project.report("developer", ".md");
+    for part in [
+        "**Status:** fixed",
+        "**Fix made:** It added",
+        "**Files touched:** `price.sh`, `tests/total.sh`",
+        "got 7",
+        "got 12",
+    ] {
+        assert_has(&report, part);
+    }
+    assert_has(&project.report("developer", ".patch"), "-  echo $(($1 + $2))\n+  echo $(($1 * $2))\n");
+    assert_has(&project.report("developer", "pull-request.md"), "BUG-1");
+}
+
+#[test]
+fn a_model_that_merely_claims_success_completes_nothing() {
+    for (prompt, flag) in
+        [("/tester prices", "low"), ("/developer the total is wrong", "low"), ("Fix the total", "ultra")]
+    {
+        let (project, model) = (shop(), after([]));
+        let run = project.ask(prompt, &model, &[&ALLOW[..], &["--variant", flag]].concat()).exits(3);
+        assert_eq!(run.says("3 turns in a row made no recorded progress").stdout, "");
+        assert_eq!(model.requests().len(), 3);
+        assert_has(&project.report("", ".md"), ": blocked");
+    }
+    let model = after([fix_call("BUG-1")]);
+    tested_shop().ask("/developer", &model, &ALLOW).exits(3).says("BUG-1 is open: `sh tests/total.sh` fails");
+}
+
+#[test]
+fn what_proves_nothing_is_not_recorded() {
+    let model = after([
+        bug_call("A", "sh tests/currency.sh"),
+        bug_call("B", "no-such-program"),
+        bug_call("C", "false"),
+        check_call("all", "true"),
+    ]);
+    shop().ask("/tester", &model, &ALLOW).exits(3).says("Nothing has been checked");
+    for part in ["its reproduction gave exit status 0", "gave exit status 127", "does not touch the project"] {
+        assert_has(&heard(&model), part);
+    }
+}
+
+#[test]
+fn tester_must_account_for_each_layer_and_each_failure() {
+    let layers = call_of("map_layers", &json!({ "layers": ["totals", "currency"] }));
+    let model = after([layers + &write_call("tests/total.sh", TOTAL_TEST), check_call("totals", "sh tests/total.sh")]);
+    shop().ask("/tester", &model, &ALLOW).exits(3).says("currency is not covered").says("totals has no bug on record");
+}
+
+#[test]
+fn tester_cannot_change_product_code() {
+    let project = shop();
+    std::os::unix::fs::symlink("../price.sh", project.path("tests/link.sh")).unwrap();
+    let moving = call_of("move_file", &json!({ "path": "price.sh", "new_path": "tests/price.sh" }));
+    let model = after([
+        edit_call("price.sh", "+", "*")
+            + &edit_call("tests/link.sh", "+", "*")
+            + &moving
+            + &write_call(".helve/notes/a.md", "Hm."),
+        command_call("echo log > run.log; echo : > tests/new.sh"),
+        command_call("echo '# hi' >> price.sh") + &write_call("tests/late.sh", ":"),
+    ]);
+    project.ask("/tester", &model, &ALLOW).exits(3).says("changed price.sh, which is product code");
+    assert_eq!(model.requests().len(), 3);
+    assert_eq!(heard(&model).matches("it is product code").count(), 3);
+    assert_eq!(project.read("price.sh"), format!("{PRICE}# hi\n"));
+    assert!(project.has(".helve/notes/a.md") && !project.has("tests/late.sh"));
+}
+
+#[test]
+fn test_paths_and_the_report_folder_can_be_set() {
+    let project = shop();
+    project.configure(&json!({ "goals": { "testPaths": ["qa"], "reportFolder": project.path("../reports") } }));
+    let model = after([
+        write_call("qa/a.sh", ":") + &write_call("tests/b.sh", ":"),
+        check_call("currency", "sh tests/currency.sh"),
+    ]);
+    project.ask("/tester", &model, &ALLOW).exits(0).says(project.path("../reports").to_str().unwrap());
+    assert!(project.has("qa/a.sh") && !project.has("tests/b.sh") && !project.has(".helve"));
+}
+
+#[test]
+fn developer_cannot_pass_by_changing_the_reproduction_or_dropping_a_check() {
+    let gap = call_of("record_gap", &json!({ "area": "currency", "reason": "Tiresome" }));
+    let model = after([
+        edit_call("tests/total.sh", "= 12", "= 7") + &gap,
+        command_call("echo 'exit 0' > tests/total.sh; echo >> price.sh"),
+        fix_call("BUG-1"),
+    ]);
+    tested_shop()
+        .ask("/developer", &model, &ALLOW)
+        .exits(3)
+        .says("tests/total.sh has changed since its reproduction failed");
+    assert_has(&heard(&model), "it is part of the reproduction of BUG-1");
+    assert_has(&heard(&model), "currency has the check `sh tests/currency.sh`, which must pass");
+}
+
+#[test]
+fn a_later_edit_or_a_failing_check_keeps_developer_going() {
+    let fix = || [edit_call("price.sh", "$1 + $2", "$1 * $2"), fix_call("BUG-1")];
+    let model = after(fix().into_iter().chain([edit_call("price.sh", "$1 * $2", "$1 - $2")]));
+    tested_shop().ask("/developer", &model, &ALLOW).exits(3).says("BUG-1 is open");
+
+    let breaks = [edit_call("price.sh", "EUR", "USD"), "Done.".into(), edit_call("price.sh", "USD", "EUR")];
+    let model = after(fix().into_iter().chain(breaks));
+    tested_shop().ask("/developer", &model, &ALLOW).exits(0).says("currency: `sh tests/currency.sh` fails");
+}
+
+#[test]
+fn with_no_findings_developer_records_the_bug_first_and_ids_never_change() {
+    let project = shop();
+    project.ask("/developer", &after([]), &ALLOW).exits(1).says("There are no open findings");
+    let replies = [
+        write_call("tests/total.sh", TOTAL_TEST),
+        bug_call("Adds", "sh tests/total.sh"),
+        edit_call("price.sh", "+", "*"),
+        fix_call("BUG-1"),
+    ];
+    project.ask("/developer the total is wrong", &after(replies), &ALLOW).exits(0);
+
+    project.write("price.sh", PRICE.replace("EUR", "USD"));
+    let model = after([bug_call("Dollars", "sh tests/currency.sh"), bug_call("Adds again", "sh tests/total.sh")]);
+    project.ask("/tester", &model, &ALLOW).exits(0);
+    assert_has(&project.report("tester", ".md"), "BUG-2: Dollars");
+    assert_has(&project.report("tester", ".md"), "BUG-1: Adds again");
+}
+
+#[test]
+fn a_goal_keeps_to_its_budgets_and_its_permissions() {
+    let busy = || ScriptedModel::start((0..9).map(|n| command_call(&format!("ls #{n}"))));
+    let (project, model) = (shop(), busy());
+    project.configure(&json!({ "maxToolSteps": 2, "goals": { "maxSteps": 5 } }));
+    project.ask("/tester", &model, &ALLOW).exits(3).says("budget of 5 steps is spent");
+    assert_eq!(model.requests().len(), 5);
+    shop().ask("/tester", &busy(), &["--max-steps", "2"]).exits(3).says("budget of 2 steps is spent");
+    shop()
+        .ask("/tester", &busy(), &["--token-budget", "1000", "--allow", "commands"])
+        .exits(3)
+        .says("budget of 1000 tokens");
+    tested_shop()
+        .ask("/developer", &after([]), &[])
+        .exits(3)
+        .says("could not check `sh tests/total.sh`")
+        .says("--allow commands");
+    shop().ask("/tester", &after([]), &["--agent", "plan"]).exits(1).says("read-only");
+}
+
+#[test]
+fn the_user_is_asked_once_about_each_command() {
+    let project = shop();
+    let check = || check_call("currency", "sh tests/currency.sh");
+    let model = after([command_call("ls"), check(), command_call("ls") + &check()]);
+    let mut terminal =
+        Terminal::start(&project, &["run", "/tester", "--base-url", &model.base_url(), "--model", "scripted"]);
+    for answer in ["n", "y"] {
+        terminal.expect("Run this command");
+        terminal.answer(answer);
+    }
+    terminal.expect("Verified:");
+    terminal.exits(0);
+    assert_eq!(terminal.screen().matches("Run this command").count(), 2);
+    assert_has(&heard(&model), "already rejected this command");
+}
+
+#[test]
+fn a_goal_compacts_its_own_context() {
+    let project = shop();
+    (0..4).for_each(|n| project.write(&format!("{n}.txt"), format!("line {n} of a long file\n").repeat(200)));
+    let reads = (0..4).map(|n| read_call(&format!("{n}.txt")));
+    let model = after([check_call("currency", "sh tests/currency.sh")].into_iter().chain(reads))
+        .and_for("You summarise a conversation", ["Files were read."; 20]);
+    project.ask("/tester prices", &model, &[&ALLOW[..], &["--context-size", "4096"]].concat()).exits(0);
+    assert_has(
+        &heard(&model),
+        "Files were read.\n\nThe user's request:\nTest this: prices\n\nOn record:\n- currency passes",
+    );
+}
+
+#[test]
+fn a_killed_goal_goes_on_with_its_records() {
+    for (prompt, more) in
+        [("/tester prices", None), ("/tester", None), ("Go on", Some("--continue")), ("/retry", Some("--continue"))]
+    {
+        let project = shop();
+        let first = write_call("tests/total.sh", TOTAL_TEST) + &bug_call("The total adds", "sh tests/total.sh");
+        let model = ScriptedModel::start([Reply::text(first), Reply::text("Let me think").then_stall()]);
+        let running = Running(project.asking("/tester prices", &model, &ALLOW).spawn().unwrap());
+        assert!(eventually(|| model.requests().len() == 2));
+        project.ask("/tester other", &after([]), &ALLOW).exits(1).says("Another goal is running");
+        drop(running);
+
+        let (model, flags) = (after([]), ALLOW.into_iter().chain(more).collect::<Vec<_>>());
+        project.ask(prompt, &model, &flags).exits(0).says("1 bug reproduced");
+        assert_has(&heard(&model), "BUG-1 open, high: The total adds");
+    }
+}
+
+#[test]
+fn goals_in_format_1_open_and_a_newer_one_is_left_alone() {
+    let project = tested_shop();
+    std::fs::remove_dir_all(project.data("goals")).unwrap();
+    let folder = project.data("goals").to_str().unwrap().to_owned();
+    project.write(&format!("{folder}/tester.json"), include_str!("../formats/goal-tester-1.json"));
+    project.write(&format!("{folder}/ultra.json"), include_str!("../formats/goal-ultra-1.json"));
+    project.write(&format!("{folder}/newer.json"), r#"{"format": "helve-goal", "version": 2, "goal": 1}"#);
+    let run = project.ask("/developer", &good_developer(), &ALLOW).exits(0).says("it is in format 2");
+    assert_eq!(run.stderr.matches("is passed over").count(), 1);
+}

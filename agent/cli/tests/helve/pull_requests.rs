@@ -1,0 +1,103 @@
+//! Against real git with a bare remote, and a script that stands for `gh`.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use helve_evals::ScriptedModel;
+use serde_json::json;
+
+use crate::support::goals::{ALLOW, PRICE, bug_call, fix_call, good_developer, good_tester, shop};
+use crate::support::{Finished, Project, assert_has, edit_call, finish, write_call};
+
+const GH: &str = r#"#!/bin/sh
+here=$(dirname "$0")
+[ -e "$here/logged-out" ] && { echo "not logged in" >&2; exit 4; }
+echo "$@" >>"$here/log"
+case $2 in
+  list) if [ -e "$here/body" ]; then echo '[{"url": "https://example.test/pull/1"}]'; else echo '[]'; fi ;;
+  *) for last; do :; done; cp "$last" "$here/body"; echo https://example.test/pull/1 ;;
+esac
+"#;
+
+#[track_caller]
+fn git(project: &Project, script: &str) -> String {
+    let output = Command::new("sh")
+        .args(["-ec", script])
+        .current_dir(project.path(""))
+        .envs(project.environment())
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The user has an unpushed commit, a staged file, and an edit to the very file that needs the fix.
+fn tested_repository() -> Project {
+    let project = shop();
+    project.write("../user/.gitconfig", "[user]\nname = Test\nemail = test@example.test\n");
+    project.write("../bin/gh", GH);
+    std::fs::set_permissions(project.path("../bin/gh"), PermissionsExt::from_mode(0o755)).unwrap();
+    git(&project, "git init -qb main; git add .; git commit -qm start; git init -q --bare ../remote.git");
+    git(&project, "git remote add origin ../remote.git; git push -qu origin main");
+    git(&project, "echo a > private; git add private; git commit -qm private; echo b > staged; git add staged");
+    project.write("price.sh", format!("{PRICE}# unfinished thought\n"));
+    project.configure(&json!({ "goals": { "pullRequest": "always" } }));
+    project.ask("/tester prices", &good_tester(), &ALLOW).exits(0);
+    project
+}
+
+fn develop(project: &Project, prompt: &str, model: &ScriptedModel, flags: &[&str]) -> Finished {
+    let path = format!("{}:{}", project.path("../bin").display(), std::env::var("PATH").unwrap());
+    finish(project.asking(prompt, model, &[&ALLOW[..], flags].concat()).env("PATH", path), "").exits(0)
+}
+
+fn pushed_branch(project: &Project) -> String {
+    git(project, "git -C ../remote.git for-each-ref --format='%(refname:short)' refs/heads/helve").trim().to_owned()
+}
+
+#[test]
+fn the_draft_holds_only_the_goals_changes_and_is_updated() {
+    let project = tested_repository();
+    let users_state = "git rev-parse HEAD; git branch; git diff --cached --name-only";
+    let before = git(&project, users_state);
+    develop(&project, "/developer", &good_developer(), &[])
+        .says("Opened the draft pull request https://example.test/pull/1");
+    let branch = pushed_branch(&project);
+    let in_remote = |command: &str| git(&project, &format!("git -C ../remote.git {command}"));
+    assert_eq!(in_remote(&format!("diff --name-only main {branch}")), "price.sh\ntests/total.sh\n");
+    assert_eq!(in_remote(&format!("show {branch}:price.sh")), PRICE.replace('+', "*"));
+    assert_eq!(in_remote(&format!("log --format=%s {branch}")), "Fix BUG-1: The total adds\nstart\n");
+    assert_has(&project.read("../bin/log"), &format!("pr create --draft --base main --head {branch}"));
+    assert_eq!(git(&project, users_state), before);
+
+    let model = ScriptedModel::start([
+        write_call("tests/title.sh", "grep -q Tariffs price.sh\n") + &bug_call("Wrong title", "sh tests/title.sh"),
+        edit_call("price.sh", "Prices", "Tariffs") + &fix_call("BUG-2"),
+        "Done.".to_owned(),
+    ]);
+    develop(&project, "/developer the title is wrong too", &model, &["--continue"]).says("Updated the pull request");
+    assert_eq!(in_remote(&format!("log --format=%s {branch}")), "Fix BUG-1, BUG-2\nFix BUG-1: The total adds\nstart\n");
+    assert_has(&project.read("../bin/body"), "BUG-2: Wrong title");
+}
+
+#[test]
+fn missing_access_is_named_and_can_be_made_up_for() {
+    let project = tested_repository();
+    let idle = || ScriptedModel::start([""; 0]);
+    project.configure(&json!({}));
+    develop(&project, "/developer", &good_developer(), &[]).says("nobody was there to approve the push");
+    project.configure(
+        &json!({ "goals": { "pullRequest": "always" }, "permissions": { "deny": { "commands": ["git push *"] } } }),
+    );
+    develop(&project, "/developer", &idle(), &[]).says("may not be run");
+    assert!(!project.has("../bin/log"));
+
+    project.configure(&json!({ "goals": { "pullRequest": "always" } }));
+    project.write("../bin/logged-out", "");
+    develop(&project, "/developer", &idle(), &[]).says("`gh` has no access to the repository: not logged in");
+    git(&project, "rm ../bin/logged-out; mv ../remote.git ../away");
+    develop(&project, "/developer", &idle(), &[]).says("there is no access to push to ../remote.git");
+    git(&project, "mv ../away ../remote.git; git apply --check --reverse .helve/reports/*.patch");
+    assert_eq!(pushed_branch(&project), "");
+    develop(&project, "/developer", &idle(), &[]).says("Opened the draft pull request");
+}

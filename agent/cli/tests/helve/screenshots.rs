@@ -1,0 +1,109 @@
+//! With real Chromium.
+
+use helve_evals::ScriptedModel;
+use serde_json::json;
+
+use crate::support::{Finished, Project, assert_has, call_of, suite_is_on};
+
+pub(crate) fn page(body: &str) -> String {
+    let viewport = r#"<meta name="viewport" content="width=device-width">"#;
+    format!(r#"<!doctype html><html lang="en">{viewport}<title>Bakery</title><body>{body}</body></html>"#)
+}
+
+pub(crate) fn has_chromium() -> bool {
+    suite_is_on("HELVE_TEST_CHROMIUM")
+}
+
+fn look(project: &Project, page: &str) -> Finished {
+    project.call("screenshot_page", &json!({ "page": page }), &["--allow", "commands"])
+}
+
+#[test]
+fn each_kind_of_fault_is_measured() {
+    if !has_chromium() {
+        return;
+    }
+    let body = r#"<link rel="stylesheet" href="/look.css"><div id="wide">Wide</div><p class="pale">Pale</p><small>Tiny</small>
+        <img src="gone.png"><input id="mail"><button class="plain">Order</button><span onclick="">Menu</span>
+        <script>console.error("No oven"); alert("Hi"); missing()</script>"#;
+    let style =
+        "#wide { width: 700px } .pale { color: oklch(80% 0 0) } small { font-size: 9px } .plain { outline: none }";
+    let project = Project::new(&[("site/index.html", &page(body)), ("site/look.css", style)]);
+    let text = look(&project, "site").exits(0).stdout;
+    let (desktop, mobile) = text.split_once("On mobile").unwrap();
+    assert_has(desktop, "- Layout: no fault");
+    assert_has(mobile, r#"div#wide "Wide" reaches to 708px"#);
+    for fault in [
+        r#"p.pale "Pale" has contrast 1.8"#,
+        r#"small "Tiny" is 9px"#,
+        "gone.png is broken",
+        "gone.png has no alt text",
+        "input#mail has no label",
+        r#"button.plain "Order" does not show that it has the focus"#,
+        r#"span "Menu" cannot be reached by keyboard"#,
+        "Console error: No oven",
+        "Console error: Uncaught ReferenceError: missing is not defined",
+    ] {
+        assert_has(desktop, fault);
+        assert_has(mobile, fault);
+    }
+}
+
+#[test]
+fn a_page_loads_no_secret_and_nothing_from_elsewhere() {
+    if !has_chromium() {
+        return;
+    }
+    let other = ScriptedModel::start(["Hello."]);
+    let script = format!(
+        r#"<p>Hi</p><script>
+        for (const path of ["/.env", "/%2e%2e/outside.txt", "/..%2foutside.txt", "/open.txt"])
+          fetch(path).then((reply) => reply.text()).then((text) => text && console.error(text));
+        fetch("{}/chat/completions", {{ method: "POST", mode: "no-cors" }}).catch(() => {{}});
+        </script>"#,
+        other.base_url()
+    );
+    let project = Project::new(&[
+        ("a.html", &page(&script)),
+        (".env", "hush"),
+        ("../outside.txt", "hush"),
+        ("open.txt", "welcome"),
+    ]);
+    look(&project, "a.html")
+        .exits(0)
+        .says("Console error: welcome")
+        .never_says("hush")
+        .says("Nothing was loaded from other places");
+    assert!(other.requests().is_empty());
+}
+
+#[test]
+fn a_loopback_page_is_shown_and_a_model_with_vision_gets_both_pictures() {
+    if !has_chromium() {
+        return;
+    }
+    let server = ScriptedModel::start([""; 0]).with("/menu", json!("Rye bread"));
+    let look = call_of("screenshot_page", &json!({ "page": format!("http://{}/menu", server.address()) }));
+    let model = ScriptedModel::start([look, "Seen.".to_owned()]);
+    Project::new(&[]).run(&model, &["--allow", "commands"]).exits(0);
+    let parts = model.requests()[1].messages().last().unwrap()["content"].clone();
+    assert!(
+        (0..2)
+            .all(|index| parts[index]["image_url"]["url"].as_str().unwrap().starts_with("data:image/jpeg;base64,/9j/"))
+    );
+    assert_has(parts[2]["text"].as_str().unwrap(), "The page has no title");
+}
+
+#[test]
+fn it_needs_approval_a_local_page_and_a_browser() {
+    let project = Project::new(&[("a.html", &page("Hi"))]);
+    project.configure(&json!({ "browserPath": "/bin/false", "permissions": { "deny": { "network": ["localhost"] } } }));
+    project.call("screenshot_page", &json!({ "page": "a.html" }), &[]).exits(1).says("--allow commands");
+    look(&project, "a.html").exits(1).says("Chromium ended unexpectedly");
+    look(&project, "https://example.test").exits(1).says("not on this machine");
+    look(&project, "file:///etc/passwd").exits(1).says("not on this machine");
+    look(&project, "http://localhost:1").exits(1).says("may not be opened");
+    look(&project, "../a.html").exits(1).says("outside");
+    project.configure(&json!({ "browserPath": "/no/browser" }));
+    look(&project, "a.html").exits(1).says("`browserPath` is /no/browser");
+}

@@ -1,0 +1,93 @@
+//! The door through which long work runs the loop from outside.
+
+mod crew;
+mod stage;
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use helve_gate::Gate;
+
+pub use self::crew::{Crew, Departure, Member};
+pub use self::stage::Stage;
+pub(crate) use self::stage::run;
+use crate::slash::{DEVELOPER, Slash, TESTER};
+use crate::state::State;
+use crate::{Board, Halt, Record, Settings, Standing, UserMessage};
+
+/// The tools with which agents keep a goal's records. Whoever is given them is told of them.
+pub const WORKFLOW_GROUP: &str = "workflow";
+
+pub trait Workflows: Send + Sync {
+    /// Returns Helve's own conclusion, once the work is verified.
+    fn run<'a>(&'a self, order: Order, stage: &'a mut Stage<'_>) -> BoxFuture<'a, Result<String, Halt>>;
+}
+
+#[derive(Clone, Debug)]
+pub struct Order {
+    /// `None` goes on with the conversation's latest goal.
+    pub kind: Option<GoalKind>,
+    /// The user's words. They may be none.
+    pub request: String,
+    /// The id of the conversation's latest goal.
+    pub latest: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GoalKind {
+    Tester,
+    Developer,
+    Ultra,
+}
+
+/// A part for an agent to play. It keeps the primary agent's model and limits.
+#[derive(Clone)]
+pub struct Post {
+    pub name: String,
+    pub prompt: &'static str,
+    pub gate: Gate,
+    pub supervisor: Arc<dyn Supervisor>,
+}
+
+/// Looks in on an agent between its steps.
+pub trait Supervisor: Send + Sync {
+    /// Returns what the model should be told first, or else ends the turn.
+    fn before_step(&self) -> Result<Option<String>, Halt>;
+
+    fn spend(&self, tokens: u64);
+
+    /// The task and how it stands, for a model whose context has just been compacted.
+    fn briefing(&self) -> String;
+}
+
+impl Order {
+    /// `None` if the message is for an ordinary turn.
+    pub(crate) fn of(message: &UserMessage, settings: &Settings, state: &State) -> Option<Self> {
+        let latest = state.records().iter().rev().find_map(board_in).map(|board| board.id.clone());
+        let last_turn = state.records().iter().rev().take_while(|record| !matches!(record, Record::User { .. }));
+        let left_as = last_turn.filter_map(board_in).map(|board| board.standing).next();
+        let text = message.text.trim();
+        let (kind, request) = match Slash::parse(text) {
+            Some(Slash { name: TESTER, rest }) => (Some(GoalKind::Tester), rest),
+            Some(Slash { name: DEVELOPER, rest }) => (Some(GoalKind::Developer), rest),
+            Some(Slash { name: "retry", rest: "" }) if left_as.is_some_and(|left| left != Standing::Verified) => {
+                (None, "")
+            }
+            None if is_for_subagent(text, settings) || settings.is_read_only() => return None,
+            // Helve was killed, so the user never chose to leave it.
+            None if left_as == Some(Standing::Running) => (None, text),
+            None if settings.is_ultra() => (Some(GoalKind::Ultra), text),
+            _ => return None,
+        };
+        Some(Self { kind, request: request.to_owned(), latest })
+    }
+}
+
+fn board_in(record: &Record) -> Option<&Board> {
+    if let Record::Board(board) = record { Some(board) } else { None }
+}
+
+fn is_for_subagent(text: &str, settings: &Settings) -> bool {
+    let name = text.strip_prefix('@').and_then(|rest| rest.split([' ', '\n', ',', ':']).next());
+    name.is_some_and(|name| settings.agents.subagent(name).is_ok())
+}

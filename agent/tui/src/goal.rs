@@ -1,0 +1,71 @@
+//! The goal panel: a live tree above the message box, and at the end a row of the transcript that opens to the report.
+
+use helve_conversation::{Board, BoardRow, Standing};
+use ratatui::text::{Line, Span};
+
+use crate::markdown;
+use crate::text::{Lines, clip, span};
+use crate::theme::{ACCENT, BAD, CAUTION, GOOD, PLAIN, QUIET, STRONG};
+
+const LIVE_MESSAGES: usize = 2;
+
+/// In at most `height` lines. What is done gives way first.
+pub(crate) fn live(board: &Board, width: usize, height: usize) -> Lines {
+    let messages = &board.messages[board.messages.len().saturating_sub(LIVE_MESSAGES.min(height / 4))..];
+    let room = height.saturating_sub(1 + messages.len());
+    let mut shown: Vec<usize> = (0..board.rows.len()).collect();
+    if shown.len() > room {
+        shown.sort_by_key(|index| match board.rows[*index].standing {
+            Standing::Running | Standing::Failed | Standing::Interrupted => 0,
+            Standing::Waiting => 1,
+            Standing::Verified | Standing::Uncovered => 2,
+        });
+        shown.truncate(room.saturating_sub(1));
+        shown.sort_unstable();
+    }
+    let hidden = board.rows.len() - shown.len();
+    let rows = shown.into_iter().map(|index| row(&board.rows[index], width));
+    let more = (hidden > 0).then(|| edged(vec![span(format!("… and {hidden} more"), QUIET)]));
+    let messages =
+        messages.iter().map(|message| edged(vec![span(clip(&message.to_string(), width.saturating_sub(2)), QUIET)]));
+    [heading(board, width)].into_iter().chain(rows).chain(more).chain(messages).collect()
+}
+
+pub(crate) fn ended(board: &Board, is_open: bool, width: usize) -> Lines {
+    let mut lines: Lines =
+        [heading(board, width)].into_iter().chain(board.rows.iter().map(|one| row(one, width))).collect();
+    match &board.report {
+        Some(report) if is_open => {
+            lines.extend([Line::default()].into_iter().chain(markdown::render(&report.markdown, "  ", width)));
+        }
+        Some(_) => lines.push(edged(vec![span("Ctrl+O opens the report", QUIET)])),
+        None => {}
+    }
+    lines
+}
+
+fn heading(Board { title, summary, .. }: &Board, width: usize) -> Line<'static> {
+    edged(vec![
+        span(title, ACCENT.bold()),
+        span(format!("  {}", clip(summary, width.saturating_sub(4 + title.len()))), PLAIN),
+    ])
+}
+
+fn row(BoardRow { depth, name, standing, detail }: &BoardRow, width: usize) -> Line<'static> {
+    let style = match standing {
+        Standing::Verified => GOOD,
+        Standing::Failed => BAD,
+        Standing::Interrupted => CAUTION,
+        Standing::Running => ACCENT,
+        Standing::Waiting | Standing::Uncovered => QUIET,
+    };
+    let mark = span(format!("{}{} ", "  ".repeat((*depth).min(width / 8)), standing.symbol()), style);
+    let name = span(clip(name, width / 2), STRONG);
+    let detail = span(format!("  {}", clip(detail, width.saturating_sub(4 + mark.width() + name.width()))), QUIET);
+    edged(vec![mark, name, detail])
+}
+
+fn edged(mut spans: Vec<Span<'static>>) -> Line<'static> {
+    spans.insert(0, span("▎ ", ACCENT));
+    spans.into()
+}

@@ -1,0 +1,67 @@
+//! Tester and Developer: one agent takes turns until Helve's own reruns say that it is done.
+
+use std::sync::Arc;
+
+use helve_conversation::{Halt, Level, Stage, Supervisor};
+
+use super::{count_turn, headlines, survive};
+use crate::seat::{Part, Seat};
+use crate::state::{Coverage, Goal};
+
+const PROJECT_CHECK: &str = "The project's check";
+
+pub(super) async fn run(seat: &Arc<Seat>, stage: &mut Stage<'_>) -> Result<(), Halt> {
+    let (desk, post) = (&seat.desk, seat.post());
+    if seat.part == Part::Developer && prepare_fixing(seat).await? {
+        return Ok(());
+    }
+    desk.change(|goal| goal.ledger.begin_turns());
+    let mut instruction = seat.briefing();
+    loop {
+        survive(stage.lead(&post, instruction).await)?;
+        desk.may_go_on()?;
+        let problems = verify(seat).await?;
+        if problems.is_empty() {
+            return Ok(());
+        }
+        count_turn(desk, &problems)?;
+        desk.crew.tell(Level::Info, format!("Not verified yet:\n{}", headlines(&problems)));
+        instruction =
+            format!("Helve has checked, and the goal is not verified. Go on, or call report_blocked.\n\n{problems}");
+    }
+}
+
+/// Sees each bug fail before anything changes. True if there is nothing left to do.
+async fn prepare_fixing(seat: &Arc<Seat>) -> Result<bool, Halt> {
+    let desk = &seat.desk;
+    if let Some(check) = desk.crew.settings().check.clone().filter(|check| check.is_trusted) {
+        let run = seat.rerun(&desk.crew, &check.command).await?;
+        let coverage = Coverage::Check { command: check.command, run };
+        desk.change(|goal| goal.findings.area(PROJECT_CHECK).map(|area| area.coverage = coverage))
+            .map_err(Halt::blocked)?;
+    }
+    let is_new = desk.read(|goal| goal.steps == 0);
+    if is_new {
+        desk.change(|goal| goal.ledger.forget_undone_edits());
+    }
+    let is_done = verify(seat).await?.is_empty();
+    if is_new && !desk.change(|Goal { findings, ledger, .. }| findings.take_baseline(ledger)) {
+        return Err(Halt::blocked("None of the recorded bugs reproduces any more. Run /tester again."));
+    }
+    Ok(is_done)
+}
+
+/// Runs every reproduction and check, and returns what is still wrong.
+async fn verify(seat: &Arc<Seat>) -> Result<String, Halt> {
+    let desk = &seat.desk;
+    for command in desk.read(|goal| goal.findings.commands()) {
+        seat.rerun(&desk.crew, &command).await?;
+    }
+    let problems =
+        desk.change(
+            |Goal { findings, ledger, .. }| {
+                if seat.part == Part::Tester { findings.untested(ledger) } else { findings.unfixed(ledger) }
+            },
+        );
+    Ok(problems.join("\n\n"))
+}

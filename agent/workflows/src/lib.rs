@@ -1,0 +1,50 @@
+//! Long work that ends only when it is verified or blocked: Tester, Developer and Ultra.
+//!
+//! Helve holds the state and decides what is verified, and a model's word is never enough. `state` has those rules, as
+//! pure state machines. The rest runs agents, feeds the machines what the gate saw, and saves them after each change.
+
+mod desk;
+mod drive;
+mod publish;
+mod scanner;
+mod seat;
+mod settings;
+mod start;
+mod state;
+mod store;
+mod tools;
+mod view;
+
+use std::path::PathBuf;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use helve_conversation::{Halt, Order, Stage, Workflows};
+
+pub use crate::settings::GoalSettings;
+pub use crate::tools::all as tools;
+
+/// One workspace's goals.
+pub struct Goals {
+    folder: PathBuf,
+    settings: GoalSettings,
+}
+
+impl Goals {
+    pub fn new(folder: PathBuf, settings: GoalSettings) -> Self {
+        Self { folder, settings }
+    }
+}
+
+impl Workflows for Goals {
+    fn run<'a>(&'a self, order: Order, stage: &'a mut Stage<'_>) -> BoxFuture<'a, Result<String, Halt>> {
+        async move {
+            let store = store::Store::lock(self.folder.clone()).map_err(Halt::failed)?;
+            let crew = stage.crew();
+            let earlier = store.load(&|warning| crew.warn_once(warning));
+            let start = start::choose(&order, earlier).map_err(Halt::failed)?;
+            drive::run(start, store, &self.settings, stage).await
+        }
+        .boxed()
+    }
+}

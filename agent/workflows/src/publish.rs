@@ -1,0 +1,132 @@
+//! What leaves a goal: its report, and its changes as a draft pull request or else as a patch.
+
+mod git;
+mod patch;
+
+use helve_conversation::Halt;
+use helve_gate::{Decision, Detail, JobHandle, Proposal, Verdict};
+use helve_workspace::{FileChange, FileError, MIB, Workspace, find_program};
+
+use self::git::{Remote, Repository};
+use self::patch::Patch;
+use crate::desk::Desk;
+use crate::settings::PullRequests;
+use crate::state::Goal;
+use crate::view;
+
+/// Returns its path.
+pub(crate) fn save_report(desk: &Desk, markdown: &str) -> Result<String, String> {
+    for (name, digest) in desk.read(view::pictures) {
+        desk.store.content(digest).map(|bytes| save(desk, &name, bytes)).transpose()?;
+    }
+    save(desk, &format!("{}.md", desk.read(view::file_stem)), markdown.into())
+}
+
+fn save(desk: &Desk, name: &str, bytes: Vec<u8>) -> Result<String, String> {
+    let (folder, workspace) = (desk.settings.report_folder(), desk.crew.settings().gate.workspace());
+    let write = || -> Result<String, FileError> {
+        // A folder below the workspace must stay in it, whatever links the repository has.
+        let path = if folder.is_absolute() {
+            let _ = std::fs::create_dir_all(&folder);
+            Workspace::beside(&folder)?.resolve(name)?
+        } else {
+            workspace.resolve(&folder.join(name).to_string_lossy())?
+        };
+        let (shown, before) = (path.to_string(), path.read_if_present(256 * MIB)?);
+        FileChange::new(path, before, Some(bytes)).commit().map(|()| shown)
+    };
+    write().map_err(|error| format!("{name} could not be saved: {error} See `goals.reportFolder`."))
+}
+
+/// Notes in the goal where its changes went. A goal is verified whether or not they can be pushed.
+pub(crate) async fn offer(desk: &Desk) -> Result<(), Halt> {
+    let (patch, description) = desk.read(|goal| (Patch::of(goal, desk), view::report(goal, false)));
+    let published = desk.crew.stop().run_until_cancelled(publish(desk, &patch, &description)).await;
+    let note = match published.clone().unwrap_or_else(|| Err("it was interrupted.".to_owned())) {
+        Ok(note) => note,
+        Err(obstacle) => {
+            let stem = desk.read(view::file_stem);
+            let files =
+                [(format!("{stem}.patch"), patch.whole()), (format!("{stem}-pull-request.md"), description.into())];
+            let saved: Result<Vec<String>, String> =
+                files.into_iter().map(|(name, bytes)| save(desk, &name, bytes)).collect();
+            let saved = saved.map(|paths| format!("The patch and its description are in {}.", paths.join(" and ")));
+            format!(
+                "No pull request was opened: {obstacle} {}{}",
+                saved.unwrap_or_else(|problem| problem),
+                patch.caveat()
+            )
+        }
+    };
+    desk.change(|goal| goal.publication.note = note);
+    published.map(drop).ok_or_else(Halt::interrupted)
+}
+
+/// An error is the end of a sentence, and says which access is missing.
+async fn publish(desk: &Desk, patch: &Patch, description: &str) -> Result<String, String> {
+    if desk.settings.pull_request == PullRequests::Never {
+        return Err("`goals.pullRequest` is never.".to_owned());
+    } else if !patch.left_out.is_empty() {
+        return Err("the patch would not hold all that was verified.".to_owned());
+    }
+    let repository = Repository::open(&desk.crew.settings().gate).await?;
+    let remote = repository.remote().await?;
+    find_program("gh").ok_or("GitHub's `gh` is not installed. Install it, and run `gh auth login`.")?;
+    let (branch, title, pushed) =
+        desk.read(|goal| (format!("helve/fix-{}", goal.id), title(goal), goal.publication.pushed.clone()));
+    approve(desk, &remote, &branch, patch).await?;
+
+    let open = repository.open_pull_request(&branch).await?;
+    let commit = repository.commit(&remote, pushed, patch, &title).await?;
+    repository.push(&remote, &commit.commit, &branch).await?;
+    desk.change(|goal| goal.publication.pushed = Some(commit));
+    let note = match open {
+        Some(url) => {
+            repository.update(&url, &title, description).await.map(|()| format!("Updated the pull request {url}"))
+        }
+        None => repository
+            .create(&remote, &branch, &title, description)
+            .await
+            .map(|url| format!("Opened the draft pull request {url}")),
+    };
+    let note = note.map_err(|problem| format!("{branch} was pushed, but {problem}"))?;
+    desk.change(|goal| goal.publication.is_complete = true);
+    Ok(note)
+}
+
+/// No sandbox can hold a push, so `--allow commands` does not cover it.
+async fn approve(desk: &Desk, remote: &Remote, branch: &str, patch: &Patch) -> Result<(), String> {
+    let commands = [
+        format!("git push {} {branch}", remote.name),
+        format!("gh pr create --draft --base {} --head {branch}", remote.base),
+    ];
+    let verdicts = commands.iter().map(|command| desk.crew.settings().gate.policy().running(command));
+    match verdicts.max() {
+        Some(Verdict::Deny(reason)) => return Err(format!("git and gh may not be run: {reason}.")),
+        Some(Verdict::Allow | Verdict::Default) if desk.settings.pull_request == PullRequests::Always => return Ok(()),
+        _ => {}
+    }
+    let paths: Vec<&str> = patch.files.iter().map(|(path, _)| path.as_str()).collect();
+    let proposal = Proposal {
+        job: JobHandle::fresh(),
+        caller: "Developer".to_owned(),
+        title: "Push a branch, and open or update its draft pull request".to_owned(),
+        detail: Detail::Command { command: commands.join("\n") },
+        caution: Some(format!("It goes to {}, with only the goal's changes to {}.", remote.address, paths.join(", "))),
+    };
+    match desk.crew.ask(proposal).await {
+        Ok(Decision::Accept) => Ok(()),
+        Ok(Decision::Unanswered) => {
+            Err("nobody was there to approve the push. Send /developer where you can be asked, or set `goals.pullRequest` to always.".into())
+        }
+        _ => Err("the push was not approved.".to_owned()),
+    }
+}
+
+fn title(goal: &Goal) -> String {
+    let bugs: Vec<_> = goal.findings.standing_bugs().collect();
+    match bugs[..] {
+        [bug] => format!("Fix {}: {}", bug.id, bug.report.title.lines().next().unwrap_or_default()),
+        _ => format!("Fix {}", bugs.iter().map(|bug| bug.id.to_string()).collect::<Vec<_>>().join(", ")),
+    }
+}

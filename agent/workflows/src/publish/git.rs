@@ -1,0 +1,196 @@
+//! `git` and `gh`. The commit is built in an index of its own, so the user's branch, index and files stay as they are.
+
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use helve_gate::Gate;
+use helve_workspace::{Program, find_program};
+use tempfile::TempDir;
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+use super::patch::Patch;
+use crate::state::Pushed;
+
+const TIME_LIMIT: Duration = Duration::from_mins(5);
+
+pub(super) struct Repository {
+    top: PathBuf,
+    /// The workspace's path below the top, with its last slash.
+    prefix: String,
+    withheld: Vec<String>,
+    scratch: TempDir,
+}
+
+pub(super) struct Remote {
+    pub(super) name: String,
+    /// Without a password.
+    pub(super) address: String,
+    /// The branch that the pull request is for.
+    pub(super) base: String,
+}
+
+/// Errors are the end of a sentence.
+impl Repository {
+    /// Nothing that this or [`Self::remote`] runs starts a program of the repository's, so they need no approval.
+    pub(super) async fn open(gate: &Gate) -> Result<Self, String> {
+        find_program("git").ok_or("git is not installed.")?;
+        let scratch = tempfile::tempdir().map_err(|error| format!("there is no temporary folder: {error}."))?;
+        let (top, withheld) = (gate.workspace().first_root().to_owned(), gate.policy().withheld_variables.clone());
+        let here = Self { top, prefix: String::new(), withheld, scratch };
+        let top = here
+            .git(&["rev-parse", "--show-toplevel"])
+            .await
+            .map_err(|_| "the workspace is not in a git repository.")?;
+        Ok(Self { top: top.into(), prefix: here.git(&["rev-parse", "--show-prefix"]).await?, ..here })
+    }
+
+    /// That of the current branch, or else origin.
+    pub(super) async fn remote(&self) -> Result<Remote, String> {
+        let remotes = self.git(&["remote"]).await?;
+        let upstream = self.git(&["rev-parse", "--abbrev-ref", "@{upstream}"]).await.unwrap_or_default();
+        let names = remotes.lines().filter(|name| !name.starts_with('-'));
+        let name = names.max_by_key(|name| (upstream.starts_with(&format!("{name}/")), *name == "origin"));
+        let name = name.ok_or("the repository has no remote. Add one with `git remote add`.")?;
+        let usual = ["HEAD", "main", "master"].map(|branch| format!("{name}/{branch}"));
+        for candidate in [upstream].into_iter().chain(usual) {
+            let found = self.git(&["rev-parse", "--symbolic-full-name", &format!("refs/remotes/{candidate}")]).await;
+            if let Some(base) = found.unwrap_or_default().strip_prefix(&format!("refs/remotes/{name}/")) {
+                let address = without_login(&self.git(&["remote", "get-url", "--push", name]).await?);
+                return Ok(Remote { name: name.to_owned(), address, base: base.to_owned() });
+            }
+        }
+        Err(format!("no branch of the remote {name} is known here. Push one, or run `git fetch`."))
+    }
+
+    /// The patch on top of the remote's branch, and never of the user's own commits. After `earlier`, if it is given.
+    pub(super) async fn commit(
+        &self,
+        remote: &Remote,
+        earlier: Option<Pushed>,
+        patch: &Patch,
+        title: &str,
+    ) -> Result<Pushed, String> {
+        let tip = self.git(&["rev-parse", &format!("refs/remotes/{}/{}", remote.name, remote.base)]).await?;
+        let Pushed { base, commit: parent } = earlier.unwrap_or(Pushed { base: tip.clone(), commit: tip });
+        self.git(&["read-tree", &base]).await?;
+        for (path, diff) in &patch.files {
+            if self.git(&["check-ignore", "--quiet", "--", &format!("{}{path}", self.prefix)]).await.is_ok() {
+                continue;
+            }
+            let (file, folder) = (self.write("patch", diff)?, format!("--directory={}", self.prefix));
+            let apply = ["apply", "--cached", "--whitespace=nowarn", "-C1", &folder, &file];
+            // The user may have pushed it already, as with a test of Tester's.
+            if self.git(&apply).await.is_err()
+                && self.git(&[&apply[..], &["--reverse", "--check"]].concat()).await.is_err()
+            {
+                let base = format!("{}/{}", remote.name, remote.base);
+                return Err(format!("the change to {path} builds on work that is not in {base}. Push that first."));
+            }
+        }
+        let tree = self.git(&["write-tree"]).await?;
+        if tree != self.git(&["rev-parse", &format!("{parent}^{{tree}}")]).await? {
+            let commit = self.git(&["commit-tree", &tree, "-p", &parent, "-m", title]).await;
+            return Ok(Pushed { base, commit: commit.map_err(|problem| format!("git cannot commit: {problem}"))? });
+        } else if parent == base {
+            return Err(format!("{}/{} already has all of the changes.", remote.name, remote.base));
+        }
+        Ok(Pushed { base, commit: parent })
+    }
+
+    pub(super) async fn push(&self, remote: &Remote, commit: &str, branch: &str) -> Result<(), String> {
+        let pushed = self
+            .git(&["push", "--quiet", "--no-follow-tags", &remote.name, &format!("{commit}:refs/heads/{branch}")])
+            .await;
+        pushed.map(drop).map_err(|problem| format!("there is no access to push to {}: {problem}", remote.address))
+    }
+
+    /// Asking also shows whether `gh` has access, before anything is pushed.
+    pub(super) async fn open_pull_request(&self, branch: &str) -> Result<Option<String>, String> {
+        let listed = self.run("gh", &["pr", "list", "--head", branch, "--state", "open", "--json", "url"]).await;
+        let listed = listed
+            .map_err(|problem| format!("`gh` has no access to the repository: {problem} Run `gh auth login`."))?;
+        Ok(serde_json::from_str::<serde_json::Value>(&listed).unwrap_or_default()[0]["url"].as_str().map(str::to_owned))
+    }
+
+    /// Returns its address.
+    pub(super) async fn create(
+        &self,
+        remote: &Remote,
+        branch: &str,
+        title: &str,
+        description: &str,
+    ) -> Result<String, String> {
+        let body = self.write("description", description.as_bytes())?;
+        let words = [
+            "pr",
+            "create",
+            "--draft",
+            "--base",
+            &remote.base,
+            "--head",
+            branch,
+            "--title",
+            title,
+            "--body-file",
+            &body,
+        ];
+        let printed = self.run("gh", &words).await.map_err(|problem| format!("`gh` could not open one: {problem}"))?;
+        Ok(printed.lines().next_back().unwrap_or_default().to_owned())
+    }
+
+    pub(super) async fn update(&self, url: &str, title: &str, description: &str) -> Result<(), String> {
+        let body = self.write("description", description.as_bytes())?;
+        let edited = self.run("gh", &["pr", "edit", url, "--title", title, "--body-file", &body]).await;
+        edited.map(drop).map_err(|problem| format!("`gh` could not update {url}: {problem}"))
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) -> Result<String, String> {
+        let file = self.scratch.path().join(name);
+        std::fs::write(&file, bytes).map_err(|error| format!("{} cannot be written: {error}.", file.display()))?;
+        Ok(file.to_string_lossy().into_owned())
+    }
+
+    async fn git(&self, arguments: &[&str]) -> Result<String, String> {
+        self.run("git", arguments).await
+    }
+
+    /// Returns what it prints, or else its complaint.
+    async fn run(&self, program: &str, arguments: &[&str]) -> Result<String, String> {
+        let words = find_program(program).into_iter().map(Into::into).chain(arguments.iter().map(Into::into)).collect();
+        let started =
+            Program { words, folder: self.top.clone(), withheld: self.withheld.clone() }.spawn(None, |command| {
+                command
+                    .stdout(Stdio::piped())
+                    .stderr(Stdio::piped())
+                    .env("GIT_INDEX_FILE", self.scratch.path().join("index"));
+                command.env("GIT_TERMINAL_PROMPT", "0").env("GH_PROMPT_DISABLED", "1");
+            });
+        let mut group = started.map_err(|error| format!("{program} cannot be started: {error}."))?;
+        let (stdout, stderr) = (group.0.stdout().take(), group.0.stderr().take());
+        let ending = async { tokio::join!(text_of(stdout), text_of(stderr), group.0.wait()) };
+        match tokio::time::timeout(TIME_LIMIT, ending).await {
+            Ok((printed, _, Ok(status))) if status.success() => Ok(printed.trim_end().to_owned()),
+            Ok((_, complaint, _)) => {
+                let words: Vec<String> = complaint.split_whitespace().map(without_login).collect();
+                Err(format!("{:.400}.", words.join(" ").trim_end_matches('.')))
+            }
+            Err(_) => Err(format!("{program} did not end within {TIME_LIMIT:?}.")),
+        }
+    }
+}
+
+async fn text_of(stream: Option<impl AsyncRead + Unpin>) -> String {
+    let mut bytes = Vec::new();
+    if let Some(stream) = stream {
+        let _ = stream.take(1 << 20).read_to_end(&mut bytes).await;
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+fn without_login(address: &str) -> String {
+    match (address.split_once("://"), address.rsplit_once('@')) {
+        (Some((scheme, _)), Some((_, place))) => format!("{scheme}://{place}"),
+        _ => address.to_owned(),
+    }
+}

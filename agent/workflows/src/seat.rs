@@ -1,0 +1,148 @@
+//! One agent's place in a goal: its tools, its prompt, and what Helve tells it between steps.
+
+mod warden;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use helve_conversation::{Crew, Halt, Post, Supervisor, TurnEnd};
+use helve_gate::{Gate, Status, ToolSpec};
+use helve_tools::{AGENTS_GROUP, WEB_GROUP};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use crate::desk::Desk;
+use crate::state::{COORDINATOR, EvidenceId};
+use crate::{tools, view};
+
+pub(crate) const CHECK_SECONDS: u64 = 600;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    Tester,
+    Developer,
+    Coordinator,
+    /// Of this component.
+    Worker(String),
+    Reviewer,
+}
+
+pub(crate) struct Seat {
+    pub(crate) desk: Arc<Desk>,
+    pub(crate) part: Part,
+    pub(crate) notes: Mutex<Notes>,
+}
+
+/// What the gate has seen this agent do.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub(crate) latest_evidence: Option<EvidenceId>,
+    /// The files, pages and addresses that it has looked at.
+    pub(crate) inspected: BTreeSet<String>,
+    /// Why it has given up its own part.
+    pub(crate) gave_up: Option<String>,
+}
+
+impl Seat {
+    pub(crate) fn new(desk: &Arc<Desk>, part: Part) -> Arc<Self> {
+        Arc::new(Self { desk: Arc::clone(desk), part, notes: Mutex::default() })
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        match &self.part {
+            Part::Tester => "tester",
+            Part::Developer => "developer",
+            Part::Coordinator => COORDINATOR,
+            Part::Worker(id) => id,
+            Part::Reviewer => "reviewer",
+        }
+    }
+
+    pub(crate) fn post(self: &Arc<Self>) -> Post {
+        let prompt = match self.part {
+            Part::Tester => include_str!("prompts/tester.md"),
+            Part::Developer => include_str!("prompts/developer.md"),
+            Part::Coordinator => include_str!("prompts/coordinator.md"),
+            Part::Worker(_) => include_str!("prompts/worker.md"),
+            Part::Reviewer => include_str!("prompts/reviewer.md"),
+        };
+        let gate = self.gate().limited_to(|tool| self.has(tool), &format!("it is not for the {}", self.name()));
+        let gate = gate.with_tools(tools::of(&self.part)).with_context(Arc::clone(self));
+        Post { name: self.name().to_owned(), prompt, gate, supervisor: Arc::clone(self) as _ }
+    }
+
+    fn gate(self: &Arc<Self>) -> Gate {
+        self.desk.crew.settings().gate.clone().with_warden(Arc::clone(self) as _)
+    }
+
+    fn has(&self, tool: &ToolSpec) -> bool {
+        let only_looks = tool.hints.read_only || tool.group == helve_browser::GROUP;
+        match (&self.part, tool.group.as_str()) {
+            (Part::Coordinator, WEB_GROUP) => true,
+            // A workspace has one debug session at a time.
+            (_, AGENTS_GROUP | WEB_GROUP)
+            | (Part::Coordinator | Part::Worker(_) | Part::Reviewer, helve_debugger::GROUP) => false,
+            (Part::Coordinator, _) => only_looks,
+            (Part::Reviewer, _) => only_looks || tool.name == "run_command",
+            _ => true,
+        }
+    }
+
+    /// Helve runs `command` itself.
+    pub(crate) async fn rerun(self: &Arc<Self>, crew: &Crew, command: &str) -> Result<EvidenceId, Halt> {
+        let arguments = json!({ "command": command, "timeout_seconds": CHECK_SECONDS });
+        self.gather(crew, "run_command", command, arguments).await?.map_err(|problem| cannot_check(command, &problem))
+    }
+
+    /// The inner error is a fault of the page's, such as that it is not there.
+    pub(crate) async fn look_at(self: &Arc<Self>, crew: &Crew, page: &str) -> Result<Result<EvidenceId, String>, Halt> {
+        self.gather(crew, helve_browser::SCREENSHOT_PAGE, page, json!({ "page": page })).await
+    }
+
+    async fn gather(
+        self: &Arc<Self>,
+        crew: &Crew,
+        tool: &str,
+        subject: &str,
+        arguments: Value,
+    ) -> Result<Result<EvidenceId, String>, Halt> {
+        self.notes.lock().latest_evidence = None;
+        let outcome = crew.check(&self.gate(), tool, subject, arguments.as_object().cloned().unwrap_or_default()).await;
+        self.desk.may_go_on()?;
+        match (outcome.status, self.notes.lock().latest_evidence) {
+            (Status::Cancelled, _) => Err(Halt::interrupted()),
+            (_, Some(evidence)) => Ok(Ok(evidence)),
+            (Status::Refused, None) => Err(cannot_check(subject, &outcome.output.text)),
+            (_, None) => Ok(Err(outcome.output.text)),
+        }
+    }
+}
+
+fn cannot_check(subject: &str, problem: &str) -> Halt {
+    Halt::blocked(format!("Helve could not check `{subject:.200}`. {problem}"))
+}
+
+impl Supervisor for Seat {
+    fn before_step(&self) -> Result<Option<String>, Halt> {
+        if let Some(reason) = self.notes.lock().gave_up.clone() {
+            return Err(Halt(TurnEnd::Answered, reason));
+        }
+        self.desk.take_step()?;
+        if self.desk.read(|goal| goal.plan.unread(self.name()).next().is_none()) {
+            return Ok(None);
+        }
+        let messages = self.desk.change(|goal| goal.plan.deliver(self.name()));
+        let lines = messages
+            .iter()
+            .map(|message| format!("[A message from {}, not from the user] {}", message.from, message.text));
+        Ok(Some(lines.collect::<Vec<_>>().join("\n")))
+    }
+
+    fn spend(&self, tokens: u64) {
+        self.desk.spend(tokens);
+    }
+
+    fn briefing(&self) -> String {
+        self.desk.read(|goal| view::briefing(goal, &self.part))
+    }
+}

@@ -1,0 +1,205 @@
+//! A seat at the gate: it holds the agent to its scope, and turns what happens into evidence.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use helve_conversation::Level;
+use helve_gate::{Arguments, CommandReport, Outcome, Permitted, ToolError, ToolSpec, Warden};
+use helve_workspace::{ConfinedPath, Digest, FileChange, ProcessEnd};
+
+use super::{Part, Seat};
+use crate::settings::NOTES_FOLDER;
+use crate::state::{COORDINATOR, Edit, EvidenceId, File, Files, Goal, Proof, Scope, is_source};
+
+const TRACING_TOOLS: [&str; 4] = ["trace_values", "inspect_variables", "expand_variable", "get_stack_trace"];
+const INSPECTING_TOOLS: [&str; 4] = ["read_file", "fetch_url", "load_skill", helve_browser::SCREENSHOT_PAGE];
+const MAX_PATHS_NAMED: usize = 10;
+
+impl Warden for Seat {
+    fn may_write(&self, path: &ConfinedPath) -> Result<(), String> {
+        if path.relative().starts_with(NOTES_FOLDER) {
+            Ok(())
+        } else if self.desk.scanner.leaves_out(&path.absolute()) {
+            Err("only Helve writes reports".to_owned())
+        } else {
+            self.desk.read(|goal| self.check_scope(goal, &path.to_string(), self.desk.scanner.is_test(path)))
+        }
+    }
+
+    fn write<'a>(&'a self, mut changes: Vec<FileChange>, commit: Permitted<'a, ()>) -> Permitted<'a, ()> {
+        async move {
+            let (desk, _no_command) = (&self.desk, self.desk.effects.read().await);
+            changes.retain(|change| !desk.scanner.leaves_out(&change.path.absolute()));
+            for FileChange { before, after, .. } in &changes {
+                for bytes in [before, after].into_iter().flatten() {
+                    desk.store.keep(bytes).map_err(ToolError::Failed)?;
+                }
+            }
+            commit.await?;
+            desk.change(|goal| {
+                for FileChange { path, before, after, .. } in &changes {
+                    let [before, after] = [before, after].map(|bytes| bytes.as_ref().map(Digest::of));
+                    let file = after.map(|digest| File { digest, is_test: desk.scanner.is_test(path) });
+                    goal.ledger.files.set(&path.to_string(), file);
+                    record_edit(goal, Edit { path: path.to_string(), before, after });
+                }
+            });
+            Ok(())
+        }
+        .boxed()
+    }
+
+    fn command<'a>(&'a self, command: &'a str, run: Permitted<'a, CommandReport>) -> Permitted<'a, CommandReport> {
+        async move {
+            let _alone = self.desk.effects.write().await;
+            let (report, trespass) = self.watch(command, run).await?;
+            let mut report = report?;
+            let status = match report.end {
+                ProcessEnd::Exited(status) => status.code(),
+                ProcessEnd::TimedOut => None,
+                ProcessEnd::Cancelled => return Ok(report),
+            };
+            let id = self.record(Proof::Command { command: command.to_owned(), status }, &report.output);
+            report.remark = Some(format!("[Evidence {id}.{trespass}]"));
+            Ok(report)
+        }
+        .boxed()
+    }
+
+    fn call<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: &'a Arguments,
+        run: BoxFuture<'a, Outcome>,
+    ) -> BoxFuture<'a, Outcome> {
+        async move {
+            if let Err(halt) = self.desk.may_go_on() {
+                return ToolError::Cancelled(format!("Nothing was done, as the goal has ended. {}", halt.1)).into();
+            }
+            // A program under the debugger can change files too. Only an agent that works alone has the debugger.
+            let runs_program = tool.group == helve_debugger::GROUP && tool.name != "propose_code_fix";
+            let watched = if runs_program { self.watch(&tool.name, run).await } else { Ok((run.await, String::new())) };
+            let (mut outcome, trespass) = watched.unwrap_or_else(|error| (error.into(), String::new()));
+            if outcome.is_error() {
+                return outcome;
+            }
+            if INSPECTING_TOOLS.contains(&tool.name.as_str()) {
+                self.notes.lock().inspected.insert(tool.subject(arguments).trim_start_matches("./").to_owned());
+            }
+            if let Some(proof) = self.proof_in(tool, arguments, &outcome) {
+                let id = self.record(proof, &outcome.output.text);
+                outcome.output.text.extend(["\n[Evidence ", &id.to_string(), ".", &trespass, "]"]);
+            }
+            outcome
+        }
+        .boxed()
+    }
+}
+
+impl Seat {
+    /// The error is the end of a sentence.
+    fn check_scope(&self, goal: &Goal, path: &str, is_test: bool) -> Result<(), String> {
+        match &self.part {
+            Part::Tester if is_test => Ok(()),
+            Part::Tester => Err(format!(
+                "it is product code, and Tester may change only tests (`goals.testPaths`) and notes in {NOTES_FOLDER}. \
+                 Record the bug with the fix that you propose"
+            )),
+            Part::Developer => goal.findings.pinning(path).map_or(Ok(()), |bug| {
+                Err(format!(
+                    "it is part of the reproduction of {bug}, which must stay as it failed. Put new tests in a new file"
+                ))
+            }),
+            Part::Worker(id) => match goal.plan.get(id).map(|component| &component.spec.scope) {
+                Some(scope) if scope.contains(path) => Ok(()),
+                scope => Err(format!(
+                    "it is outside your scope ({}). Send a message to its worker, or to the {COORDINATOR}",
+                    scope.cloned().unwrap_or_default()
+                )),
+            },
+            Part::Coordinator | Part::Reviewer => Err("only workers change files".to_owned()),
+        }
+    }
+
+    /// Runs `work`, and takes what changes meanwhile for its doing. Also returns a sentence on what it should not have.
+    async fn watch<T>(&self, what: &str, work: impl Future<Output = T>) -> Result<(T, String), ToolError> {
+        let desk = &self.desk;
+        let before = desk.scan().await.map_err(ToolError::Failed)?;
+        let result = work.await;
+        let after = desk.scan().await.map_err(ToolError::Failed)?;
+        let strayed = desk.change(|goal| self.take_changes(goal, &before, after));
+        if strayed.is_empty() {
+            return Ok((result, String::new()));
+        }
+        let more = if strayed.len() > MAX_PATHS_NAMED { " and more" } else { "" };
+        let paths = format!("{}{more}", strayed[..strayed.len().min(MAX_PATHS_NAMED)].join(", "));
+        let deed = format!("`{what:.200}` changed {paths}");
+        if self.part == Part::Tester {
+            desk.block(format!(
+                "Tester's command {deed}, which is product code. Look at that change, and revert it if need be."
+            ));
+        } else {
+            let stray = format!("A command of {} went outside its scope: {deed}.", self.name());
+            desk.crew.tell(Level::Warning, stray.clone());
+            if self.part != Part::Developer {
+                desk.change(|goal| {
+                    let _ = goal.plan.send("Helve", COORDINATOR, stray.clone());
+                    goal.plan.strays.push(stray);
+                });
+                desk.mail.notify_one();
+            }
+        }
+        Ok((result, format!(" It changed {paths}, which you may not change. That has been reported.")))
+    }
+
+    /// Returns the paths that were not this agent's to change.
+    fn take_changes(&self, goal: &mut Goal, before: &Files, mut after: Files) -> Vec<String> {
+        let mut strayed = Vec::new();
+        for edit in before.edits_to(&after) {
+            if edit.before.is_none() && !is_source(&edit.path) {
+                after.set(&edit.path, None);
+                goal.ledger.by_products.insert(edit.path);
+                continue;
+            }
+            let is_test = before.is_test(&edit.path) || after.is_test(&edit.path);
+            strayed.extend(self.check_scope(goal, &edit.path, is_test).is_err().then(|| edit.path.clone()));
+            // One that cannot be kept is named as missing from the patch.
+            let contents = [edit.before, edit.after]
+                .into_iter()
+                .filter_map(|digest| self.desk.scanner.content(&edit.path, digest?));
+            contents.for_each(|bytes| drop(self.desk.store.keep(&bytes)));
+            record_edit(goal, edit);
+        }
+        goal.ledger.files = after;
+        strayed
+    }
+
+    fn proof_in(&self, tool: &ToolSpec, arguments: &Arguments, outcome: &Outcome) -> Option<Proof> {
+        if tool.name != helve_browser::SCREENSHOT_PAGE {
+            return TRACING_TOOLS.contains(&tool.name.as_str()).then(|| Proof::Trace { tool: tool.name.clone() });
+        }
+        let pictures =
+            outcome.output.pictures.iter().filter_map(|picture| BASE64_STANDARD.decode(&*picture.base64).ok());
+        Some(Proof::Screenshot {
+            page: tool.subject(arguments).to_owned(),
+            audit: serde_json::from_value(outcome.output.structured.clone()?).ok()?,
+            pictures: pictures.filter_map(|bytes| self.desk.store.keep(&bytes).ok()).collect(),
+        })
+    }
+
+    fn record(&self, proof: Proof, output: &str) -> EvidenceId {
+        let id = self.desk.change(|goal| {
+            let concerns = if let Part::Worker(id) = &self.part { goal.plan.concerns(id) } else { Scope::everything() };
+            let command = if let Proof::Command { command, .. } = &proof { Some(command.clone()) } else { None };
+            let id = goal.ledger.record(proof, output, concerns);
+            command.inspect(|command| goal.findings.record_run(command, id));
+            id
+        });
+        *self.notes.lock().latest_evidence.insert(id)
+    }
+}
+
+fn record_edit(goal: &mut Goal, edit: Edit) {
+    goal.findings.touched.insert(edit.path.clone());
+    goal.ledger.record_edit(edit);
+}

@@ -1,0 +1,91 @@
+//! Which goal a message starts, or goes on with.
+
+use helve_conversation::{GoalKind, Order, Standing};
+use jiff::Timestamp;
+
+use crate::state::{BugId, Goal, Kind};
+
+pub(crate) struct Start {
+    pub(crate) goal: Goal,
+    pub(crate) is_resumed: bool,
+}
+
+/// `earlier` are the workspace's goals, oldest first.
+pub(crate) fn choose(order: &Order, earlier: Vec<Goal>) -> Result<Start, String> {
+    let resumed = resumed(order, &earlier).cloned();
+    let is_resumed = resumed.is_some();
+    let mut goal = match (resumed, order.kind.map(kind_of)) {
+        (Some(goal), _) => goal,
+        (None, Some(kind)) => {
+            Goal::new(format!("{:08x}", uuid::Uuid::new_v4().as_u128() >> 96), kind, Timestamp::now())
+        }
+        (None, None) => return Err("This conversation's goal is no longer stored. Start it again.".to_owned()),
+    };
+    if goal.kind == Kind::Developer && (!is_resumed || goal.standing == Standing::Verified) {
+        take_findings(&mut goal, &order.request, &earlier)?;
+    }
+    goal.add_request(&order.request);
+    let bugs = earlier.into_iter().flat_map(|goal| goal.findings.bugs);
+    goal.findings.known = bugs.map(|bug| (bug.id, bug.report.reproduction)).collect();
+    goal.plan.renew();
+    (goal.standing, goal.outcome) = (Standing::Running, String::new());
+    Ok(Start { goal, is_resumed })
+}
+
+fn kind_of(kind: GoalKind) -> Kind {
+    match kind {
+        GoalKind::Tester => Kind::Tester,
+        GoalKind::Developer => Kind::Developer,
+        GoalKind::Ultra => Kind::Ultra,
+    }
+}
+
+fn resumed<'a>(order: &Order, earlier: &'a [Goal]) -> Option<&'a Goal> {
+    let is_here = |goal: &Goal| Some(&goal.id) == order.latest.as_ref();
+    let Some(kind) = order.kind.map(kind_of) else { return earlier.iter().find(|goal| is_here(goal)) };
+    let latest = earlier.iter().rfind(|goal| goal.kind == kind)?;
+    let is_same_request = order.request.is_empty() || latest.requests.contains(&order.request);
+    let is_unfinished = latest.standing != Standing::Verified;
+    let goes_on = match kind {
+        Kind::Tester => is_unfinished && (is_same_request || (is_here(latest) && latest.standing == Standing::Running)),
+        Kind::Ultra => is_unfinished && (is_same_request || (is_here(latest) && !latest.plan.components.is_empty())),
+        Kind::Developer if earlier.iter().any(|goal| goal.kind == Kind::Tester && goal.started > latest.started) => {
+            false
+        }
+        Kind::Developer if is_unfinished => is_same_request || is_here(latest),
+        // More fixes go into the same pull request, and one that could not be opened is tried again.
+        Kind::Developer => is_here(latest) || (order.request.is_empty() && !latest.publication.is_complete),
+    };
+    goes_on.then_some(latest)
+}
+
+/// Those of the latest Tester that no Developer has fixed since, or those of them that `request` names.
+fn take_findings(goal: &mut Goal, request: &str, earlier: &[Goal]) -> Result<(), String> {
+    let tester = earlier.iter().rfind(|goal| goal.kind == Kind::Tester);
+    let later = earlier.iter().filter(|goal| tester.is_none_or(|tester| goal.started > tester.started));
+    let settled = later.filter(|goal| goal.standing == Standing::Verified).flat_map(|goal| &goal.findings.bugs);
+    let settled: Vec<BugId> = settled.map(|bug| bug.id).collect();
+    let open = tester.into_iter().flat_map(|tester| tester.findings.standing_bugs()).map(|bug| bug.id);
+    let open: Vec<BugId> = open.filter(|id| !settled.contains(id)).collect();
+
+    let named: Vec<BugId> =
+        request.split(|c: char| !(c.is_alphanumeric() || c == '-')).filter_map(BugId::parse).collect();
+    let (wanted, left): (Vec<BugId>, Vec<BugId>) = open.iter().partition(|id| named.is_empty() || named.contains(id));
+    match tester.filter(|_| !wanted.is_empty()) {
+        Some(tester) => {
+            if goal.findings.bugs.is_empty() {
+                goal.ledger = tester.ledger.clone();
+            }
+            goal.findings.inherit(&tester.findings, &wanted, &left);
+        }
+        None if !request.is_empty() => goal.findings.awaits_bug = true,
+        None if goal.findings.bugs.is_empty() => {
+            return Err(
+                "There are no open findings. Run /tester first, or describe the bug after /developer.".to_owned()
+            );
+        }
+        None => {}
+    }
+    goal.publication.is_complete = false;
+    Ok(())
+}

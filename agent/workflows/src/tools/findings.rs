@@ -1,0 +1,213 @@
+//! Tester's and Developer's tools.
+
+use helve_conversation::WORKFLOW_GROUP;
+use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{RECORDS, RUNS, evidence_of, record, seat};
+use crate::state::{BugReport, Coverage, Goal, Kind, Severity};
+
+/// List the layers and journeys that must be covered.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct MapLayers {
+    /// Their names.
+    #[schemars(length(min = 1, max = 50), inner(length(min = 1, max = 100)))]
+    layers: Vec<String>,
+}
+
+impl Tool for MapLayers {
+    const NAME: &str = "map_layers";
+    const GROUP: &str = WORKFLOW_GROUP;
+    const HINTS: Hints = RECORDS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        record(call, |goal| {
+            for layer in &self.layers {
+                goal.findings.area(layer.trim())?;
+                goal.ledger.achieve(&layer);
+            }
+            Ok("Recorded. Each needs record_check, record_bug or record_gap.".to_owned())
+        })
+    }
+}
+
+/// Run a command that checks an area, and keep it as that area's check.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct RecordCheck {
+    /// The layer or journey.
+    #[schemars(length(min = 1, max = 100))]
+    area: String,
+    /// It exits with 0 if the area works.
+    #[schemars(length(min = 1, max = 10_000))]
+    command: String,
+}
+
+impl Tool for RecordCheck {
+    const NAME: &str = "record_check";
+    const GROUP: &str = WORKFLOW_GROUP;
+    const HINTS: Hints = RUNS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let run = evidence_of(call, &self.command).await?;
+        record(call, |goal| {
+            cover(goal, &self.area, Coverage::Check { command: self.command, run })?;
+            Ok(if goal.ledger.passes(run) {
+                "Passes.".to_owned()
+            } else {
+                format!("Fails. {}", goal.ledger.explain(run))
+            })
+        })
+    }
+}
+
+/// Say that an area cannot be checked here.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct RecordGap {
+    /// The layer or journey.
+    #[schemars(length(min = 1, max = 100))]
+    area: String,
+    /// Why not.
+    #[schemars(length(min = 1, max = 2000))]
+    reason: String,
+}
+
+impl Tool for RecordGap {
+    const NAME: &str = "record_gap";
+    const GROUP: &str = WORKFLOW_GROUP;
+    const HINTS: Hints = RECORDS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        record(call, |goal| {
+            cover(goal, &self.area, Coverage::Gap { reason: self.reason })?;
+            Ok("Recorded. The report will list it as not covered.".to_owned())
+        })
+    }
+}
+
+/// Tester may think better of a check. Developer may not be rid of one.
+fn cover(goal: &mut Goal, name: &str, coverage: Coverage) -> Result<(), String> {
+    let area = goal.findings.area(name.trim())?;
+    match (&area.coverage, &coverage) {
+        (Coverage::Check { command: old, .. }, Coverage::Check { command, .. }) if old == command => {}
+        (Coverage::Check { command, .. }, _) if goal.kind == Kind::Developer => {
+            return Err(format!("{name} has the check `{command}`, which must pass. For another, name another area."));
+        }
+        _ => {}
+    }
+    goal.ledger.achieve(&(&area.name, matches!(coverage, Coverage::Gap { .. })));
+    area.coverage = coverage;
+    Ok(())
+}
+
+/// Record a bug: severity is critical, high, medium or low, and reproduction a command that fails because of it.
+///
+/// Helve runs the reproduction, and records nothing unless it fails.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct RecordBug {
+    /// The bug, in a line.
+    #[schemars(length(min = 1, max = 200))]
+    title: String,
+    /// The layer or journey.
+    #[schemars(length(min = 1, max = 100))]
+    area: String,
+    /// How much it matters.
+    severity: Severity,
+    /// A command that fails now, and will pass once the bug is fixed.
+    #[schemars(length(min = 1, max = 10_000))]
+    reproduction: String,
+    /// What should happen.
+    #[schemars(length(min = 1, max = 2000))]
+    expected: String,
+    /// What does happen.
+    #[schemars(length(min = 1, max = 2000))]
+    actual: String,
+    /// The cause, and the fix that you propose.
+    #[schemars(length(min = 1, max = 2000))]
+    fix: String,
+    /// More evidence by its ids, such as `E3` for a trace or a screenshot.
+    #[schemars(length(max = 10))]
+    evidence: Option<Vec<String>>,
+    /// To correct a bug that is on record, its id.
+    #[schemars(length(min = 1, max = 40))]
+    id: Option<String>,
+}
+
+impl Tool for RecordBug {
+    const NAME: &str = "record_bug";
+    const GROUP: &str = WORKFLOW_GROUP;
+    const HINTS: Hints = RUNS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let Self { title, area, severity, reproduction, expected, actual, fix: proposed_fix, evidence, id } = self;
+        let run = evidence_of(call, &reproduction).await?;
+        record(call, |Goal { findings, ledger, kind, .. }| {
+            let find = |name: &String| {
+                let found = ledger.find(name).filter(|id| ledger.current(*id).is_some());
+                found.ok_or_else(|| format!("There is no current evidence {name:.40}. Take it again, or leave it out."))
+            };
+            let support = evidence.iter().flatten().map(find).collect::<Result<_, _>>()?;
+            let replaced = id.map(|id| findings.bug(&id).map(|bug| bug.id)).transpose()?;
+            if replaced.is_some() && *kind == Kind::Developer {
+                return Err("A recorded bug keeps its reproduction. Fix it, or record a new one with no id.".to_owned());
+            }
+            let report = BugReport { title, area, severity, reproduction, expected, actual, proposed_fix, support };
+            let id = findings.record_bug(replaced, report, run, ledger)?;
+            ledger.achieve(&id);
+            Ok(format!("Recorded {id}. {}", ledger.explain(run)))
+        })
+    }
+}
+
+/// Take back a bug that was recorded by mistake.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct WithdrawBug {
+    /// Such as `BUG-1`.
+    #[schemars(length(min = 1, max = 40))]
+    id: String,
+    /// Why it is none.
+    #[schemars(length(min = 1, max = 2000))]
+    reason: String,
+}
+
+impl Tool for WithdrawBug {
+    const NAME: &str = "withdraw_bug";
+    const GROUP: &str = WORKFLOW_GROUP;
+    const HINTS: Hints = RECORDS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        record(call, |goal| {
+            goal.findings.bug(&self.id)?.withdrawn = Some(self.reason);
+            goal.ledger.achieve(&(Self::NAME, self.id));
+            Ok("Withdrawn.".to_owned())
+        })
+    }
+}
+
+/// Say how a bug was fixed. Helve reruns its reproduction.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct RecordFix {
+    /// Such as `BUG-1`.
+    #[schemars(length(min = 1, max = 40))]
+    id: String,
+    /// The root cause, and what you changed.
+    #[schemars(length(min = 1, max = 2000))]
+    fix: String,
+}
+
+impl Tool for RecordFix {
+    const NAME: &str = "record_fix";
+    const GROUP: &str = WORKFLOW_GROUP;
+    const HINTS: Hints = RUNS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let command =
+            seat(call)?.desk.change(|goal| goal.findings.bug(&self.id).map(|bug| bug.report.reproduction.clone()));
+        evidence_of(call, &command.map_err(ToolError::Failed)?).await?;
+        record(call, |Goal { findings, ledger, .. }| {
+            findings.record_fix(&self.id, self.fix, ledger)?;
+            ledger.achieve(&(Self::NAME, self.id));
+            Ok("Fixed. Its reproduction passes now.".to_owned())
+        })
+    }
+}

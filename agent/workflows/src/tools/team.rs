@@ -1,0 +1,181 @@
+//! Ultra's tools.
+
+use helve_conversation::WORKFLOW_GROUP;
+use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{RECORDS, record, seat};
+use crate::state::{ArtDirection, Finding, Review, Scope, Spec};
+
+/// Store the design brief and the components.
+///
+/// It replaces the earlier plan. A component that is unchanged keeps what it has achieved.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct SetPlan {
+    /// The design that all workers follow.
+    #[schemars(length(min = 1, max = 20_000))]
+    brief: String,
+    /// Each with `id`, `task`, `scope`, `checks`, and perhaps `depends_on`, `page` and `pilot`.
+    #[schemars(length(min = 1, max = 50))]
+    components: Vec<Spec>,
+}
+
+impl Tool for SetPlan {
+    const NAME: &str = "set_plan";
+    const GROUP: &str = WORKFLOW_GROUP;
+    const HINTS: Hints = RECORDS;
+
+    async fn run(mut self, call: &Call) -> Result<Output, ToolError> {
+        // Scopes are compared by their real paths, as the gate sees them.
+        for path in self.components.iter_mut().flat_map(|spec| &mut spec.scope.0) {
+            *path = call.workspace().resolve(path.trim())?.to_string();
+        }
+        record(call, |goal| {
+            let milestone = self.components.clone();
+            goal.plan
+                .revise(self.brief, self.components)
+                .map_err(|problem| format!("The plan was not taken. {problem}"))?;
+            goal.ledger.achieve(&milestone);
+            Ok(format!("Accepted. Answer in a sentence, and up to {} workers start.", goal.plan.worker_limit()))
+        })
+    }
+}
+
+/// For UI work, record the look to aim for, and the references that you inspected.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct SetArtDirection {
+    /// Mood, type, colours, spacing and imagery.
+    #[schemars(length(min = 1, max = 10_000))]
+    direction: String,
+    /// Paths and addresses, as you gave them to the tools.
+    #[schemars(length(max = 30))]
+    references: Vec<String>,
+}
+
+impl Tool for SetArtDirection {
+    const NAME: &str = "set_art_direction";
+    const GROUP: &str = WORKFLOW_GROUP;
+    const HINTS: Hints = RECORDS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let inspected = seat(call)?.notes.lock().inspected.clone();
+        record(call, |goal| {
+            if let Some(unseen) = self.references.iter().find(|one| !inspected.contains(one.trim_start_matches("./"))) {
+                return Err(format!(
+                    "You have not inspected {unseen:.200}. Use read_file, screenshot_page or fetch_url on it, or leave it out."
+                ));
+            }
+            goal.ledger.achieve(&Self::NAME);
+            goal.plan.art = Some(ArtDirection { direction: self.direction, references: self.references });
+            Ok("Recorded.".to_owned())
+        })
+    }
+}
+
+/// Give a failed or interrupted component a new worker.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ResumeComponent {
+    /// The component.
+    #[schemars(length(min = 1, max = 40))]
+    id: String,
+    /// What the worker should know.
+    #[schemars(length(min = 1, max = 4000))]
+    note: Option<String>,
+}
+
+impl Tool for ResumeComponent {
+    const NAME: &str = "resume_component";
+    const GROUP: &str = WORKFLOW_GROUP;
+    const HINTS: Hints = RECORDS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        record(call, |goal| {
+            goal.plan.resume(&self.id, self.note)?;
+            let files = goal.ledger.files.fingerprint(&goal.plan.concerns(&self.id));
+            goal.ledger.achieve(&(self.id, files));
+            Ok("Resumed. Its worker starts once you have answered.".to_owned())
+        })
+    }
+}
+
+/// Tell something to a component's worker, to coordinator, or to all.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct SendMessage {
+    /// A component's id, `coordinator` or `all`.
+    #[schemars(length(min = 1, max = 40))]
+    to: String,
+    /// The message.
+    #[schemars(length(min = 1, max = 2000))]
+    text: String,
+}
+
+impl Tool for SendMessage {
+    const NAME: &str = "send_message";
+    const GROUP: &str = WORKFLOW_GROUP;
+    const HINTS: Hints = RECORDS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let seat = seat(call)?;
+        let result = record(call, |goal| {
+            goal.plan.send(seat.name(), self.to.trim(), self.text)?;
+            Ok("Sent. Any reply comes before one of your next steps.".to_owned())
+        });
+        seat.desk.mail.notify_one();
+        result
+    }
+}
+
+/// Answer a request that asks for no change.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct AnswerQuestion {
+    /// For the user.
+    #[schemars(length(min = 1, max = 50_000))]
+    answer: String,
+}
+
+impl Tool for AnswerQuestion {
+    const NAME: &str = "answer_question";
+    const GROUP: &str = WORKFLOW_GROUP;
+    const HINTS: Hints = RECORDS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        record(call, |goal| {
+            if !goal.plan.components.is_empty() {
+                return Err("There is a plan, so the goal ends only once that is verified.".to_owned());
+            }
+            goal.ledger.achieve(&Self::NAME);
+            goal.plan.answer = Some(self.answer);
+            Ok("Recorded. The user will be shown it, so do not repeat it.".to_owned())
+        })
+    }
+}
+
+/// Give your verdict on the work.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct SubmitReview {
+    /// What you looked at, and what you think of it.
+    #[schemars(length(min = 1, max = 4000))]
+    summary: String,
+    /// Each with `component` and `problem`. None, if the work can stand.
+    #[schemars(length(max = 30))]
+    findings: Vec<Finding>,
+}
+
+impl Tool for SubmitReview {
+    const NAME: &str = "submit_review";
+    const GROUP: &str = WORKFLOW_GROUP;
+    const HINTS: Hints = RECORDS;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let inspected = seat(call)?.notes.lock().inspected.clone();
+        record(call, |goal| {
+            if inspected.is_empty() {
+                return Err("You have not looked at the work. Read the changed files first.".to_owned());
+            }
+            let fingerprint = goal.ledger.files.fingerprint(&Scope::everything());
+            goal.plan.record_review(Review { summary: self.summary, findings: self.findings, fingerprint })?;
+            Ok("Recorded. Answer in a sentence.".to_owned())
+        })
+    }
+}

@@ -1,0 +1,192 @@
+// Runs beside a page. Each aspect gives what it found, and the faults.
+
+globalThis.helve = (() => {
+  const SMALLEST_FONT_PX = 12;
+  const MAX_FAULTS = 50;
+  const PATIENCE_MS = 3000;
+  const CONTROLS = "a[href], button, input, select, textarea, summary, [onclick], [role=button], [role=link]";
+  /** Inside these, arrow keys move among the controls. */
+  const COMPOSITES = "[role=tablist], [role=menu], [role=menubar], [role=toolbar], [role=grid], [role=tree]";
+  const FOCUS_STYLES = ["outline", "boxShadow", "border", "backgroundColor", "color", "textDecoration"];
+
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const lineage = (element) => (element ? [element, ...lineage(element.parentElement)] : []);
+  const finding = (found, faults) => ({ found, faults: [...new Set(faults.filter(Boolean))].slice(0, MAX_FAULTS) });
+
+  /** Text that is there only for screen readers is a pixel wide. */
+  function isShown(element) {
+    const { width, height } = element.getBoundingClientRect();
+    return width > 1 && height > 1 && element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+  }
+
+  function nameOf(element) {
+    const mark = element.id ? `#${element.id}` : element.classList[0] ? `.${element.classList[0]}` : "";
+    const text = element.textContent.trim().replace(/\s+/g, " ").slice(0, 30);
+    return `${element.localName}${mark}${text && ` "${text}"`}`;
+  }
+
+  function texts() {
+    const hasText = (node) => node.nodeType === Node.TEXT_NODE && node.data.trim();
+    return all("body, body *").filter((element) => [...element.childNodes].some(hasText) && isShown(element));
+  }
+
+  /** The browser mixes the colours, whatever notation they are in. */
+  const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  function luminanceOf(layers) {
+    for (const [colour, alpha] of layers) {
+      Object.assign(canvas, { fillStyle: colour, globalAlpha: alpha }).fillRect(0, 0, 1, 1);
+    }
+    const [red, green, blue] = [...canvas.getImageData(0, 0, 1, 1).data]
+      .map((byte) => byte / 255)
+      .map((part) => (part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4));
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
+  }
+
+  /** `null` over an image or a gradient. */
+  function contrastOf(element) {
+    const styles = lineage(element).map((one) => getComputedStyle(one));
+    const opaque = styles.findIndex((style) => style.backgroundColor.startsWith("rgb("));
+    const behind = opaque < 0 ? styles : styles.slice(0, opaque + 1);
+    if (behind.some((style) => style.backgroundImage !== "none")) return null;
+    const paper = styles.at(-1).colorScheme === "dark" ? "#121212" : "white";
+    const ground = [paper, ...behind.map((style) => style.backgroundColor).reverse()].map((colour) => [colour, 1]);
+    const opacity = behind.reduce((product, style) => product * Number(style.opacity), 1);
+    const pair = [luminanceOf(ground), luminanceOf([...ground, [styles[0].color, opacity]])];
+    return (Math.max(...pair) + 0.05) / (Math.min(...pair) + 0.05);
+  }
+
+  /** WCAG 2, level AA. */
+  function neededContrast(element) {
+    const { fontSize, fontWeight } = getComputedStyle(element);
+    return parseFloat(fontSize) >= (Number(fontWeight) >= 700 ? 18.66 : 24) ? 3 : 4.5;
+  }
+
+  function finishAnimations() {
+    for (const animation of document.getAnimations()) {
+      if (animation.playbackRate && animation.effect?.getComputedTiming().endTime < Infinity) animation.finish();
+    }
+  }
+
+  /** The focus may be shown on what is around or beside a control. */
+  function lookOf(element) {
+    const lookAt = (style) =>
+      FOCUS_STYLES.map((name) => (name === "outline" && /none|\b0px/.test(style.outline) ? "" : style[name]));
+    const near = [element, element.parentElement, element.nextElementSibling].filter(Boolean);
+    return near.map((one) => lookAt(getComputedStyle(one))).join();
+  }
+
+  const keys = { unfocused: new Map(), stops: new Set(), unmarked: [], last: null, isRound: false };
+
+  return {
+    nameOf,
+
+    async ready() {
+      for (const image of document.images) image.loading = "eager";
+      const loads = [document.fonts.ready, ...[...document.images].map((image) => image.decode())];
+      await Promise.race([Promise.allSettled(loads), new Promise((done) => setTimeout(done, PATIENCE_MS))]);
+      finishAnimations();
+    },
+
+    pointOf(selector) {
+      const element = all(selector).find(isShown);
+      element?.scrollIntoView({ block: "center", behavior: "instant" });
+      const box = element?.getBoundingClientRect();
+      return box ? { x: box.x + box.width / 2, y: box.y + box.height / 2 } : null;
+    },
+
+    layout(width) {
+      const { scrollWidth, scrollHeight, clientWidth } = document.documentElement;
+      const rightOf = (element) => Math.round(element.getBoundingClientRect().right + scrollX);
+      const isHeld = (element) =>
+        lineage(element.parentElement)
+          .slice(0, -2)
+          .some((one) => getComputedStyle(one).overflowX !== "visible");
+      const sticksOut = (element) => isShown(element) && rightOf(element) > clientWidth + 1 && !isHeld(element);
+      const culprits = all("body *").filter((element) => sticksOut(element) && !sticksOut(element.parentElement));
+      const isCut = (element) => {
+        const { overflowX, textOverflow } = getComputedStyle(element);
+        return (
+          /hidden|clip/.test(overflowX) && textOverflow === "clip" && element.scrollWidth > element.clientWidth + 1
+        );
+      };
+      const overflows = scrollWidth > clientWidth + 1;
+      return finding(`The page is ${scrollWidth}x${scrollHeight}.`, [
+        !texts().length && !all("img, svg, canvas, video, input").some(isShown) && "The page is blank",
+        clientWidth > width && `It is laid out ${clientWidth}px wide. Add a viewport meta tag with width=device-width`,
+        overflows && `It overflows sideways by ${scrollWidth - clientWidth}px`,
+        ...culprits.map((element) => overflows && `${nameOf(element)} reaches to ${rightOf(element)}px`),
+        ...texts().map((element) => isCut(element) && `The text of ${nameOf(element)} is cut off`),
+      ]);
+    },
+
+    type() {
+      const sized = texts().map((element) => [element, +parseFloat(getComputedStyle(element).fontSize).toFixed(1)]);
+      const sizes = [...new Set(sized.map(([, size]) => size))].sort((one, other) => one - other);
+      const isSmall = ([element, size]) => size < SMALLEST_FONT_PX && !element.closest("sub, sup");
+      return finding(
+        `Font sizes in px: ${sizes.slice(0, 20).join(", ") || "none"}.`,
+        sized.filter(isSmall).map(([element, size]) => `${nameOf(element)} is ${size}px, under ${SMALLEST_FONT_PX}`),
+      );
+    },
+
+    images() {
+      const images = [...document.images].filter((image) => image.checkVisibility());
+      const sourceOf = (image) => image.getAttribute("src")?.slice(0, 100) ?? nameOf(image);
+      return finding(
+        `Images: ${images.length}.`,
+        images.flatMap((image) => [
+          !image.naturalWidth && `${sourceOf(image)} is broken`,
+          !image.matches("[alt], [aria-label], [aria-hidden=true]") && `${sourceOf(image)} has no alt text`,
+        ]),
+      );
+    },
+
+    accessibility() {
+      const readable = texts().filter((element) => !element.closest(":disabled"));
+      const measured = readable.map((element) => [element, contrastOf(element)]).filter(([, ratio]) => ratio);
+      const shown = (ratio) => (Math.floor(ratio * 100) / 100).toFixed(2);
+      const lowest = measured.reduce((least, [, ratio]) => Math.min(least, ratio), Infinity);
+      const unmeasured = readable.length - measured.length;
+      return finding(
+        (measured.length ? `The lowest contrast is ${shown(lowest)}.` : "No contrast was measured.") +
+          (unmeasured ? ` Texts over images or gradients, and so not measured: ${unmeasured}.` : ""),
+        [
+          !document.documentElement.lang && "The html element has no lang",
+          !document.title && "The page has no title",
+          ...measured
+            .filter(([element, ratio]) => ratio < neededContrast(element))
+            .map(
+              ([element, ratio]) => `${nameOf(element)} has contrast ${shown(ratio)}, under ${neededContrast(element)}`,
+            ),
+        ],
+      );
+    },
+
+    beforeKeys() {
+      document.activeElement?.blur();
+      finishAnimations();
+      keys.unfocused = new Map(all(`${CONTROLS}, [tabindex]`).map((element) => [element, lookOf(element)]));
+    },
+
+    afterTab() {
+      const focused = document.activeElement;
+      finishAnimations();
+      // A date field or a frame keeps the focus for several presses.
+      keys.isRound = keys.stops.has(focused) && (focused !== keys.last || focused === document.body);
+      keys.stops.add((keys.last = focused));
+      if (keys.unfocused.get(focused) === lookOf(focused)) keys.unmarked.push(focused);
+      return keys.isRound ? "round" : "more";
+    },
+
+    interaction() {
+      const exempt = `:disabled, [inert], [type=radio], ${COMPOSITES}`;
+      const isMissed = (element) => isShown(element) && !keys.stops.has(element) && !element.closest(exempt);
+      const missed = keys.isRound && !document.querySelector(":modal") ? all(CONTROLS).filter(isMissed) : [];
+      keys.stops.delete(document.body);
+      return finding(`Stops of the Tab key: ${keys.stops.size}${keys.isRound ? "" : " or more"}.`, [
+        ...missed.map((element) => `${nameOf(element)} cannot be reached by keyboard`),
+        ...keys.unmarked.map((element) => `${nameOf(element)} does not show that it has the focus`),
+      ]);
+    },
+  };
+})();
