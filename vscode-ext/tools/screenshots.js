@@ -100,6 +100,27 @@ try {
   await window.button("Approve and build").waitFor();
   await window.panel.getByRole("button", { name: /Done: Explore/ }).click();
   await shoot("plan-dark", page.locator(".part.sidebar"));
+
+  await window.newChat();
+  await window.panel.getByRole("combobox", { name: "Effort" }).selectOption("ultra");
+  await window.panel.getByTitle(/^Ultra is/).waitFor();
+  const part = (id, depends_on) => ({ id, task: "…", depends_on, scope: [`${id}.py`], checks: [`python3 ${id}.py`] });
+  const components = JSON.stringify([part("coupons", []), part("totals", ["coupons"]), part("receipt", ["totals"])]);
+  model.will(
+    call("set_plan", { brief: "Amounts are in cents.", components }),
+    "Coupons come first, and totals and the receipt build on them.",
+    call("write_file", { path: "coupons.py", content: "COUPONS = {}" }),
+    "COUPONS maps a code to its percentage.",
+    call("send_message", { to: "receipt", text: "total() will return cents" }),
+    held("Applying the coupon "),
+  );
+  await window.send("Add coupons, from the code to the receipt");
+  await window.diffIsShown();
+  await window.button("Accept").click();
+  await window.approval.getByText("Run this command").waitFor();
+  await window.button("Accept").click();
+  await window.panel.getByRole("list", { name: "Team messages" }).waitFor();
+  await shoot("ultra-dark", page.locator(".part.sidebar"));
 } finally {
   await editor.close();
   model.close();

@@ -122,6 +122,10 @@ export type EventKind =
       event: EventKind;
     }
   | {
+      type: "goal";
+      board: Board;
+    }
+  | {
       type: "agentChanged";
       name: string;
     }
@@ -195,6 +199,7 @@ export type Proposal1 =
       choices: string[];
     };
 export type Status = ("done" | "failed" | "refused" | "cancelled") | "pending";
+export type Standing = ("waiting" | "running" | "verified" | "failed" | "interrupted") | "uncovered";
 export type Level = "info" | "warning";
 export type TurnEnd =
   | (
@@ -207,7 +212,8 @@ export type TurnEnd =
       | "badReplies"
       | "repeatedCall"
     )
-  | "keyRefused";
+  | "keyRefused"
+  | "blocked";
 export type ChangeKind = "created" | "changed" | "deleted";
 
 /**
@@ -549,6 +555,54 @@ export interface ContextUse {
    * Neither the user nor the service told the size.
    */
   isAssumed: boolean;
+}
+export interface Board {
+  /**
+   * The goal's id.
+   */
+  id: string;
+  /**
+   * Tester, Developer or Ultra.
+   */
+  title: string;
+  standing: Standing;
+  /**
+   * What is going on, or what came of it.
+   */
+  summary: string;
+  /**
+   * A tree, from top to bottom.
+   */
+  rows: BoardRow[];
+  /**
+   * The latest, oldest first.
+   */
+  messages: TeamMessage[];
+  /**
+   * There once the goal has ended.
+   */
+  report: Report | null;
+}
+/**
+ * A bug, a check, a component or a stage.
+ */
+export interface BoardRow {
+  depth: number;
+  name: string;
+  standing: Standing;
+  detail: string;
+}
+export interface TeamMessage {
+  from: string;
+  to: string;
+  text: string;
+}
+export interface Report {
+  /**
+   * `None` if it could not be saved.
+   */
+  path: string | null;
+  markdown: string;
 }
 export interface Account {
   changed: ChangedFile[];

@@ -1,6 +1,6 @@
 // Folds a chat's events into turns. What an event leaves alone keeps its identity, so it is not drawn again.
 
-import type { Account, ChangedFile, ContextUse, EventKind, Level, Mention, Status } from "./protocol.generated";
+import type { Account, Board, ChangedFile, ContextUse, EventKind, Level, Mention, Status } from "./protocol.generated";
 
 /** A running command shows only its latest output. Its result comes with the call's end. */
 export const LIVE_OUTPUT_CHARS = 8000;
@@ -31,6 +31,7 @@ export interface Turn {
   items: Item[];
   /** The tool whose call the model is writing. */
   writing?: string;
+  goal?: Board;
   ending?: Ending;
   changed: ChangedFile[];
   isUndone: boolean;
@@ -113,6 +114,8 @@ function advance(turn: Turn, event: EventKind): Turn {
         subagent:
           event.event.type === "message" ? newTurn(event.event.text) : subagent && advance(subagent, event.event),
       }));
+    case "goal":
+      return { ...turn, goal: event.board };
     case "notice":
       return withItem(turn, { kind: "notice", level: event.level, message: event.message });
     case "turnEnded":

@@ -31,8 +31,9 @@ export class EventLog {
   }
 }
 
-/** One event in place of two, if the second only adds text to the first. */
+/** One event in place of two, if the second only adds text to the first or replaces it. */
 function merged(last: EventKind, event: EventKind): EventKind | undefined {
+  if (event.type === "goal" && last.type === event.type) return event;
   if ((event.type === "text" || event.type === "reasoning") && last.type === event.type) {
     return { ...event, text: last.text + event.text };
   }

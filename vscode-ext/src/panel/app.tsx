@@ -9,6 +9,7 @@ import { EMPTY_TRANSCRIPT, fold } from "../common/transcript";
 import { ApprovalCard } from "./approval-card";
 import { Banners } from "./banners";
 import { Composer } from "./composer";
+import { GoalPanel } from "./goal-panel";
 import { Header, type Page } from "./header";
 import { History } from "./history";
 import { useHost, useSignals } from "./host";
@@ -50,6 +51,7 @@ export function App(): VNode {
   const { approvals, models } = state;
   const context =
     measured && resized?.of === measured ? { ...measured, size: resized.size, isAssumed: false } : measured;
+  const goal = transcript.turns.findLast((turn) => turn.text !== null)?.goal;
   const isEmpty = transcript.turns.length === 0;
   const shown = page === "chat" && isEmpty && models?.providers.length === 0 ? "setUp" : page;
   const [own, outside] = [approvals.filter((one) => one.sessionId), approvals.filter((one) => !one.sessionId)];
@@ -76,6 +78,7 @@ export function App(): VNode {
           </div>
         )}
       </main>
+      {shown === "chat" && goal?.standing === "running" && <GoalPanel board={goal} />}
       <Composer
         state={state}
         question={own.find((one) => one.choices)}

@@ -6,7 +6,15 @@ import { Icon, IconButton, compact } from "./parts";
 
 export type Page = "chat" | "history" | "setUp";
 
-const EFFORTS: Record<string, string> = { "": "Default", low: "Low", medium: "Medium", high: "High", xhigh: "X High" };
+const EFFORTS: Record<string, string> = {
+  "": "Default",
+  low: "Low",
+  medium: "Medium",
+  high: "High",
+  xhigh: "X High",
+  ultra: "Ultra",
+};
+const ULTRA_COST = "a team of agents: many more tokens";
 const ADD_PROVIDER = "\nadd";
 const NEARLY_FULL_PERCENT = 75;
 
@@ -84,7 +92,10 @@ function EffortPicker({ effort }: { effort: string }): VNode {
   const host = useHost();
   const efforts = { ...EFFORTS, [effort]: EFFORTS[effort] ?? effort };
   return (
-    <span class="picker effort" title="Effort: how hard the model thinks">
+    <span
+      class="picker effort"
+      title={effort === "ultra" ? `Ultra is ${ULTRA_COST}` : "Effort: how hard the model thinks"}
+    >
       <span aria-hidden="true">{effort ? efforts[effort] : "Effort"}</span>
       <Icon name="chevron-down" />
       <select
@@ -94,7 +105,7 @@ function EffortPicker({ effort }: { effort: string }): VNode {
       >
         {Object.entries(efforts).map(([value, name]) => (
           <option key={value} value={value}>
-            {name}
+            {value === "ultra" ? `${name} (${ULTRA_COST})` : name}
           </option>
         ))}
       </select>

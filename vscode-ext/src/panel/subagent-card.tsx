@@ -24,13 +24,15 @@ export function SubagentCard({ call, turn, children }: Props): VNode {
   const state = call.end?.summary ?? (turn.ending ? "" : latest ? describeCall(latest) : "Working…");
   const count = `${calls.length} ${calls.length === 1 ? "call" : "calls"}`;
   const name = titleOf(call.subject.replace(/^@/, ""));
+  // A worker's first message is its whole briefing.
+  const [kind, task] = call.tool === "worker" ? ["Worker", ""] : ["Subagent", turn.text ?? ""];
   return (
-    <div class={`subagent ${call.end?.status ?? "running"}`} role="group" aria-label={`Subagent ${name}`}>
-      <button class="row" aria-expanded={isOpen} title={turn.text?.slice(0, 1000)} onClick={() => setOpen(!isOpen)}>
+    <div class={`subagent ${call.end?.status ?? "running"}`} role="group" aria-label={`${kind} ${name}`}>
+      <button class="row" aria-expanded={isOpen} title={task.slice(0, 1000)} onClick={() => setOpen(!isOpen)}>
         <Icon name={icon} spins={icon === "loading"} />
         <span class="for-readers">{word}:</span>
         <strong>{name}</strong>
-        <span class="path">{turn.text?.slice(0, 300)}</span>
+        <span class="path">{task.slice(0, 300)}</span>
         <Icon name={isOpen ? "chevron-down" : "chevron-right"} />
       </button>
       <div class="progress path quiet">{[count, state.slice(0, 300)].filter(Boolean).join(" · ")}</div>

@@ -9,7 +9,7 @@ import { useHost } from "./host";
 import { Callout, Confirm, Icon, PathLabel, Sentence, Size } from "./parts";
 
 const ICONS: Record<ChangeKind, string> = { created: "new-file", changed: "file", deleted: "trash" };
-const WAS_LIMIT: TurnEnd[] = ["stepLimit", "tokenBudget"];
+const WAS_LIMIT: TurnEnd[] = ["stepLimit", "tokenBudget", "blocked"];
 
 export function EndingNote({
   turn,
@@ -57,7 +57,7 @@ export function EndingNote({
             </button>
           )}
           {retry(WAS_LIMIT.includes(end) ? "Go on" : "Retry")}
-          {WAS_LIMIT.includes(end) && (
+          {WAS_LIMIT.includes(end) && end !== "blocked" && (
             <button class="link" onClick={() => host.do("run", "openSettings")}>
               Open settings
             </button>

@@ -8,6 +8,7 @@ import type { CallPath } from "../common/channel";
 import type { Mention } from "../common/protocol.generated";
 import type { Item, Reply, Turn } from "../common/transcript";
 import { CallRow } from "./call-row";
+import { GoalPanel } from "./goal-panel";
 import { useHost } from "./host";
 import { LongText } from "./long-text";
 import { Markdown } from "./markdown";
@@ -30,7 +31,7 @@ export const TurnView = memo(function TurnView({
   isLast: boolean;
   isWaiting: boolean;
 }): VNode {
-  const { text, items, ending, writing } = turn;
+  const { text, items, ending, writing, goal } = turn;
   const last = items.at(-1);
   const showsProgress = last?.kind === "call" ? !last.end : last?.kind === "reply" && last.isOpen && !writing;
   return (
@@ -41,6 +42,7 @@ export const TurnView = memo(function TurnView({
       {items.map((item, index) => (
         <ItemView key={index} item={item} within={OUTERMOST} isWaiting={isWaiting && item === last} />
       ))}
+      {goal && goal.standing !== "running" && <GoalPanel board={goal} />}
       {text !== null && !ending && !showsProgress && !isWaiting && (
         <div class="working">
           <Icon name="loading" spins />
