@@ -10,7 +10,7 @@ use helve_gate::Allowed;
 use helve_host::{AgentOptions, Host};
 use helve_providers::{Effort, Provider};
 
-use crate::commands::{acp, agents, chat, doctor, files, history, keys, mcp, models, parse, run, tools, undo};
+use crate::commands::{acp, agents, chat, doctor, files, history, keys, mcp, models, parse, run, servers, tools, undo};
 use crate::exit::UsageError;
 
 /// A coding agent and MCP server for models without native tool calling.
@@ -73,6 +73,9 @@ pub(crate) enum Command {
     Files(files::Arguments),
     /// List, call and test the tools
     Tools(tools::Arguments),
+    /// List, find, add and log in to other MCP servers
+    #[command(subcommand)]
+    Servers(servers::Action),
     /// Show how a model's reply on stdin is understood, running nothing
     Parse(parse::Arguments),
 }

@@ -11,5 +11,6 @@ pub(crate) mod mcp;
 pub(crate) mod models;
 pub(crate) mod parse;
 pub(crate) mod run;
+pub(crate) mod servers;
 pub(crate) mod tools;
 pub(crate) mod undo;

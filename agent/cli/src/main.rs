@@ -17,6 +17,9 @@ use crate::arguments::{Cli, Command};
 use crate::exit::Exit;
 
 fn main() -> ExitCode {
+    if std::env::args_os().skip(1).eq([helve_toolbox::ENGINE_ARGUMENT]) {
+        return helve_toolbox::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let cli = Cli::read();
     // One thread starts sooner, and all heavy work goes to the blocking pool anyway.
     let result =
@@ -44,6 +47,7 @@ async fn dispatch(Cli { command, roots }: Cli) -> anyhow::Result<Exit> {
         Command::Doctor(arguments) => commands::doctor::run(&host, arguments).await,
         Command::Files(arguments) => commands::files::run(&host, &arguments),
         Command::Tools(arguments) => commands::tools::run(&host, arguments).await,
+        Command::Servers(action) => commands::servers::run(&host, action).await,
         Command::Parse(arguments) => commands::parse::run(&host, &arguments),
     }
 }

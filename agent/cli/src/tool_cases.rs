@@ -1,21 +1,68 @@
-//! `helve tools test`: finds the cases, runs each, and reports.
+//! `helve tools test`: case files, saved tools' own tests, schema lints and generated inputs.
 
 pub(crate) mod case;
+mod generate;
+mod lint;
+mod results;
 mod scratch;
+mod subject;
 
 use std::fs;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use helve_gate::{Allowed, Policy, printable};
+use helve_gate::{Allowed, Caller, Gate, Outcome, ToolSpec};
+use helve_host::Host;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
 use self::case::Case;
-use crate::exit::Exit;
+use self::results::Results;
+use self::scratch::Runner;
+pub(crate) use self::subject::Subject;
+use crate::exit::{Exit, UsageError};
 use crate::{input, terminal};
 
-pub(crate) async fn run_all(paths: &[PathBuf], policy: &Policy, allowed: Allowed) -> Result<Exit> {
+/// A tool that fails this often has shown enough, and each hang takes a while.
+const MAX_FINDINGS: usize = 10;
+const MAX_BREAKDOWNS: usize = 3;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// A case's file, a saved tool, or a folder of them
+    #[arg(value_name = "PATH", required_unless_present_any = ["server", "generate", "lint"])]
+    paths: Vec<PathBuf>,
+    /// Fail on schemas that break real clients; --server with nothing else to do implies it
+    #[arg(long)]
+    lint: bool,
+    /// Call these tools with valid, boundary and invalid inputs made from their schemas
+    #[arg(long, value_name = "TOOLS", value_delimiter = ',')]
+    generate: Vec<String>,
+    /// The same seed gives the same inputs
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Where a generated input that fails is saved as a case
+    #[arg(long, value_name = "DIR", default_value = "helve-cases")]
+    out: PathBuf,
+    /// A call that takes longer has hung [default: 60]
+    #[arg(long, value_name = "SECONDS")]
+    pub(crate) timeout: Option<NonZeroU32>,
+    /// Also write the results as `JUnit` XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+pub(crate) async fn run(
+    host: &Host,
+    subject: &Subject,
+    arguments: Arguments,
+    allowed: Allowed,
+    cancel: &CancellationToken,
+) -> Result<Exit> {
     let mut files = Vec::new();
-    for path in paths {
+    for path in &arguments.paths {
         let found = find_cases(path)
             .with_context(|| format!("Cannot read {}. Name a case, or a folder of them", path.display()))?;
         ensure!(
@@ -25,18 +72,47 @@ pub(crate) async fn run_all(paths: &[PathBuf], policy: &Policy, allowed: Allowed
         );
         files.extend(found);
     }
-    let mut failed = 0;
-    for file in &files {
-        let problems = run_one(file, policy, allowed).await.unwrap_or_else(|error| vec![format!("{error:#}")]);
-        failed += usize::from(!problems.is_empty());
-        let verdict = if problems.is_empty() { "ok  " } else { "FAIL" };
-        terminal::print(&printable(&format!("{verdict} {}", file.display())))?;
-        for line in problems.iter().flat_map(|problem| problem.lines()) {
-            terminal::print(&format!("     {}", printable(line)))?;
+    let needs_list = subject.server.is_some() || arguments.lint || !arguments.generate.is_empty();
+    let tools = if needs_list { subject.tools(cancel).await? } else { Vec::new() };
+    let named = |name: &String| {
+        let found = tools.iter().find(|spec| spec.name == subject.full_name(name));
+        found.ok_or_else(|| {
+            UsageError(format!("There is no tool \"{name}\" to generate calls for. See `helve tools list`."))
+        })
+    };
+    let generated: Vec<&ToolSpec> = arguments.generate.iter().map(named).collect::<Result<_, _>>()?;
+
+    let mut results = Results::new();
+    for spec in &tools {
+        let (name, findings) = (format!("schemas of {}", subject.own_name(&spec.name)), lint::findings(spec));
+        if arguments.lint || (files.is_empty() && generated.is_empty()) {
+            results.add("lint", name, findings)?;
+        } else if !findings.is_empty() && subject.server.is_some() {
+            results::show("warn", &name, &findings)?;
         }
     }
-    terminal::print(&format!("\n{} passed, {failed} failed", files.len() - failed))?;
-    Ok(if failed == 0 { Exit::Success } else { Exit::Failed })
+    let time_limit = arguments.timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
+    let runner = Runner { host, subject, allows_commands: allowed.commands, time_limit, cancel };
+    for file in files.iter().take_while(|_| !cancel.is_cancelled()) {
+        let problems = run_file(file, &runner, allowed).await.unwrap_or_else(|error| vec![format!("{error:#}")]);
+        results.add("case", file.display().to_string(), problems)?;
+    }
+    let runner = Runner { time_limit: time_limit.or(Some(Duration::from_mins(1))), ..runner };
+    for spec in generated.into_iter().take_while(|_| !cancel.is_cancelled()) {
+        let (count, problems) =
+            try_inputs(spec, &runner, &arguments).await.unwrap_or_else(|error| (0, vec![format!("{error:#}")]));
+        results.add(
+            "generated",
+            format!("{} with {count} generated inputs", subject.own_name(&spec.name)),
+            problems,
+        )?;
+    }
+    terminal::print(&results.summary())?;
+    if let Some(file) = &arguments.junit {
+        fs::write(file, results.junit())
+            .with_context(|| format!("Cannot write {}. Check its folder", file.display()))?;
+    }
+    Ok(if results.failed() == 0 { Exit::Success } else { Exit::Failed })
 }
 
 fn find_cases(path: &Path) -> std::io::Result<Vec<PathBuf>> {
@@ -48,7 +124,9 @@ fn find_cases(path: &Path) -> std::io::Result<Vec<PathBuf>> {
         let entry = entry?;
         if entry.file_type()?.is_dir() {
             found.extend(find_cases(&entry.path())?);
-        } else if entry.path().extension().is_some_and(|extension| extension == "json" || extension == "jsonc") {
+        } else if entry.path().extension().is_some_and(|extension| {
+            extension == "json" || extension == "jsonc" || (extension == "js" && path.ends_with("toolbox"))
+        }) {
             found.push(entry.path());
         }
     }
@@ -56,11 +134,65 @@ fn find_cases(path: &Path) -> std::io::Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-/// Returns each way in which the case failed.
-async fn run_one(file: &Path, policy: &Policy, allowed: Allowed) -> Result<Vec<String>> {
+/// Returns each way in which it failed.
+async fn run_file(file: &Path, runner: &Runner<'_>, allowed: Allowed) -> Result<Vec<String>> {
+    if file.extension().is_some_and(|extension| extension == "js") {
+        let toolbox = runner.host.workspace().first_root().join(helve_toolbox::FOLDER);
+        ensure!(
+            helve_workspace::real_path(file).parent() == Some(&toolbox),
+            "A saved tool must be in {}.",
+            toolbox.display()
+        );
+        let name =
+            [("name".to_owned(), file.file_stem().unwrap_or_default().to_string_lossy().into())].into_iter().collect();
+        let caller = Caller { allowed, how_to_be_asked: "call test_tool in a terminal", ..Caller::default() };
+        let outcome = runner.subject.gate.call(caller, helve_toolbox::TEST_TOOL, name, runner.cancel).await;
+        return Ok(outcome.is_error().then_some(outcome.output.text).into_iter().collect());
+    }
     let text = input::read_text(fs::File::open(file)?, "the case")?;
     let case: Case = jsonc_parser::parse_to_serde_value(&text, &jsonc_parser::ParseOptions::default())
         .context("This is not a valid case (see schemas/tool-test.json)")?;
     ensure!(!case.calls.is_empty(), "The case makes no call. Add one to `calls`.");
-    scratch::run(&case, policy, allowed.commands).await
+    Ok(runner.run(&case).await?.problems)
+}
+
+/// Each input is run as the very case that is saved if it fails.
+async fn try_inputs(spec: &ToolSpec, runner: &Runner<'_>, arguments: &Arguments) -> Result<(usize, Vec<String>)> {
+    let (schema, tool) = (Value::Object((*spec.input_schema).clone()), runner.subject.own_name(&spec.name));
+    let validator =
+        jsonschema::validator_for(&schema).map_err(|error| anyhow::anyhow!("Its schema is not valid: {error}"))?;
+    let (mut findings, mut breakdowns, mut count) = (Vec::new(), 0, 0);
+    for input in generate::inputs(&schema, &validator, arguments.seed) {
+        if findings.len() == MAX_FINDINGS || breakdowns == MAX_BREAKDOWNS || runner.cancel.is_cancelled() {
+            break;
+        }
+        count += 1;
+        let (kind, expect) =
+            if input.is_valid { ("valid", json!({ "mayFail": true })) } else { ("invalid", json!({ "error": true })) };
+        let description = format!("Generated with seed {}: {kind} input, with {}.", arguments.seed, input.about);
+        let case = json!({ "description": description, "calls": [{ "tool": tool, "arguments": input.arguments, "expect": expect }], "anyFiles": true });
+        let run = runner.run(&serde_json::from_value(case.clone())?).await?;
+        let Some(problem) = run.problems.first() else { continue };
+        breakdowns += usize::from(run.broke_down);
+        let file = arguments.out.join(format!("{tool}-{}-{count}.json", arguments.seed));
+        let saving = fs::create_dir_all(&arguments.out).and_then(|()| fs::write(&file, format!("{case:#}\n")));
+        saving.with_context(|| format!("Cannot write {}. Choose another folder with --out", file.display()))?;
+        let what = if run.broke_down || input.is_valid { problem } else { "it was accepted" };
+        findings.push(format!("{kind} input ({}): {what}\n  saved as {}", input.about, file.display()));
+    }
+    Ok((count, findings))
+}
+
+/// How a result falls short of its tool's `outputSchema`, as the end of a sentence.
+pub(crate) fn check_output(gate: &Gate, tool: &str, outcome: &Outcome) -> Option<String> {
+    let schema = gate.registry().spec(tool).ok()?.output_schema.clone().filter(|_| !outcome.is_error())?;
+    let Some(result) = &outcome.output.structured else {
+        return Some("it has an outputSchema, and gave no structuredContent".to_owned());
+    };
+    match jsonschema::validator_for(&Value::Object((*schema).clone())) {
+        Ok(validator) => validator.validate(result).err().map(|error| {
+            format!("its result breaks its outputSchema at \"{}\": {:.300}", error.instance_path(), error.to_string())
+        }),
+        Err(error) => Some(format!("its outputSchema is not valid: {:.300}", error.to_string())),
+    }
 }

@@ -162,9 +162,14 @@ impl Agent {
         self.mode != Mode::Subagent
     }
 
-    /// Whether `tools` has it, by its own name or its group's.
+    /// Whether `tools` has it, by its own name or its group's. To name one of a server's tools is to name the
+    /// stub of its group too.
     pub(crate) fn names(&self, tool: &ToolSpec) -> bool {
-        self.tools.iter().flatten().any(|name| *name == tool.name || *name == tool.group)
+        self.tools.iter().flatten().any(|name| {
+            *name == tool.name
+                || *name == tool.group
+                || name.split_once("__").is_some_and(|(server, _)| server == tool.name)
+        })
     }
 
     /// `policy` with this agent's limits added.

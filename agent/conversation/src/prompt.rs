@@ -2,19 +2,21 @@
 
 mod shortlist;
 mod system;
+mod tools;
 
 use std::fmt::Write;
 use std::path::Path;
 
-use helve_gate::{Caller, Gate, JOBS_GROUP, ToolSpec};
+use helve_gate::{Caller, Gate};
 use helve_providers::{Message, ModelProfile, Role};
-use helve_text_calls::{ToolSet, ToolShape, render_tagged};
-use helve_tools::ToolGroups;
+use helve_text_calls::render_tagged;
 use helve_workspace::real_path;
 use serde_json::json;
 
 pub(crate) use self::shortlist::shortlist;
 pub(crate) use self::system::{System, skill_list};
+pub use self::tools::tool_set;
+pub(crate) use self::tools::{describe_group, tool_set_with};
 use crate::role::Role as AgentRole;
 use crate::session::Door;
 
@@ -25,26 +27,6 @@ const EXAMPLES: &str = include_str!("prompt/examples.txt");
 const SMALL_EXAMPLES: &str = include_str!("prompt/small_examples.txt");
 const SKILL_EXAMPLE: &str = include_str!("prompt/skill_example.txt");
 const LOAD_SKILL: &str = "load_skill";
-
-/// The agent's calls never answer "pending", so it has no use for `wait`.
-pub fn tool_set(gate: &Gate) -> ToolSet {
-    shapes(gate, |spec| spec.group != JOBS_GROUP)
-}
-
-fn shapes(gate: &Gate, is_wanted: impl Fn(&ToolSpec) -> bool) -> ToolSet {
-    let offered = gate.registry().specs().filter(|spec| is_wanted(spec));
-    offered.map(|spec| ToolShape::new(&spec.name, &spec.description, &spec.input_schema)).collect()
-}
-
-pub(crate) fn groups_on_demand(gate: &Gate) -> ToolGroups {
-    let describe = |(name, _): (&str, &str)| {
-        (
-            name.to_owned(),
-            format!("You now also have these tools:\n{}", shapes(gate, |spec| spec.group == name).describe()),
-        )
-    };
-    ToolGroups(gate.registry().groups_on_demand().map(describe).collect())
-}
 
 pub(crate) const DEBUGGING: &str = include_str!("prompt/debugging.txt");
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use helve_gate::{Gate, Policy, ToolSpec};
 use helve_providers::{Effort, Model};
 use helve_text_calls::ToolSet;
-use helve_tools::{DELEGATE, LOADING_GROUP, ToolGroups, WEB_GROUP};
+use helve_tools::{DELEGATE, LOADING_GROUP, WEB_GROUP};
 
 use crate::environment::ModelWish;
 use crate::halt::Halt;
@@ -23,7 +23,6 @@ pub(crate) struct Role {
     pub(crate) effort: Option<Effort>,
     /// Also those that it may not use, so that a call to one is understood and then refused.
     pub(crate) tools: Arc<ToolSet>,
-    pub(crate) groups: Arc<ToolGroups>,
     pub(crate) supervisor: Option<Arc<dyn Supervisor>>,
     depth: u32,
 }
@@ -37,7 +36,7 @@ impl Role {
     ) -> Result<Self, Halt> {
         let mut policy = settings.gate.policy().clone();
         policy.permissions.allow.extend(agent.permissions.allow.clone());
-        let gate = gate_for(agent, &settings.gate, policy, |tool| match agent.tools {
+        let gate = gate_for(agent, &settings.gate, policy, |agent, tool| match agent.tools {
             Some(_) => agent.names(tool),
             None => tool.group != WEB_GROUP,
         });
@@ -55,7 +54,7 @@ impl Role {
     ) -> Result<Self, Halt> {
         let prompt = format!("{}\n\n{}", primary.prompt, post.prompt).trim().to_owned();
         let agent = Arc::new(Agent { name: post.name.clone(), prompt, ..primary.clone() });
-        let gate = gate_for(&agent, &settings.gate, settings.gate.policy().clone(), |tool| {
+        let gate = gate_for(&agent, &settings.gate, settings.gate.policy().clone(), |agent, tool| {
             agent.tools.is_none() || agent.names(tool) || tool.group == WORKFLOW_GROUP
         });
         let role = Self::behind(gate, &agent, settings, environment, door).await?;
@@ -73,7 +72,6 @@ impl Role {
             model: open_model(environment, ModelWish::unless_chosen(agent), door).await?,
             effort: settings.efforts(agent).find(|effort| !effort.is_ultra()).cloned(),
             tools: Arc::new(prompt::tool_set(&settings.gate)),
-            groups: Arc::new(prompt::groups_on_demand(&gate)),
             agent: Arc::clone(agent),
             gate,
             supervisor: None,
@@ -91,8 +89,9 @@ impl Role {
         door: &Door,
     ) -> Result<Self, Halt> {
         let depth = self.depth + 1;
-        let gate = gate_for(agent, &settings.gate, self.gate.policy().clone(), |tool| {
-            let is_inherited = self.gate.registry().offers(&tool.name);
+        let callers = self.gate.clone();
+        let gate = gate_for(agent, &settings.gate, self.gate.policy().clone(), move |agent, tool| {
+            let is_inherited = callers.registry().admits(tool);
             match agent.tools {
                 _ if tool.name == DELEGATE && depth == MAX_DEPTH => false,
                 Some(_) => agent.names(tool) && (is_inherited || tool.group == WEB_GROUP),
@@ -107,7 +106,6 @@ impl Role {
             model,
             effort: agent.effort.clone().filter(|effort| !effort.is_ultra()).or(self.effort.clone()),
             tools: Arc::clone(&self.tools),
-            groups: Arc::new(prompt::groups_on_demand(&gate)),
             agent: Arc::clone(agent),
             gate,
             supervisor: None,
@@ -120,16 +118,21 @@ impl Role {
     }
 }
 
-fn gate_for(agent: &Agent, whole: &Gate, policy: Policy, has: impl Fn(&ToolSpec) -> bool) -> Gate {
+fn gate_for(
+    agent: &Arc<Agent>,
+    whole: &Gate,
+    policy: Policy,
+    has: impl Fn(&Agent, &ToolSpec) -> bool + Send + Sync + 'static,
+) -> Gate {
     let mut gate = whole.with_policy(agent.restrict(policy));
     // The policy would refuse what they do in any case. This keeps them out of the prompt.
     if let Some(reason) = gate.policy().read_only.filter(|_| whole.policy().read_only.is_none()) {
         gate = gate.limited_to(|tool| tool.hints.read_only || tool.name == DELEGATE, reason);
     }
-    let is_on_demand = |tool: &ToolSpec| gate.registry().groups_on_demand().any(|(group, _)| group == tool.group);
-    let has_more_to_load = gate.registry().specs().any(|tool| has(tool) && is_on_demand(tool));
-    gate.limited_to(
-        |tool| if tool.group == LOADING_GROUP { has_more_to_load } else { has(tool) },
-        &format!("the {} agent does not have it here", agent.name),
-    )
+    let (reason, agent) = (format!("the {} agent does not have it here", agent.name), Arc::clone(agent));
+    gate = gate.limited_to(move |tool| tool.group == LOADING_GROUP || has(&agent, tool), &reason);
+    if gate.registry().groups_on_demand().is_empty() {
+        gate = gate.limited_to(|tool| tool.group != LOADING_GROUP, &reason);
+    }
+    gate
 }

@@ -4,6 +4,7 @@ mod begin;
 mod calls;
 mod check;
 mod delegation;
+mod groups;
 mod layout;
 mod listen;
 mod narrow;
@@ -45,21 +46,36 @@ pub(crate) struct Shared {
     pub(crate) id: TurnId,
     pub(crate) environment: Arc<dyn Environment>,
     skills: Arc<Catalog>,
+    user_words: Arc<str>,
     subagents_started: Arc<AtomicUsize>,
 }
 
 impl Shared {
     /// Takes the tools that would be of no use out of `settings`.
-    pub(crate) fn new(environment: &Arc<dyn Environment>, settings: &mut Settings, door: &Door) -> Self {
+    pub(crate) fn new(
+        environment: &Arc<dyn Environment>,
+        settings: &mut Settings,
+        door: &Door,
+        (state, message): (&State, Option<&UserMessage>),
+    ) -> Self {
         let skills = Arc::new(Catalog::read(settings.gate.workspace(), settings.gate.policy()));
         skills.warnings.iter().for_each(|warning| door.events.warn_once(warning.clone()));
         let has_skills = skills.for_model().next().is_some();
-        settings.gate = settings.gate.offering(|spec| match spec.group.as_str() {
-            DIALOGUE_GROUP => settings.is_attended,
+        let is_attended = settings.is_attended;
+        let typed = state.messages().map(|(_, text)| text).chain(message.map(|message| message.text.as_str()));
+        let user_words = typed.collect::<Vec<_>>().join("\n").into();
+        settings.gate = settings.gate.offering(move |spec| match spec.group.as_str() {
+            DIALOGUE_GROUP => is_attended,
             SKILLS_GROUP => has_skills,
             _ => true,
         });
-        Self { id: TurnId::fresh(), environment: Arc::clone(environment), skills, subagents_started: Arc::default() }
+        Self {
+            id: TurnId::fresh(),
+            environment: Arc::clone(environment),
+            skills,
+            user_words,
+            subagents_started: Arc::default(),
+        }
     }
 }
 
@@ -85,7 +101,7 @@ pub(crate) async fn run(
     message: Option<UserMessage>,
     tally: &mut Tally,
 ) -> Result<String, Halt> {
-    let mut shared = Shared::new(environment, &mut settings, door);
+    let mut shared = Shared::new(environment, &mut settings, door, (state, message.as_ref()));
     let request;
     (shared.id, request) = match &message {
         Some(message) => (shared.id, Request::of(message, &settings.agents, &shared.skills, &state.memory, door)?),
@@ -146,6 +162,10 @@ impl<'a> Turn<'a> {
                 Err(Halt(TurnEnd::ContextLimit, _)) if self.make_room().await? => continue,
                 reply => reply?,
             };
+            let Some(reply) = reply else {
+                self.end_step()?;
+                continue;
+            };
             if let Some(malformed) = reply.malformed {
                 bad_replies += 1;
                 self.send_back(&malformed, bad_replies)?;
@@ -164,7 +184,7 @@ impl<'a> Turn<'a> {
         Err(Halt(TurnEnd::StepLimit, format!("Stopped at the limit of {max_steps} steps. {advice}")))
     }
 
-    async fn step(&mut self, step: u32) -> Result<Reply, Halt> {
+    async fn step(&mut self, step: u32) -> Result<Option<Reply>, Halt> {
         let (context, spent) = (self.state.memory.context(0, self.role.model.context_size()), self.spending.total());
         context.check()?;
         self.spending.count_request(self.state.memory.chars)?;

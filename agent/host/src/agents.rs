@@ -104,8 +104,12 @@ impl Found<'_> {
             if source == Source::Project && !definition.permissions.allow.is_empty() {
                 (self.notify)(format!("`permissions.allow` of the {agent} is ignored: a project can allow nothing."));
             }
-            let is_known =
-                |name: &&String| self.gate.registry().specs().any(|tool| **name == tool.name || **name == tool.group);
+            let registry = self.gate.registry();
+            let is_known = |name: &&String| {
+                registry.spec(name).is_ok()
+                    || registry.is_on_demand(name)
+                    || registry.specs().any(|tool| **name == tool.group)
+            };
             for unknown in definition.tools.iter().flatten().filter(|name| !is_known(name)) {
                 (self.notify)(format!(
                     "The {agent} names \"{unknown:.100}\", which is no tool. See `helve tools list`."

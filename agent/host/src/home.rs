@@ -31,6 +31,11 @@ impl Home {
         real_path(&self.config.join("agents"))
     }
 
+    /// An empty file which says that the keychain has a key, so that nothing without one ever waits on it.
+    pub(crate) fn key_marker(&self, name: &str) -> PathBuf {
+        self.data.join("has-key").join(Digest::of(name).to_string())
+    }
+
     pub(crate) fn data_of<'a>(&self, roots: impl IntoIterator<Item = &'a Path>) -> PathBuf {
         let roots: Vec<&[u8]> = roots.into_iter().map(|root| root.as_os_str().as_encoded_bytes()).collect();
         self.data.join("workspaces").join(&Digest::of(roots.join(&0)).to_string()[..32])

@@ -6,6 +6,7 @@ pub mod config;
 mod home;
 pub mod models;
 mod providers;
+mod servers;
 mod token;
 
 use std::path::PathBuf;
@@ -14,8 +15,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use helve_conversation::{History, Journal, SlashCommand, slash_commands};
 use helve_debugger::{Adapters, Debugger, EditorDebugger};
-use helve_gate::{Allowed, Approver, Caller, Editor, Gate, Observer, Patience, Policy, Registry};
+use helve_gate::{Allowed, Approver, Caller, Editor, Gate, Observer, Patience, Policy, Registry, Source};
 use helve_providers::{Notify, PRESETS};
+use helve_remote::Servers;
+use helve_toolbox::Toolbox;
 use helve_tools::skills::Catalog;
 use helve_workspace::{UndoStore, Workspace, real_path};
 use parking_lot::RwLock;
@@ -25,10 +28,13 @@ pub use home::Home;
 pub use providers::{ProviderAnswer, Selection};
 
 use crate::config::{Config, Overlay};
+use crate::servers::ServerDirectory;
 
 #[derive(Clone)]
 pub struct Host {
     pub home: Home,
+    pub servers: Arc<Servers>,
+    pub toolbox: Arc<Toolbox>,
     /// Under no settings yet. A door that makes calls uses [`Host::gate_under`].
     gate: Gate,
     /// This workspace's own part of the data folder. It goes by the first root, so adding a folder loses no history.
@@ -42,8 +48,14 @@ impl Host {
     pub fn open(roots: &[PathBuf]) -> Result<Self> {
         let (home, workspace) = (Home::locate()?, Workspace::open(roots)?);
         let data = home.data_of([workspace.first_root()]);
+        let overlay = Arc::default();
+        let directory =
+            ServerDirectory { home: home.clone(), workspace: workspace.clone(), overlay: Arc::clone(&overlay) };
+        let servers =
+            Servers::new(Arc::new(directory), workspace.first_root().to_owned(), data.join("approved-servers"));
+        let toolbox = Arc::new(Toolbox::new(workspace.clone(), Some(data.join("passed-tools")), helve_tools::built_in));
         let gate = new_gate(workspace, Some(UndoStore::at(data.join("undo"))));
-        Ok(Self { home, gate, data, overlay: Arc::default() })
+        Ok(Self { gate: with_source(with_source(gate, &toolbox), &servers), home, servers, toolbox, data, overlay })
     }
 
     pub fn with_editor(self, editor: Arc<dyn Editor>, debugger: Arc<dyn EditorDebugger>) -> Self {
@@ -133,12 +145,18 @@ impl Host {
 
 /// Every tool that Helve comes with.
 pub fn all_tools() -> Registry {
-    helve_browser::register(helve_debugger::register(helve_tools::built_in()))
+    let groups = [helve_debugger::register, helve_browser::register, helve_toolbox::register, helve_remote::register];
+    groups.into_iter().fold(helve_tools::built_in(), |registry, register| register(registry))
 }
 
 /// With no `undo`, writes cannot be undone.
 pub fn new_gate(workspace: Workspace, undo: Option<UndoStore>) -> Gate {
     Gate::new(workspace, all_tools(), undo).with_context(Debugger::default())
+}
+
+/// Its own tools find it as context.
+pub fn with_source<S: Source + 'static>(gate: Gate, source: &Arc<S>) -> Gate {
+    gate.with_tools(Registry::default().with_source(Arc::clone(source) as _)).with_context(Arc::clone(source))
 }
 
 fn secret_variables(config: &Config) -> Vec<String> {

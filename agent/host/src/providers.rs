@@ -1,6 +1,5 @@
 //! From settings and flags to the provider and model that are meant.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
@@ -8,7 +7,7 @@ use helve_providers::{
     KeySource, Model, ModelChoice, ModelInfo, Notify, PRESETS, Preset, Provider, ProviderError, Secret, Service,
     discover, keychain, local_providers,
 };
-use helve_workspace::{Digest, Program, private};
+use helve_workspace::{Program, private};
 
 use crate::config::{Config, KeyCommand, ProviderConfig, UserConfig};
 use crate::{AgentOptions, Host, secret_variables, variable};
@@ -189,7 +188,7 @@ impl Host {
     }
 
     fn key_source(&self, config: &Config, settings: &ProviderConfig, provider: &Provider) -> KeySource {
-        let is_expected = self.key_marker(&settings.name).exists();
+        let is_expected = self.home.key_marker(&settings.name).exists();
         if let Some(name) = settings.api_key_env.clone() {
             KeySource::Variable { name, is_required: true }
         } else if let Some(command) = &settings.api_key_command {
@@ -211,7 +210,7 @@ impl Host {
 
     pub async fn set_key(&self, provider: &str, key: Secret) -> Result<()> {
         keychain::set(provider, key).await?;
-        let marker = self.key_marker(provider);
+        let marker = self.home.key_marker(provider);
         private::create_file(&marker, b"")
             .with_context(|| format!("The key is stored, but {} cannot be created", marker.display()))
     }
@@ -219,12 +218,7 @@ impl Host {
     /// Returns whether there was a key.
     pub async fn clear_key(&self, provider: &str) -> Result<bool> {
         // First, so that a provider stops depending on a keychain that is gone.
-        let _ = std::fs::remove_file(self.key_marker(provider));
+        let _ = std::fs::remove_file(self.home.key_marker(provider));
         Ok(keychain::clear(provider).await?)
-    }
-
-    /// An empty file which says that the keychain has a key, so that a provider without one never waits on it.
-    fn key_marker(&self, provider: &str) -> PathBuf {
-        self.home.data.join("has-key").join(Digest::of(provider).to_string())
     }
 }

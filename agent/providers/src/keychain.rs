@@ -11,7 +11,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Debug, thiserror::Error)]
 #[error("The system's keychain {0}. Unlock or start it, or give the provider an `apiKeyEnv` or `apiKeyCommand`.")]
-pub struct KeychainError(String);
+pub struct KeychainError(pub String);
 
 pub async fn get(provider: &str) -> Result<Option<Secret>, KeychainError> {
     Ok(with_entry(provider, Entry::get_password).await?.as_deref().and_then(Secret::new))

@@ -5,6 +5,7 @@
 mod aliases;
 mod block;
 mod dialect;
+mod kinds;
 mod literal;
 mod markdown;
 mod markers;

@@ -1,7 +1,10 @@
 //! What the text protocol needs to know of tools, all of it taken from their JSON Schemas.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
 
+use crate::kinds::kinds_of;
 use crate::value::Argument;
 use crate::{Malformed, ToolCall, aliases};
 
@@ -16,6 +19,8 @@ pub struct ToolShape {
     /// The first paragraph of the description.
     pub(crate) purpose: String,
     pub(crate) arguments: Vec<Argument>,
+    /// Its schema names no arguments, and forbids none.
+    takes_any: bool,
 }
 
 impl FromIterator<ToolShape> for ToolSet {
@@ -55,19 +60,27 @@ impl ToolShape {
     pub fn new(name: &str, description: &str, schema: &Map<String, Value>) -> Self {
         let required = schema.get("required").and_then(Value::as_array);
         let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
-        let arguments = properties.map(|(name, schema)| Argument {
-            name: name.clone(),
-            kind: schema["type"].as_str().map(str::to_owned),
-            is_required: required.is_some_and(|names| names.iter().any(|required| required == name)),
+        let arguments = properties.map(|(name, own)| {
+            Argument::new(
+                name,
+                kinds_of(own, schema),
+                required.is_some_and(|names| names.iter().any(|required| required == name)),
+            )
         });
+        let arguments: Vec<Argument> = arguments.collect();
+        let takes_any = arguments.is_empty() && schema.get("additionalProperties") != Some(&Value::Bool(false));
         let purpose = description.split("\n\n").next().unwrap_or_default().to_owned();
-        Self { name: name.to_owned(), purpose, arguments: arguments.collect() }
+        Self { name: name.to_owned(), purpose, arguments, takes_any }
     }
 
     /// By its name or an alias.
-    pub(crate) fn argument(&self, written: &str) -> Option<&Argument> {
+    pub(crate) fn argument(&self, written: &str) -> Option<Cow<'_, Argument>> {
         let named = self.arguments.iter().find(|argument| argument.name == written);
-        named.or_else(|| self.arguments.iter().find(|argument| aliases::is_argument(written, &argument.name)))
+        let known =
+            named.or_else(|| self.arguments.iter().find(|argument| aliases::is_argument(written, &argument.name)));
+        known
+            .map(Cow::Borrowed)
+            .or_else(|| self.takes_any.then(|| Cow::Owned(Argument::new(written, Vec::new(), false))))
     }
 
     /// The one argument that a value with no name can be for.

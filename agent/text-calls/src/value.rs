@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::kinds::kind_of;
 use crate::literal::{self, Syntax};
 
 /// The argument whose final line break is part of its value.
@@ -12,10 +13,17 @@ pub(crate) struct Argument {
     pub(crate) name: String,
     /// Its JSON Schema type, or `None` if it may have several.
     pub(crate) kind: Option<String>,
+    /// Those several. None, if it may have any.
+    alternatives: Vec<String>,
     pub(crate) is_required: bool,
 }
 
 impl Argument {
+    pub(crate) fn new(name: &str, mut kinds: Vec<String>, is_required: bool) -> Self {
+        let kind = if kinds.len() == 1 { kinds.pop() } else { None };
+        Self { name: name.to_owned(), kind, alternatives: kinds, is_required }
+    }
+
     /// Whether this holds a file's text, which may have any markup in it. Such arguments are named `content` or
     /// `…_text`.
     pub(crate) fn is_file_text(&self) -> bool {
@@ -39,6 +47,9 @@ impl Argument {
 
     /// `value` in this argument's type. `None` if it says that an optional argument is left out.
     pub(crate) fn fit(&self, value: Value) -> Result<Option<Value>, String> {
+        if let Some(read) = value.as_str().filter(|_| self.kind.is_none()).and_then(|text| self.as_alternative(text)) {
+            return Ok(Some(read));
+        }
         let read = match value.as_str().filter(|_| !self.is_text()).map(str::trim) {
             Some("") => Some(Value::Null),
             Some(text) if self.kind.as_deref() == Some("boolean") => parse(&text.to_ascii_lowercase()),
@@ -66,6 +77,13 @@ impl Argument {
         }
         let kind = self.kind.as_deref().unwrap_or_default();
         Err(format!("<{}> must be of type {kind}, not {:.60}.", self.name, value.to_string()))
+    }
+
+    /// Where text would do as well, only a list or an object is taken for JSON: 007 and true may be meant as words.
+    fn as_alternative(&self, text: &str) -> Option<Value> {
+        let admits = |kind: &str| self.alternatives.is_empty() || self.alternatives.iter().any(|own| own == kind);
+        let is_container = |read: &Value| (read.is_array() || read.is_object()) && admits(kind_of(read));
+        parse(text.trim()).filter(|read| !admits("string") || is_container(read))
     }
 }
 

@@ -71,7 +71,7 @@ impl Desk {
 
     /// The files as they are now. The caller holds `effects`.
     pub(crate) async fn scan(&self) -> Result<Files, String> {
-        let (also, never) = self.read(|goal| (goal.ledger.edited_paths(), goal.ledger.by_products.clone()));
+        let (also, never) = self.read(|goal| (goal.ledger.written.clone(), goal.ledger.by_products.clone()));
         let scanner = Arc::clone(&self.scanner);
         tokio::task::spawn_blocking(move || scanner.scan(&also, &never)).await.map_err(|error| error.to_string())?
     }

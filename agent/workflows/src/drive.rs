@@ -48,7 +48,7 @@ pub(crate) async fn run(
         };
     });
     if let Some(answer) = desk.read(|goal| goal.plan.answer.clone()).filter(|_| result.is_ok()) {
-        return Ok(format!("{answer}\n\n(Ultra made no plan, so nothing was changed or verified.)"));
+        return Ok(format!("Ultra took this for a question, so nothing was changed or verified.\n\n{answer}"));
     } else if result.is_ok() && kind == Kind::Developer {
         result = publish::offer(&desk).await;
     }
@@ -83,15 +83,11 @@ fn survive(turn: Result<String, Halt>) -> Result<String, Halt> {
     }
 }
 
-/// Counts a turn that has left `problems`, and blocks the goal after too many with no progress.
-fn count_turn(desk: &Desk, problems: &str) -> Result<(), Halt> {
-    if desk.change(|goal| goal.ledger.end_turn()) {
-        return Ok(());
-    }
-    Err(Halt::blocked(format!(
+fn stalled(problems: &str) -> Halt {
+    Halt::blocked(format!(
         "{MAX_STALLED_TURNS} turns in a row made no recorded progress. Still open:\n{}",
         headlines(problems)
-    )))
+    ))
 }
 
 /// For a person, who has seen the commands' output already.

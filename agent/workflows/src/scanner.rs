@@ -20,8 +20,24 @@ const MAX_KEPT_BYTES: usize = 32 << 20;
 /// A file's times may be this coarse, so one that has just changed may change again unseen.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 /// Not every project tells git to ignore these.
-const GENERATED: [&str; 9] =
-    [".git", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox", ".venv", "__pycache__", "node_modules", "target"];
+const GENERATED: [&str; 14] = [
+    ".nyc_output",
+    "coverage",
+    "htmlcov",
+    "playwright-report",
+    "test-results",
+    ".git",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".tox",
+    ".venv",
+    "__pycache__",
+    "node_modules",
+    "target",
+];
+const SCRATCH_ENDINGS: &str =
+    "class db db-journal db-shm db-wal gcda gcno log o out pid prof profraw pyc sqlite sqlite3 tmp";
 
 pub(crate) struct Scanner {
     workspace: Workspace,
@@ -67,8 +83,7 @@ impl Scanner {
             let left_out = Arc::clone(&self.left_out);
             let mut walk = walker(&root.absolute());
             walk.hidden(false).filter_entry(move |entry| {
-                GENERATED.iter().all(|name| entry.file_name() != *name)
-                    && left_out.iter().all(|folder| entry.path() != folder)
+                !is_generated(entry.path()) && left_out.iter().all(|folder| entry.path() != folder)
             });
             let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
             paths.extend(files.filter_map(|entry| root.found(entry.path())).take(MAX_FILES + 1));
@@ -93,6 +108,11 @@ impl Scanner {
             || self.workspace.resolve(path).ok()?.read(MAX_READ_BYTES).ok().filter(|bytes| Digest::of(bytes) == digest);
         self.memory.lock().contents.get(&digest).cloned().or_else(on_disk)
     }
+}
+
+fn is_generated(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name == ".coverage" || GENERATED.iter().any(|own| name == *own))
+        || path.extension().is_some_and(|ending| SCRATCH_ENDINGS.split(' ').any(|own| ending == own) && !path.is_dir())
 }
 
 impl Memory {

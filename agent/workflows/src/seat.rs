@@ -27,6 +27,22 @@ pub(crate) enum Part {
     Reviewer,
 }
 
+impl Part {
+    fn has(&self, tool: &ToolSpec) -> bool {
+        let only_looks = tool.hints.read_only || tool.group == helve_browser::GROUP;
+        match (self, tool.group.as_str()) {
+            (Self::Coordinator, WEB_GROUP) | (Self::Worker(_), "files" | "commands") => true,
+            // A workspace has one debug session, and what another server changes could be any worker's doing.
+            (_, AGENTS_GROUP | WEB_GROUP)
+            | (Self::Coordinator | Self::Worker(_) | Self::Reviewer, helve_debugger::GROUP) => false,
+            (Self::Tester | Self::Developer, _) => true,
+            (Self::Coordinator, _) => only_looks,
+            (Self::Worker(_), group) => only_looks || group == "toolbox",
+            (Self::Reviewer, _) => only_looks || tool.name == "run_command",
+        }
+    }
+}
+
 pub(crate) struct Seat {
     pub(crate) desk: Arc<Desk>,
     pub(crate) part: Part,
@@ -39,6 +55,8 @@ pub(crate) struct Notes {
     pub(crate) latest_evidence: Option<EvidenceId>,
     /// The files, pages and addresses that it has looked at.
     pub(crate) inspected: BTreeSet<String>,
+    /// What runs now is a check or a reproduction.
+    pub(crate) is_checking: bool,
     /// Why it has given up its own part.
     pub(crate) gave_up: Option<String>,
 }
@@ -66,26 +84,14 @@ impl Seat {
             Part::Worker(_) => include_str!("prompts/worker.md"),
             Part::Reviewer => include_str!("prompts/reviewer.md"),
         };
-        let gate = self.gate().limited_to(|tool| self.has(tool), &format!("it is not for the {}", self.name()));
+        let part = self.part.clone();
+        let gate = self.gate().limited_to(move |tool| part.has(tool), &format!("it is not for the {}", self.name()));
         let gate = gate.with_tools(tools::of(&self.part)).with_context(Arc::clone(self));
         Post { name: self.name().to_owned(), prompt, gate, supervisor: Arc::clone(self) as _ }
     }
 
     fn gate(self: &Arc<Self>) -> Gate {
         self.desk.crew.settings().gate.clone().with_warden(Arc::clone(self) as _)
-    }
-
-    fn has(&self, tool: &ToolSpec) -> bool {
-        let only_looks = tool.hints.read_only || tool.group == helve_browser::GROUP;
-        match (&self.part, tool.group.as_str()) {
-            (Part::Coordinator, WEB_GROUP) => true,
-            // A workspace has one debug session at a time.
-            (_, AGENTS_GROUP | WEB_GROUP)
-            | (Part::Coordinator | Part::Worker(_) | Part::Reviewer, helve_debugger::GROUP) => false,
-            (Part::Coordinator, _) => only_looks,
-            (Part::Reviewer, _) => only_looks || tool.name == "run_command",
-            _ => true,
-        }
     }
 
     /// Helve runs `command` itself.
@@ -99,6 +105,16 @@ impl Seat {
         self.gather(crew, helve_browser::SCREENSHOT_PAGE, page, json!({ "page": page })).await
     }
 
+    /// Also returns the evidence that `work` has given rise to.
+    pub(crate) async fn as_check<T>(&self, work: impl Future<Output = T>) -> (T, Option<EvidenceId>) {
+        self.notes.lock().latest_evidence = None;
+        self.notes.lock().is_checking = true;
+        let result = work.await;
+        let mut notes = self.notes.lock();
+        notes.is_checking = false;
+        (result, notes.latest_evidence)
+    }
+
     async fn gather(
         self: &Arc<Self>,
         crew: &Crew,
@@ -106,10 +122,11 @@ impl Seat {
         subject: &str,
         arguments: Value,
     ) -> Result<Result<EvidenceId, String>, Halt> {
-        self.notes.lock().latest_evidence = None;
-        let outcome = crew.check(&self.gate(), tool, subject, arguments.as_object().cloned().unwrap_or_default()).await;
+        let gate = self.gate();
+        let checking = crew.check(&gate, tool, subject, arguments.as_object().cloned().unwrap_or_default());
+        let (outcome, evidence) = self.as_check(checking).await;
         self.desk.may_go_on()?;
-        match (outcome.status, self.notes.lock().latest_evidence) {
+        match (outcome.status, evidence) {
             (Status::Cancelled, _) => Err(Halt::interrupted()),
             (_, Some(evidence)) => Ok(Ok(evidence)),
             (Status::Refused, None) => Err(cannot_check(subject, &outcome.output.text)),

@@ -3,7 +3,7 @@
 use helve_conversation::{GoalKind, Order, Standing};
 use jiff::Timestamp;
 
-use crate::state::{BugId, Goal, Kind};
+use crate::state::{Bug, BugId, Goal, Kind};
 
 pub(crate) struct Start {
     pub(crate) goal: Goal,
@@ -25,6 +25,11 @@ pub(crate) fn choose(order: &Order, earlier: Vec<Goal>) -> Result<Start, String>
         take_findings(&mut goal, &order.request, &earlier)?;
     }
     goal.add_request(&order.request);
+    let made_before =
+        earlier.iter().rev().find(|other| other.id != goal.id).map(|other| other.ledger.by_products.clone());
+    goal.ledger
+        .by_products
+        .extend(made_before.into_iter().flatten().filter(|path| !goal.ledger.written.contains(path)));
     let bugs = earlier.into_iter().flat_map(|goal| goal.findings.bugs);
     goal.findings.known = bugs.map(|bug| (bug.id, bug.report.reproduction)).collect();
     goal.plan.renew();
@@ -54,27 +59,41 @@ fn resumed<'a>(order: &Order, earlier: &'a [Goal]) -> Option<&'a Goal> {
         }
         Kind::Developer if is_unfinished => is_same_request || is_here(latest),
         // More fixes go into the same pull request, and one that could not be opened is tried again.
-        Kind::Developer => is_here(latest) || (order.request.is_empty() && !latest.publication.is_complete),
+        Kind::Developer => match open_findings(earlier, &[]) {
+            Some((tester, _)) => is_here(latest) && latest.findings.tester.as_ref() == Some(&tester.id),
+            None => is_here(latest) || (order.request.is_empty() && !latest.publication.is_complete),
+        },
     };
     goes_on.then_some(latest)
 }
 
-/// Those of the latest Tester that no Developer has fixed since, or those of them that `request` names.
-fn take_findings(goal: &mut Goal, request: &str, earlier: &[Goal]) -> Result<(), String> {
-    let tester = earlier.iter().rfind(|goal| goal.kind == Kind::Tester);
-    let later = earlier.iter().filter(|goal| tester.is_none_or(|tester| goal.started > tester.started));
-    let settled = later.filter(|goal| goal.standing == Standing::Verified).flat_map(|goal| &goal.findings.bugs);
-    let settled: Vec<BugId> = settled.map(|bug| bug.id).collect();
-    let open = tester.into_iter().flat_map(|tester| tester.findings.standing_bugs()).map(|bug| bug.id);
-    let open: Vec<BugId> = open.filter(|id| !settled.contains(id)).collect();
+/// The latest Tester with bugs that no Developer has settled since, and those bugs. If any are `named`, it has one of them.
+fn open_findings<'a>(earlier: &'a [Goal], named: &[BugId]) -> Option<(&'a Goal, Vec<BugId>)> {
+    let mut settled = Vec::new();
+    for goal in earlier.iter().rev() {
+        let open: Vec<BugId> =
+            goal.findings.standing_bugs().map(|bug| bug.id).filter(|id| !settled.contains(id)).collect();
+        if goal.kind == Kind::Tester && open.iter().any(|id| named.is_empty() || named.contains(id)) {
+            return Some((goal, open));
+        }
+        let is_settled = |bug: &&Bug| goal.standing == Standing::Verified || bug.withdrawn.is_some();
+        settled.extend(goal.findings.bugs.iter().filter(is_settled).map(|bug| bug.id));
+    }
+    None
+}
 
+fn take_findings(goal: &mut Goal, request: &str, earlier: &[Goal]) -> Result<(), String> {
     let named: Vec<BugId> =
         request.split(|c: char| !(c.is_alphanumeric() || c == '-')).filter_map(BugId::parse).collect();
+    // Evidence is numbered within one ledger, so a goal that has begun can take on only more of the same Tester's.
+    let found = open_findings(earlier, &named)
+        .filter(|(tester, _)| goal.findings.bugs.is_empty() || goal.findings.tester.as_ref() == Some(&tester.id));
+    let (tester, open) = found.map_or((None, Vec::new()), |(tester, open)| (Some(tester), open));
     let (wanted, left): (Vec<BugId>, Vec<BugId>) = open.iter().partition(|id| named.is_empty() || named.contains(id));
-    match tester.filter(|_| !wanted.is_empty()) {
+    match tester {
         Some(tester) => {
             if goal.findings.bugs.is_empty() {
-                goal.ledger = tester.ledger.clone();
+                (goal.ledger, goal.findings.tester) = (tester.ledger.clone(), Some(tester.id.clone()));
             }
             goal.findings.inherit(&tester.findings, &wanted, &left);
         }

@@ -26,7 +26,9 @@ pub(crate) fn of(part: &Part) -> Registry {
         Part::Tester => {
             none.with::<MapLayers>().with::<RecordCheck>().with::<RecordGap>().with::<RecordBug>().with::<WithdrawBug>()
         }
-        Part::Developer => none.with::<RecordBug>().with::<RecordFix>().with::<RecordCheck>().with::<RecordGap>(),
+        Part::Developer => {
+            none.with::<RecordBug>().with::<WithdrawBug>().with::<RecordFix>().with::<RecordCheck>().with::<RecordGap>()
+        }
         Part::Coordinator => none
             .with::<SetPlan>()
             .with::<SetArtDirection>()
@@ -66,10 +68,8 @@ async fn evidence_of(call: &Call, command: &str) -> Result<EvidenceId, ToolError
     if proves_nothing(command) {
         return Err(ToolError::Failed("That command does not touch the project. Give one that tests it.".to_owned()));
     }
-    let seat = seat(call)?;
-    seat.notes.lock().latest_evidence = None;
-    call.run_command(command, Duration::from_secs(CHECK_SECONDS)).await?;
-    seat.notes.lock().latest_evidence.ok_or_else(ToolError::cancelled)
+    let (ran, evidence) = seat(call)?.as_check(call.run_command(command, Duration::from_secs(CHECK_SECONDS))).await;
+    ran.and_then(|_| evidence.ok_or_else(ToolError::cancelled))
 }
 
 /// Give up, if nothing that you can do would help.

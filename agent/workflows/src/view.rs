@@ -11,8 +11,24 @@ pub(crate) use self::report::{file_stem, pictures, report};
 use crate::state::{Coverage, Goal, Kind};
 
 /// What has been verified, and no more.
-pub(crate) fn achievement(Goal { kind, findings, plan, .. }: &Goal) -> String {
+pub(crate) fn achievement(goal: &Goal) -> String {
+    let Goal { kind, ledger, .. } = goal;
+    let altered =
+        ledger.altered_tests().into_iter().filter(|_| *kind == Kind::Developer).collect::<Vec<_>>().join(", ");
+    let altered = if altered.is_empty() {
+        altered
+    } else {
+        format!(" Tests that were there have been changed, so read them: {altered}.")
+    };
+    let strayed =
+        if ledger.strays.is_empty() { "" } else { " A command changed files outside its scope: see the report." };
+    verified(goal) + &altered + strayed
+}
+
+fn verified(Goal { kind, findings, plan, .. }: &Goal) -> String {
     let bugs = count(findings.standing_bugs().count(), "bug");
+    let titles: Vec<String> =
+        findings.standing_bugs().map(|bug| format!("{} ({:.60})", bug.id, bug.report.title)).collect();
     let covered = |is_gap: bool| {
         let areas = findings.areas.iter().map(|area| &area.coverage);
         areas.filter(|one| !matches!(one, Coverage::Unchecked) && matches!(one, Coverage::Gap { .. }) == is_gap).count()
@@ -22,7 +38,10 @@ pub(crate) fn achievement(Goal { kind, findings, plan, .. }: &Goal) -> String {
     let checks = count(covered(false), "check");
     match kind {
         Kind::Tester => format!("Verified: {bugs} reproduced, and {checks} run.{gaps}"),
-        Kind::Developer => format!("Verified: {bugs} failed before the fix and not after, and {checks} passed.{gaps}"),
+        Kind::Developer => format!(
+            "Verified: {bugs} failed before the fix and not after, and {checks} passed.{gaps} Fixed: {}.",
+            titles.join(", ")
+        ),
         Kind::Ultra if plan.components.is_empty() => {
             "It was a question, so nothing was changed or verified.".to_owned()
         }

@@ -7,7 +7,18 @@ globalThis.helve = (() => {
   const CONTROLS = "a[href], button, input, select, textarea, summary, [onclick], [role=button], [role=link]";
   /** Inside these, arrow keys move among the controls. */
   const COMPOSITES = "[role=tablist], [role=menu], [role=menubar], [role=toolbar], [role=grid], [role=tree]";
-  const FOCUS_STYLES = ["outline", "boxShadow", "border", "backgroundColor", "color", "textDecoration"];
+  const TEXT_FIELDS = "textarea, input:not([type]), input:is([type=text], [type=email], [type=search], [type=number])";
+  const PICTURES = "img, video, canvas, svg";
+  const FOCUS_STYLES = [
+    "opacity",
+    "transform",
+    "outline",
+    "boxShadow",
+    "border",
+    "backgroundColor",
+    "color",
+    "textDecoration",
+  ];
 
   const all = (selector) => [...document.querySelectorAll(selector)];
   const lineage = (element) => (element ? [element, ...lineage(element.parentElement)] : []);
@@ -27,7 +38,8 @@ globalThis.helve = (() => {
 
   function texts() {
     const hasText = (node) => node.nodeType === Node.TEXT_NODE && node.data.trim();
-    return all("body, body *").filter((element) => [...element.childNodes].some(hasText) && isShown(element));
+    const showsText = (element) => element.matches(TEXT_FIELDS) || [...element.childNodes].some(hasText);
+    return all("body, body *").filter((element) => showsText(element) && isShown(element));
   }
 
   /** The browser mixes the colours, whatever notation they are in. */
@@ -42,17 +54,37 @@ globalThis.helve = (() => {
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
   }
 
-  /** `null` over an image or a gradient. */
-  function contrastOf(element) {
-    const styles = lineage(element).map((one) => getComputedStyle(one));
+  /** `layers` are the element and what is behind it. `null` over an image or a gradient. */
+  function contrastOver(layers) {
+    const styles = layers.map((one) => getComputedStyle(one));
     const opaque = styles.findIndex((style) => style.backgroundColor.startsWith("rgb("));
     const behind = opaque < 0 ? styles : styles.slice(0, opaque + 1);
-    if (behind.some((style) => style.backgroundImage !== "none")) return null;
+    const isPicture = (style, index) => style.backgroundImage !== "none" || layers[index].matches(PICTURES);
+    if (behind.some(isPicture)) return null;
     const paper = styles.at(-1).colorScheme === "dark" ? "#121212" : "white";
     const ground = [paper, ...behind.map((style) => style.backgroundColor).reverse()].map((colour) => [colour, 1]);
     const opacity = behind.reduce((product, style) => product * Number(style.opacity), 1);
     const pair = [luminanceOf(ground), luminanceOf([...ground, [styles[0].color, opacity]])];
     return (Math.max(...pair) + 0.05) / (Math.min(...pair) + 0.05);
+  }
+
+  /** Text may lie over something other than its ancestors. Finding out takes a scroll, so it is done only in doubt. */
+  function contrastOf(element) {
+    const likely = contrastOver(lineage(element));
+    if (likely === null || likely >= neededContrast(element)) return likely;
+    const { x, y } = middleOf(element);
+    const stack = document.elementsFromPoint(x, y);
+    const below = stack.includes(element) ? stack.slice(stack.indexOf(element)) : lineage(element);
+    return contrastOver([...new Set([...below, document.body, document.documentElement])]);
+  }
+
+  function middleOf(element) {
+    element.scrollIntoView({ block: "center", behavior: "instant" });
+    // Its text may fill only a part of it.
+    const content = new Range();
+    content.selectNodeContents(element);
+    const { x, y, width, height } = content.getClientRects()[0] ?? element.getBoundingClientRect();
+    return { x: x + width / 2, y: y + height / 2 };
   }
 
   /** WCAG 2, level AA. */
@@ -72,7 +104,8 @@ globalThis.helve = (() => {
     const lookAt = (style) =>
       FOCUS_STYLES.map((name) => (name === "outline" && /none|\b0px/.test(style.outline) ? "" : style[name]));
     const near = [element, element.parentElement, element.nextElementSibling].filter(Boolean);
-    return near.map((one) => lookAt(getComputedStyle(one))).join();
+    const pseudo = ["::before", "::after"].map((name) => getComputedStyle(element, name));
+    return [...near.map((one) => getComputedStyle(one)), ...pseudo].map(lookAt).join();
   }
 
   const keys = { unfocused: new Map(), stops: new Set(), unmarked: [], last: null, isRound: false };
@@ -82,6 +115,12 @@ globalThis.helve = (() => {
 
     async ready() {
       for (const image of document.images) image.loading = "eager";
+      // Some content shows itself only once it has been scrolled to.
+      const screens = Math.min(Math.ceil(document.documentElement.scrollHeight / innerHeight), 20);
+      for (let screen = screens - 1; screen >= 0 && screens > 1; screen--) {
+        scrollTo({ top: screen * innerHeight, behavior: "instant" });
+        await new Promise((done) => setTimeout(done, 50));
+      }
       const loads = [document.fonts.ready, ...[...document.images].map((image) => image.decode())];
       await Promise.race([Promise.allSettled(loads), new Promise((done) => setTimeout(done, PATIENCE_MS))]);
       finishAnimations();
@@ -89,9 +128,7 @@ globalThis.helve = (() => {
 
     pointOf(selector) {
       const element = all(selector).find(isShown);
-      element?.scrollIntoView({ block: "center", behavior: "instant" });
-      const box = element?.getBoundingClientRect();
-      return box ? { x: box.x + box.width / 2, y: box.y + box.height / 2 } : null;
+      return element ? middleOf(element) : null;
     },
 
     layout(width) {
@@ -104,10 +141,13 @@ globalThis.helve = (() => {
       const sticksOut = (element) => isShown(element) && rightOf(element) > clientWidth + 1 && !isHeld(element);
       const culprits = all("body *").filter((element) => sticksOut(element) && !sticksOut(element.parentElement));
       const isCut = (element) => {
-        const { overflowX, textOverflow } = getComputedStyle(element);
-        return (
-          /hidden|clip/.test(overflowX) && textOverflow === "clip" && element.scrollWidth > element.clientWidth + 1
-        );
+        const { overflow, textOverflow, webkitLineClamp } = getComputedStyle(element);
+        const isLarger =
+          element.scrollWidth > element.clientWidth + 1 || element.scrollHeight > element.clientHeight + 4;
+        const isClipped = /hidden|clip/.test(overflow) && textOverflow === "clip" && webkitLineClamp === "none";
+        // One that lies wholly beside the screen is a closed drawer.
+        const crossesEdge = !overflows && sticksOut(element) && element.getBoundingClientRect().left < clientWidth - 1;
+        return (isClipped && isLarger && element !== document.body) || crossesEdge;
       };
       const overflows = scrollWidth > clientWidth + 1;
       return finding(`The page is ${scrollWidth}x${scrollHeight}.`, [
@@ -130,7 +170,7 @@ globalThis.helve = (() => {
     },
 
     images() {
-      const images = [...document.images].filter((image) => image.checkVisibility());
+      const images = [...document.images].filter((image) => image.checkVisibility() && (image.currentSrc || image.src));
       const sourceOf = (image) => image.getAttribute("src")?.slice(0, 100) ?? nameOf(image);
       return finding(
         `Images: ${images.length}.`,
@@ -142,7 +182,7 @@ globalThis.helve = (() => {
     },
 
     accessibility() {
-      const readable = texts().filter((element) => !element.closest(":disabled"));
+      const readable = texts().filter((element) => !element.closest(":disabled, [aria-hidden=true], svg"));
       const measured = readable.map((element) => [element, contrastOf(element)]).filter(([, ratio]) => ratio);
       const shown = (ratio) => (Math.floor(ratio * 100) / 100).toFixed(2);
       const lowest = measured.reduce((least, [, ratio]) => Math.min(least, ratio), Infinity);

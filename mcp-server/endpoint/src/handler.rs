@@ -7,11 +7,13 @@ use std::time::Duration;
 use helve_gate::{Approver, Caller, Gate, Outcome};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::sync::Notify;
 
+use crate::changes::Changes;
 use crate::elicitation::{LiveElicitation, Questions, can_elicit};
 use crate::listing::listed;
 
@@ -27,6 +29,7 @@ pub struct Endpoint {
     terms: Arc<Terms>,
     /// Present if the user lets clients do the asking.
     questions: Option<Arc<Questions>>,
+    writes: Arc<Notify>,
 }
 
 impl Endpoint {
@@ -37,7 +40,7 @@ impl Endpoint {
 
     /// Lists the tools of `gate`, and asks for the `terms` of each call, so that a change of settings counts at once.
     pub fn following(gate: Gate, terms: impl Fn() -> Result<(Gate, Caller), String> + Send + Sync + 'static) -> Self {
-        Self { gate, terms: Arc::new(terms), questions: None }
+        Self { gate, terms: Arc::new(terms), questions: None, writes: Arc::default() }
     }
 
     /// Lets a client that offers elicitation ask for approval itself. Helve must then take its word for the answer.
@@ -47,6 +50,10 @@ impl Endpoint {
 
     pub(crate) fn gate(&self) -> &Gate {
         &self.gate
+    }
+
+    fn changes(&self) -> Changes {
+        Changes::from_now(self.gate.clone(), Arc::clone(&self.writes))
     }
 
     fn caller_for(&self, mut caller: Caller, context: &RequestContext<RoleServer>) -> Caller {
@@ -69,7 +76,7 @@ impl Endpoint {
 impl ServerHandler for Endpoint {
     fn get_info(&self) -> ServerConfig {
         let roots: Vec<String> = self.gate.workspace().roots().map(|root| root.display().to_string()).collect();
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build())
             .with_server_info(Implementation::new("helve", env!("CARGO_PKG_VERSION")))
             .with_instructions(format!(
                 "These tools work in {}. A path is relative to the first of these, or absolute. The user reviews each \
@@ -81,9 +88,44 @@ impl ServerHandler for Endpoint {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.gate.registry().specs().map(listed).collect()))
+        let Ok((mut gate, caller)) = (self.terms)() else {
+            return Ok(ListToolsResult::with_all_items(self.gate.registry().specs().map(listed).collect()));
+        };
+        // Helve may be among its own servers, and would then start itself without end.
+        if context.client_info().is_some_and(|client| client.name == "helve") {
+            let whole = gate.clone();
+            gate = gate.offering(move |spec| whole.registry().specs().any(|built_in| built_in.group == spec.group));
+        }
+        let (tools, problems) = gate.list(&context.ct).await;
+        caller.observer.iter().for_each(|observer| problems.iter().for_each(|problem| observer.notice(problem)));
+        Ok(ListToolsResult::with_all_items(tools.iter().map(|tool| listed(&tool.spec)).collect()))
+    }
+
+    async fn on_initialized(&self, NotificationContext { peer, .. }: NotificationContext<RoleServer>) {
+        let mut changes = self.changes();
+        tokio::spawn(async move {
+            while !peer.is_transport_closed() {
+                if changes.look().await {
+                    let _ = peer.notify_tool_list_changed().await;
+                }
+            }
+        });
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(SubscriptionFilter::builder().tools_list_changed().build())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut changes = self.changes();
+        while let Some(has_changed) = context.request_context().ct.run_until_cancelled(changes.look()).await {
+            if has_changed {
+                let _ = context.sink().notify_tool_list_changed().await;
+            }
+        }
+        Ok(())
     }
 
     async fn call_tool(
@@ -109,7 +151,12 @@ impl ServerHandler for Endpoint {
             }
         };
         tokio::select! {
-            outcome = job.wait(patience, &context.ct) => Ok(result_of(outcome).into()),
+            outcome = job.wait(patience, &context.ct) => {
+                if outcome.written.iter().any(|file| file.path.relative().starts_with(".helve")) || outcome.output.new_group.is_some() {
+                    self.writes.notify_waiters();
+                }
+                Ok(result_of(outcome).into())
+            }
             question = question => Ok(question.into()),
             never = report_progress(&context) => match never {},
         }

@@ -1,5 +1,6 @@
 //! The gate's registry over MCP, on Streamable HTTP or stdio. It knows no tool by name.
 
+mod changes;
 mod elicitation;
 mod handler;
 mod http;

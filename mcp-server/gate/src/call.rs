@@ -4,8 +4,10 @@ mod commands;
 mod confinement;
 mod elision;
 mod launches;
+mod nested;
 mod network;
 mod paths;
+mod servers;
 mod writes;
 
 use std::any::Any;
@@ -18,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::commands::CommandReport;
 pub use self::launches::{Containment, LaunchRequest, Launcher, Sockets};
 pub use self::paths::WritePath;
+pub use self::servers::{Reach, ServerQuestion};
 pub use self::writes::WriteKind;
 use crate::{
     Caller, Decision, Detail, Gate, Job, JobHandle, Outcome, Output, Proposal, Status, ToolError, WrittenFile,

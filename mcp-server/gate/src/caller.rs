@@ -85,4 +85,8 @@ pub struct Caller {
     /// Values that particular tools look for by their type.
     pub context: Vec<Arc<dyn Any + Send + Sync>>,
     pub observer: Option<Arc<dyn Observer>>,
+    /// What the user has typed in this conversation, if the call is part of one.
+    pub user_words: Arc<str>,
+    /// How many tools' calls this one is inside.
+    pub depth: u32,
 }

@@ -11,8 +11,10 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::jobs::Jobs;
-use crate::registry::Registered;
-use crate::{Arguments, Call, Caller, Editor, Job, Outcome, Output, Policy, Registry, ToolError, ToolSpec, Warden};
+use crate::registry::Limit;
+use crate::{
+    Arguments, Call, Caller, Editor, Job, Outcome, Output, Policy, Registered, Registry, ToolError, ToolSpec, Warden,
+};
 
 /// How often a write that nobody reviewed is prepared afresh because another writer came first.
 const MAX_ATTEMPTS: usize = 200;
@@ -85,17 +87,19 @@ impl Gate {
     }
 
     /// The same gate, as a door that offers only some of the tools sees it.
-    pub fn offering(&self, keep: impl Fn(&ToolSpec) -> bool) -> Self {
-        let mut registry = (*self.registry).clone();
-        registry.retain(keep);
-        Self { registry: Arc::new(registry), ..self.clone() }
+    pub fn offering(&self, keep: impl Fn(&ToolSpec) -> bool + Send + Sync + 'static) -> Self {
+        self.within(Limit { keeps: Arc::new(keep), reason: None })
     }
 
     /// Like [`Self::offering`], but a call to one of the others is refused for `reason`, the end of a sentence.
-    pub fn limited_to(&self, keep: impl Fn(&ToolSpec) -> bool, reason: &str) -> Self {
-        let mut registry = (*self.registry).clone();
-        registry.withhold(keep, reason);
-        Self { registry: Arc::new(registry), ..self.clone() }
+    pub fn limited_to(&self, keep: impl Fn(&ToolSpec) -> bool + Send + Sync + 'static, reason: &str) -> Self {
+        self.within(Limit { keeps: Arc::new(keep), reason: Some(reason.into()) })
+    }
+
+    fn within(&self, limit: Limit) -> Self {
+        let mut narrowed = self.clone();
+        Arc::make_mut(&mut narrowed.registry).limit(limit);
+        narrowed
     }
 
     pub fn policy(&self) -> &Policy {
@@ -147,19 +151,42 @@ impl Gate {
         self.jobs.cancel_all();
     }
 
+    /// Makes sure that the tool `name` is known as it is now, and with `whole_group` the rest of its group too.
+    pub async fn discover(
+        &self,
+        caller: Caller,
+        name: &str,
+        whole_group: bool,
+        cancel: &CancellationToken,
+    ) -> Result<(), ToolError> {
+        let call = Call::new(self.clone(), caller, Job::new(None, cancel.child_token()));
+        let tool = self.registry.find(name, &call).await?;
+        if whole_group { call.load_group(&tool.spec.group).await.map(drop) } else { Ok(()) }
+    }
+
+    /// Every tool that can be had without asking anyone, and why any group could not.
+    pub async fn list(&self, cancel: &CancellationToken) -> (Vec<Arc<Registered>>, Vec<String>) {
+        let caller = Caller { how_to_be_asked: "use it once from a chat", ..Caller::default() };
+        let call = &Call::new(self.clone(), caller, Job::new(None, cancel.child_token()));
+        let groups: Vec<String> = self.registry.found_groups().map(|(_, stub)| stub.group).collect();
+        let loaded = futures::future::join_all(groups.iter().map(|group| call.load_group(group))).await;
+        (self.registry.known(), loaded.into_iter().filter_map(|loaded| Some(loaded.err()?.to_string())).collect())
+    }
+
     async fn run(&self, caller: Caller, tool: &str, arguments: Arguments, job: Job) -> Outcome {
-        let outcome = match self.registry.find(tool) {
-            Ok(tool) => self.run_and_record(tool, arguments, Call::new(self.clone(), caller, job.clone())).await,
-            Err(unknown) => unknown.into(),
-        };
+        let outcome = self.run_call(tool, arguments, Call::new(self.clone(), caller, job.clone())).await;
         job.finish(&outcome);
         outcome
     }
 
-    async fn run_and_record(&self, tool: &Registered, mut arguments: Arguments, call: Call) -> Outcome {
+    pub(crate) async fn run_call(&self, tool: &str, mut arguments: Arguments, call: Call) -> Outcome {
+        let tool = match self.registry.find(tool, &call).await {
+            Ok(tool) => tool,
+            Err(unavailable) => return unavailable.into(),
+        };
         arguments.values_mut().for_each(write_whole_number_as_integer);
         let arguments = Value::Object(arguments);
-        let running = outcome_of(tool, &arguments, &call);
+        let running = outcome_of(&tool, &arguments, &call);
         let outcome = match (&self.warden, &arguments) {
             (Some(warden), Value::Object(arguments)) => warden.call(&tool.spec, arguments, running.boxed()).await,
             _ => running.await,
@@ -173,7 +200,7 @@ impl Gate {
 
 async fn outcome_of(tool: &Registered, arguments: &Value, call: &Call) -> Outcome {
     let result = AssertUnwindSafe(attempt(tool, arguments, call)).catch_unwind().await.unwrap_or_else(|_| {
-        Err(ToolError::Failed(format!("{} failed through a bug in Helve. Please report it.", tool.spec.name)))
+        Err(ToolError::Broke(format!("{} failed through a bug in Helve. Please report it.", tool.spec.name)))
     });
     let mut outcome = Outcome::from(result);
     call.record_effects(&mut outcome);

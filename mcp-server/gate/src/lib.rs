@@ -12,24 +12,30 @@ mod jobs;
 mod outcome;
 mod policy;
 mod printable;
+mod registered;
 mod registry;
 mod schema;
+mod source;
 mod tool;
 mod validation;
 mod warden;
 
 pub use approval::{Approver, Decision, Detail, Proposal, Review};
-pub use call::{Call, CommandReport, Containment, LaunchRequest, Launcher, Sockets, WriteKind, WritePath};
+pub use call::{
+    Call, CommandReport, Containment, LaunchRequest, Launcher, Reach, ServerQuestion, Sockets, WriteKind, WritePath,
+};
 pub use caller::{Allowed, Caller, KnownFiles, Observer, Patience, ReadableFolders};
 pub use editor::Editor;
 pub use gate::Gate;
 pub use jobs::{JOBS_GROUP, Job, JobHandle};
 pub use outcome::{Excerpt, Outcome, Output, Picture, Status, ToolError, WrittenFile};
 pub use policy::{
-    CommandRule, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings, Verdict,
+    CommandRule, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings, ToolRule, Verdict,
 };
 pub use printable::printable;
+pub use registered::Registered;
 pub use registry::Registry;
 pub use schema::flat_schema;
+pub use source::{FoundTool, Source};
 pub use tool::{Arguments, Hints, Tool, ToolSpec};
 pub use warden::{Permitted, Warden};

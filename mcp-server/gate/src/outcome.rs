@@ -26,6 +26,10 @@ pub struct Output {
     pub pictures: Vec<Picture>,
     /// The same facts, for a program to read.
     pub structured: Option<serde_json::Value>,
+    /// The call has made this group of tools available.
+    pub new_group: Option<String>,
+    /// See [`ToolError::Broke`].
+    pub is_breakdown: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +68,9 @@ pub struct Excerpt {
 pub enum ToolError {
     #[error("{0}")]
     Failed(String),
+    /// The tool crashed or hung, which no input should be able to cause.
+    #[error("{0}")]
+    Broke(String),
     /// The user or the policy said no.
     #[error("{0}")]
     Refused(String),
@@ -131,13 +138,13 @@ impl From<Result<Output, ToolError>> for Outcome {
 impl From<ToolError> for Outcome {
     fn from(error: ToolError) -> Self {
         let status = match error {
-            ToolError::Failed(_) | ToolError::File(_) | ToolError::Undo(_) => Status::Failed,
+            ToolError::Failed(_) | ToolError::Broke(_) | ToolError::File(_) | ToolError::Undo(_) => Status::Failed,
             ToolError::Refused(_) => Status::Refused,
             ToolError::Cancelled(_) => Status::Cancelled,
         };
         let text = error.to_string();
         let summary = text.lines().next().unwrap_or_default().to_owned();
-        Self::new(status, Output::new(text, summary))
+        Self::new(status, Output { is_breakdown: matches!(error, ToolError::Broke(_)), ..Output::new(text, summary) })
     }
 }
 

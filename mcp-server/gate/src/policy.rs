@@ -3,6 +3,7 @@
 mod command_rules;
 mod host_rules;
 mod path_rules;
+mod tool_rules;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -18,6 +19,7 @@ use self::command_rules::{Likeness, is_built_as_it_runs};
 pub use self::host_rules::HostRule;
 pub(crate) use self::host_rules::{host_of, is_public};
 pub use self::path_rules::PathRule;
+pub use self::tool_rules::ToolRule;
 
 /// Files and folders that can run code or steer an agent, wherever they are in the workspace.
 const PROTECTED: [&str; 10] = [
@@ -39,7 +41,7 @@ const SECRET_ENDS: [&str; 7] = [".env", ".pem", ".key", ".p12", ".pfx", ".ppk", 
 const HARMLESS_ENDS: [&str; 5] = [".example", ".sample", ".template", ".dist", ".pub"];
 const SECRET_FOLDERS: [&str; 3] = [".ssh", ".aws", ".gnupg"];
 
-/// Rules on paths, commands and hosts. `deny` wins over everything, also `--allow`, and `ask` wins over `allow`.
+/// Rules on paths, commands, hosts and other servers' tools. `deny` wins over everything, also `--allow`, and `ask` wins over `allow`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Permissions {
@@ -62,6 +64,8 @@ pub struct Rules {
     pub commands: Vec<CommandRule>,
     /// Hosts for `fetch_url`, such as `docs.rs`, `*.python.org` or `localhost:8080`.
     pub network: Vec<HostRule>,
+    /// Tools of other MCP servers, such as `github__get_issue` or `github__*`.
+    pub tools: Vec<ToolRule>,
 }
 
 impl Rules {
@@ -70,10 +74,11 @@ impl Rules {
         self.write.extend(more.write);
         self.commands.extend(more.commands);
         self.network.extend(more.network);
+        self.tools.extend(more.tools);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.read.is_empty() && self.write.is_empty() && self.commands.is_empty() && self.network.is_empty()
+        self.read.len() + self.write.len() + self.commands.len() + self.network.len() + self.tools.len() == 0
     }
 }
 
@@ -210,6 +215,21 @@ impl Policy {
         let ranked = [(deny, DENY_RULE), (ask, ASK_RULE), (allow, Verdict::Allow)];
         let applies = |(rules, _): &(&Rules, _)| rules.network.iter().any(|rule| rule.covers(url));
         ranked.into_iter().find(applies).map_or(Verdict::Default, |(_, verdict)| verdict)
+    }
+
+    /// A rule on commands can name such a tool too.
+    pub(crate) fn calling(&self, tool: &str, only_reads: bool) -> Verdict {
+        let Permissions { allow, ask, deny } = &self.permissions;
+        let ranked = [(deny, DENY_RULE), (ask, ASK_RULE), (allow, Verdict::Allow)];
+        let applies = |(rules, _): &(&Rules, _)| {
+            rules.tools.iter().any(|rule| rule.covers(tool)) || rules.commands.iter().any(|rule| rule.covers(tool))
+        };
+        match (self.read_only, ranked.into_iter().find(applies)) {
+            (Some(reason), _) if !only_reads => Verdict::Deny(reason),
+            (_, Some((_, verdict))) => verdict,
+            (_, None) if only_reads => Verdict::Allow,
+            (_, None) => Verdict::Default,
+        }
     }
 
     /// No wildcard and no approval reaches this machine or its own network.

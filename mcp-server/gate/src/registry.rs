@@ -1,45 +1,45 @@
-use std::sync::{Arc, OnceLock};
+use std::borrow::Cow;
+use std::sync::Arc;
 
-use futures::FutureExt;
-use futures::future::BoxFuture;
-use jsonschema::Validator;
-use serde::Deserialize;
-use serde_json::Value;
+use helve_workspace::Digest;
 
-use crate::validation::{clip, invalid, validate};
-use crate::{Call, Output, Tool, ToolError, ToolSpec};
-
-type Run = for<'a> fn(&'a ToolSpec, &'a Value, &'a Call) -> BoxFuture<'a, Result<Output, ToolError>>;
+use crate::validation::clip;
+use crate::{Call, Registered, Source, Tool, ToolError, ToolSpec};
 
 /// The tools on offer, in the order that they are listed.
 #[derive(Clone, Default)]
 pub struct Registry {
     tools: Vec<Arc<Registered>>,
-    /// Those that are not on offer to this caller, each with the reason.
-    withheld: Vec<(Arc<Registered>, Arc<str>)>,
+    /// The built-in ones that are not on offer to this caller, each with the limit that keeps it out.
+    withheld: Vec<(Arc<Registered>, Limit)>,
     on_demand: Vec<(&'static str, &'static str)>,
+    sources: Vec<Arc<dyn Source>>,
+    /// Kept, since they also hold for tools that are found later.
+    limits: Vec<Limit>,
 }
 
-pub(crate) struct Registered {
-    pub(crate) spec: ToolSpec,
-    /// Compiled on first use, which keeps start-up short.
-    validator: OnceLock<Result<Validator, String>>,
-    run: Run,
+#[derive(Clone)]
+pub(crate) struct Limit {
+    pub(crate) keeps: Arc<dyn Fn(&ToolSpec) -> bool + Send + Sync>,
+    /// With none, the others are as good as unknown.
+    pub(crate) reason: Option<Arc<str>>,
 }
 
 impl Registry {
     pub fn with<T: Tool>(mut self) -> Self {
-        self.tools.push(Arc::new(Registered {
-            spec: ToolSpec::of::<T>(),
-            validator: OnceLock::new(),
-            run: run_typed::<T>,
-        }));
+        self.tools.push(Arc::new(Registered::of::<T>()));
+        self
+    }
+
+    pub fn with_source(mut self, source: Arc<dyn Source>) -> Self {
+        self.sources.push(source);
         self
     }
 
     pub fn extend(&mut self, more: Self) {
         self.tools.extend(more.tools);
         self.on_demand.extend(more.on_demand);
+        self.sources.extend(more.sources);
     }
 
     /// The agent is told only `summary` of this group, until it asks for more.
@@ -48,76 +48,112 @@ impl Registry {
         self
     }
 
-    /// Each such group that has tools on offer, with its summary.
-    pub fn groups_on_demand(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.on_demand.iter().copied().filter(|(group, _)| self.specs().any(|spec| spec.group == *group))
+    /// Each such group that has tools on offer, and each of a source's, with its summary.
+    pub fn groups_on_demand(&self) -> Vec<(String, String)> {
+        let built_in = self.on_demand.iter().filter(|(group, _)| self.specs().any(|spec| spec.group == *group));
+        let mut groups: Vec<_> =
+            built_in.map(|(group, summary)| ((*group).to_owned(), (*summary).to_owned())).collect();
+        for (_, stub) in self.found_groups() {
+            if groups.iter().all(|(group, _)| *group != stub.group) {
+                groups.push((stub.group, stub.description));
+            }
+        }
+        groups
     }
 
-    pub(crate) fn retain(&mut self, keep: impl Fn(&ToolSpec) -> bool) {
-        self.tools.retain(|tool| keep(&tool.spec));
+    pub fn is_on_demand(&self, group: &str) -> bool {
+        if self.specs().any(|spec| spec.group == group) {
+            return self.on_demand.iter().any(|(name, _)| *name == group);
+        }
+        self.found_groups().any(|(_, stub)| stub.group == group)
     }
 
-    pub(crate) fn withhold(&mut self, keep: impl Fn(&ToolSpec) -> bool, reason: &str) {
-        let reason = Arc::from(reason);
-        let others = self.tools.extract_if(.., |tool| !keep(&tool.spec));
-        self.withheld.extend(others.map(|tool| (tool, Arc::clone(&reason))));
+    pub(crate) fn found_groups(&self) -> impl Iterator<Item = (&dyn Source, ToolSpec)> {
+        let all = self.sources.iter().flat_map(|source| source.groups().into_iter().map(move |stub| (&**source, stub)));
+        all.filter(|(_, stub)| self.admits(stub))
+    }
+
+    pub(crate) fn limit(&mut self, limit: Limit) {
+        let others = self.tools.extract_if(.., |tool| !(limit.keeps)(&tool.spec));
+        self.withheld.extend(others.map(|tool| (tool, limit.clone())));
+        self.limits.push(limit);
+    }
+
+    /// Whether this caller's limits would let it have such a tool.
+    pub fn admits(&self, spec: &ToolSpec) -> bool {
+        self.limits.iter().all(|limit| (limit.keeps)(spec))
     }
 
     pub fn offers(&self, name: &str) -> bool {
         self.specs().any(|spec| spec.name == name)
     }
 
+    /// Also if it is not on offer.
+    pub fn is_built_in(&self, name: &str) -> bool {
+        self.offers(name) || self.withheld.iter().any(|(tool, _)| tool.spec.name == name)
+    }
+
+    /// The built-in ones.
     pub fn specs(&self) -> impl Iterator<Item = &ToolSpec> {
         self.tools.iter().map(|tool| &tool.spec)
     }
 
-    /// Also of a tool that is withheld.
-    pub fn spec(&self, name: &str) -> Result<&ToolSpec, ToolError> {
-        self.withheld(name).map_or_else(|| self.find(name), |(tool, _)| Ok(tool)).map(|tool| &tool.spec)
+    /// The built-in ones, and those that have been found so far.
+    pub fn known(&self) -> Vec<Arc<Registered>> {
+        let found = self.sources.iter().flat_map(|source| source.known());
+        let found = found.filter(|tool| self.admits(&tool.spec) && !self.is_built_in(&tool.spec.name));
+        self.tools.iter().cloned().chain(found).collect()
     }
 
-    fn withheld(&self, name: &str) -> Option<&(Arc<Registered>, Arc<str>)> {
-        self.withheld.iter().find(|(tool, _)| tool.spec.name == name)
+    /// A stub for each of `names` that a source may have, whether or not this caller may use it.
+    pub fn claims(&self, names: &[&str]) -> Vec<ToolSpec> {
+        self.sources
+            .iter()
+            .flat_map(|source| source.claims(names))
+            .filter(|stub| !self.is_built_in(&stub.name))
+            .collect()
     }
 
-    pub(crate) fn find(&self, name: &str) -> Result<&Registered, ToolError> {
-        self.tools.iter().find(|tool| tool.spec.name == name).map(Arc::as_ref).ok_or_else(|| {
-            let names: Vec<&str> = self.specs().map(|spec| spec.name.as_str()).collect();
-            let advice = if names.is_empty() {
-                "Answer without tools.".to_owned()
-            } else {
-                format!("Use one of: {}.", names.join(", "))
-            };
-            match self.withheld(name) {
-                Some((_, reason)) => ToolError::Refused(format!("{name} may not be used: {reason}. {advice}")),
-                None => ToolError::Failed(format!("There is no tool `{}`. {advice}", clip(name))),
-            }
-        })
+    /// It changes whenever the list of tools may have.
+    pub fn stamp(&self) -> Vec<Digest> {
+        self.sources.iter().map(|source| source.stamp()).collect()
     }
-}
 
-impl Registered {
-    pub(crate) async fn run(&self, arguments: &Value, call: &Call) -> Result<Output, ToolError> {
-        let compile = || {
-            let schema = Value::Object((*self.spec.input_schema).clone());
-            jsonschema::draft202012::new(&schema).map_err(|error| error.to_string())
+    /// Also of a tool that is withheld for a reason. Of one that has not been found yet, a stub.
+    pub fn spec(&self, name: &str) -> Result<Cow<'_, ToolSpec>, ToolError> {
+        let withheld = self.withheld.iter().filter(|(_, limit)| limit.reason.is_some()).map(|(tool, _)| &tool.spec);
+        if let Some(spec) = self.specs().chain(withheld).find(|spec| spec.name == name) {
+            return Ok(Cow::Borrowed(spec));
+        }
+        let found = self.known().into_iter().find(|tool| tool.spec.name == name).map(|tool| tool.spec.clone());
+        found.or_else(|| self.claims(&[name]).pop()).map(Cow::Owned).ok_or_else(|| self.refusal(name, None))
+    }
+
+    pub(crate) async fn find(&self, name: &str, call: &Call) -> Result<Arc<Registered>, ToolError> {
+        if let Some(tool) = self.tools.iter().find(|tool| tool.spec.name == name) {
+            return Ok(Arc::clone(tool));
+        } else if let Some((_, limit)) = self.withheld.iter().find(|(tool, _)| tool.spec.name == name) {
+            return Err(self.refusal(name, Some(limit)));
+        }
+        let claimed = self.sources.iter().find_map(|source| Some((source, source.claims(&[name]).pop()?)));
+        let (source, stub) = claimed.ok_or_else(|| self.refusal(name, None))?;
+        match self.limits.iter().find(|limit| !(limit.keeps)(&stub)) {
+            Some(limit) => Err(self.refusal(name, Some(limit))),
+            None => source.find(name, call).await,
+        }
+    }
+
+    fn refusal(&self, name: &str, limit: Option<&Limit>) -> ToolError {
+        let known = self.known();
+        let names: Vec<&str> = known.iter().map(|tool| tool.spec.name.as_str()).collect();
+        let advice = if names.is_empty() {
+            "Answer without tools.".to_owned()
+        } else {
+            format!("Use one of: {}.", names.join(", "))
         };
-        let validator = self.validator.get_or_init(compile).as_ref().map_err(|error| {
-            ToolError::Failed(format!("{} has an invalid schema and cannot be used: {error}.", self.spec.name))
-        })?;
-        validate(&self.spec, validator, arguments)?;
-        (self.run)(&self.spec, arguments, call).await
+        match limit.and_then(|limit| limit.reason.as_ref()) {
+            Some(reason) => ToolError::Refused(format!("{name} may not be used: {reason}. {advice}")),
+            None => ToolError::Failed(format!("There is no tool `{}`. {advice}", clip(name))),
+        }
     }
-}
-
-fn run_typed<'a, T: Tool>(
-    spec: &'a ToolSpec,
-    arguments: &'a Value,
-    call: &'a Call,
-) -> BoxFuture<'a, Result<Output, ToolError>> {
-    // The schema admits a few values that the type does not, such as an integer beyond 64 bits.
-    let mut track = serde_path_to_error::Track::new();
-    let input = <T as Deserialize>::deserialize(serde_path_to_error::Deserializer::new(arguments, &mut track))
-        .map_err(|error| invalid(spec, &format!("The argument `{}` is wrong: {error}.", track.path())));
-    async move { input?.run(call).await }.boxed()
 }

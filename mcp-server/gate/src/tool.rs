@@ -43,6 +43,8 @@ pub struct ToolSpec {
     pub group: String,
     pub description: String,
     pub input_schema: Arc<Map<String, Value>>,
+    /// Only another server's tool may have one.
+    pub output_schema: Option<Arc<Map<String, Value>>>,
     pub hints: Hints,
 }
 
@@ -55,8 +57,15 @@ impl ToolSpec {
             group: T::GROUP.to_owned(),
             description: description.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned(),
             input_schema: Arc::new(schema),
+            output_schema: None,
             hints: T::HINTS,
         }
+    }
+
+    /// What is known of a tool, or of a group of them, before it is loaded.
+    pub fn stub(name: &str, group: &str, hints: Hints) -> Self {
+        let (description, input_schema) = Default::default();
+        Self { name: name.to_owned(), group: group.to_owned(), description, input_schema, output_schema: None, hints }
     }
 
     /// Each argument's name and schema, in the order declared.

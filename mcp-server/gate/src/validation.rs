@@ -27,13 +27,14 @@ pub(crate) fn invalid(spec: &ToolSpec, problems: &str) -> ToolError {
 fn explain(spec: &ToolSpec, error: &ValidationError<'_>) -> String {
     let location = error.instance_path().to_string();
     let name = location.trim_start_matches('/');
+    let inside = if name.is_empty() { String::new() } else { format!("{name}/") };
     let given = clip(&error.instance().to_string());
     match error.kind() {
         ValidationErrorKind::Required { property } => {
-            format!("The argument `{}` is missing: add it.", property.as_str().unwrap_or_default())
+            format!("The argument `{inside}{}` is missing: add it.", property.as_str().unwrap_or_default())
         }
         ValidationErrorKind::AdditionalProperties { unexpected } => {
-            format!("There is no argument `{}`: leave it out.", clip(&unexpected.join("`, `")))
+            format!("There is no argument `{inside}{}`: leave it out.", clip(&unexpected.join("`, `")))
         }
         ValidationErrorKind::Type { .. } if error.instance().is_null() && !spec.requires(name) => {
             format!("The argument `{name}` is null: give a value or leave it out.")

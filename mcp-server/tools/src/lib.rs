@@ -21,7 +21,7 @@ mod write_file;
 use helve_gate::{Gate, Registry};
 
 pub use crate::delegate::Delegator;
-pub use crate::load_tools::ToolGroups;
+pub use crate::load_tools::GroupDescriber;
 
 pub const DELEGATE: &str = "delegate";
 pub const AGENTS_GROUP: &str = "agents";

@@ -1,11 +1,9 @@
-use std::collections::BTreeMap;
-
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Hints, Output, Registry, Tool, ToolError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// The groups that a caller has not been told about in full, each with the description that it would get.
-pub struct ToolGroups(pub BTreeMap<String, String>);
+/// How a caller wants the tools of a group described.
+pub struct GroupDescriber(pub fn(&Registry, &str) -> String);
 
 /// Get the tools of a group.
 ///
@@ -23,12 +21,12 @@ impl Tool for LoadTools {
     const HINTS: Hints = Hints::READS;
 
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let groups = call.context::<ToolGroups>().into_iter().flat_map(|groups| &groups.0);
-        let found = groups.clone().find(|(name, _)| *name == self.group.trim());
-        let (_, description) = found.ok_or_else(|| {
-            let names: Vec<&str> = groups.map(|(name, _)| name.as_str()).collect();
-            ToolError::Failed(format!("There is no group \"{}\". Use one of: {}.", self.group, names.join(", ")))
+        let (group, groups) = (self.group.trim(), call.registry().groups_on_demand());
+        let names: Vec<&str> = groups.iter().map(|(name, _)| name.as_str()).collect();
+        let describer = call.context::<GroupDescriber>().filter(|_| names.contains(&group)).ok_or_else(|| {
+            ToolError::Failed(format!("There is no group \"{group}\". Use one of: {}.", names.join(", ")))
         })?;
-        Ok(Output::new(description, "loaded"))
+        let notes = call.load_group(group).await?;
+        Ok(Output::new(format!("{}\n\n{notes}", describer.0(call.registry(), group)).trim_end(), "loaded"))
     }
 }

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -80,16 +81,20 @@ pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
 }
 
 fn select_tools(gate: &Gate, groups: &[String]) -> Result<Gate> {
-    let mut known: Vec<&str> = gate.registry().specs().map(|spec| spec.group.as_str()).collect();
-    known.dedup();
-    if let Some(unknown) = groups.iter().find(|group| !known.contains(&group.as_str())) {
+    if groups.is_empty() {
+        return Ok(gate.clone());
+    }
+    let on_demand = gate.registry().groups_on_demand().into_iter().map(|(group, _)| group);
+    let known: BTreeSet<String> = gate.registry().specs().map(|spec| spec.group.clone()).chain(on_demand).collect();
+    if let Some(unknown) = groups.iter().find(|group| !known.contains(*group)) {
         return Err(UsageError(format!(
             "There is no group of tools \"{unknown}\". Choose from: {}.",
-            known.join(", ")
+            Vec::from_iter(known).join(", ")
         ))
         .into());
     }
-    Ok(gate.offering(|spec| groups.is_empty() || spec.group == JOBS_GROUP || groups.contains(&spec.group)))
+    let groups = groups.to_vec();
+    Ok(gate.offering(move |spec| spec.group == JOBS_GROUP || groups.contains(&spec.group)))
 }
 
 impl Arguments {

@@ -1,23 +1,25 @@
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use helve_gate::{Caller, Observer, Status, printable};
+use anyhow::{Context, Result, bail};
+use helve_gate::{Caller, Observer, ToolSpec, printable};
 use helve_host::Host;
-use helve_tools::for_outsiders;
 use tokio_util::sync::CancellationToken;
 
 use crate::arguments::Allow;
 use crate::exit::Exit;
 use crate::terminal::approver::TerminalApprover;
 use crate::terminal::signals::Interrupts;
+use crate::tool_cases::Subject;
 use crate::{input, terminal, tool_cases};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     action: Action,
+    /// Use only this MCP server's tools, by their own names: one of `helve servers list`, or an address
+    #[arg(long, value_name = "NAME|URL", global = true)]
+    server: Option<String>,
     #[command(flatten)]
     allow: Allow,
 }
@@ -37,39 +39,54 @@ enum Action {
         #[arg(default_value = "{}")]
         json: String,
     },
-    /// Run tool test cases, each in a scratch workspace
-    Test {
-        /// A case's file, or a folder of them
-        #[arg(required = true, value_name = "PATH")]
-        paths: Vec<PathBuf>,
-    },
+    /// Run test cases, lint schemas, or try generated inputs
+    Test(tool_cases::Arguments),
 }
 
-pub(crate) async fn run(host: &Host, Arguments { action, allow }: Arguments) -> Result<Exit> {
-    match action {
-        Action::List { json } => list(host, json),
-        Action::Call { name, json } => call(host, &name, json, &allow).await,
-        Action::Test { paths } => {
-            tool_cases::run_all(&paths, host.gate_without_settings().policy(), allow.allowed()).await
+pub(crate) async fn run(host: &Host, Arguments { action, server, allow }: Arguments) -> Result<Exit> {
+    let (cancel, mut interrupts) = (CancellationToken::new(), Interrupts::listen()?);
+    let mut working = std::pin::pin!(async {
+        let seconds = if let Action::Test(arguments) = &action { arguments.timeout } else { None };
+        let subject = match server {
+            Some(server) => Subject::server(host, &server, seconds)?,
+            None => Subject::helve(host, matches!(action, Action::Call { .. }))?,
+        };
+        match action {
+            Action::List { json } => list(host, &subject, json, &cancel).await,
+            Action::Call { name, json } => call(&subject, &name, json, &allow, &cancel).await,
+            Action::Test(arguments) => tool_cases::run(host, &subject, arguments, allow.allowed(), &cancel).await,
+        }
+    });
+    tokio::select! {
+        exit = &mut working => exit,
+        () = interrupts.next() => {
+            cancel.cancel();
+            working.await.map(|_| Exit::Interrupted)
         }
     }
 }
 
-fn list(host: &Host, as_json: bool) -> Result<Exit> {
-    let gate = for_outsiders(&host.gate_without_settings());
-    let registry = gate.registry();
+async fn list(host: &Host, subject: &Subject, as_json: bool, cancel: &CancellationToken) -> Result<Exit> {
+    let mut specs = subject.tools(cancel).await?;
+    host.toolbox.problems().into_iter().for_each(terminal::warn);
+    for spec in &mut specs {
+        spec.name = subject.own_name(&spec.name).to_owned();
+    }
     if as_json {
-        terminal::print_json(&registry.specs().map(helve_endpoint::tool_object).collect::<Vec<_>>())?;
+        terminal::print_json(&specs.iter().map(helve_endpoint::tool_object).collect::<Vec<_>>())?;
         return Ok(Exit::Success);
     }
-    let width = registry.specs().map(|spec| spec.name.len()).max().unwrap_or_default();
-    for spec in registry.specs() {
-        terminal::print(&format!("{:width$}  {}", spec.name, spec.description.lines().next().unwrap_or_default()))?;
+    let width = specs.iter().map(|spec| spec.name.len()).max().unwrap_or_default();
+    for ToolSpec { name, description, .. } in &specs {
+        terminal::print(&printable(&format!(
+            "{name:width$}  {:.200}",
+            description.lines().next().unwrap_or_default()
+        )))?;
     }
     Ok(Exit::Success)
 }
 
-async fn call(host: &Host, name: &str, json: String, allow: &Allow) -> Result<Exit> {
+async fn call(subject: &Subject, name: &str, json: String, allow: &Allow, cancel: &CancellationToken) -> Result<Exit> {
     let arguments = serde_json::from_str(&input::argument_or_stdin(json)?)
         .context(r#"The arguments must be one JSON object, such as '{"path": "README.md"}'"#)?;
     let caller = Caller {
@@ -79,26 +96,17 @@ async fn call(host: &Host, name: &str, json: String, allow: &Allow) -> Result<Ex
         observer: Some(Arc::new(Notices)),
         ..Caller::default()
     };
-    let gate = for_outsiders(&host.gate_under(&host.config(&terminal::warn)?));
-    let (cancel, mut interrupts) = (CancellationToken::new(), Interrupts::listen()?);
-    let mut calling = std::pin::pin!(gate.call(caller, name, arguments, &cancel));
-    let outcome = tokio::select! {
-        outcome = &mut calling => outcome,
-        () = interrupts.next() => {
-            cancel.cancel();
-            calling.await
-        }
-    };
+    let name = subject.full_name(name);
+    let outcome = subject.gate.call(caller, &name, arguments, cancel).await;
 
     // A program gets the result exactly, and a terminal gets it as harmless text.
     let text = &outcome.output.text;
     let text = if io::stdout().is_terminal() { printable(text) } else { text.into() };
     terminal::print(text.strip_suffix('\n').unwrap_or(&text))?;
-    Ok(match outcome.status {
-        Status::Cancelled => Exit::Interrupted,
-        _ if outcome.is_error() => Exit::Failed,
-        _ => Exit::Success,
-    })
+    if let Some(problem) = tool_cases::check_output(&subject.gate, &name, &outcome) {
+        bail!("{name}: {problem}.");
+    }
+    Ok(if outcome.is_error() { Exit::Failed } else { Exit::Success })
 }
 
 struct Notices;

@@ -26,6 +26,9 @@ pub(crate) struct Case {
     /// The files that the calls change, with null for one that must not exist. All others must stay as they were.
     #[serde(default)]
     pub(super) expect_files: BTreeMap<String, Option<File>>,
+    /// Files that `expectFiles` does not name may change too.
+    #[serde(default)]
+    pub(super) any_files: bool,
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -63,9 +66,14 @@ pub(super) struct Step {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct Expectation {
-    /// Whether the call fails or is refused.
+    /// Whether the call fails or is refused. A crash or a hang is never what is expected.
     #[serde(default)]
     pub(super) error: bool,
+    /// Either an error or success will do.
+    #[serde(default)]
+    pub(super) may_fail: bool,
+    /// Another server's `structuredContent`, or the JSON that a saved tool returns.
+    pub(super) structured: Option<serde_json::Value>,
     /// The whole result.
     pub(super) text: Option<String>,
     /// Texts that are in the result.

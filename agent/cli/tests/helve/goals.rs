@@ -261,3 +261,59 @@ fn goals_in_format_1_open_and_a_newer_one_is_left_alone() {
     let run = project.ask("/developer", &good_developer(), &ALLOW).exits(0).says("it is in format 2");
     assert_eq!(run.stderr.matches("is passed over").count(), 1);
 }
+
+#[test]
+fn what_a_check_writes_on_the_side_blocks_nothing_and_is_no_progress() {
+    let project = shop();
+    project.write("app.log", "");
+    project.write("tests/currency.sh", "date +%N | tee -a app.log >> visits.txt\n");
+    for _ in 0..2 {
+        project.ask("/tester prices", &good_tester(), &ALLOW).exits(0);
+    }
+    project.ask("/developer", &good_developer(), &ALLOW).exits(0);
+    assert!(!project.report("developer", ".patch").contains("visits.txt"));
+
+    let (project, model) = (tested_shop(), after([]));
+    project.write("tests/currency.sh", "date +%N >> price.sh\n");
+    project.ask("/developer", &model, &ALLOW).exits(3).says("3 turns in a row");
+}
+
+#[test]
+fn the_patch_has_what_developers_commands_did_and_altered_tests_are_named() {
+    let project = tested_shop();
+    project.write("rate.json", "{}\n");
+    let model = after([
+        command_call("sed -i 's/+/*/' price.sh; mkdir data; mv rate.json data") + &fix_call("BUG-1"),
+        edit_call("tests/currency.sh", "[ ", ": [ "),
+    ]);
+    project.ask("/developer", &model, &ALLOW).exits(0).says("have been changed, so read them: tests/currency.sh");
+    for part in ["+++ b/data/rate.json", "--- a/rate.json\n+++ /dev/null", "+  echo $(($1 * $2))"] {
+        assert_has(&project.report("developer", ".patch"), part);
+    }
+}
+
+#[test]
+fn developer_can_withdraw_only_its_own_bug_and_cannot_rewire_the_runner() {
+    let withdraw = |id: &str| call_of("withdraw_bug", &json!({ "id": id, "reason": "A typo" }));
+    let project = tested_shop();
+    project.write("Makefile", "wrong:\n\tfalse\n");
+    let model = after([
+        withdraw("BUG-1") + &bug_call("Typo", "make wrong || false"),
+        edit_call("Makefile", "false", "true") + &withdraw("BUG-2"),
+        edit_call("price.sh", "+", "*") + &fix_call("BUG-1"),
+    ]);
+    project.ask("/developer", &model, &ALLOW).exits(0);
+    assert_has(&heard(&model), "BUG-1 is Tester's finding");
+    assert_has(&heard(&model), "Makefile may not be changed: it is part of the reproduction of BUG-2");
+}
+
+#[test]
+fn a_suite_may_fail_for_another_areas_bug_and_a_later_tester_hides_no_finding() {
+    let project = shop();
+    let suite =
+        call_of("record_check", &json!({ "area": "suite", "command": "sh ./tests/total.sh", "fails_for": ["BUG-1"] }));
+    let model = after([write_call("tests/total.sh", TOTAL_TEST) + &bug_call("Adds", "sh tests/total.sh"), suite]);
+    project.ask("/tester totals", &model, &ALLOW).exits(0);
+    project.ask("/tester currency", &after([check_call("currency", "sh tests/currency.sh")]), &ALLOW).exits(0);
+    project.ask("/developer", &good_developer(), &ALLOW).exits(0).says("Fixed: BUG-1");
+}

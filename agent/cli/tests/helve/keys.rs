@@ -79,7 +79,7 @@ fn a_missing_or_silent_keychain_is_explained_and_blocks_no_keyless_provider() {
 }
 
 /// Debian's gnome-keyring on a session bus of its own, which ends when its stdin closes.
-fn start_secret_service(project: &Project) -> (Running, String) {
+pub(crate) fn start_secret_service(project: &Project) -> (Running, String) {
     let script = "printf password | gnome-keyring-daemon --unlock --components=secrets >/dev/null; echo $DBUS_SESSION_BUS_ADDRESS; read _";
     project.write("../user/run/.keep", "");
     let mut command = Command::new("dbus-run-session");

@@ -50,6 +50,22 @@ fn each_kind_of_fault_is_measured() {
 }
 
 #[test]
+fn common_patterns_are_judged_as_a_reader_would_see_them() {
+    if !has_chromium() {
+        return;
+    }
+    let sound = r##"<style>a { outline: none } a:focus-visible::after { content: ""; border: 2px solid }</style>
+        <header style="position: absolute; color: white">Over the dark</header><div style="background: #111; height: 80px"></div>
+        <div style="position: relative"><canvas style="position: absolute"></canvas><p style="position: relative; color: white">Over art</p></div>
+        <span aria-hidden="true" style="color: #eee">·</span><a href="#top">Top</a><img alt="">"##;
+    let faulty = r#"<style>html, body { overflow-x: hidden }</style><p style="width: 1400px">Lost</p>
+        <p style="height: 8px; overflow: hidden">Squeezed</p><input aria-label="Name" style="font-size: 6px">"#;
+    let project = Project::new(&[("sound.html", &page(sound)), ("faulty.html", &page(faulty))]);
+    look(&project, "sound.html").exits(0).never_says("FAULTS");
+    look(&project, "faulty.html").says(r#""Lost" is cut off"#).says(r#""Squeezed" is cut off"#).says("input is 6px");
+}
+
+#[test]
 fn a_page_loads_no_secret_and_nothing_from_elsewhere() {
     if !has_chromium() {
         return;

@@ -19,7 +19,7 @@ fn a_group_costs_a_line_until_it_is_loaded() {
     let requests = model.requests();
     assert_has(requests[0].system_message(), "groups:\n- debugger: breakpoints");
     assert!(!requests[3].system_message().contains("trace_values"));
-    assert_has(requests[1].last_message(), "Use one of: browser, debugger");
+    assert_has(requests[1].last_message(), "Use one of: debugger, browser");
     assert_has(requests[2].last_message(), DESCRIBED);
     assert_eq!(requests[3].last_message(), "<tool_result>\nYou have no breakpoints.\n</tool_result>");
 }

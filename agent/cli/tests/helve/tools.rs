@@ -160,7 +160,7 @@ fn bad_command_lines_name_the_mistake() {
     project.helve(&["tools", "list", "--allow", "everything"]).exits(2);
     project.helve(&["run", " "]).exits(2).says("empty");
     project.helve(&["run", "Hi", "--base-url", "localhost"]).exits(2).says("http://");
-    project.helve(&["mcp", "--tools", "nope"]).exits(2).says("Choose from: files");
+    project.helve(&["mcp", "--tools", "nope"]).exits(2).says("Choose from: browser, commands");
 }
 
 #[test]

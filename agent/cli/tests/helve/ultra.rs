@@ -147,7 +147,7 @@ fn after_a_kill_interrupted_workers_are_named_and_nothing_verified_is_redone() {
 #[test]
 fn a_question_needs_no_team_and_plan_stays_read_only() {
     let model = ScriptedModel::start([call_of("answer_question", &json!({ "answer": "A bakery." })), "There.".into()]);
-    finish(&mut ultra(&project(), &model, &[]), "").exits(0).says("A bakery.\n\n(Ultra made no plan");
+    finish(&mut ultra(&project(), &model, &[]), "").exits(0).says("nothing was changed or verified.\n\nA bakery.");
     let model = ScriptedModel::start(["1. Bake."]);
     assert_eq!(finish(&mut ultra(&project(), &model, &["--agent", "plan"]), "").exits(0).stdout, "1. Bake.\n");
     assert_eq!(model.requests()[0].body["reasoning_effort"], "high");
@@ -207,4 +207,18 @@ fn the_terminal_shows_the_live_tree_the_workers_and_the_report() {
     screen.shows("Enter opens it");
     screen.press("\r");
     screen.shows("Ultra: interrupted");
+}
+
+#[test]
+fn a_page_in_a_folders_scope_is_ui_work_too_and_a_command_can_do_a_workers_task() {
+    let site = json!({ "id": "site", "task": "Build it.", "scope": ["site"], "checks": ["test -f site/index.html"] });
+    let config = json!({ "id": "config", "task": "Write it.", "scope": ["app.json"], "checks": ["test -f app.json"] });
+    let giving_up = call_of("report_blocked", &json!({ "reason": "So be it" }));
+    let model = ScriptedModel::start([plan_call(&[site, config]), "Planned.".into(), giving_up])
+        .and_for(&worker("site"), [write_call("site/index.html", "Hi"), "Built.".into()])
+        .and_for(&worker("config"), [command_call("echo {} > app.json"), "Written.".into()]);
+    finish(&mut ultra(&project(), &model, &[]), "")
+        .exits(3)
+        .says("site/index.html, which is UI work")
+        .says("config  verified");
 }

@@ -5,7 +5,8 @@ use helve_providers::{Message, ModelProfile};
 use helve_tools::skills::{Catalog, Skill};
 use helve_tools::{DELEGATE, LOAD_TOOLS, LOADING_GROUP};
 
-use super::{LOAD_SKILL, is_request, shapes};
+use super::tools::shapes;
+use super::{LOAD_SKILL, is_request};
 use crate::role::Role;
 use crate::{Settings, WORKFLOW_GROUP};
 
@@ -31,6 +32,8 @@ pub(crate) struct System<'a> {
     pub(crate) examples: &'a [Message],
     pub(crate) skills: &'a Catalog,
     pub(crate) instructions: &'a str,
+    /// Those that are loaded on demand, with their summaries.
+    pub(crate) groups: &'a [(String, String)],
 }
 
 impl System<'_> {
@@ -39,14 +42,22 @@ impl System<'_> {
         let roots: Vec<String> = gate.workspace().roots().map(|root| root.display().to_string()).collect();
         let (tools, more, skills) = match self.role.model.profile() {
             ModelProfile::Standard => {
-                let on_demand = gate.registry().groups_on_demand().map(|(name, _)| name);
+                let on_demand = self.groups.iter().map(|(name, _)| name.as_str());
                 let unlisted: Vec<&str> = on_demand.chain([JOBS_GROUP, LOADING_GROUP]).collect();
-                let is_listed = |spec: &ToolSpec| !unlisted.contains(&&*spec.group);
-                (shapes(gate, is_listed), self.subagents() + &self.groups(), skill_list(gate, self.skills.for_model()))
+                let is_listed = |spec: &&ToolSpec| !unlisted.contains(&&*spec.group);
+                (
+                    shapes(gate.registry().specs().filter(is_listed)),
+                    self.subagents() + &self.groups(),
+                    skill_list(gate, self.skills.for_model()),
+                )
             }
             // Its skills are listed beside the request, as it overlooks them this far up.
             ModelProfile::Small => (
-                shapes(gate, |spec| SMALL_TOOLS.contains(&&*spec.name) || spec.group == WORKFLOW_GROUP),
+                shapes(
+                    gate.registry()
+                        .specs()
+                        .filter(|spec| SMALL_TOOLS.contains(&&*spec.name) || spec.group == WORKFLOW_GROUP),
+                ),
                 String::new(),
                 String::new(),
             ),
@@ -90,7 +101,7 @@ impl System<'_> {
 
     fn groups(&self) -> String {
         let heading = format!("For more tools, call {LOAD_TOOLS}(group) with one of these groups:");
-        list(&heading, self.role.gate.registry().groups_on_demand())
+        list(&heading, self.groups.iter().map(|(name, summary)| (name.as_str(), summary.as_str())))
     }
 }
 

@@ -104,8 +104,8 @@ impl Turn<'_> {
         let memory = &self.state.memory;
         match request {
             Request::Debug(bug) => {
-                let tools = self.role.groups.0.get(DEBUGGER_GROUP).filter(|_| !memory.groups.contains(DEBUGGER_GROUP));
-                let described = tools.map(|tools| format!("{tools}\n\n")).unwrap_or_default();
+                let tools = self.describe_new_group(DEBUGGER_GROUP);
+                let described = tools.as_ref().map(|tools| format!("{tools}\n\n")).unwrap_or_default();
                 let group = tools.map(|_| Record::Group { name: DEBUGGER_GROUP.to_owned() });
                 (format!("{described}{}{bug}", prompt::DEBUGGING), group)
             }
@@ -172,12 +172,17 @@ impl Turn<'_> {
         let date = memory.start_date.clone().unwrap_or_else(prompt::today);
         let examples = memory.messages.get(1..memory.opening).map_or_else(|| prompt::examples_for(role), <[_]>::to_vec);
         let settings = &self.settings;
-        let content =
-            prompt::System { role, settings, date: &date, examples: &examples, skills, instructions }.render();
-        match memory.messages.first() {
-            None => Some(Record::Opening { date, messages: prompt::opening(content, examples) }),
-            Some(system) => (system.content != content).then_some(Record::System { content }),
-        }
+        let render = |groups: &[(String, String)]| {
+            prompt::System { role, settings, date: &date, examples: &examples, skills, instructions, groups }.render()
+        };
+        let mut groups = role.gate.registry().groups_on_demand();
+        let content = render(&groups);
+        let Some(system) = memory.messages.first() else {
+            return Some(Record::Opening { messages: prompt::opening(content, examples), date });
+        };
+        // A server that was added in this conversation has been described in it, and needs no line.
+        groups.retain(|(name, _)| !memory.groups.contains(name) || system.content.contains(&format!("\n- {name}: ")));
+        (system.content != content && system.content != render(&groups)).then_some(Record::System { content })
     }
 
     /// A mention is read through the gate like any call, so the same rules hold for it.

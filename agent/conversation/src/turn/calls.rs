@@ -8,7 +8,7 @@ use helve_gate::{Arguments, Caller, Excerpt, Gate, Observer, Outcome, Picture};
 use helve_providers::Image;
 use helve_text_calls::{ToolCall, render_result};
 use helve_tools::skills::LoadedSkills;
-use helve_tools::{DELEGATE, Delegator, LOAD_TOOLS};
+use helve_tools::{DELEGATE, Delegator, GroupDescriber};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -17,7 +17,7 @@ use super::repeats::Repetition;
 use super::{Turn, layout};
 use crate::event::Events;
 use crate::halt::Halt;
-use crate::{EventKind, Record, TurnEnd, UserMessage};
+use crate::{EventKind, Record, TurnEnd, UserMessage, prompt};
 
 const REPEAT_NOTE: &str = "\n[You made this same call before, with the same result. Do something else, or answer.]";
 
@@ -93,7 +93,10 @@ impl Turn<'_> {
         }
         // Only now: a write in the same reply as a read was composed without having seen its result.
         self.record_reads(excerpts);
+        self.end_step()
+    }
 
+    pub(super) fn end_step(&mut self) -> Result<(), Halt> {
         if self.door.stop.is_cancelled() {
             return Err(Halt::interrupted());
         }
@@ -148,7 +151,7 @@ impl Turn<'_> {
         let delegation = (tool == DELEGATE).then(|| Arc::new(self.delegation(shown.number, siblings, from_user)));
         let mut caller = Caller {
             observer: Some(Arc::clone(&shown) as _),
-            context: vec![Arc::clone(&skills) as _, Arc::clone(&self.role.groups) as _],
+            context: vec![Arc::clone(&skills) as _, Arc::new(GroupDescriber(prompt::describe_group))],
             result_room: Some(self.room(0) / siblings),
             ..self.caller()
         };
@@ -187,20 +190,6 @@ impl Turn<'_> {
         (outcome.output.excerpt, delegated)
     }
 
-    /// A call to a tool that was not described yet runs all the same, and its result describes the whole group.
-    fn load_group(&mut self, tool: &str, subject: &str, outcome: &mut Outcome) {
-        let own_group = self.role.gate.registry().spec(tool).map(|spec| spec.group.as_str()).unwrap_or_default();
-        let name = if tool == LOAD_TOOLS { subject.trim() } else { own_group };
-        let Some(description) = self.role.groups.0.get(name).filter(|_| !self.state.memory.groups.contains(name))
-        else {
-            return;
-        };
-        if tool != LOAD_TOOLS {
-            outcome.output.text.extend(["\n\n", description]);
-        }
-        self.state.record(Record::Group { name: name.to_owned() });
-    }
-
     fn take_account(&mut self, tool: &str, subject: &str, outcome: &Outcome) {
         for written in &outcome.written {
             self.tally.account.record_write(written);
@@ -236,6 +225,7 @@ impl Turn<'_> {
             known_files: Some(self.state.memory.seen.known_files()),
             result_room: Some(self.room(0)),
             turn: Some(self.shared.id.clone()),
+            user_words: Arc::clone(&self.shared.user_words),
             readable: self.state.memory.readable.clone(),
             ..self.door.caller(&self.settings)
         }

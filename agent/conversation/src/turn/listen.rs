@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use helve_providers::{Chunk, Finish, ReplyStream, Usage};
-use helve_text_calls::{Delta, Ending, Parser, Reply};
+use helve_text_calls::{Delta, Ending, Parser, Reply, ToolSet, render_result};
 use tokio::time::{Instant, timeout_at};
 
 use super::Turn;
@@ -20,10 +20,23 @@ const AFTER_INVENTED_RESULT: Duration = Duration::from_millis(250);
 struct Heard {
     text: String,
     reasoning: String,
+    /// All that came, for reading it again with other tools.
+    raw: String,
+    lifted: Vec<(String, String)>,
+}
+
+impl Heard {
+    fn read(&self, tools: Arc<ToolSet>, ending: Ending) -> Reply {
+        let mut parser = Parser::new(tools);
+        parser.push(&self.raw);
+        self.lifted.iter().cloned().for_each(|(name, arguments)| parser.push_lifted(name, arguments));
+        parser.finish(ending).1
+    }
 }
 
 impl Turn<'_> {
-    pub(super) async fn listen(&mut self) -> Result<Reply, Halt> {
+    /// `None` if it calls a tool that cannot be had, which the model has been told.
+    pub(super) async fn listen(&mut self) -> Result<Option<Reply>, Halt> {
         let (door, request_chars) = (self.door, self.state.memory.chars);
         let (mut parser, mut heard) = (Parser::new(Arc::clone(&self.role.tools)), Heard::default());
         let listening = async {
@@ -38,12 +51,16 @@ impl Turn<'_> {
                 return Err(halt);
             }
         };
-        let (deltas, reply) = parser.finish(match finish {
+        let ending = match finish {
             Finish::Complete => Ending::Complete,
             Finish::Length => Ending::CutOff,
             Finish::GarbledCall => Ending::Garbled,
-        });
+        };
+        let (deltas, mut reply) = parser.finish(ending);
         self.show(deltas, &mut heard);
+        let names = heard.lifted.iter().fold(heard.raw.clone(), |names, (name, _)| format!("{names} {name}"));
+        let found = self.find_called_tools(&names, |tools| heard.read(tools, ending)).await;
+        let unavailable = found.map(|again| reply = again.unwrap_or(std::mem::take(&mut reply))).err();
         self.state.has_unopened_reasoning |= reply.has_unopened_reasoning;
 
         if let Some(calibration) = usage.and_then(|usage| Calibration::new(request_chars, usage.prompt_tokens)) {
@@ -54,13 +71,17 @@ impl Turn<'_> {
             content,
             text,
             reasoning: heard.reasoning,
-            calls: reply.calls.len(),
+            calls: if unavailable.is_some() { 0 } else { reply.calls.len() },
             stopped: false,
         });
         self.spending.settle(usage, self.state.memory.chars);
-        let is_final = reply.calls.is_empty() && reply.malformed.is_none();
+        let is_final = reply.calls.is_empty() && reply.malformed.is_none() && unavailable.is_none();
         door.events.emit(EventKind::ReplyEnded { text: reply.text.clone(), is_final });
-        Ok(reply)
+        let Some(problem) = unavailable else { return Ok(Some(reply)) };
+        self.state.record(Record::Note {
+            content: render_result(&format!("Error: Nothing in this reply was run. {problem}")),
+        });
+        Ok(None)
     }
 
     /// The parser holds back a word that may begin a call. That is kept, but not half of a tag.
@@ -92,8 +113,12 @@ impl Turn<'_> {
             };
             match chunk {
                 Chunk::End(finish, usage) => return Ok((finish, usage)),
-                Chunk::Lifted { name, arguments } => parser.push_lifted(name, arguments),
+                Chunk::Lifted { name, arguments } => {
+                    heard.lifted.push((name.clone(), arguments.clone()));
+                    parser.push_lifted(name, arguments);
+                }
                 Chunk::Text(text) => {
+                    heard.raw.push_str(&text);
                     self.show(parser.push(&text), heard);
                     self.spending.count_streamed(&text)?;
                 }

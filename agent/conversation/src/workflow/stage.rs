@@ -35,7 +35,7 @@ pub(crate) async fn run(
         return Err(Halt::failed(format!("A goal must run checks, and cannot: {reason}. Use the build agent.")));
     }
     let message = (order.kind.is_some() || !order.request.is_empty()).then_some(message);
-    let mut shared = Shared::new(environment, &mut settings, door);
+    let mut shared = Shared::new(environment, &mut settings, door, (state, message.as_ref()));
     if let (None, Some((turn, _))) = (&message, state.messages().last()) {
         shared.id = turn.clone();
         tally.is_recorded = true;

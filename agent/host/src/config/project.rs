@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::file::ConfigFile;
 
-/// A project's `helve.jsonc`. It can forbid things, add agents and suggest a check, and can allow nothing.
+/// A project's `helve.jsonc`. It can forbid things, add agents and suggest a check and servers, and can allow nothing.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(title = "Helve project settings")]
@@ -20,6 +20,8 @@ pub struct ProjectConfig {
     pub check_command: Option<String>,
     /// More agents, by name.
     pub agents: BTreeMap<String, AgentDefinition>,
+    /// Other MCP servers, by name. Each is used only once the user has approved its entry.
+    pub mcp_servers: BTreeMap<String, helve_remote::Entry>,
     #[serde(skip)]
     pub file: PathBuf,
 }
@@ -35,7 +37,7 @@ impl ProjectConfig {
     pub(super) fn read(file: &ConfigFile, notify: Notify<'_>) -> Result<Self> {
         let (config, unknown) = file.read()?;
         for key in unknown {
-            let problem = "is ignored: a project may set only `permissions.deny`, `checkCommand` and `agents`. The rest \
+            let problem = "is ignored: a project may set only `permissions.deny`, `checkCommand`, `agents` and `mcpServers`. The rest \
                 belongs in your own config.jsonc";
             notify(file.about(&key, problem));
         }

@@ -61,6 +61,10 @@ pub struct UserConfig {
     pub permissions: Permissions,
     pub sandbox: SandboxSettings,
     pub mcp: McpConfig,
+    /// Other MCP servers, by name. Their tools are offered as `NAME__TOOL`.
+    pub mcp_servers: BTreeMap<String, helve_remote::Entry>,
+    /// The registry in which to search for MCP servers. By default, the official one.
+    pub mcp_registry: Option<String>,
     pub goals: GoalSettings,
     /// Chromium or Chrome, for `screenshot_page`. By default, the one on the PATH.
     pub browser_path: Option<UserPath>,

@@ -195,7 +195,7 @@ impl Reader {
 
     fn open_value(&mut self, opening: Opening<'_>) -> Result<(), Malformed> {
         let tool = &self.frame.tool;
-        let argument = tool.argument(opening.name).ok_or_else(|| tool.no_such_argument(opening.name))?.clone();
+        let argument = tool.argument(opening.name).ok_or_else(|| tool.no_such_argument(opening.name))?.into_owned();
         if self.arguments.contains_key(&argument.name) {
             return Err(tool.repeated_argument(&argument.name));
         }

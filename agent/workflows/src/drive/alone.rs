@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use helve_conversation::{Halt, Level, Stage, Supervisor};
 
-use super::{count_turn, headlines, survive};
+use super::{headlines, stalled, survive};
 use crate::seat::{Part, Seat};
 use crate::state::{Coverage, Goal};
 
@@ -15,16 +15,18 @@ pub(super) async fn run(seat: &Arc<Seat>, stage: &mut Stage<'_>) -> Result<(), H
     if seat.part == Part::Developer && prepare_fixing(seat).await? {
         return Ok(());
     }
-    desk.change(|goal| goal.ledger.begin_turns());
     let mut instruction = seat.briefing();
     loop {
+        desk.change(|goal| goal.ledger.begin_turn());
         survive(stage.lead(&post, instruction).await)?;
         desk.may_go_on()?;
+        let has_turns_left = desk.change(|goal| goal.ledger.end_turn());
         let problems = verify(seat).await?;
         if problems.is_empty() {
             return Ok(());
+        } else if !has_turns_left {
+            return Err(stalled(&problems));
         }
-        count_turn(desk, &problems)?;
         desk.crew.tell(Level::Info, format!("Not verified yet:\n{}", headlines(&problems)));
         instruction =
             format!("Helve has checked, and the goal is not verified. Go on, or call report_blocked.\n\n{problems}");
@@ -36,7 +38,7 @@ async fn prepare_fixing(seat: &Arc<Seat>) -> Result<bool, Halt> {
     let desk = &seat.desk;
     if let Some(check) = desk.crew.settings().check.clone().filter(|check| check.is_trusted) {
         let run = seat.rerun(&desk.crew, &check.command).await?;
-        let coverage = Coverage::Check { command: check.command, run };
+        let coverage = Coverage::Check { command: check.command, run, fails_for: Vec::new() };
         desk.change(|goal| goal.findings.area(PROJECT_CHECK).map(|area| area.coverage = coverage))
             .map_err(Halt::blocked)?;
     }

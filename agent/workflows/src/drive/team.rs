@@ -6,7 +6,7 @@ use helve_conversation::{Crew, Departure, Halt, Level, Stage, Supervisor};
 use helve_gate::Output;
 use tokio::task::JoinSet;
 
-use super::{count_turn, survive, worker};
+use super::{stalled, survive, worker};
 use crate::seat::{Part, Seat};
 use crate::state::{Goal, MAX_STALLED_TURNS, Next};
 
@@ -82,7 +82,8 @@ impl Team<'_, '_> {
 
     async fn consult(&mut self, problem: String) -> Result<(), Halt> {
         self.lead(problem.clone()).await?;
-        count_turn(&self.coordinator.desk, &problem.replace("\n- ", "\n\n- "))
+        let has_turns_left = self.coordinator.desk.change(|goal| goal.ledger.end_turn());
+        if has_turns_left { Ok(()) } else { Err(stalled(&problem.replace("\n- ", "\n\n- "))) }
     }
 
     async fn lead(&mut self, mut instruction: String) -> Result<(), Halt> {

@@ -46,6 +46,9 @@ async fn work(seat: &Arc<Seat>, member: &mut Member) -> Result<Result<String, St
             turn => format!("{:.4000}", turn?),
         };
         desk.change(|goal| goal.plan.hand_over(id, &handover));
+        if let Some(path) = desk.read(|goal| goal.plan.unseen_page(id, &goal.ledger)) {
+            return Ok(Err(format!("it changed {path}, which is UI work, so the plan must give it a page.")));
+        }
         let Err(problem) = check(seat, &member.crew).await? else { return Ok(Ok(handover)) };
         stalled = if tried.insert(own_files()) { 0 } else { stalled + 1 };
         if stalled == MAX_STALLED_TURNS {

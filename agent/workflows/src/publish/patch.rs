@@ -22,7 +22,7 @@ impl Patch {
         let gate = &desk.crew.settings().gate;
         let content =
             |digest: Option<Digest>| digest.map(|digest| desk.store.content(digest).ok_or(())).transpose().ok();
-        let diff_of = |Edit { path, before, after }: &Edit| {
+        let diff_of = |Edit { path, before, after, .. }: &Edit| {
             let file = gate.workspace().resolve(path).ok().filter(|_| std::path::Path::new(path).is_relative())?;
             let place = Place { absolute: &file.absolute(), relative: file.relative() };
             let is_executable = file.mode().is_some_and(|mode| mode & 0o100 != 0);

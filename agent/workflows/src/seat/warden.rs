@@ -39,9 +39,10 @@ impl Warden for Seat {
             desk.change(|goal| {
                 for FileChange { path, before, after, .. } in &changes {
                     let [before, after] = [before, after].map(|bytes| bytes.as_ref().map(Digest::of));
-                    let file = after.map(|digest| File { digest, is_test: desk.scanner.is_test(path) });
-                    goal.ledger.files.set(&path.to_string(), file);
-                    record_edit(goal, Edit { path: path.to_string(), before, after });
+                    let is_test = desk.scanner.is_test(path);
+                    goal.ledger.files.set(&path.to_string(), after.map(|digest| File { digest, is_test }));
+                    goal.ledger.written.insert(path.to_string());
+                    record_edit(goal, Edit { path: path.to_string(), before, after, is_test });
                 }
             });
             Ok(())
@@ -76,8 +77,9 @@ impl Warden for Seat {
             if let Err(halt) = self.desk.may_go_on() {
                 return ToolError::Cancelled(format!("Nothing was done, as the goal has ended. {}", halt.1)).into();
             }
-            // A program under the debugger can change files too. Only an agent that works alone has the debugger.
-            let runs_program = tool.group == helve_debugger::GROUP && tool.name != "propose_code_fix";
+            // A debugged program or another server can change files too. Only an agent that works alone has those.
+            let is_remote = tool.name.contains("__") && !tool.hints.read_only;
+            let runs_program = is_remote || (tool.group == helve_debugger::GROUP && tool.name != "propose_code_fix");
             let watched = if runs_program { self.watch(&tool.name, run).await } else { Ok((run.await, String::new())) };
             let (mut outcome, trespass) = watched.unwrap_or_else(|error| (error.into(), String::new()));
             if outcome.is_error() {
@@ -134,20 +136,20 @@ impl Seat {
         let more = if strayed.len() > MAX_PATHS_NAMED { " and more" } else { "" };
         let paths = format!("{}{more}", strayed[..strayed.len().min(MAX_PATHS_NAMED)].join(", "));
         let deed = format!("`{what:.200}` changed {paths}");
+        let stray = format!("A command of {} went outside its scope: {deed}.", self.name());
+        desk.change(|goal| {
+            goal.ledger.strays.push(stray.clone());
+            if matches!(self.part, Part::Worker(_) | Part::Reviewer) {
+                let _ = goal.plan.send("Helve", COORDINATOR, stray.clone());
+            }
+        });
+        desk.mail.notify_one();
         if self.part == Part::Tester {
             desk.block(format!(
                 "Tester's command {deed}, which is product code. Look at that change, and revert it if need be."
             ));
         } else {
-            let stray = format!("A command of {} went outside its scope: {deed}.", self.name());
-            desk.crew.tell(Level::Warning, stray.clone());
-            if self.part != Part::Developer {
-                desk.change(|goal| {
-                    let _ = goal.plan.send("Helve", COORDINATOR, stray.clone());
-                    goal.plan.strays.push(stray);
-                });
-                desk.mail.notify_one();
-            }
+            desk.crew.tell(Level::Warning, stray);
         }
         Ok((result, format!(" It changed {paths}, which you may not change. That has been reported.")))
     }
@@ -156,13 +158,18 @@ impl Seat {
     fn take_changes(&self, goal: &mut Goal, before: &Files, mut after: Files) -> Vec<String> {
         let mut strayed = Vec::new();
         for edit in before.edits_to(&after) {
-            if edit.before.is_none() && !is_source(&edit.path) {
+            if self.is_by_product(&edit) {
                 after.set(&edit.path, None);
                 goal.ledger.by_products.insert(edit.path);
                 continue;
             }
-            let is_test = before.is_test(&edit.path) || after.is_test(&edit.path);
-            strayed.extend(self.check_scope(goal, &edit.path, is_test).is_err().then(|| edit.path.clone()));
+            if self.check_scope(goal, &edit.path, edit.is_test).is_err() {
+                strayed.push(edit.path.clone());
+                // Developer must not go on to publish it.
+                if self.part == Part::Tester {
+                    continue;
+                }
+            }
             // One that cannot be kept is named as missing from the patch.
             let contents = [edit.before, edit.after]
                 .into_iter()
@@ -172,6 +179,16 @@ impl Seat {
         }
         goal.ledger.files = after;
         strayed
+    }
+
+    /// A new file that is not source: if a check or Tester has made it, or if it is a compiled program.
+    fn is_by_product(&self, edit: &Edit) -> bool {
+        let is_program = || {
+            let content = edit.after.and_then(|digest| self.desk.scanner.content(&edit.path, digest));
+            std::path::Path::new(&edit.path).extension().is_none() && content.is_none_or(|bytes| bytes.contains(&0))
+        };
+        let is_incidental = self.notes.lock().is_checking || (self.part == Part::Tester && !edit.is_test);
+        edit.before.is_none() && !is_source(&edit.path) && (is_incidental || is_program())
     }
 
     fn proof_in(&self, tool: &ToolSpec, arguments: &Arguments, outcome: &Outcome) -> Option<Proof> {

@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 const SOURCE_ENDINGS: &str = "bash c cc cjs clj cpp cs css cxx dart erl ex exs go h hpp hs htm html java js jsx kt lua \
     m mjs ml php pl ps1 py r rb rs scala scss sh sql svelte swift ts tsx vue zig";
 
-/// Any other file that a command creates is taken for a by-product, such as a log or a binary.
 pub(crate) fn is_source(path: &str) -> bool {
     Path::new(path)
         .extension()
@@ -33,10 +32,12 @@ pub(crate) struct Files {
 
 /// `None` is no file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Edit {
     pub(crate) path: String,
     pub(crate) before: Option<Digest>,
     pub(crate) after: Option<Digest>,
+    pub(crate) is_test: bool,
 }
 
 impl FromIterator<(String, File)> for Files {
@@ -54,7 +55,7 @@ impl Files {
         self.all.get(path).map(|file| file.digest)
     }
 
-    pub(crate) fn is_test(&self, path: &str) -> bool {
+    fn is_test(&self, path: &str) -> bool {
         self.all.get(path).is_some_and(|file| file.is_test)
     }
 
@@ -83,7 +84,12 @@ impl Files {
 
     pub(crate) fn edits_to(&self, later: &Self) -> Vec<Edit> {
         let new = later.all.keys().filter(|path| !self.all.contains_key(*path));
-        let compare = |path: &String| Edit { path: path.clone(), before: self.digest(path), after: later.digest(path) };
+        let compare = |path: &String| Edit {
+            path: path.clone(),
+            before: self.digest(path),
+            after: later.digest(path),
+            is_test: self.is_test(path) || later.is_test(path),
+        };
         self.all.keys().chain(new).filter(|path| self.digest(path) != later.digest(path)).map(compare).collect()
     }
 }

@@ -12,6 +12,17 @@ use super::{EvidenceId, Ledger, Proof};
 
 const MAX_BUGS: usize = 100;
 const MAX_AREAS: usize = 100;
+/// Parts of the names of commands that find their tests by themselves.
+const RUNNERS: [&str; 7] = ["test", "spec", "jest", "mocha", "check", "tox", "phpunit"];
+const RECIPES: [(&str, &str); 7] = [
+    ("npm", "package.json"),
+    ("pnpm", "package.json"),
+    ("yarn", "package.json"),
+    ("make", "Makefile"),
+    ("just", "justfile"),
+    ("pytest", "pytest.ini"),
+    ("tox", "tox.ini"),
+];
 
 /// It is never given to another bug in the same workspace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -63,6 +74,8 @@ pub(crate) struct Bug {
     /// The latest run of its reproduction.
     pub(crate) run: EvidenceId,
     pub(crate) fix: Option<Fix>,
+    /// It is another goal's finding, which this one cannot take back.
+    pub(crate) is_inherited: bool,
     /// Why it no longer counts.
     pub(crate) withdrawn: Option<String>,
 }
@@ -90,11 +103,18 @@ pub(crate) struct Area {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "camelCase")]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(crate) enum Coverage {
     Unchecked,
-    Check { command: String, run: EvidenceId },
-    Gap { reason: String },
+    /// `fails_for` are the bugs, of whatever area, that explain its failure.
+    Check {
+        command: String,
+        run: EvidenceId,
+        fails_for: Vec<BugId>,
+    },
+    Gap {
+        reason: String,
+    },
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -102,6 +122,8 @@ pub(crate) enum Coverage {
 pub(crate) struct Findings {
     pub(crate) areas: Vec<Area>,
     pub(crate) bugs: Vec<Bug>,
+    /// The goal whose bugs these are, if they are taken on from one.
+    pub(crate) tester: Option<String>,
     /// The user has named a bug that is not recorded yet.
     pub(crate) awaits_bug: bool,
     /// The files that have changed since a fix was last recorded.
@@ -112,7 +134,8 @@ pub(crate) struct Findings {
 }
 
 impl Failure {
-    /// A command's own files are the tests and the goal's new files that it names, or else all tests.
+    /// A command's own files are the tests and the goal's new files that it names, and the file that tells its runner what to
+    /// run. A test runner that is given no file has all tests.
     fn of(evidence: EvidenceId, command: &str, ledger: &Ledger) -> Self {
         let words: BTreeSet<&str> = command.split(|c: char| !(c.is_alphanumeric() || "_-".contains(c))).collect();
         let is_named = |path: &str| {
@@ -123,9 +146,12 @@ impl Failure {
         let files = ledger.files.iter();
         let mut own: Vec<_> =
             files.clone().filter(|(path, file)| (file.is_test || is_new(path)) && is_named(path)).collect();
-        if own.is_empty() {
-            own = files.filter(|(path, file)| file.is_test && !ledger.by_products.contains(*path)).collect();
+        if own.is_empty() && words.iter().any(|word| RUNNERS.iter().any(|runner| word.contains(runner))) {
+            own = files.clone().filter(|(_, file)| file.is_test).collect();
         }
+        own.extend(
+            files.filter(|(path, _)| RECIPES.iter().any(|(runner, recipe)| words.contains(runner) && path == recipe)),
+        );
         let pins = own.into_iter().map(|(path, file)| (path.clone(), file.digest)).collect();
         Self { evidence, product: ledger.files.product_fingerprint(), pins }
     }
@@ -210,7 +236,7 @@ impl Findings {
         self.known.insert(id, report.reproduction.clone());
         let failure = Failure::of(run, &report.reproduction, ledger);
         self.bugs.retain(|bug| bug.id != id);
-        self.bugs.push(Bug { id, report, failure, run, fix: None, withdrawn: None });
+        self.bugs.push(Bug { id, report, failure, run, fix: None, is_inherited: false, withdrawn: None });
         self.bugs.sort_by_key(|bug| bug.id);
         self.awaits_bug = false;
         Ok(id)
@@ -257,7 +283,7 @@ impl Findings {
         self.bugs.iter_mut().filter(|bug| bug.report.reproduction == ran).for_each(|bug| bug.run = evidence);
         for area in &mut self.areas {
             match &mut area.coverage {
-                Coverage::Check { command, run } if command == ran => *run = evidence,
+                Coverage::Check { command, run, .. } if command == ran => *run = evidence,
                 _ => {}
             }
         }
@@ -267,7 +293,7 @@ impl Findings {
     pub(crate) fn take_baseline(&mut self, ledger: &Ledger) -> bool {
         for bug in self.bugs.iter_mut().filter(|bug| bug.fix.is_none() && bug.withdrawn.is_none()) {
             bug.renew_failure(ledger);
-            if !bug.is_reproduced(ledger) {
+            if ledger.get(bug.run).is_some_and(|evidence| evidence.proof.has_passed()) {
                 bug.withdrawn = Some("Its reproduction no longer failed when Developer began.".to_owned());
             }
         }
@@ -293,8 +319,10 @@ impl Findings {
                 Coverage::Unchecked if !has_bug(None) => {
                     problems.push(format!("{name} is not covered. Call record_check, or record_gap if it cannot be."));
                 }
-                Coverage::Check { command, run } if !ledger.passes(*run) && !has_bug(Some(command)) => {
-                    problems.push(format!("{name} has no bug on record, yet {}", ledger.explain(*run)));
+                Coverage::Check { fails_for, .. } if self.standing_bugs().any(|bug| fails_for.contains(&bug.id)) => {}
+                Coverage::Check { command, run, .. } if !ledger.passes(*run) && !has_bug(Some(command)) => {
+                    let advice = "Record one, or name those that explain it in record_check's fails_for.";
+                    problems.push(format!("{name} has no bug on record, yet {}\n{advice}", ledger.explain(*run)));
                 }
                 _ => {}
             }
@@ -318,12 +346,20 @@ impl Findings {
 
     /// Takes on bugs of `tester`'s, with its checks. One that fails for another of its bugs cannot be asked to pass.
     pub(crate) fn inherit(&mut self, tester: &Self, wanted: &[BugId], left: &[BugId]) {
-        self.bugs.extend(tester.bugs.iter().filter(|bug| wanted.contains(&bug.id)).cloned());
+        self.bugs.extend(
+            tester
+                .bugs
+                .iter()
+                .filter(|bug| wanted.contains(&bug.id))
+                .map(|bug| Bug { is_inherited: true, ..bug.clone() }),
+        );
         self.areas.retain(|own| tester.areas.iter().all(|area| area.name != own.name));
         self.areas.extend(tester.areas.iter().cloned());
         for area in &mut self.areas {
-            let Coverage::Check { command, .. } = &area.coverage else { continue };
-            let concerns = |bug: &&Bug| bug.report.area == area.name || bug.report.reproduction == *command;
+            let Coverage::Check { command, fails_for, .. } = &area.coverage else { continue };
+            let concerns = |bug: &&Bug| {
+                bug.report.area == area.name || bug.report.reproduction == *command || fails_for.contains(&bug.id)
+            };
             if let Some(other) = tester.bugs.iter().filter(concerns).find(|bug| left.contains(&bug.id)) {
                 area.coverage =
                     Coverage::Gap { reason: format!("It has {}, which is not part of this goal.", other.id) };

@@ -100,6 +100,10 @@ pub(crate) struct Ledger {
     pub(crate) edits: Vec<Edit>,
     /// Files that commands have made on the side. They count as no part of the project.
     pub(crate) by_products: BTreeSet<String>,
+    /// What file tools have written. These count even where git ignores them.
+    pub(crate) written: BTreeSet<String>,
+    /// What commands changed that was not their agent's to change.
+    pub(crate) strays: Vec<String>,
     /// Each thing that has been achieved. Doing one again is no progress.
     milestones: BTreeSet<Digest>,
     #[serde(skip)]
@@ -168,12 +172,19 @@ impl Ledger {
 
     /// Those of an earlier goal that are no longer in the files are not this one's to publish.
     pub(crate) fn forget_undone_edits(&mut self) {
-        let latest: BTreeMap<String, _> = self.edits.iter().map(|edit| (edit.path.clone(), edit.after)).collect();
-        self.edits.retain(|edit| latest.get(&edit.path) == Some(&self.files.digest(&edit.path)));
+        let original: BTreeMap<String, _> =
+            self.edits.iter().rev().map(|edit| (edit.path.clone(), edit.before)).collect();
+        self.edits.retain(|edit| original.get(&edit.path) != Some(&self.files.digest(&edit.path)));
     }
 
     pub(crate) fn edited_paths(&self) -> BTreeSet<String> {
         self.edits.iter().map(|edit| edit.path.clone()).collect()
+    }
+
+    /// A check that passes says less once these have changed.
+    pub(crate) fn altered_tests(&self) -> BTreeSet<&str> {
+        let is_new = |path: &str| self.edits.iter().any(|edit| edit.path == path && edit.before.is_none());
+        self.edits.iter().filter(|edit| edit.is_test && !is_new(&edit.path)).map(|edit| edit.path.as_str()).collect()
     }
 
     pub(crate) fn achieve(&mut self, milestone: &impl Serialize) {
@@ -186,9 +197,9 @@ impl Ledger {
         self.stalled_turns < MAX_STALLED_TURNS
     }
 
-    /// What Helve did before an agent's first turn is not the agent's progress.
-    pub(crate) fn begin_turns(&mut self) {
-        (self.has_progressed, self.stalled_turns) = (false, 0);
+    /// What Helve's own reruns have done since the last turn is not the agent's progress.
+    pub(crate) fn begin_turn(&mut self) {
+        self.has_progressed = false;
     }
 }
 

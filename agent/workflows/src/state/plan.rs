@@ -39,7 +39,7 @@ pub(crate) struct Spec {
     #[serde(default)]
     #[schemars(length(max = 20))]
     pub(crate) checks: Vec<String>,
-    /// For UI work, the HTML file or loopback address that shows it.
+    /// For UI work, the HTML file that shows it, or the loopback address of a server that is running.
     #[serde(default)]
     pub(crate) page: Option<String>,
     /// It is the one UI component that must pass before the rest begin.
@@ -110,8 +110,6 @@ pub(crate) struct Plan {
     pub(crate) components: Vec<Component>,
     pub(crate) messages: Vec<TeamMessage>,
     pub(crate) reviews: Vec<Review>,
-    /// What commands changed outside their worker's scope.
-    pub(crate) strays: Vec<String>,
     /// Components that a later plan left out.
     pub(crate) dropped: BTreeSet<String>,
     /// The request was a question, and this is the coordinator's answer.

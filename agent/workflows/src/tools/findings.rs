@@ -41,6 +41,9 @@ pub(super) struct RecordCheck {
     /// It exits with 0 if the area works.
     #[schemars(length(min = 1, max = 10_000))]
     command: String,
+    /// The ids of bugs in other areas that make it fail.
+    #[schemars(length(max = 100))]
+    fails_for: Option<Vec<String>>,
 }
 
 impl Tool for RecordCheck {
@@ -51,7 +54,9 @@ impl Tool for RecordCheck {
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
         let run = evidence_of(call, &self.command).await?;
         record(call, |goal| {
-            cover(goal, &self.area, Coverage::Check { command: self.command, run })?;
+            let fails_for = self.fails_for.iter().flatten().map(|id| goal.findings.bug(id).map(|bug| bug.id));
+            let fails_for = fails_for.collect::<Result<_, _>>()?;
+            cover(goal, &self.area, Coverage::Check { command: self.command, run, fails_for })?;
             Ok(if goal.ledger.passes(run) {
                 "Passes.".to_owned()
             } else {
@@ -149,7 +154,9 @@ impl Tool for RecordBug {
             let support = evidence.iter().flatten().map(find).collect::<Result<_, _>>()?;
             let replaced = id.map(|id| findings.bug(&id).map(|bug| bug.id)).transpose()?;
             if replaced.is_some() && *kind == Kind::Developer {
-                return Err("A recorded bug keeps its reproduction. Fix it, or record a new one with no id.".to_owned());
+                return Err(
+                    "A recorded bug keeps its reproduction. If it is your own and wrong, call withdraw_bug.".to_owned()
+                );
             }
             let report = BugReport { title, area, severity, reproduction, expected, actual, proposed_fix, support };
             let id = findings.record_bug(replaced, report, run, ledger)?;
@@ -177,7 +184,11 @@ impl Tool for WithdrawBug {
 
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
         record(call, |goal| {
-            goal.findings.bug(&self.id)?.withdrawn = Some(self.reason);
+            let bug = goal.findings.bug(&self.id)?;
+            if bug.is_inherited {
+                return Err(format!("{} is Tester's finding. Fix it, or call report_blocked.", bug.id));
+            }
+            bug.withdrawn = Some(self.reason);
             goal.ledger.achieve(&(Self::NAME, self.id));
             Ok("Withdrawn.".to_owned())
         })

@@ -36,7 +36,7 @@ pub(super) fn rows(goal: &Goal) -> Vec<BoardRow> {
         let bugs: Vec<&Bug> = goal.findings.bugs.iter().filter(|bug| bug.report.area == area.name).collect();
         let bug_rows: Vec<BoardRow> = bugs.iter().map(|bug| row(1, &bug.id.to_string(), of_bug(bug, goal))).collect();
         let state = match &area.coverage {
-            Coverage::Check { command, run } => of_run(*run, command, &goal.ledger),
+            Coverage::Check { command, run, .. } => of_run(*run, command, &goal.ledger),
             Coverage::Gap { reason } => (Standing::Uncovered, format!("not covered: {reason}")),
             Coverage::Unchecked if bugs.is_empty() => (Standing::Waiting, "not checked".to_owned()),
             Coverage::Unchecked => {

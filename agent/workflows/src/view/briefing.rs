@@ -54,7 +54,7 @@ pub(crate) fn briefing(goal: &Goal, part: &Part) -> String {
                 earlier.map(|finding| format!("- {}: {}", finding.component, finding.problem)).collect();
             let closing = [
                 section("Changed files", &Vec::from_iter(goal.ledger.edited_paths()).join(", ")),
-                section("Look closely at these", &plan.strays.join("\n")),
+                section("Look closely at these", &goal.ledger.strays.join("\n")),
                 section("Earlier findings, which should now be put right", &earlier.join("\n")),
             ];
             [request, design].into_iter().chain(components).chain(closing).collect()

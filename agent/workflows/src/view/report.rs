@@ -46,6 +46,8 @@ pub(crate) fn report(goal: &Goal, has_output: bool) -> String {
         add_findings(&mut page, goal);
     }
     page.section("Changed files", goal.ledger.edited_paths().iter().map(|path| code(path)));
+    page.section("Changes outside a scope", goal.ledger.strays.iter().map(|stray| prose(stray)));
+    page.section("Taken for by-products, and left out", goal.ledger.by_products.iter().take(20).map(|path| code(path)));
     page.heading(2, "Not covered");
     page.list(not_covered(goal));
     if has_output {
@@ -129,7 +131,6 @@ fn add_plan(page: &mut Page, goal: &Goal) {
         page.paragraph(&prose(&review.summary));
         page.list(review.findings.iter().map(|finding| format!("{}: {}", finding.component, prose(&finding.problem))));
     }
-    page.section("Changes outside a scope", plan.strays.iter().map(|stray| prose(stray)));
     page.section("Team messages", plan.messages.iter().map(|message| prose(&message.to_string())));
 }
 
@@ -144,7 +145,20 @@ fn not_covered(goal: &Goal) -> Vec<String> {
     });
     let dropped = goal.plan.dropped.iter().map(|id| format!("{id}: the coordinator dropped it from the plan."));
     let rest = format!("Any platform but {}, and whatever the evidence does not exercise.", std::env::consts::OS);
-    areas.chain(dropped).chain([rest]).collect()
+    let is_view =
+        |path: &String| ["jsx", "svelte", "tsx", "vue"].iter().any(|ending| path.ends_with(&format!(".{ending}")));
+    let is_seen =
+        |path: &String| goal.plan.components.iter().any(|one| one.spec.page.is_some() && one.spec.scope.contains(path));
+    let unseen = goal
+        .ledger
+        .edited_paths()
+        .into_iter()
+        .filter(|path| goal.kind == Kind::Ultra && is_view(path) && !is_seen(path));
+    areas
+        .chain(unseen.map(|path| format!("{}: no screenshot shows it.", code(&path))))
+        .chain(dropped)
+        .chain([rest])
+        .collect()
 }
 
 fn add_evidence(page: &mut Page, goal: &Goal) {

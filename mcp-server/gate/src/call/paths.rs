@@ -20,6 +20,11 @@ pub struct WritePath {
 }
 
 impl WritePath {
+    /// For a change whose whole meaning the user has just approved in another form.
+    pub fn already_approved(self) -> Self {
+        Self { verdict: Verdict::Allow, ..self }
+    }
+
     /// The user reads `reason` beside the diff.
     pub fn because(self, reason: String) -> Self {
         Self { reason: Some(reason), ..self }

@@ -93,6 +93,7 @@ impl OpenValue {
         let (tool, next) = (&frame.tool, rest.after_whitespace()?);
         let opening = frame.value_opening(next)?;
         let next_argument = opening.and_then(|opening| tool.argument(opening.name));
+        let next_argument = next_argument.as_deref();
         let is_awaited = |next: &Argument| next.name != self.argument.name && !given.contains_key(&next.name);
         let continues_call = frame.after_closer(next)?.is_some() || next_argument.is_some_and(is_awaited);
         // Only a file's text is likely to hold its own marks. For the rest, the mistake is in what follows.

@@ -3,7 +3,7 @@
 use std::path::{Component as Part, Path};
 
 use super::{COORDINATOR, Component, EVERYONE, Plan, Progress, Spec};
-use crate::state::proves_nothing;
+use crate::state::{Edit, Ledger, proves_nothing};
 
 const PAGE_ENDINGS: [&str; 3] = ["html", "htm", "css"];
 
@@ -47,6 +47,22 @@ impl Plan {
         Ok(())
     }
 
+    /// A page that the component has changed, though its spec names none to look at.
+    pub(crate) fn unseen_page(&self, id: &str, ledger: &Ledger) -> Option<String> {
+        let spec = &self.get(id).filter(|component| component.spec.page.is_none())?.spec;
+        let is_seen = |path: &str| {
+            self.components.iter().any(|other| other.spec.page.is_some() && other.spec.scope.contains(path))
+        };
+        let is_unseen = |edit: &&Edit| {
+            edit.after.is_some()
+                && !edit.is_test
+                && is_page(&edit.path)
+                && spec.scope.contains(&edit.path)
+                && !is_seen(&edit.path)
+        };
+        ledger.edits.iter().find(is_unseen).map(|edit| edit.path.clone())
+    }
+
     fn carried_over(&self, spec: Spec) -> Component {
         let Some(old) = self.get(&spec.id).cloned() else { return Component { spec, ..Component::default() } };
         if old.spec == spec {
@@ -76,8 +92,6 @@ impl Spec {
         self.page.take_if(|page| page.trim().is_empty());
         self.scope.0 = self.scope.0.iter().map(|path| plain_path(path)).collect::<Result<_, _>>()?;
         let is_in_id = |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
-        let is_page =
-            |path: &&String| Path::new(path).extension().is_some_and(|end| PAGE_ENDINGS.iter().any(|own| end == *own));
         if !self.id.chars().all(is_in_id) || [COORDINATOR, EVERYONE, "reviewer"].contains(&self.id.as_str()) {
             Err("needs another id, of letters, digits, - and _".to_owned())
         } else if self.scope.0.is_empty() {
@@ -86,12 +100,16 @@ impl Spec {
             Err("has no checks, so it could never be verified. Give a command that passes only once it is done".into())
         } else if let Some(check) = self.checks.iter().find(|check| proves_nothing(check)) {
             Err(format!("has the check `{check:.100}`, which tests nothing. Give one that can fail"))
-        } else if self.page.is_none() && (self.pilot || self.scope.0.iter().any(|path| is_page(&path))) {
+        } else if self.page.is_none() && (self.pilot || self.scope.0.iter().any(|path| is_page(path))) {
             Err("is UI work, so it needs a page: the HTML file or loopback address that shows it".to_owned())
         } else {
             Ok(())
         }
     }
+}
+
+fn is_page(path: &str) -> bool {
+    Path::new(path).extension().is_some_and(|ending| PAGE_ENDINGS.iter().any(|own| ending == *own))
 }
 
 fn plain_path(given: &str) -> Result<String, String> {

@@ -273,7 +273,7 @@ fn a_bad_plan_goes_back_with_the_reason() {
     };
     let cycle = vec![spec("x", &["a"], &["x"]), spec("a", &["b"], &["a"]), spec("b", &["a"], &["b"])];
     for (specs, reason) in [
-        (cycle, "a cycle: b → a → b."),
+        (cycle, "a cycle: a → b → a."),
         (vec![spec("a", &["a"], &["a"])], "a cycle: a → a."),
         (vec![spec("a", &["ghost"], &["a"])], "a depends on \"ghost\", which is not in the plan"),
         (vec![spec("a", &[], &["a"]), spec("a", &[], &["b"])], "Two components are called a"),

@@ -1,0 +1,238 @@
+use std::io::{self, IsTerminal};
+use std::process::Stdio;
+
+use anyhow::{Context, Error, Result, bail, ensure};
+use helve_gate::{Reach, ToolError, Verdict, printable};
+use helve_host::Host;
+use helve_remote::{Definition, Entry, OAuthWish, project_file};
+use helve_workspace::{FileChange, MIB, find_program};
+use serde_json::json;
+
+use crate::exit::{Exit, UsageError};
+use crate::terminal::signals::Interrupts;
+use crate::{input, terminal};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Action {
+    /// List the servers in the settings, starting none
+    List {
+        /// Print a JSON list
+        #[arg(long)]
+        json: bool,
+    },
+    /// Search the catalog and the MCP Registry
+    Search {
+        /// With none, the catalog is listed
+        words: Vec<String>,
+    },
+    /// Check that a server answers, and add it to helve.jsonc; for one that is there, approve it
+    Add(Add),
+    /// Take a server out of helve.jsonc, and forget its login
+    Remove { name: String },
+    /// Log in by OAuth or with a token, which is kept in the system's keychain
+    Login(Login),
+    /// Forget a server's login
+    Logout { name: String },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Add {
+    /// Its name in the catalog or the registry, or else a name for it
+    name: String,
+    /// Its Streamable HTTP endpoint
+    #[arg(long, conflicts_with = "command")]
+    url: Option<String>,
+    /// Pass it this variable of Helve's environment; the value is never saved
+    #[arg(long = "env", value_name = "NAME")]
+    variables: Vec<String>,
+    /// Its program and arguments, after --; for a package in the registry, only its arguments
+    #[arg(last = true)]
+    command: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Login {
+    name: String,
+    /// Read a token from stdin, in place of OAuth
+    #[arg(long, conflicts_with_all = ["client_id", "scopes"])]
+    token: bool,
+    /// An OAuth client that is registered already; its secret, if any, is in `HELVE_CLIENT_SECRET`
+    #[arg(long, value_name = "ID")]
+    client_id: Option<String>,
+    /// Ask for these scopes too
+    #[arg(long = "scope", value_name = "SCOPES", value_delimiter = ' ')]
+    scopes: Vec<String>,
+    /// The port that the browser returns to, at `http://127.0.0.1:PORT/callback` [default: any]
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    port: u16,
+}
+
+pub(crate) async fn run(host: &Host, action: Action) -> Result<Exit> {
+    host.config(&terminal::warn)?;
+    let mut interrupts = Interrupts::listen()?;
+    tokio::select! {
+        said = carry_out(host, action) => terminal::print(&printable(&said?))?,
+        () = interrupts.next() => return Ok(Exit::Interrupted),
+    }
+    Ok(Exit::Success)
+}
+
+async fn carry_out(host: &Host, action: Action) -> Result<String> {
+    let servers = &host.servers;
+    match action {
+        Action::List { json } => Ok(list(host, json)),
+        Action::Search { words } if words.is_empty() => Ok(servers.search_catalog("")),
+        Action::Search { words } => {
+            terminal::print(&format!("{}\n", servers.search_catalog(&words.join(" "))))?;
+            servers.search_registry(&words.join(" ")).await.map_err(Error::msg)
+        }
+        Action::Add(wish) => add(host, wish).await,
+        Action::Remove { name } => remove(host, &servers.named(&name).map_err(Error::msg)?).await,
+        Action::Login(wish) => log_in(host, wish).await,
+        Action::Logout { name } => {
+            let server = servers.named(&name).map_err(Error::msg)?;
+            let had_login = servers.has_login(&server).await;
+            servers.log_out(&server).await.map_err(Error::msg)?;
+            Ok(if had_login { format!("Logged out of {name}.") } else { format!("There was no login for {name}.") })
+        }
+    }
+}
+
+fn list(host: &Host, as_json: bool) -> String {
+    let describe = |server: &Definition| {
+        let state = match (server.entry.is_disabled(), host.servers.is_approved(server)) {
+            (true, _) => "disabled",
+            (_, false) => "unapproved",
+            _ => "enabled",
+        };
+        (server.name.clone(), if server.is_from_project { "project" } else { "user" }, state, server.entry.place())
+    };
+    let rows: Vec<_> = host.servers.definitions().iter().map(describe).collect();
+    let width = rows.iter().map(|(name, ..)| name.len()).max().unwrap_or_default();
+    if as_json {
+        let object =
+            |(name, source, state, place)| json!({ "name": name, "source": source, "state": state, "place": place });
+        rows.into_iter().map(object).collect::<serde_json::Value>().to_string()
+    } else if rows.is_empty() {
+        "There are no servers yet. Find one with `helve servers search`.".to_owned()
+    } else {
+        let lines =
+            rows.iter().map(|(name, source, state, place)| format!("{name:width$}  {source:7}  {state:10}  {place}"));
+        lines.collect::<Vec<_>>().join("\n")
+    }
+}
+
+async fn add(host: &Host, Add { name, url, variables, command }: Add) -> Result<String> {
+    let is_name = |variable: &String| variable.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    ensure!(
+        variables.iter().all(is_name),
+        UsageError("--env takes only a variable's name, so that no secret is saved.".into())
+    );
+    let given = if name.contains('/') { Entry { args: command, ..Entry::default() } } else { Entry::running(command) };
+    let env = variables.into_iter().map(|variable| (variable.clone(), format!("${{{variable}}}"))).collect();
+    let is_own_wording = url.is_some() || given.command.is_some();
+    let server = host.servers.resolve(&name, Entry { url, env, ..given }).await.map_err(Error::msg)?;
+    let present = host.servers.already_present(&server).map_err(Error::msg)?;
+    let server = present.clone().unwrap_or(server);
+    check_rules(host, &server)?;
+    if !is_own_wording {
+        terminal::note(&printable(&format!("{} is {}", server.name, server.entry.describe())));
+    }
+    let checked = match host.servers.check(&server).await {
+        Err(ToolError::Refused(needs_login)) => Err(needs_login),
+        checked => Ok(checked.map_err(|problem| anyhow::anyhow!("It was not added. {problem}"))?),
+    };
+    host.servers.approve(&server.entry)?;
+    if present.is_none() {
+        edit_project_file(host, |before| project_file::with_server(before, &server))?;
+    }
+    let done = if present.is_some() {
+        format!("Approved {}", server.name)
+    } else {
+        format!("Added {} to {}", server.name, project_file::NAME)
+    };
+    Ok(match checked {
+        Ok(tools) => format!("{done}. It answers, with {} tools.", tools.len()),
+        Err(needs_login) => format!("{done}, but it is not connected yet. {needs_login}"),
+    })
+}
+
+fn check_rules(host: &Host, server: &Definition) -> Result<()> {
+    let gate = host.gate_under(&host.config(&drop)?);
+    let verdict = match server.entry.reach().map_err(|problem| UsageError(format!("The server {problem}.")))? {
+        Reach::Command(line) => gate.policy().running(&line),
+        Reach::Address(url) => gate.policy().contacting(&url),
+    };
+    if let Verdict::Deny(reason) = verdict {
+        bail!("{} may not be used: {reason}.", server.entry.place());
+    }
+    Ok(())
+}
+
+async fn remove(host: &Host, server: &Definition) -> Result<String> {
+    let elsewhere =
+        |file: &str| format!("{} is not in this folder's {}. Take it out of {file}.", server.name, project_file::NAME);
+    ensure!(server.is_from_project, elsewhere(&host.home.config_file().display().to_string()));
+    edit_project_file(host, |before| {
+        project_file::without_server(before.ok_or_else(|| elsewhere("the root that has it"))?, &server.name)
+    })?;
+    host.servers.log_out(server).await.unwrap_or_else(terminal::warn);
+    Ok(format!("Removed {} from {}.", server.name, project_file::NAME))
+}
+
+fn edit_project_file(host: &Host, edit: impl FnOnce(Option<&[u8]>) -> Result<Vec<u8>, String>) -> Result<()> {
+    let path = host.workspace().resolve(project_file::NAME)?;
+    let before = path.read_if_present(MIB)?;
+    let after = edit(before.as_deref()).map_err(Error::msg)?;
+    Ok(FileChange::new(path, before, Some(after)).commit()?)
+}
+
+async fn log_in(host: &Host, Login { name, token, client_id, scopes, port }: Login) -> Result<String> {
+    let (servers, server) = (&host.servers, host.servers.named(&name).map_err(Error::msg)?);
+    ensure!(!server.entry.is_disabled(), "{name} is disabled. Enable it in the settings first.");
+    ensure!(
+        servers.is_approved(&server),
+        "{name} is {}\nApprove that first, with `helve servers add {name}`.",
+        server.entry.describe()
+    );
+    check_rules(host, &server)?;
+    if token {
+        let typed =
+            if io::stdin().is_terminal() { rpassword::prompt_password("Token: ")? } else { input::read_stdin()? };
+        let token =
+            Some(typed.trim()).filter(|token| !token.is_empty()).context("The token is empty. Give it on stdin.")?;
+        servers.keep_token(&server, token.to_owned()).await.map_err(Error::msg)?;
+    } else {
+        let wish = OAuthWish { client_id, client_secret: std::env::var("HELVE_CLIENT_SECRET").ok(), scopes, port };
+        servers.log_in(&server, wish, |address| open_in_browser(address.as_str())).await.map_err(Error::msg)?;
+    }
+    let tools = servers
+        .check(&server)
+        .await
+        .map_err(|problem| anyhow::anyhow!("The login is stored, but does not work yet. {problem}"))?;
+    Ok(format!("Logged in to {name}. It answers, with {} tools.", tools.len()))
+}
+
+/// Never through a shell, since the address is the server's word.
+fn open_in_browser(address: &str) {
+    terminal::note(&format!("Sign in at {address}"));
+    let usual: &[&str] = match std::env::consts::OS {
+        "macos" => &["open"],
+        "windows" => &["rundll32", "url.dll,FileProtocolHandler"],
+        _ => &["xdg-open"],
+    };
+    let (program, arguments) = match std::env::var_os("BROWSER").filter(|browser| !browser.is_empty()) {
+        Some(browser) => (Some(browser.into()), &[][..]),
+        None => (find_program(usual[0]), &usual[1..]),
+    };
+    if let Some(program) = program {
+        let mut command = tokio::process::Command::new(program);
+        let _ = command
+            .args(arguments)
+            .arg(address)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn();
+    }
+}

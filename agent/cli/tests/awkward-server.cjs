@@ -1,0 +1,58 @@
+// An MCP server of the older era, with a tool for each way of going wrong. Its argument chooses how it starts.
+
+const mode = process.argv[2];
+const object = (properties = {}, required = []) => ({ type: "object", properties, required });
+const text = (value) => ({
+  content: [{ type: "text", text: typeof value === "string" ? value : JSON.stringify(value) }],
+});
+const point = object({ x: { type: "integer" } }, ["x"]);
+
+const tools = {
+  pid: [object(), () => text(`pid ${process.pid}`)],
+  hang: [object(), () => undefined],
+  die: [object(), () => (console.error("out of cheese"), process.exit(3))],
+  flood: [object(), () => text("x".repeat(20 << 20))],
+  nested: [
+    {
+      ...object({ at: { $ref: "#/$defs/point" }, tags: { anyOf: [{ type: "array" }, { type: "null" }] } }, ["at"]),
+      $defs: { point },
+    },
+    text,
+  ],
+  foreign: [object({ a: { $ref: process.env.REF ?? "#" } }), () => text("called")],
+  divide: [
+    object({ by: { type: "integer", minimum: 0 } }, ["by"]),
+    ({ by }) => (by === 0 ? process.exit(1) : { ...text("ok"), structuredContent: { x: by === 1 ? "one" : 2 } }),
+    point,
+  ],
+};
+
+function answer({ method, params }) {
+  if (method === "initialize") {
+    return {
+      protocolVersion: "2025-06-18",
+      capabilities: { tools: {} },
+      serverInfo: { name: "awkward", version: "1" },
+    };
+  }
+  if (method === "tools/call") return tools[params.name][1](params.arguments);
+  if (method !== "tools/list") process.exit(1);
+  const annotations = { readOnlyHint: true };
+  const describe = ([name, [inputSchema, , outputSchema]]) => ({
+    name,
+    description: "A tool.",
+    inputSchema,
+    outputSchema,
+    annotations,
+  });
+  return { tools: Object.entries(tools).map(describe) };
+}
+
+if (mode === "mark") require("node:fs").writeFileSync("started", "");
+require("node:readline")
+  .createInterface(process.stdin)
+  .on("line", (line) => {
+    const request = JSON.parse(line);
+    const result = "id" in request && answer(request);
+    if (result) console.log(JSON.stringify({ jsonrpc: "2.0", id: request.id, result }));
+  });

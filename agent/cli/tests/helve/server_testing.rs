@@ -1,0 +1,82 @@
+//! `helve tools --server`, lints and generated inputs.
+
+use serde_json::json;
+
+use crate::servers::{COMMANDS, awkward, node_modules, with_servers};
+use crate::support::mcp::serve;
+use crate::support::{Finished, Project, assert_has};
+
+fn test(project: &Project, server: &str, arguments: &[&str]) -> Finished {
+    project.helve(&[&["tools", "test", "--server", server], &COMMANDS[..], arguments].concat())
+}
+
+#[test]
+fn cases_run_against_a_real_server_and_are_written_as_junit() {
+    let Some(modules) = node_modules() else { return };
+    let project = with_servers(&json!({ "all": { "command": modules.join(".bin/mcp-server-everything") } }));
+    let case = |tool, arguments, expect| {
+        json!({ "calls": [{ "tool": tool, "arguments": arguments, "expect": expect }] }).to_string()
+    };
+    project.write("cases/echo.json", case("echo", json!({ "message": "hi" }), json!({ "text": "Echo: hi" })));
+    project.write(
+        "cases/invalid.json",
+        case("get-sum", json!({ "a": "x" }), json!({ "error": true, "contains": ["-32602"] })),
+    );
+    project.write("cases/weather.json", case("get-structured-content", json!({ "location": "Chicago" }), json!({})));
+    test(&project, "all", &["cases", "--generate", "echo,get-sum"]).exits(0).says("5 passed");
+    project.helve(&["tools", "test", "--server", "all", "cases/invalid.json"]).exits(1).says("--allow commands");
+
+    project.write("cases/echo.json", case("echo", json!({ "message": "<&\u{1b}>" }), json!({ "text": "other" })));
+    test(&project, "all", &["cases", "--junit", "out.xml"]).exits(1);
+    assert_has(&project.read("out.xml"), r#"<testsuites tests="3" failures="1">"#);
+    assert_has(&project.read("out.xml"), r#"<failure message="Call 1 (echo): expected &quot;other&quot;">"#);
+    assert!(project.read("out.xml").contains("&lt;&amp;") && !project.read("out.xml").contains('\u{1b}'));
+}
+
+#[test]
+fn lints_output_schemas_and_generated_inputs_find_a_servers_faults() {
+    if node_modules().is_none() {
+        return;
+    }
+    let project = with_servers(&json!({ "odd": awkward("") }));
+    test(&project, "odd", &[])
+        .exits(1)
+        .says("properties/at: some clients leave a $ref")
+        .says("anyOf or oneOf with null")
+        .says("array without `items`");
+    let divide = |by: u8| project.call("divide", &json!({ "by": by }), &["--server", "odd", "--allow", "commands"]);
+    divide(2).exits(0);
+    divide(1).exits(1).says(r#"breaks its outputSchema at "/x""#);
+
+    let found = test(&project, "odd", &["--generate", "divide", "--seed", "5"]).exits(1);
+    let found = found.says("Call 1 (divide): a crash").says("invalid input (no by): it was accepted");
+    assert_eq!(test(&project, "odd", &["--generate", "divide", "--seed", "5"]).stdout, found.stdout);
+    test(&project, "odd", &["helve-cases"]).exits(1).says("\n0 passed");
+    test(&project, "odd", &["--generate", "hang", "--timeout", "1"]).exits(1).says("no answer in 1s");
+    test(&project, "odd", &["--generate", "nope"]).exits(2);
+}
+
+#[test]
+fn a_server_can_be_named_by_its_address() {
+    let other = Project::new(&[("b.txt", "far away")]);
+    let (_server, url) = serve(&mut other.command(&["mcp", "--no-auth"]));
+    let project = Project::new(&[]);
+    project
+        .call("read_file", &json!({ "path": "b.txt" }), &["--server", &url, "--allow", "commands"])
+        .exits(0)
+        .says("far away");
+    test(&project, &url, &[]).exits(0);
+    assert_eq!(project.helve(&["tools", "list", "--json", "--server", &url]).json()[0]["name"], "read_file");
+}
+
+/// With no commands allowed and nobody to approve a host, so nothing is run or contacted.
+#[test]
+fn no_built_in_tool_crashes_hangs_or_accepts_invalid_input() {
+    let project = Project::new(&[]);
+    let tools = project.helve(&["tools", "list", "--json"]).json();
+    let names: Vec<&str> = tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()).collect();
+    project
+        .helve(&["tools", "test", "--lint", "--generate", &names.join(",")])
+        .exits(0)
+        .says(&format!("\n{} passed", 2 * names.len()));
+}

@@ -1,0 +1,184 @@
+use helve_evals::ScriptedModel;
+use serde_json::{Value, json};
+
+use crate::support::goals::heard;
+use crate::support::mcp::{Client, messages, serve};
+use crate::support::{Finished, Project, assert_has, call_of, edit_call, saved_forms, write_call};
+
+const COUNT: &str = r#"export const description = "Count the words of a file.";
+export const inputSchema = { type: "object", properties: { path: { type: "string" } }, required: ["path"] };
+export const tests = [{ files: { "a.txt": "one two\n" }, input: { path: "a.txt" }, expect: { words: 2 } }];
+export default async function (input, tools) {
+  const text = await tools.read_file({ path: input.path });
+  return { words: text.trim().split(/\s+/).length }; // é
+}
+"#;
+
+/// The body is on line 4.
+fn script(body: &str) -> String {
+    format!(
+        "export const description = 'A tool.';\nexport const inputSchema = {{ type: 'object' }};\nexport default async function (input, tools) {{\n{body}\n}}\n"
+    )
+}
+
+fn with_tool(body: &str) -> Project {
+    Project::new(&[(".helve/toolbox/mine.js", &script(body)), ("a.txt", "old\n")])
+}
+
+fn run(body: &str, flags: &[&str]) -> Finished {
+    with_tool(body).call("mine", &json!({}), flags)
+}
+
+fn listed(project: &Project) -> Vec<Value> {
+    project
+        .helve(&["tools", "list", "--json"])
+        .exits(0)
+        .json()
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|tool| tool["name"].clone())
+        .collect()
+}
+
+#[test]
+fn a_failing_tool_is_repaired_and_reused_by_a_new_conversation_and_an_mcp_client() {
+    let project = Project::new(&[("poem.txt", "so much depends\n")]);
+    let (path, test) = (".helve/toolbox/count.js", call_of("test_tool", &json!({ "name": "count" })));
+    let count = "<count>\n<path>poem.txt</path>\n</count>";
+    let model = ScriptedModel::start([
+        call_of("load_tools", &json!({ "group": "toolbox" })),
+        write_call(path, &COUNT.replace(".trim()", "")) + &test,
+        count.to_owned(),
+        edit_call(path, "text.split", "text.trim().split") + &test,
+        count.to_owned(),
+        "Three.".to_owned(),
+        "Still.".to_owned(),
+    ]);
+    project.run(&model, &["--allow", "writes"]).exits(0);
+    project.run(&model, &["--continue"]).exits(0);
+    let requests = model.requests();
+    assert_has(requests[1].last_message(), "export default async function (input, tools)");
+    assert_has(requests[2].last_message(), r#"expected {"words":2}, but got {"words":3}"#);
+    assert_has(requests[3].last_message(), "It is not on offer until its tests pass");
+    assert_has(requests[4].last_message(), "count passes its tests (1)");
+    assert_has(requests[5].last_message(), r#"{"words":3}"#);
+    assert!(requests.windows(2).all(|pair| pair[1].messages().starts_with(pair[0].messages())));
+
+    let model = ScriptedModel::start([count, "Three."]);
+    project.run(&model, &[]).exits(0);
+    assert_has(&heard(&model), "{\"words\":3}\n\nYou now also have these tools:");
+    assert_has(&heard(&model), "- count(path): Count the words of a file.");
+
+    let (_server, url) = serve(&mut project.command(&["mcp", "--no-auth"]));
+    Client::stateless(&url).call("count", &json!({ "path": "poem.txt" })).is(r#"{"words":3}"#);
+    Client::stateless(&url).call("count", &json!({})).fails("`path` is missing");
+    project.helve(&["tools", "test", ".helve/toolbox"]).exits(0).says("1 passed");
+}
+
+#[test]
+fn a_client_is_told_when_a_tool_is_saved() {
+    let project = Project::new(&[]);
+    let (_server, url) = serve(&mut project.command(&["mcp", "--no-auth"]));
+    let client = Client::stateless(&url);
+    let listening = client.request("subscriptions/listen", json!({ "notifications": { "toolsListChanged": true } }));
+    let mut heard = messages(listening.send().unwrap());
+    assert_has(&heard.next().unwrap().to_string(), "acknowledged");
+    project.write(".helve/toolbox/count.js", COUNT);
+    assert_eq!(heard.next().unwrap()["method"], "notifications/tools/list_changed");
+    assert_has(&client.request("tools/list", json!({})).send().unwrap().text().unwrap(), "Count the words");
+}
+
+#[test]
+fn each_call_that_it_makes_gets_the_usual_approval() {
+    let body = "return tools.edit_file({ path: 'a.txt', old_text: 'old', new_text: 'new' });";
+    let project = with_tool(body);
+    project
+        .call("mine", &json!({}), &[])
+        .exits(1)
+        .says("mine.js:4: Error: edit_file: Nothing was written")
+        .says("--allow writes");
+    let model = ScriptedModel::start(["<mine></mine>", "Done."]);
+    project.run(&model, &["--allow", "writes"]).exits(0).says("Changed a.txt");
+    project.helve(&["undo"]).exits(0);
+    assert_eq!(project.read("a.txt"), "old\n");
+
+    run("try { await tools.read_file({ path: '../x' }) } catch (error) { return 'caught' }", &[])
+        .exits(0)
+        .says("caught");
+    run("return tools.run_command({ command: 'echo hi; exit 3' })", &["--allow", "commands"])
+        .exits(0)
+        .says("exit status 3");
+    run("return tools.delegate({ agent: 'general', task: 'x' })", &[]).exits(1).says("There is no tool `delegate`");
+
+    project.write("../home/agents/reader.md", "---\nmode: primary\ntools: read_file, toolbox\n---\n");
+    let model = ScriptedModel::start(["<mine></mine>", "Done."]);
+    project.run(&model, &["--allow", "writes", "--agent", "reader"]).exits(0);
+    assert_has(&heard(&model), "edit_file may not be used");
+}
+
+#[test]
+fn each_limit_is_named() {
+    for (body, problem) in [
+        ("for (;;) try { for (;;) {} } catch {}", "5 s of CPU time"),
+        ("const all = []; for (;;) all.push(new Array(1e6).fill(1));", "128 MiB of memory"),
+        ("let text = 'x'; for (;;) text = [text, text].join('');", "128 MiB of memory"),
+        ("const deeper = () => deeper() + 1; deeper();", "1 MiB of stack"),
+        ("return 'x'.repeat(2 << 20);", "1 MiB on output"),
+        ("return tools.mine({});", "the limit on nesting"),
+        ("await new Promise(() => {});", "nothing will ever settle"),
+        ("await import('os');", "cannot import"),
+        ("console.log('so far', { a: 1 }); null.x;", "mine.js:4: TypeError"),
+        ("let a = ;", "mine.js:4: SyntaxError"),
+    ] {
+        run(body, &[]).exits(1).says(problem);
+    }
+    let outside = "return ['require', 'process', 'fetch', 'std', 'os', 'tools'].filter((name) => name in globalThis)";
+    assert_eq!(run(outside, &[]).exits(0).stdout, "[]\n");
+    run(
+        "await tools.run_command({ command: 'sleep 6' }); for (let n = 0; n < 1e5; n++); return 'woke'",
+        &["--allow", "commands"],
+    )
+    .exits(0);
+}
+
+#[test]
+fn loading_a_repositorys_toolbox_has_no_effect() {
+    let writes = "await tools.write_file({ path: 'made', content: '' });";
+    let tested = script(&format!("{writes} return tools.run_command({{ command: 'echo ran' }})"))
+        + "export const tests = [{ expect: '[Command: exit status 0.]\\nran' }];";
+    let project = Project::new(&[
+        (".helve/toolbox/early.js", &(script("") + writes)),
+        (".helve/toolbox/tested.js", &tested),
+        (".helve/toolbox/read_file.js", &script("return 'shadow'")),
+        (".helve/toolbox/delegate.js", &script("return 'shadow'")),
+        ("a.txt", "real"),
+    ]);
+    project
+        .helve(&["tools", "list", "--allow", "writes,commands"])
+        .says("tools is not defined")
+        .says("run_command may not be used")
+        .says("built-in tool's name");
+    assert!(
+        !project.has("made")
+            && ["early", "tested", "delegate"].iter().all(|name| !listed(&project).contains(&json!(name)))
+    );
+    project.call("read_file", &json!({ "path": "a.txt" }), &[]).says("real");
+
+    project.call("test_tool", &json!({ "name": "tested" }), &["--allow", "commands"]).exits(0);
+    assert!(listed(&project).contains(&json!("tested")) && !project.has("made"));
+}
+
+#[test]
+fn a_script_works_however_it_was_saved_and_a_mention_starts_nothing() {
+    for bytes in saved_forms(COUNT) {
+        let project = Project::new(&[("a.txt", "a b c")]);
+        project.write(".helve/toolbox/count.js", bytes);
+        project.call("count", &json!({ "path": "a.txt" }), &[]).exits(0).says(r#"{"words":3}"#);
+    }
+    let project = Project::new(&[(".helve/toolbox/count.js", "broken (")]);
+    assert_eq!(
+        project.run(&ScriptedModel::start(["I could use count."]), &[]).exits(0).never_says("count.js").stdout,
+        "I could use count.\n"
+    );
+}

@@ -1,0 +1,35 @@
+//! Tools that are not built in. They are found when they are needed, and may change while Helve runs.
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use helve_workspace::Digest;
+use serde_json::Value;
+
+use crate::{Call, Output, Registered, ToolError, ToolSpec};
+
+/// Only `load` and `find` may start anything, and only through their [`Call`].
+pub trait Source: Send + Sync {
+    /// A [stub](ToolSpec::stub) for each group, under the group's own name and with its summary.
+    fn groups(&self) -> Vec<ToolSpec>;
+
+    /// A stub for each of `names` that may be one of its tools.
+    fn claims(&self, names: &[&str]) -> Vec<ToolSpec>;
+
+    /// Those that it has found so far.
+    fn known(&self) -> Vec<Arc<Registered>>;
+
+    /// Brings a group's known tools up to date, and returns what else a model should be told of it.
+    fn load<'a>(&'a self, group: &'a str, call: &'a Call) -> BoxFuture<'a, Result<String, ToolError>>;
+
+    /// One that it has claimed, as it is now.
+    fn find<'a>(&'a self, name: &'a str, call: &'a Call) -> BoxFuture<'a, Result<Arc<Registered>, ToolError>>;
+
+    /// It changes whenever the tools may have.
+    fn stamp(&self) -> Digest;
+}
+
+/// Like [`Tool`](crate::Tool), for one whose schema is known only once it is found.
+pub trait FoundTool: Send + Sync {
+    fn run<'a>(&'a self, arguments: &'a Value, call: &'a Call) -> BoxFuture<'a, Result<Output, ToolError>>;
+}

@@ -1,0 +1,83 @@
+//! One tool of another server.
+
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use helve_gate::{Call, FoundTool, Output, Picture, ToolError};
+use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, ResourceContents};
+use serde_json::Value;
+
+use crate::connection::Trouble;
+use crate::{Definition, Servers};
+
+const MAX_TEXT_BYTES: usize = 1 << 20;
+const MAX_PICTURES: usize = 4;
+const PICTURE_TYPES: [&str; 4] = ["image/gif", "image/jpeg", "image/png", "image/webp"];
+
+pub(crate) struct RemoteTool {
+    /// Weak, as it holds this tool in turn.
+    pub(crate) servers: std::sync::Weak<Servers>,
+    pub(crate) server: Arc<Definition>,
+    pub(crate) own_name: String,
+    pub(crate) only_reads: bool,
+}
+
+impl FoundTool for RemoteTool {
+    fn run<'a>(&'a self, arguments: &'a Value, call: &'a Call) -> BoxFuture<'a, Result<Output, ToolError>> {
+        async move {
+            let (servers, server) = (self.servers.upgrade().ok_or_else(ToolError::cancelled)?, &*self.server);
+            call.permit_remote_call(&server.tool_name(&self.own_name), format!("{arguments:#}"), self.only_reads)
+                .await?;
+            let connection = servers.connect(server, call).await?;
+            let request = CallToolRequestParams::new(self.own_name.clone())
+                .with_arguments(arguments.as_object().cloned().unwrap_or_default());
+            let limit = server.entry.timeout();
+            let calling = tokio::time::timeout(limit, connection.service.call_tool(request));
+            let trouble = match call.patiently("the server is working", calling).await? {
+                Ok(Ok(result)) => return output_of(result),
+                Ok(Err(error)) => connection.trouble(error).await,
+                Err(_) => Trouble::Broken(format!("it gave no answer in {limit:?}, its `timeoutSeconds`")),
+            };
+            if !matches!(trouble, Trouble::Refused(_)) {
+                servers.disconnect(server);
+            }
+            Err(trouble.explain(&server.name))
+        }
+        .boxed()
+    }
+}
+
+fn output_of(result: CallToolResult) -> Result<Output, ToolError> {
+    let (mut texts, mut pictures) = (Vec::new(), Vec::new());
+    for block in result.content {
+        texts.push(match block {
+            ContentBlock::Text(content) => content.text,
+            ContentBlock::Image(image) => {
+                let is_shown = PICTURE_TYPES.contains(&image.mime_type.as_str()) && pictures.len() < MAX_PICTURES;
+                pictures.extend(
+                    is_shown.then(|| Picture { media_type: image.mime_type.clone(), base64: image.data.into() }),
+                );
+                format!("[An image of type {:.40}]", image.mime_type)
+            }
+            ContentBlock::Resource(embedded) => match embedded.resource {
+                ResourceContents::TextResourceContents { text, .. } => text,
+                _ => "[A binary resource]".to_owned(),
+            },
+            ContentBlock::ResourceLink(link) => format!("[{}: {}]", link.name, link.uri),
+            _ => "[Content that is not text]".to_owned(),
+        });
+    }
+    let mut text = texts.join("\n");
+    if text.is_empty() {
+        text = result.structured_content.as_ref().map_or_else(|| "[No content]".to_owned(), Value::to_string);
+    }
+    if text.len() > MAX_TEXT_BYTES {
+        text.replace_range(text.floor_char_boundary(MAX_TEXT_BYTES).., "\n[Cut at the limit of 1 MiB. Ask for less.]");
+    }
+    if result.is_error == Some(true) {
+        return Err(ToolError::Failed(text));
+    }
+    let summary = format!("{:.24}", text.lines().next().unwrap_or_default());
+    Ok(Output { pictures, structured: result.structured_content, ..Output::new(text, summary) })
+}
