@@ -11,6 +11,7 @@ use helve_host::{AgentOptions, Host};
 use helve_providers::{Effort, Provider};
 
 use crate::commands::{acp, agents, chat, doctor, files, history, keys, mcp, models, parse, run, servers, tools, undo};
+use crate::examples;
 use crate::exit::UsageError;
 
 /// A coding agent and MCP server for models without native tool calling.
@@ -18,6 +19,7 @@ use crate::exit::UsageError;
 /// With no command, it opens the terminal UI.
 #[derive(Parser)]
 #[command(name = "helve", version, max_term_width = 100, override_usage = "helve [OPTIONS] [COMMAND]")]
+#[command(after_help = examples::HELVE)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -50,8 +52,10 @@ pub(crate) enum Command {
     /// Talk with the agent in the terminal UI (the default)
     Chat(chat::Arguments),
     /// Give the agent one task
+    #[command(after_help = examples::RUN)]
     Run(run::Arguments),
     /// Serve the tools to other agents over MCP
+    #[command(after_help = examples::MCP)]
     Mcp(mcp::Arguments),
     /// Be an editor's agent, over the Agent Client Protocol on stdio
     Acp(acp::Arguments),
@@ -72,12 +76,16 @@ pub(crate) enum Command {
     /// Find paths to mention, as a file picker does
     Files(files::Arguments),
     /// List, call and test the tools
+    #[command(after_help = examples::TOOLS)]
     Tools(tools::Arguments),
     /// List, find, add and log in to other MCP servers
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples::SERVERS)]
     Servers(servers::Action),
     /// Show how a model's reply on stdin is understood, running nothing
     Parse(parse::Arguments),
+    /// Print a script that completes these commands in your shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]

@@ -2,10 +2,12 @@
 
 mod arguments;
 mod commands;
+mod examples;
 mod exit;
 #[cfg(test)]
 mod generated;
 mod input;
+mod log_file;
 mod terminal;
 mod tool_cases;
 
@@ -34,6 +36,7 @@ fn main() -> ExitCode {
 
 async fn dispatch(Cli { command, roots }: Cli) -> anyhow::Result<Exit> {
     let host = Host::open(&roots)?;
+    log_file::start(host.home.log_file());
     match command {
         Command::Chat(arguments) => commands::chat::run(host, arguments).await,
         Command::Agents(arguments) => commands::agents::run(&host, &arguments),
@@ -48,6 +51,7 @@ async fn dispatch(Cli { command, roots }: Cli) -> anyhow::Result<Exit> {
         Command::Files(arguments) => commands::files::run(&host, &arguments),
         Command::Tools(arguments) => commands::tools::run(&host, arguments).await,
         Command::Servers(action) => commands::servers::run(&host, action).await,
+        Command::Completions { shell } => commands::completions::run(shell),
         Command::Parse(arguments) => commands::parse::run(&host, &arguments),
     }
 }

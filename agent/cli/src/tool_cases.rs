@@ -107,6 +107,9 @@ pub(crate) async fn run(
             problems,
         )?;
     }
+    if cancel.is_cancelled() {
+        results.add("run", "the whole run".to_owned(), vec!["It was interrupted.".to_owned()])?;
+    }
     terminal::print(&results.summary())?;
     if let Some(file) = &arguments.junit {
         fs::write(file, results.junit())
@@ -162,7 +165,11 @@ async fn try_inputs(spec: &ToolSpec, runner: &Runner<'_>, arguments: &Arguments)
     let validator =
         jsonschema::validator_for(&schema).map_err(|error| anyhow::anyhow!("Its schema is not valid: {error}"))?;
     let (mut findings, mut breakdowns, mut count) = (Vec::new(), 0, 0);
-    for input in generate::inputs(&schema, &validator, arguments.seed) {
+    let inputs = generate::inputs(&schema, &validator, arguments.seed);
+    if !inputs.iter().any(|input| input.is_valid) {
+        findings.push("No valid input could be made. Give `examples` beside each `pattern`.".to_owned());
+    }
+    for input in inputs {
         if findings.len() == MAX_FINDINGS || breakdowns == MAX_BREAKDOWNS || runner.cancel.is_cancelled() {
             break;
         }
@@ -180,6 +187,7 @@ async fn try_inputs(spec: &ToolSpec, runner: &Runner<'_>, arguments: &Arguments)
         let what = if run.broke_down || input.is_valid { problem } else { "it was accepted" };
         findings.push(format!("{kind} input ({}): {what}\n  saved as {}", input.about, file.display()));
     }
+    ensure!(!runner.cancel.is_cancelled(), "It was interrupted.");
     Ok((count, findings))
 }
 

@@ -27,6 +27,15 @@ const tools = {
   ],
 };
 
+if (mode === "names") {
+  tools["a.b"] = [object(), () => text("with a dot")];
+  tools.a_b = [object(), () => text("with a bar")];
+  tools.coded = [
+    object({ id: { type: "string", pattern: "^[A-Z]{3}-\\d+$" } }, ["id"]),
+    () => ({ content: [], isError: true }),
+  ];
+}
+
 function answer({ method, params }) {
   if (method === "initialize") {
     return {

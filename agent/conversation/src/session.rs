@@ -70,6 +70,11 @@ impl Tally {
             Err(Halt(end, message)) => (*end, message.clone()),
         };
         let (account, tokens, context) = (self.account.clone(), self.tokens, self.context);
+        log::info!(
+            "turn: {end:?}, {tokens} tokens, changed {}, Helve {}",
+            account.changed.len(),
+            env!("CARGO_PKG_VERSION")
+        );
         if self.is_recorded {
             let message = if end == TurnEnd::Answered { String::new() } else { message.clone() };
             state.record(Record::TurnEnded { end, message, account: account.clone(), tokens, context });

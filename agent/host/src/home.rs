@@ -27,6 +27,10 @@ impl Home {
         real_path(&self.config.join("config.jsonc"))
     }
 
+    pub fn log_file(&self) -> PathBuf {
+        self.data.join("helve.log")
+    }
+
     pub fn agents_folder(&self) -> PathBuf {
         real_path(&self.config.join("agents"))
     }

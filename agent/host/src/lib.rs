@@ -44,9 +44,10 @@ pub struct Host {
 }
 
 impl Host {
-    /// With no `roots`, the workspace is the current folder. Nothing is read or created yet.
+    /// With no `roots`, the workspace is the current folder. No setting is read and nothing is created yet.
     pub fn open(roots: &[PathBuf]) -> Result<Self> {
         let (home, workspace) = (Home::locate()?, Workspace::open(roots)?);
+        helve_workspace::sweep_and_track_in(home.data.join("staging"));
         let data = home.data_of([workspace.first_root()]);
         let overlay = Arc::default();
         let directory =

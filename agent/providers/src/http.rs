@@ -78,7 +78,11 @@ impl Http {
         may_renew_key: bool,
     ) -> Result<Response, ProviderError> {
         let key = self.key(false).await?;
-        let mut response = self.send_with(request(), key.as_ref()).await?;
+        let started = std::time::Instant::now();
+        let sent = self.send_with(request(), key.as_ref()).await;
+        let status = sent.as_ref().map_or_else(|_| "no answer".to_owned(), |response| response.status().to_string());
+        log::info!("model service: {status} in {:.1?}", started.elapsed());
+        let mut response = sent?;
         // A gateway's token may have expired, or a service turns out to want the key in the keychain.
         if response.status() == StatusCode::UNAUTHORIZED && may_renew_key {
             let renewed = self.key(true).await?;

@@ -5,6 +5,23 @@ use std::sync::{Arc, LazyLock};
 use helve_text_calls::{Ending, Parser, ToolCall, ToolSet, ToolShape};
 use serde_json::{Value, json};
 
+use self::debugger::expression::{Condition, Syntax, VariablePath};
+
+// These parsers are private to their crates, so their source is compiled here again.
+#[path = "../../../mcp-server/debugger/src"]
+#[expect(dead_code)]
+mod debugger {
+    pub(crate) mod expression;
+    pub(crate) mod framing;
+}
+#[path = "../../../agent/conversation/src"]
+mod conversation {
+    pub(crate) mod mentions;
+}
+#[path = "../../../mcp-server/tools/src/frontmatter.rs"]
+#[expect(unreachable_pub)]
+mod frontmatter;
+
 static TOOLS: LazyLock<Arc<ToolSet>> = LazyLock::new(|| {
     let published = [
         include_str!("../../../schemas/tools/read_file.json"),
@@ -39,6 +56,53 @@ pub fn calls(text: &str) {
     }
 }
 
+/// Whatever is accepted, the debugger is sent something that is itself only a condition.
+pub fn conditions(text: &str) {
+    if let Ok(path) = VariablePath::parse(text) {
+        assert!(!Syntax::C.path(&path).contains('\n'), "a path spans lines");
+    }
+    let Ok(condition) = Condition::parse(text) else { return };
+    for syntax in [Syntax::Python, Syntax::JavaScript, Syntax::Go, Syntax::C] {
+        let sent = syntax.condition(&condition);
+        assert!(!sent.contains('\n'), "a condition spans lines");
+        assert!(!condition.is_of_plain_numbers() || !sent.contains(['"', ';', '`']), "{sent} has more than numbers");
+    }
+}
+
+/// `bytes` as an adapter's output, and as the text of one message.
+pub fn dap(bytes: &[u8]) {
+    let read = |stream: &mut &[u8]| futures::executor::block_on(debugger::framing::read_message(stream));
+    let mut stream = bytes;
+    assert!(std::iter::from_fn(|| read(&mut stream)).count() <= bytes.len());
+
+    let message = json!({ "output": String::from_utf8_lossy(bytes) });
+    let framed = format!("Content-Length: {}\r\n\r\n{message}", message.to_string().len()).repeat(2);
+    let mut stream = framed.as_bytes();
+    let found: Vec<Value> = std::iter::from_fn(|| read(&mut stream)).collect();
+    assert_eq!(found, [message.clone(), message], "a message's content changes the framing");
+}
+
+/// `text` as a file, and as what stands between its two rules.
+pub fn frontmatter(text: &str) {
+    for file in [text.to_owned(), format!("---\n{text}\n---\nBody")] {
+        let Ok(document) = frontmatter::Document::parse(&file) else { continue };
+        for key in document.keys() {
+            drop(document.value(key));
+            assert!(document.text(key).is_none_or(|text| !text.is_empty()), "a field is empty");
+        }
+        let lines = document.body_line.checked_sub(1).map(|first| file.lines().skip(first).collect::<Vec<_>>());
+        assert_eq!(lines.unwrap_or_default().join("\n"), document.body, "the body is not where it is said to be");
+    }
+}
+
+pub fn mentions(text: &str) {
+    let picked: Vec<String> = text.rsplit_once('@').map(|(_, last)| last.to_owned()).into_iter().collect();
+    for mention in conversation::mentions::find(text, &picked) {
+        assert!(text.contains(&format!("@{mention}")), "a mention is not in the text");
+        assert!(conversation::mentions::readings(mention).all(|path| !path.is_empty() && mention.starts_with(path)));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -47,6 +111,12 @@ mod tests {
     fn the_seeds_hold() {
         for line in include_str!("../../../agent/text-calls/tests/replies/cases.jsonl").lines() {
             calls(serde_json::from_str::<Value>(line).unwrap()["reply"].as_str().unwrap());
+        }
+        for seed in include_str!("../seeds.txt").split("\n\n") {
+            for check in [conditions, frontmatter, mentions] {
+                check(seed);
+            }
+            dap(seed.as_bytes());
         }
     }
 }

@@ -3,8 +3,6 @@
 
 mod emit;
 
-use helve_gate::ToolError;
-
 pub(crate) use self::emit::Syntax;
 
 const COMPARISONS: [(&str, &str); 10] = [
@@ -56,7 +54,7 @@ pub(crate) enum Condition {
 }
 
 impl VariablePath {
-    pub(crate) fn parse(text: &str) -> Result<Self, ToolError> {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
         Parser::whole(text, Parser::path, "a variable's path, such as order.items[2] or prices[\"tea\"]")
     }
 
@@ -66,7 +64,7 @@ impl VariablePath {
 }
 
 impl Condition {
-    pub(crate) fn parse(text: &str) -> Result<Self, ToolError> {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let form =
             "a condition: compare variables and literals, joined by and, or, not, as in i >= 3 and name == \"tea\"";
         Parser::whole(text, Parser::any, form)
@@ -100,16 +98,16 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn whole<T>(text: &'a str, parse: fn(&mut Self) -> Option<T>, form: &str) -> Result<T, ToolError> {
+    fn whole<T>(text: &'a str, parse: fn(&mut Self) -> Option<T>, form: &str) -> Result<T, String> {
         let mut parser = Self { rest: text };
         parse(&mut parser).filter(|_| parser.rest.trim().is_empty()).ok_or_else(|| {
             let place = match parser.rest.trim() {
                 "" => "It ends too soon".to_owned(),
                 rest => format!("It goes wrong at `{rest:.30}`"),
             };
-            ToolError::Failed(format!(
+            format!(
                 "`{text}` is not {form}. {place}. No calls, arithmetic, assignments or __special__ names are possible."
-            ))
+            )
         })
     }
 

@@ -16,7 +16,8 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
 use self::pauses::Pause;
-use crate::dap::{MAX_MESSAGE_BYTES, write_in_order};
+use crate::dap::write_in_order;
+use crate::framing::MAX_MESSAGE_BYTES;
 use crate::link::{Event, Link, Pending, Unanswered, items, text};
 
 pub(crate) const RELAY: &str = include_str!("inspector/relay.cjs");

@@ -6,6 +6,7 @@ mod breakpoints;
 mod dap;
 mod debugger;
 mod expression;
+mod framing;
 mod inspector;
 mod launch;
 mod link;

@@ -4,29 +4,38 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use helve_gate::Gate;
-use helve_workspace::Digest;
-use tokio::sync::Notify;
+use parking_lot::Mutex;
+use tokio::sync::{Notify, watch};
 
 /// For what another process or an editor saves.
 const POLLING_INTERVAL: Duration = Duration::from_secs(1);
 
-/// One client's.
+/// One task looks for all clients, and only while there are any.
+#[derive(Default)]
 pub(crate) struct Changes {
-    gate: Gate,
-    /// Told of writes through this endpoint, which need not wait for the next look.
-    writes: Arc<Notify>,
-    seen: Vec<Digest>,
+    watcher: Mutex<Option<watch::Sender<()>>>,
+    /// Tell it of a write through this endpoint, which then need not wait for the next look.
+    pub(crate) writes: Notify,
 }
 
 impl Changes {
-    pub(crate) fn from_now(gate: Gate, writes: Arc<Notify>) -> Self {
-        Self { seen: gate.registry().stamp(), gate, writes }
+    pub(crate) fn subscribe(self: &Arc<Self>, gate: &Gate) -> watch::Receiver<()> {
+        let start = || {
+            tokio::spawn(Arc::clone(self).watch(gate.clone(), gate.registry().stamp()));
+            watch::Sender::new(())
+        };
+        self.watcher.lock().get_or_insert_with(start).subscribe()
     }
 
-    /// Returns after a while in any case, so that the caller can see whether its client is still there.
-    pub(crate) async fn look(&mut self) -> bool {
-        let _ = tokio::time::timeout(POLLING_INTERVAL, self.writes.notified()).await;
-        let now = self.gate.registry().stamp();
-        std::mem::replace(&mut self.seen, now) != self.seen
+    async fn watch(self: Arc<Self>, gate: Gate, mut seen: Vec<helve_workspace::Digest>) {
+        loop {
+            let _ = tokio::time::timeout(POLLING_INTERVAL, self.writes.notified()).await;
+            let mut watcher = self.watcher.lock();
+            watcher.take_if(|sender| sender.is_closed());
+            let Some(sender) = &*watcher else { return };
+            if std::mem::replace(&mut seen, gate.registry().stamp()) != seen {
+                sender.send_replace(());
+            }
+        }
     }
 }

@@ -11,13 +11,13 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tokio::sync::Notify;
 
 use crate::changes::Changes;
 use crate::elicitation::{LiveElicitation, Questions, can_elicit};
 use crate::listing::listed;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
+const SESSION_CHECK_INTERVAL: Duration = Duration::from_secs(30);
 const MAX_CLIENT_NAME_CHARS: usize = 60;
 
 /// The gate and the terms for the next call, or why there can be none.
@@ -29,7 +29,7 @@ pub struct Endpoint {
     terms: Arc<Terms>,
     /// Present if the user lets clients do the asking.
     questions: Option<Arc<Questions>>,
-    writes: Arc<Notify>,
+    changes: Arc<Changes>,
 }
 
 impl Endpoint {
@@ -40,7 +40,7 @@ impl Endpoint {
 
     /// Lists the tools of `gate`, and asks for the `terms` of each call, so that a change of settings counts at once.
     pub fn following(gate: Gate, terms: impl Fn() -> Result<(Gate, Caller), String> + Send + Sync + 'static) -> Self {
-        Self { gate, terms: Arc::new(terms), questions: None, writes: Arc::default() }
+        Self { gate, terms: Arc::new(terms), questions: None, changes: Arc::default() }
     }
 
     /// Lets a client that offers elicitation ask for approval itself. Helve must then take its word for the answer.
@@ -50,10 +50,6 @@ impl Endpoint {
 
     pub(crate) fn gate(&self) -> &Gate {
         &self.gate
-    }
-
-    fn changes(&self) -> Changes {
-        Changes::from_now(self.gate.clone(), Arc::clone(&self.writes))
     }
 
     fn caller_for(&self, mut caller: Caller, context: &RequestContext<RoleServer>) -> Caller {
@@ -104,10 +100,10 @@ impl ServerHandler for Endpoint {
     }
 
     async fn on_initialized(&self, NotificationContext { peer, .. }: NotificationContext<RoleServer>) {
-        let mut changes = self.changes();
+        let mut changes = self.changes.subscribe(&self.gate);
         tokio::spawn(async move {
             while !peer.is_transport_closed() {
-                if changes.look().await {
+                if tokio::time::timeout(SESSION_CHECK_INTERVAL, changes.changed()).await.is_ok() {
                     let _ = peer.notify_tool_list_changed().await;
                 }
             }
@@ -119,11 +115,9 @@ impl ServerHandler for Endpoint {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut changes = self.changes();
-        while let Some(has_changed) = context.request_context().ct.run_until_cancelled(changes.look()).await {
-            if has_changed {
-                let _ = context.sink().notify_tool_list_changed().await;
-            }
+        let mut changes = self.changes.subscribe(&self.gate);
+        while let Some(Ok(())) = context.request_context().ct.run_until_cancelled(changes.changed()).await {
+            let _ = context.sink().notify_tool_list_changed().await;
         }
         Ok(())
     }
@@ -153,7 +147,7 @@ impl ServerHandler for Endpoint {
         tokio::select! {
             outcome = job.wait(patience, &context.ct) => {
                 if outcome.written.iter().any(|file| file.path.relative().starts_with(".helve")) || outcome.output.new_group.is_some() {
-                    self.writes.notify_waiters();
+                    self.changes.writes.notify_one();
                 }
                 Ok(result_of(outcome).into())
             }

@@ -11,6 +11,7 @@ use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
+use rmcp::model::ProtocolVersion;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use subtle::ConstantTimeEq;
@@ -23,6 +24,7 @@ use crate::{Endpoint, EndpointError};
 const MAX_BODY_BYTES: usize = 32 << 20;
 /// Clients sit idle over lunch, and not all of them recover from a lost session.
 const IDLE_SESSION: Duration = Duration::from_hours(4);
+const MAX_SESSIONS: usize = 1000;
 
 pub const DEFAULT_PORT: u16 = 4923;
 
@@ -67,9 +69,12 @@ impl HttpServer {
             .with_max_request_body_bytes(MAX_BODY_BYTES);
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(IDLE_SESSION);
-        let service = StreamableHttpService::new(move || Ok(endpoint.clone()), Arc::new(sessions), config);
+        let sessions = Arc::new(sessions);
+        let service = StreamableHttpService::new(move || Ok(endpoint.clone()), Arc::clone(&sessions), config);
 
-        let mut router = Router::new().route_service("/mcp", service);
+        let mut router = Router::new()
+            .route_service("/mcp", service)
+            .route_layer(middleware::from_fn_with_state(sessions, limit_sessions));
         if let Some(token) = token {
             router = router.route_layer(middleware::from_fn_with_state(Arc::<str>::from(token), require_token));
         }
@@ -78,6 +83,18 @@ impl HttpServer {
         let serving = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
         serving.await.map_err(|source| EndpointError::Listen { port, source })
     }
+}
+
+async fn limit_sessions(State(sessions): State<Arc<LocalSessionManager>>, request: Request, next: Next) -> Response {
+    let headers = request.headers();
+    let version = headers.get("mcp-protocol-version").and_then(|version| version.to_str().ok());
+    let may_open_one = !headers.contains_key("mcp-session-id")
+        && version.is_none_or(|version| version < ProtocolVersion::V_2026_07_28.as_str());
+    if may_open_one && sessions.sessions.read().await.len() >= MAX_SESSIONS {
+        let message = format!("{MAX_SESSIONS} sessions are open, which is the limit. Close some, or restart Helve.\n");
+        return (StatusCode::SERVICE_UNAVAILABLE, message).into_response();
+    }
+    next.run(request).await
 }
 
 async fn require_token(State(token): State<Arc<str>>, request: Request, next: Next) -> Response {

@@ -3,6 +3,7 @@ use std::collections::{HashMap, HashSet};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Instant;
 
 use futures::FutureExt;
 use helve_workspace::{ConfinedPath, Digest, FileError, UndoStore, Workspace};
@@ -186,11 +187,19 @@ impl Gate {
         };
         arguments.values_mut().for_each(write_whole_number_as_integer);
         let arguments = Value::Object(arguments);
+        let started = Instant::now();
         let running = outcome_of(&tool, &arguments, &call);
         let outcome = match (&self.warden, &arguments) {
             (Some(warden), Value::Object(arguments)) => warden.call(&tool.spec, arguments, running.boxed()).await,
             _ => running.await,
         };
+        let Outcome { status, written, was_asked, .. } = &outcome;
+        log::info!(
+            "call {:.100}: {status:?} in {:.1?}, wrote {}, asked {was_asked}",
+            tool.spec.name,
+            started.elapsed(),
+            written.len()
+        );
         if let (Some(observer), Value::Object(arguments)) = (&call.caller().observer, &arguments) {
             observer.finished(&call.caller().name, &tool.spec, arguments, &outcome);
         }

@@ -77,8 +77,12 @@ impl Rules {
         self.tools.extend(more.tools);
     }
 
+    pub fn len(&self) -> usize {
+        self.read.len() + self.write.len() + self.commands.len() + self.network.len() + self.tools.len()
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.read.len() + self.write.len() + self.commands.len() + self.network.len() + self.tools.len() == 0
+        self.len() == 0
     }
 }
 
@@ -287,8 +291,9 @@ fn folded_names(path: &Path) -> Vec<String> {
 
 /// One spelling for all that macOS or Windows may take as the same name.
 fn fold(name: &str) -> String {
+    let name = name.trim_end_matches(['.', ' ']);
     // By way of upper case, so that letters like ſ fold too.
-    name.trim_end_matches(['.', ' ']).to_uppercase().to_lowercase()
+    if name.is_ascii() { name.to_ascii_lowercase() } else { name.to_uppercase().to_lowercase() }
 }
 
 fn is_within(path: &Path, folders: &[PathBuf]) -> bool {

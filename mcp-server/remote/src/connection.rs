@@ -12,7 +12,7 @@ use helve_gate::{Reach, ToolError};
 use helve_workspace::{Clipped, ProcessGroup, Reaper, find_program};
 use parking_lot::Mutex;
 use reqwest::header::{HeaderName, HeaderValue};
-use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, SubscriptionFilter};
 use rmcp::service::{
     ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService,
 };
@@ -97,11 +97,31 @@ impl Connection {
         };
         let probing =
             ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
-        match attempt(probing).await {
+        let opened = match attempt(probing).await {
             // Some older servers end, or answer nonsense, at any first message but `initialize`.
             Err(Trouble::Broken(_)) => attempt(ClientLifecycleMode::Initialize).await,
             opened => opened,
+        };
+        opened.inspect(|connection| connection.subscribe(listener))
+    }
+
+    /// In the newer era, a server tells of changes only to those who ask.
+    fn subscribe(&self, listener: Listener) {
+        let must_ask = self.service.peer_info().is_some_and(|info| {
+            info.protocol_version > ProtocolVersion::LATEST_WITH_INITIALIZE
+                && info.capabilities.tools.as_ref().is_some_and(|tools| tools.list_changed == Some(true))
+        });
+        if !must_ask {
+            return;
         }
+        let peer = self.service.peer().clone();
+        tokio::spawn(async move {
+            let filter = SubscriptionFilter::builder().tools_list_changed().build();
+            let Ok(mut subscription) = peer.listen(filter).await else { return };
+            while let Ok(Some(_)) = subscription.next().await {
+                listener.0.fetch_add(1, Ordering::Relaxed);
+            }
+        });
     }
 
     async fn over_stdio(
@@ -274,7 +294,7 @@ impl Trouble {
             }
             Self::Refused(problem) => ToolError::Failed(format!("The server {server} gave an error: {problem}.")),
             Self::Broken(problem) => ToolError::Broke(format!(
-                "The server {server} failed: {problem}. It is connected anew when it is next used, and `helve servers list` shows its entry."
+                "The server {server} failed: {problem}. Check its command or address. It is connected anew when it is next used."
             ).replace("\n. ", "\n")),
         }
     }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_gate::{Call, FoundTool, Output, Picture, ToolError};
-use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, ResourceContents};
+use rmcp::ServiceError;
+use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, ErrorCode, ResourceContents};
 use serde_json::Value;
 
 use crate::connection::Trouble;
@@ -19,6 +20,8 @@ pub(crate) struct RemoteTool {
     /// Weak, as it holds this tool in turn.
     pub(crate) servers: std::sync::Weak<Servers>,
     pub(crate) server: Arc<Definition>,
+    pub(crate) name: String,
+    /// What the server calls it.
     pub(crate) own_name: String,
     pub(crate) only_reads: bool,
 }
@@ -27,8 +30,7 @@ impl FoundTool for RemoteTool {
     fn run<'a>(&'a self, arguments: &'a Value, call: &'a Call) -> BoxFuture<'a, Result<Output, ToolError>> {
         async move {
             let (servers, server) = (self.servers.upgrade().ok_or_else(ToolError::cancelled)?, &*self.server);
-            call.permit_remote_call(&server.tool_name(&self.own_name), format!("{arguments:#}"), self.only_reads)
-                .await?;
+            call.permit_remote_call(&self.name, format!("{arguments:#}"), self.only_reads).await?;
             let connection = servers.connect(server, call).await?;
             let request = CallToolRequestParams::new(self.own_name.clone())
                 .with_arguments(arguments.as_object().cloned().unwrap_or_default());
@@ -36,6 +38,10 @@ impl FoundTool for RemoteTool {
             let calling = tokio::time::timeout(limit, connection.service.call_tool(request));
             let trouble = match call.patiently("the server is working", calling).await? {
                 Ok(Ok(result)) => return output_of(result),
+                Ok(Err(ServiceError::McpError(error))) if error.code == ErrorCode::INTERNAL_ERROR => {
+                    let problem = format!("The server {} had an internal error: {:.2000}", server.name, error.message);
+                    return Err(ToolError::Broke(problem));
+                }
                 Ok(Err(error)) => connection.trouble(error).await,
                 Err(_) => Trouble::Broken(format!("it gave no answer in {limit:?}, its `timeoutSeconds`")),
             };

@@ -198,10 +198,15 @@ impl Servers {
         let trouble = match Box::pin(listing).await {
             Ok(Ok(listed)) => {
                 let mut tools: Vec<Arc<Registered>> = Vec::new();
-                for tool in listed.items.into_iter().take(MAX_TOOLS).map(|tool| self.register(server, tool)) {
-                    tools.extend(
-                        tools.iter().all(|earlier| earlier.spec.name != tool.spec.name).then_some(Arc::new(tool)),
-                    );
+                let mut listed: Vec<_> = listed.items.into_iter().take(MAX_TOOLS).collect();
+                // Where two names become one, the tool that really has it keeps it.
+                listed.sort_by_cached_key(|tool| !server.tool_name(&tool.name).ends_with(&*tool.name));
+                for tool in listed {
+                    let mut name = server.tool_name(&tool.name);
+                    while tools.iter().any(|earlier| earlier.spec.name == name) {
+                        name.push('_');
+                    }
+                    tools.push(Arc::new(self.register(server, name, tool)));
                 }
                 *slot.tools.lock() = (changes, tools);
                 return Ok(());
@@ -213,12 +218,12 @@ impl Servers {
         Err(trouble.explain(&server.name))
     }
 
-    fn register(&self, server: &Arc<Definition>, tool: rmcp::model::Tool) -> Registered {
-        let stub = self.stub(server, &server.tool_name(&tool.name));
+    fn register(&self, server: &Arc<Definition>, name: String, tool: rmcp::model::Tool) -> Registered {
+        let stub = self.stub(server, &name);
         let (own_name, only_reads) = (tool.name.into_owned(), stub.hints.read_only);
         let description = tool.description.unwrap_or_default().into_owned();
         let spec = ToolSpec { description, input_schema: tool.input_schema, output_schema: tool.output_schema, ..stub };
-        let remote = RemoteTool { servers: self.own.clone(), server: Arc::clone(server), own_name, only_reads };
+        let remote = RemoteTool { servers: self.own.clone(), server: Arc::clone(server), name, own_name, only_reads };
         if self.tested.is_some() { Registered::unguarded(spec, remote) } else { Registered::found(spec, remote) }
     }
 

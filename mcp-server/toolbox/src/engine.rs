@@ -20,6 +20,8 @@ struct Run {
     is_out_of_time: Cell<bool>,
     /// The end of what the script has logged.
     log: RefCell<String>,
+    /// Errors that nothing has caught so far.
+    rejections: RefCell<Vec<String>>,
 }
 
 /// Takes one order on stdin, and carries it out.
@@ -45,11 +47,24 @@ fn carry_out(order: &Order) -> Result<serde_json::Value, String> {
         timed.is_out_of_time.set(may_be_over && cpu_time().is_none_or(|used| used > CPU_TIME));
         timed.is_out_of_time.get()
     })));
+    let tracked = Rc::clone(&run);
+    runtime.set_host_promise_rejection_tracker(Some(Box::new(move |_, _, reason, is_handled| {
+        let reason = format!("{:.1000}", reason.get::<Coerced<String>>().map(|text| text.0).unwrap_or_default());
+        let mut rejections = tracked.rejections.borrow_mut();
+        if !is_handled {
+            rejections.push(reason);
+        } else if let Some(index) = rejections.iter().rposition(|earlier| *earlier == reason) {
+            rejections.remove(index);
+        }
+    })));
     let context = Context::full(&runtime).map_err(|error| error.to_string())?;
     let json = context.with(|ctx| evaluate(&ctx, order, &run).map_err(|error| explain(&ctx, &error, order, &run)));
     // The process is about to end, and freeing a full heap takes a while.
     std::mem::forget((context, runtime));
     let json = json?;
+    if let Some(reason) = run.rejections.borrow().first() {
+        return Err(format!("A promise that it did not await failed: {reason}"));
+    }
     if json.len() > OUTPUT_MIB << 20 {
         return Err(format!(
             "Its result is over the limit of {OUTPUT_MIB} MiB on output. Return less, or write a file."
@@ -79,7 +94,10 @@ fn evaluate(ctx: &Ctx<'_>, order: &Order, run: &Rc<Run>) -> rquickjs::Result<Str
         Some(input) => entries.get::<_, Function<'_>>("run")?.call((module.namespace()?, input.to_string()))?,
         None => entries.get::<_, Function<'_>>("describe")?.call((module.namespace()?,))?,
     };
-    result.finish()
+    let json = result.finish()?;
+    // Work that it started and did not await is still part of the call.
+    ctx.drain_jobs().map_err(|error| error.into_value(ctx).map_or_else(|error| error, |thrown| ctx.throw(thrown)))?;
+    Ok(json)
 }
 
 fn explain(ctx: &Ctx<'_>, error: &Error, order: &Order, run: &Run) -> String {

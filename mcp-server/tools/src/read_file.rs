@@ -27,6 +27,9 @@ pub(crate) struct ReadFile {
     /// The last line to return.
     #[schemars(range(min = 1))]
     end_line: Option<usize>,
+    /// A program may write back what it read, so it gets all that it asked for and no note, or else an error.
+    #[serde(skip)]
+    is_for_program: bool,
 }
 
 impl Tool for ReadFile {
@@ -34,12 +37,13 @@ impl Tool for ReadFile {
     const GROUP: &str = "files";
     const HINTS: Hints = Hints::READS;
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(mut self, call: &Call) -> Result<Output, ToolError> {
         if let (Some(start), Some(end)) = (self.start_line, self.end_line)
             && end < start
         {
             return Err(ToolError::Failed(format!("end_line ({end}) is before start_line ({start}). Swap them.")));
         }
+        self.is_for_program = call.is_nested();
         let path = call.path_to_read(&self.path).await?;
         let room = call.result_room().saturating_sub(NOTE_BYTES).max(NOTE_BYTES);
         let bounds = Bounds { max_bytes: MIB.min(room as u64), cancel: call.cancellation().clone() };
@@ -78,8 +82,10 @@ impl ReadFile {
         bounds: &Bounds,
     ) -> Result<Output, ToolError> {
         let first = self.start_line.unwrap_or(1).saturating_sub(1);
-        let wanted = first..self.end_line.unwrap_or(usize::MAX).min(first.saturating_add(MAX_LINES));
-        let page = Page::read(text, wanted, bounds).map_err(|error| FileError::io("read", path.to_string(), error))?;
+        let most = if self.is_for_program { usize::MAX } else { MAX_LINES };
+        let last = self.end_line.unwrap_or(usize::MAX).min(first.saturating_add(most));
+        let page =
+            Page::read(text, first..last, bounds).map_err(|error| FileError::io("read", path.to_string(), error))?;
         if page.text.contains('\0') {
             return Err(FileError::Binary(path.to_string()).into());
         }
@@ -89,6 +95,9 @@ impl ReadFile {
                 count(page.total_lines, "line", "lines")
             )));
         }
+        if self.is_for_program && (page.is_line_cut || page.lines.end < last.min(page.total_lines)) {
+            return Err(ToolError::Failed(format!("Those lines of {path} are over 1 MiB. Read fewer at a time.")));
+        }
         let excerpt = version.filter(|_| !page.is_line_cut).map(|version| Excerpt {
             path: path.absolute(),
             version,
@@ -96,7 +105,7 @@ impl ReadFile {
             total_lines: page.total_lines,
         });
         let summary = count(page.lines.len(), "line", "lines");
-        let text = match note(&page) {
+        let text = match note(&page).filter(|_| !self.is_for_program) {
             Some(note) if page.text.is_empty() => note,
             Some(note) => format!("{}{}\n{note}", page.text, if page.text.ends_with('\n') { "" } else { "\n" }),
             None => page.text,

@@ -2,11 +2,11 @@
 
 use std::ffi::OsStr;
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use cap_std::fs::Dir;
-use cap_tempfile::TempFile;
 use parking_lot::Mutex;
 
 use crate::{ConfinedPath, Diff, FileError, PlainText, TextFile};
@@ -89,17 +89,21 @@ impl FileChange {
         Ok(Ok(()))
     }
 
-    fn stage<'a>(&self, parent: &'a Dir, original: Option<&fs::Metadata>, bytes: &[u8]) -> io::Result<TempFile<'a>> {
-        let mut staged = TempFile::new(parent)?;
+    fn stage<'a>(&self, parent: &'a Dir, original: Option<&fs::Metadata>, bytes: &[u8]) -> io::Result<Staged<'a>> {
+        let mut staged = Staged::new(
+            parent,
+            self.path.absolute().parent().unwrap_or(Path::new("")),
+            original.is_some() || self.mode.is_some(),
+        )?;
         // Permissions come first, so that a private file's text is never in a file that others can read.
         match (original, self.mode) {
             (Some(original), _) => copy_access(original, &staged)?,
             #[cfg(unix)]
-            (None, Some(mode)) => staged.as_file().set_permissions(cap_std::fs::PermissionsExt::from_mode(mode))?,
+            (None, Some(mode)) => staged.file.set_permissions(cap_std::fs::PermissionsExt::from_mode(mode))?,
             _ => {}
         }
-        staged.write_all(bytes)?;
-        staged.as_file().sync_all()?;
+        staged.file.write_all(bytes)?;
+        staged.file.sync_all()?;
         Ok(staged)
     }
 
@@ -129,6 +133,38 @@ impl FileChange {
     }
 }
 
+/// New bytes under a temporary name beside their file. Dropping it removes them.
+struct Staged<'a> {
+    folder: &'a Dir,
+    name: String,
+    file: cap_std::fs::File,
+    _note: Option<tempfile::NamedTempFile>,
+}
+
+impl<'a> Staged<'a> {
+    /// One that `is_private` can be opened by nobody else until it is given its permissions.
+    fn new(folder: &'a Dir, path: &Path, is_private: bool) -> io::Result<Self> {
+        let (name, note) = crate::staging::name_in(path);
+        let mut options = cap_std::fs::OpenOptions::new();
+        if is_private {
+            #[cfg(unix)]
+            cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        }
+        let file = folder.open_with(&name, options.write(true).create_new(true))?;
+        Ok(Self { folder, name, file, _note: note })
+    }
+
+    fn replace(self, name: &OsStr) -> io::Result<()> {
+        self.folder.rename(&self.name, self.folder, name)
+    }
+}
+
+impl Drop for Staged<'_> {
+    fn drop(&mut self) {
+        let _ = self.folder.remove_file(&self.name);
+    }
+}
+
 fn create_folder(parent: &Dir, name: &OsStr) -> io::Result<()> {
     if parent.symlink_metadata(name).is_ok() {
         return Ok(());
@@ -145,15 +181,15 @@ fn sync_folder(folder: &Dir) {
     let _ = folder.open(".").and_then(|handle| handle.sync_all());
 }
 
-fn copy_access(original: &fs::Metadata, staged: &TempFile<'_>) -> io::Result<()> {
+fn copy_access(original: &fs::Metadata, staged: &Staged<'_>) -> io::Result<()> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::{MetadataExt, fchown};
         // Only root may give a file away, but a member of its group can keep the group.
-        let _ = fchown(staged.as_file(), Some(original.uid()), Some(original.gid()))
-            .or_else(|_| fchown(staged.as_file(), None, Some(original.gid())));
+        let _ = fchown(&staged.file, Some(original.uid()), Some(original.gid()))
+            .or_else(|_| fchown(&staged.file, None, Some(original.gid())));
     }
-    staged.as_file().set_permissions(cap_std::fs::Permissions::from_std(original.permissions()))
+    staged.file.set_permissions(cap_std::fs::Permissions::from_std(original.permissions()))
 }
 
 /// Keeps other Helve threads and processes from writing between our comparison and our rename.

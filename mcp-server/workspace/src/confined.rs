@@ -134,10 +134,7 @@ impl ConfinedPath {
 
     pub(crate) fn open_in(&self, parent: &Dir) -> Result<OpenFile, FileError> {
         let open = || {
-            // Without `nonblock`, opening a pipe waits for a writer.
-            let mut options = OpenOptions::new();
-            let file = parent.open_with(self.name(), options.read(true).nonblock(true).follow(FollowSymlinks::No))?;
-            let file = file.into_std();
+            let file = self.open_any_kind_in(parent)?;
             Ok(OpenFile { metadata: file.metadata()?, file })
         };
         match open() {
@@ -189,12 +186,42 @@ impl ConfinedPath {
         work(entered.as_ref().unwrap_or(&self.root.handle))
     }
 
+    fn open_any_kind_in(&self, parent: &Dir) -> io::Result<fs::File> {
+        // Without `nonblock`, opening a pipe waits for a writer.
+        let mut options = OpenOptions::new();
+        Ok(parent.open_with(self.name(), options.read(true).nonblock(true).follow(FollowSymlinks::No))?.into_std())
+    }
+
+    fn folder(&self) -> Option<&OsStr> {
+        self.relative.parent().map(Path::as_os_str)
+    }
+
     pub(crate) fn error(&self, action: &'static str, source: io::Error) -> FileError {
         FileError::io(action, self.to_string(), source)
     }
 }
 
 /// The path as a caller would write it: relative in the first root, and absolute in the others.
+/// Opens the files that a walk comes to, without descending from the root again for each file of a folder.
+#[derive(Default)]
+pub struct Opener {
+    latest: Option<(ConfinedPath, Dir)>,
+}
+
+impl Opener {
+    /// The walk has seen a regular file there. If it is another kind by now, reading it cannot block.
+    pub fn open(&mut self, path: &ConfinedPath) -> io::Result<fs::File> {
+        let is_beside = |(earlier, _): &(ConfinedPath, Dir)| {
+            Arc::ptr_eq(&earlier.root, &path.root) && earlier.folder() == path.folder()
+        };
+        let (_, folder) = match self.latest.take().filter(is_beside) {
+            Some(latest) => self.latest.insert(latest),
+            None => self.latest.insert((path.clone(), path.in_parent(Dir::try_clone)?)),
+        };
+        path.open_any_kind_in(folder)
+    }
+}
+
 impl fmt::Display for ConfinedPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.root.rank != Rank::First {

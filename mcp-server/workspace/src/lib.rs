@@ -15,10 +15,11 @@ mod process;
 mod reaper;
 mod roots;
 mod sandbox;
+mod staging;
 mod undo;
 
 pub use change::FileChange;
-pub use confined::{ConfinedPath, Entry, EntryKind, OpenFile};
+pub use confined::{ConfinedPath, Entry, EntryKind, OpenFile, Opener};
 pub use diff::{Diff, readable};
 pub use digest::Digest;
 pub use encoding::{TextEncoding, TextFile};
@@ -29,6 +30,7 @@ pub use process::{Clipped, ProcessEnd, ProcessGroup, Program, RunOptions, find_p
 pub use reaper::Reaper;
 pub use roots::{Workspace, real_path};
 pub use sandbox::{Access, Mechanism, Sandbox};
+pub use staging::sweep_and_track_in;
 pub use undo::{Restoration, RestorePlan, TurnId, UndoError, UndoStore};
 
 /// One mebibyte, the unit of our size limits.

@@ -39,7 +39,7 @@ pub fn create_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     create_folder(folder)?;
-    let mut staged = NamedTempFile::new_in(folder)?;
+    let mut staged = crate::staging::private_file(folder)?;
     staged.write_all(bytes)?;
     staged.as_file().sync_all()?;
     Ok(staged)

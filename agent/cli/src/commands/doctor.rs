@@ -1,7 +1,7 @@
 use std::io;
 
 use anyhow::Result;
-use helve_gate::{Rules, SandboxMode};
+use helve_gate::SandboxMode;
 use helve_host::config::Config;
 use helve_host::{AgentOptions, Host};
 use helve_providers::{ModelProfile, ProviderError};
@@ -65,7 +65,6 @@ impl Report {
         config.files.iter().try_for_each(|file| self.add(Finding::Good, &file.display().to_string()))?;
         self.add_warnings()?;
         let (user, limits, permissions) = (&config.user, options.limits(config), config.permissions());
-        let count = |rules: &Rules| rules.read.len() + rules.write.len() + rules.commands.len() + rules.network.len();
         let check = host
             .check(config, true)
             .map(|check| check.command + if check.is_trusted { "" } else { " (not yet approved)" });
@@ -80,13 +79,14 @@ impl Report {
             ),
             format!(
                 "permissions: {} allow, {} ask, {} deny",
-                count(&permissions.allow),
-                count(&permissions.ask),
-                count(&permissions.deny)
+                permissions.allow.len(),
+                permissions.ask.len(),
+                permissions.deny.len()
             ),
             format!("effort: {}", user.effort.as_ref().map_or("the model's own".to_owned(), ToString::to_string)),
             format!("checkCommand: {}", check.as_deref().unwrap_or("none")),
             format!("Data: {}", host.home.data.display()),
+            format!("Log: {}", host.home.log_file().display()),
         ];
         lines.iter().try_for_each(|line| self.add(Finding::Neutral, line))
     }

@@ -13,6 +13,7 @@ mod dialects;
 mod fetch;
 mod goals;
 mod history;
+mod install;
 mod keys;
 mod mcp_approval;
 mod mcp_transport;

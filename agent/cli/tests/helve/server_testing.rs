@@ -54,6 +54,11 @@ fn lints_output_schemas_and_generated_inputs_find_a_servers_faults() {
     test(&project, "odd", &["helve-cases"]).exits(1).says("\n0 passed");
     test(&project, "odd", &["--generate", "hang", "--timeout", "1"]).exits(1).says("no answer in 1s");
     test(&project, "odd", &["--generate", "nope"]).exits(2);
+
+    let project = with_servers(&json!({ "odd": awkward("names") }));
+    test(&project, "odd", &["--generate", "coded"]).exits(1).says("No valid input could be made");
+    project.call("odd__a_b", &json!({}), &["--allow", "commands"]).exits(0).says("with a bar");
+    project.call("odd__a_b_", &json!({}), &["--allow", "commands"]).exits(0).says("with a dot");
 }
 
 #[test]

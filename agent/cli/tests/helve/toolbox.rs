@@ -182,3 +182,45 @@ fn a_script_works_however_it_was_saved_and_a_mention_starts_nothing() {
         "I could use count.\n"
     );
 }
+
+#[test]
+fn a_script_reads_whole_files_and_its_forgotten_promises_count() {
+    let copy =
+        "const content = await tools.read_file({ path: 'a.txt' }); await tools.write_file({ path: 'b.txt', content });";
+    for text in ["line\n".repeat(5000), String::new()] {
+        let project = Project::new(&[(".helve/toolbox/mine.js", &script(copy)), ("a.txt", &text)]);
+        project.call("mine", &json!({}), &["--allow", "writes"]).exits(0);
+        assert_eq!(project.read("b.txt"), text);
+    }
+    let forgetful =
+        "['b', 'c'].forEach(async (path) => { await tools.write_file({ path, content: '' }) }); return 'ok';";
+    run(forgetful, &[]).exits(1).says("did not await");
+    run(forgetful, &["--allow", "writes"]).exits(0);
+    run("try { await tools.read_file({ path: 'none' }) } catch { return 'caught' }", &[]).exits(0);
+}
+
+#[test]
+fn one_reply_can_save_or_repair_a_tool_and_call_it() {
+    let (project, path) = (Project::new(&[("a.txt", "one two three")]), ".helve/toolbox/count.js");
+    let count = "<count>\n<path>a.txt</path>\n</count>";
+    let model = ScriptedModel::start([
+        write_call(path, &COUNT.replace(".trim()", "")) + count,
+        edit_call(path, "text.split", "text.trim().split") + count,
+        "Three.".to_owned(),
+    ]);
+    project.run(&model, &["--allow", "writes"]).exits(0);
+    assert_has(
+        &model.requests()[1].messages().iter().map(ToString::to_string).collect::<String>(),
+        "until its tests pass",
+    );
+    assert_has(&heard(&model), r#"{"words":3}"#);
+}
+
+#[test]
+fn no_client_is_shown_a_property_that_is_only_true() {
+    let source = script("").replace("'object'", "'object', properties: { a: true }");
+    let tools =
+        Project::new(&[(".helve/toolbox/mine.js", &source)]).helve(&["tools", "list", "--json"]).exits(0).json();
+    let mine = tools.as_array().unwrap().iter().find(|tool| tool["name"] == "mine").unwrap();
+    assert_eq!(mine["inputSchema"]["properties"]["a"], json!({}));
+}

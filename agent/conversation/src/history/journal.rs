@@ -17,8 +17,8 @@ pub struct Journal {
     pub(crate) records: Vec<Record>,
     /// With none, the conversation lives in memory only.
     history: Option<History>,
-    /// How many conversations to keep, when this one is first saved.
-    kept: usize,
+    /// How many conversations to keep, once this one's first turn has ended.
+    kept: Option<usize>,
     file: Option<File>,
     /// The file may end in half a line.
     may_be_torn: bool,
@@ -26,7 +26,7 @@ pub struct Journal {
 
 impl Journal {
     pub fn create(history: History, kept: Option<usize>) -> Self {
-        Self { history: Some(history), kept: kept.unwrap_or(USUALLY_KEPT), ..Self::in_memory([]) }
+        Self { history: Some(history), kept: kept.or(Some(USUALLY_KEPT)), ..Self::in_memory([]) }
     }
 
     /// One that is never saved. It goes on from `earlier`: messages of the user's, each with its answer.
@@ -51,7 +51,7 @@ impl Journal {
             records.insert(0, Record::Opening { date: prompt::today(), messages });
         }
         let id = format!("{:012x}", uuid::Uuid::new_v4().as_u128() >> 80);
-        Self { id, records, history: None, kept: 0, file: None, may_be_torn: false }
+        Self { id, records, history: None, kept: None, file: None, may_be_torn: false }
     }
 
     pub fn reopen(history: History, id: &str) -> Result<Self, HistoryError> {
@@ -59,7 +59,7 @@ impl Journal {
         let file = history.lock(&id)?;
         let (records, repairs) = record::settle(read_records(&history.path(&id))?);
         let may_be_torn = !ends_with_line_break(&file);
-        let mut journal = Self { id, records, history: Some(history), kept: usize::MAX, file: Some(file), may_be_torn };
+        let mut journal = Self { id, records, history: Some(history), kept: None, file: Some(file), may_be_torn };
         repairs.into_iter().try_for_each(|repair| journal.append(repair))?;
         Ok(journal)
     }
@@ -94,9 +94,7 @@ impl Journal {
             let header = line_of(&Header { format: FORMAT.to_owned(), version: VERSION });
             let start: String = std::iter::once(header).chain(self.records.iter().map(line_of)).collect();
             private::create_file(&path, start.as_bytes()).map_err(failed(&path))?;
-            let file = self.file.insert(history.lock(&self.id)?);
-            history.keep_newest(self.kept);
-            file
+            self.file.insert(history.lock(&self.id)?)
         };
         let line = format!("{}{}", if self.may_be_torn { "\n" } else { "" }, line_of(record));
         self.may_be_torn = true;
@@ -105,6 +103,8 @@ impl Journal {
         // A kill loses nothing that has been written. Only a power cut could, and one turn is the most that it takes.
         if matches!(record, Record::TurnEnded { .. } | Record::Compacted { .. } | Record::Rewound { .. }) {
             file.sync_data().map_err(failed(&path))?;
+            // Not sooner, since listing the others would delay the first request.
+            self.kept.take().into_iter().for_each(|count| history.keep_newest(count));
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use helve_gate::{Arguments, Caller, Outcome, ToolSpec};
+use helve_gate::{Arguments, Caller, Hints, Outcome, ToolSpec};
 use helve_text_calls::{Reply, ToolSet};
 use helve_tools::LOAD_TOOLS;
 
@@ -21,20 +21,36 @@ impl Turn<'_> {
         text: &str,
         read: impl Fn(Arc<ToolSet>) -> Reply,
     ) -> Result<Option<Reply>, String> {
-        let words = text.split(|c: char| !(c.is_ascii_alphanumeric() || "_-".contains(c)));
+        let words = text.split(|character| !is_in_name(character));
         let words: BTreeSet<&str> = words.filter(|word| (1..=MAX_NAME_BYTES).contains(&word.len())).collect();
         let mut stubs = self.settings.gate.registry().claims(&Vec::from_iter(words));
+        for name in tools_being_saved(text) {
+            if stubs.iter().all(|stub| stub.name != name) && self.settings.gate.registry().spec(name).is_err() {
+                stubs.push(ToolSpec::stub(name, helve_toolbox::GROUP, Hints::ANYTHING));
+            }
+        }
         if stubs.is_empty() {
             return Ok(None);
         }
+        let mut put_off = BTreeSet::new();
         loop {
             // A name that is only mentioned must start nothing.
             let reply = read(Arc::new(prompt::tool_set_with(&self.settings.gate, &stubs)));
             let is_called = |stub: &ToolSpec| {
                 let attempted = reply.malformed.iter().flat_map(|malformed| &malformed.tools);
-                reply.calls.iter().map(|call| &call.name).chain(attempted).any(|name| *name == stub.name)
+                !put_off.contains(&stub.name)
+                    && reply.calls.iter().map(|call| &call.name).chain(attempted).any(|name| *name == stub.name)
             };
             let Some(index) = stubs.iter().position(is_called) else { return Ok(Some(reply)) };
+            let stub = &stubs[index];
+            let mut earlier = reply.calls.iter().take_while(|call| call.name != stub.name);
+            if stub.group == helve_toolbox::GROUP && earlier.any(|call| self.changes_files(&call.name)) {
+                // That change may save or repair it, so the gate looks for it again when its turn comes.
+                if self.role.gate.discover(self.caller(), &stub.name, false, &self.door.stop).await.is_err() {
+                    put_off.insert(stub.name.clone());
+                    continue;
+                }
+            }
             self.find_tool(&stubs.remove(index)).await?;
             self.role.tools = Arc::new(prompt::tool_set(&self.settings.gate));
         }
@@ -76,4 +92,16 @@ impl Turn<'_> {
         (!self.state.memory.groups.contains(group) && registry.is_on_demand(group))
             .then(|| prompt::describe_group(registry, group))
     }
+}
+
+/// The names of the toolbox's files that `text` speaks of.
+fn tools_being_saved(text: &str) -> impl Iterator<Item = &str> {
+    text.split(helve_toolbox::FOLDER).skip(1).filter_map(|rest| {
+        let (name, rest) = rest.strip_prefix('/')?.split_once('.')?;
+        (rest.starts_with("js") && !name.is_empty() && name.chars().all(is_in_name)).then_some(name)
+    })
+}
+
+fn is_in_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "_-".contains(character)
 }

@@ -40,7 +40,10 @@ impl Tool for AddBreakpoint {
         let (debugger, source) = (Debugger::of(call)?, Source::open(call, &self.path).await?);
         source.check_line(self.line)?;
         let condition = self.condition.filter(|text| !text.trim().is_empty());
-        let condition = condition.map(|text| Condition::parse(&text).map(|parsed| (text, parsed))).transpose()?;
+        let condition = condition
+            .map(|text| Condition::parse(&text).map(|parsed| (text, parsed)))
+            .transpose()
+            .map_err(ToolError::Failed)?;
         let (live, file) = (debugger.live(call).await, source.path.absolute());
         let mut point =
             Breakpoint { condition, hit_count: self.hit_count, ..Breakpoint::at(source.path.clone(), self.line) };

@@ -109,7 +109,8 @@ impl Tool for ExpandVariable {
     const HINTS: Hints = Hints::READS;
 
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let (path, session) = (VariablePath::parse(&self.path)?, Debugger::of(call)?.session(call).await?);
+        let (path, session) =
+            (VariablePath::parse(&self.path).map_err(ToolError::Failed)?, Debugger::of(call)?.session(call).await?);
         let stop = session.stop()?;
         let reader = Reader::new(&*session.link, frame_of(&stop, self.frame)?);
         let variable = reader.read(&path).await.map_err(|error| {

@@ -63,7 +63,7 @@ impl Tool for TraceValues {
         source.check_line(line)?;
         let watches = watch
             .into_iter()
-            .map(|text| VariablePath::parse(&text).map(|path| (text, path)))
+            .map(|text| VariablePath::parse(&text).map(|path| (text, path)).map_err(ToolError::Failed))
             .collect::<Result<_, _>>()?;
         let trace = Trace::new(Breakpoint::at(source.path, line), watches, max_hits.unwrap_or(USUAL_MAX_HITS));
         if configuration.is_none() {

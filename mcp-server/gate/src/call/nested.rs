@@ -16,6 +16,11 @@ impl Call {
         self.gate.registry()
     }
 
+    /// The result goes to a program, which would take a note in it for content.
+    pub fn is_nested(&self) -> bool {
+        self.caller.depth > 0
+    }
+
     /// It passes the gate like any other, and its effects count as this call's.
     pub fn nested<'a>(&'a self, tool: &'a str, arguments: Arguments) -> BoxFuture<'a, Outcome> {
         async move {

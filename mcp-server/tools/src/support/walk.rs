@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,7 +11,7 @@ use grep_matcher::Matcher;
 use grep_regex::RegexMatcher;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkMatch};
 use helve_gate::{Place, Policy, Verdict};
-use helve_workspace::{ConfinedPath, FileError, TextEncoding, walker};
+use helve_workspace::{ConfinedPath, Opener, TextEncoding, walker};
 use ignore::WalkState;
 use ignore::overrides::Override;
 use parking_lot::Mutex;
@@ -68,7 +68,7 @@ impl Walk {
                 .binary_detection(BinaryDetection::quit(0))
                 .heap_limit(Some(MAX_LINE_BYTES))
                 .build();
-            let (matcher, covered) = (self.matcher.clone(), &covered);
+            let (matcher, mut opener, covered) = (self.matcher.clone(), Opener::default(), &covered);
             Box::new(move |entry| {
                 if self.must_stop() {
                     return WalkState::Quit;
@@ -89,7 +89,7 @@ impl Walk {
                     _ if !kind.is_some_and(|kind| kind.is_file()) => {}
                     // If the start itself needed approval, it has been given.
                     Verdict::Ask(_) if entry.depth() > 0 => self.findings.lock().guarded += 1,
-                    _ => self.search_file(&mut searcher, &matcher, covered.len(), &found),
+                    _ => self.search_file(&mut searcher, &matcher, &mut opener, covered.len(), &found),
                 }
                 WalkState::Continue
             })
@@ -98,11 +98,18 @@ impl Walk {
     }
 
     /// The walker follows ordinary paths, so each file is opened again through its root's handle.
-    fn search_file(&self, searcher: &mut Searcher, matcher: &RegexMatcher, root: usize, path: &ConfinedPath) {
+    fn search_file(
+        &self,
+        searcher: &mut Searcher,
+        matcher: &RegexMatcher,
+        opener: &mut Opener,
+        root: usize,
+        path: &ConfinedPath,
+    ) {
         let mut hits = FileHits { matcher, path, encoding: OnceCell::new(), lines: Vec::new(), total: 0 };
-        let result = path.open().and_then(|opened| {
-            let reader = Stoppable { file: opened.file, walk: self };
-            searcher.search_reader(matcher, reader, &mut hits).map_err(|error| FileError::io("read", "", error))
+        // The buffer saves the searcher a read of three bytes, in which it looks for a BOM.
+        let result = opener.open(path).and_then(|file| {
+            searcher.search_reader(matcher, BufReader::new(Stoppable { file, walk: self }), &mut hits)
         });
         if result.is_err() && !self.must_stop() {
             self.findings.lock().unreadable += 1;
