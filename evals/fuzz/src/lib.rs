@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
+use futures::FutureExt;
 use helve_text_calls::{Ending, Parser, ToolCall, ToolSet, ToolShape};
 use serde_json::{Value, json};
 
@@ -71,7 +72,7 @@ pub fn conditions(text: &str) {
 
 /// `bytes` as an adapter's output, and as the text of one message.
 pub fn dap(bytes: &[u8]) {
-    let read = |stream: &mut &[u8]| futures::executor::block_on(debugger::framing::read_message(stream));
+    let read = |stream: &mut &[u8]| debugger::framing::read_message(stream).now_or_never().flatten();
     let mut stream = bytes;
     assert!(std::iter::from_fn(|| read(&mut stream)).count() <= bytes.len());
 
