@@ -24,6 +24,9 @@ use crate::{Endpoint, EndpointError};
 const MAX_BODY_BYTES: usize = 32 << 20;
 /// Clients sit idle over lunch, and not all of them recover from a lost session.
 const IDLE_SESSION: Duration = Duration::from_hours(4);
+/// How long a finished reply is kept for a client whose stream broke. It is told to come back after 3 s. Memory grows
+/// with this time and the rate of calls.
+const RESUMABLE_REPLY: Duration = Duration::from_secs(5);
 const MAX_SESSIONS: usize = 1000;
 
 pub const DEFAULT_PORT: u16 = 4923;
@@ -69,6 +72,7 @@ impl HttpServer {
             .with_max_request_body_bytes(MAX_BODY_BYTES);
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(IDLE_SESSION);
+        sessions.session_config.completed_cache_ttl = RESUMABLE_REPLY;
         let sessions = Arc::new(sessions);
         let service = StreamableHttpService::new(move || Ok(endpoint.clone()), Arc::clone(&sessions), config);
 

@@ -201,7 +201,6 @@ impl ConfinedPath {
     }
 }
 
-/// The path as a caller would write it: relative in the first root, and absolute in the others.
 /// Opens the files that a walk comes to, without descending from the root again for each file of a folder.
 #[derive(Default)]
 pub struct Opener {
@@ -222,6 +221,7 @@ impl Opener {
     }
 }
 
+/// The path as a caller would write it: relative in the first root, and absolute in the others.
 impl fmt::Display for ConfinedPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.root.rank != Rank::First {
