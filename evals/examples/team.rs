@@ -19,7 +19,8 @@ const RUNS: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Figures {
-    /// From the coordinator's last request to the reviewer's first, less that request: all work, checks and integration.
+    /// From the coordinator's last request to the reviewer's first, less that request: all work, checks and
+    /// integration.
     team: Duration,
     whole: Duration,
     peak_kib: u64,

@@ -21,6 +21,17 @@ test("the model cannot supply code, name a line that is not there, or leave the 
   assert.deepEqual(asked, []);
 });
 
+test("a configuration's variables reach its program, and not the sandbox's launcher", async (t) => {
+  const env = { LD_DEBUG: "files", LD_DEBUG_OUTPUT: "${workspaceFolder}/loader", TIDE: "high water" };
+  const entry = { name: "Run", type: "node", request: "launch", program: "loaded.js", env };
+  const program = `const fs = require("fs");
+    const logs = fs.readdirSync(".").filter((name) => name.startsWith("loader."));
+    console.log(process.env.TIDE, "in", logs.length, "program");`;
+  const files = { ".vscode/launch.json": launch(entry), "loaded.js": program };
+  const { says } = await debugging(t, { files, flags: ["--allow", "commands"] });
+  await says("start_debug_session", { configuration: "Run" }, /high water in 1 program/);
+});
+
 test("a launch is asked for once for each content, and is refused with nobody to ask or by a rule", async (t) => {
   const entry = { name: "Run", type: "node", request: "launch", program: "basket.js" };
   const { says, refuses, asked, write } = await debugging(t, { files: { ".vscode/launch.json": launch(entry) } });

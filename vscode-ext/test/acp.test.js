@@ -90,6 +90,23 @@ test("a turn streams, asks with a diff, writes, and can be listed, loaded and de
   await assert.rejects(prompt("Hello"), /No session/);
 });
 
+test("the editor's MCP servers serve the session that brought them, and no other", async (t) => {
+  const { model, project, child, place, open } = await start(t, {
+    requests: { "session/request_permission": choose("accept") },
+  });
+  const without = await open();
+  const env = [{ name: "HELVE_HOME", value: project.path("../other-home") }];
+  place.mcpServers.push({ name: "lent", command: child.spawnfile, args: ["mcp", "--stdio"], env });
+  const withServer = await open();
+  model.will('<lent__read_file>{"path": "tide.txt"}</lent__read_file>', "Read.", "Hello.");
+  await withServer.prompt("Read it");
+  await without.prompt("Hello");
+
+  assert.match(model.requests[1].messages.at(-1).content, /slack/);
+  assert.match(model.requests[0].messages[0].content, /- lent:/);
+  assert.doesNotMatch(model.requests[2].messages[0].content, /- lent:/);
+});
+
 test("a rejection writes nothing, and a cancel withdraws the request and the prompts that wait", async (t) => {
   const signals = [];
   const answers = [

@@ -9,10 +9,10 @@ use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
     AgentCapabilities, ClientCapabilities, CloseSessionRequest, CloseSessionResponse, DeleteSessionRequest,
     DeleteSessionResponse, Implementation, InitializeRequest, InitializeResponse, ListSessionsRequest,
-    ListSessionsResponse, LoadSessionRequest, LoadSessionResponse, NewSessionRequest, NewSessionResponse,
-    PromptCapabilities, PromptRequest, PromptResponse, SessionAdditionalDirectoriesCapabilities, SessionCapabilities,
-    SessionCloseCapabilities, SessionConfigOption, SessionDeleteCapabilities, SessionInfo, SessionListCapabilities,
-    SetSessionConfigOptionRequest, SetSessionConfigOptionResponse,
+    ListSessionsResponse, LoadSessionRequest, LoadSessionResponse, McpCapabilities, NewSessionRequest,
+    NewSessionResponse, PromptCapabilities, PromptRequest, PromptResponse, SessionAdditionalDirectoriesCapabilities,
+    SessionCapabilities, SessionCloseCapabilities, SessionConfigOption, SessionDeleteCapabilities, SessionInfo,
+    SessionListCapabilities, SetSessionConfigOptionRequest, SetSessionConfigOptionResponse,
 };
 use anyhow::{Context, Result};
 use helve_conversation::{HistoryError, Journal, Summary};
@@ -25,7 +25,7 @@ use crate::protocol::NewSessionMeta;
 use crate::session::{Session, View};
 use crate::standard::{self, StandardView};
 use crate::window::Window;
-use crate::{HANDOVER_TIME, Launch, prompt};
+use crate::{HANDOVER_TIME, Launch, prompt, servers};
 
 const MAX_TITLE_CHARS: usize = 200;
 
@@ -53,6 +53,7 @@ impl Agent {
             .additional_directories(SessionAdditionalDirectoriesCapabilities::new());
         let capabilities = AgentCapabilities::new()
             .load_session(true)
+            .mcp_capabilities(McpCapabilities::new().http(true))
             .prompt_capabilities(PromptCapabilities::new().image(true).embedded_context(true))
             .session_capabilities(sessions);
         InitializeResponse::new(ProtocolVersion::V1)
@@ -70,6 +71,7 @@ impl Agent {
 
     pub(crate) async fn new_session(&self, client: &Client, request: NewSessionRequest) -> Result<NewSessionResponse> {
         let host = self.host_for(request.cwd, request.additional_directories)?;
+        let host = host.with_servers(servers::definitions(request.mcp_servers));
         let journal = if self.window().is_some_and(Window::has_no_folder) {
             let meta = request.meta.as_ref().and_then(|meta| meta.get("helve")).map(NewSessionMeta::deserialize);
             Journal::in_memory(meta.transpose()?.unwrap_or_default().earlier)
@@ -77,7 +79,7 @@ impl Agent {
             host.new_journal()
         };
         let id = journal.id().to_owned();
-        let view = self.view(client, &id, !request.mcp_servers.is_empty());
+        let view = self.view(client, &id);
         Ok(NewSessionResponse::new(id).config_options(self.start(host, journal, view).await))
     }
 
@@ -87,9 +89,10 @@ impl Agent {
         request: LoadSessionRequest,
     ) -> Result<LoadSessionResponse> {
         let (id, host) = (&*request.session_id.0, self.host_for(request.cwd, request.additional_directories)?);
+        let host = host.with_servers(servers::definitions(request.mcp_servers));
         self.close(id).await;
         let journal = reopen(&host, id).await?;
-        let mut view = self.view(client, id, !request.mcp_servers.is_empty());
+        let mut view = self.view(client, id);
         view.replay(journal.replay());
         let options = self.start(host, journal, view).await;
         self.introduce(id);
@@ -181,12 +184,12 @@ impl Agent {
         self.pickers(&environment).await
     }
 
-    fn view(&self, client: &Client, id: &str, brings_servers: bool) -> Box<dyn View> {
+    fn view(&self, client: &Client, id: &str) -> Box<dyn View> {
         if let Some(window) = self.window() {
             return Box::new(window.view(id));
         }
         let capabilities = self.capabilities.get().cloned().unwrap_or_default();
-        Box::new(StandardView::new(client.clone(), id, &capabilities, brings_servers))
+        Box::new(StandardView::new(client.clone(), id, &capabilities))
     }
 
     fn host_for(&self, folder: PathBuf, mut roots: Vec<PathBuf>) -> Result<Host> {

@@ -8,6 +8,7 @@ mod client;
 mod prompt;
 mod protocol;
 mod router;
+mod servers;
 mod session;
 mod standard;
 mod window;

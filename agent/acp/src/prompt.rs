@@ -47,12 +47,11 @@ pub(crate) fn user_message(blocks: Vec<ContentBlock>, root: &Path) -> Result<Use
 fn path_of(uri: &str, root: &Path) -> Option<String> {
     let file = real_path(&url::Url::parse(uri).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()?);
     let relative = file.strip_prefix(root).ok().filter(|relative| !relative.as_os_str().is_empty());
-    Some(relative.unwrap_or(&file).display().to_string())
+    Some(helve_workspace::platform::with_slashes(relative.unwrap_or(&file)).into_owned())
 }
 
 /// As a Markdown code block that nothing in `text` can close.
 pub(crate) fn fenced(text: &str) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest.max(2) + 1);
+    let fence = helve_workspace::wording::backticks_around(text, 3);
     format!("{fence}\n{}\n{fence}", text.trim_end_matches('\n'))
 }

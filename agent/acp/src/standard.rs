@@ -31,7 +31,6 @@ const LIVE_OUTPUT_BYTES: usize = 4000;
 pub(crate) struct StandardView {
     asker: Asker,
     takes_notices: bool,
-    brings_servers: bool,
     /// The latest output of each, by its number.
     running_calls: BTreeMap<u64, String>,
     /// A model has the turn, so its answer has been streamed.
@@ -39,12 +38,11 @@ pub(crate) struct StandardView {
 }
 
 impl StandardView {
-    pub(crate) fn new(client: Client, id: &str, capabilities: &ClientCapabilities, brings_servers: bool) -> Self {
+    pub(crate) fn new(client: Client, id: &str, capabilities: &ClientCapabilities) -> Self {
         let takes_forms = capabilities.elicitation.as_ref().is_some_and(|modes| modes.form.is_some());
         Self {
             asker: Asker { client, session: SessionId::new(id), takes_forms },
             takes_notices: capabilities.session.as_ref().is_some_and(|session| session.notices.is_some()),
-            brings_servers,
             running_calls: BTreeMap::new(),
             has_model: false,
         }
@@ -101,9 +99,6 @@ impl View for StandardView {
         let commands = host.slash_commands(&host.config(&drop).unwrap_or_default()).into_iter();
         let commands = commands.map(|SlashCommand { name, description, .. }| AvailableCommand::new(name, description));
         self.update(SessionUpdate::AvailableCommandsUpdate(AvailableCommandsUpdate::new(commands.collect())));
-        if self.brings_servers {
-            self.notice(Level::Info, "Helve does not connect to the editor's MCP servers.");
-        }
     }
 
     fn show_options(&mut self, environment: &Arc<AgentEnvironment>) {

@@ -14,9 +14,9 @@ use crate::commands::{acp, agents, chat, doctor, files, history, keys, mcp, mode
 use crate::examples;
 use crate::exit::UsageError;
 
-/// A coding agent and MCP server for models without native tool calling.
+/// A coding agent and MCP server for any model, with or without native tool calling.
 ///
-/// With no command, it opens the terminal UI.
+/// With no command, it opens the terminal UI, and takes the flags of `helve chat`.
 #[derive(Parser)]
 #[command(name = "helve", version, max_term_width = 100, override_usage = "helve [OPTIONS] [COMMAND]")]
 #[command(after_help = examples::HELVE)]
@@ -39,6 +39,11 @@ impl Cli {
         let outline = Self::command();
         let starts_with_flag = words.get(1).is_none_or(|first| first.as_encoded_bytes().starts_with(b"-"));
         let has_command = words.iter().skip(1).any(|word| outline.find_subcommand(word).is_some());
+        if words.get(1).is_some_and(|first| !starts_with_flag && first.as_encoded_bytes().contains(&b' ')) {
+            Self::command()
+                .error(error.kind(), "To give the agent a task, put `run` before it: helve run \"…\"")
+                .exit();
+        }
         if !error.use_stderr() || !starts_with_flag {
             error.exit();
         }
@@ -109,7 +114,8 @@ impl Allow {
 
 #[derive(Args)]
 pub(crate) struct ServiceChoice {
-    /// A provider in the settings, or a preset such as anthropic [default: the first, or a local service]
+    /// A provider in the settings, or a preset such as anthropic; with none, the settings decide, or else a local
+    /// service
     #[arg(long, value_name = "NAME", conflicts_with = "base_url")]
     provider: Option<String>,
     /// The root of an OpenAI-compatible API, whose key is in the variable `HELVE_API_KEY`

@@ -29,10 +29,11 @@ pub(crate) const SERVERS: &str = "Examples:
   helve servers search documentation
   helve servers add context7
   helve servers add mine --env DB_URL -- node server.js
+  helve servers add github
   helve servers login github --token";
 
 pub(crate) const COMPLETIONS: &str = "Examples:
-  helve completions bash > ~/.local/share/bash-completion/completions/helve
+  helve completions bash > ~/.helve.bash && echo '. ~/.helve.bash' >> ~/.bashrc
   helve completions zsh > ~/.zfunc/_helve
   helve completions fish > ~/.config/fish/completions/helve.fish";
 

@@ -6,6 +6,7 @@ mod lint;
 mod results;
 mod scratch;
 mod subject;
+mod tree;
 
 use std::fs;
 use std::num::NonZeroU32;
@@ -49,8 +50,7 @@ pub(crate) struct Arguments {
     /// A call that takes longer has hung [default: 60]
     #[arg(long, value_name = "SECONDS")]
     pub(crate) timeout: Option<NonZeroU32>,
-    /// Also write the results as `JUnit` XML
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = "Also write the results as JUnit XML")]
     junit: Option<PathBuf>,
 }
 
@@ -73,7 +73,14 @@ pub(crate) async fn run(
         files.extend(found);
     }
     let needs_list = subject.server.is_some() || arguments.lint || !arguments.generate.is_empty();
-    let tools = if needs_list { subject.tools(cancel).await? } else { Vec::new() };
+    let mut results = Results::new();
+    let tools = match if needs_list { subject.tools(cancel).await } else { Ok(Vec::new()) } {
+        Ok(tools) => tools,
+        Err(problem) => {
+            results.add("run", "listing the tools".to_owned(), vec![format!("{problem:#}")])?;
+            return conclude(&results, arguments.junit.as_deref());
+        }
+    };
     let named = |name: &String| {
         let found = tools.iter().find(|spec| spec.name == subject.full_name(name));
         found.ok_or_else(|| {
@@ -82,7 +89,6 @@ pub(crate) async fn run(
     };
     let generated: Vec<&ToolSpec> = arguments.generate.iter().map(named).collect::<Result<_, _>>()?;
 
-    let mut results = Results::new();
     for spec in &tools {
         let (name, findings) = (format!("schemas of {}", subject.own_name(&spec.name)), lint::findings(spec));
         if arguments.lint || (files.is_empty() && generated.is_empty()) {
@@ -110,8 +116,12 @@ pub(crate) async fn run(
     if cancel.is_cancelled() {
         results.add("run", "the whole run".to_owned(), vec!["It was interrupted.".to_owned()])?;
     }
+    conclude(&results, arguments.junit.as_deref())
+}
+
+fn conclude(results: &Results, junit: Option<&Path>) -> Result<Exit> {
     terminal::print(&results.summary())?;
-    if let Some(file) = &arguments.junit {
+    if let Some(file) = junit {
         fs::write(file, results.junit())
             .with_context(|| format!("Cannot write {}. Check its folder", file.display()))?;
     }
@@ -177,7 +187,8 @@ async fn try_inputs(spec: &ToolSpec, runner: &Runner<'_>, arguments: &Arguments)
         let (kind, expect) =
             if input.is_valid { ("valid", json!({ "mayFail": true })) } else { ("invalid", json!({ "error": true })) };
         let description = format!("Generated with seed {}: {kind} input, with {}.", arguments.seed, input.about);
-        let case = json!({ "description": description, "calls": [{ "tool": tool, "arguments": input.arguments, "expect": expect }], "anyFiles": true });
+        let call = json!({ "tool": tool, "arguments": input.arguments, "expect": expect });
+        let case = json!({ "description": description, "calls": [call], "anyFiles": true });
         let run = runner.run(&serde_json::from_value(case.clone())?).await?;
         let Some(problem) = run.problems.first() else { continue };
         breakdowns += usize::from(run.broke_down);

@@ -36,6 +36,11 @@ if (mode === "names") {
   ];
 }
 
+if (mode === "broken") {
+  tools.throws = [object(), () => ({ error: { code: -32603, message: "undefined is not a function" } })];
+  tools.stalls = [object(), () => require("node:fs").writeFileSync("stalling", "")];
+}
+
 function answer({ method, params }) {
   if (method === "initialize") {
     return {
@@ -63,5 +68,5 @@ require("node:readline")
   .on("line", (line) => {
     const request = JSON.parse(line);
     const result = "id" in request && answer(request);
-    if (result) console.log(JSON.stringify({ jsonrpc: "2.0", id: request.id, result }));
+    if (result) console.log(JSON.stringify({ jsonrpc: "2.0", id: request.id, ...(result.error ? result : { result }) }));
   });

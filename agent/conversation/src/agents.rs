@@ -129,7 +129,9 @@ impl Agents {
 fn find<'a>(among: Vec<&'a Arc<Agent>>, kind: &str, name: &str) -> Result<&'a Arc<Agent>, String> {
     among.iter().copied().find(|agent| agent.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
         let names: Vec<&str> = among.into_iter().map(|agent| agent.name.as_str()).collect();
-        format!("There is no {kind} \"{name:.100}\". Use one of: {}.", names.join(", "))
+        let is_command = ["debug", "developer", "tester"].contains(&name);
+        let hint = if is_command { format!(" Or start a message with /{name}.") } else { String::new() };
+        format!("There is no {kind} \"{name:.100}\". Use one of: {}.{hint}", names.join(", "))
     })
 }
 

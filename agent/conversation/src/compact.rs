@@ -6,13 +6,14 @@ use helve_providers::{Chunk, Finish, Message, Model, Role};
 use helve_text_calls::{Ending, Parser};
 
 use crate::context::CHARS_PER_TOKEN;
+use crate::door::Door;
 use crate::halt::Halt;
-use crate::session::{Door, Tally};
 use crate::state::State;
+use crate::tally::Tally;
 use crate::{EventKind, Level, Record};
 
-const INSTRUCTIONS: &str = "You summarise a conversation between a user and a coding agent, so that the agent can go on \
-    from your summary alone. Keep what the user asked for and decided, the files and facts that matter, what was \
+const INSTRUCTIONS: &str = "You summarise a conversation between a user and a coding agent, so that the agent can \
+    go on from your summary alone. Keep what the user asked for and decided, the files and facts that matter, what was \
     changed, and what is left to do. Write only the summary, in plain text.";
 /// A tool's result can be fetched again, so only its start and end are summarised.
 const KEPT_OF_RESULT: usize = 3000;

@@ -9,8 +9,9 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::approvals::OpenApprovals;
+use crate::door::Door;
 use crate::event::Events;
-use crate::session::{self, Door};
+use crate::session;
 use crate::state::State;
 use crate::{Environment, Event, Journal, Record};
 

@@ -52,7 +52,7 @@ pub struct Settings {
     /// By a flag or a picker. It comes before an agent's own, and that before `effort`.
     pub chosen_effort: Option<Effort>,
     pub effort: Option<Effort>,
-    pub check: Option<Check>,
+    pub check: Check,
     /// Someone is there to answer. If not, whatever needs approval is refused.
     pub is_attended: bool,
     pub workflows: Arc<dyn Workflows>,
@@ -75,11 +75,18 @@ impl Settings {
 }
 
 /// A command that judges the files after the model has changed them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Check {
-    pub command: String,
-    /// It is the user's own, or they have approved it.
-    pub is_trusted: bool,
+    /// The user's own, or the project's if they have approved it.
+    pub command: Option<String>,
+    /// The project's, which takes that place once it is approved.
+    pub unapproved: Option<String>,
+}
+
+impl Check {
+    pub const TIME_LIMIT_SECONDS: u64 = 600;
+    pub const NOT_APPROVED: &str = "The project's `checkCommand` is not run, as you have not approved it. You are asked \
+        after an ordinary turn with edits, on a terminal or in the editor. Or put it in your own settings.";
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

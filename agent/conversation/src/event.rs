@@ -1,14 +1,13 @@
-use std::collections::HashSet;
+mod sender;
+
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use helve_gate::{Arguments, JobHandle, Proposal, Status};
 use helve_workspace::TurnId;
-use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::sync::mpsc;
 
+pub(crate) use self::sender::Events;
 use crate::{Account, Board, ContextUse};
 
 /// Something that happened in a conversation. `helve run --json` prints one on each line. A reader should pass over
@@ -59,8 +58,7 @@ pub enum EventKind {
         tool: String,
     },
     /// The reply is whole, and `text` is all of its prose. A final one has no call: it is the turn's answer, unless
-    /// `checkCommand` then fails, a small model is
-    /// sent back to work, or it is a plan that the user responds to.
+    /// `checkCommand` then fails, a small model is sent back to work, or it is a plan that the user responds to.
     ReplyEnded {
         text: String,
         is_final: bool,
@@ -99,7 +97,8 @@ pub enum EventKind {
         /// It wrote or ran something without asking.
         is_auto_approved: bool,
     },
-    /// An event of the subagent that this `delegate` or `worker` call runs. Its approvals are not among them: they come like any.
+    /// An event of the subagent that this `delegate` or `worker` call runs. Its approvals are not among them: they come
+    /// like any.
     Subagent {
         call: u64,
         name: Arc<str>,
@@ -176,84 +175,4 @@ pub enum TurnEnd {
     RepeatedCall,
     /// A goal cannot be verified.
     Blocked,
-}
-
-/// The sending side of a conversation's events.
-#[derive(Clone)]
-pub(crate) struct Events {
-    conversation: Arc<str>,
-    agent: Arc<Mutex<Arc<str>>>,
-    /// The calls that led to this agent, each with the subagent that it runs.
-    path: Arc<[(u64, Arc<str>)]>,
-    sender: mpsc::UnboundedSender<Event>,
-    calls_started: Arc<AtomicU64>,
-    warned_of: Arc<Mutex<HashSet<String>>>,
-}
-
-impl Events {
-    /// Calls are numbered on from `earlier_calls`, as a replay numbers those.
-    pub(crate) fn new(
-        conversation: &str,
-        agent: &str,
-        earlier_calls: u64,
-        sender: mpsc::UnboundedSender<Event>,
-    ) -> Self {
-        Self {
-            conversation: conversation.into(),
-            agent: Arc::new(Mutex::new(agent.into())),
-            path: Arc::default(),
-            sender,
-            calls_started: Arc::new(earlier_calls.into()),
-            warned_of: Arc::default(),
-        }
-    }
-
-    /// For the subagent `name`, which `call` runs.
-    pub(crate) fn below(&self, call: u64, name: &str) -> Self {
-        Self {
-            agent: Arc::new(Mutex::new(name.into())),
-            path: self.path.iter().cloned().chain([(call, name.into())]).collect(),
-            calls_started: Arc::default(),
-            ..self.clone()
-        }
-    }
-
-    /// For what the user must see, whichever agent it comes from.
-    pub(crate) fn unnested(&self) -> Self {
-        Self { path: Arc::default(), ..self.clone() }
-    }
-
-    pub(crate) fn speak_as(&self, agent: &str) {
-        *self.agent.lock() = agent.into();
-    }
-
-    pub(crate) fn next_call_number(&self) -> u64 {
-        self.calls_started.fetch_add(1, Ordering::Relaxed) + 1
-    }
-
-    /// For a standing problem, which is found again at each message.
-    pub(crate) fn warn_once(&self, message: String) {
-        if self.warned_of.lock().insert(message.clone()) {
-            self.unnested().warn(message);
-        }
-    }
-
-    pub(crate) fn emit(&self, kind: EventKind) {
-        let nest = |event, (call, name): &(u64, Arc<str>)| EventKind::Subagent {
-            call: *call,
-            name: Arc::clone(name),
-            event: Box::new(event),
-        };
-        let kind = self.path.iter().rev().fold(kind, nest);
-        // A front end that has gone also closes the commands, and that stops the turn.
-        let _ = self.sender.send(Event {
-            conversation: Arc::clone(&self.conversation),
-            agent: Arc::clone(&self.agent.lock()),
-            kind,
-        });
-    }
-
-    pub(crate) fn warn(&self, message: String) {
-        self.emit(EventKind::Notice { level: Level::Warning, message });
-    }
 }

@@ -9,6 +9,7 @@ mod board;
 mod compact;
 mod context;
 mod conversation;
+mod door;
 mod environment;
 mod event;
 mod halt;
@@ -22,6 +23,7 @@ mod seen;
 mod session;
 mod slash;
 mod state;
+mod tally;
 mod turn;
 mod workflow;
 

@@ -17,8 +17,8 @@ pub(crate) use self::shortlist::shortlist;
 pub(crate) use self::system::{System, skill_list};
 pub use self::tools::tool_set;
 pub(crate) use self::tools::{describe_group, tool_set_with};
+use crate::door::Door;
 use crate::role::Role as AgentRole;
-use crate::session::Door;
 
 /// Turns apart by a line of `---`, starting with the user's. A small model learns the format from these and from
 /// nothing else, and only if they are real turns.

@@ -7,9 +7,10 @@ use helve_providers::{Effort, Model};
 use helve_text_calls::ToolSet;
 use helve_tools::{DELEGATE, LOADING_GROUP, WEB_GROUP};
 
+use crate::door::Door;
 use crate::environment::ModelWish;
 use crate::halt::Halt;
-use crate::session::{Door, open_model};
+use crate::session::open_model;
 use crate::{Agent, Environment, Post, Settings, Supervisor, WORKFLOW_GROUP, prompt};
 
 /// How far below the primary agent a subagent may be.

@@ -29,12 +29,14 @@ use self::check::Checks;
 use self::nudge::Nudge;
 use self::repeats::Repeats;
 pub(crate) use self::request::Request;
+pub(crate) use self::request::subagent_in;
 use self::spending::Spending;
 use crate::agents::PLAN;
+use crate::door::Door;
 use crate::halt::Halt;
 use crate::role::Role;
-use crate::session::{Door, Tally};
 use crate::state::State;
+use crate::tally::Tally;
 use crate::{Environment, EventKind, Record, Settings, TurnEnd, UserMessage};
 
 const MAX_BAD_REPLIES: u32 = 3;
@@ -181,7 +183,8 @@ impl<'a> Turn<'a> {
             }
         }
         let advice = "Raise it with --max-steps or `maxToolSteps`, or tell the agent to go on.";
-        Err(Halt(TurnEnd::StepLimit, format!("Stopped at the limit of {max_steps} steps. {advice}")))
+        let steps = helve_workspace::wording::count(max_steps as usize, "step", "steps");
+        Err(Halt(TurnEnd::StepLimit, format!("Stopped at the limit of {steps}. {advice}")))
     }
 
     async fn step(&mut self, step: u32) -> Result<Option<Reply>, Halt> {

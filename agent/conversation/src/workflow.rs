@@ -73,7 +73,7 @@ impl Order {
             Some(Slash { name: "retry", rest: "" }) if left_as.is_some_and(|left| left != Standing::Verified) => {
                 (None, "")
             }
-            None if is_for_subagent(text, settings) || settings.is_read_only() => return None,
+            None if is_for_subagent(message, settings) || settings.is_read_only() => return None,
             // Helve was killed, so the user never chose to leave it.
             None if left_as == Some(Standing::Running) => (None, text),
             None if settings.is_ultra() => (Some(GoalKind::Ultra), text),
@@ -87,7 +87,8 @@ fn board_in(record: &Record) -> Option<&Board> {
     if let Record::Board(board) = record { Some(board) } else { None }
 }
 
-fn is_for_subagent(text: &str, settings: &Settings) -> bool {
-    let name = text.strip_prefix('@').and_then(|rest| rest.split([' ', '\n', ',', ':']).next());
-    name.is_some_and(|name| settings.agents.subagent(name).is_ok())
+fn is_for_subagent(message: &UserMessage, settings: &Settings) -> bool {
+    let first = crate::mentions::find(&message.text, &message.picked).into_iter().next().unwrap_or_default();
+    let is_at_start = message.text.trim().strip_prefix('@').is_some_and(|text| text.starts_with(first));
+    is_at_start && crate::turn::subagent_in(first, &message.picked, &settings.agents).is_some()
 }

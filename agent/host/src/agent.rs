@@ -112,7 +112,7 @@ impl Environment for AgentEnvironment {
             allowed: Allowed { writes: allowed.writes || config.user.auto_approve_writes, ..allowed },
             chosen_effort: options.effort,
             effort: config.user.effort.clone(),
-            check: self.host.check(&config, is_attended),
+            check: self.host.check(&config),
             is_attended,
             workflows: Arc::new(Goals::new(self.host.data.join("goals"), goals)),
         })
@@ -133,15 +133,15 @@ impl Environment for AgentEnvironment {
 }
 
 impl Host {
-    /// The project's check comes first, but with nobody to approve it, it cannot displace the user's.
-    pub fn check(&self, config: &Config, can_ask: bool) -> Option<Check> {
+    pub fn check(&self, config: &Config) -> Check {
         let set = |command: &Option<String>| command.clone().filter(|command| !command.trim().is_empty());
-        let users = set(&config.user.check_command).map(|command| Check { command, is_trusted: true });
-        let projects = config.projects.iter().find_map(|project| set(&project.check_command)).map(|command| {
-            let is_users_too = users.as_ref().is_some_and(|own| own.command == command);
-            Check { is_trusted: is_users_too || self.trust_marker(&command).exists(), command }
-        });
-        projects.filter(|check| check.is_trusted || can_ask || users.is_none()).or(users)
+        let users = set(&config.user.check_command);
+        match config.projects.iter().find_map(|project| set(&project.check_command)) {
+            Some(projects) if users.as_ref() == Some(&projects) || self.trust_marker(&projects).exists() => {
+                Check { command: Some(projects), unapproved: None }
+            }
+            unapproved => Check { command: users, unapproved },
+        }
     }
 
     fn trust_marker(&self, command: &str) -> PathBuf {

@@ -4,6 +4,7 @@ mod agent;
 mod agents;
 pub mod config;
 mod home;
+mod keys;
 pub mod models;
 mod providers;
 mod servers;
@@ -50,8 +51,12 @@ impl Host {
         helve_workspace::sweep_and_track_in(home.data.join("staging"));
         let data = home.data_of([workspace.first_root()]);
         let overlay = Arc::default();
-        let directory =
-            ServerDirectory { home: home.clone(), workspace: workspace.clone(), overlay: Arc::clone(&overlay) };
+        let directory = ServerDirectory {
+            home: home.clone(),
+            workspace: workspace.clone(),
+            overlay: Arc::clone(&overlay),
+            brought: None,
+        };
         let servers =
             Servers::new(Arc::new(directory), workspace.first_root().to_owned(), data.join("approved-servers"));
         let toolbox = Arc::new(Toolbox::new(workspace.clone(), Some(data.join("passed-tools")), helve_tools::built_in));

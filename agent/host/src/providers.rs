@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use helve_providers::{
-    KeySource, Model, ModelChoice, ModelInfo, Notify, PRESETS, Preset, Provider, ProviderError, Secret, Service,
-    discover, keychain, local_providers,
+    KeySource, Model, ModelChoice, ModelInfo, Notify, PRESETS, Preset, Provider, ProviderError, Service, discover,
+    local_providers,
 };
-use helve_workspace::{Program, private};
 
-use crate::config::{Config, KeyCommand, ProviderConfig, UserConfig};
-use crate::{AgentOptions, Host, secret_variables, variable};
+use crate::config::{Config, ProviderConfig, UserConfig};
+use crate::{AgentOptions, Host, variable};
 
 pub type ProviderAnswer = (Provider, Result<Vec<ModelInfo>, ProviderError>);
 
@@ -161,6 +160,13 @@ impl Host {
             let own: Vec<&str> = config.user.providers.iter().map(|provider| provider.name.as_str()).collect();
             let own = if own.is_empty() { String::new() } else { format!(" Yours are: {}.", own.join(", ")) };
             let file = self.home.config_file();
+            if settings.preset().is_some() {
+                let entry = format!(r#"{{ "name": "{name}", "baseUrl": "…" }}"#);
+                return anyhow!(
+                    "The preset {name} needs your own address. Add {entry} to `providers` in {}.",
+                    file.display()
+                );
+            }
             anyhow!(
                 "There is no provider \"{name}\". Add it, with its `baseUrl`, to `providers` in {}.{own} Presets: {}.",
                 file.display(),
@@ -185,40 +191,5 @@ impl Host {
         provider.max_concurrent = settings.max_concurrent.map(Into::into);
         provider.stall_limit = settings.stall_seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
         Ok(provider)
-    }
-
-    fn key_source(&self, config: &Config, settings: &ProviderConfig, provider: &Provider) -> KeySource {
-        let is_expected = self.home.key_marker(&settings.name).exists();
-        if let Some(name) = settings.api_key_env.clone() {
-            KeySource::Variable { name, is_required: true }
-        } else if let Some(command) = &settings.api_key_command {
-            let words = match command {
-                KeyCommand::Shell(command) => Program::shell_words(command),
-                KeyCommand::Words(words) => words.iter().map(Into::into).collect(),
-            };
-            // Not in the workspace, where a relative path would run the repository's program.
-            KeySource::Command(Program { words, folder: self.home.config.clone(), withheld: secret_variables(config) })
-        } else if let Some(key) = self.overlay.read().keys.get(&settings.name) {
-            KeySource::Given(key.clone())
-        } else if let Some(name) = provider.usual_key_variable().filter(|name| !is_expected && variable(name).is_some())
-        {
-            KeySource::Variable { name: name.to_owned(), is_required: true }
-        } else {
-            KeySource::Keychain { is_expected }
-        }
-    }
-
-    pub async fn set_key(&self, provider: &str, key: Secret) -> Result<()> {
-        keychain::set(provider, key).await?;
-        let marker = self.home.key_marker(provider);
-        private::create_file(&marker, b"")
-            .with_context(|| format!("The key is stored, but {} cannot be created", marker.display()))
-    }
-
-    /// Returns whether there was a key.
-    pub async fn clear_key(&self, provider: &str) -> Result<bool> {
-        // First, so that a provider stops depending on a keychain that is gone.
-        let _ = std::fs::remove_file(self.home.key_marker(provider));
-        Ok(keychain::clear(provider).await?)
     }
 }

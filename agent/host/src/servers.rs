@@ -4,19 +4,38 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use helve_gate::Registry;
 use helve_providers::{Secret, keychain};
 use helve_remote::{Definition, Directory};
 use helve_workspace::{Workspace, private};
 use parking_lot::RwLock;
 
-use crate::Home;
 use crate::config::{Config, Overlay};
+use crate::{Home, Host};
 
 /// Not the host itself, whose gate holds this.
 pub(crate) struct ServerDirectory {
     pub(crate) home: Home,
     pub(crate) workspace: Workspace,
     pub(crate) overlay: Arc<RwLock<Overlay>>,
+    /// If present, these stand in place of the settings' servers.
+    pub(crate) brought: Option<Vec<Definition>>,
+}
+
+impl Host {
+    /// Adds the servers that an editor brings for one session. Of two with one name, the settings' one counts.
+    pub fn with_servers(mut self, mut brought: Vec<Definition>) -> Self {
+        if brought.is_empty() {
+            return self;
+        }
+        let configured = self.servers.definitions();
+        brought.retain(|server| configured.iter().all(|other| other.name != server.name));
+        let (home, workspace, overlay) = (self.home.clone(), self.workspace().clone(), Arc::clone(&self.overlay));
+        let directory = ServerDirectory { home, workspace, overlay, brought: Some(brought) };
+        let servers = self.servers.with_directory(Arc::new(directory));
+        self.gate = self.gate.with_tools(Registry::default().with_source(servers));
+        self
+    }
 }
 
 impl ServerDirectory {
@@ -28,6 +47,9 @@ impl ServerDirectory {
 
 impl Directory for ServerDirectory {
     fn definitions(&self) -> Vec<Definition> {
+        if let Some(brought) = &self.brought {
+            return brought.clone();
+        }
         let Config { user, projects, .. } = self.config();
         let own = user.mcp_servers.into_iter().map(|(name, entry)| Definition::new(&name, entry, false));
         let of_projects = projects.into_iter().flat_map(|project| project.mcp_servers);

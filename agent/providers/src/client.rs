@@ -4,31 +4,18 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
+use helve_http::root_cause;
 use helve_workspace::{MIB, TextFile};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Certificate, Client, Identity, redirect};
+use reqwest::{Certificate, Client, Identity};
 
 use crate::Provider;
-use crate::error::root_cause;
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 
 /// The error is the end of a sentence about the provider.
 pub(crate) fn build(provider: &Provider) -> Result<Client, String> {
-    // This fails only if it has been done already.
-    #[expect(deprecated, reason = "the other provider needs cmake to build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut builder = Client::builder()
-        .user_agent(concat!("helve/", env!("CARGO_PKG_VERSION")))
-        .redirect(redirect::Policy::none())
-        .connect_timeout(CONNECT_TIME);
-    if provider.is_local() {
-        builder = builder.no_proxy();
-    }
-    // Reading the system's certificates is slow, and fails where there are none.
-    if provider.is_local() && provider.base_url.scheme() == "http" {
-        builder = builder.tls_certs_only([]);
-    }
+    let mut builder = helve_http::client_for(&provider.base_url, provider.is_local()).connect_timeout(CONNECT_TIME);
     if let Some(file) = &provider.ca_file {
         let certificates = Certificate::from_pem_bundle(read_pem("caFile", file)?.as_bytes()).unwrap_or_default();
         if certificates.is_empty() {

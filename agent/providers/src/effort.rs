@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use crate::wire::Parameter;
 
-/// `low`, `medium`, `high`, `xhigh`, or `ultra`: a team of agents, which costs many more tokens. Any other word, such as
-/// `none`, goes to the service as it is.
+/// `low`, `medium`, `high`, `xhigh`, or `ultra`: a team of agents, which costs many more tokens. Any other word, such
+/// as `none`, goes to the service as it is.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Effort(String);

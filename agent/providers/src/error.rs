@@ -115,13 +115,5 @@ pub(crate) fn describe_body(body: &str) -> String {
 }
 
 pub(crate) fn clip(message: &str) -> String {
-    match message.char_indices().nth(MAX_QUOTED_CHARS) {
-        Some((end, _)) => format!("{}…", &message[..end]),
-        None => message.to_owned(),
-    }
-}
-
-/// The innermost cause. The outer ones repeat the URL, whose query may be a secret.
-pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+    helve_workspace::wording::clip(message, MAX_QUOTED_CHARS)
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use helve_http::root_cause;
 use reqwest::header::HeaderMap;
 use reqwest::{Client, RequestBuilder, Response, StatusCode};
 use serde::Serialize;
@@ -9,7 +10,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::client::insert_header;
-use crate::error::{clip, describe_body, error_in, root_cause};
+use crate::error::{clip, describe_body, error_in};
 use crate::retry::Retry;
 use crate::wire::{Wire, anthropic};
 use crate::{Provider, ProviderError, Secret};

@@ -37,7 +37,7 @@ impl fmt::Debug for Secret {
 pub enum KeySource {
     #[default]
     None,
-    /// The variable may be unset, unless it is `required`.
+    /// The variable may be unset, unless it is `is_required`.
     Variable {
         name: String,
         is_required: bool,
@@ -56,7 +56,13 @@ impl KeySource {
     pub(crate) async fn fetch(&self, provider: &str, is_demanded: bool) -> Result<Option<Secret>, String> {
         match self {
             Self::Variable { name, is_required } => match std::env::var(name).ok().as_deref().and_then(Secret::new) {
-                None if *is_required => Err("the variable that its `apiKeyEnv` names is not set. Set it.".to_owned()),
+                None if *is_required => {
+                    // The key itself may have been put there by mistake.
+                    let is_name = name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+                        && name.contains('_');
+                    let shown = if is_name { format!(", {name:.60},") } else { String::new() };
+                    Err(format!("the variable that its `apiKeyEnv` names{shown} is not set. Set it."))
+                }
                 key => Ok(key),
             },
             Self::Command(program) => run(program)

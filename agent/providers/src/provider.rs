@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
-use url::{Host, Url};
+use url::Url;
 
 use crate::wire::Wire;
 use crate::{KeySource, Preset, ProviderError};
@@ -87,12 +87,8 @@ impl Provider {
     }
 
     pub fn is_local(&self) -> bool {
-        match self.base_url.host() {
-            Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-            Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            None => false,
-        }
+        let host = self.base_url.host_str().unwrap_or_default();
+        helve_http::is_loopback(&self.base_url) || host.ends_with(".localhost") || host == "0.0.0.0"
     }
 
     /// How long a reply may say nothing. A model on a processor can take many minutes to load and read a prompt.

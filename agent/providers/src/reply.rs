@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
+use helve_http::root_cause;
 use serde_json::Value;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::ProviderError;
-use crate::error::root_cause;
 use crate::frames::{Frames, frames};
 use crate::http::{Http, MAX_JSON_BYTES};
 use crate::wire::Wire;
@@ -70,16 +70,16 @@ impl Decoded {
     /// Adds a piece to the call at `index`. Its arguments come as pieces of JSON text, or as one object.
     pub(crate) fn lift(&mut self, index: u64, name: &Value, arguments: &Value) {
         let (known_name, known_arguments) = self.lifted.entry(index).or_default();
+        let before = known_name.len() + known_arguments.len();
         if let Some(name) = name.as_str().filter(|name| name != known_name) {
             known_name.push_str(name);
         }
-        let before = known_arguments.len();
         match arguments {
             Value::Null => {}
             Value::String(piece) => known_arguments.push_str(piece),
             whole => known_arguments.push_str(&whole.to_string()),
         }
-        self.bytes += 1 + known_arguments.len() - before;
+        self.bytes += 1 + known_name.len() + known_arguments.len() - before;
     }
 
     /// `calls` is a `tool_calls` list. One with no index is a new call.

@@ -41,7 +41,11 @@ impl Workflows for Goals {
         async move {
             let store = store::Store::lock(self.folder.clone()).map_err(Halt::failed)?;
             let crew = stage.crew();
-            let earlier = store.load(&|warning| crew.warn_once(warning));
+            if crew.settings().check.unapproved.is_some() {
+                crew.warn_once(helve_conversation::Check::NOT_APPROVED.to_owned());
+            }
+            let mut earlier = store.load(&|warning| crew.warn_once(warning));
+            store.prune(&mut earlier);
             let start = start::choose(&order, earlier).map_err(Halt::failed)?;
             drive::run(start, store, &self.settings, stage).await
         }

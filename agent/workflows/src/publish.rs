@@ -32,6 +32,9 @@ fn save(desk: &Desk, name: &str, bytes: Vec<u8>) -> Result<String, String> {
         } else {
             workspace.resolve(&folder.join(name).to_string_lossy())?
         };
+        if path.is_in_workspace() && !desk.crew.settings().gate.policy().lets_helve_write(&path, workspace) {
+            return Err(FileError::BadPath { path: path.to_string(), problem: "is protected, or a rule denies it" });
+        }
         let (shown, before) = (path.to_string(), path.read_if_present(256 * MIB)?);
         FileChange::new(path, before, Some(bytes)).commit().map(|()| shown)
     };
@@ -117,7 +120,8 @@ async fn approve(desk: &Desk, remote: &Remote, branch: &str, patch: &Patch) -> R
     match desk.crew.ask(proposal).await {
         Ok(Decision::Accept) => Ok(()),
         Ok(Decision::Unanswered) => {
-            Err("nobody was there to approve the push. Send /developer where you can be asked, or set `goals.pullRequest` to always.".into())
+            let advice = "Send /developer where you can be asked, or set `goals.pullRequest` to always.";
+            Err(format!("nobody was there to approve the push. {advice}"))
         }
         _ => Err("the push was not approved.".to_owned()),
     }

@@ -20,9 +20,8 @@ const MAX_KEPT_BYTES: usize = 32 << 20;
 /// A file's times may be this coarse, so one that has just changed may change again unseen.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 /// Not every project tells git to ignore these.
-const GENERATED: [&str; 14] = [
+const GENERATED: [&str; 12] = [
     ".nyc_output",
-    "coverage",
     "htmlcov",
     "playwright-report",
     "test-results",
@@ -34,8 +33,10 @@ const GENERATED: [&str; 14] = [
     ".venv",
     "__pycache__",
     "node_modules",
-    "target",
 ];
+/// Sources have folders of these names too, so they count only at a root or beside a project's manifest.
+const GENERATED_AT_TOP: [&str; 2] = ["coverage", "target"];
+const MANIFESTS: [&str; 5] = ["Cargo.toml", "build.sbt", "package.json", "pom.xml", "pyproject.toml"];
 const SCRATCH_ENDINGS: &str =
     "class db db-journal db-shm db-wal gcda gcno log o out pid prof profraw pyc sqlite sqlite3 tmp";
 
@@ -83,7 +84,7 @@ impl Scanner {
             let left_out = Arc::clone(&self.left_out);
             let mut walk = walker(&root.absolute());
             walk.hidden(false).filter_entry(move |entry| {
-                !is_generated(entry.path()) && left_out.iter().all(|folder| entry.path() != folder)
+                !is_generated(entry.path(), entry.depth()) && left_out.iter().all(|folder| entry.path() != folder)
             });
             let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
             paths.extend(files.filter_map(|entry| root.found(entry.path())).take(MAX_FILES + 1));
@@ -110,8 +111,12 @@ impl Scanner {
     }
 }
 
-fn is_generated(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name == ".coverage" || GENERATED.iter().any(|own| name == *own))
+fn is_generated(path: &Path, depth: usize) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    let is_at_top = || depth == 1 || MANIFESTS.iter().any(|manifest| path.with_file_name(manifest).exists());
+    name == ".coverage"
+        || GENERATED.iter().any(|own| name == *own)
+        || (GENERATED_AT_TOP.iter().any(|own| name == *own) && is_at_top())
         || path.extension().is_some_and(|ending| SCRATCH_ENDINGS.split(' ').any(|own| ending == own) && !path.is_dir())
 }
 
@@ -143,15 +148,25 @@ impl Memory {
 
 impl Stamp {
     fn of(metadata: &Metadata) -> Option<Self> {
-        // Unlike the time of modification, a program cannot set this one back.
-        #[cfg(unix)]
-        let changed = {
-            use std::os::unix::fs::MetadataExt;
-            SystemTime::UNIX_EPOCH
-                + Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?)
-        };
-        #[cfg(not(unix))]
-        let changed = metadata.modified().ok()?;
-        Some(Self { size: metadata.len(), changed })
+        Some(Self { size: metadata.len(), changed: helve_workspace::platform::changed_at(metadata)? })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_source_folder_may_be_called_like_build_output() {
+        let root = tempfile::tempdir().unwrap();
+        for path in ["target/a.rs", "src/target/a.rs", "web/coverage/a.js", "web/package.json"]
+            .map(|path| root.path().join(path))
+        {
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, "").unwrap();
+        }
+        let scanner = Scanner::new(Workspace::open(&[root.path()]).unwrap(), Vec::new(), Vec::new());
+        let files = scanner.scan(&BTreeSet::new(), &BTreeSet::new()).unwrap();
+        assert_eq!(files.iter().map(|(path, _)| path).collect::<Vec<_>>(), ["src/target/a.rs", "web/package.json"]);
     }
 }

@@ -15,7 +15,7 @@ use crate::desk::Desk;
 use crate::state::{COORDINATOR, EvidenceId};
 use crate::{tools, view};
 
-pub(crate) const CHECK_SECONDS: u64 = 600;
+pub(crate) const CHECK_SECONDS: u64 = helve_conversation::Check::TIME_LIMIT_SECONDS;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Part {

@@ -16,7 +16,8 @@ pub struct GoalSettings {
     /// Replies of all of a goal's agents together, each time that it is run. By default, 400.
     #[schemars(range(min = 1))]
     pub max_steps: Option<u32>,
-    /// New tokens of all of a goal's agents together, each time that it is run. By default 2,000,000, and 0 is no limit.
+    /// New tokens of all of a goal's agents together, each time that it is run. By default 2,000,000, and 0 is no
+    /// limit.
     pub token_budget: Option<u64>,
     /// What Tester may change, written as in `.gitignore`. Left empty, the usual names of tests and their folders.
     pub test_paths: Vec<PathRule>,

@@ -67,7 +67,8 @@ fn resumed<'a>(order: &Order, earlier: &'a [Goal]) -> Option<&'a Goal> {
     goes_on.then_some(latest)
 }
 
-/// The latest Tester with bugs that no Developer has settled since, and those bugs. If any are `named`, it has one of them.
+/// The latest Tester with bugs that no Developer has settled since, and those bugs. If any are `named`, it has one of
+/// them.
 fn open_findings<'a>(earlier: &'a [Goal], named: &[BugId]) -> Option<(&'a Goal, Vec<BugId>)> {
     let mut settled = Vec::new();
     for goal in earlier.iter().rev() {
@@ -97,11 +98,12 @@ fn take_findings(goal: &mut Goal, request: &str, earlier: &[Goal]) -> Result<(),
             }
             goal.findings.inherit(&tester.findings, &wanted, &left);
         }
+        None if BugId::parse(request.trim()).is_some() => {
+            return Err(format!("There is no open bug {}. Run /tester first, or describe the bug.", request.trim()));
+        }
         None if !request.is_empty() => goal.findings.awaits_bug = true,
         None if goal.findings.bugs.is_empty() => {
-            return Err(
-                "There are no open findings. Run /tester first, or describe the bug after /developer.".to_owned()
-            );
+            return Err("There are no open bugs. Run /tester first, or describe the bug after /developer.".to_owned());
         }
         None => {}
     }

@@ -53,5 +53,5 @@ fn verified(Goal { kind, findings, plan, .. }: &Goal) -> String {
 }
 
 fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    helve_workspace::wording::count(number, noun, &format!("{noun}s"))
 }

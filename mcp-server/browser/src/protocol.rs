@@ -6,11 +6,10 @@ use futures::StreamExt;
 use helve_gate::ToolError;
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
-use tokio::process::{ChildStdin, ChildStdout};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 
-use crate::chromium::Chromium;
+use crate::chromium::{Input, Output, Pipe};
 use crate::site::{Site, shorten};
 
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
@@ -26,25 +25,15 @@ pub(crate) struct Connection<'a> {
     pub(crate) is_loading: bool,
     last_request: Instant,
     last_id: u64,
-    input: ChildStdin,
-    output: FramedRead<ChildStdout, AnyDelimiterCodec>,
+    input: Input,
+    output: FramedRead<Output, AnyDelimiterCodec>,
 }
 
 impl<'a> Connection<'a> {
-    pub(crate) fn to(browser: &mut Chromium, site: Site<'a>) -> Result<Self, ToolError> {
-        let child = &mut browser.process.0;
-        let (input, output) = child.stdin().take().zip(child.stdout().take()).ok_or_else(ended)?;
+    pub(crate) fn to(Pipe { input, output }: Pipe, site: Site<'a>) -> Self {
         let output =
             FramedRead::new(output, AnyDelimiterCodec::new_with_max_length(vec![0], vec![0], MAX_MESSAGE_BYTES));
-        Ok(Self {
-            site,
-            errors: Vec::new(),
-            is_loading: false,
-            last_request: Instant::now(),
-            last_id: 0,
-            input,
-            output,
-        })
+        Self { site, errors: Vec::new(), is_loading: false, last_request: Instant::now(), last_id: 0, input, output }
     }
 
     pub(crate) async fn ask(&mut self, session: &Value, method: &str, params: Value) -> Result<Value, ToolError> {

@@ -36,6 +36,9 @@ impl Tool for ScreenshotPage {
 
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
         let site = Site::of(self.page.trim(), call)?;
+        if site.host().is_some() {
+            call.permit_opening(&site.url).await?;
+        }
         let program = call.context::<BrowserPath>().unwrap_or(&BrowserPath(None)).find()?;
         let opened =
             site.host().map_or_else(|| "the workspace's files".to_owned(), |_| site.url.origin().ascii_serialization());
@@ -49,10 +52,10 @@ impl Tool for ScreenshotPage {
             containment: Containment::Own,
         };
         let launcher = call.permit_launch(launch).await?;
-        let mut browser = Chromium::start(program, site.host(), &launcher).map_err(|error| {
+        let (mut browser, pipe) = Chromium::start(program, site.host(), &launcher).map_err(|error| {
             ToolError::Failed(format!("Chromium could not be started: {error}. The user can set `browserPath`."))
         })?;
-        let looking = tokio::time::timeout(TIME_LIMIT, self.look(Connection::to(&mut browser, site)?));
+        let looking = tokio::time::timeout(TIME_LIMIT, self.look(Connection::to(pipe, site)));
         let result = call.patiently("the browser is working", looking).await;
         // Until it has gone, it may still write to its profile.
         let _ = Box::into_pin(browser.process.0.kill()).await;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use helve_gate::{Call, ToolError, Verdict};
+use helve_gate::{Call, ToolError};
 use helve_workspace::{EntryKind, MIB};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
-use url::{Host, Url};
+use url::Url;
 
 /// Nothing listens there: each request is answered through the browser's pipe.
 const WORKSPACE_ORIGIN: &str = "http://workspace.localhost";
@@ -28,7 +28,7 @@ pub(crate) struct Site<'a> {
 impl<'a> Site<'a> {
     pub(crate) fn of(page: &str, call: &'a Call) -> Result<Self, ToolError> {
         let (url, folders) = match Url::parse(page).ok().filter(|_| page.contains("://")) {
-            Some(url) => (on_loopback(url, call)?, Vec::new()),
+            Some(url) => (on_loopback(url)?, Vec::new()),
             None => in_workspace(page, call)?,
         };
         Ok(Self { url, blocked: BTreeSet::new(), folders, call })
@@ -63,9 +63,8 @@ impl<'a> Site<'a> {
         let read = |folder: &PathBuf| self.call.path_to_read_unasked(&folder.join(&path))?.read(MAX_FILE_BYTES).ok();
         let body = BASE64_STANDARD.encode(self.folders.iter().find_map(read)?);
         let media_type = mime_guess::from_path(&path).first_raw().unwrap_or("application/octet-stream");
-        Some(
-            json!({ "responseCode": 200, "responseHeaders": [{ "name": "Content-Type", "value": media_type }], "body": body }),
-        )
+        let headers = json!([{ "name": "Content-Type", "value": media_type }]);
+        Some(json!({ "responseCode": 200, "responseHeaders": headers, "body": body }))
     }
 }
 
@@ -74,23 +73,14 @@ pub(crate) fn shorten(text: &str) -> String {
     text.replace(&format!("{WORKSPACE_ORIGIN}/"), "")
 }
 
-fn on_loopback(url: Url, call: &Call) -> Result<Url, ToolError> {
-    let is_loopback = match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    };
-    if !(is_loopback && matches!(url.scheme(), "http" | "https")) {
+fn on_loopback(url: Url) -> Result<Url, ToolError> {
+    if !(helve_http::is_loopback(&url) && matches!(url.scheme(), "http" | "https")) {
         return Err(ToolError::Refused(format!(
             "{:.200} is not on this machine. Give a file's path in the workspace, or an address at http://localhost.",
             url.as_str()
         )));
     }
-    match call.policy().contacting(&url) {
-        Verdict::Deny(reason) => Err(ToolError::Refused(format!("{url} may not be opened: {reason}."))),
-        _ => Ok(url),
-    }
+    Ok(url)
 }
 
 fn in_workspace(page: &str, call: &Call) -> Result<(Url, Vec<PathBuf>), ToolError> {

@@ -1,5 +1,6 @@
 //! Starts a debugger with no editor, and brings its program to the first line.
 
+mod installed;
 mod process;
 mod recipes;
 
@@ -11,9 +12,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+pub use self::installed::survey;
 pub(crate) use self::process::Process;
 pub(crate) use self::recipes::Recipe;
-pub use self::recipes::survey;
 use crate::launch::Launch;
 use crate::link::{LinkError, ask, items};
 use crate::session::{Backend, Session};

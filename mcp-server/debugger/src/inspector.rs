@@ -21,6 +21,8 @@ use crate::framing::MAX_MESSAGE_BYTES;
 use crate::link::{Event, Link, Pending, Unanswered, items, text};
 
 pub(crate) const RELAY: &str = include_str!("inspector/relay.cjs");
+/// The variable in which the relay is given the program's variables, as a JSON list of pairs.
+pub(crate) const PROGRAM_VARIABLES: &str = "HELVE_PROGRAM_VARIABLES";
 /// A process that the program left behind can hold its output open for ever.
 const DRAIN_TIME: Duration = Duration::from_millis(500);
 const PAUSE_ATTEMPTS: usize = 40;

@@ -1,18 +1,15 @@
 //! What to debug, always in the shape of an entry of `launch.json`.
 
 mod file;
+mod program;
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use helve_gate::{Call, ToolError};
-use helve_workspace::{ConfinedPath, EntryKind};
 use serde_json::{Map, Value, json};
 
-use crate::adapter::Adapters;
-use crate::expression::Syntax;
+pub(crate) use self::program::contains;
 use crate::link::{items, text};
-use crate::source::with_next_step;
 
 /// A test's name that stands for all of them.
 const ALL_TESTS: &str = "*";
@@ -66,7 +63,9 @@ impl Launch {
         if let Some(args) = args {
             launch.configuration["args"] = json!(args);
         } else if let Some(line) = launch.configuration["args"].as_str() {
-            launch.configuration["args"] = json!(shlex::split(line).unwrap_or_default());
+            launch.configuration["args"] = json!(shlex::split(line).ok_or_else(|| ToolError::Failed(
+                "This configuration's `args` has a quote that is not closed. Give them as a list.".to_owned()
+            ))?);
         }
         test.iter().try_for_each(|test| launch.narrow_to(test))?;
         Ok(launch)
@@ -136,38 +135,6 @@ impl Launch {
         }
     }
 
-    fn of_program(program: &ConfinedPath, call: &Call) -> Result<Self, ToolError> {
-        let (file, is_folder) = (program.absolute(), program.kind().map_err(with_next_step)? == EntryKind::Folder);
-        let extension = format!(".{}", file.extension().unwrap_or_default().to_string_lossy());
-        let own = call
-            .context::<Adapters>()
-            .and_then(|adapters| adapters.0.iter().find(|(_, adapter)| adapter.extensions.contains(&extension)));
-        let mut configuration = match (own, Syntax::of(&file)) {
-            (Some((name, _)), _) => json!({ "type": name }),
-            (_, Syntax::Python) => json!({ "type": "debugpy", "console": "internalConsole" }),
-            (_, Syntax::JavaScript) => {
-                json!({ "type": "node", "outputCapture": "std" })
-            }
-            (_, Syntax::Go) => go_package(&file),
-            _ if is_folder && program.list()?.iter().any(|entry| Syntax::of(Path::new(&entry.name)) == Syntax::Go) => {
-                go_package(&file)
-            }
-            _ if is_folder || !is_executable(program) => return Err(not_runnable(program, &extension)),
-            _ if contains(&file, b"\xff Go buildinf:") => json!({ "type": "go", "mode": "exec" }),
-            _ => json!({ "type": "lldb-dap" }),
-        };
-        let folder =
-            call.workspace().roots().find(|root| file.starts_with(root)).unwrap_or(call.workspace().first_root());
-        let usual = [
-            ("name", json!(program.to_string())),
-            ("request", json!("launch")),
-            ("program", json!(file.to_string_lossy())),
-            ("cwd", json!(folder.to_string_lossy())),
-        ];
-        fill_in(&mut configuration, usual.into_iter().map(|(key, value)| (key.to_owned(), value)).collect());
-        Ok(Self { name: program.to_string(), folder: folder.to_owned(), configuration, tasks: None })
-    }
-
     fn narrow_to(&mut self, test: &str) -> Result<(), ToolError> {
         let (kind, only) = (self.kind(), Some(test).filter(|test| *test != ALL_TESTS));
         let (field, words): (_, Vec<String>) = match kind {
@@ -232,53 +199,4 @@ pub(crate) fn fill_in(configuration: &mut Value, defaults: Map<String, Value>) {
             fields.entry(key).or_insert(value);
         }
     }
-}
-
-/// A file stands for its package, if it is in a module.
-fn go_package(path: &Path) -> Value {
-    let is_test = path.to_string_lossy().ends_with("_test.go");
-    let package =
-        path.parent().filter(|folder| path.is_file() && folder.ancestors().any(|above| above.join("go.mod").exists()));
-    let mode = if is_test { "test" } else { "debug" };
-    json!({ "type": "go", "mode": mode, "program": package.unwrap_or(path).to_string_lossy() })
-}
-
-fn is_executable(program: &ConfinedPath) -> bool {
-    let mut start = [0; 4];
-    let is_read = program.open().is_ok_and(|mut opened| opened.file.read_exact(&mut start).is_ok());
-    is_read
-        && matches!(
-            start,
-            [0x7f, b'E', b'L', b'F'] | [0xcf, 0xfa, 0xed, 0xfe] | [0xca, 0xfe, 0xba, 0xbe] | [b'M', b'Z', ..]
-        )
-}
-
-/// Whether a binary, which may be very large, has `mark` in it.
-pub(crate) fn contains(binary: &Path, mark: &[u8]) -> bool {
-    let Ok(mut file) = std::fs::File::open(binary) else { return false };
-    let mut window = Vec::new();
-    while file.by_ref().take(1 << 20).read_to_end(&mut window).is_ok_and(|read| read > 0) {
-        if memchr::memmem::find(&window, mark).is_some() {
-            return true;
-        }
-        window.drain(..window.len().saturating_sub(mark.len()));
-    }
-    false
-}
-
-fn not_runnable(program: &ConfinedPath, extension: &str) -> ToolError {
-    let build = match extension {
-        ".c" => "cc -g -O0",
-        ".cc" | ".cpp" | ".cxx" => "c++ -g -O0",
-        ".rs" => "cargo build (for a test, cargo test --no-run) or rustc -g",
-        _ => {
-            return ToolError::Failed(format!(
-                "No debugger is known for {program}. Name a Python, JavaScript or Go file, or an executable. \
-                 The user can add a debugger to `debugAdapters`."
-            ));
-        }
-    };
-    ToolError::Failed(format!(
-        "{program} must be built first. Build it with {build}, and give the executable as `program`."
-    ))
 }

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use helve_gate::{Call, Output};
+use helve_workspace::wording::clip;
 use serde_json::json;
 
 use crate::link::{ask, text};
@@ -164,10 +165,6 @@ pub(crate) fn place(frame: &Frame, call: &Call) -> String {
     let file = if frame.is_users { relative.as_os_str() } else { frame.file.file_name().unwrap_or_default() };
     let function = if frame.function.is_empty() { "<anonymous>" } else { &frame.function };
     if file.is_empty() { function.to_owned() } else { format!("{}:{} in {function}", file.display(), frame.line) }
-}
-
-pub(crate) fn clip(text: &str, chars: usize) -> String {
-    text.char_indices().nth(chars).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// Also cuts what is far too long to be shown, before any more work is spent on it.

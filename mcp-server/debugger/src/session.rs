@@ -1,6 +1,7 @@
 //! One run of a program under a debugger.
 
 mod follow;
+mod stops;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

@@ -4,9 +4,8 @@ use std::fmt::Write;
 use std::ops::RangeInclusive;
 
 use helve_gate::{Call, ToolError};
-use helve_workspace::{ConfinedPath, FileError, MIB, PlainText, TextFile};
-
-use crate::report::clip;
+use helve_workspace::wording::clip;
+use helve_workspace::{ConfinedPath, FileError, MIB, PlainText};
 
 pub(crate) const MAX_SOURCE_BYTES: u64 = 16 * MIB;
 const MAX_LINE_CHARS: usize = 300;
@@ -24,7 +23,7 @@ impl Source {
 
     pub(crate) fn read(path: ConfinedPath) -> Result<Self, ToolError> {
         let bytes = path.read(MAX_SOURCE_BYTES).map_err(with_next_step)?;
-        let file = TextFile::decode(&bytes).ok_or_else(|| FileError::Binary(path.to_string()))?;
+        let file = path.decode(&bytes)?;
         Ok(Self { text: PlainText::new(&file.text).into_string(), path })
     }
 

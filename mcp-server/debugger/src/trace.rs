@@ -3,11 +3,12 @@
 use std::collections::{HashMap, VecDeque};
 use std::fmt::Write;
 
+use helve_workspace::wording::clip;
 use serde_json::json;
 
 use crate::breakpoints::Breakpoint;
 use crate::expression::{Syntax, VariablePath};
-use crate::report::{clip, one_line};
+use crate::report::one_line;
 use crate::secrets::mask_value;
 use crate::session::Frame;
 

@@ -146,7 +146,8 @@ impl ServerHandler for Endpoint {
         };
         tokio::select! {
             outcome = job.wait(patience, &context.ct) => {
-                if outcome.written.iter().any(|file| file.path.relative().starts_with(".helve")) || outcome.output.new_group.is_some() {
+                let may_be_tool = outcome.written.iter().any(|file| file.path.relative().starts_with(".helve"));
+                if may_be_tool || outcome.output.new_group.is_some() {
                     self.changes.writes.notify_one();
                 }
                 Ok(result_of(outcome).into())

@@ -8,6 +8,7 @@ mod nested;
 mod network;
 mod paths;
 mod servers;
+mod survey;
 mod writes;
 
 use std::any::Any;

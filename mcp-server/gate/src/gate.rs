@@ -15,6 +15,7 @@ use crate::jobs::Jobs;
 use crate::registry::Limit;
 use crate::{
     Arguments, Call, Caller, Editor, Job, Outcome, Output, Policy, Registered, Registry, ToolError, ToolSpec, Warden,
+    write_whole_numbers_as_integers,
 };
 
 /// How often a write that nobody reviewed is prepared afresh because another writer came first.
@@ -185,7 +186,7 @@ impl Gate {
             Ok(tool) => tool,
             Err(unavailable) => return unavailable.into(),
         };
-        arguments.values_mut().for_each(write_whole_number_as_integer);
+        arguments.values_mut().for_each(write_whole_numbers_as_integers);
         let arguments = Value::Object(arguments);
         let started = Instant::now();
         let running = outcome_of(&tool, &arguments, &call);
@@ -225,13 +226,4 @@ async fn attempt(tool: &Registered, arguments: &Value, call: &Call) -> Result<Ou
         }
     }
     tool.run(arguments, call).await
-}
-
-/// JSON Schema counts 10.0 as an integer, and serde does not.
-fn write_whole_number_as_integer(value: &mut Value) {
-    if value.is_f64()
-        && let Some(integer) = value.as_f64().and_then(|number| number.to_string().parse::<i64>().ok())
-    {
-        *value = integer.into();
-    }
 }

@@ -38,4 +38,5 @@ pub use registry::Registry;
 pub use schema::flat_schema;
 pub use source::{FoundTool, Source};
 pub use tool::{Arguments, Hints, Tool, ToolSpec};
+pub use validation::write_whole_numbers_as_integers;
 pub use warden::{Permitted, Warden};

@@ -1,14 +1,15 @@
 //! The user's standing decisions: what is off limits, what always asks, and what never does.
 
 mod command_rules;
+mod guarded_names;
 mod host_rules;
 mod path_rules;
+mod sandbox;
 mod tool_rules;
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use helve_workspace::Mechanism;
+use helve_workspace::{ConfinedPath, Workspace};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
@@ -16,32 +17,16 @@ use url::Url;
 pub use self::command_rules::CommandRule;
 pub(crate) use self::command_rules::plain_words;
 use self::command_rules::{Likeness, is_built_as_it_runs};
+use self::guarded_names::{has_protected_name, is_secret, linked_from};
 pub use self::host_rules::HostRule;
 pub(crate) use self::host_rules::{host_of, is_public};
 pub use self::path_rules::PathRule;
+pub use self::sandbox::{SandboxMode, SandboxSettings};
 pub use self::tool_rules::ToolRule;
+use crate::Reach;
 
-/// Files and folders that can run code or steer an agent, wherever they are in the workspace.
-const PROTECTED: [&str; 10] = [
-    ".git",
-    ".vscode",
-    ".agents",
-    ".helve/agents",
-    "helve.jsonc",
-    "AGENTS.md",
-    ".claude",
-    ".cursor",
-    ".codex",
-    ".mcp.json",
-];
-
-const SECRET_NAMES: [&str; 6] = [".env", ".envrc", ".netrc", ".pypirc", ".git-credentials", ".pgpass"];
-const SECRET_STARTS: [&str; 5] = [".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
-const SECRET_ENDS: [&str; 7] = [".env", ".pem", ".key", ".p12", ".pfx", ".ppk", ".jks"];
-const HARMLESS_ENDS: [&str; 5] = [".example", ".sample", ".template", ".dist", ".pub"];
-const SECRET_FOLDERS: [&str; 3] = [".ssh", ".aws", ".gnupg"];
-
-/// Rules on paths, commands, hosts and other servers' tools. `deny` wins over everything, also `--allow`, and `ask` wins over `allow`.
+/// Rules on paths, commands, hosts and other servers' tools. `deny` wins over everything, also `--allow`, and `ask`
+/// wins over `allow`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Permissions {
@@ -86,53 +71,6 @@ impl Rules {
     }
 }
 
-/// The sandbox of commands that run without being approved.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct SandboxSettings {
-    /// `auto` takes the strongest sandbox that works here, `landlock` prefers Landlock, and `off` uses none.
-    pub mode: SandboxMode,
-    /// Lets sandboxed commands use the network.
-    pub network: bool,
-    /// More folders that sandboxed commands may write in, each absolute or starting with `~/`.
-    pub writable: Vec<PathBuf>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum SandboxMode {
-    /// The strongest that works on this machine, if any does.
-    #[default]
-    Auto,
-    /// Landlock, even where bubblewrap works.
-    Landlock,
-    Off,
-}
-
-impl SandboxSettings {
-    /// The first use runs a trial, which takes some milliseconds.
-    pub fn mechanism(&self) -> Option<Mechanism> {
-        match self.mode {
-            SandboxMode::Auto => Mechanism::best(),
-            SandboxMode::Landlock => Mechanism::landlock().or_else(Mechanism::best),
-            SandboxMode::Off => None,
-        }
-    }
-
-    /// Says plainly what is in use, and what it does not enforce.
-    pub fn describe(&self) -> String {
-        match (self.mechanism(), self.mode) {
-            (Some(mechanism), _) => format!("The sandbox is {}, which {}.", mechanism.name(), mechanism.gaps()),
-            (None, SandboxMode::Off) => "There is no sandbox, as `sandbox.mode` is off: allowed commands can \
-             do all that you can."
-                .into(),
-            (None, _) => "There is no sandbox on this machine: allowed commands can do all that you can. On \
-             Linux, install bubblewrap."
-                .into(),
-        }
-    }
-}
-
 /// In rising order of strictness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -145,6 +83,8 @@ pub enum Verdict {
 }
 
 const ASK_RULE: Verdict = Verdict::Ask("A rule in `permissions` says to ask, so this always needs approval.");
+const PROTECTED: Verdict =
+    Verdict::Ask("This file can run code or steer an agent, so a change to it always needs approval.");
 const DENY_RULE: Verdict = Verdict::Deny("a rule in `permissions` denies it");
 
 impl Verdict {
@@ -204,13 +144,39 @@ impl Policy {
         } else if deny.write.iter().any(|rule| rule.may_cover(place)) {
             DENY_RULE
         } else if has_protected_name(place.relative) || is_within(place.absolute, &self.settings) {
-            Verdict::Ask("This file can run code or steer an agent, so a change to it always needs approval.")
+            PROTECTED
         } else if ask.write.iter().any(|rule| rule.may_cover(place)) {
             ASK_RULE
         } else if allow.write.iter().any(|rule| rule.covers(place)) {
             Verdict::Allow
         } else {
             Verdict::Default
+        }
+    }
+
+    /// A file that a protected link leads to is protected under its own name too.
+    pub(crate) fn writing_behind_links(path: &ConfinedPath, workspace: &Workspace) -> Verdict {
+        let targets: Vec<PathBuf> = workspace.roots().flat_map(linked_from).collect();
+        if is_within(&path.absolute(), &targets) { PROTECTED } else { Verdict::Allow }
+    }
+
+    /// For what Helve writes of itself, such as a report. Nobody is asked about that.
+    pub fn lets_helve_write(&self, path: &ConfinedPath, workspace: &Workspace) -> bool {
+        let verdict = self.writing(Place { absolute: &path.absolute(), relative: path.relative() });
+        [verdict, Self::writing_behind_links(path, workspace)]
+            .iter()
+            .all(|verdict| *verdict <= Verdict::Default || *verdict == ASK_RULE)
+    }
+
+    /// Whether Helve may read it by itself, with nobody to ask.
+    pub fn lets_helve_read(&self, path: &ConfinedPath) -> bool {
+        self.reading(Place { absolute: &path.absolute(), relative: path.relative() }) <= Verdict::Default
+    }
+
+    pub fn reaching(&self, server: &Reach) -> Verdict {
+        match server {
+            Reach::Command(command) => self.running(command),
+            Reach::Address(url) => self.contacting(url),
         }
     }
 
@@ -269,63 +235,9 @@ impl Policy {
     }
 }
 
-fn has_protected_name(path: &Path) -> bool {
-    static FOLDED: LazyLock<Vec<Vec<String>>> =
-        LazyLock::new(|| PROTECTED.iter().map(|name| folded_names(Path::new(name))).collect());
-    let names = folded_names(path);
-    FOLDED.iter().any(|protected| names.windows(protected.len()).any(|window| window == protected))
-}
-
-fn is_secret(path: &Path) -> bool {
-    let name = fold(&path.file_name().unwrap_or_default().to_string_lossy());
-    let looks_secret = SECRET_NAMES.contains(&name.as_str())
-        || SECRET_STARTS.iter().any(|start| name.starts_with(start))
-        || SECRET_ENDS.iter().any(|end| name.ends_with(end))
-        || path.iter().any(|part| SECRET_FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder)));
-    looks_secret && !HARMLESS_ENDS.iter().any(|end| name.ends_with(end))
-}
-
-fn folded_names(path: &Path) -> Vec<String> {
-    path.iter().map(|name| fold(&name.to_string_lossy())).collect()
-}
-
-/// One spelling for all that macOS or Windows may take as the same name.
-fn fold(name: &str) -> String {
-    let name = name.trim_end_matches(['.', ' ']);
-    // By way of upper case, so that letters like ſ fold too.
-    if name.is_ascii() { name.to_ascii_lowercase() } else { name.to_uppercase().to_lowercase() }
-}
-
 fn is_within(path: &Path, folders: &[PathBuf]) -> bool {
     folders.iter().any(|folder| {
         let mut names = path.iter();
         folder.iter().all(|expected| names.next().is_some_and(|name| name.eq_ignore_ascii_case(expected)))
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn protected_names_match_in_any_case_and_at_any_depth() {
-        for path in
-            [".git/hooks/pre-commit", ".GIT/config", "sub/Agents.MD", ".Helve/AGENTS/a.md", ".vſcode/a", ".git./x"]
-        {
-            assert!(has_protected_name(Path::new(path)), "{path}");
-        }
-        for path in [".gitignore", ".github/ci.yml", "agents/a.md", ".helve/toolbox/a.js", "my-agents.md"] {
-            assert!(!has_protected_name(Path::new(path)), "{path}");
-        }
-    }
-
-    #[test]
-    fn secrets_are_told_from_their_templates() {
-        for path in [".env", "api/.ENV.local", "prod.env", "tls/server.key", "id_ed25519", ".aws/credentials"] {
-            assert!(is_secret(Path::new(path)), "{path}");
-        }
-        for path in [".env.example", "id_rsa.pub", "src/env.rs", "keys.md", ".env/lib/site.py"] {
-            assert!(!is_secret(Path::new(path)), "{path}");
-        }
-    }
 }

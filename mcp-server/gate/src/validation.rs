@@ -1,5 +1,6 @@
 //! Says what is wrong with a call's arguments, in words that a model can act on.
 
+use helve_workspace::wording;
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
@@ -13,6 +14,21 @@ pub(crate) fn validate(spec: &ToolSpec, validator: &Validator, arguments: &Value
     let problems: Vec<String> =
         validator.iter_errors(arguments).take(MAX_PROBLEMS).map(|error| explain(spec, &error)).collect();
     if problems.is_empty() { Ok(()) } else { Err(invalid(spec, &problems.join(" "))) }
+}
+
+/// 10.0 is a whole number to JSON Schema and to people, and not to serde.
+pub fn write_whole_numbers_as_integers(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(write_whole_numbers_as_integers),
+        Value::Object(fields) => fields.values_mut().for_each(write_whole_numbers_as_integers),
+        _ => {
+            if value.is_f64()
+                && let Some(whole) = value.as_f64().and_then(|number| number.to_string().parse::<i64>().ok())
+            {
+                *value = whole.into();
+            }
+        }
+    }
 }
 
 pub(crate) fn invalid(spec: &ToolSpec, problems: &str) -> ToolError {
@@ -58,8 +74,19 @@ fn explain(spec: &ToolSpec, error: &ValidationError<'_>) -> String {
 }
 
 pub(crate) fn clip(text: &str) -> String {
-    match text.char_indices().nth(MAX_QUOTED_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
+    wording::clip(text, MAX_QUOTED_CHARS)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn whole_numbers_become_integers_at_any_depth() {
+        let mut value = json!({ "changes": [{ "line": 10.0, "by": -2.0, "ratio": 0.5, "id": u64::MAX }] });
+        write_whole_numbers_as_integers(&mut value);
+        assert_eq!(value, json!({ "changes": [{ "line": 10, "by": -2, "ratio": 0.5, "id": u64::MAX }] }));
     }
 }

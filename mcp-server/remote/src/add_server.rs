@@ -1,5 +1,6 @@
 use helve_gate::{Call, Hints, Output, Reach, ServerQuestion, Tool, ToolError, WriteKind};
 use helve_workspace::MIB;
+use helve_workspace::wording::count;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -8,8 +9,8 @@ use crate::{Definition, Entry, Kind, Servers, project_file, registry_api};
 
 /// Add an MCP server to the project and connect to it: by its name from `search_servers`, or with a url or a command.
 ///
-/// It is saved in `helve.jsonc` once it has answered. The user approves its exact command or address, unless it is one of
-/// the catalog's documentation servers and they have asked for such a server.
+/// It is saved in `helve.jsonc` once it has answered. The user approves its exact command or address, unless it is one
+/// of the catalog's documentation servers and they have asked for such a server.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct AddServer {
     /// Its name in the catalog or the registry, or with `url` or `command` a name for it.
@@ -65,7 +66,7 @@ impl Tool for AddServer {
         let tools = checked
             .map_err(|needs_login| ToolError::Failed(format!("{added}, but it is not connected. {needs_login}")))?;
         let text = format!("{added}, and it is connected. Its tools are: {:.4000}.", tools.join(", "));
-        Ok(Output { new_group: Some(server.group()), ..Output::new(text, format!("{} tools", tools.len())) })
+        Ok(Output { new_group: Some(server.group()), ..Output::new(text, count(tools.len(), "tool", "tools")) })
     }
 }
 

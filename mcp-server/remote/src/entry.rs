@@ -156,15 +156,3 @@ impl Definition {
         format!("{}__{}", self.name, own_name.replace(|c: char| !(c.is_ascii_alphanumeric() || c == '-'), "_"))
     }
 }
-
-/// Replaces each `${NAME}`. The error is the name that `lookup` does not know.
-pub(crate) fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> Result<String, String> {
-    let (mut expanded, mut rest) = (String::new(), text);
-    while let Some((before, (name, after))) =
-        rest.split_once("${").and_then(|(before, after)| Some((before, after.split_once('}')?)))
-    {
-        expanded.extend([before, &lookup(name.trim_start_matches("env:")).ok_or_else(|| name.to_owned())?]);
-        rest = after;
-    }
-    Ok(expanded + rest)
-}

@@ -10,6 +10,7 @@ mod registry_api;
 mod remote_tool;
 mod search_servers;
 mod servers;
+mod trouble;
 
 use futures::future::BoxFuture;
 use helve_gate::Registry;

@@ -8,6 +8,8 @@ use async_trait::async_trait;
 use axum::Router;
 use axum::http::Uri;
 use helve_gate::Reach;
+use helve_http::{is_loopback, prepare_tls};
+use helve_workspace::{expand, variable_unless_withheld};
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, AuthorizationRequest, AuthorizationSession, CredentialStore, OAuthClientConfig,
     StoredCredentials,
@@ -16,8 +18,9 @@ use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 use url::Url;
 
-use crate::connection::{Connection, Listener, Trouble, is_loopback, prepare_tls};
-use crate::entry::{TOKEN, expand};
+use crate::connection::{Connection, Listener};
+use crate::entry::TOKEN;
+use crate::trouble::Trouble;
 use crate::{Definition, Directory, Entry, Servers};
 
 const SIGN_IN_TIME: Duration = Duration::from_mins(5);
@@ -114,7 +117,7 @@ impl Servers {
             Some(Login::Token(stored)) => token = Some(stored),
             Some(Login::OAuth { credentials, client_secret }) => {
                 let resumed = resume(&entry, credentials.client_id, Keeper { client_secret, ..keeper }).await;
-                oauth = resumed.map_err(|error| Trouble::Refused(format!("its login cannot be used: {error}")))?;
+                oauth = resumed.map_err(|error| Trouble::Unusable(format!("its login cannot be used: {error}")))?;
             }
             None => {}
         }
@@ -122,17 +125,18 @@ impl Servers {
             entry.headers.insert("Authorization".to_owned(), format!("Bearer {TOKEN}"));
         }
         let withheld = if server.is_from_project { self.directory.withheld_variables() } else { Vec::new() };
-        let lookup = |name: &str| match name {
-            "token" => token.clone(),
-            _ => std::env::var(name).ok().filter(|_| withheld.iter().all(|key| key != name)),
+        let value_of = |name: &str| match name.trim_start_matches("env:") {
+            "token" => token.clone().ok_or_else(|| Trouble::NeedsLogin(String::new())),
+            name => variable_unless_withheld(name, &withheld).ok_or_else(|| {
+                let problem = match std::env::var_os(name) {
+                    Some(_) => "holds a model's key. A project's server is not given one",
+                    None => "is not set. Set it",
+                };
+                Trouble::Unusable(format!("it needs the variable {name:.60}, which {problem}"))
+            }),
         };
         for value in entry.env.values_mut().chain(entry.headers.values_mut()) {
-            *value = expand(value, lookup).map_err(|name| match name.as_str() {
-                "token" => Trouble::NeedsLogin(String::new()),
-                _ => {
-                    Trouble::Refused(format!("it needs the variable {name:.60}, which is not set or is a model's key"))
-                }
-            })?;
+            *value = expand(value, value_of)?;
         }
         Ok((entry, oauth))
     }
@@ -171,7 +175,7 @@ impl Servers {
         // Its refusal says where to sign in, and for what.
         let anonymous = Entry::at(url.as_str());
         let probing = Connection::open(&anonymous, &self.folder, None, Listener::default());
-        let challenge = match tokio::time::timeout(Duration::from_secs(30), Box::pin(probing)).await {
+        let challenge = match tokio::time::timeout(crate::servers::CONNECTING_TIME, Box::pin(probing)).await {
             Ok(Err(Trouble::NeedsLogin(challenge))) => Some(challenge).filter(|challenge| !challenge.is_empty()),
             _ => None,
         };

@@ -17,17 +17,22 @@ pub fn with_server(before: Option<&[u8]>, server: &Definition) -> Result<Vec<u8>
     })
 }
 
-pub fn without_server(before: &[u8], name: &str) -> Result<Vec<u8>, String> {
-    edit(before, |servers| remove(servers, name))
+/// `None` if it is not in the file.
+pub fn without_server(before: &[u8], name: &str) -> Result<Option<Vec<u8>>, String> {
+    let mut was_there = false;
+    edit(before, |servers| was_there = remove(servers, name)).map(|after| was_there.then_some(after))
 }
 
-fn remove(servers: &CstObject, name: &str) {
+/// Returns whether it was there.
+fn remove(servers: &CstObject, name: &str) -> bool {
+    let before = servers.properties().len();
     for property in servers.properties() {
         let key = property.name().and_then(|key| key.decoded_value().ok()).unwrap_or_default();
         if Definition::new(&key, Entry::default(), true).name == name {
             property.remove();
         }
     }
+    servers.properties().len() < before
 }
 
 fn edit(before: &[u8], change: impl FnOnce(&CstObject)) -> Result<Vec<u8>, String> {

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use futures::StreamExt;
+use helve_http::root_cause;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
 use crate::Entry;
-use crate::connection::{http_client, root_cause};
+use crate::connection::http_client;
 use crate::entry::TOKEN;
 
 pub(crate) const OFFICIAL: &str = "https://registry.modelcontextprotocol.io";

@@ -9,7 +9,7 @@ use rmcp::ServiceError;
 use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, ErrorCode, ResourceContents};
 use serde_json::Value;
 
-use crate::connection::Trouble;
+use crate::trouble::Trouble;
 use crate::{Definition, Servers};
 
 const MAX_TEXT_BYTES: usize = 1 << 20;

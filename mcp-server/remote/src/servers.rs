@@ -12,11 +12,14 @@ use helve_gate::{Call, Hints, Registered, ServerQuestion, Source, ToolError, Too
 use helve_workspace::{Digest, private};
 use parking_lot::Mutex;
 
-use crate::connection::{Connection, Listener, Trouble};
+use crate::connection::{Connection, Listener};
 use crate::remote_tool::RemoteTool;
+use crate::trouble::Trouble;
 use crate::{CATALOG, Definition, Directory, Entry, Listing};
 
-const CONNECTING_TIME: Duration = Duration::from_secs(30);
+pub(crate) const CONNECTING_TIME: Duration = Duration::from_secs(30);
+/// A short `timeoutSeconds` is meant for calls, and a start takes longer.
+const LEAST_CONNECTING_TIME: Duration = Duration::from_secs(15);
 /// The first start may download it.
 const FIRST_CONNECTING_TIME: Duration = Duration::from_mins(2);
 const MAX_PAGES: usize = 50;
@@ -58,20 +61,26 @@ impl Servers {
         approvals: PathBuf,
         catalog: Vec<Listing>,
     ) -> Arc<Self> {
-        Arc::new_cyclic(|own| Self {
-            directory,
-            catalog,
-            folder,
-            approvals,
-            tested: None,
-            slots: Mutex::default(),
-            own: own.clone(),
-        })
+        Self::build(directory, folder, approvals, catalog, None)
+    }
+
+    /// Other servers for the same workspace, with connections of their own.
+    pub fn with_directory(&self, directory: Arc<dyn Directory>) -> Arc<Self> {
+        Self::build(directory, self.folder.clone(), self.approvals.clone(), self.catalog.clone(), None)
     }
 
     pub fn testing(&self, server: Definition) -> Arc<Self> {
-        let (directory, folder, approvals) = (Arc::clone(&self.directory), self.folder.clone(), self.approvals.clone());
-        let (catalog, tested) = (self.catalog.clone(), Some(server));
+        let directory = Arc::clone(&self.directory);
+        Self::build(directory, self.folder.clone(), self.approvals.clone(), self.catalog.clone(), Some(server))
+    }
+
+    fn build(
+        directory: Arc<dyn Directory>,
+        folder: PathBuf,
+        approvals: PathBuf,
+        catalog: Vec<Listing>,
+        tested: Option<Definition>,
+    ) -> Arc<Self> {
         Arc::new_cyclic(|own| Self {
             directory,
             catalog,
@@ -143,7 +152,10 @@ impl Servers {
         let question = (!is_approved).then(|| ServerQuestion {
             title: format!("Use this project's MCP server {name}"),
             shown: entry.describe(),
-            caution: format!("The server {name} comes from helve.jsonc and runs outside the sandbox. An approval holds until its entry changes."),
+            caution: format!(
+                "The server {name} comes from helve.jsonc and runs outside the sandbox. \
+                 An approval holds until its entry changes."
+            ),
         });
         call.permit_server(&reach, question).await?;
         if !is_approved {
@@ -162,7 +174,7 @@ impl Servers {
             Connection::open(&entry, &self.folder, oauth, slot.listener.clone()).await
         };
         let time_limit = if server.entry.timeout_seconds.is_some() {
-            server.entry.timeout().max(Duration::from_secs(15))
+            server.entry.timeout().max(LEAST_CONNECTING_TIME)
         } else {
             time_limit
         };

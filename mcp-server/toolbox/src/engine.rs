@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use helve_workspace::platform;
 use rquickjs::{Coerced, Context, Ctx, Error, Function, Module, Object, Promise, Runtime};
 
 use crate::protocol::{CPU_TIME, MEMORY_MIB, Message, OUTPUT_MIB, Order, out_of_time};
@@ -29,7 +30,8 @@ pub fn serve() -> io::Result<()> {
     let order: Order = serde_json::from_str(&read_line()?)?;
     // The script's limit must be reached well before the thread's.
     let engine = std::thread::Builder::new().stack_size((16 * STACK_MIB) << 20).spawn(move || {
-        restrict_process();
+        // For what the engine's own limits cannot stop, such as one long step inside it, or a fault in it.
+        platform::restrict_process(CPU_TIME + Duration::from_secs(1));
         carry_out(&order).map_or_else(Message::Failed, Message::Done)
     })?;
     let message = engine.join().map_err(|_| io::Error::other("the engine failed"))?;
@@ -44,7 +46,7 @@ fn carry_out(order: &Order) -> Result<serde_json::Value, String> {
     let timed = Rc::clone(&run);
     runtime.set_interrupt_handler(Some(Box::new(move || {
         let may_be_over = started.elapsed().saturating_sub(timed.waited.get()) > CPU_TIME;
-        timed.is_out_of_time.set(may_be_over && cpu_time().is_none_or(|used| used > CPU_TIME));
+        timed.is_out_of_time.set(may_be_over && platform::cpu_time().is_none_or(|used| used > CPU_TIME));
         timed.is_out_of_time.get()
     })));
     let tracked = Rc::clone(&run);
@@ -110,9 +112,10 @@ fn explain(ctx: &Ctx<'_>, error: &Error, order: &Order, run: &Run) -> String {
         _ if run.is_out_of_time.get() => out_of_time(),
         Error::WouldBlock => "It awaits a promise that nothing will ever settle.".to_owned(),
         // With no room even for an error, the engine throws null.
-        Error::Exception | Error::Allocation
-            if thrown.is_null() || text.contains("out of memory") || text.contains("string too long") =>
-        {
+        Error::Exception | Error::Allocation if thrown.is_null() => {
+            format!("It reached the limit of {MEMORY_MIB} MiB of memory, or else threw null. Keep less at a time.")
+        }
+        Error::Exception | Error::Allocation if text.contains("out of memory") || text.contains("string too long") => {
             format!("It reached the limit of {MEMORY_MIB} MiB of memory. Keep less at a time.")
         }
         Error::Exception if text.contains("call stack size") || text.contains("stack overflow") => {
@@ -139,26 +142,4 @@ fn read_line() -> io::Result<String> {
 
 fn write_line(line: &str) -> io::Result<()> {
     writeln!(io::stdout().lock(), "{line}")
-}
-
-/// For what the engine's own limits cannot stop, such as one long step inside it, or a fault in it.
-#[cfg(unix)]
-fn restrict_process() {
-    use rustix::process::{Resource, Rlimit, setrlimit};
-    let limits =
-        [(Resource::Cpu, CPU_TIME.as_secs() + 1), (Resource::Core, 0), (Resource::Nofile, 0), (Resource::Nproc, 0)];
-    for (resource, limit) in limits {
-        let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
-    }
-}
-
-#[cfg(not(unix))]
-fn restrict_process() {}
-
-/// `None` where it cannot be had, and the clock must do.
-fn cpu_time() -> Option<Duration> {
-    #[cfg(unix)]
-    return rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime).try_into().ok();
-    #[cfg(not(unix))]
-    None
 }

@@ -37,8 +37,8 @@ impl Exports {
     pub(crate) async fn of(script: &Script, call: &Call) -> Result<Self, ToolError> {
         let wrong = |problem: &dyn std::fmt::Display| {
             script.failed(&format!(
-                "Its exports are wrong: {problem}. It needs a `description`, an `inputSchema` of type object, and may have \
-                 up to {MAX_TESTS} `tests`, each {{input, expect, files?}}."
+                "Its exports are wrong: {problem}. It needs a `description`, an `inputSchema` of type object, \
+                 and may have up to {MAX_TESTS} `tests`, each {{input, expect, files?}}."
             ))
         };
         let mut exports: Self = serde_json::from_value(script.run(None, call).await?).map_err(|error| wrong(&error))?;

@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt};
-use helve_gate::{Call, Hints, Place, Registered, Registry, Source, ToolError, ToolSpec, Verdict};
+use helve_gate::{Call, Hints, Registered, Registry, Source, ToolError, ToolSpec};
 use helve_workspace::{Digest, MIB, TextFile, Workspace, private};
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
 use crate::GROUP;
 use crate::saved::Exports;
@@ -22,8 +23,22 @@ const MAX_TOOLS: usize = 200;
 const MAX_NAME_CHARS: usize = 64;
 const LOADED_AT_ONCE: usize = 4;
 
-/// A version of a script, and the tool that it is or why it is none.
-type Verdicts = BTreeMap<String, (Digest, Result<Arc<Registered>, String>)>;
+/// A script's version, and those of the other scripts that its tests ran, by name.
+type Versions = BTreeMap<String, Digest>;
+
+/// The tool that a script is, or why it is none, for as long as the versions hold.
+#[derive(Clone)]
+struct Finding {
+    versions: Versions,
+    tool: Result<Arc<Registered>, String>,
+}
+
+/// A pass, as it is kept on disk.
+#[derive(Serialize, Deserialize)]
+struct Pass {
+    versions: Versions,
+    exports: Exports,
+}
 
 pub struct Toolbox {
     workspace: Workspace,
@@ -32,7 +47,7 @@ pub struct Toolbox {
     built_in: fn() -> Registry,
     /// Inside a test they are taken on trust, or two that call each other would never finish loading.
     runs_tests: bool,
-    verdicts: Mutex<Verdicts>,
+    findings: Mutex<BTreeMap<String, Finding>>,
     /// Testing a script again can change its verdict, though the file is the same.
     pub(crate) retests: AtomicUsize,
 }
@@ -40,10 +55,10 @@ pub struct Toolbox {
 impl Toolbox {
     /// Nothing is read yet. `built_in` has the tools for tests.
     pub fn new(workspace: Workspace, passed: Option<PathBuf>, built_in: fn() -> Registry) -> Self {
-        Self { workspace, passed, built_in, runs_tests: true, verdicts: Mutex::default(), retests: AtomicUsize::new(0) }
+        Self { workspace, passed, built_in, runs_tests: true, findings: Mutex::default(), retests: AtomicUsize::new(0) }
     }
 
-    pub(crate) fn untested(&self) -> Self {
+    fn untested(&self) -> Self {
         Self { runs_tests: false, ..Self::new(self.workspace.clone(), None, self.built_in) }
     }
 
@@ -59,12 +74,13 @@ impl Toolbox {
         call: &Call,
     ) -> Result<(Arc<Registered>, usize), ToolError> {
         let (script, version) = self.read(name, call)?;
+        let untested = Arc::new(self.untested());
         let examining = async {
             let exports = Exports::of(&script, call).await?;
             let tool = exports.register(name, Arc::clone(&script));
             tool.validator()?;
             let tests = if self.runs_tests { &exports.tests[..] } else { &[] };
-            let failures = Box::pin(trial::run(self, name, tests, leave, call)).await?;
+            let failures = Box::pin(trial::run(&untested, name, tests, leave, call)).await?;
             if !failures.is_empty() {
                 return Err(
                     script.failed(&format!("It is not on offer until its tests pass.\n{}", failures.join("\n")))
@@ -73,36 +89,56 @@ impl Toolbox {
             Ok((tool, exports))
         };
         let examined = examining.await;
+        if let Err(ToolError::Cancelled(_)) = examined {
+            return Err(ToolError::cancelled());
+        }
+        let mut versions: Versions = untested.findings.lock().values().flat_map(|ran| ran.versions.clone()).collect();
+        versions.insert(name.to_owned(), version);
+        let tool = examined.as_ref().map(|(tool, _)| Arc::clone(tool)).map_err(ToString::to_string);
+        self.note(name, Finding { versions: versions.clone(), tool });
+
         let record = self.record_of(version);
-        let _ = match &examined {
-            Err(ToolError::Cancelled(_)) => return Err(ToolError::cancelled()),
-            Ok((_, exports)) => {
-                record.map(|file| private::create_file(&file, &serde_json::to_vec(exports).unwrap_or_default()))
-            }
-            Err(_) => record.map(std::fs::remove_file),
-        };
-        let verdict = examined.as_ref().map(|(tool, _)| Arc::clone(tool)).map_err(ToString::to_string);
-        self.verdicts.lock().insert(name.to_owned(), (version, verdict));
-        examined.map(|(tool, exports)| (tool, exports.tests.len()))
+        let (tool, exports) = examined.inspect_err(|_| drop(record.as_ref().map(std::fs::remove_file)))?;
+        let test_count = exports.tests.len();
+        if let Some((file, pass)) = record.zip(serde_json::to_vec(&Pass { versions, exports }).ok()) {
+            // Without it, the tests are only run again.
+            let _ = private::replace_file(&file, &pass);
+        }
+        Ok((tool, test_count))
     }
 
     async fn tool(&self, name: &str, call: &Call) -> Result<Arc<Registered>, ToolError> {
-        let forget = |problem: &ToolError| {
-            drop(self.verdicts.lock().insert(name.to_owned(), (Digest::of(""), Err(problem.to_string()))));
+        let unreadable = |problem: &ToolError| {
+            self.note(
+                name,
+                Finding { versions: [(name.to_owned(), Digest::of(""))].into(), tool: Err(problem.to_string()) },
+            );
         };
-        let (script, version) = self.read(name, call).inspect_err(forget)?;
-        let known =
-            self.verdicts.lock().get(name).filter(|(known, _)| *known == version).map(|(_, verdict)| verdict.clone());
+        let (script, version) = self.read(name, call).inspect_err(unreadable)?;
+        let holds = |versions: &Versions| {
+            let is_current = |(other, then): (&String, &Digest)| {
+                if other == name { version == *then } else { self.read(other, call).is_ok_and(|(_, now)| now == *then) }
+            };
+            versions.iter().all(is_current)
+        };
+        let known = self.findings.lock().get(name).cloned();
+        let known = known.filter(|finding| holds(&finding.versions)).map(|finding| finding.tool);
         let recorded = || {
-            let exports: Exports = serde_json::from_slice(&std::fs::read(self.record_of(version)?).ok()?).ok()?;
+            let pass = serde_json::from_slice(&std::fs::read(self.record_of(version)?).ok()?).ok();
+            let Pass { mut versions, exports } = pass.filter(|pass: &Pass| holds(&pass.versions))?;
             let tool = exports.register(name, script);
-            self.verdicts.lock().insert(name.to_owned(), (version, Ok(Arc::clone(&tool))));
+            versions.insert(name.to_owned(), version);
+            self.note(name, Finding { versions, tool: Ok(Arc::clone(&tool)) });
             Some(Ok(tool))
         };
         match known.clone().filter(Result::is_ok).or_else(recorded).or(known) {
-            Some(verdict) => verdict.map_err(ToolError::Failed),
+            Some(tool) => tool.map_err(ToolError::Failed),
             None => self.examine(name, Leave::FilesOnly, call).await.map(|(tool, _)| tool),
         }
+    }
+
+    fn note(&self, name: &str, finding: Finding) {
+        self.findings.lock().insert(name.to_owned(), finding);
     }
 
     fn read(&self, name: &str, call: &Call) -> Result<(Arc<Script>, Digest), ToolError> {
@@ -119,7 +155,7 @@ impl Toolbox {
             return Err(unusable("A saved tool cannot have a built-in tool's name. Rename it."));
         }
         let file = self.workspace.resolve(&path)?;
-        if call.policy().reading(Place { absolute: &file.absolute(), relative: file.relative() }) > Verdict::Default {
+        if !call.policy().lets_helve_read(&file) {
             return Err(unusable("`permissions` does not let it be read unasked."));
         }
         let source =
@@ -146,7 +182,7 @@ impl Toolbox {
             notes.extend(["\nOnly the first ", &MAX_TOOLS.to_string(), " are listed."]);
             names.truncate(MAX_TOOLS);
         }
-        self.verdicts.lock().retain(|name, _| names.contains(name));
+        self.findings.lock().retain(|name, _| names.contains(name));
         let loading: Vec<_> = names.iter().map(|name| self.tool(name, call)).collect();
         let mut loading = futures::stream::iter(loading).buffered(LOADED_AT_ONCE);
         while let Some(loaded) = loading.next().await {
@@ -163,7 +199,7 @@ impl Toolbox {
 
     /// Why each script that has been looked at is not on offer.
     pub fn problems(&self) -> Vec<String> {
-        self.verdicts.lock().values().filter_map(|(_, verdict)| verdict.as_ref().err().cloned()).collect()
+        self.findings.lock().values().filter_map(|finding| finding.tool.clone().err()).collect()
     }
 }
 
@@ -178,7 +214,7 @@ impl Source for Toolbox {
     }
 
     fn known(&self) -> Vec<Arc<Registered>> {
-        self.verdicts.lock().values().filter_map(|(_, verdict)| verdict.as_ref().ok().cloned()).collect()
+        self.findings.lock().values().filter_map(|finding| finding.tool.clone().ok()).collect()
     }
 
     fn load<'a>(&'a self, _: &'a str, call: &'a Call) -> BoxFuture<'a, Result<String, ToolError>> {

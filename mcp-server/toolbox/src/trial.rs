@@ -20,15 +20,14 @@ pub(crate) enum Leave {
     CommandsToo,
 }
 
-/// Returns each failure.
+/// Returns each failure. The tests find their saved tools in `toolbox`.
 pub(crate) async fn run(
-    toolbox: &Toolbox,
+    toolbox: &Arc<Toolbox>,
     name: &str,
     tests: &[Test],
     leave: Leave,
     call: &Call,
 ) -> Result<Vec<String>, ToolError> {
-    let untested = Arc::new(toolbox.untested());
     let mut failures = Vec::new();
     for (number, test) in (1..).zip(tests) {
         let folder =
@@ -44,7 +43,7 @@ pub(crate) async fn run(
         }
         caller.allowed = Allowed { writes: true, ..caller.allowed };
         let gate =
-            Gate::new(workspace, toolbox.built_in().with_source(Arc::clone(&untested) as _), None).with_policy(policy);
+            Gate::new(workspace, toolbox.built_in().with_source(Arc::clone(toolbox) as _), None).with_policy(policy);
         let gate = gate.limited_to(
             move |tool| {
                 tool.group == "files"

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::support::nearest::nearest;
-use crate::support::{MAX_CHANGED_BYTES, clip, count, decode, encode, if_missing, too_large};
+use crate::support::{MAX_CHANGED_BYTES, clip, count, encode, if_missing, too_large};
 
 const MAX_LISTED_MATCHES: usize = 10;
 
@@ -54,7 +54,7 @@ impl Tool for EditFile {
 impl EditFile {
     /// The file's new bytes, and in how many places it changed.
     fn apply(&self, path: &ConfinedPath, before: &[u8]) -> Result<(Vec<u8>, usize), ToolError> {
-        let file = decode(path, before)?;
+        let file = path.decode(before)?;
         let text = PlainText::new(&file.text);
         let passages = self.find(path, text.as_str())?;
         if passages.len().saturating_mul(self.new_text.len()) as u64 > MAX_CHANGED_BYTES {

@@ -4,7 +4,7 @@ use std::time::Duration;
 use helve_gate::{Call, Hints, Output, Tool, ToolError};
 use helve_workspace::MIB;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
-use reqwest::{Client, Response, Url, redirect};
+use reqwest::{Response, Url};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -13,6 +13,7 @@ use crate::support::web_page::WebPage;
 
 const MAX_BYTES: u64 = 2 * MIB;
 const MAX_REDIRECTS: usize = 5;
+const MAX_LINE_BYTES: usize = 1000;
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_SHOWN_BYTES: usize = 40_000;
 /// Of the caller's room, for the note on how to read on.
@@ -66,17 +67,10 @@ fn web_address(url: Option<Url>) -> Result<Url, ToolError> {
 }
 
 async fn request(url: &Url, addresses: &[SocketAddr]) -> reqwest::Result<Response> {
-    // This fails only if it has been done already.
-    #[expect(deprecated, reason = "the other provider needs cmake to build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut client = Client::builder()
-        .user_agent(concat!("helve/", env!("CARGO_PKG_VERSION")))
-        .redirect(redirect::Policy::none())
+    let is_local = addresses.iter().any(|address| address.ip().is_loopback());
+    let client = helve_http::client_for(url, is_local)
         .timeout(TIME_LIMIT)
         .resolve_to_addrs(url.host_str().unwrap_or_default(), addresses);
-    if addresses.iter().any(|address| address.ip().is_loopback()) {
-        client = client.no_proxy();
-    }
     client.build()?.get(url.clone()).header(ACCEPT, "text/markdown, text/plain, text/html, */*;q=0.5").send().await
 }
 
@@ -101,8 +95,7 @@ async fn download(url: &Url, mut response: Response) -> Result<WebPage, ToolErro
 
 fn failed(url: &Url) -> impl Fn(reqwest::Error) -> ToolError {
     move |error| {
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let cause = helve_http::root_cause(&error);
         ToolError::Failed(format!("{url} could not be fetched: {cause}. Check the address, or do without it."))
     }
 }
@@ -111,8 +104,8 @@ fn part_of(text: &str, start_line: usize, room: usize) -> Result<Output, ToolErr
     // A long line counts as several, so that all of it can be reached.
     let mut lines = Vec::new();
     for mut line in text.lines() {
-        while line.len() > 1000 {
-            let (start, rest) = line.split_at(line.floor_char_boundary(1000));
+        while line.len() > MAX_LINE_BYTES {
+            let (start, rest) = line.split_at(line.floor_char_boundary(MAX_LINE_BYTES));
             lines.push(start);
             line = rest;
         }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::support::page::{Bounds, Page};
-use crate::support::{count, decode, if_missing};
+use crate::support::{count, if_missing};
 
 const MAX_LINES: usize = 2000;
 /// Of the caller's room, for the note on how to read on.
@@ -55,7 +55,7 @@ impl ReadFile {
     fn read(&self, path: &ConfinedPath, bounds: &Bounds) -> Result<Output, ToolError> {
         match path.read(MIB) {
             Ok(bytes) => {
-                let text = PlainText::new(&decode(path, &bytes)?.text).into_string();
+                let text = PlainText::new(&path.decode(&bytes)?.text).into_string();
                 self.show(path, text.as_bytes(), Some(Digest::of(&bytes)), bounds)
             }
             Err(FileError::TooLarge { .. }) => self.read_large(path, bounds),

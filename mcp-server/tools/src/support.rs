@@ -5,20 +5,16 @@ pub(crate) mod page;
 pub(crate) mod walk;
 pub(crate) mod web_page;
 
+pub(crate) use helve_workspace::wording::{clip, count};
+
 use helve_gate::{Call, ToolError, WritePath};
-use helve_workspace::{ConfinedPath, FileError, MIB, TextEncoding, TextFile};
+use helve_workspace::{ConfinedPath, FileError, MIB, TextEncoding};
 
 /// A file is held in memory several times over while it is changed.
 pub(crate) const MAX_CHANGED_BYTES: u64 = 16 * MIB;
 
-pub(crate) fn decode(path: &ConfinedPath, bytes: &[u8]) -> Result<TextFile, FileError> {
-    TextFile::decode(bytes).ok_or_else(|| FileError::Binary(path.to_string()))
-}
-
 pub(crate) fn encode(path: &ConfinedPath, encoding: TextEncoding, text: &str) -> Result<Vec<u8>, FileError> {
-    let unencodable =
-        |character| FileError::Unencodable { path: path.to_string(), encoding: encoding.name(), character };
-    within_limit(path, encoding.encode(text).map_err(unencodable)?)
+    within_limit(path, path.encode(text, encoding)?)
 }
 
 pub(crate) fn within_limit(path: &ConfinedPath, bytes: Vec<u8>) -> Result<Vec<u8>, FileError> {
@@ -47,18 +43,5 @@ pub(crate) fn if_missing(next_step: &str) -> impl Fn(FileError) -> ToolError {
     move |error| match error {
         FileError::Missing(_) => ToolError::Failed(format!("{error} {next_step}")),
         other => other.into(),
-    }
-}
-
-/// "1 line", "2 lines".
-pub(crate) fn count(number: usize, one: &str, many: &str) -> String {
-    format!("{number} {}", if number == 1 { one } else { many })
-}
-
-/// At most `limit` characters of a line, with a mark if it was cut.
-pub(crate) fn clip(line: &str, limit: usize) -> String {
-    match line.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line.to_owned(),
     }
 }

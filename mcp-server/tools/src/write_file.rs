@@ -3,7 +3,7 @@ use helve_workspace::{ConfinedPath, FileError, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::support::{MAX_CHANGED_BYTES, decode, encode, within_limit};
+use crate::support::{MAX_CHANGED_BYTES, encode, within_limit};
 
 /// Create a file, or replace all of one.
 ///
@@ -49,7 +49,7 @@ impl Tool for WriteFile {
 }
 
 fn saved_like(path: &ConfinedPath, before: &[u8], content: &str) -> Result<Vec<u8>, FileError> {
-    let file = decode(path, before)?;
+    let file = path.decode(before)?;
     let text = PlainText::new(&file.text);
     // A caller that read the file by other means may send its BOM back.
     let content = if file.encoding.has_bom() { content.trim_start_matches('\u{feff}') } else { content };

@@ -9,7 +9,7 @@ use std::{fs, thread};
 use cap_std::fs::Dir;
 use parking_lot::Mutex;
 
-use crate::{ConfinedPath, Diff, FileError, PlainText, TextFile};
+use crate::{ConfinedPath, Diff, FileError, PlainText, platform};
 
 /// How long to wait for another process's lock on a folder. Helve holds one only to compare and rename.
 const FOLDER_LOCK_PATIENCE: Duration = Duration::from_secs(2);
@@ -40,13 +40,11 @@ impl FileChange {
 
     /// The same change, leading to a reviewer's `text` instead. The file keeps its encoding and line endings.
     pub fn amended(&self, text: &str) -> Result<Self, FileError> {
-        let path = self.path.to_string();
         let model = [&self.before, &self.after].into_iter().flatten().find(|bytes| !bytes.is_empty());
-        let file = TextFile::decode(model.map_or(&[], Vec::as_slice)).ok_or_else(|| FileError::Binary(path.clone()))?;
+        let file = self.path.decode(model.map_or(&[], Vec::as_slice))?;
         let saved = PlainText::new(&file.text);
         let everything = 0..saved.as_str().len();
-        let unencodable = |character| FileError::Unencodable { path, encoding: file.encoding.name(), character };
-        let after = file.encoding.encode(&saved.replace(&[everything], text)).map_err(unencodable)?;
+        let after = self.path.encode(&saved.replace(&[everything], text), file.encoding)?;
         Ok(Self { path: self.path.clone(), before: self.before.clone(), after: Some(after), mode: self.mode })
     }
 
@@ -97,10 +95,12 @@ impl FileChange {
         )?;
         // Permissions come first, so that a private file's text is never in a file that others can read.
         match (original, self.mode) {
-            (Some(original), _) => copy_access(original, &staged)?,
-            #[cfg(unix)]
-            (None, Some(mode)) => staged.file.set_permissions(cap_std::fs::PermissionsExt::from_mode(mode))?,
-            _ => {}
+            (Some(original), _) => {
+                platform::copy_owner(original, &staged.file);
+                staged.file.set_permissions(original.permissions())?;
+            }
+            (None, Some(mode)) => platform::set_mode(&staged.file, mode)?,
+            (None, None) => {}
         }
         staged.file.write_all(bytes)?;
         staged.file.sync_all()?;
@@ -137,7 +137,7 @@ impl FileChange {
 struct Staged<'a> {
     folder: &'a Dir,
     name: String,
-    file: cap_std::fs::File,
+    file: fs::File,
     _note: Option<tempfile::NamedTempFile>,
 }
 
@@ -147,10 +147,9 @@ impl<'a> Staged<'a> {
         let (name, note) = crate::staging::name_in(path);
         let mut options = cap_std::fs::OpenOptions::new();
         if is_private {
-            #[cfg(unix)]
-            cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);
+            platform::make_staged_file_private(&mut options);
         }
-        let file = folder.open_with(&name, options.write(true).create_new(true))?;
+        let file = folder.open_with(&name, options.write(true).create_new(true))?.into_std();
         Ok(Self { folder, name, file, _note: note })
     }
 
@@ -179,17 +178,6 @@ fn create_folder(parent: &Dir, name: &OsStr) -> io::Result<()> {
 /// Makes a rename or a new child survive a power cut. Not every file system can, and the change is made either way.
 fn sync_folder(folder: &Dir) {
     let _ = folder.open(".").and_then(|handle| handle.sync_all());
-}
-
-fn copy_access(original: &fs::Metadata, staged: &Staged<'_>) -> io::Result<()> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root may give a file away, but a member of its group can keep the group.
-        let _ = fchown(&staged.file, Some(original.uid()), Some(original.gid()))
-            .or_else(|_| fchown(&staged.file, None, Some(original.gid())));
-    }
-    staged.file.set_permissions(cap_std::fs::Permissions::from_std(original.permissions()))
 }
 
 /// Keeps other Helve threads and processes from writing between our comparison and our rename.

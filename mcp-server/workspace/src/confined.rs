@@ -10,7 +10,7 @@ use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncEx
 use cap_std::fs::{Dir, OpenOptions};
 
 use crate::roots::{Rank, Root};
-use crate::{FileError, MIB, TextEncoding};
+use crate::{FileError, MIB, TextEncoding, platform};
 
 const SAMPLE_BYTES: u64 = 64 << 10;
 
@@ -79,10 +79,7 @@ impl ConfinedPath {
 
     /// The file's permission bits, where the system has them.
     pub fn mode(&self) -> Option<u32> {
-        #[cfg(unix)]
-        return self.open().ok().map(|opened| std::os::unix::fs::MetadataExt::mode(&opened.metadata) & 0o777);
-        #[cfg(not(unix))]
-        None
+        platform::mode(&self.open().ok()?.metadata)
     }
 
     /// Removes up to `count` of the folders above, for as long as they are empty.
@@ -225,11 +222,11 @@ impl Opener {
 impl fmt::Display for ConfinedPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.root.rank != Rank::First {
-            self.absolute().display().fmt(f)
+            platform::with_slashes(&self.absolute()).fmt(f)
         } else if self.relative.as_os_str().is_empty() {
             f.write_str(".")
         } else {
-            self.relative.display().fmt(f)
+            platform::with_slashes(&self.relative).fmt(f)
         }
     }
 }

@@ -6,6 +6,8 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use crate::{ConfinedPath, FileError};
+
 /// With fewer non-ASCII bytes than this, a guess is worse than assuming Windows-1252.
 const ENOUGH_TO_GUESS: usize = 16;
 /// A stray byte in a UTF-8 file is carried as this private-use code point plus its value.
@@ -23,6 +25,19 @@ pub struct TextEncoding {
 pub struct TextFile {
     pub text: String,
     pub encoding: TextEncoding,
+}
+
+impl ConfinedPath {
+    /// `bytes` are this file's.
+    pub fn decode(&self, bytes: &[u8]) -> Result<TextFile, FileError> {
+        TextFile::decode(bytes).ok_or_else(|| FileError::Binary(self.to_string()))
+    }
+
+    pub fn encode(&self, text: &str, encoding: TextEncoding) -> Result<Vec<u8>, FileError> {
+        let unencodable =
+            |character| FileError::Unencodable { path: self.to_string(), encoding: encoding.name(), character };
+        encoding.encode(text).map_err(unencodable)
+    }
 }
 
 impl TextFile {

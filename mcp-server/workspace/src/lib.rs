@@ -3,6 +3,7 @@
 //! Every file operation is a method of [`ConfinedPath`], and only [`Workspace::resolve`] makes one.
 
 mod change;
+mod clipped;
 mod confined;
 mod diff;
 mod digest;
@@ -10,6 +11,7 @@ mod encoding;
 mod error;
 mod line_endings;
 mod picker;
+pub mod platform;
 pub mod private;
 mod process;
 mod reaper;
@@ -17,8 +19,11 @@ mod roots;
 mod sandbox;
 mod staging;
 mod undo;
+mod variables;
+pub mod wording;
 
 pub use change::FileChange;
+pub use clipped::Clipped;
 pub use confined::{ConfinedPath, Entry, EntryKind, OpenFile, Opener};
 pub use diff::{Diff, readable};
 pub use digest::Digest;
@@ -26,12 +31,13 @@ pub use encoding::{TextEncoding, TextFile};
 pub use error::FileError;
 pub use line_endings::{Passage, PlainText};
 pub use picker::{Picker, walker};
-pub use process::{Clipped, ProcessEnd, ProcessGroup, Program, RunOptions, find_program};
+pub use process::{ProcessEnd, ProcessGroup, Program, RunOptions, find_program};
 pub use reaper::Reaper;
 pub use roots::{Workspace, real_path};
 pub use sandbox::{Access, Mechanism, Sandbox};
 pub use staging::sweep_and_track_in;
 pub use undo::{Restoration, RestorePlan, TurnId, UndoError, UndoStore};
+pub use variables::{expand, variable_unless_withheld};
 
 /// One mebibyte, the unit of our size limits.
 pub const MIB: u64 = 1024 * 1024;

@@ -9,7 +9,7 @@ use ignore::{WalkBuilder, WalkState};
 use memchr::memmem;
 use parking_lot::Mutex;
 
-use crate::Workspace;
+use crate::{Workspace, platform};
 
 const MAX_RESULTS: usize = 20;
 const ALWAYS_SKIPPED: [&str; 5] = ["node_modules", ".git", "dist", "out", "build"];
@@ -114,9 +114,10 @@ impl Picker {
                         return WalkState::Skip;
                     }
                     let shown = entry.path().strip_prefix(&self.roots[0]).unwrap_or(entry.path());
-                    paths
-                        .lock()
-                        .push(format!("{}{}", shown.display(), if is_folder { "/" } else { "" }).into_boxed_str());
+                    paths.lock().push(
+                        format!("{}{}", platform::with_slashes(shown), if is_folder { "/" } else { "" })
+                            .into_boxed_str(),
+                    );
                     WalkState::Continue
                 })
             });

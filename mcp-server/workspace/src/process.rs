@@ -1,6 +1,5 @@
 //! Child processes: no stdin, no terminal, bounded output, and nothing left running afterwards.
 
-use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -13,6 +12,8 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio_util::sync::CancellationToken;
 
 use crate::sandbox::Sandbox;
+use crate::variables::is_withheld;
+use crate::{Clipped, platform};
 
 /// A process that left the group can hold the output open for ever.
 const DRAIN_TIME: Duration = Duration::from_millis(500);
@@ -35,15 +36,6 @@ pub enum ProcessEnd {
     Cancelled,
 }
 
-/// The start and the end of some output.
-#[derive(Debug, Default)]
-pub struct Clipped {
-    head: Vec<u8>,
-    tail: VecDeque<u8>,
-    half: usize,
-    total: u64,
-}
-
 pub struct RunOptions<'a> {
     pub sandbox: Option<&'a Sandbox>,
     pub time_limit: Duration,
@@ -54,19 +46,14 @@ pub struct RunOptions<'a> {
 
 impl Program {
     pub fn shell_words(command: &str) -> Vec<OsString> {
-        let [shell, flag] = if cfg!(windows) { ["cmd", "/C"] } else { ["/bin/sh", "-c"] };
-        [shell, flag, command].map(OsString::from).into()
+        platform::SHELL.iter().chain([&command]).map(OsString::from).collect()
     }
 
     pub fn command(&self) -> tokio::process::Command {
-        let mut command = tokio::process::Command::new(self.words.first().cloned().unwrap_or_default());
-        command.args(self.words.iter().skip(1)).current_dir(&self.folder).stdin(Stdio::null());
-        let secrets: Vec<OsString> =
-            self.withheld.iter().filter_map(std::env::var_os).filter(|value| value.len() >= 8).collect();
-        for (name, value) in std::env::vars_os() {
-            if self.withheld.iter().any(|withheld| name == withheld.as_str()) || secrets.contains(&value) {
-                command.env_remove(name);
-            }
+        let mut command = platform::command(&self.words);
+        command.current_dir(&self.folder).stdin(Stdio::null());
+        for (name, _) in std::env::vars_os().filter(|(name, value)| is_withheld(name, value, &self.withheld)) {
+            command.env_remove(name);
         }
         command
     }
@@ -116,11 +103,7 @@ pub struct ProcessGroup(pub Box<dyn ChildWrapper>);
 impl ProcessGroup {
     pub fn spawn(command: tokio::process::Command) -> io::Result<Self> {
         let mut command = CommandWrap::from(command);
-        // A session of its own also has no terminal to prompt on.
-        #[cfg(unix)]
-        command.wrap(process_wrap::tokio::ProcessSession);
-        #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
+        platform::hold_descendants(&mut command);
         command.spawn().map(Self)
     }
 }
@@ -149,37 +132,12 @@ fn pump(mut reader: io::PipeReader, sink: &Mutex<Clipped>, on_output: &dyn Fn(&s
     }
 }
 
-impl Clipped {
-    pub fn keeping(bytes: usize) -> Self {
-        Self { half: bytes / 2, ..Self::default() }
-    }
-
-    pub fn push(&mut self, bytes: &[u8]) {
-        self.total += bytes.len() as u64;
-        let (head, rest) = bytes.split_at(bytes.len().min(self.half - self.head.len()));
-        self.head.extend_from_slice(head);
-        self.tail.extend(&rest[rest.len().saturating_sub(self.half)..]);
-        self.tail.drain(..self.tail.len().saturating_sub(self.half));
-    }
-
-    /// `advice` follows the note on what was left out.
-    pub fn into_text(mut self, advice: &str) -> String {
-        let left_out = self.total - (self.head.len() + self.tail.len()) as u64;
-        if left_out > 0 {
-            let note = format!("\n[{left_out} bytes left out.{advice}]\n");
-            self.head.extend(note.bytes());
-        }
-        self.head.extend(self.tail);
-        String::from_utf8_lossy(&self.head).into_owned()
-    }
-}
-
 /// Where `name` is on the PATH. Relative entries are passed over, since a repository could supply those.
 pub fn find_program(name: &str) -> Option<PathBuf> {
-    let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    let names = platform::program_names(name);
     let path = std::env::var_os("PATH")?;
     std::env::split_paths(&path)
         .filter(|folder| folder.is_absolute())
-        .map(|folder| folder.join(&name))
+        .flat_map(|folder| names.iter().map(move |name| folder.join(name)))
         .find(|file| file.is_file())
 }

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use cap_std::fs::Dir;
 
-use crate::{ConfinedPath, FileError};
+use crate::{ConfinedPath, FileError, platform};
 
 const MAX_PATH_BYTES: usize = 4096;
 /// As many links as Linux follows in one path.
@@ -86,6 +86,7 @@ impl Workspace {
         }
         let real = follow_links(self.first_root(), Path::new(given))
             .ok_or_else(|| bad("leads round a loop of links. Name the real file"))?;
+        let real = platform::true_spelling(real).map_err(bad)?;
         self.roots
             .iter()
             .find_map(|root| Some(ConfinedPath::new(Arc::clone(root), real.strip_prefix(&root.path).ok()?.to_owned())))
@@ -97,7 +98,8 @@ impl Workspace {
 }
 
 fn open_root(folder: &Path, rank: Rank) -> io::Result<Root> {
-    let path = fs::canonicalize(folder)?;
+    // On Windows, the standard library's form of it is one that users do not write and `cmd` refuses.
+    let path = dunce::canonicalize(folder)?;
     let handle = Dir::open_ambient_dir(&path, cap_std::ambient_authority())?;
     Ok(Root { path, handle, rank })
 }
@@ -105,7 +107,7 @@ fn open_root(folder: &Path, rank: Rank) -> io::Result<Root> {
 /// Like `fs::canonicalize`, for a path whose end may not exist yet.
 pub fn real_path(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    follow_links(Path::new(""), &absolute).unwrap_or(absolute)
+    follow_links(Path::new(""), &absolute).and_then(|real| platform::true_spelling(real).ok()).unwrap_or(absolute)
 }
 
 /// `None` means a loop of links.

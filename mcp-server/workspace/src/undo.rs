@@ -7,7 +7,7 @@ mod restore;
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -115,12 +115,18 @@ impl UndoStore {
         if let (Some(digest), Some(bytes)) = (entry.before, &change.before) {
             private::create_file(&self.blob(digest), bytes)?;
         }
-        let mut journal = private::options().create(true).append(true).open(self.journal(turn))?;
+        let mut journal = private::options().create(true).read(true).write(true).open(self.journal(turn))?;
         let length = journal.metadata()?.len();
+        // A full disk may have torn the last line, which must not take this one with it.
+        let mut last = [b'\n'];
+        if length > 0 {
+            journal.seek(SeekFrom::End(-1)).and_then(|_| journal.read_exact(&mut last))?;
+        }
+        let mending = if last == [b'\n'] { "" } else { "\n" };
         let header =
             (length == 0).then(|| serde_json::to_string(&Header { format: FORMAT.to_owned(), version: VERSION }));
         let lines = header.into_iter().chain([serde_json::to_string(&entry)]).collect::<Result<Vec<_>, _>>()?;
-        journal.write_all(format!("{}\n", lines.join("\n")).as_bytes())?;
+        journal.write_all(format!("{mending}{}\n", lines.join("\n")).as_bytes())?;
         journal.sync_data()?;
         Ok((journal, length))
     }

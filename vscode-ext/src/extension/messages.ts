@@ -6,7 +6,10 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** A notification turns `[text](command:…)` into a link, and `$(name)` is an icon in labels. Neither may come from outside. */
+/**
+ * A notification turns `[text](command:…)` into a link, and `$(name)` is an icon in labels. Neither may come from
+ * outside.
+ */
 export function inert(text: string): string {
   return text.replaceAll("](", "]\u200b(").replaceAll("$(", "$\u200b(");
 }

@@ -58,7 +58,8 @@ async fn model_options(environment: &AgentEnvironment) -> Vec<SessionConfigOptio
     model.into_iter().chain([effort.category(SessionConfigOptionCategory::ThoughtLevel)]).collect()
 }
 
-/// A window sends its prompt without waiting, so an agent that is gone must fail that turn, and not leave it to another.
+/// A window sends its prompt without waiting, so an agent that is gone must fail that turn, and not leave it to
+/// another.
 pub(crate) fn set_option(
     environment: &AgentEnvironment,
     id: &str,

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use clap::CommandFactory;
+use clap::{Arg, Command, CommandFactory, ValueHint};
 use clap_complete::Shell;
 
 use crate::arguments::Cli;
@@ -9,7 +9,16 @@ use crate::terminal;
 pub(crate) fn run(shell: Shell) -> Result<Exit> {
     // Given stdout itself, it would panic at a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "helve", &mut script);
+    clap_complete::generate(shell, &mut with_hints(Cli::command()), "helve", &mut script);
     terminal::print(String::from_utf8_lossy(&script).trim_end())?;
     Ok(Exit::Success)
+}
+
+/// Shells offer file names for any value that has no hint. Paths have one by their type.
+fn with_hints(command: Command) -> Command {
+    let hinted = |argument: Arg| {
+        let needs_hint = argument.get_action().takes_values() && argument.get_value_hint() == ValueHint::Unknown;
+        if needs_hint { argument.value_hint(ValueHint::Other) } else { argument }
+    };
+    command.mut_args(hinted).mut_subcommands(with_hints)
 }

@@ -65,9 +65,9 @@ impl Report {
         config.files.iter().try_for_each(|file| self.add(Finding::Good, &file.display().to_string()))?;
         self.add_warnings()?;
         let (user, limits, permissions) = (&config.user, options.limits(config), config.permissions());
-        let check = host
-            .check(config, true)
-            .map(|check| check.command + if check.is_trusted { "" } else { " (not yet approved)" });
+        let helve_conversation::Check { command, unapproved } = host.check(config);
+        let checks = command.into_iter().chain(unapproved.map(|command| command + " (not yet approved)"));
+        let check = checks.reduce(|users, projects| format!("{users}, or {projects}"));
         let lines = [
             format!(
                 "maxToolSteps {}, tokenBudget {}, reasoningLimit {}",

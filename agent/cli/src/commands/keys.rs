@@ -10,16 +10,22 @@ use crate::{input, terminal};
 #[derive(clap::Subcommand)]
 pub(crate) enum Action {
     /// Store a provider's key, read from stdin, in the system's keychain
-    Set { name: String },
+    Set {
+        /// The provider's name
+        name: String,
+    },
     /// Remove a provider's key from the keychain
-    Clear { name: String },
+    Clear {
+        /// The provider's name
+        name: String,
+    },
 }
 
 pub(crate) async fn run(host: &Host, action: Action) -> Result<Exit> {
     let done = match action {
         Action::Set { name } => {
             if let Ok(Err(unknown)) = host.config(&terminal::warn).map(|config| host.provider_named(&config, &name)) {
-                terminal::warn(unknown.to_string());
+                terminal::warn(format!("{unknown}\nThe key is stored for when you have."));
             }
             let prompt = format!("Key for {}: ", helve_gate::printable(&name));
             let typed =

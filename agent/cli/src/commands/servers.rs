@@ -2,13 +2,15 @@ use std::io::{self, IsTerminal};
 use std::process::Stdio;
 
 use anyhow::{Context, Error, Result, bail, ensure};
-use helve_gate::{Reach, ToolError, Verdict, printable};
+use helve_gate::{Approver, Decision, Detail, JobHandle, Proposal, ToolError, Verdict, printable};
 use helve_host::Host;
 use helve_remote::{Definition, Entry, OAuthWish, project_file};
-use helve_workspace::{FileChange, MIB, find_program};
+use helve_workspace::wording::count;
+use helve_workspace::{FileChange, MIB, find_program, platform};
 use serde_json::json;
 
 use crate::exit::{Exit, UsageError};
+use crate::terminal::approver::TerminalApprover;
 use crate::terminal::signals::Interrupts;
 use crate::{input, terminal};
 
@@ -28,11 +30,17 @@ pub(crate) enum Action {
     /// Check that a server answers, and add it to helve.jsonc; for one that is there, approve it
     Add(Add),
     /// Take a server out of helve.jsonc, and forget its login
-    Remove { name: String },
+    Remove {
+        /// One of `helve servers list`
+        name: String,
+    },
     /// Log in by OAuth or with a token, which is kept in the system's keychain
     Login(Login),
     /// Forget a server's login
-    Logout { name: String },
+    Logout {
+        /// One of `helve servers list`
+        name: String,
+    },
 }
 
 #[derive(clap::Args)]
@@ -52,6 +60,7 @@ pub(crate) struct Add {
 
 #[derive(clap::Args)]
 pub(crate) struct Login {
+    /// One of `helve servers list`
     name: String,
     /// Read a token from stdin, in place of OAuth
     #[arg(long, conflicts_with_all = ["client_id", "scopes"])]
@@ -135,7 +144,17 @@ async fn add(host: &Host, Add { name, url, variables, command }: Add) -> Result<
     let present = host.servers.already_present(&server).map_err(Error::msg)?;
     let server = present.clone().unwrap_or(server);
     check_rules(host, &server)?;
-    if !is_own_wording {
+    let approver = TerminalApprover::if_attended().filter(|_| present.is_some() && !host.servers.is_approved(&server));
+    if let Some(approver) = approver.filter(|_| !is_own_wording) {
+        let proposal = Proposal {
+            job: JobHandle::fresh(),
+            caller: project_file::NAME.to_owned(),
+            title: format!("Use this project's MCP server {}", server.name),
+            detail: Detail::Command { command: server.entry.describe() },
+            caution: Some("It runs outside the sandbox. An approval holds until its entry changes.".to_owned()),
+        };
+        ensure!(approver.decide(proposal.into()).await == Decision::Accept, "{} was not approved.", server.name);
+    } else if !is_own_wording {
         terminal::note(&printable(&format!("{} is {}", server.name, server.entry.describe())));
     }
     let checked = match host.servers.check(&server).await {
@@ -152,18 +171,15 @@ async fn add(host: &Host, Add { name, url, variables, command }: Add) -> Result<
         format!("Added {} to {}", server.name, project_file::NAME)
     };
     Ok(match checked {
-        Ok(tools) => format!("{done}. It answers, with {} tools.", tools.len()),
+        Ok(tools) => format!("{done}. It answers, with {}.", count(tools.len(), "tool", "tools")),
         Err(needs_login) => format!("{done}, but it is not connected yet. {needs_login}"),
     })
 }
 
 fn check_rules(host: &Host, server: &Definition) -> Result<()> {
     let gate = host.gate_under(&host.config(&drop)?);
-    let verdict = match server.entry.reach().map_err(|problem| UsageError(format!("The server {problem}.")))? {
-        Reach::Command(line) => gate.policy().running(&line),
-        Reach::Address(url) => gate.policy().contacting(&url),
-    };
-    if let Verdict::Deny(reason) = verdict {
+    let reach = server.entry.reach().map_err(|problem| UsageError(format!("The server {problem}.")))?;
+    if let Verdict::Deny(reason) = gate.policy().reaching(&reach) {
         bail!("{} may not be used: {reason}.", server.entry.place());
     }
     Ok(())
@@ -174,7 +190,8 @@ async fn remove(host: &Host, server: &Definition) -> Result<String> {
         |file: &str| format!("{} is not in this folder's {}. Take it out of {file}.", server.name, project_file::NAME);
     ensure!(server.is_from_project, elsewhere(&host.home.config_file().display().to_string()));
     edit_project_file(host, |before| {
-        project_file::without_server(before.ok_or_else(|| elsewhere("the root that has it"))?, &server.name)
+        let after = before.map(|before| project_file::without_server(before, &server.name)).transpose()?;
+        after.flatten().ok_or_else(|| elsewhere("the root that has it"))
     })?;
     host.servers.log_out(server).await.unwrap_or_else(terminal::warn);
     Ok(format!("Removed {} from {}.", server.name, project_file::NAME))
@@ -210,20 +227,15 @@ async fn log_in(host: &Host, Login { name, token, client_id, scopes, port }: Log
         .check(&server)
         .await
         .map_err(|problem| anyhow::anyhow!("The login is stored, but does not work yet. {problem}"))?;
-    Ok(format!("Logged in to {name}. It answers, with {} tools.", tools.len()))
+    Ok(format!("Logged in to {name}. It answers, with {}.", count(tools.len(), "tool", "tools")))
 }
 
 /// Never through a shell, since the address is the server's word.
 fn open_in_browser(address: &str) {
     terminal::note(&format!("Sign in at {address}"));
-    let usual: &[&str] = match std::env::consts::OS {
-        "macos" => &["open"],
-        "windows" => &["rundll32", "url.dll,FileProtocolHandler"],
-        _ => &["xdg-open"],
-    };
     let (program, arguments) = match std::env::var_os("BROWSER").filter(|browser| !browser.is_empty()) {
         Some(browser) => (Some(browser.into()), &[][..]),
-        None => (find_program(usual[0]), &usual[1..]),
+        None => (find_program(platform::OPENER[0]), &platform::OPENER[1..]),
     };
     if let Some(program) = program {
         let mut command = tokio::process::Command::new(program);

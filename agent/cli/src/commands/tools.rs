@@ -32,8 +32,9 @@ enum Action {
         #[arg(long)]
         json: bool,
     },
-    /// Make one call through the gate
+    /// Call one tool, under the usual rules and approval
     Call {
+        /// One of `helve tools list`
         name: String,
         /// The arguments as a JSON object, or - to read them from stdin
         #[arg(default_value = "{}")]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_gate::{Approver, Decision, Detail, Proposal};
+use helve_workspace::platform;
 use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 
@@ -77,7 +78,7 @@ impl Approver for TerminalApprover {
 /// A question goes to the person even when stderr goes to a log.
 fn show(text: &str) {
     if !io::stderr().is_terminal()
-        && let Ok(terminal) = std::fs::OpenOptions::new().write(true).open("/dev/tty")
+        && let Ok(terminal) = std::fs::OpenOptions::new().write(true).open(platform::TERMINAL_DEVICE)
     {
         let _ = io::Write::write_all(&mut anstream::AutoStream::auto(terminal), text.as_bytes());
     }
@@ -116,8 +117,7 @@ impl Keyboard {
     /// What was typed before a diff appeared is no answer to it.
     fn discard_typed(&mut self) {
         self.reading.take_if(|reading| reading.is_finished());
-        #[cfg(unix)]
-        let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+        platform::discard_typed_input();
     }
 
     /// `None` at the end of input.

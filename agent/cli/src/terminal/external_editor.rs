@@ -1,19 +1,19 @@
 //! Editing a text in the user's own editor.
 
 use anyhow::{Context, Result, ensure};
-use helve_workspace::{Program, readable};
+use helve_workspace::{Program, platform, readable};
 
 pub(super) async fn edit(text: &str) -> Result<String> {
     let named =
         ["VISUAL", "EDITOR"].into_iter().find_map(|name| std::env::var(name).ok().filter(|set| !set.is_empty()));
-    let editor = named.unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.to_owned());
+    let editor = named.unwrap_or_else(|| platform::EDITOR.to_owned());
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("plan.md");
     std::fs::write(&file, format!("{text}\n"))?;
 
     // Through the shell, since the variable may hold flags.
     let words = Program::shell_words(&format!("{editor} plan.md"));
-    let status = tokio::process::Command::new(&words[0]).args(&words[1..]).current_dir(&folder).status().await;
+    let status = platform::command(&words).current_dir(&folder).status().await;
     let failed = || format!("The editor `{editor}` failed. Set EDITOR to another, or type what to change.");
     ensure!(status.with_context(failed)?.success(), failed());
     Ok(readable(&std::fs::read(&file).with_context(failed)?))

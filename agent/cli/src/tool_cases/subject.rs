@@ -27,7 +27,9 @@ impl Subject {
     pub(crate) fn server(host: &Host, name_or_url: &str, timeout_seconds: Option<NonZeroU32>) -> Result<Self> {
         let policy = host.gate_under(&host.config(&terminal::warn)?).policy().clone();
         let mut server = if name_or_url.contains("://") {
-            Definition::new("server", Entry::at(name_or_url), false)
+            let url = url::Url::parse(name_or_url).ok();
+            let name = url.as_ref().and_then(url::Url::domain).unwrap_or("under-test");
+            Definition::new(name, Entry::at(name_or_url), false)
         } else {
             host.servers.named(name_or_url).map_err(Error::msg)?
         };

@@ -55,3 +55,16 @@ fn a_projects_check_runs_only_once_that_exact_command_is_approved() {
     headless().says("have not approved it");
     assert_eq!(project.read("runs"), "\n\n");
 }
+
+#[test]
+fn the_users_check_stands_when_the_projects_is_rejected() {
+    let project = checked();
+    project.write("helve.jsonc", r#"{"checkCommand": "touch theirs"}"#);
+    let model = ScriptedModel::start([write_call("a", "good\n"), "Done.".into()]);
+    let mut terminal =
+        Terminal::start(&project, &["run", "Go", "--base-url", &model.base_url(), "--model", "m", "--allow", "writes"]);
+    terminal.expect("touch theirs");
+    terminal.answer("n");
+    terminal.exits(0);
+    assert!(project.has("runs") && !project.has("theirs"));
+}

@@ -164,7 +164,8 @@ fn a_later_edit_or_a_failing_check_keeps_developer_going() {
 #[test]
 fn with_no_findings_developer_records_the_bug_first_and_ids_never_change() {
     let project = shop();
-    project.ask("/developer", &after([]), &ALLOW).exits(1).says("There are no open findings");
+    project.ask("/developer", &after([]), &ALLOW).exits(1).says("There are no open bugs");
+    project.ask("/developer BUG-2", &ScriptedModel::start([""; 0]), &[]).exits(1).says("There is no open bug BUG-2");
     let replies = [
         write_call("tests/total.sh", TOTAL_TEST),
         bug_call("Adds", "sh tests/total.sh"),

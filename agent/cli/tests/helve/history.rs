@@ -150,6 +150,9 @@ fn version_1_of_each_stored_format_still_opens_whole() {
     );
     project.helve(&["undo"]).exits(0);
     assert_eq!(project.read("a.txt"), "old\n");
+
+    project.write(".helve/toolbox/lines.js", include_str!("../formats/saved-tool-1.js"));
+    project.call("lines", &serde_json::json!({ "path": "a.txt" }), &[]).exits(0).says(r#"{"lines":1}"#);
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn a_key_from_a_variable_reaches_its_provider_and_nothing_else() {
     assert_eq!([&request.headers["authorization"], &request.headers["x-team"]], ["Bearer sk-own-1234", "team-secret"]);
     assert_has(request.last_message(), "PLAIN=kept");
     assert_not_stored(&project, "sk-");
-    project.helve(&["run", "Hi"]).exits(1).says("`apiKeyEnv` names is not set");
+    project.helve(&["run", "Hi"]).exits(1).says("`apiKeyEnv` names, GW_KEY, is not set");
 }
 
 #[test]

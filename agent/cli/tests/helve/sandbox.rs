@@ -53,6 +53,16 @@ fn check_what_both_enforce(mode: &str) {
     run(&project, "mv sub moved && mkdir sub && echo x > sub/AGENTS.md").exits(1);
     assert!(project.has("moved/AGENTS.md") && !project.has("sub/AGENTS.md"));
 
+    std::os::unix::fs::symlink("src/a", project.path("CLAUDE.md")).unwrap();
+    run(&project, "rm CLAUDE.md").exits(1).says("may not remove a protected link");
+    assert!(project.path("").join("CLAUDE.md").is_symlink());
+    run(&project, "mkdir many && cd many && touch $(seq -f %g.pem 1100) && mkdir -p a/b/.zed").exits(1);
+    assert!(project.has("many/a/b/.zed.blocked-1"));
+    if mode == "auto" {
+        run(&project, "true").exits(1).says("more than the sandbox can guard");
+    }
+    std::fs::remove_dir_all(project.path("many")).unwrap();
+
     let server = ScriptedModel::start([""; 0]).with("/hello", json!("reached"));
     let fetch = format!("curl -sS http://{}/hello", server.address());
     run(&project, &fetch).exits(1).says("likely cause").never_says("reached");
@@ -72,10 +82,13 @@ fn bubblewrap() {
             "cat api/.env vault/plan",
             "cp api/.env copy",
             "cat target/vault",
+            "mv api target/",
         ] {
             run(&project, command).exits(1).never_says("hunter2");
         }
         assert_eq!(project.read(".git/config") + &project.read("sub/AGENTS.md"), "");
+        run(&project, "cat target/api/.env api/.env").exits(1).never_says("hunter2");
+        run(&project, "touch api/new && mv api/new src/").exits(0);
 
         let commit = std::process::Command::new("sh")
             .args(["-c", "git init -q && git add vault"])

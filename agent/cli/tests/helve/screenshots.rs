@@ -123,3 +123,13 @@ fn it_needs_approval_a_local_page_and_a_browser() {
     project.configure(&json!({ "browserPath": "/no/browser" }));
     look(&project, "a.html").exits(1).says("`browserPath` is /no/browser");
 }
+
+#[test]
+fn rules_on_the_network_hold_for_a_page_on_loopback() {
+    let (project, server) = (Project::new(&[]), ScriptedModel::start([""; 0]));
+    for (verdict, refusal) in [("ask", "says to ask"), ("deny", "denies it")] {
+        project.configure(&json!({ "permissions": { verdict: { "network": ["*"] } } }));
+        let page = json!({ "page": format!("http://{}/", server.address()) });
+        project.call("screenshot_page", &page, &["--allow", "commands"]).exits(1).says(refusal);
+    }
+}

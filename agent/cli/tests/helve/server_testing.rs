@@ -4,7 +4,8 @@ use serde_json::json;
 
 use crate::servers::{COMMANDS, awkward, node_modules, with_servers};
 use crate::support::mcp::serve;
-use crate::support::{Finished, Project, assert_has};
+use crate::support::pty::Terminal;
+use crate::support::{Finished, Project, assert_has, eventually};
 
 fn test(project: &Project, server: &str, arguments: &[&str]) -> Finished {
     project.helve(&[&["tools", "test", "--server", server], &COMMANDS[..], arguments].concat())
@@ -62,9 +63,28 @@ fn lints_output_schemas_and_generated_inputs_find_a_servers_faults() {
 }
 
 #[test]
+fn an_internal_error_an_interrupt_and_a_server_that_is_not_there_each_fail_the_run() {
+    if node_modules().is_none() {
+        return;
+    }
+    let project = with_servers(&json!({ "odd": awkward("broken"), "gone": { "command": "false" } }));
+    test(&project, "odd", &["--generate", "throws"]).exits(1).says("a crash").says("undefined is not a function");
+
+    test(&project, "gone", &["--junit", "out.xml"]).exits(1);
+    assert_has(&project.read("out.xml"), r#"<testsuites tests="1" failures="1">"#);
+
+    let mut stalled =
+        Terminal::start(&project, &["tools", "test", "--server", "odd", "--allow", "commands", "--generate", "stalls"]);
+    assert!(eventually(|| project.has("stalling")));
+    stalled.press("\x03");
+    stalled.expect("It was interrupted.");
+    stalled.exits(130);
+}
+
+#[test]
 fn a_server_can_be_named_by_its_address() {
     let other = Project::new(&[("b.txt", "far away")]);
-    let (_server, url) = serve(&mut other.command(&["mcp", "--no-auth"]));
+    let (server, url) = serve(&mut other.command(&["mcp", "--no-auth"]));
     let project = Project::new(&[]);
     project
         .call("read_file", &json!({ "path": "b.txt" }), &["--server", &url, "--allow", "commands"])
@@ -72,6 +92,8 @@ fn a_server_can_be_named_by_its_address() {
         .says("far away");
     test(&project, &url, &[]).exits(0);
     assert_eq!(project.helve(&["tools", "list", "--json", "--server", &url]).json()[0]["name"], "read_file");
+    drop(server);
+    test(&project, &format!("{url}?key=hush"), &[]).exits(1).says("Connection refused").never_says("hush");
 }
 
 /// With no commands allowed and nobody to approve a host, so nothing is run or contacted.

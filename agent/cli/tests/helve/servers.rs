@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::keys::start_secret_service;
 use crate::support::goals::heard;
-use crate::support::mcp::serve;
+use crate::support::mcp::{Client, messages, serve};
 use crate::support::pty::Terminal;
 use crate::support::{HELVE, Project, assert_has, call_of, finish, saved_forms, suite_is_on};
 
@@ -119,6 +119,23 @@ fn the_newer_era_works_on_both_transports_and_helve_may_be_its_own_server() {
 }
 
 #[test]
+fn a_change_in_a_newer_servers_tools_is_passed_on() {
+    let other = Project::new(&[]);
+    let (_far, far) = serve(&mut other.command(&["mcp", "--no-auth"]));
+    let project = with_servers(&json!({ "far": { "url": far } }));
+    let (_near, near) = serve(&mut project.command(&["mcp", "--no-auth"]));
+    let client = Client::stateless(&near);
+    let list = || client.request("tools/list", json!({})).send().unwrap().text().unwrap();
+    assert_has(&list(), "far__read_file");
+    let listening = client.request("subscriptions/listen", json!({ "notifications": { "toolsListChanged": true } }));
+    let mut heard = messages(listening.send().unwrap());
+    assert_has(&heard.next().unwrap().to_string(), "acknowledged");
+
+    other.write(".helve/toolbox/lines.js", include_str!("../formats/saved-tool-1.js"));
+    assert_eq!(heard.next().unwrap()["method"], "notifications/tools/list_changed");
+}
+
+#[test]
 fn a_call_is_a_command_whatever_the_server_claims_unless_a_rule_says_otherwise() {
     if node_modules().is_none() {
         return;
@@ -188,6 +205,11 @@ fn a_projects_server_needs_approval_of_its_very_entry_and_a_disabled_one_stays_s
     project.helve(&["tools", "list"]).exits(0).never_says("odd__");
     project.helve(&["servers", "list"]).says("unapproved");
     assert!(!project.has("started"));
+    let mut terminal = Terminal::start(&project, &["servers", "add", "odd"]);
+    terminal.expect("awkward-server");
+    terminal.answer("n");
+    terminal.exits(1);
+    assert!(!project.has("started"));
     project.helve(&["servers", "add", "odd"]).exits(0).says("Approved odd");
     project.call("odd__pid", &json!({}), &COMMANDS).exits(0);
     with(awkward("other")).call("odd__pid", &json!({}), &COMMANDS).exits(1).says("comes from helve.jsonc");
@@ -219,6 +241,14 @@ fn adding_and_removing_keep_the_file_as_it_was_saved_and_a_dead_server_is_not_ad
         project.helve(&["servers", "remove", "own"]).exits(0);
         assert_eq!(std::fs::read(project.path("helve.jsonc")).unwrap(), bytes);
     }
+}
+
+#[test]
+fn a_server_of_another_root_is_not_said_to_be_removed() {
+    let project =
+        Project::new(&[("helve.jsonc", "{}"), ("b/helve.jsonc", r#"{"mcpServers": {"far": {"command": "x"}}}"#)]);
+    project.helve(&["servers", "remove", "far", "--root", ".", "--root", "b"]).exits(1).says("the root that has it");
+    assert_eq!(project.read("helve.jsonc"), "{}");
 }
 
 #[test]

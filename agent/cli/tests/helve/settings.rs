@@ -107,7 +107,7 @@ fn a_running_turn_keeps_its_limits_and_the_next_gets_the_new_ones() {
     let model =
         ScriptedModel::start([lower].into_iter().chain((0..9).map(|index| read_call(&index.to_string()).into())));
     project.run(&model, &[]).exits(3).says("limit of 3 steps");
-    project.run(&model, &["--continue"]).exits(3).says("limit of 1 steps");
+    project.run(&model, &["--continue"]).exits(3).says("limit of 1 step.");
 }
 
 #[test]
@@ -174,4 +174,22 @@ fn models_and_doctor_report_each_provider() {
         .says("Python: ")
         .never_says("sk-secret");
     project.helve(&["doctor", "--provider", "good"]).exits(0);
+}
+
+#[test]
+fn a_key_may_be_written_with_dots_and_no_rule_is_lost_by_it() {
+    let project = Project::new(&[]);
+    let echo = || project.call("run_command", &json!({ "command": "echo ran" }), &["--allow", "commands"]);
+    project.configure(&json!({
+        "permissions.deny.commands": ["echo"], "permissions": { "deny": { "read": ["a"] } },
+        "mcp.port": 5001, "contextSizes.gpt-4.1": 9000,
+    }));
+    echo().exits(1).says("denies").never_says("ignored");
+    project.helve(&["mcp", "--print-config", "cursor"]).exits(0).says(":5001/");
+    project.configure(&json!({ "permissions.denny": { "commands": ["echo"] } }));
+    echo().exits(1).says("denny");
+    project.configure(&json!({ "permissions": { "deny": { "commands": ["echo"] } }, "permissions.deny.commands": [] }));
+    echo().exits(1).says("is given twice");
+    project.write("../home/config.jsonc", r#""model": "a""#);
+    echo().exits(1).says("between { and }");
 }

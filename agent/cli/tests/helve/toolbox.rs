@@ -77,6 +77,22 @@ fn a_failing_tool_is_repaired_and_reused_by_a_new_conversation_and_an_mcp_client
 }
 
 #[test]
+fn a_pass_ends_when_a_tool_that_the_tests_ran_changes() {
+    let project = with_tool("return 1;");
+    let outer = script("return tools.mine();") + "export const tests = [{ expect: '1' }];";
+    project.write(".helve/toolbox/outer.js", outer);
+    let (_server, url) = serve(&mut project.command(&["mcp", "--no-auth"]));
+    let client = Client::stateless(&url);
+    client.call("outer", &json!({})).is("1");
+
+    project.write(".helve/toolbox/mine.js", script("return 2;"));
+    project.call("outer", &json!({}), &[]).exits(1).says("not on offer");
+    client.call("outer", &json!({})).fails("not on offer");
+    project.write(".helve/toolbox/mine.js", script("return 3 - 2;"));
+    client.call("outer", &json!({})).is("1");
+}
+
+#[test]
 fn a_client_is_told_when_a_tool_is_saved() {
     let project = Project::new(&[]);
     let (_server, url) = serve(&mut project.command(&["mcp", "--no-auth"]));

@@ -122,7 +122,10 @@ fn protected_paths_ask_even_when_writes_are_allowed() {
     let project = Project::new(&[(".git/config", ""), ("notes.md", "")]);
     std::os::unix::fs::symlink(".git", project.path("innocent")).unwrap();
     std::os::unix::fs::symlink("notes.md", project.path("").join("AGENTS.md")).unwrap();
-    for path in [".git/hooks/pre-commit", ".VSCode/tasks.json", "innocent/config", "AGENTS.md", "a/../helve.jsonc"] {
+    project.write(".agents/skills/README", "");
+    std::os::unix::fs::symlink("../../shared/tide", project.path(".agents/skills/tide")).unwrap();
+    let named = [".git/hooks/pre-commit", ".VSCode/tasks.json", "AGENTS.md", "a/../helve.jsonc", "CLAUDE.md"];
+    for path in named.into_iter().chain(["innocent/config", "notes.md", "shared/tide/SKILL.md"]) {
         project
             .call("write_file", &json!({ "path": path, "content": "x" }), WRITES)
             .exits(1)

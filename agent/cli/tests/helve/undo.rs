@@ -25,7 +25,7 @@ fn a_source_file_is_edited_and_restored_in_the_form_that_it_was_saved_in() {
         project.write("a.py", &before);
         turn(&project, "Edit.", edit_call("a.py", "é\nx = 1", "é\nx = 2\ny = 'è'"), &[]);
         assert_eq!(fs::read(project.path("a.py")).unwrap(), after);
-        project.helve(&["undo"]).exits(0).says("Restored a.py").says("commands did is not covered");
+        project.helve(&["undo"]).exits(0).says("Restored a.py").says("does not restore what shell commands");
         assert_eq!(fs::read(project.path("a.py")).unwrap(), before);
     }
 }
@@ -139,4 +139,15 @@ fn undo_takes_a_messages_number_and_leaves_later_turns() {
     let events = project.ask("/undo 1", &model, &["--continue", "--json"]).exits(0).events();
     assert!(events.iter().any(|event| event["type"] == "undone" && event["number"] == 1), "{events:?}");
     assert_eq!((project.has("a"), project.has("b")), (false, true));
+}
+
+#[test]
+fn a_write_after_a_torn_line_of_undo_data_can_still_be_undone() {
+    let project = Project::new(&[]);
+    project.configure(&serde_json::json!({ "sandbox": { "mode": "off" } }));
+    let tear = crate::support::command_call(r#"printf '{"pa' | tee -a ../home/data/workspaces/*/undo/turns/*"#);
+    let model = ScriptedModel::start([write_call("a", "1"), tear, write_call("b", "2"), "Done.".into()]);
+    project.run(&model, &["--allow", "writes,commands"]).exits(0).never_says("✗");
+    project.helve(&["undo"]).exits(0);
+    assert!(!project.has("a") && !project.has("b"));
 }

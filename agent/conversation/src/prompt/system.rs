@@ -68,7 +68,7 @@ impl System<'_> {
             self.agent_prompt(),
             self.about_examples(),
             std::env::consts::OS,
-            if cfg!(windows) { "cmd" } else { "sh" },
+            helve_workspace::platform::SHELL_NAME,
             self.date,
             roots.join(", "),
             self.instructions,

@@ -7,11 +7,10 @@ use helve_text_calls::render_result;
 
 use super::Turn;
 use super::calls::ShownCall;
-use crate::Record;
 use crate::halt::Halt;
+use crate::{Check, Record};
 
 const MAX_HANDED_BACK: u32 = 3;
-const TIME_LIMIT_SECONDS: u64 = 600;
 
 #[derive(Default)]
 pub(super) struct Checks {
@@ -27,10 +26,12 @@ impl Turn<'_> {
             return Ok(true);
         }
         let Some(command) = self.trusted_check().await? else { return Ok(true) };
-        let arguments: Arguments =
-            [("command".to_owned(), command.clone().into()), ("timeout_seconds".to_owned(), TIME_LIMIT_SECONDS.into())]
-                .into_iter()
-                .collect();
+        let arguments: Arguments = [
+            ("command".to_owned(), command.clone().into()),
+            ("timeout_seconds".to_owned(), Check::TIME_LIMIT_SECONDS.into()),
+        ]
+        .into_iter()
+        .collect();
         let shown = ShownCall::start(&self.door.events, "check", &command, &arguments);
         let caller = Caller {
             allowed: Allowed { commands: true, writes: false },
@@ -57,30 +58,28 @@ impl Turn<'_> {
 
     /// A project's check is the repository's word, so it runs only once the user has approved that exact command.
     async fn trusted_check(&mut self) -> Result<Option<String>, Halt> {
-        let Some(mut check) = self.settings.check.take() else { return Ok(None) };
-        if !check.is_trusted {
-            if !self.settings.is_attended {
-                let advice = "Run Helve in a terminal once to approve it, or put it in your own settings.";
-                self.door.events.warn_once(format!(
-                    "The project's `checkCommand` was not run, as you have not approved it. {advice}"
-                ));
-                return Ok(None);
-            }
-            let proposal = Proposal {
-                job: JobHandle::fresh(),
-                caller: "helve.jsonc".to_owned(),
-                title: "Run this check after edits".to_owned(),
-                detail: Detail::Command { command: check.command.clone() },
-                caution: Some("Your approval holds in this workspace until the command changes.".to_owned()),
-            };
-            if self.door.ask(&self.settings, proposal).await? != Decision::Accept {
-                return Ok(None);
-            }
-            check.is_trusted = true;
-            if let Err(problem) = self.shared.environment.trust_check(&check.command) {
+        match self.settings.check.unapproved.take() {
+            Some(command) if self.settings.is_attended => self.offer_check(command).await?,
+            Some(_) => self.door.events.warn_once(Check::NOT_APPROVED.to_owned()),
+            None => {}
+        }
+        Ok(self.settings.check.command.clone())
+    }
+
+    async fn offer_check(&mut self, command: String) -> Result<(), Halt> {
+        let proposal = Proposal {
+            job: JobHandle::fresh(),
+            caller: "helve.jsonc".to_owned(),
+            title: "Run this check after edits".to_owned(),
+            detail: Detail::Command { command: command.clone() },
+            caution: Some("Your approval holds in this workspace until the command changes.".to_owned()),
+        };
+        if self.door.ask(&self.settings, proposal).await? == Decision::Accept {
+            if let Err(problem) = self.shared.environment.trust_check(&command) {
                 self.door.events.warn(problem);
             }
+            self.settings.check.command = Some(command);
         }
-        Ok(Some(self.settings.check.insert(check).command.clone()))
+        Ok(())
     }
 }

@@ -11,10 +11,11 @@ use parking_lot::Mutex;
 
 use super::request::Request;
 use super::{Shared, Turn};
+use crate::door::Door;
 use crate::halt::Halt;
 use crate::role::Role;
-use crate::session::{Door, Tally};
 use crate::state::State;
+use crate::tally::Tally;
 use crate::{EventKind, Journal, Record, Settings, TurnEnd, UserMessage};
 
 /// Of one caller's subagents.
@@ -92,7 +93,7 @@ impl Turn<'_> {
     /// `siblings` is how many share what is left of the token budget.
     pub(super) fn delegation(&self, call: u64, siblings: usize, from_user: Option<UserMessage>) -> Delegation {
         // The check is run once, when the primary agent is done.
-        let mut settings = Settings { check: None, ..self.settings.clone() };
+        let mut settings = Settings { check: crate::Check::default(), ..self.settings.clone() };
         settings.limits.token_budget = self.spending.share(siblings);
         let (shared, caller, door) = (self.shared.clone(), self.role.clone(), self.door.clone());
         Delegation { shared, settings, caller, door, call, from_user, finished: Mutex::default() }

@@ -56,11 +56,14 @@ impl Turn<'_> {
             Finish::Length => Ending::CutOff,
             Finish::GarbledCall => Ending::Garbled,
         };
-        let (deltas, mut reply) = parser.finish(ending);
+        let (deltas, reply) = parser.finish(ending);
         self.show(deltas, &mut heard);
         let names = heard.lifted.iter().fold(heard.raw.clone(), |names, (name, _)| format!("{names} {name}"));
         let found = self.find_called_tools(&names, |tools| heard.read(tools, ending)).await;
-        let unavailable = found.map(|again| reply = again.unwrap_or(std::mem::take(&mut reply))).err();
+        let (reply, unavailable) = match found {
+            Ok(reread) => (reread.unwrap_or(reply), None),
+            Err(unavailable) => (reply, Some(unavailable)),
+        };
         self.state.has_unopened_reasoning |= reply.has_unopened_reasoning;
 
         if let Some(calibration) = usage.and_then(|usage| Calibration::new(request_chars, usage.prompt_tokens)) {

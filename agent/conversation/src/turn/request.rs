@@ -4,8 +4,8 @@ use helve_tools::skills::Catalog;
 use helve_workspace::TurnId;
 
 use crate::agents::PLAN;
+use crate::door::Door;
 use crate::halt::Halt;
-use crate::session::Door;
 use crate::slash::{DEBUG, Slash};
 use crate::state::{Memory, State};
 use crate::{Agents, EventKind, Level, Record, TurnEnd, UserMessage, mentions, slash_commands};
@@ -82,7 +82,8 @@ impl Request {
             // Another agent would take it, perhaps with more rights than the user meant to give.
             (None, Some(_)) if agents.primary(first).is_ok() && !message.picked.iter().any(|path| path == first) => {
                 Err(Halt::failed(format!(
-                    "{first} is a primary agent. Choose it with --agent, Tab or the picker. For a file, write @./{first}."
+                    "{first} is a primary agent. Choose it with --agent, Tab or the picker. \
+                     For a file, write @./{first}."
                 )))
             }
             _ => Ok(Self::Plain),
@@ -91,7 +92,7 @@ impl Request {
 }
 
 /// A file of the same name is meant only if it was picked from a menu.
-pub(super) fn subagent_in<'a>(mention: &str, picked: &[String], agents: &'a Agents) -> Option<&'a str> {
+pub(crate) fn subagent_in<'a>(mention: &str, picked: &[String], agents: &'a Agents) -> Option<&'a str> {
     let mut names = mentions::readings(mention).take_while(|name| picked.iter().all(|path| path != name));
     names.find_map(|name| agents.subagent(name).ok()).map(|agent| agent.name.as_str())
 }

@@ -8,9 +8,11 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::Post;
+use crate::door::Door;
 use crate::role::Role;
-use crate::session::{Door, Tally, open_model};
+use crate::session::open_model;
 use crate::state::State;
+use crate::tally::Tally;
 use crate::turn::{Request, Shared, ShownCall, Turn};
 use crate::{Agent, Board, EventKind, Halt, Journal, Level, ModelWish, Record, Settings, UserMessage};
 
@@ -106,7 +108,7 @@ impl Crew {
         tally: &'a mut Tally,
     ) -> Result<Turn<'a>, Halt> {
         // The workflow decides when checks run.
-        let settings = Settings { gate: post.gate.clone(), check: None, ..self.settings.clone() };
+        let settings = Settings { gate: post.gate.clone(), check: crate::Check::default(), ..self.settings.clone() };
         let role = Role::posted(&self.agent, post, is_member, &settings, &*self.shared.environment, &self.door).await?;
         Ok(Turn::new(self.shared.clone(), settings, role, state, &self.door, tally))
     }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use helve_text_calls::render_result;
 
 use super::{Crew, Departure, Order, Post};
-use crate::session::{Door, Tally};
+use crate::door::Door;
 use crate::state::State;
+use crate::tally::Tally;
 use crate::turn::{self, Shared};
 use crate::{Board, Environment, EventKind, Halt, Record, Settings, UserMessage};
 

@@ -4,11 +4,18 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
+use helve_gate::write_whole_numbers_as_integers;
 use helve_workspace::TextFile;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
+
+const GIVEN_TWICE: &str = "is given twice. Keep one, or merge them";
+/// Below these, a dot is part of a model's name.
+const BY_MODEL: [&str; 2] = ["contextSizes.", "modelProfiles."];
+/// More than any setting has.
+const MAX_DOTTED_NAMES: usize = 8;
 
 pub(super) struct ConfigFile {
     /// `None` for the settings of an editor.
@@ -23,8 +30,16 @@ impl ConfigFile {
         let name = path.display().to_string();
         let text = TextFile::decode(bytes).with_context(|| format!("{name} is not text. Save it as UTF-8."))?.text;
         let text = helve_workspace::PlainText::new(&text).into_string();
-        let parsed = jsonc_parser::parse_to_ast(&text, &CollectOptions::default(), &ParseOptions::default())
-            .map_err(|error| anyhow!("{name}:{}: {}. Correct the syntax there.", error.line_display(), error.kind()))?;
+        let parsed = jsonc_parser::parse_to_ast(&text, &CollectOptions::default(), &ParseOptions::default()).map_err(
+            |error| {
+                let advice = if text.trim_start().starts_with('"') {
+                    "Put all settings between { and }"
+                } else {
+                    "Correct the syntax there"
+                };
+                anyhow!("{name}:{}: {}. {advice}.", error.line_display(), error.kind())
+            },
+        )?;
         let mut file = Self { name: Some(name.clone()), value: Map::new().into(), lines: Vec::new() };
         if let Some(root) = parsed.value {
             let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
@@ -35,7 +50,24 @@ impl ConfigFile {
         if !file.value.is_object() {
             return Err(anyhow!("{name}:1: the settings must be one object, between {{ and }}."));
         }
+        file.nest_dotted_keys()?;
         Ok(file)
+    }
+
+    /// `"mcp.port": 1` is how an editor's settings, and the manual, write `"mcp": { "port": 1 }`.
+    fn nest_dotted_keys(&mut self) -> Result<()> {
+        let Value::Object(written) = std::mem::take(&mut self.value) else { return Ok(()) };
+        let mut nested = Map::new();
+        for (key, value) in written {
+            let depth = if BY_MODEL.iter().any(|setting| key.starts_with(setting)) { 2 } else { MAX_DOTTED_NAMES };
+            let names: Vec<&str> = key.splitn(depth, '.').collect();
+            let inner = names[1..].iter().rfold(value, |inner, name| json!({ *name: inner }));
+            if !merge(&mut nested, names[0].to_owned(), inner) {
+                return Err(anyhow!(self.about(&key, GIVEN_TWICE)));
+            }
+        }
+        self.value = nested.into();
+        Ok(())
     }
 
     pub(super) fn of_editor(settings: Map<String, Value>) -> Self {
@@ -65,7 +97,7 @@ impl ConfigFile {
             self.lines.push((key.clone(), line_at(offset)));
             // Keeping only the last would silently drop rules.
             if !keys.insert(key.clone()) {
-                return Err(anyhow!(self.about(&key, "is given twice. Keep one, or merge them")));
+                return Err(anyhow!(self.about(&key, GIVEN_TWICE)));
             }
             self.locate(child, &key, line_at)?;
         }
@@ -95,6 +127,17 @@ impl ConfigFile {
     }
 }
 
+/// False if a value would be lost.
+fn merge(object: &mut Map<String, Value>, key: String, value: Value) -> bool {
+    match (object.get_mut(&key), value) {
+        (None, value) => object.insert(key, value).is_none(),
+        (Some(Value::Object(present)), Value::Object(more)) => {
+            more.into_iter().all(|(key, value)| merge(present, key, value))
+        }
+        _ => false,
+    }
+}
+
 /// A misplaced value may be a key, so of "invalid type: string "…", expected a list" only the end is kept.
 fn without_value(message: &str) -> &str {
     let start = message.rfind("expected ").filter(|_| message.starts_with("invalid ")).unwrap_or(0);
@@ -106,19 +149,6 @@ fn without_value(message: &str) -> &str {
             "expected an object, between { and }"
         }
         expected => expected,
-    }
-}
-
-/// 10.0 is a whole number to JSON Schema and to people, and not to serde.
-fn write_whole_numbers_as_integers(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(write_whole_numbers_as_integers),
-        Value::Object(fields) => fields.values_mut().for_each(write_whole_numbers_as_integers),
-        _ => {
-            if let Some(whole) = value.as_f64().and_then(|number| number.to_string().parse::<u64>().ok()) {
-                *value = whole.into();
-            }
-        }
     }
 }
 

@@ -15,14 +15,26 @@ pub struct Overlay {
     pub read_only: Option<&'static str>,
 }
 
-/// Lists are joined, so that a rule in the editor never drops one in the file. Of two entries with one name, the
-/// editor's stays.
+/// Lists in these are joined, so that a rule in the editor never drops one in the file. Any other list is one value.
+const JOINED: [&str; 4] = ["permissions", "providers", "testPaths", "writable"];
+/// An entry of these says what to run, so half of one must not meet half of another.
+const REPLACED_BY_NAME: [&str; 2] = ["debugAdapters", "mcpServers"];
+
+/// Of two entries with one name, the editor's stays.
 pub(super) fn lay_over(below: &mut Value, above: Value) {
+    lay_over_at("", false, below, above);
+}
+
+fn lay_over_at(key: &str, is_in_joined: bool, below: &mut Value, above: Value) {
+    let joins = is_in_joined || JOINED.contains(&key);
     match (below, above) {
+        (Value::Object(below), Value::Object(above)) if REPLACED_BY_NAME.contains(&key) => below.extend(above),
         (Value::Object(below), Value::Object(above)) => {
-            above.into_iter().for_each(|(key, value)| lay_over(below.entry(key).or_insert(Value::Null), value));
+            for (key, value) in above {
+                lay_over_at(&key, joins, below.entry(&key).or_insert(Value::Null), value);
+            }
         }
-        (Value::Array(below), Value::Array(above)) => {
+        (Value::Array(below), Value::Array(above)) if joins => {
             let is_replaced =
                 |item: &Value| item.get("name").is_some_and(|name| above.iter().any(|new| new["name"] == *name));
             below.retain(|item| !is_replaced(item));
@@ -37,6 +49,15 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_command_line_or_a_set_of_tools_is_replaced_whole() {
+        let mut settings = json!({ "mcpServers": { "a": { "command": "x", "args": ["1"] } }, "agents": { "b": { "tools": ["files", "web"] } } });
+        let editor =
+            json!({ "mcpServers": { "a": { "url": "http://localhost" } }, "agents": { "b": { "tools": ["files"] } } });
+        lay_over(&mut settings, editor.clone());
+        assert_eq!(settings, editor);
+    }
 
     #[test]
     fn the_editor_wins_but_drops_no_rule() {

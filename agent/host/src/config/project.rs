@@ -37,8 +37,8 @@ impl ProjectConfig {
     pub(super) fn read(file: &ConfigFile, notify: Notify<'_>) -> Result<Self> {
         let (config, unknown) = file.read()?;
         for key in unknown {
-            let problem = "is ignored: a project may set only `permissions.deny`, `checkCommand`, `agents` and `mcpServers`. The rest \
-                belongs in your own config.jsonc";
+            let problem = "is ignored: a project may set only `permissions.deny`, `checkCommand`, `agents` and \
+                `mcpServers`. The rest belongs in your own config.jsonc";
             notify(file.about(&key, problem));
         }
         Ok(config)

@@ -17,7 +17,8 @@ pub(crate) async fn choose(http: &Http, details: &Value) -> (u64, bool) {
     if !http.provider.is_local() {
         return (wanted, false);
     }
-    // What Ollama holds now it will free for us. Leaving that out would shrink the size, and reload the model, each run.
+    // What Ollama holds now it will free for us. Leaving that out would shrink the size, and reload the model, each
+    // run.
     let held =
         ollama::loaded(http).await.iter().filter_map(|model| model["size"].as_u64()).fold(0, u64::saturating_add);
     let size = available_memory().map_or(wanted, |free| fit(wanted, details, free.saturating_add(held)));

@@ -1,4 +1,5 @@
-//! Dialects that put each argument's value between marks, with nothing escaped. One JSON object may stand in their place.
+//! Dialects that put each argument's value between marks, with nothing escaped. One JSON object may stand in their
+//! place.
 
 mod value;
 

@@ -81,7 +81,8 @@ impl App {
             }
             ("mcp", words) => self.serve_mcp(words).await?,
             ("help", _) => self.chat.transcript.push(Entry::Reply(self.help())),
-            _ => self.is_done = true,
+            ("quit" | "exit", _) => self.is_done = true,
+            (other, _) => return Err(anyhow!("There is no command /{other}. See /help.")),
         }
         Ok(())
     }

@@ -36,9 +36,9 @@ pub(super) async fn run(seat: &Arc<Seat>, stage: &mut Stage<'_>) -> Result<(), H
 /// Sees each bug fail before anything changes. True if there is nothing left to do.
 async fn prepare_fixing(seat: &Arc<Seat>) -> Result<bool, Halt> {
     let desk = &seat.desk;
-    if let Some(check) = desk.crew.settings().check.clone().filter(|check| check.is_trusted) {
-        let run = seat.rerun(&desk.crew, &check.command).await?;
-        let coverage = Coverage::Check { command: check.command, run, fails_for: Vec::new() };
+    if let Some(command) = desk.crew.settings().check.command.clone() {
+        let run = seat.rerun(&desk.crew, &command).await?;
+        let coverage = Coverage::Check { command, run, fails_for: Vec::new() };
         desk.change(|goal| goal.findings.area(PROJECT_CHECK).map(|area| area.coverage = coverage))
             .map_err(Halt::blocked)?;
     }

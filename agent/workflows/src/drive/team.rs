@@ -100,10 +100,10 @@ impl Team<'_, '_> {
         let is_due = desk.read(|Goal { plan, ledger, .. }| {
             !plan.components.is_empty() && !plan.project_check.is_some_and(|run| ledger.passes(run))
         });
-        let Some(check) = self.crew.settings().check.as_ref().filter(|check| check.is_trusted && is_due) else {
+        let Some(command) = self.crew.settings().check.command.as_ref().filter(|_| is_due) else {
             return Ok(None);
         };
-        let run = self.coordinator.rerun(&self.crew, &check.command).await?;
+        let run = self.coordinator.rerun(&self.crew, command).await?;
         Ok(desk.change(|Goal { plan, ledger, .. }| {
             plan.project_check = Some(run);
             let advice = "The project's own check fails. Change the plan, or add a component, to put it right.";

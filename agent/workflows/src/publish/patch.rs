@@ -55,8 +55,7 @@ impl Patch {
 
 /// In git's format and on bytes, so that encodings and line endings come through as they are.
 fn diff(path: &str, before: Option<&[u8]>, after: Option<&[u8]>, is_executable: bool) -> Vec<u8> {
-    let escaped =
-        path.replace(std::path::MAIN_SEPARATOR, "/").replace('\\', "\\\\").replace('"', "\\\"").replace('\t', "\\t");
+    let escaped = path.replace('\\', "\\\\").replace('"', "\\\"").replace('\t', "\\t");
     let quote = if path.contains([' ', '"', '\\', '\t']) { "\"" } else { "" };
     let [old_name, new_name] = ["a", "b"].map(|side| format!("{quote}{side}/{escaped}{quote}"));
     let mode = if is_executable { 100_755 } else { 100_644 };

@@ -134,8 +134,8 @@ pub(crate) struct Findings {
 }
 
 impl Failure {
-    /// A command's own files are the tests and the goal's new files that it names, and the file that tells its runner what to
-    /// run. A test runner that is given no file has all tests.
+    /// A command's own files are the tests and the goal's new files that it names, and the file that tells its runner
+    /// what to run. A test runner that is given no file has all tests.
     fn of(evidence: EvidenceId, command: &str, ledger: &Ledger) -> Self {
         let words: BTreeSet<&str> = command.split(|c: char| !(c.is_alphanumeric() || "_-".contains(c))).collect();
         let is_named = |path: &str| {
@@ -226,7 +226,8 @@ impl Findings {
         if !ledger.current(run).is_some_and(Proof::shows_failure) {
             let result = ledger.get(run).map(|evidence| evidence.proof.result()).unwrap_or_default();
             return Err(format!(
-                "No bug was recorded: its reproduction gave {result}. It must run, and fail for as long as the bug is there."
+                "No bug was recorded: its reproduction gave {result}. \
+                 It must run, and fail for as long as the bug is there."
             ));
         } else if self.bugs.len() >= MAX_BUGS {
             return Err(format!("A goal has at most {MAX_BUGS} bugs. Finish with those that it has."));

@@ -63,7 +63,8 @@ impl Tool for SetArtDirection {
         record(call, |goal| {
             if let Some(unseen) = self.references.iter().find(|one| !inspected.contains(one.trim_start_matches("./"))) {
                 return Err(format!(
-                    "You have not inspected {unseen:.200}. Use read_file, screenshot_page or fetch_url on it, or leave it out."
+                    "You have not inspected {unseen:.200}. \
+                     Use read_file, screenshot_page or fetch_url on it, or leave it out."
                 ));
             }
             goal.ledger.achieve(&Self::NAME);

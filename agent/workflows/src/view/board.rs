@@ -15,7 +15,7 @@ pub(crate) fn board(goal: &Goal, report: Option<Report>) -> Board {
             let done = goal.plan.components.iter().filter(|component| component.progress == Progress::Verified);
             format!("{} of {} verified", done.count(), goal.plan.components.len())
         }
-        Standing::Failed => format!("Blocked: {}", first_line(&goal.outcome)),
+        Standing::Failed => format!("Blocked: {}", first_line(&goal.outcome).trim_end_matches(" Still open:")),
         _ => first_line(&goal.outcome),
     };
     let messages = goal.plan.messages[goal.plan.messages.len().saturating_sub(MAX_MESSAGES)..].to_vec();

@@ -1,5 +1,7 @@
 //! Builds Markdown in which others' text stays text.
 
+use helve_workspace::wording::backticks_around;
+
 #[derive(Default)]
 pub(super) struct Page(pub(super) String);
 
@@ -29,7 +31,7 @@ impl Page {
 
     pub(super) fn block(&mut self, text: &str) {
         if !text.trim().is_empty() {
-            let fence = "`".repeat(longest_run(text).max(2) + 1);
+            let fence = backticks_around(text, 3);
             self.paragraph(&format!("{fence}text\n{}\n{fence}", helve_gate::printable(&text.replace('\r', ""))));
         }
     }
@@ -52,16 +54,12 @@ pub(super) fn prose(text: &str) -> String {
 }
 
 pub(super) fn code(text: &str) -> String {
-    let (marks, gap) = ("`".repeat(longest_run(text) + 1), if text.contains('`') { " " } else { "" });
+    let (marks, gap) = (backticks_around(text, 1), if text.contains('`') { " " } else { "" });
     format!("{marks}{gap}{}{gap}{marks}", helve_gate::printable(&text.trim().replace('\n', " ⏎ ")))
 }
 
 fn one_line(text: &str) -> String {
     helve_gate::printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")).to_string()
-}
-
-fn longest_run(text: &str) -> usize {
-    text.split(|character| character != '`').map(str::len).max().unwrap_or_default()
 }
 
 #[cfg(test)]

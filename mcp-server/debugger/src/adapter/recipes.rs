@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use helve_gate::{Sockets, ToolError};
@@ -11,17 +10,13 @@ use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
 use super::Adapters;
+use super::installed::{GET_DEBUGPY, GET_DELVE, GET_LLDB, GET_NODE, delve, lldb, pythons, rust_formatters};
 use crate::launch::{Kind, Launch, contains, fill_in};
 use crate::link::{items, text};
 
 pub(super) const PORT: &str = "${port}";
 /// Where the adapter is to listen: a Unix socket in a sandbox with a network of its own, and else a port.
 pub(super) const ADDRESS: &str = "${address}";
-
-const GET_DEBUGPY: &str = "Install debugpy with: python3 -m pip install debugpy";
-const GET_LLDB: &str = "Install lldb-dap with: apt install lldb (on macOS: xcode-select --install)";
-const GET_DELVE: &str = "Install Delve with: go install github.com/go-delve/delve/cmd/dlv@latest";
-const GET_NODE: &str = "Install Node.js with: apt install nodejs (on macOS: brew install node)";
 
 pub(crate) struct Recipe {
     /// The ways to start it, best first.
@@ -30,7 +25,8 @@ pub(crate) struct Recipe {
     pub(crate) sockets: Sockets,
     pub(super) arguments: Value,
     pub(super) folder: PathBuf,
-    pub(super) variables: Vec<(String, String)>,
+    /// They also reach the sandbox's own launcher, outside the sandbox. So a configuration never chooses their names.
+    pub(super) variables: Vec<(&'static str, String)>,
     pub(super) advice: &'static str,
     /// For its socket, and whatever it builds.
     pub(super) scratch: Arc<TempDir>,
@@ -117,7 +113,8 @@ impl Recipe {
             launch.list("runtimeArgs").filter(|option| *option != "--test" && !option.starts_with("--inspect"));
         let words = options.chain(self.arguments["program"].as_str()).chain(launch.list("args")).map(OsString::from);
         self.commands.extend(node.map(|node| [node.into(), relay.into()].into_iter().chain(words).collect()));
-        (self.is_inspector, self.advice, self.variables) = (true, GET_NODE, variables_of(&self.arguments));
+        self.variables = vec![(crate::inspector::PROGRAM_VARIABLES, json!(variables_of(&self.arguments)).to_string())];
+        (self.is_inspector, self.advice) = (true, GET_NODE);
         self.folder = text(&self.arguments["cwd"]).into();
         Ok(())
     }
@@ -198,56 +195,4 @@ fn variables_of(configuration: &Value) -> Vec<(String, String)> {
     let as_lines = items(&configuration["env"]).iter().filter_map(|line| text(line).split_once('='));
     let as_pairs = items(&configuration["environment"]).iter().map(|pair| (text(&pair["name"]), text(&pair["value"])));
     by_name.chain(as_lines).chain(as_pairs).map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
-}
-
-fn pythons(project: Option<&Path>) -> Vec<PathBuf> {
-    let inside = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
-    let own = project.into_iter().flat_map(|project| [".venv", "venv"].map(|folder| project.join(folder).join(inside)));
-    own.filter(|python| python.is_file()).chain(["python3", "python"].into_iter().filter_map(find_program)).collect()
-}
-
-fn delve() -> Option<PathBuf> {
-    find_program("dlv").or_else(|| Some(std::env::home_dir()?.join("go/bin/dlv")).filter(|delve| delve.is_file()))
-}
-
-/// Debian and Ubuntu put the version in its name, and macOS keeps it off the PATH.
-fn lldb() -> Option<PathBuf> {
-    let versions =
-        (14..=30).rev().flat_map(|version| [format!("lldb-dap-{version}"), format!("lldb-vscode-{version}")]);
-    let apple = Path::new("/Library/Developer/CommandLineTools/usr/bin/lldb-dap");
-    let found = std::iter::once("lldb-dap".to_owned()).chain(versions).find_map(|name| find_program(&name));
-    found.or_else(|| apple.is_file().then(|| apple.to_owned()))
-}
-
-/// These make `String` and `Vec` readable. `rustc` is asked outside the project, whose files can choose what it runs.
-fn rust_formatters() -> Option<[String; 2]> {
-    let printed = Command::new(find_program("rustc")?)
-        .args(["--print", "sysroot"])
-        .current_dir("/")
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
-    let folder = Path::new(String::from_utf8(printed.stdout).ok()?.trim()).join("lib/rustlib/etc");
-    let [script, commands] = ["lldb_lookup.py", "lldb_commands"].map(|name| json!(folder.join(name).to_string_lossy()));
-    folder.is_dir().then(|| [format!("command script import {script}"), format!("command source -s 1 {commands}")])
-}
-
-/// For each language, its debugger or how to get one.
-pub fn survey() -> [(&'static str, Result<PathBuf, &'static str>); 4] {
-    let has_debugpy = |python: &PathBuf| {
-        Command::new(python)
-            .args(["-c", "import debugpy"])
-            .current_dir("/")
-            .output()
-            .is_ok_and(|ran| ran.status.success())
-    };
-    [
-        (
-            "Python",
-            pythons(None).into_iter().find(has_debugpy).or_else(|| find_program("debugpy-adapter")).ok_or(GET_DEBUGPY),
-        ),
-        ("C, C++ and Rust", lldb().ok_or(GET_LLDB)),
-        ("Go", delve().ok_or(GET_DELVE)),
-        ("JavaScript", find_program("node").ok_or(GET_NODE)),
-    ]
 }

@@ -18,7 +18,10 @@ function send(fd, message) {
 
 function launch() {
   const stdio = ["ignore", 2, 2, 0, 1];
-  const { status, signal } = spawnSync(process.execPath, ["--require", __filename, ...process.argv.slice(2)], { stdio });
+  const { HELVE_PROGRAM_VARIABLES: pairs, ...inherited } = process.env;
+  const env = { ...inherited, ...Object.fromEntries(JSON.parse(pairs)) };
+  const words = ["--require", __filename, ...process.argv.slice(2)];
+  const { status, signal } = spawnSync(process.execPath, words, { stdio, env });
   if (signal) writeSync(2, `[It was ended by ${signal}.]\n`);
   send(1, { method: "Helve.exited", params: { status } });
 }

@@ -80,14 +80,9 @@ impl Variables<'_> {
             Value::Array(values) => values.iter_mut().try_for_each(|value| self.fill(value)),
             Value::Object(fields) => fields.values_mut().try_for_each(|value| self.fill(value)),
             Value::String(template) => {
-                let (mut filled, mut rest) = (String::new(), template.as_str());
-                while let Some((before, (name, after))) =
-                    rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))
-                {
-                    filled.extend([before, &self.value_of(name)?.unwrap_or_else(|| format!("${{{name}}}"))]);
-                    rest = after;
-                }
-                *template = filled + rest;
+                let value_of =
+                    |name: &str| self.value_of(name).map(|value| value.unwrap_or_else(|| format!("${{{name}}}")));
+                *template = helve_workspace::expand(template, value_of)?;
                 Ok(())
             }
             _ => Ok(()),
@@ -109,10 +104,10 @@ impl Variables<'_> {
             ("workspaceFolderBasename", _) => self.folder.file_name().map(|name| shown(name.as_ref())),
             ("userHome", _) => std::env::home_dir().as_deref().map(shown),
             ("pathSeparator" | "/", _) => Some(MAIN_SEPARATOR_STR.to_owned()),
-            ("env", name) if self.call.policy().withheld_variables.iter().any(|withheld| withheld == name) => {
-                Some(String::new())
+            ("env", name) => {
+                let withheld = &self.call.policy().withheld_variables;
+                Some(helve_workspace::variable_unless_withheld(name, withheld).unwrap_or_default())
             }
-            ("env", name) => Some(std::env::var(name).unwrap_or_default()),
             ("input", id) => {
                 let default = self
                     .inputs

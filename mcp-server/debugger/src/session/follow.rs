@@ -1,29 +1,14 @@
-//! Takes a session's events, whether or not a tool is waiting, and decides which stops are worth anyone's attention.
+//! Takes a session's events, whether or not a tool is waiting.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use serde_json::{Value, json};
-use tokio::sync::OnceCell;
 
-use super::{FAREWELL_TIME, Frame, Home, Leaving, Session, State, Stop};
-use crate::link::{Event, Events, LinkError, ask, items, line_number, text};
-use crate::report::one_line;
+use super::{FAREWELL_TIME, Home, Session, State};
+use crate::link::{Event, Events, text};
 use crate::trace::Trace;
-use crate::values::Reader;
 
-const MAX_FRAMES: usize = 200;
-const MAX_THREADS: usize = 256;
-/// To Python, leaving and skipping a test are exceptions.
-const NOT_FAULTS: [&str; 3] = ["SystemExit", "Skipped", "XFailed"];
 const NODES_CHATTER: [&str; 2] = ["Debugger attached.\n", "Waiting for the debugger to disconnect...\n"];
-const DEPENDENCIES: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "vendor"];
-
-enum Verdict {
-    GoOn,
-    Stay(Option<String>),
-}
 
 impl Session {
     pub(super) async fn take_events(self: Arc<Self>, mut events: Events) {
@@ -85,180 +70,6 @@ impl Session {
             let _ = states.changed().await;
         }
     }
-
-    async fn take_stop(&self, mut event: Value) {
-        // With several threads, one stop comes as several events. debugpy marks a pause as it does the extra ones.
-        let is_extra = event["preserveFocusHint"] == true && event["reason"] != "pause";
-        if is_extra || !matches!(self.state(), State::Running) {
-            return;
-        }
-        // To LLDB, a pause is a signal like any other.
-        if event["description"] == "signal SIGSTOP" {
-            event["reason"] = "pause".into();
-        }
-        let mut frames = self.frames_of(&event["threadId"]).await;
-        if event["reason"] == "pause"
-            && !frames.iter().any(|frame| frame.is_users)
-            && let Some(found) = self.thread_in_users_code().await
-        {
-            (event["threadId"], frames) = found;
-        }
-        let is_unfinished = |leaving: &Leaving| {
-            event["reason"] == "step"
-                && leaving.steps_left > 0
-                && leaving.depth == frames.len()
-                && frames[0].line == leaving.line
-        };
-        let unfinished = self.leaving.lock().take().filter(is_unfinished);
-        if let Some(leaving) = unfinished {
-            *self.leaving.lock() = Some(Leaving { steps_left: leaving.steps_left - 1, ..leaving });
-            if ask(&*self.link, "next", json!({ "threadId": event["threadId"] })).await.is_ok() {
-                return;
-            }
-        }
-        let mut verdict = match frames.first() {
-            _ if NOT_FAULTS.iter().any(|name| text(&event["text"]).starts_with(name)) => Verdict::GoOn,
-            Some(top) if text(&event["reason"]) != "exception" => {
-                self.judge(top, text(&event["reason"]) == "breakpoint").await
-            }
-            _ => Verdict::Stay(None),
-        };
-        if matches!(verdict, Verdict::GoOn) {
-            for (thread, stack) in self.others_at(frames.first(), &event["threadId"]).await {
-                verdict = self.judge(&stack[0], true).await;
-                if !matches!(verdict, Verdict::GoOn) {
-                    (event["threadId"], frames) = (thread, stack);
-                    break;
-                }
-            }
-        }
-        let complaint = match verdict {
-            // Going on would lose the step.
-            Verdict::GoOn if self.is_stepping.load(Ordering::Relaxed) => None,
-            Verdict::GoOn => match ask(&*self.link, "continue", json!({ "threadId": event["threadId"] })).await {
-                Err(LinkError::Refused(_)) => None,
-                _ => return,
-            },
-            Verdict::Stay(complaint) => complaint,
-        };
-        let stop = Stop { event, frames, complaint, was_reported: false.into(), locals: OnceCell::new() };
-        self.change_state(|state| matches!(state, State::Running), State::Stopped(Arc::new(stop)));
-    }
-
-    async fn frames_of(&self, thread: &Value) -> Vec<Frame> {
-        let wanted = json!({ "threadId": thread, "startFrame": 0, "levels": MAX_FRAMES });
-        let stack = ask(&*self.link, "stackTrace", wanted).await.unwrap_or_default();
-        items(&stack["stackFrames"]).iter().take(MAX_FRAMES).map(|frame| self.frame(frame)).collect()
-    }
-
-    /// In a compiled program, several threads can reach a breakpoint in one stop.
-    async fn others_at(&self, top: Option<&Frame>, thread: &Value) -> Vec<(Value, Vec<Frame>)> {
-        let Some(address) = top.and_then(|top| top.address.as_ref()) else { return Vec::new() };
-        let (threads, mut found) = (ask(&*self.link, "threads", json!({})).await.unwrap_or_default(), Vec::new());
-        for other in items(&threads["threads"]).iter().filter(|other| other["id"] != *thread).take(MAX_THREADS) {
-            let frames = self.frames_of(&other["id"]).await;
-            if frames.first().is_some_and(|top| top.address.as_ref() == Some(address)) {
-                found.push((other["id"].clone(), frames));
-            }
-        }
-        found
-    }
-
-    /// A pause lands on whichever thread was running, often one of the runtime's own.
-    async fn thread_in_users_code(&self) -> Option<(Value, Vec<Frame>)> {
-        let threads = ask(&*self.link, "threads", json!({})).await.ok()?;
-        for thread in items(&threads["threads"]).iter().take(MAX_THREADS) {
-            let frames = self.frames_of(&thread["id"]).await;
-            if frames.iter().any(|frame| frame.is_users) {
-                return Some((thread["id"].clone(), frames));
-            }
-        }
-        None
-    }
-
-    async fn judge(&self, top: &Frame, is_at_breakpoint: bool) -> Verdict {
-        let (reader, watches) =
-            (Reader::new(&*self.link, top), self.breakpoints.lock().trace.as_ref().map(|trace| trace.watches.clone()));
-        let here = self.breakpoints.lock().active().find(|point| point.is_at(&top.file, top.line)).cloned();
-        let Some(mut point) = here else {
-            // A trace runs past the person's own breakpoints, but not past a panic, which stops outside their code.
-            return if watches.is_some() && is_at_breakpoint && top.is_users {
-                Verdict::GoOn
-            } else {
-                Verdict::Stay(None)
-            };
-        };
-        if let Some(watches) = watches {
-            if self.breakpoints.lock().trace.as_mut().is_some_and(|trace| trace.is_repeat(top)) {
-                return Verdict::GoOn;
-            }
-            let mut values = Vec::new();
-            for (_, path) in &watches {
-                values.push(reader.read(path).await.map_or_else(|error| failure(&error), |variable| variable.value));
-            }
-            let is_full = self.breakpoints.lock().trace.as_mut().is_none_or(|trace| {
-                trace.add(&values);
-                trace.is_full()
-            });
-            return if is_full { Verdict::Stay(None) } else { Verdict::GoOn };
-        }
-
-        let was_on_trial = std::mem::take(&mut point.run.is_on_trial);
-        let holds = match &point.condition {
-            Some((_, condition)) if point.is_judged_here() => reader.compare_values(condition).await,
-            Some((_, condition)) if was_on_trial => reader.holds(condition).await,
-            _ => Ok(true),
-        };
-        point.run.hits += u32::from(!matches!(holds, Ok(false)));
-        point.run.was_reached = true;
-        let is_early = point.hit_count.is_some_and(|count| point.run.hits < count);
-        let verdict = match holds {
-            Ok(holds) if !holds || is_early => Verdict::GoOn,
-            Ok(_) => Verdict::Stay(None),
-            Err(error) => Verdict::Stay(Some(format!(
-                "The condition of {point} cannot be judged here: {:.300}. Check its names, \
-                 and add the breakpoint again.",
-                one_line(&error.to_string())
-            ))),
-        };
-        point.run.has_stopped |= matches!(verdict, Verdict::Stay(_));
-        if let Some(kept) = self.breakpoints.lock().own.iter_mut().find(|kept| kept.is_at(&top.file, top.line)) {
-            kept.run = point.run;
-        }
-        if was_on_trial {
-            let _ = self.breakpoints.send(&*self.link, &top.file).await;
-        }
-        verdict
-    }
-
-    fn frame(&self, described: &Value) -> Frame {
-        let given = described["source"]["path"].as_str().or(described["source"]["name"].as_str()).unwrap_or_default();
-        let inside = Some(given)
-            .filter(|given| Path::new(given).is_absolute())
-            .and_then(|given| self.workspace.resolve(given).ok());
-        let is_dependency = |folder: &std::ffi::OsStr| DEPENDENCIES.iter().any(|name| folder == *name);
-        let name = text(&described["name"]).trim_end_matches(" (Current frame)").trim_start_matches("global.");
-        // Rust's symbols end in a hash.
-        let function =
-            name.rsplit_once("::h").filter(|(_, hash)| hash.len() == 16).map_or(name, |(function, _)| function);
-        Frame {
-            id: described["id"].as_i64().unwrap_or_default(),
-            function: format!("{:.100}", function.replace("_$u7b$$u7b$closure$u7d$$u7d$", "{closure}")),
-            line: line_number(&described["line"]).unwrap_or_default(),
-            address: described["instructionPointerReference"].as_str().map(str::to_owned),
-            is_users: inside
-                .as_ref()
-                .is_some_and(|path| path.kind().is_ok() && !path.relative().iter().any(is_dependency)),
-            file: inside.map_or_else(|| PathBuf::from(given), |path| path.absolute()),
-        }
-    }
-}
-
-/// As a cell of a trace.
-fn failure(error: &LinkError) -> String {
-    let message = error.to_string();
-    let kind = message.split([':', ' ']).find(|word| word.ends_with("Error"));
-    format!("<{}>", kind.unwrap_or("unreadable"))
 }
 
 /// Delve and js-debug send no `exited` event, and print a sentence instead.

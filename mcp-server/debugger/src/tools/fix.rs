@@ -1,5 +1,5 @@
 use helve_gate::{Call, Hints, Output, Tool, ToolError, WriteKind};
-use helve_workspace::{ConfinedPath, FileError, PlainText, TextFile};
+use helve_workspace::{ConfinedPath, PlainText, TextFile};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -62,8 +62,7 @@ impl Tool for ProposeCodeFix {
 }
 
 fn apply(path: &ConfinedPath, before: &[u8], mut changes: Vec<Change>) -> Result<Vec<u8>, ToolError> {
-    let TextFile { mut text, encoding } =
-        TextFile::decode(before).ok_or_else(|| FileError::Binary(path.to_string()))?;
+    let TextFile { mut text, encoding } = path.decode(before)?;
     // From the end, so that the lines above keep their numbers.
     changes.sort_by_key(|change| std::cmp::Reverse(change.start_line));
     let mut changed_from = usize::MAX;
@@ -91,9 +90,7 @@ fn apply(path: &ConfinedPath, before: &[u8], mut changes: Vec<Change>) -> Result
         let passage = start..start + old.len();
         (text, changed_from) = (plain.replace(&[passage], &new), first);
     }
-    let unencodable =
-        |character| FileError::Unencodable { path: path.to_string(), encoding: encoding.name(), character };
-    let after = encoding.encode(&text).map_err(unencodable)?;
+    let after = path.encode(&text, encoding)?;
     if after == before {
         return Err(ToolError::Failed("These changes change nothing. Put the fixed lines in new_text.".to_owned()));
     }

@@ -1,11 +1,12 @@
 use std::fmt::Write;
 
 use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_workspace::wording::clip;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::expression::VariablePath;
-use crate::report::{FULL, clip, list, one_line, place, report};
+use crate::report::{FULL, list, one_line, place, report};
 use crate::secrets::{is_telling, mask, mask_value};
 use crate::session::{Frame, Stop};
 use crate::source::Source;

@@ -100,7 +100,7 @@ impl Call {
         let mut report = self.execute(command, words.clone(), Some(&confinement.sandbox), time_limit).await?;
         let is_blamed = is_likely_cause(&confinement.sandbox, &report);
         let (policy, workspace) = (self.policy(), self.gate.workspace.clone());
-        let set_aside = off_thread(move || Ok(confinement.set_aside_new_paths(&policy, &workspace))).await?;
+        let set_aside = off_thread(move || Ok(confinement.put_right(&policy, &workspace))).await?;
         let cause = match set_aside {
             Some(note) => note,
             None if is_blamed => "The sandbox is the likely cause: it blocks the network, secret files, and \

@@ -109,7 +109,7 @@ impl Launcher {
 impl Drop for Launcher {
     fn drop(&mut self) {
         if let Some(confinement) = self.confinement.take() {
-            confinement.set_aside_new_paths(&self.gate.policy, &self.gate.workspace);
+            confinement.put_right(&self.gate.policy, &self.gate.workspace);
         }
     }
 }

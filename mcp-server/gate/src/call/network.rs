@@ -9,6 +9,18 @@ use crate::policy::{host_of, is_public};
 use crate::{Detail, ToolError, Verdict};
 
 impl Call {
+    /// For a browser that the user lets run. It may open this machine's own pages unless a rule says otherwise.
+    pub async fn permit_opening(&self, url: &Url) -> Result<(), ToolError> {
+        match self.gate.policy.contacting(url) {
+            Verdict::Deny(reason) => Err(ToolError::Refused(format!("{url} may not be opened: {reason}."))),
+            Verdict::Ask(reason) => {
+                let detail = Detail::Fetch { url: url.to_string() };
+                self.approve("Open this page".to_owned(), detail, Some(reason)).await.map(drop)
+            }
+            Verdict::Default | Verdict::Allow => Ok(()),
+        }
+    }
+
     /// The only addresses at which `url` may be contacted, so that a second lookup cannot lead elsewhere. There are
     /// none if its name is not known here, as it may still be to a proxy.
     pub async fn permit_contact(&self, url: &Url) -> Result<Vec<SocketAddr>, ToolError> {

@@ -80,7 +80,7 @@ impl Call {
         if let Some(Err(reason)) = self.gate.warden.as_ref().map(|warden| warden.may_write(&path)) {
             return Err(ToolError::Refused(format!("{given} may not be changed: {reason}.")));
         }
-        match self.judge(given, &path, Policy::writing) {
+        match self.judge(given, &path, Policy::writing).max(Policy::writing_behind_links(&path, &self.gate.workspace)) {
             Verdict::Deny(reason) => Err(denied("changed", given, reason)),
             verdict => Ok(WritePath {
                 path,

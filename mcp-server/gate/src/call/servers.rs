@@ -53,13 +53,14 @@ impl Call {
     }
 
     fn judge_server(&self, reach: &Reach) -> (Verdict, String) {
-        match reach {
-            Reach::Command(command) => (self.gate.policy.running(command), command.clone()),
-            Reach::Address(url) => (self.gate.policy.contacting(url), url.origin().ascii_serialization()),
-        }
+        let place = match reach {
+            Reach::Command(command) => command.clone(),
+            Reach::Address(url) => url.origin().ascii_serialization(),
+        };
+        (self.gate.policy.reaching(reach), place)
     }
 
-    /// The same for one of its tools, before the server is started for it.
+    /// Refuses a server's tool that the user's rules deny, before the server is started for it.
     pub fn check_remote_call(&self, tool: &str, only_reads: bool) -> Result<(), ToolError> {
         if let Verdict::Deny(reason) = self.gate.policy.calling(tool, only_reads) {
             Err(denied(tool, reason))
@@ -70,15 +71,15 @@ impl Call {
 
     /// A server's tool counts as a command, unless Helve knows that it `only_reads` or the user has a rule for it.
     pub async fn permit_remote_call(&self, tool: &str, arguments: String, only_reads: bool) -> Result<(), ToolError> {
-        let caution = match self.gate.policy.calling(tool, only_reads) {
-            Verdict::Deny(reason) => return Err(denied(tool, reason)),
-            Verdict::Ask(reason) => Some(Some(reason)),
-            Verdict::Default if !self.caller.allowed.commands => Some(None),
-            Verdict::Default | Verdict::Allow => None,
-        };
-        if let Some(caution) = caution {
+        let ask = |caution| {
             let detail = Detail::Command { command: format!("{tool} {arguments}") };
-            self.approve("Call this tool of another MCP server".to_owned(), detail, caution).await?;
+            self.approve("Call this tool of another MCP server".to_owned(), detail, caution)
+        };
+        match self.gate.policy.calling(tool, only_reads) {
+            Verdict::Deny(reason) => return Err(denied(tool, reason)),
+            Verdict::Ask(reason) => drop(ask(Some(reason)).await?),
+            Verdict::Default if !self.caller.allowed.commands => drop(ask(None).await?),
+            Verdict::Default | Verdict::Allow => {}
         }
         self.has_run_command.fetch_or(!only_reads, Ordering::Relaxed);
         Ok(())

@@ -8,8 +8,8 @@ use helve_workspace::TextFile;
 const COLUMNS: usize = 400;
 const MAX_DEPTH: usize = 2000;
 /// Elements that have no end tag, or need none.
-const SELF_ENDING: &str =
-    "area base br col dd dt embed hr img input li link meta option p path source td th tr use wbr";
+const SELF_ENDING: &str = "area base br circle col dd dt ellipse embed hr img input li line link meta option p path \
+    polygon polyline rect source stop td th tr use wbr";
 const TEXT_SUBTYPES: [&str; 5] = ["json", "xml", "javascript", "yaml", "toml"];
 
 pub(crate) struct WebPage {
@@ -54,7 +54,14 @@ impl WebPage {
 
 /// An estimate, from the tags alone.
 fn depth_of(html: &str) -> usize {
-    let depths = html.split('<').scan(0_usize, |depth, tag| {
+    let mut is_in_script = false;
+    let tags = html.split('<').filter(|tag| {
+        let starts = |name: &str| tag.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
+        // There `i<n` is no tag.
+        is_in_script = starts("script") || (is_in_script && !starts("/script"));
+        !is_in_script && !starts("/script")
+    });
+    let depths = tags.scan(0_usize, |depth, tag| {
         let name = tag.trim_start_matches('/').split(|character: char| !character.is_ascii_alphanumeric()).next();
         if name.is_some_and(|name| {
             !name.is_empty() && !SELF_ENDING.split(' ').any(|known| known.eq_ignore_ascii_case(name))
@@ -68,4 +75,15 @@ fn depth_of(html: &str) -> usize {
 
 fn not_text(kind: &str) -> ToolError {
     ToolError::Failed(format!("That is {kind:.100}, and only text can be fetched. Find a page that describes it."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shapes_and_scripts_are_not_taken_for_nesting() {
+        let (shapes, code) = ("<circle r='1'/>".repeat(9), "if (i<n) i++;".repeat(9));
+        assert_eq!(depth_of(&format!("<div><svg>{shapes}</svg><script>{code}</script><b><i>x</i></b></div>")), 3);
+    }
 }

@@ -58,11 +58,28 @@ pub(super) fn words(program: &Path, sandbox: &Sandbox) -> io::Result<Vec<OsStrin
 /// "deleted" from it.
 fn masks(scratch: &Path) -> io::Result<[PathBuf; 2]> {
     let (file, folder) = (scratch.join("file"), scratch.join(FOLDER_MASK));
+    // One sandbox may start several programs.
+    if folder.exists() {
+        return Ok([file, folder]);
+    }
     fs::write(&file, "")?;
     fs::create_dir(&folder)?;
-    #[cfg(unix)]
     for mask in [&file, &folder] {
-        fs::set_permissions(mask, std::os::unix::fs::PermissionsExt::from_mode(0o000))?;
+        crate::platform::set_mode(&fs::File::open(mask)?, 0o000)?;
     }
     Ok([file, folder])
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::Mechanism;
+
+    #[test]
+    fn one_sandbox_can_start_several_programs() {
+        let scratch = tempfile::tempdir().unwrap();
+        let sandbox = Sandbox { mechanism: Mechanism::Landlock, has_network: false, paths: Vec::new(), scratch };
+        let [first, second] = [(); 2].map(|()| words(Path::new("bwrap"), &sandbox).unwrap());
+        assert_eq!(first, second);
+    }
 }

@@ -1,0 +1,86 @@
+use super::{Event, EventKind, Level};
+use parking_lot::Mutex;
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use tokio::sync::mpsc;
+
+/// The sending side of a conversation's events.
+#[derive(Clone)]
+pub(crate) struct Events {
+    conversation: Arc<str>,
+    agent: Arc<Mutex<Arc<str>>>,
+    /// The calls that led to this agent, each with the subagent that it runs.
+    path: Arc<[(u64, Arc<str>)]>,
+    sender: mpsc::UnboundedSender<Event>,
+    calls_started: Arc<AtomicU64>,
+    warned_of: Arc<Mutex<HashSet<String>>>,
+}
+
+impl Events {
+    /// Calls are numbered on from `earlier_calls`, as a replay numbers those.
+    pub(crate) fn new(
+        conversation: &str,
+        agent: &str,
+        earlier_calls: u64,
+        sender: mpsc::UnboundedSender<Event>,
+    ) -> Self {
+        Self {
+            conversation: conversation.into(),
+            agent: Arc::new(Mutex::new(agent.into())),
+            path: Arc::default(),
+            sender,
+            calls_started: Arc::new(earlier_calls.into()),
+            warned_of: Arc::default(),
+        }
+    }
+
+    /// For the subagent `name`, which `call` runs.
+    pub(crate) fn below(&self, call: u64, name: &str) -> Self {
+        Self {
+            agent: Arc::new(Mutex::new(name.into())),
+            path: self.path.iter().cloned().chain([(call, name.into())]).collect(),
+            calls_started: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// For what the user must see, whichever agent it comes from.
+    pub(crate) fn unnested(&self) -> Self {
+        Self { path: Arc::default(), ..self.clone() }
+    }
+
+    pub(crate) fn speak_as(&self, agent: &str) {
+        *self.agent.lock() = agent.into();
+    }
+
+    pub(crate) fn next_call_number(&self) -> u64 {
+        self.calls_started.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    /// For a standing problem, which is found again at each message.
+    pub(crate) fn warn_once(&self, message: String) {
+        if self.warned_of.lock().insert(message.clone()) {
+            self.unnested().warn(message);
+        }
+    }
+
+    pub(crate) fn emit(&self, kind: EventKind) {
+        let nest = |event, (call, name): &(u64, Arc<str>)| EventKind::Subagent {
+            call: *call,
+            name: Arc::clone(name),
+            event: Box::new(event),
+        };
+        let kind = self.path.iter().rev().fold(kind, nest);
+        // A front end that has gone also closes the commands, and that stops the turn.
+        let _ = self.sender.send(Event {
+            conversation: Arc::clone(&self.conversation),
+            agent: Arc::clone(&self.agent.lock()),
+            kind,
+        });
+    }
+
+    pub(crate) fn warn(&self, message: String) {
+        self.emit(EventKind::Notice { level: Level::Warning, message });
+    }
+}

@@ -1,0 +1,100 @@
+//! `/undo` and `/rewind`.
+
+use helve_gate::Gate;
+use helve_workspace::TurnId;
+
+use super::{ChangedSince, Restored, restore, undo_last_turn, undo_turn};
+use crate::door::Door;
+use crate::halt::Halt;
+use crate::state::State;
+use crate::{EventKind, Record, Settings};
+
+const NO_MESSAGES: &str = "This conversation has no message to go back to. Reopen one with --continue.";
+
+/// Takes `--force` or `--keep` off the end of a command's words.
+fn split_choice<'a>(words: &'a str, settings: &Settings, door: &Door) -> (&'a str, ChangedSince) {
+    match (words.strip_suffix("--force"), words.strip_suffix("--keep")) {
+        (Some(rest), _) => (rest.trim(), ChangedSince::Overwrite),
+        (_, Some(rest)) => (rest.trim(), ChangedSince::Keep),
+        _ => (words, ChangedSince::Ask(door.approver(settings))),
+    }
+}
+
+pub(crate) async fn undo(settings: &Settings, state: &mut State, door: &Door, words: &str) -> Result<String, Halt> {
+    let (number, changed_since) = split_choice(words, settings, door);
+    let chosen = index_of(number).and_then(|index| state.messages().nth(index)).map(|(turn, _)| turn.clone());
+    let undoing = async {
+        let undone = match chosen {
+            Some(turn) => undo_turn(&settings.gate, Some(turn), changed_since).await,
+            None if number.is_empty() => undo_last_turn(&settings.gate, changed_since).await,
+            None if state.messages().next().is_none() => return Err(Halt::failed(NO_MESSAGES)),
+            None => {
+                return Err(Halt::failed(
+                    "/undo takes a message's number, which /rewind lists, and --force or --keep.",
+                ));
+            }
+        };
+        undone.map_err(|error| Halt::failed(error.to_string()))
+    };
+    let restored = door.unless_stopped(undoing).await?;
+    tell_model(state, &restored);
+    if let Some(index) = state.messages().position(|(turn, _)| Some(turn) == restored.undone_turn()) {
+        door.events.emit(EventKind::Undone { number: index + 1 });
+    }
+    if restored.is_unfinished { Err(Halt::failed(restored.to_string())) } else { Ok(restored.to_string()) }
+}
+
+pub(crate) async fn rewind(settings: &Settings, state: &mut State, door: &Door, words: &str) -> Result<String, Halt> {
+    let (number, changed_since) = split_choice(words, settings, door);
+    let messages =
+        state.messages().map(|(turn, text)| (turn.clone(), text.lines().next().unwrap_or_default().to_owned()));
+    let (turns, texts): (Vec<TurnId>, Vec<String>) = messages.unzip();
+    let Some(index) = index_of(number).filter(|&index| index < turns.len()) else {
+        let list: Vec<String> = (1..).zip(&texts).map(|(number, text)| format!("\n{number:3}  {text:.100}")).collect();
+        let help =
+            format!("Send /rewind N to take the files and the chat back to just before message N.{}", list.concat());
+        return match (turns.is_empty(), number.is_empty()) {
+            (true, _) => Err(Halt::failed(NO_MESSAGES)),
+            (_, true) => Ok(help),
+            _ => Err(Halt::failed(format!("There is no message {number:.20}. {help}"))),
+        };
+    };
+    if lacks_undo_data(state, &settings.gate, &turns[index..]) {
+        door.events.warn("Some of these changes are undone already, or too old to be undone.".to_owned());
+    }
+    let restoring = async {
+        restore(&settings.gate, &turns[index..], changed_since).await.map_err(|error| Halt::failed(error.to_string()))
+    };
+    let restored = door.unless_stopped(restoring).await?;
+    if restored.is_unfinished {
+        tell_model(state, &restored);
+        return Err(Halt::failed(format!("The chat has not been rewound yet.\n{restored}")));
+    }
+    state.record(Record::Rewound { turn: turns[index].clone() });
+    door.events.emit(EventKind::Rewound { number: index + 1 });
+    Ok(format!("Rewound to just before: {}\n{restored}", texts[index]))
+}
+
+fn index_of(number: &str) -> Option<usize> {
+    number.parse::<usize>().ok()?.checked_sub(1)
+}
+
+fn tell_model(state: &mut State, restored: &Restored) {
+    if !state.memory.messages.is_empty() {
+        restored.records().for_each(|record| state.record(record));
+    }
+}
+
+fn lacks_undo_data(state: &State, gate: &Gate, turns: &[TurnId]) -> bool {
+    let mut current = None;
+    state.records().iter().any(|record| match record {
+        Record::User { turn, .. } => {
+            current = Some(turn).filter(|turn| turns.contains(turn));
+            false
+        }
+        Record::TurnEnded { account, .. } if !account.changed.is_empty() => {
+            current.is_some_and(|turn| gate.undo().is_none_or(|store| !store.has(turn)))
+        }
+        _ => false,
+    })
+}

@@ -1,0 +1,47 @@
+//! What every HTTP client of Helve's has in common.
+
+use std::error::Error;
+
+use reqwest::{ClientBuilder, redirect};
+use url::{Host, Url};
+
+/// A client for `url` that follows no redirect. It uses no proxy for a service that `is_local`.
+pub fn client_for(url: &Url, is_local: bool) -> ClientBuilder {
+    prepare_tls();
+    let builder = ClientBuilder::new()
+        .user_agent(concat!("helve/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirect::Policy::none());
+    match (is_local, url.scheme()) {
+        // Reading the system's certificates is slow, and fails where there are none.
+        (true, "http") => builder.no_proxy().tls_certs_only([]),
+        (true, _) => builder.no_proxy(),
+        (false, _) => builder,
+    }
+}
+
+/// Needed before a library builds a client of its own.
+pub fn prepare_tls() {
+    // This fails only if it has been done already.
+    #[expect(deprecated, reason = "the other provider needs cmake to build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// Whether it is sure to be this machine, whatever a name server says.
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// `error`, and then what caused it.
+pub fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |error| (*error).source())
+}
+
+/// The innermost cause. The outer ones repeat the URL, whose query may be a secret.
+pub fn root_cause(error: &(dyn Error + 'static)) -> String {
+    format!("{:.500}", causes(error).last().unwrap_or(error).to_string())
+}

@@ -1,0 +1,113 @@
+//! Linux and macOS.
+
+use std::borrow::Cow;
+use std::ffi::OsString;
+use std::fs::{self, DirBuilder, Metadata, OpenOptions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use process_wrap::tokio::{CommandWrap, ProcessSession};
+use rustix::process::{Resource, Rlimit, setrlimit};
+use tokio::process::Command;
+
+/// The words before a command.
+pub const SHELL: &[&str] = &["/bin/sh", "-c"];
+pub const SHELL_NAME: &str = "sh";
+pub const EDITOR: &str = "vi";
+pub const TERMINAL_DEVICE: &str = "/dev/tty";
+/// The words before an address that is to be opened in the user's browser.
+pub const OPENER: &[&str] = if cfg!(target_os = "macos") { &["open"] } else { &["xdg-open"] };
+
+/// The files that a program of this name may be.
+pub(crate) fn program_names(name: &str) -> Vec<String> {
+    vec![name.to_owned()]
+}
+
+/// `words` are the program and its arguments.
+pub fn command(words: &[OsString]) -> Command {
+    let mut command = Command::new(words.first().cloned().unwrap_or_default());
+    command.args(words.iter().skip(1));
+    command
+}
+
+/// A session of its own also has no terminal to prompt on.
+pub(crate) fn hold_descendants(command: &mut CommandWrap) {
+    command.wrap(ProcessSession);
+}
+
+/// Caps this process's time, and lets it open no file and start no process.
+pub fn restrict_process(cpu_time: Duration) {
+    let limits =
+        [(Resource::Cpu, cpu_time.as_secs()), (Resource::Core, 0), (Resource::Nofile, 0), (Resource::Nproc, 0)];
+    for (resource, limit) in limits {
+        let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
+    }
+}
+
+/// What this process has used.
+pub fn cpu_time() -> Option<Duration> {
+    rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime).try_into().ok()
+}
+
+pub fn discard_typed_input() {
+    let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+}
+
+/// As Helve shows a path, and as globs and mentions take it.
+pub fn with_slashes(path: &Path) -> Cow<'_, str> {
+    path.to_string_lossy()
+}
+
+/// A path with no links in it is already spelled as rules know it, but for letter case, which they allow for.
+#[expect(clippy::unnecessary_wraps, reason = "Windows refuses some names")]
+pub(crate) fn true_spelling(path: PathBuf) -> Result<PathBuf, &'static str> {
+    Ok(path)
+}
+
+pub fn create_link(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+/// Tells a folder from a newer one of the same name.
+pub fn identity(metadata: &Metadata) -> u64 {
+    metadata.ino()
+}
+
+/// Unlike the time of modification, a program cannot set this one back.
+pub fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
+    let since_epoch = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    Some(SystemTime::UNIX_EPOCH + since_epoch)
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "Windows has no permission bits")]
+pub(crate) fn mode(metadata: &Metadata) -> Option<u32> {
+    Some(metadata.mode() & 0o777)
+}
+
+pub(crate) fn set_mode(file: &fs::File, mode: u32) -> io::Result<()> {
+    file.set_permissions(fs::Permissions::from_mode(mode))
+}
+
+pub fn let_owner_write(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, fs::Permissions::from_mode(path.metadata()?.mode() | 0o200))
+}
+
+/// Only root may give a file away, but a member of its group can keep the group.
+pub(crate) fn copy_owner(original: &Metadata, file: &fs::File) {
+    let _ =
+        fchown(file, Some(original.uid()), Some(original.gid())).or_else(|_| fchown(file, None, Some(original.gid())));
+}
+
+pub(crate) fn make_folder_private(builder: &mut DirBuilder) {
+    builder.mode(0o700);
+}
+
+pub(crate) fn make_file_private(options: &mut OpenOptions) {
+    options.mode(0o600);
+}
+
+pub(crate) fn make_staged_file_private(options: &mut cap_std::fs::OpenOptions) {
+    cap_std::fs::OpenOptionsExt::mode(options, 0o600);
+}

@@ -1,0 +1,132 @@
+//! Windows. The Unix module says what each name is for.
+
+use std::borrow::Cow;
+use std::ffi::OsString;
+use std::fs::{self, DirBuilder, Metadata, OpenOptions};
+use std::io;
+use std::os::windows::fs::{MetadataExt, symlink_dir, symlink_file};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use process_wrap::tokio::{CommandWrap, JobObject, KillOnDrop};
+use tokio::process::Command;
+
+/// With no `AutoRun` from the registry, and only the outer quotes of the command removed.
+pub const SHELL: &[&str] = &["cmd", "/D", "/S", "/C"];
+pub const SHELL_NAME: &str = "cmd";
+pub const EDITOR: &str = "notepad";
+pub const TERMINAL_DEVICE: &str = "CONOUT$";
+pub const OPENER: &[&str] = &["rundll32", "url.dll,FileProtocolHandler"];
+
+/// `npx` and its like are scripts, beside which lies one for Unix with no ending.
+pub(crate) fn program_names(name: &str) -> Vec<String> {
+    let as_given = name.contains('.').then(|| name.to_owned());
+    ["exe", "cmd", "bat"].into_iter().map(|ending| format!("{name}.{ending}")).chain(as_given).collect()
+}
+
+pub fn command(words: &[OsString]) -> Command {
+    let mut command = Command::new(words.first().cloned().unwrap_or_default());
+    match words.split_last() {
+        // `cmd` does not undo the usual escaping of quotes.
+        Some((line, shell)) if shell == SHELL => {
+            command.args(&shell[1..]).raw_arg(OsString::from_iter(["\"".as_ref(), line.as_os_str(), "\"".as_ref()]))
+        }
+        _ => command.args(words.iter().skip(1)),
+    };
+    command
+}
+
+/// The job's processes end when its handle closes, and so also when Helve is killed.
+pub(crate) fn hold_descendants(command: &mut CommandWrap) {
+    command.wrap(KillOnDrop).wrap(JobObject);
+}
+
+/// A process cannot limit itself here. Its parent ends it by the clock.
+pub fn restrict_process(_cpu_time: Duration) {}
+
+/// The clock must do.
+pub fn cpu_time() -> Option<Duration> {
+    None
+}
+
+pub fn discard_typed_input() {
+    while crossterm::event::poll(Duration::ZERO).unwrap_or(false) && crossterm::event::read().is_ok() {}
+}
+
+pub fn with_slashes(path: &Path) -> Cow<'_, str> {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/").into()
+}
+
+/// A file has more names than one here: `GIT~1`, `.git.` and `.env::$DATA` would each get past a rule.
+pub(crate) fn true_spelling(path: PathBuf) -> Result<PathBuf, &'static str> {
+    let is_alias = |name: Cow<'_, str>| name.contains(':') || name.ends_with(['.', ' ']);
+    if path.components().any(|part| matches!(part, Component::Normal(name) if is_alias(name.to_string_lossy()))) {
+        return Err("has a name with a colon, or one that ends in a dot or a space. Use the file's plain name");
+    }
+    let spelled = path.ancestors().find_map(|existing| {
+        let (real, rest) = (dunce::canonicalize(existing).ok()?, path.strip_prefix(existing).ok()?);
+        Some(real.components().chain(rest.components()).collect())
+    });
+    Ok(spelled.unwrap_or(path))
+}
+
+pub fn create_link(target: &Path, link: &Path) -> io::Result<()> {
+    if link.with_file_name(target).is_dir() { symlink_dir(target, link) } else { symlink_file(target, link) }
+}
+
+pub fn identity(metadata: &Metadata) -> u64 {
+    metadata.creation_time()
+}
+
+pub fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
+    metadata.modified().ok()
+}
+
+// There are no permission bits. A file takes its access list from its folder, and Helve's own lie in the user's
+// profile.
+
+pub(crate) fn mode(_: &Metadata) -> Option<u32> {
+    None
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "it can fail on Unix")]
+pub(crate) fn set_mode(_: &fs::File, _mode: u32) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn let_owner_write(_: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub(crate) fn copy_owner(_: &Metadata, _: &fs::File) {}
+
+pub(crate) fn make_folder_private(_: &mut DirBuilder) {}
+
+pub(crate) fn make_file_private(_: &mut OpenOptions) {}
+
+pub(crate) fn make_staged_file_private(_: &mut cap_std::fs::OpenOptions) {}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Program, Workspace};
+
+    #[test]
+    fn every_spelling_of_a_file_leads_to_its_true_name() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("Settings")).unwrap();
+        let workspace = Workspace::open(&[folder.path()]).unwrap();
+        let absolute = folder.path().join("Settings/new.txt").display().to_string();
+        for given in [r"Settings\new.txt", "SETTINGS/new.txt", &absolute, &absolute.to_lowercase()] {
+            assert_eq!(workspace.resolve(given).unwrap().to_string(), "Settings/new.txt", "{given}");
+        }
+        for given in [".git./config", ".env ", ".env::$DATA"] {
+            assert!(workspace.resolve(given).unwrap_err().to_string().contains("plain name"), "{given}");
+        }
+    }
+
+    #[test]
+    fn the_shell_gets_a_commands_quotes_as_they_were_written() {
+        let mut command = super::command(&Program::shell_words(r#"echo "a b"& echo c"#));
+        assert_eq!(command.as_std_mut().output().unwrap().stdout, b"\"a b\"\r\nc\r\n");
+    }
+}
