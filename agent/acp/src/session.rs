@@ -31,7 +31,7 @@ type Reply = oneshot::Sender<Result<StopReason>>;
 enum Order {
     Prompt(UserMessage, Reply),
     Cancel,
-    Introduce(Host),
+    Introduce(Box<Host>),
 }
 
 pub(crate) struct Session {
@@ -69,7 +69,7 @@ impl Session {
     }
 
     pub(crate) fn introduce(&self) {
-        let _ = self.orders.send(Order::Introduce(self.environment.host().clone()));
+        let _ = self.orders.send(Order::Introduce(Box::new(self.environment.host().clone())));
     }
 
     pub(crate) async fn close(self) {

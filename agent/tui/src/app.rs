@@ -19,7 +19,7 @@ use crate::chat::Chat;
 use crate::composer::{Composer, Query};
 use crate::list::{Choice, Picker};
 use crate::mcp::Mcp;
-use crate::transcript::{Entry, Tone};
+use crate::transcript::{Call, Entry, Tone};
 use crate::viewport::Viewport;
 
 pub(crate) type Updates = mpsc::UnboundedSender<Update>;
@@ -27,6 +27,7 @@ pub(crate) type Updates = mpsc::UnboundedSender<Update>;
 /// What comes of work in the background.
 pub(crate) enum Update {
     Entry(Entry),
+    ClientsCall(Box<Call>),
     Models {
         listed: anyhow::Result<Models>,
         is_to_pick: bool,
@@ -115,6 +116,7 @@ impl App {
     pub(crate) fn take_update(&mut self, update: Update) {
         match update {
             Update::Entry(entry) => self.chat.transcript.push(entry),
+            Update::ClientsCall(call) => self.chat.transcript.push_clients_call(call),
             Update::Models { listed, is_to_pick } => self.show_models(listed, is_to_pick),
             Update::Suggestions(query, choices) => self.composer.menu.answer(&query, choices),
             Update::EarlierMessages(texts) => self.composer.add_earlier(texts),

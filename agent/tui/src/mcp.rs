@@ -5,29 +5,31 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_endpoint::{DEFAULT_PORT, Endpoint, EndpointError, HttpServer};
+use helve_endpoint::{DEFAULT_PORT, Endpoint, HttpServer, Serving};
 use helve_gate::{Approver, Arguments, Decision, JOBS_GROUP, JobHandle, Observer, Outcome, Proposal, ToolSpec};
 use helve_host::Host;
 use tokio::sync::oneshot;
-use tokio_util::task::AbortOnDropHandle;
 
 use crate::app::{Update, Updates};
 use crate::transcript::{Call, Entry, Tone};
+
+/// A client may make very many calls.
+const KEPT_RESULT_CHARS: usize = 2000;
 
 pub(crate) struct Mcp {
     pub(crate) port: u16,
     /// How to register a client.
     pub(crate) greeting: String,
-    server: AbortOnDropHandle<Result<(), EndpointError>>,
+    server: Serving,
 }
 
 impl Mcp {
     pub(crate) async fn start(host: &Host, port: Option<u16>, updates: Updates) -> Result<Self> {
         let config = host.config(&drop)?;
         let (usual, token) = (config.user.mcp.port.unwrap_or(DEFAULT_PORT), host.mcp_token(&config)?);
-        let server = match (HttpServer::bind(port.unwrap_or(usual)).await, port) {
-            (Err(_), None) => HttpServer::bind(0).await?,
-            (bound, _) => bound?,
+        let server = match port {
+            Some(port) => HttpServer::bind(port).await?,
+            None => HttpServer::bind_or_any(usual).await?,
         };
         let flag = if server.port() == usual { String::new() } else { format!(" --port {}", server.port()) };
         let greeting = format!(
@@ -37,18 +39,12 @@ impl Mcp {
         );
         let current = host.for_mcp_clients(Arc::new(Link(updates)), "run /mcp in Helve again");
         let endpoint = Endpoint::following(helve_tools::for_outsiders(&host.gate_without_settings()), current);
-        Ok(Self {
-            port: server.port(),
-            greeting,
-            server: AbortOnDropHandle::new(tokio::spawn(server.serve(endpoint, Some(token)))),
-        })
+        Ok(Self { port: server.port(), greeting, server: server.spawn(endpoint, token) })
     }
 
-    /// Returns once the port is free.
     pub(crate) async fn stop(self, host: &Host) {
         host.gate_without_settings().withdraw_all();
-        self.server.abort();
-        let _ = self.server.await;
+        self.server.stop().await;
     }
 }
 
@@ -80,15 +76,14 @@ impl Observer for Link {
 
     fn finished(&self, caller: &str, tool: &ToolSpec, arguments: &Arguments, outcome: &Outcome) {
         if tool.group != JOBS_GROUP {
-            let _ = self.0.send(Update::Entry(Entry::Call(Box::new(Call {
+            let _ = self.0.send(Update::ClientsCall(Box::new(Call {
                 tool: format!("{caller:.30}: {}", tool.name),
                 subject: tool.subject(arguments).to_owned(),
-                // A client may make very many calls.
-                output: format!("{:.2000}", outcome.output.text),
+                output: format!("{:.KEPT_RESULT_CHARS$}", outcome.output.text),
                 end: Some((outcome.status, outcome.output.summary.clone())),
                 is_auto_approved: outcome.is_auto_approved(),
                 ..Call::default()
-            }))));
+            })));
         }
     }
 }

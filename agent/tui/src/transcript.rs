@@ -11,6 +11,7 @@ use crate::text::Lines;
 
 /// A running command shows only its latest output. Its result comes with the call's end.
 const LIVE_OUTPUT_BYTES: usize = 4000;
+const MAX_CLIENTS_CALLS: usize = 1000;
 
 #[derive(Default)]
 pub(crate) struct Transcript {
@@ -89,6 +90,16 @@ impl Item {
 impl Transcript {
     pub(crate) fn push(&mut self, entry: Entry) {
         self.items.push(Item { entry, is_open: false, drawn: None });
+    }
+
+    /// An MCP client may call for days, so its oldest row gives way.
+    pub(crate) fn push_clients_call(&mut self, call: Box<Call>) {
+        self.push(Entry::Call(call));
+        let is_clients = |index: &usize| matches!(&self.items[*index].entry, Entry::Call(call) if call.number == 0);
+        if let Some(oldest) = (0..self.items.len()).filter(is_clients).nth_back(MAX_CLIENTS_CALLS) {
+            self.items.remove(oldest);
+            self.reply_start = self.reply_start.map(|start| start - usize::from(oldest < start));
+        }
     }
 
     /// The user's messages that are part of the conversation, with their numbers.
@@ -248,5 +259,23 @@ impl Call {
             EventKind::Subagent { event, .. } => self.subagent.get_or_insert_default().add(*event),
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_clients_oldest_calls_give_way_around_a_streaming_reply() {
+        let mut transcript = Transcript::default();
+        for index in 0..3 * MAX_CLIENTS_CALLS {
+            transcript.push_clients_call(Box::new(Call { subject: index.to_string(), ..Call::default() }));
+            transcript.add(EventKind::Text { text: "a".to_owned() });
+        }
+        let [_, reply, oldest, ..] = &transcript.items[..] else { panic!("too few rows") };
+        assert_eq!(transcript.items.len(), 2 + MAX_CLIENTS_CALLS);
+        assert!(matches!(&reply.entry, Entry::Reply(text) if text.len() == 3 * MAX_CLIENTS_CALLS));
+        assert!(matches!(&oldest.entry, Entry::Call(call) if call.subject == "2000"));
     }
 }

@@ -17,6 +17,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::{Endpoint, EndpointError};
 
@@ -51,12 +52,24 @@ impl HttpServer {
         Ok(Self { port: listener.local_addr().map_err(failed)?.port(), listener })
     }
 
+    pub async fn bind_or_any(port: u16) -> Result<Self, EndpointError> {
+        match Self::bind(port).await {
+            Err(_) => Self::bind(0).await,
+            bound => bound,
+        }
+    }
+
     pub fn port(&self) -> u16 {
         self.port
     }
 
     pub fn url(&self) -> String {
         url_for(self.port)
+    }
+
+    /// Serves beside other work.
+    pub fn spawn(self, endpoint: Endpoint, token: String) -> Serving {
+        Serving(AbortOnDropHandle::new(tokio::spawn(self.serve(endpoint, Some(token)))))
     }
 
     /// Serves until dropped. With no `token`, any program on this machine may call.
@@ -86,6 +99,17 @@ impl HttpServer {
         let listener = self.listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let serving = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
         serving.await.map_err(|source| EndpointError::Listen { port, source })
+    }
+}
+
+/// A server that runs until this is stopped or dropped.
+pub struct Serving(AbortOnDropHandle<Result<(), EndpointError>>);
+
+impl Serving {
+    /// Returns once the port is free.
+    pub async fn stop(self) {
+        self.0.abort();
+        let _ = self.0.await;
     }
 }
 

@@ -9,7 +9,7 @@ mod registration;
 mod stdio;
 
 pub use handler::Endpoint;
-pub use http::{DEFAULT_PORT, HttpServer, url_for};
+pub use http::{DEFAULT_PORT, HttpServer, Serving, url_for};
 pub use listing::tool_object;
 pub use registration::{Client, Transport};
 pub use stdio::serve_stdio;

@@ -11,6 +11,8 @@ use crate::support::{count, if_missing};
 const MAX_LINES: usize = 2000;
 /// Of the caller's room, for the note on how to read on.
 const NOTE_BYTES: usize = 200;
+/// Reading so little takes less time than handing it to another thread.
+const SMALL_FILE_BYTES: u64 = 16 << 10;
 
 /// Read a text file.
 ///
@@ -47,21 +49,26 @@ impl Tool for ReadFile {
         let path = call.path_to_read(&self.path).await?;
         let room = call.result_room().saturating_sub(NOTE_BYTES).max(NOTE_BYTES);
         let bounds = Bounds { max_bytes: MIB.min(room as u64), cancel: call.cancellation().clone() };
-        call.blocking(move || self.read(&path, &bounds)).await
+        match path.read(SMALL_FILE_BYTES) {
+            Ok(bytes) => self.show_whole(&path, &bytes, &bounds),
+            Err(_) => call.blocking(move || self.read(&path, &bounds)).await,
+        }
     }
 }
 
 impl ReadFile {
     fn read(&self, path: &ConfinedPath, bounds: &Bounds) -> Result<Output, ToolError> {
         match path.read(MIB) {
-            Ok(bytes) => {
-                let text = PlainText::new(&path.decode(&bytes)?.text).into_string();
-                self.show(path, text.as_bytes(), Some(Digest::of(&bytes)), bounds)
-            }
+            Ok(bytes) => self.show_whole(path, &bytes, bounds),
             Err(FileError::TooLarge { .. }) => self.read_large(path, bounds),
             Err(FileError::IsFolder(_)) => Err(ToolError::Failed(format!("{path} is a folder. Use list_files on it."))),
             Err(error) => Err(if_missing("Find the right path with list_files or search.")(error)),
         }
+    }
+
+    fn show_whole(&self, path: &ConfinedPath, bytes: &[u8], bounds: &Bounds) -> Result<Output, ToolError> {
+        let text = PlainText::new(&path.decode(bytes)?.text).into_string();
+        self.show(path, text.as_bytes(), Some(Digest::of(bytes)), bounds)
     }
 
     fn read_large(&self, path: &ConfinedPath, bounds: &Bounds) -> Result<Output, ToolError> {

@@ -114,18 +114,29 @@ mod tests {
 
     use super::*;
 
+    fn needles_in(folder: &tempfile::TempDir, time: Duration) -> String {
+        let root = Workspace::open(&[folder.path()]).unwrap().resolve(".").unwrap();
+        let cancel = tokio_util::sync::CancellationToken::new();
+        let walk = Walk::new(RegexMatcher::new("needle").unwrap(), std::sync::Arc::default(), cancel, time);
+        walk.search(&root, &[]);
+        report(&walk.into_findings()).text
+    }
+
     #[test]
     fn running_out_of_time_is_reported_and_not_taken_for_no_matches() {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("a.txt"), "needle\n").unwrap();
-        let root = Workspace::open(&[folder.path()]).unwrap().resolve(".").unwrap();
-        let search_for = |time| {
-            let cancel = tokio_util::sync::CancellationToken::new();
-            let walk = Walk::new(RegexMatcher::new("needle").unwrap(), std::sync::Arc::default(), cancel, time);
-            walk.search(&root, &[]);
-            report(&walk.into_findings()).text
-        };
-        assert_eq!(search_for(Duration::from_hours(1)), "a.txt:1:needle");
-        assert!(search_for(Duration::ZERO).starts_with("[Stopped after 30 s"));
+        assert_eq!(needles_in(&folder, TIME_LIMIT), "a.txt:1:needle");
+        assert!(needles_in(&folder, Duration::ZERO).starts_with("[Stopped after 30 s"));
+    }
+
+    #[test]
+    fn the_rest_of_a_binary_file_is_not_taken_for_the_next_files() {
+        let folder = tempfile::tempdir().unwrap();
+        for number in 0..100 {
+            let content = if number % 2 == 0 { "\0\0\0needle\n" } else { "hay\n" };
+            std::fs::write(folder.path().join(number.to_string()), content).unwrap();
+        }
+        assert!(needles_in(&folder, TIME_LIMIT).starts_with("No matches"));
     }
 }

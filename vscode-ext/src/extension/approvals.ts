@@ -10,7 +10,8 @@ import type { Memory } from "./memory";
 import { inert, reporting, warn } from "./messages";
 import type { Panel } from "./panel";
 import { ProposalDiff, clearAwayLeftovers, rescue } from "./proposal-diff";
-import { type Texts, urisOf } from "./texts";
+import { urisOf } from "./tabs";
+import type { Texts } from "./texts";
 
 /** So that a double click on Accept does not also accept the next change, unseen. */
 const PAUSE_BETWEEN_DIFFS_MS = 600;

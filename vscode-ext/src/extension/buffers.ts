@@ -7,7 +7,7 @@ import * as vscode from "vscode";
 import type { Agent } from "./agent";
 import { type Finding, currentErrors, newSince, whenDiagnosticsSettle } from "./diagnostics";
 import { editorUri, realPath, toolPath } from "./paths";
-import { allTabs, tabsOf, urisOf } from "./texts";
+import { allTabs, tabsOf, urisOf } from "./tabs";
 
 /** Nothing reports errors in these, so nothing is waited for. */
 const UNCHECKED_LANGUAGES = ["plaintext", "markdown", "log", "ignore"];

@@ -6,12 +6,13 @@ import { pathToFileURL } from "node:url";
 import { type ContentBlock, type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
 
 import { BUILD, type CallPath, type ChatSummary, type Message, type QueuedMessage } from "../common/channel";
+import { messageOf } from "../common/errors";
 import type { EventKind, NewSessionMeta } from "../common/protocol.generated";
 import { EMPTY_TRANSCRIPT, NO_CHANGES, fold } from "../common/transcript";
 import type { Agent } from "./agent";
 import { EventLog } from "./event-log";
 import type { Memory } from "./memory";
-import { messageOf, warn } from "./messages";
+import { warn } from "./messages";
 import type { Panel } from "./panel";
 import { access } from "./settings";
 

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 
-import { documentOf } from "./texts";
+import { documentOf } from "./tabs";
 
 /** No event says that a server has finished, or that it has found nothing. */
 const FIRST_REPORT_MS = 2000;

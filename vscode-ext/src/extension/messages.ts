@@ -2,9 +2,7 @@
 
 import * as vscode from "vscode";
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
+import { messageOf } from "../common/errors";
 
 /**
  * A notification turns `[text](command:…)` into a link, and `$(name)` is an icon in labels. Neither may come from

@@ -3,10 +3,11 @@
 import * as vscode from "vscode";
 
 import type { ProviderEntry } from "../common/channel";
+import { messageOf } from "../common/errors";
 import type { Models, ProviderModels } from "../common/protocol.generated";
 import type { Agent } from "./agent";
 import type { Keys } from "./keys";
-import { messageOf, reporting } from "./messages";
+import { reporting } from "./messages";
 import type { Panel } from "./panel";
 import { setUserSetting, userSetting } from "./settings";
 

@@ -10,8 +10,8 @@ import {
   type PanelMessage,
   type Prompting,
 } from "../common/channel";
+import { messageOf } from "../common/errors";
 import type { EventKind } from "../common/protocol.generated";
-import { messageOf } from "./messages";
 
 const VIEW = "helve.chat";
 /** A fast model's tokens are sent in batches, at about the rate that a screen can show. */

@@ -8,7 +8,8 @@ import type { Approve, Review } from "../common/protocol.generated";
 import type { EditedProposal, Memory } from "./memory";
 import { inert } from "./messages";
 import { editorUri, toolPath } from "./paths";
-import { PROPOSAL_SCHEME, READ_ONLY_SCHEME, type Texts, allTabs, documentOf, tabsOf, urisOf } from "./texts";
+import { allTabs, documentOf, tabsOf, urisOf } from "./tabs";
+import { PROPOSAL_SCHEME, READ_ONLY_SCHEME, type Texts } from "./texts";
 
 export class ProposalDiff {
   readonly uri: vscode.Uri;

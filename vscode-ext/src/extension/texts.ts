@@ -2,6 +2,8 @@
 
 import * as vscode from "vscode";
 
+import { documentOf, tabsOf } from "./tabs";
+
 /** The menus in package.json name this scheme. */
 export const PROPOSAL_SCHEME = "helve-proposal";
 export const READ_ONLY_SCHEME = "helve-text";
@@ -81,22 +83,4 @@ function asUtf8(text: string): Uint8Array {
 
 function refuse(uri: vscode.Uri): never {
   throw vscode.FileSystemError.NoPermissions(uri);
-}
-
-export function documentOf(uri: vscode.Uri): vscode.TextDocument | undefined {
-  return vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
-}
-
-export function allTabs(): vscode.Tab[] {
-  return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-}
-
-/** What a tab shows, with a diff's right side first. */
-export function urisOf(tab?: vscode.Tab): vscode.Uri[] {
-  const { uri, modified, original } = (tab?.input ?? {}) as Partial<vscode.TabInputText & vscode.TabInputTextDiff>;
-  return [uri, modified, original].filter((found) => found !== undefined);
-}
-
-export function tabsOf(uri: vscode.Uri): vscode.Tab[] {
-  return allTabs().filter((tab) => urisOf(tab).some((shown) => shown.toString() === uri.toString()));
 }

@@ -4,6 +4,7 @@ import { createContext } from "preact";
 import { useContext, useLayoutEffect, useRef } from "preact/hooks";
 
 import type { HostApi, HostMessage, PanelMessage } from "../common/channel";
+import { messageOf } from "../common/errors";
 
 export interface Channel {
   post(message: PanelMessage): void;
@@ -62,10 +63,6 @@ export class Host {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
   }
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 export const HostContext = createContext<Host | null>(null);

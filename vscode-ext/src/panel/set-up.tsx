@@ -4,8 +4,9 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { ProviderEntry } from "../common/channel";
+import { messageOf } from "../common/errors";
 import type { Models, PresetInfo, ProviderModels } from "../common/protocol.generated";
-import { messageOf, useHost } from "./host";
+import { useHost } from "./host";
 import { Callout, Icon, Sentence } from "./parts";
 import { Mark } from "./welcome";
 

@@ -4,11 +4,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use helve_endpoint::{DEFAULT_PORT, Endpoint, EndpointError, HttpServer, Transport};
+use helve_endpoint::{DEFAULT_PORT, Endpoint, EndpointError, HttpServer, Serving, Transport};
 use helve_host::Host;
 use helve_tools::for_outsiders;
 use tokio::sync::Mutex;
-use tokio_util::task::AbortOnDropHandle;
 
 use super::editor::EditorLink;
 use crate::HANDOVER_TIME;
@@ -22,7 +21,7 @@ pub(crate) struct Mcp {
 
 struct Running {
     address: McpAddress,
-    server: AbortOnDropHandle<Result<(), EndpointError>>,
+    server: Serving,
 }
 
 impl Mcp {
@@ -48,7 +47,7 @@ impl Mcp {
         let server = bind(remembered, wanted).await?;
         let address =
             McpAddress { url: server.url(), token: token.clone(), ports: Ports { wanted, used: server.port() } };
-        let server = AbortOnDropHandle::new(tokio::spawn(server.serve(self.endpoint(), Some(token))));
+        let server = server.spawn(self.endpoint(), token);
         *running = Some(Running { address: address.clone(), server });
         Ok(McpState { endpoint: Some(address) })
     }
@@ -65,12 +64,10 @@ impl Mcp {
         Ok(Registration { text: client.registration(&transport)?, instructions: client.instructions(&transport) })
     }
 
-    /// Returns once the port is free.
     async fn shut_down(&self, running: Option<Running>) {
         let Some(Running { server, .. }) = running else { return };
         self.host.gate_without_settings().withdraw_all();
-        server.abort();
-        let _ = server.await;
+        server.stop().await;
     }
 
     fn endpoint(&self) -> Endpoint {
@@ -87,8 +84,5 @@ async fn bind(remembered: Option<u16>, wanted: u16) -> Result<HttpServer, Endpoi
         }
         tokio::time::sleep(HANDOVER_TIME / 30).await;
     }
-    match HttpServer::bind(wanted).await {
-        Err(_) => HttpServer::bind(0).await,
-        bound => bound,
-    }
+    HttpServer::bind_or_any(wanted).await
 }

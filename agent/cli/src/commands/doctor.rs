@@ -154,7 +154,20 @@ impl Report {
         self.add(Finding::Neutral, &agents.all().map(|agent| agent.name.as_str()).collect::<Vec<_>>().join(", "))?;
         self.add_warnings()?;
 
+        Self::heading("\nOther MCP servers")?;
+        let of_projects = config.projects.iter().flat_map(|project| project.mcp_servers.keys());
+        let names: Vec<&str> = config.user.mcp_servers.keys().chain(of_projects).map(String::as_str).collect();
+        let servers = match &names[..] {
+            [] => "None. `helve servers add` adds one.".to_owned(),
+            _ => format!("{}. `helve servers list` says more.", names.join(", ")),
+        };
+        self.add(Finding::Neutral, &servers)?;
+
         Self::heading("\nDebuggers")?;
+        for (name, adapter) in &config.user.debug_adapters {
+            let program = adapter.command.first().map_or("", String::as_str);
+            self.add(Finding::Neutral, &format!("{name}: {program}, from `debugAdapters`"))?;
+        }
         helve_debugger::survey().iter().try_for_each(|(language, found)| match found {
             Ok(program) => self.add(Finding::Good, &format!("{language}: {}", program.display())),
             Err(advice) => self.add(Finding::Neutral, &format!("{language}: none found. {advice}")),

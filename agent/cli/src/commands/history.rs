@@ -43,7 +43,10 @@ pub(crate) fn run(host: &Host, action: Action) -> Result<Exit> {
         }
         Action::Show { id, json: true } => history.read(&id)?.iter().try_for_each(terminal::print_json)?,
         Action::Show { id, json: false } => terminal::print_styled(transcript(&history.read(&id)?).trim_start())?,
-        Action::Delete { id } => history.delete(&id)?,
+        Action::Delete { id } => {
+            history.delete(&id)?;
+            terminal::note("The conversation is deleted.");
+        }
     }
     Ok(Exit::Success)
 }

@@ -153,7 +153,9 @@ fn models_and_doctor_report_each_provider() {
         std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
     );
     let project = Project::new(&[]);
-    project.configure(&json!({ "providers": [{ "name": "good", "baseUrl": good.base_url() }, { "name": "gone", "baseUrl": gone }], "maxToolSteps": 7 }));
+    project.configure(&json!({ "providers": [{ "name": "good", "baseUrl": good.base_url() }, { "name": "gone", "baseUrl": gone }], "maxToolSteps": 7,
+        "mcpServers": { "docs": { "command": "serve-docs", "args": ["sk-secret"] } },
+        "debugAdapters": { "ruby": { "command": ["rdbg", "--open"] } } }));
     assert_eq!(
         project.helve(&["models"]).exits(1).says("Cannot reach gone").never_says("sk-secret").stdout,
         "good  coder  (65536 tokens)\n"
@@ -172,6 +174,8 @@ fn models_and_doctor_report_each_provider() {
         .says("coder on good, with a context of 65536 tokens")
         .says("\nSandbox\n")
         .says("Python: ")
+        .says("ruby: rdbg, from")
+        .says("· docs. `helve servers")
         .never_says("sk-secret");
     project.helve(&["doctor", "--provider", "good"]).exits(0);
 }

@@ -100,7 +100,7 @@ pub(super) async fn start(words: &[OsString], recipe: &Recipe, launcher: &Arc<La
 }
 
 async fn dial(
-    socket: Option<&std::path::Path>,
+    #[cfg_attr(not(unix), expect(unused_variables))] socket: Option<&std::path::Path>,
     port: u16,
     events: mpsc::UnboundedSender<Event>,
 ) -> io::Result<Connection> {

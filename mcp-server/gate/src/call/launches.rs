@@ -3,13 +3,14 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use helve_workspace::{Digest, Mechanism, ProcessGroup, Program};
 
 use super::Call;
 use super::confinement::Confinement;
-use crate::{Detail, Gate, ToolError, Verdict};
+use crate::{Detail, Gate, Observer, ToolError, Verdict};
 
 pub struct LaunchRequest {
     pub title: String,
@@ -44,6 +45,7 @@ pub enum Sockets {
 pub struct Launcher {
     gate: Gate,
     confinement: Option<Confinement>,
+    observer: Option<Arc<dyn Observer>>,
 }
 
 impl Call {
@@ -72,7 +74,7 @@ impl Call {
             }
         }
         self.has_run_command.store(true, Ordering::Relaxed);
-        Ok(Launcher { gate: self.gate.clone(), confinement })
+        Ok(Launcher { gate: self.gate.clone(), confinement, observer: self.caller.observer.clone() })
     }
 
     async fn confine_launch(&self, sockets: Sockets) -> Result<Option<Confinement>, ToolError> {
@@ -108,8 +110,9 @@ impl Launcher {
 
 impl Drop for Launcher {
     fn drop(&mut self) {
-        if let Some(confinement) = self.confinement.take() {
-            confinement.put_right(&self.gate.policy, &self.gate.workspace);
+        let note = self.confinement.take().and_then(|plan| plan.put_right(&self.gate.policy, &self.gate.workspace));
+        if let (Some(note), Some(observer)) = (note, &self.observer) {
+            observer.notice(&note);
         }
     }
 }

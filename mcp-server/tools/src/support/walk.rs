@@ -2,7 +2,8 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::io::{self, BufReader, Read};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -25,6 +26,7 @@ const MAX_SHOWN_CHARS: usize = 300;
 const LEAD_BYTES: usize = 100;
 /// A file with a longer line counts as unreadable.
 const MAX_LINE_BYTES: usize = 64 << 20;
+const BYTES_BETWEEN_STOPS: usize = 1 << 20;
 
 #[derive(Default)]
 pub(crate) struct Findings {
@@ -64,11 +66,7 @@ impl Walk {
         }
         // The globs are not given to the walker, where they would override the ignore rules.
         walker(&absolute).parents(start.is_in_workspace()).build_parallel().run(|| {
-            let mut searcher = SearcherBuilder::new()
-                .binary_detection(BinaryDetection::quit(0))
-                .heap_limit(Some(MAX_LINE_BYTES))
-                .build();
-            let (matcher, mut opener, covered) = (self.matcher.clone(), Opener::default(), &covered);
+            let (mut worker, covered) = (Worker::new(self), &covered);
             Box::new(move |entry| {
                 if self.must_stop() {
                     return WalkState::Quit;
@@ -89,7 +87,7 @@ impl Walk {
                     _ if !kind.is_some_and(|kind| kind.is_file()) => {}
                     // If the start itself needed approval, it has been given.
                     Verdict::Ask(_) if entry.depth() > 0 => self.findings.lock().guarded += 1,
-                    _ => self.search_file(&mut searcher, &matcher, &mut opener, covered.len(), &found),
+                    _ => self.search_file(&mut worker, covered.len(), &found),
                 }
                 WalkState::Continue
             })
@@ -98,18 +96,14 @@ impl Walk {
     }
 
     /// The walker follows ordinary paths, so each file is opened again through its root's handle.
-    fn search_file(
-        &self,
-        searcher: &mut Searcher,
-        matcher: &RegexMatcher,
-        opener: &mut Opener,
-        root: usize,
-        path: &ConfinedPath,
-    ) {
+    fn search_file(&self, worker: &mut Worker<'_>, root: usize, path: &ConfinedPath) {
+        let Worker { searcher, matcher, opener, reader } = worker;
         let mut hits = FileHits { matcher, path, encoding: OnceCell::new(), lines: Vec::new(), total: 0 };
-        // The buffer saves the searcher a read of three bytes, in which it looks for a BOM.
         let result = opener.open(path).and_then(|file| {
-            searcher.search_reader(matcher, BufReader::new(Stoppable { file, walk: self }), &mut hits)
+            // The search of a binary file ends early, and leaves the rest.
+            reader.consume(reader.buffer().len());
+            reader.get_mut().file = Some(file);
+            searcher.search_reader(&*matcher, reader, &mut hits)
         });
         if result.is_err() && !self.must_stop() {
             self.findings.lock().unreadable += 1;
@@ -144,15 +138,42 @@ fn is_excluded(globs: &[Override], path: &Path, is_folder: bool) -> bool {
     }
 }
 
+/// What a thread keeps from one file to the next.
+struct Worker<'a> {
+    searcher: Searcher,
+    matcher: RegexMatcher,
+    opener: Opener,
+    /// Its buffer saves the searcher a read of three bytes, in which it looks for a BOM.
+    reader: BufReader<Stoppable<'a>>,
+}
+
+impl<'a> Worker<'a> {
+    fn new(walk: &'a Walk) -> Self {
+        let searcher =
+            SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)).heap_limit(Some(MAX_LINE_BYTES)).build();
+        let reader = BufReader::new(Stoppable { file: None, walk, unchecked_bytes: 0 });
+        Self { searcher, matcher: walk.matcher.clone(), opener: Opener::default(), reader }
+    }
+}
+
 /// Lets the time limit end the search of one huge file.
 struct Stoppable<'a> {
-    file: std::fs::File,
+    file: Option<File>,
     walk: &'a Walk,
+    unchecked_bytes: usize,
 }
 
 impl Read for Stoppable<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.walk.must_stop() { Err(io::ErrorKind::TimedOut.into()) } else { self.file.read(buffer) }
+        if self.unchecked_bytes >= BYTES_BETWEEN_STOPS {
+            if self.walk.must_stop() {
+                return Err(io::ErrorKind::TimedOut.into());
+            }
+            self.unchecked_bytes = 0;
+        }
+        let read = self.file.as_mut().map_or(Ok(0), |file| file.read(buffer))?;
+        self.unchecked_bytes += read;
+        Ok(read)
     }
 }
 

@@ -2,8 +2,8 @@
 
 import * as vscode from "vscode";
 
+import { messageOf } from "../../common/errors";
 import type { Agent } from "../agent";
-import { messageOf } from "../messages";
 import type { Panel } from "../panel";
 import { editorUri } from "../paths";
 import { OwnBreakpoints } from "./breakpoints";

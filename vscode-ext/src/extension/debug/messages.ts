@@ -24,7 +24,6 @@ export interface Stopped {
 }
 
 export interface DebugMessage {
-  type: "request" | "response" | "event";
   seq: number;
   request_seq?: number;
   command?: string;
