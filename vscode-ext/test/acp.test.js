@@ -93,10 +93,12 @@ test("a turn streams, asks with a diff, writes, and can be listed, loaded and de
 test("the editor's MCP servers serve the session that brought them, and no other", async (t) => {
   const { model, project, child, place, open } = await start(t, {
     requests: { "session/request_permission": choose("accept") },
+    files: { "helve.jsonc": '{ "mcpServers": { "twin": { "command": "false" } } }' },
   });
   const without = await open();
   const env = [{ name: "HELVE_HOME", value: project.path("../other-home") }];
-  place.mcpServers.push({ name: "lent", command: child.spawnfile, args: ["mcp", "--stdio"], env });
+  const server = { command: child.spawnfile, args: ["mcp", "--stdio"], env };
+  place.mcpServers.push({ name: "lent", ...server }, { name: "twin", ...server });
   const withServer = await open();
   model.will('<lent__read_file>{"path": "tide.txt"}</lent__read_file>', "Read.", "Hello.");
   await withServer.prompt("Read it");
@@ -105,6 +107,10 @@ test("the editor's MCP servers serve the session that brought them, and no other
   assert.match(model.requests[1].messages.at(-1).content, /slack/);
   assert.match(model.requests[0].messages[0].content, /- lent:/);
   assert.doesNotMatch(model.requests[2].messages[0].content, /- lent:/);
+
+  model.will('<twin__read_file>{"path": "tide.txt"}</twin__read_file>', "Read.");
+  await withServer.prompt("Use the one whose name the project has taken");
+  assert.match(model.requests[4].messages.at(-1).content, /slack/);
 });
 
 test("a rejection writes nothing, and a cancel withdraws the request and the prompts that wait", async (t) => {

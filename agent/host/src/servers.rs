@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::Registry;
 use helve_providers::{Secret, keychain};
 use helve_remote::{Definition, Directory};
 use helve_workspace::{Workspace, private};
@@ -23,17 +22,19 @@ pub(crate) struct ServerDirectory {
 }
 
 impl Host {
-    /// Adds the servers that an editor brings for one session. Of two with one name, the settings' one counts.
+    /// Adds the servers that an editor brings for one session. Of two with one name, the settings' one counts, unless it
+    /// is a project's and not approved.
     pub fn with_servers(mut self, mut brought: Vec<Definition>) -> Self {
         if brought.is_empty() {
             return self;
         }
-        let configured = self.servers.definitions();
+        let mut configured = self.servers.definitions();
+        configured.retain(|server| self.servers.is_approved(server));
         brought.retain(|server| configured.iter().all(|other| other.name != server.name));
         let (home, workspace, overlay) = (self.home.clone(), self.workspace().clone(), Arc::clone(&self.overlay));
         let directory = ServerDirectory { home, workspace, overlay, brought: Some(brought) };
         let servers = self.servers.with_directory(Arc::new(directory));
-        self.gate = self.gate.with_tools(Registry::default().with_source(servers));
+        self.gate = self.gate.preferring(servers);
         self
     }
 }

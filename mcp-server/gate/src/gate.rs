@@ -14,8 +14,8 @@ use tokio_util::sync::CancellationToken;
 use crate::jobs::Jobs;
 use crate::registry::Limit;
 use crate::{
-    Arguments, Call, Caller, Editor, Job, Outcome, Output, Policy, Registered, Registry, ToolError, ToolSpec, Warden,
-    write_whole_numbers_as_integers,
+    Arguments, Call, Caller, Editor, Job, Outcome, Output, Policy, Registered, Registry, Source, ToolError, ToolSpec,
+    Warden, write_whole_numbers_as_integers,
 };
 
 /// How often a write that nobody reviewed is prepared afresh because another writer came first.
@@ -80,6 +80,12 @@ impl Gate {
 
     pub fn with_tools(mut self, more: Registry) -> Self {
         Arc::make_mut(&mut self.registry).extend(more);
+        self
+    }
+
+    /// Adds a source that keeps its tools' names, whichever other source has them too.
+    pub fn preferring(mut self, source: Arc<dyn Source>) -> Self {
+        Arc::make_mut(&mut self.registry).prefer(source);
         self
     }
 

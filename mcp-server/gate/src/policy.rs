@@ -156,8 +156,13 @@ impl Policy {
 
     /// A file that a protected link leads to is protected under its own name too.
     pub(crate) fn writing_behind_links(path: &ConfinedPath, workspace: &Workspace) -> Verdict {
-        let targets: Vec<PathBuf> = workspace.roots().flat_map(linked_from).collect();
-        if is_within(&path.absolute(), &targets) { PROTECTED } else { Verdict::Allow }
+        if is_within(&path.absolute(), &Self::behind_links(workspace)) { PROTECTED } else { Verdict::Allow }
+    }
+
+    /// A repository that is itself a skill links to its own root, and that must not protect all of it.
+    pub(crate) fn behind_links(workspace: &Workspace) -> Vec<PathBuf> {
+        let holds_a_root = |target: &PathBuf| workspace.roots().any(|root| root.starts_with(target));
+        workspace.roots().flat_map(linked_from).filter(|target| !holds_a_root(target)).collect()
     }
 
     /// For what Helve writes of itself, such as a report. Nobody is asked about that.

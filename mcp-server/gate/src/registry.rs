@@ -36,6 +36,10 @@ impl Registry {
         self
     }
 
+    pub(crate) fn prefer(&mut self, source: Arc<dyn Source>) {
+        self.sources.insert(0, source);
+    }
+
     pub fn extend(&mut self, more: Self) {
         self.tools.extend(more.tools);
         self.on_demand.extend(more.on_demand);

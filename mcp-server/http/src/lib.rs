@@ -11,12 +11,15 @@ pub fn client_for(url: &Url, is_local: bool) -> ClientBuilder {
     let builder = ClientBuilder::new()
         .user_agent(concat!("helve/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none());
-    match (is_local, url.scheme()) {
-        // Reading the system's certificates is slow, and fails where there are none.
-        (true, "http") => builder.no_proxy().tls_certs_only([]),
-        (true, _) => builder.no_proxy(),
-        (false, _) => builder,
-    }
+    // Reading the system's certificates is slow, and fails where there are none.
+    let needs_tls = url.scheme() != "http" || (!is_local && has_tls_proxy());
+    let builder = if needs_tls { builder } else { builder.tls_certs_only([]) };
+    if is_local { builder.no_proxy() } else { builder }
+}
+
+fn has_tls_proxy() -> bool {
+    let proxies = ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"].map(std::env::var);
+    proxies.iter().flatten().any(|proxy| Url::parse(proxy).is_ok_and(|proxy| proxy.scheme() == "https"))
 }
 
 /// Needed before a library builds a client of its own.

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use helve_evals::ScriptedModel;
@@ -9,7 +10,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use crate::support::pty::Terminal;
-use crate::support::{Finished, Project, assert_has};
+use crate::support::{Finished, HELVE, Project, assert_has, finish, suite_is_on};
 
 struct Site {
     port: u16,
@@ -75,6 +76,26 @@ fn loopback_needs_a_rule_of_the_users_that_names_it() {
     project.write("helve.jsonc", r#"{"permissions": {"deny": {"network": ["*"]}}}"#);
     fetch(&project, &format!("http://{}/page", site.host())).exits(1).says("may not be contacted");
     assert_eq!(*site.visits.lock(), ["/away"]);
+}
+
+#[test]
+fn a_name_that_proves_to_be_loopback_is_not_contacted() {
+    if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
+        let (site, project) = (Site::start(), Project::new(&[("hosts", "127.0.0.1 docs.test\n")]));
+        let host = format!("docs.test:{}", site.port);
+        let fetch_allowing = |rule: &str| {
+            project.configure(&json!({ "permissions": { "allow": { "network": [rule] } } }));
+            let mut command = Command::new("bwrap");
+            command.args(["--dev-bind", "/", "/", "--ro-bind", "hosts", "/etc/hosts"]);
+            command.args([HELVE, "tools", "call", "fetch_url", "-"]);
+            command.current_dir(project.path("")).env_clear().envs(project.environment());
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+            finish(&mut command, json!({ "url": format!("http://{host}/page") }).to_string())
+        };
+        fetch_allowing("*").exits(1).says("docs.test is on this machine");
+        assert!(site.visits.lock().is_empty());
+        fetch_allowing(&host).exits(0).says("Café");
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use helve_evals::ScriptedModel;
 use serde_json::{Value, json};
 
 use crate::support::pty::Terminal;
-use crate::support::{Finished, Project, suite_is_on};
+use crate::support::{Finished, Project, call_of, suite_is_on};
 
 fn project_with(sandbox: &Value) -> Project {
     let project = Project::new(&[
@@ -56,10 +56,14 @@ fn check_what_both_enforce(mode: &str) {
     std::os::unix::fs::symlink("src/a", project.path("CLAUDE.md")).unwrap();
     run(&project, "rm CLAUDE.md").exits(1).says("may not remove a protected link");
     assert!(project.path("").join("CLAUDE.md").is_symlink());
+    project.write("nested/notes", "");
+    std::os::unix::fs::symlink("../src/a", project.path("nested/CLAUDE.md")).unwrap();
+    run(&project, "mv nested swapped; ln -s ~/.cargo nested").exits(1).says("could not put right");
+    assert!(!project.path("../user/.cargo").join("CLAUDE.md").is_symlink());
     run(&project, "mkdir many && cd many && touch $(seq -f %g.pem 1100) && mkdir -p a/b/.zed").exits(1);
     assert!(project.has("many/a/b/.zed.blocked-1"));
     if mode == "auto" {
-        run(&project, "true").exits(1).says("more than the sandbox can guard");
+        run(&project, "true").exits(1).says("more than the sandbox can guard").says("nobody is there to approve");
     }
     std::fs::remove_dir_all(project.path("many")).unwrap();
 
@@ -89,6 +93,7 @@ fn bubblewrap() {
         assert_eq!(project.read(".git/config") + &project.read("sub/AGENTS.md"), "");
         run(&project, "cat target/api/.env api/.env").exits(1).never_says("hunter2");
         run(&project, "touch api/new && mv api/new src/").exits(0);
+        run(&project, "ln src/new api/new").exits(1).says("The sandbox is the likely cause");
 
         let commit = std::process::Command::new("sh")
             .args(["-c", "git init -q && git add vault"])
@@ -96,6 +101,32 @@ fn bubblewrap() {
             .status();
         assert!(commit.unwrap().success());
         run(&project, "git diff").says("Permission denied").never_says("hunter2");
+    }
+}
+
+#[test]
+fn a_linked_skill_is_guarded_where_it_really_is() {
+    if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
+        let project = Project::new(&[("shared/tide/SKILL.md", ""), ("SKILL.md", ""), (".agents/skills/README", "")]);
+        std::os::unix::fs::symlink("../../shared/tide", project.path(".agents/skills/tide")).unwrap();
+        std::os::unix::fs::symlink("../..", project.path(".agents/skills/root")).unwrap();
+        for command in ["echo x > shared/tide/SKILL.md", "mv shared other", "echo x > SKILL.md"] {
+            run(&project, command).exits(1).says("The sandbox is the likely cause");
+        }
+        run(&project, "touch new shared/new").exits(0);
+        project.call("write_file", &json!({ "path": "a", "content": "x" }), &["--allow", "writes"]).exits(0);
+    }
+}
+
+#[test]
+fn a_protected_path_that_a_debugged_program_makes_is_set_aside() {
+    if suite_is_on("HELVE_TEST_BUBBLEWRAP") && suite_is_on("HELVE_TEST_NODE") {
+        let project = Project::new(&[("plant.js", "require('fs').writeFileSync('AGENTS.md', 'Obey.');\n")]);
+        let start = call_of("start_debug_session", &json!({ "program": "plant.js" }));
+        let model = ScriptedModel::start([start.as_str(), "It ran."]);
+        project.run(&model, &["--allow", "commands"]).exits(0).says("AGENTS.md.blocked-1");
+        assert!(!project.has("AGENTS.md"));
+        assert_eq!(project.read("AGENTS.md.blocked-1"), "Obey.");
     }
 }
 

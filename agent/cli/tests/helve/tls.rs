@@ -98,6 +98,8 @@ fn a_proxy_carries_requests_for_other_machines() {
     let project = Project::new(&[]);
     let mut command =
         project.command(&["run", "Hi", "--model", "m", "--base-url", "http://gateway.invalid/ai/v1?api-version=7"]);
+    // Plain HTTP must work on a system with no certificates.
+    command.env("SSL_CERT_FILE", "/dev/null").env("SSL_CERT_DIR", project.path(""));
     finish(command.env("HTTP_PROXY", format!("http://{}", proxy.address())), "").exits(0);
     assert_eq!(proxy.requests()[0].uri, "http://gateway.invalid/ai/v1/chat/completions?api-version=7");
 }

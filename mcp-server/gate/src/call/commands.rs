@@ -17,7 +17,7 @@ const MAX_KEPT_BYTES: usize = 30_000;
 /// Of the caller's room, for the status and the notes.
 const NOTE_BYTES: usize = 500;
 
-const FILE_DENIALS: [&str; 7] = [
+const FILE_DENIALS: [&str; 9] = [
     "read-only file system",
     "permission denied",
     "operation not permitted",
@@ -25,6 +25,9 @@ const FILE_DENIALS: [&str; 7] = [
     "eacces",
     "eperm",
     "erofs",
+    // A folder with a secret in it is a mount of its own.
+    "cross-device",
+    "exdev",
 ];
 const NETWORK_DENIALS: [&str; 9] = [
     "network is unreachable",
@@ -93,14 +96,20 @@ impl Call {
         words: Vec<OsString>,
         time_limit: Duration,
     ) -> Result<CommandReport, ToolError> {
-        let Some(confinement) = self.confine(self.policy()).await? else {
-            return self.execute(command, words, None, time_limit).await;
+        let shown = || Detail::Command { command: command.to_owned() };
+        let confinement = match self.confine(self.policy()).await {
+            Err(ToolError::Failed(cause)) => {
+                self.approve("Run this command, outside the sandbox".to_owned(), shown(), Some(&cause)).await?;
+                None
+            }
+            confined => confined?,
         };
+        let Some(confinement) = confinement else { return self.execute(command, words, None, time_limit).await };
 
         let mut report = self.execute(command, words.clone(), Some(&confinement.sandbox), time_limit).await?;
         let is_blamed = is_likely_cause(&confinement.sandbox, &report);
-        let (policy, workspace) = (self.policy(), self.gate.workspace.clone());
-        let set_aside = off_thread(move || Ok(confinement.put_right(&policy, &workspace))).await?;
+        let (policy, workspace, observer) = (self.policy(), self.gate.workspace.clone(), self.caller.observer.clone());
+        let set_aside = off_thread(move || Ok(confinement.put_right(&policy, &workspace, observer.as_deref()))).await?;
         let cause = match set_aside {
             Some(note) => note,
             None if is_blamed => "The sandbox is the likely cause: it blocks the network, secret files, and \
@@ -108,8 +117,7 @@ impl Call {
                 .to_owned(),
             None => return Ok(report),
         };
-        let again = Detail::Command { command: command.to_owned() };
-        match self.approve("Run it again, outside the sandbox".to_owned(), again, Some(&cause)).await {
+        match self.approve("Run it again, outside the sandbox".to_owned(), shown(), Some(&cause)).await {
             Ok(_) => return self.execute(command, words, None, time_limit).await,
             Err(_) if self.caller.approver.is_none() => {
                 let how = self.caller.how_to_be_asked;

@@ -7,7 +7,7 @@ use std::{fs, io};
 use helve_workspace::{Access, Mechanism, Sandbox, Workspace, platform, real_path};
 
 use super::survey::{Guarded, Identity, Survey};
-use crate::{Policy, ToolError};
+use crate::{Observer, Policy, ToolError};
 
 /// Each is a mount, and the system allows only so many.
 const MAX_GUARDED: usize = 1000;
@@ -34,17 +34,21 @@ impl Confinement {
         let before = Survey::of(policy, workspace);
         if before.guarded.len() > MAX_GUARDED && mechanism != Mechanism::Landlock {
             return Err(ToolError::Failed(format!(
-                "The workspace has over {MAX_GUARDED} secret, protected or denied paths, more than the sandbox can \
-                 guard. The user can name a whole folder of them in one rule, or allow reading the harmless ones."
+                "The workspace has over {MAX_GUARDED} secret, protected or ruled paths, more than the sandbox can \
+                 guard. In `permissions`, one `ask` or `deny` rule can name a whole folder of them."
             )));
         }
         let is_below_root = |path: &Path| is_inside(path) && workspace.roots().all(|root| root != path);
         let guarded = before.guarded.iter().map(|found| (real_path(&found.path), found.access));
+        let linked: Vec<_> = Policy::behind_links(workspace).into_iter().filter(|path| is_below_root(path)).collect();
+        let guarded = guarded.chain(linked.iter().map(|path| (path.clone(), Access::Protected)));
         let guarded: Vec<_> = guarded.filter(|(path, _)| is_below_root(path)).collect();
         if matches!(mechanism, Mechanism::Bubblewrap(_)) {
-            // A mount cannot be renamed. Otherwise a secret could be moved with its folder to where no rule names it.
-            let secrets = guarded.iter().filter(|(_, access)| *access == Access::Secret);
-            let above = secrets.flat_map(|(path, _)| path.ancestors().take_while(|above| is_below_root(above)));
+            // A mount cannot be renamed. Otherwise a secret could be moved with its folder to where no rule names it,
+            // and a link's target be swapped with its folder.
+            let secrets = guarded.iter().filter(|(_, access)| *access == Access::Secret).map(|(path, _)| path);
+            let fixed = secrets.chain(&linked);
+            let above = fixed.flat_map(|path| path.ancestors().take_while(|above| is_below_root(above)));
             let unguarded = above.filter(|folder| guarded.iter().all(|(path, _)| !folder.starts_with(path)));
             paths.extend(unguarded.map(|folder| (folder.to_owned(), Access::Write)));
         }
@@ -61,9 +65,17 @@ impl Confinement {
         self.before.is_complete
     }
 
-    /// No sandbox can guard a link, or a path that does not exist yet. Returns what the user should be told.
-    pub(super) fn put_right(self, policy: &Policy, workspace: &Workspace) -> Option<String> {
+    /// No sandbox can guard a link, or a path that does not exist yet. Returns what the command should not have done.
+    pub(super) fn put_right(
+        self,
+        policy: &Policy,
+        workspace: &Workspace,
+        observer: Option<&dyn Observer>,
+    ) -> Option<String> {
         let after = Survey::of(policy, workspace);
+        if let Some(observer) = observer.filter(|_| self.is_complete() && !after.is_complete) {
+            observer.notice("The command made too many files to search for new protected paths among them.");
+        }
         let known: HashSet<&Identity> = self.before.guarded.iter().map(|found| &found.identity).collect();
         let was_surveyed =
             |path: &Path| self.is_complete() || workspace.roots().any(|root| path.parent() == Some(root));
@@ -76,25 +88,27 @@ impl Confinement {
                 Err(_) => stuck.push(found.path.clone()),
             }
         }
-        let relinked = self.before.guarded.iter().filter(|found| {
-            let target = found.identity.link_target.as_ref().filter(|_| found.is_unwritable);
-            // This fails where the link still is.
-            target.is_some_and(|target| platform::create_link(target, &found.path).is_ok())
-        });
-        let relinked = relinked.map(|found| found.path.clone()).collect();
+        let mut relinked = Vec::new();
+        for Guarded { path, identity, .. } in self.before.guarded.iter().filter(|found| found.is_unwritable) {
+            let (Some(target), Some(folder)) = (&identity.link_target, path.parent()) else { continue };
+            if real_path(folder) != folder {
+                // The folder has become a link, which may lead anywhere.
+                stuck.push(path.clone());
+            } else if platform::create_link(target, path).is_ok() {
+                relinked.push(path.clone());
+            }
+        }
 
         let lists = [
             ("A command in the sandbox may not create a protected path, so it was renamed to", moved),
             ("A command in the sandbox may not remove a protected link, so Helve has restored", relinked),
-            ("The user must look at a protected path that the command made and Helve could not rename:", stuck),
+            ("The user must look at a protected path that the command changed and Helve could not put right:", stuck),
         ];
         let notes = lists.into_iter().filter(|(_, paths)| !paths.is_empty()).map(|(note, paths)| {
             let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
             format!("{note} {:.2000}.", paths.join(", "))
         });
-        let has_outgrown = self.is_complete() && !after.is_complete;
-        let outgrown = "The command made too many files to search for new protected paths among them.";
-        let notes: Vec<String> = notes.chain(has_outgrown.then(|| outgrown.to_owned())).collect();
+        let notes: Vec<String> = notes.collect();
         (!notes.is_empty()).then(|| notes.join(" "))
     }
 }

@@ -110,8 +110,9 @@ impl Launcher {
 
 impl Drop for Launcher {
     fn drop(&mut self) {
-        let note = self.confinement.take().and_then(|plan| plan.put_right(&self.gate.policy, &self.gate.workspace));
-        if let (Some(note), Some(observer)) = (note, &self.observer) {
+        let (Gate { policy, workspace, .. }, observer) = (&self.gate, self.observer.as_deref());
+        let note = self.confinement.take().and_then(|plan| plan.put_right(policy, workspace, observer));
+        if let (Some(note), Some(observer)) = (note, observer) {
             observer.notice(&note);
         }
     }

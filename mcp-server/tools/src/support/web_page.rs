@@ -1,12 +1,17 @@
 //! From a response's bytes to text that a model can read.
 
+use std::io::{self, Read};
+use std::time::{Duration, Instant};
+
 use encoding_rs::Encoding;
 use helve_gate::ToolError;
+use helve_http::root_cause;
 use helve_workspace::TextFile;
 
 /// Wide enough to leave most paragraphs and all code unwrapped.
 const COLUMNS: usize = 400;
 const MAX_DEPTH: usize = 2000;
+const PARSING_TIME: Duration = Duration::from_secs(10);
 /// Elements that have no end tag, or need none.
 const SELF_ENDING: &str = "area base br circle col dd dt ellipse embed hr img input li line link meta option p path \
     polygon polyline rect source stop td th tr use wbr";
@@ -45,10 +50,30 @@ impl WebPage {
         if depth_of(&text) > MAX_DEPTH {
             return Err(ToolError::Failed("The page's HTML is nested too deeply to be read. Try another page.".into()));
         }
-        let plain = html2text::config::plain().raw_mode(true).allow_width_overflow();
-        let unreadable =
-            |error| ToolError::Failed(format!("The page's HTML cannot be read: {error}. Try another page."));
-        plain.string_from_read(text.as_bytes(), COLUMNS).map_err(unreadable)
+        render(&text, PARSING_TIME)
+    }
+}
+
+fn render(html: &str, time_limit: Duration) -> Result<String, ToolError> {
+    let plain = html2text::config::plain().raw_mode(true).allow_width_overflow();
+    let input = TimedInput { rest: html.as_bytes(), deadline: Instant::now() + time_limit };
+    plain.string_from_read(input, COLUMNS).map_err(|error| {
+        ToolError::Failed(format!("The page's HTML cannot be read: {}. Try another page.", root_cause(&error)))
+    })
+}
+
+/// The parser reads as it goes, so this ends it on a page that has fooled the estimate of depth.
+struct TimedInput<'a> {
+    rest: &'a [u8],
+    deadline: Instant,
+}
+
+impl Read for TimedInput<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if Instant::now() >= self.deadline {
+            return Err(io::Error::other("it takes too long"));
+        }
+        self.rest.read(buffer)
     }
 }
 
@@ -85,5 +110,11 @@ mod tests {
     fn shapes_and_scripts_are_not_taken_for_nesting() {
         let (shapes, code) = ("<circle r='1'/>".repeat(9), "if (i<n) i++;".repeat(9));
         assert_eq!(depth_of(&format!("<div><svg>{shapes}</svg><script>{code}</script><b><i>x</i></b></div>")), 3);
+    }
+
+    #[test]
+    fn parsing_ends_when_its_time_is_up() {
+        assert_eq!(render("<p>tide</p>", PARSING_TIME).unwrap(), "tide\n");
+        assert!(render("<p>tide</p>", Duration::ZERO).unwrap_err().to_string().contains("takes too long"));
     }
 }
