@@ -163,6 +163,7 @@ async fn run_file(file: &Path, runner: &Runner<'_>, allowed: Allowed) -> Result<
         return Ok(outcome.is_error().then_some(outcome.output.text).into_iter().collect());
     }
     let text = input::read_text(fs::File::open(file)?, "the case")?;
+    ensure!(!text.trim().is_empty(), "The file is empty. Write a case in it, as in schemas/tool-test.json.");
     let case: Case = jsonc_parser::parse_to_serde_value(&text, &jsonc_parser::ParseOptions::default())
         .context("This is not a valid case (see schemas/tool-test.json)")?;
     ensure!(!case.calls.is_empty(), "The case makes no call. Add one to `calls`.");

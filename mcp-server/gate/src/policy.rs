@@ -118,6 +118,15 @@ pub struct Place<'a> {
 }
 
 impl Policy {
+    /// The same for `folder` and what lies in it, and quicker to ask: the paths that lie elsewhere are left out.
+    pub fn below(&self, folder: &Path) -> Self {
+        let overlaps = |path: &PathBuf| starts_with(path, folder) || starts_with(folder, path);
+        let mut narrowed = self.clone();
+        narrowed.private.retain(overlaps);
+        narrowed.settings.retain(overlaps);
+        narrowed
+    }
+
     pub fn reading(&self, place: Place<'_>) -> Verdict {
         let Permissions { allow, ask, deny } = &self.permissions;
         if is_within(place.absolute, &self.private) {
@@ -241,8 +250,23 @@ impl Policy {
 }
 
 fn is_within(path: &Path, folders: &[PathBuf]) -> bool {
-    folders.iter().any(|folder| {
-        let mut names = path.iter();
-        folder.iter().all(|expected| names.next().is_some_and(|name| name.eq_ignore_ascii_case(expected)))
-    })
+    folders.iter().any(|folder| starts_with(path, folder))
+}
+
+/// In any letter case.
+fn starts_with(path: &Path, folder: &Path) -> bool {
+    let mut names = path.iter();
+    folder.iter().all(|expected| names.next().is_some_and(|name| name.eq_ignore_ascii_case(expected)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_narrowed_policy_keeps_what_lies_inside_or_around_its_folder() {
+        let private = ["/home", "/home/App/data", "/home/app-old", "/srv"].map(PathBuf::from).to_vec();
+        let narrowed = Policy { private: private.clone(), ..Policy::default() }.below(Path::new("/home/app"));
+        assert_eq!(narrowed.private, private[..2]);
+    }
 }

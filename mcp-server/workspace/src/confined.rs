@@ -66,9 +66,15 @@ impl ConfinedPath {
 
     /// Confines a real, absolute path that a walk found in the same root.
     pub fn found(&self, absolute: &Path) -> Option<Self> {
-        let relative = absolute.strip_prefix(&self.root.path).ok()?;
-        let is_plain = relative.components().all(|component| matches!(component, Component::Normal(_)));
-        is_plain.then(|| Self::new(Arc::clone(&self.root), relative.to_owned()))
+        let mut found = self.clone();
+        found.move_to(absolute).then_some(found)
+    }
+
+    /// As [`Self::found`], in place. It stays as it was if `absolute` is not such a path.
+    pub fn move_to(&mut self, absolute: &Path) -> bool {
+        let is_plain = |relative: &&Path| relative.components().all(|part| matches!(part, Component::Normal(_)));
+        let relative = absolute.strip_prefix(&self.root.path).ok().filter(is_plain);
+        relative.map(|relative| relative.clone_into(&mut self.relative)).is_some()
     }
 
     pub fn kind(&self) -> Result<EntryKind, FileError> {

@@ -88,6 +88,8 @@ fn a_case_may_be_saved_as_windows_saves_it() {
     let project = Project::new(&[("utf8.json", text)]);
     project.write("utf16.json", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     project.helve(&["tools", "test", "."]).exits(0).says("2 passed");
+    project.write("empty.json", "\u{feff}\r\n");
+    project.helve(&["tools", "test", "empty.json"]).exits(1).says("The file is empty");
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! The paths that are protected or secret by their names alone.
 
+use std::borrow::Cow;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 use std::sync::LazyLock;
 
 use helve_workspace::real_path;
@@ -56,24 +57,28 @@ pub(super) fn linked_from(root: &Path) -> Vec<PathBuf> {
     named.filter_map(|path| Some(real_path(&path)).filter(|real| *real != path)).collect()
 }
 
+/// A search asks this of every file, so the path is split as bytes, which is quicker than by components.
 pub(super) fn is_secret(path: &Path) -> bool {
-    let name = fold(&path.file_name().unwrap_or_default().to_string_lossy());
-    let looks_secret = SECRET_NAMES.contains(&name.as_str())
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = fold(&name);
+    let mut parts = path.as_os_str().as_encoded_bytes().split(|byte| is_separator(char::from(*byte)));
+    let looks_secret = SECRET_NAMES.contains(&&*name)
         || SECRET_STARTS.iter().any(|start| name.starts_with(start))
         || SECRET_ENDS.iter().any(|end| name.ends_with(end))
-        || path.iter().any(|part| SECRET_FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder)));
+        || parts.any(|part| SECRET_FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder.as_bytes())));
     looks_secret && !HARMLESS_ENDS.iter().any(|end| name.ends_with(end))
 }
 
 fn folded_names(path: &Path) -> Vec<String> {
-    path.iter().map(|name| fold(&name.to_string_lossy())).collect()
+    path.iter().map(|name| fold(&name.to_string_lossy()).into_owned()).collect()
 }
 
 /// One spelling for all that macOS or Windows may take as the same name.
-fn fold(name: &str) -> String {
+fn fold(name: &str) -> Cow<'_, str> {
     let name = name.trim_end_matches(['.', ' ']);
+    let is_folded = name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
     // By way of upper case, so that letters like ſ fold too.
-    if name.is_ascii() { name.to_ascii_lowercase() } else { name.to_uppercase().to_lowercase() }
+    if is_folded { name.into() } else { name.to_uppercase().to_lowercase().into() }
 }
 
 #[cfg(test)]

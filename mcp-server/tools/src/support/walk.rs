@@ -27,6 +27,7 @@ const LEAD_BYTES: usize = 100;
 /// A file with a longer line counts as unreadable.
 const MAX_LINE_BYTES: usize = 64 << 20;
 const BYTES_BETWEEN_STOPS: usize = 1 << 20;
+const ENTRIES_BETWEEN_STOPS: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Findings {
@@ -64,11 +65,13 @@ impl Walk {
         if covered.iter().any(|done| absolute.starts_with(done)) {
             return;
         }
+        let policy = self.policy.below(&absolute);
         // The globs are not given to the walker, where they would override the ignore rules.
         walker(&absolute).parents(start.is_in_workspace()).build_parallel().run(|| {
-            let (mut worker, covered) = (Worker::new(self), &covered);
+            let (mut worker, mut found, covered, policy) = (Worker::new(self), start.clone(), &covered, &policy);
+            let mut beats = (0..ENTRIES_BETWEEN_STOPS).cycle();
             Box::new(move |entry| {
-                if self.must_stop() {
+                if beats.next() == Some(0) && self.must_stop() {
                     return WalkState::Quit;
                 }
                 let Ok(entry) = entry else {
@@ -78,11 +81,10 @@ impl Walk {
                 let (path, kind) = (entry.path(), entry.file_type());
                 let is_folder = kind.is_some_and(|kind| kind.is_dir());
                 let is_left_out = entry.depth() > 0 && is_excluded(globs, path, is_folder);
-                let Some(found) = start.found(path).filter(|_| !is_left_out && covered.iter().all(|done| done != path))
-                else {
+                if is_left_out || covered.iter().any(|done| done == path) || !found.move_to(path) {
                     return WalkState::Skip;
-                };
-                match self.policy.reading(Place { absolute: path, relative: found.relative() }) {
+                }
+                match policy.reading(Place { absolute: path, relative: found.relative() }) {
                     Verdict::Deny(_) => return WalkState::Skip,
                     _ if !kind.is_some_and(|kind| kind.is_file()) => {}
                     // If the start itself needed approval, it has been given.
