@@ -70,7 +70,7 @@ pub(crate) async fn run(
 }
 
 fn as_text(message: &Message) -> String {
-    let text = &message.content;
+    let text = &*message.content;
     let is_result = text.starts_with("<tool_result>") && text.ends_with("</tool_result>");
     if is_result && text.len() > KEPT_OF_RESULT {
         let (head, tail) =

@@ -102,7 +102,7 @@ impl Memory {
                 self.recount();
             }
             Record::System { content } => {
-                self.messages.first_mut().into_iter().for_each(|system| system.content.clone_from(content));
+                self.messages.first_mut().into_iter().for_each(|system| system.content = content.clone().into());
                 self.recount();
             }
             Record::User { content, images, .. } | Record::Result { content, images, .. } => {
@@ -143,7 +143,8 @@ impl Memory {
         self.chars += chars_in(&message);
         match self.messages.last_mut() {
             Some(last) if last.role == message.role => {
-                last.content.extend(["\n\n", &message.content]);
+                last.content.push_str("\n\n");
+                last.content.push_str(&message.content);
                 last.images.extend(message.images);
                 self.chars += 2;
             }

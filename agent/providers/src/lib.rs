@@ -17,6 +17,7 @@ mod quirks;
 mod reply;
 mod retry;
 mod service;
+mod text;
 mod wire;
 
 pub use discovery::{discover, local_providers};
@@ -30,6 +31,7 @@ pub use profile::ModelProfile;
 pub use provider::Provider;
 pub use reply::{Chunk, Finish, ReplyStream, Usage};
 pub use service::{ModelInfo, Service};
+pub use text::Text;
 
 /// Tells the user something while a request is under way.
 pub type Notify<'a> = &'a (dyn Fn(String) + Sync);

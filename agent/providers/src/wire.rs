@@ -8,6 +8,7 @@ pub(crate) mod openai;
 use std::borrow::Cow;
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::quirks::Quirks;
@@ -64,6 +65,7 @@ struct WireMessage<'a> {
 #[serde(untagged)]
 enum Content<'a> {
     Text(Cow<'a, str>),
+    Escaped(&'a RawValue),
     Parts(Vec<Value>),
 }
 
@@ -87,20 +89,28 @@ impl Wire {
             Some((first, rest))
                 if first.role == Role::System && (self == Self::Anthropic || quirks.has_no_system_role) =>
             {
-                (Some(first.content.as_str()), rest)
+                (Some(&*first.content), rest)
             }
             _ => (None, messages),
         };
         let mut folded = system.take_if(|_| quirks.has_no_system_role);
         let convert = |message: &'a Message| {
-            let mut text = Cow::from(&message.content);
+            let mut text = Cow::from(&*message.content);
             if let Some(system) = folded.take() {
                 text = format!("{system}\n\n{text}").into();
             }
             if quirks.has_no_images && !message.images.is_empty() {
                 text.to_mut().push_str("\n\n[An image was attached, which you cannot be shown.]");
             }
-            self.message(message.role, text, if quirks.has_no_images { &[] } else { &message.images })
+            let mut converted =
+                self.message(message.role, text, if quirks.has_no_images { &[] } else { &message.images });
+            // Text that is still borrowed is the message's own, unchanged.
+            if let Content::Text(Cow::Borrowed(_)) = converted.content
+                && let Some(escaped) = message.content.escaped()
+            {
+                converted.content = Content::Escaped(escaped);
+            }
+            converted
         };
         let parameters =
             parameters.iter().map(|parameter| (parameter.name.to_owned(), parameter.value.clone())).collect();

@@ -88,8 +88,13 @@ impl Turn<'_> {
         self.check_fit(pending_chars + chars_in(&message))?;
 
         let turn = self.shared.id.clone();
-        let user =
-            Record::User { turn: turn.clone(), text, content: message.content, images: message.images, mentions };
+        let user = Record::User {
+            turn: turn.clone(),
+            text,
+            content: message.content.into(),
+            images: message.images,
+            mentions,
+        };
         start.into_iter().chain([user]).chain(loaded).for_each(|record| self.state.record(record));
         self.tally.is_recorded = true;
         self.door.events.emit(EventKind::MessageKept { number: self.state.messages().count(), turn });
@@ -182,7 +187,7 @@ impl Turn<'_> {
         };
         // A server that was added in this conversation has been described in it, and needs no line.
         groups.retain(|(name, _)| !memory.groups.contains(name) || system.content.contains(&format!("\n- {name}: ")));
-        (system.content != content && system.content != render(&groups)).then_some(Record::System { content })
+        (*system.content != content && *system.content != render(&groups)).then_some(Record::System { content })
     }
 
     /// A mention is read through the gate like any call, so the same rules hold for it.
