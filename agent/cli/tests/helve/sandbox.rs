@@ -107,13 +107,13 @@ fn bubblewrap() {
 #[test]
 fn a_linked_skill_is_guarded_where_it_really_is() {
     if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
-        let project = Project::new(&[("shared/tide/SKILL.md", ""), ("SKILL.md", ""), (".agents/skills/README", "")]);
-        std::os::unix::fs::symlink("../../shared/tide", project.path(".agents/skills/tide")).unwrap();
+        let project = Project::new(&[("common/tide/SKILL.md", ""), ("SKILL.md", ""), (".agents/skills/README", "")]);
+        std::os::unix::fs::symlink("../../common/tide", project.path(".agents/skills/tide")).unwrap();
         std::os::unix::fs::symlink("../..", project.path(".agents/skills/root")).unwrap();
-        for command in ["echo x > shared/tide/SKILL.md", "mv shared other", "echo x > SKILL.md"] {
+        for command in ["echo x > common/tide/SKILL.md", "mv common other", "echo x > SKILL.md"] {
             run(&project, command).exits(1).says("The sandbox is the likely cause");
         }
-        run(&project, "touch new shared/new").exits(0);
+        run(&project, "touch new common/new").exits(0);
         project.call("write_file", &json!({ "path": "a", "content": "x" }), &["--allow", "writes"]).exits(0);
     }
 }

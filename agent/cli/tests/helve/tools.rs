@@ -125,9 +125,9 @@ fn protected_paths_ask_even_when_writes_are_allowed() {
     std::os::unix::fs::symlink(".git", project.path("innocent")).unwrap();
     std::os::unix::fs::symlink("notes.md", project.path("").join("AGENTS.md")).unwrap();
     project.write(".agents/skills/README", "");
-    std::os::unix::fs::symlink("../../shared/tide", project.path(".agents/skills/tide")).unwrap();
+    std::os::unix::fs::symlink("../../common/tide", project.path(".agents/skills/tide")).unwrap();
     let named = [".git/hooks/pre-commit", ".VSCode/tasks.json", "AGENTS.md", "a/../helve.jsonc", "CLAUDE.md"];
-    for path in named.into_iter().chain(["innocent/config", "notes.md", "shared/tide/SKILL.md"]) {
+    for path in named.into_iter().chain(["innocent/config", "notes.md", "common/tide/SKILL.md"]) {
         project
             .call("write_file", &json!({ "path": path, "content": "x" }), WRITES)
             .exits(1)
