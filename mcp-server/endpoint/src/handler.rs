@@ -1,16 +1,18 @@
 //! Turns MCP requests into gate calls, the same way for every transport and revision.
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use helve_gate::{Approver, Caller, Gate, Outcome};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, SubscriptionFilter,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InitializeRequestParams,
+    InitializeResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
+    ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::sync::watch;
 
 use crate::changes::Changes;
 use crate::elicitation::{LiveElicitation, Questions, can_elicit};
@@ -23,6 +25,7 @@ const MAX_CLIENT_NAME_CHARS: usize = 60;
 /// The gate and the terms for the next call, or why there can be none.
 type Terms = dyn Fn() -> Result<(Gate, Caller), String> + Send + Sync;
 
+/// Each client is served by a clone of its own.
 #[derive(Clone)]
 pub struct Endpoint {
     gate: Gate,
@@ -30,6 +33,7 @@ pub struct Endpoint {
     /// Present if the user lets clients do the asking.
     questions: Option<Arc<Questions>>,
     changes: Arc<Changes>,
+    subscription: OnceLock<watch::Receiver<()>>,
 }
 
 impl Endpoint {
@@ -40,7 +44,7 @@ impl Endpoint {
 
     /// Lists the tools of `gate`, and asks for the `terms` of each call, so that a change of settings counts at once.
     pub fn following(gate: Gate, terms: impl Fn() -> Result<(Gate, Caller), String> + Send + Sync + 'static) -> Self {
-        Self { gate, terms: Arc::new(terms), questions: None, changes: Arc::default() }
+        Self { gate, terms: Arc::new(terms), questions: None, changes: Arc::default(), subscription: OnceLock::new() }
     }
 
     /// Lets a client that offers elicitation ask for approval itself. Helve must then take its word for the answer.
@@ -50,6 +54,11 @@ impl Endpoint {
 
     pub(crate) fn gate(&self) -> &Gate {
         &self.gate
+    }
+
+    /// The changes since the first call. That must come before the client is promised them, since it may act at once.
+    fn subscribe(&self) -> watch::Receiver<()> {
+        self.subscription.get_or_init(|| self.changes.subscribe(&self.gate)).clone()
     }
 
     fn caller_for(&self, mut caller: Caller, context: &RequestContext<RoleServer>) -> Caller {
@@ -81,6 +90,16 @@ impl ServerHandler for Endpoint {
             ))
     }
 
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        self.subscribe();
+        context.peer.set_peer_info(request.clone());
+        self.negotiate_initialize(&request)
+    }
+
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
@@ -100,7 +119,7 @@ impl ServerHandler for Endpoint {
     }
 
     async fn on_initialized(&self, NotificationContext { peer, .. }: NotificationContext<RoleServer>) {
-        let mut changes = self.changes.subscribe(&self.gate);
+        let mut changes = self.subscribe();
         tokio::spawn(async move {
             while !peer.is_transport_closed() {
                 if tokio::time::timeout(SESSION_CHECK_INTERVAL, changes.changed()).await.is_ok() {
@@ -111,11 +130,13 @@ impl ServerHandler for Endpoint {
     }
 
     fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        // rmcp acknowledges the subscription before it calls `listen`.
+        self.subscribe();
         Some(SubscriptionFilter::builder().tools_list_changed().build())
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut changes = self.changes.subscribe(&self.gate);
+        let mut changes = self.subscribe();
         while let Some(Ok(())) = context.request_context().ct.run_until_cancelled(changes.changed()).await {
             let _ = context.sink().notify_tool_list_changed().await;
         }

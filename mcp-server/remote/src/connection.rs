@@ -19,6 +19,7 @@ use rmcp::transport::auth::{AuthClient, AuthorizationManager};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::{ClientHandler, RoleClient, ServiceError};
 use tokio::io::AsyncReadExt;
+use tokio::sync::oneshot;
 use url::Url;
 
 use crate::Entry;
@@ -29,6 +30,8 @@ const PASSED_VARIABLES: &str = "APPDATA COMSPEC HOME LANG LC_ALL LOCALAPPDATA LO
     TEMP TERM TMP TMPDIR USER USERNAME USERPROFILE";
 const KEPT_STDERR_BYTES: usize = 1500;
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
+/// A server that does not acknowledge a subscription is still used.
+const SUBSCRIBING_TIME: Duration = Duration::from_secs(2);
 
 type Service = RunningService<RoleClient, Listener>;
 
@@ -85,16 +88,17 @@ impl Connection {
         };
         let probing =
             ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
-        let opened = match attempt(probing).await {
+        let connection = match attempt(probing).await {
             // Some older servers end, or answer nonsense, at any first message but `initialize`.
-            Err(Trouble::Broken(_)) => attempt(ClientLifecycleMode::Initialize).await,
-            opened => opened,
+            Err(Trouble::Broken(_)) => attempt(ClientLifecycleMode::Initialize).await?,
+            opened => opened?,
         };
-        opened.inspect(|connection| connection.subscribe(listener))
+        connection.subscribe(listener).await;
+        Ok(connection)
     }
 
     /// In the newer era, a server tells of changes only to those who ask.
-    fn subscribe(&self, listener: Listener) {
+    async fn subscribe(&self, listener: Listener) {
         let must_ask = self.service.peer_info().is_some_and(|info| {
             info.protocol_version > ProtocolVersion::LATEST_WITH_INITIALIZE
                 && info.capabilities.tools.as_ref().is_some_and(|tools| tools.list_changed == Some(true))
@@ -103,13 +107,17 @@ impl Connection {
             return;
         }
         let peer = self.service.peer().clone();
+        let (answered, answer) = oneshot::channel();
         tokio::spawn(async move {
-            let filter = SubscriptionFilter::builder().tools_list_changed().build();
-            let Ok(mut subscription) = peer.listen(filter).await else { return };
+            let subscription = peer.listen(SubscriptionFilter::builder().tools_list_changed().build()).await;
+            let _ = answered.send(());
+            let Ok(mut subscription) = subscription else { return };
             while let Ok(Some(_)) = subscription.next().await {
                 listener.0.fetch_add(1, Ordering::Relaxed);
             }
         });
+        // If the tools were listed first, a change in between would go untold.
+        let _ = tokio::time::timeout(SUBSCRIBING_TIME, answer).await;
     }
 
     async fn over_stdio(
@@ -221,4 +229,47 @@ pub(crate) fn http_client(url: &Url) -> Result<reqwest::Client, String> {
     });
     let client = helve_http::client_for(url, is_loopback(url)).redirect(redirects).build();
     client.map_err(|error| format!("HTTP cannot be set up: {}", root_cause(&error)))
+}
+
+#[cfg(test)]
+mod tests {
+    use rmcp::ServerHandler;
+    use rmcp::model::{ServerCapabilities, ServerConfig};
+    use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+    use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+
+    use super::*;
+
+    #[derive(Clone, Default)]
+    struct Subscriptions(Arc<AtomicUsize>);
+
+    impl ServerHandler for Subscriptions {
+        fn get_info(&self) -> ServerConfig {
+            ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build())
+        }
+
+        fn accepted_subscription_filter(&self, wanted: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+            self.0.fetch_add(1, Ordering::Relaxed);
+            Some(wanted.clone())
+        }
+    }
+
+    #[tokio::test]
+    async fn a_newer_server_has_the_subscription_before_its_tools_can_be_listed() {
+        let subscriptions = Subscriptions::default();
+        let count = Arc::clone(&subscriptions.0);
+        let sessions = Arc::new(LocalSessionManager::default());
+        let service = StreamableHttpService::new(
+            move || Ok(subscriptions.clone()),
+            sessions,
+            StreamableHttpServerConfig::default(),
+        );
+        let socket = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let entry = Entry { url: Some(format!("http://{}/mcp", socket.local_addr().unwrap())), ..Entry::default() };
+        tokio::spawn(axum::serve(socket, axum::Router::new().route_service("/mcp", service)).into_future());
+
+        let opened = Connection::open(&entry, Path::new("."), None, Listener::default()).await;
+        assert!(opened.is_ok());
+        assert_eq!(count.load(Ordering::Relaxed), 1);
+    }
 }
