@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::Command;
+use std::time::Duration;
 
 use reqwest::blocking::{RequestBuilder, Response};
 use serde_json::{Value, json};
@@ -9,6 +10,8 @@ use serde_json::{Value, json};
 use super::Running;
 
 pub(crate) const STATELESS: &str = "2026-07-28";
+/// For a whole reply. The client's own limit is for each read, which a stream's keep-alive comments would satisfy forever.
+const PATIENCE: Duration = Duration::from_mins(1);
 
 /// Starts `helve mcp`, and returns it with its URL.
 pub(crate) fn serve(command: &mut Command) -> (Running, String) {
@@ -44,7 +47,12 @@ impl Client {
     }
 
     fn post(&self, message: &Value) -> RequestBuilder {
-        let request = self.http.post(&self.url).header("accept", "application/json, text/event-stream").json(message);
+        let request = self
+            .http
+            .post(&self.url)
+            .timeout(PATIENCE)
+            .header("accept", "application/json, text/event-stream")
+            .json(message);
         self.session.iter().fold(request, |request, session| request.header("mcp-session-id", session))
     }
 
