@@ -15,6 +15,7 @@ pub mod platform;
 pub mod private;
 mod process;
 mod reaper;
+mod repair;
 mod roots;
 mod sandbox;
 mod staging;

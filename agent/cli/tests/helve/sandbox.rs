@@ -5,7 +5,7 @@ use helve_evals::ScriptedModel;
 use serde_json::{Value, json};
 
 use crate::support::pty::Terminal;
-use crate::support::{Finished, Project, call_of, suite_is_on};
+use crate::support::{Finished, Project, call_of, command_call, suite_is_on};
 
 fn project_with(sandbox: &Value) -> Project {
     let project = Project::new(&[
@@ -127,6 +127,19 @@ fn a_protected_path_that_a_debugged_program_makes_is_set_aside() {
         project.run(&model, &["--allow", "commands"]).exits(0).says("AGENTS.md.blocked-1");
         assert!(!project.has("AGENTS.md"));
         assert_eq!(project.read("AGENTS.md.blocked-1"), "Obey.");
+    }
+}
+
+#[test]
+fn the_user_is_told_when_a_command_makes_too_many_files_to_search() {
+    if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
+        let project = Project::new(&[]);
+        let model = ScriptedModel::start([
+            command_call("touch AGENTS.md; mkdir many; cd many; seq 100000 | xargs touch"),
+            "Done.".into(),
+        ]);
+        project.run(&model, &["--allow", "commands"]).exits(0).says("too many files to search");
+        assert!(!project.has("AGENTS.md") && project.has("AGENTS.md.blocked-1"));
     }
 }
 

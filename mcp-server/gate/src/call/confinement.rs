@@ -1,10 +1,10 @@
 //! Turns the policy into one command's sandbox, and afterwards puts right what no sandbox can prevent.
 
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
-use helve_workspace::{Access, Mechanism, Sandbox, Workspace, platform, real_path};
+use helve_workspace::{Access, Mechanism, Sandbox, Workspace, real_path};
 
 use super::survey::{Guarded, Identity, Survey};
 use crate::{Observer, Policy, ToolError};
@@ -81,21 +81,24 @@ impl Confinement {
             |path: &Path| self.is_complete() || workspace.roots().any(|root| path.parent() == Some(root));
         let is_new =
             |found: &&Guarded| found.is_unwritable && !known.contains(&found.identity) && was_surveyed(&found.path);
+        let confined = |path: &Path| -> io::Result<_> {
+            Ok(workspace.confined_roots().find_map(|root| root.found(path)).ok_or(io::ErrorKind::InvalidInput)?)
+        };
         let (mut moved, mut stuck) = (Vec::new(), Vec::new());
         for found in after.guarded.iter().filter(is_new) {
-            match set_aside(found) {
+            match confined(&found.path).and_then(|path| path.set_aside("blocked")) {
                 Ok(aside) => moved.push(aside),
                 Err(_) => stuck.push(found.path.clone()),
             }
         }
         let mut relinked = Vec::new();
         for Guarded { path, identity, .. } in self.before.guarded.iter().filter(|found| found.is_unwritable) {
-            let (Some(target), Some(folder)) = (&identity.link_target, path.parent()) else { continue };
-            if real_path(folder) != folder {
-                // The folder has become a link, which may lead anywhere.
-                stuck.push(path.clone());
-            } else if platform::create_link(target, path).is_ok() {
-                relinked.push(path.clone());
+            let Some(target) = &identity.link_target else { continue };
+            match confined(path).and_then(|path| path.create_link(target)) {
+                Ok(()) => relinked.push(path.clone()),
+                // It is still there, or its folder has gone as well.
+                Err(error) if matches!(error.kind(), io::ErrorKind::AlreadyExists | io::ErrorKind::NotFound) => {}
+                Err(_) => stuck.push(path.clone()),
             }
         }
 
@@ -111,16 +114,4 @@ impl Confinement {
         let notes: Vec<String> = notes.collect();
         (!notes.is_empty()).then(|| notes.join(" "))
     }
-}
-
-/// Renames it to be harmless, and returns its new path.
-fn set_aside(Guarded { path, identity, .. }: &Guarded) -> io::Result<PathBuf> {
-    let mut names = (1..).map(|number| path.with_file_name(format!("{}.blocked-{number}", identity.name.display())));
-    let aside = names.find(|aside| aside.symlink_metadata().is_err()).ok_or(io::ErrorKind::AlreadyExists)?;
-    if fs::rename(path, &aside).is_err() {
-        // The command may have made the folder read-only.
-        path.parent().map_or(Ok(()), platform::let_owner_write)?;
-        fs::rename(path, &aside)?;
-    }
-    Ok(aside)
 }

@@ -31,7 +31,7 @@ pub(super) struct Guarded {
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Identity {
     folder: u64,
-    pub(super) name: OsString,
+    name: OsString,
     pub(super) link_target: Option<PathBuf>,
 }
 

@@ -1,13 +1,14 @@
 //! Linux and macOS.
 
 use std::borrow::Cow;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder, Metadata, OpenOptions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use cap_std::fs::{Dir, Permissions};
 use process_wrap::tokio::{CommandWrap, ProcessSession};
 use rustix::process::{Resource, Rlimit, setrlimit};
 use tokio::process::Command;
@@ -70,6 +71,10 @@ pub fn create_link(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
 }
 
+pub(crate) fn create_link_in(folder: &Dir, target: &Path, name: &OsStr) -> io::Result<()> {
+    folder.symlink_contents(target, name)
+}
+
 /// Tells a folder from a newer one of the same name.
 pub fn identity(metadata: &Metadata) -> u64 {
     metadata.ino()
@@ -90,8 +95,9 @@ pub(crate) fn set_mode(file: &fs::File, mode: u32) -> io::Result<()> {
     file.set_permissions(fs::Permissions::from_mode(mode))
 }
 
-pub fn let_owner_write(path: &Path) -> io::Result<()> {
-    fs::set_permissions(path, fs::Permissions::from_mode(path.metadata()?.mode() | 0o200))
+pub(crate) fn let_owner_write(folder: &Dir) -> io::Result<()> {
+    let mode = cap_std::fs::MetadataExt::mode(&folder.dir_metadata()?);
+    folder.set_permissions(".", Permissions::from_std(fs::Permissions::from_mode(mode | 0o200)))
 }
 
 /// Only root may give a file away, but a member of its group can keep the group.

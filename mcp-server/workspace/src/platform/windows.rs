@@ -1,13 +1,14 @@
 //! Windows. The Unix module says what each name is for.
 
 use std::borrow::Cow;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder, Metadata, OpenOptions};
 use std::io;
 use std::os::windows::fs::{MetadataExt, symlink_dir, symlink_file};
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use cap_std::fs::Dir;
 use process_wrap::tokio::{CommandWrap, JobObject, KillOnDrop};
 use tokio::process::Command;
 
@@ -74,6 +75,10 @@ pub fn create_link(target: &Path, link: &Path) -> io::Result<()> {
     if link.with_file_name(target).is_dir() { symlink_dir(target, link) } else { symlink_file(target, link) }
 }
 
+pub(crate) fn create_link_in(folder: &Dir, target: &Path, name: &OsStr) -> io::Result<()> {
+    cap_fs_ext::DirExt::symlink(folder, target, name)
+}
+
 pub fn identity(metadata: &Metadata) -> u64 {
     metadata.creation_time()
 }
@@ -94,7 +99,7 @@ pub(crate) fn set_mode(_: &fs::File, _mode: u32) -> io::Result<()> {
     Ok(())
 }
 
-pub fn let_owner_write(_: &Path) -> io::Result<()> {
+pub(crate) fn let_owner_write(_: &Dir) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 

@@ -1,0 +1,26 @@
+//! Putting right what a command did to a name. Another command may still be running, so no link on the way is followed.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::{ConfinedPath, platform};
+
+impl ConfinedPath {
+    /// Renames whatever is there to the first free name of `NAME.LABEL-1`, `NAME.LABEL-2`…, and returns that path.
+    pub fn set_aside(&self, label: &str) -> io::Result<PathBuf> {
+        self.in_parent(|folder| {
+            let mut names = (1..).map(|number| format!("{}.{label}-{number}", self.name().display()));
+            let aside =
+                names.find(|name| folder.symlink_metadata(name).is_err()).ok_or(io::ErrorKind::AlreadyExists)?;
+            let rename = || folder.rename(self.name(), folder, &aside);
+            // The command may have made the folder read-only.
+            rename().or_else(|_| platform::let_owner_write(folder).and_then(|()| rename()))?;
+            Ok(self.absolute().with_file_name(aside))
+        })
+    }
+
+    /// It fails with [`io::ErrorKind::AlreadyExists`] if anything is there.
+    pub fn create_link(&self, target: &Path) -> io::Result<()> {
+        self.in_parent(|folder| platform::create_link_in(folder, target, self.name()))
+    }
+}
