@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, IsTerminal};
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -15,6 +16,7 @@ use super::{external_editor, note, rows, write_note};
 
 /// Beyond this many, rows that came during a question are dropped.
 const MAX_HELD_ROWS: usize = 200;
+const KEYBOARD_POLLING: Duration = Duration::from_millis(15);
 
 #[derive(Default)]
 pub(crate) struct TerminalApprover {
@@ -109,7 +111,7 @@ impl Drop for OpenQuestion<'_> {
 /// Reads stdin only while a question is open, so that Helve can run in the background and steals no typing.
 #[derive(Default)]
 struct Keyboard {
-    /// A read cannot be called off, so one that outlives its question serves the next.
+    /// A read cannot be called off, so it starts only when there is a line. It may still outlive its question.
     reading: Option<JoinHandle<Option<String>>>,
 }
 
@@ -120,15 +122,19 @@ impl Keyboard {
         platform::discard_typed_input();
     }
 
-    /// `None` at the end of input.
+    /// `None` at the end of input. It is empty if the line may have been meant for an earlier question.
     async fn read_line(&mut self) -> Option<String> {
         let read = || {
             let mut line = Vec::new();
             let length = io::stdin().lock().read_until(b'\n', &mut line).ok()?;
             (length > 0).then(|| String::from_utf8_lossy(&line).into_owned())
         };
+        let is_left_over = self.reading.is_some();
+        while !is_left_over && platform::read_would_wait() {
+            tokio::time::sleep(KEYBOARD_POLLING).await;
+        }
         let line = self.reading.get_or_insert_with(|| tokio::task::spawn_blocking(read)).await;
         self.reading = None;
-        line.ok().flatten()
+        if is_left_over { Some(String::new()) } else { line.ok().flatten() }
     }
 }

@@ -104,6 +104,8 @@ fn an_expired_proposal_is_withdrawn_and_its_late_answer_accepts_no_other() {
     terminal.press("y\n");
     terminal.expect("y\r\n");
     outcome(&client, &handle).fails("expired");
+    #[cfg(target_os = "linux")]
+    assert!(terminal.has_unread_input(), "a read has outlived its question, and could answer the next");
     client.call("edit_file", &edit()).handle();
     terminal.expect("Withdrawn.");
     assert_eq!(project.read("a"), "old\n");

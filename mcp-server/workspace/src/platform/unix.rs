@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 
 use cap_std::fs::{Dir, Permissions};
 use process_wrap::tokio::{CommandWrap, ProcessSession};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Resource, Rlimit, setrlimit};
 use tokio::process::Command;
 
@@ -54,6 +55,11 @@ pub fn cpu_time() -> Option<Duration> {
 
 pub fn discard_typed_input() {
     let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+}
+
+/// Whether stdin is known to have neither a line nor its end.
+pub fn read_would_wait() -> bool {
+    poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&Timespec::default())) == Ok(0)
 }
 
 /// As Helve shows a path, and as globs and mentions take it.

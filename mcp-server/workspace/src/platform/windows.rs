@@ -54,6 +54,11 @@ pub fn discard_typed_input() {
     while crossterm::event::poll(Duration::ZERO).unwrap_or(false) && crossterm::event::read().is_ok() {}
 }
 
+/// A console puts a line together only during a read.
+pub fn read_would_wait() -> bool {
+    false
+}
+
 pub fn with_slashes(path: &Path) -> Cow<'_, str> {
     path.to_string_lossy().replace(MAIN_SEPARATOR, "/").into()
 }

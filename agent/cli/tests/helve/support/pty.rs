@@ -59,6 +59,14 @@ impl Terminal {
         (&*self.pty).write_all(keys.as_bytes()).unwrap();
     }
 
+    #[cfg(target_os = "linux")]
+    pub(crate) fn has_unread_input(&self) -> bool {
+        use rustix::fs::{Mode, OFlags, open};
+
+        let stdin = open(format!("/proc/{}/fd/0", self.process.0.id()), OFlags::NOCTTY, Mode::empty()).unwrap();
+        eventually(|| rustix::io::ioctl_fionread(&stdin).unwrap() > 0)
+    }
+
     #[track_caller]
     pub(crate) fn answer(&mut self, line: &str) {
         self.expect("Accept?");
