@@ -72,7 +72,7 @@ async fn show(
                 false
             }
             input = inputs.next() => match input {
-                Some(Ok(input)) => screen.take(&input)? || app.take_input(input).await,
+                Some(Ok(input)) => screen.take(&input)? || app.take_input(input).await || is_stale,
                 // The terminal is gone.
                 _ => break,
             },

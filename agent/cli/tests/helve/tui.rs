@@ -37,6 +37,16 @@ fn markdown_streams_and_rows_open() {
 }
 
 #[test]
+fn a_move_of_the_mouse_costs_no_redraw_that_was_due() {
+    let (project, model) = (Project::new(&[]), ScriptedModel::start(["Hello."]));
+    let mut screen = Screen::open(&project, &model, &[]);
+    screen.send("Hi").answers("Hello.");
+    for word in ["ebb", "flow", "tide"] {
+        screen.press(&format!("{word}\x1b[<35;5;5M")).shows(word);
+    }
+}
+
+#[test]
 fn a_diff_is_rejected_with_a_reason_then_accepted_undone_and_rewound() {
     let project = Project::new(&[("a", "old\n")]);
     let model =
