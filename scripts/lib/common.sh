@@ -60,7 +60,8 @@ download() {
   [ -f "$2" ] && return
   mkdir -p "$(dirname "$2")"
   say "Downloading $(basename "$2")"
-  curl --fail --location --progress-bar --retry 3 --continue-at - --output "$2.part" "$1" || return 1
+  curl --fail --location --progress-bar --retry 3 --connect-timeout 30 --speed-limit 1024 --speed-time 60 \
+    --continue-at - --output "$2.part" "$1" || return 1
   mv "$2.part" "$2"
 }
 

@@ -49,7 +49,14 @@ start_llama_server() {
 
 stop_models() {
   local pid
-  for pid in $llama_pid $ollama_pid; do { kill "$pid" && wait "$pid"; } 2>/dev/null || true; done
+  for pid in $llama_pid $ollama_pid; do
+    kill "$pid" || continue
+    for _ in $(seq 100); do
+      kill -0 "$pid" || continue 2
+      sleep 0.1
+    done
+    kill -9 "$pid" || true
+  done 2>/dev/null
   ollama_pid='' llama_pid=''
 }
 
