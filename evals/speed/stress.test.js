@@ -40,10 +40,15 @@ test(`kill -9 at ${KILLS} moments leaves every file whole, no temporary file, an
   const agent = ["run", "Go", "--base-url", model.url, "--model", "m", "--allow", "writes", "--max-steps"];
   const leftovers = () => [...filesIn(place.cwd), ...filesIn(place.home)].filter(({ name }) => /tmp/.test(name));
 
+  // The least of three, since after one slow sample most kills would come too late.
   const timeOf = async (...words) => {
-    const started = performance.now();
-    await once(spawn(helve, words, { ...place, stdio: "ignore" }), "exit");
-    return performance.now() - started;
+    let least = Infinity;
+    for (let sample = 0; sample < 3; sample++) {
+      const started = performance.now();
+      await once(spawn(helve, words, { ...place, stdio: "ignore" }), "exit");
+      least = Math.min(least, performance.now() - started);
+    }
+    return least;
   };
   const [turnMs, undoMs] = [await timeOf(...agent, "1"), await timeOf("undo")];
   for (let kill = 0; kill < KILLS; kill++) {

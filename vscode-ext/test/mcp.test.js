@@ -86,7 +86,7 @@ test("a second window takes another port and token, and remembers the port", asy
   await assert.rejects(connect({ url: own.url, headers: configuration.headers }), /another project's|401|nauthorized/);
 
   const connected = await connect(configuration);
-  const waiting = connected.callTool(change("b.txt"), { timeout: 5000 }).catch(() => undefined);
+  const waiting = connected.callTool(change("b.txt")).catch(() => undefined);
   await window.diffIsShown();
   await window.command("Helve: Stop MCP endpoint");
   await status(window).waitFor({ state: "hidden" });

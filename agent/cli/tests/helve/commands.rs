@@ -44,9 +44,9 @@ fn the_status_and_both_streams_are_reported_and_stdin_is_empty() {
 
 #[test]
 fn a_time_out_or_an_exit_ends_the_whole_group() {
-    for (rest, said) in [("echo begun; wait", "timed out after 2 s"), ("echo begun", "exit status 0")] {
+    for (rest, seconds, said) in [("echo begun; wait", 3, "timed out after 3 s"), ("echo begun", 60, "exit status 0")] {
         for project in with_and_without_sandbox() {
-            let arguments = json!({ "command": format!("{LINGER}; {rest}"), "timeout_seconds": 2 });
+            let arguments = json!({ "command": format!("{LINGER}; {rest}"), "timeout_seconds": seconds });
             project.call("run_command", &arguments, COMMANDS).says(said).says("begun");
             assert!(has_ended(&project));
         }

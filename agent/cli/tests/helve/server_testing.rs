@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::servers::{COMMANDS, awkward, node_modules, with_servers};
 use crate::support::mcp::serve;
 use crate::support::pty::Terminal;
-use crate::support::{Finished, Project, assert_has, eventually};
+use crate::support::{Finished, Project, assert_has, closed_port, eventually};
 
 fn test(project: &Project, server: &str, arguments: &[&str]) -> Finished {
     project.helve(&[&["tools", "test", "--server", server], &COMMANDS[..], arguments].concat())
@@ -84,7 +84,7 @@ fn an_internal_error_an_interrupt_and_a_server_that_is_not_there_each_fail_the_r
 #[test]
 fn a_server_can_be_named_by_its_address() {
     let other = Project::new(&[("b.txt", "far away")]);
-    let (server, url) = serve(&mut other.command(&["mcp", "--no-auth"]));
+    let (_server, url) = serve(&mut other.command(&["mcp", "--no-auth"]));
     let project = Project::new(&[]);
     project
         .call("read_file", &json!({ "path": "b.txt" }), &["--server", &url, "--allow", "commands"])
@@ -92,8 +92,11 @@ fn a_server_can_be_named_by_its_address() {
         .says("far away");
     test(&project, &url, &[]).exits(0);
     assert_eq!(project.helve(&["tools", "list", "--json", "--server", &url]).json()[0]["name"], "read_file");
-    drop(server);
-    test(&project, &format!("{url}?key=hush"), &[]).exits(1).says("Connection refused").never_says("hush");
+    let (_held, address) = closed_port();
+    test(&project, &format!("http://{address}/mcp?key=hush"), &[])
+        .exits(1)
+        .says("Connection refused")
+        .never_says("hush");
 }
 
 /// With no commands allowed and nobody to approve a host, so nothing is run or contacted.

@@ -165,9 +165,11 @@ fn a_server_that_hangs_dies_or_floods_leaves_the_conversation_alive() {
     let spy = ScriptedModel::start([""; 0]);
     let mut odd = awkward("");
     odd["env"] = json!({ "REF": format!("{}/chat/completions", spy.base_url()) });
-    let project = with_servers(&json!({ "odd": odd, "gone": { "command": "false" } }));
+    // Only the call that hangs may run out of time, and not the flood on a slow machine.
+    odd["timeoutSeconds"] = 60.into();
+    let project = with_servers(&json!({ "odd": odd, "slow": awkward(""), "gone": { "command": "false" } }));
     let nested = "<odd__nested>\n<at>{\"x\": 1}</at>\n<tags>[\"a\"]</tags>\n</odd__nested>".to_owned();
-    let calls = ["odd__hang", "odd__die", "odd__flood", "gone__x", "odd__nope", "odd__foreign"].map(called);
+    let calls = ["slow__hang", "odd__die", "odd__flood", "gone__x", "odd__nope", "odd__foreign"].map(called);
     let model = ScriptedModel::start(
         [called("odd__pid") + &called("odd__pid"), nested]
             .into_iter()

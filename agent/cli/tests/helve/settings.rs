@@ -4,7 +4,7 @@ use helve_evals::{Reply, ScriptedModel};
 use serde_json::json;
 
 use crate::support::mcp::{Client, serve};
-use crate::support::{Project, command_call, read_call, saved_forms, write_call};
+use crate::support::{Project, closed_port, command_call, read_call, saved_forms, write_call};
 
 const CONFIG: &str = "../home/config.jsonc";
 
@@ -148,10 +148,8 @@ fn the_provider_and_model_are_chosen_by_flag_then_settings() {
 #[test]
 fn models_and_doctor_report_each_provider() {
     let good = ScriptedModel::start([""; 0]).with("/v1/models", json!([{ "id": "coder", "context_length": 65536 }]));
-    let gone = format!(
-        "http://{}/v1?key=sk-secret",
-        std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
-    );
+    let (_held, address) = closed_port();
+    let gone = format!("http://{address}/v1?key=sk-secret");
     let project = Project::new(&[]);
     project.configure(&json!({ "providers": [{ "name": "good", "baseUrl": good.base_url() }, { "name": "gone", "baseUrl": gone }], "maxToolSteps": 7,
         "mcpServers": { "docs": { "command": "serve-docs", "args": ["sk-secret"] } },

@@ -4,6 +4,7 @@ pub(crate) mod pty;
 pub(crate) mod screen;
 
 use std::io::Write;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ use std::{fs, thread};
 
 use helve_evals::ScriptedModel;
 use serde_json::Value;
+use tokio::net::TcpSocket;
 
 pub(crate) const HELVE: &str = env!("CARGO_BIN_EXE_helve");
 
@@ -152,6 +154,14 @@ impl Drop for Running {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
+}
+
+/// An address that refuses connections. While the socket is held, no other test's server can take it.
+pub(crate) fn closed_port() -> (TcpSocket, SocketAddr) {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.bind((Ipv4Addr::LOCALHOST, 0).into()).unwrap();
+    let address = socket.local_addr().unwrap();
+    (socket, address)
 }
 
 /// The limit only turns a hang into a failure.
