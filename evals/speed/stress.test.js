@@ -53,6 +53,7 @@ test(`kill -9 at ${KILLS} moments leaves every file whole, no temporary file, an
   const [turnMs, undoMs] = [await timeOf(...agent, "1"), await timeOf("undo")];
   for (let kill = 0; kill < KILLS; kill++) {
     const isUndo = kill % 4 === 3;
+    const marksBefore = names.map(markOf);
     const child = spawn(helve, isUndo ? ["undo", "--force"] : [...agent, "50"], { ...place, stdio: "ignore" });
     const exited = once(child, "exit");
     if (!isUndo) await Promise.race([exited, new Promise((asked) => (onRequest = asked))]);
@@ -67,7 +68,13 @@ test(`kill -9 at ${KILLS} moments leaves every file whole, no temporary file, an
     for (const name of names) assert.equal(readFileSync(join(place.cwd, name), "utf8"), version(markOf(name)));
     const conversations = JSON.parse(listed.stdout);
     assert(conversations.every(({ problem }) => !problem));
-    if (!isUndo) assert.equal(run(place, "run", "/rewind", "--resume", conversations[0].id).status, 0);
+    if (isUndo) continue;
+
+    // The other turns are only opened, which leaves something for the undos.
+    const isRewound = kill % 4 === 0;
+    const opened = run(place, "run", isRewound ? "/rewind 1" : "/rewind", "--resume", conversations[0].id);
+    assert.equal(opened.status, 0, opened.stderr);
+    if (isRewound) assert.deepEqual(names.map(markOf), marksBefore);
   }
   assert(caught.writes > KILLS / 2);
   t.diagnostic(
