@@ -45,6 +45,8 @@ struct Script {
     others: Vec<(String, VecDeque<Reply>)>,
     latency: Duration,
     lookups: HashMap<String, Value>,
+    /// These take over at the first chat request.
+    later_lookups: HashMap<String, Value>,
     requests: Vec<Request>,
 }
 
@@ -82,6 +84,12 @@ impl ScriptedModel {
     /// Answers `path`, such as `/v1/models`, with `body`. Paths that have no answer get a 404.
     pub fn with(self, path: &str, body: Value) -> Self {
         self.script.lock().lookups.insert(path.to_owned(), body);
+        self
+    }
+
+    /// Like [`Self::with`], from the first chat request on, as for a server that loads its model then.
+    pub fn once_asked(self, path: &str, body: Value) -> Self {
+        self.script.lock().later_lookups.insert(path.to_owned(), body);
         self
     }
 
@@ -147,7 +155,8 @@ async fn answer(State(script): State<Arc<Mutex<Script>>>, uri: Uri, headers: Hea
             .map_or_else(|| StatusCode::NOT_FOUND.into_response(), |body| body.to_string().into_response());
     }
     let (mut reply, latency) = {
-        let Script { replies, others, latency, requests, .. } = &mut *script.lock();
+        let Script { replies, others, latency, requests, lookups, later_lookups } = &mut *script.lock();
+        lookups.extend(later_lookups.drain());
         requests.push(Request { uri, headers, body: serde_json::from_slice(&body).unwrap_or_default() });
         let own = others.iter_mut().find(|(marker, _)| String::from_utf8_lossy(&body).contains(marker));
         let reply = own.map_or(replies, |(_, own)| own).pop_front();

@@ -88,7 +88,7 @@ async fn summarise(model: &Model, door: &Door, request: String, max_bytes: usize
     while text.len() < 8 * max_bytes {
         match stream.next().await? {
             Chunk::Text(more) => text.push_str(&more),
-            Chunk::End(Finish::Complete, _) => break,
+            Chunk::End(Finish::Complete | Finish::WithCall | Finish::Unknown(_), _) => break,
             Chunk::End(..) => {
                 return Err(Halt::failed("The summary was cut off, so the conversation is unchanged. Try again."));
             }

@@ -86,7 +86,7 @@ pub(crate) fn error_in(body: &Value) -> Option<String> {
     let error = [&body["error"], &body["x_groq"]["error"], &body["choices"][0]["error"]]
         .into_iter()
         .find(|error| !error.is_null());
-    let error = error.or_else(|| (body["object"] == "error").then_some(body))?;
+    let error = error.or_else(|| (body["object"] == "error" || body["type"] == "error").then_some(body))?;
     let message = error.as_str().or_else(|| error["message"].as_str()).map_or_else(|| error.to_string(), str::to_owned);
     // The message alone may not name the parameter or the kind of fault.
     let labels = [&error["param"], &error["code"]]

@@ -1,13 +1,17 @@
 //! Model services: finding one, and streaming a reply from it. Nothing here knows of tools, and none are ever sent.
 
+mod assembly;
 mod client;
 mod discovery;
 mod effort;
 mod error;
-mod frames;
+mod finish;
+mod frame;
+mod framing;
 mod http;
 pub mod keychain;
 mod keys;
+mod lm_studio;
 mod message;
 mod model;
 mod presets;
@@ -20,16 +24,19 @@ mod service;
 mod text;
 mod wire;
 
+pub use assembly::Chunk;
 pub use discovery::{discover, local_providers};
 pub use effort::Effort;
 pub use error::ProviderError;
+pub use finish::Finish;
+pub use frame::Usage;
 pub use keys::{KeySource, Secret};
 pub use message::{Image, Message, Role};
 pub use model::{ContextSize, Model, ModelChoice};
 pub use presets::{PRESETS, Preset};
 pub use profile::ModelProfile;
 pub use provider::Provider;
-pub use reply::{Chunk, Finish, ReplyStream, Usage};
+pub use reply::ReplyStream;
 pub use service::{ModelInfo, Service};
 pub use text::Text;
 

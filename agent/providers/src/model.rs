@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
@@ -38,9 +37,8 @@ pub struct Model {
     service: Service,
     info: ModelInfo,
     profile: ModelProfile,
-    /// Shrinks if Ollama turns out to lack the memory.
-    context_tokens: AtomicU64,
-    is_context_assumed: bool,
+    /// Changes if Ollama turns out to lack the memory, or once LM Studio has loaded the model.
+    context_size: Mutex<ContextSize>,
     quirks: Mutex<Quirks>,
 }
 
@@ -66,17 +64,10 @@ impl Model {
             info = service.describe(info, size.is_none()).await;
             size = size.or(info.context_size);
         }
-        let context_tokens = AtomicU64::new(size.unwrap_or(ASSUMED_CONTEXT));
+        let context_size = ContextSize { tokens: size.unwrap_or(ASSUMED_CONTEXT), is_assumed: size.is_none() };
         let chosen_profile = names.iter().find_map(|name| choice.profiles.get(name).copied());
         let profile = chosen_profile.unwrap_or(ModelProfile::of_size(info.parameter_count));
-        Ok(Self {
-            service,
-            info,
-            profile,
-            context_tokens,
-            is_context_assumed: size.is_none(),
-            quirks: Mutex::default(),
-        })
+        Ok(Self { service, info, profile, context_size: Mutex::new(context_size), quirks: Mutex::default() })
     }
 
     pub fn name(&self) -> &str {
@@ -92,7 +83,7 @@ impl Model {
     }
 
     pub fn context_size(&self) -> ContextSize {
-        ContextSize { tokens: self.context_tokens.load(Ordering::Relaxed), is_assumed: self.is_context_assumed }
+        *self.context_size.lock()
     }
 
     /// As far as is known. A service may yet refuse them.
@@ -105,6 +96,8 @@ impl Model {
     }
 
     /// Waits its turn at the service, and tries again where that can help. Nothing is retried once a reply has begun.
+    ///
+    /// The context size may be smaller afterwards, and the service may then have cut the request.
     pub async fn ask(
         &self,
         messages: &[Message],
@@ -146,6 +139,13 @@ impl Model {
             }
         };
         stream.turn_at_service = turn_at_service;
+        if self.info.is_unloaded
+            && self.context_size().is_assumed
+            && let Some(tokens) = self.service.loaded_context_size(self.name()).await
+        {
+            *self.context_size.lock() = ContextSize { tokens, is_assumed: false };
+            notify(format!("{} has loaded {} with a context of {tokens} tokens.", provider.name, self.name()));
+        }
         Ok(stream)
     }
 
@@ -192,7 +192,7 @@ impl Model {
             && error.complaint().contains("memory")
             && tokens > ollama_context::SMALLEST;
         if can_shrink {
-            self.context_tokens.store((tokens / 2).max(ollama_context::SMALLEST), Ordering::Relaxed);
+            self.context_size.lock().tokens = (tokens / 2).max(ollama_context::SMALLEST);
         }
         can_shrink
     }

@@ -2,6 +2,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::http::Http;
+use crate::lm_studio::Downloads;
 use crate::wire::{Wire, ollama, openai};
 use crate::{Preset, Provider, ProviderError};
 
@@ -23,6 +24,8 @@ pub struct ModelInfo {
     /// Known only of Ollama's models.
     pub(crate) reasons: bool,
     pub(crate) served_by: Option<&'static Preset>,
+    /// The service tells the context size only once a request has loaded the model.
+    pub(crate) is_unloaded: bool,
 }
 
 impl ModelInfo {
@@ -37,6 +40,7 @@ impl ModelInfo {
             parameter_count: None,
             reasons: false,
             served_by: None,
+            is_unloaded: false,
         }
     }
 }
@@ -68,11 +72,19 @@ impl Service {
         &self.http.provider
     }
 
+    /// Those that are loaded come first.
     pub async fn models(&self) -> Result<Vec<ModelInfo>, ProviderError> {
-        match self.wire {
-            Wire::OpenAi | Wire::Anthropic => openai::models(&self.http, &self.http.get(self.list_url()).await?),
-            Wire::Ollama => ollama::models(&self.http).await,
+        if self.wire == Wire::Ollama {
+            return ollama::models(&self.http).await;
         }
+        let mut models = openai::models(&self.http, &self.http.get(self.list_url()).await?)?;
+        if models.len() > 1
+            && self.may_be_own()
+            && let Some(downloads) = self.downloads().await
+        {
+            models.sort_by_key(|model| downloads.context_size(&model.name).is_none());
+        }
+        Ok(models)
     }
 
     fn list_url(&self) -> url::Url {
@@ -99,14 +111,30 @@ impl Service {
             };
             let mut info =
                 ModelInfo { name: named.name.clone(), ..list.iter().find(is_meant).unwrap_or(&named).clone() };
-            let may_be_own =
-                self.provider().preset.map_or(self.provider().is_local(), |preset| preset.key_variable.is_none());
-            if wants_size && info.context_size.is_none() && may_be_own {
-                info.context_size = openai::loaded_context_size(&self.http, &info.name).await;
+            if wants_size && info.context_size.is_none() && self.may_be_own() {
+                let downloads = Downloads::ask(&self.http).await;
+                info.context_size = match downloads.context_size(&info.name) {
+                    None => openai::llama_context_size(&self.http).await,
+                    size => size,
+                };
+                info.is_unloaded = info.context_size.is_none() && downloads.has_any();
             }
             info
         };
         tokio::time::timeout(DESCRIPTION_TIME, ask).await.unwrap_or(named)
+    }
+
+    /// Whether it may be a server that the user runs, with an API of its own beside the common one.
+    fn may_be_own(&self) -> bool {
+        self.provider().preset.map_or(self.provider().is_local(), |preset| preset.key_variable.is_none())
+    }
+
+    async fn downloads(&self) -> Option<Downloads> {
+        tokio::time::timeout(DESCRIPTION_TIME, Downloads::ask(&self.http)).await.ok()
+    }
+
+    pub(crate) async fn loaded_context_size(&self, model: &str) -> Option<u64> {
+        self.downloads().await?.context_size(model)
     }
 
     /// The first of `models` that can chat.

@@ -11,8 +11,8 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use crate::frame::Frame;
 use crate::quirks::Quirks;
-use crate::reply::Decoded;
 use crate::{Image, Message, Role};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,15 +69,32 @@ enum Content<'a> {
     Parts(Vec<Value>),
 }
 
-impl Wire {
-    pub(crate) fn decode(self, frame: &Value, into: &mut Decoded) {
-        match self {
-            Self::OpenAi => openai::decode(frame, into),
-            Self::Ollama => ollama::decode(frame, into),
-            Self::Anthropic => anthropic::decode(frame, into),
+/// Reads the frames of one reply.
+pub(crate) enum Decoder {
+    OpenAi,
+    Ollama,
+    Anthropic(anthropic::Decoder),
+}
+
+impl Decoder {
+    pub(crate) fn new(wire: Wire) -> Self {
+        match wire {
+            Wire::OpenAi => Self::OpenAi,
+            Wire::Ollama => Self::Ollama,
+            Wire::Anthropic => Self::Anthropic(anthropic::Decoder::default()),
         }
     }
 
+    pub(crate) fn decode(&mut self, event: &Value) -> Frame {
+        match self {
+            Self::OpenAi => openai::decode(event),
+            Self::Ollama => ollama::decode(event),
+            Self::Anthropic(decoder) => decoder.decode(event),
+        }
+    }
+}
+
+impl Wire {
     pub(crate) fn body<'a>(
         self,
         model: &'a str,

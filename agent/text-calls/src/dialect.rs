@@ -14,28 +14,42 @@ use self::raw::Markup;
 use crate::literal::Syntax;
 use crate::markdown::Position;
 use crate::peek::{Ahead, Peeked};
+use crate::value::Layout;
 use crate::{Malformed, ToolCall, ToolSet};
 
 /// The first that recognises a call reads it.
 const DIALECTS: &[&dyn Dialect] = &[
     // qwen-xml, llama-function
-    &Markup { call: Marks("<function=$>", "</function>"), values: &[PARAMETER, TAG] },
+    &Markup { call: Marks("<function=$>", "</function>"), values: &[PARAMETER, TAG], layout: Layout::OwnLines },
     // invoke, minimax-m2, Glimmer
-    &Markup { call: Marks("<(atem:)invoke name=$*>", "</(atem:)invoke>"), values: &[PARAMETER, TAG] },
+    &Markup {
+        call: Marks("<(atem:)invoke name=$*>", "</(atem:)invoke>"),
+        values: &[PARAMETER, TAG],
+        layout: Layout::Either,
+    },
+    // MiniCPM
+    &Markup {
+        call: Marks("<function name=$*>", "</function>"),
+        values: &[PARAMETER, Marks("<param name=$*>", "</param>"), TAG],
+        layout: Layout::Either,
+    },
     // minimax-m3
     &Markup {
         call: Marks("]<]minimax[>[<invoke name=$>", "(]<]minimax[>[)</invoke>"),
         values: &[Marks("(]<]minimax[>[)<$>", "(]<]minimax[>[)</$>")],
+        layout: Layout::Exact,
     },
     // deepseek-dsml
     &Markup {
         call: Marks("<｜(｜)DSML｜(｜) invoke name=$>", "</｜(｜)DSML｜(｜) invoke>"),
         values: &[Marks("<｜(｜)DSML｜(｜) parameter name=$*>", "</｜(｜)DSML｜(｜) parameter>")],
+        layout: Layout::Exact,
     },
     // kimi-k3
     &Markup {
         call: Marks("<|open|>call tool=$*<|sep|>", "<|close|>call<|sep|>"),
         values: &[Marks("<|open|>argument key=$*<|sep|>", "<|close|>argument<|sep|>")],
+        layout: Layout::Exact,
     },
     // kimi-k2
     &Headed(Marks("<|tool_call_begin|> $*<|tool_call_argument_begin|>", "<|tool_call_end|>"), Syntax::Json),
@@ -60,6 +74,7 @@ const DIALECTS: &[&dyn Dialect] = &[
     &Markup {
         call: Marks("$", "</tool_call>"),
         values: &[Marks("<arg_key> $ </arg_key> <arg_value>", "</arg_value>")],
+        layout: Layout::Exact,
     },
     // cline-tags, which the prompt teaches
     &tags::Tags,

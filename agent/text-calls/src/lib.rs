@@ -3,6 +3,7 @@
 //! [`ToolSet`] describes tools to a model, and [`Parser`] turns its streamed reply into prose, reasoning and calls.
 
 mod aliases;
+mod attempt;
 mod block;
 mod dialect;
 mod kinds;
@@ -15,6 +16,7 @@ mod peek;
 mod render;
 mod reply;
 mod sentences;
+mod stray_marks;
 mod tool_set;
 mod value;
 mod verdict;

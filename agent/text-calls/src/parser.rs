@@ -98,7 +98,10 @@ impl Parser {
             reply.transcript.push_str(&broken[..broken.floor_char_boundary(KEPT_OF_BROKEN_CALL)]);
         }
         if !matches!(mode, Mode::Discarding { .. }) {
-            self.lifted.iter().for_each(|(tool, arguments)| add_lifted(&mut reply, tool, arguments, &self.tools));
+            let in_text = reply.calls.len();
+            for (tool, arguments) in &self.lifted {
+                add_lifted(&mut reply, in_text, tool, arguments, &self.tools);
+            }
         }
         for text in [&mut reply.text, &mut reply.reasoning, &mut reply.transcript] {
             *text = text.trim_start_matches(['\r', '\n']).trim_end().to_owned();

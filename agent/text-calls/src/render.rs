@@ -4,13 +4,14 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::{ToolCall, ToolSet, ToolShape, markers};
+use crate::value::Layout;
+use crate::{ToolCall, ToolSet, ToolShape, markers, stray_marks};
 
 impl ToolSet {
     /// One line for each tool, such as `- list_files(path?): List a folder.`
     pub fn describe(&self) -> String {
         let describe = |tool: &ToolShape| {
-            let arguments = tool.arguments.iter().map(|argument| {
+            let arguments = tool.arguments.iter().filter(|argument| argument.is_listed()).map(|argument| {
                 let kind = match argument.kind.as_deref() {
                     Some("boolean") => ": true",
                     Some("array") => ": JSON list",
@@ -34,6 +35,9 @@ impl ToolSet {
 
 impl ToolShape {
     fn raw_arguments(&self, call: &ToolCall) -> Option<String> {
+        if stray_marks::remove(self, &mut call.arguments.clone(), true) != Ok(false) {
+            return None;
+        }
         let mut rendered = String::new();
         for (name, value) in &call.arguments {
             let argument = self.argument(name)?;
@@ -47,7 +51,7 @@ impl ToolShape {
             let mut marks = own_tags.flat_map(|tag| [format!("</{tag}>"), format!("<{tag}>")]);
             let is_confusing = marks.any(|mark| laid_out.contains(&mark))
                 || (!argument.is_file_text() && markers::lone_closers().any(|closer| laid_out.contains(closer)));
-            if is_confusing || argument.read_raw(&laid_out).ok()?.as_ref() != Some(value) {
+            if is_confusing || argument.read_raw(&laid_out, Layout::OwnLines).ok()?.as_ref() != Some(value) {
                 return None;
             }
             let _ = writeln!(rendered, "<{name}>{laid_out}</{name}>");
@@ -57,7 +61,8 @@ impl ToolShape {
 
     /// The form of a call, with the optional arguments named after it.
     pub(crate) fn template(&self) -> String {
-        let (required, optional): (Vec<_>, Vec<_>) = self.arguments.iter().partition(|argument| argument.is_required);
+        let listed = self.arguments.iter().filter(|argument| argument.is_listed());
+        let (required, optional): (Vec<_>, Vec<_>) = listed.partition(|argument| argument.is_required);
         let mut text = format!("<{}>\n", self.name);
         for argument in required {
             let value = if argument.is_file_text() { "\n…\n" } else { "…" };

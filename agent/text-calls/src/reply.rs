@@ -27,6 +27,8 @@ pub enum Delta {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Complete,
+    /// Complete, and the service says that it holds a call.
+    WithCall,
     CutOff,
     /// The service took something in it for a call, and failed to read it.
     Garbled,

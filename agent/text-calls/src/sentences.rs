@@ -18,6 +18,11 @@ const CUES: [&str; 11] = [
     "you asked for",
 ];
 
+/// How a model says that it is about to act.
+const ACTION_CUES: [&str; 8] =
+    ["i'll", "i will", "i'm going to", "i need to", "i am going to", "let me", "let's", "now"];
+const SHOWING_CUES: [&str; 5] = ["show", "explain", "illustrate", "demonstrate", "example"];
+
 /// Whether a marker stands as a word in a sentence, as in "it ends with </think> and then answers".
 pub(crate) fn is_mentioned(before: &str, position: Position, rest: Ahead<'_>) -> Peeked<bool> {
     Ok(position == Position::MidSentence
@@ -51,11 +56,22 @@ pub(crate) fn introduces_example(prose: &str) -> bool {
         .is_some_and(|words| has_cue(&words, &SURE_CUES) || has_cue(&words.replace("would like", ""), &CUES))
 }
 
+/// Whether it says that the model is about to do something. That is never enough to run a call, only to ask about it.
+pub(crate) fn announces_action(prose: &str) -> bool {
+    let words = last_sentence(prose).replace('’', "'");
+    has_cue(&words, &ACTION_CUES) && !has_cue(&words, &SHOWING_CUES) && !has_cue(&words, &SURE_CUES)
+}
+
 /// The last sentence, if it leads into something with a colon.
 fn introduction(prose: &str) -> Option<String> {
+    last_sentence(prose).strip_suffix(':').map(str::to_owned)
+}
+
+/// In lower case.
+fn last_sentence(prose: &str) -> String {
     let tail = prose[prose.floor_char_boundary(prose.len().saturating_sub(MAX_LOOKAHEAD))..].trim_end();
-    let sentence = tail.rsplit('\n').next()?.rsplit(". ").next()?.trim_matches(['*', '#', ' ']);
-    sentence.strip_suffix(':').map(str::to_lowercase)
+    let line = tail.rsplit('\n').next().unwrap_or_default();
+    line.rsplit(". ").next().unwrap_or_default().trim_matches(['*', '#', ' ']).to_lowercase()
 }
 
 fn has_cue(sentence: &str, cues: &[&str]) -> bool {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::kinds::kinds_of;
 use crate::value::Argument;
-use crate::{Malformed, ToolCall, aliases};
+use crate::{Malformed, ToolCall, aliases, stray_marks};
 
 #[derive(Debug, Default)]
 pub struct ToolSet {
@@ -91,6 +91,13 @@ impl ToolShape {
 
     /// Makes a call of an object as a model wrote it, or of the reason why that cannot be read.
     pub(crate) fn call_with(&self, written: Result<Value, String>) -> Result<ToolCall, Malformed> {
+        let mut call = self.exact_call_with(written)?;
+        stray_marks::remove(self, &mut call.arguments, false)?;
+        Ok(call)
+    }
+
+    /// The same with every value as it is, whatever marks it holds.
+    pub(crate) fn exact_call_with(&self, written: Result<Value, String>) -> Result<ToolCall, Malformed> {
         let written = match written.map_err(|problem| self.unreadable(&problem))? {
             Value::Object(written) => written,
             Value::Null => Map::new(),

@@ -6,7 +6,18 @@ use crate::kinds::kind_of;
 use crate::literal::{self, Syntax};
 
 /// The argument whose final line break is part of its value.
-const CONTENT: &str = "content";
+pub(crate) const CONTENT: &str = "content";
+
+/// What a line break next to the marks of a file's text means in a dialect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// It puts the mark on a line of its own.
+    OwnLines,
+    /// The same if the opening mark has one. Otherwise the text is exact.
+    Either,
+    /// It is part of the text.
+    Exact,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Argument {
@@ -30,6 +41,11 @@ impl Argument {
         self.is_text() && (self.name == CONTENT || self.name.ends_with("_text"))
     }
 
+    /// A result names `encoding` when it is needed, so the prompt does not.
+    pub(crate) fn is_listed(&self) -> bool {
+        self.is_required || self.name != "encoding"
+    }
+
     pub(crate) fn keeps_final_line_break(&self) -> bool {
         self.name == CONTENT
     }
@@ -39,10 +55,24 @@ impl Argument {
     }
 
     /// The value that the text between this argument's marks stands for.
-    pub(crate) fn read_raw(&self, raw: &str) -> Result<Option<Value>, String> {
+    pub(crate) fn read_raw(&self, raw: &str, layout: Layout) -> Result<Option<Value>, String> {
+        let is_exact = match layout {
+            _ if !self.is_file_text() => false,
+            Layout::OwnLines => false,
+            Layout::Either => !raw.starts_with(['\r', '\n']),
+            Layout::Exact => true,
+        };
+        // Text loses its CDATA later, when the whole call is known.
+        let bare = raw.trim().strip_prefix("<![CDATA[").and_then(|rest| rest.strip_suffix("]]>"));
+        let raw = bare.filter(|_| !self.is_text()).unwrap_or(raw);
+        self.fit(if is_exact { raw } else { self.without_layout(raw) }.into())
+    }
+
+    /// Without the line breaks that put its marks on lines of their own.
+    pub(crate) fn without_layout<'a>(&self, raw: &'a str) -> &'a str {
         let raw = raw.strip_prefix('\n').or_else(|| raw.strip_prefix("\r\n")).unwrap_or(raw);
         let trimmed = raw.strip_suffix("\r\n").or_else(|| raw.strip_suffix('\n'));
-        self.fit(trimmed.filter(|_| !self.keeps_final_line_break()).unwrap_or(raw).into())
+        trimmed.filter(|_| !self.keeps_final_line_break()).unwrap_or(raw)
     }
 
     /// `value` in this argument's type. `None` if it says that an optional argument is left out.

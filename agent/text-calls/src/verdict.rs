@@ -1,19 +1,33 @@
 //! Judging a reply as a whole, once it has ended.
 
+use serde_json::Value;
+
 use crate::literal::{self, Syntax};
-use crate::{Ending, Malformed, Reply, ToolSet};
+use crate::{Ending, Malformed, Reply, ToolCall, ToolSet, attempt};
 
 /// Adds a call that came apart from the text. It goes into the conversation as the model should have written it.
-pub(crate) fn add_lifted(reply: &mut Reply, name: &str, arguments: &str, tools: &ToolSet) {
+/// The first `in_text` of the reply's calls are from its text.
+pub(crate) fn add_lifted(reply: &mut Reply, in_text: usize, name: &str, arguments: &str, tools: &ToolSet) {
     let arguments = if arguments.trim().is_empty() { "{}" } else { arguments };
     let tool = tools.find(name).ok_or_else(|| tools.no_such_tool(name));
     match tool.and_then(|tool| tool.call_with(literal::parse(arguments, Syntax::Json))) {
+        // Some servers also leave it in the text.
+        Ok(call) if reply.calls[..in_text].iter().any(|written| is_same(written, &call)) => {}
         Ok(call) => reply.add_as_taught(call, tools),
         Err(fault) => {
             reply.transcript.extend(["\n<", name, ">", arguments, "</", name, ">"]);
             reply.malformed.get_or_insert(fault);
         }
     }
+}
+
+/// Parsers differ in the line breaks that they keep around a value.
+fn is_same(one: &ToolCall, other: &ToolCall) -> bool {
+    let has = |(name, value): (&String, &Value)| match (other.arguments.get(name), value) {
+        (Some(Value::String(own)), Value::String(text)) => own.trim_matches('\n') == text.trim_matches('\n'),
+        (own, _) => own == Some(value),
+    };
+    one.name == other.name && one.arguments.len() == other.arguments.len() && one.arguments.iter().all(has)
 }
 
 /// Why nothing in the reply may run, if that is so.
@@ -30,6 +44,16 @@ pub(crate) fn verdict(reply: &Reply, ending: Ending, tools: &ToolSet) -> Option<
     }
     if reply.malformed.is_some() || !reply.calls.is_empty() {
         return reply.malformed.clone();
+    }
+    if let Some(tool) = attempt::find(&reply.text, tools) {
+        return Some(tool.fault(&format!(
+            "The {} call is in a code fence or an unknown format, so it did not run. If it was only an example, give \
+             your answer again with a sentence after it. If it is meant to run, use no fence.",
+            tool.name
+        )));
+    }
+    if ending == Ending::WithCall {
+        return Some(tools.wrong_format());
     }
     let problem = if reply.reasoning.is_empty() { "was empty" } else { "held only reasoning, where calls do not run" };
     reply.text.is_empty().then(|| Malformed::new(format!("The reply {problem}. Call a tool, or answer in plain text.")))

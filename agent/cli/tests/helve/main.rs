@@ -21,6 +21,7 @@ mod mentions;
 mod permissions;
 mod pull_requests;
 mod real_services;
+mod reply_streams;
 mod sandbox;
 mod screenshots;
 mod server_testing;

@@ -42,6 +42,8 @@ impl Turn<'_> {
         let listening = async {
             let notify = |notice| door.events.warn(notice);
             let stream = self.role.model.ask(&self.state.memory.messages, self.role.effort.as_ref(), &notify).await?;
+            // A model that has only now been loaded may have too small a window for what it was sent.
+            self.state.memory.context(0, self.role.model.context_size()).check()?;
             self.hear(stream, &mut parser, &mut heard).await
         };
         let (finish, usage) = match door.unless_stopped(listening).await {
@@ -53,6 +55,13 @@ impl Turn<'_> {
         };
         let ending = match finish {
             Finish::Complete => Ending::Complete,
+            Finish::WithCall => Ending::WithCall,
+            Finish::Unknown(reason) => {
+                door.events.warn_once(format!(
+                    "The service ended a reply with \"{reason:.100}\", which Helve does not know. It is taken as whole."
+                ));
+                Ending::Complete
+            }
             Finish::Length => Ending::CutOff,
             Finish::GarbledCall => Ending::Garbled,
         };
@@ -107,9 +116,10 @@ impl Turn<'_> {
             deadline = (parser.is_inventing() && !self.state.has_unopened_reasoning)
                 .then(|| deadline.unwrap_or_else(|| Instant::now() + AFTER_INVENTED_RESULT));
             let chunk = match deadline {
-                // The calls are whole, so it no longer matters how the reply ends.
+                // The calls are whole, so there is no need to wait for the end.
                 Some(deadline) => match timeout_at(deadline, stream.next()).await {
                     Ok(Ok(chunk)) if Instant::now() < deadline => chunk,
+                    Ok(Err(error)) => return Err(error.into()),
                     _ => return Ok((Finish::Complete, None)),
                 },
                 None => stream.next().await?,

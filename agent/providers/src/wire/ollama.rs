@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::Parameter;
+use crate::frame::{Content, Frame, Usage};
 use crate::http::Http;
-use crate::reply::Decoded;
-use crate::{Chunk, ModelInfo, ProviderError, Usage};
+use crate::{ModelInfo, ProviderError};
 
 const RECOGNITION_TIME: Duration = Duration::from_secs(3);
 
@@ -86,14 +86,14 @@ pub(crate) fn can(details: &Value, wanted: &str) -> bool {
     details["capabilities"].as_array().is_none_or(|abilities| abilities.iter().any(|ability| ability == wanted))
 }
 
-pub(crate) fn decode(frame: &Value, into: &mut Decoded) {
-    into.push(Chunk::Reasoning, frame["message"]["thinking"].as_str());
-    into.push(Chunk::Text, frame["message"]["content"].as_str());
-    into.lift_all(&frame["message"]["tool_calls"]);
-    if frame["done"] == true {
-        into.is_done = true;
-        into.finish_reason = Some(frame["done_reason"].as_str().unwrap_or("stop").to_owned());
-        let counts = frame["prompt_eval_count"].as_u64().zip(frame["eval_count"].as_u64());
-        into.usage = counts.map(|(prompt_tokens, reply_tokens)| Usage { prompt_tokens, reply_tokens });
+pub(super) fn decode(line: &Value) -> Frame {
+    let is_last = line["done"] == true;
+    let counts = line["prompt_eval_count"].as_u64().zip(line["eval_count"].as_u64());
+    Frame {
+        delta: Content::of(&line["message"]),
+        message: Content::default(),
+        finish_reason: is_last.then(|| line["done_reason"].as_str().unwrap_or("stop").to_owned()),
+        usage: counts.map(|(prompt_tokens, reply_tokens)| Usage { prompt_tokens, reply_tokens }),
+        is_last,
     }
 }

@@ -3,20 +3,14 @@
 use serde_json::{Value, json};
 
 use super::Parameter;
+use crate::finish::Finish;
+use crate::frame::{Content, Frame, Usage};
 use crate::http::Http;
-use crate::reply::Decoded;
-use crate::{Chunk, Image, ModelInfo, Preset, ProviderError, Usage};
+use crate::{Image, ModelInfo, Preset, ProviderError};
 
 /// Where model lists tell the context size.
 const CONTEXT_FIELDS: [&str; 5] =
     ["/meta/n_ctx", "/max_model_len", "/context_window", "/context_length", "/max_input_tokens"];
-const REASONING_FIELDS: [&str; 5] = [
-    "/reasoning_content",
-    "/reasoning",
-    "/reasoning_text",
-    "/reasoning_details/0/text",
-    "/reasoning_details/0/summary",
-];
 
 pub(crate) fn parameters(is_greedy: bool) -> Vec<Parameter> {
     let usage = Parameter::optional("stream_options", json!({ "include_usage": true }), &["include_usage"]);
@@ -27,16 +21,10 @@ pub(super) fn image_part(image: &Image) -> Value {
     json!({ "type": "image_url", "image_url": { "url": format!("data:{};base64,{}", image.media_type, image.base64) } })
 }
 
-/// The size that llama.cpp or LM Studio has loaded `model` with, from their own APIs.
-pub(crate) async fn loaded_context_size(http: &Http, model: &str) -> Option<u64> {
-    let ask = async |route| http.probe(http.provider.server_url(route)).await.unwrap_or_default();
-    let (llama, studio) = (ask("props").await, ask("api/v1/models").await);
-    let instances = studio["models"].as_array().into_iter().flatten().flat_map(|entry| {
-        let instances = entry["loaded_instances"].as_array().into_iter().flatten();
-        instances.filter(move |instance| entry["key"] == model || instance["id"] == model)
-    });
-    let sizes = instances.map(|instance| &instance["config"]["context_length"]);
-    sizes.chain([&llama["default_generation_settings"]["n_ctx"]]).filter_map(Value::as_u64).find(|&size| size > 0)
+/// The size that llama.cpp has loaded its model with.
+pub(crate) async fn llama_context_size(http: &Http) -> Option<u64> {
+    let properties = http.probe(http.provider.server_url("props")).await.ok()?;
+    properties["default_generation_settings"]["n_ctx"].as_u64().filter(|&size| size > 0)
 }
 
 /// Anthropic's list has this shape too.
@@ -62,28 +50,23 @@ pub(crate) fn models(http: &Http, list: &Value) -> Result<Vec<ModelInfo>, Provid
     Ok(entries.iter().filter_map(describe).collect())
 }
 
-pub(crate) fn decode(frame: &Value, into: &mut Decoded) {
-    let choice = &frame["choices"][0];
-    // A service that ignores `stream` sends one whole message.
-    let delta = if choice["delta"].is_object() { &choice["delta"] } else { &choice["message"] };
-    into.push(
-        Chunk::Reasoning,
-        REASONING_FIELDS.iter().filter_map(|field| delta.pointer(field)?.as_str()).find(|text| !text.is_empty()),
-    );
-    into.push(Chunk::Text, delta["content"].as_str());
-    delta["content"].as_array().into_iter().flatten().for_each(|part| into.push(Chunk::Text, part["text"].as_str()));
-    into.lift_all(&delta["tool_calls"]);
-    // JSON that parses is whole, even if it gives no reason for ending.
-    if choice["message"].is_object() && !choice["delta"].is_object() {
-        into.finish_reason = Some("stop".to_owned());
+pub(super) fn decode(event: &Value) -> Frame {
+    let choice = &event["choices"][0];
+    let reason = |field: &str| choice[field].as_str().filter(|reason| !["", "null"].contains(reason));
+    // A router turns reasons that it does not know into "stop", and gives the model's own beside that.
+    let native_fault = reason("native_finish_reason").filter(|reason| Finish::is_fault(reason));
+    Frame {
+        delta: Content::of(&choice["delta"]),
+        message: Content::of(&choice["message"]),
+        finish_reason: native_fault.or(reason("finish_reason")).map(str::to_owned),
+        usage: usage(&event["usage"]).or_else(|| usage(&event["x_groq"]["usage"])),
+        is_last: false,
     }
-    if let Some(reason) = choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()) {
-        into.finish_reason = Some(reason.to_owned());
-    }
-    let usage = if frame["usage"].is_object() { &frame["usage"] } else { &frame["x_groq"]["usage"] };
-    if let (Some(prompt_tokens), Some(reply_tokens)) =
-        (usage["prompt_tokens"].as_u64(), usage["completion_tokens"].as_u64())
-    {
-        into.usage = Some(Usage { prompt_tokens, reply_tokens });
-    }
+}
+
+/// xAI and Gemini count reasoning only in the total.
+fn usage(usage: &Value) -> Option<Usage> {
+    let prompt_tokens = usage["prompt_tokens"].as_u64()?;
+    let beyond_prompt = usage["total_tokens"].as_u64().map(|total| total.saturating_sub(prompt_tokens));
+    Some(Usage { prompt_tokens, reply_tokens: usage["completion_tokens"].as_u64().max(beyond_prompt)? })
 }

@@ -9,13 +9,14 @@ use self::value::OpenValue;
 use super::{CallReader, Dialect, Echo, Evidence, Marks, Opened, Place, Read, Reading, TAG};
 use crate::literal::{self, Scanner, Syntax};
 use crate::peek::{Ahead, Peeked, TagKind};
-use crate::value::Argument;
-use crate::{Malformed, ToolSet, ToolShape};
+use crate::value::{Argument, Layout};
+use crate::{Malformed, ToolSet, ToolShape, stray_marks};
 
 pub(super) struct Markup {
     pub(super) call: Marks,
     /// The ways to mark a value. Models that are taught one format often mix it with their own.
     pub(super) values: &'static [Marks],
+    pub(super) layout: Layout,
 }
 
 impl Dialect for Markup {
@@ -210,7 +211,9 @@ impl Reader {
 
     fn take(&mut self, argument: &Argument, raw: &str) -> Result<(), Malformed> {
         self.state = State::BetweenArguments;
-        if let Some(value) = argument.read_raw(raw).map_err(|problem| self.frame.tool.fault(&problem))? {
+        if let Some(value) =
+            argument.read_raw(raw, self.frame.markup.layout).map_err(|problem| self.frame.tool.fault(&problem))?
+        {
             self.arguments.insert(argument.name.clone(), value);
         }
         Ok(())
@@ -218,13 +221,23 @@ impl Reader {
 
     fn take_json(&mut self, json: &str) -> Result<(), Malformed> {
         (self.at, self.is_raw, self.state) = (self.at + json.len(), false, State::BetweenArguments);
-        self.arguments = self.frame.tool.call_with(literal::parse(json, Syntax::Json))?.arguments;
+        let (tool, written) = (&self.frame.tool, literal::parse(json, Syntax::Json));
+        // In the taught format, this form is the way to write any text at all.
+        let call = if self.frame.markup.call == TAG { tool.exact_call_with(written) } else { tool.call_with(written) };
+        self.arguments = call?.arguments;
         Ok(())
     }
 
     fn reading(&mut self) -> Reading {
         let tool = &self.frame.tool;
-        match tool.call(std::mem::take(&mut self.arguments), self.is_raw) {
+        if self.is_raw {
+            match stray_marks::remove(tool, &mut self.arguments, true) {
+                Ok(has_changed) => self.is_as_taught &= !has_changed,
+                Err(fault) => return Reading::Wrong(fault),
+            }
+        }
+        let has_layout = self.is_raw && self.frame.markup.layout != Layout::Exact;
+        match tool.call(std::mem::take(&mut self.arguments), has_layout) {
             Ok(call) if self.is_raw => {
                 Reading::Unescaped { call, echo: self.frame.echo(), is_as_taught: self.is_as_taught }
             }

@@ -6,8 +6,9 @@ use super::raw::{Markup, Reader, has_body};
 use super::{Dialect, Evidence, Opened, PARAMETER, Place, TAG};
 use crate::markdown::Position;
 use crate::peek::{Ahead, Peeked, TagKind};
+use crate::value::Layout;
 
-pub(super) static TAUGHT: Markup = Markup { call: TAG, values: &[TAG, PARAMETER] };
+pub(super) static TAUGHT: Markup = Markup { call: TAG, values: &[TAG, PARAMETER], layout: Layout::OwnLines };
 
 pub(super) struct Tags;
 

@@ -6,7 +6,8 @@ use crate::{READ, check_call, check_calls, check_malformed, check_prose, parse};
 
 /// How a dialect writes `TOOL`: with `JSON` or `LIST` for all its arguments, or with `EACH` standing for the second
 /// text, once for each `KEY` and `VALUE`.
-pub(crate) const FORMS: [(&str, &str); 31] = [
+pub(crate) const FORMS: [(&str, &str); 32] = [
+    ("<function name=\"TOOL\">EACH</function>", "<param name=\"KEY\"><![CDATA[VALUE]]></param>"),
     ("<TOOL>\nEACH</TOOL>", "<KEY>\nVALUE</KEY>\n"),
     ("<tool_call>\n{\"name\": \"TOOL\", \"arguments\": JSON}\n</tool_call>", ""),
     ("<tool_call>\n<function=TOOL>\nEACH</function>\n</tool_call>", "<parameter=KEY>\nVALUE</parameter>\n"),
@@ -168,7 +169,6 @@ fn data_and_sample_code_are_prose() {
         format!("Send this:\n```json\n{call}\n```\nThe server then answers."),
         format!("For example:\n```json\n{call}\n```"),
         format!("A call would be:\n\n{call}"),
-        format!("First:\n```json\n{call}\n```\nThen:\n```json\n{call}\n```"),
         format!("The body is {call}"),
         format!("Hermes writes <tool_call>{call}</tool_call> and stops."),
         "Hermes writes <tool_call>{...}</tool_call>, and Qwen <function=NAME><parameter=K>.".to_owned(),

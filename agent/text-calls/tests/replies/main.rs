@@ -1,9 +1,11 @@
 //! Whole replies in, calls out.
 #![cfg(test)]
 
+mod attempts;
 mod dialects;
 mod open_cases;
 mod properties;
+mod stray_marks;
 mod taught;
 
 use std::sync::{Arc, LazyLock};
@@ -33,7 +35,7 @@ fn parse(reply: &str) -> Reply {
 }
 
 fn write(content: &str) -> String {
-    format!("<write_file>\n<path>a</path>\n<content>\n{content}</content>\n</write_file>")
+    format!("<write_file>\n<path>a.md</path>\n<content>\n{content}</content>\n</write_file>")
 }
 
 #[track_caller]

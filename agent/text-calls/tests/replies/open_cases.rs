@@ -114,7 +114,7 @@ fn a_tag_call_in_a_fence_runs_only_if_it_is_the_whole_reply() {
     for language in ["", "xml"] {
         let fenced = format!("```{language}\n{READ}\n```");
         assert_eq!(parse(&fenced).transcript, READ);
-        check_prose(&format!("Write this:\n{fenced}"));
+        check_malformed(&format!("Write this:\n{fenced}"), "code fence");
         check_prose(&format!("{fenced}\nThat is a call."));
     }
 }

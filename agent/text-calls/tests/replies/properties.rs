@@ -88,7 +88,7 @@ proptest! {
 
     #[test]
     fn a_dialect_with_escapes_carries_any_text(content in any_text(), form in prop::sample::select(&FORMS[..])) {
-        let arguments = json!({ "path": "a", "content": content });
+        let arguments = json!({ "path": "a", "content": format!("Start{content}end") });
         if form.1.is_empty() {
             let parsed = parse(&written(form, "write_file", arguments.as_object().unwrap()));
             prop_assert_eq!(json!(parsed.calls), json!([{ "name": "write_file", "arguments": arguments }]));

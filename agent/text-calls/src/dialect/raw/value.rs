@@ -22,6 +22,8 @@ pub(super) struct OpenValue {
     nested_values: usize,
     /// Set at a closing mark that was taken as text. If the value never ends, this was the real mistake.
     doubt: Option<Malformed>,
+    /// An argument of the call that the value has opened and not closed. Its own closing mark is then missing.
+    swallowed: Option<String>,
 }
 
 enum Step<'a> {
@@ -33,7 +35,7 @@ enum Step<'a> {
 impl OpenValue {
     pub(super) fn new(argument: Argument, opening: Opening<'_>, start: usize) -> Self {
         let (marks, written_name) = (opening.marks, opening.name.to_owned());
-        Self { argument, marks, written_name, start, nested_calls: 0, nested_values: 0, doubt: None }
+        Self { argument, marks, written_name, start, nested_calls: 0, nested_values: 0, doubt: None, swallowed: None }
     }
 
     /// Returns the value's text, leaving `at` after its closing mark.
@@ -83,6 +85,8 @@ impl OpenValue {
             if let Some(doubt) = self.doubt.as_ref().filter(|_| self.nested_calls == 0) {
                 return Ok(Step::Fails(doubt.clone()));
             }
+            let opened = frame.value_opening(ahead)?.and_then(|opening| frame.tool.argument(opening.name));
+            self.swallowed = opened.map(|other| other.name.clone()).filter(|_| !self.marks.has_named_closer());
             self.nested_values += 1;
             return Ok(Step::GoesOn(rest));
         }
@@ -99,8 +103,11 @@ impl OpenValue {
         // Only a file's text is likely to hold its own marks. For the rest, the mistake is in what follows.
         let is_plain = !self.argument.is_file_text() && (opening.is_some() || next.tag()?.is_some());
         if self.nested_calls == 0 && (continues_call || is_plain) {
-            return Ok(Step::Ends(rest));
+            let Some(next) = &self.swallowed else { return Ok(Step::Ends(rest)) };
+            let problem = format!("<{}> is not closed before <{next}> opens.", self.argument.name);
+            return Ok(Step::Fails(tool.fault(&problem)));
         }
+        self.swallowed = None;
         if self.nested_values > 0 {
             self.nested_values -= 1;
         } else if let Some(opening) = opening.filter(|opening| !opening.is_empty && self.nested_calls == 0) {

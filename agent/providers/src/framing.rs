@@ -6,12 +6,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt, future};
-use sse_stream::SseByteStream;
+use serde_json::json;
+use sse_stream::{Sse, SseByteStream};
 use tokio_util::bytes::Bytes;
 use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::io::StreamReader;
 
+use crate::error::describe_body;
 use crate::http::MAX_JSON_BYTES;
+
+/// The text by which a service says that its reply is whole.
+pub(crate) const DONE: &str = "[DONE]";
 
 pub(crate) type Frames = BoxStream<'static, io::Result<String>>;
 
@@ -40,16 +45,30 @@ pub(crate) async fn frames(response: reqwest::Response, has_json_lines: bool) ->
         }
         Some(b'{' | b'[' | b'<') => {
             let whole: Vec<u8> = body.map_ok(Vec::from).try_concat().await?;
-            stream::once(future::ok(String::from_utf8_lossy(&whole).into_owned())).boxed()
+            // JSON that parses is whole, even if it gives no reason for ending.
+            stream::iter([String::from_utf8_lossy(&whole).into_owned(), DONE.to_owned()].map(Ok)).boxed()
         }
         _ => {
             // Some servers close without the blank line that ends their last event.
             let body = body.chain(stream::once(future::ok(Bytes::from_static(b"\n\n"))));
-            SseByteStream::new(body).map_err(io::Error::other).try_filter_map(|event| future::ok(event.data)).boxed()
+            SseByteStream::new(body)
+                .map_err(io::Error::other)
+                .try_filter_map(|event| future::ok(text_of(event)))
+                .boxed()
         }
     };
     Ok(frames
         .inspect(move |_| unframed.store(0, Ordering::Relaxed))
         .try_filter(|frame| future::ready(!frame.trim().is_empty()))
         .boxed())
+}
+
+/// Some gateways tell of a failure only by the event's name, and still end with [`DONE`].
+fn text_of(event: Sse) -> Option<String> {
+    let data = event.data?;
+    if event.event.as_deref() == Some("error") {
+        Some(json!({ "error": describe_body(&data) }).to_string())
+    } else {
+        Some(data)
+    }
 }

@@ -1,0 +1,114 @@
+//! Puts a reply together from its frames. What a service says twice is taken once.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use crate::finish::Finish;
+use crate::frame::{CallPiece, Frame, Usage};
+
+/// A last delta that starts with all the text so far is a repeat, unless that is as short as a token or two may be.
+const SHORTEST_REPEAT: usize = 12;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Chunk {
+    Text(String),
+    Reasoning(String),
+    /// A call that the server took out of the text, with its arguments as JSON.
+    Lifted {
+        name: String,
+        arguments: String,
+    },
+    /// Always the last.
+    End(Finish, Option<Usage>),
+}
+
+#[derive(Default)]
+pub(crate) struct Assembly {
+    /// Text and reasoning that have not been handed on yet.
+    pub(crate) chunks: VecDeque<Chunk>,
+    answer: Channel,
+    reasoning: Channel,
+    /// Each one's name and arguments so far.
+    pub(crate) calls: BTreeMap<u64, (String, String)>,
+    call_bytes: usize,
+    pub(crate) finish_reason: Option<String>,
+    pub(crate) usage: Option<Usage>,
+    /// The service has said that no more frames follow.
+    pub(crate) is_done: bool,
+}
+
+impl Assembly {
+    pub(crate) fn add(&mut self, Frame { delta, message, finish_reason, usage, is_last }: Frame) {
+        // A later "stop" does not take back a fault.
+        if finish_reason.is_some() && !self.finish_reason.as_deref().is_some_and(Finish::is_fault) {
+            self.finish_reason = finish_reason;
+        }
+        self.is_done |= is_last;
+        let is_closing = self.is_done || self.finish_reason.is_some();
+
+        let reasoning = self.reasoning.add(&delta.reasoning, &message.reasoning, is_closing);
+        self.chunks.extend(reasoning.map(Chunk::Reasoning));
+        self.chunks.extend(self.answer.add(&delta.answer, &message.answer, is_closing).map(Chunk::Text));
+
+        if !(is_closing && self.has_calls(&delta.calls)) {
+            delta.calls.into_iter().for_each(|piece| self.add_call(piece));
+        }
+        if !message.calls.is_empty() {
+            self.calls.clear();
+            message.calls.into_iter().for_each(|call| self.add_call(CallPiece { index: None, ..call }));
+        }
+        if let Some(usage) = usage {
+            let total = self.usage.get_or_insert_default();
+            total.prompt_tokens = total.prompt_tokens.max(usage.prompt_tokens);
+            total.reply_tokens = total.reply_tokens.max(usage.reply_tokens);
+        }
+    }
+
+    /// Of text, reasoning and calls together.
+    pub(crate) fn bytes(&self) -> usize {
+        self.answer.text.len() + self.reasoning.text.len() + self.call_bytes
+    }
+
+    fn has_calls(&self, calls: &[CallPiece]) -> bool {
+        let known = self.calls.values().map(|(name, arguments)| (name, arguments));
+        known.eq(calls.iter().map(|call| (&call.name, &call.arguments)))
+    }
+
+    /// With no index, a name starts a new call.
+    fn add_call(&mut self, piece: CallPiece) {
+        let next =
+            self.calls.last_key_value().map_or(0, |(last, _)| last.saturating_add((!piece.name.is_empty()).into()));
+        let (name, arguments) = self.calls.entry(piece.index.unwrap_or(next)).or_default();
+        self.call_bytes += 1 + piece.name.len() + piece.arguments.len();
+        if *name != piece.name {
+            name.push_str(&piece.name);
+        }
+        *arguments += &piece.arguments;
+    }
+}
+
+/// The answer, or the reasoning.
+#[derive(Default)]
+struct Channel {
+    text: String,
+    has_deltas: bool,
+}
+
+impl Channel {
+    /// Returns what is new, if anything is.
+    fn add(&mut self, delta: &str, message: &str, is_closing: bool) -> Option<String> {
+        let known = self.text.len();
+        let may_repeat = is_closing && known >= SHORTEST_REPEAT;
+        let new = may_repeat.then(|| self.beyond(delta)).flatten().unwrap_or(delta);
+        self.text.push_str(new);
+        self.has_deltas |= !delta.is_empty();
+        // A message that differs from the deltas is the same reply, tidied. With no deltas, it is itself a piece.
+        let new = self.beyond(message).unwrap_or(if self.has_deltas { "" } else { message });
+        self.text.push_str(new);
+        Some(self.text[known..].to_owned()).filter(|new| !new.is_empty())
+    }
+
+    /// The rest of `whole`, if it starts with the text so far. Servers trim a whole message.
+    fn beyond<'a>(&self, whole: &'a str) -> Option<&'a str> {
+        whole.strip_prefix(&self.text).or_else(|| (whole.trim() == self.text.trim()).then_some(""))
+    }
+}
