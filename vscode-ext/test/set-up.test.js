@@ -6,7 +6,8 @@ import { eventually } from "./support/scratch.js";
 import { suite } from "./support/suite.js";
 
 const gateway = await startModel({ names: ["small", "large"], key: "right-key" });
-after(() => gateway.close());
+const neighbours = [await startModel({ key: "first-key" }), await startModel({})];
+after(() => [gateway, ...neighbours].forEach((model) => model.close()));
 const {
   model: ollama,
   editor,
@@ -77,9 +78,33 @@ test("an empty key clears it, and a refused one can be set from the error", asyn
   await window.answered("With the key.");
 });
 
+test("two unnamed providers on one host both stay, and a key goes only to its own address", async () => {
+  for (const neighbour of neighbours) {
+    await panel.getByLabel("Model", { exact: true }).selectOption({ label: "Add a provider…" });
+    await window.button("Another OpenAI-compatible service").click();
+    await panel.getByLabel("Base URL").fill(neighbour.baseUrl);
+    await panel.getByLabel("API key").fill(neighbour.key ?? "");
+    await window.button("Connect").click();
+    await window.button("Start chatting").click();
+    neighbour.will(`Here at ${neighbour.address}.`);
+    await window.send("Hello, neighbour");
+    await window.answered(`Here at ${neighbour.address}.`);
+  }
+  const saved = JSON.parse(project.read("../editor/User/settings.json"))["helve.providers"];
+  assert.deepEqual(saved.map(({ name }) => name), ["work", "127.0.0.1", "127.0.0.1-2"]);
+
+  const moved = [{ name: "127.0.0.1", baseUrl: neighbours[1].baseUrl }];
+  await editor.configure(window, { "helve.providers": moved, "helve.model": "127.0.0.1/moved" });
+  await panel.getByRole("option", { name: "moved" }).waitFor({ state: "attached" });
+  neighbours[1].will("Moved here.");
+  await window.send("Hello again");
+  await window.answered("Moved here.");
+  assert.deepEqual(neighbours.map(({ keysSeen }) => [...keysSeen]), [["Bearer first-key"], []]);
+});
+
 test("a new provider without a key asks for one, and is reached through http.proxy", async () => {
   const providers = [{ name: "far", baseUrl: "http://models.invalid/v1" }];
-  await editor.configure(window, { "helve.providers": providers, "http.proxy": `http://${gateway.address}` });
+  await editor.configure(window, { "helve.providers": providers, "helve.model": "far/large", "http.proxy": `http://${gateway.address}` });
   await page.locator(".quick-input-title", { hasText: "API key for far" }).waitFor();
   await window.type("right-key");
   await panel.getByRole("option", { name: "small" }).waitFor({ state: "attached" });

@@ -111,6 +111,9 @@ pub(crate) struct Configure {
     /// API keys, by provider.
     #[serde(default)]
     pub(crate) keys: HashMap<String, String>,
+    /// By provider, the `address` that its key was given for. The key is sent to no other.
+    #[serde(default, rename = "keyAddresses")]
+    pub(crate) key_addresses: HashMap<String, String>,
     /// For each root, globs of the paths that `_helve/files` leaves out.
     #[serde(default)]
     pub(crate) excluded: Vec<Vec<String>>,

@@ -49,14 +49,17 @@ impl Window {
         }
     }
 
-    pub(crate) fn configure(&self, Configure { settings, keys, mut excluded, access }: Configure) -> Nothing {
+    pub(crate) fn configure(
+        &self,
+        Configure { settings, keys, key_addresses, mut excluded, access }: Configure,
+    ) -> Nothing {
         let read_only = match access {
             Access::Trusted => None,
             Access::Untrusted => Some("the editor does not trust this workspace, so it is read-only"),
             Access::NoFolder => Some("no folder is open in the editor"),
         };
         let keys = keys.into_iter().filter_map(|(provider, key)| Some((provider, Secret::new(&key)?))).collect();
-        self.host.set_overlay(Overlay { settings, keys, read_only });
+        self.host.set_overlay(Overlay { settings, keys, key_addresses, read_only, ..Overlay::default() });
         *self.access.lock() = access;
         // The editor passes over a glob that it cannot read, too.
         for globs in &mut excluded {
@@ -83,7 +86,7 @@ impl Window {
         let host = self.host.trying(Overlay {
             settings: Map::from_iter([("providers".to_owned(), json!([provider]))]),
             keys: Secret::new(&key).map(|key| (name.clone(), key)).into_iter().collect(),
-            read_only: None,
+            ..Overlay::default()
         });
         let (config, options) = (host.config(&drop)?, AgentOptions { provider: Some(name), ..AgentOptions::default() });
         let answer = host.ask_providers(&config, &options).await?.pop().context("The provider was not asked")?;

@@ -1,7 +1,7 @@
 use std::io;
 use std::process::ExitCode;
 
-use helve_conversation::TurnEnd;
+use helve_conversation::{Account, TurnEnd};
 
 use crate::terminal::{self, style};
 
@@ -36,11 +36,10 @@ impl Exit {
         terminal::note(&format!("{} {}", style::paint(style::BAD, "error:"), helve_gate::printable(&message)));
         if error.is::<UsageError>() { Self::Usage } else { Self::Failed }
     }
-}
 
-impl From<TurnEnd> for Exit {
-    fn from(end: TurnEnd) -> Self {
+    pub(crate) fn of_turn(end: TurnEnd, account: &Account) -> Self {
         match end {
+            TurnEnd::Answered if account.check_passed == Some(false) => Self::Stopped,
             TurnEnd::Answered => Self::Success,
             TurnEnd::Failed | TurnEnd::KeyRefused => Self::Failed,
             TurnEnd::Interrupted => Self::Interrupted,

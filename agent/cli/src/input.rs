@@ -1,24 +1,60 @@
 //! Text that the user pipes in or saves, in whichever encoding their shell or editor chose.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use helve_providers::Image;
 use helve_workspace::{MIB, TextFile};
 
+use crate::terminal;
+
 const MAX_INPUT_MIB: u64 = 32;
+/// A program that starts Helve may leave it a pipe that it never uses.
+const FIRST_BYTE_TIME: Duration = Duration::from_secs(5);
 
 pub(crate) fn read_text(source: impl Read, name: &str) -> Result<String> {
     let mut bytes = Vec::new();
     source.take(MAX_INPUT_MIB * MIB + 1).read_to_end(&mut bytes).with_context(|| format!("Cannot read {name}"))?;
     ensure!(bytes.len() as u64 <= MAX_INPUT_MIB * MIB, "There is over {MAX_INPUT_MIB} MiB in {name}. Give less.");
-    Ok(TextFile::decode(&bytes).with_context(|| format!("There is binary data in {name}. Give text."))?.text)
+    let file = TextFile::decode(&bytes).with_context(|| format!("There is binary data in {name}. Give text."))?;
+    if file.encoding.is_guess() {
+        terminal::warn(format!("{name} is not UTF-8. It is read as {}, which is a guess.", file.encoding.name()));
+    }
+    Ok(file.text)
 }
 
 pub(crate) fn read_stdin() -> Result<String> {
     read_text(io::stdin().lock(), "stdin")
+}
+
+/// What is piped in beside a prompt, if anything is. Once it has begun, it is read to its end.
+pub(crate) async fn read_piped() -> Result<Option<String>> {
+    if io::stdin().is_terminal() {
+        return Ok(None);
+    }
+    let begins = tokio::task::spawn_blocking(|| io::stdin().lock().fill_buf().is_ok_and(|start| !start.is_empty()));
+    let Ok(has_begun) = tokio::time::timeout(FIRST_BYTE_TIME, begins).await else {
+        terminal::warn(format!(
+            "Nothing came on stdin in {} s, so it is left out. To wait longer, pipe the prompt in too and give - in \
+             its place. To skip the wait, add </dev/null.",
+            FIRST_BYTE_TIME.as_secs()
+        ));
+        return Ok(None);
+    };
+    if !has_begun? {
+        return Ok(None);
+    }
+    let mut reading = tokio::task::spawn_blocking(read_stdin);
+    let text = if let Ok(text) = tokio::time::timeout(FIRST_BYTE_TIME, &mut reading).await {
+        text
+    } else {
+        terminal::note("Waiting for the end of stdin.");
+        reading.await
+    };
+    Ok(Some(text??).filter(|text| !text.trim().is_empty()))
 }
 
 /// The argument itself, or stdin if it is `-`.

@@ -11,7 +11,7 @@ pub struct Account {
     pub failed: Vec<FailedChange>,
     /// How many commands the model ran. What they changed is not listed, and cannot be undone.
     pub commands: u32,
-    /// Whether `checkCommand` passed the last time, if it ran.
+    /// Whether `checkCommand` passed the last time, if it was due.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check_passed: Option<bool>,
 }

@@ -5,7 +5,7 @@ mod definition;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-use helve_gate::{Policy, Rules, ToolSpec};
+use helve_gate::{Permissions, Policy, Rules, ToolSpec};
 use helve_providers::Effort;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -174,10 +174,16 @@ impl Agent {
         })
     }
 
+    /// `policy` with what this agent allows, which counts only while it is the primary one.
+    pub(crate) fn widen(&self, mut policy: Policy) -> Policy {
+        policy.add_rules(Permissions { allow: self.permissions.allow.clone(), ..Permissions::default() });
+        policy
+    }
+
     /// `policy` with this agent's limits added.
     pub(crate) fn restrict(&self, mut policy: Policy) -> Policy {
-        policy.permissions.ask.extend(self.permissions.ask.clone());
-        policy.permissions.deny.extend(self.permissions.deny.clone());
+        let AgentPermissions { ask, deny, .. } = self.permissions.clone();
+        policy.add_rules(Permissions { ask, deny, ..Permissions::default() });
         policy.read_only = policy.read_only.or(self.permissions.read_only.then_some("this agent is read-only"));
         policy
     }

@@ -12,6 +12,7 @@ use crate::approvals::OpenApprovals;
 use crate::door::Door;
 use crate::event::Events;
 use crate::session;
+use crate::slash::Slash;
 use crate::state::State;
 use crate::{Environment, Event, Journal, Record};
 
@@ -22,6 +23,15 @@ pub struct UserMessage {
     /// Mentions that were chosen from a menu, and so may hold spaces.
     pub picked: Vec<String>,
     pub images: Vec<Image>,
+    /// Text that goes with it as it is. A `/` or an `@` in that means nothing.
+    pub piped: Option<String>,
+}
+
+impl UserMessage {
+    /// False for the commands that add no message to the conversation.
+    pub fn is_for_model(&self) -> bool {
+        Slash::parse(&self.text).is_none_or(|slash| !["compact", "retry", "rewind", "undo"].contains(&slash.name))
+    }
 }
 
 #[derive(Debug)]

@@ -2,19 +2,24 @@
 
 mod journal;
 mod record;
+mod recovery;
+mod writer;
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use helve_workspace::stored::{self, Format, StoredError};
+use helve_workspace::{Sequence, private};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub use self::journal::Journal;
 pub use self::record::Record;
+pub(crate) use self::writer::Writer;
 
-const FORMAT: &str = "helve-conversation";
-const VERSION: u32 = 1;
+const FORMAT: Format = Format { name: "helve-conversation", version: 1 };
 
 #[derive(Debug, thiserror::Error)]
 pub enum HistoryError {
@@ -24,21 +29,15 @@ pub enum HistoryError {
     Ambiguous(String),
     #[error("The conversation {0} is open in another Helve. Close it there, or start a new one.")]
     InUse(String),
-    #[error(
-        "{file} is in {FORMAT} format {version}, and this Helve reads only {VERSION}. Upgrade Helve. The \
-         file is unchanged."
-    )]
-    Newer { file: String, version: u32 },
-    #[error("{0} does not start with a conversation's header, so it cannot be opened. The file is unchanged.")]
-    Foreign(String),
-    #[error("Cannot use {path}: {source}. Check its permissions and the free disk space.")]
-    Io { path: String, source: io::Error },
+    #[error(transparent)]
+    Stored(#[from] StoredError),
 }
 
-#[derive(Serialize, Deserialize)]
-struct Header {
-    format: String,
-    version: u32,
+/// A conversation as it stands: without what was rewound.
+pub struct Saved {
+    pub records: Vec<Record>,
+    /// What could not be read of it, for the user.
+    pub damage: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -56,67 +55,100 @@ pub struct Summary {
 #[derive(Clone, Debug)]
 pub struct History {
     folder: PathBuf,
+    /// For each conversation, a file with the number of its latest change.
+    order_folder: PathBuf,
 }
 
 impl History {
-    pub fn at(folder: PathBuf) -> Self {
-        Self { folder }
+    /// `data` is the workspace's data folder.
+    pub fn at(data: &Path) -> Self {
+        Self { folder: data.join("conversations"), order_folder: data.join("conversation-order") }
     }
 
     /// Newest first.
     pub fn list(&self) -> Result<Vec<Summary>, HistoryError> {
-        let summarise = |(changed, id): (Timestamp, String)| {
-            let first = read_records(&self.path(&id)).map(|mut records| records.find_map(Record::into_typed_text));
+        let summarise = |Listed { id, changed, .. }| {
+            let first =
+                FORMAT.read_lines(&self.path(&id)).map(|lines| lines.flatten().find_map(Record::into_typed_text));
             let problem = first.as_ref().err().map(ToString::to_string);
+            let changed = changed.try_into().unwrap_or_default();
             Summary { id, first_message: first.ok().flatten().unwrap_or_default(), changed, problem }
         };
         Ok(self.newest_first()?.into_iter().map(summarise).collect())
     }
 
-    /// A conversation as it stands: without what was rewound, and with what was cut short marked so.
-    pub fn read(&self, id: &str) -> Result<Vec<Record>, HistoryError> {
-        let (mut records, repairs) = record::settle(read_records(&self.path(&self.find(id)?))?);
-        records.extend(repairs);
-        Ok(records)
+    /// What was cut short is marked so.
+    pub fn read(&self, id: &str) -> Result<Saved, HistoryError> {
+        let (mut saved, repairs) = self.load(&self.find(id)?)?;
+        saved.records.extend(repairs);
+        Ok(saved)
+    }
+
+    /// Also returns the records that would close whatever a killed process left open.
+    fn load(&self, id: &str) -> Result<(Saved, Vec<Record>), StoredError> {
+        let (path, mut damaged) = (self.path(id), Vec::new());
+        let readable = FORMAT.read_lines(&path)?.filter_map(|line| line.map_err(|line| damaged.push(line)).ok());
+        let (records, repairs) = recovery::settle(readable);
+        let damage = stored::describe_damage(&path, &damaged)
+            .map(|place| format!("{place}. That part of the conversation is left out, so repeat what still matters."));
+        Ok((Saved { records, damage }, repairs))
     }
 
     pub fn delete(&self, id: &str) -> Result<(), HistoryError> {
         let id = self.find(id)?;
         let (path, _lock) = (self.path(&id), self.lock(&id)?);
-        if let Err(newer @ HistoryError::Newer { .. }) = read_records(&path) {
-            return Err(newer);
+        if let Err(newer @ StoredError::Newer { .. }) = FORMAT.read_lines::<Record>(&path) {
+            return Err(newer.into());
         }
-        fs::remove_file(&path).map_err(failed(&path))
+        fs::remove_file(&path).map_err(StoredError::io(&path))?;
+        let _ = fs::remove_file(self.order_folder.join(id));
+        Ok(())
     }
 
     pub fn latest(&self) -> Result<Option<String>, HistoryError> {
-        Ok(self.newest_first()?.into_iter().next().map(|(_, id)| id))
+        Ok(self.newest_first()?.into_iter().next().map(|listed| listed.id))
     }
 
     /// Conversations that are open, or in a newer format, are left.
     fn keep_newest(&self, count: usize) {
-        for (_, id) in self.newest_first().unwrap_or_default().iter().skip(count) {
-            let _ = self.delete(id);
+        for listed in self.newest_first().unwrap_or_default().iter().skip(count) {
+            let _ = self.delete(&listed.id);
         }
     }
 
-    fn newest_first(&self) -> Result<Vec<(Timestamp, String)>, HistoryError> {
-        let entries = match fs::read_dir(&self.folder) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => entries.map_err(failed(&self.folder))?,
+    fn make_newest(&self, id: &str) -> io::Result<()> {
+        private::create_folder(&self.order_folder)?;
+        let highest = || self.newest_first().unwrap_or_default().first().map_or(0, |listed| listed.order);
+        let number = Sequence(self.order_folder.join(".last")).next(highest)?;
+        let mut file = private::options().create(true).write(true).truncate(true).open(self.order_folder.join(id))?;
+        file.write_all(number.to_string().as_bytes())
+    }
+
+    fn newest_first(&self) -> Result<Vec<Listed>, HistoryError> {
+        let describe = |id: String| {
+            let changed = self.path(&id).metadata().and_then(|file| file.modified()).ok()?;
+            let order = fs::read_to_string(self.order_folder.join(&id)).ok().and_then(|text| text.parse().ok());
+            Some(Listed { order: order.unwrap_or_else(|| Sequence::number_at(changed)), id, changed })
         };
-        let describe = |entry: fs::DirEntry| {
-            let changed = Timestamp::try_from(entry.metadata().ok()?.modified().ok()?).ok()?;
-            Some((changed, entry.file_name().to_str()?.strip_suffix(".jsonl")?.to_owned()))
-        };
-        let mut found: Vec<_> = entries.flatten().filter_map(describe).collect();
+        let mut found: Vec<_> = self.ids()?.into_iter().filter_map(describe).collect();
         found.sort_by(|a, b| b.cmp(a));
         Ok(found)
     }
 
+    fn ids(&self) -> Result<Vec<String>, StoredError> {
+        let entries = match fs::read_dir(&self.folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.map_err(StoredError::io(&self.folder))?,
+        };
+        Ok(entries
+            .flatten()
+            .filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".jsonl")?.to_owned()))
+            .collect())
+    }
+
     /// The start of an id is enough. Only names that are in the folder are used, so no id can lead out of it.
     fn find(&self, start: &str) -> Result<String, HistoryError> {
-        let mut ids: Vec<String> = self.newest_first()?.into_iter().map(|(_, id)| id).collect();
+        let mut ids = self.ids()?;
         let is_whole = ids.iter().any(|id| id == start);
         ids.retain(|id| if is_whole { id == start } else { !start.is_empty() && id.starts_with(start) });
         match (ids.pop(), ids.is_empty()) {
@@ -129,11 +161,11 @@ impl History {
     /// The file, open for appending. No other process gets it while it stays open.
     fn lock(&self, id: &str) -> Result<File, HistoryError> {
         let path = self.path(id);
-        let file = File::options().read(true).append(true).open(&path).map_err(failed(&path))?;
+        let file = File::options().read(true).append(true).open(&path).map_err(StoredError::io(&path))?;
         match file.try_lock() {
             Ok(()) => Ok(file),
             Err(fs::TryLockError::WouldBlock) => Err(HistoryError::InUse(id.to_owned())),
-            Err(fs::TryLockError::Error(error)) => Err(failed(&path)(error)),
+            Err(fs::TryLockError::Error(error)) => Err(StoredError::io(&path)(error).into()),
         }
     }
 
@@ -142,19 +174,9 @@ impl History {
     }
 }
 
-/// A line that a crash tore is passed over.
-fn read_records(path: &Path) -> Result<impl Iterator<Item = Record> + use<>, HistoryError> {
-    let mut lines = BufReader::new(File::open(path).map_err(failed(path))?).split(b'\n').map_while(Result::ok);
-    let file = path.display().to_string();
-    match lines.next().and_then(|line| serde_json::from_slice::<Header>(&line).ok()) {
-        Some(Header { version, .. }) if version > VERSION => Err(HistoryError::Newer { file, version }),
-        Some(Header { format, .. }) if format == FORMAT => {
-            Ok(lines.filter_map(|line| serde_json::from_slice(&line).ok()))
-        }
-        _ => Err(HistoryError::Foreign(file)),
-    }
-}
-
-fn failed(path: &Path) -> impl Fn(io::Error) -> HistoryError {
-    move |source| HistoryError::Io { path: path.display().to_string(), source }
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Listed {
+    order: u64,
+    id: String,
+    changed: SystemTime,
 }

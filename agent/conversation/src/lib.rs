@@ -35,7 +35,7 @@ pub use conversation::{Command, Conversation, UserMessage};
 pub use environment::{Check, Environment, Limits, ModelWish, Settings};
 pub use event::{Event, EventKind, Level, Mention, TurnEnd};
 pub use halt::Halt;
-pub use history::{History, HistoryError, Journal, Record, Summary};
+pub use history::{History, HistoryError, Journal, Record, Saved, Summary};
 pub use prompt::tool_set;
 pub use restore::{ChangedSince, Restored, undo_last_turn};
 pub use slash::{SlashCommand, slash_commands};

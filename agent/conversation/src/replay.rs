@@ -11,7 +11,12 @@ use crate::{Account, Board, ChangedFile, EventKind, Journal, Level, Record, Stan
 impl Journal {
     /// Notices, approvals and the calls' other arguments are not saved, and so not among them.
     pub fn replay(&self) -> Vec<EventKind> {
-        Replay::of(self.records.iter().cloned())
+        let mut events = Replay::of(self.records.iter().cloned());
+        let notice = self.damage.clone().map(|message| EventKind::Notice { level: Level::Warning, message });
+        // Inside the last turn, where every front end has a place for it.
+        let last_end = events.iter().rposition(|event| matches!(event, EventKind::TurnEnded { .. })).unwrap_or(0);
+        events.splice(last_end..last_end, notice);
+        events
     }
 }
 
@@ -74,7 +79,7 @@ impl Replay {
                 self.events.push(EventKind::Goal { board: Arc::clone(self.board.insert(board)) });
             }
             Record::Agent { name } => self.events.push(EventKind::AgentChanged { name }),
-            Record::Subagent { name, records } => {
+            Record::Subagent { name, records, .. } => {
                 let (call, name) = (self.calls + 1, Arc::<str>::from(name));
                 let nest = |event| EventKind::Subagent { call, name: Arc::clone(&name), event: Box::new(event) };
                 self.subagent_events = Self::of(records).into_iter().map(nest).collect();

@@ -6,7 +6,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use helve_gate::{Approver, Decision, Detail, Gate, JobHandle, Proposal};
-use helve_workspace::{Restoration, TurnId, UndoError, UndoStore};
+use helve_workspace::stored::StoredError;
+use helve_workspace::{Restoration, TurnId, UndoStore};
 
 pub(crate) use self::commands::{rewind, undo};
 use crate::{History, Journal, Record};
@@ -42,11 +43,11 @@ impl fmt::Display for Restored {
 }
 
 /// Undoes the workspace's latest turn that changed files, whichever conversation or client made it.
-pub async fn undo_last_turn(gate: &Gate, changed_since: ChangedSince) -> Result<Restored, UndoError> {
+pub async fn undo_last_turn(gate: &Gate, changed_since: ChangedSince) -> Result<Restored, StoredError> {
     undo_turn(gate, gate.undo().map(UndoStore::last_turn).transpose()?.flatten(), changed_since).await
 }
 
-async fn undo_turn(gate: &Gate, turn: Option<TurnId>, changed_since: ChangedSince) -> Result<Restored, UndoError> {
+async fn undo_turn(gate: &Gate, turn: Option<TurnId>, changed_since: ChangedSince) -> Result<Restored, StoredError> {
     Ok(Restored { turn: turn.clone(), ..restore(gate, turn.as_slice(), changed_since).await? })
 }
 
@@ -60,7 +61,7 @@ impl Restored {
                 .list()
                 .unwrap_or_default()
                 .iter()
-                .find(|summary| history.read(&summary.id).is_ok_and(|records| records.iter().any(has_turn)))
+                .find(|summary| history.read(&summary.id).is_ok_and(|saved| saved.records.iter().any(has_turn)))
         {
             let _ = Journal::reopen(history.clone(), &made_it.id)
                 .and_then(|mut journal| self.records().try_for_each(|record| journal.append(record)));
@@ -84,11 +85,14 @@ impl Restored {
     }
 }
 
-async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> Result<Restored, UndoError> {
+async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> Result<Restored, StoredError> {
     let Some(store) = gate.undo() else { return Ok(Restored::default()) };
     let plan = store.plan(gate.workspace(), turns)?;
-    let mut restored =
-        Restored { is_unfinished: !plan.problems.is_empty(), lines: plan.problems, ..Restored::default() };
+    let mut restored = Restored {
+        is_unfinished: !plan.problems.is_empty(),
+        lines: [plan.problems, plan.notes].concat(),
+        ..Restored::default()
+    };
     // Every question comes before any write, so that a stop in the middle of them changes nothing.
     let mut accepted = Vec::new();
     for mut file in plan.files {

@@ -35,8 +35,7 @@ impl Role {
         environment: &dyn Environment,
         door: &Door,
     ) -> Result<Self, Halt> {
-        let mut policy = settings.gate.policy().clone();
-        policy.permissions.allow.extend(agent.permissions.allow.clone());
+        let policy = agent.widen(settings.gate.policy().clone());
         let gate = gate_for(agent, &settings.gate, policy, |agent, tool| match agent.tools {
             Some(_) => agent.names(tool),
             None => tool.group != WEB_GROUP,

@@ -19,7 +19,7 @@ pub(crate) async fn handle(environment: &Arc<dyn Environment>, state: &mut State
         door.events.speak_as(&settings.agent);
     }
     door.events.emit(EventKind::Message { text: message.text.clone() });
-    warnings.get_mut().drain(..).for_each(|warning| door.events.warn_once(warning));
+    warnings.get_mut().drain(..).chain(state.damage()).for_each(|warning| door.events.warn_once(warning));
     let mut tally = Tally::default();
     let result = match settings {
         Ok(settings) => route(environment, settings, state, door, message, &mut tally).await,

@@ -9,6 +9,7 @@ use helve_workspace::TurnId;
 
 use crate::context::{Calibration, chars_in};
 use crate::event::Events;
+use crate::history::Writer;
 use crate::seen::Seen;
 use crate::{ContextUse, Journal, Record};
 
@@ -46,9 +47,19 @@ impl State {
         &self.journal.records
     }
 
-    /// For a conversation that is kept to be read and never to go on, so that its prompt is of no use.
-    pub(crate) fn transcript(&self) -> Vec<Record> {
-        self.records().iter().filter(|record| !matches!(record, Record::Opening { .. })).cloned().collect()
+    /// What a subagent leaves in its caller's conversation. It never goes on, so its prompt is of no use.
+    pub(crate) fn into_transcript(self, name: &str) -> Record {
+        let Journal { id, mut records, .. } = self.journal;
+        records.retain(|record| !matches!(record, Record::Opening { .. }));
+        Record::Subagent { id, name: name.to_owned(), records }
+    }
+
+    pub(crate) fn writer(&self) -> Writer {
+        self.journal.writer.clone()
+    }
+
+    pub(crate) fn damage(&self) -> Option<String> {
+        self.journal.damage.clone()
     }
 
     pub(crate) fn agent(&self) -> &str {
@@ -130,6 +141,7 @@ impl Memory {
             | Record::Retract
             | Record::Agent { .. }
             | Record::Subagent { .. }
+            | Record::SubagentProgress { .. }
             | Record::Board(_)
             | Record::Changed(_)
             | Record::TurnEnded { .. }

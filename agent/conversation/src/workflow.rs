@@ -8,6 +8,7 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use helve_gate::Gate;
 
+pub(crate) use self::crew::WORKER;
 pub use self::crew::{Crew, Departure, Member};
 pub use self::stage::Stage;
 pub(crate) use self::stage::run;

@@ -6,6 +6,8 @@ use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
 use helve_workspace::{Digest, real_path};
 
+pub(crate) const CONFIG_FILE: &str = "config.jsonc";
+
 #[derive(Clone, Debug)]
 pub struct Home {
     pub config: PathBuf,
@@ -24,7 +26,7 @@ impl Home {
     }
 
     pub fn config_file(&self) -> PathBuf {
-        real_path(&self.config.join("config.jsonc"))
+        real_path(&self.config.join(CONFIG_FILE))
     }
 
     pub fn log_file(&self) -> PathBuf {
@@ -35,7 +37,8 @@ impl Home {
         real_path(&self.config.join("agents"))
     }
 
-    /// An empty file which says that the keychain has a key, so that nothing without one ever waits on it.
+    /// A file which says that the keychain has a key, so that nothing without one ever waits on it. A provider's holds
+    /// the address that the key is for.
     pub(crate) fn key_marker(&self, name: &str) -> PathBuf {
         self.data.join("has-key").join(Digest::of(name).to_string())
     }

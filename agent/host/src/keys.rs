@@ -9,7 +9,6 @@ use crate::{Host, secret_variables, variable};
 
 impl Host {
     pub(crate) fn key_source(&self, config: &Config, settings: &ProviderConfig, provider: &Provider) -> KeySource {
-        let is_expected = self.home.key_marker(&settings.name).exists();
         if let Some(name) = settings.api_key_env.clone() {
             KeySource::Variable { name, is_required: true }
         } else if let Some(command) = &settings.api_key_command {
@@ -19,20 +18,48 @@ impl Host {
             };
             // Not in the workspace, where a relative path would run the repository's program.
             KeySource::Command(Program { words, folder: self.home.config.clone(), withheld: secret_variables(config) })
-        } else if let Some(key) = self.overlay.read().keys.get(&settings.name) {
-            KeySource::Given(key.clone())
-        } else if let Some(name) = provider.usual_key_variable().filter(|name| !is_expected && variable(name).is_some())
-        {
-            KeySource::Variable { name: name.to_owned(), is_required: true }
         } else {
-            KeySource::Keychain { is_expected }
+            self.stored_key(provider)
         }
     }
 
-    pub async fn set_key(&self, provider: &str, key: Secret) -> Result<()> {
+    /// A key goes only to the address that it was given for, whichever provider has its name now.
+    fn stored_key(&self, provider: &Provider) -> KeySource {
+        let (overlay, address) = (self.overlay.read(), provider.address());
+        let in_editor = overlay.key_addresses.get(&provider.name).cloned();
+        if let Some(key) =
+            overlay.keys.get(&provider.name).filter(|_| in_editor.as_ref().is_none_or(|own| *own == address))
+        {
+            return KeySource::Given(key.clone());
+        }
+        let in_keychain = self.keychain_address(provider);
+        if in_keychain.as_ref() == Some(&address) {
+            KeySource::Keychain { is_expected: true }
+        } else if let Some(name) = provider.usual_key_variable().filter(|name| variable(name).is_some()) {
+            KeySource::Variable { name: name.to_owned(), is_required: true }
+        } else if let Some(address) = in_keychain.or(in_editor) {
+            KeySource::ForOther { address }
+        } else {
+            KeySource::Keychain { is_expected: false }
+        }
+    }
+
+    /// A key that was stored with no address is for the first one that its provider is found to have.
+    fn keychain_address(&self, provider: &Provider) -> Option<String> {
+        let marker = self.home.key_marker(&provider.name);
+        let stored = String::from_utf8_lossy(&std::fs::read(&marker).ok()?).into_owned();
+        if !stored.is_empty() {
+            return Some(stored);
+        }
+        let _ = private::replace_file(&marker, provider.address().as_bytes());
+        Some(provider.address())
+    }
+
+    /// `address` is the provider's, if it has been set up yet.
+    pub async fn set_key(&self, provider: &str, address: Option<String>, key: Secret) -> Result<()> {
         keychain::set(provider, key).await?;
         let marker = self.home.key_marker(provider);
-        private::create_file(&marker, b"")
+        private::replace_file(&marker, address.unwrap_or_default().as_bytes())
             .with_context(|| format!("The key is stored, but {} cannot be created", marker.display()))
     }
 

@@ -3,6 +3,7 @@
 mod agent;
 mod agents;
 pub mod config;
+mod following;
 mod home;
 mod keys;
 pub mod models;
@@ -69,7 +70,8 @@ impl Host {
     }
 
     pub fn set_overlay(&self, overlay: Overlay) {
-        *self.overlay.write() = overlay;
+        let mut current = self.overlay.write();
+        *current = Overlay { revision: current.revision + 1, ..overlay };
     }
 
     /// A copy on which to try out settings that are not saved yet.
@@ -82,7 +84,7 @@ impl Host {
     }
 
     pub fn history(&self) -> History {
-        History::at(self.data.join("conversations"))
+        History::at(&self.data)
     }
 
     /// Broken settings are reported by its first turn, which then saves nothing.
@@ -95,7 +97,12 @@ impl Host {
         Config::read(&self.home, self.workspace(), &self.overlay.read(), notify)
     }
 
+    /// Its rules follow the settings from call to call.
     pub fn gate_under(&self, config: &Config) -> Gate {
+        self.gate_fixed_to(config).following_rules(self.following(|_, config| config.permissions()))
+    }
+
+    fn gate_fixed_to(&self, config: &Config) -> Gate {
         let client_keys =
             config.user.providers.iter().flat_map(|provider| [&provider.client_key_file, &provider.client_cert_file]);
         let gate = self.gate.clone().with_context(Adapters(config.user.debug_adapters.clone()));
@@ -109,7 +116,9 @@ impl Host {
             permissions: config.permissions(),
             sandbox: config.sandbox(),
             withheld_variables: secret_variables(config),
+            tokens: self.tokens(config),
             read_only: self.overlay.read().read_only,
+            ..Policy::default()
         })
     }
 
@@ -120,10 +129,7 @@ impl Host {
         link: Arc<L>,
         how_to_be_asked: &'static str,
     ) -> impl Fn() -> Result<(Gate, Caller), String> + use<L> {
-        let host = self.clone();
-        move || {
-            let config =
-                host.config(&drop).map_err(|error| format!("Helve's settings need the user's care. {error:#}"))?;
+        self.following(move |host, config| {
             let caller = Caller {
                 name: "MCP client".to_owned(),
                 allowed: Allowed { writes: config.user.mcp.auto_approve_writes, commands: false },
@@ -133,8 +139,8 @@ impl Host {
                 patience: Some(Patience::default()),
                 ..Caller::default()
             };
-            Ok((helve_tools::for_outsiders(&host.gate_under(&config)), caller))
-        }
+            (helve_tools::for_outsiders(&host.gate_under(config)), caller)
+        })
     }
 
     /// The commands and skills that a message can start with.
@@ -145,7 +151,7 @@ impl Host {
 
     /// For listing tools and undoing, which must work even while the settings are broken.
     pub fn gate_without_settings(&self) -> Gate {
-        self.gate_under(&Config::default())
+        self.gate_fixed_to(&Config::default())
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Models {
 #[serde(rename_all = "camelCase")]
 pub struct ProviderModels {
     pub name: String,
+    /// Its base URL, without a password or a query.
+    pub address: String,
     pub models: Vec<ModelEntry>,
     /// Why it listed none.
     pub problem: Option<String>,
@@ -68,6 +70,7 @@ impl ProviderModels {
             models: for_chat.map(|model| ModelEntry::new(config, &provider.name, &model.name)).collect(),
             needs_key: answer.as_ref().is_err_and(ProviderError::is_about_key),
             problem: answer.err().map(|error| error.to_string()),
+            address: provider.address(),
             name: provider.name,
         }
     }

@@ -1,12 +1,27 @@
 //! The MCP endpoint's bearer token. Each workspace has its own, so a client cannot land in the wrong project.
 
 use anyhow::{Context, Result, ensure};
+use helve_gate::{TOKEN_PREFIX, Tokens};
 use helve_workspace::private;
 
 use crate::config::Config;
-use crate::{Host, variable};
+use crate::{Host, secret_variables, variable};
+
+/// Hiding a shorter one would garble ordinary text.
+const SHORTEST_HIDDEN: usize = 8;
+const LONGEST_WORD: usize = 19;
 
 impl Host {
+    /// The tokens and keys that Helve knows without asking the keychain.
+    pub(crate) fn tokens(&self, config: &Config) -> Tokens {
+        let given: Vec<String> = self.overlay.read().keys.values().map(|key| key.expose().to_owned()).collect();
+        let keys = secret_variables(config).into_iter().filter_map(|name| variable(&name)).chain(given);
+        // Local servers are given such keys as `lm-studio`.
+        let keys = keys.filter(|key| key.len() > LONGEST_WORD || key.contains(|c: char| c.is_ascii_digit()));
+        let own = variable("HELVE_MCP_TOKEN").into_iter().chain(config.user.mcp.auth_token.clone());
+        own.chain(keys).filter(|token| token.len() >= SHORTEST_HIDDEN).collect()
+    }
+
     pub fn mcp_token(&self, config: &Config) -> Result<String> {
         let configured = config
             .user
@@ -23,7 +38,7 @@ impl Host {
         }
         // By all of the roots, since they are what the token gives access to.
         let file = self.home.data_of(self.workspace().roots()).join("mcp-token");
-        let fresh = format!("helve_{}{}\n", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple());
+        let fresh = format!("{TOKEN_PREFIX}{}{}\n", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple());
         let token = private::create_file(&file, fresh.as_bytes())
             .and_then(|()| std::fs::read_to_string(&file))
             .with_context(|| format!("Cannot keep the MCP token in {}. Set HELVE_MCP_TOKEN instead", file.display()))?;

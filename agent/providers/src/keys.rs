@@ -49,6 +49,10 @@ pub enum KeySource {
     Keychain {
         is_expected: bool,
     },
+    /// There is a key under the provider's name, but it was given for this other address.
+    ForOther {
+        address: String,
+    },
 }
 
 impl KeySource {
@@ -75,7 +79,7 @@ impl KeySource {
             }
             // With no sign of a key there, the service's own refusal is the better message.
             Self::Keychain { .. } if is_demanded => Ok(keychain::get(provider).await.unwrap_or_default()),
-            Self::None | Self::Keychain { .. } => Ok(None),
+            Self::None | Self::Keychain { .. } | Self::ForOther { .. } => Ok(None),
         }
     }
 
@@ -88,6 +92,11 @@ impl KeySource {
             Self::Variable { name, .. } => format!("Check the key in {name}."),
             Self::Command(_) => "Check the key that its `apiKeyCommand` prints.".to_owned(),
             Self::Given(_) => "Check its key, and enter it again with \"Helve: Set API key\".".to_owned(),
+            Self::ForOther { address } => format!(
+                "Its stored key was given for {address}, so it was not sent. Store one for this address with `helve \
+                 keys set {}` or the editor's \"Helve: Set API key\".",
+                provider.name
+            ),
             Self::Keychain { .. } => format!(
                 "Store its key with `helve keys set {}` or the editor's \"Helve: Set API key\", or set {}.",
                 provider.name,

@@ -15,7 +15,7 @@ const CALL_WORDS: &str = "action api call calling calls command execute func fun
 const ARGUMENT_WORDS: &str = "arg args argument arguments input inputs param parameter parameters params";
 const OTHER_WORDS: &str = "begin code default end id json key name start to type with";
 /// A fence of any other language holds sample code, unless the model says otherwise.
-const CALL_LANGUAGES: [&str; 9] = ["", "html", "json", "jsonc", "plaintext", "text", "xml", "yaml", "yml"];
+const CALL_LANGUAGES: [&str; 8] = ["", "json", "jsonc", "plaintext", "text", "xml", "yaml", "yml"];
 const OPENERS: [char; 3] = ['<', '[', '{'];
 const CLOSERS: [char; 4] = ['>', ']', '}', ')'];
 const FENCES: [char; 2] = ['`', '~'];

@@ -103,7 +103,7 @@ impl Composer {
     fn show(&mut self, message: UserMessage) -> UserMessage {
         self.menu.close();
         let text = std::mem::replace(&mut self.editor, Editor::new(&message.text)).text();
-        UserMessage { text, picked: std::mem::replace(&mut self.picked, message.picked), images: Vec::new() }
+        UserMessage { text, picked: std::mem::replace(&mut self.picked, message.picked), ..UserMessage::default() }
     }
 
     pub(crate) fn height(&self, screen: Rect) -> u16 {

@@ -44,8 +44,7 @@ impl Workflows for Goals {
             if crew.settings().check.unapproved.is_some() {
                 crew.warn_once(helve_conversation::Check::NOT_APPROVED.to_owned());
             }
-            let mut earlier = store.load(&|warning| crew.warn_once(warning));
-            store.prune(&mut earlier);
+            let earlier = store.load(&|warning| crew.warn_once(warning));
             let start = start::choose(&order, earlier).map_err(Halt::failed)?;
             drive::run(start, store, &self.settings, stage).await
         }

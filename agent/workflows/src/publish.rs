@@ -7,7 +7,7 @@ use helve_conversation::Halt;
 use helve_gate::{Decision, Detail, JobHandle, Proposal, Verdict};
 use helve_workspace::{FileChange, FileError, MIB, Workspace, find_program};
 
-use self::git::{Remote, Repository};
+use self::git::{INTERRUPTED, Remote, Repository};
 use self::patch::Patch;
 use crate::desk::Desk;
 use crate::settings::PullRequests;
@@ -44,8 +44,9 @@ fn save(desk: &Desk, name: &str, bytes: Vec<u8>) -> Result<String, String> {
 /// Notes in the goal where its changes went. A goal is verified whether or not they can be pushed.
 pub(crate) async fn offer(desk: &Desk) -> Result<(), Halt> {
     let (patch, description) = desk.read(|goal| (Patch::of(goal, desk), view::report(goal, false)));
-    let published = desk.crew.stop().run_until_cancelled(publish(desk, &patch, &description)).await;
-    let note = match published.clone().unwrap_or_else(|| Err("it was interrupted.".to_owned())) {
+    let published = publish(desk, &patch, &description).await;
+    let is_interrupted = published.is_err() && desk.crew.stop().is_cancelled();
+    let note = match if is_interrupted { Err(INTERRUPTED.to_owned()) } else { published } {
         Ok(note) => note,
         Err(obstacle) => {
             let stem = desk.read(view::file_stem);
@@ -62,7 +63,7 @@ pub(crate) async fn offer(desk: &Desk) -> Result<(), Halt> {
         }
     };
     desk.change(|goal| goal.publication.note = note);
-    published.map(drop).ok_or_else(Halt::interrupted)
+    if is_interrupted { Err(Halt::interrupted()) } else { Ok(()) }
 }
 
 /// An error is the end of a sentence, and says which access is missing.
@@ -72,7 +73,7 @@ async fn publish(desk: &Desk, patch: &Patch, description: &str) -> Result<String
     } else if !patch.left_out.is_empty() {
         return Err("the patch would not hold all that was verified.".to_owned());
     }
-    let repository = Repository::open(&desk.crew.settings().gate).await?;
+    let repository = Repository::open(&desk.crew.settings().gate, desk.crew.stop().clone()).await?;
     let remote = repository.remote().await?;
     find_program("gh").ok_or("GitHub's `gh` is not installed. Install it, and run `gh auth login`.")?;
     let (branch, title, pushed) =

@@ -1,5 +1,7 @@
 //! Which goal a message starts, or goes on with.
 
+use std::time::Duration;
+
 use helve_conversation::{GoalKind, Order, Standing};
 use jiff::Timestamp;
 
@@ -17,7 +19,11 @@ pub(crate) fn choose(order: &Order, earlier: Vec<Goal>) -> Result<Start, String>
     let mut goal = match (resumed, order.kind.map(kind_of)) {
         (Some(goal), _) => goal,
         (None, Some(kind)) => {
-            Goal::new(format!("{:08x}", uuid::Uuid::new_v4().as_u128() >> 96), kind, Timestamp::now())
+            // Goals are ordered by this, and the clock may have been put back.
+            let after_latest =
+                earlier.last().and_then(|latest| latest.started.checked_add(Duration::from_micros(1)).ok());
+            let started = after_latest.unwrap_or(Timestamp::MIN).max(Timestamp::now());
+            Goal::new(format!("{:08x}", uuid::Uuid::new_v4().as_u128() >> 96), kind, started)
         }
         (None, None) => return Err("This conversation's goal is no longer stored. Start it again.".to_owned()),
     };

@@ -23,7 +23,7 @@ impl Source {
 
     pub(crate) fn read(path: ConfinedPath) -> Result<Self, ToolError> {
         let bytes = path.read(MAX_SOURCE_BYTES).map_err(with_next_step)?;
-        let file = path.decode(&bytes)?;
+        let file = path.decode(&bytes, None)?;
         Ok(Self { text: PlainText::new(&file.text).into_string(), path })
     }
 

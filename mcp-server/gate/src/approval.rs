@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use helve_workspace::{FileChange, TextFile, readable};
+use helve_workspace::{FileChange, TextFile};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -63,7 +63,7 @@ pub struct Review {
 impl Detail {
     pub fn of_change(change: &FileChange, diff: String) -> Self {
         let has_text = change.after.is_some() || change.before.as_deref().and_then(TextFile::decode).is_some();
-        let [before, after] = [&change.before, &change.after].map(|bytes| bytes.as_deref().map(readable));
+        let [before, after] = change.texts();
         let review = has_text.then(|| Arc::new(Review { path: change.path.absolute(), before, after }));
         Self::Write { diff, review }
     }

@@ -12,14 +12,18 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::jobs::Jobs;
+use crate::links::Links;
 use crate::registry::Limit;
 use crate::{
-    Arguments, Call, Caller, Editor, Job, Outcome, Output, Policy, Registered, Registry, Source, ToolError, ToolSpec,
-    Warden, write_whole_numbers_as_integers,
+    Arguments, Call, Caller, Editor, Job, Outcome, Output, Permissions, Policy, Registered, Registry, Source,
+    ToolError, ToolSpec, Warden, write_whole_numbers_as_integers,
 };
 
 /// How often a write that nobody reviewed is prepared afresh because another writer came first.
 const MAX_ATTEMPTS: usize = 200;
+
+/// The rules that the settings have now, or why they cannot be read.
+type CurrentRules = dyn Fn() -> Result<Permissions, String> + Send + Sync;
 
 /// The gate of one process. Cheap to clone.
 #[derive(Clone)]
@@ -37,6 +41,8 @@ pub struct Gate {
     /// If the user is to be asked only once about each command: whether they approved it.
     pub(crate) decided_commands: Option<Arc<Mutex<HashMap<String, bool>>>>,
     registry: Arc<Registry>,
+    current_rules: Option<Arc<CurrentRules>>,
+    links: Arc<Links>,
 }
 
 impl Gate {
@@ -56,12 +62,19 @@ impl Gate {
             warden: None,
             decided_commands: None,
             registry,
+            current_rules: None,
+            links: Arc::default(),
         }
     }
 
     /// The same gate under newer settings. Calls that are under way keep theirs.
     pub fn with_policy(&self, policy: Policy) -> Self {
         Self { policy: Arc::new(policy), ..self.clone() }
+    }
+
+    /// Each call then runs under the rules that the settings have at its start.
+    pub fn following_rules(self, rules: impl Fn() -> Result<Permissions, String> + Send + Sync + 'static) -> Self {
+        Self { current_rules: Some(Arc::new(rules)), ..self }
     }
 
     /// Adds a value that particular tools look for by its type, whoever calls them.
@@ -167,7 +180,7 @@ impl Gate {
         whole_group: bool,
         cancel: &CancellationToken,
     ) -> Result<(), ToolError> {
-        let call = Call::new(self.clone(), caller, Job::new(None, cancel.child_token()));
+        let call = self.new_call(caller, Job::new(None, cancel.child_token())).await?;
         let tool = self.registry.find(name, &call).await?;
         if whole_group { call.load_group(&tool.spec.group).await.map(drop) } else { Ok(()) }
     }
@@ -182,12 +195,22 @@ impl Gate {
     }
 
     async fn run(&self, caller: Caller, tool: &str, arguments: Arguments, job: Job) -> Outcome {
-        let outcome = self.run_call(tool, arguments, Call::new(self.clone(), caller, job.clone())).await;
+        let outcome = self.run_call(tool, arguments, caller, job.clone()).await;
         job.finish(&outcome);
         outcome
     }
 
-    pub(crate) async fn run_call(&self, tool: &str, mut arguments: Arguments, call: Call) -> Outcome {
+    async fn new_call(&self, caller: Caller, job: Job) -> Result<Call, ToolError> {
+        let rules = self.current_rules.as_ref().map(|rules| rules()).transpose().map_err(ToolError::Refused)?;
+        let links = self.links.current(&self.workspace).await;
+        Ok(Call::new(self.with_policy(self.policy.updated(rules, &links)), caller, job))
+    }
+
+    pub(crate) async fn run_call(&self, tool: &str, mut arguments: Arguments, caller: Caller, job: Job) -> Outcome {
+        let call = match self.new_call(caller, job).await {
+            Ok(call) => call,
+            Err(refusal) => return refusal.into(),
+        };
         let tool = match self.registry.find(tool, &call).await {
             Ok(tool) => tool,
             Err(unavailable) => return unavailable.into(),
@@ -220,6 +243,12 @@ async fn outcome_of(tool: &Registered, arguments: &Value, call: &Call) -> Outcom
     });
     let mut outcome = Outcome::from(result);
     call.record_effects(&mut outcome);
+    // A program may write back what it reads. Its own result passes here too.
+    if !call.is_nested() {
+        for text in [&mut outcome.output.text, &mut outcome.output.summary] {
+            call.policy().tokens.hide(text);
+        }
+    }
     outcome.output.cut_to(call.result_room());
     outcome
 }

@@ -9,6 +9,7 @@ mod caller;
 mod editor;
 mod gate;
 mod jobs;
+mod links;
 mod outcome;
 mod policy;
 mod printable;
@@ -30,7 +31,8 @@ pub use gate::Gate;
 pub use jobs::{JOBS_GROUP, Job, JobHandle};
 pub use outcome::{Excerpt, Outcome, Output, Picture, Status, ToolError, WrittenFile};
 pub use policy::{
-    CommandRule, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings, ToolRule, Verdict,
+    CommandRule, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings, TOKEN_PREFIX,
+    Tokens, ToolRule, Verdict,
 };
 pub use printable::printable;
 pub use registered::Registered;

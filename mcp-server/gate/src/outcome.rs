@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use helve_workspace::{ConfinedPath, Digest, FileError, UndoError};
+use helve_workspace::stored::StoredError;
+use helve_workspace::{ConfinedPath, Digest, FileError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -79,7 +80,7 @@ pub enum ToolError {
     #[error(transparent)]
     File(#[from] FileError),
     #[error("Nothing was written, since it could not have been undone. {0}")]
-    Undo(#[from] UndoError),
+    Undo(#[from] StoredError),
 }
 
 impl ToolError {

@@ -1,15 +1,18 @@
 //! The user's standing decisions: what is off limits, what always asks, and what never does.
 
 mod command_rules;
-mod guarded_names;
 mod host_rules;
 mod path_rules;
+mod protected;
 mod sandbox;
+mod secrets;
+mod tokens;
 mod tool_rules;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use helve_workspace::{ConfinedPath, Workspace};
+use helve_workspace::{ConfinedPath, Workspace, credential_variables};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
@@ -17,13 +20,21 @@ use url::Url;
 pub use self::command_rules::CommandRule;
 pub(crate) use self::command_rules::plain_words;
 use self::command_rules::{Likeness, is_built_as_it_runs};
-use self::guarded_names::{has_protected_name, is_secret, linked_from};
 pub use self::host_rules::HostRule;
 pub(crate) use self::host_rules::{host_of, is_public};
 pub use self::path_rules::PathRule;
+pub(crate) use self::protected::hook_paths;
+use self::protected::{has_protected_name, linked_from};
 pub use self::sandbox::{SandboxMode, SandboxSettings};
+pub(crate) use self::secrets::in_home as secrets_in_home;
+use self::secrets::is_secret;
+pub use self::tokens::{TOKEN_PREFIX, Tokens};
 pub use self::tool_rules::ToolRule;
 use crate::Reach;
+use crate::links::Link;
+
+/// These are large, and full of harmless files with guarded names. Only the user's own rules count inside them.
+const DEPENDENCIES: [&str; 5] = ["node_modules", "target", ".venv", ".env", "__pycache__"];
 
 /// Rules on paths, commands, hosts and other servers' tools. `deny` wins over everything, also `--allow`, and `ask`
 /// wins over `allow`.
@@ -51,6 +62,14 @@ pub struct Rules {
     pub network: Vec<HostRule>,
     /// Tools of other MCP servers, such as `github__get_issue` or `github__*`.
     pub tools: Vec<ToolRule>,
+}
+
+impl Permissions {
+    pub fn extend(&mut self, more: Self) {
+        self.allow.extend(more.allow);
+        self.ask.extend(more.ask);
+        self.deny.extend(more.deny);
+    }
 }
 
 impl Rules {
@@ -101,7 +120,13 @@ pub struct Policy {
     pub private: Vec<PathBuf>,
     /// Helve's settings, and the files that they name. These count as both protected and secret.
     pub settings: Vec<PathBuf>,
+    /// All that hold. Add to them with [`Self::add_rules`].
     pub permissions: Permissions,
+    /// Those of them that are not from the settings, and so stay when the settings change.
+    pub added_rules: Permissions,
+    /// What links lead to whose own names may not be read unasked, each with that verdict.
+    pub link_targets: Vec<(PathBuf, Verdict)>,
+    pub tokens: Tokens,
     pub sandbox: SandboxSettings,
     /// Variables that hold keys, which no command gets.
     pub withheld_variables: Vec<String>,
@@ -118,6 +143,26 @@ pub struct Place<'a> {
 }
 
 impl Policy {
+    pub fn add_rules(&mut self, rules: Permissions) {
+        self.added_rules.extend(rules.clone());
+        self.permissions.extend(rules);
+    }
+
+    /// The same with the rules that the settings have now, if they are given, and with the links that there are now.
+    pub(crate) fn updated(&self, settings: Option<Permissions>, links: &[Link]) -> Self {
+        let mut updated = Self { link_targets: Vec::new(), ..self.clone() };
+        if let Some(settings) = settings {
+            updated.permissions = settings;
+            updated.permissions.extend(self.added_rules.clone());
+        }
+        let judged = links
+            .iter()
+            .map(|Link { absolute, relative, target }| (target, updated.reading(Place { absolute, relative })));
+        let guarded = judged.filter(|(_, verdict)| *verdict > Verdict::Default);
+        updated.link_targets = guarded.map(|(target, verdict)| (target.clone(), verdict)).collect();
+        updated
+    }
+
     /// The same for `folder` and what lies in it, and quicker to ask: the paths that lie elsewhere are left out.
     pub fn below(&self, folder: &Path) -> Self {
         let overlaps = |path: &PathBuf| starts_with(path, folder) || starts_with(folder, path);
@@ -128,6 +173,15 @@ impl Policy {
     }
 
     pub fn reading(&self, place: Place<'_>) -> Verdict {
+        let own = self.reading_by_name(place);
+        let linked = self.link_targets.iter().filter(|(target, _)| starts_with(place.absolute, target));
+        linked
+            .map(|(_, verdict)| *verdict)
+            .filter(|verdict| own != Verdict::Allow || verdict.is_by_rule())
+            .fold(own, Verdict::max)
+    }
+
+    fn reading_by_name(&self, place: Place<'_>) -> Verdict {
         let Permissions { allow, ask, deny } = &self.permissions;
         if is_within(place.absolute, &self.private) {
             Verdict::Deny("it is Helve's own data")
@@ -137,7 +191,7 @@ impl Policy {
             ASK_RULE
         } else if allow.read.iter().any(|rule| rule.covers(place)) {
             Verdict::Allow
-        } else if is_secret(place.relative) || is_within(place.absolute, &self.settings) {
+        } else if is_secret(place) || is_within(place.absolute, &self.settings) {
             Verdict::Ask("This file may hold secrets, so reading it always needs approval.")
         } else {
             Verdict::Default
@@ -163,9 +217,12 @@ impl Policy {
         }
     }
 
-    /// A file that a protected link leads to is protected under its own name too.
-    pub(crate) fn writing_behind_links(path: &ConfinedPath, workspace: &Workspace) -> Verdict {
-        if is_within(&path.absolute(), &Self::behind_links(workspace)) { PROTECTED } else { Verdict::Allow }
+    /// A file is protected under an ordinary name too, if a protected link leads to it or git runs it as a hook.
+    pub(crate) fn writing_by_use(path: &ConfinedPath, workspace: &Workspace) -> Verdict {
+        let absolute = path.absolute();
+        let mut protected = Self::behind_links(workspace);
+        protected.extend(absolute.ancestors().flat_map(hook_paths));
+        if is_within(&absolute, &protected) { PROTECTED } else { Verdict::Allow }
     }
 
     /// A repository that is itself a skill links to its own root, and that must not protect all of it.
@@ -177,7 +234,7 @@ impl Policy {
     /// For what Helve writes of itself, such as a report. Nobody is asked about that.
     pub fn lets_helve_write(&self, path: &ConfinedPath, workspace: &Workspace) -> bool {
         let verdict = self.writing(Place { absolute: &path.absolute(), relative: path.relative() });
-        [verdict, Self::writing_behind_links(path, workspace)]
+        [verdict, Self::writing_by_use(path, workspace)]
             .iter()
             .all(|verdict| *verdict <= Verdict::Default || *verdict == ASK_RULE)
     }
@@ -221,6 +278,11 @@ impl Policy {
         self.permissions.allow.network.iter().any(|rule| rule.names(url))
     }
 
+    /// The variables that a program does not get unless a person has approved it.
+    pub(crate) fn withheld_unasked(&self) -> Vec<String> {
+        [self.withheld_variables.clone(), credential_variables(&self.sandbox.variables)].concat()
+    }
+
     pub(crate) fn limits_paths(&self) -> bool {
         [&self.permissions.ask, &self.permissions.deny]
             .iter()
@@ -249,7 +311,11 @@ impl Policy {
     }
 }
 
-fn is_within(path: &Path, folders: &[PathBuf]) -> bool {
+pub(crate) fn is_dependencies(folder_name: &OsStr) -> bool {
+    DEPENDENCIES.iter().any(|known| folder_name == *known)
+}
+
+pub(crate) fn is_within(path: &Path, folders: &[PathBuf]) -> bool {
     folders.iter().any(|folder| starts_with(path, folder))
 }
 

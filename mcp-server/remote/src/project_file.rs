@@ -41,8 +41,7 @@ fn edit(before: &[u8], change: impl FnOnce(&CstObject)) -> Result<Vec<u8>, Strin
         .map_err(|error| format!("{NAME} has a mistake: {error}. Correct it first."))?;
     let servers = root.object_value_or_create().and_then(|settings| settings.object_value_or_create("mcpServers"));
     change(&servers.ok_or_else(|| format!("{NAME} and its `mcpServers` must be objects. Correct it first."))?);
-    file.encoding
-        .encode(&root.to_string())
+    file.encode(&root.to_string())
         .map_err(|character| format!("{NAME}'s encoding has no {character}. Save it as UTF-8."))
 }
 

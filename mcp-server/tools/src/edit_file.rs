@@ -1,10 +1,10 @@
 use helve_gate::{Call, Hints, Output, Tool, ToolError, WriteKind};
-use helve_workspace::{ConfinedPath, Passage, PlainText};
+use helve_workspace::{Charset, ConfinedPath, Passage, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::support::nearest::nearest;
-use crate::support::{MAX_CHANGED_BYTES, clip, count, encode, if_missing, too_large};
+use crate::support::{MAX_CHANGED_BYTES, charset, clip, count, encode, if_missing, too_large};
 
 const MAX_LISTED_MATCHES: usize = 10;
 
@@ -27,6 +27,8 @@ pub(crate) struct EditFile {
     replace_all: Option<bool>,
     /// Pass over an occurrence that is part of a longer name.
     whole_word: Option<bool>,
+    /// For a file that has no BOM and is not UTF-8: a WHATWG label, such as `windows-1252` or `shift_jis`.
+    encoding: Option<String>,
 }
 
 impl Tool for EditFile {
@@ -35,13 +37,14 @@ impl Tool for EditFile {
     const HINTS: Hints = Hints::WRITES;
 
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let target = call.path_to_write(&self.path)?;
+        let named = charset(self.encoding.as_deref())?;
+        let target = call.path_to_write(&self.path)?.encoded_as(named);
         // Even a failed edit tells what the file holds.
         let path = call.path_to_read(&self.path).await?;
         let (before, (after, places)) = call
             .blocking(move || {
                 let before = path.read(MAX_CHANGED_BYTES).map_err(if_missing("To create it, use write_file."))?;
-                let edited = self.apply(&path, &before)?;
+                let edited = self.apply(&path, &before, named)?;
                 Ok((before, edited))
             })
             .await?;
@@ -53,14 +56,14 @@ impl Tool for EditFile {
 
 impl EditFile {
     /// The file's new bytes, and in how many places it changed.
-    fn apply(&self, path: &ConfinedPath, before: &[u8]) -> Result<(Vec<u8>, usize), ToolError> {
-        let file = path.decode(before)?;
+    fn apply(&self, path: &ConfinedPath, before: &[u8], named: Option<Charset>) -> Result<(Vec<u8>, usize), ToolError> {
+        let file = path.decode(before, named)?;
         let text = PlainText::new(&file.text);
         let passages = self.find(path, text.as_str())?;
         if passages.len().saturating_mul(self.new_text.len()) as u64 > MAX_CHANGED_BYTES {
             return Err(too_large(path).into());
         }
-        let after = encode(path, file.encoding, &text.replace(&passages, &self.new_text))?;
+        let after = encode(path, &file, &text.replace(&passages, &self.new_text))?;
         if after == before {
             return Err(ToolError::Failed(
                 "old_text and new_text are the same, so nothing would change. Put the changed text in new_text.".into(),

@@ -1,12 +1,12 @@
 use std::io::{BufRead, BufReader};
 
 use helve_gate::{Call, Excerpt, Hints, Output, Tool, ToolError};
-use helve_workspace::{ConfinedPath, Digest, FileError, MIB, PlainText};
+use helve_workspace::{ConfinedPath, Digest, FileError, MIB, PlainText, TextEncoding};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::support::page::{Bounds, Page};
-use crate::support::{count, if_missing};
+use crate::support::{charset, count, if_missing};
 
 const MAX_LINES: usize = 2000;
 /// Of the caller's room, for the note on how to read on.
@@ -29,6 +29,8 @@ pub(crate) struct ReadFile {
     /// The last line to return.
     #[schemars(range(min = 1))]
     end_line: Option<usize>,
+    /// For a file that has no BOM and is not UTF-8: a WHATWG label, such as `windows-1252` or `shift_jis`.
+    encoding: Option<String>,
     /// A program may write back what it read, so it gets all that it asked for and no note, or else an error.
     #[serde(skip)]
     is_for_program: bool,
@@ -67,32 +69,44 @@ impl ReadFile {
     }
 
     fn show_whole(&self, path: &ConfinedPath, bytes: &[u8], bounds: &Bounds) -> Result<Output, ToolError> {
-        let text = PlainText::new(&path.decode(bytes)?.text).into_string();
-        self.show(path, text.as_bytes(), Some(Digest::of(bytes)), bounds)
+        let file = path.decode(bytes, charset(self.encoding.as_deref())?)?;
+        self.show(path, PlainText::new(&file.text).as_str().as_bytes(), file.encoding, Some(Digest::of(bytes)), bounds)
     }
 
     fn read_large(&self, path: &ConfinedPath, bounds: &Bounds) -> Result<Output, ToolError> {
-        let encoding = path.sample_encoding()?;
+        let encoding = path.encoding(charset(self.encoding.as_deref())?)?;
         if self.start_line.is_none() && self.end_line.is_none() {
             return Err(ToolError::Failed(format!(
                 "{path} is over 1 MiB, too large to read whole. Give start_line and end_line, or use search."
             )));
         }
-        self.show(path, BufReader::with_capacity(64 * 1024, encoding.decoder(path.open()?.file)), None, bounds)
+        self.show(
+            path,
+            BufReader::with_capacity(64 * 1024, encoding.decoder(path.open()?.file)),
+            encoding,
+            None,
+            bounds,
+        )
     }
 
     fn show(
         &self,
         path: &ConfinedPath,
         text: impl BufRead,
+        encoding: TextEncoding,
         version: Option<Digest>,
         bounds: &Bounds,
     ) -> Result<Output, ToolError> {
         let first = self.start_line.unwrap_or(1).saturating_sub(1);
         let most = if self.is_for_program { usize::MAX } else { MAX_LINES };
         let last = self.end_line.unwrap_or(usize::MAX).min(first.saturating_add(most));
-        let page =
-            Page::read(text, first..last, bounds).map_err(|error| FileError::io("read", path.to_string(), error))?;
+        let guess = encoding.is_guess().then(|| {
+            let name = encoding.name();
+            format!("[Not UTF-8. It is shown as {name}, which is a guess. If that looks wrong, give `encoding`.]")
+        });
+        let max_bytes = bounds.max_bytes - guess.as_ref().map_or(0, String::len) as u64;
+        let page = Page::read(text, first..last, &Bounds { max_bytes, cancel: bounds.cancel.clone() })
+            .map_err(|error| FileError::io("read", path.to_string(), error))?;
         if page.text.contains('\0') {
             return Err(FileError::Binary(path.to_string()).into());
         }
@@ -112,7 +126,8 @@ impl ReadFile {
             total_lines: page.total_lines,
         });
         let summary = count(page.lines.len(), "line", "lines");
-        let text = match note(&page).filter(|_| !self.is_for_program) {
+        let notes = guess.into_iter().chain(note(&page)).reduce(|guess, note| format!("{guess}\n{note}"));
+        let text = match notes.filter(|_| !self.is_for_program) {
             Some(note) if page.text.is_empty() => note,
             Some(note) => format!("{}{}\n{note}", page.text, if page.text.ends_with('\n') { "" } else { "\n" }),
             None => page.text,

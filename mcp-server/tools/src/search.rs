@@ -41,7 +41,9 @@ impl Tool for Search {
         };
         let (policy, cancel) = (call.policy(), call.cancellation().clone());
         call.blocking(move || {
-            let walk = Walk::new(self.matcher()?, policy, cancel, TIME_LIMIT);
+            let mut walk = Walk::new(self.matcher()?, policy, cancel, TIME_LIMIT);
+            walk.decodes =
+                !self.pattern.is_ascii() || ["\\p", "\\u", "\\x"].iter().any(|escape| self.pattern.contains(escape));
             for start in &starts {
                 if start.kind().map_err(if_missing("Leave out `path` to search everywhere."))? == EntryKind::Other {
                     return Err(FileError::NotRegular(start.to_string()).into());

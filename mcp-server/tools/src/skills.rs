@@ -128,7 +128,7 @@ impl Skill {
             Err(FileError::Missing(_)) => return Ok(None),
             read => read.map_err(|error| error.to_string())?,
         };
-        let text = file.decode(&bytes).map_err(|error| error.to_string())?.text;
+        let text = file.decode(&bytes, None).map_err(|error| error.to_string())?.text;
         let document = Document::parse(PlainText::new(&text).as_str())?;
         Self::validate(document, &entry.file_name().unwrap_or_default().to_string_lossy(), folder).map(Some)
     }

@@ -8,16 +8,19 @@ pub(crate) mod web_page;
 pub(crate) use helve_workspace::wording::{clip, count};
 
 use helve_gate::{Call, ToolError, WritePath};
-use helve_workspace::{ConfinedPath, FileError, MIB, TextEncoding};
+use helve_workspace::{Charset, ConfinedPath, FileError, MIB, TextFile};
 
 /// A file is held in memory several times over while it is changed.
 pub(crate) const MAX_CHANGED_BYTES: u64 = 16 * MIB;
 
-pub(crate) fn encode(path: &ConfinedPath, encoding: TextEncoding, text: &str) -> Result<Vec<u8>, FileError> {
-    within_limit(path, path.encode(text, encoding)?)
+/// Reads a tool's `encoding` argument.
+pub(crate) fn charset(label: Option<&str>) -> Result<Option<Charset>, FileError> {
+    label.filter(|label| !label.trim().is_empty()).map(str::parse).transpose()
 }
 
-pub(crate) fn within_limit(path: &ConfinedPath, bytes: Vec<u8>) -> Result<Vec<u8>, FileError> {
+/// `text`, saved the way that `file` is.
+pub(crate) fn encode(path: &ConfinedPath, file: &TextFile, text: &str) -> Result<Vec<u8>, FileError> {
+    let bytes = path.encode(text, file)?;
     if bytes.len() as u64 > MAX_CHANGED_BYTES { Err(too_large(path)) } else { Ok(bytes) }
 }
 

@@ -1,9 +1,9 @@
 use helve_gate::{Call, Hints, Output, Tool, ToolError, WriteKind};
-use helve_workspace::{ConfinedPath, FileError, PlainText};
+use helve_workspace::{Charset, ConfinedPath, FileError, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::support::{MAX_CHANGED_BYTES, encode, within_limit};
+use crate::support::{MAX_CHANGED_BYTES, charset, encode};
 
 /// Create a file, or replace all of one.
 ///
@@ -16,6 +16,8 @@ pub(crate) struct WriteFile {
     path: String,
     /// The file's whole text.
     content: String,
+    /// For a file that has no BOM and is not UTF-8: a WHATWG label, such as `windows-1252` or `shift_jis`.
+    encoding: Option<String>,
 }
 
 impl Tool for WriteFile {
@@ -27,15 +29,13 @@ impl Tool for WriteFile {
         if self.path.ends_with('/') {
             return Err(FileError::IsFolder(self.path).into());
         }
-        let target = call.path_to_write(&self.path)?;
+        let named = charset(self.encoding.as_deref())?;
+        let target = call.path_to_write(&self.path)?.encoded_as(named);
         let path = target.clone();
         let (before, after) = call
             .blocking(move || {
                 let before = path.read_if_present(MAX_CHANGED_BYTES)?;
-                let after = match &before {
-                    Some(before) => saved_like(&path, before, &self.content)?,
-                    None => within_limit(&path, self.content.into_bytes())?,
-                };
+                let after = saved_like(&path, before.as_deref().unwrap_or_default(), named, &self.content)?;
                 Ok((before, after))
             })
             .await?;
@@ -48,11 +48,11 @@ impl Tool for WriteFile {
     }
 }
 
-fn saved_like(path: &ConfinedPath, before: &[u8], content: &str) -> Result<Vec<u8>, FileError> {
-    let file = path.decode(before)?;
+fn saved_like(path: &ConfinedPath, before: &[u8], named: Option<Charset>, content: &str) -> Result<Vec<u8>, FileError> {
+    let file = path.decode(before, named)?;
     let text = PlainText::new(&file.text);
     // A caller that read the file by other means may send its BOM back.
     let content = if file.encoding.has_bom() { content.trim_start_matches('\u{feff}') } else { content };
     let everything = 0..text.as_str().len();
-    encode(path, file.encoding, &text.replace(&[everything], content))
+    encode(path, &file, &text.replace(&[everything], content))
 }

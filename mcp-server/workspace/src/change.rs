@@ -9,7 +9,8 @@ use std::{fs, thread};
 use cap_std::fs::Dir;
 use parking_lot::Mutex;
 
-use crate::{ConfinedPath, Diff, FileError, PlainText, platform};
+use crate::diff::readable_pair;
+use crate::{Attributes, Charset, ConfinedPath, Diff, FileError, OpenFile, PlainText, platform};
 
 /// How long to wait for another process's lock on a folder. Helve holds one only to compare and rename.
 const FOLDER_LOCK_PATIENCE: Duration = Duration::from_secs(2);
@@ -25,27 +26,34 @@ pub struct FileChange {
     pub before: Option<Vec<u8>>,
     /// `None` deletes the file.
     pub after: Option<Vec<u8>>,
-    /// Permissions for a file that this creates, in place of the usual ones.
-    pub mode: Option<u32>,
+    /// For a file that this creates, in place of the usual ones.
+    pub attributes: Option<Attributes>,
+    /// The encoding that the caller has named.
+    pub charset: Option<Charset>,
 }
 
 impl FileChange {
     pub fn new(path: ConfinedPath, before: Option<Vec<u8>>, after: Option<Vec<u8>>) -> Self {
-        Self { path, before, after, mode: None }
+        Self { path, before, after, attributes: None, charset: None }
     }
 
     pub fn diff(&self) -> Diff {
-        Diff::between(&self.path.to_string(), self.before.as_deref(), self.after.as_deref())
+        Diff::between(&self.path.to_string(), self.before.as_deref(), self.after.as_deref(), self.charset)
+    }
+
+    /// The text before and after, as a reviewer sees it.
+    pub fn texts(&self) -> [Option<String>; 2] {
+        readable_pair([self.before.as_deref(), self.after.as_deref()], self.charset)
     }
 
     /// The same change, leading to a reviewer's `text` instead. The file keeps its encoding and line endings.
     pub fn amended(&self, text: &str) -> Result<Self, FileError> {
         let model = [&self.before, &self.after].into_iter().flatten().find(|bytes| !bytes.is_empty());
-        let file = self.path.decode(model.map_or(&[], Vec::as_slice))?;
+        let file = self.path.decode(model.map_or(&[], Vec::as_slice), self.charset)?;
         let saved = PlainText::new(&file.text);
         let everything = 0..saved.as_str().len();
-        let after = self.path.encode(&saved.replace(&[everything], text), file.encoding)?;
-        Ok(Self { path: self.path.clone(), before: self.before.clone(), after: Some(after), mode: self.mode })
+        let after = self.path.encode(&saved.replace(&[everything], text), &file)?;
+        Ok(Self { after: Some(after), ..self.clone() })
     }
 
     /// Fails if [`Self::commit`] would be refused now, so that nobody is asked to approve it.
@@ -73,6 +81,7 @@ impl FileChange {
             Err(refusal) => return Ok(Err(refusal)),
         };
         let staged = self.after.as_ref().map(|bytes| self.stage(parent, original.as_ref(), bytes)).transpose()?;
+        drop(original);
 
         let lock = FolderLock::acquire(parent);
         if let Err(refusal) = self.compare(parent) {
@@ -87,28 +96,25 @@ impl FileChange {
         Ok(Ok(()))
     }
 
-    fn stage<'a>(&self, parent: &'a Dir, original: Option<&fs::Metadata>, bytes: &[u8]) -> io::Result<Staged<'a>> {
-        let mut staged = Staged::new(
-            parent,
-            self.path.absolute().parent().unwrap_or(Path::new("")),
-            original.is_some() || self.mode.is_some(),
-        )?;
+    fn stage<'a>(&self, parent: &'a Dir, original: Option<&OpenFile>, bytes: &[u8]) -> io::Result<Staged<'a>> {
+        let own = original.map(|original| Attributes::of(&original.file)).transpose()?;
+        let attributes = own.as_ref().or(self.attributes.as_ref());
+        let mut staged =
+            Staged::new(parent, self.path.absolute().parent().unwrap_or(Path::new("")), attributes.is_some())?;
         // Permissions come first, so that a private file's text is never in a file that others can read.
-        match (original, self.mode) {
-            (Some(original), _) => {
-                platform::copy_owner(original, &staged.file);
-                staged.file.set_permissions(original.permissions())?;
-            }
-            (None, Some(mode)) => platform::set_mode(&staged.file, mode)?,
-            (None, None) => {}
+        if let Some(original) = original {
+            platform::copy_owner(&original.metadata, &staged.file);
+        }
+        if let Some(attributes) = attributes {
+            attributes.give_to(&staged.file)?;
         }
         staged.file.write_all(bytes)?;
         staged.file.sync_all()?;
         Ok(staged)
     }
 
-    /// Checks that the file holds `before` and may be written, and gives its metadata if it exists.
-    fn compare(&self, parent: &Dir) -> Result<Option<fs::Metadata>, FileError> {
+    /// Checks that the file holds `before` and may be written, and opens it if it exists.
+    fn compare(&self, parent: &Dir) -> Result<Option<OpenFile>, FileError> {
         let changed = || FileError::Changed(self.path.to_string());
         match (self.path.open_in(parent), &self.before) {
             (Err(FileError::Missing(_)), None) => Ok(None),
@@ -118,7 +124,7 @@ impl FileChange {
                 Ok(now) if now == *before && self.after.is_some() && opened.metadata.permissions().readonly() => {
                     Err(FileError::ReadOnly(self.path.to_string()))
                 }
-                Ok(now) if now == *before => Ok(Some(opened.metadata)),
+                Ok(now) if now == *before => Ok(Some(opened)),
                 _ => Err(changed()),
             },
             _ => Err(changed()),

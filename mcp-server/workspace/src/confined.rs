@@ -10,9 +10,7 @@ use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncEx
 use cap_std::fs::{Dir, OpenOptions};
 
 use crate::roots::{Rank, Root};
-use crate::{FileError, MIB, TextEncoding, platform};
-
-const SAMPLE_BYTES: u64 = 64 << 10;
+use crate::{FileError, MIB, platform};
 
 /// A real path below a root, with every link already followed.
 ///
@@ -112,13 +110,6 @@ impl ConfinedPath {
             Err(FileError::Missing(_)) => Ok(None),
             other => other.map(Some),
         }
-    }
-
-    /// Judges the encoding of a file of any size by its start.
-    pub fn sample_encoding(&self) -> Result<TextEncoding, FileError> {
-        let mut start = Vec::new();
-        self.open()?.file.take(SAMPLE_BYTES).read_to_end(&mut start).map_err(|error| self.error("read", error))?;
-        TextEncoding::of_start(&start).ok_or_else(|| FileError::Binary(self.to_string()))
     }
 
     /// A folder's direct children, by name.

@@ -1,12 +1,14 @@
 use std::fmt::Write;
 use std::time::Duration;
 
-use similar::{ChangeTag, TextDiff};
+use memchr::{memchr_iter, memrchr_iter};
+use similar::{ChangeTag, DiffOp, TextDiff};
 
-use crate::{PlainText, TextFile};
+use crate::{Charset, PlainText, TextFile};
 
 /// After this long the diff is still right, but may be longer than it need be.
 pub(crate) const DIFF_TIME: Duration = Duration::from_millis(500);
+const CONTEXT_LINES: usize = 3;
 
 /// A change as a person reviews it.
 #[derive(Clone, Debug, Default)]
@@ -18,7 +20,7 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub(crate) fn between(path: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> Self {
+    pub(crate) fn between(path: &str, before: Option<&[u8]>, after: Option<&[u8]>, named: Option<Charset>) -> Self {
         let [old_name, new_name] = [before, after].map(|side| if side.is_some() { path } else { "/dev/null" });
         let mut diff = Self { unified: format!("--- {old_name}\n+++ {new_name}\n"), ..Self::default() };
         if let (Some(deleted), None) = (before, after)
@@ -27,13 +29,18 @@ impl Diff {
             let _ = writeln!(diff.unified, "\\ A binary file of {} bytes", deleted.len());
             return diff;
         }
-        let (old, new) = (readable(before.unwrap_or_default()), readable(after.unwrap_or_default()));
+        let [old, new] = readable_pair([before, after], named).map(Option::unwrap_or_default);
+        let (skipped, old, new) = differing_part(&old, &new);
         // Split here because `diff_lines` also breaks at a lone CR, which would let a line hide its marker.
         let old: Vec<&str> = old.split_inclusive('\n').collect();
         let new: Vec<&str> = new.split_inclusive('\n').collect();
         let lines = TextDiff::configure().timeout(DIFF_TIME).diff_slices(&old, &new);
-        for hunk in lines.unified_diff().iter_hunks() {
-            let _ = writeln!(diff.unified, "{}", hunk.header());
+        for hunk in lines.unified_diff().context_radius(CONTEXT_LINES).iter_hunks() {
+            let [old, new] = [DiffOp::old_range, DiffOp::new_range].map(|side| {
+                let start = hunk.ops().first().map_or(0, |first| side(first).start);
+                header_range(skipped + start, hunk.ops().iter().map(|operation| side(operation).len()).sum())
+            });
+            let _ = writeln!(diff.unified, "@@ -{old} +{new} @@");
             for change in hunk.iter_changes() {
                 diff.push(change.tag(), change.value());
             }
@@ -51,13 +58,43 @@ impl Diff {
     }
 }
 
+/// Both texts without the lines that they share at either end, but for the context, and how many went from the start.
+/// A diff takes memory for each line, and a file may have millions.
+fn differing_part<'a>(old: &'a str, new: &'a str) -> (usize, &'a str, &'a str) {
+    let same_start = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
+    let start = memrchr_iter(b'\n', &old.as_bytes()[..same_start]).nth(CONTEXT_LINES).map_or(0, |at| at + 1);
+    let ends = old.as_bytes()[same_start..].iter().rev().zip(new.as_bytes()[same_start..].iter().rev());
+    let same_end = ends.take_while(|(old, new)| old == new).count();
+    let after_context = memchr_iter(b'\n', &old.as_bytes()[old.len() - same_end..]).nth(CONTEXT_LINES);
+    let cut = after_context.map_or(0, |at| same_end - at - 1);
+    let skipped = memchr_iter(b'\n', &old.as_bytes()[..start]).count();
+    (skipped, &old[start..old.len() - cut], &new[start..new.len() - cut])
+}
+
+fn header_range(start: usize, length: usize) -> String {
+    match length {
+        0 => format!("{start},0"),
+        1 => (start + 1).to_string(),
+        _ => format!("{},{length}", start + 1),
+    }
+}
+
 /// Bytes as a reviewer sees them: decoded, and with LF endings.
 pub fn readable(bytes: &[u8]) -> String {
-    match TextFile::decode(bytes) {
-        Some(file) => PlainText::new(&file.text).into_string(),
-        // Shown anyway: a NUL in new content must not hide the rest from the reviewer.
-        None => String::from_utf8_lossy(bytes).into_owned(),
-    }
+    let [text, _] = readable_pair([Some(bytes), None], None);
+    text.unwrap_or_default()
+}
+
+/// A guess is made only once, or lines that are the same could look changed.
+pub(crate) fn readable_pair(sides: [Option<&[u8]>; 2], mut named: Option<Charset>) -> [Option<String>; 2] {
+    sides.map(|bytes| {
+        let Some(file) = TextFile::decode_as(bytes?, named) else {
+            // Shown anyway: a NUL in new content must not hide the rest from the reviewer.
+            return Some(String::from_utf8_lossy(bytes?).into_owned());
+        };
+        named = named.or(file.encoding.is_guess().then(|| file.encoding.charset()));
+        Some(PlainText::new(&file.text).into_string())
+    })
 }
 
 #[cfg(test)]
@@ -67,13 +104,23 @@ mod tests {
     #[test]
     fn shows_changed_lines_whatever_the_encoding_and_endings() {
         let utf16 = |text: &str| -> Vec<u8> { text.encode_utf16().flat_map(u16::to_le_bytes).collect() };
-        let diff = Diff::between("a.txt", Some(&utf16("\u{feff}é\r\nb\r\n")), Some(&utf16("\u{feff}é\r\nc")));
+        let diff = Diff::between("a.txt", Some(&utf16("\u{feff}é\r\nb\r\n")), Some(&utf16("\u{feff}é\r\nc")), None);
         assert_eq!(diff.unified, "--- a.txt\n+++ a.txt\n@@ -1,2 +1,2 @@\n é\n-b\n+c\n\\ No newline at end of file\n");
         assert_eq!((diff.added, diff.removed), (1, 1));
     }
 
     #[test]
+    fn leaving_out_the_common_lines_changes_no_hunk() {
+        let lines: Vec<String> = (0..12).map(|number| format!("é{number}\n")).collect();
+        for (at, removed, added) in (0..12).flat_map(|at| [(at, 1, "è\n"), (at, 1, ""), (at, 0, "\n"), (at, 0, "x")]) {
+            let (old, new) = (lines.concat(), lines[..at].concat() + added + &lines[at + removed..].concat());
+            let whole = TextDiff::from_lines(&old, &new).unified_diff().header("a", "a").to_string();
+            assert_eq!(Diff::between("a", Some(old.as_bytes()), Some(new.as_bytes()), None).unified, whole);
+        }
+    }
+
+    #[test]
     fn a_nul_does_not_hide_new_content() {
-        assert!(Diff::between("a", None, Some(b"\0\nrm -r x\n")).unified.contains("+rm -r x\n"));
+        assert!(Diff::between("a", None, Some(b"\0\nrm -r x\n"), None).unified.contains("+rm -r x\n"));
     }
 }

@@ -1,23 +1,43 @@
 //! Text as it was saved. Decoding and then encoding always gives back the same bytes.
+//!
+//! A file is what its BOM says, or UTF-8, or else what the caller names or the detection library guesses.
 
-use std::io::Read;
+mod spelling;
+
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::str::FromStr;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::{ConfinedPath, FileError};
+use self::spelling::Spelling;
+use crate::{ConfinedPath, FileError, MIB};
 
-/// With fewer non-ASCII bytes than this, a guess is worse than assuming Windows-1252.
-const ENOUGH_TO_GUESS: usize = 16;
-/// A stray byte in a UTF-8 file is carried as this private-use code point plus its value.
-const STRAY_BYTE_BASE: u32 = 0x10_FF00;
+const CHUNK_BYTES: u64 = 64 << 10;
+/// How much the detection library is given, from the first chunk that is not ASCII.
+const GUESSED_BYTES: u64 = MIB;
+
+/// An encoding that a caller has named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Charset(&'static Encoding);
+
+impl FromStr for Charset {
+    type Err = FileError;
+
+    fn from_str(label: &str) -> Result<Self, FileError> {
+        // The others shift between states, so no passage of theirs can be changed by itself.
+        let known =
+            Encoding::for_label(label.as_bytes()).filter(|known| known.is_ascii_compatible() || is_utf16(known));
+        known.map(Self).ok_or_else(|| FileError::UnknownEncoding(label.chars().take(60).collect()))
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TextEncoding {
     charset: &'static Encoding,
     has_bom: bool,
-    has_stray_bytes: bool,
+    is_guess: bool,
 }
 
 /// A file's text, without its BOM and with its line endings untouched.
@@ -25,142 +45,150 @@ pub struct TextEncoding {
 pub struct TextFile {
     pub text: String,
     pub encoding: TextEncoding,
+    /// `None` for valid Unicode, which has one way to write each character.
+    spelling: Option<Spelling>,
 }
 
 impl ConfinedPath {
     /// `bytes` are this file's.
-    pub fn decode(&self, bytes: &[u8]) -> Result<TextFile, FileError> {
-        TextFile::decode(bytes).ok_or_else(|| FileError::Binary(self.to_string()))
+    pub fn decode(&self, bytes: &[u8], named: Option<Charset>) -> Result<TextFile, FileError> {
+        TextFile::decode_as(bytes, named).ok_or_else(|| FileError::Binary(self.to_string()))
     }
 
-    pub fn encode(&self, text: &str, encoding: TextEncoding) -> Result<Vec<u8>, FileError> {
-        let unencodable =
-            |character| FileError::Unencodable { path: self.to_string(), encoding: encoding.name(), character };
-        encoding.encode(text).map_err(unencodable)
+    /// `text`, saved the way that `file` is.
+    pub fn encode(&self, text: &str, file: &TextFile) -> Result<Vec<u8>, FileError> {
+        let (path, encoding) = (self.to_string(), file.encoding.name());
+        file.encode(text).map_err(|character| {
+            if file.encoding.is_guess {
+                FileError::GuessedEncoding { path, encoding, character }
+            } else {
+                FileError::Unencodable { path, encoding, character }
+            }
+        })
+    }
+
+    /// For a file of any size.
+    pub fn encoding(&self, named: Option<Charset>) -> Result<TextEncoding, FileError> {
+        let encoding = TextEncoding::of(self.open()?.file, named).map_err(|error| self.error("read", error))?;
+        encoding.ok_or_else(|| FileError::Binary(self.to_string()))
     }
 }
 
 impl TextFile {
     /// `None` means that the bytes are not text.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        let bom = Encoding::for_bom(bytes);
-        let body = &bytes[bom.map_or(0, |(_, length)| length)..];
-        let strictly = |charset: &'static Encoding| {
-            let text = charset.decode_without_bom_handling_and_without_replacement(body)?.into_owned();
-            Some(Self { text, encoding: TextEncoding { charset, has_bom: bom.is_some(), has_stray_bytes: false } })
-        };
-        let round_trips = |file: &Self| file.encoding.encode(&file.text).is_ok_and(|encoded| encoded == bytes);
-        let nearly_utf8 = || Some(Self::with_stray_bytes(body, bom.is_some())).filter(round_trips);
-
-        let file = match bom {
-            Some((charset, _)) if charset == UTF_8 => strictly(UTF_8).or_else(nearly_utf8),
-            Some((charset, _)) => strictly(charset),
-            None if body.contains(&0) => None,
-            None => strictly(UTF_8)
-                .or_else(|| is_mostly_utf8(body).then(nearly_utf8).flatten())
-                .or_else(|| strictly(guess_legacy(body)).filter(round_trips))
-                .or_else(|| strictly(WINDOWS_1252)),
-        };
-        file.filter(|file| !file.text.contains('\0'))
+        Self::decode_as(bytes, None)
     }
 
-    fn with_stray_bytes(body: &[u8], has_bom: bool) -> Self {
-        let mut text = String::with_capacity(body.len());
-        for chunk in body.utf8_chunks() {
-            text.push_str(chunk.valid());
-            text.extend(chunk.invalid().iter().filter_map(|&byte| char::from_u32(STRAY_BYTE_BASE + u32::from(byte))));
+    pub(crate) fn decode_as(bytes: &[u8], named: Option<Charset>) -> Option<Self> {
+        let encoding = TextEncoding::of(Cursor::new(bytes), named).ok()??;
+        let (charset, body) = (encoding.charset, &bytes[Encoding::for_bom(bytes).map_or(0, |(_, length)| length)..]);
+        let is_unicode = charset == UTF_8 || is_utf16(charset);
+        let valid = is_unicode.then(|| charset.decode_without_bom_handling_and_without_replacement(body)).flatten();
+        let (text, spelling) = match valid {
+            Some(text) => (text.into_owned(), None),
+            None if is_utf16(charset) => return None,
+            None => {
+                let (text, spelling) = Spelling::read(charset, body);
+                (text, Some(spelling))
+            }
+        };
+        (!text.contains('\0')).then_some(Self { text, encoding, spelling })
+    }
+
+    /// The error is the first character that the encoding cannot hold or, if that is a guess, that the file lacks.
+    pub fn encode(&self, text: &str) -> Result<Vec<u8>, char> {
+        let TextEncoding { charset, has_bom, is_guess } = self.encoding;
+        let bom = if has_bom { "\u{feff}" } else { "" };
+        let utf16 = || bom.encode_utf16().chain(text.encode_utf16());
+        match &self.spelling {
+            Some(spelling) => spelling.write(bom.chars().chain(text.chars()), (!is_guess).then_some(charset)),
+            None if charset == UTF_16LE => Ok(utf16().flat_map(u16::to_le_bytes).collect()),
+            None if charset == UTF_16BE => Ok(utf16().flat_map(u16::to_be_bytes).collect()),
+            None => Ok([bom, text].concat().into_bytes()),
         }
-        Self { text, encoding: TextEncoding { charset: UTF_8, has_bom, has_stray_bytes: true } }
     }
 }
 
 impl TextEncoding {
-    /// Judges a file too large to decode whole by its first bytes. `None` means that it is not text.
-    pub(crate) fn of_start(start: &[u8]) -> Option<Self> {
-        let bom = Encoding::for_bom(start).map(|(charset, _)| charset);
-        let charset = match bom {
-            Some(charset) => charset,
-            None if start.contains(&0) => return None,
-            // The sample may end inside a character.
-            None if str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none()) => UTF_8,
-            None if is_mostly_utf8(start) => UTF_8,
-            None => guess_legacy(start),
-        };
-        Some(Self { charset, has_bom: bom.is_some(), has_stray_bytes: false })
+    /// `None` means that the file is not text. `named` counts unless the file itself shows what it is.
+    fn of(mut file: impl Read + Seek, named: Option<Charset>) -> io::Result<Option<Self>> {
+        let certain = |charset, has_bom| Ok(Some(Self { charset, has_bom, is_guess: false }));
+        let start = read_up_to(&mut file, CHUNK_BYTES)?;
+        match (Encoding::for_bom(&start), named) {
+            (Some((charset, _)), _) => return certain(charset, true),
+            (_, Some(Charset(charset))) if is_utf16(charset) && (start.is_empty() || start.contains(&0)) => {
+                return certain(charset, false);
+            }
+            _ if start.contains(&0) => return Ok(None),
+            _ => {}
+        }
+        let Scan { first_non_ascii, is_utf8 } = Scan::of(start, &mut file)?;
+        match (first_non_ascii, named) {
+            (None, Some(Charset(charset))) if !is_utf16(charset) => certain(charset, false),
+            _ if is_utf8 => certain(UTF_8, false),
+            (_, Some(Charset(charset))) => certain(charset, false),
+            (offset, None) => {
+                file.seek(SeekFrom::Start(offset.unwrap_or_default()))?;
+                let sample = read_up_to(&mut file, GUESSED_BYTES)?;
+                let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+                detector.feed(&sample, (sample.len() as u64) < GUESSED_BYTES);
+                Ok(Some(Self { charset: detector.guess(None, Utf8Detection::Deny), has_bom: false, is_guess: true }))
+            }
+        }
     }
 
     pub fn name(self) -> &'static str {
         self.charset.name()
     }
 
+    pub fn charset(self) -> Charset {
+        Charset(self.charset)
+    }
+
     pub fn has_bom(self) -> bool {
         self.has_bom
+    }
+
+    pub fn is_guess(self) -> bool {
+        self.is_guess
     }
 
     /// Turns a file into UTF-8 as it is read. This may lose bytes, so it is for showing and never for editing.
     pub fn decoder(self, file: impl Read) -> impl Read {
         DecodeReaderBytesBuilder::new().encoding(Some(self.charset)).strip_bom(true).build(file)
     }
+}
 
-    /// The error is the first character that this encoding cannot hold.
-    pub fn encode(self, text: &str) -> Result<Vec<u8>, char> {
-        let bom = if self.has_bom { "\u{feff}" } else { "" };
-        let utf16 = || bom.encode_utf16().chain(text.encode_utf16());
-        if self.charset == UTF_16LE {
-            Ok(utf16().flat_map(u16::to_le_bytes).collect())
-        } else if self.charset == UTF_16BE {
-            Ok(utf16().flat_map(u16::to_be_bytes).collect())
-        } else if self.has_stray_bytes {
-            Ok(restore_stray_bytes(bom.chars().chain(text.chars())))
-        } else if self.charset == UTF_8 {
-            Ok([bom, text].concat().into_bytes())
-        } else {
-            encode_legacy(self.charset, text)
+struct Scan {
+    /// Where the first chunk that is not ASCII starts.
+    first_non_ascii: Option<u64>,
+    is_utf8: bool,
+}
+
+impl Scan {
+    fn of(mut chunk: Vec<u8>, rest: &mut impl Read) -> io::Result<Self> {
+        let (mut first_non_ascii, mut offset) = (None, 0);
+        loop {
+            first_non_ascii = first_non_ascii.or((!chunk.is_ascii()).then_some(offset));
+            offset += chunk.len() as u64;
+            // A chunk may end inside a character.
+            let valid = Encoding::utf8_valid_up_to(&chunk);
+            chunk.drain(..valid);
+            if chunk.len() >= char::MAX.len_utf8() || rest.take(CHUNK_BYTES).read_to_end(&mut chunk)? == 0 {
+                return Ok(Self { first_non_ascii, is_utf8: chunk.is_empty() });
+            }
         }
     }
 }
 
-fn restore_stray_bytes(characters: impl Iterator<Item = char>) -> Vec<u8> {
+fn read_up_to(file: &mut impl Read, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    for character in characters {
-        match u32::from(character).checked_sub(STRAY_BYTE_BASE).and_then(|offset| u8::try_from(offset).ok()) {
-            Some(stray) if !stray.is_ascii() => bytes.push(stray),
-            _ => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
-        }
-    }
-    bytes
+    file.take(limit).read_to_end(&mut bytes).map(|_| bytes)
 }
 
-fn encode_legacy(charset: &'static Encoding, mut text: &str) -> Result<Vec<u8>, char> {
-    let mut encoder = charset.new_encoder();
-    let mut bytes = Vec::new();
-    loop {
-        bytes.reserve(text.len() + 16);
-        let (result, read) = encoder.encode_from_utf8_to_vec_without_replacement(text, &mut bytes, true);
-        match result {
-            EncoderResult::InputEmpty => return Ok(bytes),
-            EncoderResult::Unmappable(character) => return Err(character),
-            EncoderResult::OutputFull => text = &text[read..],
-        }
-    }
-}
-
-fn is_mostly_utf8(bytes: &[u8]) -> bool {
-    let (mut sequences, mut strays) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        sequences += chunk.valid().chars().filter(|character| !character.is_ascii()).count();
-        strays += chunk.invalid().len();
-    }
-    sequences >= strays
-}
-
-fn guess_legacy(bytes: &[u8]) -> &'static Encoding {
-    if bytes.iter().filter(|byte| !byte.is_ascii()).count() < ENOUGH_TO_GUESS {
-        return WINDOWS_1252;
-    }
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, false);
-    detector.guess(None, Utf8Detection::Deny)
+fn is_utf16(charset: &Encoding) -> bool {
+    charset == UTF_16LE || charset == UTF_16BE
 }
 
 #[cfg(test)]
@@ -170,23 +198,57 @@ mod tests {
 
     use super::*;
 
+    fn named(bytes: &[u8], label: &str) -> TextFile {
+        TextFile::decode_as(bytes, Some(label.parse().unwrap())).unwrap()
+    }
+
     #[test]
-    fn recognises_legacy_encodings() {
-        for (charset, text) in [
-            (WINDOWS_1252, "20 °C"),
-            (encoding_rs::SHIFT_JIS, "// 在庫の数を返します。見つからない場合はゼロです。"),
-            (encoding_rs::WINDOWS_1251, "# Возвращает количество товаров на складе"),
+    fn a_legacy_encoding_is_a_guess_and_takes_only_the_characters_that_the_file_has() {
+        for (charset, text, new) in [
+            (encoding_rs::SHIFT_JIS, "// 在庫の数を返します。見つからない場合はゼロです。", '価'),
+            (encoding_rs::WINDOWS_1251, "# Возвращает количество товаров на складе", 'ж'),
         ] {
-            let file = TextFile::decode(&charset.encode(text).0).unwrap();
-            assert_eq!((file.text.as_str(), file.encoding.name()), (text, charset.name()));
+            let bytes = charset.encode(text).0;
+            let file = TextFile::decode(&bytes).unwrap();
+            assert_eq!(
+                (file.text.as_str(), file.encoding.name(), file.encoding.is_guess),
+                (text, charset.name(), true)
+            );
+            assert_eq!(file.encode(&text.repeat(2)), Ok(bytes.repeat(2)));
+            let edited = format!("{text}{new}");
+            assert_eq!(file.encode(&edited), Err(new));
+            assert_eq!(named(&bytes, charset.name()).encode(&edited).unwrap(), *charset.encode(&edited).0);
         }
     }
 
     #[test]
-    fn one_stray_byte_does_not_garble_a_utf8_file() {
-        let file = TextFile::decode(b"caf\xC3\xA9 na\xC3\xAFve \xA9\n").unwrap();
-        let edited = file.text.replace("café", "thé");
-        assert_eq!(file.encoding.encode(&edited).unwrap(), b"th\xC3\xA9 na\xC3\xAFve \xA9\n");
+    fn a_name_counts_unless_the_file_shows_what_it_is() {
+        assert_eq!(named(b"\xA37.99", "latin1").text, "£7.99");
+        assert_eq!(named(b"ascii", "latin1").encode("£"), Ok(vec![0xA3]));
+        assert_eq!(named(b"a\0\xA3\0", "utf-16le").text, "a£");
+        assert_eq!([named("£".as_bytes(), "latin1").text, named(b"\xFF\xFE\xA3\0", "sjis").text], ["£", "£"]);
+        assert!(["klingon", "iso-2022-jp"].iter().all(|label| label.parse::<Charset>().is_err()));
+    }
+
+    #[test]
+    fn a_character_with_two_codes_keeps_the_one_that_the_file_uses() {
+        let file = named(b"\xEE\xE0\x8B\xB4", "shift_jis");
+        assert_eq!((file.text.as_str(), file.encode("橋髙").unwrap()), ("髙橋", b"\x8B\xB4\xEE\xE0".into()));
+    }
+
+    #[test]
+    fn a_stray_byte_survives_an_edit() {
+        let file = named(b"caf\xC3\xA9 \xA9\n", "utf-8");
+        assert_eq!(file.encode(&file.text.replace("café", "naïve")).unwrap(), b"na\xC3\xAFve \xA9\n");
+    }
+
+    #[test]
+    fn all_of_a_file_decides_whether_it_is_utf8() {
+        let across_chunks = format!("a{}", "é".repeat(70_000));
+        assert!(!TextFile::decode(across_chunks.as_bytes()).unwrap().encoding.is_guess);
+        for end in [&b"\xE9\n"[..], b"\xC3"] {
+            assert!(TextFile::decode(&[&[b'a'; 200_000], end].concat()).unwrap().encoding.is_guess);
+        }
     }
 
     #[test]
@@ -205,13 +267,14 @@ mod tests {
 
         #[test]
         fn text_keeps_every_byte(
-            bom in prop::sample::select(vec![&b""[..], b"\xEF\xBB\xBF", b"\xFF\xFE", b"\xFE\xFF"]),
-            text in "\\PC{0,20}",
-            noise in prop::collection::vec(1..=255u8, 0..60),
+            bom in prop::sample::select(vec![&b""[..], b"", b"", b"\xEF\xBB\xBF", b"\xFF\xFE", b"\xFE\xFF"]),
+            label in prop::sample::select(vec!["", "utf-8", "shift_jis", "big5", "gb18030", "euc-jp", "windows-1253"]),
+            text in "\\PC{0,20}\u{10ffa9}?",
+            noise in prop::collection::vec(1..=255u8, 0..200),
         ) {
             let bytes = [bom, text.as_bytes(), &noise].concat();
-            match TextFile::decode(&bytes) {
-                Some(file) => prop_assert_eq!(file.encoding.encode(&file.text).unwrap(), bytes),
+            match TextFile::decode_as(&bytes, label.parse().ok()) {
+                Some(file) => prop_assert_eq!(file.encode(&file.text).unwrap(), bytes),
                 None => prop_assert!(Encoding::for_bom(&bytes).is_some(), "without a BOM, any bytes but NUL are text"),
             }
         }

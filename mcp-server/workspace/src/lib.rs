@@ -2,6 +2,7 @@
 //!
 //! Every file operation is a method of [`ConfinedPath`], and only [`Workspace::resolve`] makes one.
 
+mod attributes;
 mod change;
 mod clipped;
 mod confined;
@@ -18,17 +19,20 @@ mod reaper;
 mod repair;
 mod roots;
 mod sandbox;
+mod sequence;
 mod staging;
+pub mod stored;
 mod undo;
 mod variables;
 pub mod wording;
 
+pub use attributes::Attributes;
 pub use change::FileChange;
 pub use clipped::Clipped;
 pub use confined::{ConfinedPath, Entry, EntryKind, OpenFile, Opener};
 pub use diff::{Diff, readable};
 pub use digest::Digest;
-pub use encoding::{TextEncoding, TextFile};
+pub use encoding::{Charset, TextEncoding, TextFile};
 pub use error::FileError;
 pub use line_endings::{Passage, PlainText};
 pub use picker::{Picker, walker};
@@ -36,9 +40,10 @@ pub use process::{ProcessEnd, ProcessGroup, Program, RunOptions, find_program};
 pub use reaper::Reaper;
 pub use roots::{Workspace, real_path};
 pub use sandbox::{Access, Mechanism, Sandbox};
+pub use sequence::Sequence;
 pub use staging::sweep_and_track_in;
-pub use undo::{Restoration, RestorePlan, TurnId, UndoError, UndoStore};
-pub use variables::{expand, variable_unless_withheld};
+pub use undo::{Restoration, RestorePlan, TurnId, UndoStore};
+pub use variables::{credential_variables, expand, variable_unless_withheld};
 
 /// One mebibyte, the unit of our size limits.
 pub const MIB: u64 = 1024 * 1024;

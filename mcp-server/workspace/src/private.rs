@@ -36,6 +36,11 @@ pub fn create_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
 }
 
+/// Makes sure that `path` holds `bytes`. A file that is there already may be damaged.
+pub fn ensure_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if std::fs::read(path).is_ok_and(|present| present == bytes) { Ok(()) } else { replace_file(path, bytes) }
+}
+
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     create_folder(folder)?;

@@ -29,7 +29,6 @@ const BUILD_CACHES: &[(&str, &str)] = &[
     (".gradle/caches", "gradle"),
     (".m2/repository", "mvn"),
 ];
-const HOME_SECRETS: &[&str] = &[".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials", ".local/share/keyrings"];
 /// Each of these leads to a service that would act outside the sandbox.
 const DOORS: [&str; 4] = ["DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "TMUX", "DISPLAY"];
 
@@ -78,8 +77,9 @@ impl Mechanism {
                  does not close Unix sockets outside /run"
             }
             Self::Landlock => {
-                "cannot guard protected, secret or denied paths inside the workspace, nor any file's permissions, and \
-                 does not hide your other files. Installing bubblewrap guards the workspace's paths"
+                "cannot guard protected paths inside the workspace, nor any file's permissions, and does not hide \
+                 your other files. While the workspace has a secret or denied path, each command asks. Installing \
+                 bubblewrap guards all of these paths"
             }
             Self::Seatbelt => {
                 "does not hide your other files, git's history, or secret files among dependencies \
@@ -133,7 +133,6 @@ impl Sandbox {
                 }
                 paths.push((cache, Access::Write));
             }
-            paths.extend(HOME_SECRETS.iter().map(|secret| (home.join(secret), Access::Hidden)));
             paths.push((home, Access::Read));
         }
         let mut paths: Vec<_> = paths.into_iter().map(|(path, access)| (real_path(&path), access)).collect();

@@ -7,20 +7,20 @@ mod restore;
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::restore::{Restoration, RestorePlan};
-use crate::{Digest, FileChange, MIB, private};
+use crate::stored::{self, DamagedLine, Format, StoredError};
+use crate::{Attributes, Digest, FileChange, MIB, Sequence, private};
 
-const FORMAT: &str = "helve-undo";
-const VERSION: u32 = 1;
+const FORMAT: Format = Format { name: "helve-undo", version: 1 };
 const MAX_TURNS: usize = 500;
 const MAX_BYTES: u64 = 256 * MIB;
 /// Pruning reads every journal, so it waits until about this much more has been kept.
@@ -28,30 +28,20 @@ const PRUNE_EVERY_BYTES: u64 = 16 * MIB;
 /// What a write counts as, at the least, towards the next pruning.
 const WRITE_WEIGHT: u64 = PRUNE_EVERY_BYTES / 64;
 
-#[derive(Debug, thiserror::Error)]
-pub enum UndoError {
-    #[error("Cannot use the undo data in {folder}: {source}. Check that folder's permissions and the free disk space.")]
-    Io { folder: String, source: io::Error },
-    #[error("{file} is in {FORMAT} format {version}, which is newer than this Helve reads. Upgrade Helve.")]
-    Newer { file: String, version: u32 },
-}
-
-/// Names the writes that are undone together. Later ones sort later.
+/// Names the writes that are undone together.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct TurnId(String);
 
 impl TurnId {
     pub fn fresh() -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
-        let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros();
+        let time = Sequence::number_at(SystemTime::now());
         Self(format!("{time:017}-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed)))
     }
-}
 
-#[derive(Serialize, Deserialize)]
-struct Header {
-    format: String,
-    version: u32,
+    fn time(&self) -> u64 {
+        self.0.split('-').next().and_then(|time| time.parse().ok()).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,10 +51,26 @@ struct Entry {
     /// `None` for no file.
     before: Option<Digest>,
     after: Option<Digest>,
-    /// The permissions that the file had before.
-    mode: Option<u32>,
+    /// Those that the file had before.
+    #[serde(flatten)]
+    attributes: Attributes,
     /// How many of the folders above it the write had to create.
     new_folders: usize,
+    /// Its place among all of the workspace's writes.
+    order: Option<u64>,
+}
+
+/// What can be read of one turn's writes.
+struct Journal {
+    turn: TurnId,
+    entries: Vec<Entry>,
+    damage: Vec<DamagedLine>,
+}
+
+impl Journal {
+    fn order(&self) -> u64 {
+        self.entries.iter().filter_map(|entry| entry.order).max().unwrap_or_else(|| self.turn.time())
+    }
 }
 
 /// One workspace's undo data. Cheap to clone.
@@ -80,7 +86,7 @@ impl UndoStore {
     }
 
     /// Makes `change` undoable, and then commits it. A write that fails leaves nothing to undo.
-    pub fn commit<E: From<UndoError> + From<crate::FileError>>(
+    pub fn commit<E: From<StoredError> + From<crate::FileError>>(
         &self,
         turn: &TurnId,
         change: &FileChange,
@@ -88,10 +94,14 @@ impl UndoStore {
         // Also keeps the journals in the order of the writes, and pruning away from a blob that is about to be named.
         let _lock = self.lock()?;
         change.check()?;
-        let (journal, length) = self.keep(turn, change).map_err(|error| self.error(error))?;
+        let length = self.keep(turn, change).map_err(|error| self.error(error))?;
         let committed = change.commit();
         if committed.is_err() {
-            let _ = if length == 0 { fs::remove_file(self.journal(turn)) } else { journal.set_len(length) };
+            let file = self.file_of(turn);
+            let _ = match length {
+                0 => fs::remove_file(file),
+                _ => File::options().write(true).open(file).and_then(|journal| journal.set_len(length)),
+            };
         }
         let weight = WRITE_WEIGHT.max(change.before.as_ref().map_or(0, Vec::len) as u64);
         if self.unpruned_bytes.fetch_add(weight, Ordering::Relaxed) >= PRUNE_EVERY_BYTES {
@@ -102,93 +112,81 @@ impl UndoStore {
         Ok(committed?)
     }
 
-    /// Returns the journal, and its length before the entry.
-    fn keep(&self, turn: &TurnId, change: &FileChange) -> io::Result<(File, u64)> {
+    /// Returns the journal's length before the entry.
+    fn keep(&self, turn: &TurnId, change: &FileChange) -> io::Result<u64> {
         let path = change.path.absolute();
+        let highest = || self.journals().ok().and_then(|journals| journals.last().map(Journal::order)).unwrap_or(0);
         let entry = Entry {
             before: change.before.as_ref().map(Digest::of),
             after: change.after.as_ref().map(Digest::of),
-            mode: change.path.mode(),
+            attributes: change.path.attributes().unwrap_or_default(),
             new_folders: path.ancestors().skip(1).take_while(|folder| !folder.exists()).count(),
+            order: Some(Sequence(self.folder.join("last-write")).next(highest)?),
             path,
         };
         if let (Some(digest), Some(bytes)) = (entry.before, &change.before) {
-            private::create_file(&self.blob(digest), bytes)?;
+            private::ensure_file(&self.blob(digest), bytes)?;
         }
-        let mut journal = private::options().create(true).read(true).write(true).open(self.journal(turn))?;
-        let length = journal.metadata()?.len();
-        // A full disk may have torn the last line, which must not take this one with it.
-        let mut last = [b'\n'];
-        if length > 0 {
-            journal.seek(SeekFrom::End(-1)).and_then(|_| journal.read_exact(&mut last))?;
+        let line = stored::line_of(&entry);
+        if !self.has(turn) {
+            return private::create_file(&self.file_of(turn), (stored::line_of(&FORMAT) + &line).as_bytes())
+                .map(|()| 0);
         }
-        let mending = if last == [b'\n'] { "" } else { "\n" };
-        let header =
-            (length == 0).then(|| serde_json::to_string(&Header { format: FORMAT.to_owned(), version: VERSION }));
-        let lines = header.into_iter().chain([serde_json::to_string(&entry)]).collect::<Result<Vec<_>, _>>()?;
-        journal.write_all(format!("{mending}{}\n", lines.join("\n")).as_bytes())?;
-        journal.sync_data()?;
-        Ok((journal, length))
+        let journal = File::options().read(true).append(true).open(self.file_of(turn))?;
+        let length = stored::append(&journal, &line)?;
+        journal.sync_data().map(|()| length)
     }
 
-    /// The latest turn that changed files and has not been undone.
-    pub fn last_turn(&self) -> Result<Option<TurnId>, UndoError> {
-        for turn in self.turns().map_err(|error| self.error(error))?.into_iter().rev() {
-            if !self.entries(&turn)?.is_empty() {
-                return Ok(Some(turn));
-            }
-        }
-        Ok(None)
+    /// The turn that has made the latest write, of those that have not been undone.
+    pub fn last_turn(&self) -> Result<Option<TurnId>, StoredError> {
+        let journals = self.journals()?.into_iter();
+        let mut with_writes = journals.filter(|journal| !(journal.entries.is_empty() && journal.damage.is_empty()));
+        Ok(with_writes.next_back().map(|journal| journal.turn))
     }
 
     pub fn has(&self, turn: &TurnId) -> bool {
-        self.journal(turn).exists()
+        self.file_of(turn).exists()
     }
 
     /// Marks these turns as undone.
-    pub fn forget(&self, turns: &[TurnId]) -> Result<(), UndoError> {
+    pub fn forget(&self, turns: &[TurnId]) -> Result<(), StoredError> {
         turns
             .iter()
             .filter(|turn| self.has(turn))
-            .try_for_each(|turn| fs::remove_file(self.journal(turn)))
+            .try_for_each(|turn| fs::remove_file(self.file_of(turn)))
             .map_err(|error| self.error(error))
     }
 
     /// Oldest first.
-    fn turns(&self) -> io::Result<Vec<TurnId>> {
-        let names = names_in(&self.folder.join("turns"))?;
-        let mut turns: Vec<TurnId> =
-            names.iter().filter_map(|name| Some(TurnId(name.strip_suffix(".jsonl")?.to_owned()))).collect();
-        turns.sort();
-        Ok(turns)
+    fn journals(&self) -> Result<Vec<Journal>, StoredError> {
+        let names = names_in(&self.folder.join("turns")).map_err(|error| self.error(error))?;
+        let turns = names.iter().filter_map(|name| Some(TurnId(name.strip_suffix(".jsonl")?.to_owned())));
+        let mut journals = turns.map(|turn| self.journal(&turn)).collect::<Result<Vec<_>, _>>()?;
+        journals.sort_by_cached_key(|journal| (journal.order(), journal.turn.clone()));
+        Ok(journals)
     }
 
-    fn entries(&self, turn: &TurnId) -> Result<Vec<Entry>, UndoError> {
-        let file = self.journal(turn);
-        let bytes = match fs::read(&file) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            other => other.map_err(|error| self.error(error))?,
-        };
-        let mut lines = bytes.split(|&byte| byte == b'\n');
-        match lines.next().and_then(|line| serde_json::from_slice(line).ok()) {
-            Some(Header { version, .. }) if version > VERSION => {
-                Err(UndoError::Newer { file: file.display().to_string(), version })
-            }
-            // A torn line stands for a write that was never begun.
-            _ => Ok(lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()),
+    fn journal(&self, turn: &TurnId) -> Result<Journal, StoredError> {
+        let mut journal = Journal { turn: turn.clone(), entries: Vec::new(), damage: Vec::new() };
+        match FORMAT.read_lines(&self.file_of(turn)) {
+            Ok(lines) => lines.for_each(|line| match line {
+                Ok(entry) => journal.entries.push(entry),
+                Err(damaged) => journal.damage.push(damaged),
+            }),
+            Err(StoredError::Io { source, .. }) if source.kind() == io::ErrorKind::NotFound => {}
+            Err(StoredError::NoHeader { .. }) => journal.damage.push(DamagedLine { number: 1, is_cut_short: false }),
+            Err(error) => return Err(error),
         }
+        Ok(journal)
     }
 
     /// Keeps the newest turns that fit, always at least one, and the blobs that they name.
     fn prune(&self, max_turns: usize, max_bytes: u64) -> io::Result<()> {
         let (mut named, mut bytes) = (HashSet::new(), 0);
-        for (age, turn) in self.turns()?.iter().rev().enumerate() {
-            let mut blobs: HashSet<String> = self
-                .entries(turn)
-                .map_err(io::Error::other)?
-                .iter()
-                .filter_map(|entry| Some(entry.before?.to_string()))
-                .collect();
+        for (age, Journal { turn, entries, .. }) in self.journals().map_err(io::Error::other)?.iter().rev().enumerate()
+        {
+            let mut blobs: HashSet<String> =
+                entries.iter().filter_map(|entry| Some(entry.before?.to_string())).collect();
             blobs.retain(|name| !named.contains(name));
             bytes += blobs
                 .iter()
@@ -198,7 +196,7 @@ impl UndoStore {
             if age == 0 || (age < max_turns && bytes <= max_bytes) {
                 named.extend(blobs);
             } else {
-                fs::remove_file(self.journal(turn))?;
+                fs::remove_file(self.file_of(turn))?;
             }
         }
         let blobs = self.folder.join("blobs");
@@ -208,7 +206,7 @@ impl UndoStore {
             .try_for_each(|name| fs::remove_file(blobs.join(name)))
     }
 
-    fn lock(&self) -> Result<File, UndoError> {
+    fn lock(&self) -> Result<File, StoredError> {
         let acquire = || {
             private::create_folder(&self.folder.join("turns"))?;
             let file = private::options().create(true).append(true).open(self.folder.join("lock"))?;
@@ -217,7 +215,7 @@ impl UndoStore {
         acquire().map_err(|error| self.error(error))
     }
 
-    fn journal(&self, turn: &TurnId) -> PathBuf {
+    fn file_of(&self, turn: &TurnId) -> PathBuf {
         self.folder.join("turns").join(format!("{}.jsonl", turn.0.replace(['/', '\\'], "")))
     }
 
@@ -225,8 +223,8 @@ impl UndoStore {
         self.folder.join("blobs").join(digest.to_string())
     }
 
-    fn error(&self, source: io::Error) -> UndoError {
-        UndoError::Io { folder: self.folder.display().to_string(), source }
+    fn error(&self, source: io::Error) -> StoredError {
+        StoredError::io(&self.folder)(source)
     }
 }
 
@@ -254,7 +252,8 @@ mod tests {
         }
         for (max_turns, max_bytes, kept) in [(4, 1000, 4), (4, 25, 2), (4, 0, 1)] {
             store.prune(max_turns, max_bytes).unwrap();
-            assert_eq!(store.turns().unwrap(), turns[6 - kept..]);
+            let left: Vec<_> = store.journals().unwrap().into_iter().map(|journal| journal.turn).collect();
+            assert_eq!(left, turns[6 - kept..]);
             assert_eq!(names_in(&data.path().join("blobs")).unwrap().len(), kept);
         }
     }

@@ -42,6 +42,12 @@ export interface ChatSummary {
 /** An entry of the `providers` setting. */
 export type ProviderEntry = { name: string; kind?: string; baseUrl?: string };
 
+export interface TriedProvider {
+  provider: ProviderEntry;
+  key: string;
+  found: ProviderModels;
+}
+
 export interface Approval extends Omit<Approve, "review"> {
   /** A change cannot be accepted before its diff has been opened. */
   diff: "none" | "unopened" | "opened";
@@ -99,8 +105,9 @@ export interface HostApi {
   chooseEffort(effort: string | null): Promise<void>;
   askForContextSize(): Promise<void>;
   askForKey(): Promise<void>;
-  tryProvider(provider: ProviderEntry, key: string): Promise<ProviderModels>;
-  addProvider(provider: ProviderEntry, key: string, model: string): Promise<void>;
+  /** The name may be empty. The result has the one that it will be saved under. */
+  tryProvider(provider: ProviderEntry, key: string): Promise<TriedProvider>;
+  addProvider(tried: TriedProvider, model: string): Promise<void>;
 
   openFile(path: string): Promise<void>;
   openChange(turn: string, path: string): Promise<void>;

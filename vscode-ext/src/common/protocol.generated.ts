@@ -10,7 +10,7 @@ export type Access = "trusted" | "untrusted" | "noFolder";
 export type AgentMode = "primary" | "subagent" | "all";
 export type AgentSource = "built-in" | "user" | "project";
 /**
- * Names the writes that are undone together. Later ones sort later.
+ * Names the writes that are undone together.
  */
 export type TurnId = string;
 export type McpClient = "claude" | "cursor" | "vscode" | "codex";
@@ -284,6 +284,12 @@ export interface Configure {
     [k: string]: string;
   };
   /**
+   * By provider, the `address` that its key was given for. The key is sent to no other.
+   */
+  keyAddresses: {
+    [k: string]: string;
+  };
+  /**
    * For each root, globs of the paths that `_helve/files` leaves out.
    */
   excluded: string[][];
@@ -305,6 +311,10 @@ export interface Models {
 }
 export interface ProviderModels {
   name: string;
+  /**
+   * Its base URL, without a password or a query.
+   */
+  address: string;
   models: ModelEntry[];
   /**
    * Why it listed none.
@@ -612,7 +622,7 @@ export interface Account {
    */
   commands: number;
   /**
-   * Whether `checkCommand` passed the last time, if it ran.
+   * Whether `checkCommand` passed the last time, if it was due.
    */
   checkPassed?: boolean | null;
 }

@@ -133,7 +133,7 @@ export class Agent {
       settings: editorSettings(this.context.extension),
       excluded: excludedGlobs(),
       access: access(),
-      keys,
+      ...keys,
     };
     this.panel.setState({ access: params.access });
     await agent.request("_helve/configure", params);

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 
-import type { ProviderEntry } from "../common/channel";
+import type { ProviderEntry, TriedProvider } from "../common/channel";
 import { messageOf } from "../common/errors";
 import type { Models, ProviderModels } from "../common/protocol.generated";
 import type { Agent } from "./agent";
@@ -37,6 +37,7 @@ export class ModelChoice {
       this.listed = models;
       this.panel.setState({ models, settingsProblem: null });
       this.greetNewProviders(models.providers);
+      if (await this.keys.bindTo(models.providers)) await this.agent.reconfigure();
     } catch (error) {
       if (listing === this.listings) this.panel.setState({ settingsProblem: messageOf(error) });
     }
@@ -50,27 +51,28 @@ export class ModelChoice {
     await this.agent.reconfigure();
   }
 
-  async add(provider: ProviderEntry, key: string, model: string): Promise<void> {
+  /** Lists the models of a provider that is not saved yet, under the name that it would get. */
+  async try(wanted: ProviderEntry, key: string): Promise<TriedProvider> {
+    const provider = this.withFreeName(wanted);
+    return { provider, key, found: await this.agent.ask("_helve/tryProvider", { provider, key }) };
+  }
+
+  async add({ provider, key, found }: TriedProvider, model: string): Promise<void> {
     this.known?.add(provider.name);
-    if (key.trim()) await this.keys.set(provider.name, key);
-    const saved = userSetting("helve.providers");
-    const entries = Array.isArray(saved) ? (saved as ProviderEntry[]) : [];
-    const earlier = entries.find(({ name }) => name === provider.name);
-    await setUserSetting("helve.providers", [
-      ...entries.filter((entry) => entry !== earlier),
-      { ...earlier, ...provider },
-    ]);
+    if (key.trim()) await this.keys.set(found, key);
+    const saved = savedProviders();
+    if (!saved.some((entry) => isSame(entry, provider))) await setUserSetting("helve.providers", [...saved, provider]);
     await this.choose("model", `${provider.name}/${model}`);
     await this.refresh();
   }
 
   async askForKey(): Promise<void> {
     if (!this.listed) await this.refresh();
-    const names = (this.listed?.providers ?? []).map(({ name }) => name);
-    if (names.length === 0) return this.panel.reveal({ type: "setUp" });
-    const name =
-      names.length === 1 ? names[0] : await vscode.window.showQuickPick(names, { title: "Set the API key of" });
-    if (name && (await this.keys.askFor(name))) await this.agent.reconfigure();
+    const choices = (this.listed?.providers ?? []).map((provider) => ({ label: provider.name, provider }));
+    if (choices.length === 0) return this.panel.reveal({ type: "setUp" });
+    const chosen =
+      choices.length === 1 ? choices[0] : await vscode.window.showQuickPick(choices, { title: "Set the API key of" });
+    if (chosen && (await this.keys.askFor(chosen.provider))) await this.agent.reconfigure();
   }
 
   async askForContextSize(): Promise<void> {
@@ -94,9 +96,31 @@ export class ModelChoice {
     this.panel.prompt({ type: "contextSize", size: parse(text) });
   }
 
+  /** A new provider never takes the place of another. One with no name is called after its host. */
+  private withFreeName(wanted: ProviderEntry): ProviderEntry {
+    const saved = savedProviders();
+    if (saved.some((entry) => isSame(entry, wanted))) return wanted;
+    const taken = new Set([...saved, ...(this.listed?.providers ?? [])].map(({ name }) => name));
+    const stem = wanted.name || new URL(wanted.baseUrl ?? "").hostname;
+    let name = stem;
+    for (let number = 2; taken.has(name); number++) name = `${stem}-${number}`;
+    // It is by its name that a provider is known as a preset.
+    const isRenamedPreset = name !== stem && this.listed?.presets.some((preset) => preset.name === stem);
+    return { ...wanted, name, ...(isRenamedPreset && { kind: stem }) };
+  }
+
   private greetNewProviders(providers: ProviderModels[]): void {
     const keyless = providers.find(({ name, needsKey }) => needsKey && this.known?.has(name) === false);
     this.known = new Set([...(this.known ?? []), ...providers.map(({ name }) => name)]);
-    if (keyless) void reporting(() => this.keys.askFor(keyless.name));
+    if (keyless) void reporting(() => this.keys.askFor(keyless));
   }
+}
+
+function savedProviders(): ProviderEntry[] {
+  const saved = userSetting("helve.providers");
+  return Array.isArray(saved) ? (saved as ProviderEntry[]) : [];
+}
+
+function isSame(one: ProviderEntry, other: ProviderEntry): boolean {
+  return one.name === other.name && one.baseUrl === other.baseUrl;
 }

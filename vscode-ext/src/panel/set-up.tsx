@@ -3,21 +3,15 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { ProviderEntry } from "../common/channel";
+import type { ProviderEntry, TriedProvider } from "../common/channel";
 import { messageOf } from "../common/errors";
-import type { Models, PresetInfo, ProviderModels } from "../common/protocol.generated";
+import type { Models, PresetInfo } from "../common/protocol.generated";
 import { useHost } from "./host";
 import { Callout, Icon, Sentence } from "./parts";
 import { Mark } from "./welcome";
 
 const GATEWAY: PresetInfo = { name: "", title: "Another OpenAI-compatible service", baseUrl: "", isHosted: false };
 const LOOK_AGAIN_MS = 4000;
-
-interface Connected {
-  provider: ProviderEntry;
-  key: string;
-  found: ProviderModels;
-}
 
 export function SetUp({
   models,
@@ -30,7 +24,7 @@ export function SetUp({
 }): VNode {
   const host = useHost();
   const [preset, setPreset] = useState<PresetInfo>();
-  const [connected, setConnected] = useState<Connected>();
+  const [connected, setConnected] = useState<TriedProvider>();
   const isWatching = isFirst && !preset;
   useEffect(() => {
     if (!isWatching) return;
@@ -100,25 +94,26 @@ interface KeyStepProps {
   preset: PresetInfo;
   isHidden: boolean;
   onBack: () => void;
-  onConnected: (connected: Connected) => void;
+  onConnected: (connected: TriedProvider) => void;
 }
 
 function KeyStep({ preset, isHidden, onBack, onConnected }: KeyStepProps): VNode {
   const host = useHost();
-  const [unlisted, setUnlisted] = useState<Connected>();
+  const [unlisted, setUnlisted] = useState<TriedProvider>();
   const connect = async (field: (name: string) => string): Promise<void> => {
     const [baseUrl, key] = [field("url"), field("key")];
     const provider: ProviderEntry = {
-      name: preset.name || field("name") || new URL(baseUrl).hostname,
+      name: preset.name || field("name"),
       ...(baseUrl && baseUrl !== preset.baseUrl && { baseUrl }),
     };
     setUnlisted(undefined);
-    const found = await host.call("tryProvider", provider, key);
-    if (!found.problem) return onConnected({ provider, key, found });
-    setUnlisted({ provider, key, found });
+    const tried = await host.call("tryProvider", provider, key);
+    const { found } = tried;
+    if (!found.problem) return onConnected(tried);
+    setUnlisted(tried);
     throw new Error(
       found.needsKey
-        ? `${provider.name} ${key ? "refused this key" : "needs a key"}. Check it, and try again.`
+        ? `${found.name} ${key ? "refused this key" : "needs a key"}. Check it, and try again.`
         : found.problem,
     );
   };
@@ -164,17 +159,17 @@ function KeyStep({ preset, isHidden, onBack, onConnected }: KeyStepProps): VNode
 }
 
 function ModelStep({
-  connected: { provider, key, found },
+  connected,
   onBack,
   onDone,
 }: {
-  connected: Connected;
+  connected: TriedProvider;
   onBack: () => void;
   onDone: () => void;
 }): VNode {
   const host = useHost();
   const finish = async (field: (name: string) => string): Promise<void> => {
-    await host.call("addProvider", provider, key, field("model"));
+    await host.call("addProvider", connected, field("model"));
     onDone();
     host.emit({ type: "focus" });
   };
@@ -182,9 +177,9 @@ function ModelStep({
     <Form action="Start chatting" onSubmit={finish} onBack={onBack}>
       <label>
         Model
-        {found.models.length > 0 ? (
+        {connected.found.models.length > 0 ? (
           <select name="model">
-            {found.models.map(({ name }) => (
+            {connected.found.models.map(({ name }) => (
               <option key={name}>{name}</option>
             ))}
           </select>

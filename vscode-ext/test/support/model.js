@@ -26,7 +26,7 @@ export function held(first, rest = "") {
 
 /** A reply is a text, an HTTP status, or a generator of texts. */
 export async function startModel({ names = ["scripted"], key, contextSize, isOllama = false } = {}) {
-  const model = { replies: [], requests: [], key, isUp: true };
+  const model = { replies: [], requests: [], keysSeen: new Set(), key, isUp: true };
   const lookups = isOllama
     ? {
         "/api/version": { version: "0.20.0" },
@@ -44,6 +44,7 @@ export async function startModel({ names = ["scripted"], key, contextSize, isOll
     // As a proxy, it is sent whole URLs.
     const { pathname, host } = new URL(request.url, "http://direct");
     if (!model.isUp) return request.destroy();
+    if (request.headers.authorization) model.keysSeen.add(request.headers.authorization);
     if (model.key && request.headers.authorization !== `Bearer ${model.key}`) return refuse(401, "wrong key");
     if (lookups[pathname]) return response.end(JSON.stringify(lookups[pathname]));
     if (!/chat(\/completions)?$/.test(pathname)) return refuse(404, "no such route");

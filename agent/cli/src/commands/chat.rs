@@ -33,7 +33,7 @@ pub(crate) async fn run(host: Host, Arguments { choice, agent, conversation }: A
         AgentOptions { agent: agent.map(primary).transpose()?, has_context_meter: true, ..choice.options(true)? };
     let journal = conversation.open(&host)?;
 
-    let (mut interrupts, mut exit) = (Interrupts::listen_for_quit_too()?, Exit::Success);
+    let (mut interrupts, mut exit) = (Interrupts::listen()?, Exit::Success);
     let interrupted = async {
         interrupts.next().await;
         exit = Exit::Interrupted;

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use helve_conversation::{Record, Summary, TurnEnd};
+use helve_conversation::{Record, Saved, Summary, TurnEnd};
 use helve_host::Host;
 use jiff::tz::TimeZone;
 
@@ -41,8 +41,15 @@ pub(crate) fn run(host: &Host, action: Action) -> Result<Exit> {
             }
             summaries.iter().try_for_each(|summary| terminal::print_styled(&row(summary)))?;
         }
-        Action::Show { id, json: true } => history.read(&id)?.iter().try_for_each(terminal::print_json)?,
-        Action::Show { id, json: false } => terminal::print_styled(transcript(&history.read(&id)?).trim_start())?,
+        Action::Show { id, json } => {
+            let Saved { records, damage } = history.read(&id)?;
+            if json {
+                records.iter().try_for_each(terminal::print_json)?;
+            } else {
+                terminal::print_styled(transcript(&records).trim_start())?;
+            }
+            damage.into_iter().for_each(terminal::warn);
+        }
         Action::Delete { id } => {
             history.delete(&id)?;
             terminal::note("The conversation is deleted.");
@@ -77,7 +84,7 @@ fn transcript(records: &[Record]) -> String {
         Record::TurnEnded { message, account, .. } => {
             Some(format!("{}\n{}", paint(CAUTION, message), rows::account(account)))
         }
-        Record::Subagent { name, records } => {
+        Record::Subagent { name, records, .. } => {
             let lines: Vec<String> = transcript(records).trim_start().lines().map(|line| format!("  {line}")).collect();
             Some(format!("{}\n{}", paint(ACCENT, &format!("@{name}")), lines.join("\n")))
         }

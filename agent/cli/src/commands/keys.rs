@@ -24,7 +24,8 @@ pub(crate) enum Action {
 pub(crate) async fn run(host: &Host, action: Action) -> Result<Exit> {
     let done = match action {
         Action::Set { name } => {
-            if let Ok(Err(unknown)) = host.config(&terminal::warn).map(|config| host.provider_named(&config, &name)) {
+            let provider = host.config(&terminal::warn).map(|config| host.provider_named(&config, &name));
+            if let Ok(Err(unknown)) = &provider {
                 terminal::warn(format!("{unknown}\nThe key is stored for when you have."));
             }
             let prompt = format!("Key for {}: ", helve_gate::printable(&name));
@@ -32,6 +33,7 @@ pub(crate) async fn run(host: &Host, action: Action) -> Result<Exit> {
                 if io::stdin().is_terminal() { rpassword::prompt_password(prompt)? } else { input::read_stdin()? };
             host.set_key(
                 &name,
+                provider.flatten().ok().map(|provider| provider.address()),
                 Secret::new(&typed).context("The key is empty. To remove a key, use `helve keys clear`.")?,
             )
             .await?;

@@ -49,7 +49,8 @@ fn seconds(text: &str) -> Result<Duration> {
 
 pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
     let config = host.config(&terminal::warn)?;
-    let gate = select_tools(&helve_tools::for_outsiders(&host.gate_under(&config)), &arguments.tools)?;
+    let gate = helve_tools::for_outsiders(&host.gate_under(&config));
+    check_groups(&gate, &arguments.tools)?;
     let token = (!arguments.no_auth && !arguments.stdio).then(|| host.mcp_token(&config)).transpose()?;
     let port = arguments.port.or(config.user.mcp.port).unwrap_or(DEFAULT_PORT);
     let mut allowed = arguments.allow.allowed();
@@ -63,7 +64,7 @@ pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
     }
 
     let approver = TerminalApprover::if_attended().filter(|_| !arguments.stdio);
-    let endpoint = arguments.endpoint(gate, allowed, approver.clone());
+    let endpoint = arguments.endpoint(host, &gate, approver.clone());
     let mut interrupts = Interrupts::listen()?;
     let serve = async {
         if arguments.stdio {
@@ -80,9 +81,9 @@ pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
     }
 }
 
-fn select_tools(gate: &Gate, groups: &[String]) -> Result<Gate> {
+fn check_groups(gate: &Gate, groups: &[String]) -> Result<()> {
     if groups.is_empty() {
-        return Ok(gate.clone());
+        return Ok(());
     }
     let on_demand = gate.registry().groups_on_demand().into_iter().map(|(group, _)| group);
     let known: BTreeSet<String> = gate.registry().specs().map(|spec| spec.group.clone()).chain(on_demand).collect();
@@ -93,16 +94,21 @@ fn select_tools(gate: &Gate, groups: &[String]) -> Result<Gate> {
         ))
         .into());
     }
+    Ok(())
+}
+
+/// With no `groups`, all of them.
+fn select_tools(gate: &Gate, groups: &[String]) -> Gate {
     let groups = groups.to_vec();
-    Ok(gate.offering(move |spec| spec.group == JOBS_GROUP || groups.contains(&spec.group)))
+    gate.offering(move |spec| groups.is_empty() || spec.group == JOBS_GROUP || groups.contains(&spec.group))
 }
 
 impl Arguments {
-    fn endpoint(&self, gate: Gate, allowed: Allowed, approver: Option<Arc<TerminalApprover>>) -> Endpoint {
+    fn endpoint(&self, host: &Host, gate: &Gate, approver: Option<Arc<TerminalApprover>>) -> Endpoint {
         let usual = Patience::default();
         let caller = Caller {
             name: "MCP client".to_owned(),
-            allowed,
+            allowed: self.allow.allowed(),
             observer: Some(Arc::new(CallLog(approver.clone()))),
             approver: approver.map(|approver| approver as _),
             how_to_be_asked: "run `helve mcp` in a terminal to be asked there, or with `--elicit` to be asked \
@@ -113,7 +119,13 @@ impl Arguments {
             }),
             ..Caller::default()
         };
-        let endpoint = Endpoint::new(gate, caller);
+        let groups = self.tools.clone();
+        let terms = host.following(move |host, config| {
+            let mut caller = caller.clone();
+            caller.allowed.writes |= config.user.mcp.auto_approve_writes;
+            (select_tools(&helve_tools::for_outsiders(&host.gate_under(config)), &groups), caller)
+        });
+        let endpoint = Endpoint::following(select_tools(gate, &self.tools), terms);
         if self.elicit { endpoint.with_elicitation() } else { endpoint }
     }
 

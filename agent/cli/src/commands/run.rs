@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use futures::future::{BoxFuture, OptionFuture};
-use helve_conversation::{Command, Conversation, Event, EventKind, Source, TurnEnd, UserMessage};
+use helve_conversation::{Command, Conversation, Event, EventKind, Source, UserMessage};
 use helve_gate::{Approver, Decision, JobHandle};
 use helve_host::{AgentEnvironment, AgentOptions, Host};
 use tokio::time::MissedTickBehavior;
@@ -27,8 +27,9 @@ const GOALS: [&str; 2] = ["developer", "tester"];
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The task, or - to read it from stdin. It may have @path mentions, start with @SUBAGENT, or be /SKILL,
-    /// /compact, /debug, /developer, /plan, /retry, /rewind, /tester or /undo
+    /// The task, or - to read it from stdin. Otherwise text that is piped in goes with it. It may have @path
+    /// mentions, start with @SUBAGENT, or be /SKILL, /compact, /debug, /developer, /plan, /retry, /rewind, /tester or
+    /// /undo
     #[arg(required_unless_present = "agent")]
     prompt: Option<String>,
     #[command(flatten)]
@@ -49,6 +50,7 @@ pub(crate) struct Arguments {
 pub(crate) async fn run(host: Host, arguments: Arguments) -> Result<Exit> {
     let approver = TerminalApprover::if_attended();
     let mut options = arguments.choice.options(approver.is_some())?;
+    let is_prompt_piped = arguments.prompt.as_deref() == Some("-");
     let mut text = input::argument_or_stdin(arguments.prompt.unwrap_or_default())?;
     let needs_prompt = arguments.agent.as_deref().is_none_or(|name| !GOALS.contains(&name));
     ensure!(
@@ -59,13 +61,17 @@ pub(crate) async fn run(host: Host, arguments: Arguments) -> Result<Exit> {
         hand_to(&name, &host, &mut options, &mut text)?;
     }
     let images = arguments.images.iter().map(|file| input::read_image(file)).collect::<Result<_>>()?;
+    let mut message = UserMessage { text, images, ..UserMessage::default() };
+    if !is_prompt_piped && message.is_for_model() {
+        message.piped = input::read_piped().await?;
+    }
     let journal = arguments.conversation.open(&host)?;
     let conversation = Conversation::start(Arc::new(AgentEnvironment::new(host, options)), journal);
-    conversation.send(Command::Send(UserMessage { text, images, picked: Vec::new() }));
+    conversation.send(Command::Send(message));
     let view = (!arguments.json).then(TurnView::new);
     let follower =
         Follower { view, approver: approver.as_deref(), question: None, held: VecDeque::new(), printed: Ok(()) };
-    Ok(follower.follow(conversation).await?.into())
+    follower.follow(conversation).await
 }
 
 fn hand_to(name: &str, host: &Host, options: &mut AgentOptions, text: &mut String) -> Result<()> {
@@ -97,7 +103,7 @@ struct Follower<'a> {
 }
 
 impl Follower<'_> {
-    async fn follow(mut self, mut conversation: Conversation) -> Result<TurnEnd> {
+    async fn follow(mut self, mut conversation: Conversation) -> Result<Exit> {
         let mut interrupts = Interrupts::listen()?;
         let mut frames = tokio::time::interval(SPINNER_FRAME);
         frames.set_missed_tick_behavior(MissedTickBehavior::Skip);
@@ -118,7 +124,7 @@ impl Follower<'_> {
                 && let Some(event) = self.held.pop_front()
             {
                 match self.show(event) {
-                    Some(TurnEnd::Interrupted) => return Ok(TurnEnd::Interrupted),
+                    Some(Exit::Interrupted) => return Ok(Exit::Interrupted),
                     Some(end) => return Ok(self.printed.map(|()| end)?),
                     None if self.printed.is_err() => conversation.send(Command::Stop),
                     None => {}
@@ -135,7 +141,7 @@ impl Follower<'_> {
     }
 
     /// Returns how the turn ended, if it has.
-    fn show(&mut self, event: Event) -> Option<TurnEnd> {
+    fn show(&mut self, event: Event) -> Option<Exit> {
         if self.printed.is_ok() {
             self.printed = match &mut self.view {
                 Some(view) => view.show(&event.kind),
@@ -151,7 +157,7 @@ impl Follower<'_> {
                 }
                 None
             }
-            (EventKind::TurnEnded { end, .. }, _) => Some(end),
+            (EventKind::TurnEnded { end, account, .. }, _) => Some(Exit::of_turn(end, &account)),
             _ => None,
         }
     }

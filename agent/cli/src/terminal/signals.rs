@@ -12,13 +12,10 @@ impl Interrupts {
     pub(crate) fn listen() -> io::Result<Self> {
         #[cfg(unix)]
         let signals = {
-            use std::io::IsTerminal;
-
             use tokio::signal::unix::{SignalKind, signal};
-            // A closed terminal must end running commands too. Without one, `nohup` is left to do its work.
-            let hangup = (io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal())
-                .then(SignalKind::hangup);
-            [SignalKind::interrupt(), SignalKind::terminate()]
+            // `nohup` is left to do its work.
+            let hangup = (!helve_workspace::platform::ignores_hangup()).then(SignalKind::hangup);
+            [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::quit()]
                 .into_iter()
                 .chain(hangup)
                 .map(signal)
@@ -27,15 +24,6 @@ impl Interrupts {
         #[cfg(windows)]
         let signals = [tokio::signal::windows::ctrl_c()?];
         Ok(Self { signals })
-    }
-
-    /// For while the terminal is in a state that Helve must undo.
-    pub(crate) fn listen_for_quit_too() -> io::Result<Self> {
-        #[cfg_attr(not(unix), expect(unused_mut))]
-        let mut interrupts = Self::listen()?;
-        #[cfg(unix)]
-        interrupts.signals.push(tokio::signal::unix::signal(tokio::signal::unix::SignalKind::quit())?);
-        Ok(interrupts)
     }
 
     pub(crate) async fn next(&mut self) {

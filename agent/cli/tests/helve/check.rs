@@ -4,7 +4,7 @@ use helve_evals::ScriptedModel;
 use serde_json::json;
 
 use crate::support::pty::Terminal;
-use crate::support::{Project, assert_has, write_call};
+use crate::support::{Project, assert_has, command_call, write_call};
 
 const WRITES: &[&str] = &["--allow", "writes"];
 
@@ -35,7 +35,7 @@ fn a_failure_goes_back_to_the_model_until_it_is_fixed() {
 fn it_goes_back_a_bounded_number_of_times() {
     let model =
         ScriptedModel::start((0..9).flat_map(|attempt| [write_call("a", &format!("bad {attempt}\n")), "Done.".into()]));
-    checked().run(&model, WRITES).exits(0).says("The check still fails.");
+    checked().run(&model, WRITES).exits(3).says("The check still fails.");
     assert_eq!(model.requests().len(), 8);
 }
 
@@ -67,4 +67,23 @@ fn the_users_check_stands_when_the_projects_is_rejected() {
     terminal.answer("n");
     terminal.exits(0);
     assert!(project.has("runs") && !project.has("theirs"));
+}
+
+#[test]
+fn a_fix_by_a_command_is_checked_too() {
+    let model = ScriptedModel::start([
+        write_call("a", "bad\n"),
+        "Done.".into(),
+        command_call("echo good > a"),
+        "Fixed.".into(),
+    ]);
+    checked().run(&model, &["--allow", "writes,commands"]).exits(0).says("The check passed.");
+}
+
+#[test]
+fn a_check_that_may_not_run_is_no_success() {
+    let project = Project::new(&[]);
+    project.configure(&json!({ "checkCommand": "true", "permissions": { "ask": { "commands": ["true"] } } }));
+    let model = ScriptedModel::start([write_call("a", "x\n"), "Done.".into()]);
+    project.run(&model, &["--allow", "writes", "--json"]).exits(3).says("nobody is there to approve");
 }

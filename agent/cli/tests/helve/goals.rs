@@ -259,7 +259,7 @@ fn goals_in_format_1_open_and_a_newer_one_is_left_alone() {
     project.write(&format!("{folder}/tester.json"), include_str!("../formats/goal-tester-1.json"));
     project.write(&format!("{folder}/ultra.json"), include_str!("../formats/goal-ultra-1.json"));
     project.write(&format!("{folder}/newer.json"), r#"{"format": "helve-goal", "version": 2, "goal": 1}"#);
-    let run = project.ask("/developer", &good_developer(), &ALLOW).exits(0).says("it is in format 2");
+    let run = project.ask("/developer", &good_developer(), &ALLOW).exits(0).says("is in helve-goal format 2");
     assert_eq!(run.stderr.matches("is passed over").count(), 1);
 }
 

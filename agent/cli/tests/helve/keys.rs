@@ -112,6 +112,11 @@ fn a_real_secret_service_keeps_a_key_until_it_is_cleared_or_locked() {
     helve(&["run", "Hi"], "").exits(0);
     helve(&["run", "Hi", "--provider", "other"], "").exits(0);
     assert_not_stored(&project, "sk-kept");
+    let moved = ScriptedModel::start([helve_evals::Reply::raw(401, "{}")]);
+    project.configure(&json!({ "providers": [{ "name": "gw", "baseUrl": moved.base_url() }], "model": "m" }));
+    helve(&["run", "Hi"], "").exits(1).says(&format!("was given for {}", model.base_url()));
+    assert!(!moved.requests()[0].headers.contains_key("authorization"));
+    project.configure(&json!({ "providers": providers, "model": "m" }));
     helve(&["keys", "clear", "gw"], "").exits(0).says("Removed");
     helve(&["run", "Hi"], "").exits(0);
     let keys: Vec<_> = model

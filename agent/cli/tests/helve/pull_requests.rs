@@ -1,13 +1,13 @@
 //! Against real git with a bare remote, and a script that stands for `gh`.
 
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
 use crate::support::goals::{ALLOW, PRICE, bug_call, fix_call, good_developer, good_tester, shop};
-use crate::support::{Finished, Project, assert_has, edit_call, finish, write_call};
+use crate::support::{Finished, Project, assert_has, edit_call, eventually, finish, write_call};
 
 const GH: &str = r#"#!/bin/sh
 here=$(dirname "$0")
@@ -100,4 +100,36 @@ fn missing_access_is_named_and_can_be_made_up_for() {
     git(&project, "mv ../away ../remote.git; git apply --check --reverse .helve/reports/*.patch");
     assert_eq!(pushed_branch(&project), "");
     develop(&project, "/developer", &idle(), &[]).says("Opened the draft pull request");
+}
+
+fn add_hook(project: &Project, name: &str, script: &str) {
+    let path = format!(".git/hooks/{name}");
+    project.write(&path, format!("#!/bin/sh\n{script}\n"));
+    std::fs::set_permissions(project.path(&path), PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+#[test]
+fn no_hook_is_given_the_scratch_index() {
+    let project = tested_repository();
+    for name in ["pre-push", "post-index-change"] {
+        add_hook(&project, name, &format!("echo {name} $GIT_INDEX_FILE >> ../hooks-log"));
+    }
+    develop(&project, "/developer", &good_developer(), &[]).says("Opened the draft");
+    assert_eq!(project.read("../hooks-log"), "pre-push\n");
+}
+
+#[test]
+fn a_hook_can_clean_up_when_the_push_is_interrupted() {
+    let (project, model) = (tested_repository(), good_developer());
+    add_hook(
+        &project,
+        "pre-push",
+        "trap 'sleep 0.2; touch ../cleaned; exit 1' INT; touch ../started\nfor i in $(seq 600); do sleep 0.1; done",
+    );
+    let path = format!("{}:{}", project.path("../bin").display(), std::env::var("PATH").unwrap());
+    let child = project.asking("/developer", &model, &ALLOW).env("PATH", path).stdin(Stdio::null()).spawn().unwrap();
+    assert!(eventually(|| project.has("../started")));
+    git(&project, &format!("kill -s INT {}", child.id()));
+    Finished::of(child).exits(130);
+    assert!(project.has("../cleaned") && pushed_branch(&project).is_empty());
 }

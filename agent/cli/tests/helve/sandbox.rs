@@ -5,16 +5,13 @@ use helve_evals::ScriptedModel;
 use serde_json::{Value, json};
 
 use crate::support::pty::Terminal;
-use crate::support::{Finished, Project, call_of, command_call, suite_is_on};
+use crate::support::{Finished, Project, call_of, suite_is_on};
 
 fn project_with(sandbox: &Value) -> Project {
     let project = Project::new(&[
         ("src/a", "a\n"),
         (".git/config", ""),
         ("sub/AGENTS.md", ""),
-        ("api/.env", "hunter2"),
-        ("vault/plan", "hunter2"),
-        ("target/vault", "hunter2"),
         ("../user/.cargo/registry/index", ""),
         ("../user/.cargo/bin/cargo", ""),
         ("../user/.cargo/config.toml", ""),
@@ -62,9 +59,8 @@ fn check_what_both_enforce(mode: &str) {
     assert!(!project.path("../user/.cargo").join("CLAUDE.md").is_symlink());
     run(&project, "mkdir many && cd many && touch $(seq -f %g.pem 1100) && mkdir -p a/b/.zed").exits(1);
     assert!(project.has("many/a/b/.zed.blocked-1"));
-    if mode == "auto" {
-        run(&project, "true").exits(1).says("more than the sandbox can guard").says("nobody is there to approve");
-    }
+    let cause = if mode == "auto" { "more than the sandbox can guard" } else { "cannot keep this command from" };
+    run(&project, "true").exits(1).says(cause).says("nobody is there to approve");
     std::fs::remove_dir_all(project.path("many")).unwrap();
 
     let server = ScriptedModel::start([""; 0]).with("/hello", json!("reached"));
@@ -78,6 +74,7 @@ fn bubblewrap() {
     if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
         check_what_both_enforce("auto");
         let project = project_with(&json!({}));
+        ["api/.env", "vault/plan", "target/vault"].iter().for_each(|path| project.write(path, "hunter2"));
         for command in [
             "echo x > .git/config",
             "touch .git/hook",
@@ -131,15 +128,13 @@ fn a_protected_path_that_a_debugged_program_makes_is_set_aside() {
 }
 
 #[test]
-fn the_user_is_told_when_a_command_makes_too_many_files_to_search() {
+fn a_secret_behind_many_other_files_is_guarded() {
     if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
-        let project = Project::new(&[]);
-        let model = ScriptedModel::start([
-            command_call("touch AGENTS.md; mkdir many; cd many; seq 100000 | xargs touch"),
-            "Done.".into(),
-        ]);
-        project.run(&model, &["--allow", "commands"]).exits(0).says("too many files to search");
-        assert!(!project.has("AGENTS.md") && project.has("AGENTS.md.blocked-1"));
+        let project = Project::new(&[("deep/down/there/.env", "hunter2")]);
+        run(&project, "mkdir many; cd many; seq 100000 | xargs touch; mkdir -p a/.zed")
+            .exits(1)
+            .says("a/.zed.blocked-1");
+        run(&project, "cat deep/down/there/.env").exits(1).never_says("hunter2");
     }
 }
 

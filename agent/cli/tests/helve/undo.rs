@@ -20,10 +20,10 @@ fn turn(project: &Project, prompt: &str, calls: impl Into<Reply>, flags: &[&str]
 
 #[test]
 fn a_source_file_is_edited_and_restored_in_the_form_that_it_was_saved_in() {
-    for (before, after) in saved_forms("# café\nx = 1\n").into_iter().zip(saved_forms("# café\nx = 2\ny = 'è'\n")) {
+    for (before, after) in saved_forms("# café\nx = 1\n").into_iter().zip(saved_forms("# café\nx = 2\ny = 'é'\n")) {
         let project = Project::new(&[]);
         project.write("a.py", &before);
-        turn(&project, "Edit.", edit_call("a.py", "é\nx = 1", "é\nx = 2\ny = 'è'"), &[]);
+        turn(&project, "Edit.", edit_call("a.py", "é\nx = 1", "é\nx = 2\ny = 'é'"), &[]);
         assert_eq!(fs::read(project.path("a.py")).unwrap(), after);
         project.helve(&["undo"]).exits(0).says("Restored a.py").says("does not restore what shell commands");
         assert_eq!(fs::read(project.path("a.py")).unwrap(), before);
@@ -148,6 +148,6 @@ fn a_write_after_a_torn_line_of_undo_data_can_still_be_undone() {
     let tear = crate::support::command_call(r#"printf '{"pa' | tee -a ../home/data/workspaces/*/undo/turns/*"#);
     let model = ScriptedModel::start([write_call("a", "1"), tear, write_call("b", "2"), "Done.".into()]);
     project.run(&model, &["--allow", "writes,commands"]).exits(0).never_says("✗");
-    project.helve(&["undo"]).exits(0);
+    project.helve(&["undo", "--keep"]).exits(0).says("is damaged at line 3");
     assert!(!project.has("a") && !project.has("b"));
 }

@@ -82,8 +82,17 @@ pub enum Record {
     },
     /// The conversation of the subagent that the next result is from.
     Subagent {
+        /// Empty if none of its progress was saved.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        id: String,
         name: String,
         records: Vec<Record>,
+    },
+    /// A record of a subagent as it is made, in case the subagent never ends.
+    SubagentProgress {
+        id: String,
+        name: String,
+        record: Box<Record>,
     },
     /// How the turn's goal stands.
     Board(Arc<Board>),
@@ -118,11 +127,11 @@ impl Record {
         Self::Reply { content: text.clone(), text, reasoning: String::new(), calls: 0, stopped: true }
     }
 
-    pub(crate) fn unfinished_call(reason: &str) -> Self {
+    pub(crate) fn unfinished_call(tool: &str, subject: &str, reason: &str) -> Self {
         let content = render_result(&format!("Error: {reason}"));
         Self::Result {
-            tool: String::new(),
-            subject: String::new(),
+            tool: tool.to_owned(),
+            subject: subject.to_owned(),
             status: Status::Cancelled,
             summary: reason.to_owned(),
             content,
@@ -139,7 +148,7 @@ impl Record {
 /// Adds `record` to the ones that stand.
 pub(super) fn add(standing: &mut Vec<Record>, record: Record) {
     match record {
-        Record::Partial { .. } | Record::Retract => {}
+        Record::Partial { .. } | Record::Retract | Record::SubagentProgress { .. } => {}
         Record::Rewound { turn: target } => {
             let start =
                 standing.iter().position(|record| matches!(record, Record::User { turn, .. } if *turn == target));
@@ -147,23 +156,4 @@ pub(super) fn add(standing: &mut Vec<Record>, record: Record) {
         }
         _ => standing.push(record),
     }
-}
-
-/// The records that stand, and those that would close whatever a killed process left open.
-pub(super) fn settle(records: impl Iterator<Item = Record>) -> (Vec<Record>, Vec<Record>) {
-    let (mut standing, mut partial, mut awaited) = (Vec::new(), String::new(), 0_usize);
-    for record in records {
-        match &record {
-            Record::Partial { text } => partial.push_str(text),
-            Record::Retract => partial.clear(),
-            Record::Reply { calls, .. } => (partial, awaited) = (String::new(), *calls),
-            Record::Result { .. } => awaited = awaited.saturating_sub(1),
-            Record::User { .. } | Record::TurnEnded { .. } => (partial, awaited) = (String::new(), 0),
-            _ => {}
-        }
-        add(&mut standing, record);
-    }
-    let unknown = "Helve was stopped, so it is not known whether this call ran.";
-    let repairs = (!partial.trim().is_empty()).then(|| Record::stopped_reply(&partial)).into_iter();
-    (standing, repairs.chain((0..awaited.min(1000)).map(|_| Record::unfinished_call(unknown))).collect())
 }

@@ -3,7 +3,7 @@
 use helve_gate::{Caller, Excerpt};
 use helve_providers::{Message, ModelProfile, Role};
 use helve_text_calls::render_tagged;
-use helve_workspace::{ConfinedPath, EntryKind};
+use helve_workspace::{ConfinedPath, EntryKind, wording};
 use serde_json::json;
 
 use super::Turn;
@@ -62,9 +62,16 @@ impl Turn<'_> {
         };
         let taken = |content: &str| usize::try_from(pending_chars).unwrap_or_default() + content.len();
 
-        let UserMessage { text, picked, images } = message;
+        let UserMessage { text, picked, images, piped } = message;
         let (mut content, loaded) = self.for_model(&text, request, taken(&text));
         let (mut excerpts, mut mentions) = (Vec::new(), Vec::new());
+        if let Some(piped) = piped {
+            let summary = wording::count(piped.lines().count(), "line", "lines");
+            let mention = Mention { path: "stdin".to_owned(), is_attached: true, summary };
+            self.door.events.emit(EventKind::Mention(mention.clone()));
+            mentions.push(mention);
+            content.extend(["\n\n", &render_tagged("attached", " from=\"stdin\"", &piped)]);
+        }
         let has_mentions = !matches!(request, Request::Task | Request::Delegated { .. });
         for (index, mention) in mentions::find(&text, &picked).into_iter().filter(|_| has_mentions).enumerate() {
             if index == MAX_MENTIONS {
@@ -84,6 +91,7 @@ impl Turn<'_> {
         if self.door.stop.is_cancelled() {
             return Err(Halt::interrupted());
         }
+        self.role.gate.policy().tokens.hide(&mut content);
         let message = Message { images, ..Message::new(Role::User, content) };
         self.check_fit(pending_chars + chars_in(&message))?;
 

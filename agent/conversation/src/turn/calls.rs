@@ -85,7 +85,11 @@ impl Turn<'_> {
         for together in calls.chunk_by(|one, next| one.name == DELEGATE && next.name == DELEGATE) {
             if self.door.stop.is_cancelled() {
                 for _ in together {
-                    self.state.record(Record::unfinished_call("The user stopped the turn before this call ran."));
+                    self.state.record(Record::unfinished_call(
+                        "",
+                        "",
+                        "The user stopped the turn before this call ran.",
+                    ));
                 }
             } else {
                 excerpts.extend(self.run_together(together).await);
@@ -199,6 +203,7 @@ impl Turn<'_> {
             }
         }
         self.tally.account.commands += u32::from(outcome.ran_command);
+        self.checks.is_due |= outcome.ran_command && self.tally.account.check_passed == Some(false);
         if outcome.is_error() && self.changes_files(tool) {
             self.tally.account.record_failure(tool, subject, &outcome.output.text);
         }

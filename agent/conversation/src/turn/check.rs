@@ -14,7 +14,7 @@ const MAX_HANDED_BACK: u32 = 3;
 
 #[derive(Default)]
 pub(super) struct Checks {
-    /// A file has been written since the last check.
+    /// A file has been written since the last check, or a command has run since it failed.
     pub(super) is_due: bool,
     handed_back: u32,
 }
@@ -43,9 +43,9 @@ impl Turn<'_> {
         if self.door.stop.is_cancelled() {
             return Err(Halt::interrupted());
         }
-        // One that could not be run is nothing that the model can fix.
-        self.tally.account.check_passed = outcome.ran_command.then_some(!outcome.is_error());
-        if self.tally.account.check_passed != Some(false) || self.checks.handed_back == MAX_HANDED_BACK {
+        self.tally.account.check_passed = Some(!outcome.is_error());
+        // One that could not be run has not passed, but is nothing that the model can fix.
+        if !outcome.is_error() || !outcome.ran_command || self.checks.handed_back == MAX_HANDED_BACK {
             return Ok(true);
         }
         self.checks.handed_back += 1;

@@ -13,6 +13,7 @@ use super::request::Request;
 use super::{Shared, Turn};
 use crate::door::Door;
 use crate::halt::Halt;
+use crate::history::Writer;
 use crate::role::Role;
 use crate::state::State;
 use crate::tally::Tally;
@@ -29,6 +30,7 @@ pub(super) struct Delegation {
     settings: Settings,
     caller: Role,
     door: Door,
+    writer: Writer,
     call: u64,
     /// The task as the user gave it, with its mentions and images.
     from_user: Option<UserMessage>,
@@ -56,7 +58,8 @@ impl Delegation {
             )));
         }
         let door = Door { events: self.door.events.below(self.call, &agent.name), ..self.door.clone() };
-        let (mut state, mut tally) = (State::new(Journal::in_memory([]), door.events.clone()), Tally::default());
+        let mut state = State::new(Journal::below(&self.writer, &agent.name), door.events.clone());
+        let mut tally = Tally::default();
         let (message, request) = match self.from_user.clone() {
             Some(message) => (message, Request::Plain),
             None => (UserMessage { text: task, ..UserMessage::default() }, Request::Task),
@@ -71,7 +74,7 @@ impl Delegation {
         tally.conclude(&result, &mut state, &door);
 
         let report = report(&agent.name, &result, &tally);
-        let record = Record::Subagent { name: agent.name.clone(), records: state.transcript() };
+        let record = state.into_transcript(&agent.name);
         *self.finished.lock() = Some(Finished { record, tally, result });
         report
     }
@@ -96,7 +99,16 @@ impl Turn<'_> {
         let mut settings = Settings { check: crate::Check::default(), ..self.settings.clone() };
         settings.limits.token_budget = self.spending.share(siblings);
         let (shared, caller, door) = (self.shared.clone(), self.role.clone(), self.door.clone());
-        Delegation { shared, settings, caller, door, call, from_user, finished: Mutex::default() }
+        Delegation {
+            shared,
+            settings,
+            caller,
+            door,
+            writer: self.state.writer(),
+            call,
+            from_user,
+            finished: Mutex::default(),
+        }
     }
 
     /// Makes what the subagent did part of this turn, and returns how it ended. `None` if it never began.

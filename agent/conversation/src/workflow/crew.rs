@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Post;
 use crate::door::Door;
+use crate::history::Writer;
 use crate::role::Role;
 use crate::session::open_model;
 use crate::state::State;
@@ -17,7 +18,7 @@ use crate::turn::{Request, Shared, ShownCall, Turn};
 use crate::{Agent, Board, EventKind, Halt, Journal, Level, ModelWish, Record, Settings, UserMessage};
 
 /// What front ends take for the tool of a member's card.
-pub(super) const WORKER: &str = "worker";
+pub(crate) const WORKER: &str = "worker";
 
 #[derive(Clone)]
 pub struct Crew {
@@ -26,6 +27,7 @@ pub struct Crew {
     /// The primary agent, whose model and limits all posts have.
     pub(super) agent: Arc<Agent>,
     pub(super) door: Door,
+    pub(super) writer: Writer,
     pub(super) board: Arc<Mutex<Option<Arc<Board>>>>,
 }
 
@@ -42,7 +44,7 @@ pub struct Member {
 /// What a member leaves for the user's conversation.
 pub struct Departure {
     pub(super) name: String,
-    pub(super) records: Vec<Record>,
+    pub(super) transcript: Record,
     pub(super) tally: Tally,
     pub(super) outcome: Outcome,
 }
@@ -96,7 +98,7 @@ impl Crew {
     pub fn hire(&self, post: Post) -> Member {
         let card = ShownCall::start(&self.door.events, WORKER, &post.name, &Arguments::new());
         let door = Door { events: self.door.events.below(card.number, &post.name), ..self.door.clone() };
-        let state = State::new(Journal::in_memory([]), door.events.clone());
+        let state = State::new(Journal::below(&self.writer, &post.name), door.events.clone());
         Member { crew: Self { door, ..self.clone() }, post, card, state, tally: Tally::default() }
     }
 
@@ -135,6 +137,7 @@ impl Member {
         self.tally.conclude(&ended, &mut self.state, &self.crew.door);
         let outcome = result.clone().map_err(Halt::into_tool_error).into();
         self.card.end(&outcome);
-        Departure { name: self.post.name, records: self.state.transcript(), tally: self.tally, outcome }
+        let transcript = self.state.into_transcript(&self.post.name);
+        Departure { name: self.post.name, transcript, tally: self.tally, outcome }
     }
 }

@@ -29,8 +29,7 @@ pub(crate) async fn run(
     message: UserMessage,
 ) -> Result<String, Halt> {
     let agent = Arc::clone(settings.agents.primary(&settings.agent).map_err(Halt::failed)?);
-    let mut policy = settings.gate.policy().clone();
-    policy.permissions.allow.extend(agent.permissions.allow.clone());
+    let policy = agent.widen(settings.gate.policy().clone());
     settings.gate = settings.gate.with_policy(agent.restrict(policy)).asking_once();
     if let Some(reason) = settings.gate.policy().read_only {
         return Err(Halt::failed(format!("A goal must run checks, and cannot: {reason}. Use the build agent.")));
@@ -42,7 +41,7 @@ pub(crate) async fn run(
         tally.is_recorded = true;
     }
     let workflows = Arc::clone(&settings.workflows);
-    let crew = Crew { shared, settings, agent, door: door.clone(), board: Arc::default() };
+    let crew = Crew { shared, settings, agent, door: door.clone(), writer: state.writer(), board: Arc::default() };
     let mut lent = Stage { crew, state, tally, message, kept_board: None };
     let result = workflows.run(order, &mut lent).await;
     lent.keep_board();
@@ -68,14 +67,14 @@ impl Stage<'_> {
     }
 
     /// Makes a member's work part of this conversation.
-    pub fn absorb(&mut self, Departure { name, records, tally, outcome }: Departure) {
+    pub fn absorb(&mut self, Departure { name, transcript, tally, outcome }: Departure) {
         self.tally.tokens += tally.tokens;
         self.tally.account.absorb(&tally.account);
         let changed = self.tally.account.changed.iter();
         for file in changed.filter(|file| tally.account.changed.iter().any(|own| own.path == file.path)) {
             self.state.record(Record::Changed(file.clone()));
         }
-        self.state.record(Record::Subagent { name: name.clone(), records });
+        self.state.record(transcript);
         self.state.record(Record::Result {
             tool: super::crew::WORKER.to_owned(),
             content: render_result(&format!("{name}: {}", outcome.output.text)),

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 const GIVEN_TWICE: &str = "is given twice. Keep one, or merge them";
+const MISPLACED_LIMIT: &str = "is not a setting, and its rules would not hold. They belong in `permissions.deny`";
 /// Below these, a dot is part of a model's name.
 const BY_MODEL: [&str; 2] = ["contextSizes.", "modelProfiles."];
 /// More than any setting has.
@@ -123,8 +124,17 @@ impl ConfigFile {
                 ))
             })?;
         unknown.retain(|key| key != "$schema");
+        if let Some(key) = unknown.iter().find(|key| may_be_limit(key)) {
+            return Err(anyhow!(self.about(key, MISPLACED_LIMIT)));
+        }
         Ok((value, unknown))
     }
+}
+
+/// To go on without a misspelt or misplaced one would allow what it forbids.
+fn may_be_limit(key: &str) -> bool {
+    let name = key.rsplit('.').next().unwrap_or(key).to_lowercase();
+    strsim::osa_distance(&name, "permissions") <= 2 || strsim::osa_distance(&name, "deny") <= 1
 }
 
 /// False if a value would be lost.

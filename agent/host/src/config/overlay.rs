@@ -11,8 +11,12 @@ pub struct Overlay {
     pub settings: Map<String, Value>,
     /// By provider.
     pub keys: HashMap<String, Secret>,
+    /// By provider, the address that its key was given for.
+    pub key_addresses: HashMap<String, String>,
     /// Why nothing may be written or run, as the end of a sentence.
     pub read_only: Option<&'static str>,
+    /// How many overlays came before it.
+    pub revision: u64,
 }
 
 /// Lists in these are joined, so that a rule in the editor never drops one in the file. Any other list is one value.

@@ -51,7 +51,7 @@ pub struct UserConfig {
     /// Profiles by `MODEL` or `PROVIDER/MODEL`. By default a model is `small` if its service says that it has under
     /// 5 billion parameters.
     pub model_profiles: BTreeMap<String, ModelProfile>,
-    /// How many conversations each workspace keeps. By default, 50.
+    /// How many conversations each workspace keeps. By default, all of them.
     #[schemars(range(min = 1, max = 100_000))]
     pub history_limit: Option<usize>,
     /// A compiler or linter to run after the agent's edits. A project's own comes first, once it is approved.

@@ -1,18 +1,25 @@
 //! `git` and `gh`. The commit is built in an index of its own, so the user's branch, index and files stay as they are.
 
 use std::path::PathBuf;
+use std::pin::pin;
 use std::process::Stdio;
 use std::time::Duration;
 
+use futures::FutureExt;
+use futures::future::FusedFuture;
 use helve_gate::Gate;
-use helve_workspace::{Program, find_program};
+use helve_workspace::{Program, find_program, platform};
 use tempfile::TempDir;
 use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio_util::sync::CancellationToken;
 
 use super::patch::Patch;
 use crate::state::Pushed;
 
 const TIME_LIMIT: Duration = Duration::from_mins(5);
+/// How long a hook has to put back what it has set aside.
+const CLEAN_UP_TIME: Duration = Duration::from_secs(10);
+pub(super) const INTERRUPTED: &str = "it was interrupted.";
 
 pub(super) struct Repository {
     top: PathBuf,
@@ -20,6 +27,7 @@ pub(super) struct Repository {
     prefix: String,
     withheld: Vec<String>,
     scratch: TempDir,
+    stop: CancellationToken,
 }
 
 pub(super) struct Remote {
@@ -33,11 +41,11 @@ pub(super) struct Remote {
 /// Errors are the end of a sentence.
 impl Repository {
     /// Nothing that this or [`Self::remote`] runs starts a program of the repository's, so they need no approval.
-    pub(super) async fn open(gate: &Gate) -> Result<Self, String> {
+    pub(super) async fn open(gate: &Gate, stop: CancellationToken) -> Result<Self, String> {
         find_program("git").ok_or("git is not installed.")?;
         let scratch = tempfile::tempdir().map_err(|error| format!("there is no temporary folder: {error}."))?;
         let (top, withheld) = (gate.workspace().first_root().to_owned(), gate.policy().withheld_variables.clone());
-        let here = Self { top, prefix: String::new(), withheld, scratch };
+        let here = Self { top, prefix: String::new(), withheld, scratch, stop };
         let top = here
             .git(&["rev-parse", "--show-toplevel"])
             .await
@@ -73,22 +81,22 @@ impl Repository {
     ) -> Result<Pushed, String> {
         let tip = self.git(&["rev-parse", &format!("refs/remotes/{}/{}", remote.name, remote.base)]).await?;
         let Pushed { base, commit: parent } = earlier.unwrap_or(Pushed { base: tip.clone(), commit: tip });
-        self.git(&["read-tree", &base]).await?;
+        self.in_own_index(&["read-tree", &base]).await?;
         for (path, diff) in &patch.files {
-            if self.git(&["check-ignore", "--quiet", "--", &format!("{}{path}", self.prefix)]).await.is_ok() {
+            if self.in_own_index(&["check-ignore", "--quiet", "--", &format!("{}{path}", self.prefix)]).await.is_ok() {
                 continue;
             }
             let (file, folder) = (self.write("patch", diff)?, format!("--directory={}", self.prefix));
             let apply = ["apply", "--cached", "--whitespace=nowarn", "-C1", &folder, &file];
             // The user may have pushed it already, as with a test of Tester's.
-            if self.git(&apply).await.is_err()
-                && self.git(&[&apply[..], &["--reverse", "--check"]].concat()).await.is_err()
+            if self.in_own_index(&apply).await.is_err()
+                && self.in_own_index(&[&apply[..], &["--reverse", "--check"]].concat()).await.is_err()
             {
                 let base = format!("{}/{}", remote.name, remote.base);
                 return Err(format!("the change to {path} builds on work that is not in {base}. Push that first."));
             }
         }
-        let tree = self.git(&["write-tree"]).await?;
+        let tree = self.in_own_index(&["write-tree"]).await?;
         if tree != self.git(&["rev-parse", &format!("{parent}^{{tree}}")]).await? {
             let commit = self.git(&["commit-tree", &tree, "-p", &parent, "-m", title]).await;
             return Ok(Pushed { base, commit: commit.map_err(|problem| format!("git cannot commit: {problem}"))? });
@@ -155,28 +163,50 @@ impl Repository {
         self.run("git", arguments).await
     }
 
-    /// Returns what it prints, or else its complaint.
+    /// No hook may see this index. One that checks it out, as pre-commit does, would revert the user's files.
+    async fn in_own_index(&self, arguments: &[&str]) -> Result<String, String> {
+        let no_hooks = format!("core.hooksPath={}", self.scratch.path().join("no-hooks").display());
+        let arguments = [&["-c", &no_hooks, "-c", "core.fsmonitor=false"], arguments].concat();
+        self.run_with("git", &arguments, Some(self.scratch.path().join("index"))).await
+    }
+
     async fn run(&self, program: &str, arguments: &[&str]) -> Result<String, String> {
+        self.run_with(program, arguments, None).await
+    }
+
+    /// Returns what it prints, or else its complaint.
+    async fn run_with(&self, program: &str, arguments: &[&str], index: Option<PathBuf>) -> Result<String, String> {
+        if self.stop.is_cancelled() {
+            return Err(INTERRUPTED.to_owned());
+        }
         let words = find_program(program).into_iter().map(Into::into).chain(arguments.iter().map(Into::into)).collect();
         let started =
             Program { words, folder: self.top.clone(), withheld: self.withheld.clone() }.spawn(None, |command| {
                 command
                     .stdout(Stdio::piped())
                     .stderr(Stdio::piped())
-                    .env("GIT_INDEX_FILE", self.scratch.path().join("index"));
+                    .envs(index.map(|index| ("GIT_INDEX_FILE", index)));
                 command.env("GIT_TERMINAL_PROMPT", "0").env("GH_PROMPT_DISABLED", "1");
             });
         let mut group = started.map_err(|error| format!("{program} cannot be started: {error}."))?;
         let (stdout, stderr) = (group.0.stdout().take(), group.0.stderr().take());
-        let ending = async { tokio::join!(text_of(stdout), text_of(stderr), group.0.wait()) };
-        match tokio::time::timeout(TIME_LIMIT, ending).await {
-            Ok((printed, _, Ok(status))) if status.success() => Ok(printed.trim_end().to_owned()),
-            Ok((_, complaint, _)) => {
+        let mut output = pin!(async { tokio::join!(text_of(stdout), text_of(stderr)) }.fuse());
+        let ending = tokio::time::timeout(TIME_LIMIT, async { ((&mut output).await, group.0.wait().await) });
+        let problem = match self.stop.run_until_cancelled(ending).await {
+            Some(Ok(((printed, _), Ok(status)))) if status.success() => return Ok(printed.trim_end().to_owned()),
+            Some(Ok(((_, complaint), _))) => {
                 let words: Vec<String> = complaint.split_whitespace().map(without_login).collect();
-                Err(format!("{:.400}.", words.join(" ").trim_end_matches('.')))
+                return Err(format!("{:.400}.", words.join(" ").trim_end_matches('.')));
             }
-            Err(_) => Err(format!("{program} did not end within {TIME_LIMIT:?}.")),
+            Some(Err(_)) => format!("{program} did not end within {TIME_LIMIT:?}."),
+            None => INTERRUPTED.to_owned(),
+        };
+        // The output ends when the last of its hooks has.
+        platform::interrupt(&group);
+        if !output.is_terminated() {
+            let _ = tokio::time::timeout(CLEAN_UP_TIME, output).await;
         }
+        Err(problem)
     }
 }
 

@@ -1,5 +1,5 @@
 use helve_gate::{Call, Hints, Output, Tool, ToolError, WriteKind};
-use helve_workspace::{ConfinedPath, PlainText, TextFile};
+use helve_workspace::{ConfinedPath, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -62,7 +62,8 @@ impl Tool for ProposeCodeFix {
 }
 
 fn apply(path: &ConfinedPath, before: &[u8], mut changes: Vec<Change>) -> Result<Vec<u8>, ToolError> {
-    let TextFile { mut text, encoding } = path.decode(before)?;
+    let file = path.decode(before, None)?;
+    let mut text = file.text.clone();
     // From the end, so that the lines above keep their numbers.
     changes.sort_by_key(|change| std::cmp::Reverse(change.start_line));
     let mut changed_from = usize::MAX;
@@ -90,7 +91,7 @@ fn apply(path: &ConfinedPath, before: &[u8], mut changes: Vec<Change>) -> Result
         let passage = start..start + old.len();
         (text, changed_from) = (plain.replace(&[passage], &new), first);
     }
-    let after = path.encode(&text, encoding)?;
+    let after = path.encode(&text, &file)?;
     if after == before {
         return Err(ToolError::Failed("These changes change nothing. Put the fixed lines in new_text.".to_owned()));
     }

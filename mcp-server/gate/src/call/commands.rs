@@ -41,6 +41,14 @@ const NETWORK_DENIALS: [&str; 9] = [
     "no such host",
 ];
 
+#[derive(Clone, Copy)]
+enum Trust<'a> {
+    /// By a person, so it runs as they would run it.
+    Approved,
+    /// It gets no credentials, and runs in the sandbox if there is one.
+    Unasked(Option<&'a Sandbox>),
+}
+
 pub struct CommandReport {
     pub end: ProcessEnd,
     /// Stdout and stderr as they came, without their middle if they were long.
@@ -87,7 +95,7 @@ impl Call {
             decided.lock().insert(command.to_owned(), approved.is_ok());
         }
         approved?;
-        self.execute(command, through_shell, None, time_limit).await
+        self.execute(command, through_shell, Trust::Approved, time_limit).await
     }
 
     async fn run_unasked(
@@ -100,25 +108,30 @@ impl Call {
         let confinement = match self.confine(self.policy()).await {
             Err(ToolError::Failed(cause)) => {
                 self.approve("Run this command, outside the sandbox".to_owned(), shown(), Some(&cause)).await?;
-                None
+                return self.execute(command, words, Trust::Approved, time_limit).await;
             }
             confined => confined?,
         };
-        let Some(confinement) = confinement else { return self.execute(command, words, None, time_limit).await };
+        let Some(confinement) = confinement else {
+            return self.execute(command, words, Trust::Unasked(None), time_limit).await;
+        };
 
-        let mut report = self.execute(command, words.clone(), Some(&confinement.sandbox), time_limit).await?;
+        let mut report =
+            self.execute(command, words.clone(), Trust::Unasked(Some(&confinement.sandbox)), time_limit).await?;
         let is_blamed = is_likely_cause(&confinement.sandbox, &report);
         let (policy, workspace, observer) = (self.policy(), self.gate.workspace.clone(), self.caller.observer.clone());
         let set_aside = off_thread(move || Ok(confinement.put_right(&policy, &workspace, observer.as_deref()))).await?;
         let cause = match set_aside {
             Some(note) => note,
-            None if is_blamed => "The sandbox is the likely cause: it blocks the network, secret files, and \
+            None if is_blamed => {
+                "The sandbox is the likely cause: it blocks the network, credentials, secret files, and \
              writes outside the workspace or to protected paths."
-                .to_owned(),
+                    .to_owned()
+            }
             None => return Ok(report),
         };
         match self.approve("Run it again, outside the sandbox".to_owned(), shown(), Some(&cause)).await {
-            Ok(_) => return self.execute(command, words, None, time_limit).await,
+            Ok(_) => return self.execute(command, words, Trust::Approved, time_limit).await,
             Err(_) if self.caller.approver.is_none() => {
                 let how = self.caller.how_to_be_asked;
                 report.note = Some(format!("{cause} To approve a rerun outside the sandbox, the user can {how}."));
@@ -132,17 +145,9 @@ impl Call {
     pub(super) async fn confine(&self, policy: Arc<Policy>) -> Result<Option<Confinement>, ToolError> {
         let workspace = self.gate.workspace.clone();
         let confinement = self.blocking(move || Confinement::plan(&policy, &workspace)).await?;
-        let is_full = confinement
-            .as_ref()
-            .is_some_and(|plan| plan.sandbox.mechanism != Mechanism::Landlock && plan.is_complete());
+        let is_full = confinement.as_ref().is_some_and(|plan| plan.sandbox.mechanism != Mechanism::Landlock);
         if !is_full && !self.gate.has_described_sandbox.swap(true, Ordering::Relaxed) {
-            let unsurveyed =
-                " This workspace is too large to search whole, so guarded paths deep in it are not guarded.";
-            let extra = if confinement.as_ref().is_some_and(|plan| !plan.is_complete()) { unsurveyed } else { "" };
-            self.caller
-                .observer
-                .iter()
-                .for_each(|observer| observer.notice(&format!("{}{extra}", self.gate.policy.sandbox.describe())));
+            self.caller.observer.iter().for_each(|observer| observer.notice(&self.gate.policy.sandbox.describe()));
         }
         Ok(confinement)
     }
@@ -151,10 +156,10 @@ impl Call {
         &self,
         command: &str,
         words: Vec<OsString>,
-        sandbox: Option<&Sandbox>,
+        trust: Trust<'_>,
         time_limit: Duration,
     ) -> Result<CommandReport, ToolError> {
-        let running = self.execute_now(words, sandbox, time_limit);
+        let running = self.execute_now(words, trust, time_limit);
         let Some(warden) = &self.gate.warden else { return running.await };
         let mut report = warden.command(command, running.boxed()).await?;
         self.notes.lock().extend(report.remark.take());
@@ -164,7 +169,7 @@ impl Call {
     async fn execute_now(
         &self,
         words: Vec<OsString>,
-        sandbox: Option<&Sandbox>,
+        trust: Trust<'_>,
         time_limit: Duration,
     ) -> Result<CommandReport, ToolError> {
         if self.cancellation().is_cancelled() {
@@ -172,7 +177,11 @@ impl Call {
         }
         let _slow = self.gate.jobs.mark_slow(&self.job, ": the command is running".to_owned())?;
         let folder = self.gate.workspace.first_root().to_owned();
-        let program = Program { words, folder, withheld: self.gate.policy.withheld_variables.clone() };
+        let (withheld, sandbox) = match trust {
+            Trust::Approved => (self.gate.policy.withheld_variables.clone(), None),
+            Trust::Unasked(sandbox) => (self.gate.policy.withheld_unasked(), sandbox),
+        };
+        let program = Program { words, folder, withheld };
         let observer = self.caller.observer.clone();
         let options = RunOptions {
             sandbox,

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use helve_workspace::{Access, Mechanism, Sandbox, Workspace, real_path};
 
-use super::survey::{Guarded, Identity, Survey};
-use crate::{Observer, Policy, ToolError};
+use super::survey::{Guarded, Identity, MAX_SURVEYED, Survey, credentials_outside, ruled_outside};
+use crate::policy::is_within;
+use crate::{Observer, Policy, SandboxMode, ToolError};
 
 /// Each is a mount, and the system allows only so many.
 const MAX_GUARDED: usize = 1000;
@@ -18,20 +19,38 @@ pub(super) struct Confinement {
 }
 
 impl Confinement {
-    /// `None` if there is no sandbox to be had.
+    /// `None` if there is no sandbox, and nothing for one to guard. It fails if there is something that it cannot.
     pub(super) fn plan(policy: &Policy, workspace: &Workspace) -> Result<Option<Self>, ToolError> {
-        let Some(mechanism) = policy.sandbox.mechanism() else { return Ok(None) };
+        if policy.sandbox.mode == SandboxMode::Off && !policy.limits_paths() {
+            return Ok(None);
+        }
+        let before = Survey::of(policy, workspace);
+        let Some(mut outside) = ruled_outside(policy, workspace).filter(|_| before.is_complete) else {
+            return Err(ToolError::Failed(format!(
+                "There are over {MAX_SURVEYED} files to search for secret and denied ones, so the sandbox cannot \
+                 guard those. Open a smaller folder, or narrow the rules in `permissions`."
+            )));
+        };
+        if policy.sandbox.mode != SandboxMode::Off {
+            outside.extend(credentials_outside(policy, &policy.withheld_unasked()));
+        }
+        outside.retain(|path| workspace.roots().all(|root| !root.starts_with(real_path(path))));
+        let mechanism = policy.sandbox.mechanism();
+        check_all_guarded(mechanism.as_ref(), policy, &before, &outside)?;
+        let Some(mechanism) = mechanism else { return Ok(None) };
+
         let is_inside = |path: &Path| workspace.roots().any(|root| path.starts_with(root));
         let writable = workspace.roots().chain(policy.sandbox.writable.iter().map(PathBuf::as_path));
         let mut paths: Vec<(PathBuf, Access)> = writable.map(|path| (path.to_owned(), Access::Write)).collect();
-        paths.extend(policy.private.iter().chain(&policy.settings).map(|path| (path.clone(), Access::Hidden)));
+        paths.extend(
+            policy.private.iter().chain(&policy.settings).chain(&outside).map(|path| (path.clone(), Access::Hidden)),
+        );
         // Their folders may lie in temp, where a command could otherwise create settings that do not exist yet.
         let folders = policy.settings.iter().filter_map(|file| file.parent()).filter(|folder| !is_inside(folder));
         paths.extend(folders.map(|folder| (folder.to_owned(), Access::Read)));
         for folder in &policy.private {
             let _ = helve_workspace::private::create_folder(folder);
         }
-        let before = Survey::of(policy, workspace);
         if before.guarded.len() > MAX_GUARDED && mechanism != Mechanism::Landlock {
             return Err(ToolError::Failed(format!(
                 "The workspace has over {MAX_GUARDED} secret, protected or ruled paths, more than the sandbox can \
@@ -61,10 +80,6 @@ impl Confinement {
         Ok(Some(Self { sandbox, before }))
     }
 
-    pub(super) fn is_complete(&self) -> bool {
-        self.before.is_complete
-    }
-
     /// No sandbox can guard a link, or a path that does not exist yet. Returns what the command should not have done.
     pub(super) fn put_right(
         self,
@@ -73,14 +88,11 @@ impl Confinement {
         observer: Option<&dyn Observer>,
     ) -> Option<String> {
         let after = Survey::of(policy, workspace);
-        if let Some(observer) = observer.filter(|_| self.is_complete() && !after.is_complete) {
+        if let Some(observer) = observer.filter(|_| !after.is_complete) {
             observer.notice("The command made too many files to search for new protected paths among them.");
         }
         let known: HashSet<&Identity> = self.before.guarded.iter().map(|found| &found.identity).collect();
-        let was_surveyed =
-            |path: &Path| self.is_complete() || workspace.roots().any(|root| path.parent() == Some(root));
-        let is_new =
-            |found: &&Guarded| found.is_unwritable && !known.contains(&found.identity) && was_surveyed(&found.path);
+        let is_new = |found: &&Guarded| found.is_unwritable && !known.contains(&found.identity);
         let confined = |path: &Path| -> io::Result<_> {
             Ok(workspace.confined_roots().find_map(|root| root.found(path)).ok_or(io::ErrorKind::InvalidInput)?)
         };
@@ -114,4 +126,33 @@ impl Confinement {
         let notes: Vec<String> = notes.collect();
         (!notes.is_empty()).then(|| notes.join(" "))
     }
+}
+
+/// Fails if the command could reach a secret or denied path that exists.
+fn check_all_guarded(
+    mechanism: Option<&Mechanism>,
+    policy: &Policy,
+    inside: &Survey,
+    outside: &[PathBuf],
+) -> Result<(), ToolError> {
+    let is_off = policy.sandbox.mode == SandboxMode::Off;
+    // Landlock can leave out these few, though not any path that it is given.
+    let is_helves =
+        |path: &Path| mechanism.is_some() && (is_within(path, &policy.private) || is_within(path, &policy.settings));
+    let matters = |found: &&Guarded| found.is_by_rule || (found.access == Access::Secret && !is_off);
+    let mut inside =
+        inside.guarded.iter().filter(matters).map(|found| &found.path).filter(|path| path.exists() && !is_helves(path));
+    let (exposed, guard, remedy) = match mechanism {
+        Some(Mechanism::Bubblewrap(_) | Mechanism::Seatbelt) => return Ok(()),
+        Some(Mechanism::Landlock) => (inside.next(), "The Landlock sandbox cannot", "Bubblewrap could"),
+        None if is_off => (inside.chain(outside).next(), "With `sandbox.mode` off, nothing can", "A sandbox could"),
+        None => (inside.chain(outside).next(), "There is no sandbox to", "`sandbox.mode` off accepts that"),
+    };
+    exposed.map_or(Ok(()), |path| {
+        Err(ToolError::Failed(format!(
+            "{guard} keep this command from {}, which is secret or denied. {remedy}. A secret file that is harmless \
+             can be named in `permissions.allow.read`.",
+            path.display()
+        )))
+    })
 }

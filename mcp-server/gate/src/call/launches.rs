@@ -45,6 +45,7 @@ pub enum Sockets {
 pub struct Launcher {
     gate: Gate,
     confinement: Option<Confinement>,
+    withheld: Vec<String>,
     observer: Option<Arc<dyn Observer>>,
 }
 
@@ -54,7 +55,9 @@ impl Call {
         LaunchRequest { title, command_line, content, containment }: LaunchRequest,
     ) -> Result<Launcher, ToolError> {
         let (digest, mut confinement) = (Digest::of(&content), None);
-        let ask = |caution| self.approve(title, Detail::Command { command: content }, caution);
+        let mut withheld = self.gate.policy.withheld_variables.clone();
+        let ask =
+            async |caution: Option<&str>| self.approve(title, Detail::Command { command: content }, caution).await;
         let is_approved = self.gate.approved_launches.lock().contains(&digest);
         match (self.gate.policy.running(&command_line), containment) {
             (Verdict::Deny(reason), _) => {
@@ -65,16 +68,19 @@ impl Call {
             (Verdict::Ask(reason), _) => drop(ask(Some(reason)).await?),
             _ if is_approved => {}
             (_, Containment::Sandbox(sockets)) if self.caller.allowed.commands => {
-                confinement = self.confine_launch(sockets).await?;
+                match self.confine_launch(sockets).await {
+                    Err(ToolError::Failed(cause)) => drop(ask(Some(&cause)).await?),
+                    confined => (confinement, withheld) = (confined?, self.gate.policy.withheld_unasked()),
+                }
             }
-            (_, Containment::Own) if self.caller.allowed.commands => {}
+            (_, Containment::Own) if self.caller.allowed.commands => withheld = self.gate.policy.withheld_unasked(),
             _ => {
                 ask(None).await?;
                 self.gate.approved_launches.lock().insert(digest);
             }
         }
         self.has_run_command.store(true, Ordering::Relaxed);
-        Ok(Launcher { gate: self.gate.clone(), confinement, observer: self.caller.observer.clone() })
+        Ok(Launcher { gate: self.gate.clone(), confinement, withheld, observer: self.caller.observer.clone() })
     }
 
     async fn confine_launch(&self, sockets: Sockets) -> Result<Option<Confinement>, ToolError> {
@@ -102,8 +108,7 @@ impl Launcher {
         folder: &Path,
         prepare: impl FnOnce(&mut tokio::process::Command) + Send,
     ) -> io::Result<ProcessGroup> {
-        let program =
-            Program { words, folder: folder.to_owned(), withheld: self.gate.policy.withheld_variables.clone() };
+        let program = Program { words, folder: folder.to_owned(), withheld: self.withheld.clone() };
         program.spawn(self.confinement.as_ref().map(|plan| &plan.sandbox), prepare)
     }
 }

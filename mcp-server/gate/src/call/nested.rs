@@ -32,8 +32,7 @@ impl Call {
             // A program gets whole results, and does not write from memory as a model may.
             let caller =
                 Caller { depth: self.caller.depth + 1, result_room: None, known_files: None, ..self.caller.clone() };
-            let outcome =
-                self.gate.run_call(tool, arguments, Self::new(self.gate.clone(), caller, self.job.clone())).await;
+            let outcome = self.gate.run_call(tool, arguments, caller, self.job.clone()).await;
             self.has_asked.fetch_or(outcome.was_asked, Ordering::Relaxed);
             self.has_run_command.fetch_or(outcome.ran_command, Ordering::Relaxed);
             self.written.lock().extend(outcome.written.iter().map(|file| WrittenFile { whole: false, ..file.clone() }));

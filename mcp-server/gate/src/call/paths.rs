@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use helve_workspace::{ConfinedPath, FileError, Workspace};
+use helve_workspace::{Charset, ConfinedPath, FileError, Workspace};
 
 use super::Call;
 use crate::{Detail, Place, Policy, ToolError, Verdict};
@@ -17,12 +17,18 @@ pub struct WritePath {
     /// The name that was given is a link to this path.
     pub is_through_link: bool,
     pub(super) reason: Option<String>,
+    pub(super) charset: Option<Charset>,
 }
 
 impl WritePath {
     /// For a change whose whole meaning the user has just approved in another form.
     pub fn already_approved(self) -> Self {
         Self { verdict: Verdict::Allow, ..self }
+    }
+
+    /// The diff is shown in the encoding that the caller has named.
+    pub fn encoded_as(self, charset: Option<Charset>) -> Self {
+        Self { charset, ..self }
     }
 
     /// The user reads `reason` beside the diff.
@@ -80,12 +86,13 @@ impl Call {
         if let Some(Err(reason)) = self.gate.warden.as_ref().map(|warden| warden.may_write(&path)) {
             return Err(ToolError::Refused(format!("{given} may not be changed: {reason}.")));
         }
-        match self.judge(given, &path, Policy::writing).max(Policy::writing_behind_links(&path, &self.gate.workspace)) {
+        match self.judge(given, &path, Policy::writing).max(Policy::writing_by_use(&path, &self.gate.workspace)) {
             Verdict::Deny(reason) => Err(denied("changed", given, reason)),
             verdict => Ok(WritePath {
                 path,
                 verdict,
                 reason: None,
+                charset: None,
                 is_through_link: self.gate.workspace.first_root().join(given).is_symlink(),
             }),
         }

@@ -5,14 +5,13 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use helve_workspace::{Access, Workspace};
+use helve_workspace::{Access, Workspace, real_path};
 
-use crate::{Place, Policy, Verdict};
+use crate::policy::{hook_paths, is_dependencies, is_within, secrets_in_home};
+use crate::{PathRule, Place, Policy, Verdict};
 
-/// The survey goes level by level, so what it leaves out is the deepest.
-const MAX_SURVEYED: usize = 100_000;
-/// These are large, and full of harmless files with guarded names. Only the user's own rules count inside them.
-const DEPENDENCIES: [&str; 5] = ["node_modules", "target", ".venv", ".env", "__pycache__"];
+/// It takes some seconds to look at so many.
+pub(super) const MAX_SURVEYED: usize = 2_000_000;
 
 pub(super) struct Survey {
     /// What may not be read, or not be written, unasked.
@@ -24,6 +23,8 @@ pub(super) struct Guarded {
     pub(super) path: PathBuf,
     pub(super) access: Access,
     pub(super) is_unwritable: bool,
+    /// One of the user's own rules names it.
+    pub(super) is_by_rule: bool,
     pub(super) identity: Identity,
 }
 
@@ -47,24 +48,32 @@ impl Survey {
     pub(super) fn of(policy: &Policy, workspace: &Workspace) -> Self {
         let mut folders: VecDeque<_> = workspace.roots().map(|root| (root, root.to_owned(), Region::Project)).collect();
         let (mut guarded, mut surveyed) = (Vec::new(), 0);
+        let mut hooks: Vec<_> = workspace.roots().flat_map(Path::ancestors).flat_map(hook_paths).collect();
         while let Some((root, folder, region)) = folders.pop_front() {
-            for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            let entries: Vec<_> =
+                fs::read_dir(&folder).into_iter().flatten().flatten().take(MAX_SURVEYED + 1).collect();
+            if folder != root && region == Region::Project && entries.iter().any(|entry| entry.file_name() == ".git") {
+                hooks.extend(hook_paths(&folder));
+            }
+            // Most lie in `.git`, which is protected anyway.
+            hooks.retain(|hook| !hook.iter().any(|name| name == ".git"));
+            for entry in entries {
                 surveyed += 1;
                 if surveyed > MAX_SURVEYED {
                     return Self { guarded, is_complete: false };
                 }
                 let (path, name, kind) = (entry.path(), entry.file_name(), entry.file_type().ok());
                 let is_folder = kind.is_some_and(|kind| kind.is_dir());
-                let is_dependencies =
-                    region == Region::Dependencies || (is_folder && DEPENDENCIES.iter().any(|known| name == *known));
+                let in_dependencies = region == Region::Dependencies || (is_folder && is_dependencies(&name));
                 // A link named `.helve` would bring any folder's `agents` with it.
                 let is_helve_link = kind.is_some_and(|kind| kind.is_symlink()) && name.eq_ignore_ascii_case(".helve");
                 let judged = if is_helve_link { path.join("agents") } else { path.clone() };
                 let place = Place { absolute: &judged, relative: judged.strip_prefix(root).unwrap_or(&judged) };
                 let guards =
-                    |verdict: Verdict| if is_dependencies { verdict.is_by_rule() } else { verdict > Verdict::Default };
-                let is_unreadable = guards(policy.reading(place));
-                let is_unwritable = region != Region::Unwritable && guards(policy.writing(place));
+                    |verdict: Verdict| if in_dependencies { verdict.is_by_rule() } else { verdict > Verdict::Default };
+                let (reading, writing) = (policy.reading(place), policy.writing(place));
+                let is_unreadable = guards(reading);
+                let is_unwritable = region != Region::Unwritable && (guards(writing) || is_within(&path, &hooks));
 
                 if is_unreadable || is_unwritable {
                     let access = if is_unreadable { Access::Secret } else { Access::Protected };
@@ -73,20 +82,55 @@ impl Survey {
                         name: name.clone(),
                         link_target: fs::read_link(&path).ok(),
                     };
-                    guarded.push(Guarded { path: path.clone(), access, is_unwritable, identity });
+                    let is_by_rule = reading.is_by_rule() || writing.is_by_rule();
+                    guarded.push(Guarded { path: path.clone(), access, is_unwritable, is_by_rule, identity });
                 }
-                if is_folder && !is_unreadable && name != ".git" && (!is_dependencies || policy.limits_paths()) {
+                if is_folder && !is_unreadable && name != ".git" && (!in_dependencies || policy.limits_paths()) {
                     let inner = if is_unwritable { Region::Unwritable } else { region };
                     folders.push_back((
                         root,
                         path,
-                        if is_dependencies && !is_unwritable { Region::Dependencies } else { inner },
+                        if in_dependencies && !is_unwritable { Region::Dependencies } else { inner },
                     ));
                 }
             }
         }
         Self { guarded, is_complete: true }
     }
+}
+
+/// What the user's rules keep from being read outside the workspace. `None` if there is too much to look through.
+pub(super) fn ruled_outside(policy: &Policy, workspace: &Workspace) -> Option<Vec<PathBuf>> {
+    let rules = policy.permissions.deny.read.iter().chain(&policy.permissions.ask.read);
+    let mut open: Vec<PathBuf> = rules.filter_map(PathRule::base).map(Path::to_owned).collect();
+    let mut found = Vec::new();
+    for _ in 0..MAX_SURVEYED {
+        let Some(path) = open.pop() else { return Some(found) };
+        if workspace.roots().any(|root| path.starts_with(root)) {
+            continue;
+        }
+        if policy.reading(outside(&path)).is_by_rule() {
+            found.extend(path.exists().then_some(path));
+        } else if !path.is_symlink() {
+            open.extend(fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()));
+        }
+    }
+    None
+}
+
+/// The user's credentials outside the workspace, but for those that an `allow` rule names.
+pub(super) fn credentials_outside(policy: &Policy, withheld_variables: &[String]) -> Vec<PathBuf> {
+    let mut found = std::env::home_dir().map(|home| secrets_in_home(&real_path(&home))).unwrap_or_default();
+    // Such as `GOOGLE_APPLICATION_CREDENTIALS`.
+    let named = withheld_variables.iter().filter_map(std::env::var_os).map(PathBuf::from);
+    found.extend(named.filter(|file| file.is_absolute() && file.is_file()));
+    found.retain(|path| policy.reading(outside(path)) != Verdict::Allow);
+    found
+}
+
+/// Only an absolute rule can name it.
+fn outside(absolute: &Path) -> Place<'_> {
+    Place { absolute, relative: Path::new("") }
 }
 
 fn identity(folder: &Path) -> u64 {

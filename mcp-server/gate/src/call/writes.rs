@@ -9,6 +9,7 @@ use super::{Call, WritePath, elision, off_thread};
 use crate::{Detail, ToolError, Verdict, WrittenFile};
 
 const MAX_ERRORS_SHOWN: usize = 20;
+const ELISION: &str = "A stand-in may take the place of real text, so this needs approval unless it is written out.";
 
 /// How much of a file's new text the caller supplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +49,8 @@ impl Prepared {
                 "The user reverted every part of this change, and nothing was written. Ask what they want instead.";
             return Err(ToolError::Refused(reverted.to_owned()));
         }
-        let difference = FileChange::new(change.path.clone(), self.change.after, change.after.clone()).diff().unified;
+        let edits = FileChange::new(change.path.clone(), self.change.after, change.after.clone());
+        let difference = FileChange { charset: change.charset, ..edits }.diff().unified;
         let note = format!(
             "The user edited your change before accepting it. Keep their edits. \
              From your version to what was written:\n{}",
@@ -78,15 +80,33 @@ impl Call {
         };
         let title =
             format!("{verb} {}{}", target.path, target.reason.map(|reason| format!("\n{reason}")).unwrap_or_default());
-        let change = FileChange::new(target.path, before, after);
+        let change = FileChange { charset: target.charset, ..FileChange::new(target.path, before, after) };
+        let tokens = self.gate.policy.tokens.clone();
         let prepare = move || {
+            if change
+                .before
+                .as_ref()
+                .zip(change.after.as_ref())
+                .is_some_and(|(old, new)| tokens.would_be_lost(old, new))
+            {
+                return Err(ToolError::Refused(format!(
+                    "{} holds a secret that you were not shown, and this would overwrite it. Nothing was written. Use \
+                     edit_file on the other lines.",
+                    change.path
+                )));
+            }
             let diff = change.diff();
             Ok((Prepared::new(change, kind == WriteKind::Whole, &diff)?, diff.unified))
         };
         let (mut prepared, diff) = self.blocking(prepare).await?;
         self.refuse_blind_replacement(&prepared)?;
         let elision = elision::warning(&diff);
-        let amendment = self.permit_write(target.verdict, title, || Detail::of_change(&prepared.change, diff)).await?;
+        // A change that removes nothing can lose nothing.
+        let verdict = match elision {
+            Some(_) if prepared.record.removed > 0 => target.verdict.max(Verdict::Ask(ELISION)),
+            _ => target.verdict,
+        };
+        let amendment = self.permit_write(verdict, title, || Detail::of_change(&prepared.change, diff)).await?;
         let write = async {
             let mut note = None;
             if let Some(text) = amendment {
@@ -113,7 +133,10 @@ impl Call {
         let (verdict, new_path) = (from.verdict.max(to.verdict), to.path.clone());
         // In this order, a crash between the two leaves both names and never neither.
         let prepare = move || {
-            let create = FileChange { mode: from.path.mode(), ..FileChange::new(to.path, None, Some(bytes.clone())) };
+            let create = FileChange {
+                attributes: from.path.attributes(),
+                ..FileChange::new(to.path, None, Some(bytes.clone()))
+            };
             let changes = [create, FileChange::new(from.path, Some(bytes), None)];
             changes.into_iter().map(|change| Prepared::new(change, false, &Diff::default())).collect()
         };

@@ -1,3 +1,5 @@
+use std::path::{Path, PathBuf};
+
 use globset::{GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,6 +14,8 @@ use super::Place;
 pub struct PathRule {
     exact_case: [GlobMatcher; 2],
     any_case: [GlobMatcher; 2],
+    /// The part of an absolute rule before any wildcard.
+    base: Option<PathBuf>,
 }
 
 impl TryFrom<String> for PathRule {
@@ -39,11 +43,24 @@ impl TryFrom<String> for PathRule {
         };
         let both =
             |ignores_case| Ok::<_, String>([compile(&relative, ignores_case)?, compile(&absolute, ignores_case)?]);
-        Ok(Self { exact_case: both(false)?, any_case: both(true)? })
+        let literal = |path: &str| -> PathBuf {
+            Path::new(path).iter().take_while(|name| !name.to_string_lossy().contains(['*', '?', '[', '{'])).collect()
+        };
+        let base = match pattern.strip_prefix("~/") {
+            Some(below) => Some(home.join(literal(below))),
+            // `/lib` is far more likely to mean the workspace's than the system's.
+            None => Some(literal(&absolute)).filter(|base| base.iter().count() > 2),
+        };
+        Ok(Self { exact_case: both(false)?, any_case: both(true)?, base })
     }
 }
 
 impl PathRule {
+    /// Where to look for what it names outside the workspace.
+    pub(crate) fn base(&self) -> Option<&Path> {
+        self.base.as_deref()
+    }
+
     /// For a rule that allows.
     pub fn covers(&self, place: Place<'_>) -> bool {
         matches(&self.exact_case, place)
@@ -62,8 +79,6 @@ fn matches(globs: &[GlobMatcher; 2], place: Place<'_>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use super::*;
 
     #[test]

@@ -14,6 +14,8 @@ pub struct SandboxSettings {
     pub network: bool,
     /// More folders that sandboxed commands may write in, each absolute or starting with `~/`.
     pub writable: Vec<PathBuf>,
+    /// Variables that commands which run unasked get although they hold credentials, such as `DATABASE_URL`.
+    pub variables: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -44,8 +46,8 @@ impl SandboxSettings {
             (None, SandboxMode::Off) => "There is no sandbox, as `sandbox.mode` is off: allowed commands can \
              do all that you can."
                 .into(),
-            (None, _) => "There is no sandbox on this machine: allowed commands can do all that you can. On \
-             Linux, install bubblewrap."
+            (None, _) => "There is no sandbox on this machine: allowed commands can do all that you can, so they ask \
+             while there is a secret or denied file to reach. On Linux, install bubblewrap."
                 .into(),
         }
     }

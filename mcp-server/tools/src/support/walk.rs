@@ -41,6 +41,8 @@ pub(crate) struct Findings {
 
 pub(crate) struct Walk {
     matcher: RegexMatcher,
+    /// Files in a legacy encoding are decoded first. That reads each file twice, and ASCII matches without it.
+    pub(crate) decodes: bool,
     policy: Arc<Policy>,
     cancel: CancellationToken,
     deadline: Instant,
@@ -52,7 +54,15 @@ pub(crate) struct Walk {
 impl Walk {
     pub(crate) fn new(matcher: RegexMatcher, policy: Arc<Policy>, cancel: CancellationToken, time: Duration) -> Self {
         let deadline = Instant::now() + time;
-        Self { matcher, policy, cancel, deadline, findings: Mutex::default(), covered: Mutex::default() }
+        Self {
+            matcher,
+            decodes: false,
+            policy,
+            cancel,
+            deadline,
+            findings: Mutex::default(),
+            covered: Mutex::default(),
+        }
     }
 
     pub(crate) fn into_findings(self) -> Findings {
@@ -105,7 +115,10 @@ impl Walk {
             // The search of a binary file ends early, and leaves the rest.
             reader.consume(reader.buffer().len());
             reader.get_mut().file = Some(file);
-            searcher.search_reader(&*matcher, reader, &mut hits)
+            match self.decodes.then(|| path.encoding(None).ok()).flatten().filter(|encoding| encoding.is_guess()) {
+                Some(legacy) => searcher.search_reader(&*matcher, legacy.decoder(reader), &mut hits),
+                None => searcher.search_reader(&*matcher, reader, &mut hits),
+            }
         });
         if result.is_err() && !self.must_stop() {
             self.findings.lock().unreadable += 1;
@@ -216,7 +229,7 @@ impl FileHits<'_> {
         let window = &line[start..line.len().min(start + 4 * (MAX_SHOWN_CHARS + 1))];
         let text = match str::from_utf8(line) {
             Ok(_) => String::from_utf8_lossy(window).trim_start_matches(char::REPLACEMENT_CHARACTER).to_owned(),
-            Err(_) => match self.encoding.get_or_init(|| self.path.sample_encoding().ok()) {
+            Err(_) => match self.encoding.get_or_init(|| self.path.encoding(None).ok()) {
                 Some(encoding) => io::read_to_string(encoding.decoder(window)).unwrap_or_default(),
                 None => String::from_utf8_lossy(window).into_owned(),
             },

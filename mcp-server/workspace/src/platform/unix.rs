@@ -1,6 +1,7 @@
 //! Linux and macOS.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder, Metadata, OpenOptions};
 use std::io;
@@ -13,6 +14,9 @@ use process_wrap::tokio::{CommandWrap, ProcessSession};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Resource, Rlimit, setrlimit};
 use tokio::process::Command;
+use xattr::FileExt;
+
+use crate::ProcessGroup;
 
 /// The words before a command.
 pub const SHELL: &[&str] = &["/bin/sh", "-c"];
@@ -37,6 +41,11 @@ pub fn command(words: &[OsString]) -> Command {
 /// A session of its own also has no terminal to prompt on.
 pub(crate) fn hold_descendants(command: &mut CommandWrap) {
     command.wrap(ProcessSession);
+}
+
+/// Asks the group to end, as Ctrl-C does.
+pub fn interrupt(group: &ProcessGroup) {
+    let _ = group.0.signal(libc::SIGINT);
 }
 
 /// Caps this process's time, and lets it open no file and start no process.
@@ -94,11 +103,36 @@ pub fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
 
 #[expect(clippy::unnecessary_wraps, reason = "Windows has no permission bits")]
 pub(crate) fn mode(metadata: &Metadata) -> Option<u32> {
-    Some(metadata.mode() & 0o777)
+    Some(metadata.mode() & 0o7777)
 }
 
 pub(crate) fn set_mode(file: &fs::File, mode: u32) -> io::Result<()> {
     file.set_permissions(fs::Permissions::from_mode(mode))
+}
+
+/// None on a file system that has none.
+pub(crate) fn extended_attributes(file: &fs::File) -> io::Result<BTreeMap<String, Vec<u8>>> {
+    let names = match file.list_xattr() {
+        Err(error) if error.kind() == io::ErrorKind::Unsupported => return Ok(BTreeMap::new()),
+        names => names?,
+    };
+    let read = |name: OsString| Ok((name.to_string_lossy().into_owned(), file.get_xattr(name)?.unwrap_or_default()));
+    names.map(read).collect()
+}
+
+/// `None` removes it.
+pub(crate) fn set_extended_attribute(file: &fs::File, name: &str, value: Option<&[u8]>) -> io::Result<()> {
+    value.map_or_else(|| file.remove_xattr(name), |value| file.set_xattr(name, value))
+}
+
+/// Whether this process was started to outlive its terminal, as by `nohup`.
+#[expect(unsafe_code, reason = "no safe interface reads a signal's action")]
+pub fn ignores_hangup() -> bool {
+    // SAFETY: All zeroes is a valid `sigaction`. With no new action, the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 pub(crate) fn let_owner_write(folder: &Dir) -> io::Result<()> {

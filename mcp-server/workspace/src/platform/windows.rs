@@ -1,6 +1,7 @@
 //! Windows. The Unix module says what each name is for.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder, Metadata, OpenOptions};
 use std::io;
@@ -41,6 +42,9 @@ pub fn command(words: &[OsString]) -> Command {
 pub(crate) fn hold_descendants(command: &mut CommandWrap) {
     command.wrap(KillOnDrop).wrap(JobObject);
 }
+
+/// A job has no such signal.
+pub fn interrupt(_: &crate::ProcessGroup) {}
 
 /// A process cannot limit itself here. Its parent ends it by the clock.
 pub fn restrict_process(_cpu_time: Duration) {}
@@ -102,6 +106,15 @@ pub(crate) fn mode(_: &Metadata) -> Option<u32> {
 #[expect(clippy::unnecessary_wraps, reason = "it can fail on Unix")]
 pub(crate) fn set_mode(_: &fs::File, _mode: u32) -> io::Result<()> {
     Ok(())
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "it can fail on Unix")]
+pub(crate) fn extended_attributes(_: &fs::File) -> io::Result<BTreeMap<String, Vec<u8>>> {
+    Ok(BTreeMap::new())
+}
+
+pub(crate) fn set_extended_attribute(_: &fs::File, _name: &str, _value: Option<&[u8]>) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 pub(crate) fn let_owner_write(_: &Dir) -> io::Result<()> {

@@ -8,6 +8,7 @@ use landlock::{
     ABI, Access as _, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, PathFd, Ruleset, RulesetAttr,
     RulesetCreated, RulesetCreatedAttr, Scope,
 };
+use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
 };
@@ -54,6 +55,9 @@ fn restrict_this_thread(sandbox: &Sandbox) -> Result<(), Failure> {
         grant(&mut rules, path, AccessFs::from_all(VERSION), &unwritable)?;
     }
     rules.restrict_self()?;
+    // With root's capabilities, a command could read Helve's own environment in `/proc`.
+    let none = CapabilitySet::empty();
+    set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
     Ok(seccompiler::apply_filter(&socket_filter(sandbox.has_network)?)?)
 }
 

@@ -1,15 +1,19 @@
-//! The paths that are protected or secret by their names alone.
+//! The paths that are protected, since they can run code or steer an agent.
 
 use std::borrow::Cow;
+use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf, is_separator};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-use helve_workspace::real_path;
+use helve_workspace::{find_program, real_path};
 
-/// Files and folders that can run code or steer an agent, wherever they are in the workspace.
-const PROTECTED: [&str; 22] = [
+/// Wherever they are in the workspace.
+const PROTECTED: [&str; 24] = [
     ".git",
+    ".githooks",
+    ".husky",
     ".vscode",
     ".agents",
     ".helve/agents",
@@ -36,11 +40,9 @@ const PROTECTED: [&str; 22] = [
 /// Helve loads each entry of these, and a skill's file below that.
 const LOADED_FOLDERS: [&str; 2] = [".agents/skills", ".helve/agents"];
 
-const SECRET_NAMES: [&str; 6] = [".env", ".envrc", ".netrc", ".pypirc", ".git-credentials", ".pgpass"];
-const SECRET_STARTS: [&str; 5] = [".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
-const SECRET_ENDS: [&str; 7] = [".env", ".pem", ".key", ".p12", ".pfx", ".ppk", ".jks"];
-const HARMLESS_ENDS: [&str; 5] = [".example", ".sample", ".template", ".dist", ".pub"];
-const SECRET_FOLDERS: [&str; 3] = [".ssh", ".aws", ".gnupg"];
+const HOOKS: &str = "applypatch-msg commit-msg post-applypatch post-checkout post-commit post-index-change post-merge \
+    post-rewrite pre-applypatch pre-auto-gc pre-commit pre-merge-commit pre-push pre-rebase prepare-commit-msg \
+    reference-transaction";
 
 pub(super) fn has_protected_name(path: &Path) -> bool {
     static FOLDED: LazyLock<Vec<Vec<String>>> =
@@ -57,24 +59,31 @@ pub(super) fn linked_from(root: &Path) -> Vec<PathBuf> {
     named.filter_map(|path| Some(real_path(&path)).filter(|real| *real != path)).collect()
 }
 
-/// A search asks this of every file, so the path is split as bytes, which is quicker than by components.
-pub(super) fn is_secret(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let name = fold(&name);
-    let mut parts = path.as_os_str().as_encoded_bytes().split(|byte| is_separator(char::from(*byte)));
-    let looks_secret = SECRET_NAMES.contains(&&*name)
-        || SECRET_STARTS.iter().any(|start| name.starts_with(start))
-        || SECRET_ENDS.iter().any(|end| name.ends_with(end))
-        || parts.any(|part| SECRET_FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder.as_bytes())));
-    looks_secret && !HARMLESS_ENDS.iter().any(|end| name.ends_with(end))
+/// Where git finds the hooks of the repository at `top`, if there is one: the folders that `core.hooksPath` names, and
+/// the files that hooks link to.
+pub(crate) fn hook_paths(top: &Path) -> Vec<PathBuf> {
+    let Some(git) = top.join(".git").exists().then(|| find_program("git")).flatten() else { return Vec::new() };
+    // Git would pass over the settings of a repository that belongs to someone else.
+    let mut own_settings = OsString::from("include.path=");
+    own_settings.push(top.join(".git/config"));
+    let mut command = Command::new(git);
+    command.current_dir(top).arg("-c").arg(own_settings).args(["config", "--path", "--get-all", "core.hooksPath"]);
+    let printed = command.stdin(Stdio::null()).output().map(|output| output.stdout).unwrap_or_default();
+    let printed = String::from_utf8_lossy(&printed);
+    let mut paths = Vec::new();
+    for folder in printed.lines().chain([".git/hooks"]).map(|folder| real_path(&top.join(folder))) {
+        paths.extend(HOOKS.split(' ').map(|hook| real_path(&folder.join(hook))));
+        paths.extend((!top.starts_with(&folder)).then_some(folder));
+    }
+    paths
 }
 
-fn folded_names(path: &Path) -> Vec<String> {
+pub(super) fn folded_names(path: &Path) -> Vec<String> {
     path.iter().map(|name| fold(&name.to_string_lossy()).into_owned()).collect()
 }
 
 /// One spelling for all that macOS or Windows may take as the same name.
-fn fold(name: &str) -> Cow<'_, str> {
+pub(super) fn fold(name: &str) -> Cow<'_, str> {
     let name = name.trim_end_matches(['.', ' ']);
     let is_folded = name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
     // By way of upper case, so that letters like ſ fold too.
@@ -94,16 +103,6 @@ mod tests {
         }
         for path in [".gitignore", ".github/ci.yml", "agents/a.md", ".helve/toolbox/a.js", "my-agents.md"] {
             assert!(!has_protected_name(Path::new(path)), "{path}");
-        }
-    }
-
-    #[test]
-    fn secrets_are_told_from_their_templates() {
-        for path in [".env", "api/.ENV.local", "prod.env", "tls/server.key", "id_ed25519", ".aws/credentials"] {
-            assert!(is_secret(Path::new(path)), "{path}");
-        }
-        for path in [".env.example", "id_rsa.pub", "src/env.rs", "keys.md", ".env/lib/site.py"] {
-            assert!(!is_secret(Path::new(path)), "{path}");
         }
     }
 }

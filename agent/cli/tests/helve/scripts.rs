@@ -1,0 +1,82 @@
+//! What a script that runs Helve relies on: pipes and signals.
+
+use std::io::Write;
+use std::process::Command;
+
+use helve_evals::ScriptedModel;
+use serde_json::json;
+
+use crate::support::{Finished, HELVE, Project, assert_has, command_call, eventually, finish};
+
+#[test]
+fn piped_text_goes_with_the_prompt_as_it_is() {
+    let (project, model) = (Project::new(&[("a.py", "kiwi\n")]), ScriptedModel::start(["Fine."]));
+    let diff = "@@ -1 +1 @@\n+ @a.py\n";
+    finish(&mut project.asking("Review this", &model, &[]), diff).exits(0).says("stdin").says("2 lines");
+    assert_eq!(
+        model.requests()[0].last_message(),
+        format!("Review this\n\n<attached from=\"stdin\">\n{diff}</attached>")
+    );
+    finish(&mut project.asking("Review this", &model, &["--context-size", "2000"]), "word ".repeat(9000)).exits(3);
+    finish(&mut project.asking("Review this", &model, &[]), "\0").exits(1).says("binary data in stdin");
+}
+
+#[test]
+fn a_silent_pipe_is_given_up_and_one_that_has_begun_is_read_to_its_end() {
+    let (project, model) = (Project::new(&[]), ScriptedModel::start(["Fine."; 2]));
+    let (mut slow, mut silent) =
+        (project.agent(&model, &[]).spawn().unwrap(), project.agent(&model, &[]).spawn().unwrap());
+    let (mut pipe, _held_open) = (slow.stdin.take().unwrap(), silent.stdin.take());
+    pipe.write_all(b"early ").unwrap();
+    Finished::of(silent).exits(0).says("Nothing came on stdin");
+    pipe.write_all(b"late").unwrap();
+    drop(pipe);
+    Finished::of(slow).exits(0);
+    assert_has(model.requests()[1].last_message(), "early late");
+}
+
+fn is_alive(id: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", id]).output().unwrap().stdout;
+    !state.is_empty() && !state.starts_with(b"Z")
+}
+
+fn send(signal: &str, id: u32) {
+    assert!(Command::new("kill").args(["-s", signal, &id.to_string()]).status().unwrap().success());
+}
+
+/// Helve, started behind `wrapper`, once its command waits for the file `go`.
+fn start_waiting(project: &Project, model: &ScriptedModel, wrapper: &[&str]) -> std::process::Child {
+    project.configure(&json!({ "sandbox": { "mode": "off" } }));
+    let mut command = Command::new(wrapper[0]);
+    command.args(&wrapper[1..]).arg(HELVE).args(project.agent(model, &["--allow", "commands"]).get_args());
+    command.current_dir(project.path("")).envs(project.environment()).stdin(std::process::Stdio::null());
+    let child = command.stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::piped()).spawn().unwrap();
+    assert!(eventually(|| project.has("ready")));
+    child
+}
+
+fn waiting_model() -> ScriptedModel {
+    let command = "echo $$ > id; touch ready; for i in $(seq 600); do test -e go && break; sleep 0.1; done";
+    ScriptedModel::start([command_call(command), "Done.".into()])
+}
+
+#[test]
+fn hangup_and_quit_end_a_running_command() {
+    for signal in ["HUP", "QUIT"] {
+        let (project, model) = (Project::new(&[]), waiting_model());
+        // The tests themselves may be running under `nohup`.
+        let child = start_waiting(&project, &model, &["perl", "-e", "$SIG{HUP} = 'DEFAULT'; exec @ARGV"]);
+        send(signal, child.id());
+        Finished::of(child).exits(130);
+        assert!(eventually(|| !is_alive(project.read("id").trim())));
+    }
+}
+
+#[test]
+fn nohup_still_works() {
+    let (project, model) = (Project::new(&[]), waiting_model());
+    let child = start_waiting(&project, &model, &["nohup"]);
+    send("HUP", child.id());
+    project.write("go", "");
+    Finished::of(child).exits(0).says("Done.");
+}

@@ -1,0 +1,44 @@
+//! Following the settings while Helve runs, at the cost of a look at each file's metadata.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use helve_workspace::platform;
+use parking_lot::Mutex;
+
+use crate::Host;
+use crate::config::{Config, PROJECT_FILE};
+
+/// It changes whenever the settings may have.
+#[derive(PartialEq, Eq)]
+struct Stamp {
+    files: Vec<Option<(u64, u64, Option<SystemTime>)>>,
+    overlay: u64,
+}
+
+impl Host {
+    /// Gives what `make` makes of the settings as they are now. It is made again only when they have changed.
+    pub fn following<T: Clone, F: Fn(&Self, &Config) -> T>(
+        &self,
+        make: F,
+    ) -> impl Fn() -> Result<T, String> + use<T, F> {
+        let (host, latest) = (self.clone(), Mutex::new(None));
+        let projects = self.workspace().roots().map(|root| root.join(PROJECT_FILE));
+        let files: Vec<PathBuf> = projects.chain([self.home.config.join(crate::home::CONFIG_FILE)]).collect();
+        move || {
+            let describe = |file: &PathBuf| {
+                file.metadata()
+                    .ok()
+                    .map(|found| (platform::identity(&found), found.len(), platform::changed_at(&found)))
+            };
+            let stamp = Stamp { files: files.iter().map(describe).collect(), overlay: host.overlay.read().revision };
+            let mut latest = latest.lock();
+            if let Some((_, made)) = latest.as_ref().filter(|(known, _)| *known == stamp) {
+                return Ok(T::clone(made));
+            }
+            let config =
+                host.config(&drop).map_err(|error| format!("Helve's settings need the user's care. {error:#}"))?;
+            Ok(latest.insert((stamp, make(&host, &config))).1.clone())
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Helve's stored files: each names its format and version, and damage in one is reported.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// What a stored file starts with.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Format {
+    #[serde(rename = "format")]
+    pub name: &'static str,
+    pub version: u32,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoredError {
+    #[error(
+        "{file} is in {} format {version}, and this Helve reads only {}. Upgrade Helve. The file is unchanged.",
+        known.name, known.version
+    )]
+    Newer { file: String, version: u32, known: Format },
+    #[error("{file} is damaged: it does not start with a {format} header. The file is unchanged.")]
+    NoHeader { file: String, format: &'static str },
+    #[error("Cannot use {path}: {source}. Check its permissions and the free disk space.")]
+    Io { path: String, source: io::Error },
+}
+
+impl StoredError {
+    pub fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Io { path: path.display().to_string(), source }
+    }
+}
+
+/// A line that cannot be read.
+#[derive(Clone, Copy, Debug)]
+pub struct DamagedLine {
+    /// Counted from 1.
+    pub number: usize,
+    /// It is the last, and only its end is missing, as after a power cut or on a full disk.
+    pub is_cut_short: bool,
+}
+
+impl Format {
+    /// `json` is an object with the format's name and version.
+    pub fn check(self, json: &[u8], file: &Path) -> Result<(), StoredError> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: String,
+            version: u32,
+        }
+        let file = file.display().to_string();
+        match serde_json::from_slice(json).ok() {
+            Some(Header { version, .. }) if version > self.version => {
+                Err(StoredError::Newer { file, version, known: self })
+            }
+            Some(Header { format, .. }) if format == self.name => Ok(()),
+            _ => Err(StoredError::NoHeader { file, format: self.name }),
+        }
+    }
+
+    /// The JSON Lines after the header, as they are needed.
+    pub fn read_lines<T: DeserializeOwned>(
+        self,
+        file: &Path,
+    ) -> Result<impl Iterator<Item = Result<T, DamagedLine>> + use<T>, StoredError> {
+        let mut reader = BufReader::new(File::open(file).map_err(StoredError::io(file))?);
+        let mut line = Vec::new();
+        reader.read_until(b'\n', &mut line).map_err(StoredError::io(file))?;
+        self.check(&line, file)?;
+        let mut reader = Some(reader);
+        let lines =
+            (2..).map_while(move |number| {
+                line.clear();
+                match reader.as_mut()?.read_until(b'\n', &mut line) {
+                    Ok(0) => None,
+                    Ok(_) if line.trim_ascii().is_empty() => Some(None),
+                    Ok(_) => Some(Some(serde_json::from_slice(&line).map_err(|error| DamagedLine {
+                        number,
+                        is_cut_short: error.is_eof() && !line.ends_with(b"\n"),
+                    }))),
+                    Err(_) => reader.take().map(|_| Some(Err(DamagedLine { number, is_cut_short: false }))),
+                }
+            });
+        Ok(lines.flatten())
+    }
+}
+
+pub fn line_of(value: &impl Serialize) -> String {
+    serde_json::to_string(value).map(|json| json + "\n").unwrap_or_default()
+}
+
+/// Adds whole `lines`, or nothing. `file` is open for reading and appending. Returns its length before.
+pub fn append(mut file: &File, lines: &str) -> io::Result<u64> {
+    use std::io::{Read, Seek, SeekFrom, Write};
+    let mut last = [0];
+    let length = file.seek(SeekFrom::End(-1))? + 1;
+    file.read_exact(&mut last)?;
+    // A line that was cut short must not take the next one with it.
+    let mending = if last == *b"\n" { "" } else { "\n" };
+    let written = file.write_all([mending, lines].concat().as_bytes());
+    written.map(|()| length).inspect_err(|_| drop(file.set_len(length)))
+}
+
+/// Says where the damage is, as a sentence without its full stop. `None` if there is none.
+pub fn describe_damage(file: &Path, lines: &[DamagedLine]) -> Option<String> {
+    let numbers: Vec<String> = lines.iter().take(10).map(|line| line.number.to_string()).collect();
+    let more = if lines.len() > numbers.len() { " and more" } else { "" };
+    let noun = if lines.len() == 1 { "line" } else { "lines" };
+    (!lines.is_empty()).then(|| format!("{} is damaged at {noun} {}{more}", file.display(), numbers.join(", ")))
+}
