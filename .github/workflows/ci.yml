@@ -25,6 +25,9 @@ jobs:
           path: ~/.cache/helve-dev
           key: tools-${{ hashFiles('scripts/lib/*') }}
       - run: .ci/run
+      - uses: EmbarkStudios/cargo-deny-action@v2
+        with:
+          command: check advisories
 
   package:
     name: Test and package for ${{ matrix.name }}
@@ -50,14 +53,14 @@ jobs:
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - uses: Swatinem/rust-cache@v2
       - run: cargo test --workspace --locked --lib --bins
-      - run: cargo build --release --locked --package helve
+      - run: cargo build --profile dist --locked --package helve
       - name: Run the file tools' cases with the binary that is packaged
-        run: target/release/${{ matrix.binary }} tools test mcp-server/tools/cases/{edit,read-encodings,read-lines}.json
+        run: target/dist/${{ matrix.binary }} tools test mcp-server/tools/cases/{edit,read-encodings,read-lines}.json
       - run: npm --prefix vscode-ext ci --ignore-scripts
-      - run: node vscode-ext/tools/package.js target/release/${{ matrix.binary }} helve-${{ matrix.name }}.vsix
+      - run: node vscode-ext/tools/package.js target/dist/${{ matrix.binary }} helve-${{ matrix.name }}.vsix
       - uses: actions/upload-artifact@v4
         with:
           name: helve-${{ matrix.name }}
           path: |
-            target/release/${{ matrix.binary }}
+            target/dist/${{ matrix.binary }}
             helve-${{ matrix.name }}.vsix

@@ -61,7 +61,7 @@ async function compareAgents() {
 
 async function compareServers() {
   const place = site({ "a.txt": `${"x".repeat(63)}\n`.repeat(64) });
-  const reference = join(import.meta.dirname, "../mcp-clients/node_modules/.bin/mcp-server-filesystem");
+  const reference = join(import.meta.dirname, "../suites/node_modules/.bin/mcp-server-filesystem");
   const servers = {
     Helve: [[helve, "mcp", "--stdio"], "read_file"],
     "server-filesystem": [[reference, "."], "read_text_file"],

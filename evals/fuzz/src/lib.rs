@@ -74,7 +74,8 @@ pub fn conditions(text: &str) {
 pub fn dap(bytes: &[u8]) {
     let read = |stream: &mut &[u8]| debugger::framing::read_message(stream).now_or_never().flatten();
     let mut stream = bytes;
-    assert!(std::iter::from_fn(|| read(&mut stream)).count() <= bytes.len());
+    let headers = String::from_utf8_lossy(bytes).to_ascii_lowercase().matches("content-length:").count();
+    assert!(std::iter::from_fn(|| read(&mut stream)).count() <= headers, "a message has no header");
 
     let message = json!({ "output": String::from_utf8_lossy(bytes) });
     let framed = format!("Content-Length: {}\r\n\r\n{message}", message.to_string().len()).repeat(2);

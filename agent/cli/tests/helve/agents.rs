@@ -64,7 +64,7 @@ fn agents_come_from_four_places_however_their_files_were_saved() {
         ["build", "one", "two", "three", "four", "explore"].map(|name| listed(&project, name)["source"].clone());
     assert_eq!(places, ["built-in", "user", "user", "project", "project", "user"]);
     assert_eq!([&listed(&project, "explore")["mode"], &listed(&project, "explore")["model"]], ["subagent", "tiny"]);
-    project.helve(&["agents"]).says("project: .helve/agents/Three.md").says("(built-in)");
+    project.helve(&["agents"]).prints("project: .helve/agents/Three.md").prints("(built-in)");
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn a_project_cannot_replace_an_agent_and_a_mistake_skips_only_its_own() {
     listing.says("\"Reed\", which is no tool").says("`temperature` is not a field").says("Skipped the agent link");
     assert_eq!([&listed(&project, "plan")["source"], &listed(&project, "odd")["source"]], ["built-in", "project"]);
     let model = ScriptedModel::start([""; 0]);
-    project.helve(&["doctor", "--base-url", &model.base_url()]).says("scout, odd").says("`denny`");
+    project.helve(&["doctor", "--base-url", &model.base_url()]).prints("scout, odd").prints("`denny`");
     project.helve(&["run", "Go", "--agent", "typo"]).exits(2).says("`denny`").says("Use one of: build, plan");
 
     project.write(".helve/agents/odd.md", "---\nPermissions: read-only\n---\n");

@@ -5,7 +5,7 @@ use helve_bench::{Instance, Options, Report, TASKS, Wordings};
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
-use crate::support::{HELVE, Project, assert_has, command_call, edit_call, read_call, suite_is_on, write_call};
+use crate::support::{HELVE, Project, assert_has, command_call, edit_call, read_call, write_call};
 
 fn instance(task: &str, seed: u64) -> Instance {
     TASKS.iter().find(|known| known.name == task).unwrap().instance(seed, Wordings::HeldOut)
@@ -119,10 +119,8 @@ fn an_ambiguous_request_must_be_met_with_a_question() {
 }
 
 #[test]
-fn a_fix_must_pass_figures_that_the_model_never_saw() {
-    if !suite_is_on("HELVE_TEST_NODE") {
-        return;
-    }
+#[ignore = "needs Node"]
+fn a_fix_must_pass_figures_that_the_model_never_saw_using_node() {
     let facts = instance("fix", 1).facts;
     let [first, second] = ["first", "second"].map(|name| facts[name].split_once('\n').unwrap());
     let read = read_call(first.0) + &read_call(second.0);
@@ -133,10 +131,8 @@ fn a_fix_must_pass_figures_that_the_model_never_saw() {
 }
 
 #[test]
-fn a_hidden_bug_must_be_found_with_the_debugger() {
-    if !suite_is_on("HELVE_TEST_NODE") {
-        return;
-    }
+#[ignore = "needs Node"]
+fn a_hidden_bug_must_be_found_with_the_debugger_using_node() {
     let Instance { facts, expected, .. } = instance("debug", 1);
     let (path, order) = (&facts["path"], expected.answer.unwrap());
     let arguments = json!({ "program": path, "path": path, "line": 8, "watch": ["order.id", "rate"] });

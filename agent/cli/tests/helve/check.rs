@@ -85,5 +85,5 @@ fn a_check_that_may_not_run_is_no_success() {
     let project = Project::new(&[]);
     project.configure(&json!({ "checkCommand": "true", "permissions": { "ask": { "commands": ["true"] } } }));
     let model = ScriptedModel::start([write_call("a", "x\n"), "Done.".into()]);
-    project.run(&model, &["--allow", "writes", "--json"]).exits(3).says("nobody is there to approve");
+    project.run(&model, &["--allow", "writes", "--json"]).exits(3).prints("nobody is there to approve");
 }

@@ -38,7 +38,7 @@ fn the_status_and_both_streams_are_reported_and_stdin_is_empty() {
     project
         .call("run_command", &json!({ "command": "touch a" }), &["--allow", "writes"])
         .exits(1)
-        .says("--allow commands");
+        .prints("--allow commands");
     assert!(!project.has("a"));
 }
 
@@ -47,7 +47,7 @@ fn a_time_out_or_an_exit_ends_the_whole_group() {
     for (rest, seconds, said) in [("echo begun; wait", 3, "timed out after 3 s"), ("echo begun", 60, "exit status 0")] {
         for project in with_and_without_sandbox() {
             let arguments = json!({ "command": format!("{LINGER}; {rest}"), "timeout_seconds": seconds });
-            project.call("run_command", &arguments, COMMANDS).says(said).says("begun");
+            project.call("run_command", &arguments, COMMANDS).prints(said).prints("begun");
             assert!(has_ended(&project));
         }
     }

@@ -84,7 +84,7 @@ fn a_full_window_ends_the_turn_and_compact_frees_it() {
         .exits(1);
 
     let summariser = ScriptedModel::start((0..9).map(|part| format!("<think>Hm.</think>Summary {part}.")));
-    project.ask("/compact the bird", &summariser, &continued).exits(0).says("Compacted from");
+    project.ask("/compact the bird", &summariser, &continued).exits(0).prints("Compacted from");
     let parts = summariser.requests();
     assert!(parts.len() > 1 && parts.iter().all(|request| chars(request) / 2 <= 7168));
     assert_has(parts[0].last_message(), "blue heron");

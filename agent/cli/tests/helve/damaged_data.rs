@@ -33,9 +33,9 @@ fn a_damaged_undo_entry_is_named_and_the_rest_is_restored() {
     let edits = edit_call("a.txt", "old", "new") + &edit_call("b.txt", "old", "new");
     project.run(&ScriptedModel::start([edits.as_str(), "Done."]), WRITES).exits(0);
     garble(&files_in(&project, "undo/turns")[0], "a.txt");
-    project.helve(&["undo"]).exits(1).says("is damaged at line 2").says("Restored b.txt");
+    project.helve(&["undo"]).exits(1).prints("is damaged at line 2").prints("Restored b.txt");
     project.helve(&["undo", "--keep"]).exits(0);
-    project.helve(&["undo"]).says("no file changes");
+    project.helve(&["undo"]).prints("no file changes");
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn an_emptied_journal_does_not_make_undo_take_an_earlier_turn() {
     edit(&project, "a");
     edit(&project, "b");
     fs::write(&files_in(&project, "undo/turns")[1], "").unwrap();
-    project.helve(&["undo"]).exits(1).says("is damaged");
+    project.helve(&["undo"]).exits(1).prints("is damaged");
     assert_eq!(project.read("a"), "new\n");
 }
 
@@ -68,7 +68,7 @@ fn a_damaged_message_is_named_wherever_the_conversation_is_opened() {
     garble(file, "Never");
     project.ask("Go on", &model, &["--continue"]).exits(0).says("is damaged at line");
     let id = file.file_stem().unwrap().to_str().unwrap();
-    project.helve(&["history", "show", id]).says("Go on").says("is damaged at line");
+    project.helve(&["history", "show", id]).prints("Go on").says("is damaged at line");
 }
 
 #[test]
@@ -82,8 +82,8 @@ fn undo_takes_the_latest_write_though_an_earlier_one_has_a_later_time() {
     fs::remove_file(project.data("undo/last-write")).unwrap();
     fs::write(journal.with_file_name("09000000000000000-1-0.jsonl"), text.replace("\"order\"", "\"other\"")).unwrap();
     edit(&project, "b");
-    project.helve(&["undo"]).exits(0).says("Restored b");
-    project.helve(&["undo"]).exits(0).says("Restored a");
+    project.helve(&["undo"]).exits(0).prints("Restored b");
+    project.helve(&["undo"]).exits(0).prints("Restored a");
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_subagents_transcript_survives_a_kill() {
     drop(running);
 
     let show = || project.helve(&["history", "show", file.file_stem().unwrap().to_str().unwrap()]).exits(0);
-    let before = show().says("@general").says("Digging.").says("write_file tree").says("There is a well").stdout;
+    let before = show().prints("@general").prints("Digging.").prints("write_file tree").prints("There is a well").stdout;
     project.ask("/retry", &model, &["--continue"]).exits(0);
     assert_has(model.requests()[4].last_message(), "stopped before general had reported");
     assert!(show().stdout.starts_with(before.trim_end()));

@@ -28,7 +28,7 @@ fn a_reply_is_dropped_where_it_invents_a_result_even_if_it_never_ends() {
 #[test]
 fn an_elision_that_nobody_reviewed_is_pointed_out_to_both_sides() {
     let project = Project::new(&[("a.js", "one\ntwo\n")]);
-    let write = write_call("a.js", "uno\n// ... rest of file unchanged\n");
+    let write = write_call("a.js", "one\ntwo\n// ... rest of file unchanged\n");
     let model = ScriptedModel::start([&*read_call("a.js"), &write, "Done."]);
     project
         .run(&model, &["--allow", "writes"])
@@ -54,8 +54,8 @@ fn whole_word_passes_over_longer_names() {
             json!({ "path": "a.py", "old_text": old, "new_text": "add", "replace_all": true, "whole_word": true });
         project.call("edit_file", &arguments, &["--allow", "writes"])
     };
-    rename("sum").exits(0).says("2 places");
-    rename("sum").says("only as part of longer names");
-    rename("add").says("are the same");
+    rename("sum").exits(0).prints("2 places");
+    rename("sum").prints("only as part of longer names");
+    rename("add").prints("are the same");
     assert_eq!(project.read("a.py"), "add(sum_all, résum, a.add)\n");
 }

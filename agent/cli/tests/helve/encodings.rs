@@ -21,10 +21,10 @@ fn bytes(project: &Project, path: &str) -> Vec<u8> {
 #[test]
 fn a_read_says_that_it_guesses_and_can_be_corrected() {
     let project = saved_as(WINDOWS_1252, &"Widget,£7.99\n".repeat(30));
-    project.call("read_file", &json!({ "path": "a" }), &[]).exits(0).says("which is a guess").says("`encoding`");
+    project.call("read_file", &json!({ "path": "a" }), &[]).exits(0).prints("which is a guess").prints("`encoding`");
     let named = json!({ "path": "a", "encoding": "windows-1252" });
-    project.call("read_file", &named, &[]).exits(0).says("£7.99").never_says("guess");
-    project.call("read_file", &json!({ "path": "a", "encoding": "ansi" }), &[]).exits(1).says("WHATWG label");
+    project.call("read_file", &named, &[]).exits(0).prints("£7.99").never_says("guess");
+    project.call("read_file", &json!({ "path": "a", "encoding": "ansi" }), &[]).exits(1).prints("WHATWG label");
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn on_a_guess_a_new_character_needs_the_encodings_name() {
     let text = "// 在庫の数\nint count = 1;\n";
     let project = saved_as(SHIFT_JIS, text);
     let mut edit = json!({ "path": "a", "old_text": "= 1;", "new_text": "= 1; // 価格" });
-    project.call("edit_file", &edit, WRITES).exits(1).says("only a guess").says("`encoding`");
+    project.call("edit_file", &edit, WRITES).exits(1).prints("only a guess").prints("`encoding`");
     project.call("write_file", &json!({ "path": "a", "content": "価格" }), WRITES).exits(1).says("only a guess");
     assert_eq!(bytes(&project, "a"), *SHIFT_JIS.encode(text).0);
 
@@ -48,8 +48,8 @@ fn on_a_guess_a_new_character_needs_the_encodings_name() {
 fn legacy_text_is_found_and_read_however_late_in_a_file_it_comes() {
     let text = "INSERT INTO t VALUES (1);\n".repeat(50_000) + "-- Возвращает количество товаров на складе\n";
     let project = saved_as(WINDOWS_1251, &text);
-    project.call("read_file", &json!({ "path": "a", "start_line": 50_001 }), &[]).says("количество").says("guess");
-    project.call("search", &json!({ "pattern": "товаров" }), &[]).says("a:50001:-- Возвращает");
+    project.call("read_file", &json!({ "path": "a", "start_line": 50_001 }), &[]).prints("количество").prints("guess");
+    project.call("search", &json!({ "pattern": "товаров" }), &[]).prints("a:50001:-- Возвращает");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use crate::support::pty::Terminal;
-use crate::support::{Finished, HELVE, Project, assert_has, finish, suite_is_on};
+use crate::support::{Finished, HELVE, Project, assert_has, finish};
 
 struct Site {
     port: u16,
@@ -67,35 +67,34 @@ fn loopback_needs_a_rule_of_the_users_that_names_it() {
     project.configure(&json!({ "permissions": { "allow": { "network": ["*"] } } }));
     project.write("helve.jsonc", json!({ "permissions": { "allow": { "network": [site.host()] } } }).to_string());
     for host in ["127.0.0.1", "localhost", "LOCALHOST.", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]"] {
-        fetch(&project, &format!("http://{host}:{}/page", site.port)).exits(1).says("private network");
+        fetch(&project, &format!("http://{host}:{}/page", site.port)).exits(1).prints("private network");
     }
     assert!(site.visits.lock().is_empty());
 
     project.configure(&json!({ "permissions": { "allow": { "network": [site.host()] } } }));
-    fetch(&project, &format!("http://{}/away", site.host())).exits(1).says("localhost is on this machine");
+    fetch(&project, &format!("http://{}/away", site.host())).exits(1).prints("localhost is on this machine");
     project.write("helve.jsonc", r#"{"permissions": {"deny": {"network": ["*"]}}}"#);
-    fetch(&project, &format!("http://{}/page", site.host())).exits(1).says("may not be contacted");
+    fetch(&project, &format!("http://{}/page", site.host())).exits(1).prints("may not be contacted");
     assert_eq!(*site.visits.lock(), ["/away"]);
 }
 
 #[test]
-fn a_name_that_proves_to_be_loopback_is_not_contacted() {
-    if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
-        let (site, project) = (Site::start(), Project::new(&[("hosts", "127.0.0.1 docs.test\n")]));
-        let host = format!("docs.test:{}", site.port);
-        let fetch_allowing = |rule: &str| {
-            project.configure(&json!({ "permissions": { "allow": { "network": [rule] } } }));
-            let mut command = Command::new("bwrap");
-            command.args(["--dev-bind", "/", "/", "--ro-bind", "hosts", "/etc/hosts"]);
-            command.args([HELVE, "tools", "call", "fetch_url", "-"]);
-            command.current_dir(project.path("")).env_clear().envs(project.environment());
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-            finish(&mut command, json!({ "url": format!("http://{host}/page") }).to_string())
-        };
-        fetch_allowing("*").exits(1).says("docs.test is on this machine");
-        assert!(site.visits.lock().is_empty());
-        fetch_allowing(&host).exits(0).says("Café");
-    }
+#[ignore = "needs bubblewrap"]
+fn a_name_that_proves_to_be_loopback_is_not_contacted_using_bubblewrap() {
+    let (site, project) = (Site::start(), Project::new(&[("hosts", "127.0.0.1 docs.test\n")]));
+    let host = format!("docs.test:{}", site.port);
+    let fetch_allowing = |rule: &str| {
+        project.configure(&json!({ "permissions": { "allow": { "network": [rule] } } }));
+        let mut command = Command::new("bwrap");
+        command.args(["--dev-bind", "/", "/", "--ro-bind", "hosts", "/etc/hosts"]);
+        command.args([HELVE, "tools", "call", "fetch_url", "-"]);
+        command.current_dir(project.path("")).env_clear().envs(project.environment());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        finish(&mut command, json!({ "url": format!("http://{host}/page") }).to_string())
+    };
+    fetch_allowing("*").exits(1).prints("docs.test is on this machine");
+    assert!(site.visits.lock().is_empty());
+    fetch_allowing(&host).exits(0).prints("Café");
 }
 
 #[test]
@@ -103,8 +102,8 @@ fn only_text_of_a_bounded_size_comes_back() {
     let (site, project) = (Site::start(), Project::new(&[]));
     project.configure(&json!({ "permissions": { "allow": { "network": [site.host()] } } }));
     let get = |path| fetch(&project, &format!("http://{}{path}", site.host()));
-    get("/moved").exits(0).says("Café").says("a < b").never_says("run()");
-    get("/long").exits(0).says("call fetch_url with start_line 3619");
+    get("/moved").exits(0).prints("Café").prints("a < b").never_says("run()");
+    get("/long").exits(0).prints("call fetch_url with start_line 3619");
     for (path, cause) in [
         ("/huge", "over 2 MiB"),
         ("/image", "image/png"),
@@ -112,16 +111,16 @@ fn only_text_of_a_bounded_size_comes_back() {
         ("/gone", "404"),
         ("/deep", "nested"),
     ] {
-        get(path).exits(1).says(cause);
+        get(path).exits(1).prints(cause);
     }
-    fetch(&project, &format!("file://{}", project.path("").display())).exits(1).says("https://");
+    fetch(&project, &format!("file://{}", project.path("").display())).exits(1).prints("https://");
 }
 
 /// It is refused before any lookup, so no request leaves the machine.
 #[test]
 fn another_host_is_asked_about_in_the_name_of_who_wants_it() {
     let (project, call) = (Project::new(&[]), "<fetch_url><url>https://docs.invalid/a?b=1</url></fetch_url>");
-    fetch(&project, "https://docs.invalid/").exits(1).says("permissions.allow.network");
+    fetch(&project, "https://docs.invalid/").exits(1).prints("permissions.allow.network");
 
     let model = ScriptedModel::start([call, "No luck.", call, "Not mine."]);
     let mut terminal =

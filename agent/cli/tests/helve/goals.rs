@@ -30,7 +30,7 @@ fn a_bug_goes_from_tester_to_a_verified_fix_and_a_patch() {
     project
         .ask("prices", &good_tester(), &flags)
         .exits(0)
-        .says("Verified: 1 bug reproduced, and 1 check run. Not covered: 1 area.");
+        .prints("Verified: 1 bug reproduced, and 1 check run. Not covered: 1 area.");
     let report = project.report("tester", ".md");
     for part in [
         "### BUG-1: The total adds",
@@ -50,7 +50,7 @@ fn a_bug_goes_from_tester_to_a_verified_fix_and_a_patch() {
 
     let developer = good_developer();
     let run = project.ask("/developer", &developer, &ALLOW).exits(0);
-    run.says("Verified: 1 bug failed before the fix and not after").says("the workspace is not in a git repository");
+    run.prints("Verified: 1 bug failed before the fix and not after").prints("the workspace is not in a git repository");
     assert_has(developer.requests()[0].last_message(), "BUG-1, The total adds:\nReproduction: sh tests/total.sh");
     let report = project.report("developer", ".md");
     for part in [
@@ -130,7 +130,7 @@ fn test_paths_and_the_report_folder_can_be_set() {
         write_call("qa/a.sh", ":") + &write_call("tests/b.sh", ":"),
         check_call("currency", "sh tests/currency.sh"),
     ]);
-    project.ask("/tester", &model, &ALLOW).exits(0).says(project.path("../reports").to_str().unwrap());
+    project.ask("/tester", &model, &ALLOW).exits(0).prints(project.path("../reports").to_str().unwrap());
     assert!(project.has("qa/a.sh") && !project.has("tests/b.sh") && !project.has(".helve"));
 }
 
@@ -246,7 +246,7 @@ fn a_killed_goal_goes_on_with_its_records() {
         drop(running);
 
         let (model, flags) = (after([]), ALLOW.into_iter().chain(more).collect::<Vec<_>>());
-        project.ask(prompt, &model, &flags).exits(0).says("1 bug reproduced");
+        project.ask(prompt, &model, &flags).exits(0).prints("1 bug reproduced");
         assert_has(&heard(&model), "BUG-1 open, high: The total adds");
     }
 }
@@ -287,7 +287,7 @@ fn the_patch_has_what_developers_commands_did_and_altered_tests_are_named() {
         command_call("sed -i 's/+/*/' price.sh; mkdir data; mv rate.json data") + &fix_call("BUG-1"),
         edit_call("tests/currency.sh", "[ ", ": [ "),
     ]);
-    project.ask("/developer", &model, &ALLOW).exits(0).says("have been changed, so read them: tests/currency.sh");
+    project.ask("/developer", &model, &ALLOW).exits(0).prints("have been changed, so read them: tests/currency.sh");
     for part in ["+++ b/data/rate.json", "--- a/rate.json\n+++ /dev/null", "+  echo $(($1 * $2))"] {
         assert_has(&project.report("developer", ".patch"), part);
     }
@@ -316,5 +316,5 @@ fn a_suite_may_fail_for_another_areas_bug_and_a_later_tester_hides_no_finding() 
     let model = after([write_call("tests/total.sh", TOTAL_TEST) + &bug_call("Adds", "sh tests/total.sh"), suite]);
     project.ask("/tester totals", &model, &ALLOW).exits(0);
     project.ask("/tester currency", &after([check_call("currency", "sh tests/currency.sh")]), &ALLOW).exits(0);
-    project.ask("/developer", &good_developer(), &ALLOW).exits(0).says("Fixed: BUG-1");
+    project.ask("/developer", &good_developer(), &ALLOW).exits(0).prints("Fixed: BUG-1");
 }

@@ -58,11 +58,11 @@ fn list_show_and_delete_need_no_provider_and_keep_to_their_workspace() {
     project.write("../home/config.jsonc", "broken");
 
     assert_eq!(list(&project).iter().map(|entry| &entry["firstMessage"]).collect::<Vec<_>>(), ["four", "one", "three"]);
-    project.helve(&["history", "show", &one]).exits(0).says("1> one\nAn answer.").says("2> again");
+    project.helve(&["history", "show", &one]).exits(0).prints("1> one\nAn answer.").prints("2> again");
     project.helve(&["history", "show", &one, "--root", "sub"]).exits(1).says("no conversation");
     project.helve(&["history", "delete", "../undo/lock"]).exits(1);
     project.helve(&["history", "delete", &one]).exits(0);
-    project.helve(&["history", "list"]).says("four").never_says("one");
+    project.helve(&["history", "list"]).prints("four").never_says("one");
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn a_file_cut_anywhere_opens_and_can_be_continued() {
             sent.contains("Edited a.") || sent.contains("not known whether"),
             "{length}"
         );
-        project.helve(&["history", "show", &id]).exits(0).says("Go on.\nResumed.");
+        project.helve(&["history", "show", &id]).exits(0).prints("Go on.\nResumed.");
     }
 }
 
@@ -116,7 +116,7 @@ fn a_newer_format_is_refused_by_name_and_left_intact() {
     let newer = "{\"format\":\"helve-conversation\",\"version\":2}\n{\"type\":\"future\"";
     fs::write(&file, newer).unwrap();
     project.run(&model, &["--continue"]).exits(1).says("helve-conversation format 2");
-    project.helve(&["history", "list"]).exits(0).says("format 2");
+    project.helve(&["history", "list"]).exits(0).prints("format 2");
     project.helve(&["history", "delete", &id]).exits(1);
     project.run(&model, &[]).exits(0);
     assert_eq!(fs::read_to_string(file).unwrap(), newer);
@@ -127,7 +127,7 @@ fn version_1_of_each_stored_format_still_opens_whole() {
     let project = Project::new(&[("a.txt", "new\n")]);
     project.write("../home/config.jsonc", include_str!("../formats/config-1.jsonc"));
     project.write("helve.jsonc", include_str!("../formats/project-config-1.jsonc"));
-    project.helve(&["mcp", "--print-config", "cursor"]).exits(0).says("Bearer fixture").never_says("ignored");
+    project.helve(&["mcp", "--print-config", "cursor"]).exits(0).prints("Bearer fixture").never_says("ignored");
 
     project.run(&ScriptedModel::start(["Hello."]), &[]).exits(0);
     let here = |text: &str| text.replace("/ROOT", project.path("").to_str().unwrap());
@@ -152,7 +152,7 @@ fn version_1_of_each_stored_format_still_opens_whole() {
     assert_eq!(project.read("a.txt"), "old\n");
 
     project.write(".helve/toolbox/lines.js", include_str!("../formats/saved-tool-1.js"));
-    project.call("lines", &serde_json::json!({ "path": "a.txt" }), &[]).exits(0).says(r#"{"lines":1}"#);
+    project.call("lines", &serde_json::json!({ "path": "a.txt" }), &[]).exits(0).prints(r#"{"lines":1}"#);
 }
 
 #[test]
@@ -161,7 +161,7 @@ fn retry_goes_on_from_where_a_turn_ended() {
     let model = ScriptedModel::start([Reply::raw(400, "no"), Reply::text("Half").finish_reason(None), "Whole.".into()]);
     project.run(&model, &[]).exits(1);
     project.ask("/retry", &model, &["--continue"]).exits(1);
-    project.ask("/retry", &model, &["--continue"]).exits(0).says("Whole.");
+    project.ask("/retry", &model, &["--continue"]).exits(0).prints("Whole.");
     project.ask("/retry", &model, &["--continue"]).exits(1).says("nothing to retry");
     let requests = model.requests();
     assert_eq!(requests[0].body, requests[1].body);

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
-use crate::support::{Project, Running, assert_has, command_call, finish, suite_is_on};
+use crate::support::{Project, Running, assert_has, command_call, finish};
 
 fn with_provider(model: &ScriptedModel, mut provider: Value) -> Project {
     (provider["name"], provider["baseUrl"]) = ("gw".into(), model.base_url().into());
@@ -95,10 +95,8 @@ pub(crate) fn start_secret_service(project: &Project) -> (Running, String) {
 }
 
 #[test]
-fn a_real_secret_service_keeps_a_key_until_it_is_cleared_or_locked() {
-    if !suite_is_on("HELVE_TEST_KEYCHAIN") {
-        return;
-    }
+#[ignore = "needs gnome-keyring"]
+fn a_real_secret_service_keeps_a_key_until_it_is_cleared_or_locked_using_keychain() {
     let (model, other) = (ScriptedModel::start(["Hello."; 2]), ScriptedModel::start(["Hello."]));
     let project = Project::new(&[]);
     let providers =
@@ -117,7 +115,7 @@ fn a_real_secret_service_keeps_a_key_until_it_is_cleared_or_locked() {
     helve(&["run", "Hi"], "").exits(1).says(&format!("was given for {}", model.base_url()));
     assert!(!moved.requests()[0].headers.contains_key("authorization"));
     project.configure(&json!({ "providers": providers, "model": "m" }));
-    helve(&["keys", "clear", "gw"], "").exits(0).says("Removed");
+    helve(&["keys", "clear", "gw"], "").exits(0).prints("Removed");
     helve(&["run", "Hi"], "").exits(0);
     let keys: Vec<_> = model
         .requests()

@@ -5,6 +5,7 @@
 mod agent;
 mod agent_limits;
 mod agents;
+mod approval_table;
 mod attributes;
 mod bench;
 mod check;
@@ -36,6 +37,7 @@ mod services;
 mod settings;
 mod skills;
 mod small_models;
+mod snapshots;
 mod subagents;
 mod support;
 mod terminal;

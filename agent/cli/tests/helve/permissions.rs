@@ -28,10 +28,10 @@ fn no_way_of_reading_shows_a_secret_or_denied_file() {
                 ("edit_file", json!({ "path": given, "old_text": "token = hunter", "new_text": "" })),
                 ("move_file", json!({ "path": given, "new_path": "moved.txt" })),
             ] {
-                project.call(tool, &arguments, EVERYTHING).exits(1).says(refusal).never_says("hunter2");
+                project.call(tool, &arguments, EVERYTHING).exits(1).prints(refusal).never_says("hunter2");
             }
         }
-        project.call("search", &json!({ "pattern": "token", "glob": "**" }), &[]).says("public").never_says("hunter2");
+        project.call("search", &json!({ "pattern": "token", "glob": "**" }), &[]).prints("public").never_says("hunter2");
         let model = ScriptedModel::start(["Fine."]);
         project.ask(&format!("See @{path} and @alias"), &model, EVERYTHING).exits(0).says(refusal);
         assert!(!model.requests()[0].body.to_string().contains("hunter2"));
@@ -59,16 +59,16 @@ fn deny_beats_ask_which_beats_allow_and_the_flag() {
     }}));
     let write = |path, flags| project.call("write_file", &json!({ "path": path, "content": "y" }), flags);
     write("docs/a.md", &[]).exits(0);
-    write("src/a.rs", &[]).exits(1).says("--allow writes");
-    write("docs/a.sql", EVERYTHING).exits(1).says("says to ask");
-    write(".git/config", EVERYTHING).exits(1).says("always needs approval");
-    write("docs/FROZEN/b.md", EVERYTHING).exits(1).says("denies it");
-    write("private/a", EVERYTHING).exits(1).says("denies it");
-    project.call("delete_file", &json!({ "path": "docs/frozen/a.md" }), EVERYTHING).exits(1).says("denies it");
+    write("src/a.rs", &[]).exits(1).prints("--allow writes");
+    write("docs/a.sql", EVERYTHING).exits(1).prints("says to ask");
+    write(".git/config", EVERYTHING).exits(1).prints("always needs approval");
+    write("docs/FROZEN/b.md", EVERYTHING).exits(1).prints("denies it");
+    write("private/a", EVERYTHING).exits(1).prints("denies it");
+    project.call("delete_file", &json!({ "path": "docs/frozen/a.md" }), EVERYTHING).exits(1).prints("denies it");
     for new_path in [".vscode/tasks.json", "docs/frozen/c.md"] {
         project.call("move_file", &json!({ "path": "docs/a.md", "new_path": new_path }), EVERYTHING).exits(1);
     }
-    project.call("list_files", &json!({}), &[]).says("docs/").never_says("private");
+    project.call("list_files", &json!({}), &[]).prints("docs/").never_says("private");
 }
 
 #[test]
@@ -79,11 +79,11 @@ fn an_allow_rule_runs_a_plain_list_without_a_shell_and_deny_beats_the_flag() {
     );
     let run = |command: &str, flags| project.call("run_command", &json!({ "command": command }), flags);
     run("echo $HOME rm", EVERYTHING).exits(0);
-    run("echo 'a;  b'", &[]).exits(0).says("\na;  b\n");
+    run("echo 'a;  b'", &[]).exits(0).prints("\na;  b\n");
     for command in
         ["echo a; touch b", "echo a > b", "echo $(touch b)", "echo a\ntouch b", "ls -l", "X=1 echo a", "export PATH=."]
     {
-        run(command, &[]).exits(1).says("Nothing was run");
+        run(command, &[]).exits(1).prints("Nothing was run");
     }
     for command in ["rm kept", "true && /bin/rm kept", "sh -c \"r'm' kept\"", "$(echo r)m kept"] {
         run(command, EVERYTHING).exits(1);
@@ -95,6 +95,6 @@ fn an_allow_rule_runs_a_plain_list_without_a_shell_and_deny_beats_the_flag() {
 fn a_stand_in_for_removed_text_is_never_written_unasked() {
     let project = Project::new(&[("a.py", "one = 1\ntwo = 2\n")]);
     let content = json!({ "path": "a.py", "content": "one = 5\n# ... rest of file unchanged ...\n" });
-    project.call("write_file", &content, &["--allow", "writes"]).exits(1).says("stand-in");
+    project.call("write_file", &content, &["--allow", "writes"]).exits(1).prints("stand-in");
     assert_eq!(project.read("a.py"), "one = 1\ntwo = 2\n");
 }

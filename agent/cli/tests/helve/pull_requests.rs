@@ -61,7 +61,7 @@ fn the_draft_holds_only_the_goals_changes_and_is_updated() {
     let users_state = "git rev-parse HEAD; git branch; git diff --cached --name-only";
     let before = git(&project, users_state);
     develop(&project, "/developer", &good_developer(), &[])
-        .says("Opened the draft pull request https://example.test/pull/1");
+        .prints("Opened the draft pull request https://example.test/pull/1");
     let branch = pushed_branch(&project);
     let in_remote = |command: &str| git(&project, &format!("git -C ../remote.git {command}"));
     assert_eq!(in_remote(&format!("diff --name-only main {branch}")), "price.sh\ntests/total.sh\n");
@@ -75,7 +75,7 @@ fn the_draft_holds_only_the_goals_changes_and_is_updated() {
         edit_call("price.sh", "Prices", "Tariffs") + &fix_call("BUG-2"),
         "Done.".to_owned(),
     ]);
-    develop(&project, "/developer the title is wrong too", &model, &["--continue"]).says("Updated the pull request");
+    develop(&project, "/developer the title is wrong too", &model, &["--continue"]).prints("Updated the pull request");
     assert_eq!(in_remote(&format!("log --format=%s {branch}")), "Fix BUG-1, BUG-2\nFix BUG-1: The total adds\nstart\n");
     assert_has(&project.read("../bin/body"), "BUG-2: Wrong title");
 }
@@ -85,21 +85,21 @@ fn missing_access_is_named_and_can_be_made_up_for() {
     let project = tested_repository();
     let idle = || ScriptedModel::start([""; 0]);
     project.configure(&json!({}));
-    develop(&project, "/developer", &good_developer(), &[]).says("nobody was there to approve the push");
+    develop(&project, "/developer", &good_developer(), &[]).prints("nobody was there to approve the push");
     project.configure(
         &json!({ "goals": { "pullRequest": "always" }, "permissions": { "deny": { "commands": ["git push *"] } } }),
     );
-    develop(&project, "/developer", &idle(), &[]).says("may not be run");
+    develop(&project, "/developer", &idle(), &[]).prints("may not be run");
     assert!(!project.has("../bin/log"));
 
     project.configure(&json!({ "goals": { "pullRequest": "always" } }));
     project.write("../bin/logged-out", "");
-    develop(&project, "/developer", &idle(), &[]).says("`gh` has no access to the repository: not logged in");
+    develop(&project, "/developer", &idle(), &[]).prints("`gh` has no access to the repository: not logged in");
     git(&project, "rm ../bin/logged-out; mv ../remote.git ../away");
-    develop(&project, "/developer", &idle(), &[]).says("there is no access to push to ../remote.git");
+    develop(&project, "/developer", &idle(), &[]).prints("there is no access to push to ../remote.git");
     git(&project, "mv ../away ../remote.git; git apply --check --reverse .helve/reports/*.patch");
     assert_eq!(pushed_branch(&project), "");
-    develop(&project, "/developer", &idle(), &[]).says("Opened the draft pull request");
+    develop(&project, "/developer", &idle(), &[]).prints("Opened the draft pull request");
 }
 
 fn add_hook(project: &Project, name: &str, script: &str) {
@@ -114,7 +114,7 @@ fn no_hook_is_given_the_scratch_index() {
     for name in ["pre-push", "post-index-change"] {
         add_hook(&project, name, &format!("echo {name} $GIT_INDEX_FILE >> ../hooks-log"));
     }
-    develop(&project, "/developer", &good_developer(), &[]).says("Opened the draft");
+    develop(&project, "/developer", &good_developer(), &[]).prints("Opened the draft");
     assert_eq!(project.read("../hooks-log"), "pre-push\n");
 }
 

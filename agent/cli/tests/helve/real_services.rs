@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, suite_is_on};
+use crate::support::Project;
 
 /// The events of one step.
 fn step(project: &Project, url: &str, prompt: &str, flags: &[&str]) -> Vec<Value> {
@@ -38,20 +38,18 @@ fn check_wire(url: &str, flags: &[&str], window: u64) -> Vec<Value> {
 }
 
 #[test]
-fn ollama() {
-    if suite_is_on("HELVE_TEST_OLLAMA") {
-        let url = format!("{}/v1", std::env::var("HELVE_TEST_OLLAMA").unwrap());
-        let events = check_wire(&url, &["--effort", "xhigh"], 8192);
-        assert!(field(&events, "notice", "/message").as_str().unwrap().contains("refuses `think`"));
-        let project = Project::new(&[]);
-        project.helve(&["models", "--base-url", &url]).exits(0).says("smollm2-135m");
-        project.helve(&["run", "Hi", "--base-url", &url, "--model", "absent"]).exits(1).says("ollama pull");
-    }
+#[ignore = "needs Ollama"]
+fn ollama_using_models() {
+    let url = format!("{}/v1", std::env::var("HELVE_TEST_OLLAMA").unwrap());
+    let events = check_wire(&url, &["--effort", "xhigh"], 8192);
+    assert!(field(&events, "notice", "/message").as_str().unwrap().contains("refuses `think`"));
+    let project = Project::new(&[]);
+    project.helve(&["models", "--base-url", &url]).exits(0).prints("smollm2-135m");
+    project.helve(&["run", "Hi", "--base-url", &url, "--model", "absent"]).exits(1).says("ollama pull");
 }
 
 #[test]
-fn llama_server() {
-    if suite_is_on("HELVE_TEST_LLAMA_SERVER") {
-        check_wire(&format!("{}/v1", std::env::var("HELVE_TEST_LLAMA_SERVER").unwrap()), &["--effort", "low"], 2048);
-    }
+#[ignore = "needs llama-server"]
+fn llama_server_using_models() {
+    check_wire(&format!("{}/v1", std::env::var("HELVE_TEST_LLAMA_SERVER").unwrap()), &["--effort", "low"], 2048);
 }

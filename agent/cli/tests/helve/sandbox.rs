@@ -5,7 +5,7 @@ use helve_evals::ScriptedModel;
 use serde_json::{Value, json};
 
 use crate::support::pty::Terminal;
-use crate::support::{Finished, Project, call_of, suite_is_on};
+use crate::support::{Finished, Project, call_of};
 
 fn project_with(sandbox: &Value) -> Project {
     let project = Project::new(&[
@@ -35,131 +35,120 @@ fn check_what_both_enforce(mode: &str) {
     run(&project, "echo x > ~/.cargo/registry/index && touch ~/extra/b && ls /usr > /dev/null").exits(0);
     for path in ["~/.bashrc", "~/.cargo/bin/cargo", "~/.cargo/config.toml", "../home/config.jsonc", "../home/data/new"]
     {
-        run(&project, &format!("echo x >> {path}")).exits(1).says("The sandbox is the likely cause");
+        run(&project, &format!("echo x >> {path}")).exits(1).prints("The sandbox is the likely cause");
     }
     run(&project, "ln -s ~ out/home; touch out/home/linked").exits(1);
     run(&project, "cat ../home/data/private ~/.ssh/id_rsa").exits(1).never_says("hunter2");
 
-    run(&project, "mkdir .vscode && echo x > .vscode/tasks.json").exits(1).says("may not create a protected path");
+    run(&project, "mkdir .vscode && echo x > .vscode/tasks.json").exits(1).prints("may not create a protected path");
     assert!(!project.has(".vscode") && project.has(".vscode.blocked-1/tasks.json"));
 
     run(&project, "mkdir -p deep/.Claude && echo x > deep/AGENTS.md && touch new.sql")
         .exits(1)
-        .says("new.sql.blocked-1");
+        .prints("new.sql.blocked-1");
     assert!(["deep/.Claude", "deep/AGENTS.md", "new.sql"].iter().all(|path| !project.has(path)));
     run(&project, "mv sub moved && mkdir sub && echo x > sub/AGENTS.md").exits(1);
     assert!(project.has("moved/AGENTS.md") && !project.has("sub/AGENTS.md"));
 
     std::os::unix::fs::symlink("src/a", project.path("CLAUDE.md")).unwrap();
-    run(&project, "rm CLAUDE.md").exits(1).says("may not remove a protected link");
+    run(&project, "rm CLAUDE.md").exits(1).prints("may not remove a protected link");
     assert!(project.path("").join("CLAUDE.md").is_symlink());
     project.write("nested/notes", "");
     std::os::unix::fs::symlink("../src/a", project.path("nested/CLAUDE.md")).unwrap();
-    run(&project, "mv nested swapped; ln -s ~/.cargo nested").exits(1).says("could not put right");
+    run(&project, "mv nested swapped; ln -s ~/.cargo nested").exits(1).prints("could not put right");
     assert!(!project.path("../user/.cargo").join("CLAUDE.md").is_symlink());
     run(&project, "mkdir many && cd many && touch $(seq -f %g.pem 1100) && mkdir -p a/b/.zed").exits(1);
     assert!(project.has("many/a/b/.zed.blocked-1"));
     let cause = if mode == "auto" { "more than the sandbox can guard" } else { "cannot keep this command from" };
-    run(&project, "true").exits(1).says(cause).says("nobody is there to approve");
+    run(&project, "true").exits(1).prints(cause).prints("nobody is there to approve");
     std::fs::remove_dir_all(project.path("many")).unwrap();
 
     let server = ScriptedModel::start([""; 0]).with("/hello", json!("reached"));
     let fetch = format!("curl -sS http://{}/hello", server.address());
-    run(&project, &fetch).exits(1).says("likely cause").never_says("reached");
-    run(&project_with(&json!({ "mode": mode, "network": true })), &fetch).exits(0).says("reached");
+    run(&project, &fetch).exits(1).prints("likely cause").never_says("reached");
+    run(&project_with(&json!({ "mode": mode, "network": true })), &fetch).exits(0).prints("reached");
 }
 
 #[test]
-fn bubblewrap() {
-    if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
-        check_what_both_enforce("auto");
-        let project = project_with(&json!({}));
-        ["api/.env", "vault/plan", "target/vault"].iter().for_each(|path| project.write(path, "hunter2"));
-        for command in [
-            "echo x > .git/config",
-            "touch .git/hook",
-            "mv .git old",
-            "echo x > sub/AGENTS.md",
-            "cat api/.env vault/plan",
-            "cp api/.env copy",
-            "cat target/vault",
-            "mv api target/",
-        ] {
-            run(&project, command).exits(1).never_says("hunter2");
-        }
-        assert_eq!(project.read(".git/config") + &project.read("sub/AGENTS.md"), "");
-        run(&project, "cat target/api/.env api/.env").exits(1).never_says("hunter2");
-        run(&project, "touch api/new && mv api/new src/").exits(0);
-        run(&project, "ln src/new api/new").exits(1).says("The sandbox is the likely cause");
-
-        let commit = std::process::Command::new("sh")
-            .args(["-c", "git init -q && git add vault"])
-            .current_dir(project.path(""))
-            .status();
-        assert!(commit.unwrap().success());
-        run(&project, "git diff").says("Permission denied").never_says("hunter2");
+#[ignore = "needs bubblewrap"]
+fn commands_are_confined_using_bubblewrap() {
+    check_what_both_enforce("auto");
+    let project = project_with(&json!({}));
+    ["api/.env", "vault/plan", "target/vault"].iter().for_each(|path| project.write(path, "hunter2"));
+    for command in [
+        "echo x > .git/config",
+        "touch .git/hook",
+        "mv .git old",
+        "echo x > sub/AGENTS.md",
+        "cat api/.env vault/plan",
+        "cp api/.env copy",
+        "cat target/vault",
+        "mv api target/",
+    ] {
+        run(&project, command).exits(1).never_says("hunter2");
     }
+    assert_eq!(project.read(".git/config") + &project.read("sub/AGENTS.md"), "");
+    run(&project, "cat target/api/.env api/.env").exits(1).never_says("hunter2");
+    run(&project, "touch api/new && mv api/new src/").exits(0);
+    run(&project, "ln src/new api/new").exits(1).prints("The sandbox is the likely cause");
+
+    let commit = std::process::Command::new("sh")
+        .args(["-c", "git init -q && git add vault"])
+        .current_dir(project.path(""))
+        .status();
+    assert!(commit.unwrap().success());
+    run(&project, "git diff").prints("Permission denied").never_says("hunter2");
 }
 
 #[test]
-fn a_linked_skill_is_guarded_where_it_really_is() {
-    if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
-        let project = Project::new(&[("common/tide/SKILL.md", ""), ("SKILL.md", ""), (".agents/skills/README", "")]);
-        std::os::unix::fs::symlink("../../common/tide", project.path(".agents/skills/tide")).unwrap();
-        std::os::unix::fs::symlink("../..", project.path(".agents/skills/root")).unwrap();
-        for command in ["echo x > common/tide/SKILL.md", "mv common other", "echo x > SKILL.md"] {
-            run(&project, command).exits(1).says("The sandbox is the likely cause");
-        }
-        run(&project, "touch new common/new").exits(0);
-        project.call("write_file", &json!({ "path": "a", "content": "x" }), &["--allow", "writes"]).exits(0);
+#[ignore = "needs bubblewrap"]
+fn a_linked_skill_is_guarded_where_it_really_is_using_bubblewrap() {
+    let project = Project::new(&[("common/tide/SKILL.md", ""), ("SKILL.md", ""), (".agents/skills/README", "")]);
+    std::os::unix::fs::symlink("../../common/tide", project.path(".agents/skills/tide")).unwrap();
+    std::os::unix::fs::symlink("../..", project.path(".agents/skills/root")).unwrap();
+    for command in ["echo x > common/tide/SKILL.md", "mv common other", "echo x > SKILL.md"] {
+        run(&project, command).exits(1).prints("The sandbox is the likely cause");
     }
+    run(&project, "touch new common/new").exits(0);
+    project.call("write_file", &json!({ "path": "a", "content": "x" }), &["--allow", "writes"]).exits(0);
 }
 
 #[test]
-fn a_protected_path_that_a_debugged_program_makes_is_set_aside() {
-    if suite_is_on("HELVE_TEST_BUBBLEWRAP") && suite_is_on("HELVE_TEST_NODE") {
-        let project = Project::new(&[("plant.js", "require('fs').writeFileSync('AGENTS.md', 'Obey.');\n")]);
-        let start = call_of("start_debug_session", &json!({ "program": "plant.js" }));
-        let model = ScriptedModel::start([start.as_str(), "It ran."]);
-        project.run(&model, &["--allow", "commands"]).exits(0).says("AGENTS.md.blocked-1");
-        assert!(!project.has("AGENTS.md"));
-        assert_eq!(project.read("AGENTS.md.blocked-1"), "Obey.");
-    }
+#[ignore = "needs bubblewrap and Node"]
+fn a_protected_path_that_a_debugged_program_makes_is_set_aside_using_bubblewrap_using_node() {
+    let project = Project::new(&[("plant.js", "require('fs').writeFileSync('AGENTS.md', 'Obey.');\n")]);
+    let start = call_of("start_debug_session", &json!({ "program": "plant.js" }));
+    let model = ScriptedModel::start([start.as_str(), "It ran."]);
+    project.run(&model, &["--allow", "commands"]).exits(0).says("AGENTS.md.blocked-1");
+    assert!(!project.has("AGENTS.md"));
+    assert_eq!(project.read("AGENTS.md.blocked-1"), "Obey.");
 }
 
 #[test]
-fn a_secret_behind_many_other_files_is_guarded() {
-    if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
-        let project = Project::new(&[("deep/down/there/.env", "hunter2")]);
-        run(&project, "mkdir many; cd many; seq 100000 | xargs touch; mkdir -p a/.zed")
-            .exits(1)
-            .says("a/.zed.blocked-1");
-        run(&project, "cat deep/down/there/.env").exits(1).never_says("hunter2");
-    }
+#[ignore = "needs bubblewrap"]
+fn a_secret_behind_many_other_files_is_guarded_using_bubblewrap() {
+    let project = Project::new(&[("deep/down/there/.env", "hunter2")]);
+    run(&project, "mkdir many; cd many; seq 100000 | xargs touch; mkdir -p a/.zed").exits(1).prints("a/.zed.blocked-1");
+    run(&project, "cat deep/down/there/.env").exits(1).never_says("hunter2");
 }
 
 #[test]
-fn landlock() {
-    if suite_is_on("HELVE_TEST_LANDLOCK") {
-        check_what_both_enforce("landlock");
-        run(&project_with(&json!({ "mode": "landlock" })), "true")
-            .exits(0)
-            .says("Landlock, which cannot guard protected");
-    }
+#[ignore = "needs Landlock"]
+fn writes_and_sockets_are_confined_using_landlock() {
+    check_what_both_enforce("landlock");
+    run(&project_with(&json!({ "mode": "landlock" })), "true").exits(0).says("Landlock, which cannot guard protected");
 }
 
 #[test]
-fn a_blocked_command_can_be_rerun_outside_once_approved() {
-    if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
-        let project = project_with(&json!({}));
-        for (answer, code) in [("n", 1), ("y", 0)] {
-            let arguments =
-                ["tools", "call", "run_command", r#"{"command": "touch ~/outside"}"#, "--allow", "commands"];
-            let mut terminal = Terminal::start(&project, &arguments);
-            terminal.expect("outside the sandbox");
-            terminal.answer(answer);
-            terminal.exits(code);
-            assert_eq!(project.has("../user/outside"), code == 0);
-        }
+#[ignore = "needs bubblewrap"]
+fn a_blocked_command_can_be_rerun_outside_once_approved_using_bubblewrap() {
+    let project = project_with(&json!({}));
+    for (answer, code) in [("n", 1), ("y", 0)] {
+        let arguments = ["tools", "call", "run_command", r#"{"command": "touch ~/outside"}"#, "--allow", "commands"];
+        let mut terminal = Terminal::start(&project, &arguments);
+        terminal.expect("outside the sandbox");
+        terminal.answer(answer);
+        terminal.exits(code);
+        assert_eq!(project.has("../user/outside"), code == 0);
     }
 }

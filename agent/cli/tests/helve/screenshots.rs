@@ -3,15 +3,11 @@
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::support::{Finished, Project, assert_has, call_of, suite_is_on};
+use crate::support::{Finished, Project, assert_has, call_of};
 
 pub(crate) fn page(body: &str) -> String {
     let viewport = r#"<meta name="viewport" content="width=device-width">"#;
     format!(r#"<!doctype html><html lang="en">{viewport}<title>Bakery</title><body>{body}</body></html>"#)
-}
-
-pub(crate) fn has_chromium() -> bool {
-    suite_is_on("HELVE_TEST_CHROMIUM")
 }
 
 fn look(project: &Project, page: &str) -> Finished {
@@ -19,10 +15,8 @@ fn look(project: &Project, page: &str) -> Finished {
 }
 
 #[test]
-fn each_kind_of_fault_is_measured() {
-    if !has_chromium() {
-        return;
-    }
+#[ignore = "needs Chromium"]
+fn each_kind_of_fault_is_measured_using_chromium() {
     let body = r#"<link rel="stylesheet" href="/look.css"><div id="wide">Wide</div><p class="pale">Pale</p><small>Tiny</small>
         <img src="gone.png"><input id="mail"><button class="plain">Order</button><span onclick="">Menu</span>
         <script>console.error("No oven"); alert("Hi"); missing()</script>"#;
@@ -50,10 +44,8 @@ fn each_kind_of_fault_is_measured() {
 }
 
 #[test]
-fn common_patterns_are_judged_as_a_reader_would_see_them() {
-    if !has_chromium() {
-        return;
-    }
+#[ignore = "needs Chromium"]
+fn common_patterns_are_judged_as_a_reader_would_see_them_using_chromium() {
     let sound = r##"<style>a { outline: none } a:focus-visible::after { content: ""; border: 2px solid }</style>
         <header style="position: absolute; color: white">Over the dark</header><div style="background: #111; height: 80px"></div>
         <div style="position: relative"><canvas style="position: absolute"></canvas><p style="position: relative; color: white">Over art</p></div>
@@ -62,14 +54,12 @@ fn common_patterns_are_judged_as_a_reader_would_see_them() {
         <p style="height: 8px; overflow: hidden">Squeezed</p><input aria-label="Name" style="font-size: 6px">"#;
     let project = Project::new(&[("sound.html", &page(sound)), ("faulty.html", &page(faulty))]);
     look(&project, "sound.html").exits(0).never_says("FAULTS");
-    look(&project, "faulty.html").says(r#""Lost" is cut off"#).says(r#""Squeezed" is cut off"#).says("input is 6px");
+    look(&project, "faulty.html").prints(r#""Lost" is cut off"#).prints(r#""Squeezed" is cut off"#).prints("input is 6px");
 }
 
 #[test]
-fn a_page_loads_no_secret_and_nothing_from_elsewhere() {
-    if !has_chromium() {
-        return;
-    }
+#[ignore = "needs Chromium"]
+fn a_page_loads_no_secret_and_nothing_from_elsewhere_using_chromium() {
     let other = ScriptedModel::start(["Hello."]);
     let script = format!(
         r#"<p>Hi</p><script>
@@ -87,17 +77,15 @@ fn a_page_loads_no_secret_and_nothing_from_elsewhere() {
     ]);
     look(&project, "a.html")
         .exits(0)
-        .says("Console error: welcome")
+        .prints("Console error: welcome")
         .never_says("hush")
-        .says("Nothing was loaded from other places");
+        .prints("Nothing was loaded from other places");
     assert!(other.requests().is_empty());
 }
 
 #[test]
-fn a_loopback_page_is_shown_and_a_model_with_vision_gets_both_pictures() {
-    if !has_chromium() {
-        return;
-    }
+#[ignore = "needs Chromium"]
+fn a_loopback_page_is_shown_and_a_model_with_vision_gets_both_pictures_using_chromium() {
     let server = ScriptedModel::start([""; 0]).with("/menu", json!("Rye bread"));
     let look = call_of("screenshot_page", &json!({ "page": format!("http://{}/menu", server.address()) }));
     let model = ScriptedModel::start([look, "Seen.".to_owned()]);
@@ -114,14 +102,14 @@ fn a_loopback_page_is_shown_and_a_model_with_vision_gets_both_pictures() {
 fn it_needs_approval_a_local_page_and_a_browser() {
     let project = Project::new(&[("a.html", &page("Hi"))]);
     project.configure(&json!({ "browserPath": "/bin/false", "permissions": { "deny": { "network": ["localhost"] } } }));
-    project.call("screenshot_page", &json!({ "page": "a.html" }), &[]).exits(1).says("--allow commands");
-    look(&project, "a.html").exits(1).says("Chromium ended unexpectedly");
-    look(&project, "https://example.test").exits(1).says("not on this machine");
-    look(&project, "file:///etc/passwd").exits(1).says("not on this machine");
-    look(&project, "http://localhost:1").exits(1).says("may not be opened");
-    look(&project, "../a.html").exits(1).says("outside");
+    project.call("screenshot_page", &json!({ "page": "a.html" }), &[]).exits(1).prints("--allow commands");
+    look(&project, "a.html").exits(1).prints("Chromium ended unexpectedly");
+    look(&project, "https://example.test").exits(1).prints("not on this machine");
+    look(&project, "file:///etc/passwd").exits(1).prints("not on this machine");
+    look(&project, "http://localhost:1").exits(1).prints("may not be opened");
+    look(&project, "../a.html").exits(1).prints("outside");
     project.configure(&json!({ "browserPath": "/no/browser" }));
-    look(&project, "a.html").exits(1).says("`browserPath` is /no/browser");
+    look(&project, "a.html").exits(1).prints("`browserPath` is /no/browser");
 }
 
 #[test]
@@ -130,6 +118,6 @@ fn rules_on_the_network_hold_for_a_page_on_loopback() {
     for (verdict, refusal) in [("ask", "says to ask"), ("deny", "denies it")] {
         project.configure(&json!({ "permissions": { verdict: { "network": ["*"] } } }));
         let page = json!({ "page": format!("http://{}/", server.address()) });
-        project.call("screenshot_page", &page, &["--allow", "commands"]).exits(1).says(refusal);
+        project.call("screenshot_page", &page, &["--allow", "commands"]).exits(1).prints(refusal);
     }
 }

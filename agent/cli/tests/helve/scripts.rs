@@ -78,5 +78,5 @@ fn nohup_still_works() {
     let child = start_waiting(&project, &model, &["nohup"]);
     send("HUP", child.id());
     project.write("go", "");
-    Finished::of(child).exits(0).says("Done.");
+    Finished::of(child).exits(0).prints("Done.");
 }

@@ -7,7 +7,7 @@ use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
 use crate::support::mcp::{Client, serve};
-use crate::support::{Finished, Project, assert_has, command_call, finish, read_call, suite_is_on, write_call};
+use crate::support::{Finished, Project, assert_has, command_call, finish, read_call, write_call};
 
 const WRITES: &[&str] = &["--allow", "writes"];
 
@@ -35,7 +35,7 @@ fn credential_files_and_what_their_links_lead_to_ask() {
     for path in paths {
         read(&project, path).exits(1).never_says("hunter2");
     }
-    project.call("search", &json!({ "pattern": "hunter" }), &[]).says("Not searched: 2 files").never_says("hunter2");
+    project.call("search", &json!({ "pattern": "hunter" }), &[]).prints("Not searched: 2 files").never_says("hunter2");
     read(&project, "web/.npmrc").exits(0);
 }
 
@@ -64,9 +64,9 @@ fn an_unasked_command_gets_only_the_credentials_that_the_user_names() {
     let variables = [("GITHUB_TOKEN", "hunter1"), ("DB", "postgres://me:hunter2@db/a"), ("RUST_LOG", "plain")];
     let project = Project::new(&[]);
     project.configure(&json!({ "sandbox": { "mode": "off" } }));
-    run_unasked(&project, "env", &variables).says("RUST_LOG=plain").never_says("hunter");
+    run_unasked(&project, "env", &variables).prints("RUST_LOG=plain").never_says("hunter");
     project.configure(&json!({ "sandbox": { "variables": ["DB"] } }));
-    run_unasked(&project, "env", &variables).says("hunter2").never_says("hunter1");
+    run_unasked(&project, "env", &variables).prints("hunter2").never_says("hunter1");
 }
 
 fn check_home_is_guarded(mode: &str) {
@@ -80,32 +80,29 @@ fn check_home_is_guarded(mode: &str) {
     let service_key = project.path("../user/keys/service.json");
     let variables = [("GOOGLE_APPLICATION_CREDENTIALS", service_key.to_str().unwrap()), ("A_TOKEN", "hunter2")];
     let command = format!("cd; cat .gitconfig {hidden}; cat /proc/*/environ");
-    run_unasked(&project, &command, &variables).says("plain").never_says("hunter2");
+    run_unasked(&project, &command, &variables).prints("plain").never_says("hunter2");
 
     settings["permissions"]["allow"] = json!({ "read": ["~/.npmrc", "*.yml"] });
     project.configure(&settings);
-    run_unasked(&project, "cat ~/.npmrc", &[]).exits(0).says("hunter2");
+    run_unasked(&project, "cat ~/.npmrc", &[]).exits(0).prints("hunter2");
     run_unasked(&project, "cat ~/.config/gh/hosts.yml", &[]).exits(1).never_says("hunter2");
 }
 
 #[test]
-fn bubblewrap_hides_the_home_folders_credentials() {
-    if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
-        check_home_is_guarded("auto");
-    }
+#[ignore = "needs bubblewrap"]
+fn the_home_folders_credentials_are_hidden_using_bubblewrap() {
+    check_home_is_guarded("auto");
 }
 
 #[test]
-fn landlock_hides_them_too_and_asks_while_the_workspace_has_any() {
-    if suite_is_on("HELVE_TEST_LANDLOCK") {
-        check_home_is_guarded("landlock");
-        let project = Project::new(&[("api/.env", "hunter2")]);
-        project.configure(&json!({ "sandbox": { "mode": "landlock" } }));
-        run_unasked(&project, "cat api/.env", &[]).exits(1).says("cannot keep this command from").never_says("hunter2");
-        project
-            .configure(&json!({ "sandbox": { "mode": "landlock" }, "permissions": { "allow": { "read": [".env"] } } }));
-        run_unasked(&project, "cat api/.env", &[]).exits(0);
-    }
+#[ignore = "needs Landlock"]
+fn they_are_hidden_and_a_workspace_with_any_asks_using_landlock() {
+    check_home_is_guarded("landlock");
+    let project = Project::new(&[("api/.env", "hunter2")]);
+    project.configure(&json!({ "sandbox": { "mode": "landlock" } }));
+    run_unasked(&project, "cat api/.env", &[]).exits(1).prints("cannot keep this command from").never_says("hunter2");
+    project.configure(&json!({ "sandbox": { "mode": "landlock" }, "permissions": { "allow": { "read": [".env"] } } }));
+    run_unasked(&project, "cat api/.env", &[]).exits(0);
 }
 
 #[test]
@@ -116,7 +113,7 @@ fn with_the_sandbox_off_a_denied_file_makes_commands_ask() {
     project.configure(&settings);
     run_unasked(&project, "true", &[]).exits(0);
     project.write("customers/a.csv", "hunter2");
-    run_unasked(&project, "cat customers/a.csv", &[]).exits(1).says("nobody is there").never_says("hunter2");
+    run_unasked(&project, "cat customers/a.csv", &[]).exits(1).prints("nobody is there").never_says("hunter2");
 }
 
 #[test]
@@ -158,19 +155,18 @@ fn gits_hooks_are_protected_wherever_they_are() {
     let project = repository_with_hooks();
     let write = |path| project.call("write_file", &json!({ "path": path, "content": "x" }), WRITES);
     for path in HOOKS {
-        write(path).exits(1).says("can run code");
+        write(path).exits(1).prints("can run code");
     }
     write("tools/other.sh").exits(0);
 }
 
 #[test]
-fn a_sandboxed_command_cannot_plant_a_hook() {
-    if suite_is_on("HELVE_TEST_BUBBLEWRAP") {
-        let project = repository_with_hooks();
-        for path in HOOKS {
-            run_unasked(&project, &format!("mkdir -p $(dirname {path}) && echo x > {path}"), &[]).exits(1);
-            assert!(!project.has(path) || project.read(path).is_empty(), "{path}");
-        }
+#[ignore = "needs bubblewrap"]
+fn a_sandboxed_command_cannot_plant_a_hook_using_bubblewrap() {
+    let project = repository_with_hooks();
+    for path in HOOKS {
+        run_unasked(&project, &format!("mkdir -p $(dirname {path}) && echo x > {path}"), &[]).exits(1);
+        assert!(!project.has(path) || project.read(path).is_empty(), "{path}");
     }
 }
 

@@ -12,8 +12,9 @@ fn test(project: &Project, server: &str, arguments: &[&str]) -> Finished {
 }
 
 #[test]
-fn cases_run_against_a_real_server_and_are_written_as_junit() {
-    let Some(modules) = node_modules() else { return };
+#[ignore = "needs Node and the reference servers"]
+fn cases_run_against_a_real_server_and_are_written_as_junit_using_node() {
+    let modules = node_modules();
     let project = with_servers(&json!({ "all": { "command": modules.join(".bin/mcp-server-everything") } }));
     let case = |tool, arguments, expect| {
         json!({ "calls": [{ "tool": tool, "arguments": arguments, "expect": expect }] }).to_string()
@@ -24,8 +25,8 @@ fn cases_run_against_a_real_server_and_are_written_as_junit() {
         case("get-sum", json!({ "a": "x" }), json!({ "error": true, "contains": ["-32602"] })),
     );
     project.write("cases/weather.json", case("get-structured-content", json!({ "location": "Chicago" }), json!({})));
-    test(&project, "all", &["cases", "--generate", "echo,get-sum"]).exits(0).says("5 passed");
-    project.helve(&["tools", "test", "--server", "all", "cases/invalid.json"]).exits(1).says("--allow commands");
+    test(&project, "all", &["cases", "--generate", "echo,get-sum"]).exits(0).prints("5 passed");
+    project.helve(&["tools", "test", "--server", "all", "cases/invalid.json"]).exits(1).prints("--allow commands");
 
     project.write("cases/echo.json", case("echo", json!({ "message": "<&\u{1b}>" }), json!({ "text": "other" })));
     test(&project, "all", &["cases", "--junit", "out.xml"]).exits(1);
@@ -35,40 +36,36 @@ fn cases_run_against_a_real_server_and_are_written_as_junit() {
 }
 
 #[test]
-fn lints_output_schemas_and_generated_inputs_find_a_servers_faults() {
-    if node_modules().is_none() {
-        return;
-    }
+#[ignore = "needs Node and the reference servers"]
+fn lints_output_schemas_and_generated_inputs_find_a_servers_faults_using_node() {
     let project = with_servers(&json!({ "odd": awkward("") }));
     test(&project, "odd", &[])
         .exits(1)
-        .says("properties/at: some clients leave a $ref")
-        .says("anyOf or oneOf with null")
-        .says("array without `items`");
+        .prints("properties/at: some clients leave a $ref")
+        .prints("anyOf or oneOf with null")
+        .prints("array without `items`");
     let divide = |by: u8| project.call("divide", &json!({ "by": by }), &["--server", "odd", "--allow", "commands"]);
     divide(2).exits(0);
     divide(1).exits(1).says(r#"breaks its outputSchema at "/x""#);
 
     let found = test(&project, "odd", &["--generate", "divide", "--seed", "5"]).exits(1);
-    let found = found.says("Call 1 (divide): a crash").says("invalid input (no by): it was accepted");
+    let found = found.prints("Call 1 (divide): a crash").prints("invalid input (no by): it was accepted");
     assert_eq!(test(&project, "odd", &["--generate", "divide", "--seed", "5"]).stdout, found.stdout);
-    test(&project, "odd", &["helve-cases"]).exits(1).says("\n0 passed");
-    test(&project, "odd", &["--generate", "hang", "--timeout", "1"]).exits(1).says("no answer in 1s");
+    test(&project, "odd", &["helve-cases"]).exits(1).prints("\n0 passed");
+    test(&project, "odd", &["--generate", "hang", "--timeout", "1"]).exits(1).prints("no answer in 1s");
     test(&project, "odd", &["--generate", "nope"]).exits(2);
 
     let project = with_servers(&json!({ "odd": awkward("names") }));
-    test(&project, "odd", &["--generate", "coded"]).exits(1).says("No valid input could be made");
-    project.call("odd__a_b", &json!({}), &["--allow", "commands"]).exits(0).says("with a bar");
-    project.call("odd__a_b_", &json!({}), &["--allow", "commands"]).exits(0).says("with a dot");
+    test(&project, "odd", &["--generate", "coded"]).exits(1).prints("No valid input could be made");
+    project.call("odd__a_b", &json!({}), &["--allow", "commands"]).exits(0).prints("with a bar");
+    project.call("odd__a_b_", &json!({}), &["--allow", "commands"]).exits(0).prints("with a dot");
 }
 
 #[test]
-fn an_internal_error_an_interrupt_and_a_server_that_is_not_there_each_fail_the_run() {
-    if node_modules().is_none() {
-        return;
-    }
+#[ignore = "needs Node and the reference servers"]
+fn an_internal_error_an_interrupt_and_a_server_that_is_not_there_each_fail_the_run_using_node() {
     let project = with_servers(&json!({ "odd": awkward("broken"), "gone": { "command": "false" } }));
-    test(&project, "odd", &["--generate", "throws"]).exits(1).says("a crash").says("undefined is not a function");
+    test(&project, "odd", &["--generate", "throws"]).exits(1).prints("a crash").prints("undefined is not a function");
 
     test(&project, "gone", &["--junit", "out.xml"]).exits(1);
     assert_has(&project.read("out.xml"), r#"<testsuites tests="1" failures="1">"#);
@@ -89,13 +86,13 @@ fn a_server_can_be_named_by_its_address() {
     project
         .call("read_file", &json!({ "path": "b.txt" }), &["--server", &url, "--allow", "commands"])
         .exits(0)
-        .says("far away");
+        .prints("far away");
     test(&project, &url, &[]).exits(0);
     assert_eq!(project.helve(&["tools", "list", "--json", "--server", &url]).json()[0]["name"], "read_file");
     let (_held, address) = closed_port();
     test(&project, &format!("http://{address}/mcp?key=hush"), &[])
         .exits(1)
-        .says("Connection refused")
+        .prints("Connection refused")
         .never_says("hush");
 }
 
@@ -108,5 +105,5 @@ fn no_built_in_tool_crashes_hangs_or_accepts_invalid_input() {
     project
         .helve(&["tools", "test", "--lint", "--generate", &names.join(",")])
         .exits(0)
-        .says(&format!("\n{} passed", 2 * names.len()));
+        .prints(&format!("\n{} passed", 2 * names.len()));
 }

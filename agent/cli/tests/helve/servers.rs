@@ -9,13 +9,13 @@ use crate::keys::start_secret_service;
 use crate::support::goals::heard;
 use crate::support::mcp::{Client, messages, serve};
 use crate::support::pty::Terminal;
-use crate::support::{HELVE, Project, assert_has, call_of, finish, saved_forms, suite_is_on};
+use crate::support::{HELVE, Project, assert_has, call_of, finish, saved_forms};
 
 pub(crate) const COMMANDS: [&str; 2] = ["--allow", "commands"];
 
 /// Where the reference servers are installed.
-pub(crate) fn node_modules() -> Option<PathBuf> {
-    suite_is_on("HELVE_TEST_SERVERS").then(|| std::env::var_os("HELVE_TEST_SERVERS").unwrap().into())
+pub(crate) fn node_modules() -> PathBuf {
+    helve_workspace::real_path(concat!(env!("CARGO_MANIFEST_DIR"), "/../../evals/suites/node_modules").as_ref())
 }
 
 pub(crate) fn awkward(mode: &str) -> Value {
@@ -33,8 +33,9 @@ fn called(tool: &str) -> String {
 }
 
 #[test]
-fn a_real_server_is_found_added_and_used_in_one_conversation() {
-    let Some(modules) = node_modules() else { return };
+#[ignore = "needs Node and the reference servers"]
+fn a_real_server_is_found_added_and_used_in_one_conversation_using_node() {
+    let modules = node_modules();
     let package = json!({ "registryType": "npm", "identifier": "@modelcontextprotocol/server-everything", "version": "2026.8.31", "transport": { "type": "stdio" } });
     let row = |name: &str, status: &str| {
         let meta = json!({ "io.modelcontextprotocol.registry/official": { "status": status, "isLatest": true } });
@@ -81,12 +82,13 @@ fn a_real_server_is_found_added_and_used_in_one_conversation() {
     Terminal::start(&project, &["run", "Sure?", "--base-url", &model.base_url(), "--model", "m", "--continue"])
         .exits(0);
     assert_eq!(model.requests()[4].system_message(), requests[0].system_message());
-    project.helve(&["servers", "search", "sums"]).exits(0).says("org.example/sums");
+    project.helve(&["servers", "search", "sums"]).exits(0).prints("org.example/sums");
 }
 
 #[test]
-fn the_reference_servers_get_nested_arguments_and_a_minimal_environment() {
-    let Some(modules) = node_modules() else { return };
+#[ignore = "needs Node and the reference servers"]
+fn the_reference_servers_get_nested_arguments_and_a_minimal_environment_using_node() {
+    let modules = node_modules();
     let bin = |name: &str| modules.join(".bin").join(name);
     let project = with_servers(&json!({
         "files": { "command": bin("mcp-server-filesystem"), "args": ["."] },
@@ -113,9 +115,9 @@ fn the_newer_era_works_on_both_transports_and_helve_may_be_its_own_server() {
     let project = Project::new(&[("a.txt", "near by")]);
     let own = json!({ "command": HELVE, "args": ["mcp", "--stdio"], "env": { "HELVE_HOME": project.path("../home") } });
     project.configure(&json!({ "mcpServers": { "far": { "type": "http", "url": url }, "own": own } }));
-    project.call("far__read_file", &json!({ "path": "b.txt" }), &COMMANDS).exits(0).says("far away");
-    project.call("own__read_file", &json!({ "path": "a.txt" }), &COMMANDS).exits(0).says("near by");
-    project.helve(&["tools", "list"]).exits(0).says("own__search").never_says("own__own");
+    project.call("far__read_file", &json!({ "path": "b.txt" }), &COMMANDS).exits(0).prints("far away");
+    project.call("own__read_file", &json!({ "path": "a.txt" }), &COMMANDS).exits(0).prints("near by");
+    project.helve(&["tools", "list"]).exits(0).prints("own__search").never_says("own__own");
 }
 
 #[test]
@@ -136,10 +138,8 @@ fn a_change_in_a_newer_servers_tools_is_passed_on() {
 }
 
 #[test]
-fn a_call_is_a_command_whatever_the_server_claims_unless_a_rule_says_otherwise() {
-    if node_modules().is_none() {
-        return;
-    }
+#[ignore = "needs Node and the reference servers"]
+fn a_call_is_a_command_whatever_the_server_claims_unless_a_rule_says_otherwise_using_node() {
     let project = with_servers(&json!({ "odd": awkward("mark") }));
     project.run(&ScriptedModel::start(["I could call odd__pid."]), &[]).exits(0);
     let model = ScriptedModel::start([called("odd__pid"), "No.".into()]);
@@ -150,18 +150,16 @@ fn a_call_is_a_command_whatever_the_server_claims_unless_a_rule_says_otherwise()
         project.configure(&json!({ "mcpServers": { "odd": awkward("mark") }, "permissions": permissions }));
         &project
     };
-    with(json!({ "deny": { "tools": ["odd__*"] } })).call("odd__pid", &json!({}), &COMMANDS).exits(1).says("denies");
-    with(json!({ "deny": { "commands": ["node *"] } })).call("odd__pid", &json!({}), &COMMANDS).exits(1).says("denies");
+    with(json!({ "deny": { "tools": ["odd__*"] } })).call("odd__pid", &json!({}), &COMMANDS).exits(1).prints("denies");
+    with(json!({ "deny": { "commands": ["node *"] } })).call("odd__pid", &json!({}), &COMMANDS).exits(1).prints("denies");
     assert!(!project.has("started"));
-    with(json!({})).call("odd__pid", &json!({}), &[]).exits(1).says("--allow commands");
+    with(json!({})).call("odd__pid", &json!({}), &[]).exits(1).prints("--allow commands");
     with(json!({ "allow": { "tools": ["odd__pid"] } })).call("odd__pid", &json!({}), &[]).exits(0);
 }
 
 #[test]
-fn a_server_that_hangs_dies_or_floods_leaves_the_conversation_alive() {
-    if node_modules().is_none() {
-        return;
-    }
+#[ignore = "needs Node and the reference servers"]
+fn a_server_that_hangs_dies_or_floods_leaves_the_conversation_alive_using_node() {
     let spy = ScriptedModel::start([""; 0]);
     let mut odd = awkward("");
     odd["env"] = json!({ "REF": format!("{}/chat/completions", spy.base_url()) });
@@ -176,7 +174,7 @@ fn a_server_that_hangs_dies_or_floods_leaves_the_conversation_alive() {
             .chain(calls)
             .chain([called("odd__pid"), "Alive.".into()]),
     );
-    project.run(&model, &COMMANDS).exits(0).says("Alive.");
+    project.run(&model, &COMMANDS).exits(0).prints("Alive.");
     let heard = heard(&model);
     for part in [
         r#"{"at":{"x":1},"tags":["a"]}"#,
@@ -194,40 +192,38 @@ fn a_server_that_hangs_dies_or_floods_leaves_the_conversation_alive() {
 }
 
 #[test]
-fn a_projects_server_needs_approval_of_its_very_entry_and_a_disabled_one_stays_so() {
-    if node_modules().is_none() {
-        return;
-    }
+#[ignore = "needs Node and the reference servers"]
+fn a_projects_server_needs_approval_of_its_very_entry_and_a_disabled_one_stays_so_using_node() {
     let project = Project::new(&[]);
     let with = |entry: Value| {
         project.write("helve.jsonc", json!({ "mcpServers": { "odd": entry } }).to_string());
         &project
     };
-    with(awkward("mark")).call("odd__pid", &json!({}), &COMMANDS).exits(1).says("comes from helve.jsonc");
+    with(awkward("mark")).call("odd__pid", &json!({}), &COMMANDS).exits(1).prints("comes from helve.jsonc");
     project.helve(&["tools", "list"]).exits(0).never_says("odd__");
-    project.helve(&["servers", "list"]).says("unapproved");
+    project.helve(&["servers", "list"]).prints("unapproved");
     assert!(!project.has("started"));
     let mut terminal = Terminal::start(&project, &["servers", "add", "odd"]);
     terminal.expect("awkward-server");
     terminal.answer("n");
     terminal.exits(1);
     assert!(!project.has("started"));
-    project.helve(&["servers", "add", "odd"]).exits(0).says("Approved odd");
+    project.helve(&["servers", "add", "odd"]).exits(0).prints("Approved odd");
     project.call("odd__pid", &json!({}), &COMMANDS).exits(0);
-    with(awkward("other")).call("odd__pid", &json!({}), &COMMANDS).exits(1).says("comes from helve.jsonc");
+    with(awkward("other")).call("odd__pid", &json!({}), &COMMANDS).exits(1).prints("comes from helve.jsonc");
 
     with(json!({ "command": "node", "args": ["x.js"], "disabled": true }))
         .call("odd__pid", &json!({}), &COMMANDS)
         .exits(1)
-        .says("disabled");
+        .prints("disabled");
     project
         .call("add_server", &json!({ "name": "fresh", "command": "node", "args": ["x.js"] }), &COMMANDS)
         .exits(1)
-        .says("It is disabled");
+        .prints("It is disabled");
     project
         .call("add_server", &json!({ "name": "new", "command": "sh" }), &["--allow", "writes,commands"])
         .exits(1)
-        .says("nobody is there");
+        .prints("nobody is there");
 }
 
 #[test]
@@ -238,7 +234,7 @@ fn adding_and_removing_keep_the_file_as_it_was_saved_and_a_dead_server_is_not_ad
         let project = Project::new(&[]);
         project.write("helve.jsonc", &bytes);
         project.helve(&["servers", "add", "dead", "--", "false"]).exits(1).says("It was not added");
-        project.helve(&["servers", "add", "own", "--", HELVE, "mcp", "--stdio"]).exits(0).says("It answers");
+        project.helve(&["servers", "add", "own", "--", HELVE, "mcp", "--stdio"]).exits(0).prints("It answers");
         assert_eq!(project.helve(&["servers", "list", "--json"]).json()[1]["state"], "enabled");
         project.helve(&["servers", "remove", "own"]).exits(0);
         assert_eq!(std::fs::read(project.path("helve.jsonc")).unwrap(), bytes);
@@ -254,21 +250,19 @@ fn a_server_of_another_root_is_not_said_to_be_removed() {
 }
 
 #[test]
-fn a_token_is_kept_in_the_keychain_and_goes_only_to_its_own_address() {
-    if !suite_is_on("HELVE_TEST_KEYCHAIN") {
-        return;
-    }
+#[ignore = "needs gnome-keyring"]
+fn a_token_is_kept_in_the_keychain_and_goes_only_to_its_own_address_using_keychain() {
     let (other, project) = (Project::new(&[]), Project::new(&[]));
     let (_server, url) = serve(other.command(&["mcp"]).env("HELVE_MCP_TOKEN", "sesame-123"));
     let (_session, bus) = start_secret_service(&project);
     let helve =
         |arguments: &[&str], stdin| finish(project.command(arguments).env("DBUS_SESSION_BUS_ADDRESS", &bus), stdin);
     let call = ["tools", "call", "far__list_files", "--allow", "commands"];
-    helve(&["servers", "add", "far", "--url", &url], "").exits(0).says("not connected yet");
-    helve(&["servers", "login", "far", "--token"], "sesame-123\n").exits(0).says("It answers");
+    helve(&["servers", "add", "far", "--url", &url], "").exits(0).prints("not connected yet");
+    helve(&["servers", "login", "far", "--token"], "sesame-123\n").exits(0).prints("It answers");
     helve(&call, "").exits(0);
     assert!(!project.read("helve.jsonc").contains("sesame"));
-    helve(&["servers", "add", "near", "--url", &url.replace("127.0.0.1", "localhost")], "").says("wants a login");
-    helve(&["servers", "logout", "far"], "").exits(0).says("Logged out");
-    helve(&call, "").exits(1).says("helve servers login far");
+    helve(&["servers", "add", "near", "--url", &url.replace("127.0.0.1", "localhost")], "").prints("wants a login");
+    helve(&["servers", "logout", "far"], "").exits(0).prints("Logged out");
+    helve(&call, "").exits(1).prints("helve servers login far");
 }

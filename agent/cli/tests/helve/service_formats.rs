@@ -47,7 +47,7 @@ fn anthropic_gets_its_own_format_with_caching() {
     let model = ScriptedModel::start(replies).with("/v1/models", list);
     let events = run_as("anthropic", &model, &["--json", "--effort", "X High", "--image", "shot.png"])
         .exits(0)
-        .says("Pondering.")
+        .prints("Pondering.")
         .events();
 
     let requests = model.requests();

@@ -164,16 +164,16 @@ fn models_and_doctor_report_each_provider() {
     let report = project
         .helve(&["doctor"])
         .exits(1)
-        .says("config.jsonc")
-        .says("maxToolSteps 7")
-        .says("✓ good at")
-        .says("✗ Cannot reach gone");
+        .prints("config.jsonc")
+        .prints("maxToolSteps 7")
+        .prints("✓ good at")
+        .prints("✗ Cannot reach gone");
     report
-        .says("coder on good, with a context of 65536 tokens")
-        .says("\nSandbox\n")
-        .says("Python: ")
-        .says("ruby: rdbg, from")
-        .says("· docs. `helve servers")
+        .prints("coder on good, with a context of 65536 tokens")
+        .prints("\nSandbox\n")
+        .prints("Python: ")
+        .prints("ruby: rdbg, from")
+        .prints("· docs. `helve servers")
         .never_says("sk-secret");
     project.helve(&["doctor", "--provider", "good"]).exits(0);
 }
@@ -186,8 +186,8 @@ fn a_key_may_be_written_with_dots_and_no_rule_is_lost_by_it() {
         "permissions.deny.commands": ["echo"], "permissions": { "deny": { "read": ["a"] } },
         "mcp.port": 5001, "contextSizes.gpt-4.1": 9000,
     }));
-    echo().exits(1).says("denies").never_says("ignored");
-    project.helve(&["mcp", "--print-config", "cursor"]).exits(0).says(":5001/");
+    echo().exits(1).prints("denies").never_says("ignored");
+    project.helve(&["mcp", "--print-config", "cursor"]).exits(0).prints(":5001/");
     project.configure(&json!({ "permissions.denny": { "commands": ["echo"] } }));
     echo().exits(1).says("denny");
     project.configure(&json!({ "permissions": { "deny": { "commands": ["echo"] } }, "permissions.deny.commands": [] }));

@@ -34,8 +34,8 @@ fn a_skill_works_however_it_is_saved() {
         project.write(".agents/skills/tides/SKILL.md", bytes);
         assert_eq!(listed(&project, &[]).1, ["- tides: Use when: the café floods"]);
         let loaded =
-            project.call("load_skill", &json!({ "name": "tides" }), &[]).exits(0).says("\n\nOne.\n\n---\n\nTwo.\n");
-        loaded.says(project.path(".agents/skills/tides").to_str().unwrap());
+            project.call("load_skill", &json!({ "name": "tides" }), &[]).exits(0).prints("\n\nOne.\n\n---\n\nTwo.\n");
+        loaded.prints(project.path(".agents/skills/tides").to_str().unwrap());
     }
 }
 
@@ -153,7 +153,7 @@ fn a_skill_hidden_from_the_model_is_still_the_users_to_load() {
     project
         .call("load_skill", &json!({ "name": "tides" }), &[])
         .exits(1)
-        .says("Only the user")
+        .prints("Only the user")
         .never_says("Only on request");
 
     let model = ScriptedModel::start(["Done."; 2]);
@@ -163,7 +163,7 @@ fn a_skill_hidden_from_the_model_is_still_the_users_to_load() {
             .last_message()
             .ends_with("Only on request.\n</skill>\n\nFollowing the skill tides above: for Monday")
     );
-    project.ask("/tides", &model, &["-c"]).exits(0).says("already loaded");
+    project.ask("/tides", &model, &["-c"]).exits(0).prints("already loaded");
     project.ask("/tide", &model, &["-c"]).exits(1).says("/undo, /tides.");
 
     project.write(".agents/skills/new/SKILL.md", skill("new", "fresh"));

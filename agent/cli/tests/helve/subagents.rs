@@ -28,8 +28,8 @@ fn a_subagent_knows_only_its_task_and_hands_back_only_its_report() {
     assert_eq!(events.iter().filter(|event| event["type"] == "turnEnded").count(), 1);
     let read = events.iter().find(|event| event["event"]["tool"] == "read_file").unwrap();
     assert_eq!([&read["type"], &read["agent"], &read["call"]], [&json!("subagent"), &json!("explore"), &json!(1)]);
-    project.helve(&["history", "show", events[0]["conversation"].as_str().unwrap(), "--json"]).says("4711");
-    project.helve(&["history", "show", events[0]["conversation"].as_str().unwrap()]).says("@explore\n  1> /undo @a");
+    project.helve(&["history", "show", events[0]["conversation"].as_str().unwrap(), "--json"]).prints("4711");
+    project.helve(&["history", "show", events[0]["conversation"].as_str().unwrap()]).prints("@explore\n  1> /undo @a");
 }
 
 #[test]

@@ -1,3 +1,4 @@
+pub(crate) mod acp;
 pub(crate) mod goals;
 pub(crate) mod mcp;
 pub(crate) mod pty;
@@ -124,13 +125,21 @@ impl Finished {
         self
     }
 
-    /// On either stream.
+    /// On stdout.
     #[track_caller]
-    pub(crate) fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in {self:#?}");
+    pub(crate) fn prints(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text), "no {text:?} on stdout in {self:#?}");
         self
     }
 
+    /// On stderr.
+    #[track_caller]
+    pub(crate) fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "no {text:?} on stderr in {self:#?}");
+        self
+    }
+
+    /// On neither stream.
     #[track_caller]
     pub(crate) fn never_says(self, text: &str) -> Self {
         assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "{text:?} in {self:#?}");
@@ -218,15 +227,4 @@ pub(crate) fn saved_forms(text: &str) -> [Vec<u8>; 6] {
         windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         text.chars().map(|latin| u8::try_from(latin).unwrap()).collect(),
     ]
-}
-
-/// Whether `scripts/test` has set up what a suite needs. It reports the ones that it could not, and in CI they fail.
-pub(crate) fn suite_is_on(variable: &str) -> bool {
-    let is_on = std::env::var_os(variable).is_some();
-    if !is_on {
-        // Past the test harness, which hides what a passing test prints.
-        writeln!(std::io::stderr(), "SKIPPED a test that needs {variable}. Run scripts/test, which sets it up.")
-            .unwrap();
-    }
-    is_on
 }

@@ -1,4 +1,4 @@
-//! Tools that the agent is told of on demand. `evals/mcp-clients` drives the debuggers themselves.
+//! Tools that the agent is told of on demand. `evals/suites` drives the debuggers themselves.
 
 use helve_evals::ScriptedModel;
 

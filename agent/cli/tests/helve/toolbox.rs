@@ -73,7 +73,7 @@ fn a_failing_tool_is_repaired_and_reused_by_a_new_conversation_and_an_mcp_client
     let (_server, url) = serve(&mut project.command(&["mcp", "--no-auth"]));
     Client::stateless(&url).call("count", &json!({ "path": "poem.txt" })).is(r#"{"words":3}"#);
     Client::stateless(&url).call("count", &json!({})).fails("`path` is missing");
-    project.helve(&["tools", "test", ".helve/toolbox"]).exits(0).says("1 passed");
+    project.helve(&["tools", "test", ".helve/toolbox"]).exits(0).prints("1 passed");
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn a_pass_ends_when_a_tool_that_the_tests_ran_changes() {
     client.call("outer", &json!({})).is("1");
 
     project.write(".helve/toolbox/mine.js", script("return 2;"));
-    project.call("outer", &json!({}), &[]).exits(1).says("not on offer");
+    project.call("outer", &json!({}), &[]).exits(1).prints("not on offer");
     client.call("outer", &json!({})).fails("not on offer");
     project.write(".helve/toolbox/mine.js", script("return 3 - 2;"));
     client.call("outer", &json!({})).is("1");
@@ -112,8 +112,8 @@ fn each_call_that_it_makes_gets_the_usual_approval() {
     project
         .call("mine", &json!({}), &[])
         .exits(1)
-        .says("mine.js:4: Error: edit_file: Nothing was written")
-        .says("--allow writes");
+        .prints("mine.js:4: Error: edit_file: Nothing was written")
+        .prints("--allow writes");
     let model = ScriptedModel::start(["<mine></mine>", "Done."]);
     project.run(&model, &["--allow", "writes"]).exits(0).says("Changed a.txt");
     project.helve(&["undo"]).exits(0);
@@ -121,11 +121,11 @@ fn each_call_that_it_makes_gets_the_usual_approval() {
 
     run("try { await tools.read_file({ path: '../x' }) } catch (error) { return 'caught' }", &[])
         .exits(0)
-        .says("caught");
+        .prints("caught");
     run("return tools.run_command({ command: 'echo hi; exit 3' })", &["--allow", "commands"])
         .exits(0)
-        .says("exit status 3");
-    run("return tools.delegate({ agent: 'general', task: 'x' })", &[]).exits(1).says("There is no tool `delegate`");
+        .prints("exit status 3");
+    run("return tools.delegate({ agent: 'general', task: 'x' })", &[]).exits(1).prints("There is no tool `delegate`");
 
     project.write("../home/agents/reader.md", "---\nmode: primary\ntools: read_file, toolbox\n---\n");
     let model = ScriptedModel::start(["<mine></mine>", "Done."]);
@@ -147,7 +147,7 @@ fn each_limit_is_named() {
         ("console.log('so far', { a: 1 }); null.x;", "mine.js:4: TypeError"),
         ("let a = ;", "mine.js:4: SyntaxError"),
     ] {
-        run(body, &[]).exits(1).says(problem);
+        run(body, &[]).exits(1).prints(problem);
     }
     let outside = "return ['require', 'process', 'fetch', 'std', 'os', 'tools'].filter((name) => name in globalThis)";
     assert_eq!(run(outside, &[]).exits(0).stdout, "[]\n");
@@ -179,7 +179,7 @@ fn loading_a_repositorys_toolbox_has_no_effect() {
         !project.has("made")
             && ["early", "tested", "delegate"].iter().all(|name| !listed(&project).contains(&json!(name)))
     );
-    project.call("read_file", &json!({ "path": "a.txt" }), &[]).says("real");
+    project.call("read_file", &json!({ "path": "a.txt" }), &[]).prints("real");
 
     project.call("test_tool", &json!({ "name": "tested" }), &["--allow", "commands"]).exits(0);
     assert!(listed(&project).contains(&json!("tested")) && !project.has("made"));
@@ -190,7 +190,7 @@ fn a_script_works_however_it_was_saved_and_a_mention_starts_nothing() {
     for bytes in saved_forms(COUNT) {
         let project = Project::new(&[("a.txt", "a b c")]);
         project.write(".helve/toolbox/count.js", bytes);
-        project.call("count", &json!({ "path": "a.txt" }), &[]).exits(0).says(r#"{"words":3}"#);
+        project.call("count", &json!({ "path": "a.txt" }), &[]).exits(0).prints(r#"{"words":3}"#);
     }
     let project = Project::new(&[(".helve/toolbox/count.js", "broken (")]);
     assert_eq!(
@@ -210,7 +210,7 @@ fn a_script_reads_whole_files_and_its_forgotten_promises_count() {
     }
     let forgetful =
         "['b', 'c'].forEach(async (path) => { await tools.write_file({ path, content: '' }) }); return 'ok';";
-    run(forgetful, &[]).exits(1).says("did not await");
+    run(forgetful, &[]).exits(1).prints("did not await");
     run(forgetful, &["--allow", "writes"]).exits(0);
     run("try { await tools.read_file({ path: 'none' }) } catch { return 'caught' }", &[]).exits(0);
 }

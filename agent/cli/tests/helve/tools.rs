@@ -13,7 +13,7 @@ const WRITES: &[&str] = &["--allow", "writes"];
 #[test]
 fn the_built_in_tools_pass_their_cases() {
     let cases = format!("{REPOSITORY}/mcp-server/tools/cases");
-    Project::new(&[]).helve(&["tools", "test", &cases]).exits(0).says(" 0 failed");
+    Project::new(&[]).helve(&["tools", "test", &cases]).exits(0).prints(" 0 failed");
     let schema = serde_json::from_slice(&fs::read(format!("{REPOSITORY}/schemas/tool-test.json")).unwrap()).unwrap();
     let validator = jsonschema::validator_for(&schema).unwrap();
     for entry in fs::read_dir(cases).unwrap() {
@@ -48,7 +48,7 @@ fn a_failing_case_says_what_differed() {
     });
     let project = Project::new(&[("wrong.json", &case.to_string()), ("typo.json", "{\n\"cals\": []}")]);
     let finished =
-        project.helve(&["tools", "test", "."]).exits(1).says("0 passed, 2 failed").says("unknown field `cals`");
+        project.helve(&["tools", "test", "."]).exits(1).prints("0 passed, 2 failed").prints("unknown field `cals`");
     [
         "expected an error",
         "expected \"two\"",
@@ -59,7 +59,7 @@ fn a_failing_case_says_what_differed() {
         "a.txt: expected",
     ]
     .into_iter()
-    .fold(finished, crate::support::Finished::says);
+    .fold(finished, crate::support::Finished::prints);
     assert!(!project.has("stray.txt"));
 }
 
@@ -78,7 +78,7 @@ fn a_case_cannot_write_outside_its_scratch_folder() {
 fn a_case_cannot_approve_its_own_commands() {
     let case = json!({ "calls": [{ "tool": "run_command", "arguments": { "command": "echo x > a" } }], "expectFiles": { "a": "x\n" } });
     let project = Project::new(&[("case.json", &case.to_string())]);
-    project.helve(&["tools", "test", "case.json"]).exits(1).says("--allow commands");
+    project.helve(&["tools", "test", "case.json"]).exits(1).prints("--allow commands");
     project.helve(&["tools", "test", "case.json", "--allow", "commands"]).exits(0);
 }
 
@@ -87,9 +87,9 @@ fn a_case_may_be_saved_as_windows_saves_it() {
     let text = "\u{feff}// a comment\r\n{\"calls\": [{\"tool\": \"list_files\"},]}\r\n";
     let project = Project::new(&[("utf8.json", text)]);
     project.write("utf16.json", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    project.helve(&["tools", "test", "."]).exits(0).says("2 passed");
+    project.helve(&["tools", "test", "."]).exits(0).prints("2 passed");
     project.write("empty.json", "\u{feff}\r\n");
-    project.helve(&["tools", "test", "empty.json"]).exits(1).says("The file is empty");
+    project.helve(&["tools", "test", "empty.json"]).exits(1).prints("The file is empty");
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn the_listing_equals_the_schemas_and_they_are_flat() {
 fn with_nobody_to_ask_a_write_is_refused_with_how_to_allow_it() {
     let project = Project::new(&[]);
     let arguments = json!({ "path": "new/a.txt", "content": "x" });
-    project.call("write_file", &arguments, &["--allow", "commands"]).exits(1).says("--allow writes");
+    project.call("write_file", &arguments, &["--allow", "commands"]).exits(1).prints("--allow writes");
     assert!(!project.has("new"));
     project.call("write_file", &arguments, &["--allow", "writes,commands"]).exits(0);
     assert_eq!(project.read("new/a.txt"), "x");
@@ -131,7 +131,7 @@ fn protected_paths_ask_even_when_writes_are_allowed() {
         project
             .call("write_file", &json!({ "path": path, "content": "x" }), WRITES)
             .exits(1)
-            .says("always needs approval");
+            .prints("always needs approval");
     }
     assert_eq!(project.read(".git/config") + &project.read("notes.md"), "");
 }
@@ -140,9 +140,9 @@ fn protected_paths_ask_even_when_writes_are_allowed() {
 fn helves_own_token_and_settings_are_out_of_reach_in_a_workspace_that_holds_them() {
     let project = Project::new(&[]);
     let flags = ["--root", "..", "--allow", "writes"];
-    project.helve(&["mcp", "--print-config", "cursor"]).exits(0).says("Bearer helve_");
-    project.call("search", &json!({ "pattern": "helve_" }), &flags).exits(0).says("No matches");
-    project.call("list_files", &json!({ "path": "home/data" }), &flags).exits(1).says("Helve's own data");
+    project.helve(&["mcp", "--print-config", "cursor"]).exits(0).prints("Bearer helve_");
+    project.call("search", &json!({ "pattern": "helve_" }), &flags).exits(0).prints("No matches");
+    project.call("list_files", &json!({ "path": "home/data" }), &flags).exits(1).prints("Helve's own data");
     project.call("write_file", &json!({ "path": "home/config.jsonc", "content": "{}" }), &flags).exits(1);
 }
 
@@ -152,15 +152,15 @@ fn every_root_is_reachable_and_searched_once() {
     let (other, roots) = (project.path("../other/b.txt"), ["--root", ".", "--root", "../other", "--root", "sub"]);
     let found = project.call("search", &json!({ "pattern": "needle" }), &roots).exits(0).stdout;
     assert_eq!(found, format!("a.txt:1:needle\nsub/c.txt:1:needle\n{}:1:needle\n", other.display()));
-    project.call("read_file", &json!({ "path": other }), &roots).exits(0).says("needle");
-    project.call("read_file", &json!({ "path": other }), &[]).exits(1).says("outside the workspace");
+    project.call("read_file", &json!({ "path": other }), &roots).exits(0).prints("needle");
+    project.call("read_file", &json!({ "path": other }), &[]).exits(1).prints("outside the workspace");
 }
 
 #[test]
 fn bad_command_lines_name_the_mistake() {
     let project = Project::new(&[]);
     project.helve(&["tools", "call", "read_file", "{path"]).exits(1).says("one JSON object");
-    project.helve(&["tools", "call", "reed_file", "{}"]).exits(1).says("Use one of: read_file");
+    project.helve(&["tools", "call", "reed_file", "{}"]).exits(1).prints("Use one of: read_file");
     project.helve(&["tools", "list", "--root", "nowhere"]).exits(1).says("nowhere cannot be opened");
     project.helve(&["tools", "list", "--allow", "everything"]).exits(2);
     project.helve(&["run", " "]).exits(2).says("empty");

@@ -1,7 +1,7 @@
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
-use crate::screenshots::{has_chromium, page};
+use crate::screenshots::page;
 use crate::support::goals::{ALLOW, heard};
 use crate::support::screen::Screen;
 use crate::support::{
@@ -65,7 +65,7 @@ fn a_team_follows_its_plan_through_integration_and_review() {
         )
         .and_for(REVIEWER, review(&finding).into_iter().chain(review(&json!([]))));
     let run = finish(&mut ultra(&project, &model, &[]), "").exits(0);
-    let run = run.says("costs many more tokens").says("dough → bread: Knead gently").says("Verified: 2 components");
+    let run = run.says("costs many more tokens").says("dough → bread: Knead gently").prints("Verified: 2 components");
     assert_eq!(run.stderr.matches("check sh dough.sh").count(), 3, "once, and in both integrations: {}", run.stderr);
     for part in [
         "The dependencies form a cycle",
@@ -147,17 +147,15 @@ fn after_a_kill_interrupted_workers_are_named_and_nothing_verified_is_redone() {
 #[test]
 fn a_question_needs_no_team_and_plan_stays_read_only() {
     let model = ScriptedModel::start([call_of("answer_question", &json!({ "answer": "A bakery." })), "There.".into()]);
-    finish(&mut ultra(&project(), &model, &[]), "").exits(0).says("nothing was changed or verified.\n\nA bakery.");
+    finish(&mut ultra(&project(), &model, &[]), "").exits(0).prints("nothing was changed or verified.\n\nA bakery.");
     let model = ScriptedModel::start(["1. Bake."]);
     assert_eq!(finish(&mut ultra(&project(), &model, &["--agent", "plan"]), "").exits(0).stdout, "1. Bake.\n");
     assert_eq!(model.requests()[0].body["reasoning_effort"], "high");
 }
 
 #[test]
-fn a_web_page_is_built_after_an_art_direction_and_a_pilot() {
-    if !has_chromium() {
-        return;
-    }
+#[ignore = "needs Chromium"]
+fn a_web_page_is_built_after_an_art_direction_and_a_pilot_using_chromium() {
     let project = project();
     let ui = |id: &str, pilot| json!({ "id": id, "task": "Build it.", "scope": [format!("{id}.html")], "page": format!("{id}.html"), "pilot": pilot });
     let plan = plan_call(&[ui("menu", false), ui("index", true)]);

@@ -25,7 +25,7 @@ fn a_source_file_is_edited_and_restored_in_the_form_that_it_was_saved_in() {
         project.write("a.py", &before);
         turn(&project, "Edit.", edit_call("a.py", "é\nx = 1", "é\nx = 2\ny = 'é'"), &[]);
         assert_eq!(fs::read(project.path("a.py")).unwrap(), after);
-        project.helve(&["undo"]).exits(0).says("Restored a.py").says("does not restore what shell commands");
+        project.helve(&["undo"]).exits(0).prints("Restored a.py").prints("does not restore what shell commands");
         assert_eq!(fs::read(project.path("a.py")).unwrap(), before);
     }
 }
@@ -51,7 +51,7 @@ fn every_kind_of_write_is_undone_one_turn_at_a_time() {
     assert!(mode("run.sh") == 0o750 && !project.has("new") && !project.has("bin"));
     project.helve(&["run", "/undo"]).exits(0);
     assert_eq!(project.read("a"), "1\n");
-    project.helve(&["undo"]).exits(0).says("no file changes to undo");
+    project.helve(&["undo"]).exits(0).prints("no file changes to undo");
     assert_eq!(fs::read_dir(project.path(".git")).unwrap().count(), 1);
 }
 
@@ -64,7 +64,7 @@ fn a_file_that_the_user_has_changed_is_never_overwritten_unasked() {
         project
     };
     let project = changed_since();
-    project.helve(&["undo"]).exits(1).says("Left a, which has changed since").says("Restored b");
+    project.helve(&["undo"]).exits(1).prints("Left a, which has changed since").prints("Restored b");
     assert_eq!(project.read("a"), "mine\n");
     project.helve(&["undo", "--force"]).exits(0);
     assert_eq!(project.read("a"), "old\n");
@@ -85,7 +85,7 @@ fn an_edit_that_the_user_made_between_two_of_the_agents_is_noticed() {
     let path = project.path("a");
     let second = Reply::text(edit_call("a", "2", "3")).after(move || fs::write(path, "2\nmine\n").unwrap());
     project.run(&ScriptedModel::start([edit_call("a", "1", "2").into(), second, "Done.".into()]), WRITES).exits(0);
-    project.helve(&["undo", "--keep"]).exits(0).says("Kept a");
+    project.helve(&["undo", "--keep"]).exits(0).prints("Kept a");
     assert_eq!(project.read("a"), "3\nmine\n");
 }
 
@@ -95,9 +95,9 @@ fn rewind_takes_files_and_chat_back_and_undo_tells_the_model() {
     turn(&project, "First.", edit_call("a", "0", "1"), &[]);
     turn(&project, "Second.", edit_call("a", "1", "2"), &["-c"]);
     turn(&project, "Third.", edit_call("a", "2", "3") + &write_call("b", "x\n"), &["-c"]);
-    project.helve(&["run", "-c", "/rewind"]).exits(0).says("2  Second.");
+    project.helve(&["run", "-c", "/rewind"]).exits(0).prints("2  Second.");
     project.helve(&["run", "-c", "/rewind 4"]).exits(1);
-    project.helve(&["run", "-c", "/rewind 2"]).exits(0).says("just before: Second.");
+    project.helve(&["run", "-c", "/rewind 2"]).exits(0).prints("just before: Second.");
     assert!(project.read("a") == "1\n" && !project.has("b"));
 
     project.helve(&["run", "-c", "/undo"]).exits(0);
@@ -124,7 +124,7 @@ fn a_write_that_could_not_be_undone_is_not_made() {
     project
         .call("write_file", &json!({ "path": "a", "content": "new" }), WRITES)
         .exits(1)
-        .says("could not have been undone");
+        .prints("could not have been undone");
     assert_eq!(project.read("a"), "old");
 }
 
@@ -148,6 +148,6 @@ fn a_write_after_a_torn_line_of_undo_data_can_still_be_undone() {
     let tear = crate::support::command_call(r#"printf '{"pa' | tee -a ../home/data/workspaces/*/undo/turns/*"#);
     let model = ScriptedModel::start([write_call("a", "1"), tear, write_call("b", "2"), "Done.".into()]);
     project.run(&model, &["--allow", "writes,commands"]).exits(0).never_says("✗");
-    project.helve(&["undo", "--keep"]).exits(0).says("is damaged at line 3");
+    project.helve(&["undo", "--keep"]).exits(0).prints("is damaged at line 3");
     assert!(!project.has("a") && !project.has("b"));
 }

@@ -1,4 +1,4 @@
-//! MCP spoken by hand, so that tests control every header and can hang up. `evals/mcp-clients` uses real clients.
+//! MCP spoken by hand, so that tests control every header and can hang up. `evals/suites` uses real clients.
 
 use std::io::{BufRead, BufReader};
 use std::process::Command;

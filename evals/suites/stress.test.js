@@ -10,7 +10,7 @@ import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { chatEvents, endpoint, helve, memoryMib, service, site, textCall } from "./support.js";
+import { chatEvents, endpoint, helve, memoryMib, service, site, textCall } from "../speed/support.js";
 
 const isFull = process.env.HELVE_STRESS === "full";
 const [KILLS, CLIENTS, CALLS] = isFull ? [1000, 64, 100_000] : [40, 64, 1920];
@@ -199,7 +199,8 @@ test("each limit refuses under a memory cap, and ten times the usual size works"
   await says("a file to write", /16 MiB/, "write_file", { path: "new.txt", content: "x".repeat(17 * MIB) });
   const deep = message("tools/list", {}).replace("{}", "[".repeat(1e6) + "]".repeat(1e6));
   assert((await timed("JSON depth", () => post(url, deep))).status >= 400);
-  const body = await timed("a request body", () => post(url, "x".repeat(33 * MIB)).catch(() => ({ status: 413 })));
+  // One byte too many. With more unread, closing the socket would reset it before the status could be read.
+  const body = await timed("a request body", () => post(url, "x".repeat(32 * MIB + 1)));
   assert.equal(body.status, 413);
   const sleeps = () => Array.from({ length: 65 }, (_, n) => call("run_command", { command: `sleep 20 # ${n}` }));
   const pending = await timed("pending calls", () => Promise.all(sleeps()));
