@@ -14,7 +14,7 @@ mod environment;
 mod event;
 mod halt;
 mod history;
-mod mentions;
+pub mod mentions;
 mod prompt;
 mod replay;
 mod restore;

@@ -8,7 +8,7 @@ use self::code::blank_code;
 const OPENERS: [char; 6] = ['(', '[', '"', '\'', '“', '‘'];
 
 /// Each path once, in order. Whitespace ends one, unless it is among `picked`, which a menu has put in.
-pub(crate) fn find<'a>(text: &'a str, picked: &[String]) -> Vec<&'a str> {
+pub fn find<'a>(text: &'a str, picked: &[String]) -> Vec<&'a str> {
     let prose = blank_code(text);
     let (mut found, mut end) = (Vec::new(), 0);
     for (at, _) in prose.match_indices('@') {
@@ -33,7 +33,7 @@ pub(crate) fn find<'a>(text: &'a str, picked: &[String]) -> Vec<&'a str> {
 }
 
 /// The ways to read a mention that ends in a sentence's punctuation, longest first.
-pub(crate) fn readings(mention: &str) -> impl Iterator<Item = &str> {
+pub fn readings(mention: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(mention), |longer| {
         longer
             .strip_suffix(['.', ',', ';', ':', '!', '?', ')', ']', '"', '\'', '”', '’'])

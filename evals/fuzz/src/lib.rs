@@ -5,23 +5,10 @@ use std::sync::{Arc, LazyLock};
 use futures::FutureExt;
 use helve_text_calls::{Ending, Parser, ToolCall, ToolSet, ToolShape};
 use serde_json::{Value, json};
-
-use self::debugger::expression::{Condition, Syntax, VariablePath};
-
-// These parsers are private to their crates, so their source is compiled here again.
-#[path = "../../../mcp-server/debugger/src"]
-#[expect(dead_code)]
-mod debugger {
-    pub(crate) mod expression;
-    pub(crate) mod framing;
-}
-#[path = "../../../agent/conversation/src"]
-mod conversation {
-    pub(crate) mod mentions;
-}
-#[path = "../../../mcp-server/tools/src/frontmatter.rs"]
-#[expect(unreachable_pub)]
-mod frontmatter;
+use helve_debugger::expression::{Condition, Syntax, VariablePath};
+use helve_debugger::framing::read_message;
+use helve_conversation::mentions;
+use helve_tools::frontmatter;
 
 static TOOLS: LazyLock<Arc<ToolSet>> = LazyLock::new(|| {
     let published = [
@@ -72,7 +59,7 @@ pub fn conditions(text: &str) {
 
 /// `bytes` as an adapter's output, and as the text of one message.
 pub fn dap(bytes: &[u8]) {
-    let read = |stream: &mut &[u8]| debugger::framing::read_message(stream).now_or_never().flatten();
+    let read = |stream: &mut &[u8]| read_message(stream).now_or_never().flatten();
     let mut stream = bytes;
     let headers = String::from_utf8_lossy(bytes).to_ascii_lowercase().matches("content-length:").count();
     assert!(std::iter::from_fn(|| read(&mut stream)).count() <= headers, "a message has no header");
@@ -99,9 +86,9 @@ pub fn frontmatter(text: &str) {
 
 pub fn mentions(text: &str) {
     let picked: Vec<String> = text.rsplit_once('@').map(|(_, last)| last.to_owned()).into_iter().collect();
-    for mention in conversation::mentions::find(text, &picked) {
+    for mention in mentions::find(text, &picked) {
         assert!(text.contains(&format!("@{mention}")), "a mention is not in the text");
-        assert!(conversation::mentions::readings(mention).all(|path| !path.is_empty() && mention.starts_with(path)));
+        assert!(mentions::readings(mention).all(|path| !path.is_empty() && mention.starts_with(path)));
     }
 }
 

@@ -3,7 +3,7 @@
 
 mod emit;
 
-pub(crate) use self::emit::Syntax;
+pub use self::emit::Syntax;
 
 const COMPARISONS: [(&str, &str); 10] = [
     ("===", "=="),
@@ -20,7 +20,7 @@ const COMPARISONS: [(&str, &str); 10] = [
 
 /// Such as `order.items[i]["name"]`.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct VariablePath {
+pub struct VariablePath {
     pub(crate) root: String,
     pub(crate) steps: Vec<Step>,
 }
@@ -32,7 +32,7 @@ pub(crate) enum Step {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Operand {
+pub enum Operand {
     Variable(VariablePath),
     /// Only digits, a sign and a point.
     Number(String),
@@ -45,7 +45,7 @@ pub(crate) enum Operand {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Condition {
+pub enum Condition {
     Is(Operand),
     Compare(Operand, &'static str, Operand),
     Not(Box<Self>),
@@ -54,7 +54,7 @@ pub(crate) enum Condition {
 }
 
 impl VariablePath {
-    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, String> {
         Parser::whole(text, Parser::path, "a variable's path, such as order.items[2] or prices[\"tea\"]")
     }
 
@@ -64,7 +64,7 @@ impl VariablePath {
 }
 
 impl Condition {
-    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, String> {
         let form =
             "a condition: compare variables and literals, joined by and, or, not, as in i >= 3 and name == \"tea\"";
         Parser::whole(text, Parser::any, form)
@@ -77,7 +77,7 @@ impl Condition {
     }
 
     /// It has no text, and reaches into no variable.
-    pub(crate) fn is_of_plain_numbers(&self) -> bool {
+    pub fn is_of_plain_numbers(&self) -> bool {
         self.variables().all(|path| path.steps.is_empty())
             && !self.operands().iter().any(|operand| matches!(operand, Operand::Text { .. }))
     }

@@ -7,7 +7,7 @@ pub(crate) const MAX_MESSAGE_BYTES: u64 = 64 << 20;
 const MAX_HEADER_BYTES: u64 = 4096;
 
 /// Passes over what an adapter prints between messages. `None` at the end, or at a message past the limit.
-pub(crate) async fn read_message(reader: &mut (impl AsyncBufRead + Unpin)) -> Option<Value> {
+pub async fn read_message(reader: &mut (impl AsyncBufRead + Unpin)) -> Option<Value> {
     let mut length = None;
     loop {
         let mut line = Vec::new();

@@ -95,6 +95,6 @@ fn an_allow_rule_runs_a_plain_list_without_a_shell_and_deny_beats_the_flag() {
 fn a_stand_in_for_removed_text_is_never_written_unasked() {
     let project = Project::new(&[("a.py", "one = 1\ntwo = 2\n")]);
     let content = json!({ "path": "a.py", "content": "one = 5\n# ... rest of file unchanged ...\n" });
-    project.call("write_file", &content, &["--allow", "writes"]).exits(1).prints("stand-in");
+    project.call("write_file", &content, &["--allow", "writes"]).exits(1).prints("placeholder");
     assert_eq!(project.read("a.py"), "one = 1\ntwo = 2\n");
 }

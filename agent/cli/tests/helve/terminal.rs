@@ -33,7 +33,7 @@ fn a_coloured_diff_waits_and_a_rejections_reason_reaches_the_model() {
 fn a_diff_that_seems_to_leave_text_out_carries_a_warning() {
     let project = Project::new(&[("a", "old\n")]);
     let model = ScriptedModel::start([edit_call("a", "old", "# rest of the code")]);
-    assert_has(&run(&project, &model).expect("Accept?"), "looks like a stand-in");
+    assert_has(&run(&project, &model).expect("Accept?"), "looks like a placeholder");
 }
 
 #[test]

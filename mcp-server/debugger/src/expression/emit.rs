@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{Condition, Operand, Step, VariablePath};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Syntax {
+pub enum Syntax {
     Python,
     JavaScript,
     Go,
@@ -25,7 +25,7 @@ impl Syntax {
     }
 
     /// Always in brackets, so that it cannot start with one of a debugger's own commands.
-    pub(crate) fn condition(self, condition: &Condition) -> String {
+    pub fn condition(self, condition: &Condition) -> String {
         let [not, and, or] = if self == Self::Python { ["not ", "and", "or"] } else { ["!", "&&", "||"] };
         match condition {
             Condition::Is(operand) => format!("({})", self.operand(operand)),
@@ -46,7 +46,7 @@ impl Syntax {
         }
     }
 
-    pub(crate) fn path(self, VariablePath { root, steps }: &VariablePath) -> String {
+    pub fn path(self, VariablePath { root, steps }: &VariablePath) -> String {
         let step = |step: &Step| match step {
             Step::Field(name) => format!(".{name}"),
             Step::Index(index) => format!("[{}]", self.operand(index)),

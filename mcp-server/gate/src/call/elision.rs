@@ -31,7 +31,7 @@ pub(super) fn warning(diff: &str) -> Option<String> {
     let marked = |mark| diff.lines().skip(2).filter_map(move |line| line.strip_prefix(mark)).map(str::trim);
     let moved: HashSet<&str> = marked('-').filter(|line| is_placeholder(line)).collect();
     let line = marked('+').find(|line| is_placeholder(line) && !moved.contains(line))?;
-    Some(format!("The line `{line}` looks like a stand-in for text that was left out. It is written as it is."))
+    Some(format!("The line `{line}` looks like a placeholder for text that was left out. It is written as it is."))
 }
 
 fn is_placeholder(line: &str) -> bool {

@@ -9,7 +9,7 @@ use super::{Call, WritePath, elision, off_thread};
 use crate::{Detail, ToolError, Verdict, WrittenFile};
 
 const MAX_ERRORS_SHOWN: usize = 20;
-const ELISION: &str = "A stand-in may take the place of real text, so this needs approval unless it is written out.";
+const ELISION: &str = "A placeholder may take the place of real text, so this needs approval unless it is written out.";
 
 /// How much of a file's new text the caller supplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
