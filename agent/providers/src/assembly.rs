@@ -74,15 +74,14 @@ impl Assembly {
     }
 
     /// With no index, a name starts a new call.
-    fn add_call(&mut self, piece: CallPiece) {
-        let next =
-            self.calls.last_key_value().map_or(0, |(last, _)| last.saturating_add((!piece.name.is_empty()).into()));
-        let (name, arguments) = self.calls.entry(piece.index.unwrap_or(next)).or_default();
-        self.call_bytes += 1 + piece.name.len() + piece.arguments.len();
-        if *name != piece.name {
-            name.push_str(&piece.name);
+    fn add_call(&mut self, CallPiece { index, name, arguments }: CallPiece) {
+        let next = self.calls.last_key_value().map_or(0, |(last, _)| last.saturating_add((!name.is_empty()).into()));
+        let (known_name, known_arguments) = self.calls.entry(index.unwrap_or(next)).or_default();
+        self.call_bytes += 1 + name.len() + arguments.len();
+        if *known_name != name {
+            known_name.push_str(&name);
         }
-        *arguments += &piece.arguments;
+        *known_arguments += &arguments;
     }
 }
 

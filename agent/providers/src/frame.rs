@@ -89,7 +89,9 @@ impl Content {
             }
             Value::Object(_) => {
                 self.add(&parts["text"], is_reasoning || !is_answer(parts));
-                ["thinking", "reasoning", "summary"].iter().for_each(|field| self.add(&parts[field], true));
+                for field in ["thinking", "reasoning", "summary"] {
+                    self.add(&parts[field], true);
+                }
             }
             _ => {}
         }

@@ -12,6 +12,7 @@ const DESCRIPTION_TIME: Duration = Duration::from_secs(3);
 const NOT_FOR_CHAT: [&str; 8] = ["embed", "rerank", "whisper", "tts", "dall-e", "moderation", "minilm", "bge-"];
 
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct ModelInfo {
     pub name: String,
     pub context_size: Option<u64>,

@@ -35,9 +35,9 @@ pub(crate) fn remove(tool: &ToolShape, arguments: &mut Map<String, Value>, are_r
             let problem = format!("The value of <{name}> has {mark}, which would be saved with it. Leave that out.");
             Malformed::needs_json(&tool.name, &problem)
         };
-        let cleaned = cleaner.clean(&argument, text).map_err(doubt)?;
-        if cleaned.len() < text.len() {
-            *text = cleaned.to_owned();
+        let bare = cleaner.clean(&argument, text).map_err(doubt)?;
+        if bare.len() < text.len() {
+            *text = bare.to_owned();
             has_changed = true;
         }
     }
@@ -173,6 +173,6 @@ fn unwrap<'t>(text: &'t str, (opener, closer): (&str, &str)) -> Option<&'t str> 
 /// Whether `text` closes this tag more often than it opens it.
 fn is_unopened(text: &str, name: &str) -> bool {
     let opener = format!("<{name}");
-    let opened = text.split(&opener).skip(1).filter(|rest| rest.starts_with(['>', ' ', '=', '\n'])).count();
-    text.matches(&format!("</{name}>")).count() > opened
+    let openings = text.split(&opener).skip(1).filter(|rest| rest.starts_with(['>', ' ', '=', '\n'])).count();
+    text.matches(&format!("</{name}>")).count() > openings
 }

@@ -46,7 +46,7 @@ impl Workflows for Goals {
             }
             let earlier = store.load(&|warning| crew.warn_once(warning));
             let start = start::choose(&order, earlier).map_err(Halt::failed)?;
-            drive::run(start, store, &self.settings, stage).await
+            Box::pin(drive::run(start, store, &self.settings, stage)).await
         }
         .boxed()
     }

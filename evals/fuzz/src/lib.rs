@@ -3,12 +3,12 @@
 use std::sync::{Arc, LazyLock};
 
 use futures::FutureExt;
-use helve_text_calls::{Ending, Parser, ToolCall, ToolSet, ToolShape};
-use serde_json::{Value, json};
+use helve_conversation::mentions;
 use helve_debugger::expression::{Condition, Syntax, VariablePath};
 use helve_debugger::framing::read_message;
-use helve_conversation::mentions;
+use helve_text_calls::{Ending, Parser, ToolCall, ToolSet, ToolShape};
 use helve_tools::frontmatter;
+use serde_json::{Value, json};
 
 static TOOLS: LazyLock<Arc<ToolSet>> = LazyLock::new(|| {
     let published = [

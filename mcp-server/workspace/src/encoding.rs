@@ -247,7 +247,7 @@ mod tests {
         let across_chunks = format!("a{}", "é".repeat(70_000));
         assert!(!TextFile::decode(across_chunks.as_bytes()).unwrap().encoding.is_guess);
         for end in [&b"\xE9\n"[..], b"\xC3"] {
-            assert!(TextFile::decode(&[&[b'a'; 200_000], end].concat()).unwrap().encoding.is_guess);
+            assert!(TextFile::decode(&[&b"a".repeat(200_000)[..], end].concat()).unwrap().encoding.is_guess);
         }
     }
 

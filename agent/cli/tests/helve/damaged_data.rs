@@ -121,7 +121,8 @@ fn a_subagents_transcript_survives_a_kill() {
     drop(running);
 
     let show = || project.helve(&["history", "show", file.file_stem().unwrap().to_str().unwrap()]).exits(0);
-    let before = show().prints("@general").prints("Digging.").prints("write_file tree").prints("There is a well").stdout;
+    let before =
+        show().prints("@general").prints("Digging.").prints("write_file tree").prints("There is a well").stdout;
     project.ask("/retry", &model, &["--continue"]).exits(0);
     assert_has(model.requests()[4].last_message(), "stopped before general had reported");
     assert!(show().stdout.starts_with(before.trim_end()));

@@ -50,7 +50,8 @@ fn a_bug_goes_from_tester_to_a_verified_fix_and_a_patch() {
 
     let developer = good_developer();
     let run = project.ask("/developer", &developer, &ALLOW).exits(0);
-    run.prints("Verified: 1 bug failed before the fix and not after").prints("the workspace is not in a git repository");
+    run.prints("Verified: 1 bug failed before the fix and not after")
+        .prints("the workspace is not in a git repository");
     assert_has(developer.requests()[0].last_message(), "BUG-1, The total adds:\nReproduction: sh tests/total.sh");
     let report = project.report("developer", ".md");
     for part in [

@@ -31,7 +31,10 @@ fn no_way_of_reading_shows_a_secret_or_denied_file() {
                 project.call(tool, &arguments, EVERYTHING).exits(1).prints(refusal).never_says("hunter2");
             }
         }
-        project.call("search", &json!({ "pattern": "token", "glob": "**" }), &[]).prints("public").never_says("hunter2");
+        project
+            .call("search", &json!({ "pattern": "token", "glob": "**" }), &[])
+            .prints("public")
+            .never_says("hunter2");
         let model = ScriptedModel::start(["Fine."]);
         project.ask(&format!("See @{path} and @alias"), &model, EVERYTHING).exits(0).says(refusal);
         assert!(!model.requests()[0].body.to_string().contains("hunter2"));

@@ -74,7 +74,9 @@ fn check_what_both_enforce(mode: &str) {
 fn commands_are_confined_using_bubblewrap() {
     check_what_both_enforce("auto");
     let project = project_with(&json!({}));
-    ["api/.env", "vault/plan", "target/vault"].iter().for_each(|path| project.write(path, "hunter2"));
+    for path in ["api/.env", "vault/plan", "target/vault"] {
+        project.write(path, "hunter2");
+    }
     for command in [
         "echo x > .git/config",
         "touch .git/hook",

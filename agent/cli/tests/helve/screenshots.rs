@@ -54,7 +54,10 @@ fn common_patterns_are_judged_as_a_reader_would_see_them_using_chromium() {
         <p style="height: 8px; overflow: hidden">Squeezed</p><input aria-label="Name" style="font-size: 6px">"#;
     let project = Project::new(&[("sound.html", &page(sound)), ("faulty.html", &page(faulty))]);
     look(&project, "sound.html").exits(0).never_says("FAULTS");
-    look(&project, "faulty.html").prints(r#""Lost" is cut off"#).prints(r#""Squeezed" is cut off"#).prints("input is 6px");
+    look(&project, "faulty.html")
+        .prints(r#""Lost" is cut off"#)
+        .prints(r#""Squeezed" is cut off"#)
+        .prints("input is 6px");
 }
 
 #[test]

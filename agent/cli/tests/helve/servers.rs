@@ -151,7 +151,10 @@ fn a_call_is_a_command_whatever_the_server_claims_unless_a_rule_says_otherwise_u
         &project
     };
     with(json!({ "deny": { "tools": ["odd__*"] } })).call("odd__pid", &json!({}), &COMMANDS).exits(1).prints("denies");
-    with(json!({ "deny": { "commands": ["node *"] } })).call("odd__pid", &json!({}), &COMMANDS).exits(1).prints("denies");
+    with(json!({ "deny": { "commands": ["node *"] } }))
+        .call("odd__pid", &json!({}), &COMMANDS)
+        .exits(1)
+        .prints("denies");
     assert!(!project.has("started"));
     with(json!({})).call("odd__pid", &json!({}), &[]).exits(1).prints("--allow commands");
     with(json!({ "allow": { "tools": ["odd__pid"] } })).call("odd__pid", &json!({}), &[]).exits(0);
