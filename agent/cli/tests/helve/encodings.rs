@@ -33,7 +33,7 @@ fn on_a_guess_a_new_character_needs_the_encodings_name() {
     let project = saved_as(SHIFT_JIS, text);
     let mut edit = json!({ "path": "a", "old_text": "= 1;", "new_text": "= 1; // 価格" });
     project.call("edit_file", &edit, WRITES).exits(1).prints("only a guess").prints("`encoding`");
-    project.call("write_file", &json!({ "path": "a", "content": "価格" }), WRITES).exits(1).says("only a guess");
+    project.call("write_file", &json!({ "path": "a", "content": "価格" }), WRITES).exits(1).prints("only a guess");
     assert_eq!(bytes(&project, "a"), *SHIFT_JIS.encode(text).0);
 
     edit["encoding"] = "shift_jis".into();

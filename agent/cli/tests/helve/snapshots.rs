@@ -12,7 +12,7 @@ use crate::support::goals::{ALLOW, good_tester, shop};
 use crate::support::{Project, call_of, command_call, delegate_call, edit_call, read_call, write_call};
 
 /// What differs between runs or machines. The counts of tokens depend on the length of the workspace's path.
-const VARYING: [(&str, &str); 7] = [
+const VARYING: [(&str, &str); 8] = [
     (r"127.0.0.1:\d+", "SERVICE"),
     (r"\d{4}-\d\d-\d\d(-\d{4})?", "DATE"),
     (r"OS: \w+", "OS: SYSTEM"),
@@ -20,6 +20,7 @@ const VARYING: [(&str, &str); 7] = [
     (r"-[0-9a-f]{8}\b", "-ID"),
     (r#""(tokens|percent|chars)":\d+"#, r#""$1":0"#),
     (r"\d+ tokens( to \d+ \(\d+%)?", "N tokens"),
+    (r"\d+ new tokens", "N new tokens"),
 ];
 
 fn check(name: &str, project: &Project, model: &ScriptedModel, messages: &[&str]) {
