@@ -5,7 +5,7 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { binary, workspace } from "./helve.js";
+import { binary, succeeds, workspace } from "./helve.js";
 
 const auth = (names) => names.split(" ").map((name) => `auth/${name}`);
 const scenarios = {
@@ -25,10 +25,11 @@ const scenarios = {
   ],
 };
 const WITH_KEYCHAIN = 'printf password | gnome-keyring-daemon --unlock --components=secrets >/dev/null; exec "$@"';
+const hasKeychain = succeeds("gnome-keyring-daemon", "--version") && succeeds("dbus-run-session", "--version");
 
 for (const [revision, names] of Object.entries(scenarios)) {
   for (const name of names) {
-    const skip = name.startsWith("auth/") && !process.env.HELVE_TEST_KEYCHAIN && "it needs gnome-keyring";
+    const skip = name.startsWith("auth/") && !hasKeychain && "it needs gnome-keyring";
     test(`client conformance ${revision}: ${name}`, { skip }, (t) => {
       const site = workspace(t);
       const client = `node ${join(import.meta.dirname, "conformance-client.js")}`;

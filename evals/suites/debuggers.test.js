@@ -4,6 +4,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { debugging, fix, until } from "./debugging.js";
+import { succeeds } from "./helve.js";
+
+const hasBubblewrap = succeeds("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true");
 
 test("debugpy: a bad running total shows in one call", async (t) => {
   const { says, asked, run } = await debugging(t);
@@ -221,7 +224,7 @@ for (const [path, text] of Object.entries(programs)) {
     const { says, asked, run, pid } = await prepare(t, { flags: ["--allow", "commands"] });
     await says("add_breakpoint", { path, line: 10, condition: "i == 7" });
     await says("start_debug_session", { program, args: [`forever-${pid}`] }, /total = 28/);
-    if (process.env.HELVE_TEST_BUBBLEWRAP) assert.match(run(`ps -o args --ppid ${pid}`), /bwrap/);
+    if (hasBubblewrap) assert.match(run(`ps -o args --ppid ${pid}`), /bwrap/);
     await says("stop_debug_session", {}, /^Ended/);
     await until(() => !isAlive(run, `forever-${pid}`));
     assert.deepEqual(asked, []);

@@ -1,6 +1,6 @@
 // Starts the real binary on a scratch workspace, for the length of one test.
 
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -9,6 +9,8 @@ import { createInterface } from "node:readline";
 
 export const binary = process.env.HELVE_BIN ?? join(import.meta.dirname, "../../target/debug/helve");
 export const token = "test-token";
+
+export const succeeds = (program, ...args) => spawnSync(program, args).status === 0;
 
 export function workspace(t) {
   const folder = mkdtempSync(join(tmpdir(), "helve-"));
