@@ -91,7 +91,10 @@ test("two unnamed providers on one host both stay, and a key goes only to its ow
     await window.answered(`Here at ${neighbour.address}.`);
   }
   const saved = JSON.parse(project.read("../editor/User/settings.json"))["helve.providers"];
-  assert.deepEqual(saved.map(({ name }) => name), ["work", "127.0.0.1", "127.0.0.1-2"]);
+  assert.deepEqual(
+    saved.map(({ name }) => name),
+    ["work", "127.0.0.1", "127.0.0.1-2"],
+  );
 
   const moved = [{ name: "127.0.0.1", baseUrl: neighbours[1].baseUrl }];
   await editor.configure(window, { "helve.providers": moved, "helve.model": "127.0.0.1/moved" });
@@ -99,12 +102,19 @@ test("two unnamed providers on one host both stay, and a key goes only to its ow
   neighbours[1].will("Moved here.");
   await window.send("Hello again");
   await window.answered("Moved here.");
-  assert.deepEqual(neighbours.map(({ keysSeen }) => [...keysSeen]), [["Bearer first-key"], []]);
+  assert.deepEqual(
+    neighbours.map(({ keysSeen }) => [...keysSeen]),
+    [["Bearer first-key"], []],
+  );
 });
 
 test("a new provider without a key asks for one, and is reached through http.proxy", async () => {
   const providers = [{ name: "far", baseUrl: "http://models.invalid/v1" }];
-  await editor.configure(window, { "helve.providers": providers, "helve.model": "far/large", "http.proxy": `http://${gateway.address}` });
+  await editor.configure(window, {
+    "helve.providers": providers,
+    "helve.model": "far/large",
+    "http.proxy": `http://${gateway.address}`,
+  });
   await page.locator(".quick-input-title", { hasText: "API key for far" }).waitFor();
   await window.type("right-key");
   await panel.getByRole("option", { name: "small" }).waitFor({ state: "attached" });
