@@ -218,7 +218,7 @@ test("when stdin closes in mid-reply, what was said is saved", async (t) => {
   assert.match(shown, /Half of it \[stopped\]\nInterrupted/);
 });
 
-test("an amendment that changes nothing, or that the encoding cannot hold, is not written", async (t) => {
+test("an amendment that changes nothing, or that rests on a guessed encoding, is not written", async (t) => {
   const texts = ["café\n", "caf€ 潮\n", "thé\nmore\n"];
   const requests = {
     "_helve/approve": () => ({ decision: "amend", text: texts.shift() }),
@@ -237,7 +237,7 @@ test("an amendment that changes nothing, or that the encoding cannot hold, is no
   await (await open()).prompt("Edit @menu.txt");
   const results = model.requests.slice(1).map(({ messages }) => messages.at(-1).content);
   assert.match(results[0], /reverted every part/);
-  assert.match(results[1], /cannot hold '潮'/);
+  assert.match(results[1], /only a guess, so nothing was written. The file has no '€'/);
   assert.match(results[3], /has changed since you read it/, "the model may not replace the user's edits unread");
   assert.equal(project.read("menu.txt", "latin1"), "thé\r\nmore\r\n");
 });
