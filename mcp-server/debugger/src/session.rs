@@ -44,6 +44,12 @@ pub(crate) struct Stop {
     pub(crate) locals: OnceCell<String>,
 }
 
+impl Stop {
+    pub(crate) fn is_pause_outside_users_code(&self) -> bool {
+        self.event["reason"] == "pause" && !self.frames.iter().any(|frame| frame.is_users)
+    }
+}
+
 pub(crate) struct Frame {
     pub(crate) id: i64,
     pub(crate) function: String,

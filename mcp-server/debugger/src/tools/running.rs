@@ -9,6 +9,9 @@ use crate::report::report;
 use crate::session::State;
 use crate::{Debugger, GROUP};
 
+/// Now and then, a pause in Go lands where Delve can show only the runtime's own frames.
+const PAUSE_RETRIES: u32 = 2;
+
 /// Defines a tool that lets the program go on with one of the protocol's commands.
 macro_rules! resuming {
     ($(#[$about:meta])* $tool:ident, $name:literal, $command:literal) => {
@@ -75,10 +78,17 @@ impl Tool for PauseExecution {
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
         let session = Debugger::of(call)?.session(call).await?;
         let is_running = || matches!(session.state(), State::Running);
-        if is_running() {
+        for retries_left in (0..=PAUSE_RETRIES).rev().take_while(|_| is_running()) {
             session.pause().await.or_else(|error| if is_running() { Err(error) } else { Ok(()) })?;
+            Seconds(5).wait(call, session.until_not_running()).await?;
+            match session.state() {
+                State::Stopped(stop) if retries_left > 0 && stop.is_pause_outside_users_code() => {
+                    session.resume(stop, "continue").await?;
+                }
+                _ => break,
+            }
         }
-        let mut output = Seconds(5).then_report(&session, call).await?;
+        let mut output = report(&session, call).await;
         if is_running() {
             output.text.insert_str(0, "It is waiting for something, and pauses once it runs code again.\n");
         }
