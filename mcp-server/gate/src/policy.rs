@@ -34,7 +34,7 @@ use crate::Reach;
 use crate::links::Link;
 
 /// These are large, and full of harmless files with guarded names. Only the user's own rules count inside them.
-const DEPENDENCIES: [&str; 5] = ["node_modules", "target", ".venv", ".env", "__pycache__"];
+const DEPENDENCIES: [&str; 6] = ["node_modules", "target", ".venv", ".env", "site-packages", "__pycache__"];
 
 /// Rules on paths, commands, hosts and other servers' tools. `deny` wins over everything, also `--allow`, and `ask`
 /// wins over `allow`.

@@ -154,3 +154,19 @@ fn a_blocked_command_can_be_rerun_outside_once_approved_using_bubblewrap() {
         assert_eq!(project.has("../user/outside"), code == 0);
     }
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_python_environment_of_any_name_keeps_its_certificates_using_bubblewrap() {
+    let bundle = "env311/lib/python3.11/site-packages/certifi/cacert.pem";
+    run(&Project::new(&[(bundle, "public")]), &format!("cat {bundle}")).exits(0).prints("public");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn helves_new_data_folder_inside_the_workspace_is_not_set_aside_using_bubblewrap() {
+    let project = Project::new(&[]);
+    let arguments = ["tools", "call", "run_command", r#"{"command": "true"}"#, "--allow", "commands", "--root", ".."];
+    project.helve(&arguments).exits(0).never_says("blocked");
+    assert!(project.has("../home/data"));
+}

@@ -24,6 +24,10 @@ impl Confinement {
         if policy.sandbox.mode == SandboxMode::Off && !policy.limits_paths() {
             return Ok(None);
         }
+        // Only what exists can be hidden. Made after the survey, it would be taken for the command's work.
+        for folder in &policy.private {
+            let _ = helve_workspace::private::create_folder(folder);
+        }
         let before = Survey::of(policy, workspace);
         let Some(mut outside) = ruled_outside(policy, workspace).filter(|_| before.is_complete) else {
             return Err(ToolError::Failed(format!(
@@ -48,9 +52,6 @@ impl Confinement {
         // Their folders may lie in temp, where a command could otherwise create settings that do not exist yet.
         let folders = policy.settings.iter().filter_map(|file| file.parent()).filter(|folder| !is_inside(folder));
         paths.extend(folders.map(|folder| (folder.to_owned(), Access::Read)));
-        for folder in &policy.private {
-            let _ = helve_workspace::private::create_folder(folder);
-        }
         if before.guarded.len() > MAX_GUARDED && mechanism != Mechanism::Landlock {
             return Err(ToolError::Failed(format!(
                 "The workspace has over {MAX_GUARDED} secret, protected or ruled paths, more than the sandbox can \
