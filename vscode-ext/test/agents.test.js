@@ -81,7 +81,7 @@ test("@explore is the subagent, unless the file is picked from the menu", async 
     [1, /A file with an agent's name/],
   ]) {
     model.will(`Reply ${row}.`);
-    await window.box.pressSequentially("@expl");
+    await window.compose("@expl");
     await eventually(async () => assert.equal(await options.count(), 2));
     await options.nth(row).click();
     await window.box.pressSequentially("look");

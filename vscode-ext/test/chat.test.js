@@ -85,7 +85,7 @@ test("a model's text stays text, and no image loads", async () => {
 });
 
 test("the @ menu works by keys and clicks, and a chip tells of each mention", async () => {
-  await window.box.pressSequentially("See @notes");
+  await window.compose("See @notes");
   await eventually(async () => assert.deepEqual(await options.allInnerTexts(), ["notes.bin", "my notes.md"]));
   await window.box.press("Escape");
   await options.first().waitFor({ state: "detached" });
@@ -109,7 +109,7 @@ test("the @ menu works by keys and clicks, and a chip tells of each mention", as
 });
 
 test("the / menu lists commands and skills", async () => {
-  await window.box.pressSequentially("/");
+  await window.compose("/");
   await options.getByText("/compact").waitFor();
   await window.box.pressSequentially("tid");
   await options.getByText("Reads tide tables").waitFor();

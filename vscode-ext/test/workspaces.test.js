@@ -46,7 +46,7 @@ test("in an untrusted workspace nothing runs or writes, until it is trusted", as
 });
 
 test("a second root works, also through a link, and its unsaved edits are seen", async () => {
-  await window.box.pressSequentially("@b.tx");
+  await window.compose("@b.tx");
   await panel.getByRole("listbox").getByText("b.txt").waitFor();
   const path = project.path("../real/b.txt");
   model.will(edit(path, "one", "two"), "Written.");

@@ -38,6 +38,12 @@ export class Window {
     await this.showPanel();
   }
 
+  /** Types a new message key by key. The editor saves drafts with a delay, so a reload can restore an old one. */
+  async compose(text) {
+    await this.box.clear();
+    await this.box.pressSequentially(text);
+  }
+
   async send(text) {
     await this.box.fill(text);
     await this.box.press("Enter");
