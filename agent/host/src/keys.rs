@@ -57,7 +57,7 @@ impl Host {
 
     /// `address` is the provider's, if it has been set up yet.
     pub async fn set_key(&self, provider: &str, address: Option<String>, key: Secret) -> Result<()> {
-        keychain::set(provider, key).await?;
+        keychain::set_key(provider, &key, address.as_deref()).await?;
         let marker = self.home.key_marker(provider);
         private::replace_file(&marker, address.unwrap_or_default().as_bytes())
             .with_context(|| format!("The key is stored, but {} cannot be created", marker.display()))

@@ -97,7 +97,7 @@ impl Http {
     async fn key(&self, is_demanded: bool) -> Result<Option<Secret>, ProviderError> {
         let mut key = self.key.lock().await;
         if is_demanded || !key.is_fetched {
-            let fetched = self.provider.key.fetch(&self.provider.name, is_demanded).await;
+            let fetched = self.provider.key.fetch(&self.provider, is_demanded).await;
             *key = Key { is_fetched: true, secret: fetched.map_err(|problem| self.provider.unusable(problem))? };
             self.sent_keys.lock().extend(key.secret.clone());
         }

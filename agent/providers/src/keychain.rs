@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use keyring::{Entry, Error};
+use serde_json::{Value, json};
 
 use crate::Secret;
 
@@ -19,6 +20,21 @@ pub async fn get(provider: &str) -> Result<Option<Secret>, KeychainError> {
 
 pub async fn set(provider: &str, key: Secret) -> Result<(), KeychainError> {
     with_entry(provider, move |entry| entry.set_password(key.expose())).await.map(drop)
+}
+
+/// The address goes in the same entry, since every data folder of the user shares the keychain.
+pub async fn set_key(provider: &str, key: &Secret, address: Option<&str>) -> Result<(), KeychainError> {
+    let key = key.expose();
+    let text = address.map_or_else(|| key.to_owned(), |address| json!({ "key": key, "address": address }).to_string());
+    with_entry(provider, move |entry| entry.set_password(&text)).await.map(drop)
+}
+
+/// A provider's key, and its address if it was stored with one.
+pub(crate) async fn get_key(provider: &str) -> Result<Option<(Secret, Option<String>)>, KeychainError> {
+    Ok(get(provider).await?.map(|text| {
+        let stored: Value = serde_json::from_str(text.expose()).unwrap_or_default();
+        (stored["key"].as_str().and_then(Secret::new).unwrap_or(text), stored["address"].as_str().map(str::to_owned))
+    }))
 }
 
 /// Returns whether there was a key.

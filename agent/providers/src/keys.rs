@@ -57,7 +57,7 @@ pub enum KeySource {
 
 impl KeySource {
     /// The error is the end of a sentence about the provider.
-    pub(crate) async fn fetch(&self, provider: &str, is_demanded: bool) -> Result<Option<Secret>, String> {
+    pub(crate) async fn fetch(&self, provider: &Provider, is_demanded: bool) -> Result<Option<Secret>, String> {
         match self {
             Self::Variable { name, is_required } => match std::env::var(name).ok().as_deref().and_then(Secret::new) {
                 None if *is_required => {
@@ -74,11 +74,19 @@ impl KeySource {
                 .map(Some)
                 .map_err(|problem| format!("its `apiKeyCommand` {problem}. Try it in a shell.")),
             Self::Given(key) => Ok(Some(key.clone())),
-            Self::Keychain { is_expected: true } => {
-                keychain::get(provider).await.map_err(|error| format!("its key cannot be read. {error}"))
-            }
+            Self::Keychain { is_expected: true } => match keychain::get_key(&provider.name).await {
+                Ok(Some((_, Some(address)))) if address != provider.address() => Err(format!(
+                    "its stored key was given for {address}. Store one for this address with `helve keys set {}`.",
+                    provider.name
+                )),
+                Ok(stored) => Ok(stored.map(|(key, _)| key)),
+                Err(error) => Err(format!("its key cannot be read. {error}")),
+            },
             // With no sign of a key there, the service's own refusal is the better message.
-            Self::Keychain { .. } if is_demanded => Ok(keychain::get(provider).await.unwrap_or_default()),
+            Self::Keychain { .. } if is_demanded => {
+                let stored = keychain::get_key(&provider.name).await.unwrap_or_default();
+                Ok(stored.filter(|(_, address)| *address == Some(provider.address())).map(|(key, _)| key))
+            }
             Self::None | Self::Keychain { .. } | Self::ForOther { .. } => Ok(None),
         }
     }

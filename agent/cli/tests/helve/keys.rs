@@ -141,3 +141,38 @@ fn a_real_secret_service_keeps_a_key_until_it_is_cleared_or_locked_using_keychai
     writeln!(session.0.stdin.take().unwrap()).unwrap();
     session.0.wait().unwrap();
 }
+
+#[test]
+#[ignore = "needs gnome-keyring"]
+fn a_key_keeps_to_its_address_when_two_data_folders_share_it_using_keychain() {
+    let own = ScriptedModel::start(["Hello."; 2]);
+    let other = ScriptedModel::start([Reply::raw(401, "{}"), Reply::raw(401, "{}"), "Hello.".into()]);
+    let (first, second) = (Project::new(&[]), with_provider(&other, json!({})));
+    let (mut session, bus) = start_secret_service(&first);
+    let helve = |project: &Project, arguments: &[&str], stdin| {
+        finish(project.command(arguments).env("DBUS_SESSION_BUS_ADDRESS", &bus), stdin)
+    };
+
+    // Stored before its provider is set up, a key has no address, like one from the first release.
+    helve(&first, &["keys", "set", "gw"], "sk-plain").exits(0);
+    first.configure(&json!({ "providers": [{ "name": "gw", "baseUrl": own.base_url() }], "model": "m" }));
+    helve(&first, &["run", "Hi"], "").exits(0);
+    helve(&second, &["run", "Hi"], "").exits(1).says("helve keys set gw");
+
+    helve(&first, &["keys", "set", "gw"], "sk-first").exits(0);
+    helve(&first, &["run", "Hi"], "").exits(0);
+    helve(&second, &["run", "Hi"], "").exits(1).says("helve keys set gw");
+
+    helve(&second, &["keys", "set", "gw"], "sk-second").exits(0);
+    helve(&second, &["run", "Hi"], "").exits(0);
+    helve(&first, &["run", "Hi"], "").exits(1).says(&format!("was given for {}", other.base_url()));
+
+    let keys = |model: &ScriptedModel| -> Vec<String> {
+        let sent = model.requests().into_iter().filter_map(|request| request.headers.get("authorization").cloned());
+        sent.map(|key| key.to_str().unwrap().to_owned()).collect()
+    };
+    assert_eq!(keys(&own), ["Bearer sk-plain", "Bearer sk-first"]);
+    assert_eq!(keys(&other), ["Bearer sk-second"]);
+    writeln!(session.0.stdin.take().unwrap()).unwrap();
+    session.0.wait().unwrap();
+}
