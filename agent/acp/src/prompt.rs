@@ -52,6 +52,6 @@ fn path_of(uri: &str, root: &Path) -> Option<String> {
 
 /// As a Markdown code block that nothing in `text` can close.
 pub(crate) fn fenced(text: &str) -> String {
-    let fence = helve_workspace::wording::backticks_around(text, 3);
+    let fence = helve_wording::backticks_around(text, 3);
     format!("{fence}\n{}\n{fence}", text.trim_end_matches('\n'))
 }

@@ -1,7 +1,7 @@
 //! The MCP servers that an editor brings to a session. The user set them up there, so they need no approval here.
 
 use agent_client_protocol::v1::schema::McpServer;
-use helve_remote::{Definition, Entry};
+use helve_client::{Definition, Entry};
 
 /// Transports that Helve has not announced are left out.
 pub(crate) fn definitions(servers: Vec<McpServer>) -> Vec<Definition> {

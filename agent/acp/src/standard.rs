@@ -14,7 +14,9 @@ use agent_client_protocol::v1::schema::{
 use anyhow::{Result, anyhow};
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_conversation::{Board, BoardRow, ContextUse, EventKind, Level, Mention, SlashCommand, Standing, TurnEnd};
+use helve_conversation::{
+    ContextUse, EventKind, GoalStatus, Level, Mention, SlashCommand, Standing, StatusRow, TurnEnd,
+};
 use helve_gate::{Decision, Proposal, Status, printable};
 use helve_host::{AgentEnvironment, Host};
 use serde_json::Value;
@@ -171,8 +173,8 @@ impl View for StandardView {
     }
 }
 
-fn plan_of(board: &Board) -> Plan {
-    let entry = |BoardRow { name, standing, detail, .. }: &BoardRow| {
+fn plan_of(board: &GoalStatus) -> Plan {
+    let entry = |StatusRow { name, standing, detail, .. }: &StatusRow| {
         let status = match standing {
             Standing::Running => PlanEntryStatus::InProgress,
             Standing::Verified => PlanEntryStatus::Completed,

@@ -6,10 +6,10 @@ use helve_providers::{Chunk, Finish, Message, Model, Role};
 use helve_text_calls::{Ending, Parser};
 
 use crate::context::CHARS_PER_TOKEN;
-use crate::door::Door;
 use crate::halt::Halt;
 use crate::state::State;
-use crate::tally::Tally;
+use crate::totals::TurnTotals;
+use crate::turn_io::TurnIo;
 use crate::{EventKind, Level, Record};
 
 const INSTRUCTIONS: &str = "You summarise a conversation between a user and a coding agent, so that the agent can \
@@ -23,9 +23,9 @@ const MAX_SUMMARY_BYTES: usize = 12_000;
 pub(crate) async fn run(
     model: &Model,
     state: &mut State,
-    door: &Door,
+    io: &TurnIo,
     focus: &str,
-    tally: &mut Tally,
+    totals: &mut TurnTotals,
 ) -> Result<String, Halt> {
     let memory = &state.memory;
     let transcript: String = memory.messages[memory.opening..].iter().map(as_text).collect();
@@ -43,16 +43,16 @@ pub(crate) async fn run(
         let piece;
         (piece, rest) = rest.split_at(rest.floor_char_boundary(piece_bytes));
         let parts = part + rest.len().div_ceil(piece_bytes);
-        door.events
+        io.events
             .emit(EventKind::Notice { level: Level::Info, message: format!("Summarising part {part} of {parts}.") });
         let so_far = if summary.is_empty() { String::new() } else { format!("The summary so far:\n{summary}\n\n") };
         let words = summary_bytes / 10;
         let request = format!(
             "{so_far}The conversation:\n{piece}\n\nSummarise all of the above in at most {words} words.{focus}"
         );
-        tally.tokens += request.len() as u64 / CHARS_PER_TOKEN;
-        summary = door.unless_stopped(summarise(model, door, request, summary_bytes)).await?;
-        tally.tokens += summary.len() as u64 / CHARS_PER_TOKEN;
+        totals.tokens += request.len() as u64 / CHARS_PER_TOKEN;
+        summary = io.unless_stopped(summarise(model, io, request, summary_bytes)).await?;
+        totals.tokens += summary.len() as u64 / CHARS_PER_TOKEN;
         if rest.is_empty() {
             break;
         }
@@ -62,7 +62,7 @@ pub(crate) async fn run(
         content: format!("[A summary of our conversation so far. Read files again before you change them.]\n{summary}"),
     });
     let after = state.memory.context(0, window);
-    tally.context = Some(after);
+    totals.context = Some(after);
     Ok(format!(
         "Compacted from {} tokens to {} ({}% of the context):\n\n{summary}",
         before.tokens, after.tokens, after.percent
@@ -80,9 +80,9 @@ fn as_text(message: &Message) -> String {
     format!("{}: {text}\n\n", if message.role == Role::Assistant { "Agent" } else { "User" })
 }
 
-async fn summarise(model: &Model, door: &Door, request: String, max_bytes: usize) -> Result<String, Halt> {
+async fn summarise(model: &Model, io: &TurnIo, request: String, max_bytes: usize) -> Result<String, Halt> {
     let messages = [Message::new(Role::System, INSTRUCTIONS), Message::new(Role::User, request)];
-    let mut stream = model.ask(&messages, None, &|notice| door.events.warn(notice)).await?;
+    let mut stream = model.ask(&messages, None, &|notice| io.events.warn(notice)).await?;
     let mut text = String::new();
     // A small model may never stop. The margin is for reasoning that comes as text.
     while text.len() < 8 * max_bytes {

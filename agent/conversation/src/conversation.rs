@@ -9,11 +9,11 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::approvals::OpenApprovals;
-use crate::door::Door;
+use crate::dispatch;
 use crate::event::Events;
-use crate::session;
 use crate::slash::Slash;
 use crate::state::State;
+use crate::turn_io::TurnIo;
 use crate::{Environment, Event, Journal, Record};
 
 /// A request for the model, or one of the [`slash_commands`](crate::slash_commands).
@@ -94,7 +94,7 @@ async fn serve(
             continue;
         };
         let stop = CancellationToken::new();
-        let door = Door { events: events.clone(), approvals: approvals.clone(), stop: stop.clone() };
+        let io = TurnIo { events: events.clone(), approvals: approvals.clone(), stop: stop.clone() };
         let take_commands = async {
             while let Some(command) = inbox.recv().await {
                 match command {
@@ -111,7 +111,7 @@ async fn serve(
             std::future::pending::<()>().await;
         };
         tokio::select! {
-            () = session::handle(&environment, &mut state, &door, message) => {}
+            () = dispatch::handle(&environment, &mut state, &io, message) => {}
             () = take_commands => {}
         }
     }

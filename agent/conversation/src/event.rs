@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::sender::Events;
-use crate::{Account, Board, ContextUse};
+use crate::{Account, ContextUse, GoalStatus};
 
 /// Something that happened in a conversation. `helve run --json` prints one on each line. A reader should pass over
 /// types and fields that it does not know.
@@ -106,7 +106,7 @@ pub enum EventKind {
     },
     /// How the turn's goal stands now. Each replaces the one before.
     Goal {
-        board: Arc<Board>,
+        board: Arc<GoalStatus>,
     },
     /// From here on, this is the primary agent.
     AgentChanged {

@@ -5,13 +5,13 @@
 mod account;
 mod agents;
 mod approvals;
-mod board;
 mod compact;
 mod context;
 mod conversation;
-mod door;
+mod dispatch;
 mod environment;
 mod event;
+mod goal_status;
 mod halt;
 mod history;
 pub mod mentions;
@@ -20,23 +20,26 @@ mod replay;
 mod restore;
 mod role;
 mod seen;
-mod session;
 mod slash;
 mod state;
-mod tally;
+mod totals;
 mod turn;
+mod turn_io;
 mod workflow;
 
 pub use account::{Account, ChangeKind, ChangedFile, FailedChange};
 pub use agents::{Agent, AgentDefinition, Agents, BUILD, Mode, Source};
-pub use board::{Board, BoardRow, Report, Standing, TeamMessage};
 pub use context::ContextUse;
 pub use conversation::{Command, Conversation, UserMessage};
 pub use environment::{Check, Environment, Limits, ModelWish, Settings};
 pub use event::{Event, EventKind, Level, Mention, TurnEnd};
+pub use goal_status::{GoalStatus, Report, Standing, StatusRow, TeamMessage};
 pub use halt::Halt;
 pub use history::{History, HistoryError, Journal, Record, Saved, Summary};
 pub use prompt::tool_set;
 pub use restore::{ChangedSince, Restored, undo_last_turn};
 pub use slash::{SlashCommand, slash_commands};
-pub use workflow::{Crew, Departure, GoalKind, Member, Order, Post, Stage, Supervisor, WORKFLOW_GROUP, Workflows};
+pub use workflow::{
+    AgentRunner, AgentSpec, GoalChat, GoalKind, GoalRequest, Supervisor, WORKFLOW_GROUP, Worker, WorkerResult,
+    Workflows,
+};

@@ -17,10 +17,10 @@ pub(crate) use self::shortlist::shortlist;
 pub(crate) use self::system::{System, skill_list};
 pub use self::tools::tool_set;
 pub(crate) use self::tools::{describe_group, tool_set_with};
-use crate::door::Door;
 use crate::role::Role as AgentRole;
+use crate::turn_io::TurnIo;
 
-/// Turns apart by a line of `---`, starting with the user's. A small model learns the format from these and from
+/// Turns are separated by a line of `---`, starting with the user's. A small model learns the format from these and from
 /// nothing else, and only if they are real turns.
 const EXAMPLES: &str = include_str!("prompt/examples.txt");
 /// Their order matters, as it copies the last ones most. Measure any change with the bench.
@@ -69,7 +69,7 @@ pub(crate) fn opening(system: String, examples: Vec<Message>) -> Vec<Message> {
 }
 
 /// The user's `AGENTS.md` and then each root's, read as a mention would be, in at most `room` bytes together.
-pub(crate) async fn instructions(gate: &Gate, door: &Door, room: usize) -> String {
+pub(crate) async fn instructions(gate: &Gate, io: &TurnIo, room: usize) -> String {
     let personal = std::env::home_dir().map(|home| real_path(&home.join(".agents/AGENTS.md")));
     let files = personal.iter().cloned().chain(gate.workspace().roots().map(|root| root.join("AGENTS.md")));
     let mut text = String::new();
@@ -83,9 +83,9 @@ pub(crate) async fn instructions(gate: &Gate, door: &Door, room: usize) -> Strin
         }
         let path = json!(file.to_string_lossy());
         let outcome =
-            gate.call(caller, "read_file", [("path".to_owned(), path.clone())].into_iter().collect(), &door.stop).await;
+            gate.call(caller, "read_file", [("path".to_owned(), path.clone())].into_iter().collect(), &io.stop).await;
         if outcome.is_error() {
-            door.events.warn_once(format!(
+            io.events.warn_once(format!(
                 "The instructions in {} are not used: {}",
                 file.display(),
                 outcome.output.summary

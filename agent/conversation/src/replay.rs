@@ -6,7 +6,7 @@ use helve_gate::Arguments;
 use helve_text_calls::result_text;
 use helve_workspace::TurnId;
 
-use crate::{Account, Board, ChangedFile, EventKind, Journal, Level, Record, Standing, TurnEnd};
+use crate::{Account, ChangedFile, EventKind, GoalStatus, Journal, Level, Record, Standing, TurnEnd};
 
 impl Journal {
     /// Notices, approvals and the calls' other arguments are not saved, and so not among them.
@@ -27,7 +27,7 @@ struct Replay {
     calls: u64,
     is_in_turn: bool,
     changed: Vec<ChangedFile>,
-    board: Option<Arc<Board>>,
+    board: Option<Arc<GoalStatus>>,
     /// They belong inside the next call.
     subagent_events: Vec<EventKind>,
 }
@@ -103,7 +103,7 @@ impl Replay {
     /// A turn has no end if Helve was killed in the middle of it.
     fn close_turn(&mut self) {
         if let Some(board) = self.board.take().filter(|board| board.standing == Standing::Running) {
-            self.events.push(EventKind::Goal { board: Arc::new(Board::clone(&board).interrupted()) });
+            self.events.push(EventKind::Goal { board: Arc::new(GoalStatus::clone(&board).interrupted()) });
         }
         if std::mem::take(&mut self.is_in_turn) {
             self.events.push(EventKind::TurnEnded {

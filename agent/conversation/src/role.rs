@@ -7,11 +7,11 @@ use helve_providers::{Effort, Model};
 use helve_text_calls::ToolSet;
 use helve_tools::{DELEGATE, LOADING_GROUP, WEB_GROUP};
 
-use crate::door::Door;
+use crate::dispatch::open_model;
 use crate::environment::ModelWish;
 use crate::halt::Halt;
-use crate::session::open_model;
-use crate::{Agent, Environment, Post, Settings, Supervisor, WORKFLOW_GROUP, prompt};
+use crate::turn_io::TurnIo;
+use crate::{Agent, AgentSpec, Environment, Settings, Supervisor, WORKFLOW_GROUP, prompt};
 
 /// How far below the primary agent a subagent may be.
 const MAX_DEPTH: u32 = 2;
@@ -33,32 +33,32 @@ impl Role {
         agent: &Arc<Agent>,
         settings: &Settings,
         environment: &dyn Environment,
-        door: &Door,
+        io: &TurnIo,
     ) -> Result<Self, Halt> {
         let policy = agent.widen(settings.gate.policy().clone());
         let gate = gate_for(agent, &settings.gate, policy, |agent, tool| match agent.tools {
             Some(_) => agent.names(tool),
             None => tool.group != WEB_GROUP,
         });
-        Self::behind(gate, agent, settings, environment, door).await
+        Self::behind(gate, agent, settings, environment, io).await
     }
 
-    /// `primary` in a workflow's post, whose gate is that of `settings`.
-    pub(crate) async fn posted(
+    /// `primary` as `spec` describes it, with the gate of `settings`.
+    pub(crate) async fn in_goal(
         primary: &Agent,
-        post: &Post,
-        is_member: bool,
+        spec: &AgentSpec,
+        is_worker: bool,
         settings: &Settings,
         environment: &dyn Environment,
-        door: &Door,
+        io: &TurnIo,
     ) -> Result<Self, Halt> {
-        let prompt = format!("{}\n\n{}", primary.prompt, post.prompt).trim().to_owned();
-        let agent = Arc::new(Agent { name: post.name.clone(), prompt, ..primary.clone() });
+        let prompt = format!("{}\n\n{}", primary.prompt, spec.prompt).trim().to_owned();
+        let agent = Arc::new(Agent { name: spec.name.clone(), prompt, ..primary.clone() });
         let gate = gate_for(&agent, &settings.gate, settings.gate.policy().clone(), |agent, tool| {
             agent.tools.is_none() || agent.names(tool) || tool.group == WORKFLOW_GROUP
         });
-        let role = Self::behind(gate, &agent, settings, environment, door).await?;
-        Ok(Self { supervisor: Some(Arc::clone(&post.supervisor)), depth: is_member.into(), ..role })
+        let role = Self::behind(gate, &agent, settings, environment, io).await?;
+        Ok(Self { supervisor: Some(Arc::clone(&spec.supervisor)), depth: is_worker.into(), ..role })
     }
 
     async fn behind(
@@ -66,10 +66,10 @@ impl Role {
         agent: &Arc<Agent>,
         settings: &Settings,
         environment: &dyn Environment,
-        door: &Door,
+        io: &TurnIo,
     ) -> Result<Self, Halt> {
         Ok(Self {
-            model: open_model(environment, ModelWish::unless_chosen(agent), door).await?,
+            model: open_model(environment, ModelWish::unless_chosen(agent), io).await?,
             effort: settings.efforts(agent).find(|effort| !effort.is_ultra()).cloned(),
             tools: Arc::new(prompt::tool_set(&settings.gate)),
             agent: Arc::clone(agent),
@@ -86,7 +86,7 @@ impl Role {
         agent: &Arc<Agent>,
         settings: &Settings,
         environment: &dyn Environment,
-        door: &Door,
+        io: &TurnIo,
     ) -> Result<Self, Halt> {
         let depth = self.depth + 1;
         let callers = self.gate.clone();
@@ -99,7 +99,7 @@ impl Role {
             }
         });
         let model = match &agent.model {
-            Some(name) => open_model(environment, ModelWish::Exactly(name), door).await?,
+            Some(name) => open_model(environment, ModelWish::Exactly(name), io).await?,
             None => Arc::clone(&self.model),
         };
         Ok(Self {

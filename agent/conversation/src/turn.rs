@@ -32,11 +32,11 @@ pub(crate) use self::request::Request;
 pub(crate) use self::request::subagent_in;
 use self::spending::Spending;
 use crate::agents::PLAN;
-use crate::door::Door;
 use crate::halt::Halt;
 use crate::role::Role;
 use crate::state::State;
-use crate::tally::Tally;
+use crate::totals::TurnTotals;
+use crate::turn_io::TurnIo;
 use crate::{Environment, EventKind, Record, Settings, TurnEnd, UserMessage};
 
 const MAX_BAD_REPLIES: u32 = 3;
@@ -57,11 +57,11 @@ impl Shared {
     pub(crate) fn new(
         environment: &Arc<dyn Environment>,
         settings: &mut Settings,
-        door: &Door,
+        io: &TurnIo,
         (state, message): (&State, Option<&UserMessage>),
     ) -> Self {
         let skills = Arc::new(Catalog::read(settings.gate.workspace(), settings.gate.policy()));
-        skills.warnings.iter().for_each(|warning| door.events.warn_once(warning.clone()));
+        skills.warnings.iter().for_each(|warning| io.events.warn_once(warning.clone()));
         let has_skills = skills.for_model().next().is_some();
         let is_attended = settings.is_attended;
         let typed = state.messages().map(|(_, text)| text).chain(message.map(|message| message.text.as_str()));
@@ -86,8 +86,8 @@ pub(crate) struct Turn<'a> {
     settings: Settings,
     role: Role,
     state: &'a mut State,
-    door: &'a Door,
-    tally: &'a mut Tally,
+    io: &'a TurnIo,
+    totals: &'a mut TurnTotals,
     spending: Spending,
     repeats: Repeats,
     checks: Checks,
@@ -99,14 +99,14 @@ pub(crate) async fn run(
     environment: &Arc<dyn Environment>,
     mut settings: Settings,
     state: &mut State,
-    door: &Door,
+    io: &TurnIo,
     message: Option<UserMessage>,
-    tally: &mut Tally,
+    totals: &mut TurnTotals,
 ) -> Result<String, Halt> {
-    let mut shared = Shared::new(environment, &mut settings, door, (state, message.as_ref()));
+    let mut shared = Shared::new(environment, &mut settings, io, (state, message.as_ref()));
     let request;
     (shared.id, request) = match &message {
-        Some(message) => (shared.id, Request::of(message, &settings.agents, &shared.skills, &state.memory, door)?),
+        Some(message) => (shared.id, Request::of(message, &settings.agents, &shared.skills, &state.memory, io)?),
         None => request::unanswered(state)?,
     };
     if let Request::Answered(answer) = request {
@@ -114,9 +114,9 @@ pub(crate) async fn run(
     }
     let name = if matches!(request, Request::Plan(_)) { PLAN } else { &settings.agent };
     let agent = settings.agents.primary(name).map_err(Halt::failed)?;
-    door.events.speak_as(&agent.name);
-    let role = Role::primary(agent, &settings, &**environment, door).await?;
-    Turn::new(shared, settings, role, state, door, tally).take(message, &request).await
+    io.events.speak_as(&agent.name);
+    let role = Role::primary(agent, &settings, &**environment, io).await?;
+    Turn::new(shared, settings, role, state, io, totals).take(message, &request).await
 }
 
 impl<'a> Turn<'a> {
@@ -125,13 +125,13 @@ impl<'a> Turn<'a> {
         settings: Settings,
         role: Role,
         state: &'a mut State,
-        door: &'a Door,
-        tally: &'a mut Tally,
+        io: &'a TurnIo,
+        totals: &'a mut TurnTotals,
     ) -> Self {
         settings.dependency_folders.iter().for_each(|folder| state.memory.readable.grant(folder));
         let spending = Spending::new(settings.limits.token_budget, state.memory.chars);
         let (repeats, checks, nudge) = Default::default();
-        Self { shared, settings, role, state, door, tally, spending, repeats, checks, nudge }
+        Self { shared, settings, role, state, io, totals, spending, repeats, checks, nudge }
     }
 
     pub(crate) async fn take(mut self, message: Option<UserMessage>, request: &Request) -> Result<String, Halt> {
@@ -150,8 +150,8 @@ impl<'a> Turn<'a> {
     }
 
     fn settle(&mut self) {
-        self.tally.tokens += self.spending.total();
-        self.tally.context = Some(self.state.memory.context(0, self.role.model.context_size()));
+        self.totals.tokens += self.spending.total();
+        self.totals.context = Some(self.state.memory.context(0, self.role.model.context_size()));
     }
 
     async fn answer(&mut self) -> Result<String, Halt> {
@@ -183,7 +183,7 @@ impl<'a> Turn<'a> {
             }
         }
         let advice = "Raise it with --max-steps or `maxToolSteps`, or tell the agent to go on.";
-        let steps = helve_workspace::wording::count(max_steps as usize, "step", "steps");
+        let steps = helve_wording::count(max_steps as usize, "step", "steps");
         Err(Halt(TurnEnd::StepLimit, format!("Stopped at the limit of {steps}. {advice}")))
     }
 
@@ -191,7 +191,7 @@ impl<'a> Turn<'a> {
         let (context, spent) = (self.state.memory.context(0, self.role.model.context_size()), self.spending.total());
         context.check()?;
         self.spending.count_request(self.state.memory.chars)?;
-        self.door.events.emit(EventKind::StepStarted { step, context });
+        self.io.events.emit(EventKind::StepStarted { step, context });
         let reply = self.listen().await;
         self.role
             .supervisor
@@ -202,10 +202,10 @@ impl<'a> Turn<'a> {
 
     fn send_back(&mut self, malformed: &Malformed, bad_replies: u32) -> Result<(), Halt> {
         let problem = malformed.problem();
-        self.door.events.emit(EventKind::ReplyMalformed { problem: problem.to_owned() });
+        self.io.events.emit(EventKind::ReplyMalformed { problem: problem.to_owned() });
         for tool in &malformed.tools {
             if self.changes_files(tool) {
-                self.tally.account.record_failure(tool, "", problem);
+                self.totals.account.record_failure(tool, "", problem);
                 self.nudge.has_failed_change = true;
             }
         }

@@ -1,31 +1,31 @@
-//! The door through which long work runs the loop from outside.
+//! How a goal runs the loop from outside.
 
-mod crew;
-mod stage;
+mod chat;
+mod runner;
 
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use helve_gate::Gate;
 
-pub(crate) use self::crew::WORKER;
-pub use self::crew::{Crew, Departure, Member};
-pub use self::stage::Stage;
-pub(crate) use self::stage::run;
+pub use self::chat::GoalChat;
+pub(crate) use self::chat::run;
+pub(crate) use self::runner::WORKER;
+pub use self::runner::{AgentRunner, Worker, WorkerResult};
 use crate::slash::{DEVELOPER, Slash, TESTER};
 use crate::state::State;
-use crate::{Board, Halt, Record, Settings, Standing, UserMessage};
+use crate::{GoalStatus, Halt, Record, Settings, Standing, UserMessage};
 
 /// The tools with which agents keep a goal's records. Whoever is given them is told of them.
 pub const WORKFLOW_GROUP: &str = "workflow";
 
 pub trait Workflows: Send + Sync {
     /// Returns Helve's own conclusion, once the work is verified.
-    fn run<'a>(&'a self, order: Order, stage: &'a mut Stage<'_>) -> BoxFuture<'a, Result<String, Halt>>;
+    fn run<'a>(&'a self, asked: GoalRequest, chat: &'a mut GoalChat<'_>) -> BoxFuture<'a, Result<String, Halt>>;
 }
 
 #[derive(Clone, Debug)]
-pub struct Order {
+pub struct GoalRequest {
     /// `None` goes on with the conversation's latest goal.
     pub kind: Option<GoalKind>,
     /// The user's words. They may be none.
@@ -41,9 +41,9 @@ pub enum GoalKind {
     Ultra,
 }
 
-/// A part for an agent to play. It keeps the primary agent's model and limits.
+/// An agent's name, prompt and tools in a goal. It keeps the primary agent's model and limits.
 #[derive(Clone)]
-pub struct Post {
+pub struct AgentSpec {
     pub name: String,
     pub prompt: &'static str,
     pub gate: Gate,
@@ -61,12 +61,12 @@ pub trait Supervisor: Send + Sync {
     fn briefing(&self) -> String;
 }
 
-impl Order {
+impl GoalRequest {
     /// `None` if the message is for an ordinary turn.
     pub(crate) fn of(message: &UserMessage, settings: &Settings, state: &State) -> Option<Self> {
-        let latest = state.records().iter().rev().find_map(board_in).map(|board| board.id.clone());
+        let latest = state.records().iter().rev().find_map(status_in).map(|status| status.id.clone());
         let last_turn = state.records().iter().rev().take_while(|record| !matches!(record, Record::User { .. }));
-        let left_as = last_turn.filter_map(board_in).map(|board| board.standing).next();
+        let left_as = last_turn.filter_map(status_in).map(|status| status.standing).next();
         let text = message.text.trim();
         let (kind, request) = match Slash::parse(text) {
             Some(Slash { name: TESTER, rest }) => (Some(GoalKind::Tester), rest),
@@ -84,8 +84,8 @@ impl Order {
     }
 }
 
-fn board_in(record: &Record) -> Option<&Board> {
-    if let Record::Board(board) = record { Some(board) } else { None }
+fn status_in(record: &Record) -> Option<&GoalStatus> {
+    if let Record::Board(status) = record { Some(status) } else { None }
 }
 
 fn is_for_subagent(message: &UserMessage, settings: &Settings) -> bool {

@@ -20,7 +20,7 @@ pub use self::project::ProjectConfig;
 pub use self::user::{KeyCommand, ProviderConfig, UserConfig, UserPath};
 use crate::Home;
 
-pub(crate) const PROJECT_FILE: &str = helve_remote::project_file::NAME;
+pub(crate) const PROJECT_FILE: &str = helve_client::project_file::NAME;
 
 #[derive(Debug, Default)]
 pub struct Config {

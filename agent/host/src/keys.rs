@@ -1,8 +1,9 @@
 //! Where a provider's key comes from, and keeping one in the keychain.
 
 use anyhow::{Context, Result};
+use helve_process::Program;
 use helve_providers::{KeySource, Provider, Secret, keychain};
-use helve_workspace::{Program, private};
+use helve_workspace::private;
 
 use crate::config::{Config, KeyCommand, ProviderConfig};
 use crate::{Host, secret_variables, variable};

@@ -1,4 +1,4 @@
-//! Reads the settings, and builds the one gate that every door of a process shares.
+//! Reads the settings, and builds the one gate that every entry point of a process shares.
 
 mod agent;
 mod agents;
@@ -15,11 +15,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use helve_client::Servers;
 use helve_conversation::{History, Journal, SlashCommand, slash_commands};
 use helve_debugger::{Adapters, Debugger, EditorDebugger};
-use helve_gate::{Allowed, Approver, Caller, Editor, Gate, Observer, Patience, Policy, Registry, Source};
+use helve_gate::{Allowed, Approver, Caller, Editor, Gate, Observer, Policy, Registry, Source, Timeouts};
 use helve_providers::{Notify, PRESETS};
-use helve_remote::Servers;
 use helve_toolbox::Toolbox;
 use helve_tools::skills::Catalog;
 use helve_workspace::{UndoStore, Workspace, real_path};
@@ -37,7 +37,7 @@ pub struct Host {
     pub home: Home,
     pub servers: Arc<Servers>,
     pub toolbox: Arc<Toolbox>,
-    /// Under no settings yet. A door that makes calls uses [`Host::gate_under`].
+    /// Under no settings yet. An entry point that makes calls uses [`Host::gate_under`].
     gate: Gate,
     /// This workspace's own part of the data folder. It goes by the first root, so adding a folder loses no history.
     data: PathBuf,
@@ -136,7 +136,7 @@ impl Host {
                 approver: Some(Arc::clone(&link) as _),
                 observer: Some(Arc::clone(&link) as _),
                 how_to_be_asked,
-                patience: Some(Patience::default()),
+                timeouts: Some(Timeouts::default()),
                 ..Caller::default()
             };
             (helve_tools::for_outsiders(&host.gate_under(config)), caller)
@@ -157,7 +157,7 @@ impl Host {
 
 /// Every tool that Helve comes with.
 pub fn all_tools() -> Registry {
-    let groups = [helve_debugger::register, helve_browser::register, helve_toolbox::register, helve_remote::register];
+    let groups = [helve_debugger::register, helve_browser::register, helve_toolbox::register, helve_client::register];
     groups.into_iter().fold(helve_tools::built_in(), |registry, register| register(registry))
 }
 

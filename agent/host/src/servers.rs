@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use helve_client::{Definition, Directory};
 use helve_providers::{Secret, keychain};
-use helve_remote::{Definition, Directory};
 use helve_workspace::{Workspace, private};
 use parking_lot::RwLock;
 

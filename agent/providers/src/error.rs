@@ -115,5 +115,5 @@ pub(crate) fn describe_body(body: &str) -> String {
 }
 
 pub(crate) fn clip(message: &str) -> String {
-    helve_workspace::wording::clip(message, MAX_QUOTED_CHARS)
+    helve_wording::clip(message, MAX_QUOTED_CHARS)
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::process::Stdio;
 use std::time::Duration;
 
-use helve_workspace::{ProcessGroup, Program};
+use helve_process::{ProcessGroup, Program};
 use tokio::io::AsyncReadExt;
 
 use crate::{Provider, keychain};

@@ -4,7 +4,7 @@
 //! around them. Nothing found here runs. The model is asked to write it again.
 
 use crate::markdown::{Markdown, Position};
-use crate::peek::{Ahead, MAX_LOOKAHEAD};
+use crate::peek::{Lookahead, MAX_LOOKAHEAD};
 use crate::sentences::{announces_action, introduces_example};
 use crate::{ToolSet, ToolShape};
 
@@ -35,7 +35,7 @@ pub(crate) fn find<'t>(text: &str, tools: &'t ToolSet) -> Option<&'t ToolShape> 
         {
             return Some(tool);
         }
-        at += markdown.advance(first, Ahead { text: &text[at..], ended: true }).ok()?;
+        at += markdown.advance(first, Lookahead { text: &text[at..], ended: true }).ok()?;
     }
     None
 }

@@ -2,7 +2,7 @@
 
 use crate::dialect::{self, CallReader, Echo, Evidence, Opened, Place, Read, Reading, WRAPPERS};
 use crate::markdown::Position;
-use crate::peek::{Ahead, Peeked};
+use crate::peek::{Lookahead, Peeked};
 use crate::sentences::is_inside_sentence;
 use crate::{Malformed, ToolCall, ToolSet, markers};
 
@@ -61,7 +61,7 @@ struct Enclosure {
 
 impl Enclosure {
     /// Takes the opening marks that are next, and returns what follows them.
-    fn open<'a>(&mut self, mut ahead: Ahead<'a>, position: Position) -> Peeked<Ahead<'a>> {
+    fn open<'a>(&mut self, mut ahead: Lookahead<'a>, position: Position) -> Peeked<Lookahead<'a>> {
         for count in 0..MAX_MARKS {
             if let Some(rest) = ahead.after_any(WRAPPERS.iter().map(|marks| marks.0))? {
                 self.is_wrapped = true;
@@ -87,7 +87,7 @@ impl Enclosure {
     }
 
     /// Takes the closing marks that are next, and returns what follows them.
-    fn close<'a>(&mut self, mut ahead: Ahead<'a>) -> Peeked<Ahead<'a>> {
+    fn close<'a>(&mut self, mut ahead: Lookahead<'a>) -> Peeked<Lookahead<'a>> {
         for _ in 0..MAX_MARKS {
             let next = ahead.after_whitespace()?;
             if let Some(rest) = next.after_any(WRAPPERS.iter().map(|marks| marks.1))? {
@@ -113,7 +113,11 @@ impl Enclosure {
 
 impl Block {
     /// Without `takes_unmarked`, only what has marks can be a call.
-    pub(crate) fn open(ahead: Ahead<'_>, place: Place<'_>, takes_unmarked: impl Fn() -> bool) -> Peeked<Option<Start>> {
+    pub(crate) fn open(
+        ahead: Lookahead<'_>,
+        place: Place<'_>,
+        takes_unmarked: impl Fn() -> bool,
+    ) -> Peeked<Option<Start>> {
         let mut enclosure = Enclosure::default();
         let inside = enclosure.open(ahead, place.position)?;
         let follows_wrapper = enclosure.is_wrapped;
@@ -148,7 +152,7 @@ impl Block {
     }
 
     /// `block` starts where this does, and grows from one use to the next. Returns its length, too.
-    pub(crate) fn read(&mut self, block: Ahead<'_>, tools: &ToolSet) -> Peeked<(usize, Verdict)> {
+    pub(crate) fn read(&mut self, block: Lookahead<'_>, tools: &ToolSet) -> Peeked<(usize, Verdict)> {
         loop {
             let verdict = if let Some(reader) = &mut self.reader {
                 let read = reader.read(block.skip(self.at), tools)?;
@@ -188,7 +192,7 @@ impl Block {
     }
 
     /// Every look ahead comes before any change, since this runs again if more text is needed.
-    fn after_call(&mut self, block: Ahead<'_>, tools: &ToolSet) -> Peeked<Option<Verdict>> {
+    fn after_call(&mut self, block: Lookahead<'_>, tools: &ToolSet) -> Peeked<Option<Verdict>> {
         let mut enclosure = self.enclosure;
         let rest = enclosure.close(block.skip(self.at))?;
         if enclosure != Enclosure::default() || self.evidence != Evidence::Marked {

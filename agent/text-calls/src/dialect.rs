@@ -13,7 +13,7 @@ use self::headed::Headed;
 use self::raw::Markup;
 use crate::literal::Syntax;
 use crate::markdown::Position;
-use crate::peek::{Ahead, Peeked};
+use crate::peek::{Lookahead, Peeked};
 use crate::value::Layout;
 use crate::{Malformed, ToolCall, ToolSet};
 
@@ -107,10 +107,10 @@ pub(crate) struct Marks(pub(crate) &'static str, pub(crate) &'static str);
 
 trait Dialect: Sync {
     /// Says whether a call starts here, and if so who reads it.
-    fn open(&'static self, ahead: Ahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>>;
+    fn open(&'static self, ahead: Lookahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>>;
 
     /// Whether this starts with a mark that only a call of this dialect has, even if it then goes wrong.
-    fn claims(&self, _ahead: Ahead<'_>) -> Peeked<bool> {
+    fn claims(&self, _ahead: Lookahead<'_>) -> Peeked<bool> {
         Ok(false)
     }
 }
@@ -147,7 +147,7 @@ pub(crate) trait CallReader: Send {
     fn tool(&self) -> Option<&str>;
 
     /// `call` starts where the call does, and grows from one use to the next. Once it has ended, this must answer.
-    fn read(&mut self, call: Ahead<'_>, tools: &ToolSet) -> Peeked<Read>;
+    fn read(&mut self, call: Lookahead<'_>, tools: &ToolSet) -> Peeked<Read>;
 }
 
 pub(crate) struct Read {
@@ -172,7 +172,7 @@ pub(crate) enum Reading {
     NoCall(Malformed),
 }
 
-pub(crate) fn open(ahead: Ahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>> {
+pub(crate) fn open(ahead: Lookahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>> {
     for dialect in DIALECTS {
         if let Some(opened) = dialect.open(ahead, place)? {
             return Ok(Some(opened));
@@ -193,7 +193,7 @@ impl Marks {
     }
 
     /// Whether the opener is there as far as its name, and is markup and no mere word.
-    fn begins(self, ahead: Ahead<'_>) -> Peeked<bool> {
+    fn begins(self, ahead: Lookahead<'_>) -> Peeked<bool> {
         let start = self.0.split('$').next().unwrap_or_default();
         Ok(!start.is_empty() && ahead.text.starts_with(['<', ']']) && ahead.matching(start)?.is_some())
     }

@@ -1,6 +1,6 @@
 //! Follows just enough Markdown to tell whether text is said or only quoted.
 
-use crate::peek::{Ahead, Peeked};
+use crate::peek::{Lookahead, Peeked};
 
 const CODE_INDENT: usize = 4;
 const HTML_BLOCKS: [(&str, &str); 2] = [("<pre", "</pre>"), ("<blockquote", "</blockquote>")];
@@ -70,7 +70,7 @@ impl Markdown {
     }
 
     /// Takes one character, or one run of fence marks, and returns its length.
-    pub(crate) fn advance(&mut self, first: char, ahead: Ahead<'_>) -> Peeked<usize> {
+    pub(crate) fn advance(&mut self, first: char, ahead: Lookahead<'_>) -> Peeked<usize> {
         let mut length = first.len_utf8();
         match first {
             '\n' => self.end_line(),
@@ -97,7 +97,7 @@ impl Markdown {
         Ok(length)
     }
 
-    fn after_html(&self, ahead: Ahead<'_>) -> Peeked<Quote> {
+    fn after_html(&self, ahead: Lookahead<'_>) -> Peeked<Quote> {
         match self.quote {
             Quote::Html { closer } if ahead.after(closer)?.is_some() => return Ok(Quote::None),
             Quote::None if ahead.text.starts_with('<') => {

@@ -1,6 +1,6 @@
 //! The fixed strings by which models mark reasoning, results and the edges of a message.
 
-use crate::peek::{Ahead, Peeked};
+use crate::peek::{Lookahead, Peeked};
 
 /// Each opener of reasoning, with its closer.
 pub(crate) const REASONING: &[(&str, &str)] = &[
@@ -88,14 +88,14 @@ const LIKELY_RESULTS: &[&str] = &[
 const RESULT_TAG_ENDS: [&str; 5] = ["result", "results", "response", "output", "observation"];
 
 /// Whether the result of a call to `tool` seems to start here.
-pub(crate) fn starts_result(ahead: Ahead<'_>, tool: &str) -> Peeked<bool> {
+pub(crate) fn starts_result(ahead: Lookahead<'_>, tool: &str) -> Peeked<bool> {
     Ok(ahead.one_of(RESULTS.iter().chain(LIKELY_RESULTS).copied())?.is_some()
         || ahead.after(&format!("[{tool} "))?.is_some()
         || ahead.tag()?.is_some_and(|tag| RESULT_TAG_ENDS.iter().any(|end| tag.name.ends_with(end))))
 }
 
 /// Whether the model has nothing more of its own to say.
-pub(crate) fn ends_reply(ahead: Ahead<'_>) -> Peeked<bool> {
+pub(crate) fn ends_reply(ahead: Lookahead<'_>) -> Peeked<bool> {
     Ok(ahead.first()?.is_none()
         || ahead.one_of(FRAMING.iter().chain(RESULTS).chain(LIKELY_RESULTS).copied())?.is_some())
 }
@@ -104,12 +104,12 @@ pub(crate) fn ends_reply(ahead: Ahead<'_>) -> Peeked<bool> {
 pub(crate) const FIRST_CHARACTERS: [char; 5] = ['<', '[', ']', '◁', '`'];
 
 /// At the very start of a reply. No word runs straight into a capital letter.
-pub(crate) fn after_bare_opener(ahead: Ahead<'_>) -> Peeked<Option<Ahead<'_>>> {
+pub(crate) fn after_bare_opener(ahead: Lookahead<'_>) -> Peeked<Option<Lookahead<'_>>> {
     let Some(rest) = ahead.after(BARE_OPENER)? else { return Ok(None) };
     Ok(rest.first()?.is_some_and(char::is_uppercase).then_some(rest))
 }
 
-pub(crate) fn after_closer<'a>(ahead: Ahead<'a>, closer: &str) -> Peeked<Option<Ahead<'a>>> {
+pub(crate) fn after_closer<'a>(ahead: Lookahead<'a>, closer: &str) -> Peeked<Option<Lookahead<'a>>> {
     match ahead.after(closer)? {
         Some(rest) if closer == BARE_CLOSER => {
             let is_call = rest.one_of(["commentary", "analysis to=", " to="])?.is_some();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::block::{Block, Found, Start, Verdict};
 use crate::dialect::{Echo, Place};
 use crate::markdown::{Markdown, Position};
-use crate::peek::{Ahead, NeedMore, Peeked};
+use crate::peek::{Lookahead, NeedMore, Peeked};
 use crate::sentences::{announces_example, introduces_example, is_mentioned, opens_quotation};
 use crate::verdict::{add_lifted, verdict};
 use crate::{Delta, Ending, Malformed, Reply, ToolSet, markers};
@@ -116,7 +116,7 @@ impl Parser {
     }
 
     fn run(&mut self, ended: bool) -> Vec<Delta> {
-        let all = Ahead { text: &self.received, ended };
+        let all = Lookahead { text: &self.received, ended };
         while self.machine.step(all, &self.tools).is_ok() {}
         take(&mut self.machine.deltas)
     }
@@ -124,7 +124,7 @@ impl Parser {
 
 impl Machine {
     /// Fails when nothing more can be done with the text so far.
-    fn step(&mut self, all: Ahead<'_>, tools: &ToolSet) -> Peeked<()> {
+    fn step(&mut self, all: Lookahead<'_>, tools: &ToolSet) -> Peeked<()> {
         let ahead = all.skip(self.at);
         match &mut self.mode {
             Mode::Prose => self.in_prose(all, tools),
@@ -146,7 +146,7 @@ impl Machine {
         }
     }
 
-    fn in_prose(&mut self, all: Ahead<'_>, tools: &ToolSet) -> Peeked<()> {
+    fn in_prose(&mut self, all: Lookahead<'_>, tools: &ToolSet) -> Peeked<()> {
         let ahead = all.skip(self.at);
         let first = ahead.first()?.ok_or(NeedMore)?;
         // Models also put the result that they make up in a fence, so quoting does not count here.
@@ -172,7 +172,7 @@ impl Machine {
     }
 
     /// Acts on the marker or call that is next, if there is one and it is not merely quoted.
-    fn take_marker(&mut self, all: Ahead<'_>, tools: &ToolSet) -> Peeked<bool> {
+    fn take_marker(&mut self, all: Lookahead<'_>, tools: &ToolSet) -> Peeked<bool> {
         let (before, ahead) = (&all.text[..self.at], all.skip(self.at));
         let position = self.markdown.position();
         let is_quoted = self.markdown.is_quoting() || opens_quotation(before);
@@ -215,7 +215,7 @@ impl Machine {
         Ok(true)
     }
 
-    fn open_block(&mut self, ahead: Ahead<'_>, position: Position, tools: &ToolSet) -> Peeked<bool> {
+    fn open_block(&mut self, ahead: Lookahead<'_>, position: Position, tools: &ToolSet) -> Peeked<bool> {
         let place = Place { tools, position, follows_wrapper: false, follows_prose: self.shown.prose };
         match Block::open(ahead, place, || !self.shown.examples && !introduces_example(&self.reply.text))? {
             Some(Start::Block(mut block)) => {
@@ -228,7 +228,7 @@ impl Machine {
         Ok(true)
     }
 
-    fn in_reasoning(&mut self, ahead: Ahead<'_>, closer: &str) -> Peeked<()> {
+    fn in_reasoning(&mut self, ahead: Lookahead<'_>, closer: &str) -> Peeked<()> {
         let first = ahead.first()?.ok_or(NeedMore)?;
         if let Some(rest) = markers::after_closer(ahead, closer)?
             && !(self.reply.reasoning.ends_with('`') && rest.first()? == Some('`'))
@@ -246,7 +246,7 @@ impl Machine {
         Ok(())
     }
 
-    fn discard(&mut self, all: Ahead<'_>, from: usize, awaited_closer: Option<&'static str>) -> Peeked<()> {
+    fn discard(&mut self, all: Lookahead<'_>, from: usize, awaited_closer: Option<&'static str>) -> Peeked<()> {
         let ahead = all.skip(self.at);
         let first = ahead.first()?.ok_or(NeedMore)?;
         // What looked like an invented result may be the rest of a file's text, unless another call opens first.

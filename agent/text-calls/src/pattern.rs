@@ -7,16 +7,16 @@
 //! | `*` | Attributes or an id: anything up to a bracket or the line's end |
 //! | `(…)` | What is inside, if it is there |
 
-use crate::peek::{Ahead, Peeked};
+use crate::peek::{Lookahead, Peeked};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Match<'a> {
     /// Empty if the pattern has no `$`.
     pub(crate) name: &'a str,
-    pub(crate) rest: Ahead<'a>,
+    pub(crate) rest: Lookahead<'a>,
 }
 
-impl<'a> Ahead<'a> {
+impl<'a> Lookahead<'a> {
     pub(crate) fn matching(self, pattern: &str) -> Peeked<Option<Match<'a>>> {
         let (mut name, mut rest, mut symbols) = ("", self, pattern.chars());
         while let Some(symbol) = symbols.next() {

@@ -13,13 +13,13 @@ pub(crate) type Peeked<T> = Result<T, NeedMore>;
 
 /// The rest of the reply, as far as it has arrived.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Ahead<'a> {
+pub(crate) struct Lookahead<'a> {
     pub(crate) text: &'a str,
     /// Nothing more will arrive.
     pub(crate) ended: bool,
 }
 
-impl<'a> Ahead<'a> {
+impl<'a> Lookahead<'a> {
     pub(crate) fn skip(self, bytes: usize) -> Self {
         Self { text: &self.text[bytes..], ..self }
     }
@@ -102,7 +102,7 @@ impl<'a> Ahead<'a> {
 pub(crate) struct Tag<'a> {
     pub(crate) name: &'a str,
     pub(crate) kind: TagKind,
-    pub(crate) rest: Ahead<'a>,
+    pub(crate) rest: Lookahead<'a>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Tells markup that is used from markup that is only talked about, by the sentence around it.
 
 use crate::markdown::Position;
-use crate::peek::{Ahead, MAX_LOOKAHEAD, Peeked};
+use crate::peek::{Lookahead, MAX_LOOKAHEAD, Peeked};
 
 const SURE_CUES: [&str; 5] = ["for example", "example of", "e.g", "do not run", "don't run"];
 const CUES: [&str; 11] = [
@@ -24,7 +24,7 @@ const ACTION_CUES: [&str; 8] =
 const SHOWING_CUES: [&str; 5] = ["show", "explain", "illustrate", "demonstrate", "example"];
 
 /// Whether a marker stands as a word in a sentence, as in "it ends with </think> and then answers".
-pub(crate) fn is_mentioned(before: &str, position: Position, rest: Ahead<'_>) -> Peeked<bool> {
+pub(crate) fn is_mentioned(before: &str, position: Position, rest: Lookahead<'_>) -> Peeked<bool> {
     Ok(position == Position::MidSentence
         && before.ends_with(' ')
         && match rest.first()? {
@@ -34,7 +34,7 @@ pub(crate) fn is_mentioned(before: &str, position: Position, rest: Ahead<'_>) ->
 }
 
 /// For a call that began at `position`, and is followed by `rest`.
-pub(crate) fn is_inside_sentence(position: Position, rest: Ahead<'_>) -> Peeked<bool> {
+pub(crate) fn is_inside_sentence(position: Position, rest: Lookahead<'_>) -> Peeked<bool> {
     if position != Position::MidSentence {
         return rest.continues_sentence();
     }

@@ -1,6 +1,6 @@
 //! The goal panel: a live tree above the message box, and at the end a row of the transcript that opens to the report.
 
-use helve_conversation::{Board, BoardRow, Standing};
+use helve_conversation::{GoalStatus, Standing, StatusRow};
 use ratatui::text::{Line, Span};
 
 use crate::markdown;
@@ -10,7 +10,7 @@ use crate::theme::{ACCENT, BAD, CAUTION, GOOD, PLAIN, QUIET, STRONG};
 const LIVE_MESSAGES: usize = 2;
 
 /// In at most `height` lines. What is done gives way first.
-pub(crate) fn live(board: &Board, width: usize, height: usize) -> Lines {
+pub(crate) fn live(board: &GoalStatus, width: usize, height: usize) -> Lines {
     let messages = &board.messages[board.messages.len().saturating_sub(LIVE_MESSAGES.min(height / 4))..];
     let room = height.saturating_sub(1 + messages.len());
     let mut shown: Vec<usize> = (0..board.rows.len()).collect();
@@ -31,7 +31,7 @@ pub(crate) fn live(board: &Board, width: usize, height: usize) -> Lines {
     [heading(board, width)].into_iter().chain(rows).chain(more).chain(messages).collect()
 }
 
-pub(crate) fn ended(board: &Board, is_open: bool, width: usize) -> Lines {
+pub(crate) fn ended(board: &GoalStatus, is_open: bool, width: usize) -> Lines {
     let mut lines: Lines =
         [heading(board, width)].into_iter().chain(board.rows.iter().map(|one| row(one, width))).collect();
     match &board.report {
@@ -44,14 +44,14 @@ pub(crate) fn ended(board: &Board, is_open: bool, width: usize) -> Lines {
     lines
 }
 
-fn heading(Board { title, summary, .. }: &Board, width: usize) -> Line<'static> {
+fn heading(GoalStatus { title, summary, .. }: &GoalStatus, width: usize) -> Line<'static> {
     edged(vec![
         span(title, ACCENT.bold()),
         span(format!("  {}", clip(summary, width.saturating_sub(4 + title.len()))), PLAIN),
     ])
 }
 
-fn row(BoardRow { depth, name, standing, detail }: &BoardRow, width: usize) -> Line<'static> {
+fn row(StatusRow { depth, name, standing, detail }: &StatusRow, width: usize) -> Line<'static> {
     let style = match standing {
         Standing::Verified => GOOD,
         Standing::Failed => BAD,

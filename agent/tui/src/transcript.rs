@@ -4,7 +4,7 @@ mod rows;
 
 use std::sync::Arc;
 
-use helve_conversation::{Account, Board, ContextUse, EventKind, Level, Mention, Standing, TurnEnd};
+use helve_conversation::{Account, ContextUse, EventKind, GoalStatus, Level, Mention, Standing, TurnEnd};
 use helve_gate::{Arguments, Status};
 
 use crate::text::Lines;
@@ -20,7 +20,7 @@ pub(crate) struct Transcript {
     pub(crate) activity: Option<String>,
     pub(crate) context: Option<ContextUse>,
     /// While it runs. Once it has ended it is an entry.
-    pub(crate) goal: Option<Arc<Board>>,
+    pub(crate) goal: Option<Arc<GoalStatus>>,
     /// Where the reply that is streaming starts.
     reply_start: Option<usize>,
     /// The number of the message that a model is working on.
@@ -41,7 +41,7 @@ pub(crate) enum Entry {
     Reasoning(String),
     Reply(String),
     Call(Box<Call>),
-    Goal(Arc<Board>),
+    Goal(Arc<GoalStatus>),
     Notice(Tone, String),
     Account { account: Account, number: Option<usize>, is_undone: bool },
 }
@@ -200,7 +200,7 @@ impl Transcript {
         }
     }
 
-    fn show_goal(&mut self, board: Arc<Board>) {
+    fn show_goal(&mut self, board: Arc<GoalStatus>) {
         if board.standing == Standing::Running {
             self.goal = Some(board);
             return;

@@ -6,10 +6,10 @@ mod worker;
 
 use std::sync::Arc;
 
-use helve_conversation::{Halt, Level, Report, Stage, Standing, TurnEnd};
+use helve_conversation::{GoalChat, Halt, Level, Report, Standing, TurnEnd};
 
-use crate::desk::Desk;
-use crate::seat::{Part, Seat};
+use crate::agent::{GoalAgent, GoalRole};
+use crate::running::RunningGoal;
 use crate::start::Start;
 use crate::state::{Kind, MAX_STALLED_TURNS};
 use crate::store::Store;
@@ -19,27 +19,27 @@ pub(crate) async fn run(
     start: Start,
     store: Store,
     settings: &GoalSettings,
-    stage: &mut Stage<'_>,
+    chat: &mut GoalChat<'_>,
 ) -> Result<String, Halt> {
     let Start { goal, is_resumed } = start;
     let (kind, title) = (goal.kind, goal.title());
-    let desk = Arc::new(Desk::new(goal, store, settings.clone(), stage.crew()));
-    let part = match kind {
-        Kind::Tester => Part::Tester,
-        Kind::Developer => Part::Developer,
-        Kind::Ultra => Part::Coordinator,
+    let running = Arc::new(RunningGoal::new(goal, store, settings.clone(), chat.runner()));
+    let role = match kind {
+        Kind::Tester => GoalRole::Tester,
+        Kind::Developer => GoalRole::Developer,
+        Kind::Ultra => GoalRole::Coordinator,
     };
-    let seat = Seat::new(&desk, part);
-    desk.look_around().await?;
-    stage.open(&seat.post(), desk.read(view::request)).await?;
+    let agent = GoalAgent::new(&running, role);
+    running.rescan().await?;
+    chat.open(&agent.spec(), running.read(view::request)).await?;
     if is_resumed {
-        desk.crew.tell(Level::Info, format!("{title} goes on with what it has on record."));
+        running.runner.tell(Level::Info, format!("{title} goes on with what it has on record."));
     }
-    desk.change(|_| ());
-    stage.keep_board();
+    running.change(|_| ());
+    chat.save_status();
 
-    let mut result = if kind == Kind::Ultra { team::run(&seat, stage).await } else { alone::run(&seat, stage).await };
-    desk.change(|goal| {
+    let mut result = if kind == Kind::Ultra { team::run(&agent, chat).await } else { alone::run(&agent, chat).await };
+    running.change(|goal| {
         goal.plan.interrupt();
         (goal.standing, goal.outcome) = match &result {
             Ok(()) => (Standing::Verified, view::achievement(goal)),
@@ -47,20 +47,21 @@ pub(crate) async fn run(
             Err(Halt(_, cause)) => (Standing::Interrupted, cause.clone()),
         };
     });
-    if let Some(answer) = desk.read(|goal| goal.plan.answer.clone()).filter(|_| result.is_ok()) {
+    if let Some(answer) = running.read(|goal| goal.plan.answer.clone()).filter(|_| result.is_ok()) {
         return Ok(format!("Ultra took this for a question, so nothing was changed or verified.\n\n{answer}"));
     } else if result.is_ok() && kind == Kind::Developer {
-        result = publish::offer(&desk).await;
+        result = publish::offer(&running).await;
     }
-    conclude(&desk, result)
+    conclude(&running, result)
 }
 
-fn conclude(desk: &Desk, result: Result<(), Halt>) -> Result<String, Halt> {
-    let markdown = desk.read(|goal| view::report(goal, true));
-    let path = publish::save_report(desk, &markdown).map_err(|problem| desk.crew.tell(Level::Warning, problem)).ok();
+fn conclude(running: &RunningGoal, result: Result<(), Halt>) -> Result<String, Halt> {
+    let markdown = running.read(|goal| view::report(goal, true));
+    let path =
+        publish::save_report(running, &markdown).map_err(|problem| running.runner.tell(Level::Warning, problem)).ok();
     let place = path.as_ref().map(|path| format!("\nThe report is in {path}.")).unwrap_or_default();
-    desk.show_with(Report { path, markdown });
-    desk.read(|goal| match result {
+    running.show_with(Report { path, markdown });
+    running.read(|goal| match result {
         Ok(()) => Ok(format!("{} {}", goal.outcome, goal.publication.note).trim_end().to_owned() + &place),
         Err(Halt(TurnEnd::Blocked, reason)) => Err(Halt::blocked(format!(
             "{} is blocked. {reason}{place}\nTo go on, send /retry in this conversation.",

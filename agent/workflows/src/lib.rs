@@ -3,11 +3,11 @@
 //! Helve holds the state and decides what is verified, and a model's word is never enough. `state` has those rules, as
 //! pure state machines. The rest runs agents, feeds the machines what the gate saw, and saves them after each change.
 
-mod desk;
+mod agent;
 mod drive;
 mod publish;
+mod running;
 mod scanner;
-mod seat;
 mod settings;
 mod start;
 mod state;
@@ -19,7 +19,7 @@ use std::path::PathBuf;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_conversation::{Halt, Order, Stage, Workflows};
+use helve_conversation::{GoalChat, GoalRequest, Halt, Workflows};
 
 pub use crate::settings::GoalSettings;
 pub use crate::tools::all as tools;
@@ -37,16 +37,16 @@ impl Goals {
 }
 
 impl Workflows for Goals {
-    fn run<'a>(&'a self, order: Order, stage: &'a mut Stage<'_>) -> BoxFuture<'a, Result<String, Halt>> {
+    fn run<'a>(&'a self, asked: GoalRequest, chat: &'a mut GoalChat<'_>) -> BoxFuture<'a, Result<String, Halt>> {
         async move {
             let store = store::Store::lock(self.folder.clone()).map_err(Halt::failed)?;
-            let crew = stage.crew();
-            if crew.settings().check.unapproved.is_some() {
-                crew.warn_once(helve_conversation::Check::NOT_APPROVED.to_owned());
+            let runner = chat.runner();
+            if runner.settings().check.unapproved.is_some() {
+                runner.warn_once(helve_conversation::Check::NOT_APPROVED.to_owned());
             }
-            let earlier = store.load(&|warning| crew.warn_once(warning));
-            let start = start::choose(&order, earlier).map_err(Halt::failed)?;
-            Box::pin(drive::run(start, store, &self.settings, stage)).await
+            let earlier = store.load(&|warning| runner.warn_once(warning));
+            let start = start::choose(&asked, earlier).map_err(Halt::failed)?;
+            Box::pin(drive::run(start, store, &self.settings, chat)).await
         }
         .boxed()
     }

@@ -5,25 +5,26 @@ mod patch;
 
 use helve_conversation::Halt;
 use helve_gate::{Decision, Detail, JobHandle, Proposal, Verdict};
-use helve_workspace::{FileChange, FileError, MIB, Workspace, find_program};
+use helve_process::find_program;
+use helve_workspace::{FileChange, FileError, MIB, Workspace};
 
 use self::git::{INTERRUPTED, Remote, Repository};
 use self::patch::Patch;
-use crate::desk::Desk;
+use crate::running::RunningGoal;
 use crate::settings::PullRequests;
 use crate::state::Goal;
 use crate::view;
 
 /// Returns its path.
-pub(crate) fn save_report(desk: &Desk, markdown: &str) -> Result<String, String> {
-    for (name, digest) in desk.read(view::pictures) {
-        desk.store.content(digest).map(|bytes| save(desk, &name, bytes)).transpose()?;
+pub(crate) fn save_report(running: &RunningGoal, markdown: &str) -> Result<String, String> {
+    for (name, digest) in running.read(view::pictures) {
+        running.store.content(digest).map(|bytes| save(running, &name, bytes)).transpose()?;
     }
-    save(desk, &format!("{}.md", desk.read(view::file_stem)), markdown.into())
+    save(running, &format!("{}.md", running.read(view::file_stem)), markdown.into())
 }
 
-fn save(desk: &Desk, name: &str, bytes: Vec<u8>) -> Result<String, String> {
-    let (folder, workspace) = (desk.settings.report_folder(), desk.crew.settings().gate.workspace());
+fn save(running: &RunningGoal, name: &str, bytes: Vec<u8>) -> Result<String, String> {
+    let (folder, workspace) = (running.settings.report_folder(), running.runner.settings().gate.workspace());
     let write = || -> Result<String, FileError> {
         // A folder below the workspace must stay in it, whatever links the repository has.
         let path = if folder.is_absolute() {
@@ -32,7 +33,7 @@ fn save(desk: &Desk, name: &str, bytes: Vec<u8>) -> Result<String, String> {
         } else {
             workspace.resolve(&folder.join(name).to_string_lossy())?
         };
-        if path.is_in_workspace() && !desk.crew.settings().gate.policy().lets_helve_write(&path, workspace) {
+        if path.is_in_workspace() && !running.runner.settings().gate.policy().lets_helve_write(&path, workspace) {
             return Err(FileError::BadPath { path: path.to_string(), problem: "is protected, or a rule denies it" });
         }
         let (shown, before) = (path.to_string(), path.read_if_present(256 * MIB)?);
@@ -42,18 +43,18 @@ fn save(desk: &Desk, name: &str, bytes: Vec<u8>) -> Result<String, String> {
 }
 
 /// Notes in the goal where its changes went. A goal is verified whether or not they can be pushed.
-pub(crate) async fn offer(desk: &Desk) -> Result<(), Halt> {
-    let (patch, description) = desk.read(|goal| (Patch::of(goal, desk), view::report(goal, false)));
-    let published = publish(desk, &patch, &description).await;
-    let is_interrupted = published.is_err() && desk.crew.stop().is_cancelled();
+pub(crate) async fn offer(running: &RunningGoal) -> Result<(), Halt> {
+    let (patch, description) = running.read(|goal| (Patch::of(goal, running), view::report(goal, false)));
+    let published = publish(running, &patch, &description).await;
+    let is_interrupted = published.is_err() && running.runner.stop().is_cancelled();
     let note = match if is_interrupted { Err(INTERRUPTED.to_owned()) } else { published } {
         Ok(note) => note,
         Err(obstacle) => {
-            let stem = desk.read(view::file_stem);
+            let stem = running.read(view::file_stem);
             let files =
                 [(format!("{stem}.patch"), patch.whole()), (format!("{stem}-pull-request.md"), description.into())];
             let saved: Result<Vec<String>, String> =
-                files.into_iter().map(|(name, bytes)| save(desk, &name, bytes)).collect();
+                files.into_iter().map(|(name, bytes)| save(running, &name, bytes)).collect();
             let saved = saved.map(|paths| format!("The patch and its description are in {}.", paths.join(" and ")));
             format!(
                 "No pull request was opened: {obstacle} {}{}",
@@ -62,28 +63,28 @@ pub(crate) async fn offer(desk: &Desk) -> Result<(), Halt> {
             )
         }
     };
-    desk.change(|goal| goal.publication.note = note);
+    running.change(|goal| goal.publication.note = note);
     if is_interrupted { Err(Halt::interrupted()) } else { Ok(()) }
 }
 
 /// An error is the end of a sentence, and says which access is missing.
-async fn publish(desk: &Desk, patch: &Patch, description: &str) -> Result<String, String> {
-    if desk.settings.pull_request == PullRequests::Never {
+async fn publish(running: &RunningGoal, patch: &Patch, description: &str) -> Result<String, String> {
+    if running.settings.pull_request == PullRequests::Never {
         return Err("`goals.pullRequest` is never.".to_owned());
     } else if !patch.left_out.is_empty() {
         return Err("the patch would not hold all that was verified.".to_owned());
     }
-    let repository = Repository::open(&desk.crew.settings().gate, desk.crew.stop().clone()).await?;
+    let repository = Repository::open(&running.runner.settings().gate, running.runner.stop().clone()).await?;
     let remote = repository.remote().await?;
     find_program("gh").ok_or("GitHub's `gh` is not installed. Install it, and run `gh auth login`.")?;
     let (branch, title, pushed) =
-        desk.read(|goal| (format!("helve/fix-{}", goal.id), title(goal), goal.publication.pushed.clone()));
-    approve(desk, &remote, &branch, patch).await?;
+        running.read(|goal| (format!("helve/fix-{}", goal.id), title(goal), goal.publication.pushed.clone()));
+    approve(running, &remote, &branch, patch).await?;
 
     let open = repository.open_pull_request(&branch).await?;
     let commit = repository.commit(&remote, pushed, patch, &title).await?;
     repository.push(&remote, &commit.commit, &branch).await?;
-    desk.change(|goal| goal.publication.pushed = Some(commit));
+    running.change(|goal| goal.publication.pushed = Some(commit));
     let note = match open {
         Some(url) => {
             repository.update(&url, &title, description).await.map(|()| format!("Updated the pull request {url}"))
@@ -94,20 +95,22 @@ async fn publish(desk: &Desk, patch: &Patch, description: &str) -> Result<String
             .map(|url| format!("Opened the draft pull request {url}")),
     };
     let note = note.map_err(|problem| format!("{branch} was pushed, but {problem}"))?;
-    desk.change(|goal| goal.publication.is_complete = true);
+    running.change(|goal| goal.publication.is_complete = true);
     Ok(note)
 }
 
 /// No sandbox can hold a push, so `--allow commands` does not cover it.
-async fn approve(desk: &Desk, remote: &Remote, branch: &str, patch: &Patch) -> Result<(), String> {
+async fn approve(running: &RunningGoal, remote: &Remote, branch: &str, patch: &Patch) -> Result<(), String> {
     let commands = [
         format!("git push {} {branch}", remote.name),
         format!("gh pr create --draft --base {} --head {branch}", remote.base),
     ];
-    let verdicts = commands.iter().map(|command| desk.crew.settings().gate.policy().running(command));
+    let verdicts = commands.iter().map(|command| running.runner.settings().gate.policy().running(command));
     match verdicts.max() {
         Some(Verdict::Deny(reason)) => return Err(format!("git and gh may not be run: {reason}.")),
-        Some(Verdict::Allow | Verdict::Default) if desk.settings.pull_request == PullRequests::Always => return Ok(()),
+        Some(Verdict::Allow | Verdict::Default) if running.settings.pull_request == PullRequests::Always => {
+            return Ok(());
+        }
         _ => {}
     }
     let paths: Vec<&str> = patch.files.iter().map(|(path, _)| path.as_str()).collect();
@@ -118,7 +121,7 @@ async fn approve(desk: &Desk, remote: &Remote, branch: &str, patch: &Patch) -> R
         detail: Detail::Command { command: commands.join("\n") },
         caution: Some(format!("It goes to {}, with only the goal's changes to {}.", remote.address, paths.join(", "))),
     };
-    match desk.crew.ask(proposal).await {
+    match running.runner.ask(proposal).await {
         Ok(Decision::Accept) => Ok(()),
         Ok(Decision::Unanswered) => {
             let advice = "Send /developer where you can be asked, or set `goals.pullRequest` to always.";

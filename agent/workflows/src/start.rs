@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use helve_conversation::{GoalKind, Order, Standing};
+use helve_conversation::{GoalKind, GoalRequest, Standing};
 use jiff::Timestamp;
 
 use crate::state::{Bug, BugId, Goal, Kind};
@@ -13,10 +13,10 @@ pub(crate) struct Start {
 }
 
 /// `earlier` are the workspace's goals, oldest first.
-pub(crate) fn choose(order: &Order, earlier: Vec<Goal>) -> Result<Start, String> {
-    let resumed = resumed(order, &earlier).cloned();
+pub(crate) fn choose(asked: &GoalRequest, earlier: Vec<Goal>) -> Result<Start, String> {
+    let resumed = resumed(asked, &earlier).cloned();
     let is_resumed = resumed.is_some();
-    let mut goal = match (resumed, order.kind.map(kind_of)) {
+    let mut goal = match (resumed, asked.kind.map(kind_of)) {
         (Some(goal), _) => goal,
         (None, Some(kind)) => {
             // Goals are ordered by this, and the clock may have been put back.
@@ -28,9 +28,9 @@ pub(crate) fn choose(order: &Order, earlier: Vec<Goal>) -> Result<Start, String>
         (None, None) => return Err("This conversation's goal is no longer stored. Start it again.".to_owned()),
     };
     if goal.kind == Kind::Developer && (!is_resumed || goal.standing == Standing::Verified) {
-        take_findings(&mut goal, &order.request, &earlier)?;
+        take_findings(&mut goal, &asked.request, &earlier)?;
     }
-    goal.add_request(&order.request);
+    goal.add_request(&asked.request);
     let made_before =
         earlier.iter().rev().find(|other| other.id != goal.id).map(|other| other.ledger.by_products.clone());
     goal.ledger
@@ -51,11 +51,11 @@ fn kind_of(kind: GoalKind) -> Kind {
     }
 }
 
-fn resumed<'a>(order: &Order, earlier: &'a [Goal]) -> Option<&'a Goal> {
-    let is_here = |goal: &Goal| Some(&goal.id) == order.latest.as_ref();
-    let Some(kind) = order.kind.map(kind_of) else { return earlier.iter().find(|goal| is_here(goal)) };
+fn resumed<'a>(asked: &GoalRequest, earlier: &'a [Goal]) -> Option<&'a Goal> {
+    let is_here = |goal: &Goal| Some(&goal.id) == asked.latest.as_ref();
+    let Some(kind) = asked.kind.map(kind_of) else { return earlier.iter().find(|goal| is_here(goal)) };
     let latest = earlier.iter().rfind(|goal| goal.kind == kind)?;
-    let is_same_request = order.request.is_empty() || latest.requests.contains(&order.request);
+    let is_same_request = asked.request.is_empty() || latest.requests.contains(&asked.request);
     let is_unfinished = latest.standing != Standing::Verified;
     let goes_on = match kind {
         Kind::Tester => is_unfinished && (is_same_request || (is_here(latest) && latest.standing == Standing::Running)),
@@ -67,7 +67,7 @@ fn resumed<'a>(order: &Order, earlier: &'a [Goal]) -> Option<&'a Goal> {
         // More fixes go into the same pull request, and one that could not be opened is tried again.
         Kind::Developer => match open_findings(earlier, &[]) {
             Some((tester, _)) => is_here(latest) && latest.findings.tester.as_ref() == Some(&tester.id),
-            None => is_here(latest) || (order.request.is_empty() && !latest.publication.is_complete),
+            None => is_here(latest) || (asked.request.is_empty() && !latest.publication.is_complete),
         },
     };
     goes_on.then_some(latest)

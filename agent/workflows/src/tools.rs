@@ -13,37 +13,37 @@ use serde::Deserialize;
 
 use self::findings::{MapLayers, RecordBug, RecordCheck, RecordFix, RecordGap, WithdrawBug};
 use self::team::{AnswerQuestion, ResumeComponent, SendMessage, SetArtDirection, SetPlan, SubmitReview};
-use crate::seat::{CHECK_SECONDS, Part, Seat};
+use crate::agent::{CHECK_SECONDS, GoalAgent, GoalRole};
 use crate::state::{EvidenceId, Goal, proves_nothing};
 
 /// They change the goal's records, and no file.
 const RECORDS: Hints = Hints { read_only: false, ..Hints::READS };
 const RUNS: Hints = Hints::ANYTHING;
 
-pub(crate) fn of(part: &Part) -> Registry {
+pub(crate) fn of(role: &GoalRole) -> Registry {
     let none = Registry::default();
-    let own = match part {
-        Part::Tester => {
+    let own = match role {
+        GoalRole::Tester => {
             none.with::<MapLayers>().with::<RecordCheck>().with::<RecordGap>().with::<RecordBug>().with::<WithdrawBug>()
         }
-        Part::Developer => {
+        GoalRole::Developer => {
             none.with::<RecordBug>().with::<WithdrawBug>().with::<RecordFix>().with::<RecordCheck>().with::<RecordGap>()
         }
-        Part::Coordinator => none
+        GoalRole::Coordinator => none
             .with::<SetPlan>()
             .with::<SetArtDirection>()
             .with::<ResumeComponent>()
             .with::<SendMessage>()
             .with::<AnswerQuestion>(),
-        Part::Worker(_) => none.with::<SendMessage>(),
-        Part::Reviewer => return none.with::<SubmitReview>(),
+        GoalRole::Worker(_) => none.with::<SendMessage>(),
+        GoalRole::Reviewer => return none.with::<SubmitReview>(),
     };
     own.with::<ReportBlocked>()
 }
 
 /// For the reference.
 pub fn all() -> Registry {
-    let of_team = of(&Part::Coordinator).with::<SubmitReview>();
+    let of_team = of(&GoalRole::Coordinator).with::<SubmitReview>();
     of_team
         .with::<MapLayers>()
         .with::<RecordCheck>()
@@ -53,13 +53,13 @@ pub fn all() -> Registry {
         .with::<RecordFix>()
 }
 
-fn seat(call: &Call) -> Result<&Arc<Seat>, ToolError> {
+fn agent(call: &Call) -> Result<&Arc<GoalAgent>, ToolError> {
     call.context().ok_or_else(|| ToolError::Failed("This tool works only inside a goal.".to_owned()))
 }
 
 /// Changes the goal, and gives the model the sentence that comes of it.
 fn record(call: &Call, change: impl FnOnce(&mut Goal) -> Result<String, String>) -> Result<Output, ToolError> {
-    let text = seat(call)?.desk.change(change).map_err(ToolError::Failed)?;
+    let text = agent(call)?.running.change(change).map_err(ToolError::Failed)?;
     Ok(Output::new(&text, text.split(['.', '\n']).next().unwrap_or_default()))
 }
 
@@ -68,7 +68,7 @@ async fn evidence_of(call: &Call, command: &str) -> Result<EvidenceId, ToolError
     if proves_nothing(command) {
         return Err(ToolError::Failed("That command does not touch the project. Give one that tests it.".to_owned()));
     }
-    let (ran, evidence) = seat(call)?.as_check(call.run_command(command, Duration::from_secs(CHECK_SECONDS))).await;
+    let (ran, evidence) = agent(call)?.as_check(call.run_command(command, Duration::from_secs(CHECK_SECONDS))).await;
     ran.and_then(|_| evidence.ok_or_else(ToolError::cancelled))
 }
 
@@ -86,10 +86,10 @@ impl Tool for ReportBlocked {
     const HINTS: Hints = RECORDS;
 
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let seat = seat(call)?;
-        match seat.part {
-            Part::Worker(_) => seat.notes.lock().gave_up = Some(self.reason),
-            _ => seat.desk.block(format!("The {} gave up: {}", seat.name(), self.reason)),
+        let agent = agent(call)?;
+        match agent.role {
+            GoalRole::Worker(_) => agent.notes.lock().gave_up = Some(self.reason),
+            _ => agent.running.block(format!("The {} gave up: {}", agent.name(), self.reason)),
         }
         Ok(Output::new("Noted.", "noted"))
     }

@@ -1,13 +1,13 @@
 //! A goal in words: for its agents, for a screen, and as a report.
 
-mod board;
 mod briefing;
 mod markdown;
 mod report;
+mod status;
 
-pub(crate) use self::board::board;
 pub(crate) use self::briefing::{briefing, request};
 pub(crate) use self::report::{file_stem, pictures, report};
+pub(crate) use self::status::status;
 use crate::state::{Coverage, Goal, Kind};
 
 /// What has been verified, and no more.
@@ -53,5 +53,5 @@ fn verified(Goal { kind, findings, plan, .. }: &Goal) -> String {
 }
 
 fn count(number: usize, noun: &str) -> String {
-    helve_workspace::wording::count(number, noun, &format!("{noun}s"))
+    helve_wording::count(number, noun, &format!("{noun}s"))
 }

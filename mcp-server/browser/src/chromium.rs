@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::Stdio;
 
 use helve_gate::{Launcher, ToolError};
-use helve_workspace::{ProcessGroup, find_program};
+use helve_process::{ProcessGroup, find_program};
 use tempfile::TempDir;
 
 pub(crate) use self::platform::{Input, Output};

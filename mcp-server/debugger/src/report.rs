@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use helve_gate::{Call, Output};
-use helve_workspace::wording::clip;
+use helve_wording::clip;
 use serde_json::json;
 
 use crate::link::{ask, text};

@@ -10,7 +10,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use helve_gate::ToolError;
-use helve_workspace::{Clipped, Workspace};
+use helve_process::Clipped;
+use helve_workspace::Workspace;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::{OnceCell, watch};

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::ops::RangeInclusive;
 
 use helve_gate::{Call, ToolError};
-use helve_workspace::wording::clip;
+use helve_wording::clip;
 use helve_workspace::{ConfinedPath, FileError, MIB, PlainText};
 
 pub(crate) const MAX_SOURCE_BYTES: u64 = 16 * MIB;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::fmt::Write;
 
-use helve_workspace::wording::clip;
+use helve_wording::clip;
 use serde_json::json;
 
 use crate::breakpoints::Breakpoint;

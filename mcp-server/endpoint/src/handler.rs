@@ -153,7 +153,7 @@ impl ServerHandler for Endpoint {
             Ok(terms) => terms,
             Err(problem) => return Ok(CallToolResult::error(vec![ContentBlock::text(problem)]).into()),
         };
-        let patience = caller.patience;
+        let timeouts = caller.timeouts;
         let job = gate.start(self.caller_for(caller, &context), &request.name, request.arguments.unwrap_or_default());
         let is_stateless = context.protocol_version().is_some_and(|version| !version.has_initialize());
         let question = async {
@@ -166,7 +166,7 @@ impl ServerHandler for Endpoint {
             }
         };
         tokio::select! {
-            outcome = job.wait(patience, &context.ct) => {
+            outcome = job.wait(timeouts, &context.ct) => {
                 let may_be_tool = outcome.written.iter().any(|file| file.path.relative().starts_with(".helve"));
                 if may_be_tool || outcome.output.new_group.is_some() {
                     self.changes.writes.notify_one();

@@ -21,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::commands::CommandReport;
 pub use self::launches::{Containment, LaunchRequest, Launcher, Sockets};
 pub use self::paths::WritePath;
-pub use self::servers::{Reach, ServerQuestion};
+pub use self::servers::{ServerLocation, ServerQuestion};
 pub use self::writes::WriteKind;
 use crate::{
     Caller, Decision, Detail, Gate, Job, JobHandle, Outcome, Output, Proposal, Status, ToolError, WrittenFile,
@@ -76,7 +76,7 @@ impl Call {
     /// Waits on an earlier call that answered "pending", and gives its result.
     pub async fn wait_for(&self, handle: &str) -> Result<Output, ToolError> {
         let job = self.gate.jobs.find(&JobHandle::from(handle))?;
-        let outcome = job.wait(self.caller.patience, self.cancellation()).await;
+        let outcome = job.wait(self.caller.timeouts, self.cancellation()).await;
         match outcome.status {
             Status::Done | Status::Pending => Ok(outcome.output),
             Status::Failed => Err(ToolError::Failed(outcome.output.text)),
@@ -135,8 +135,8 @@ impl Call {
         let (job, caller) = (self.job.handle().clone(), self.caller.name.clone());
         let proposal = Arc::new(Proposal { job, caller, title, detail, caution });
         let expired = async {
-            match self.caller.patience {
-                Some(patience) => tokio::time::sleep(patience.expire_after).await,
+            match self.caller.timeouts {
+                Some(timeouts) => tokio::time::sleep(timeouts.expire_after).await,
                 None => std::future::pending().await,
             }
         };

@@ -23,14 +23,14 @@ pub struct Allowed {
 
 /// The time limits of a caller that cannot wait for long.
 #[derive(Clone, Copy, Debug)]
-pub struct Patience {
+pub struct Timeouts {
     /// When an undecided call answers "pending".
     pub reply_within: Duration,
     /// When an undecided proposal is withdrawn.
     pub expire_after: Duration,
 }
 
-impl Default for Patience {
+impl Default for Timeouts {
     /// The least patient MCP clients give up after 60 seconds.
     fn default() -> Self {
         Self { reply_within: Duration::from_secs(45), expire_after: Duration::from_mins(30) }
@@ -76,7 +76,7 @@ pub struct Caller {
     /// If set, a file can be replaced whole only in the version listed here.
     pub known_files: Option<Arc<KnownFiles>>,
     /// With none, a call waits for as long as it takes.
-    pub patience: Option<Patience>,
+    pub timeouts: Option<Timeouts>,
     /// The longest result that it has room for, in bytes.
     pub result_room: Option<usize>,
     /// Its writes are undone together with the others of this turn. With none, each call is a turn.

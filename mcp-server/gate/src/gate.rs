@@ -15,8 +15,8 @@ use crate::jobs::Jobs;
 use crate::links::Links;
 use crate::registry::Limit;
 use crate::{
-    Arguments, Call, Caller, Editor, Job, Outcome, Output, Permissions, Policy, Registered, Registry, Source,
-    ToolError, ToolSpec, Warden, write_whole_numbers_as_integers,
+    Arguments, Call, CallInterceptor, Caller, Editor, Job, Outcome, Output, Permissions, Policy, Registered, Registry,
+    Source, ToolError, ToolSpec, write_whole_numbers_as_integers,
 };
 
 /// How often a write that nobody reviewed is prepared afresh because another writer came first.
@@ -37,7 +37,7 @@ pub struct Gate {
     pub(crate) approved_launches: Arc<Mutex<HashSet<Digest>>>,
     pub(crate) approved_hosts: Arc<Mutex<HashSet<String>>>,
     pub(crate) context: Vec<Arc<dyn Any + Send + Sync>>,
-    pub(crate) warden: Option<Arc<dyn Warden>>,
+    pub(crate) interceptor: Option<Arc<dyn CallInterceptor>>,
     /// If the user is to be asked only once about each command: whether they approved it.
     pub(crate) decided_commands: Option<Arc<Mutex<HashMap<String, bool>>>>,
     registry: Arc<Registry>,
@@ -59,7 +59,7 @@ impl Gate {
             approved_launches: Arc::default(),
             approved_hosts: Arc::default(),
             context: Vec::new(),
-            warden: None,
+            interceptor: None,
             decided_commands: None,
             registry,
             current_rules: None,
@@ -87,8 +87,8 @@ impl Gate {
         Self { editor: Some(editor), ..self }
     }
 
-    pub fn with_warden(self, warden: Arc<dyn Warden>) -> Self {
-        Self { warden: Some(warden), ..self }
+    pub fn with_interceptor(self, interceptor: Arc<dyn CallInterceptor>) -> Self {
+        Self { interceptor: Some(interceptor), ..self }
     }
 
     pub fn with_tools(mut self, more: Registry) -> Self {
@@ -107,7 +107,7 @@ impl Gate {
         Self { decided_commands: Some(Arc::default()), ..self }
     }
 
-    /// The same gate, as a door that offers only some of the tools sees it.
+    /// The same gate, as an entry point that offers only some of the tools sees it.
     pub fn offering(&self, keep: impl Fn(&ToolSpec) -> bool + Send + Sync + 'static) -> Self {
         self.within(Limit { keeps: Arc::new(keep), reason: None })
     }
@@ -219,8 +219,10 @@ impl Gate {
         let arguments = Value::Object(arguments);
         let started = Instant::now();
         let running = outcome_of(&tool, &arguments, &call);
-        let outcome = match (&self.warden, &arguments) {
-            (Some(warden), Value::Object(arguments)) => warden.call(&tool.spec, arguments, running.boxed()).await,
+        let outcome = match (&self.interceptor, &arguments) {
+            (Some(interceptor), Value::Object(arguments)) => {
+                interceptor.call(&tool.spec, arguments, running.boxed()).await
+            }
             _ => running.await,
         };
         let Outcome { status, written, was_asked, .. } = &outcome;

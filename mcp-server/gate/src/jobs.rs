@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::validation::clip;
-use crate::{Outcome, Output, Patience, Status, ToolError};
+use crate::{Outcome, Output, Status, Timeouts, ToolError};
 
 /// The group of `wait`, which serves the other groups and is of use only to callers that can get "pending".
 pub const JOBS_GROUP: &str = "jobs";
@@ -83,14 +83,14 @@ impl Job {
         &self.0.handle
     }
 
-    /// The call's outcome, or "pending" if it still waits on something slow when patience runs out.
+    /// The call's outcome, or "pending" if it still waits on something slow after `reply_within`.
     ///
     /// `cancel` withdraws the call unless another request is waiting on it. Dropping the future does not.
-    pub async fn wait(&self, patience: Option<Patience>, cancel: &CancellationToken) -> Outcome {
+    pub async fn wait(&self, timeouts: Option<Timeouts>, cancel: &CancellationToken) -> Outcome {
         let waiter = Waiter::join(&self.0.waiters);
         let pending = async {
-            let Some(patience) = patience else { return std::future::pending().await };
-            tokio::time::sleep(patience.reply_within).await;
+            let Some(timeouts) = timeouts else { return std::future::pending().await };
+            tokio::time::sleep(timeouts.reply_within).await;
             self.when(|state| match state {
                 State::Slow(reason) => Some(self.pending(reason)),
                 _ => None,

@@ -8,6 +8,7 @@ mod call;
 mod caller;
 mod editor;
 mod gate;
+mod interceptor;
 mod jobs;
 mod links;
 mod outcome;
@@ -19,15 +20,16 @@ mod schema;
 mod source;
 mod tool;
 mod validation;
-mod warden;
 
 pub use approval::{Approver, Decision, Detail, Proposal, Review};
 pub use call::{
-    Call, CommandReport, Containment, LaunchRequest, Launcher, Reach, ServerQuestion, Sockets, WriteKind, WritePath,
+    Call, CommandReport, Containment, LaunchRequest, Launcher, ServerLocation, ServerQuestion, Sockets, WriteKind,
+    WritePath,
 };
-pub use caller::{Allowed, Caller, KnownFiles, Observer, Patience, ReadableFolders};
+pub use caller::{Allowed, Caller, KnownFiles, Observer, ReadableFolders, Timeouts};
 pub use editor::Editor;
 pub use gate::Gate;
+pub use interceptor::{CallInterceptor, Permitted};
 pub use jobs::{JOBS_GROUP, Job, JobHandle};
 pub use outcome::{Excerpt, Outcome, Output, Picture, Status, ToolError, WrittenFile};
 pub use policy::{
@@ -41,4 +43,3 @@ pub use schema::flat_schema;
 pub use source::{FoundTool, Source};
 pub use tool::{Arguments, Hints, Tool, ToolSpec};
 pub use validation::write_whole_numbers_as_integers;
-pub use warden::{Permitted, Warden};

@@ -12,7 +12,8 @@ mod tool_rules;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use helve_workspace::{ConfinedPath, Workspace, credential_variables};
+use helve_process::credential_variables;
+use helve_workspace::{ConfinedPath, Workspace};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
@@ -30,7 +31,7 @@ pub(crate) use self::secrets::in_home as secrets_in_home;
 use self::secrets::is_secret;
 pub use self::tokens::{TOKEN_PREFIX, Tokens};
 pub use self::tool_rules::ToolRule;
-use crate::Reach;
+use crate::ServerLocation;
 use crate::links::Link;
 
 /// These are large, and full of harmless files with guarded names. Only the user's own rules count inside them.
@@ -244,10 +245,10 @@ impl Policy {
         self.reading(Place { absolute: &path.absolute(), relative: path.relative() }) <= Verdict::Default
     }
 
-    pub fn reaching(&self, server: &Reach) -> Verdict {
+    pub fn reaching(&self, server: &ServerLocation) -> Verdict {
         match server {
-            Reach::Command(command) => self.running(command),
-            Reach::Address(url) => self.contacting(url),
+            ServerLocation::Command(command) => self.running(command),
+            ServerLocation::Address(url) => self.contacting(url),
         }
     }
 

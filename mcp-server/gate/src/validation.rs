@@ -1,6 +1,5 @@
 //! Says what is wrong with a call's arguments, in words that a model can act on.
 
-use helve_workspace::wording;
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
@@ -74,7 +73,7 @@ fn explain(spec: &ToolSpec, error: &ValidationError<'_>) -> String {
 }
 
 pub(crate) fn clip(text: &str) -> String {
-    wording::clip(text, MAX_QUOTED_CHARS)
+    helve_wording::clip(text, MAX_QUOTED_CHARS)
 }
 
 #[cfg(test)]

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use helve_workspace::platform;
+use helve_process::platform;
 use rquickjs::{Coerced, Context, Ctx, Error, Function, Module, Object, Promise, Runtime};
 
-use crate::protocol::{CPU_TIME, MEMORY_MIB, Message, OUTPUT_MIB, Order, out_of_time};
+use crate::protocol::{CPU_TIME, MEMORY_MIB, Message, OUTPUT_MIB, ScriptRequest, out_of_time};
 
 const PRELUDE: &str = include_str!("prelude.js");
 const STACK_MIB: usize = 1;
@@ -25,20 +25,20 @@ struct Run {
     rejections: RefCell<Vec<String>>,
 }
 
-/// Takes one order on stdin, and carries it out.
+/// Takes one request on stdin, and carries it out.
 pub fn serve() -> io::Result<()> {
-    let order: Order = serde_json::from_str(&read_line()?)?;
+    let request: ScriptRequest = serde_json::from_str(&read_line()?)?;
     // The script's limit must be reached well before the thread's.
     let engine = std::thread::Builder::new().stack_size((16 * STACK_MIB) << 20).spawn(move || {
         // For what the engine's own limits cannot stop, such as one long step inside it, or a fault in it.
         platform::restrict_process(CPU_TIME + Duration::from_secs(1));
-        carry_out(&order).map_or_else(Message::Failed, Message::Done)
+        carry_out(&request).map_or_else(Message::Failed, Message::Done)
     })?;
     let message = engine.join().map_err(|_| io::Error::other("the engine failed"))?;
     write_line(&serde_json::to_string(&message)?)
 }
 
-fn carry_out(order: &Order) -> Result<serde_json::Value, String> {
+fn carry_out(request: &ScriptRequest) -> Result<serde_json::Value, String> {
     let (run, started) = (Rc::new(Run::default()), Instant::now());
     let runtime = Runtime::new().map_err(|error| error.to_string())?;
     runtime.set_memory_limit(MEMORY_MIB << 20);
@@ -60,7 +60,7 @@ fn carry_out(order: &Order) -> Result<serde_json::Value, String> {
         }
     })));
     let context = Context::full(&runtime).map_err(|error| error.to_string())?;
-    let json = context.with(|ctx| evaluate(&ctx, order, &run).map_err(|error| explain(&ctx, &error, order, &run)));
+    let json = context.with(|ctx| evaluate(&ctx, request, &run).map_err(|error| explain(&ctx, &error, request, &run)));
     // The process is about to end, and freeing a full heap takes a while.
     std::mem::forget((context, runtime));
     let json = json?;
@@ -75,7 +75,7 @@ fn carry_out(order: &Order) -> Result<serde_json::Value, String> {
     serde_json::from_str(&json).map_err(|error| format!("Its result cannot be read: {error}. Return plainer JSON."))
 }
 
-fn evaluate(ctx: &Ctx<'_>, order: &Order, run: &Rc<Run>) -> rquickjs::Result<String> {
+fn evaluate(ctx: &Ctx<'_>, request: &ScriptRequest, run: &Rc<Run>) -> rquickjs::Result<String> {
     let (waiting, logging) = (Rc::clone(run), Rc::clone(run));
     let bridge = Function::new(ctx.clone(), move |call: String| {
         let asked = Instant::now();
@@ -90,9 +90,9 @@ fn evaluate(ctx: &Ctx<'_>, order: &Order, run: &Rc<Run>) -> rquickjs::Result<Str
         log.drain(..excess);
     })?;
     let entries: Object<'_> = ctx.eval::<Function<'_>, _>(PRELUDE)?.call((bridge, log))?;
-    let (module, loading) = Module::declare(ctx.clone(), order.path.as_str(), order.source.as_str())?.eval()?;
+    let (module, loading) = Module::declare(ctx.clone(), request.path.as_str(), request.source.as_str())?.eval()?;
     loading.finish::<()>()?;
-    let result: Promise<'_> = match &order.input {
+    let result: Promise<'_> = match &request.input {
         Some(input) => entries.get::<_, Function<'_>>("run")?.call((module.namespace()?, input.to_string()))?,
         None => entries.get::<_, Function<'_>>("describe")?.call((module.namespace()?,))?,
     };
@@ -102,11 +102,12 @@ fn evaluate(ctx: &Ctx<'_>, order: &Order, run: &Rc<Run>) -> rquickjs::Result<Str
     Ok(json)
 }
 
-fn explain(ctx: &Ctx<'_>, error: &Error, order: &Order, run: &Run) -> String {
+fn explain(ctx: &Ctx<'_>, error: &Error, request: &ScriptRequest, run: &Run) -> String {
     let thrown = ctx.catch();
     let stack = thrown.as_exception().and_then(rquickjs::Exception::stack).unwrap_or_default();
-    let line = stack.split_once(&format!("{}:", order.path)).and_then(|(_, rest)| rest.split([':', ')', '\n']).next());
-    let place = line.map_or_else(|| order.path.clone(), |line| format!("{}:{line}", order.path));
+    let line =
+        stack.split_once(&format!("{}:", request.path)).and_then(|(_, rest)| rest.split([':', ')', '\n']).next());
+    let place = line.map_or_else(|| request.path.clone(), |line| format!("{}:{line}", request.path));
     let text = thrown.get::<Coerced<String>>().map(|text| text.0).unwrap_or_default();
     let problem = match error {
         _ if run.is_out_of_time.get() => out_of_time(),

@@ -4,14 +4,14 @@ mod engine;
 mod protocol;
 mod saved;
 mod script;
-mod shelf;
 mod test_tool;
+mod toolbox;
 mod trial;
 
 use helve_gate::Registry;
 
 pub use crate::engine::serve;
-pub use crate::shelf::{FOLDER, Toolbox};
+pub use crate::toolbox::{FOLDER, Toolbox};
 
 pub const GROUP: &str = "toolbox";
 pub const TEST_TOOL: &str = "test_tool";

@@ -12,7 +12,7 @@ pub(crate) const OUTPUT_MIB: usize = 1;
 
 /// The first line to the engine.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Order {
+pub(crate) struct ScriptRequest {
     /// Errors name the script by it.
     pub(crate) path: String,
     pub(crate) source: String,

@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use helve_gate::{Call, Status, ToolError};
-use helve_workspace::ProcessGroup;
+use helve_process::ProcessGroup;
 use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 
 use crate::ENGINE_ARGUMENT;
-use crate::protocol::{CPU_TIME, Message, Order, out_of_time};
+use crate::protocol::{CPU_TIME, Message, ScriptRequest, out_of_time};
 
 const MAX_CALLS: usize = 10_000;
 const MAX_MESSAGE_MIB: usize = 32;
@@ -31,8 +31,8 @@ impl Script {
         let pipes = engine.0.stdin().take().zip(engine.0.stdout().take());
         let (mut to_engine, output) = pipes.ok_or_else(|| self.failed("Its engine has no pipes."))?;
         let mut from_engine = FramedRead::new(output, LinesCodec::new_with_max_length(MAX_MESSAGE_MIB << 20));
-        let order = Order { path: self.path.clone(), source: self.source.clone(), input: input.cloned() };
-        let (mut line, mut busy) = (serde_json::to_string(&order), Duration::ZERO);
+        let request = ScriptRequest { path: self.path.clone(), source: self.source.clone(), input: input.cloned() };
+        let (mut line, mut busy) = (serde_json::to_string(&request), Duration::ZERO);
         for _ in 0..=MAX_CALLS {
             let since = Instant::now();
             let exchange = async {

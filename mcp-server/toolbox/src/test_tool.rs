@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Toolbox;
-use crate::trial::Leave;
+use crate::trial::TestAccess;
 
 /// Load a saved tool and run its tests.
 ///
@@ -27,7 +27,8 @@ impl Tool for TestTool {
         let toolbox =
             call.context::<Arc<Toolbox>>().ok_or_else(|| ToolError::Failed("There is no toolbox here.".to_owned()))?;
         let name = self.name.trim().trim_start_matches(crate::FOLDER).trim_start_matches('/').trim_end_matches(".js");
-        let examined = call.patiently("its tests are running", toolbox.examine(name, Leave::CommandsToo, call)).await?;
+        let examined =
+            call.patiently("its tests are running", toolbox.examine(name, TestAccess::CommandsToo, call)).await?;
         toolbox.retests.fetch_add(1, Ordering::Relaxed);
         Ok(match examined?.1 {
             0 => Output::new(format!("{name} loads, and has no tests. You can call it now."), "no tests"),

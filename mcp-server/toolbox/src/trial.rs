@@ -13,7 +13,7 @@ const MAX_QUOTED_CHARS: usize = 1000;
 
 /// Whether tests may do anything that reaches beyond their scratch files.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Leave {
+pub(crate) enum TestAccess {
     /// As when a toolbox is only being loaded.
     FilesOnly,
     /// Under the caller's permissions.
@@ -25,7 +25,7 @@ pub(crate) async fn run(
     toolbox: &Arc<Toolbox>,
     name: &str,
     tests: &[Test],
-    leave: Leave,
+    access: TestAccess,
     call: &Call,
 ) -> Result<Vec<String>, ToolError> {
     let mut failures = Vec::new();
@@ -36,7 +36,7 @@ pub(crate) async fn run(
         for (path, text) in &test.files {
             FileChange::new(workspace.resolve(path)?, None, Some(text.clone().into())).commit()?;
         }
-        let has_commands = leave == Leave::CommandsToo && call.registry().offers("run_command");
+        let has_commands = access == TestAccess::CommandsToo && call.registry().offers("run_command");
         let (mut caller, mut policy) = (Caller::default(), Policy::default());
         if has_commands {
             (caller, policy) = (call.caller_elsewhere(), (*call.policy()).clone());

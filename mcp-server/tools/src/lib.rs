@@ -29,11 +29,11 @@ pub const AGENTS_GROUP: &str = "agents";
 pub const WEB_GROUP: &str = "web";
 pub const LOAD_TOOLS: &str = "load_tools";
 pub const LOADING_GROUP: &str = "loading";
-/// The group of tools that talk to the user, which only the agent's door offers.
+/// The group of tools that talk to the user, which only Helve's own agent is offered.
 pub const DIALOGUE_GROUP: &str = "dialogue";
 pub const SKILLS_GROUP: &str = "skills";
 
-/// The gate as every door but the agent's offers it.
+/// The gate for every caller but Helve's own agent.
 pub fn for_outsiders(gate: &Gate) -> Gate {
     gate.offering(|spec| ![AGENTS_GROUP, DIALOGUE_GROUP, LOADING_GROUP].contains(&spec.group.as_str()))
 }

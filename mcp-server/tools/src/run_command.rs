@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use helve_gate::{Call, Hints, Output, Tool, ToolError};
-use helve_workspace::ProcessEnd;
+use helve_process::ProcessEnd;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

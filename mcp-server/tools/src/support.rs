@@ -5,7 +5,7 @@ pub(crate) mod page;
 pub(crate) mod walk;
 pub(crate) mod web_page;
 
-pub(crate) use helve_workspace::wording::{clip, count};
+pub(crate) use helve_wording::{clip, count};
 
 use helve_gate::{Call, ToolError, WritePath};
 use helve_workspace::{Charset, ConfinedPath, FileError, MIB, TextFile};

@@ -123,7 +123,7 @@ export type EventKind =
     }
   | {
       type: "goal";
-      board: Board;
+      board: GoalStatus;
     }
   | {
       type: "agentChanged";
@@ -566,7 +566,7 @@ export interface ContextUse {
    */
   isAssumed: boolean;
 }
-export interface Board {
+export interface GoalStatus {
   /**
    * The goal's id.
    */
@@ -583,7 +583,7 @@ export interface Board {
   /**
    * A tree, from top to bottom.
    */
-  rows: BoardRow[];
+  rows: StatusRow[];
   /**
    * The latest, oldest first.
    */
@@ -596,7 +596,7 @@ export interface Board {
 /**
  * A bug, a check, a component or a stage.
  */
-export interface BoardRow {
+export interface StatusRow {
   depth: number;
   name: string;
   standing: Standing;

@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 
-import type { Board, BoardRow, Report, Standing } from "../common/protocol.generated";
+import type { GoalStatus, StatusRow, Report, Standing } from "../common/protocol.generated";
 import { useHost } from "./host";
 import { LongText } from "./long-text";
 import { Markdown } from "./markdown";
@@ -20,7 +20,7 @@ const MARKS: Record<Standing, { icon: string; word: string }> = {
   uncovered: { icon: "circle-slash", word: "Not covered" },
 };
 
-export function GoalPanel({ board: { title, standing, summary, rows, messages, report } }: { board: Board }): VNode {
+export function GoalPanel({ board: { title, standing, summary, rows, messages, report } }: { board: GoalStatus }): VNode {
   const [isOpen, setOpen] = useState(true);
   return (
     <section class="goal" aria-label={`${title} goal`}>
@@ -65,7 +65,7 @@ function Mark({ standing }: { standing: Standing }): VNode {
   );
 }
 
-function Row({ row: { depth, name, standing, detail } }: { row: BoardRow }): VNode {
+function Row({ row: { depth, name, standing, detail } }: { row: StatusRow }): VNode {
   return (
     <li class={standing} aria-level={depth + 1} title={detail} style={{ marginLeft: 16 * Math.min(depth, MAX_INDENT) }}>
       <Mark standing={standing} />

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use helve_endpoint::{Client, DEFAULT_PORT, Endpoint, HttpServer, Transport};
-use helve_gate::{Allowed, Caller, Gate, JOBS_GROUP, Observer, Outcome, Patience, ToolSpec};
+use helve_gate::{Allowed, Caller, Gate, JOBS_GROUP, Observer, Outcome, Timeouts, ToolSpec};
 use helve_host::Host;
 
 use crate::arguments::Allow;
@@ -105,7 +105,7 @@ fn select_tools(gate: &Gate, groups: &[String]) -> Gate {
 
 impl Arguments {
     fn endpoint(&self, host: &Host, gate: &Gate, approver: Option<Arc<TerminalApprover>>) -> Endpoint {
-        let usual = Patience::default();
+        let usual = Timeouts::default();
         let caller = Caller {
             name: "MCP client".to_owned(),
             allowed: self.allow.allowed(),
@@ -113,7 +113,7 @@ impl Arguments {
             approver: approver.map(|approver| approver as _),
             how_to_be_asked: "run `helve mcp` in a terminal to be asked there, or with `--elicit` to be asked \
              by a client that offers it",
-            patience: Some(Patience {
+            timeouts: Some(Timeouts {
                 reply_within: self.pending_after.unwrap_or(usual.reply_within),
                 expire_after: self.expire_after.unwrap_or(usual.expire_after),
             }),

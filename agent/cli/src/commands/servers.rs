@@ -2,11 +2,12 @@ use std::io::{self, IsTerminal};
 use std::process::Stdio;
 
 use anyhow::{Context, Error, Result, bail, ensure};
+use helve_client::{Definition, Entry, OAuthWish, project_file};
 use helve_gate::{Approver, Decision, Detail, JobHandle, Proposal, ToolError, Verdict, printable};
 use helve_host::Host;
-use helve_remote::{Definition, Entry, OAuthWish, project_file};
-use helve_workspace::wording::count;
-use helve_workspace::{FileChange, MIB, find_program, platform};
+use helve_process::{find_program, platform};
+use helve_wording::count;
+use helve_workspace::{FileChange, MIB};
 use serde_json::json;
 
 use crate::exit::{Exit, UsageError};
@@ -178,7 +179,7 @@ async fn add(host: &Host, Add { name, url, variables, command }: Add) -> Result<
 
 fn check_rules(host: &Host, server: &Definition) -> Result<()> {
     let gate = host.gate_under(&host.config(&drop)?);
-    let reach = server.entry.reach().map_err(|problem| UsageError(format!("The server {problem}.")))?;
+    let reach = server.entry.location().map_err(|problem| UsageError(format!("The server {problem}.")))?;
     if let Verdict::Deny(reason) = gate.policy().reaching(&reach) {
         bail!("{} may not be used: {reason}.", server.entry.place());
     }

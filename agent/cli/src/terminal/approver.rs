@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_gate::{Approver, Decision, Detail, Proposal};
-use helve_workspace::platform;
+use helve_process::platform;
 use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 

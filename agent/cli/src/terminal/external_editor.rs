@@ -1,7 +1,8 @@
 //! Editing a text in the user's own editor.
 
 use anyhow::{Context, Result, ensure};
-use helve_workspace::{Program, platform, readable};
+use helve_process::{Program, platform};
+use helve_workspace::readable;
 
 pub(super) async fn edit(text: &str) -> Result<String> {
     let named =

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use helve_conversation::{Board, BoardRow, Standing};
+use helve_conversation::{GoalStatus, Standing, StatusRow};
 
 use super::style::{ACCENT, BAD, CAUTION, GOOD, QUIET, STRONG, paint};
 
 #[derive(Default)]
 pub(super) struct GoalView {
-    shown: Option<Arc<Board>>,
+    shown: Option<Arc<GoalStatus>>,
 }
 
 impl GoalView {
@@ -18,7 +18,7 @@ impl GoalView {
     }
 
     /// The lines that `board` adds to what has been shown.
-    pub(super) fn news(&mut self, board: &Arc<Board>) -> Vec<String> {
+    pub(super) fn news(&mut self, board: &Arc<GoalStatus>) -> Vec<String> {
         let earlier = self.shown.replace(Arc::clone(board));
         let (rows, messages) =
             earlier.as_ref().map_or((&[][..], &[][..]), |earlier| (&earlier.rows, &earlier.messages));
@@ -26,7 +26,7 @@ impl GoalView {
         if board.report.is_some() || is_new_plan {
             return tree(board);
         }
-        let has_moved = |row: &&BoardRow| {
+        let has_moved = |row: &&StatusRow| {
             row.standing != Standing::Waiting
                 && !rows.iter().any(|old| old.name == row.name && old.standing == row.standing)
         };
@@ -36,12 +36,12 @@ impl GoalView {
     }
 }
 
-pub(crate) fn tree(board: &Board) -> Vec<String> {
+pub(crate) fn tree(board: &GoalStatus) -> Vec<String> {
     let heading = format!("{} {}", paint(ACCENT, "▎"), paint(STRONG, &board.title));
     [heading].into_iter().chain(board.rows.iter().map(|row| line(row, row.depth))).collect()
 }
 
-fn line(BoardRow { name, standing, detail, .. }: &BoardRow, depth: usize) -> String {
+fn line(StatusRow { name, standing, detail, .. }: &StatusRow, depth: usize) -> String {
     let style = match standing {
         Standing::Verified => GOOD,
         Standing::Failed => BAD,

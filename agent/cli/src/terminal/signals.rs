@@ -14,7 +14,7 @@ impl Interrupts {
         let signals = {
             use tokio::signal::unix::{SignalKind, signal};
             // `nohup` is left to do its work.
-            let hangup = (!helve_workspace::platform::ignores_hangup()).then(SignalKind::hangup);
+            let hangup = (!helve_process::platform::ignores_hangup()).then(SignalKind::hangup);
             [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::quit()]
                 .into_iter()
                 .chain(hangup)

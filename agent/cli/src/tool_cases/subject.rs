@@ -3,9 +3,9 @@
 use std::num::NonZeroU32;
 
 use anyhow::{Error, Result, bail};
+use helve_client::{Definition, Entry};
 use helve_gate::{Gate, Registry, ToolSpec};
 use helve_host::{Host, with_source};
-use helve_remote::{Definition, Entry};
 use helve_tools::for_outsiders;
 use tokio_util::sync::CancellationToken;
 

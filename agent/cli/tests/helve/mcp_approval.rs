@@ -1,4 +1,4 @@
-//! `helve mcp`: approval on its terminal, and calls that outlive a client's patience.
+//! `helve mcp`: approval on its terminal, and calls that outlive a client's time limit.
 
 use serde_json::{Value, json};
 

@@ -10,7 +10,7 @@ use helve_workspace::{Digest, TurnId};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Calibration;
-use crate::{Account, Board, ChangedFile, ContextUse, Mention, TurnEnd};
+use crate::{Account, ChangedFile, ContextUse, GoalStatus, Mention, TurnEnd};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -95,7 +95,7 @@ pub enum Record {
         record: Box<Record>,
     },
     /// How the turn's goal stands.
-    Board(Arc<Board>),
+    Board(Arc<GoalStatus>),
     /// What the turn has made of a file so far, in case the turn never ends.
     Changed(ChangedFile),
     Usage(Calibration),

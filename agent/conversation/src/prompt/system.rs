@@ -68,7 +68,7 @@ impl System<'_> {
             self.agent_prompt(),
             self.about_examples(),
             std::env::consts::OS,
-            helve_workspace::platform::SHELL_NAME,
+            helve_process::platform::SHELL_NAME,
             self.date,
             roots.join(", "),
             self.instructions,

@@ -4,24 +4,24 @@ use helve_gate::Gate;
 use helve_workspace::TurnId;
 
 use super::{ChangedSince, Restored, restore, undo_last_turn, undo_turn};
-use crate::door::Door;
 use crate::halt::Halt;
 use crate::state::State;
+use crate::turn_io::TurnIo;
 use crate::{EventKind, Record, Settings};
 
 const NO_MESSAGES: &str = "This conversation has no message to go back to. Reopen one with --continue.";
 
 /// Takes `--force` or `--keep` off the end of a command's words.
-fn split_choice<'a>(words: &'a str, settings: &Settings, door: &Door) -> (&'a str, ChangedSince) {
+fn split_choice<'a>(words: &'a str, settings: &Settings, io: &TurnIo) -> (&'a str, ChangedSince) {
     match (words.strip_suffix("--force"), words.strip_suffix("--keep")) {
         (Some(rest), _) => (rest.trim(), ChangedSince::Overwrite),
         (_, Some(rest)) => (rest.trim(), ChangedSince::Keep),
-        _ => (words, ChangedSince::Ask(door.approver(settings))),
+        _ => (words, ChangedSince::Ask(io.approver(settings))),
     }
 }
 
-pub(crate) async fn undo(settings: &Settings, state: &mut State, door: &Door, words: &str) -> Result<String, Halt> {
-    let (number, changed_since) = split_choice(words, settings, door);
+pub(crate) async fn undo(settings: &Settings, state: &mut State, io: &TurnIo, words: &str) -> Result<String, Halt> {
+    let (number, changed_since) = split_choice(words, settings, io);
     let chosen = index_of(number).and_then(|index| state.messages().nth(index)).map(|(turn, _)| turn.clone());
     let undoing = async {
         let undone = match chosen {
@@ -36,16 +36,16 @@ pub(crate) async fn undo(settings: &Settings, state: &mut State, door: &Door, wo
         };
         undone.map_err(|error| Halt::failed(error.to_string()))
     };
-    let restored = door.unless_stopped(undoing).await?;
+    let restored = io.unless_stopped(undoing).await?;
     tell_model(state, &restored);
     if let Some(index) = state.messages().position(|(turn, _)| Some(turn) == restored.undone_turn()) {
-        door.events.emit(EventKind::Undone { number: index + 1 });
+        io.events.emit(EventKind::Undone { number: index + 1 });
     }
     if restored.is_unfinished { Err(Halt::failed(restored.to_string())) } else { Ok(restored.to_string()) }
 }
 
-pub(crate) async fn rewind(settings: &Settings, state: &mut State, door: &Door, words: &str) -> Result<String, Halt> {
-    let (number, changed_since) = split_choice(words, settings, door);
+pub(crate) async fn rewind(settings: &Settings, state: &mut State, io: &TurnIo, words: &str) -> Result<String, Halt> {
+    let (number, changed_since) = split_choice(words, settings, io);
     let messages =
         state.messages().map(|(turn, text)| (turn.clone(), text.lines().next().unwrap_or_default().to_owned()));
     let (turns, texts): (Vec<TurnId>, Vec<String>) = messages.unzip();
@@ -60,18 +60,18 @@ pub(crate) async fn rewind(settings: &Settings, state: &mut State, door: &Door, 
         };
     };
     if lacks_undo_data(state, &settings.gate, &turns[index..]) {
-        door.events.warn("Some of these changes are undone already, or too old to be undone.".to_owned());
+        io.events.warn("Some of these changes are undone already, or too old to be undone.".to_owned());
     }
     let restoring = async {
         restore(&settings.gate, &turns[index..], changed_since).await.map_err(|error| Halt::failed(error.to_string()))
     };
-    let restored = door.unless_stopped(restoring).await?;
+    let restored = io.unless_stopped(restoring).await?;
     if restored.is_unfinished {
         tell_model(state, &restored);
         return Err(Halt::failed(format!("The chat has not been rewound yet.\n{restored}")));
     }
     state.record(Record::Rewound { turn: turns[index].clone() });
-    door.events.emit(EventKind::Rewound { number: index + 1 });
+    io.events.emit(EventKind::Rewound { number: index + 1 });
     Ok(format!("Rewound to just before: {}\n{restored}", texts[index]))
 }
 

@@ -3,7 +3,7 @@
 use helve_gate::{Caller, Excerpt};
 use helve_providers::{Message, ModelProfile, Role};
 use helve_text_calls::render_tagged;
-use helve_workspace::{ConfinedPath, EntryKind, wording};
+use helve_workspace::{ConfinedPath, EntryKind};
 use serde_json::json;
 
 use super::Turn;
@@ -17,7 +17,7 @@ const MAX_MENTIONS: usize = 100;
 
 impl Turn<'_> {
     pub(super) fn announce(&self) {
-        let (events, model) = (&self.door.events, &self.role.model);
+        let (events, model) = (&self.io.events, &self.role.model);
         let provider = model.service().provider().name.clone();
         if self.role.effort.is_some() && !model.takes_effort() {
             events.warn_once(format!("{provider} has no setting for effort, so none is sent."));
@@ -30,7 +30,7 @@ impl Turn<'_> {
             self.state.record(Record::Note { content: "[Your reply was cut off. Go on.]".to_owned() });
         }
         self.take_over().await;
-        self.tally.is_recorded = true;
+        self.totals.is_recorded = true;
     }
 
     /// Goes on in the middle of a conversation, perhaps as another agent.
@@ -47,9 +47,9 @@ impl Turn<'_> {
         if is_primary && (self.state.agent() != name || self.settings.agent != *name) {
             self.settings.agent.clone_from(name);
             self.shared.environment.choose_agent(name);
-            self.door.events.speak_as(name);
+            self.io.events.speak_as(name);
             self.state.record(Record::Agent { name: name.clone() });
-            self.door.events.emit(EventKind::AgentChanged { name: name.clone() });
+            self.io.events.emit(EventKind::AgentChanged { name: name.clone() });
         }
     }
 
@@ -66,16 +66,16 @@ impl Turn<'_> {
         let (mut content, loaded) = self.for_model(&text, request, taken(&text));
         let (mut excerpts, mut mentions) = (Vec::new(), Vec::new());
         if let Some(piped) = piped {
-            let summary = wording::count(piped.lines().count(), "line", "lines");
+            let summary = helve_wording::count(piped.lines().count(), "line", "lines");
             let mention = Mention { path: "stdin".to_owned(), is_attached: true, summary };
-            self.door.events.emit(EventKind::Mention(mention.clone()));
+            self.io.events.emit(EventKind::Mention(mention.clone()));
             mentions.push(mention);
             content.extend(["\n\n", &render_tagged("attached", " from=\"stdin\"", &piped)]);
         }
         let has_mentions = !matches!(request, Request::Task | Request::Delegated { .. });
         for (index, mention) in mentions::find(&text, &picked).into_iter().filter(|_| has_mentions).enumerate() {
             if index == MAX_MENTIONS {
-                self.door.events.warn(format!("Only the first {MAX_MENTIONS} mentions are attached."));
+                self.io.events.warn(format!("Only the first {MAX_MENTIONS} mentions are attached."));
                 break;
             }
             if let Some(agent) = subagent_in(mention, &picked, &self.settings.agents) {
@@ -83,12 +83,12 @@ impl Turn<'_> {
                 continue;
             }
             let (mention, attachment, excerpt) = self.attach(mention, self.room(taken(&content))).await;
-            self.door.events.emit(EventKind::Mention(mention.clone()));
+            self.io.events.emit(EventKind::Mention(mention.clone()));
             mentions.push(mention);
             content.extend(["\n\n", &attachment]);
             excerpts.extend(excerpt);
         }
-        if self.door.stop.is_cancelled() {
+        if self.io.stop.is_cancelled() {
             return Err(Halt::interrupted());
         }
         self.role.gate.policy().tokens.hide(&mut content);
@@ -104,8 +104,8 @@ impl Turn<'_> {
             mentions,
         };
         start.into_iter().chain([user]).chain(loaded).for_each(|record| self.state.record(record));
-        self.tally.is_recorded = true;
-        self.door.events.emit(EventKind::MessageKept { number: self.state.messages().count(), turn });
+        self.totals.is_recorded = true;
+        self.io.events.emit(EventKind::MessageKept { number: self.state.messages().count(), turn });
         self.record_agent();
         self.record_reads(excerpts);
         Ok(())
@@ -181,7 +181,7 @@ impl Turn<'_> {
         let (role, skills, memory) = (&self.role, &*self.shared.skills, &self.state.memory);
         // About half of the window. It must not depend on how full that is, or the message would change each turn.
         let room = usize::try_from(role.model.context_size().tokens.saturating_mul(2)).unwrap_or(usize::MAX);
-        let instructions = &prompt::instructions(&self.own_gate(), self.door, room).await;
+        let instructions = &prompt::instructions(&self.own_gate(), self.io, room).await;
         let date = memory.start_date.clone().unwrap_or_else(prompt::today);
         let examples = memory.messages.get(1..memory.opening).map_or_else(|| prompt::examples_for(role), <[_]>::to_vec);
         let settings = &self.settings;
@@ -208,13 +208,13 @@ impl Turn<'_> {
         let tool = if kind_of(path) == Some(EntryKind::Folder) { "list_files" } else { "read_file" };
         let caller = Caller { result_room: Some(room), ..self.caller() };
         let arguments = [("path".to_owned(), path.into())].into_iter().collect();
-        let outcome = self.own_gate().call(caller, tool, arguments, &self.door.stop).await;
+        let outcome = self.own_gate().call(caller, tool, arguments, &self.io.stop).await;
 
         let (is_attached, output) = (!outcome.is_error(), outcome.output);
         let is_cut = output.excerpt.as_ref().is_some_and(|excerpt| excerpt.lines.end < excerpt.total_lines);
         let mut summary = if is_cut { format!("the first {}", output.summary) } else { output.summary };
         if let Ok(file) = self.role.gate.workspace().resolve(path)
-            && let Some(Err(_)) = self.door.stop.run_until_cancelled(self.role.gate.check_saved(&file)).await
+            && let Some(Err(_)) = self.io.stop.run_until_cancelled(self.role.gate.check_saved(&file)).await
         {
             summary.push_str(", as last saved");
         }

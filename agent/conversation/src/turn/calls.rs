@@ -83,7 +83,7 @@ impl Turn<'_> {
     pub(super) async fn run_calls(&mut self, calls: Vec<ToolCall>) -> Result<(), Halt> {
         let mut excerpts = Vec::new();
         for together in calls.chunk_by(|one, next| one.name == DELEGATE && next.name == DELEGATE) {
-            if self.door.stop.is_cancelled() {
+            if self.io.stop.is_cancelled() {
                 for _ in together {
                     self.state.record(Record::unfinished_call(
                         "",
@@ -101,7 +101,7 @@ impl Turn<'_> {
     }
 
     pub(super) fn end_step(&mut self) -> Result<(), Halt> {
-        if self.door.stop.is_cancelled() {
+        if self.io.stop.is_cancelled() {
             return Err(Halt::interrupted());
         }
         self.repeats.end_step().map_or(Ok(()), |tool| {
@@ -115,7 +115,7 @@ impl Turn<'_> {
 
     /// They run at once, and their results are recorded in order.
     async fn run_together(&mut self, calls: &[ToolCall]) -> Vec<Excerpt> {
-        let (gate, stop, slots) = (&self.role.gate.clone(), &self.door.stop, &Semaphore::new(MAX_AT_ONCE));
+        let (gate, stop, slots) = (&self.role.gate.clone(), &self.io.stop, &Semaphore::new(MAX_AT_ONCE));
         let mut running = FuturesOrdered::new();
         for call in calls {
             let started = self.start_call(call.clone(), calls.len(), None);
@@ -150,7 +150,7 @@ impl Turn<'_> {
         }
         let ToolCall { name: tool, arguments, .. } = call;
         let subject = gate.registry().spec(&tool).map(|spec| spec.subject(&arguments).to_owned()).unwrap_or_default();
-        let shown = ShownCall::start(&self.door.events, &tool, &subject, &arguments);
+        let shown = ShownCall::start(&self.io.events, &tool, &subject, &arguments);
         let skills = Arc::new(LoadedSkills::new(self.state.memory.skills.clone()));
         let delegation = (tool == DELEGATE).then(|| Arc::new(self.delegation(shown.number, siblings, from_user)));
         let mut caller = Caller {
@@ -196,22 +196,22 @@ impl Turn<'_> {
 
     fn take_account(&mut self, tool: &str, subject: &str, outcome: &Outcome) {
         for written in &outcome.written {
-            self.tally.account.record_write(written);
+            self.totals.account.record_write(written);
             self.record_change(&written.path.to_string());
             if let Some(record) = self.state.memory.seen.after_write(written) {
                 self.state.record(record);
             }
         }
-        self.tally.account.commands += u32::from(outcome.ran_command);
-        self.checks.is_due |= outcome.ran_command && self.tally.account.check_passed == Some(false);
+        self.totals.account.commands += u32::from(outcome.ran_command);
+        self.checks.is_due |= outcome.ran_command && self.totals.account.check_passed == Some(false);
         if outcome.is_error() && self.changes_files(tool) {
-            self.tally.account.record_failure(tool, subject, &outcome.output.text);
+            self.totals.account.record_failure(tool, subject, &outcome.output.text);
         }
     }
 
     pub(super) fn record_change(&mut self, path: &str) {
         self.checks.is_due = true;
-        if let Some(file) = self.tally.account.changed.iter().find(|file| file.path == path) {
+        if let Some(file) = self.totals.account.changed.iter().find(|file| file.path == path) {
             self.state.record(Record::Changed(file.clone()));
         }
     }
@@ -232,7 +232,7 @@ impl Turn<'_> {
             turn: Some(self.shared.id.clone()),
             user_words: Arc::clone(&self.shared.user_words),
             readable: self.state.memory.readable.clone(),
-            ..self.door.caller(&self.settings)
+            ..self.io.caller(&self.settings)
         }
     }
 }

@@ -32,18 +32,18 @@ impl Turn<'_> {
         ]
         .into_iter()
         .collect();
-        let shown = ShownCall::start(&self.door.events, "check", &command, &arguments);
+        let shown = ShownCall::start(&self.io.events, "check", &command, &arguments);
         let caller = Caller {
             allowed: Allowed { commands: true, writes: false },
             observer: Some(Arc::clone(&shown) as _),
             ..self.caller()
         };
-        let outcome = self.own_gate().call(caller, "run_command", arguments, &self.door.stop).await;
+        let outcome = self.own_gate().call(caller, "run_command", arguments, &self.io.stop).await;
         shown.end(&outcome);
-        if self.door.stop.is_cancelled() {
+        if self.io.stop.is_cancelled() {
             return Err(Halt::interrupted());
         }
-        self.tally.account.check_passed = Some(!outcome.is_error());
+        self.totals.account.check_passed = Some(!outcome.is_error());
         // One that could not be run has not passed, but is nothing that the model can fix.
         if !outcome.is_error() || !outcome.ran_command || self.checks.handed_back == MAX_HANDED_BACK {
             return Ok(true);
@@ -60,7 +60,7 @@ impl Turn<'_> {
     async fn trusted_check(&mut self) -> Result<Option<String>, Halt> {
         match self.settings.check.unapproved.take() {
             Some(command) if self.settings.is_attended => self.offer_check(command).await?,
-            Some(_) => self.door.events.warn_once(Check::NOT_APPROVED.to_owned()),
+            Some(_) => self.io.events.warn_once(Check::NOT_APPROVED.to_owned()),
             None => {}
         }
         Ok(self.settings.check.command.clone())
@@ -74,9 +74,9 @@ impl Turn<'_> {
             detail: Detail::Command { command: command.clone() },
             caution: Some("Your approval holds in this workspace until the command changes.".to_owned()),
         };
-        if self.door.ask(&self.settings, proposal).await? == Decision::Accept {
+        if self.io.ask(&self.settings, proposal).await? == Decision::Accept {
             if let Err(problem) = self.shared.environment.trust_check(&command) {
-                self.door.events.warn(problem);
+                self.io.events.warn(problem);
             }
             self.settings.check.command = Some(command);
         }

@@ -11,12 +11,12 @@ use parking_lot::Mutex;
 
 use super::request::Request;
 use super::{Shared, Turn};
-use crate::door::Door;
 use crate::halt::Halt;
 use crate::history::Writer;
 use crate::role::Role;
 use crate::state::State;
-use crate::tally::Tally;
+use crate::totals::TurnTotals;
+use crate::turn_io::TurnIo;
 use crate::{EventKind, Journal, Record, Settings, TurnEnd, UserMessage};
 
 /// Of one caller's subagents.
@@ -29,7 +29,7 @@ pub(super) struct Delegation {
     shared: Shared,
     settings: Settings,
     caller: Role,
-    door: Door,
+    io: TurnIo,
     writer: Writer,
     call: u64,
     /// The task as the user gave it, with its mentions and images.
@@ -39,7 +39,7 @@ pub(super) struct Delegation {
 
 struct Finished {
     record: Record,
-    tally: Tally,
+    totals: TurnTotals,
     result: Result<String, Halt>,
 }
 
@@ -57,34 +57,34 @@ impl Delegation {
                 "This turn has had {MAX_IN_A_TURN} subagents, which is the limit. Do the rest yourself."
             )));
         }
-        let door = Door { events: self.door.events.below(self.call, &agent.name), ..self.door.clone() };
-        let mut state = State::new(Journal::below(&self.writer, &agent.name), door.events.clone());
-        let mut tally = Tally::default();
+        let io = TurnIo { events: self.io.events.below(self.call, &agent.name), ..self.io.clone() };
+        let mut state = State::new(Journal::below(&self.writer, &agent.name), io.events.clone());
+        let mut totals = TurnTotals::default();
         let (message, request) = match self.from_user.clone() {
             Some(message) => (message, Request::Plain),
             None => (UserMessage { text: task, ..UserMessage::default() }, Request::Task),
         };
-        door.events.emit(EventKind::Message { text: message.text.clone() });
+        io.events.emit(EventKind::Message { text: message.text.clone() });
         let work = async {
-            let role = self.caller.below(agent, &self.settings, &*self.shared.environment, &door).await?;
-            let turn = Turn::new(self.shared.clone(), self.settings.clone(), role, &mut state, &door, &mut tally);
+            let role = self.caller.below(agent, &self.settings, &*self.shared.environment, &io).await?;
+            let turn = Turn::new(self.shared.clone(), self.settings.clone(), role, &mut state, &io, &mut totals);
             turn.take(Some(message), &request).await
         };
         let result = work.await;
-        tally.conclude(&result, &mut state, &door);
+        totals.conclude(&result, &mut state, &io);
 
-        let report = report(&agent.name, &result, &tally);
+        let report = report(&agent.name, &result, &totals);
         let record = state.into_transcript(&agent.name);
-        *self.finished.lock() = Some(Finished { record, tally, result });
+        *self.finished.lock() = Some(Finished { record, totals, result });
         report
     }
 }
 
-fn report(name: &str, result: &Result<String, Halt>, tally: &Tally) -> Result<Output, ToolError> {
-    let paths: Vec<&str> = tally.account.changed.iter().map(|file| file.path.as_str()).collect();
+fn report(name: &str, result: &Result<String, Halt>, totals: &TurnTotals) -> Result<Output, ToolError> {
+    let paths: Vec<&str> = totals.account.changed.iter().map(|file| file.path.as_str()).collect();
     let changes = if paths.is_empty() { String::new() } else { format!("\n[It changed {}.]", paths.join(", ")) };
     match result {
-        Ok(report) => Ok(Output::new(format!("{report}{changes}"), format!("{} tokens", tally.tokens))),
+        Ok(report) => Ok(Output::new(format!("{report}{changes}"), format!("{} tokens", totals.tokens))),
         Err(Halt(TurnEnd::Interrupted, _)) => {
             Err(ToolError::Cancelled(format!("The {name} agent was stopped.{changes}")))
         }
@@ -98,12 +98,12 @@ impl Turn<'_> {
         // The check is run once, when the primary agent is done.
         let mut settings = Settings { check: crate::Check::default(), ..self.settings.clone() };
         settings.limits.token_budget = self.spending.share(siblings);
-        let (shared, caller, door) = (self.shared.clone(), self.role.clone(), self.door.clone());
+        let (shared, caller, io) = (self.shared.clone(), self.role.clone(), self.io.clone());
         Delegation {
             shared,
             settings,
             caller,
-            door,
+            io,
             writer: self.state.writer(),
             call,
             from_user,
@@ -113,11 +113,11 @@ impl Turn<'_> {
 
     /// Makes what the subagent did part of this turn, and returns how it ended. `None` if it never began.
     pub(super) fn absorb(&mut self, delegation: &Delegation) -> Option<Result<String, Halt>> {
-        let Finished { record, tally, result } = delegation.finished.lock().take()?;
-        self.spending.add(tally.tokens);
-        self.tally.account.absorb(&tally.account);
-        self.nudge.has_acted |= !tally.account.changed.is_empty();
-        tally.account.changed.iter().for_each(|file| self.record_change(&file.path));
+        let Finished { record, totals, result } = delegation.finished.lock().take()?;
+        self.spending.add(totals.tokens);
+        self.totals.account.absorb(&totals.account);
+        self.nudge.has_acted |= !totals.account.changed.is_empty();
+        totals.account.changed.iter().for_each(|file| self.record_change(&file.path));
         self.state.record(record);
         Some(result)
     }
@@ -128,13 +128,13 @@ impl Turn<'_> {
         let call = ToolCall { name: DELEGATE.to_owned(), arguments: arguments.into_iter().collect(), is_raw: false };
         self.record_reply(self.role.tools.render_call(&call), String::new(), 1);
         let started = self.start_call(call, 1, Some(message.clone()));
-        let outcome = started.run(&self.own_gate(), &self.door.stop).await;
+        let outcome = started.run(&self.own_gate(), &self.io.stop).await;
         let refusal = outcome.output.text.clone();
         let report = self.finish_call(started, outcome).1.unwrap_or(Err(Halt::failed(refusal)))?;
 
         self.record_reply(report.clone(), report.clone(), 0);
-        self.door.events.emit(EventKind::Text { text: report.clone() });
-        self.door.events.emit(EventKind::ReplyEnded { text: report.clone(), is_final: true });
+        self.io.events.emit(EventKind::Text { text: report.clone() });
+        self.io.events.emit(EventKind::ReplyEnded { text: report.clone(), is_final: true });
         if self.may_end().await? { Ok(report) } else { self.answer().await }
     }
 

@@ -46,7 +46,7 @@ impl Turn<'_> {
             let mut earlier = reply.calls.iter().take_while(|call| call.name != stub.name);
             if stub.group == helve_toolbox::GROUP && earlier.any(|call| self.changes_files(&call.name)) {
                 // That change may save or repair it, so the gate looks for it again when its turn comes.
-                if self.role.gate.discover(self.caller(), &stub.name, false, &self.door.stop).await.is_err() {
+                if self.role.gate.discover(self.caller(), &stub.name, false, &self.io.stop).await.is_err() {
                     put_off.insert(stub.name.clone());
                     continue;
                 }
@@ -59,11 +59,11 @@ impl Turn<'_> {
     async fn find_tool(&mut self, stub: &ToolSpec) -> Result<(), String> {
         let (caller, is_new) =
             (Caller { result_room: None, ..self.caller() }, !self.state.memory.groups.contains(&stub.group));
-        let Err(problem) = self.role.gate.discover(caller, &stub.name, is_new, &self.door.stop).await else {
+        let Err(problem) = self.role.gate.discover(caller, &stub.name, is_new, &self.io.stop).await else {
             return Ok(());
         };
         let outcome = Outcome::from(problem);
-        ShownCall::start(&self.door.events, &stub.name, "", &Arguments::new()).end(&outcome);
+        ShownCall::start(&self.io.events, &stub.name, "", &Arguments::new()).end(&outcome);
         self.repeats.record(&stub.name, Arguments::new(), &outcome);
         Err(outcome.output.text)
     }

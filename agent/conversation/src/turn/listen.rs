@@ -37,16 +37,16 @@ impl Heard {
 impl Turn<'_> {
     /// `None` if it calls a tool that cannot be had, which the model has been told.
     pub(super) async fn listen(&mut self) -> Result<Option<Reply>, Halt> {
-        let (door, request_chars) = (self.door, self.state.memory.chars);
+        let (io, request_chars) = (self.io, self.state.memory.chars);
         let (mut parser, mut heard) = (Parser::new(Arc::clone(&self.role.tools)), Heard::default());
         let listening = async {
-            let notify = |notice| door.events.warn(notice);
+            let notify = |notice| io.events.warn(notice);
             let stream = self.role.model.ask(&self.state.memory.messages, self.role.effort.as_ref(), &notify).await?;
             // A model that has only now been loaded may have too small a window for what it was sent.
             self.state.memory.context(0, self.role.model.context_size()).check()?;
             self.hear(stream, &mut parser, &mut heard).await
         };
-        let (finish, usage) = match door.unless_stopped(listening).await {
+        let (finish, usage) = match io.unless_stopped(listening).await {
             Ok(end) => end,
             Err(halt) => {
                 self.keep_unfinished(parser, heard);
@@ -57,7 +57,7 @@ impl Turn<'_> {
             Finish::Complete => Ending::Complete,
             Finish::WithCall => Ending::WithCall,
             Finish::Unknown(reason) => {
-                door.events.warn_once(format!(
+                io.events.warn_once(format!(
                     "The service ended a reply with \"{reason:.100}\", which Helve does not know. It is taken as whole."
                 ));
                 Ending::Complete
@@ -88,7 +88,7 @@ impl Turn<'_> {
         });
         self.spending.settle(usage, self.state.memory.chars);
         let is_final = reply.calls.is_empty() && reply.malformed.is_none() && unavailable.is_none();
-        door.events.emit(EventKind::ReplyEnded { text: reply.text.clone(), is_final });
+        io.events.emit(EventKind::ReplyEnded { text: reply.text.clone(), is_final });
         let Some(problem) = unavailable else { return Ok(Some(reply)) };
         self.state.record(Record::Note {
             content: render_result(&format!("Error: Nothing in this reply was run. {problem}")),
@@ -153,7 +153,7 @@ impl Turn<'_> {
 
     fn show(&mut self, deltas: Vec<Delta>, heard: &mut Heard) {
         for delta in deltas {
-            self.door.events.emit(match delta {
+            self.io.events.emit(match delta {
                 Delta::Text(text) => {
                     heard.text.push_str(&text);
                     self.state.record(Record::Partial { text: text.clone() });

@@ -23,14 +23,14 @@ impl Turn<'_> {
                 }
                 _ => {
                     let message = "The plan was not carried out. To have that done, ask the build agent.".to_owned();
-                    self.door.events.emit(EventKind::Notice { level: Level::Info, message });
+                    self.io.events.emit(EventKind::Notice { level: Level::Info, message });
                     return Ok(plan);
                 }
             };
             // First, so that the user's edits are kept whatever comes next.
             self.state.record(Record::Note { content });
             let build = self.settings.agents.primary(BUILD).map_err(Halt::failed)?;
-            self.role = Role::primary(build, &self.settings, &*self.shared.environment, self.door).await?;
+            self.role = Role::primary(build, &self.settings, &*self.shared.environment, self.io).await?;
             (self.repeats, self.nudge) = Default::default();
             self.take_over().await;
             return self.answer().await;
@@ -45,6 +45,6 @@ impl Turn<'_> {
             detail: Detail::Plan { plan: plan.to_owned() },
             caution: None,
         };
-        self.door.ask(&self.settings, proposal).await
+        self.io.ask(&self.settings, proposal).await
     }
 }

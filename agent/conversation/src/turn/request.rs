@@ -4,10 +4,10 @@ use helve_tools::skills::Catalog;
 use helve_workspace::TurnId;
 
 use crate::agents::PLAN;
-use crate::door::Door;
 use crate::halt::Halt;
 use crate::slash::{DEBUG, Slash};
 use crate::state::{Memory, State};
+use crate::turn_io::TurnIo;
 use crate::{Agents, EventKind, Level, Record, TurnEnd, UserMessage, mentions, slash_commands};
 
 pub(crate) enum Request {
@@ -37,7 +37,7 @@ impl Request {
         agents: &Agents,
         skills: &Catalog,
         memory: &Memory,
-        door: &Door,
+        io: &TurnIo,
     ) -> Result<Self, Halt> {
         let Some(Slash { name, rest }) = Slash::parse(&message.text) else { return Self::addressed(message, agents) };
         let loaded = || format!("The skill {name} is already loaded.");
@@ -57,13 +57,13 @@ impl Request {
                     return Err(Halt::failed(unknown));
                 }
                 // It may be a sentence that starts with a folder, such as /tmp.
-                door.events.warn(format!("{unknown} The message goes to the model as it is."));
+                io.events.warn(format!("{unknown} The message goes to the model as it is."));
                 Self::Plain
             }
             (_, "") if memory.skills.contains_key(name) => Self::Answered(loaded()),
             _ => {
                 if memory.skills.contains_key(name) {
-                    door.events.emit(EventKind::Notice { level: Level::Info, message: loaded() });
+                    io.events.emit(EventKind::Notice { level: Level::Info, message: loaded() });
                 }
                 Self::Skill { name: name.to_owned(), rest: rest.to_owned() }
             }

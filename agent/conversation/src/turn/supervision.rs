@@ -14,13 +14,13 @@ impl Turn<'_> {
         self.announce();
         let Some(message) = message else { return Ok(()) };
         if self.is_nearly_full() {
-            compact::run(&self.role.model, self.state, self.door, "", self.tally).await?;
+            compact::run(&self.role.model, self.state, self.io, "", self.totals).await?;
         }
         let chars = self.state.memory.chars;
         self.begin(message, request).await?;
         // The turn that sends it will take it for paid.
-        self.tally.tokens += self.state.memory.chars.saturating_sub(chars) / CHARS_PER_TOKEN;
-        self.role.supervisor.iter().for_each(|supervisor| supervisor.spend(self.tally.tokens));
+        self.totals.tokens += self.state.memory.chars.saturating_sub(chars) / CHARS_PER_TOKEN;
+        self.role.supervisor.iter().for_each(|supervisor| supervisor.spend(self.totals.tokens));
         Ok(())
     }
 
@@ -47,9 +47,9 @@ impl Turn<'_> {
     /// False if this turn is not supervised, or has nothing left to compact.
     pub(super) async fn make_room(&mut self) -> Result<bool, Halt> {
         let Some(supervisor) = self.role.supervisor.clone().filter(|_| self.has_exchanges()) else { return Ok(false) };
-        let before = self.tally.tokens;
-        compact::run(&self.role.model, self.state, self.door, "", self.tally).await?;
-        supervisor.spend(self.tally.tokens - before);
+        let before = self.totals.tokens;
+        compact::run(&self.role.model, self.state, self.io, "", self.totals).await?;
+        supervisor.spend(self.totals.tokens - before);
         self.state.record(Record::Note { content: supervisor.briefing() });
         Ok(true)
     }

@@ -21,7 +21,7 @@ pub struct ProjectConfig {
     /// More agents, by name.
     pub agents: BTreeMap<String, AgentDefinition>,
     /// Other MCP servers, by name. Each is used only once the user has approved its entry.
-    pub mcp_servers: BTreeMap<String, helve_remote::Entry>,
+    pub mcp_servers: BTreeMap<String, helve_client::Entry>,
     #[serde(skip)]
     pub file: PathBuf,
 }

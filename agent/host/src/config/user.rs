@@ -62,7 +62,7 @@ pub struct UserConfig {
     pub sandbox: SandboxSettings,
     pub mcp: McpConfig,
     /// Other MCP servers, by name. Their tools are offered as `NAME__TOOL`.
-    pub mcp_servers: BTreeMap<String, helve_remote::Entry>,
+    pub mcp_servers: BTreeMap<String, helve_client::Entry>,
     /// The registry in which to search for MCP servers. By default, the official one.
     pub mcp_registry: Option<String>,
     pub goals: GoalSettings,

@@ -1,6 +1,6 @@
 //! Catches file text that held its own call's closing marks: the call then ended early, and they come a second time.
 
-use crate::peek::{Ahead, Peeked};
+use crate::peek::{Lookahead, Peeked};
 use crate::value::Argument;
 use crate::{Malformed, ToolShape};
 
@@ -22,13 +22,13 @@ impl Echo {
         })
     }
 
-    pub(crate) fn is_heard(&self, ahead: Ahead<'_>) -> Peeked<Option<Malformed>> {
+    pub(crate) fn is_heard(&self, ahead: Lookahead<'_>) -> Peeked<Option<Malformed>> {
         let closes_again = ahead.after_any(self.closers.iter().map(String::as_str))?.is_some();
         Ok(closes_again.then(|| Malformed::needs_json(&self.tool, &format!("The {} call is closed twice.", self.tool))))
     }
 
     /// From here on, closing marks belong to another call.
-    pub(crate) fn ends_at(&self, ahead: Ahead<'_>) -> Peeked<bool> {
+    pub(crate) fn ends_at(&self, ahead: Lookahead<'_>) -> Peeked<bool> {
         Ok(ahead.matching(&self.opener)?.is_some())
     }
 }

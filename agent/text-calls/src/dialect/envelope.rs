@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{CallReader, Dialect, Evidence, Opened, Place, Read, Reading};
 use crate::literal::{self, Scanner, Syntax};
-use crate::peek::{Ahead, Peeked};
+use crate::peek::{Lookahead, Peeked};
 use crate::{Malformed, ToolCall, ToolSet};
 
 const NAME_KEYS: [&str; 4] = ["name", "tool", "tool_name", "function"];
@@ -17,7 +17,7 @@ const NESTING_KEYS: [&str; 2] = ["function", "tool_calls"];
 pub(super) struct Envelope;
 
 impl Dialect for Envelope {
-    fn open(&'static self, ahead: Ahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>> {
+    fn open(&'static self, ahead: Lookahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>> {
         let Some(key) = ahead.matching("([ ){ $ : ")? else { return Ok(None) };
         let name = key.rest.matching("$")?.filter(|_| NAME_KEYS.contains(&key.name));
         let tool = name.and_then(|name| place.tools.find(name.name)).map(|tool| tool.name.clone());
@@ -63,7 +63,7 @@ impl CallReader for Reader {
         self.tool.as_deref().filter(|_| self.starts_like_a_call)
     }
 
-    fn read(&mut self, call: Ahead<'_>, tools: &ToolSet) -> Peeked<Read> {
+    fn read(&mut self, call: Lookahead<'_>, tools: &ToolSet) -> Peeked<Read> {
         let scanned = self.scanner.scan(call)?;
         let (Ok(length) | Err(length)) = scanned;
         let tool = self.tool.as_deref().and_then(|name| tools.find(name));

@@ -2,14 +2,14 @@
 
 use super::{CallReader, Dialect, Echo, Evidence, Marks, Opened, Place, Read, Reading};
 use crate::literal::{self, Scanner, Syntax};
-use crate::peek::{Ahead, Peeked};
+use crate::peek::{Lookahead, Peeked};
 use crate::{ToolSet, ToolShape};
 
 /// The closing mark is optional, since servers stop at it, and the object shows by itself that it is whole.
 pub(super) struct Headed(pub(super) Marks, pub(super) Syntax);
 
 impl Dialect for Headed {
-    fn open(&'static self, ahead: Ahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>> {
+    fn open(&'static self, ahead: Lookahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>> {
         let Some(head) = ahead.matching(self.0.0)?.filter(|_| self.0.may_open_at(place)) else { return Ok(None) };
         let object = head.rest.after_whitespace()?;
         if object.first()? != Some('{') {
@@ -24,7 +24,7 @@ impl Dialect for Headed {
         Ok(Some(Opened::Call(Box::new(reader), Evidence::Marked)))
     }
 
-    fn claims(&self, ahead: Ahead<'_>) -> Peeked<bool> {
+    fn claims(&self, ahead: Lookahead<'_>) -> Peeked<bool> {
         self.0.begins(ahead)
     }
 }
@@ -41,7 +41,7 @@ impl CallReader for Reader {
         Some(&self.tool.name)
     }
 
-    fn read(&mut self, call: Ahead<'_>, _: &ToolSet) -> Peeked<Read> {
+    fn read(&mut self, call: Lookahead<'_>, _: &ToolSet) -> Peeked<Read> {
         let (Headed(Marks(opener, closer), syntax), object) = (self.dialect, call.skip(self.start));
         let length = match self.scanner.scan(object)? {
             Ok(length) => length,

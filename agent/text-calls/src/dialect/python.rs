@@ -4,7 +4,7 @@ use serde_json::Map;
 
 use super::{CallReader, Dialect, Evidence, Opened, Place, Read, Reading};
 use crate::literal::{Cursor, Scanner, Syntax};
-use crate::peek::{Ahead, Peeked};
+use crate::peek::{Lookahead, Peeked};
 use crate::{Malformed, ToolCall, ToolSet, ToolShape};
 
 /// Gemma was trained to print what a tool returns.
@@ -13,7 +13,7 @@ const PRINT: &str = "print(";
 pub(super) struct Python;
 
 impl Dialect for Python {
-    fn open(&'static self, ahead: Ahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>> {
+    fn open(&'static self, ahead: Lookahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>> {
         let (is_list, start) = (ahead.text.starts_with('['), ahead.after_any(["([ )"])?.unwrap_or(ahead));
         let Some(head) = start.after(PRINT)?.unwrap_or(start).matching("$")? else { return Ok(None) };
         let Some(arguments) = head.rest.after("(")? else { return Ok(None) };
@@ -41,7 +41,7 @@ impl CallReader for Reader {
         Some(&self.first_tool.name)
     }
 
-    fn read(&mut self, call: Ahead<'_>, tools: &ToolSet) -> Peeked<Read> {
+    fn read(&mut self, call: Lookahead<'_>, tools: &ToolSet) -> Peeked<Read> {
         Ok(match self.scanner.scan(call)? {
             Ok(length) => {
                 let calls = read_list(&mut Cursor::new(&call.text[..length], Syntax::Python), tools);

@@ -8,7 +8,7 @@ use serde_json::Map;
 use self::value::OpenValue;
 use super::{CallReader, Dialect, Echo, Evidence, Marks, Opened, Place, Read, Reading, TAG};
 use crate::literal::{self, Scanner, Syntax};
-use crate::peek::{Ahead, Peeked, TagKind};
+use crate::peek::{Lookahead, Peeked, TagKind};
 use crate::value::{Argument, Layout};
 use crate::{Malformed, ToolSet, ToolShape, stray_marks};
 
@@ -20,7 +20,7 @@ pub(super) struct Markup {
 }
 
 impl Dialect for Markup {
-    fn open(&'static self, ahead: Ahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>> {
+    fn open(&'static self, ahead: Lookahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>> {
         let Some(head) = ahead.matching(self.call.0)?.filter(|_| self.call.may_open_at(place)) else { return Ok(None) };
         if !has_body(head.rest)? {
             return Ok(None);
@@ -33,12 +33,12 @@ impl Dialect for Markup {
         }))
     }
 
-    fn claims(&self, ahead: Ahead<'_>) -> Peeked<bool> {
+    fn claims(&self, ahead: Lookahead<'_>) -> Peeked<bool> {
         self.call.begins(ahead)
     }
 }
 
-pub(super) fn has_body(after_opener: Ahead<'_>) -> Peeked<bool> {
+pub(super) fn has_body(after_opener: Lookahead<'_>) -> Peeked<bool> {
     Ok(matches!(after_opener.after_whitespace()?.first()?, Some('<' | '{' | ']')))
 }
 
@@ -58,12 +58,12 @@ struct Opening<'a> {
     name: &'a str,
     /// `<name/>`
     is_empty: bool,
-    rest: Ahead<'a>,
+    rest: Lookahead<'a>,
 }
 
 impl Marks {
     /// What follows the closer. If closers have names, it must be this one's.
-    fn after_closer<'a>(self, ahead: Ahead<'a>, name: &str) -> Peeked<Option<Ahead<'a>>> {
+    fn after_closer<'a>(self, ahead: Lookahead<'a>, name: &str) -> Peeked<Option<Lookahead<'a>>> {
         Ok(ahead.matching(self.1)?.filter(|found| found.name.is_empty() || found.name == name).map(|found| found.rest))
     }
 
@@ -83,15 +83,15 @@ impl Frame {
         Self { markup, tool: tool.clone(), written_name: written_name.to_owned(), opener }
     }
 
-    fn after_closer<'a>(&self, ahead: Ahead<'a>) -> Peeked<Option<Ahead<'a>>> {
+    fn after_closer<'a>(&self, ahead: Lookahead<'a>) -> Peeked<Option<Lookahead<'a>>> {
         self.markup.call.after_closer(ahead, &self.written_name)
     }
 
-    fn opens_again(&self, ahead: Ahead<'_>) -> Peeked<bool> {
+    fn opens_again(&self, ahead: Lookahead<'_>) -> Peeked<bool> {
         ahead.matching(&self.opener)?.map_or(Ok(false), |found| has_body(found.rest))
     }
 
-    fn value_opening<'a>(&self, ahead: Ahead<'a>) -> Peeked<Option<Opening<'a>>> {
+    fn value_opening<'a>(&self, ahead: Lookahead<'a>) -> Peeked<Option<Opening<'a>>> {
         for &marks in self.markup.values {
             if let Some(found) = ahead.matching(marks.0)? {
                 return Ok(Some(Opening { marks, name: found.name, is_empty: false, rest: found.rest }));
@@ -129,7 +129,7 @@ impl CallReader for Reader {
         Some(&self.frame.tool.name)
     }
 
-    fn read(&mut self, call: Ahead<'_>, _: &ToolSet) -> Peeked<Read> {
+    fn read(&mut self, call: Lookahead<'_>, _: &ToolSet) -> Peeked<Read> {
         loop {
             let step = match &mut self.state {
                 State::BetweenArguments => self.between_arguments(call)?,
@@ -173,7 +173,7 @@ impl Reader {
         self.state = State::Closed;
     }
 
-    fn between_arguments(&mut self, call: Ahead<'_>) -> Peeked<Result<(), Malformed>> {
+    fn between_arguments(&mut self, call: Lookahead<'_>) -> Peeked<Result<(), Malformed>> {
         let rest = &call.text[self.at..];
         self.at += rest.len() - rest.trim_start().len();
         let (ahead, tool) = (call.skip(self.at), &self.frame.tool);

@@ -5,7 +5,7 @@
 use super::raw::{Markup, Reader, has_body};
 use super::{Dialect, Evidence, Opened, PARAMETER, Place, TAG};
 use crate::markdown::Position;
-use crate::peek::{Ahead, Peeked, TagKind};
+use crate::peek::{Lookahead, Peeked, TagKind};
 use crate::value::Layout;
 
 pub(super) static TAUGHT: Markup = Markup { call: TAG, values: &[TAG, PARAMETER], layout: Layout::OwnLines };
@@ -13,7 +13,7 @@ pub(super) static TAUGHT: Markup = Markup { call: TAG, values: &[TAG, PARAMETER]
 pub(super) struct Tags;
 
 impl Dialect for Tags {
-    fn open(&'static self, ahead: Ahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>> {
+    fn open(&'static self, ahead: Lookahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>> {
         let Place { tools, position, .. } = place;
         let Some(tag) = ahead.tag()? else { return Ok(cut_in_opening_tag(ahead, place)) };
         if tag.kind == TagKind::Close {
@@ -53,7 +53,7 @@ impl Dialect for Tags {
     }
 }
 
-fn cut_in_opening_tag(ahead: Ahead<'_>, place: Place<'_>) -> Option<Opened> {
+fn cut_in_opening_tag(ahead: Lookahead<'_>, place: Place<'_>) -> Option<Opened> {
     let start = ahead.text.strip_prefix('<').filter(|start| ahead.ended && start.len() > 2)?;
     let tool = place.tools.tools.iter().find(|tool| tool.name.starts_with(start))?;
     Some(Opened::Fault(tool.fault(&format!("The reply ended before </{}>.", tool.name))))

@@ -2,7 +2,7 @@
 
 use super::strings::{QUOTES, Quote};
 use crate::markers;
-use crate::peek::{Ahead, Peeked};
+use crate::peek::{Lookahead, Peeked};
 
 #[derive(Debug, Default)]
 pub(crate) struct Scanner {
@@ -16,7 +16,7 @@ pub(crate) struct Scanner {
 
 impl Scanner {
     /// The literal's length. If it never closes, the error is where it stops making sense.
-    pub(crate) fn scan(&mut self, text: Ahead<'_>) -> Peeked<Result<usize, usize>> {
+    pub(crate) fn scan(&mut self, text: Lookahead<'_>) -> Peeked<Result<usize, usize>> {
         while !self.is_whole {
             let ahead = text.skip(self.at);
             // A draft in reasoning may leave a string open, which must not hide the end of that reasoning.
@@ -32,7 +32,7 @@ impl Scanner {
         Ok(Ok(self.at))
     }
 
-    fn in_string(&mut self, first: char, ahead: Ahead<'_>, quote: &Quote) -> Peeked<usize> {
+    fn in_string(&mut self, first: char, ahead: Lookahead<'_>, quote: &Quote) -> Peeked<usize> {
         if first == '\\' && quote.has_escapes {
             return Ok(1 + ahead.skip(1).first()?.map_or(0, char::len_utf8));
         }
@@ -47,7 +47,7 @@ impl Scanner {
     }
 
     /// `None` at markup, which no literal holds outside its strings.
-    fn outside_strings(&mut self, first: char, ahead: Ahead<'_>) -> Peeked<Option<usize>> {
+    fn outside_strings(&mut self, first: char, ahead: Lookahead<'_>) -> Peeked<Option<usize>> {
         if let Some(mark) = ahead.one_of(QUOTES.iter().map(|quote| quote.mark))? {
             self.quote = QUOTES.iter().find(|quote| quote.mark == mark);
             return Ok(Some(mark.len()));

@@ -2,32 +2,32 @@
 
 use std::sync::Arc;
 
-use helve_conversation::{Crew, Departure, Halt, Level, Stage, Supervisor};
+use helve_conversation::{AgentRunner, GoalChat, Halt, Level, Supervisor, WorkerResult};
 use helve_gate::Output;
 use tokio::task::JoinSet;
 
 use super::{stalled, survive, worker};
-use crate::seat::{Part, Seat};
+use crate::agent::{GoalAgent, GoalRole};
 use crate::state::{Goal, MAX_STALLED_TURNS, Next};
 
-/// A job's member, if it had one, and whether the goal can go on.
-pub(super) type Ended = (Option<Departure>, Result<(), Halt>);
+/// A job's worker, if it had one, and whether the goal can go on.
+pub(super) type Ended = (Option<WorkerResult>, Result<(), Halt>);
 
-struct Team<'a, 'stage> {
-    coordinator: &'a Arc<Seat>,
-    stage: &'a mut Stage<'stage>,
+struct Team<'a, 'chat> {
+    coordinator: &'a Arc<GoalAgent>,
+    chat: &'a mut GoalChat<'chat>,
     /// Stopping it stops all jobs.
-    crew: Crew,
+    runner: AgentRunner,
     jobs: JoinSet<Ended>,
     has_briefed: bool,
 }
 
-pub(super) async fn run(coordinator: &Arc<Seat>, stage: &mut Stage<'_>) -> Result<(), Halt> {
-    let crew = coordinator.desk.crew.apart();
-    crew.tell(Level::Info, "Ultra runs a team of agents, and costs many more tokens than one.".to_owned());
-    let mut team = Team { coordinator, stage, crew, jobs: JoinSet::new(), has_briefed: false };
+pub(super) async fn run(coordinator: &Arc<GoalAgent>, chat: &mut GoalChat<'_>) -> Result<(), Halt> {
+    let runner = coordinator.running.runner.with_own_stop();
+    runner.tell(Level::Info, "Ultra runs a team of agents, and costs many more tokens than one.".to_owned());
+    let mut team = Team { coordinator, chat, runner, jobs: JoinSet::new(), has_briefed: false };
     let result = team.work().await;
-    team.crew.stop().cancel();
+    team.runner.stop().cancel();
     while let Some(ended) = team.jobs.join_next().await {
         let _ = team.take(ended);
     }
@@ -36,26 +36,26 @@ pub(super) async fn run(coordinator: &Arc<Seat>, stage: &mut Stage<'_>) -> Resul
 
 impl Team<'_, '_> {
     async fn work(&mut self) -> Result<(), Halt> {
-        let desk = Arc::clone(&self.coordinator.desk);
-        let capacity = self.crew.model().await?.service().provider().requests_at_once().into();
+        let running = Arc::clone(&self.coordinator.running);
+        let capacity = self.runner.model().await?.service().provider().requests_at_once().into();
         // The user has added to a plan that exists.
-        if desk.read(|goal| goal.requests.len() > 1 && !goal.plan.components.is_empty()) {
+        if running.read(|goal| goal.requests.len() > 1 && !goal.plan.components.is_empty()) {
             self.lead("Change the plan if the user's latest words call for it.".to_owned()).await?;
         }
         loop {
-            desk.may_go_on()?;
+            running.check_not_ended()?;
             if self.jobs.is_empty() {
-                desk.look_around().await?;
+                running.rescan().await?;
             }
-            let (started, next) = desk.change(|Goal { plan, ledger, .. }| plan.advance(ledger, capacity));
+            let (started, next) = running.change(|Goal { plan, ledger, .. }| plan.advance(ledger, capacity));
             for job in started {
-                self.jobs.spawn(worker::run(job, Arc::clone(&desk), self.crew.clone()));
+                self.jobs.spawn(worker::run(job, Arc::clone(&running), self.runner.clone()));
             }
-            self.stage.keep_board();
+            self.chat.save_status();
             match next {
                 Next::Wait => tokio::select! {
                     Some(ended) = self.jobs.join_next() => self.take(ended)?,
-                    () = desk.mail.notified() => {}
+                    () = running.mail.notified() => {}
                 },
                 Next::Consult(problem) => self.consult(problem).await?,
                 Next::Mail => {
@@ -72,17 +72,17 @@ impl Team<'_, '_> {
     }
 
     fn take(&mut self, ended: Result<Ended, tokio::task::JoinError>) -> Result<(), Halt> {
-        let (departure, result) =
+        let (finished, result) =
             ended.map_err(|_| Halt::failed("A worker failed through a bug in Helve. Please report it."))?;
-        if let Some(departure) = departure {
-            self.stage.absorb(departure);
+        if let Some(finished) = finished {
+            self.chat.absorb(finished);
         }
         result
     }
 
     async fn consult(&mut self, problem: String) -> Result<(), Halt> {
         self.lead(problem.clone()).await?;
-        let has_turns_left = self.coordinator.desk.change(|goal| goal.ledger.end_turn());
+        let has_turns_left = self.coordinator.running.change(|goal| goal.ledger.end_turn());
         if has_turns_left { Ok(()) } else { Err(stalled(&problem.replace("\n- ", "\n\n- "))) }
     }
 
@@ -90,21 +90,21 @@ impl Team<'_, '_> {
         if !std::mem::replace(&mut self.has_briefed, true) {
             instruction = format!("{}\n\n{instruction}", self.coordinator.briefing());
         }
-        survive(self.stage.lead(&self.coordinator.post(), instruction).await)?;
-        self.coordinator.desk.may_go_on()
+        survive(self.chat.lead(&self.coordinator.spec(), instruction).await)?;
+        self.coordinator.running.check_not_ended()
     }
 
     /// The user's `checkCommand` is part of integration. Returns what the coordinator must be told of it.
     async fn project_check(&self) -> Result<Option<String>, Halt> {
-        let desk = &self.coordinator.desk;
-        let is_due = desk.read(|Goal { plan, ledger, .. }| {
+        let running = &self.coordinator.running;
+        let is_due = running.read(|Goal { plan, ledger, .. }| {
             !plan.components.is_empty() && !plan.project_check.is_some_and(|run| ledger.passes(run))
         });
-        let Some(command) = self.crew.settings().check.command.as_ref().filter(|_| is_due) else {
+        let Some(command) = self.runner.settings().check.command.as_ref().filter(|_| is_due) else {
             return Ok(None);
         };
-        let run = self.coordinator.rerun(&self.crew, command).await?;
-        Ok(desk.change(|Goal { plan, ledger, .. }| {
+        let run = self.coordinator.rerun(&self.runner, command).await?;
+        Ok(running.change(|Goal { plan, ledger, .. }| {
             plan.project_check = Some(run);
             let advice = "The project's own check fails. Change the plan, or add a component, to put it right.";
             (!ledger.passes(run)).then(|| format!("{advice}\n\n{}", ledger.explain(run)))
@@ -112,14 +112,15 @@ impl Team<'_, '_> {
     }
 
     async fn review(&mut self) -> Result<(), Halt> {
-        let (desk, seat) = (&self.coordinator.desk, Seat::new(&self.coordinator.desk, Part::Reviewer));
-        let earlier = desk.read(|goal| goal.plan.reviews.len());
-        let mut reviewer = self.crew.hire(seat.post());
+        let (running, agent) =
+            (&self.coordinator.running, GoalAgent::new(&self.coordinator.running, GoalRole::Reviewer));
+        let earlier = running.read(|goal| goal.plan.reviews.len());
+        let mut reviewer = self.runner.start_worker(agent.spec());
         let reviewing = async {
-            let mut instruction = seat.briefing();
+            let mut instruction = agent.briefing();
             for _ in 0..MAX_STALLED_TURNS {
                 survive(reviewer.ask(instruction).await)?;
-                if let Some(review) = desk.read(|goal| goal.plan.reviews.get(earlier..)?.last().cloned()) {
+                if let Some(review) = running.read(|goal| goal.plan.reviews.get(earlier..)?.last().cloned()) {
                     return Ok(Output::new(review.summary, format!("findings: {}", review.findings.len())));
                 }
                 instruction = "No review is on record. Read the work, and call submit_review.".into();
@@ -127,7 +128,7 @@ impl Team<'_, '_> {
             Err(Halt::blocked(format!("The reviewer gave no review in {MAX_STALLED_TURNS} turns.")))
         };
         let result = reviewing.await;
-        self.stage.absorb(reviewer.leave(&result));
+        self.chat.absorb(reviewer.finish(&result));
         result.map(drop)
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::FusedFuture;
 use helve_gate::Gate;
-use helve_workspace::{Program, find_program, platform};
+use helve_process::{Program, find_program, platform};
 use tempfile::TempDir;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio_util::sync::CancellationToken;
@@ -202,7 +202,7 @@ impl Repository {
             None => INTERRUPTED.to_owned(),
         };
         // The output ends when the last of its hooks has.
-        platform::interrupt(&group);
+        platform::interrupt(&*group.0);
         if !output.is_terminated() {
             let _ = tokio::time::timeout(CLEAN_UP_TIME, output).await;
         }

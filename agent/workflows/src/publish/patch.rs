@@ -4,7 +4,7 @@ use helve_gate::{Place, Verdict};
 use helve_workspace::Digest;
 use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
-use crate::desk::Desk;
+use crate::running::RunningGoal;
 use crate::state::{Edit, Goal};
 
 const CONTEXT_LINES: usize = 3;
@@ -18,10 +18,10 @@ pub(super) struct Patch {
 }
 
 impl Patch {
-    pub(super) fn of(goal: &Goal, desk: &Desk) -> Self {
-        let gate = &desk.crew.settings().gate;
+    pub(super) fn of(goal: &Goal, running: &RunningGoal) -> Self {
+        let gate = &running.runner.settings().gate;
         let content =
-            |digest: Option<Digest>| digest.map(|digest| desk.store.content(digest).ok_or(())).transpose().ok();
+            |digest: Option<Digest>| digest.map(|digest| running.store.content(digest).ok_or(())).transpose().ok();
         let diff_of = |Edit { path, before, after, .. }: &Edit| {
             let file = gate.workspace().resolve(path).ok().filter(|_| std::path::Path::new(path).is_relative())?;
             let place = Place { absolute: &file.absolute(), relative: file.relative() };

@@ -5,7 +5,7 @@ use helve_gate::{Call, Hints, Output, Tool, ToolError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{RECORDS, RUNS, evidence_of, record, seat};
+use super::{RECORDS, RUNS, agent, evidence_of, record};
 use crate::state::{BugReport, Coverage, Goal, Kind, Severity};
 
 /// List the layers and journeys that must be covered.
@@ -213,7 +213,7 @@ impl Tool for RecordFix {
 
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
         let command =
-            seat(call)?.desk.change(|goal| goal.findings.bug(&self.id).map(|bug| bug.report.reproduction.clone()));
+            agent(call)?.running.change(|goal| goal.findings.bug(&self.id).map(|bug| bug.report.reproduction.clone()));
         evidence_of(call, &command.map_err(ToolError::Failed)?).await?;
         record(call, |Goal { findings, ledger, .. }| {
             findings.record_fix(&self.id, self.fix, ledger)?;

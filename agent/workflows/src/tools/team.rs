@@ -5,7 +5,7 @@ use helve_gate::{Call, Hints, Output, Tool, ToolError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{RECORDS, record, seat};
+use super::{RECORDS, agent, record};
 use crate::state::{ArtDirection, Finding, Review, Scope, Spec};
 
 /// Store the design brief and the components.
@@ -59,7 +59,7 @@ impl Tool for SetArtDirection {
     const HINTS: Hints = RECORDS;
 
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let inspected = seat(call)?.notes.lock().inspected.clone();
+        let inspected = agent(call)?.notes.lock().inspected.clone();
         record(call, |goal| {
             if let Some(unseen) = self.references.iter().find(|one| !inspected.contains(one.trim_start_matches("./"))) {
                 return Err(format!(
@@ -117,12 +117,12 @@ impl Tool for SendMessage {
     const HINTS: Hints = RECORDS;
 
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let seat = seat(call)?;
+        let agent = agent(call)?;
         let result = record(call, |goal| {
-            goal.plan.send(seat.name(), self.to.trim(), self.text)?;
+            goal.plan.send(agent.name(), self.to.trim(), self.text)?;
             Ok("Sent. Any reply comes before one of your next steps.".to_owned())
         });
-        seat.desk.mail.notify_one();
+        agent.running.mail.notify_one();
         result
     }
 }
@@ -169,7 +169,7 @@ impl Tool for SubmitReview {
     const HINTS: Hints = RECORDS;
 
     async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let inspected = seat(call)?.notes.lock().inspected.clone();
+        let inspected = agent(call)?.notes.lock().inspected.clone();
         record(call, |goal| {
             if inspected.is_empty() {
                 return Err("You have not looked at the work. Read the changed files first.".to_owned());

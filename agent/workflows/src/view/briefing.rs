@@ -1,7 +1,7 @@
 //! What an agent is told of its goal, when it begins and after its context is compacted.
 
-use super::board::rows;
-use crate::seat::Part;
+use super::status::rows;
+use crate::agent::GoalRole;
 use crate::state::{Bug, BugReport, Component, Goal, Kind, Spec};
 
 /// The user's words, or what stands for them.
@@ -14,22 +14,22 @@ pub(crate) fn request(goal: &Goal) -> String {
     }
 }
 
-pub(crate) fn briefing(goal: &Goal, part: &Part) -> String {
+pub(crate) fn briefing(goal: &Goal, role: &GoalRole) -> String {
     let (plan, request) = (&goal.plan, section("The user's request", &request(goal)));
     let art = plan.art.as_ref().map(|art| section("Art direction", &art.direction)).unwrap_or_default();
     let design = section("The brief", &plan.brief) + &art;
-    let sections = match part {
-        Part::Tester => vec![request, on_record(goal)],
-        Part::Developer => {
+    let sections = match role {
+        GoalRole::Tester => vec![request, on_record(goal)],
+        GoalRole::Developer => {
             let bugs = goal.findings.standing_bugs().map(|bug| describe_bug(bug, goal));
             [request, on_record(goal)].into_iter().chain(bugs).collect()
         }
-        Part::Coordinator => {
+        GoalRole::Coordinator => {
             let specs: Vec<&Spec> = plan.components.iter().map(|component| &component.spec).collect();
             let specs = serde_json::to_string(&specs).ok().filter(|_| !specs.is_empty()).unwrap_or_default();
             vec![request, design, section("The components", &specs), on_record(goal)]
         }
-        Part::Worker(id) => {
+        GoalRole::Worker(id) => {
             let others = plan.components.iter().filter(|other| other.spec.id != *id);
             let others: Vec<String> =
                 others.map(|other| format!("- {}: {}", other.spec.id, other.spec.scope)).collect();
@@ -47,7 +47,7 @@ pub(crate) fn briefing(goal: &Goal, part: &Part) -> String {
                 .chain(own)
                 .collect()
         }
-        Part::Reviewer => {
+        GoalRole::Reviewer => {
             let components = plan.components.iter().flat_map(|one| [task(&one.spec, "The task"), handover(one)]);
             let earlier = plan.reviews.iter().flat_map(|review| &review.findings);
             let earlier: Vec<String> =

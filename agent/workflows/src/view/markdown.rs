@@ -1,6 +1,6 @@
 //! Builds Markdown in which others' text stays text.
 
-use helve_workspace::wording::backticks_around;
+use helve_wording::backticks_around;
 
 #[derive(Default)]
 pub(super) struct Page(pub(super) String);

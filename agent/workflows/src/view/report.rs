@@ -6,8 +6,8 @@ use helve_browser::Audit;
 use helve_conversation::Standing;
 use helve_workspace::Digest;
 
-use super::board::{bug_standing, of_component};
 use super::markdown::{Page, code, prose};
+use super::status::{bug_standing, of_component};
 use crate::state::{Bug, Component, Coverage, Evidence, EvidenceId, Goal, Kind, Proof};
 
 /// What the goal's files in the report folder are called, before their endings.

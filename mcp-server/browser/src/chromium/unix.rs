@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use helve_workspace::ProcessGroup;
+use helve_process::ProcessGroup;
 use tokio::process::Command;
 
 pub(crate) use tokio::process::{ChildStdin as Input, ChildStdout as Output};

@@ -6,7 +6,7 @@ use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use helve_workspace::ProcessGroup;
+use helve_process::ProcessGroup;
 use tokio::process::Command;
 use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
 

@@ -1,6 +1,6 @@
 //! Finding the debuggers on this machine, and saying how to get the others.
 
-use helve_workspace::find_program;
+use helve_process::find_program;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use helve_gate::Launcher;
-use helve_workspace::{ProcessGroup, Reaper};
+use helve_process::{ProcessGroup, Reaper};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::io::{AsyncRead, AsyncReadExt};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use helve_gate::{Sockets, ToolError};
-use helve_workspace::find_program;
+use helve_process::find_program;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 

@@ -82,7 +82,7 @@ impl Variables<'_> {
             Value::String(template) => {
                 let value_of =
                     |name: &str| self.value_of(name).map(|value| value.unwrap_or_else(|| format!("${{{name}}}")));
-                *template = helve_workspace::expand(template, value_of)?;
+                *template = helve_process::expand(template, value_of)?;
                 Ok(())
             }
             _ => Ok(()),
@@ -106,7 +106,7 @@ impl Variables<'_> {
             ("pathSeparator" | "/", _) => Some(MAIN_SEPARATOR_STR.to_owned()),
             ("env", name) => {
                 let withheld = &self.call.policy().withheld_variables;
-                Some(helve_workspace::variable_unless_withheld(name, withheld).unwrap_or_default())
+                Some(helve_process::variable_unless_withheld(name, withheld).unwrap_or_default())
             }
             ("input", id) => {
                 let default = self

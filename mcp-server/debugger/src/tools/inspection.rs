@@ -1,7 +1,7 @@
 use std::fmt::Write;
 
 use helve_gate::{Call, Hints, Output, Tool, ToolError};
-use helve_workspace::wording::clip;
+use helve_wording::clip;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures::FutureExt;
-use helve_workspace::{Mechanism, ProcessEnd, Program, RunOptions, Sandbox};
+use helve_process::{Mechanism, ProcessEnd, Program, RunOptions, Sandbox};
 
 use super::confinement::Confinement;
 use super::{Call, off_thread};
@@ -56,7 +56,7 @@ pub struct CommandReport {
     pub was_sandboxed: bool,
     /// What the caller should know of the sandbox's part in a failure.
     pub note: Option<String>,
-    /// What the gate's warden has to say of it.
+    /// What the gate's interceptor has to say of it.
     pub remark: Option<String>,
 }
 
@@ -160,8 +160,8 @@ impl Call {
         time_limit: Duration,
     ) -> Result<CommandReport, ToolError> {
         let running = self.execute_now(words, trust, time_limit);
-        let Some(warden) = &self.gate.warden else { return running.await };
-        let mut report = warden.command(command, running.boxed()).await?;
+        let Some(interceptor) = &self.gate.interceptor else { return running.await };
+        let mut report = interceptor.command(command, running.boxed()).await?;
         self.notes.lock().extend(report.remark.take());
         Ok(report)
     }

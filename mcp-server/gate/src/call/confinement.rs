@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use helve_workspace::{Access, Mechanism, Sandbox, Workspace, real_path};
+use helve_process::{Access, Mechanism, Sandbox};
+use helve_workspace::{Workspace, real_path};
 
 use super::survey::{Guarded, Identity, MAX_SURVEYED, Survey, credentials_outside, ruled_outside};
 use crate::policy::is_within;

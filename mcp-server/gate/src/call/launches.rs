@@ -6,7 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use helve_workspace::{Digest, Mechanism, ProcessGroup, Program};
+use helve_process::{Mechanism, ProcessGroup, Program};
+use helve_workspace::Digest;
 
 use super::Call;
 use super::confinement::Confinement;

@@ -83,7 +83,7 @@ impl Call {
     /// A tool that can show or copy what the file holds must also get it from [`Self::path_to_read`].
     pub fn path_to_write(&self, given: &str) -> Result<WritePath, ToolError> {
         let path = self.gate.workspace.resolve(given)?;
-        if let Some(Err(reason)) = self.gate.warden.as_ref().map(|warden| warden.may_write(&path)) {
+        if let Some(Err(reason)) = self.gate.interceptor.as_ref().map(|interceptor| interceptor.may_write(&path)) {
             return Err(ToolError::Refused(format!("{given} may not be changed: {reason}.")));
         }
         match self.judge(given, &path, Policy::writing).max(Policy::writing_by_use(&path, &self.gate.workspace)) {

@@ -9,7 +9,7 @@ use crate::{Detail, ToolError, Verdict};
 
 /// Where a server is.
 #[derive(Clone, Debug)]
-pub enum Reach {
+pub enum ServerLocation {
     /// The command that starts it.
     Command(String),
     Address(Url),
@@ -25,9 +25,13 @@ pub struct ServerQuestion {
 
 impl Call {
     /// Holds the user's rules against starting or contacting a server, and asks if `question` or a rule calls for it.
-    pub async fn permit_server(&self, reach: &Reach, question: Option<ServerQuestion>) -> Result<(), ToolError> {
-        self.check_server(reach)?;
-        let (verdict, place) = self.judge_server(reach);
+    pub async fn permit_server(
+        &self,
+        location: &ServerLocation,
+        question: Option<ServerQuestion>,
+    ) -> Result<(), ToolError> {
+        self.check_server(location)?;
+        let (verdict, place) = self.judge_server(location);
         let ServerQuestion { title, shown, caution } = match (verdict, question) {
             (_, Some(question)) => question,
             (Verdict::Ask(reason), None) => ServerQuestion {
@@ -37,27 +41,27 @@ impl Call {
             },
             (_, None) => return Ok(()),
         };
-        let detail = match reach {
-            Reach::Command(_) => Detail::Command { command: shown },
-            Reach::Address(_) => Detail::Fetch { url: shown },
+        let detail = match location {
+            ServerLocation::Command(_) => Detail::Command { command: shown },
+            ServerLocation::Address(_) => Detail::Fetch { url: shown },
         };
         self.approve(title, detail, Some(&caution)).await.map(drop)
     }
 
     /// Refuses a server that the user's rules deny, and asks nothing.
-    pub fn check_server(&self, reach: &Reach) -> Result<(), ToolError> {
-        match self.judge_server(reach) {
+    pub fn check_server(&self, location: &ServerLocation) -> Result<(), ToolError> {
+        match self.judge_server(location) {
             (Verdict::Deny(reason), place) => Err(denied(&format!("The server at {place}"), reason)),
             _ => Ok(()),
         }
     }
 
-    fn judge_server(&self, reach: &Reach) -> (Verdict, String) {
-        let place = match reach {
-            Reach::Command(command) => command.clone(),
-            Reach::Address(url) => url.origin().ascii_serialization(),
+    fn judge_server(&self, location: &ServerLocation) -> (Verdict, String) {
+        let place = match location {
+            ServerLocation::Command(command) => command.clone(),
+            ServerLocation::Address(url) => url.origin().ascii_serialization(),
         };
-        (self.gate.policy.reaching(reach), place)
+        (self.gate.policy.reaching(location), place)
     }
 
     /// Refuses a server's tool that the user's rules deny, before the server is started for it.

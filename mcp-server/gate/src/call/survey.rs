@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use helve_workspace::{Access, Workspace, real_path};
+use helve_process::Access;
+use helve_workspace::{Workspace, real_path};
 
 use crate::policy::{hook_paths, is_dependencies, is_within, secrets_in_home};
 use crate::{PathRule, Place, Policy, Verdict};

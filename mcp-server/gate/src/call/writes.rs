@@ -181,9 +181,9 @@ impl Call {
     }
 
     async fn commit(&self, changes: Vec<Prepared>) -> Result<(), ToolError> {
-        let Some(warden) = &self.gate.warden else { return self.commit_now(changes).await };
+        let Some(interceptor) = &self.gate.interceptor else { return self.commit_now(changes).await };
         let planned = changes.iter().map(|prepared| prepared.change.clone()).collect();
-        warden.write(planned, self.commit_now(changes).boxed()).await
+        interceptor.write(planned, self.commit_now(changes).boxed()).await
     }
 
     /// Once begun this is not cancelled, so that every write is recorded.

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-use helve_workspace::{find_program, real_path};
+use helve_process::find_program;
+use helve_workspace::real_path;
 
 /// Wherever they are in the workspace.
 const PROTECTED: [&str; 24] = [

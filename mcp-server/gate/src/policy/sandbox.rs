@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use helve_workspace::Mechanism;
+use helve_process::Mechanism;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

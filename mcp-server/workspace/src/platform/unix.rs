@@ -10,66 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use cap_std::fs::{Dir, Permissions};
-use process_wrap::tokio::{CommandWrap, ProcessSession};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Resource, Rlimit, setrlimit};
-use tokio::process::Command;
 use xattr::FileExt;
-
-use crate::ProcessGroup;
-
-/// The words before a command.
-pub const SHELL: &[&str] = &["/bin/sh", "-c"];
-pub const SHELL_NAME: &str = "sh";
-pub const EDITOR: &str = "vi";
-pub const TERMINAL_DEVICE: &str = "/dev/tty";
-/// The words before an address that is to be opened in the user's browser.
-pub const OPENER: &[&str] = if cfg!(target_os = "macos") { &["open"] } else { &["xdg-open"] };
-
-/// The files that a program of this name may be.
-pub(crate) fn program_names(name: &str) -> Vec<String> {
-    vec![name.to_owned()]
-}
-
-/// `words` are the program and its arguments.
-pub fn command(words: &[OsString]) -> Command {
-    let mut command = Command::new(words.first().cloned().unwrap_or_default());
-    command.args(words.iter().skip(1));
-    command
-}
-
-/// A session of its own also has no terminal to prompt on.
-pub(crate) fn hold_descendants(command: &mut CommandWrap) {
-    command.wrap(ProcessSession);
-}
-
-/// Asks the group to end, as Ctrl-C does.
-pub fn interrupt(group: &ProcessGroup) {
-    let _ = group.0.signal(libc::SIGINT);
-}
-
-/// Caps this process's time, and lets it open no file and start no process.
-pub fn restrict_process(cpu_time: Duration) {
-    let limits =
-        [(Resource::Cpu, cpu_time.as_secs()), (Resource::Core, 0), (Resource::Nofile, 0), (Resource::Nproc, 0)];
-    for (resource, limit) in limits {
-        let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
-    }
-}
-
-/// What this process has used.
-pub fn cpu_time() -> Option<Duration> {
-    rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime).try_into().ok()
-}
-
-pub fn discard_typed_input() {
-    let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
-}
-
-/// Whether stdin is known to have neither a line nor its end.
-pub fn read_would_wait() -> bool {
-    poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&Timespec::default())) == Ok(0)
-}
 
 /// As Helve shows a path, and as globs and mentions take it.
 pub fn with_slashes(path: &Path) -> Cow<'_, str> {
@@ -123,16 +64,6 @@ pub(crate) fn extended_attributes(file: &fs::File) -> io::Result<BTreeMap<String
 /// `None` removes it.
 pub(crate) fn set_extended_attribute(file: &fs::File, name: &str, value: Option<&[u8]>) -> io::Result<()> {
     value.map_or_else(|| file.remove_xattr(name), |value| file.set_xattr(name, value))
-}
-
-/// Whether this process was started to outlive its terminal, as by `nohup`.
-#[expect(unsafe_code, reason = "no safe interface reads a signal's action")]
-pub fn ignores_hangup() -> bool {
-    // SAFETY: All zeroes is a valid `sigaction`. With no new action, the call only fills it in.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
-    }
 }
 
 pub(crate) fn let_owner_write(folder: &Dir) -> io::Result<()> {

@@ -2,66 +2,14 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, Metadata, OpenOptions};
 use std::io;
 use std::os::windows::fs::{MetadataExt, symlink_dir, symlink_file};
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use cap_std::fs::Dir;
-use process_wrap::tokio::{CommandWrap, JobObject, KillOnDrop};
-use tokio::process::Command;
-
-/// With no `AutoRun` from the registry, and only the outer quotes of the command removed.
-pub const SHELL: &[&str] = &["cmd", "/D", "/S", "/C"];
-pub const SHELL_NAME: &str = "cmd";
-pub const EDITOR: &str = "notepad";
-pub const TERMINAL_DEVICE: &str = "CONOUT$";
-pub const OPENER: &[&str] = &["rundll32", "url.dll,FileProtocolHandler"];
-
-/// `npx` and its like are scripts, beside which lies one for Unix with no ending.
-pub(crate) fn program_names(name: &str) -> Vec<String> {
-    let as_given = name.contains('.').then(|| name.to_owned());
-    ["exe", "cmd", "bat"].into_iter().map(|ending| format!("{name}.{ending}")).chain(as_given).collect()
-}
-
-pub fn command(words: &[OsString]) -> Command {
-    let mut command = Command::new(words.first().cloned().unwrap_or_default());
-    match words.split_last() {
-        // `cmd` does not undo the usual escaping of quotes.
-        Some((line, shell)) if shell == SHELL => {
-            command.args(&shell[1..]).raw_arg(OsString::from_iter(["\"".as_ref(), line.as_os_str(), "\"".as_ref()]))
-        }
-        _ => command.args(words.iter().skip(1)),
-    };
-    command
-}
-
-/// The job's processes end when its handle closes, and so also when Helve is killed.
-pub(crate) fn hold_descendants(command: &mut CommandWrap) {
-    command.wrap(KillOnDrop).wrap(JobObject);
-}
-
-/// A job has no such signal.
-pub fn interrupt(_: &crate::ProcessGroup) {}
-
-/// A process cannot limit itself here. Its parent ends it by the clock.
-pub fn restrict_process(_cpu_time: Duration) {}
-
-/// The clock must do.
-pub fn cpu_time() -> Option<Duration> {
-    None
-}
-
-pub fn discard_typed_input() {
-    while crossterm::event::poll(Duration::ZERO).unwrap_or(false) && crossterm::event::read().is_ok() {}
-}
-
-/// A console puts a line together only during a read.
-pub fn read_would_wait() -> bool {
-    false
-}
 
 pub fn with_slashes(path: &Path) -> Cow<'_, str> {
     path.to_string_lossy().replace(MAIN_SEPARATOR, "/").into()
@@ -131,7 +79,7 @@ pub(crate) fn make_staged_file_private(_: &mut cap_std::fs::OpenOptions) {}
 
 #[cfg(test)]
 mod tests {
-    use crate::{Program, Workspace};
+    use crate::Workspace;
 
     #[test]
     fn every_spelling_of_a_file_leads_to_its_true_name() {
@@ -145,11 +93,5 @@ mod tests {
         for given in [".git./config", ".env ", ".env::$DATA"] {
             assert!(workspace.resolve(given).unwrap_err().to_string().contains("plain name"), "{given}");
         }
-    }
-
-    #[test]
-    fn the_shell_gets_a_commands_quotes_as_they_were_written() {
-        let mut command = super::command(&Program::shell_words(r#"echo "a b"& echo c"#));
-        assert_eq!(command.as_std_mut().output().unwrap().stdout, b"\"a b\"\r\nc\r\n");
     }
 }

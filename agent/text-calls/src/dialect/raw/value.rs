@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{Frame, Opening};
 use crate::dialect::Marks;
-use crate::peek::{Ahead, Peeked, TagKind};
+use crate::peek::{Lookahead, Peeked, TagKind};
 use crate::value::Argument;
 use crate::{Malformed, markers};
 
@@ -27,8 +27,8 @@ pub(super) struct OpenValue {
 }
 
 enum Step<'a> {
-    GoesOn(Ahead<'a>),
-    Ends(Ahead<'a>),
+    GoesOn(Lookahead<'a>),
+    Ends(Lookahead<'a>),
     Fails(Malformed),
 }
 
@@ -43,7 +43,7 @@ impl OpenValue {
         &mut self,
         frame: &Frame,
         given: &Map<String, Value>,
-        call: Ahead<'a>,
+        call: Lookahead<'a>,
         at: &mut usize,
     ) -> Peeked<Result<&'a str, Malformed>> {
         loop {
@@ -65,7 +65,7 @@ impl OpenValue {
     }
 
     /// Every look ahead comes before any change, since this runs again if more text is needed.
-    fn step<'a>(&mut self, ahead: Ahead<'a>, frame: &Frame, given: &Map<String, Value>) -> Peeked<Step<'a>> {
+    fn step<'a>(&mut self, ahead: Lookahead<'a>, frame: &Frame, given: &Map<String, Value>) -> Peeked<Step<'a>> {
         if let Some(rest) = self.marks.after_closer(ahead, &self.written_name)? {
             return self.after_own_closer(rest, frame, given);
         }
@@ -93,7 +93,12 @@ impl OpenValue {
         Ok(Step::GoesOn(ahead.skip(1)))
     }
 
-    fn after_own_closer<'a>(&mut self, rest: Ahead<'a>, frame: &Frame, given: &Map<String, Value>) -> Peeked<Step<'a>> {
+    fn after_own_closer<'a>(
+        &mut self,
+        rest: Lookahead<'a>,
+        frame: &Frame,
+        given: &Map<String, Value>,
+    ) -> Peeked<Step<'a>> {
         let (tool, next) = (&frame.tool, rest.after_whitespace()?);
         let opening = frame.value_opening(next)?;
         let next_argument = opening.and_then(|opening| tool.argument(opening.name));
@@ -119,7 +124,7 @@ impl OpenValue {
         Ok(Step::GoesOn(rest))
     }
 
-    fn after_own_opener<'a>(&self, ahead: Ahead<'a>) -> Peeked<Option<Ahead<'a>>> {
+    fn after_own_opener<'a>(&self, ahead: Lookahead<'a>) -> Peeked<Option<Lookahead<'a>>> {
         let is_own = |name: &str| !self.marks.has_named_closer() || name == self.written_name;
         let plain = ahead.matching(self.marks.0)?.filter(|found| is_own(found.name)).map(|found| found.rest);
         let with_attributes = ahead
@@ -129,7 +134,7 @@ impl OpenValue {
     }
 
     /// Another argument's closing tag, and then this one opened afresh: the model mixed up its tags and began again.
-    fn restarts_at<'a>(&self, ahead: Ahead<'a>, frame: &Frame) -> Peeked<Option<&'a str>> {
+    fn restarts_at<'a>(&self, ahead: Lookahead<'a>, frame: &Frame) -> Peeked<Option<&'a str>> {
         let is_file_text =
             |name: &str| frame.tool.arguments.iter().any(|other| other.name == name && other.is_file_text());
         let other = ahead.matching(self.marks.1)?.filter(|other| is_file_text(other.name));

@@ -1,6 +1,6 @@
 //! Taking a plan from the coordinator, or sending it back with the reason.
 
-use std::path::{Component as Part, Path};
+use std::path::{Component as GoalRole, Path};
 
 use super::{COORDINATOR, Component, EVERYONE, Plan, Progress, Spec};
 use crate::state::{Edit, Ledger, proves_nothing};
@@ -114,8 +114,8 @@ fn is_page(path: &str) -> bool {
 
 fn plain_path(given: &str) -> Result<String, String> {
     let path = given.trim().trim_end_matches("/*").trim_end_matches("/**");
-    let parts = Path::new(path).components().filter(|part| *part != Part::CurDir);
-    if path.is_empty() || path.contains(['*', '?']) || parts.clone().any(|part| part == Part::ParentDir) {
+    let parts = Path::new(path).components().filter(|part| *part != GoalRole::CurDir);
+    if path.is_empty() || path.contains(['*', '?']) || parts.clone().any(|part| part == GoalRole::ParentDir) {
         return Err(format!("has \"{given:.100}\" in its scope. Name files and folders, with no pattern and no .."));
     }
     let path = parts.collect::<std::path::PathBuf>().to_string_lossy().into_owned();

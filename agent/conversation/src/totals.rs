@@ -1,0 +1,35 @@
+use crate::halt::Halt;
+use crate::state::State;
+use crate::turn_io::TurnIo;
+use crate::{Account, ContextUse, EventKind, Record, TurnEnd};
+
+/// What a turn has done and cost, however it ends.
+#[derive(Default)]
+pub(crate) struct TurnTotals {
+    pub(crate) account: Account,
+    pub(crate) tokens: u64,
+    /// The user's message has gone into the conversation.
+    pub(crate) is_recorded: bool,
+    pub(crate) context: Option<ContextUse>,
+}
+
+impl TurnTotals {
+    /// Records and tells how the turn ended.
+    pub(crate) fn conclude(&self, result: &Result<String, Halt>, state: &mut State, io: &TurnIo) {
+        let (end, message) = match result {
+            Ok(answer) => (TurnEnd::Answered, answer.clone()),
+            Err(Halt(end, message)) => (*end, message.clone()),
+        };
+        let (account, tokens, context) = (self.account.clone(), self.tokens, self.context);
+        log::info!(
+            "turn: {end:?}, {tokens} tokens, changed {}, Helve {}",
+            account.changed.len(),
+            env!("CARGO_PKG_VERSION")
+        );
+        if self.is_recorded {
+            let message = if end == TurnEnd::Answered { String::new() } else { message.clone() };
+            state.record(Record::TurnEnded { end, message, account: account.clone(), tokens, context });
+        }
+        io.events.emit(EventKind::TurnEnded { end, message, account, tokens, context });
+    }
+}

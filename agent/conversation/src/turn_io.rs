@@ -1,0 +1,42 @@
+use crate::Settings;
+use crate::approvals::{Approvals, OpenApprovals};
+use crate::event::Events;
+use crate::halt::Halt;
+use helve_gate::{Approver, Caller, Decision, Proposal};
+use std::sync::Arc;
+use tokio_util::sync::CancellationToken;
+
+/// A running turn's link with its front end.
+#[derive(Clone)]
+pub(crate) struct TurnIo {
+    pub(crate) events: Events,
+    pub(crate) approvals: OpenApprovals,
+    pub(crate) stop: CancellationToken,
+}
+
+impl TurnIo {
+    pub(crate) async fn unless_stopped<T>(&self, work: impl Future<Output = Result<T, Halt>>) -> Result<T, Halt> {
+        self.stop.run_until_cancelled(work).await.unwrap_or_else(|| Err(Halt::interrupted()))
+    }
+
+    /// A question of Helve's own, outside any call.
+    pub(crate) async fn ask(&self, settings: &Settings, proposal: Proposal) -> Result<Decision, Halt> {
+        let Some(approver) = self.approver(settings) else { return Ok(Decision::Unanswered) };
+        self.unless_stopped(async { Ok(approver.decide(Arc::new(proposal)).await) }).await
+    }
+
+    pub(crate) fn caller(&self, settings: &Settings) -> Caller {
+        Caller {
+            allowed: settings.allowed,
+            approver: self.approver(settings),
+            how_to_be_asked: "run it in a terminal to be asked",
+            ..Caller::default()
+        }
+    }
+
+    pub(crate) fn approver(&self, settings: &Settings) -> Option<Arc<dyn Approver>> {
+        settings
+            .is_attended
+            .then(|| Arc::new(Approvals { events: self.events.unnested(), open: self.approvals.clone() }) as _)
+    }
+}

@@ -1,0 +1,143 @@
+//! What a workflow can do beside the user's conversation: run other agents, make calls of its own, and show things.
+
+use std::sync::Arc;
+
+use helve_gate::{Arguments, Caller, Decision, Gate, Outcome, Proposal};
+use helve_providers::Model;
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::AgentSpec;
+use crate::dispatch::open_model;
+use crate::history::Writer;
+use crate::role::Role;
+use crate::state::State;
+use crate::totals::TurnTotals;
+use crate::turn::{Request, Shared, ShownCall, Turn};
+use crate::turn_io::TurnIo;
+use crate::{Agent, EventKind, GoalStatus, Halt, Journal, Level, ModelWish, Record, Settings, UserMessage};
+
+/// What front ends take for the tool of a worker's card.
+pub(crate) const WORKER: &str = "worker";
+
+#[derive(Clone)]
+pub struct AgentRunner {
+    pub(super) shared: Shared,
+    pub(super) settings: Settings,
+    /// The primary agent, whose model and limits all of the goal's agents have.
+    pub(super) agent: Arc<Agent>,
+    pub(super) io: TurnIo,
+    pub(super) writer: Writer,
+    pub(super) status: Arc<Mutex<Option<Arc<GoalStatus>>>>,
+}
+
+/// An agent with a conversation of its own, which is shown as a card.
+pub struct Worker {
+    /// What is done through it shows inside the card.
+    pub runner: AgentRunner,
+    spec: AgentSpec,
+    card: Arc<ShownCall>,
+    state: State,
+    totals: TurnTotals,
+}
+
+/// What a finished worker adds to the user's conversation.
+pub struct WorkerResult {
+    pub(super) name: String,
+    pub(super) transcript: Record,
+    pub(super) totals: TurnTotals,
+    pub(super) outcome: Outcome,
+}
+
+impl AgentRunner {
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn stop(&self) -> &CancellationToken {
+        &self.io.stop
+    }
+
+    /// A runner that can be stopped by itself.
+    pub fn with_own_stop(&self) -> Self {
+        Self { io: TurnIo { stop: self.io.stop.child_token(), ..self.io.clone() }, ..self.clone() }
+    }
+
+    pub async fn model(&self) -> Result<Arc<Model>, Halt> {
+        open_model(&*self.shared.environment, ModelWish::unless_chosen(&self.agent), &self.io).await
+    }
+
+    pub fn show(&self, status: GoalStatus) {
+        let status = Arc::new(status);
+        if self.status.lock().replace(Arc::clone(&status)).as_ref() != Some(&status) {
+            self.io.events.unnested().emit(EventKind::Goal { board: status });
+        }
+    }
+
+    pub fn tell(&self, level: Level, message: String) {
+        self.io.events.emit(EventKind::Notice { level, message });
+    }
+
+    pub fn warn_once(&self, message: String) {
+        self.io.events.warn_once(message);
+    }
+
+    pub async fn ask(&self, proposal: Proposal) -> Result<Decision, Halt> {
+        self.io.ask(&self.settings, proposal).await
+    }
+
+    /// A call of Helve's own, under the user's permissions. It is shown as a check of `subject`.
+    pub async fn check(&self, gate: &Gate, tool: &str, subject: &str, arguments: Arguments) -> Outcome {
+        let shown = ShownCall::start(&self.io.events, "check", subject, &arguments);
+        let caller = Caller { observer: Some(Arc::clone(&shown) as _), ..self.io.caller(&self.settings) };
+        let outcome = gate.call(caller, tool, arguments, &self.io.stop).await;
+        shown.end(&outcome);
+        outcome
+    }
+
+    pub fn start_worker(&self, spec: AgentSpec) -> Worker {
+        let card = ShownCall::start(&self.io.events, WORKER, &spec.name, &Arguments::new());
+        let io = TurnIo { events: self.io.events.below(card.number, &spec.name), ..self.io.clone() };
+        let state = State::new(Journal::below(&self.writer, &spec.name), io.events.clone());
+        Worker { runner: Self { io, ..self.clone() }, spec, card, state, totals: TurnTotals::default() }
+    }
+
+    pub(super) async fn turn<'a>(
+        &'a self,
+        spec: &AgentSpec,
+        is_worker: bool,
+        state: &'a mut State,
+        totals: &'a mut TurnTotals,
+    ) -> Result<Turn<'a>, Halt> {
+        // The workflow decides when checks run.
+        let settings = Settings { gate: spec.gate.clone(), check: crate::Check::default(), ..self.settings.clone() };
+        let role = Role::in_goal(&self.agent, spec, is_worker, &settings, &*self.shared.environment, &self.io).await?;
+        Ok(Turn::new(self.shared.clone(), settings, role, state, &self.io, totals))
+    }
+}
+
+impl Worker {
+    /// One turn. The first instruction is its task.
+    pub async fn ask(&mut self, text: String) -> Result<String, Halt> {
+        let is_first = !self.totals.is_recorded;
+        if is_first {
+            self.runner.io.events.emit(EventKind::Message { text: text.clone() });
+        }
+        let turn = self.runner.turn(&self.spec, true, &mut self.state, &mut self.totals).await?;
+        if is_first {
+            turn.take(Some(UserMessage { text, ..UserMessage::default() }), &Request::Task).await
+        } else {
+            turn.go_on(text).await
+        }
+    }
+
+    /// `result` is what its card and the user's conversation say of its work.
+    pub fn finish(mut self, result: &Result<helve_gate::Output, Halt>) -> WorkerResult {
+        let ended = result.as_ref().map(|output| output.text.clone()).map_err(Halt::clone);
+        self.totals.conclude(&ended, &mut self.state, &self.runner.io);
+        let outcome = result.clone().map_err(Halt::into_tool_error).into();
+        self.card.end(&outcome);
+        let transcript = self.state.into_transcript(&self.spec.name);
+        WorkerResult { name: self.spec.name, transcript, totals: self.totals, outcome }
+    }
+}

@@ -1,0 +1,169 @@
+//! One agent of a goal: its tools, its prompt, and what Helve tells it between steps.
+
+mod interceptor;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use helve_conversation::{AgentRunner, AgentSpec, Halt, Supervisor, TurnEnd};
+use helve_gate::{Gate, Status, ToolSpec};
+use helve_tools::{AGENTS_GROUP, WEB_GROUP};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use crate::running::RunningGoal;
+use crate::state::{COORDINATOR, EvidenceId};
+use crate::{tools, view};
+
+pub(crate) const CHECK_SECONDS: u64 = helve_conversation::Check::TIME_LIMIT_SECONDS;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum GoalRole {
+    Tester,
+    Developer,
+    Coordinator,
+    /// Of this component.
+    Worker(String),
+    Reviewer,
+}
+
+impl GoalRole {
+    fn has(&self, tool: &ToolSpec) -> bool {
+        let only_looks = tool.hints.read_only || tool.group == helve_browser::GROUP;
+        match (self, tool.group.as_str()) {
+            (Self::Coordinator, WEB_GROUP) | (Self::Worker(_), "files" | "commands") => true,
+            // A workspace has one debug session, and what another server changes could be any worker's doing.
+            (_, AGENTS_GROUP | WEB_GROUP)
+            | (Self::Coordinator | Self::Worker(_) | Self::Reviewer, helve_debugger::GROUP) => false,
+            (Self::Tester | Self::Developer, _) => true,
+            (Self::Coordinator, _) => only_looks,
+            (Self::Worker(_), group) => only_looks || group == "toolbox",
+            (Self::Reviewer, _) => only_looks || tool.name == "run_command",
+        }
+    }
+}
+
+pub(crate) struct GoalAgent {
+    pub(crate) running: Arc<RunningGoal>,
+    pub(crate) role: GoalRole,
+    pub(crate) notes: Mutex<Notes>,
+}
+
+/// What the gate has seen this agent do.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub(crate) latest_evidence: Option<EvidenceId>,
+    /// The files, pages and addresses that it has looked at.
+    pub(crate) inspected: BTreeSet<String>,
+    /// What runs now is a check or a reproduction.
+    pub(crate) is_checking: bool,
+    /// Why it has given up its component.
+    pub(crate) gave_up: Option<String>,
+}
+
+impl GoalAgent {
+    pub(crate) fn new(running: &Arc<RunningGoal>, role: GoalRole) -> Arc<Self> {
+        Arc::new(Self { running: Arc::clone(running), role, notes: Mutex::default() })
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        match &self.role {
+            GoalRole::Tester => "tester",
+            GoalRole::Developer => "developer",
+            GoalRole::Coordinator => COORDINATOR,
+            GoalRole::Worker(id) => id,
+            GoalRole::Reviewer => "reviewer",
+        }
+    }
+
+    pub(crate) fn spec(self: &Arc<Self>) -> AgentSpec {
+        let prompt = match self.role {
+            GoalRole::Tester => include_str!("prompts/tester.md"),
+            GoalRole::Developer => include_str!("prompts/developer.md"),
+            GoalRole::Coordinator => include_str!("prompts/coordinator.md"),
+            GoalRole::Worker(_) => include_str!("prompts/worker.md"),
+            GoalRole::Reviewer => include_str!("prompts/reviewer.md"),
+        };
+        let role = self.role.clone();
+        let gate = self.gate().limited_to(move |tool| role.has(tool), &format!("it is not for the {}", self.name()));
+        let gate = gate.with_tools(tools::of(&self.role)).with_context(Arc::clone(self));
+        AgentSpec { name: self.name().to_owned(), prompt, gate, supervisor: Arc::clone(self) as _ }
+    }
+
+    fn gate(self: &Arc<Self>) -> Gate {
+        self.running.runner.settings().gate.clone().with_interceptor(Arc::clone(self) as _)
+    }
+
+    /// Helve runs `command` itself.
+    pub(crate) async fn rerun(self: &Arc<Self>, runner: &AgentRunner, command: &str) -> Result<EvidenceId, Halt> {
+        let arguments = json!({ "command": command, "timeout_seconds": CHECK_SECONDS });
+        self.gather(runner, "run_command", command, arguments).await?.map_err(|problem| cannot_check(command, &problem))
+    }
+
+    /// The inner error is a fault of the page's, such as that it is not there.
+    pub(crate) async fn look_at(
+        self: &Arc<Self>,
+        runner: &AgentRunner,
+        page: &str,
+    ) -> Result<Result<EvidenceId, String>, Halt> {
+        self.gather(runner, helve_browser::SCREENSHOT_PAGE, page, json!({ "page": page })).await
+    }
+
+    /// Also returns the evidence that `work` has given rise to.
+    pub(crate) async fn as_check<T>(&self, work: impl Future<Output = T>) -> (T, Option<EvidenceId>) {
+        self.notes.lock().latest_evidence = None;
+        self.notes.lock().is_checking = true;
+        let result = work.await;
+        let mut notes = self.notes.lock();
+        notes.is_checking = false;
+        (result, notes.latest_evidence)
+    }
+
+    async fn gather(
+        self: &Arc<Self>,
+        runner: &AgentRunner,
+        tool: &str,
+        subject: &str,
+        arguments: Value,
+    ) -> Result<Result<EvidenceId, String>, Halt> {
+        let gate = self.gate();
+        let checking = runner.check(&gate, tool, subject, arguments.as_object().cloned().unwrap_or_default());
+        let (outcome, evidence) = self.as_check(checking).await;
+        self.running.check_not_ended()?;
+        match (outcome.status, evidence) {
+            (Status::Cancelled, _) => Err(Halt::interrupted()),
+            (_, Some(evidence)) => Ok(Ok(evidence)),
+            (Status::Refused, None) => Err(cannot_check(subject, &outcome.output.text)),
+            (_, None) => Ok(Err(outcome.output.text)),
+        }
+    }
+}
+
+fn cannot_check(subject: &str, problem: &str) -> Halt {
+    Halt::blocked(format!("Helve could not check `{subject:.200}`. {problem}"))
+}
+
+impl Supervisor for GoalAgent {
+    fn before_step(&self) -> Result<Option<String>, Halt> {
+        if let Some(reason) = self.notes.lock().gave_up.clone() {
+            return Err(Halt(TurnEnd::Answered, reason));
+        }
+        self.running.take_step()?;
+        if self.running.read(|goal| goal.plan.unread(self.name()).next().is_none()) {
+            return Ok(None);
+        }
+        let messages = self.running.change(|goal| goal.plan.deliver(self.name()));
+        let lines = messages
+            .iter()
+            .map(|message| format!("[A message from {}, not from the user] {}", message.from, message.text));
+        Ok(Some(lines.collect::<Vec<_>>().join("\n")))
+    }
+
+    fn spend(&self, tokens: u64) {
+        self.running.spend(tokens);
+    }
+
+    fn briefing(&self) -> String {
+        self.running.read(|goal| view::briefing(goal, &self.role))
+    }
+}

@@ -1,0 +1,224 @@
+//! Keeps an agent's calls to its scope, and records what they do as evidence.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use helve_conversation::Level;
+use helve_gate::{Arguments, CallInterceptor, CommandReport, Outcome, Permitted, ToolError, ToolSpec};
+use helve_process::ProcessEnd;
+use helve_workspace::{ConfinedPath, Digest, FileChange};
+
+use super::{GoalAgent, GoalRole};
+use crate::settings::NOTES_FOLDER;
+use crate::state::{COORDINATOR, Edit, EvidenceId, File, Files, Goal, Proof, Scope, is_source};
+
+const TRACING_TOOLS: [&str; 4] = ["trace_values", "inspect_variables", "expand_variable", "get_stack_trace"];
+const INSPECTING_TOOLS: [&str; 4] = ["read_file", "fetch_url", "load_skill", helve_browser::SCREENSHOT_PAGE];
+const MAX_PATHS_NAMED: usize = 10;
+
+impl CallInterceptor for GoalAgent {
+    fn may_write(&self, path: &ConfinedPath) -> Result<(), String> {
+        if path.relative().starts_with(NOTES_FOLDER) {
+            Ok(())
+        } else if self.running.scanner.leaves_out(&path.absolute()) {
+            Err("only Helve writes reports".to_owned())
+        } else {
+            self.running.read(|goal| self.check_scope(goal, &path.to_string(), self.running.scanner.is_test(path)))
+        }
+    }
+
+    fn write<'a>(&'a self, mut changes: Vec<FileChange>, commit: Permitted<'a, ()>) -> Permitted<'a, ()> {
+        async move {
+            let (running, _no_command) = (&self.running, self.running.effects.read().await);
+            changes.retain(|change| !running.scanner.leaves_out(&change.path.absolute()));
+            for FileChange { before, after, .. } in &changes {
+                for bytes in [before, after].into_iter().flatten() {
+                    running.store.keep(bytes).map_err(ToolError::Failed)?;
+                }
+            }
+            commit.await?;
+            running.change(|goal| {
+                for FileChange { path, before, after, .. } in &changes {
+                    let [before, after] = [before, after].map(|bytes| bytes.as_ref().map(Digest::of));
+                    let is_test = running.scanner.is_test(path);
+                    goal.ledger.files.set(&path.to_string(), after.map(|digest| File { digest, is_test }));
+                    goal.ledger.written.insert(path.to_string());
+                    record_edit(goal, Edit { path: path.to_string(), before, after, is_test });
+                }
+            });
+            Ok(())
+        }
+        .boxed()
+    }
+
+    fn command<'a>(&'a self, command: &'a str, run: Permitted<'a, CommandReport>) -> Permitted<'a, CommandReport> {
+        async move {
+            let _alone = self.running.effects.write().await;
+            let (report, out_of_scope) = self.watch(command, run).await?;
+            let mut report = report?;
+            let status = match report.end {
+                ProcessEnd::Exited(status) => status.code(),
+                ProcessEnd::TimedOut => None,
+                ProcessEnd::Cancelled => return Ok(report),
+            };
+            let id = self.record(Proof::Command { command: command.to_owned(), status }, &report.output);
+            report.remark = Some(format!("[Evidence {id}.{out_of_scope}]"));
+            Ok(report)
+        }
+        .boxed()
+    }
+
+    fn call<'a>(
+        &'a self,
+        tool: &'a ToolSpec,
+        arguments: &'a Arguments,
+        run: BoxFuture<'a, Outcome>,
+    ) -> BoxFuture<'a, Outcome> {
+        async move {
+            if let Err(halt) = self.running.check_not_ended() {
+                return ToolError::Cancelled(format!("Nothing was done, as the goal has ended. {}", halt.1)).into();
+            }
+            // A debugged program or another server can change files too. Only an agent that works alone has those.
+            let is_remote = tool.name.contains("__") && !tool.hints.read_only;
+            let runs_program = is_remote || (tool.group == helve_debugger::GROUP && tool.name != "propose_code_fix");
+            let watched = if runs_program { self.watch(&tool.name, run).await } else { Ok((run.await, String::new())) };
+            let (mut outcome, out_of_scope) = watched.unwrap_or_else(|error| (error.into(), String::new()));
+            if outcome.is_error() {
+                return outcome;
+            }
+            if INSPECTING_TOOLS.contains(&tool.name.as_str()) {
+                self.notes.lock().inspected.insert(tool.subject(arguments).trim_start_matches("./").to_owned());
+            }
+            if let Some(proof) = self.proof_in(tool, arguments, &outcome) {
+                let id = self.record(proof, &outcome.output.text);
+                outcome.output.text.extend(["\n[Evidence ", &id.to_string(), ".", &out_of_scope, "]"]);
+            }
+            outcome
+        }
+        .boxed()
+    }
+}
+
+impl GoalAgent {
+    /// The error is the end of a sentence.
+    fn check_scope(&self, goal: &Goal, path: &str, is_test: bool) -> Result<(), String> {
+        match &self.role {
+            GoalRole::Tester if is_test => Ok(()),
+            GoalRole::Tester => Err(format!(
+                "it is product code, and Tester may change only tests (`goals.testPaths`) and notes in {NOTES_FOLDER}. \
+                 Record the bug with the fix that you propose"
+            )),
+            GoalRole::Developer => goal.findings.pinning(path).map_or(Ok(()), |bug| {
+                Err(format!(
+                    "it is part of the reproduction of {bug}, which must stay as it failed. Put new tests in a new file"
+                ))
+            }),
+            GoalRole::Worker(id) => match goal.plan.get(id).map(|component| &component.spec.scope) {
+                Some(scope) if scope.contains(path) => Ok(()),
+                scope => Err(format!(
+                    "it is outside your scope ({}). Send a message to its worker, or to the {COORDINATOR}",
+                    scope.cloned().unwrap_or_default()
+                )),
+            },
+            GoalRole::Coordinator | GoalRole::Reviewer => Err("only workers change files".to_owned()),
+        }
+    }
+
+    /// Runs `work`, and takes what changes meanwhile for its doing. Also returns a sentence on what it should not have.
+    async fn watch<T>(&self, what: &str, work: impl Future<Output = T>) -> Result<(T, String), ToolError> {
+        let running = &self.running;
+        let before = running.scan().await.map_err(ToolError::Failed)?;
+        let result = work.await;
+        let after = running.scan().await.map_err(ToolError::Failed)?;
+        let strayed = running.change(|goal| self.take_changes(goal, &before, after));
+        if strayed.is_empty() {
+            return Ok((result, String::new()));
+        }
+        let more = if strayed.len() > MAX_PATHS_NAMED { " and more" } else { "" };
+        let paths = format!("{}{more}", strayed[..strayed.len().min(MAX_PATHS_NAMED)].join(", "));
+        let change = format!("`{what:.200}` changed {paths}");
+        let stray = format!("A command of {} went outside its scope: {change}.", self.name());
+        running.change(|goal| {
+            goal.ledger.strays.push(stray.clone());
+            if matches!(self.role, GoalRole::Worker(_) | GoalRole::Reviewer) {
+                let _ = goal.plan.send("Helve", COORDINATOR, stray.clone());
+            }
+        });
+        running.mail.notify_one();
+        if self.role == GoalRole::Tester {
+            running.block(format!(
+                "Tester's command {change}, which is product code. Look at that change, and revert it if need be."
+            ));
+        } else {
+            running.runner.tell(Level::Warning, stray);
+        }
+        Ok((result, format!(" It changed {paths}, which you may not change. That has been reported.")))
+    }
+
+    /// Returns the paths that were not this agent's to change.
+    fn take_changes(&self, goal: &mut Goal, before: &Files, mut after: Files) -> Vec<String> {
+        let mut strayed = Vec::new();
+        for edit in before.edits_to(&after) {
+            if self.is_by_product(&edit) {
+                after.set(&edit.path, None);
+                goal.ledger.by_products.insert(edit.path);
+                continue;
+            }
+            if self.check_scope(goal, &edit.path, edit.is_test).is_err() {
+                strayed.push(edit.path.clone());
+                // Developer must not go on to publish it.
+                if self.role == GoalRole::Tester {
+                    continue;
+                }
+            }
+            // One that cannot be kept is named as missing from the patch.
+            let contents = [edit.before, edit.after]
+                .into_iter()
+                .filter_map(|digest| self.running.scanner.content(&edit.path, digest?));
+            contents.for_each(|bytes| drop(self.running.store.keep(&bytes)));
+            record_edit(goal, edit);
+        }
+        goal.ledger.files = after;
+        strayed
+    }
+
+    /// A new file that is not source: if a check or Tester has made it, or if it is a compiled program.
+    fn is_by_product(&self, edit: &Edit) -> bool {
+        let is_program = || {
+            let content = edit.after.and_then(|digest| self.running.scanner.content(&edit.path, digest));
+            std::path::Path::new(&edit.path).extension().is_none() && content.is_none_or(|bytes| bytes.contains(&0))
+        };
+        let is_incidental = self.notes.lock().is_checking || (self.role == GoalRole::Tester && !edit.is_test);
+        edit.before.is_none() && !is_source(&edit.path) && (is_incidental || is_program())
+    }
+
+    fn proof_in(&self, tool: &ToolSpec, arguments: &Arguments, outcome: &Outcome) -> Option<Proof> {
+        if tool.name != helve_browser::SCREENSHOT_PAGE {
+            return TRACING_TOOLS.contains(&tool.name.as_str()).then(|| Proof::Trace { tool: tool.name.clone() });
+        }
+        let pictures =
+            outcome.output.pictures.iter().filter_map(|picture| BASE64_STANDARD.decode(&*picture.base64).ok());
+        Some(Proof::Screenshot {
+            page: tool.subject(arguments).to_owned(),
+            audit: serde_json::from_value(outcome.output.structured.clone()?).ok()?,
+            pictures: pictures.filter_map(|bytes| self.running.store.keep(&bytes).ok()).collect(),
+        })
+    }
+
+    fn record(&self, proof: Proof, output: &str) -> EvidenceId {
+        let id = self.running.change(|goal| {
+            let concerns =
+                if let GoalRole::Worker(id) = &self.role { goal.plan.concerns(id) } else { Scope::everything() };
+            let command = if let Proof::Command { command, .. } = &proof { Some(command.clone()) } else { None };
+            let id = goal.ledger.record(proof, output, concerns);
+            command.inspect(|command| goal.findings.record_run(command, id));
+            id
+        });
+        *self.notes.lock().latest_evidence.insert(id)
+    }
+}
+
+fn record_edit(goal: &mut Goal, edit: Edit) {
+    goal.findings.touched.insert(edit.path.clone());
+    goal.ledger.record_edit(edit);
+}

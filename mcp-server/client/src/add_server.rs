@@ -1,0 +1,140 @@
+use helve_gate::{Call, Hints, Output, ServerLocation, ServerQuestion, Tool, ToolError, WriteKind};
+use helve_wording::count;
+use helve_workspace::MIB;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::search_servers::servers_of;
+use crate::{Definition, Entry, Kind, Servers, project_file, registry_api};
+
+/// Add an MCP server to the project and connect to it: by its name from `search_servers`, or with a url or a command.
+///
+/// It is saved in `helve.jsonc` once it has answered. The user approves its exact command or address, unless it is one
+/// of the catalog's documentation servers and they have asked for such a server.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct AddServer {
+    /// Its name in the catalog or the registry, or with `url` or `command` a name for it.
+    #[schemars(length(min = 1, max = 200))]
+    name: String,
+    /// Its Streamable HTTP endpoint.
+    #[schemars(length(min = 1, max = 2000))]
+    url: Option<String>,
+    /// The program that serves it on stdio.
+    #[schemars(length(min = 1, max = 1000))]
+    command: Option<String>,
+    /// The program's or the package's arguments.
+    #[schemars(length(max = 50))]
+    args: Option<Vec<String>>,
+}
+
+impl Tool for AddServer {
+    const NAME: &str = "add_server";
+    const GROUP: &str = crate::GROUP;
+    const HINTS: Hints = Hints::ANYTHING;
+
+    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+        let (servers, target) = (servers_of(call)?, call.path_to_write(project_file::NAME)?);
+        let given =
+            Entry { command: self.command, url: self.url, args: self.args.unwrap_or_default(), ..Entry::default() };
+        if given.command.is_none() && given.url.is_none() && self.name.contains('/') {
+            servers.permit_registry(call).await?;
+        }
+        let server = call
+            .patiently("looking the server up", servers.resolve(self.name.trim(), given))
+            .await?
+            .map_err(ToolError::Failed)?;
+        if let Some(present) = servers.already_present(&server).map_err(ToolError::Refused)? {
+            call.load_group(&present.group()).await?;
+            let text = format!("The server {} was there already, and is connected.", present.name);
+            return Ok(Output { new_group: Some(present.group()), ..Output::new(text, "connected") });
+        }
+        // A file that cannot take it is found before anyone is asked.
+        project_file::with_server(target.read_if_present(MIB)?.as_deref(), &server).map_err(ToolError::Failed)?;
+        let location =
+            server.entry.location().map_err(|problem| ToolError::Failed(format!("The server {problem}.")))?;
+        call.permit_server(&location, servers.question(&server, &location, call.user_words())).await?;
+
+        // A login is the user's to do, and needs the entry.
+        let checked = match call.patiently("connecting to the server", servers.check(&server)).await? {
+            Err(ToolError::Refused(needs_login)) => Err(needs_login),
+            checked => Ok(checked.map_err(|problem| ToolError::Failed(format!("It was not added. {problem}")))?),
+        };
+        let before = target.read_if_present(MIB)?;
+        let after = project_file::with_server(before.as_deref(), &server).map_err(ToolError::Failed)?;
+        servers.approve(&server.entry)?;
+        call.write(target.already_approved(), WriteKind::Passage, before, Some(after)).await?;
+        let added = format!("Added {} to {}", server.name, project_file::NAME);
+        let tools = checked
+            .map_err(|needs_login| ToolError::Failed(format!("{added}, but it is not connected. {needs_login}")))?;
+        let text = format!("{added}, and it is connected. Its tools are: {:.4000}.", tools.join(", "));
+        Ok(Output { new_group: Some(server.group()), ..Output::new(text, count(tools.len(), "tool", "tools")) })
+    }
+}
+
+impl Servers {
+    /// `given` has a command or an address, or else at most arguments for a server that is known by `name`.
+    pub async fn resolve(&self, name: &str, given: Entry) -> Result<Definition, String> {
+        if given.command.is_some() || given.url.is_some() {
+            return Ok(Definition::new(name, given, true));
+        }
+        let (name, mut entry) =
+            if let Some(listing) = self.catalog.iter().find(|listing| listing.name.eq_ignore_ascii_case(name)) {
+                let mut entry = listing.entry();
+                entry.args.extend(given.args.into_iter().filter(|_| listing.kind == Kind::Program));
+                (listing.name.to_owned(), entry)
+            } else if name.contains('/') {
+                let published = registry_api::latest(&self.registry()?, name).await?;
+                (
+                    published.short_name().to_owned(),
+                    published.entry(&given.args).map_err(|problem| format!("{name} cannot be added. {problem}"))?,
+                )
+            } else {
+                return self.named(name).map_err(|_| {
+                format!(
+                    "\"{name}\" is not in the catalog. Give its whole name in the registry, an address or a command."
+                )
+            });
+            };
+        entry.env.extend(given.env);
+        entry.headers.extend(given.headers);
+        Ok(Definition::new(&name, entry, true))
+    }
+
+    /// The same server under the same name. It is an error if it is disabled under any name, or the name is another's.
+    pub fn already_present(&self, server: &Definition) -> Result<Option<Definition>, String> {
+        let (definitions, name) = (self.directory.definitions(), &server.name);
+        let is_same = |other: &Definition| other.name == *name || other.entry.place() == server.entry.place();
+        if let Some(disabled) = definitions.iter().find(|other| other.entry.is_disabled() && is_same(other)) {
+            return Err(format!(
+                "It is disabled in the settings, as {}. Only the user can enable it, there.",
+                disabled.name
+            ));
+        }
+        match definitions.into_iter().find(|other| other.name == *name) {
+            Some(other) if other.entry.digest() != server.entry.digest() => {
+                Err(format!("There is another server called {name}. Choose another name, or remove that one."))
+            }
+            present => Ok(present),
+        }
+    }
+
+    fn question(&self, server: &Definition, location: &ServerLocation, user_words: &str) -> Option<ServerQuestion> {
+        let listing = self.catalog.iter().find(|listing| listing.entry().digest() == server.entry.digest());
+        let caution = match (listing.map(|listing| (listing.kind, listing.is_asked_for(user_words))), location) {
+            (Some((Kind::Documentation, true)), _) => return None,
+            (Some((Kind::Documentation, false)), _) => {
+                "It is a public documentation server, and will be sent the agent's questions."
+            }
+            (Some((Kind::Account | Kind::TokenAccount, _)), _) => "Once you have logged in, it acts in your account.",
+            (Some(_), _) => "It is downloaded and runs on this machine, outside the sandbox.",
+            (None, ServerLocation::Command(_)) => {
+                "Helve knows nothing of it. It runs on this machine, outside the sandbox."
+            }
+            (None, ServerLocation::Address(_)) => {
+                "Helve knows nothing of it. It will be sent what the agent gives its tools."
+            }
+        };
+        let title = format!("Add the MCP server {} to {}", server.name, project_file::NAME);
+        Some(ServerQuestion { title, shown: server.entry.describe(), caution: caution.to_owned() })
+    }
+}

@@ -1,0 +1,275 @@
+//! One live connection, over stdio or Streamable HTTP and in either protocol era.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use helve_gate::ServerLocation;
+use helve_http::{is_loopback, root_cause};
+use helve_process::{Clipped, ProcessGroup, Reaper, find_program};
+use parking_lot::Mutex;
+use reqwest::header::{HeaderName, HeaderValue};
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, SubscriptionFilter};
+use rmcp::service::{ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService};
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::auth::{AuthClient, AuthorizationManager};
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::{ClientHandler, RoleClient, ServiceError};
+use tokio::io::AsyncReadExt;
+use tokio::sync::oneshot;
+use url::Url;
+
+use crate::Entry;
+use crate::trouble::Trouble;
+
+/// What a program needs to find its way about, and no secret.
+const PASSED_VARIABLES: &str = "APPDATA COMSPEC HOME LANG LC_ALL LOCALAPPDATA LOGNAME PATH PATHEXT SHELL SYSTEMROOT \
+    TEMP TERM TMP TMPDIR USER USERNAME USERPROFILE";
+const KEPT_STDERR_BYTES: usize = 1500;
+const MAX_MESSAGE_BYTES: usize = 16 << 20;
+/// A server that does not acknowledge a subscription is still used.
+const SUBSCRIBING_TIME: Duration = Duration::from_secs(2);
+
+type Service = RunningService<RoleClient, Listener>;
+
+/// Dropping it ends the server's process, if it has one.
+pub(crate) struct Connection {
+    pub(crate) service: Service,
+    child: Option<Child>,
+}
+
+struct Child {
+    _process: ProcessGroup,
+    _reaper: Option<Reaper>,
+    stderr: Arc<Mutex<Clipped>>,
+}
+
+/// Counts the times that a server says its tools have changed.
+#[derive(Clone, Default)]
+pub(crate) struct Listener(pub(crate) Arc<AtomicUsize>);
+
+impl ClientHandler for Listener {
+    fn get_info(&self) -> ClientConfig {
+        ClientConfig::new(ClientCapabilities::default(), Implementation::new("helve", env!("CARGO_PKG_VERSION")))
+            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
+    }
+
+    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.0.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+impl Connection {
+    /// `entry` has its variables expanded.
+    pub(crate) async fn open(
+        entry: &Entry,
+        folder: &Path,
+        oauth: Option<AuthorizationManager>,
+        listener: Listener,
+    ) -> Result<Self, Trouble> {
+        let location = entry.location().map_err(|problem| Trouble::Unusable(format!("it {problem}")))?;
+        let signed_in = match (&location, oauth) {
+            (ServerLocation::Address(url), Some(manager)) => {
+                Some(AuthClient::new(http_client(url).map_err(Trouble::Unusable)?, manager))
+            }
+            _ => None,
+        };
+        let attempt = |mode| async {
+            match &location {
+                ServerLocation::Address(url) => Ok(Self {
+                    service: over_http(url, entry, signed_in.clone(), listener.clone(), mode).await?,
+                    child: None,
+                }),
+                ServerLocation::Command(_) => Self::over_stdio(entry, folder, listener.clone(), mode).await,
+            }
+        };
+        let probing =
+            ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
+        let connection = match attempt(probing).await {
+            // Some older servers end, or answer nonsense, at any first message but `initialize`.
+            Err(Trouble::Broken(_)) => attempt(ClientLifecycleMode::Initialize).await?,
+            opened => opened?,
+        };
+        connection.subscribe(listener).await;
+        Ok(connection)
+    }
+
+    /// In the newer era, a server tells of changes only to those who ask.
+    async fn subscribe(&self, listener: Listener) {
+        let must_ask = self.service.peer_info().is_some_and(|info| {
+            info.protocol_version > ProtocolVersion::LATEST_WITH_INITIALIZE
+                && info.capabilities.tools.as_ref().is_some_and(|tools| tools.list_changed == Some(true))
+        });
+        if !must_ask {
+            return;
+        }
+        let peer = self.service.peer().clone();
+        let (answered, answer) = oneshot::channel();
+        tokio::spawn(async move {
+            let subscription = peer.listen(SubscriptionFilter::builder().tools_list_changed().build()).await;
+            let _ = answered.send(());
+            let Ok(mut subscription) = subscription else { return };
+            while let Ok(Some(_)) = subscription.next().await {
+                listener.0.fetch_add(1, Ordering::Relaxed);
+            }
+        });
+        // If the tools were listed first, a change in between would go untold.
+        let _ = tokio::time::timeout(SUBSCRIBING_TIME, answer).await;
+    }
+
+    async fn over_stdio(
+        entry: &Entry,
+        folder: &Path,
+        listener: Listener,
+        mode: ClientLifecycleMode,
+    ) -> Result<Self, Trouble> {
+        let name = entry.command.clone().unwrap_or_default();
+        let unstartable =
+            |problem: &dyn std::fmt::Display| Trouble::Unusable(format!("{name} cannot be started: {problem}"));
+        // A bare name is never looked for in the workspace.
+        let program = if name.contains(['/', '\\']) { Some(folder.join(&name)) } else { find_program(&name) };
+        let mut command = tokio::process::Command::new(program.ok_or_else(|| unstartable(&"it is not on the PATH"))?);
+        let passed = PASSED_VARIABLES.split(' ').filter_map(|name| Some((name, std::env::var_os(name)?)));
+        command.args(&entry.args).current_dir(folder).env_clear().envs(passed).envs(&entry.env);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut process = ProcessGroup::spawn(command).map_err(|error| unstartable(&error))?;
+        let mut reaper = Reaper::start().ok();
+        if let (Some(reaper), Some(id)) = (&mut reaper, process.0.id()) {
+            reaper.add(id);
+        }
+        let pipes =
+            process.0.stdout().take().zip(process.0.stdin().take()).ok_or_else(|| unstartable(&"it has no pipes"))?;
+        let stderr = Arc::new(Mutex::new(Clipped::keeping(KEPT_STDERR_BYTES)));
+        tokio::spawn(drain(process.0.stderr().take(), Arc::clone(&stderr)));
+        let child = Child { _process: process, _reaper: reaper, stderr };
+        match listener.serve_with_lifecycle(pipes, mode).await {
+            Ok(service) => Ok(Self { service, child: Some(child) }),
+            Err(error) => Err(Trouble::Broken(Trouble::cause_of(&error) + &child.last_words().await)),
+        }
+    }
+
+    pub(crate) async fn trouble(&self, error: ServiceError) -> Trouble {
+        match error {
+            ServiceError::McpError(refusal) => {
+                Trouble::Refused(format!("{:.2000} (error {})", refusal.message, refusal.code.0))
+            }
+            ServiceError::InputRequiredRoundsExceeded { .. } => {
+                Trouble::Refused("it asks for input that Helve cannot give".into())
+            }
+            ServiceError::TransportSend(failure) => Trouble::of_transport(&*failure.error),
+            ServiceError::ResponseTooLarge { .. } => {
+                Trouble::Broken("its reply is over the limit of 16 MiB".to_owned())
+            }
+            ServiceError::TransportClosed => Trouble::Broken(match &self.child {
+                Some(child) => "it has ended".to_owned() + &child.last_words().await,
+                None => "it closed the connection".to_owned(),
+            }),
+            other => Trouble::Broken(other.to_string()),
+        }
+    }
+
+    pub(crate) fn is_alive(&self) -> bool {
+        !self.service.is_transport_closed()
+    }
+}
+
+impl Child {
+    async fn last_words(&self) -> String {
+        // They may still be on their way.
+        tokio::time::sleep(Duration::from_millis(50)).await;
+        let text = std::mem::take(&mut *self.stderr.lock()).into_text("");
+        if text.trim().is_empty() { String::new() } else { format!(", and printed:\n{}\n", text.trim()) }
+    }
+}
+
+async fn drain(stderr: Option<tokio::process::ChildStderr>, kept: Arc<Mutex<Clipped>>) {
+    let (Some(mut stderr), mut buffer) = (stderr, vec![0; 16 << 10]) else { return };
+    while let Ok(length @ 1..) = stderr.read(&mut buffer).await {
+        kept.lock().push(&buffer[..length]);
+    }
+}
+
+async fn over_http(
+    url: &Url,
+    entry: &Entry,
+    signed_in: Option<AuthClient<reqwest::Client>>,
+    listener: Listener,
+    mode: ClientLifecycleMode,
+) -> Result<Service, Trouble> {
+    let header = |(name, value): (&String, &String)| {
+        let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+        pair.ok_or_else(|| Trouble::Unusable(format!("its header {name:.60} is not a valid one")))
+    };
+    let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
+        .custom_headers(entry.headers.iter().map(header).collect::<Result<HashMap<_, _>, _>>()?)
+        .max_sse_event_size(MAX_MESSAGE_BYTES)
+        .max_json_response_size(MAX_MESSAGE_BYTES);
+    let opened = if let Some(client) = signed_in {
+        listener.serve_with_lifecycle(StreamableHttpClientTransport::with_client(client, config), mode).await
+    } else {
+        let client = http_client(url).map_err(Trouble::Unusable)?;
+        listener.serve_with_lifecycle(StreamableHttpClientTransport::with_client(client, config), mode).await
+    };
+    opened.map_err(|error| match error.auth_challenge() {
+        Some(challenge) => Trouble::NeedsLogin(challenge.to_owned()),
+        None if error.is_authorization_required() => Trouble::NeedsLogin(String::new()),
+        None => Trouble::Broken(Trouble::cause_of(&error)),
+    })
+}
+
+/// It follows no redirect to another place, which would be given the headers.
+pub(crate) fn http_client(url: &Url) -> Result<reqwest::Client, String> {
+    let origin = url.origin();
+    let redirects = reqwest::redirect::Policy::custom(move |attempt| {
+        let keeps_request = [307, 308].contains(&attempt.status().as_u16()) && attempt.previous().len() < 5;
+        if keeps_request && attempt.url().origin() == origin { attempt.follow() } else { attempt.stop() }
+    });
+    let client = helve_http::client_for(url, is_loopback(url)).redirect(redirects).build();
+    client.map_err(|error| format!("HTTP cannot be set up: {}", root_cause(&error)))
+}
+
+#[cfg(test)]
+mod tests {
+    use rmcp::ServerHandler;
+    use rmcp::model::{ServerCapabilities, ServerConfig};
+    use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+    use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+
+    use super::*;
+
+    #[derive(Clone, Default)]
+    struct Subscriptions(Arc<AtomicUsize>);
+
+    impl ServerHandler for Subscriptions {
+        fn get_info(&self) -> ServerConfig {
+            ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build())
+        }
+
+        fn accepted_subscription_filter(&self, wanted: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+            self.0.fetch_add(1, Ordering::Relaxed);
+            Some(wanted.clone())
+        }
+    }
+
+    #[tokio::test]
+    async fn a_newer_server_has_the_subscription_before_its_tools_can_be_listed() {
+        let subscriptions = Subscriptions::default();
+        let count = Arc::clone(&subscriptions.0);
+        let sessions = Arc::new(LocalSessionManager::default());
+        let service = StreamableHttpService::new(
+            move || Ok(subscriptions.clone()),
+            sessions,
+            StreamableHttpServerConfig::default(),
+        );
+        let socket = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let entry = Entry { url: Some(format!("http://{}/mcp", socket.local_addr().unwrap())), ..Entry::default() };
+        tokio::spawn(axum::serve(socket, axum::Router::new().route_service("/mcp", service)).into_future());
+
+        let opened = Connection::open(&entry, Path::new("."), None, Listener::default()).await;
+        assert!(opened.is_ok());
+        assert_eq!(count.load(Ordering::Relaxed), 1);
+    }
+}

@@ -1,0 +1,158 @@
+//! A server as the settings give it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use helve_gate::ServerLocation;
+use helve_workspace::Digest;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::catalog::{Kind, Listing};
+
+/// In `env` or `headers`, it stands for the token in the keychain.
+pub(crate) const TOKEN: &str = "${token}";
+const MAX_NAME_CHARS: usize = 40;
+/// A server's group is called like the server, unless that would make it one of these.
+const BUILT_IN_GROUPS: &str =
+    "agents browser commands debugger dialogue files jobs loading servers skills toolbox web workflow";
+
+/// An MCP server: a `command` or a `url`. In `env` and `headers`, `${NAME}` is a variable of Helve's environment, and
+/// `${token}` is what `helve servers login --token` has stored.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(rename = "McpServer")]
+pub struct Entry {
+    /// The program, which talks on stdio. It starts in the workspace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<String>,
+    /// Besides a few harmless ones, it gets only these variables.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, String>,
+    /// Its Streamable HTTP endpoint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
+    /// Other agents' settings have it. Helve goes by `command` or `url`.
+    #[serde(rename = "type", skip_serializing)]
+    pub transport: Option<String>,
+    /// It is never started or contacted.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub disabled: bool,
+    /// `false` is the same as `disabled`.
+    #[serde(skip_serializing)]
+    pub enabled: Option<bool>,
+    /// How long one call may take. By default, 60.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_seconds: Option<std::num::NonZeroU32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    /// As it stands in its tools' names.
+    pub name: String,
+    pub entry: Entry,
+    /// A repository's entry needs the user's approval.
+    pub is_from_project: bool,
+}
+
+impl Entry {
+    pub fn at(url: &str) -> Self {
+        Self { url: Some(url.to_owned()), ..Self::default() }
+    }
+
+    pub fn running(words: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let mut words = words.into_iter().map(Into::into);
+        Self { command: words.next(), args: words.collect(), ..Self::default() }
+    }
+
+    pub fn is_disabled(&self) -> bool {
+        self.disabled || self.enabled == Some(false)
+    }
+
+    /// The error is the end of a sentence.
+    pub fn location(&self) -> Result<ServerLocation, &'static str> {
+        match (&self.command, &self.url) {
+            _ if self.transport.as_deref() == Some("sse") => {
+                Err("uses the old SSE transport. Give its Streamable HTTP address, which often ends in /mcp")
+            }
+            (Some(command), None) if !command.trim().is_empty() => {
+                let line = shlex::try_join(std::iter::once(command).chain(&self.args).map(String::as_str));
+                line.map(ServerLocation::Command).map_err(|_| "has a NUL in its command")
+            }
+            (None, Some(url)) => {
+                let is_plain = |url: &Url| {
+                    matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none()
+                };
+                Url::parse(url)
+                    .ok()
+                    .filter(is_plain)
+                    .map(ServerLocation::Address)
+                    .ok_or("needs an http or https `url`, with no login in it")
+            }
+            _ => Err("needs either a `command` or a `url`"),
+        }
+    }
+
+    /// All that decides what is run or contacted.
+    pub fn describe(&self) -> String {
+        let variables = self.env.iter().map(|(name, value)| format!("{name}={value:?} "));
+        let headers = self.headers.iter().map(|(name, value)| format!("\n{name}: {value}"));
+        match self.location() {
+            Ok(ServerLocation::Command(line)) => variables.chain([line]).collect(),
+            Ok(ServerLocation::Address(url)) => [url.to_string()].into_iter().chain(headers).collect(),
+            Err(problem) => format!("it {problem}"),
+        }
+    }
+
+    /// Without what may be a secret: variables, headers and a query.
+    pub fn place(&self) -> String {
+        match self.location() {
+            Ok(ServerLocation::Address(url)) => url.origin().ascii_serialization() + url.path(),
+            _ => Self { env: BTreeMap::new(), ..self.clone() }.describe(),
+        }
+    }
+
+    /// An approval and a stored token are tied to this, so neither passes to an entry that has been changed.
+    pub(crate) fn digest(&self) -> Digest {
+        Digest::of(
+            serde_json::to_vec(&(&self.command, &self.args, &self.env, &self.url, &self.headers)).unwrap_or_default(),
+        )
+    }
+
+    pub(crate) fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_seconds.map_or(60, |seconds| seconds.get().into()))
+    }
+
+    pub(crate) fn is_documentation(&self, catalog: &[Listing]) -> bool {
+        catalog.iter().any(|listing| listing.kind == Kind::Documentation && listing.entry().digest() == self.digest())
+    }
+}
+
+impl Definition {
+    pub fn new(name: &str, entry: Entry, is_from_project: bool) -> Self {
+        let words = name.split(|c: char| !(c.is_ascii_alphanumeric() || c == '-')).filter(|word| !word.is_empty());
+        let name = format!("{:.MAX_NAME_CHARS$}", words.collect::<Vec<_>>().join("_")).trim_end_matches('_').to_owned();
+        Self {
+            name: if name.starts_with(char::is_alphabetic) { name } else { format!("mcp{name}") },
+            entry,
+            is_from_project,
+        }
+    }
+
+    pub(crate) fn group(&self) -> String {
+        if BUILT_IN_GROUPS.split(' ').any(|group| group == self.name) {
+            format!("{}-server", self.name)
+        } else {
+            self.name.clone()
+        }
+    }
+
+    pub fn tool_name(&self, own_name: &str) -> String {
+        format!("{}__{}", self.name, own_name.replace(|c: char| !(c.is_ascii_alphanumeric() || c == '-'), "_"))
+    }
+}

@@ -1,0 +1,79 @@
+//! Linux and macOS.
+
+use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::time::Duration;
+use std::{fs, io};
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Resource, Rlimit, setrlimit};
+use tokio::process::Command;
+
+/// The words before a command.
+pub const SHELL: &[&str] = &["/bin/sh", "-c"];
+pub const SHELL_NAME: &str = "sh";
+pub const EDITOR: &str = "vi";
+pub const TERMINAL_DEVICE: &str = "/dev/tty";
+/// The words before an address that is to be opened in the user's browser.
+pub const OPENER: &[&str] = if cfg!(target_os = "macos") { &["open"] } else { &["xdg-open"] };
+
+/// The files that a program of this name may be.
+pub(crate) fn program_names(name: &str) -> Vec<String> {
+    vec![name.to_owned()]
+}
+
+/// `words` are the program and its arguments.
+pub fn command(words: &[OsString]) -> Command {
+    let mut command = Command::new(words.first().cloned().unwrap_or_default());
+    command.args(words.iter().skip(1));
+    command
+}
+
+/// A session of its own also has no terminal to prompt on.
+pub(crate) fn hold_descendants(command: &mut CommandWrap) {
+    command.wrap(ProcessSession);
+}
+
+/// Asks the group to end, as Ctrl-C does.
+pub fn interrupt(group: &dyn ChildWrapper) {
+    let _ = group.signal(libc::SIGINT);
+}
+
+/// Caps this process's time, and lets it open no file and start no process.
+pub fn restrict_process(cpu_time: Duration) {
+    let limits =
+        [(Resource::Cpu, cpu_time.as_secs()), (Resource::Core, 0), (Resource::Nofile, 0), (Resource::Nproc, 0)];
+    for (resource, limit) in limits {
+        let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
+    }
+}
+
+/// What this process has used.
+pub fn cpu_time() -> Option<Duration> {
+    rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime).try_into().ok()
+}
+
+pub fn discard_typed_input() {
+    let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+}
+
+/// Whether stdin is known to have neither a line nor its end.
+pub fn read_would_wait() -> bool {
+    poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&Timespec::default())) == Ok(0)
+}
+
+/// Whether this process was started to outlive its terminal, as by `nohup`.
+#[expect(unsafe_code, reason = "no safe interface reads a signal's action")]
+pub fn ignores_hangup() -> bool {
+    // SAFETY: All zeroes is a valid `sigaction`. With no new action, the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+pub(crate) fn remove_permissions(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, fs::Permissions::from_mode(0o000))
+}

@@ -1,0 +1,168 @@
+//! The operating system's sandbox, for commands that nobody has approved.
+
+mod bubblewrap;
+#[cfg(target_os = "linux")]
+mod landlock;
+mod seatbelt;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::{env, io};
+
+use helve_workspace::real_path;
+
+use crate::find_program;
+
+/// Below the home folder, each with the program that uses it. Their neighbours, such as `.cargo/bin` and `.npmrc`,
+/// hold programs or settings.
+const BUILD_CACHES: &[(&str, &str)] = &[
+    (".cargo/registry", "cargo"),
+    (".cargo/git", "cargo"),
+    (".npm/_cacache", "npm"),
+    (".npm/_logs", "npm"),
+    (if cfg!(target_os = "macos") { "Library/Caches/pip" } else { ".cache/pip" }, "pip"),
+    (if cfg!(target_os = "macos") { "Library/Caches/go-build" } else { ".cache/go-build" }, "go"),
+    (".cache/uv", "uv"),
+    (".cache/yarn", "yarn"),
+    (".cache/ccache", "ccache"),
+    (".cache/sccache", "sccache"),
+    ("go/pkg/mod", "go"),
+    (".gradle/caches", "gradle"),
+    (".m2/repository", "mvn"),
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mechanism {
+    Bubblewrap(PathBuf),
+    Landlock,
+    Seatbelt,
+}
+
+impl Mechanism {
+    /// The strongest that works here.
+    pub fn best() -> Option<Self> {
+        Self::bubblewrap()
+            .or_else(Self::landlock)
+            .or_else(|| Path::new(seatbelt::PROGRAM).exists().then_some(Self::Seatbelt))
+    }
+
+    pub fn bubblewrap() -> Option<Self> {
+        static FOUND: OnceLock<Option<PathBuf>> = OnceLock::new();
+        FOUND.get_or_init(bubblewrap::find).clone().map(Self::Bubblewrap)
+    }
+
+    pub fn landlock() -> Option<Self> {
+        #[cfg(target_os = "linux")]
+        if landlock::is_supported() {
+            return Some(Self::Landlock);
+        }
+        None
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Bubblewrap(_) => "bubblewrap",
+            Self::Landlock => "Landlock",
+            Self::Seatbelt => "Seatbelt",
+        }
+    }
+
+    /// What it does not enforce, as the end of a sentence that starts with its name.
+    pub fn gaps(&self) -> &'static str {
+        match self {
+            Self::Bubblewrap(_) => {
+                "does not hide your other files, git's history, or secret files among dependencies \
+                 and build output, and \
+                 does not close Unix sockets outside /run"
+            }
+            Self::Landlock => {
+                "cannot guard protected paths inside the workspace, nor any file's permissions, and does not hide \
+                 your other files. While the workspace has a secret or denied path, each command asks. Installing \
+                 bubblewrap guards all of these paths"
+            }
+            Self::Seatbelt => {
+                "does not hide your other files, git's history, or secret files among dependencies \
+                 and build output, and \
+                 does not close the system's Mach services"
+            }
+        }
+    }
+}
+
+/// Where two paths overlap the deeper one decides, and at the same path the later of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    /// Outside the workspace, like all that is not listed.
+    Read,
+    Write,
+    /// Inside the workspace, and not to be changed.
+    Protected,
+    /// Inside the workspace, and not to be read.
+    Secret,
+    /// Not to be read by any means.
+    Hidden,
+}
+
+#[derive(Debug)]
+pub struct Sandbox {
+    pub mechanism: Mechanism,
+    has_network: bool,
+    /// Real paths that exist, each after those above it.
+    paths: Vec<(PathBuf, Access)>,
+    /// Under Landlock, a temp folder that can be granted whole. Under bubblewrap, where the masks are.
+    scratch: tempfile::TempDir,
+}
+
+impl Drop for Sandbox {
+    /// The scratch folder's own clean-up cannot open this mask.
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir(self.scratch.path().join(bubblewrap::FOLDER_MASK));
+    }
+}
+
+impl Sandbox {
+    /// Everything can be read. Only temp, the build caches and what `paths` says can be written.
+    pub fn new(mechanism: Mechanism, has_network: bool, mut paths: Vec<(PathBuf, Access)>) -> io::Result<Self> {
+        paths.extend([env::temp_dir(), "/tmp".into(), "/var/tmp".into()].map(|temp| (temp, Access::Write)));
+        if let Some(home) = env::home_dir() {
+            for (cache, program) in BUILD_CACHES.iter().map(|(cache, program)| (home.join(cache), program)) {
+                // The command could not create it, since its parent is not writable.
+                if !cache.exists() && find_program(program).is_some() {
+                    let _ = std::fs::create_dir_all(&cache);
+                }
+                paths.push((cache, Access::Write));
+            }
+            paths.push((home, Access::Read));
+        }
+        let mut paths: Vec<_> = paths.into_iter().map(|(path, access)| (real_path(&path), access)).collect();
+        paths.retain(|(path, _)| path.exists());
+        paths.sort();
+        paths.dedup();
+        // Nothing below a hidden folder is reopened by accident.
+        let hidden: Vec<PathBuf> =
+            paths.iter().filter(|(_, access)| *access >= Access::Secret).map(|(path, _)| path.clone()).collect();
+        paths.retain(|(path, _)| !hidden.iter().any(|above| path != above && path.starts_with(above)));
+
+        Ok(Self { mechanism, has_network, paths, scratch: tempfile::Builder::new().prefix("helve-").tempdir()? })
+    }
+
+    pub fn has_network(&self) -> bool {
+        self.has_network
+    }
+
+    /// `spawn` is given the words to put before the program, and a temp folder if the usual one will not do.
+    pub(crate) fn start<T: Send>(
+        &self,
+        spawn: impl FnOnce(Vec<OsString>, Option<&Path>) -> io::Result<T> + Send,
+    ) -> io::Result<T> {
+        match &self.mechanism {
+            Mechanism::Bubblewrap(path) => spawn(bubblewrap::words(path, self)?, None),
+            Mechanism::Seatbelt => spawn(seatbelt::words(self), None),
+            #[cfg(target_os = "linux")]
+            Mechanism::Landlock => landlock::confined(self, || spawn(Vec::new(), Some(self.scratch.path()))),
+            #[cfg(not(target_os = "linux"))]
+            Mechanism::Landlock => Err(io::ErrorKind::Unsupported.into()),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{fs, io};
+
+use super::{Access, Sandbox};
+use crate::find_program;
+
+pub(super) const FOLDER_MASK: &str = "folder";
+const BASE: &str = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL --die-with-parent";
+/// What `/run` holds besides sockets: name resolution, and the programs of NixOS.
+const KEPT_IN_RUN: [&str; 4] =
+    ["/run/systemd/resolve", "/run/resolvconf", "/run/NetworkManager/resolv.conf", "/run/current-system"];
+
+/// Being installed is not enough: containers and some distributions forbid the namespaces that it needs.
+pub(super) fn find() -> Option<PathBuf> {
+    let system = Path::new("/usr/bin/bwrap");
+    let program = if system.exists() { system.to_owned() } else { find_program("bwrap")? };
+    let mut trial = Command::new(&program);
+    trial.args(BASE.split(' ')).args(["--unshare-net", "/bin/sh", "-c", ":"]).env_clear();
+    let status = trial.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status();
+    status.is_ok_and(|status| status.success()).then_some(program)
+}
+
+pub(super) fn words(program: &Path, sandbox: &Sandbox) -> io::Result<Vec<OsString>> {
+    let [file_mask, folder_mask] = masks(sandbox.scratch.path())?;
+    let mut words: Vec<OsString> = vec![program.into()];
+    words.extend(BASE.split(' ').map(OsString::from));
+    let mut add = |option: &str, paths: &[&Path]| {
+        words.push(option.into());
+        words.extend(paths.iter().map(OsString::from));
+    };
+    if !sandbox.has_network {
+        add("--unshare-net", &[]);
+    }
+    // The sockets of Docker, D-Bus and the keychain are here, and a read-only mount does not stop a connection.
+    if Path::new("/run").is_dir() {
+        add("--tmpfs", &[Path::new("/run")]);
+        for kept in KEPT_IN_RUN.map(Path::new) {
+            add("--ro-bind-try", &[kept, kept]);
+        }
+    }
+    for (path, access) in &sandbox.paths {
+        match access {
+            Access::Write => add("--bind", &[path, path]),
+            Access::Read if path.parent().is_none() => {}
+            Access::Read | Access::Protected => add("--ro-bind", &[path, path]),
+            Access::Secret | Access::Hidden => {
+                add("--ro-bind", &[if path.is_dir() { &folder_mask } else { &file_mask }, path]);
+            }
+        }
+    }
+    add("--", &[]);
+    Ok(words)
+}
+
+/// An empty file and folder that cannot be opened. One that merely looked empty would have `git diff` print what was
+/// "deleted" from it.
+fn masks(scratch: &Path) -> io::Result<[PathBuf; 2]> {
+    let (file, folder) = (scratch.join("file"), scratch.join(FOLDER_MASK));
+    // One sandbox may start several programs.
+    if folder.exists() {
+        return Ok([file, folder]);
+    }
+    fs::write(&file, "")?;
+    fs::create_dir(&folder)?;
+    for mask in [&file, &folder] {
+        crate::platform::remove_permissions(mask)?;
+    }
+    Ok([file, folder])
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::Mechanism;
+
+    #[test]
+    fn one_sandbox_can_start_several_programs() {
+        let scratch = tempfile::tempdir().unwrap();
+        let sandbox = Sandbox { mechanism: Mechanism::Landlock, has_network: false, paths: Vec::new(), scratch };
+        let [first, second] = [(); 2].map(|()| words(Path::new("bwrap"), &sandbox).unwrap());
+        assert_eq!(first, second);
+    }
+}
