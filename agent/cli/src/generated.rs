@@ -33,7 +33,7 @@ fn tool_schemas() {
 
 #[test]
 fn format_schemas() {
-    check_json("schemas/tool-test.json", &schema_for!(crate::tool_cases::case::Case));
+    check_json("schemas/tool-test.json", &schema_for!(helve_tool_tester::Case));
     check_json("schemas/config.json", &schema_for!(helve_host::config::UserConfig));
     check_json("schemas/project-config.json", &schema_for!(helve_host::config::ProjectConfig));
     let output = schemars::generate::SchemaSettings::default().for_serialize().into_generator();

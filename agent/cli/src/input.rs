@@ -1,4 +1,4 @@
-//! Text that the user pipes in or saves, in whichever encoding their shell or editor chose.
+//! Text that the user pipes in, and images that they attach.
 
 use std::fs::File;
 use std::io::{self, BufRead, IsTerminal, Read};
@@ -7,27 +7,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use helve_providers::Image;
-use helve_workspace::{MIB, TextFile};
 
 use crate::terminal;
 
-const MAX_INPUT_MIB: u64 = 32;
 /// A program that starts Helve may leave it a pipe that it never uses.
 const FIRST_BYTE_TIME: Duration = Duration::from_secs(5);
 
-pub(crate) fn read_text(source: impl Read, name: &str) -> Result<String> {
-    let mut bytes = Vec::new();
-    source.take(MAX_INPUT_MIB * MIB + 1).read_to_end(&mut bytes).with_context(|| format!("Cannot read {name}"))?;
-    ensure!(bytes.len() as u64 <= MAX_INPUT_MIB * MIB, "There is over {MAX_INPUT_MIB} MiB in {name}. Give less.");
-    let file = TextFile::decode(&bytes).with_context(|| format!("There is binary data in {name}. Give text."))?;
-    if file.encoding.is_guess() {
-        terminal::warn(format!("{name} is not UTF-8. It is read as {}, which is a guess.", file.encoding.name()));
-    }
-    Ok(file.text)
-}
-
 pub(crate) fn read_stdin() -> Result<String> {
-    read_text(io::stdin().lock(), "stdin")
+    Ok(helve_workspace::read_input(io::stdin().lock(), "stdin", terminal::warn)?)
 }
 
 /// What is piped in beside a prompt, if anything is. Once it has begun, it is read to its end.

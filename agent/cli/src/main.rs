@@ -9,7 +9,6 @@ mod generated;
 mod input;
 mod log_file;
 mod terminal;
-mod tool_cases;
 
 use std::process::ExitCode;
 

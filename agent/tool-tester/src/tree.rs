@@ -1,25 +1,27 @@
-//! A case's files: planting them, gathering them and comparing them.
+//! A case's files: writing, reading and comparing them.
 
-use super::case::File;
-use anyhow::{Context, Result, ensure};
-use base64::Engine;
-use helve_workspace::MIB;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::{fmt, fs, io};
 
-const MAX_FILE_MIB: u64 = 64;
-pub(super) const MAX_QUOTED_CHARS: usize = 600;
+use anyhow::{Context, Result, ensure};
+use base64::Engine;
+use helve_workspace::MIB;
 
-pub(super) type Tree = BTreeMap<PathBuf, Node>;
+use crate::case::File;
+
+const MAX_FILE_MIB: u64 = 64;
+pub(crate) const MAX_QUOTED_CHARS: usize = 600;
+
+pub(crate) type Tree = BTreeMap<PathBuf, Node>;
 
 #[derive(Clone, PartialEq, Eq)]
-pub(super) enum Node {
+pub(crate) enum Node {
     File(Vec<u8>),
     Link(PathBuf),
 }
 
-pub(super) fn compare_files(expected: &Tree, actual: &Tree) -> Vec<String> {
+pub(crate) fn compare_files(expected: &Tree, actual: &Tree) -> Vec<String> {
     let describe = |node: Option<&Node>| node.map_or("no file".to_owned(), Node::to_string);
     let paths: BTreeSet<&PathBuf> = expected.keys().chain(actual.keys()).collect();
     let differing = paths.into_iter().filter(|path| expected.get(*path) != actual.get(*path));
@@ -47,16 +49,16 @@ impl fmt::Display for Node {
     }
 }
 
-pub(super) fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     let end = text.floor_char_boundary(MAX_QUOTED_CHARS);
     format!("{:?}{}", &text[..end], if end < text.len() { "…" } else { "" })
 }
 
-pub(super) fn tree_of(files: &BTreeMap<String, File>) -> Result<Tree> {
+pub(crate) fn tree_of(files: &BTreeMap<String, File>) -> Result<Tree> {
     files.iter().map(|(path, file)| Ok((relative(path)?, node_of(file)?))).collect()
 }
 
-pub(super) fn relative(path: &str) -> Result<PathBuf> {
+pub(crate) fn relative(path: &str) -> Result<PathBuf> {
     let components = Path::new(path).components().filter(|component| *component != Component::CurDir);
     let relative: PathBuf = components.collect();
     let is_plain = relative.components().all(|component| matches!(component, Component::Normal(_)));
@@ -64,7 +66,7 @@ pub(super) fn relative(path: &str) -> Result<PathBuf> {
     Ok(relative)
 }
 
-pub(super) fn node_of(file: &File) -> Result<Node> {
+pub(crate) fn node_of(file: &File) -> Result<Node> {
     Ok(match file {
         File::Text(text) => Node::File(text.clone().into_bytes()),
         File::Link { link } => Node::Link(link.into()),
@@ -82,7 +84,7 @@ pub(super) fn node_of(file: &File) -> Result<Node> {
 }
 
 /// A case may come from anyone, so none of its files is written through one of its links.
-pub(super) fn plant(root: &Path, tree: &Tree) -> Result<()> {
+pub(crate) fn write_tree(root: &Path, tree: &Tree) -> Result<()> {
     for (path, node) in tree {
         let is_linked = path.ancestors().any(|part| part.file_name().is_some() && root.join(part).is_symlink());
         ensure!(!is_linked, "The file {} lies behind a link. Give its real path.", path.display());
@@ -96,12 +98,13 @@ pub(super) fn plant(root: &Path, tree: &Tree) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn gather(root: &Path, folder: &Path, tree: &mut Tree) -> io::Result<()> {
+pub(crate) fn read_tree(root: &Path, folder: &Path, tree: &mut Tree) -> io::Result<()> {
     for entry in fs::read_dir(root.join(folder))? {
         let entry = entry?;
-        let (path, kind) = (folder.join(entry.file_name()), entry.file_type()?);
+        let path = folder.join(entry.file_name());
+        let kind = entry.file_type()?;
         if kind.is_dir() {
-            gather(root, &path, tree)?;
+            read_tree(root, &path, tree)?;
         } else if kind.is_symlink() {
             tree.insert(path, Node::Link(fs::read_link(entry.path())?));
         } else if kind.is_file() {

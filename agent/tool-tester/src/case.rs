@@ -10,7 +10,7 @@ use serde::Deserialize;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(title = "Helve tool test case")]
-pub(crate) struct Case {
+pub struct Case {
     /// For editors: where this schema is.
     #[serde(default, rename = "$schema")]
     _schema: String,
@@ -19,16 +19,16 @@ pub(crate) struct Case {
     _description: String,
     /// The files to start from, by relative path.
     #[serde(default)]
-    pub(super) files: BTreeMap<String, File>,
+    pub(crate) files: BTreeMap<String, File>,
     /// The calls, made in order.
     #[schemars(length(min = 1))]
-    pub(super) calls: Vec<Step>,
+    pub(crate) calls: Vec<Step>,
     /// The files that the calls change, with null for one that must not exist. All others must stay as they were.
     #[serde(default)]
-    pub(super) expect_files: BTreeMap<String, Option<File>>,
+    pub(crate) expect_files: BTreeMap<String, Option<File>>,
     /// Files that `expectFiles` does not name may change too.
     #[serde(default)]
-    pub(super) any_files: bool,
+    pub(crate) any_files: bool,
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -37,7 +37,7 @@ pub(crate) struct Case {
     deny_unknown_fields,
     expecting = "a file is text, or an object with one of base64, link, or text and repeat"
 )]
-pub(super) enum File {
+pub(crate) enum File {
     /// Text, saved as UTF-8.
     Text(String),
     /// Any bytes.
@@ -50,38 +50,38 @@ pub(super) enum File {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(super) struct Step {
-    pub(super) tool: String,
+pub(crate) struct Step {
+    pub(crate) tool: String,
     #[serde(default)]
-    pub(super) arguments: Arguments,
+    pub(crate) arguments: Arguments,
     /// If the call asks for approval, it is rejected with this reason. Otherwise it is accepted.
-    pub(super) reject: Option<String>,
+    pub(crate) reject: Option<String>,
     /// Files that change while the call waits for approval.
     #[serde(default)]
-    pub(super) meanwhile: BTreeMap<String, File>,
+    pub(crate) meanwhile: BTreeMap<String, File>,
     #[serde(default)]
-    pub(super) expect: Expectation,
+    pub(crate) expect: Expectation,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(super) struct Expectation {
+pub(crate) struct Expectation {
     /// Whether the call fails or is refused. A crash or a hang is never what is expected.
     #[serde(default)]
-    pub(super) error: bool,
+    pub(crate) error: bool,
     /// Either an error or success will do.
     #[serde(default)]
-    pub(super) may_fail: bool,
+    pub(crate) may_fail: bool,
     /// Another server's `structuredContent`, or the JSON that a saved tool returns.
-    pub(super) structured: Option<serde_json::Value>,
+    pub(crate) structured: Option<serde_json::Value>,
     /// The whole result.
-    pub(super) text: Option<String>,
+    pub(crate) text: Option<String>,
     /// Texts that are in the result.
     #[serde(default)]
-    pub(super) contains: Vec<String>,
+    pub(crate) contains: Vec<String>,
     /// Texts that are not in the result.
     #[serde(default)]
-    pub(super) excludes: Vec<String>,
+    pub(crate) excludes: Vec<String>,
     /// The unified diff that is put up for approval.
-    pub(super) diff: Option<String>,
+    pub(crate) diff: Option<String>,
 }

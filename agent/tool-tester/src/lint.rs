@@ -7,7 +7,7 @@ const COMBINATORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 const WITH_SCHEMAS: [&str; 4] = ["properties", "patternProperties", "$defs", "definitions"];
 
 /// Each finding with its place.
-pub(super) fn findings(spec: &ToolSpec) -> Vec<String> {
+pub(crate) fn findings(spec: &ToolSpec) -> Vec<String> {
     let mut found = Vec::new();
     found.extend(
         spec.description.trim().is_empty().then(|| "description: there is none, so a model must guess".to_owned()),

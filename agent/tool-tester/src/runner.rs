@@ -12,57 +12,58 @@ use helve_host::{Host, new_gate, with_source};
 use helve_toolbox::Toolbox;
 use helve_workspace::Workspace;
 use parking_lot::Mutex;
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::Subject;
-use super::case::{Case, Expectation, Step};
-use super::tree::{MAX_QUOTED_CHARS, Tree, compare_files, gather, node_of, plant, quote, relative, tree_of};
+use crate::case::{Case, Expectation, Step};
+use crate::target::Target;
+use crate::tree::{MAX_QUOTED_CHARS, Tree, compare_files, node_of, quote, read_tree, relative, tree_of, write_tree};
 
 #[derive(Clone, Copy)]
-pub(super) struct Runner<'a> {
-    pub(super) host: &'a Host,
-    pub(super) subject: &'a Subject,
+pub(crate) struct Runner<'a> {
+    pub(crate) host: &'a Host,
+    pub(crate) target: &'a Target,
     /// A case may come from anyone, so it cannot approve its own commands.
-    pub(super) allows_commands: bool,
-    pub(super) time_limit: Option<Duration>,
-    pub(super) cancel: &'a CancellationToken,
+    pub(crate) allows_commands: bool,
+    pub(crate) time_limit: Option<Duration>,
+    pub(crate) cancel: &'a CancellationToken,
 }
 
 #[derive(Default)]
-pub(super) struct Run {
-    pub(super) problems: Vec<String>,
-    pub(super) broke_down: bool,
+pub(crate) struct Run {
+    pub(crate) problems: Vec<String>,
+    pub(crate) broke_down: bool,
 }
 
 impl Runner<'_> {
-    pub(super) async fn run(&self, case: &Case) -> Result<Run> {
+    pub(crate) async fn run(&self, case: &Case) -> Result<Run> {
         let folder = tempfile::tempdir().context("Cannot create a scratch workspace")?;
         let root = folder.path();
         let mut expected = tree_of(&case.files)?;
-        plant(root, &expected)?;
+        write_tree(root, &expected)?;
         let gate = self.gate_in(root)?;
 
         let mut run = Run::default();
         for (index, step) in case.calls.iter().enumerate() {
-            let reviewer = Arc::new(Reviewer {
+            let approver = Arc::new(CaseApprover {
                 root: root.to_owned(),
                 decision: step.reject.clone().map_or(Decision::Accept, Decision::Reject),
                 meanwhile: tree_of(&step.meanwhile)?,
                 shown: Mutex::default(),
             });
-            let tool = self.subject.full_name(&step.tool);
-            let outcome = self.call(&gate, &tool, step, Arc::clone(&reviewer)).await?;
-            let diff = reviewer.shown.lock().take().transpose()?;
-            expected.extend(reviewer.meanwhile.clone());
+            let tool = self.target.full_name(&step.tool);
+            let outcome = self.call(&gate, &tool, step, Arc::clone(&approver)).await?;
+            let diff = approver.shown.lock().take().transpose()?;
+            expected.extend(approver.meanwhile.clone());
             let mut found = compare_result(&step.expect, &outcome, diff.as_deref());
-            found.extend(super::check_output(&gate, &tool, &outcome));
+            found.extend(check_output(&gate, &tool, &outcome));
             run.broke_down |= outcome.output.is_breakdown;
             run.problems
                 .extend(found.into_iter().map(|problem| format!("Call {} ({}): {problem}", index + 1, step.tool)));
         }
 
         let mut actual = Tree::new();
-        gather(root, Path::new(""), &mut actual)?;
+        read_tree(root, Path::new(""), &mut actual)?;
         if case.any_files {
             expected.clone_from(&actual);
         }
@@ -76,10 +77,10 @@ impl Runner<'_> {
         Ok(run)
     }
 
-    /// A case's own toolbox comes before the project's. No other server is in reach of a case for Helve's tools.
+    /// A case's own toolbox comes before the project's. A case for Helve's tools cannot reach other servers.
     fn gate_in(&self, root: &Path) -> Result<Gate> {
-        if self.subject.server.is_some() {
-            return Ok(self.subject.gate.clone());
+        if self.target.server.is_some() {
+            return Ok(self.target.gate.clone());
         }
         let workspace = Workspace::open(&[root])?;
         let own = Arc::new(Toolbox::new(workspace.clone(), None, helve_tools::built_in));
@@ -90,9 +91,9 @@ impl Runner<'_> {
         ))
     }
 
-    async fn call(&self, gate: &Gate, tool: &str, step: &Step, reviewer: Arc<Reviewer>) -> Result<Outcome> {
+    async fn call(&self, gate: &Gate, tool: &str, step: &Step, approver: Arc<CaseApprover>) -> Result<Outcome> {
         let caller = Caller {
-            approver: Some(reviewer),
+            approver: Some(approver),
             allowed: Allowed { commands: self.allows_commands, writes: false },
             how_to_be_asked: "make the call by itself with `helve tools call`",
             ..Caller::default()
@@ -100,33 +101,33 @@ impl Runner<'_> {
         let cancel = self.cancel.child_token();
         let mut calling = std::pin::pin!(gate.call(caller, tool, step.arguments.clone(), &cancel));
         // A server's connection has a time limit of its own.
-        let limit = self.time_limit.filter(|_| self.subject.server.is_none()).unwrap_or(Duration::MAX);
+        let limit = self.time_limit.filter(|_| self.target.server.is_none()).unwrap_or(Duration::MAX);
         let Ok(outcome) = tokio::time::timeout(limit, &mut calling).await else {
             cancel.cancel();
             calling.await;
             return Ok(ToolError::Broke(format!("It gave no answer in {limit:?}.")).into());
         };
-        // It would pass for the server's own refusal.
-        ensure!(self.subject.server.is_none() || outcome.status != Status::Refused, "{}", outcome.output.text);
+        // A refusal by our own gate must not count as an error from the server.
+        ensure!(self.target.server.is_none() || outcome.status != Status::Refused, "{}", outcome.output.text);
         Ok(outcome)
     }
 }
 
-/// Stands where the person would.
-struct Reviewer {
+/// Decides on approvals as the case says.
+struct CaseApprover {
     root: PathBuf,
     decision: Decision,
     meanwhile: Tree,
-    /// The diff, or why `meanwhile` could not be planted.
+    /// The diff, or why `meanwhile` could not be written.
     shown: Mutex<Option<Result<String>>>,
 }
 
-impl Approver for Reviewer {
+impl Approver for CaseApprover {
     fn decide(&self, proposal: Arc<Proposal>) -> BoxFuture<'_, Decision> {
         if matches!(proposal.detail, Detail::Command { .. } | Detail::Fetch { .. }) {
             return std::future::ready(Decision::Unanswered).boxed();
         }
-        *self.shown.lock() = Some(plant(&self.root, &self.meanwhile).map(|()| proposal.detail.text().to_owned()));
+        *self.shown.lock() = Some(write_tree(&self.root, &self.meanwhile).map(|()| proposal.detail.text().to_owned()));
         std::future::ready(self.decision.clone()).boxed()
     }
 }
@@ -163,4 +164,18 @@ fn compare_result(expect: &Expectation, outcome: &Outcome, diff: Option<&str>) -
         ));
     }
     problems
+}
+
+/// How a result falls short of its tool's `outputSchema`, as the end of a sentence.
+pub fn check_output(gate: &Gate, tool: &str, outcome: &Outcome) -> Option<String> {
+    let schema = gate.registry().spec(tool).ok()?.output_schema.clone().filter(|_| !outcome.is_error())?;
+    let Some(result) = &outcome.output.structured else {
+        return Some("it has an outputSchema, and gave no structuredContent".to_owned());
+    };
+    match jsonschema::validator_for(&Value::Object((*schema).clone())) {
+        Ok(validator) => validator.validate(result).err().map(|error| {
+            format!("its result breaks its outputSchema at \"{}\": {:.300}", error.instance_path(), error.to_string())
+        }),
+        Err(error) => Some(format!("its outputSchema is not valid: {:.300}", error.to_string())),
+    }
 }

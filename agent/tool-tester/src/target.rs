@@ -1,4 +1,4 @@
-//! Whose tools `helve tools` is about: Helve's, or one MCP server's.
+//! The tools under test: Helve's, or one MCP server's.
 
 use std::num::NonZeroU32;
 
@@ -9,23 +9,26 @@ use helve_host::{Host, with_source};
 use helve_tools::for_outsiders;
 use tokio_util::sync::CancellationToken;
 
-use crate::terminal;
-
-pub(crate) struct Subject {
-    pub(crate) gate: Gate,
+pub struct Target {
+    pub gate: Gate,
     pub(crate) server: Option<Definition>,
+    pub(crate) warn: fn(String),
 }
 
-impl Subject {
+impl Target {
     /// Listing and testing work even while the settings are broken.
-    pub(crate) fn helve(host: &Host, needs_settings: bool) -> Result<Self> {
-        let config =
-            if needs_settings { host.config(&terminal::warn)? } else { host.config(&drop).unwrap_or_default() };
-        Ok(Self { gate: for_outsiders(&host.gate_under(&config)), server: None })
+    pub fn helve(host: &Host, needs_settings: bool, warn: fn(String)) -> Result<Self> {
+        let config = if needs_settings { host.config(&warn)? } else { host.config(&drop).unwrap_or_default() };
+        Ok(Self { gate: for_outsiders(&host.gate_under(&config)), server: None, warn })
     }
 
-    pub(crate) fn server(host: &Host, name_or_url: &str, timeout_seconds: Option<NonZeroU32>) -> Result<Self> {
-        let policy = host.gate_under(&host.config(&terminal::warn)?).policy().clone();
+    pub fn server(
+        host: &Host,
+        name_or_url: &str,
+        timeout_seconds: Option<NonZeroU32>,
+        warn: fn(String),
+    ) -> Result<Self> {
+        let policy = host.gate_under(&host.config(&warn)?).policy().clone();
         let mut server = if name_or_url.contains("://") {
             let url = url::Url::parse(name_or_url).ok();
             let name = url.as_ref().and_then(url::Url::domain).unwrap_or("under-test");
@@ -44,24 +47,25 @@ impl Subject {
         }
         server.entry.timeout_seconds = timeout_seconds.or(server.entry.timeout_seconds);
         let gate = Gate::new(host.workspace().clone(), Registry::default(), None).with_policy(policy);
-        Ok(Self { gate: with_source(gate, &host.servers.testing(server.clone())), server: Some(server) })
+        Ok(Self { gate: with_source(gate, &host.servers.testing(server.clone())), server: Some(server), warn })
     }
 
-    pub(crate) async fn tools(&self, cancel: &CancellationToken) -> Result<Vec<ToolSpec>> {
+    pub async fn tools(&self, cancel: &CancellationToken) -> Result<Vec<ToolSpec>> {
         let (tools, problems) = self.gate.list(cancel).await;
         if let (Some(_), Some(problem)) = (&self.server, problems.first()) {
             bail!("{problem}");
         }
-        problems.into_iter().for_each(terminal::warn);
+        problems.into_iter().for_each(self.warn);
         Ok(tools.iter().map(|tool| tool.spec.clone()).collect())
     }
 
     /// The gate's name for a tool that the user has named.
-    pub(crate) fn full_name(&self, name: &str) -> String {
+    pub fn full_name(&self, name: &str) -> String {
         self.server.as_ref().map_or_else(|| name.to_owned(), |server| server.tool_name(self.own_name(name)))
     }
 
-    pub(crate) fn own_name<'a>(&self, name: &'a str) -> &'a str {
+    /// The name without its server's prefix.
+    pub fn own_name<'a>(&self, name: &'a str) -> &'a str {
         self.server.as_ref().and_then(|server| name.strip_prefix(&server.tool_name(""))).unwrap_or(name)
     }
 }

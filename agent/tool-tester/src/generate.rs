@@ -1,4 +1,4 @@
-//! Seeded inputs from a schema. Whether each is valid is the validator's word, so a poor guess is never a false report.
+//! Seeded inputs from a schema. The validator decides which are valid, so a poor guess is never a false report.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 const RANDOM_INPUTS: usize = 8;
 const MAX_INPUTS: usize = 300;
 const MAX_DEPTH: usize = 5;
-/// Longer texts and lists test a machine, and not a tool.
+/// Larger bounds on a length are ignored: reaching them would only test memory.
 const MAX_LENGTH: u64 = 100_001;
 const FORMATS: [(&str, &str); 7] = [
     ("date", "2026-01-31"),
@@ -22,11 +22,11 @@ const FORMATS: [(&str, &str); 7] = [
     ("uuid", "123e4567-e89b-42d3-a456-426614174000"),
 ];
 
-pub(super) struct Input {
-    pub(super) arguments: Arguments,
-    pub(super) is_valid: bool,
+pub(crate) struct Input {
+    pub(crate) arguments: Arguments,
+    pub(crate) is_valid: bool,
     /// What is special about it.
-    pub(super) about: String,
+    pub(crate) about: String,
 }
 
 struct Generator<'a> {
@@ -34,30 +34,29 @@ struct Generator<'a> {
     random: Rng,
 }
 
-/// Plain ones first, and then one property at a time at or past its edges.
-pub(super) fn inputs(schema: &Value, validator: &Validator, seed: u64) -> Vec<Input> {
+/// Typical inputs first, and then inputs with one property at or past its bounds.
+pub(crate) fn inputs(schema: &Value, validator: &Validator, seed: u64) -> Vec<Input> {
     let mut generator = Generator { root: schema, random: Rng::with_seed(seed) };
-    let least = generator.object(schema, 0, Some(false));
+    let minimal = generator.object(schema, 0, Some(false));
     let mut all = vec![
-        ("only what is required".to_owned(), least.clone()),
+        ("only what is required".to_owned(), minimal.clone()),
         ("every property".to_owned(), generator.object(schema, 0, Some(true))),
     ];
     all.extend((0..RANDOM_INPUTS).map(|_| ("random values".to_owned(), generator.object(schema, 0, None))));
-    all.extend(generator.variations(schema, &least, 0));
-    let mut made = HashSet::new();
-    let distinct = all.into_iter().filter_map(|(about, value)| {
-        Some((about, value.as_object()?.clone(), validator.is_valid(&value), made.insert(value.to_string())))
-    });
-    distinct
-        .filter(|(.., is_new)| *is_new)
-        .map(|(about, arguments, is_valid, _)| Input { arguments, is_valid, about })
+    all.extend(generator.variations(schema, &minimal, 0));
+    let mut distinct = HashSet::new();
+    all.into_iter()
+        .filter(|(_, value)| distinct.insert(value.to_string()))
+        .filter_map(|(about, value)| {
+            Some(Input { arguments: value.as_object()?.clone(), is_valid: validator.is_valid(&value), about })
+        })
         .take(MAX_INPUTS)
         .collect()
 }
 
 impl<'a> Generator<'a> {
     /// Follows references and takes one alternative, other than null.
-    fn plain(&mut self, mut schema: &'a Value) -> &'a Value {
+    fn resolve(&mut self, mut schema: &'a Value) -> &'a Value {
         for _ in 0..MAX_DEPTH {
             let referred = schema["$ref"].as_str().and_then(|target| self.root.pointer(target.strip_prefix('#')?));
             let branches =
@@ -70,7 +69,7 @@ impl<'a> Generator<'a> {
     }
 
     fn value(&mut self, schema: &'a Value, depth: usize) -> Value {
-        let schema = self.plain(schema);
+        let schema = self.resolve(schema);
         if let Some(fixed) =
             schema.get("const").or(schema["enum"].as_array().and_then(|choices| self.random.choice(choices)))
         {
@@ -117,7 +116,7 @@ impl<'a> Generator<'a> {
         (0..count).map(|_| self.value(&schema["items"], depth + 2)).collect()
     }
 
-    /// With no word on `optional` properties, it is by chance.
+    /// `optional` says whether to include optional properties. `None` chooses at random.
     fn object(&mut self, schema: &'a Value, depth: usize, optional: Option<bool>) -> Value {
         let mut object = Map::new();
         for (name, inner) in schema["properties"].as_object().into_iter().flatten() {
@@ -146,7 +145,7 @@ impl<'a> Generator<'a> {
     }
 
     fn edges(&mut self, schema: &'a Value, depth: usize) -> Vec<(String, Value)> {
-        let schema = self.plain(schema);
+        let schema = self.resolve(schema);
         let around = |keyword: &str| {
             length(schema, keyword).into_iter().flat_map(|edge| [edge.saturating_sub(1), edge, edge + 1])
         };
@@ -220,7 +219,7 @@ fn length(schema: &Value, keyword: &str) -> Option<usize> {
     schema[keyword].as_u64().filter(|length| *length <= MAX_LENGTH)?.try_into().ok()
 }
 
-/// The least and the greatest whole number that it admits.
+/// The least and the greatest whole number that the schema allows.
 #[expect(clippy::cast_possible_truncation, reason = "the cast saturates, which is what a bound should do")]
 fn bounds(schema: &Value) -> (Option<i64>, Option<i64>) {
     let rounded = |keyword: &str, round: fn(f64) -> f64| schema[keyword].as_f64().map(|bound| round(bound) as i64);
