@@ -11,10 +11,8 @@ fn in_repository(path: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "..", "..", path].iter().collect()
 }
 
-fn every_tool() -> helve_gate::Registry {
-    let mut tools = helve_host::all_tools();
-    tools.extend(helve_workflows::tools());
-    tools
+fn every_tool() -> Vec<ToolSpec> {
+    helve_host::Host::open(&[]).unwrap().built_in_tools()
 }
 
 fn check_json(path: &str, value: &impl serde::Serialize) {
@@ -24,11 +22,11 @@ fn check_json(path: &str, value: &impl serde::Serialize) {
 #[test]
 fn tool_schemas() {
     let tools = every_tool();
-    for spec in tools.specs() {
+    for spec in &tools {
         check_json(&format!("schemas/tools/{}.json", spec.name), &helve_endpoint::tool_object(spec));
     }
     let files = std::fs::read_dir(in_repository("schemas/tools")).unwrap().count();
-    assert_eq!(files, tools.specs().count(), "schemas/tools holds a file for a tool that is gone");
+    assert_eq!(files, tools.len(), "schemas/tools holds a file for a tool that is gone");
 }
 
 #[test]
@@ -47,7 +45,9 @@ fn tool_reference() {
         Generated from the tools' definitions by `scripts/generate`. Their JSON Schemas are in\n\
         [`schemas/tools`](../schemas/tools), and [Files and approval](files.md) has the rules that they share.\n"
         .to_owned();
-    every_tool().specs().for_each(|spec| describe(&mut page, spec));
+    for spec in every_tool() {
+        describe(&mut page, &spec);
+    }
     expect_file![in_repository("docs/tools.md")].assert_eq(&page);
 }
 

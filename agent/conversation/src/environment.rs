@@ -18,9 +18,6 @@ pub trait Environment: Send + Sync {
 
     /// The conversation has changed the primary agent by itself, as when a plan is approved.
     fn choose_agent(&self, name: &str);
-
-    /// Remembers that the user has approved exactly this check for this workspace.
-    fn trust_check(&self, command: &str) -> Result<(), String>;
 }
 
 /// Which model an agent would like.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use helve_gate::Tool;
 use helve_gate::{Gate, Policy, ToolSpec};
 use helve_providers::{Effort, Model};
 use helve_text_calls::ToolSet;
-use helve_tools::{DELEGATE, LOADING_GROUP, WEB_GROUP};
+use helve_tools::{Delegate, LOADING_GROUP, WEB_GROUP};
 
 use crate::dispatch::open_model;
 use crate::environment::ModelWish;
@@ -93,7 +94,7 @@ impl Role {
         let gate = gate_for(agent, &settings.gate, self.gate.policy().clone(), move |agent, tool| {
             let is_inherited = callers.registry().admits(tool);
             match agent.tools {
-                _ if tool.name == DELEGATE && depth == MAX_DEPTH => false,
+                _ if tool.name == Delegate::NAME && depth == MAX_DEPTH => false,
                 Some(_) => agent.names(tool) && (is_inherited || tool.group == WEB_GROUP),
                 None => is_inherited,
             }
@@ -127,7 +128,7 @@ fn gate_for(
     let mut gate = whole.with_policy(agent.restrict(policy));
     // The policy would refuse what they do in any case. This keeps them out of the prompt.
     if let Some(reason) = gate.policy().read_only.filter(|_| whole.policy().read_only.is_none()) {
-        gate = gate.limited_to(|tool| tool.hints.read_only || tool.name == DELEGATE, reason);
+        gate = gate.limited_to(|tool| tool.hints.read_only || tool.name == Delegate::NAME, reason);
     }
     let (reason, agent) = (format!("the {} agent does not have it here", agent.name), Arc::clone(agent));
     gate = gate.limited_to(move |tool| tool.group == LOADING_GROUP || has(&agent, tool), &reason);

@@ -3,21 +3,28 @@
 mod file;
 mod overlay;
 mod project;
+mod provider;
 mod user;
+mod user_path;
 
 use std::io::Read;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use helve_gate::{Permissions, SandboxSettings};
-use helve_providers::Notify;
+use helve_providers::{Notify, PRESETS};
 use helve_workspace::{MIB, Workspace};
+use parking_lot::RwLock;
 use serde_json::json;
 
 use self::file::ConfigFile;
 pub use self::overlay::Overlay;
 pub use self::project::ProjectConfig;
-pub use self::user::{KeyCommand, ProviderConfig, UserConfig, UserPath};
+pub(crate) use self::provider::preset_names;
+pub use self::provider::{KeyCommand, ProviderConfig};
+pub use self::user::UserConfig;
+pub use self::user_path::UserPath;
 use crate::Home;
 
 pub(crate) const PROJECT_FILE: &str = helve_client::project_file::NAME;
@@ -31,8 +38,34 @@ pub struct Config {
     pub files: Vec<PathBuf>,
 }
 
+/// Where the settings come from. Clones share the overlay, so a change to it reaches open conversations.
+#[derive(Clone)]
+pub(crate) struct ConfigSource {
+    pub(crate) home: Home,
+    pub(crate) workspace: Workspace,
+    pub(crate) overlay: Arc<RwLock<Overlay>>,
+}
+
+impl ConfigSource {
+    pub(crate) fn read(&self, notify: Notify<'_>) -> Result<Config> {
+        Config::read(&self.home, &self.workspace, &self.overlay.read(), notify)
+    }
+
+    /// The defaults, if the settings are broken. That is reported where they are first needed.
+    pub(crate) fn current(&self) -> Config {
+        self.read(&drop).unwrap_or_default()
+    }
+}
+
 impl Config {
-    pub(crate) fn read(home: &Home, workspace: &Workspace, overlay: &Overlay, notify: Notify<'_>) -> Result<Self> {
+    /// The environment variables that hold keys.
+    pub(crate) fn secret_variables(&self) -> Vec<String> {
+        let usual = PRESETS.iter().filter_map(|preset| preset.key_variable).chain(["HELVE_API_KEY", "HELVE_MCP_TOKEN"]);
+        let named = self.user.providers.iter().filter_map(|provider| provider.api_key_env.clone());
+        usual.map(str::to_owned).chain(named).collect()
+    }
+
+    fn read(home: &Home, workspace: &Workspace, overlay: &Overlay, notify: Notify<'_>) -> Result<Self> {
         let mut config = Self::default();
         let (path, mut settings) = (home.config_file(), json!({}));
         if path.exists() {
@@ -77,7 +110,7 @@ impl Config {
 
     pub fn sandbox(&self) -> SandboxSettings {
         let mut sandbox = self.user.sandbox.clone();
-        sandbox.writable = sandbox.writable.iter().filter_map(|folder| user::absolute(folder)).collect();
+        sandbox.writable = sandbox.writable.iter().filter_map(|folder| user_path::absolute(folder)).collect();
         sandbox
     }
 }

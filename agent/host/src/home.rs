@@ -48,3 +48,8 @@ impl Home {
         self.data.join("workspaces").join(&Digest::of(roots.join(&0)).to_string()[..32])
     }
 }
+
+/// An environment variable's value, unless it is unset or blank.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}

@@ -5,8 +5,9 @@ use helve_process::Program;
 use helve_providers::{KeySource, Provider, Secret, keychain};
 use helve_workspace::private;
 
+use crate::Host;
 use crate::config::{Config, KeyCommand, ProviderConfig};
-use crate::{Host, secret_variables, variable};
+use crate::home::variable;
 
 impl Host {
     pub(crate) fn key_source(&self, config: &Config, settings: &ProviderConfig, provider: &Provider) -> KeySource {
@@ -18,7 +19,7 @@ impl Host {
                 KeyCommand::Words(words) => words.iter().map(Into::into).collect(),
             };
             // Not in the workspace, where a relative path would run the repository's program.
-            KeySource::Command(Program { words, folder: self.home.config.clone(), withheld: secret_variables(config) })
+            KeySource::Command(Program { words, folder: self.home.config.clone(), withheld: config.secret_variables() })
         } else {
             self.stored_key(provider)
         }
@@ -26,7 +27,7 @@ impl Host {
 
     /// A key goes only to the address that it was given for, whichever provider has its name now.
     fn stored_key(&self, provider: &Provider) -> KeySource {
-        let (overlay, address) = (self.overlay.read(), provider.address());
+        let (overlay, address) = (self.source.overlay.read(), provider.address());
         let in_editor = overlay.key_addresses.get(&provider.name).cloned();
         if let Some(key) =
             overlay.keys.get(&provider.name).filter(|_| in_editor.as_ref().is_none_or(|own| *own == address))

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use helve_providers::{
-    KeySource, Model, ModelChoice, ModelInfo, Notify, PRESETS, Preset, Provider, ProviderError, Service, discover,
-    local_providers,
+    KeySource, Model, ModelChoice, ModelInfo, Notify, Provider, ProviderError, Service, discover, local_providers,
 };
 
-use crate::config::{Config, ProviderConfig, UserConfig};
-use crate::{AgentOptions, Host, variable};
+use crate::config::{Config, ProviderConfig, UserConfig, preset_names};
+use crate::home::variable;
+use crate::{AgentOptions, Host};
 
 pub type ProviderAnswer = (Provider, Result<Vec<ModelInfo>, ProviderError>);
 
@@ -46,40 +46,6 @@ impl Selection {
     }
 }
 
-impl ProviderConfig {
-    /// Ollama at a given URL is recognised by asking, which is surer than its name.
-    fn preset(&self) -> Option<&'static Preset> {
-        match &self.kind {
-            Some(kind) => Preset::named(kind),
-            None => Preset::named(&self.name).filter(|preset| self.base_url.is_none() || preset.name != "ollama"),
-        }
-    }
-
-    fn url(&self) -> Option<&str> {
-        self.base_url.as_deref().or(self.preset().map(|preset| preset.base_url)).filter(|url| !url.is_empty())
-    }
-
-    /// The key at fault, and what is wrong with it.
-    pub(crate) fn problem(&self) -> Option<(&'static str, String)> {
-        let (key, problem) = match self.url().map(Provider::at) {
-            _ if self.name.trim().is_empty() => ("name", "is empty. Give the provider a name"),
-            _ if self.kind.is_some() && self.preset().is_none() => {
-                return Some(("kind", format!("must be one of: {}", preset_names())));
-            }
-            None => ("", "has no `baseUrl`. Add the root of its API"),
-            Some(Err(_)) => ("baseUrl", "must start with http:// or https://"),
-            _ if self.api_key_env.is_some() && self.api_key_command.is_some() => {
-                ("apiKeyCommand", "cannot be used with `apiKeyEnv`. Keep one")
-            }
-            _ if self.client_key_file.is_some() && self.client_cert_file.is_none() => {
-                ("clientKeyFile", "needs a `clientCertFile`")
-            }
-            _ => return None,
-        };
-        Some((key, problem.to_owned()))
-    }
-}
-
 /// Splits `PROVIDER/MODEL`. Many models' own names have a slash, so the first part counts only if it names one of the
 /// user's providers, and no other has been `chosen`.
 fn split_model<'a>(
@@ -97,10 +63,6 @@ fn split_model<'a>(
 
 async fn ask(provider: Provider) -> ProviderAnswer {
     (provider.clone(), async { Service::connect(provider).await?.models().await }.await)
-}
-
-fn preset_names() -> String {
-    PRESETS.iter().map(|preset| preset.name).collect::<Vec<_>>().join(", ")
 }
 
 impl Host {

@@ -1,18 +1,5 @@
-//! What other agents call the same tools and arguments. Only a name with one meaning is here: `timeout` is not, as
+//! What other agents call the same arguments. Only a name with one meaning is here: `timeout` is not, as
 //! it is in milliseconds in some agents and in seconds in others.
-
-const TOOLS: &[(&str, &[&str])] = &[
-    ("read_file", &["read", "view", "view_file", "open_file", "read_text_file", "get_file", "cat"]),
-    ("write_file", &["write", "write_to_file", "create_file", "save_file"]),
-    ("edit_file", &["edit", "replace", "str_replace", "search_replace", "replace_in_file", "replace_string_in_file"]),
-    ("list_files", &["ls", "list", "list_dir", "list_directory"]),
-    ("search", &["grep", "grep_search", "search_files", "search_file_content"]),
-    ("move_file", &["rename_file"]),
-    ("delete_file", &["remove_file"]),
-    ("run_command", &["bash", "shell", "execute_command", "exec_command", "run_shell_command", "run_terminal_cmd"]),
-    ("load_skill", &["skill", "use_skill", "activate_skill"]),
-    ("ask_user", &["ask_question", "ask_followup_question"]),
-];
 
 const ARGUMENTS: &[(&str, &[&str])] = &[
     ("path", &["file", "file_path", "file_name", "target_file", "absolute_path", "old_path", "source"]),
@@ -28,17 +15,13 @@ const ARGUMENTS: &[(&str, &[&str])] = &[
     ("choices", &["options"]),
 ];
 
-pub(crate) fn is_tool(written: &str, name: &str) -> bool {
-    is_alias(TOOLS, written, name)
-}
-
 pub(crate) fn is_argument(written: &str, name: &str) -> bool {
-    is_alias(ARGUMENTS, written, name)
+    let aliases = ARGUMENTS.iter().filter(|(meant, _)| *meant == name).flat_map(|(_, aliases)| *aliases);
+    is_any_of(written, aliases.copied().chain([name]))
 }
 
-fn is_alias(table: &[(&str, &[&str])], written: &str, name: &str) -> bool {
-    let aliases = table.iter().filter(|(meant, _)| *meant == name).flat_map(|(_, aliases)| *aliases);
-    aliases.chain([&name]).any(|alias| letters(alias).eq(letters(written)))
+pub(crate) fn is_any_of<'a>(written: &str, mut names: impl Iterator<Item = &'a str>) -> bool {
+    names.any(|name| letters(name).eq(letters(written)))
 }
 
 /// `readFile`, `ReadFile` and `read-file` are all `read_file`.

@@ -1,4 +1,4 @@
-//! What the text protocol needs to know of tools, all of it taken from their JSON Schemas.
+//! What the text protocol needs to know of tools. Most of it comes from their JSON Schemas.
 
 use std::borrow::Cow;
 
@@ -16,6 +16,7 @@ pub struct ToolSet {
 #[derive(Clone, Debug)]
 pub struct ToolShape {
     pub(crate) name: String,
+    aliases: &'static [&'static str],
     /// The first paragraph of the description.
     pub(crate) purpose: String,
     pub(crate) arguments: Vec<Argument>,
@@ -34,9 +35,7 @@ impl ToolSet {
     pub(crate) fn find(&self, written: &str) -> Option<&ToolShape> {
         let bare = written.rsplit('.').next().unwrap_or(written);
         let named = |name: &str| self.tools.iter().find(|tool| tool.name == name);
-        named(written)
-            .or_else(|| named(bare))
-            .or_else(|| self.tools.iter().find(|tool| aliases::is_tool(bare, &tool.name)))
+        named(written).or_else(|| named(bare)).or_else(|| self.tools.iter().find(|tool| tool.answers_to(bare)))
     }
 
     pub(crate) fn no_such_tool(&self, name: &str) -> Malformed {
@@ -70,7 +69,16 @@ impl ToolShape {
         let arguments: Vec<Argument> = arguments.collect();
         let takes_any = arguments.is_empty() && schema.get("additionalProperties") != Some(&Value::Bool(false));
         let purpose = description.split("\n\n").next().unwrap_or_default().to_owned();
-        Self { name: name.to_owned(), purpose, arguments, takes_any }
+        Self { name: name.to_owned(), aliases: &[], purpose, arguments, takes_any }
+    }
+
+    /// A call by one of these names is understood too.
+    pub fn with_aliases(self, aliases: &'static [&'static str]) -> Self {
+        Self { aliases, ..self }
+    }
+
+    fn answers_to(&self, written: &str) -> bool {
+        aliases::is_any_of(written, self.aliases.iter().copied().chain([self.name.as_str()]))
     }
 
     /// By its name or an alias.

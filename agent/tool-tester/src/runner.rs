@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_gate::{Allowed, Approver, Caller, Decision, Detail, Gate, Outcome, Proposal, Status, ToolError};
-use helve_host::{Host, new_gate, with_source};
+use helve_host::Host;
 use helve_toolbox::Toolbox;
 use helve_workspace::Workspace;
 use parking_lot::Mutex;
@@ -83,12 +83,9 @@ impl Runner<'_> {
             return Ok(self.target.gate.clone());
         }
         let workspace = Workspace::open(&[root])?;
-        let own = Arc::new(Toolbox::new(workspace.clone(), None, helve_tools::built_in));
+        let own = Arc::new(Toolbox::new(workspace.clone(), None));
         let toolbox = if root.join(helve_toolbox::FOLDER).is_dir() { &own } else { &self.host.toolbox };
-        Ok(with_source(
-            new_gate(workspace, None).with_policy(self.host.gate_without_settings().policy().clone()),
-            toolbox,
-        ))
+        Ok(self.host.scratch_gate(workspace, toolbox))
     }
 
     async fn call(&self, gate: &Gate, tool: &str, step: &Step, approver: Arc<CaseApprover>) -> Result<Outcome> {

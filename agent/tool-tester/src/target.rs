@@ -1,11 +1,12 @@
 //! The tools under test: Helve's, or one MCP server's.
 
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
 use anyhow::{Error, Result, bail};
 use helve_client::{Definition, Entry};
 use helve_gate::{Gate, Registry, ToolSpec};
-use helve_host::{Host, with_source};
+use helve_host::Host;
 use helve_tools::for_outsiders;
 use tokio_util::sync::CancellationToken;
 
@@ -46,8 +47,9 @@ impl Target {
             );
         }
         server.entry.timeout_seconds = timeout_seconds.or(server.entry.timeout_seconds);
-        let gate = Gate::new(host.workspace().clone(), Registry::default(), None).with_policy(policy);
-        Ok(Self { gate: with_source(gate, &host.servers.testing(server.clone())), server: Some(server), warn })
+        let tools = Registry::default().with_source(Arc::new(host.servers.testing(server.clone())));
+        let gate = Gate::new(host.workspace().clone(), tools).with_policy(policy);
+        Ok(Self { gate, server: Some(server), warn })
     }
 
     pub async fn tools(&self, cancel: &CancellationToken) -> Result<Vec<ToolSpec>> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use helve_gate::{Allowed, Caller, ToolSpec};
+use helve_gate::{Allowed, Caller, Tool, ToolSpec};
 use helve_host::Host;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -131,7 +131,7 @@ async fn run_file(file: &Path, runner: &Runner<'_>, allowed: Allowed) -> Result<
         let arguments =
             [("name".to_owned(), file.file_stem().unwrap_or_default().to_string_lossy().into())].into_iter().collect();
         let caller = Caller { allowed, how_to_be_asked: "call test_tool in a terminal", ..Caller::default() };
-        let outcome = runner.target.gate.call(caller, helve_toolbox::TEST_TOOL, arguments, runner.cancel).await;
+        let outcome = runner.target.gate.call(caller, helve_toolbox::TestTool::NAME, arguments, runner.cancel).await;
         return Ok(outcome.is_error().then_some(outcome.output.text).into_iter().collect());
     }
     let text = helve_workspace::read_input(fs::File::open(file)?, "the case", runner.target.warn)?;

@@ -6,42 +6,17 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use helve_conversation::{AgentRunner, AgentSpec, Halt, Supervisor, TurnEnd};
-use helve_gate::{Gate, Status, ToolSpec};
-use helve_tools::{AGENTS_GROUP, WEB_GROUP};
+use helve_gate::{Gate, Registry, Status, Tool};
+use helve_tools::RunCommand;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
+use crate::role::GoalRole;
 use crate::running::RunningGoal;
 use crate::state::{COORDINATOR, EvidenceId};
-use crate::{tools, view};
+use crate::view;
 
 pub(crate) const CHECK_SECONDS: u64 = helve_conversation::Check::TIME_LIMIT_SECONDS;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum GoalRole {
-    Tester,
-    Developer,
-    Coordinator,
-    /// Of this component.
-    Worker(String),
-    Reviewer,
-}
-
-impl GoalRole {
-    fn has(&self, tool: &ToolSpec) -> bool {
-        let only_looks = tool.hints.read_only || tool.group == helve_browser::GROUP;
-        match (self, tool.group.as_str()) {
-            (Self::Coordinator, WEB_GROUP) | (Self::Worker(_), "files" | "commands") => true,
-            // A workspace has one debug session, and what another server changes could be any worker's doing.
-            (_, AGENTS_GROUP | WEB_GROUP)
-            | (Self::Coordinator | Self::Worker(_) | Self::Reviewer, helve_debugger::GROUP) => false,
-            (Self::Tester | Self::Developer, _) => true,
-            (Self::Coordinator, _) => only_looks,
-            (Self::Worker(_), group) => only_looks || group == "toolbox",
-            (Self::Reviewer, _) => only_looks || tool.name == "run_command",
-        }
-    }
-}
 
 pub(crate) struct GoalAgent {
     pub(crate) running: Arc<RunningGoal>,
@@ -76,7 +51,7 @@ impl GoalAgent {
         }
     }
 
-    pub(crate) fn spec(self: &Arc<Self>) -> AgentSpec {
+    pub(crate) fn spec(self: &Arc<Self>, tools: Registry) -> AgentSpec {
         let prompt = match self.role {
             GoalRole::Tester => include_str!("prompts/tester.md"),
             GoalRole::Developer => include_str!("prompts/developer.md"),
@@ -86,7 +61,7 @@ impl GoalAgent {
         };
         let role = self.role.clone();
         let gate = self.gate().limited_to(move |tool| role.has(tool), &format!("it is not for the {}", self.name()));
-        let gate = gate.with_tools(tools::of(&self.role)).with_context(Arc::clone(self));
+        let gate = gate.with_tools(tools);
         AgentSpec { name: self.name().to_owned(), prompt, gate, supervisor: Arc::clone(self) as _ }
     }
 
@@ -97,7 +72,9 @@ impl GoalAgent {
     /// Helve runs `command` itself.
     pub(crate) async fn rerun(self: &Arc<Self>, runner: &AgentRunner, command: &str) -> Result<EvidenceId, Halt> {
         let arguments = json!({ "command": command, "timeout_seconds": CHECK_SECONDS });
-        self.gather(runner, "run_command", command, arguments).await?.map_err(|problem| cannot_check(command, &problem))
+        self.gather(runner, RunCommand::NAME, command, arguments)
+            .await?
+            .map_err(|problem| cannot_check(command, &problem))
     }
 
     /// The inner error is a fault of the page's, such as that it is not there.
@@ -106,7 +83,7 @@ impl GoalAgent {
         runner: &AgentRunner,
         page: &str,
     ) -> Result<Result<EvidenceId, String>, Halt> {
-        self.gather(runner, helve_browser::SCREENSHOT_PAGE, page, json!({ "page": page })).await
+        self.gather(runner, helve_browser::ScreenshotPage::NAME, page, json!({ "page": page })).await
     }
 
     /// Also returns the evidence that `work` has given rise to.

@@ -8,11 +8,13 @@ use std::sync::Arc;
 
 use helve_conversation::{GoalChat, Halt, Level, Report, Standing, TurnEnd};
 
-use crate::agent::{GoalAgent, GoalRole};
+use crate::agent::GoalAgent;
+use crate::role::GoalRole;
 use crate::running::RunningGoal;
 use crate::start::Start;
 use crate::state::{Kind, MAX_STALLED_TURNS};
 use crate::store::Store;
+use crate::tools::equip;
 use crate::{GoalSettings, publish, view};
 
 pub(crate) async fn run(
@@ -31,7 +33,7 @@ pub(crate) async fn run(
     };
     let agent = GoalAgent::new(&running, role);
     running.rescan().await?;
-    chat.open(&agent.spec(), running.read(view::request)).await?;
+    chat.open(&equip(&agent), running.read(view::request)).await?;
     if is_resumed {
         running.runner.tell(Level::Info, format!("{title} goes on with what it has on record."));
     }

@@ -6,6 +6,7 @@
 mod agent;
 mod drive;
 mod publish;
+mod role;
 mod running;
 mod scanner;
 mod settings;
@@ -22,7 +23,7 @@ use futures::future::BoxFuture;
 use helve_conversation::{GoalChat, GoalRequest, Halt, Workflows};
 
 pub use crate::settings::GoalSettings;
-pub use crate::tools::all as tools;
+pub use crate::tools::specs as tool_specs;
 
 /// One workspace's goals.
 pub struct Goals {

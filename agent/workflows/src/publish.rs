@@ -4,7 +4,7 @@ mod git;
 mod patch;
 
 use helve_conversation::Halt;
-use helve_gate::{Decision, Detail, JobHandle, Proposal, Verdict};
+use helve_gate::{Detail, Effect, Question};
 use helve_process::find_program;
 use helve_workspace::{FileChange, FileError, MIB, Workspace};
 
@@ -105,29 +105,23 @@ async fn approve(running: &RunningGoal, remote: &Remote, branch: &str, patch: &P
         format!("git push {} {branch}", remote.name),
         format!("gh pr create --draft --base {} --head {branch}", remote.base),
     ];
-    let verdicts = commands.iter().map(|command| running.runner.settings().gate.policy().running(command));
-    match verdicts.max() {
-        Some(Verdict::Deny(reason)) => return Err(format!("git and gh may not be run: {reason}.")),
-        Some(Verdict::Allow | Verdict::Default) if running.settings.pull_request == PullRequests::Always => {
-            return Ok(());
-        }
-        _ => {}
-    }
+    let effect = Effect::Push { commands: &commands, is_wanted: running.settings.pull_request == PullRequests::Always };
+    let settings = running.runner.settings();
+    settings.gate.check(effect).map_err(|denial| denial.to_string())?;
     let paths: Vec<&str> = patch.files.iter().map(|(path, _)| path.as_str()).collect();
-    let proposal = Proposal {
-        job: JobHandle::fresh(),
-        caller: "Developer".to_owned(),
-        title: "Push a branch, and open or update its draft pull request".to_owned(),
-        detail: Detail::Command { command: commands.join("\n") },
-        caution: Some(format!("It goes to {}, with only the goal's changes to {}.", remote.address, paths.join(", "))),
-    };
-    match running.runner.ask(proposal).await {
-        Ok(Decision::Accept) => Ok(()),
-        Ok(Decision::Unanswered) => {
+    let title = "Push a branch, and open or update its draft pull request";
+    let question = Question::new(title, Detail::command(commands.join("\n"))).with_caution(format!(
+        "It goes to {}, with only the goal's changes to {}.",
+        remote.address,
+        paths.join(", ")
+    ));
+    match running.runner.permit("Developer", effect, question).await {
+        Ok(()) => Ok(()),
+        Err(_) if settings.is_attended => Err("the push was not approved.".to_owned()),
+        Err(_) => {
             let advice = "Send /developer where you can be asked, or set `goals.pullRequest` to always.";
             Err(format!("nobody was there to approve the push. {advice}"))
         }
-        _ => Err("the push was not approved.".to_owned()),
     }
 }
 

@@ -1,96 +1,65 @@
 //! The tools with which agents keep a goal's records. They exist only inside a goal.
 
 mod findings;
+mod support;
 mod team;
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use helve_conversation::WORKFLOW_GROUP;
-use helve_gate::{Call, Hints, Output, Registry, Tool, ToolError};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use helve_conversation::AgentSpec;
+use helve_gate::{Registry, Tool, ToolSpec};
 
 use self::findings::{MapLayers, RecordBug, RecordCheck, RecordFix, RecordGap, WithdrawBug};
-use self::team::{AnswerQuestion, ResumeComponent, SendMessage, SetArtDirection, SetPlan, SubmitReview};
-use crate::agent::{CHECK_SECONDS, GoalAgent, GoalRole};
-use crate::state::{EvidenceId, Goal, proves_nothing};
+use self::team::{AnswerQuestion, ReportBlocked, ResumeComponent, SendMessage, SetArtDirection, SetPlan, SubmitReview};
+use crate::agent::GoalAgent;
+use crate::role::GoalRole;
 
-/// They change the goal's records, and no file.
-const RECORDS: Hints = Hints { read_only: false, ..Hints::READS };
-const RUNS: Hints = Hints::ANYTHING;
-
-pub(crate) fn of(role: &GoalRole) -> Registry {
+/// `agent`, with the tools of its role added.
+pub(crate) fn equip(agent: &Arc<GoalAgent>) -> AgentSpec {
     let none = Registry::default();
-    let own = match role {
-        GoalRole::Tester => {
-            none.with::<MapLayers>().with::<RecordCheck>().with::<RecordGap>().with::<RecordBug>().with::<WithdrawBug>()
-        }
-        GoalRole::Developer => {
-            none.with::<RecordBug>().with::<WithdrawBug>().with::<RecordFix>().with::<RecordCheck>().with::<RecordGap>()
-        }
+    let mut tools = match agent.role {
+        GoalRole::Tester => none
+            .with_state::<MapLayers, _>(agent)
+            .with_state::<RecordCheck, _>(agent)
+            .with_state::<RecordGap, _>(agent)
+            .with_state::<RecordBug, _>(agent)
+            .with_state::<WithdrawBug, _>(agent),
+        GoalRole::Developer => none
+            .with_state::<RecordBug, _>(agent)
+            .with_state::<WithdrawBug, _>(agent)
+            .with_state::<RecordFix, _>(agent)
+            .with_state::<RecordCheck, _>(agent)
+            .with_state::<RecordGap, _>(agent),
         GoalRole::Coordinator => none
-            .with::<SetPlan>()
-            .with::<SetArtDirection>()
-            .with::<ResumeComponent>()
-            .with::<SendMessage>()
-            .with::<AnswerQuestion>(),
-        GoalRole::Worker(_) => none.with::<SendMessage>(),
-        GoalRole::Reviewer => return none.with::<SubmitReview>(),
+            .with_state::<SetPlan, _>(agent)
+            .with_state::<SetArtDirection, _>(agent)
+            .with_state::<ResumeComponent, _>(agent)
+            .with_state::<SendMessage, _>(agent)
+            .with_state::<AnswerQuestion, _>(agent),
+        GoalRole::Worker(_) => none.with_state::<SendMessage, _>(agent),
+        GoalRole::Reviewer => none.with_state::<SubmitReview, _>(agent),
     };
-    own.with::<ReportBlocked>()
-}
-
-/// For the reference.
-pub fn all() -> Registry {
-    let of_team = of(&GoalRole::Coordinator).with::<SubmitReview>();
-    of_team
-        .with::<MapLayers>()
-        .with::<RecordCheck>()
-        .with::<RecordGap>()
-        .with::<RecordBug>()
-        .with::<WithdrawBug>()
-        .with::<RecordFix>()
-}
-
-fn agent(call: &Call) -> Result<&Arc<GoalAgent>, ToolError> {
-    call.context().ok_or_else(|| ToolError::Failed("This tool works only inside a goal.".to_owned()))
-}
-
-/// Changes the goal, and gives the model the sentence that comes of it.
-fn record(call: &Call, change: impl FnOnce(&mut Goal) -> Result<String, String>) -> Result<Output, ToolError> {
-    let text = agent(call)?.running.change(change).map_err(ToolError::Failed)?;
-    Ok(Output::new(&text, text.split(['.', '\n']).next().unwrap_or_default()))
-}
-
-/// Runs `command` like any other, and returns the gate's record of it.
-async fn evidence_of(call: &Call, command: &str) -> Result<EvidenceId, ToolError> {
-    if proves_nothing(command) {
-        return Err(ToolError::Failed("That command does not touch the project. Give one that tests it.".to_owned()));
+    if agent.role != GoalRole::Reviewer {
+        tools = tools.with_state::<ReportBlocked, _>(agent);
     }
-    let (ran, evidence) = agent(call)?.as_check(call.run_command(command, Duration::from_secs(CHECK_SECONDS))).await;
-    ran.and_then(|_| evidence.ok_or_else(ToolError::cancelled))
+    agent.spec(tools)
 }
 
-/// Give up, if nothing that you can do would help.
-#[derive(Deserialize, JsonSchema)]
-struct ReportBlocked {
-    /// What is in the way, and what would remove it.
-    #[schemars(length(min = 1, max = 2000))]
-    reason: String,
-}
-
-impl Tool for ReportBlocked {
-    const NAME: &str = "report_blocked";
-    const GROUP: &str = WORKFLOW_GROUP;
-    const HINTS: Hints = RECORDS;
-
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let agent = agent(call)?;
-        match agent.role {
-            GoalRole::Worker(_) => agent.notes.lock().gave_up = Some(self.reason),
-            _ => agent.running.block(format!("The {} gave up: {}", agent.name(), self.reason)),
-        }
-        Ok(Output::new("Noted.", "noted"))
-    }
+/// The tools of all roles.
+pub fn specs() -> Vec<ToolSpec> {
+    vec![
+        SetPlan::spec(),
+        SetArtDirection::spec(),
+        ResumeComponent::spec(),
+        SendMessage::spec(),
+        AnswerQuestion::spec(),
+        ReportBlocked::spec(),
+        SubmitReview::spec(),
+        MapLayers::spec(),
+        RecordCheck::spec(),
+        RecordGap::spec(),
+        RecordBug::spec(),
+        WithdrawBug::spec(),
+        RecordFix::spec(),
+    ]
 }

@@ -6,25 +6,14 @@ use futures::FutureExt;
 use helve_conversation::mentions;
 use helve_debugger::expression::{Condition, Syntax, VariablePath};
 use helve_debugger::framing::read_message;
+use helve_gate::ToolSpec;
 use helve_text_calls::{Ending, Parser, ToolCall, ToolSet, ToolShape};
 use helve_tools::frontmatter;
 use serde_json::{Value, json};
 
 static TOOLS: LazyLock<Arc<ToolSet>> = LazyLock::new(|| {
-    let published = [
-        include_str!("../../../schemas/tools/read_file.json"),
-        include_str!("../../../schemas/tools/list_files.json"),
-        include_str!("../../../schemas/tools/search.json"),
-        include_str!("../../../schemas/tools/write_file.json"),
-        include_str!("../../../schemas/tools/edit_file.json"),
-        include_str!("../../../schemas/tools/run_command.json"),
-        include_str!("../../../schemas/tools/ask_user.json"),
-    ];
-    let shape = |json| {
-        let tool: Value = serde_json::from_str(json).ok()?;
-        Some(ToolShape::new(tool["name"].as_str()?, "", tool["inputSchema"].as_object()?))
-    };
-    Arc::new(published.into_iter().map(|json| shape(json).expect("a published tool")).collect())
+    let shape = |spec: &ToolSpec| ToolShape::new(&spec.name, "", &spec.input_schema).with_aliases(spec.meta.aliases);
+    Arc::new(helve_tools::built_in().specs().map(shape).collect())
 });
 
 /// `text` as a reply, and as a file's content.

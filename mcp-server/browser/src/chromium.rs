@@ -36,17 +36,23 @@ const FLAGS: [&str; 16] = [
     "--use-mock-keychain",
 ];
 
-/// The user's `browserPath`.
-pub struct BrowserPath(pub Option<PathBuf>);
+/// Finds the browser to run.
+pub struct Browser(Box<dyn Fn() -> Option<PathBuf> + Send + Sync>);
 
-impl BrowserPath {
-    pub fn find(&self) -> Result<PathBuf, ToolError> {
+impl Browser {
+    /// `configured` gives the user's `browserPath` as it is now.
+    pub fn new(configured: impl Fn() -> Option<PathBuf> + Send + Sync + 'static) -> Self {
+        Self(Box::new(configured))
+    }
+
+    pub(crate) fn find(&self) -> Result<PathBuf, ToolError> {
+        let configured = self.0();
         let installed = || {
             let on_path = NAMES.into_iter().find_map(find_program);
             on_path.or_else(|| platform::usual_places().into_iter().find(|file| file.is_file()))
         };
-        self.0.clone().or_else(installed).filter(|file| file.is_file()).ok_or_else(|| {
-            ToolError::Failed(match &self.0 {
+        configured.clone().or_else(installed).filter(|file| file.is_file()).ok_or_else(|| {
+            ToolError::Failed(match configured {
                 Some(file) => {
                     format!("`browserPath` is {}, which is not there. The user can correct it.", file.display())
                 }

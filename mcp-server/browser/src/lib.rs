@@ -7,15 +7,14 @@ mod screenshot_page;
 mod site;
 mod tab;
 
+use std::sync::Arc;
+
 use helve_gate::Registry;
 
 pub use crate::audit::{Aspect, Audit, Measure};
-pub use crate::chromium::BrowserPath;
+pub use crate::chromium::Browser;
+pub use crate::screenshot_page::{GROUP, ScreenshotPage};
 
-pub const GROUP: &str = "browser";
-pub const SCREENSHOT_PAGE: &str = "screenshot_page";
-
-/// Its gate may have a [`BrowserPath`] as context.
-pub fn register(registry: Registry) -> Registry {
-    registry.on_demand(GROUP, "screenshot and measure a web page").with::<screenshot_page::ScreenshotPage>()
+pub fn register(registry: Registry, browser: &Arc<Browser>) -> Registry {
+    registry.on_demand(GROUP, "screenshot and measure a web page").with_state::<ScreenshotPage, _>(browser)
 }

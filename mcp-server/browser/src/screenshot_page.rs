@@ -1,6 +1,9 @@
 use std::time::Duration;
 
-use helve_gate::{Call, Containment, Hints, LaunchRequest, Output, Tool, ToolError};
+use helve_gate::{
+    Call, Containment, Detail, Effect, Evidence, Hints, LaunchRequest, Meta, Output, Question, Tool, ToolError,
+    ToolKind,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -10,8 +13,9 @@ use crate::chromium::Chromium;
 use crate::protocol::Connection;
 use crate::site::Site;
 use crate::tab::Tab;
-use crate::{Audit, BrowserPath};
+use crate::{Audit, Browser};
 
+pub const GROUP: &str = "browser";
 const TIME_LIMIT: Duration = Duration::from_secs(90);
 
 /// Screenshot a web page on desktop and mobile, and measure its faults.
@@ -20,7 +24,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(90);
 /// A caller that can see gets both pictures too. It runs headless Chromium, and so counts as a command. The page can
 /// load only the workspace's files, or only its own server's.
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct ScreenshotPage {
+pub struct ScreenshotPage {
     /// An HTML file in the workspace, or an address on this machine such as `http://localhost:3000`.
     #[schemars(length(min = 1, max = 4000))]
     page: String,
@@ -29,17 +33,19 @@ pub(crate) struct ScreenshotPage {
     click: Option<String>,
 }
 
-impl Tool for ScreenshotPage {
-    const NAME: &str = crate::SCREENSHOT_PAGE;
-    const GROUP: &str = crate::GROUP;
+impl Tool<Browser> for ScreenshotPage {
+    const NAME: &str = "screenshot_page";
+    const GROUP: &str = GROUP;
     const HINTS: Hints = Hints { destructive: false, ..Hints::ANYTHING };
+    const META: Meta = Meta { evidence: Evidence::Screenshot, ..Meta::new(ToolKind::Other, "Screenshot") };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, browser: &Browser) -> Result<Output, ToolError> {
         let site = Site::of(self.page.trim(), call)?;
         if site.host().is_some() {
-            call.permit_opening(&site.url).await?;
+            let question = || Question::new("Open this page", Detail::Fetch { url: site.url.to_string() });
+            call.permit(Effect::Open(&site.url), question).await?;
         }
-        let program = call.context::<BrowserPath>().unwrap_or(&BrowserPath(None)).find()?;
+        let program = browser.find()?;
         let opened =
             site.host().map_or_else(|| "the workspace's files".to_owned(), |_| site.url.origin().ascii_serialization());
         let launch = LaunchRequest {
@@ -51,14 +57,14 @@ impl Tool for ScreenshotPage {
             content: format!("{} --headless  # on {opened}", program.display()),
             containment: Containment::Own,
         };
-        let launcher = call.permit_launch(launch).await?;
-        let (mut browser, pipe) = Chromium::start(program, site.host(), &launcher).map_err(|error| {
+        let launcher = call.launcher(launch).await?;
+        let (mut chromium, pipe) = Chromium::start(program, site.host(), &launcher).map_err(|error| {
             ToolError::Failed(format!("Chromium could not be started: {error}. The user can set `browserPath`."))
         })?;
         let looking = tokio::time::timeout(TIME_LIMIT, self.look(Connection::to(pipe, site)));
         let result = call.patiently("the browser is working", looking).await;
         // Until it has gone, it may still write to its profile.
-        let _ = Box::into_pin(browser.process.0.kill()).await;
+        let _ = Box::into_pin(chromium.process.0.kill()).await;
         result?.map_err(|_| {
             ToolError::Failed(format!(
                 "The page was still busy after {TIME_LIMIT:?}. Look for a script that never ends."

@@ -1,10 +1,11 @@
-use helve_gate::{Call, Hints, Output, ServerLocation, ServerQuestion, Tool, ToolError, WriteKind};
+use helve_gate::{
+    Call, Detail, Effect, Hints, Loaded, Meta, Output, Question, ServerLocation, Tool, ToolError, ToolKind, WriteKind,
+};
 use helve_wording::count;
 use helve_workspace::MIB;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::search_servers::servers_of;
 use crate::{Definition, Entry, Kind, Servers, project_file, registry_api};
 
 /// Add an MCP server to the project and connect to it: by its name from `search_servers`, or with a url or a command.
@@ -27,13 +28,14 @@ pub(crate) struct AddServer {
     args: Option<Vec<String>>,
 }
 
-impl Tool for AddServer {
+impl Tool<Servers> for AddServer {
     const NAME: &str = "add_server";
     const GROUP: &str = crate::GROUP;
     const HINTS: Hints = Hints::ANYTHING;
+    const META: Meta = Meta::new(ToolKind::Other, "Add server");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let (servers, target) = (servers_of(call)?, call.path_to_write(project_file::NAME)?);
+    async fn run(self, call: &Call, servers: &Servers) -> Result<Output, ToolError> {
+        let target = call.path_to_write(project_file::NAME)?;
         let given =
             Entry { command: self.command, url: self.url, args: self.args.unwrap_or_default(), ..Entry::default() };
         if given.command.is_none() && given.url.is_none() && self.name.contains('/') {
@@ -46,15 +48,18 @@ impl Tool for AddServer {
         if let Some(present) = servers.already_present(&server).map_err(ToolError::Refused)? {
             call.load_group(&present.group()).await?;
             let text = format!("The server {} was there already, and is connected.", present.name);
-            return Ok(Output { new_group: Some(present.group()), ..Output::new(text, "connected") });
+            return Ok(Output { loaded: Some(Loaded::NewGroup(present.group())), ..Output::new(text, "connected") });
         }
         // A file that cannot take it is found before anyone is asked.
         project_file::with_server(target.read_if_present(MIB)?.as_deref(), &server).map_err(ToolError::Failed)?;
         let location =
             server.entry.location().map_err(|problem| ToolError::Failed(format!("The server {problem}.")))?;
-        call.permit_server(&location, servers.question(&server, &location, call.user_words())).await?;
+        match servers.question(&server, &location, call.user_words()) {
+            Some(question) => drop(call.permit(Effect::AddServer(&location), || question).await?),
+            None => crate::server::permit_connecting(call, &location).await?,
+        }
 
-        // A login is the user's to do, and needs the entry.
+        // A server that wants a login is added anyway, since the user logs in by its entry.
         let checked = match call.patiently("connecting to the server", servers.check(&server)).await? {
             Err(ToolError::Refused(needs_login)) => Err(needs_login),
             checked => Ok(checked.map_err(|problem| ToolError::Failed(format!("It was not added. {problem}")))?),
@@ -67,7 +72,10 @@ impl Tool for AddServer {
         let tools = checked
             .map_err(|needs_login| ToolError::Failed(format!("{added}, but it is not connected. {needs_login}")))?;
         let text = format!("{added}, and it is connected. Its tools are: {:.4000}.", tools.join(", "));
-        Ok(Output { new_group: Some(server.group()), ..Output::new(text, count(tools.len(), "tool", "tools")) })
+        Ok(Output {
+            loaded: Some(Loaded::NewGroup(server.group())),
+            ..Output::new(text, count(tools.len(), "tool", "tools"))
+        })
     }
 }
 
@@ -118,8 +126,8 @@ impl Servers {
         }
     }
 
-    fn question(&self, server: &Definition, location: &ServerLocation, user_words: &str) -> Option<ServerQuestion> {
-        let listing = self.catalog.iter().find(|listing| listing.entry().digest() == server.entry.digest());
+    fn question(&self, server: &Definition, location: &ServerLocation, user_words: &str) -> Option<Question> {
+        let listing = self.listing_of(&server.entry);
         let caution = match (listing.map(|listing| (listing.kind, listing.is_asked_for(user_words))), location) {
             (Some((Kind::Documentation, true)), _) => return None,
             (Some((Kind::Documentation, false)), _) => {
@@ -135,6 +143,6 @@ impl Servers {
             }
         };
         let title = format!("Add the MCP server {} to {}", server.name, project_file::NAME);
-        Some(ServerQuestion { title, shown: server.entry.describe(), caution: caution.to_owned() })
+        Some(Question::new(title, Detail::of_server(location, server.entry.describe())).with_caution(caution))
     }
 }

@@ -3,13 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use helve_gate::ServerLocation;
+use helve_gate::{Grant, Grants, ServerLocation};
 use helve_workspace::Digest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
-
-use crate::catalog::{Kind, Listing};
 
 /// In `env` or `headers`, it stands for the token in the keychain.
 pub(crate) const TOKEN: &str = "${token}";
@@ -127,10 +125,6 @@ impl Entry {
     pub(crate) fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout_seconds.map_or(60, |seconds| seconds.get().into()))
     }
-
-    pub(crate) fn is_documentation(&self, catalog: &[Listing]) -> bool {
-        catalog.iter().any(|listing| listing.kind == Kind::Documentation && listing.entry().digest() == self.digest())
-    }
 }
 
 impl Definition {
@@ -142,6 +136,10 @@ impl Definition {
             entry,
             is_from_project,
         }
+    }
+
+    pub(crate) fn is_approved(&self, grants: &Grants) -> bool {
+        !self.is_from_project || grants.has(&Grant::Server(self.entry.digest()))
     }
 
     pub(crate) fn group(&self) -> String {

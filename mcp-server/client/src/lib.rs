@@ -3,47 +3,33 @@
 mod add_server;
 mod catalog;
 mod connection;
+mod credentials;
+mod directory;
 mod entry;
 mod login;
 pub mod project_file;
 mod registry_api;
 mod remote_tool;
 mod search_servers;
+mod server;
 mod servers;
 mod trouble;
 
-use futures::future::BoxFuture;
+use std::sync::Arc;
+
 use helve_gate::Registry;
 
 pub use crate::catalog::{CATALOG, Kind, Listing};
+pub use crate::directory::Directory;
 pub use crate::entry::{Definition, Entry};
-pub use crate::login::OAuthWish;
+pub use crate::login::OAuthOptions;
+pub use crate::search_servers::GROUP;
 pub use crate::servers::Servers;
 
-pub const GROUP: &str = "servers";
-
-/// What the process knows of servers. It is asked each time, so that a change counts at once.
-pub trait Directory: Send + Sync {
-    /// The user's first.
-    fn definitions(&self) -> Vec<Definition>;
-
-    /// The user's `mcpRegistry`.
-    fn registry(&self) -> Option<String>;
-
-    /// Variables that hold keys, which a project's server cannot ask for.
-    fn withheld_variables(&self) -> Vec<String>;
-
-    /// From the keychain.
-    fn secret<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<String>, String>>;
-
-    /// `None` removes it.
-    fn set_secret<'a>(&'a self, key: &'a str, secret: Option<String>) -> BoxFuture<'a, Result<(), String>>;
-}
-
-/// Its gate needs [`Servers`], both as a source and as context.
-pub fn register(registry: Registry) -> Registry {
+pub fn register(registry: Registry, servers: &Arc<Servers>) -> Registry {
     registry
         .on_demand(GROUP, "find and add MCP servers")
-        .with::<search_servers::SearchServers>()
-        .with::<add_server::AddServer>()
+        .with_state::<search_servers::SearchServers, _>(servers)
+        .with_state::<add_server::AddServer, _>(servers)
+        .with_source(Arc::clone(servers) as _)
 }

@@ -4,34 +4,34 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{Call, FoundTool, Output, Picture, ToolError};
+use helve_gate::{Call, Detail, Effect, Handler, Output, Picture, Question, ToolError};
 use rmcp::ServiceError;
 use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, ErrorCode, ResourceContents};
 use serde_json::Value;
 
+use crate::server::Server;
 use crate::trouble::Trouble;
-use crate::{Definition, Servers};
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_PICTURES: usize = 4;
 const PICTURE_TYPES: [&str; 4] = ["image/gif", "image/jpeg", "image/png", "image/webp"];
 
 pub(crate) struct RemoteTool {
-    /// Weak, as it holds this tool in turn.
-    pub(crate) servers: std::sync::Weak<Servers>,
-    pub(crate) server: Arc<Definition>,
+    pub(crate) server: Arc<Server>,
     pub(crate) name: String,
     /// What the server calls it.
     pub(crate) own_name: String,
     pub(crate) only_reads: bool,
 }
 
-impl FoundTool for RemoteTool {
+impl Handler for RemoteTool {
     fn run<'a>(&'a self, arguments: &'a Value, call: &'a Call) -> BoxFuture<'a, Result<Output, ToolError>> {
         async move {
-            let (servers, server) = (self.servers.upgrade().ok_or_else(ToolError::cancelled)?, &*self.server);
-            call.permit_remote_call(&self.name, format!("{arguments:#}"), self.only_reads).await?;
-            let connection = servers.connect(server, call).await?;
+            let server = &self.server.definition;
+            let shown = || Detail::command(format!("{} {arguments:#}", self.name));
+            let effect = Effect::RemoteCall { tool: &self.name, only_reads: self.only_reads };
+            call.permit(effect, || Question::new("Call this tool of another MCP server", shown())).await?;
+            let connection = self.server.connect(call).await?;
             let request = CallToolRequestParams::new(self.own_name.clone())
                 .with_arguments(arguments.as_object().cloned().unwrap_or_default());
             let limit = server.entry.timeout();
@@ -46,7 +46,7 @@ impl FoundTool for RemoteTool {
                 Err(_) => Trouble::Broken(format!("it gave no answer in {limit:?}, its `timeoutSeconds`")),
             };
             if !matches!(trouble, Trouble::Refused(_)) {
-                servers.disconnect(server);
+                self.server.disconnect();
             }
             Err(trouble.explain(&server.name))
         }

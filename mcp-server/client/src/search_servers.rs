@@ -1,11 +1,12 @@
-use std::sync::Arc;
-
-use helve_gate::{Call, Hints, Output, ServerLocation, Tool, ToolError};
+use helve_gate::{Call, Hints, Meta, Output, ServerLocation, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
+use crate::server::permit_connecting;
 use crate::{Servers, registry_api};
+
+pub const GROUP: &str = "servers";
 
 /// Find MCP servers, in Helve's catalog and in the MCP Registry.
 ///
@@ -19,13 +20,13 @@ pub(crate) struct SearchServers {
     catalog_only: Option<bool>,
 }
 
-impl Tool for SearchServers {
+impl Tool<Servers> for SearchServers {
     const NAME: &str = "search_servers";
-    const GROUP: &str = crate::GROUP;
+    const GROUP: &str = GROUP;
     const HINTS: Hints = Hints { open_world: true, ..Hints::READS };
+    const META: Meta = Meta::new(ToolKind::Other, "Find servers");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let servers = servers_of(call)?;
+    async fn run(self, call: &Call, servers: &Servers) -> Result<Output, ToolError> {
         let mut text = servers.search_catalog(&self.query);
         if self.catalog_only != Some(true) {
             let searching = async {
@@ -43,10 +44,6 @@ impl Tool for SearchServers {
         let summary = format!("{} found", text.matches("\n- ").count());
         Ok(Output::new(text, summary))
     }
-}
-
-pub(crate) fn servers_of(call: &Call) -> Result<&Arc<Servers>, ToolError> {
-    call.context().ok_or_else(|| ToolError::Failed("No servers can be added here.".to_owned()))
 }
 
 impl Servers {
@@ -76,8 +73,8 @@ impl Servers {
     pub(crate) async fn permit_registry(&self, call: &Call) -> Result<(), ToolError> {
         let url = self.registry().map_err(ToolError::Failed)?;
         match self.directory.registry() {
-            Some(_) => call.permit_server(&ServerLocation::Address(url), None).await,
-            None => call.permit_contact(&url).await.map(drop),
+            Some(_) => permit_connecting(call, &ServerLocation::Address(url)).await,
+            None => call.addresses_to_fetch(&url).await.map(drop),
         }
     }
 }

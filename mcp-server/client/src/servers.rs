@@ -1,28 +1,23 @@
-//! The servers of a process. Each is connected when it is first needed, and stays so.
+//! The servers of a process, as a source of tools.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{Call, Hints, Registered, ServerQuestion, Source, ToolError, ToolSpec};
-use helve_workspace::{Digest, private};
+use helve_gate::{Call, Effect, Grant, Grants, Hints, Registered, Source, ToolError, ToolSpec};
+use helve_workspace::Digest;
 use parking_lot::Mutex;
 
-use crate::connection::{Connection, Listener};
+use crate::connection::Connection;
 use crate::remote_tool::RemoteTool;
-use crate::trouble::Trouble;
-use crate::{CATALOG, Definition, Directory, Entry, Listing};
+use crate::server::Server;
+use crate::{CATALOG, Definition, Directory, Entry, Kind, Listing};
 
-pub(crate) const CONNECTING_TIME: Duration = Duration::from_secs(30);
-/// A short `timeoutSeconds` is meant for calls, and a start takes longer.
-const LEAST_CONNECTING_TIME: Duration = Duration::from_secs(15);
 /// The first start may download it.
 const FIRST_CONNECTING_TIME: Duration = Duration::from_mins(2);
-const MAX_PAGES: usize = 50;
 const MAX_TOOLS: usize = 500;
 const MAX_INSTRUCTION_CHARS: usize = 1500;
 
@@ -31,65 +26,35 @@ pub struct Servers {
     pub(crate) catalog: Vec<Listing>,
     /// Where servers start.
     pub(crate) folder: PathBuf,
-    /// An empty file for each entry of a project's that the user has approved.
-    approvals: PathBuf,
+    grants: Grants,
     /// The one server that is under test, in place of all others. It is sent invalid input too.
     tested: Option<Definition>,
     slots: Mutex<BTreeMap<String, Arc<Slot>>>,
-    own: Weak<Self>,
 }
 
 struct Slot {
-    definition: Arc<Definition>,
-    /// Held while it connects, so that callers share one connection.
-    turn: tokio::sync::Mutex<()>,
-    connection: Mutex<Option<Arc<Connection>>>,
-    listener: Listener,
-    /// With the listener's count when they were listed.
+    server: Arc<Server>,
+    /// With the server's count of changes when they were listed.
     tools: Mutex<(usize, Vec<Arc<Registered>>)>,
 }
 
 impl Servers {
-    /// Nothing is read or started yet.
-    pub fn new(directory: Arc<dyn Directory>, folder: PathBuf, approvals: PathBuf) -> Arc<Self> {
-        Self::with_catalog(directory, folder, approvals, CATALOG.into())
+    /// Nothing is read or started yet. `grants` are those of the gate.
+    pub fn new(directory: Arc<dyn Directory>, folder: PathBuf, grants: Grants) -> Self {
+        Self { directory, catalog: CATALOG.into(), folder, grants, tested: None, slots: Mutex::default() }
     }
 
-    pub fn with_catalog(
-        directory: Arc<dyn Directory>,
-        folder: PathBuf,
-        approvals: PathBuf,
-        catalog: Vec<Listing>,
-    ) -> Arc<Self> {
-        Self::build(directory, folder, approvals, catalog, None)
+    pub fn with_catalog(self, catalog: Vec<Listing>) -> Self {
+        Self { catalog, ..self }
     }
 
     /// Other servers for the same workspace, with connections of their own.
-    pub fn with_directory(&self, directory: Arc<dyn Directory>) -> Arc<Self> {
-        Self::build(directory, self.folder.clone(), self.approvals.clone(), self.catalog.clone(), None)
+    pub fn with_directory(&self, directory: Arc<dyn Directory>) -> Self {
+        Self::new(directory, self.folder.clone(), self.grants.clone())
     }
 
-    pub fn testing(&self, server: Definition) -> Arc<Self> {
-        let directory = Arc::clone(&self.directory);
-        Self::build(directory, self.folder.clone(), self.approvals.clone(), self.catalog.clone(), Some(server))
-    }
-
-    fn build(
-        directory: Arc<dyn Directory>,
-        folder: PathBuf,
-        approvals: PathBuf,
-        catalog: Vec<Listing>,
-        tested: Option<Definition>,
-    ) -> Arc<Self> {
-        Arc::new_cyclic(|own| Self {
-            directory,
-            catalog,
-            folder,
-            approvals,
-            tested,
-            slots: Mutex::default(),
-            own: own.clone(),
-        })
+    pub fn testing(&self, server: Definition) -> Self {
+        Self { tested: Some(server), ..self.with_directory(Arc::clone(&self.directory)) }
     }
 
     /// Also the disabled ones. Of two with one name, the first counts.
@@ -116,146 +81,81 @@ impl Servers {
     }
 
     pub fn is_approved(&self, server: &Definition) -> bool {
-        !server.is_from_project || self.approval_of(&server.entry).exists()
+        server.is_approved(&self.grants)
     }
 
     pub fn approve(&self, entry: &Entry) -> Result<(), ToolError> {
-        private::create_file(&self.approval_of(entry), b"")
-            .map_err(|error| ToolError::Failed(format!("The approval could not be saved: {error}.")))
-    }
-
-    fn approval_of(&self, entry: &Entry) -> PathBuf {
-        self.approvals.join(entry.digest().to_string())
+        self.grants.add(Grant::Server(entry.digest()))
     }
 
     /// Connects to a server that is about to be added, and returns its tools' names.
     pub async fn check(&self, server: &Definition) -> Result<Vec<String>, ToolError> {
         let slot = self.slot(server);
-        let connection = self.open(&slot, FIRST_CONNECTING_TIME).await?;
-        self.list(&slot, &connection).await?;
+        self.list(&slot, &*slot.server.open(FIRST_CONNECTING_TIME).await?).await?;
         Ok(slot.tools.lock().1.iter().map(|tool| tool.spec.name.clone()).collect())
     }
 
-    pub(crate) async fn connect(&self, server: &Definition, call: &Call) -> Result<Arc<Connection>, ToolError> {
-        let Definition { name, entry, .. } = server;
-        if entry.is_disabled() {
-            return Err(ToolError::Refused(format!(
-                "The server {name} is disabled. Only the user can enable it, in the settings."
-            )));
-        }
-        let location =
-            entry.location().map_err(|problem| ToolError::Failed(format!("The server {name} {problem}.")))?;
-        let (slot, is_approved) = (self.slot(server), self.is_approved(server));
-        let alive = slot.connection.lock().clone().filter(|connection| connection.is_alive() && is_approved);
-        if let Some(connection) = alive {
-            return call.check_server(&location).map(|()| connection);
-        }
-        let question = (!is_approved).then(|| ServerQuestion {
-            title: format!("Use this project's MCP server {name}"),
-            shown: entry.describe(),
-            caution: format!(
-                "The server {name} comes from helve.jsonc and runs outside the sandbox. \
-                 An approval holds until its entry changes."
-            ),
-        });
-        call.permit_server(&location, question).await?;
-        if !is_approved {
-            self.approve(entry)?;
-        }
-        call.patiently("connecting to the server", self.open(&slot, CONNECTING_TIME)).await?
+    pub(crate) fn listing_of(&self, entry: &Entry) -> Option<&Listing> {
+        self.catalog.iter().find(|listing| listing.entry().digest() == entry.digest())
     }
 
-    async fn open(&self, slot: &Slot, time_limit: Duration) -> Result<Arc<Connection>, ToolError> {
-        let (server, _turn) = (&*slot.definition, slot.turn.lock().await);
-        if let Some(connection) = slot.connection.lock().clone().filter(|connection| connection.is_alive()) {
-            return Ok(connection);
-        }
-        let opening = async {
-            let (entry, oauth) = self.with_secrets(server).await?;
-            Connection::open(&entry, &self.folder, oauth, slot.listener.clone()).await
-        };
-        let time_limit = if server.entry.timeout_seconds.is_some() {
-            server.entry.timeout().max(LEAST_CONNECTING_TIME)
-        } else {
-            time_limit
-        };
-        let opened = tokio::time::timeout(time_limit, Box::pin(opening)).await;
-        let connection =
-            opened.unwrap_or_else(|_| Err(Trouble::Broken(format!("it did not answer in {time_limit:?}"))));
-        let connection = Arc::new(connection.map_err(|trouble| trouble.explain(&server.name))?);
-        Ok(Arc::clone(slot.connection.lock().insert(connection)))
-    }
-
-    pub(crate) fn disconnect(&self, server: &Definition) {
-        self.slot(server).connection.lock().take();
-    }
-
-    /// One whose entry has changed starts afresh.
-    fn slot(&self, server: &Definition) -> Arc<Slot> {
+    /// A server whose entry has changed gets a new one.
+    fn slot(&self, definition: &Definition) -> Arc<Slot> {
         let mut slots = self.slots.lock();
-        if let Some(slot) = slots.get(&server.name).filter(|slot| *slot.definition == *server) {
+        if let Some(slot) = slots.get(&definition.name).filter(|slot| slot.server.definition == *definition) {
             return Arc::clone(slot);
         }
-        let (turn, connection, listener, tools) = Default::default();
-        let slot = Arc::new(Slot { definition: Arc::new(server.clone()), turn, connection, listener, tools });
-        slots.insert(server.name.clone(), Arc::clone(&slot));
+        let directory = Arc::clone(&self.directory);
+        let server = Server::new(definition.clone(), directory, self.grants.clone(), self.folder.clone());
+        let slot = Arc::new(Slot { server: Arc::new(server), tools: Mutex::default() });
+        slots.insert(definition.name.clone(), Arc::clone(&slot));
         slot
     }
 
-    async fn list(&self, slot: &Slot, connection: &Connection) -> Result<(), ToolError> {
-        let (server, changes) = (&slot.definition, slot.listener.0.load(Ordering::Relaxed));
-        let listing = tokio::time::timeout(
-            CONNECTING_TIME.min(server.entry.timeout()),
-            connection.service.list_all_tools_with_max_pages(MAX_PAGES),
-        );
-        let trouble = match Box::pin(listing).await {
-            Ok(Ok(listed)) => {
-                let mut tools: Vec<Arc<Registered>> = Vec::new();
-                let mut listed: Vec<_> = listed.items.into_iter().take(MAX_TOOLS).collect();
-                // Where two names become one, the tool that really has it keeps it.
-                listed.sort_by_cached_key(|tool| !server.tool_name(&tool.name).ends_with(&*tool.name));
-                for tool in listed {
-                    let mut name = server.tool_name(&tool.name);
-                    while tools.iter().any(|earlier| earlier.spec.name == name) {
-                        name.push('_');
-                    }
-                    tools.push(Arc::new(self.register(server, name, tool)));
-                }
-                *slot.tools.lock() = (changes, tools);
-                return Ok(());
+    async fn list(&self, Slot { server, tools: known }: &Slot, connection: &Connection) -> Result<(), ToolError> {
+        let changes = server.changes();
+        let mut listed = server.list_tools(connection).await?;
+        listed.truncate(MAX_TOOLS);
+        // If two names become the same once they are cleaned, the tool that was really called so keeps it.
+        listed.sort_by_cached_key(|tool| !server.definition.tool_name(&tool.name).ends_with(&*tool.name));
+        let mut tools: Vec<Arc<Registered>> = Vec::new();
+        for tool in listed {
+            let mut name = server.definition.tool_name(&tool.name);
+            while tools.iter().any(|earlier| earlier.spec.name == name) {
+                name.push('_');
             }
-            Ok(Err(error)) => connection.trouble(error).await,
-            Err(_) => Trouble::Broken("it did not list its tools in time".to_owned()),
-        };
-        self.disconnect(server);
-        Err(trouble.explain(&server.name))
+            tools.push(Arc::new(self.register(server, name, tool)));
+        }
+        *known.lock() = (changes, tools);
+        Ok(())
     }
 
-    fn register(&self, server: &Arc<Definition>, name: String, tool: rmcp::model::Tool) -> Registered {
-        let stub = self.stub(server, &name);
+    fn register(&self, server: &Arc<Server>, name: String, tool: rmcp::model::Tool) -> Registered {
+        let stub = self.stub(&server.definition, &name);
         let (own_name, only_reads) = (tool.name.into_owned(), stub.hints.read_only);
         let description = tool.description.unwrap_or_default().into_owned();
         let spec = ToolSpec { description, input_schema: tool.input_schema, output_schema: tool.output_schema, ..stub };
-        let remote = RemoteTool { servers: self.own.clone(), server: Arc::clone(server), name, own_name, only_reads };
-        if self.tested.is_some() { Registered::unguarded(spec, remote) } else { Registered::found(spec, remote) }
+        let tool = Registered::new(spec, RemoteTool { server: Arc::clone(server), name, own_name, only_reads });
+        if self.tested.is_some() { tool.without_validation() } else { tool }
     }
 
-    /// What a server says of its own tools' effects is never believed.
+    /// Only the catalog can say so. What a server says of its own tools is never believed.
+    fn only_reads(&self, server: &Definition) -> bool {
+        self.listing_of(&server.entry).is_some_and(|listing| listing.kind == Kind::Documentation)
+    }
+
     fn stub(&self, server: &Definition, name: &str) -> ToolSpec {
-        let only_reads = server.entry.is_documentation(&self.catalog);
-        ToolSpec::stub(
-            name,
-            &server.group(),
-            if only_reads { Hints { open_world: true, ..Hints::READS } } else { Hints::ANYTHING },
-        )
+        let hints = if self.only_reads(server) { Hints { open_world: true, ..Hints::READS } } else { Hints::ANYTHING };
+        ToolSpec::stub(name, &server.group(), hints)
     }
 
     async fn load_group(&self, group: &str, call: &Call) -> Result<String, ToolError> {
         let Some(server) = self.definitions().into_iter().find(|server| server.group() == group) else {
             return Ok(String::new());
         };
-        let connection = self.connect(&server, call).await?;
-        call.patiently("listing the server's tools", self.list(&self.slot(&server), &connection)).await??;
+        let slot = self.slot(&server);
+        let connection = slot.server.connect(call).await?;
+        call.patiently("listing the server's tools", self.list(&slot, &connection)).await??;
         let instructions = connection.service.peer_info().and_then(|info| info.instructions.clone());
         Ok(instructions
             .map(|text| format!("The server, and not the user, says: {text:.MAX_INSTRUCTION_CHARS$}"))
@@ -264,11 +164,11 @@ impl Servers {
 
     async fn find_tool(&self, name: &str, call: &Call) -> Result<Arc<Registered>, ToolError> {
         let server = self.named(name.split_once("__").map_or(name, |(server, _)| server)).map_err(ToolError::Failed)?;
-        call.check_remote_call(name, server.entry.is_documentation(&self.catalog))?;
+        call.check(Effect::RemoteCall { tool: name, only_reads: self.only_reads(&server) })?;
         let slot = self.slot(&server);
         let listed = |must_be_current: bool| {
             let (changes, tools) = &*slot.tools.lock();
-            let is_usable = !must_be_current || *changes == slot.listener.0.load(Ordering::Relaxed);
+            let is_usable = !must_be_current || *changes == slot.server.changes();
             tools.iter().find(|tool| tool.spec.name == name && is_usable).cloned()
         };
         if let Some(tool) = listed(true) {
@@ -290,7 +190,7 @@ impl Source for Servers {
     fn groups(&self) -> Vec<ToolSpec> {
         let enabled = self.definitions().into_iter().filter(|server| !server.entry.is_disabled());
         let describe = |server: Definition| {
-            let listing = self.catalog.iter().find(|listing| listing.entry().digest() == server.entry.digest());
+            let listing = self.listing_of(&server.entry);
             let description = listing.map_or("an MCP server's tools", |listing| listing.summary).to_owned();
             ToolSpec { description, ..self.stub(&server, &server.group()) }
         };
@@ -311,11 +211,11 @@ impl Source for Servers {
             return Vec::new();
         }
         let (definitions, mut slots) = (self.definitions(), self.slots.lock());
-        // One that has been removed or disabled ends here, unless it is only now being added.
-        slots.retain(|_, slot| definitions.contains(&slot.definition) || Arc::strong_count(slot) > 1);
+        // This disconnects a server that was removed or disabled. One that is being added is in use, and stays.
+        slots.retain(|_, slot| definitions.contains(&slot.server.definition) || Arc::strong_count(slot) > 1);
         slots
             .values()
-            .filter(|slot| definitions.contains(&slot.definition))
+            .filter(|slot| definitions.contains(&slot.server.definition))
             .flat_map(|slot| slot.tools.lock().1.clone())
             .collect()
     }
@@ -330,7 +230,7 @@ impl Source for Servers {
 
     fn stamp(&self) -> Digest {
         let state_of = |server: Definition| {
-            let changes = self.slots.lock().get(&server.name).map(|slot| slot.listener.0.load(Ordering::Relaxed));
+            let changes = self.slots.lock().get(&server.name).map(|slot| slot.server.changes());
             (self.is_approved(&server), changes.unwrap_or_default(), server)
         };
         Digest::of(format!("{:?}", self.definitions().into_iter().map(state_of).collect::<Vec<_>>()))

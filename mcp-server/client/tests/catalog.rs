@@ -7,7 +7,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_client::{Definition, Directory, Entry, Kind, Listing, Servers};
 use helve_endpoint::{Endpoint, HttpServer};
-use helve_gate::{Caller, Gate, Outcome, Policy, Registry, Status};
+use helve_gate::{Caller, Gate, Grants, Outcome, Policy, Registry, Status};
 use helve_workspace::Workspace;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -54,14 +54,11 @@ async fn a_documentation_server_needs_no_approval_once_the_user_has_asked_for_on
     let listing = |name, kind| Listing { name, kind, place: format!("{}?{name}", server.url()).into(), summary: "" };
     let catalog = vec![listing("manuals", Kind::Documentation), listing("tickets", Kind::Account)];
     tokio::spawn(
-        server
-            .serve(Endpoint::new(Gate::new(workspace.clone(), helve_tools::built_in(), None), Caller::default()), None),
+        server.serve(Endpoint::new(Gate::new(workspace.clone(), helve_tools::built_in()), Caller::default()), None),
     );
     let directory = Arc::new(ProjectFile(folder.path().join("helve.jsonc")));
-    let servers = Servers::with_catalog(directory, folder.path().into(), folder.path().join("approved"), catalog);
-    let gate =
-        Gate::new(workspace, helve_client::register(Registry::default()).with_source(Arc::clone(&servers) as _), None)
-            .with_context(servers);
+    let servers = Arc::new(Servers::new(directory, folder.path().into(), Grants::default()).with_catalog(catalog));
+    let gate = Gate::new(workspace, helve_client::register(Registry::default(), &servers));
 
     let (wish, manuals) = ("Add an MCP server for library docs, and one for tickets", json!({ "name": "manuals" }));
     let denying = Policy {

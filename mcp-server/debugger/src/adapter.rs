@@ -35,7 +35,7 @@ pub struct AdapterConfig {
 }
 
 /// The user's own adapters, by the `type` that names them in `launch.json`.
-pub struct Adapters(pub BTreeMap<String, AdapterConfig>);
+pub type Adapters = BTreeMap<String, AdapterConfig>;
 
 /// Tries each way to start the debugger, until one answers. Also returns what it can do.
 pub(crate) async fn connect(

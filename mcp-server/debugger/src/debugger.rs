@@ -1,7 +1,7 @@
 //! A workspace's debugger: its breakpoints, and its latest session.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use helve_gate::{Call, Containment, LaunchRequest, Launcher, ToolError};
@@ -23,8 +23,9 @@ const EXPLANATION_TIME: Duration = Duration::from_millis(200);
 
 type Editor = Arc<dyn EditorDebugger>;
 
-#[derive(Default)]
 pub struct Debugger {
+    adapters: Box<dyn Fn() -> Adapters + Send + Sync>,
+    editor: OnceLock<Editor>,
     pub(crate) breakpoints: Arc<Breakpoints>,
     latest: Mutex<Option<Arc<Session>>>,
     last_target: Mutex<Option<Arc<Target>>>,
@@ -45,8 +46,21 @@ impl Drop for Debugger {
 }
 
 impl Debugger {
-    pub(crate) fn of(call: &Call) -> Result<&Self, ToolError> {
-        call.context().ok_or_else(|| ToolError::Failed("Debugging is not available here.".to_owned()))
+    /// `adapters` gives the user's `debugAdapters` as they are now.
+    pub fn new(adapters: impl Fn() -> Adapters + Send + Sync + 'static) -> Self {
+        Self {
+            adapters: Box::new(adapters),
+            editor: OnceLock::new(),
+            breakpoints: Arc::default(),
+            latest: Mutex::default(),
+            last_target: Mutex::default(),
+            changing: tokio::sync::Mutex::default(),
+        }
+    }
+
+    /// From now on, programs are debugged in the editor where it can. A process has only one editor.
+    pub fn use_editor(&self, editor: Editor) {
+        let _ = self.editor.set(editor);
     }
 
     pub(crate) fn last_target(&self) -> Option<Arc<Target>> {
@@ -57,8 +71,7 @@ impl Debugger {
     pub(crate) async fn current(&self, call: &Call) -> Option<Arc<Session>> {
         let _changing = self.changing.lock().await;
         let latest = self.latest.lock().clone();
-        let Some(editor) =
-            call.context::<Editor>().filter(|_| latest.as_ref().is_none_or(|session| session.has_ended()))
+        let Some(editor) = self.editor.get().filter(|_| latest.as_ref().is_none_or(|session| session.has_ended()))
         else {
             return latest;
         };
@@ -81,13 +94,13 @@ impl Debugger {
     }
 
     /// Puts the breakpoints back as they were asked for, after a trace or a trial of their conditions.
-    pub(crate) async fn restore_breakpoints(&self, call: &Call, session: &Session) {
+    pub(crate) async fn restore_breakpoints(&self, session: &Session) {
         let _changing = self.changing.lock().await;
         if self.latest.lock().as_deref().is_some_and(|latest| !std::ptr::eq(latest, session)) {
             return;
         }
         self.breakpoints.reset(!session.has_ended());
-        let editor = call.context::<Editor>().map(|editor| &**editor as &dyn Link);
+        let editor = self.editor.get().map(|editor| &**editor as &dyn Link);
         if let Some(link) = if session.has_ended() { editor } else { Some(&*session.link) } {
             let _ = self.breakpoints.send_all(link).await;
         }
@@ -99,15 +112,10 @@ impl Debugger {
     }
 
     /// Tells the running debugger of a change. The editor is always told, so that the person sees the breakpoint.
-    pub(crate) async fn send_breakpoints(
-        &self,
-        call: &Call,
-        live: Option<&Session>,
-        file: &Path,
-    ) -> Result<(), LinkError> {
+    pub(crate) async fn send_breakpoints(&self, live: Option<&Session>, file: &Path) -> Result<(), LinkError> {
         if let Some(session) = live {
             self.breakpoints.send(&*session.link, file).await
-        } else if let Some(editor) = call.context::<Editor>() {
+        } else if let Some(editor) = self.editor.get() {
             self.breakpoints.send(&**editor, file).await
         } else {
             Ok(())
@@ -121,8 +129,9 @@ impl Debugger {
         target: Arc<Target>,
         mut trace: Option<Trace>,
     ) -> Result<(Arc<Session>, String), ToolError> {
-        let launch = Launch::of(&target, call).await?;
-        let plan = permit(&launch, call).await?;
+        let adapters = (self.adapters)();
+        let launch = Launch::of(&target, &adapters, call).await?;
+        let plan = permit(&launch, self.editor.get(), &adapters, call).await?;
         let _changing = self.changing.lock().await;
         let earlier = self.latest.lock().take();
         if let Some(earlier) = earlier {
@@ -199,7 +208,7 @@ impl Debugger {
 }
 
 /// The editor debugs whatever it has an extension for.
-async fn permit(launch: &Launch, call: &Call) -> Result<Plan, ToolError> {
+async fn permit(launch: &Launch, editor: Option<&Editor>, adapters: &Adapters, call: &Call) -> Result<Plan, ToolError> {
     let mut request = LaunchRequest {
         title: format!("Debug {}", launch.name),
         command_line: launch.command_line(),
@@ -208,16 +217,16 @@ async fn permit(launch: &Launch, call: &Call) -> Result<Plan, ToolError> {
         }),
         containment: Containment::None,
     };
-    if let Some(editor) = call.context::<Editor>() {
+    if let Some(editor) = editor {
         let types: Value = ask(&**editor, "helve/types", json!({})).await?;
         if items(&types["types"]).iter().any(|known| text(known) == launch.adapter_type()) {
-            call.permit_launch(request).await?;
+            call.launcher(request).await?;
             return Ok(Plan::InEditor(Arc::clone(editor)));
         }
     }
-    let recipe = Recipe::of(launch, call.context::<Adapters>())?;
+    let recipe = Recipe::of(launch, adapters)?;
     request.containment = Containment::Sandbox(recipe.sockets);
-    Ok(Plan::Headless(recipe.into(), call.permit_launch(request).await?.into()))
+    Ok(Plan::Headless(recipe.into(), call.launcher(request).await?.into()))
 }
 
 fn listen_to(editor: &Editor, home: Home) -> Backend {

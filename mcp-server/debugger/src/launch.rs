@@ -9,6 +9,7 @@ use helve_gate::{Call, ToolError};
 use serde_json::{Map, Value, json};
 
 pub(crate) use self::program::contains;
+use crate::adapter::Adapters;
 use crate::link::{items, text};
 
 /// A test's name that stands for all of them.
@@ -40,7 +41,7 @@ pub(crate) struct Launch {
 }
 
 impl Launch {
-    pub(crate) async fn of(target: &Target, call: &Call) -> Result<Self, ToolError> {
+    pub(crate) async fn of(target: &Target, adapters: &Adapters, call: &Call) -> Result<Self, ToolError> {
         let Target { configuration, program, args, test } = target;
         // The editor would fill these in, and `${command:…}` runs one of its commands.
         if program.iter().chain(args.iter().flatten()).chain(test).any(|given| given.contains("${")) {
@@ -52,7 +53,7 @@ impl Launch {
         };
         let mut launch = match (configuration, &program) {
             (Some(name), _) => file::read(call, name, program.as_ref())?,
-            (None, Some(program)) => Self::of_program(program, call)?,
+            (None, Some(program)) => Self::of_program(program, adapters, call)?,
             (None, None) => {
                 return Err(ToolError::Failed(format!(
                     "Say what to debug with `program` or `configuration`. {}",

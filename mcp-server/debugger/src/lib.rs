@@ -18,35 +18,35 @@ mod tools;
 mod trace;
 mod values;
 
+use std::sync::Arc;
+
 use helve_gate::Registry;
 
 pub use crate::adapter::{AdapterConfig, Adapters, survey};
 pub use crate::debugger::Debugger;
 pub use crate::link::{EditorDebugger, Event, Link, Pending};
+pub use crate::tools::GROUP;
 
-pub const GROUP: &str = "debugger";
-
-/// Their gate needs a [`Debugger`] as context, and may have [`Adapters`] and an `Arc<dyn EditorDebugger>`.
-pub fn register(registry: Registry) -> Registry {
+pub fn register(registry: Registry, debugger: &Arc<Debugger>) -> Registry {
     use tools::{breakpoints, fix, inspection, running, starting};
     registry
         .on_demand(GROUP, "breakpoints, stepping, live values")
-        .with::<starting::TraceValues>()
-        .with::<starting::StartDebugSession>()
-        .with::<starting::RestartDebugSession>()
-        .with::<starting::StopDebugSession>()
-        .with::<inspection::GetDebuggerState>()
-        .with::<breakpoints::AddBreakpoint>()
-        .with::<breakpoints::RemoveBreakpoint>()
-        .with::<breakpoints::ListBreakpoints>()
-        .with::<running::ContinueExecution>()
-        .with::<running::StepOver>()
-        .with::<running::StepInto>()
-        .with::<running::StepOut>()
-        .with::<running::PauseExecution>()
-        .with::<inspection::GetStackTrace>()
-        .with::<inspection::InspectVariables>()
-        .with::<inspection::ExpandVariable>()
-        .with::<inspection::ReadSource>()
-        .with::<fix::ProposeCodeFix>()
+        .with_state::<starting::TraceValues, _>(debugger)
+        .with_state::<starting::StartDebugSession, _>(debugger)
+        .with_state::<starting::RestartDebugSession, _>(debugger)
+        .with_state::<starting::StopDebugSession, _>(debugger)
+        .with_state::<inspection::GetDebuggerState, _>(debugger)
+        .with_state::<breakpoints::AddBreakpoint, _>(debugger)
+        .with_state::<breakpoints::RemoveBreakpoint, _>(debugger)
+        .with_state::<breakpoints::ListBreakpoints, _>(debugger)
+        .with_state::<running::ContinueExecution, _>(debugger)
+        .with_state::<running::StepOver, _>(debugger)
+        .with_state::<running::StepInto, _>(debugger)
+        .with_state::<running::StepOut, _>(debugger)
+        .with_state::<running::PauseExecution, _>(debugger)
+        .with_state::<inspection::GetStackTrace, _>(debugger)
+        .with_state::<inspection::InspectVariables, _>(debugger)
+        .with_state::<inspection::ExpandVariable, _>(debugger)
+        .with_state::<inspection::ReadSource, _>(debugger)
+        .with_state::<fix::ProposeCodeFix, _>(debugger)
 }

@@ -15,6 +15,8 @@ use serde::Deserialize;
 use crate::report::report;
 use crate::session::Session;
 
+pub const GROUP: &str = "debugger";
+
 /// It changes the debugger, and nothing else.
 const STEERS: Hints = Hints { read_only: false, destructive: false, idempotent: true, open_world: false };
 

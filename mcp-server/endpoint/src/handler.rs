@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use helve_gate::{Approver, Caller, Gate, Outcome};
+use helve_gate::{Approver, Caller, Gate, Loaded, Outcome};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InitializeRequestParams,
     InitializeResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
@@ -168,7 +168,7 @@ impl ServerHandler for Endpoint {
         tokio::select! {
             outcome = job.wait(timeouts, &context.ct) => {
                 let may_be_tool = outcome.written.iter().any(|file| file.path.relative().starts_with(".helve"));
-                if may_be_tool || outcome.output.new_group.is_some() {
+                if may_be_tool || matches!(outcome.output.loaded, Some(Loaded::NewGroup(_))) {
                     self.changes.writes.notify_one();
                 }
                 Ok(result_of(outcome).into())

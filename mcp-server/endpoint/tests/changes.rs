@@ -17,9 +17,8 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 async fn told_after(request: Value, then: Option<Value>) -> Value {
     let folder = tempfile::tempdir().unwrap();
     let workspace = Workspace::open(&[folder.path()]).unwrap();
-    let toolbox = Arc::new(Toolbox::new(workspace.clone(), None, Registry::default));
-    let endpoint =
-        Endpoint::new(Gate::new(workspace, Registry::default().with_source(toolbox), None), Caller::default());
+    let toolbox = Arc::new(Toolbox::new(workspace.clone(), None));
+    let endpoint = Endpoint::new(Gate::new(workspace, Registry::default().with_source(toolbox)), Caller::default());
     let (client, server) = tokio::io::duplex(1);
     tokio::spawn(async { endpoint.serve(server).await.unwrap().waiting().await });
 

@@ -6,7 +6,7 @@ use helve_workspace::{FileChange, TextFile};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::JobHandle;
+use crate::{JobHandle, ServerLocation};
 
 /// Something that only a person can decide.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -23,6 +23,26 @@ pub struct Proposal {
     /// Why this one deserves a closer look.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caution: Option<String>,
+}
+
+/// How to ask a person about an effect.
+pub struct Question {
+    pub(crate) title: String,
+    pub(crate) detail: Detail,
+    pub(crate) caution: Option<String>,
+    /// Shown after the caution, and not repeated in a refusal.
+    pub(crate) warning: Option<String>,
+}
+
+impl Question {
+    pub fn new(title: impl Into<String>, detail: Detail) -> Self {
+        Self { title: title.into(), detail, caution: None, warning: None }
+    }
+
+    /// Says why no flag can answer it.
+    pub fn with_caution(self, caution: impl Into<String>) -> Self {
+        Self { caution: Some(caution.into()), ..self }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -61,6 +81,18 @@ pub struct Review {
 }
 
 impl Detail {
+    pub fn command(command: impl Into<String>) -> Self {
+        Self::Command { command: command.into() }
+    }
+
+    /// `shown` is the server's command or address, with whatever else the user should see.
+    pub fn of_server(location: &ServerLocation, shown: String) -> Self {
+        match location {
+            ServerLocation::Command(_) => Self::Command { command: shown },
+            ServerLocation::Address(_) => Self::Fetch { url: shown },
+        }
+    }
+
     pub fn of_change(change: &FileChange, diff: String) -> Self {
         let has_text = change.after.is_some() || change.before.as_deref().and_then(TextFile::decode).is_some();
         let [before, after] = change.texts();

@@ -1,17 +1,16 @@
 //! Who makes a call, and on what terms.
 
-use std::any::Any;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
+use futures::future::BoxFuture;
 use helve_workspace::{ConfinedPath, Digest, TurnId, Workspace};
 use parking_lot::Mutex;
 
-use crate::{Approver, Arguments, Outcome, ToolSpec};
+use crate::{Approver, Arguments, Outcome, Output, Timeouts, ToolError, ToolSpec};
 
-/// For each absolute path, the version of the file that the caller has seen all of.
+/// The files that the caller has read in full: each absolute path, with the version that it read.
 pub type KnownFiles = HashMap<PathBuf, Digest>;
 
 /// The effects that the user has approved in advance.
@@ -21,22 +20,6 @@ pub struct Allowed {
     pub commands: bool,
 }
 
-/// The time limits of a caller that cannot wait for long.
-#[derive(Clone, Copy, Debug)]
-pub struct Timeouts {
-    /// When an undecided call answers "pending".
-    pub reply_within: Duration,
-    /// When an undecided proposal is withdrawn.
-    pub expire_after: Duration,
-}
-
-impl Default for Timeouts {
-    /// The least patient MCP clients give up after 60 seconds.
-    fn default() -> Self {
-        Self { reply_within: Duration::from_secs(45), expire_after: Duration::from_mins(30) }
-    }
-}
-
 /// Told of a caller's calls as they happen.
 pub trait Observer: Send + Sync {
     /// More of a running command's output.
@@ -44,6 +27,18 @@ pub trait Observer: Send + Sync {
     /// Something that the user should know.
     fn notice(&self, message: &str);
     fn finished(&self, _caller: &str, _tool: &ToolSpec, _arguments: &Arguments, _outcome: &Outcome) {}
+}
+
+/// What Helve's own agent offers to the tools that only make sense in a conversation.
+pub trait CallingAgent: Send + Sync {
+    /// Runs a subagent, and returns its report.
+    fn delegate<'a>(&'a self, agent: &'a str, task: String) -> BoxFuture<'a, Result<Output, ToolError>>;
+
+    /// Whether the conversation already holds this skill's instructions.
+    fn has_skill(&self, name: &str) -> bool;
+
+    /// A group's tools, as its model should read them.
+    fn describe_group(&self, group: &str) -> String;
 }
 
 /// Folders outside the workspace that a caller may read. Its clones share them.
@@ -71,7 +66,7 @@ pub struct Caller {
     pub allowed: Allowed,
     /// With none, whatever needs approval is refused.
     pub approver: Option<Arc<dyn Approver>>,
-    /// Ends such a refusal: how the user can arrange to be asked.
+    /// Completes "The user can …" in such a refusal.
     pub how_to_be_asked: &'static str,
     /// If set, a file can be replaced whole only in the version listed here.
     pub known_files: Option<Arc<KnownFiles>>,
@@ -82,8 +77,7 @@ pub struct Caller {
     /// Its writes are undone together with the others of this turn. With none, each call is a turn.
     pub turn: Option<TurnId>,
     pub readable: ReadableFolders,
-    /// Values that particular tools look for by their type.
-    pub context: Vec<Arc<dyn Any + Send + Sync>>,
+    pub agent: Option<Arc<dyn CallingAgent>>,
     pub observer: Option<Arc<dyn Observer>>,
     /// What the user has typed in this conversation, if the call is part of one.
     pub user_words: Arc<str>,

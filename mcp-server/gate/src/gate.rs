@@ -1,22 +1,21 @@
-use std::any::Any;
-use std::collections::{HashMap, HashSet};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use futures::FutureExt;
+use futures::future::BoxFuture;
 use helve_workspace::{ConfinedPath, Digest, FileError, UndoStore, Workspace};
-use parking_lot::Mutex;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::jobs::Jobs;
-use crate::links::Links;
+use crate::context::Context;
+use crate::effect::decide;
+use crate::policy::Links;
 use crate::registry::Limit;
 use crate::{
-    Arguments, Call, CallInterceptor, Caller, Editor, Job, Outcome, Output, Permissions, Policy, Registered, Registry,
-    Source, ToolError, ToolSpec, write_whole_numbers_as_integers,
+    Allowed, Arguments, Call, CallInterceptor, Caller, Editor, Effect, Grants, Job, OtherTools, Outcome, Output,
+    Permissions, Permit, Policy, Question, Registered, Registry, Source, ToolError, ToolSpec,
+    write_whole_numbers_as_integers,
 };
 
 /// How often a write that nobody reviewed is prepared afresh because another writer came first.
@@ -28,48 +27,39 @@ type CurrentRules = dyn Fn() -> Result<Permissions, String> + Send + Sync;
 /// The gate of one process. Cheap to clone.
 #[derive(Clone)]
 pub struct Gate {
-    pub(crate) workspace: Workspace,
-    pub(crate) policy: Arc<Policy>,
-    pub(crate) jobs: Arc<Jobs>,
-    pub(crate) undo: Option<UndoStore>,
-    pub(crate) has_described_sandbox: Arc<AtomicBool>,
-    pub(crate) editor: Option<Arc<dyn Editor>>,
-    pub(crate) approved_launches: Arc<Mutex<HashSet<Digest>>>,
-    pub(crate) approved_hosts: Arc<Mutex<HashSet<String>>>,
-    pub(crate) context: Vec<Arc<dyn Any + Send + Sync>>,
-    pub(crate) interceptor: Option<Arc<dyn CallInterceptor>>,
-    /// If the user is to be asked only once about each command: whether they approved it.
-    pub(crate) decided_commands: Option<Arc<Mutex<HashMap<String, bool>>>>,
+    context: Context,
     registry: Arc<Registry>,
     current_rules: Option<Arc<CurrentRules>>,
     links: Arc<Links>,
 }
 
 impl Gate {
-    /// With no `undo`, writes cannot be undone.
-    pub fn new(workspace: Workspace, registry: Registry, undo: Option<UndoStore>) -> Self {
-        let registry = Arc::new(registry);
-        Self {
+    /// Until it is given stores, its writes cannot be undone and no approval outlasts it.
+    pub fn new(workspace: Workspace, registry: Registry) -> Self {
+        let context = Context {
             workspace,
             policy: Arc::default(),
+            grants: Grants::default(),
             jobs: Arc::default(),
-            undo,
-            has_described_sandbox: Arc::default(),
+            undo: None,
             editor: None,
-            approved_launches: Arc::default(),
-            approved_hosts: Arc::default(),
-            context: Vec::new(),
             interceptor: None,
-            decided_commands: None,
-            registry,
-            current_rules: None,
-            links: Arc::default(),
-        }
+            has_described_sandbox: Arc::default(),
+        };
+        Self { context, registry: Arc::new(registry), current_rules: None, links: Arc::default() }
+    }
+
+    pub fn with_stores(mut self, undo: UndoStore, grants: Grants) -> Self {
+        self.context.undo = Some(undo);
+        self.context.grants = grants;
+        self
     }
 
     /// The same gate under newer settings. Calls that are under way keep theirs.
     pub fn with_policy(&self, policy: Policy) -> Self {
-        Self { policy: Arc::new(policy), ..self.clone() }
+        let mut gate = self.clone();
+        gate.context.policy = Arc::new(policy);
+        gate
     }
 
     /// Each call then runs under the rules that the settings have at its start.
@@ -77,18 +67,14 @@ impl Gate {
         Self { current_rules: Some(Arc::new(rules)), ..self }
     }
 
-    /// Adds a value that particular tools look for by its type, whoever calls them.
-    pub fn with_context(mut self, value: impl Any + Send + Sync) -> Self {
-        self.context.push(Arc::new(value));
+    pub fn with_editor(mut self, editor: Arc<dyn Editor>) -> Self {
+        self.context.editor = Some(editor);
         self
     }
 
-    pub fn with_editor(self, editor: Arc<dyn Editor>) -> Self {
-        Self { editor: Some(editor), ..self }
-    }
-
-    pub fn with_interceptor(self, interceptor: Arc<dyn CallInterceptor>) -> Self {
-        Self { interceptor: Some(interceptor), ..self }
+    pub fn with_interceptor(mut self, interceptor: Arc<dyn CallInterceptor>) -> Self {
+        self.context.interceptor = Some(interceptor);
+        self
     }
 
     pub fn with_tools(mut self, more: Registry) -> Self {
@@ -96,15 +82,16 @@ impl Gate {
         self
     }
 
-    /// Adds a source that keeps its tools' names, whichever other source has them too.
+    /// Adds a source whose tools win over those of the same name in other sources.
     pub fn preferring(mut self, source: Arc<dyn Source>) -> Self {
         Arc::make_mut(&mut self.registry).prefer(source);
         self
     }
 
-    /// For long work. The user's answer about a command then holds for its repeats, which run in the sandbox.
-    pub fn asking_once(self) -> Self {
-        Self { decided_commands: Some(Arc::default()), ..self }
+    /// The user's answer about a command then holds for its repeats, which run in the sandbox.
+    pub fn for_new_goal(mut self) -> Self {
+        self.context.grants = self.context.grants.for_new_goal();
+        self
     }
 
     /// The same gate, as an entry point that offers only some of the tools sees it.
@@ -124,52 +111,67 @@ impl Gate {
     }
 
     pub fn policy(&self) -> &Policy {
-        &self.policy
+        &self.context.policy
     }
 
     pub fn undo(&self) -> Option<&UndoStore> {
-        self.undo.as_ref()
+        self.context.undo.as_ref()
     }
 
     pub fn workspace(&self) -> &Workspace {
-        &self.workspace
+        &self.context.workspace
     }
 
     pub fn registry(&self) -> &Registry {
         &self.registry
     }
 
-    /// Refuses a write that would come between the user and edits that they have not saved.
+    pub fn grants(&self) -> &Grants {
+        &self.context.grants
+    }
+
+    /// Fails if the editor has unsaved edits to `path`.
     pub async fn check_saved(&self, path: &ConfinedPath) -> Result<(), FileError> {
-        match &self.editor {
-            Some(editor) if editor.has_unsaved_edits(&path.absolute()).await => {
-                Err(FileError::Unsaved(path.to_string()))
-            }
-            _ => Ok(()),
-        }
+        self.context.check_saved(path).await
+    }
+
+    /// [`Call::check`], for an effect of Helve's own.
+    pub fn check(&self, effect: Effect<'_>) -> Result<(), ToolError> {
+        decide(effect, &self.context, Allowed::default()).refusal()
+    }
+
+    /// [`Call::permit`], for an effect of Helve's own.
+    pub async fn permit(
+        &self,
+        caller: Caller,
+        effect: Effect<'_>,
+        question: Question,
+        cancel: &CancellationToken,
+    ) -> Result<Permit, ToolError> {
+        self.new_call(caller, Job::new(None, cancel.child_token())).await?.permit(effect, || question).await
     }
 
     /// Runs a call to its end. Stop it with `cancel` and not by dropping it, so that a write is always recorded.
     pub async fn call(&self, caller: Caller, tool: &str, arguments: Arguments, cancel: &CancellationToken) -> Outcome {
-        self.run(caller, tool, arguments, Job::new(None, cancel.child_token())).await
+        self.run_call(tool, arguments, caller, Job::new(None, cancel.child_token())).await
     }
 
     /// Starts a call that may outlive the request for it. A repeat of an unanswered call gets the same job.
     pub fn start(&self, caller: Caller, tool: &str, mut arguments: Arguments) -> Job {
         arguments.sort_keys();
         let key = Digest::of(serde_json::to_vec(&(tool, &arguments)).unwrap_or_default());
-        if let Some(job) = self.jobs.rejoin(key) {
+        if let Some(job) = self.context.jobs.rejoin(key) {
             return job;
         }
         let job = Job::new(Some(key), CancellationToken::new());
         let (gate, tool, running) = (self.clone(), tool.to_owned(), job.clone());
-        tokio::spawn(async move { gate.run(caller, &tool, arguments, running).await });
+        tokio::spawn(async move { running.finish(gate.run_call(&tool, arguments, caller, running.clone()).await) });
         job
     }
 
     /// Withdraws every proposal that is still open.
     pub fn withdraw_all(&self) {
-        self.jobs.cancel_all();
+        self.context.jobs.cancel_all();
     }
 
     /// Makes sure that the tool `name` is known as it is now, and with `whole_group` the rest of its group too.
@@ -188,25 +190,21 @@ impl Gate {
     /// Every tool that can be had without asking anyone, and why any group could not.
     pub async fn list(&self, cancel: &CancellationToken) -> (Vec<Arc<Registered>>, Vec<String>) {
         let caller = Caller { how_to_be_asked: "use it once from a chat", ..Caller::default() };
-        let call = &Call::new(self.clone(), caller, Job::new(None, cancel.child_token()));
+        let call =
+            &Call::new(self.context.clone(), Box::new(self.clone()), caller, Job::new(None, cancel.child_token()));
         let groups: Vec<String> = self.registry.found_groups().map(|(_, stub)| stub.group).collect();
         let loaded = futures::future::join_all(groups.iter().map(|group| call.load_group(group))).await;
         (self.registry.known(), loaded.into_iter().filter_map(|loaded| Some(loaded.err()?.to_string())).collect())
     }
 
-    async fn run(&self, caller: Caller, tool: &str, arguments: Arguments, job: Job) -> Outcome {
-        let outcome = self.run_call(tool, arguments, caller, job.clone()).await;
-        job.finish(&outcome);
-        outcome
-    }
-
     async fn new_call(&self, caller: Caller, job: Job) -> Result<Call, ToolError> {
         let rules = self.current_rules.as_ref().map(|rules| rules()).transpose().map_err(ToolError::Refused)?;
-        let links = self.links.current(&self.workspace).await;
-        Ok(Call::new(self.with_policy(self.policy.updated(rules, &links)), caller, job))
+        let links = self.links.current(&self.context.workspace).await;
+        let gate = self.with_policy(self.context.policy.updated(rules, &links));
+        Ok(Call::new(gate.context.clone(), Box::new(gate), caller, job))
     }
 
-    pub(crate) async fn run_call(&self, tool: &str, mut arguments: Arguments, caller: Caller, job: Job) -> Outcome {
+    async fn run_call(&self, tool: &str, mut arguments: Arguments, caller: Caller, job: Job) -> Outcome {
         let call = match self.new_call(caller, job).await {
             Ok(call) => call,
             Err(refusal) => return refusal.into(),
@@ -219,7 +217,7 @@ impl Gate {
         let arguments = Value::Object(arguments);
         let started = Instant::now();
         let running = outcome_of(&tool, &arguments, &call);
-        let outcome = match (&self.interceptor, &arguments) {
+        let outcome = match (&self.context.interceptor, &arguments) {
             (Some(interceptor), Value::Object(arguments)) => {
                 interceptor.call(&tool.spec, arguments, running.boxed()).await
             }
@@ -239,13 +237,35 @@ impl Gate {
     }
 }
 
+impl OtherTools for Gate {
+    fn is_built_in(&self, name: &str) -> bool {
+        self.registry.is_built_in(name)
+    }
+
+    fn offers_group(&self, group: &str) -> bool {
+        self.registry.specs().any(|spec| spec.group == group)
+    }
+
+    fn groups_on_demand(&self) -> Vec<String> {
+        self.registry.groups_on_demand().into_iter().map(|(name, _)| name).collect()
+    }
+
+    fn load_group<'a>(&'a self, group: &'a str, call: &'a Call) -> BoxFuture<'a, Result<String, ToolError>> {
+        self.registry.load_group(group, call).boxed()
+    }
+
+    fn run<'a>(&'a self, tool: &'a str, arguments: Arguments, caller: Caller, job: Job) -> BoxFuture<'a, Outcome> {
+        self.run_call(tool, arguments, caller, job).boxed()
+    }
+}
+
 async fn outcome_of(tool: &Registered, arguments: &Value, call: &Call) -> Outcome {
     let result = AssertUnwindSafe(attempt(tool, arguments, call)).catch_unwind().await.unwrap_or_else(|_| {
         Err(ToolError::Broke(format!("{} failed through a bug in Helve. Please report it.", tool.spec.name)))
     });
     let mut outcome = Outcome::from(result);
     call.record_effects(&mut outcome);
-    // A program may write back what it reads. Its own result passes here too.
+    // A script may write back what it reads, so it needs the real text. Secrets are hidden in its own result.
     if !call.is_nested() {
         for text in [&mut outcome.output.text, &mut outcome.output.summary] {
             call.policy().tokens.hide(text);

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
 
 use helve_workspace::{Digest, MIB};
 use parking_lot::Mutex;
@@ -13,7 +14,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::validation::clip;
-use crate::{Outcome, Output, Status, Timeouts, ToolError};
+use crate::{Outcome, Output, Status, ToolError};
 
 /// The group of `wait`, which serves the other groups and is of use only to callers that can get "pending".
 pub const JOBS_GROUP: &str = "jobs";
@@ -21,6 +22,22 @@ pub const JOBS_GROUP: &str = "jobs";
 const MAX_UNFINISHED: usize = 64;
 /// Beyond this many, the oldest finished job is forgotten.
 const MAX_REMEMBERED: usize = 256;
+
+/// The time limits of a caller that cannot wait for long.
+#[derive(Clone, Copy, Debug)]
+pub struct Timeouts {
+    /// When an undecided call answers "pending".
+    pub reply_within: Duration,
+    /// When an undecided proposal is withdrawn.
+    pub expire_after: Duration,
+}
+
+impl Default for Timeouts {
+    /// Some MCP clients give up after 60 seconds.
+    fn default() -> Self {
+        Self { reply_within: Duration::from_secs(45), expire_after: Duration::from_mins(30) }
+    }
+}
 
 /// Names a job. It is random, so one client cannot guess another's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
@@ -140,10 +157,8 @@ impl Job {
         &self.0.cancel
     }
 
-    pub(crate) fn finish(&self, outcome: &Outcome) {
-        if self.0.key.is_some() {
-            self.0.state.send_replace(State::Finished(Box::new(outcome.clone())));
-        }
+    pub(crate) fn finish(&self, outcome: Outcome) {
+        self.0.state.send_replace(State::Finished(Box::new(outcome)));
     }
 
     fn is_spent(&self) -> bool {

@@ -6,11 +6,15 @@
 mod approval;
 mod call;
 mod caller;
+mod confinement;
+mod context;
 mod editor;
+mod effect;
+mod elision;
 mod gate;
+mod grants;
 mod interceptor;
 mod jobs;
-mod links;
 mod outcome;
 mod policy;
 mod printable;
@@ -18,28 +22,29 @@ mod registered;
 mod registry;
 mod schema;
 mod source;
+mod spec;
 mod tool;
 mod validation;
 
-pub use approval::{Approver, Decision, Detail, Proposal, Review};
-pub use call::{
-    Call, CommandReport, Containment, LaunchRequest, Launcher, ServerLocation, ServerQuestion, Sockets, WriteKind,
-    WritePath,
-};
-pub use caller::{Allowed, Caller, KnownFiles, Observer, ReadableFolders, Timeouts};
+pub use approval::{Approver, Decision, Detail, Proposal, Question, Review};
+pub use call::{Call, Containment, LaunchRequest, Launcher, OtherTools, Permit, Sockets, WriteKind, WritePath};
+pub use caller::{Allowed, Caller, CallingAgent, KnownFiles, Observer, ReadableFolders};
 pub use editor::Editor;
+pub use effect::{Basis, Effect};
 pub use gate::Gate;
+pub use grants::{Grant, Grants};
 pub use interceptor::{CallInterceptor, Permitted};
-pub use jobs::{JOBS_GROUP, Job, JobHandle};
-pub use outcome::{Excerpt, Outcome, Output, Picture, Status, ToolError, WrittenFile};
+pub use jobs::{JOBS_GROUP, Job, JobHandle, Timeouts};
+pub use outcome::{CommandReport, Excerpt, Loaded, Outcome, Output, Picture, Status, ToolError, WrittenFile};
 pub use policy::{
-    CommandRule, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings, TOKEN_PREFIX,
-    Tokens, ToolRule, Verdict,
+    CommandRule, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings, ServerLocation,
+    TOKEN_PREFIX, Tokens, ToolRule, Verdict,
 };
 pub use printable::printable;
 pub use registered::Registered;
 pub use registry::Registry;
 pub use schema::flat_schema;
-pub use source::{FoundTool, Source};
-pub use tool::{Arguments, Hints, Tool, ToolSpec};
+pub use source::Source;
+pub use spec::{Arguments, Evidence, Hints, Meta, ToolKind, ToolSpec};
+pub use tool::{Handler, Tool};
 pub use validation::write_whole_numbers_as_integers;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use helve_process::ProcessEnd;
 use helve_workspace::stored::StoredError;
 use helve_workspace::{ConfinedPath, Digest, FileError};
 use schemars::JsonSchema;
@@ -27,10 +28,20 @@ pub struct Output {
     pub pictures: Vec<Picture>,
     /// The same facts, for a program to read.
     pub structured: Option<serde_json::Value>,
-    /// The call has made this group of tools available.
-    pub new_group: Option<String>,
+    pub loaded: Option<Loaded>,
     /// See [`ToolError::Broke`].
     pub is_breakdown: bool,
+}
+
+/// What a call has added to its caller's abilities.
+#[derive(Clone, Debug)]
+pub enum Loaded {
+    /// The result holds its instructions.
+    Skill { name: String, folder: PathBuf },
+    /// The result describes this group's tools.
+    Group(String),
+    /// This group has become available, and the result does not describe it.
+    NewGroup(String),
 }
 
 #[derive(Clone, Debug)]
@@ -147,6 +158,17 @@ impl From<ToolError> for Outcome {
         let summary = text.lines().next().unwrap_or_default().to_owned();
         Self::new(status, Output { is_breakdown: matches!(error, ToolError::Broke(_)), ..Output::new(text, summary) })
     }
+}
+
+pub struct CommandReport {
+    pub end: ProcessEnd,
+    /// Stdout and stderr as they came, without their middle if they were long.
+    pub output: String,
+    pub was_sandboxed: bool,
+    /// What the caller should know of the sandbox's part in a failure.
+    pub note: Option<String>,
+    /// What the gate's interceptor adds to the result.
+    pub remark: Option<String>,
 }
 
 /// A write that was committed.

@@ -2,14 +2,16 @@
 
 mod command_rules;
 mod host_rules;
+mod links;
 mod path_rules;
+mod place;
 mod protected;
 mod sandbox;
 mod secrets;
 mod tokens;
 mod tool_rules;
 
-use std::ffi::OsStr;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use helve_process::credential_variables;
@@ -23,7 +25,12 @@ pub(crate) use self::command_rules::plain_words;
 use self::command_rules::{Likeness, is_built_as_it_runs};
 pub use self::host_rules::HostRule;
 pub(crate) use self::host_rules::{host_of, is_public};
+use self::links::Link;
+pub(crate) use self::links::Links;
 pub use self::path_rules::PathRule;
+pub use self::place::Place;
+pub(crate) use self::place::{is_dependencies, is_within};
+use self::place::{starts_with, without_dots};
 pub(crate) use self::protected::hook_paths;
 use self::protected::{has_protected_name, linked_from};
 pub use self::sandbox::{SandboxMode, SandboxSettings};
@@ -31,11 +38,6 @@ pub(crate) use self::secrets::in_home as secrets_in_home;
 use self::secrets::is_secret;
 pub use self::tokens::{TOKEN_PREFIX, Tokens};
 pub use self::tool_rules::ToolRule;
-use crate::ServerLocation;
-use crate::links::Link;
-
-/// These are large, and full of harmless files with guarded names. Only the user's own rules count inside them.
-const DEPENDENCIES: [&str; 6] = ["node_modules", "target", ".venv", ".env", "site-packages", "__pycache__"];
 
 /// Rules on paths, commands, hosts and other servers' tools. `deny` wins over everything, also `--allow`, and `ask`
 /// wins over `allow`.
@@ -135,12 +137,22 @@ pub struct Policy {
     pub read_only: Option<&'static str>,
 }
 
-/// A path, in the two forms that rules can name it by.
-#[derive(Clone, Copy)]
-pub struct Place<'a> {
-    pub absolute: &'a Path,
-    /// Below its root.
-    pub relative: &'a Path,
+/// Where an MCP server is.
+#[derive(Clone, Debug)]
+pub enum ServerLocation {
+    /// The command that starts it.
+    Command(String),
+    Address(Url),
+}
+
+/// Of an address it shows only the origin, as the rest may hold a secret.
+impl fmt::Display for ServerLocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Command(command) => f.write_str(command),
+            Self::Address(url) => f.write_str(&url.origin().ascii_serialization()),
+        }
+    }
 }
 
 impl Policy {
@@ -171,6 +183,28 @@ impl Policy {
         narrowed.private.retain(overlaps);
         narrowed.settings.retain(overlaps);
         narrowed
+    }
+
+    /// Applies `rules` to the real path. The path as given can only make the verdict stricter, since a guarded name may
+    /// be a link to a file with an ordinary one.
+    pub(crate) fn judge(
+        &self,
+        given: &str,
+        path: &ConfinedPath,
+        workspace: &Workspace,
+        rules: fn(&Self, Place<'_>) -> Verdict,
+    ) -> Verdict {
+        let real = path.absolute();
+        let named = without_dots(&workspace.first_root().join(given));
+        let in_each_root = |absolute: &Path| {
+            let forms = workspace.roots().filter_map(|root| absolute.strip_prefix(root).ok());
+            forms
+                .map(|relative| rules(self, Place { absolute, relative }))
+                .filter(|verdict| *verdict > Verdict::Default)
+                .max()
+        };
+        let verdict = rules(self, Place { absolute: &real, relative: path.relative() });
+        [in_each_root(&real), in_each_root(&named)].into_iter().flatten().fold(verdict, Verdict::max)
     }
 
     pub fn reading(&self, place: Place<'_>) -> Verdict {
@@ -310,20 +344,6 @@ impl Policy {
             Verdict::Default
         }
     }
-}
-
-pub(crate) fn is_dependencies(folder_name: &OsStr) -> bool {
-    DEPENDENCIES.iter().any(|known| folder_name == *known)
-}
-
-pub(crate) fn is_within(path: &Path, folders: &[PathBuf]) -> bool {
-    folders.iter().any(|folder| starts_with(path, folder))
-}
-
-/// In any letter case.
-fn starts_with(path: &Path, folder: &Path) -> bool {
-    let mut names = path.iter();
-    folder.iter().all(|expected| names.next().is_some_and(|name| name.eq_ignore_ascii_case(expected)))
 }
 
 #[cfg(test)]

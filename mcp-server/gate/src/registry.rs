@@ -1,8 +1,10 @@
 use std::borrow::Cow;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use helve_workspace::Digest;
 
+use crate::tool::Typed;
 use crate::validation::clip;
 use crate::{Call, Registered, Source, Tool, ToolError, ToolSpec};
 
@@ -21,13 +23,17 @@ pub struct Registry {
 #[derive(Clone)]
 pub(crate) struct Limit {
     pub(crate) keeps: Arc<dyn Fn(&ToolSpec) -> bool + Send + Sync>,
-    /// With none, the others are as good as unknown.
+    /// Why the other tools are refused. With none, they are treated as unknown.
     pub(crate) reason: Option<Arc<str>>,
 }
 
 impl Registry {
-    pub fn with<T: Tool>(mut self) -> Self {
-        self.tools.push(Arc::new(Registered::of::<T>()));
+    pub fn with<T: Tool>(self) -> Self {
+        self.with_state::<T, ()>(&Arc::default())
+    }
+
+    pub fn with_state<T: Tool<State>, State: Send + Sync + 'static>(mut self, state: &Arc<State>) -> Self {
+        self.tools.push(Arc::new(Registered::new(T::spec(), Typed::<T, State>(Arc::clone(state), PhantomData))));
         self
     }
 
@@ -92,7 +98,7 @@ impl Registry {
         self.specs().any(|spec| spec.name == name)
     }
 
-    /// Also if it is not on offer.
+    /// True also for one that is withheld from this caller.
     pub fn is_built_in(&self, name: &str) -> bool {
         self.offers(name) || self.withheld.iter().any(|(tool, _)| tool.spec.name == name)
     }
@@ -123,7 +129,7 @@ impl Registry {
         self.sources.iter().map(|source| source.stamp()).collect()
     }
 
-    /// Also of a tool that is withheld for a reason. Of one that has not been found yet, a stub.
+    /// Also finds a tool that is withheld for a reason. For one that is not loaded yet, it gives a stub.
     pub fn spec(&self, name: &str) -> Result<Cow<'_, ToolSpec>, ToolError> {
         let withheld = self.withheld.iter().filter(|(_, limit)| limit.reason.is_some()).map(|(tool, _)| &tool.spec);
         if let Some(spec) = self.specs().chain(withheld).find(|spec| spec.name == name) {
@@ -131,6 +137,14 @@ impl Registry {
         }
         let found = self.known().into_iter().find(|tool| tool.spec.name == name).map(|tool| tool.spec.clone());
         found.or_else(|| self.claims(&[name]).pop()).map(Cow::Owned).ok_or_else(|| self.refusal(name, None))
+    }
+
+    pub(crate) async fn load_group(&self, group: &str, call: &Call) -> Result<String, ToolError> {
+        let source = self.found_groups().find(|(_, stub)| stub.group == group);
+        match source {
+            Some((source, _)) => source.load(group, call).await,
+            None => Ok(String::new()),
+        }
     }
 
     pub(crate) async fn find(&self, name: &str, call: &Call) -> Result<Arc<Registered>, ToolError> {

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use helve_workspace::Digest;
-use serde_json::Value;
 
-use crate::{Call, Output, Registered, ToolError, ToolSpec};
+use crate::{Call, Registered, ToolError, ToolSpec};
 
 /// Only `load` and `find` may start anything, and only through their [`Call`].
 pub trait Source: Send + Sync {
@@ -27,9 +26,4 @@ pub trait Source: Send + Sync {
 
     /// It changes whenever the tools may have.
     fn stamp(&self) -> Digest;
-}
-
-/// Like [`Tool`](crate::Tool), for one whose schema is known only once it is found.
-pub trait FoundTool: Send + Sync {
-    fn run<'a>(&'a self, arguments: &'a Value, call: &'a Call) -> BoxFuture<'a, Result<Output, ToolError>>;
 }

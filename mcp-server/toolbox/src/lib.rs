@@ -4,23 +4,23 @@ mod engine;
 mod protocol;
 mod saved;
 mod script;
+mod script_tests;
 mod test_tool;
 mod toolbox;
-mod trial;
+
+use std::sync::Arc;
 
 use helve_gate::Registry;
 
 pub use crate::engine::serve;
+pub use crate::protocol::ENGINE_ARGUMENT;
+pub use crate::saved::GROUP;
+pub use crate::test_tool::TestTool;
 pub use crate::toolbox::{FOLDER, Toolbox};
 
-pub const GROUP: &str = "toolbox";
-pub const TEST_TOOL: &str = "test_tool";
-/// Started with only this argument, the binary must call [`serve`].
-pub const ENGINE_ARGUMENT: &str = "__toolbox-engine";
-
-/// Its gate needs a [`Toolbox`], both as a source and as context.
-pub fn register(registry: Registry) -> Registry {
+pub fn register(registry: Registry, toolbox: &Arc<Toolbox>) -> Registry {
     registry
         .on_demand(GROUP, "this project's saved tools, and how to save one for a task that repeats")
-        .with::<test_tool::TestTool>()
+        .with_state::<TestTool, _>(toolbox)
+        .with_source(Arc::clone(toolbox) as _)
 }

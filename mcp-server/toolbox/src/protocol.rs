@@ -6,6 +6,8 @@ use helve_gate::Arguments;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+/// Started with only this argument, the binary must call [`serve`](crate::serve).
+pub const ENGINE_ARGUMENT: &str = "__toolbox-engine";
 pub(crate) const CPU_TIME: Duration = Duration::from_secs(5);
 pub(crate) const MEMORY_MIB: usize = 128;
 pub(crate) const OUTPUT_MIB: usize = 1;

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{Arguments, Call, FoundTool, Hints, Output, Registered, ToolError, ToolSpec};
+use helve_gate::{Arguments, Call, Handler, Hints, Output, Registered, ToolError, ToolSpec};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::script::Script;
 
+pub const GROUP: &str = "toolbox";
 const MAX_TESTS: usize = 50;
 
 #[derive(Serialize, Deserialize)]
@@ -50,14 +51,14 @@ impl Exports {
 
     pub(crate) fn register(&self, name: &str, script: Arc<Script>) -> Arc<Registered> {
         let (description, input_schema) = (self.description.clone(), Arc::new(self.input_schema.clone()));
-        let spec = ToolSpec { description, input_schema, ..ToolSpec::stub(name, crate::GROUP, Hints::ANYTHING) };
-        Arc::new(Registered::found(spec, Saved(script)))
+        let spec = ToolSpec { description, input_schema, ..ToolSpec::stub(name, GROUP, Hints::ANYTHING) };
+        Arc::new(Registered::new(spec, Saved(script)))
     }
 }
 
 struct Saved(Arc<Script>);
 
-impl FoundTool for Saved {
+impl Handler for Saved {
     fn run<'a>(&'a self, arguments: &'a Value, call: &'a Call) -> BoxFuture<'a, Result<Output, ToolError>> {
         async move {
             let result = self.0.run(Some(arguments), call).await?;

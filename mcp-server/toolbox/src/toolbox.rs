@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt};
-use helve_gate::{Call, Hints, Registered, Registry, Source, ToolError, ToolSpec};
+use helve_gate::{Call, Hints, Registered, Source, ToolError, ToolSpec};
 use helve_workspace::{Digest, MIB, TextFile, Workspace, private};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::GROUP;
 use crate::saved::Exports;
 use crate::script::Script;
-use crate::trial::{self, TestAccess};
+use crate::script_tests::{self, TestAccess};
 
 pub const FOLDER: &str = ".helve/toolbox";
 const GUIDE: &str = include_str!("guide.md");
@@ -26,14 +26,14 @@ const LOADED_AT_ONCE: usize = 4;
 /// A script's version, and those of the other scripts that its tests ran, by name.
 type Versions = BTreeMap<String, Digest>;
 
-/// The tool that a script is, or why it is none, for as long as the versions hold.
+/// A loaded script, or why it failed. It is valid while the scripts have these versions.
 #[derive(Clone)]
-struct Finding {
+struct Loaded {
     versions: Versions,
     tool: Result<Arc<Registered>, String>,
 }
 
-/// A pass, as it is kept on disk.
+/// A record on disk that a script passed its tests.
 #[derive(Serialize, Deserialize)]
 struct Pass {
     versions: Versions,
@@ -44,30 +44,25 @@ pub struct Toolbox {
     workspace: Workspace,
     /// The exports of each script whose tests have passed, so that listing it again starts nothing.
     passed: Option<PathBuf>,
-    built_in: fn() -> Registry,
-    /// Inside a test they are taken on trust, or two that call each other would never finish loading.
+    /// False inside a test. Otherwise two tools that call each other would never finish loading.
     runs_tests: bool,
-    findings: Mutex<BTreeMap<String, Finding>>,
+    loaded: Mutex<BTreeMap<String, Loaded>>,
     /// Testing a script again can change its verdict, though the file is the same.
     pub(crate) retests: AtomicUsize,
 }
 
 impl Toolbox {
-    /// Nothing is read yet. `built_in` has the tools for tests.
-    pub fn new(workspace: Workspace, passed: Option<PathBuf>, built_in: fn() -> Registry) -> Self {
-        Self { workspace, passed, built_in, runs_tests: true, findings: Mutex::default(), retests: AtomicUsize::new(0) }
+    /// Nothing is read yet.
+    pub fn new(workspace: Workspace, passed: Option<PathBuf>) -> Self {
+        Self { workspace, passed, runs_tests: true, loaded: Mutex::default(), retests: AtomicUsize::new(0) }
     }
 
     fn untested(&self) -> Self {
-        Self { runs_tests: false, ..Self::new(self.workspace.clone(), None, self.built_in) }
+        Self { runs_tests: false, ..Self::new(self.workspace.clone(), None) }
     }
 
-    pub(crate) fn built_in(&self) -> Registry {
-        (self.built_in)()
-    }
-
-    /// Loads and tests the script, whatever is known of it. Also returns how many tests it has.
-    pub(crate) async fn examine(
+    /// Loads and tests the script, ignoring earlier results. Also returns how many tests it has.
+    pub(crate) async fn load_and_test(
         &self,
         name: &str,
         access: TestAccess,
@@ -75,12 +70,13 @@ impl Toolbox {
     ) -> Result<(Arc<Registered>, usize), ToolError> {
         let (script, version) = self.read(name, call)?;
         let untested = Arc::new(self.untested());
-        let examining = async {
+        let testing = async {
             let exports = Exports::of(&script, call).await?;
             let tool = exports.register(name, Arc::clone(&script));
             tool.validator()?;
             let tests = if self.runs_tests { &exports.tests[..] } else { &[] };
-            let failures = Box::pin(trial::run(&untested, name, tests, access, call)).await?;
+            let failures =
+                Box::pin(script_tests::run(&(Arc::clone(&untested) as _), name, tests, access, call)).await?;
             if !failures.is_empty() {
                 return Err(
                     script.failed(&format!("It is not on offer until its tests pass.\n{}", failures.join("\n")))
@@ -88,17 +84,17 @@ impl Toolbox {
             }
             Ok((tool, exports))
         };
-        let examined = examining.await;
-        if let Err(ToolError::Cancelled(_)) = examined {
+        let tested = testing.await;
+        if let Err(ToolError::Cancelled(_)) = tested {
             return Err(ToolError::cancelled());
         }
-        let mut versions: Versions = untested.findings.lock().values().flat_map(|ran| ran.versions.clone()).collect();
+        let mut versions: Versions = untested.loaded.lock().values().flat_map(|ran| ran.versions.clone()).collect();
         versions.insert(name.to_owned(), version);
-        let tool = examined.as_ref().map(|(tool, _)| Arc::clone(tool)).map_err(ToString::to_string);
-        self.note(name, Finding { versions: versions.clone(), tool });
+        let tool = tested.as_ref().map(|(tool, _)| Arc::clone(tool)).map_err(ToString::to_string);
+        self.note(name, Loaded { versions: versions.clone(), tool });
 
         let record = self.record_of(version);
-        let (tool, exports) = examined.inspect_err(|_| drop(record.as_ref().map(std::fs::remove_file)))?;
+        let (tool, exports) = tested.inspect_err(|_| drop(record.as_ref().map(std::fs::remove_file)))?;
         let test_count = exports.tests.len();
         if let Some((file, pass)) = record.zip(serde_json::to_vec(&Pass { versions, exports }).ok()) {
             // Without it, the tests are only run again.
@@ -111,7 +107,7 @@ impl Toolbox {
         let unreadable = |problem: &ToolError| {
             self.note(
                 name,
-                Finding { versions: [(name.to_owned(), Digest::of(""))].into(), tool: Err(problem.to_string()) },
+                Loaded { versions: [(name.to_owned(), Digest::of(""))].into(), tool: Err(problem.to_string()) },
             );
         };
         let (script, version) = self.read(name, call).inspect_err(unreadable)?;
@@ -121,24 +117,24 @@ impl Toolbox {
             };
             versions.iter().all(is_current)
         };
-        let known = self.findings.lock().get(name).cloned();
-        let known = known.filter(|finding| holds(&finding.versions)).map(|finding| finding.tool);
+        let known = self.loaded.lock().get(name).cloned();
+        let known = known.filter(|loaded| holds(&loaded.versions)).map(|loaded| loaded.tool);
         let recorded = || {
             let pass = serde_json::from_slice(&std::fs::read(self.record_of(version)?).ok()?).ok();
             let Pass { mut versions, exports } = pass.filter(|pass: &Pass| holds(&pass.versions))?;
             let tool = exports.register(name, script);
             versions.insert(name.to_owned(), version);
-            self.note(name, Finding { versions, tool: Ok(Arc::clone(&tool)) });
+            self.note(name, Loaded { versions, tool: Ok(Arc::clone(&tool)) });
             Some(Ok(tool))
         };
         match known.clone().filter(Result::is_ok).or_else(recorded).or(known) {
             Some(tool) => tool.map_err(ToolError::Failed),
-            None => self.examine(name, TestAccess::FilesOnly, call).await.map(|(tool, _)| tool),
+            None => self.load_and_test(name, TestAccess::FilesOnly, call).await.map(|(tool, _)| tool),
         }
     }
 
-    fn note(&self, name: &str, finding: Finding) {
-        self.findings.lock().insert(name.to_owned(), finding);
+    fn note(&self, name: &str, loaded: Loaded) {
+        self.loaded.lock().insert(name.to_owned(), loaded);
     }
 
     fn read(&self, name: &str, call: &Call) -> Result<(Arc<Script>, Digest), ToolError> {
@@ -151,7 +147,7 @@ impl Toolbox {
             || name.len() > MAX_NAME_CHARS
         {
             return Err(unusable("A tool's name is a letter, and then letters, digits, - and single _. Rename it."));
-        } else if call.registry().is_built_in(name) {
+        } else if call.other_tools().is_built_in(name) {
             return Err(unusable("A saved tool cannot have a built-in tool's name. Rename it."));
         }
         let file = self.workspace.resolve(&path)?;
@@ -182,7 +178,7 @@ impl Toolbox {
             notes.extend(["\nOnly the first ", &MAX_TOOLS.to_string(), " are listed."]);
             names.truncate(MAX_TOOLS);
         }
-        self.findings.lock().retain(|name, _| names.contains(name));
+        self.loaded.lock().retain(|name, _| names.contains(name));
         let loading: Vec<_> = names.iter().map(|name| self.tool(name, call)).collect();
         let mut loading = futures::stream::iter(loading).buffered(LOADED_AT_ONCE);
         while let Some(loaded) = loading.next().await {
@@ -199,7 +195,7 @@ impl Toolbox {
 
     /// Why each script that has been looked at is not on offer.
     pub fn problems(&self) -> Vec<String> {
-        self.findings.lock().values().filter_map(|finding| finding.tool.clone().err()).collect()
+        self.loaded.lock().values().filter_map(|loaded| loaded.tool.clone().err()).collect()
     }
 }
 
@@ -214,7 +210,7 @@ impl Source for Toolbox {
     }
 
     fn known(&self) -> Vec<Arc<Registered>> {
-        self.findings.lock().values().filter_map(|finding| finding.tool.clone().ok()).collect()
+        self.loaded.lock().values().filter_map(|loaded| loaded.tool.clone().ok()).collect()
     }
 
     fn load<'a>(&'a self, _: &'a str, call: &'a Call) -> BoxFuture<'a, Result<String, ToolError>> {

@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -17,10 +17,15 @@ pub(crate) struct AskUser {
 
 impl Tool for AskUser {
     const NAME: &str = "ask_user";
-    const GROUP: &str = crate::DIALOGUE_GROUP;
+    const GROUP: &str = crate::groups::DIALOGUE_GROUP;
     const HINTS: Hints = Hints { idempotent: false, ..Hints::READS };
+    const META: Meta = Meta {
+        aliases: &["ask_question", "ask_followup_question"],
+        for_small_models: true,
+        ..Meta::new(ToolKind::Other, "Ask")
+    };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         match call.ask_user(self.question, self.choices.unwrap_or_default()).await? {
             Some(answer) => Ok(Output::new(format!("The user answered: {answer}"), answer)),
             None => Err(ToolError::Refused("The user gave no answer. Use your own judgement, or stop.".to_owned())),

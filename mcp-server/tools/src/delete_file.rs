@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Output, Tool, ToolError, WriteKind};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind, WriteKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -16,10 +16,11 @@ pub(crate) struct DeleteFile {
 
 impl Tool for DeleteFile {
     const NAME: &str = "delete_file";
-    const GROUP: &str = "files";
+    const GROUP: &str = crate::groups::FILES_GROUP;
     const HINTS: Hints = Hints { idempotent: true, ..Hints::WRITES };
+    const META: Meta = Meta { aliases: &["remove_file"], paths: &["path"], ..Meta::new(ToolKind::Delete, "Delete") };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         let target = call.path_to_write(&self.path)?;
         let bytes = read_to_remove(call, &self.path, &target).await?;
         let written = call.write(target, WriteKind::Passage, Some(bytes), None).await?;

@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Output, Tool, ToolError, WriteKind};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind, WriteKind};
 use helve_workspace::{Charset, ConfinedPath, Passage, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,7 +14,7 @@ const MAX_LISTED_MATCHES: usize = 10;
 /// and shows the nearest text, or where the matches are. Every other byte of the file stays as it is. The user reviews
 /// the change as a diff.
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct EditFile {
+pub struct EditFile {
     /// The file, relative to the workspace's first root or absolute.
     #[schemars(length(min = 1))]
     path: String,
@@ -33,10 +33,16 @@ pub(crate) struct EditFile {
 
 impl Tool for EditFile {
     const NAME: &str = "edit_file";
-    const GROUP: &str = "files";
+    const GROUP: &str = crate::groups::FILES_GROUP;
     const HINTS: Hints = Hints::WRITES;
+    const META: Meta = Meta {
+        aliases: &["edit", "replace", "str_replace", "search_replace", "replace_in_file", "replace_string_in_file"],
+        for_small_models: true,
+        paths: &["path"],
+        ..Meta::new(ToolKind::Edit, "Edit")
+    };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         let named = charset(self.encoding.as_deref())?;
         let target = call.path_to_write(&self.path)?.encoded_as(named);
         // Even a failed edit tells what the file holds.

@@ -1,7 +1,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Evidence, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use helve_workspace::MIB;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use reqwest::{Response, Url};
@@ -35,13 +35,15 @@ pub(crate) struct FetchUrl {
 
 impl Tool for FetchUrl {
     const NAME: &str = "fetch_url";
-    const GROUP: &str = crate::WEB_GROUP;
+    const GROUP: &str = crate::groups::WEB_GROUP;
     const HINTS: Hints = Hints { open_world: true, ..Hints::READS };
+    const META: Meta =
+        Meta { for_small_models: true, evidence: Evidence::Inspection, ..Meta::new(ToolKind::Fetch, "Fetch") };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         let mut url = web_address(Url::parse(self.url.trim()).ok())?;
         for _ in 0..=MAX_REDIRECTS {
-            let addresses = call.permit_contact(&url).await?;
+            let addresses = call.addresses_to_fetch(&url).await?;
             let response = call.patiently("fetching", request(&url, &addresses)).await?.map_err(failed(&url))?;
             let location = response.headers().get(LOCATION).and_then(|location| location.to_str().ok());
             if let Some(location) = location.filter(|_| response.status().is_redirection()) {

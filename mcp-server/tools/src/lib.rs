@@ -6,6 +6,7 @@ mod delete_file;
 mod edit_file;
 mod fetch_url;
 pub mod frontmatter;
+mod groups;
 mod list_files;
 mod load_skill;
 mod load_tools;
@@ -20,18 +21,14 @@ mod write_file;
 
 use helve_gate::{Gate, Registry};
 
-pub use crate::delegate::Delegator;
-pub use crate::load_tools::GroupDescriber;
-
-pub const DELEGATE: &str = "delegate";
-pub const AGENTS_GROUP: &str = "agents";
-/// An agent has this group only if it asks for it.
-pub const WEB_GROUP: &str = "web";
-pub const LOAD_TOOLS: &str = "load_tools";
-pub const LOADING_GROUP: &str = "loading";
-/// The group of tools that talk to the user, which only Helve's own agent is offered.
-pub const DIALOGUE_GROUP: &str = "dialogue";
-pub const SKILLS_GROUP: &str = "skills";
+pub use crate::delegate::Delegate;
+pub use crate::edit_file::EditFile;
+pub use crate::groups::*;
+pub use crate::list_files::ListFiles;
+pub use crate::load_skill::LoadSkill;
+pub use crate::load_tools::LoadTools;
+pub use crate::read_file::ReadFile;
+pub use crate::run_command::RunCommand;
 
 /// The gate for every caller but Helve's own agent.
 pub fn for_outsiders(gate: &Gate) -> Gate {
@@ -40,18 +37,18 @@ pub fn for_outsiders(gate: &Gate) -> Gate {
 
 pub fn built_in() -> Registry {
     Registry::default()
-        .with::<read_file::ReadFile>()
-        .with::<list_files::ListFiles>()
+        .with::<ReadFile>()
+        .with::<ListFiles>()
         .with::<search::Search>()
         .with::<write_file::WriteFile>()
-        .with::<edit_file::EditFile>()
+        .with::<EditFile>()
         .with::<move_file::MoveFile>()
         .with::<delete_file::DeleteFile>()
-        .with::<run_command::RunCommand>()
-        .with::<load_skill::LoadSkill>()
+        .with::<RunCommand>()
+        .with::<LoadSkill>()
         .with::<fetch_url::FetchUrl>()
-        .with::<delegate::Delegate>()
+        .with::<Delegate>()
         .with::<ask_user::AskUser>()
-        .with::<load_tools::LoadTools>()
+        .with::<LoadTools>()
         .with::<wait::Wait>()
 }

@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Output, Place, Policy, Tool, ToolError, Verdict};
+use helve_gate::{Call, Hints, Meta, Output, Place, Policy, Tool, ToolError, ToolKind, Verdict};
 use helve_workspace::{ConfinedPath, Entry, EntryKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,17 +12,23 @@ const MAX_ENTRIES: usize = 2000;
 /// Returns its direct children by name, up to 2,000, hidden ones included. A folder's name ends in `/`, and a link is
 /// marked `(link)`.
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct ListFiles {
+pub struct ListFiles {
     /// The folder. By default, the workspace's first root.
     path: Option<String>,
 }
 
 impl Tool for ListFiles {
     const NAME: &str = "list_files";
-    const GROUP: &str = "files";
+    const GROUP: &str = crate::groups::FILES_GROUP;
     const HINTS: Hints = Hints::READS;
+    const META: Meta = Meta {
+        aliases: &["ls", "list", "list_dir", "list_directory"],
+        for_small_models: true,
+        paths: &["path"],
+        ..Meta::new(ToolKind::Read, "List")
+    };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         let folder = call.path_to_read(self.path.as_deref().unwrap_or(".")).await?;
         let policy = call.policy();
         call.blocking(move || list(&folder, &policy)).await

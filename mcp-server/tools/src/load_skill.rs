@@ -1,15 +1,15 @@
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Evidence, Hints, Loaded, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::skills::{Catalog, LoadedSkills};
+use crate::skills::Catalog;
 
 /// Get a skill's instructions.
 ///
 /// Returns up to 2,000 lines of its `SKILL.md`, and its folder, which can be read, listed and searched from then on. A
 /// wrong name lists the skills that there are.
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct LoadSkill {
+pub struct LoadSkill {
     /// The skill's name.
     #[schemars(length(min = 1, max = 200))]
     name: String,
@@ -17,10 +17,16 @@ pub(crate) struct LoadSkill {
 
 impl Tool for LoadSkill {
     const NAME: &str = "load_skill";
-    const GROUP: &str = crate::SKILLS_GROUP;
+    const GROUP: &str = crate::groups::SKILLS_GROUP;
     const HINTS: Hints = Hints::READS;
+    const META: Meta = Meta {
+        aliases: &["skill", "use_skill", "activate_skill"],
+        for_small_models: true,
+        evidence: Evidence::Inspection,
+        ..Meta::new(ToolKind::Read, "Skill")
+    };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         let (workspace, policy) = (call.workspace().clone(), call.policy());
         let catalog = call.blocking(move || Ok(Catalog::read(&workspace, &policy))).await?;
         let name = self.name.trim();
@@ -37,13 +43,14 @@ impl Tool for LoadSkill {
         if skill.is_for_user_only {
             return Err(ToolError::Refused(format!("Only the user can load the skill {name}, by typing /{name}.")));
         }
-        if call.context::<LoadedSkills>().is_some_and(|loaded| !loaded.insert(skill)) {
+        if call.agent().is_some_and(|agent| agent.has_skill(name)) {
             return Ok(Output::new(
                 format!("The skill {name} is already loaded. Follow its instructions above."),
                 "already loaded",
             ));
         }
         call.grant_reading(&skill.folder);
-        Ok(Output::new(skill.instructions(call.result_room()), "loaded"))
+        let loaded = Some(Loaded::Skill { name: skill.name.clone(), folder: skill.folder.clone() });
+        Ok(Output { loaded, ..Output::new(skill.instructions(call.result_room()), "loaded") })
     }
 }

@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -20,10 +20,12 @@ pub(crate) struct MoveFile {
 
 impl Tool for MoveFile {
     const NAME: &str = "move_file";
-    const GROUP: &str = "files";
+    const GROUP: &str = crate::groups::FILES_GROUP;
     const HINTS: Hints = Hints::WRITES;
+    const META: Meta =
+        Meta { aliases: &["rename_file"], paths: &["path", "new_path"], ..Meta::new(ToolKind::Move, "Move") };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         let (from, to) = (call.path_to_write(&self.path)?, call.path_to_write(&self.new_path)?);
         // Under its new name the file may be readable, so moving a secret counts as reading it.
         call.path_to_read(&self.path).await?;

@@ -1,6 +1,6 @@
 use std::io::{BufRead, BufReader};
 
-use helve_gate::{Call, Excerpt, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Evidence, Excerpt, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use helve_workspace::{ConfinedPath, Digest, FileError, MIB, PlainText, TextEncoding};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -19,7 +19,7 @@ const SMALL_FILE_BYTES: u64 = 16 << 10;
 /// Returns up to 2,000 lines as they are, without line numbers, and says how to read on. A file over 1 MiB needs a
 /// line range. Binary files are refused.
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct ReadFile {
+pub struct ReadFile {
     /// The file, relative to the workspace's first root or absolute.
     #[schemars(length(min = 1))]
     path: String,
@@ -38,10 +38,17 @@ pub(crate) struct ReadFile {
 
 impl Tool for ReadFile {
     const NAME: &str = "read_file";
-    const GROUP: &str = "files";
+    const GROUP: &str = crate::groups::FILES_GROUP;
     const HINTS: Hints = Hints::READS;
+    const META: Meta = Meta {
+        aliases: &["read", "view", "view_file", "open_file", "read_text_file", "get_file", "cat"],
+        for_small_models: true,
+        evidence: Evidence::Inspection,
+        paths: &["path"],
+        ..Meta::new(ToolKind::Read, "Read")
+    };
 
-    async fn run(mut self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(mut self, call: &Call, (): &()) -> Result<Output, ToolError> {
         if let (Some(start), Some(end)) = (self.start_line, self.end_line)
             && end < start
         {

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use helve_process::ProcessEnd;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,7 +12,7 @@ const DEFAULT_SECONDS: u64 = 120;
 /// Returns its exit status, and its stdout and stderr together: of long output, the start and the end. It gets no
 /// stdin, and whatever it leaves running is ended with it. The user approves it, or else it runs in a sandbox.
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct RunCommand {
+pub struct RunCommand {
     /// The command, for `sh`. It starts in the workspace's first root.
     #[schemars(length(min = 1, max = 100_000))]
     command: String,
@@ -23,10 +23,15 @@ pub(crate) struct RunCommand {
 
 impl Tool for RunCommand {
     const NAME: &str = "run_command";
-    const GROUP: &str = "commands";
+    const GROUP: &str = crate::groups::COMMANDS_GROUP;
     const HINTS: Hints = Hints::ANYTHING;
+    const META: Meta = Meta {
+        aliases: &["bash", "shell", "execute_command", "exec_command", "run_shell_command", "run_terminal_cmd"],
+        for_small_models: true,
+        ..Meta::new(ToolKind::Execute, "Run")
+    };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         let seconds = self.timeout_seconds.unwrap_or(DEFAULT_SECONDS);
         let report = call.run_command(&self.command, Duration::from_secs(seconds)).await?;
         let (status, advice) = match report.end {

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use helve_workspace::{ConfinedPath, EntryKind, FileError};
 use ignore::overrides::{Override, OverrideBuilder};
 use schemars::JsonSchema;
@@ -31,10 +31,16 @@ pub(crate) struct Search {
 
 impl Tool for Search {
     const NAME: &str = "search";
-    const GROUP: &str = "files";
+    const GROUP: &str = crate::groups::FILES_GROUP;
     const HINTS: Hints = Hints::READS;
+    const META: Meta = Meta {
+        aliases: &["grep", "grep_search", "search_files", "search_file_content"],
+        for_small_models: true,
+        paths: &["path", "glob"],
+        ..Meta::new(ToolKind::Search, "Search")
+    };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         let starts = match self.path.as_deref() {
             None | Some("") => call.workspace().confined_roots().collect(),
             Some(path) => vec![call.path_to_read(path).await?],

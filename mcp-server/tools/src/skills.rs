@@ -1,12 +1,10 @@
 //! Skills in the Agent Skills format: finding them, and what loading one gives.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use helve_gate::{Place, Policy, Verdict};
 use helve_workspace::{FileError, MIB, PlainText, Workspace, real_path};
-use parking_lot::Mutex;
 
 use crate::frontmatter::Document;
 
@@ -36,25 +34,6 @@ pub struct Catalog {
     pub skills: Vec<Skill>,
     /// Each names a file and its problem.
     pub warnings: Vec<String>,
-}
-
-/// The skills whose instructions a conversation holds, with their folders. A caller that has one brings it as context.
-#[derive(Default)]
-pub struct LoadedSkills(Mutex<BTreeMap<String, PathBuf>>);
-
-impl LoadedSkills {
-    pub fn new(loaded: BTreeMap<String, PathBuf>) -> Self {
-        Self(Mutex::new(loaded))
-    }
-
-    /// Returns whether it is new.
-    pub(crate) fn insert(&self, skill: &Skill) -> bool {
-        self.0.lock().insert(skill.name.clone(), skill.folder.clone()).is_none()
-    }
-
-    pub fn all(&self) -> BTreeMap<String, PathBuf> {
-        self.0.lock().clone()
-    }
 }
 
 impl Catalog {

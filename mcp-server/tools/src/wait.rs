@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -16,8 +16,9 @@ impl Tool for Wait {
     const NAME: &str = "wait";
     const GROUP: &str = helve_gate::JOBS_GROUP;
     const HINTS: Hints = Hints::READS;
+    const META: Meta = Meta::new(ToolKind::Other, "Wait");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         call.wait_for(&self.handle).await
     }
 }

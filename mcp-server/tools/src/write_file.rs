@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Output, Tool, ToolError, WriteKind};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind, WriteKind};
 use helve_workspace::{Charset, ConfinedPath, FileError, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -22,10 +22,17 @@ pub(crate) struct WriteFile {
 
 impl Tool for WriteFile {
     const NAME: &str = "write_file";
-    const GROUP: &str = "files";
+    const GROUP: &str = crate::groups::FILES_GROUP;
     const HINTS: Hints = Hints { idempotent: true, ..Hints::WRITES };
+    const META: Meta = Meta {
+        aliases: &["write", "write_to_file", "create_file", "save_file"],
+        for_small_models: true,
+        paths: &["path"],
+        content: Some("content"),
+        ..Meta::new(ToolKind::Edit, "Write")
+    };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         if self.path.ends_with('/') {
             return Err(FileError::IsFolder(self.path).into());
         }

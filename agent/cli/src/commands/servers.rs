@@ -2,7 +2,7 @@ use std::io::{self, IsTerminal};
 use std::process::Stdio;
 
 use anyhow::{Context, Error, Result, bail, ensure};
-use helve_client::{Definition, Entry, OAuthWish, project_file};
+use helve_client::{Definition, Entry, OAuthOptions, project_file};
 use helve_gate::{Approver, Decision, Detail, JobHandle, Proposal, ToolError, Verdict, printable};
 use helve_host::Host;
 use helve_process::{find_program, platform};
@@ -221,7 +221,7 @@ async fn log_in(host: &Host, Login { name, token, client_id, scopes, port }: Log
             Some(typed.trim()).filter(|token| !token.is_empty()).context("The token is empty. Give it on stdin.")?;
         servers.keep_token(&server, token.to_owned()).await.map_err(Error::msg)?;
     } else {
-        let wish = OAuthWish { client_id, client_secret: std::env::var("HELVE_CLIENT_SECRET").ok(), scopes, port };
+        let wish = OAuthOptions { client_id, client_secret: std::env::var("HELVE_CLIENT_SECRET").ok(), scopes, port };
         servers.log_in(&server, wish, |address| open_in_browser(address.as_str())).await.map_err(Error::msg)?;
     }
     let tools = servers

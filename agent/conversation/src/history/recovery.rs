@@ -1,6 +1,7 @@
 //! Closes whatever a killed process left open in a conversation.
 
-use helve_tools::DELEGATE;
+use helve_gate::Tool;
+use helve_tools::Delegate;
 
 use super::{Record, record};
 use crate::workflow::WORKER;
@@ -43,7 +44,7 @@ pub(super) fn settle(records: impl Iterator<Item = Record>) -> (Vec<Record>, Vec
         records.extend(own_repairs);
         repairs.extend(records.iter().filter(|record| matches!(record, Record::Changed(_))).cloned());
         // A goal's worker is no call of the model's.
-        let tool = if awaited > 0 { DELEGATE } else { WORKER };
+        let tool = if awaited > 0 { Delegate::NAME } else { WORKER };
         awaited = awaited.saturating_sub(1);
         let result = Record::unfinished_call(tool, &name, &format!("Helve was stopped before {name} had reported."));
         repairs.extend([Record::Subagent { id, name, records }, result]);

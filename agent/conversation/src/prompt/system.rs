@@ -1,29 +1,18 @@
 //! The system message.
 
+use helve_gate::Tool;
 use helve_gate::{Gate, JOBS_GROUP, ToolSpec};
 use helve_providers::{Message, ModelProfile};
 use helve_tools::skills::{Catalog, Skill};
-use helve_tools::{DELEGATE, LOAD_TOOLS, LOADING_GROUP};
+use helve_tools::{Delegate, LOADING_GROUP, LoadTools};
 
 use super::tools::shapes;
 use super::{LOAD_SKILL, is_request};
+use crate::Settings;
 use crate::role::Role;
-use crate::{Settings, WORKFLOW_GROUP};
 
 const SYSTEM: &str = include_str!("system.txt");
 const SUBAGENT: &str = "You are a subagent. Whoever gave you the task sees nothing but your final answer.";
-/// A small model picks among few tools much better than among many. It can still call the others.
-const SMALL_TOOLS: [&str; 9] = [
-    "read_file",
-    "list_files",
-    "search",
-    "write_file",
-    "edit_file",
-    "run_command",
-    LOAD_SKILL,
-    "fetch_url",
-    "ask_user",
-];
 
 pub(crate) struct System<'a> {
     pub(crate) role: &'a Role,
@@ -53,11 +42,7 @@ impl System<'_> {
             }
             // Its skills are listed beside the request, as it overlooks them this far up.
             ModelProfile::Small => (
-                shapes(
-                    gate.registry()
-                        .specs()
-                        .filter(|spec| SMALL_TOOLS.contains(&&*spec.name) || spec.group == WORKFLOW_GROUP),
-                ),
+                shapes(gate.registry().specs().filter(|spec| spec.meta.for_small_models)),
                 String::new(),
                 String::new(),
             ),
@@ -94,13 +79,13 @@ impl System<'_> {
     }
 
     fn subagents(&self) -> String {
-        let offered = self.settings.agents.subagents().filter(|_| self.role.gate.registry().offers(DELEGATE));
+        let offered = self.settings.agents.subagents().filter(|_| self.role.gate.registry().offers(Delegate::NAME));
         let heading = "Subagents know only the task that you give them. Those called in one reply work at once:";
         list(heading, offered.map(|agent| (agent.name.as_str(), agent.description.as_str())))
     }
 
     fn groups(&self) -> String {
-        let heading = format!("For more tools, call {LOAD_TOOLS}(group) with one of these groups:");
+        let heading = format!("For more tools, call {}(group) with one of these groups:", LoadTools::NAME);
         list(&heading, self.groups.iter().map(|(name, summary)| (name.as_str(), summary.as_str())))
     }
 }

@@ -21,7 +21,10 @@ pub(crate) fn tool_set_with(gate: &Gate, stubs: &[ToolSpec]) -> ToolSet {
 }
 
 pub(super) fn shapes<'a>(specs: impl IntoIterator<Item = &'a ToolSpec>) -> ToolSet {
-    specs.into_iter().map(|spec| ToolShape::new(&spec.name, &spec.description, &spec.input_schema)).collect()
+    specs
+        .into_iter()
+        .map(|spec| ToolShape::new(&spec.name, &spec.description, &spec.input_schema).with_aliases(spec.meta.aliases))
+        .collect()
 }
 
 /// A built-in tool's line says enough. Another's arguments may be anything, so it comes with its schema.

@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
-use helve_gate::{Arguments, Caller, Excerpt, Gate, Observer, Outcome, Picture};
+use helve_gate::Tool;
+use helve_gate::{Arguments, Caller, Excerpt, Gate, Loaded, Observer, Outcome, Picture};
 use helve_providers::Image;
 use helve_text_calls::{ToolCall, render_result};
-use helve_tools::skills::LoadedSkills;
-use helve_tools::{DELEGATE, Delegator, GroupDescriber};
+use helve_tools::Delegate;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::delegation::{Delegation, MAX_AT_ONCE};
+use super::delegation::{CallerAgent, Delegation, MAX_AT_ONCE};
 use super::repeats::Repetition;
 use super::{Turn, layout};
 use crate::event::Events;
 use crate::halt::Halt;
-use crate::{EventKind, Record, TurnEnd, UserMessage, prompt};
+use crate::{EventKind, Record, TurnEnd, UserMessage};
 
 const REPEAT_NOTE: &str = "\n[You made this same call before, with the same result. Do something else, or answer.]";
 
@@ -69,7 +69,6 @@ pub(super) struct Started {
     arguments: Arguments,
     caller: Caller,
     shown: Arc<ShownCall>,
-    skills: Arc<LoadedSkills>,
     delegation: Option<Arc<Delegation>>,
 }
 
@@ -82,7 +81,7 @@ impl Started {
 impl Turn<'_> {
     pub(super) async fn run_calls(&mut self, calls: Vec<ToolCall>) -> Result<(), Halt> {
         let mut excerpts = Vec::new();
-        for together in calls.chunk_by(|one, next| one.name == DELEGATE && next.name == DELEGATE) {
+        for together in calls.chunk_by(|one, next| one.name == Delegate::NAME && next.name == Delegate::NAME) {
             if self.io.stop.is_cancelled() {
                 for _ in together {
                     self.state.record(Record::unfinished_call(
@@ -151,16 +150,19 @@ impl Turn<'_> {
         let ToolCall { name: tool, arguments, .. } = call;
         let subject = gate.registry().spec(&tool).map(|spec| spec.subject(&arguments).to_owned()).unwrap_or_default();
         let shown = ShownCall::start(&self.io.events, &tool, &subject, &arguments);
-        let skills = Arc::new(LoadedSkills::new(self.state.memory.skills.clone()));
-        let delegation = (tool == DELEGATE).then(|| Arc::new(self.delegation(shown.number, siblings, from_user)));
-        let mut caller = Caller {
+        let delegation = (tool == Delegate::NAME).then(|| Arc::new(self.delegation(shown.number, siblings, from_user)));
+        let agent = CallerAgent {
+            gate: gate.clone(),
+            skills: self.state.memory.skills.keys().cloned().collect(),
+            delegation: delegation.clone(),
+        };
+        let caller = Caller {
             observer: Some(Arc::clone(&shown) as _),
-            context: vec![Arc::clone(&skills) as _, Arc::new(GroupDescriber(prompt::describe_group))],
+            agent: Some(Arc::new(agent)),
             result_room: Some(self.room(0) / siblings),
             ..self.caller()
         };
-        caller.context.extend(delegation.clone().map(|delegation| Arc::new(delegation as Arc<dyn Delegator>) as _));
-        Started { tool, subject, arguments, caller, shown, skills, delegation }
+        Started { tool, subject, arguments, caller, shown, delegation }
     }
 
     /// Returns what it showed of a file, and how its subagent ended.
@@ -169,7 +171,7 @@ impl Turn<'_> {
         started: Started,
         mut outcome: Outcome,
     ) -> (Option<Excerpt>, Option<Result<String, Halt>>) {
-        let Started { tool, subject, arguments, shown, skills, delegation, .. } = started;
+        let Started { tool, subject, arguments, shown, delegation, .. } = started;
         let delegated = delegation.and_then(|delegation| self.absorb(&delegation));
         self.take_account(&tool, &subject, &outcome);
         self.nudge.record(&tool, &arguments, self.changes_files(&tool), &outcome);
@@ -179,16 +181,14 @@ impl Turn<'_> {
         if self.repeats.record(&tool, arguments, &outcome) == Repetition::Again {
             outcome.output.text.push_str(REPEAT_NOTE);
         }
-        self.load_group(&tool, &subject, &mut outcome);
+        self.load_group(&tool, &mut outcome);
         let (summary, content) = (outcome.output.summary.clone(), render_result(&outcome.output.text));
         let (status, is_auto_approved) = (outcome.status, outcome.is_auto_approved());
         let pictures = outcome.output.pictures.drain(..).filter(|_| self.role.model.takes_images());
         let images = pictures.map(|Picture { media_type, base64 }| Image { media_type, base64 }).collect();
         self.state.record(Record::Result { tool, subject, status, summary, content, is_auto_approved, images });
-        for (name, folder) in skills.all() {
-            if !self.state.memory.skills.contains_key(&name) {
-                self.state.record(Record::Skill { name, folder });
-            }
+        if let Some(Loaded::Skill { name, folder }) = outcome.output.loaded.take() {
+            self.state.record(Record::Skill { name, folder });
         }
         shown.end(&outcome);
         (outcome.output.excerpt, delegated)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_gate::{Allowed, Arguments, Caller, Decision, Detail, JobHandle, Proposal};
+use helve_gate::{Allowed, Arguments, Caller, Detail, Effect, Question, ToolError};
 use helve_text_calls::render_result;
 
 use super::Turn;
@@ -67,19 +67,17 @@ impl Turn<'_> {
     }
 
     async fn offer_check(&mut self, command: String) -> Result<(), Halt> {
-        let proposal = Proposal {
-            job: JobHandle::fresh(),
-            caller: "helve.jsonc".to_owned(),
-            title: "Run this check after edits".to_owned(),
-            detail: Detail::Command { command: command.clone() },
-            caution: Some("Your approval holds in this workspace until the command changes.".to_owned()),
-        };
-        if self.io.ask(&self.settings, proposal).await? == Decision::Accept {
-            if let Err(problem) = self.shared.environment.trust_check(&command) {
-                self.io.events.warn(problem);
-            }
-            self.settings.check.command = Some(command);
+        let question = Question::new("Run this check after edits", Detail::command(&command))
+            .with_caution("Your approval holds in this workspace until the command changes.");
+        let caller = Caller { name: "helve.jsonc".to_owned(), ..self.io.caller(&self.settings) };
+        match self.settings.gate.permit(caller, Effect::TrustCheck(&command), question, &self.io.stop).await {
+            Err(ToolError::Cancelled(_)) => return Err(Halt::interrupted()),
+            Err(ToolError::Refused(_)) => return Ok(()),
+            // It was approved, but that could not be saved.
+            Err(problem) => self.io.events.warn(problem.to_string()),
+            Ok(_) => {}
         }
+        self.settings.check.command = Some(command);
         Ok(())
     }
 }

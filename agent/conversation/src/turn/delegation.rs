@@ -4,9 +4,10 @@ use std::sync::atomic::Ordering;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use helve_gate::Tool;
 use helve_gate::{Output, ToolError};
 use helve_text_calls::ToolCall;
-use helve_tools::{DELEGATE, Delegator};
+use helve_tools::Delegate;
 use parking_lot::Mutex;
 
 use super::request::Request;
@@ -43,9 +44,24 @@ struct Finished {
     result: Result<String, Halt>,
 }
 
-impl Delegator for Delegation {
+pub(super) struct CallerAgent {
+    pub(super) gate: helve_gate::Gate,
+    pub(super) skills: Vec<String>,
+    pub(super) delegation: Option<std::sync::Arc<Delegation>>,
+}
+
+impl helve_gate::CallingAgent for CallerAgent {
     fn delegate<'a>(&'a self, agent: &'a str, task: String) -> BoxFuture<'a, Result<Output, ToolError>> {
-        self.run(agent, task).boxed()
+        let none = || ToolError::Failed("There are no subagents here. Do the task yourself.".to_owned());
+        async move { self.delegation.as_ref().ok_or_else(none)?.run(agent, task).await }.boxed()
+    }
+
+    fn has_skill(&self, name: &str) -> bool {
+        self.skills.iter().any(|loaded| loaded == name)
+    }
+
+    fn describe_group(&self, group: &str) -> String {
+        crate::prompt::describe_group(self.gate.registry(), group)
     }
 }
 
@@ -125,7 +141,8 @@ impl Turn<'_> {
     /// The conversation reads as if the model had made the call, and then repeated the report.
     pub(super) async fn delegate_for_user(&mut self, agent: &str, message: &UserMessage) -> Result<String, Halt> {
         let arguments = [("agent".to_owned(), agent.into()), ("task".to_owned(), message.text.clone().into())];
-        let call = ToolCall { name: DELEGATE.to_owned(), arguments: arguments.into_iter().collect(), is_raw: false };
+        let call =
+            ToolCall { name: Delegate::NAME.to_owned(), arguments: arguments.into_iter().collect(), is_raw: false };
         self.record_reply(self.role.tools.render_call(&call), String::new(), 1);
         let started = self.start_call(call, 1, Some(message.clone()));
         let outcome = started.run(&self.own_gate(), &self.io.stop).await;

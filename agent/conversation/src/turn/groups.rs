@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use helve_gate::{Arguments, Caller, Hints, Outcome, ToolSpec};
+use helve_gate::{Arguments, Caller, Hints, Loaded, Outcome, ToolSpec};
 use helve_text_calls::{Reply, ToolSet};
-use helve_tools::LOAD_TOOLS;
 
 use super::Turn;
 use super::calls::ShownCall;
@@ -69,15 +68,16 @@ impl Turn<'_> {
     }
 
     /// A call to a tool that was not described yet runs all the same, and its result describes the whole group.
-    pub(super) fn load_group(&mut self, tool: &str, subject: &str, outcome: &mut Outcome) {
-        if tool == LOAD_TOOLS {
-            if !outcome.is_error() && !self.state.memory.groups.contains(subject.trim()) {
-                self.state.record(Record::Group { name: subject.trim().to_owned() });
+    pub(super) fn load_group(&mut self, tool: &str, outcome: &mut Outcome) {
+        let new_group = match outcome.output.loaded.clone() {
+            Some(Loaded::Group(name)) if !self.state.memory.groups.contains(&name) => {
+                return self.state.record(Record::Group { name });
             }
-            return;
-        }
+            Some(Loaded::NewGroup(name)) => Some(name),
+            _ => None,
+        };
         let own_group = self.role.gate.registry().spec(tool).map(|spec| spec.group.clone()).ok();
-        for name in own_group.into_iter().chain(outcome.output.new_group.take()) {
+        for name in own_group.into_iter().chain(new_group) {
             if let Some(description) = self.describe_new_group(&name) {
                 let room = self.room(outcome.output.text.len());
                 outcome.output.text.extend(["\n\n", &description[..description.floor_char_boundary(room)]]);

@@ -30,7 +30,7 @@ pub(crate) async fn run(
 ) -> Result<String, Halt> {
     let agent = Arc::clone(settings.agents.primary(&settings.agent).map_err(Halt::failed)?);
     let policy = agent.widen(settings.gate.policy().clone());
-    settings.gate = settings.gate.with_policy(agent.restrict(policy)).asking_once();
+    settings.gate = settings.gate.with_policy(agent.restrict(policy)).for_new_goal();
     if let Some(reason) = settings.gate.policy().read_only {
         return Err(Halt::failed(format!("A goal must run checks, and cannot: {reason}. Use the build agent.")));
     }

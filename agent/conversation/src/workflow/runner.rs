@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_gate::{Arguments, Caller, Decision, Gate, Outcome, Proposal};
+use helve_gate::{Arguments, Caller, Effect, Gate, Outcome, Question, ToolError};
 use helve_providers::Model;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -82,8 +82,10 @@ impl AgentRunner {
         self.io.events.warn_once(message);
     }
 
-    pub async fn ask(&self, proposal: Proposal) -> Result<Decision, Halt> {
-        self.io.ask(&self.settings, proposal).await
+    /// For an effect of the workflow's own. The user sees `asker` as who asks.
+    pub async fn permit(&self, asker: &str, effect: Effect<'_>, question: Question) -> Result<(), ToolError> {
+        let caller = Caller { name: asker.to_owned(), ..self.io.caller(&self.settings) };
+        self.settings.gate.permit(caller, effect, question, &self.io.stop).await.map(drop)
     }
 
     /// A call of Helve's own, under the user's permissions. It is shown as a check of `subject`.

@@ -1,9 +1,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use helve_browser::BrowserPath;
 use helve_conversation::AgentDefinition;
 use helve_debugger::AdapterConfig;
 use helve_gate::{Permissions, SandboxSettings};
@@ -14,6 +12,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::file::ConfigFile;
+use super::provider::ProviderConfig;
+use super::user_path::{UserPath, absolute};
 
 const CONTEXT_SIZES: RangeInclusive<u64> = 256..=100_000_000;
 const COUNTS: [(&str, RangeInclusive<u64>); 4] = [
@@ -85,73 +85,9 @@ pub struct McpConfig {
     pub auto_approve_writes: bool,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct ProviderConfig {
-    /// Unique among the providers.
-    pub name: String,
-    /// The API's root, which may have a query. A preset has a default.
-    pub base_url: Option<String>,
-    /// A preset: openai, azure, anthropic, groq, deepseek, together, xai, openrouter, gemini, ollama, lmstudio,
-    /// llamacpp or vllm. By default, the preset of the same name, or else any OpenAI-compatible service.
-    pub kind: Option<String>,
-    /// The model to use with this provider.
-    pub model: Option<String>,
-    /// The variable that holds the key.
-    pub api_key_env: Option<String>,
-    pub api_key_command: Option<KeyCommand>,
-    /// The header that carries the key, if it is not the service's usual one.
-    pub api_key_header: Option<String>,
-    /// Sent with each request.
-    #[serde(default)]
-    pub headers: BTreeMap<String, String>,
-    /// PEM certificates to trust besides the system's, for this provider only.
-    pub ca_file: Option<UserPath>,
-    /// A PEM client certificate, which may be followed by its key.
-    pub client_cert_file: Option<UserPath>,
-    /// The client certificate's key, if it has a file of its own.
-    pub client_key_file: Option<UserPath>,
-    /// Requests at once. By default 1 for a local service, and else 8.
-    pub max_concurrent: Option<std::num::NonZeroU16>,
-    /// How long a reply may be silent before it counts as stalled.
-    pub stall_seconds: Option<std::num::NonZeroU32>,
-}
-
-/// Prints the key. It is run again when the service answers 401.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a shell command, or a list of a program and its arguments")]
-pub enum KeyCommand {
-    Shell(String),
-    Words(Vec<String>),
-}
-
-/// Absolute, or starting with `~/`. A relative path would be the repository's to supply.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(try_from = "PathBuf")]
-pub struct UserPath(pub PathBuf);
-
-impl TryFrom<PathBuf> for UserPath {
-    type Error = &'static str;
-
-    fn try_from(path: PathBuf) -> Result<Self, Self::Error> {
-        absolute(&path).map(Self).ok_or("the path must be absolute, or start with ~/")
-    }
-}
-
-pub(super) fn absolute(path: &Path) -> Option<PathBuf> {
-    match path.strip_prefix("~") {
-        Ok(below) => Some(std::env::home_dir()?.join(below)),
-        Err(_) => path.is_absolute().then(|| path.to_owned()),
-    }
-}
-
 impl UserConfig {
     pub fn provider_named(&self, name: &str) -> Option<&ProviderConfig> {
         self.providers.iter().find(|provider| provider.name == name)
-    }
-
-    pub fn browser(&self) -> BrowserPath {
-        BrowserPath(self.browser_path.clone().map(|path| path.0))
     }
 
     pub(super) fn read(file: &mut ConfigFile, notify: Notify<'_>) -> Result<Self> {

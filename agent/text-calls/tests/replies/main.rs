@@ -14,13 +14,13 @@ use helve_text_calls::{Ending, Parser, Reply, ToolSet, ToolShape};
 use serde_json::{Value, json};
 
 static TOOLS: LazyLock<Arc<ToolSet>> = LazyLock::new(|| {
-    let schemas = concat!(env!("CARGO_MANIFEST_DIR"), "/../../schemas/tools");
-    let shape = |name: &str| {
-        let tool: Value = serde_json::from_slice(&std::fs::read(format!("{schemas}/{name}.json")).unwrap()).unwrap();
-        ToolShape::new(name, tool["description"].as_str().unwrap(), tool["inputSchema"].as_object().unwrap())
-    };
     let names = ["read_file", "list_files", "search", "write_file", "edit_file", "run_command", "ask_user"];
-    Arc::new(names.into_iter().map(shape).collect())
+    let tools = helve_tools::built_in();
+    let shapes = tools
+        .specs()
+        .filter(|spec| names.contains(&spec.name.as_str()))
+        .map(|spec| ToolShape::new(&spec.name, &spec.description, &spec.input_schema).with_aliases(spec.meta.aliases));
+    Arc::new(shapes.collect())
 });
 
 const READ: &str = "<read_file>\n<path>a.txt</path>\n</read_file>";

@@ -4,16 +4,15 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_conversation::Level;
-use helve_gate::{Arguments, CallInterceptor, CommandReport, Outcome, Permitted, ToolError, ToolSpec};
+use helve_gate::{Arguments, CallInterceptor, CommandReport, Evidence, Outcome, Permitted, ToolError, ToolSpec};
 use helve_process::ProcessEnd;
 use helve_workspace::{ConfinedPath, Digest, FileChange};
 
-use super::{GoalAgent, GoalRole};
+use super::GoalAgent;
+use crate::role::GoalRole;
 use crate::settings::NOTES_FOLDER;
 use crate::state::{COORDINATOR, Edit, EvidenceId, File, Files, Goal, Proof, Scope, is_source};
 
-const TRACING_TOOLS: [&str; 4] = ["trace_values", "inspect_variables", "expand_variable", "get_stack_trace"];
-const INSPECTING_TOOLS: [&str; 4] = ["read_file", "fetch_url", "load_skill", helve_browser::SCREENSHOT_PAGE];
 const MAX_PATHS_NAMED: usize = 10;
 
 impl CallInterceptor for GoalAgent {
@@ -80,13 +79,13 @@ impl CallInterceptor for GoalAgent {
             }
             // A debugged program or another server can change files too. Only an agent that works alone has those.
             let is_remote = tool.name.contains("__") && !tool.hints.read_only;
-            let runs_program = is_remote || (tool.group == helve_debugger::GROUP && tool.name != "propose_code_fix");
+            let runs_program = is_remote || (tool.group == helve_debugger::GROUP && !tool.changes_files());
             let watched = if runs_program { self.watch(&tool.name, run).await } else { Ok((run.await, String::new())) };
             let (mut outcome, out_of_scope) = watched.unwrap_or_else(|error| (error.into(), String::new()));
             if outcome.is_error() {
                 return outcome;
             }
-            if INSPECTING_TOOLS.contains(&tool.name.as_str()) {
+            if matches!(tool.meta.evidence, Evidence::Inspection | Evidence::Screenshot) {
                 self.notes.lock().inspected.insert(tool.subject(arguments).trim_start_matches("./").to_owned());
             }
             if let Some(proof) = self.proof_in(tool, arguments, &outcome) {
@@ -193,8 +192,8 @@ impl GoalAgent {
     }
 
     fn proof_in(&self, tool: &ToolSpec, arguments: &Arguments, outcome: &Outcome) -> Option<Proof> {
-        if tool.name != helve_browser::SCREENSHOT_PAGE {
-            return TRACING_TOOLS.contains(&tool.name.as_str()).then(|| Proof::Trace { tool: tool.name.clone() });
+        if tool.meta.evidence != Evidence::Screenshot {
+            return (tool.meta.evidence == Evidence::Trace).then(|| Proof::Trace { tool: tool.name.clone() });
         }
         let pictures =
             outcome.output.pictures.iter().filter_map(|picture| BASE64_STANDARD.decode(&*picture.base64).ok());

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use helve_conversation::{GoalChat, Halt, Level, Supervisor};
 
 use super::{headlines, stalled, survive};
-use crate::agent::{GoalAgent, GoalRole};
+use crate::agent::GoalAgent;
+use crate::role::GoalRole;
 use crate::state::{Coverage, Goal};
+use crate::tools::equip;
 
 const PROJECT_CHECK: &str = "The project's check";
 
 pub(super) async fn run(agent: &Arc<GoalAgent>, chat: &mut GoalChat<'_>) -> Result<(), Halt> {
-    let (running, spec) = (&agent.running, agent.spec());
+    let running = &agent.running;
+    let spec = equip(agent);
     if agent.role == GoalRole::Developer && prepare_fixing(agent).await? {
         return Ok(());
     }

@@ -7,8 +7,10 @@ use helve_gate::Output;
 use tokio::task::JoinSet;
 
 use super::{stalled, survive, worker};
-use crate::agent::{GoalAgent, GoalRole};
+use crate::agent::GoalAgent;
+use crate::role::GoalRole;
 use crate::state::{Goal, MAX_STALLED_TURNS, Next};
+use crate::tools::equip;
 
 /// A job's worker, if it had one, and whether the goal can go on.
 pub(super) type Ended = (Option<WorkerResult>, Result<(), Halt>);
@@ -90,7 +92,7 @@ impl Team<'_, '_> {
         if !std::mem::replace(&mut self.has_briefed, true) {
             instruction = format!("{}\n\n{instruction}", self.coordinator.briefing());
         }
-        survive(self.chat.lead(&self.coordinator.spec(), instruction).await)?;
+        survive(self.chat.lead(&equip(self.coordinator), instruction).await)?;
         self.coordinator.running.check_not_ended()
     }
 
@@ -115,7 +117,7 @@ impl Team<'_, '_> {
         let (running, agent) =
             (&self.coordinator.running, GoalAgent::new(&self.coordinator.running, GoalRole::Reviewer));
         let earlier = running.read(|goal| goal.plan.reviews.len());
-        let mut reviewer = self.runner.start_worker(agent.spec());
+        let mut reviewer = self.runner.start_worker(equip(&agent));
         let reviewing = async {
             let mut instruction = agent.briefing();
             for _ in 0..MAX_STALLED_TURNS {

@@ -8,9 +8,11 @@ use helve_gate::Output;
 
 use super::team::Ended;
 use super::{headlines, survive};
-use crate::agent::{GoalAgent, GoalRole};
+use crate::agent::GoalAgent;
+use crate::role::GoalRole;
 use crate::running::RunningGoal;
 use crate::state::{Goal, Job, MAX_STALLED_TURNS};
+use crate::tools::equip;
 
 pub(super) async fn run(job: Job, running: Arc<RunningGoal>, runner: AgentRunner) -> Ended {
     let (Job::Work(id) | Job::Recheck(id)) = &job;
@@ -23,7 +25,7 @@ pub(super) async fn run(job: Job, running: Arc<RunningGoal>, runner: AgentRunner
         });
         return (None, checked);
     }
-    let mut worker = runner.start_worker(agent.spec());
+    let mut worker = runner.start_worker(equip(&agent));
     let (shown, result) = match work(&agent, &mut worker).await {
         Ok(Ok(handover)) => (Ok(Output::new(format!("Verified. {handover}"), "verified")), Ok(())),
         Ok(Err(reason)) => {

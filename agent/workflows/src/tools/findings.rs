@@ -1,11 +1,12 @@
 //! Tester's and Developer's tools.
 
 use helve_conversation::WORKFLOW_GROUP;
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{RECORDS, RUNS, agent, evidence_of, record};
+use super::support::{RECORDS, RUNS, evidence_of, meta, record};
+use crate::agent::GoalAgent;
 use crate::state::{BugReport, Coverage, Goal, Kind, Severity};
 
 /// List the layers and journeys that must be covered.
@@ -16,13 +17,14 @@ pub(super) struct MapLayers {
     layers: Vec<String>,
 }
 
-impl Tool for MapLayers {
+impl Tool<GoalAgent> for MapLayers {
     const NAME: &str = "map_layers";
     const GROUP: &str = WORKFLOW_GROUP;
     const HINTS: Hints = RECORDS;
+    const META: Meta = meta("Map layers");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        record(call, |goal| {
+    async fn run(self, _: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
+        record(agent, |goal| {
             for layer in &self.layers {
                 goal.findings.area(layer.trim())?;
                 goal.ledger.achieve(&layer);
@@ -46,14 +48,15 @@ pub(super) struct RecordCheck {
     fails_for: Option<Vec<String>>,
 }
 
-impl Tool for RecordCheck {
+impl Tool<GoalAgent> for RecordCheck {
     const NAME: &str = "record_check";
     const GROUP: &str = WORKFLOW_GROUP;
     const HINTS: Hints = RUNS;
+    const META: Meta = meta("Record check");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let run = evidence_of(call, &self.command).await?;
-        record(call, |goal| {
+    async fn run(self, call: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
+        let run = evidence_of(agent, call, &self.command).await?;
+        record(agent, |goal| {
             let fails_for = self.fails_for.iter().flatten().map(|id| goal.findings.bug(id).map(|bug| bug.id));
             let fails_for = fails_for.collect::<Result<_, _>>()?;
             cover(goal, &self.area, Coverage::Check { command: self.command, run, fails_for })?;
@@ -77,13 +80,14 @@ pub(super) struct RecordGap {
     reason: String,
 }
 
-impl Tool for RecordGap {
+impl Tool<GoalAgent> for RecordGap {
     const NAME: &str = "record_gap";
     const GROUP: &str = WORKFLOW_GROUP;
     const HINTS: Hints = RECORDS;
+    const META: Meta = meta("Record gap");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        record(call, |goal| {
+    async fn run(self, _: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
+        record(agent, |goal| {
             cover(goal, &self.area, Coverage::Gap { reason: self.reason })?;
             Ok("Recorded. The report will list it as not covered.".to_owned())
         })
@@ -138,15 +142,16 @@ pub(super) struct RecordBug {
     id: Option<String>,
 }
 
-impl Tool for RecordBug {
+impl Tool<GoalAgent> for RecordBug {
     const NAME: &str = "record_bug";
     const GROUP: &str = WORKFLOW_GROUP;
     const HINTS: Hints = RUNS;
+    const META: Meta = meta("Record bug");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
         let Self { title, area, severity, reproduction, expected, actual, fix: proposed_fix, evidence, id } = self;
-        let run = evidence_of(call, &reproduction).await?;
-        record(call, |Goal { findings, ledger, kind, .. }| {
+        let run = evidence_of(agent, call, &reproduction).await?;
+        record(agent, |Goal { findings, ledger, kind, .. }| {
             let find = |name: &String| {
                 let found = ledger.find(name).filter(|id| ledger.current(*id).is_some());
                 found.ok_or_else(|| format!("There is no current evidence {name:.40}. Take it again, or leave it out."))
@@ -177,13 +182,14 @@ pub(super) struct WithdrawBug {
     reason: String,
 }
 
-impl Tool for WithdrawBug {
+impl Tool<GoalAgent> for WithdrawBug {
     const NAME: &str = "withdraw_bug";
     const GROUP: &str = WORKFLOW_GROUP;
     const HINTS: Hints = RECORDS;
+    const META: Meta = meta("Withdraw");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        record(call, |goal| {
+    async fn run(self, _: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
+        record(agent, |goal| {
             let bug = goal.findings.bug(&self.id)?;
             if bug.is_inherited {
                 return Err(format!("{} is Tester's finding. Fix it, or call report_blocked.", bug.id));
@@ -206,16 +212,17 @@ pub(super) struct RecordFix {
     fix: String,
 }
 
-impl Tool for RecordFix {
+impl Tool<GoalAgent> for RecordFix {
     const NAME: &str = "record_fix";
     const GROUP: &str = WORKFLOW_GROUP;
     const HINTS: Hints = RUNS;
+    const META: Meta = meta("Record fix");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
         let command =
-            agent(call)?.running.change(|goal| goal.findings.bug(&self.id).map(|bug| bug.report.reproduction.clone()));
-        evidence_of(call, &command.map_err(ToolError::Failed)?).await?;
-        record(call, |Goal { findings, ledger, .. }| {
+            agent.running.change(|goal| goal.findings.bug(&self.id).map(|bug| bug.report.reproduction.clone()));
+        evidence_of(agent, call, &command.map_err(ToolError::Failed)?).await?;
+        record(agent, |Goal { findings, ledger, .. }| {
             findings.record_fix(&self.id, self.fix, ledger)?;
             ledger.achieve(&(Self::NAME, self.id));
             Ok("Fixed. Its reproduction passes now.".to_owned())

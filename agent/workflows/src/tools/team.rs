@@ -1,11 +1,13 @@
 //! Ultra's tools.
 
 use helve_conversation::WORKFLOW_GROUP;
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{RECORDS, agent, record};
+use super::support::{RECORDS, meta, record};
+use crate::agent::GoalAgent;
+use crate::role::GoalRole;
 use crate::state::{ArtDirection, Finding, Review, Scope, Spec};
 
 /// Store the design brief and the components.
@@ -21,17 +23,18 @@ pub(super) struct SetPlan {
     components: Vec<Spec>,
 }
 
-impl Tool for SetPlan {
+impl Tool<GoalAgent> for SetPlan {
     const NAME: &str = "set_plan";
     const GROUP: &str = WORKFLOW_GROUP;
     const HINTS: Hints = RECORDS;
+    const META: Meta = meta("Plan");
 
-    async fn run(mut self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(mut self, call: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
         // Scopes are compared by their real paths, as the gate sees them.
         for path in self.components.iter_mut().flat_map(|spec| &mut spec.scope.0) {
             *path = call.workspace().resolve(path.trim())?.to_string();
         }
-        record(call, |goal| {
+        record(agent, |goal| {
             let milestone = self.components.clone();
             goal.plan
                 .revise(self.brief, self.components)
@@ -53,14 +56,15 @@ pub(super) struct SetArtDirection {
     references: Vec<String>,
 }
 
-impl Tool for SetArtDirection {
+impl Tool<GoalAgent> for SetArtDirection {
     const NAME: &str = "set_art_direction";
     const GROUP: &str = WORKFLOW_GROUP;
     const HINTS: Hints = RECORDS;
+    const META: Meta = meta("Art direction");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let inspected = agent(call)?.notes.lock().inspected.clone();
-        record(call, |goal| {
+    async fn run(self, _: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
+        let inspected = agent.notes.lock().inspected.clone();
+        record(agent, |goal| {
             if let Some(unseen) = self.references.iter().find(|one| !inspected.contains(one.trim_start_matches("./"))) {
                 return Err(format!(
                     "You have not inspected {unseen:.200}. \
@@ -85,13 +89,14 @@ pub(super) struct ResumeComponent {
     note: Option<String>,
 }
 
-impl Tool for ResumeComponent {
+impl Tool<GoalAgent> for ResumeComponent {
     const NAME: &str = "resume_component";
     const GROUP: &str = WORKFLOW_GROUP;
     const HINTS: Hints = RECORDS;
+    const META: Meta = meta("Resume");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        record(call, |goal| {
+    async fn run(self, _: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
+        record(agent, |goal| {
             goal.plan.resume(&self.id, self.note)?;
             let files = goal.ledger.files.fingerprint(&goal.plan.concerns(&self.id));
             goal.ledger.achieve(&(self.id, files));
@@ -111,14 +116,14 @@ pub(super) struct SendMessage {
     text: String,
 }
 
-impl Tool for SendMessage {
+impl Tool<GoalAgent> for SendMessage {
     const NAME: &str = "send_message";
     const GROUP: &str = WORKFLOW_GROUP;
     const HINTS: Hints = RECORDS;
+    const META: Meta = meta("Message");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let agent = agent(call)?;
-        let result = record(call, |goal| {
+    async fn run(self, _: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
+        let result = record(agent, |goal| {
             goal.plan.send(agent.name(), self.to.trim(), self.text)?;
             Ok("Sent. Any reply comes before one of your next steps.".to_owned())
         });
@@ -135,13 +140,14 @@ pub(super) struct AnswerQuestion {
     answer: String,
 }
 
-impl Tool for AnswerQuestion {
+impl Tool<GoalAgent> for AnswerQuestion {
     const NAME: &str = "answer_question";
     const GROUP: &str = WORKFLOW_GROUP;
     const HINTS: Hints = RECORDS;
+    const META: Meta = meta("Answer");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        record(call, |goal| {
+    async fn run(self, _: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
+        record(agent, |goal| {
             if !goal.plan.components.is_empty() {
                 return Err("There is a plan, so the goal ends only once that is verified.".to_owned());
             }
@@ -163,14 +169,15 @@ pub(super) struct SubmitReview {
     findings: Vec<Finding>,
 }
 
-impl Tool for SubmitReview {
+impl Tool<GoalAgent> for SubmitReview {
     const NAME: &str = "submit_review";
     const GROUP: &str = WORKFLOW_GROUP;
     const HINTS: Hints = RECORDS;
+    const META: Meta = meta("Review");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let inspected = agent(call)?.notes.lock().inspected.clone();
-        record(call, |goal| {
+    async fn run(self, _: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
+        let inspected = agent.notes.lock().inspected.clone();
+        record(agent, |goal| {
             if inspected.is_empty() {
                 return Err("You have not looked at the work. Read the changed files first.".to_owned());
             }
@@ -178,5 +185,28 @@ impl Tool for SubmitReview {
             goal.plan.record_review(Review { summary: self.summary, findings: self.findings, fingerprint })?;
             Ok("Recorded. Answer in a sentence.".to_owned())
         })
+    }
+}
+
+/// Give up, if nothing that you can do would help.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ReportBlocked {
+    /// What is in the way, and what would remove it.
+    #[schemars(length(min = 1, max = 2000))]
+    reason: String,
+}
+
+impl Tool<GoalAgent> for ReportBlocked {
+    const NAME: &str = "report_blocked";
+    const GROUP: &str = WORKFLOW_GROUP;
+    const HINTS: Hints = RECORDS;
+    const META: Meta = meta("Blocked");
+
+    async fn run(self, _: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
+        match agent.role {
+            GoalRole::Worker(_) => agent.notes.lock().gave_up = Some(self.reason),
+            _ => agent.running.block(format!("The {} gave up: {}", agent.name(), self.reason)),
+        }
+        Ok(Output::new("Noted.", "noted"))
     }
 }

@@ -1,7 +1,7 @@
 //! What an agent is told of its goal, when it begins and after its context is compacted.
 
 use super::status::rows;
-use crate::agent::GoalRole;
+use crate::role::GoalRole;
 use crate::state::{Bug, BugReport, Component, Goal, Kind, Spec};
 
 /// The user's words, or what stands for them.

@@ -33,7 +33,7 @@ pub(crate) struct Recipe {
 }
 
 impl Recipe {
-    pub(crate) fn of(launch: &Launch, adapters: Option<&Adapters>) -> Result<Self, ToolError> {
+    pub(crate) fn of(launch: &Launch, adapters: &Adapters) -> Result<Self, ToolError> {
         refuse_what_needs_an_editor(launch)?;
         let scratch = tempfile::Builder::new().prefix("helve-").tempdir().map_err(|error| no_scratch(&error))?;
         let mut recipe = Self {
@@ -50,7 +50,7 @@ impl Recipe {
         if let Some(program) = launch.configuration["program"].as_str() {
             recipe.arguments["program"] = json!(launch.folder.join(program).to_string_lossy());
         }
-        match (adapters.and_then(|adapters| adapters.0.get(launch.adapter_type())), launch.kind()) {
+        match (adapters.get(launch.adapter_type()), launch.kind()) {
             (Some(own), _) => {
                 recipe.commands = vec![own.command.iter().map(OsString::from).collect()];
                 let listens = own.command.iter().any(|word| word.contains(PORT));

@@ -14,12 +14,10 @@ use std::path::Path;
 const EXECUTABLE_STARTS: [&[u8]; 4] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ"];
 
 impl Launch {
-    pub(super) fn of_program(program: &ConfinedPath, call: &Call) -> Result<Self, ToolError> {
+    pub(super) fn of_program(program: &ConfinedPath, adapters: &Adapters, call: &Call) -> Result<Self, ToolError> {
         let (file, is_folder) = (program.absolute(), program.kind().map_err(with_next_step)? == EntryKind::Folder);
         let extension = format!(".{}", file.extension().unwrap_or_default().to_string_lossy());
-        let own = call
-            .context::<Adapters>()
-            .and_then(|adapters| adapters.0.iter().find(|(_, adapter)| adapter.extensions.contains(&extension)));
+        let own = adapters.iter().find(|(_, adapter)| adapter.extensions.contains(&extension));
         let mut configuration = match (own, Syntax::of(&file)) {
             (Some((name, _)), _) => json!({ "type": name }),
             (_, Syntax::Python) => json!({ "type": "debugpy", "console": "internalConsole" }),

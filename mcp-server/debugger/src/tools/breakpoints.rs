@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -31,13 +31,14 @@ pub(crate) struct AddBreakpoint {
     hit_count: Option<u32>,
 }
 
-impl Tool for AddBreakpoint {
+impl Tool<Debugger> for AddBreakpoint {
     const NAME: &str = "add_breakpoint";
     const GROUP: &str = GROUP;
     const HINTS: Hints = STEERS;
+    const META: Meta = Meta { paths: &["path"], ..Meta::new(ToolKind::Other, "Breakpoint") };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let (debugger, source) = (Debugger::of(call)?, Source::open(call, &self.path).await?);
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
+        let source = Source::open(call, &self.path).await?;
         source.check_line(self.line)?;
         let condition = self.condition.filter(|text| !text.trim().is_empty());
         let condition = condition
@@ -62,7 +63,7 @@ impl Tool for AddBreakpoint {
             }
             own.push(point);
         }
-        debugger.send_breakpoints(call, live.as_deref(), &file).await?;
+        debugger.send_breakpoints(live.as_deref(), &file).await?;
         let news = live.map(|_| debugger.breakpoints.news(false)).unwrap_or_default();
         Ok(Output::new((added + &news).trim_end(), format!("line {}", self.line)))
     }
@@ -79,13 +80,14 @@ pub(crate) struct RemoveBreakpoint {
     line: Option<usize>,
 }
 
-impl Tool for RemoveBreakpoint {
+impl Tool<Debugger> for RemoveBreakpoint {
     const NAME: &str = "remove_breakpoint";
     const GROUP: &str = GROUP;
     const HINTS: Hints = STEERS;
+    const META: Meta = Meta { paths: &["path"], ..Meta::new(ToolKind::Other, "Remove breakpoint") };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let (debugger, file) = (Debugger::of(call)?, call.workspace().resolve(&self.path)?.absolute());
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
+        let file = call.workspace().resolve(&self.path)?.absolute();
         let is_meant = |point: &mut Breakpoint| {
             point.path.absolute() == file
                 && self.line.is_none_or(|line| [point.line, point.bound_line()].contains(&line))
@@ -95,7 +97,7 @@ impl Tool for RemoveBreakpoint {
         if removed.is_empty() {
             return Err(ToolError::Failed("You have no breakpoint there. list_breakpoints shows yours.".to_owned()));
         }
-        debugger.send_breakpoints(call, debugger.live(call).await.as_deref(), &file).await?;
+        debugger.send_breakpoints(debugger.live(call).await.as_deref(), &file).await?;
         Ok(Output::new(format!("Removed {}.", removed.join(", ")), "removed"))
     }
 }
@@ -104,13 +106,13 @@ impl Tool for RemoveBreakpoint {
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct ListBreakpoints {}
 
-impl Tool for ListBreakpoints {
+impl Tool<Debugger> for ListBreakpoints {
     const NAME: &str = "list_breakpoints";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints::READS;
+    const META: Meta = Meta::new(ToolKind::Other, "Breakpoints");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let debugger = Debugger::of(call)?;
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let has_ended = debugger.current(call).await.map(|session| session.has_ended());
         let describe = |point: &Breakpoint| {
             let surprise = has_ended.filter(|_| point.was_sent()).and_then(|has_ended| point.surprise(has_ended));

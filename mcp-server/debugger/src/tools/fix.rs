@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Output, Tool, ToolError, WriteKind};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind, WriteKind};
 use helve_workspace::{ConfinedPath, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -37,12 +37,13 @@ struct Change {
     new_text: String,
 }
 
-impl Tool for ProposeCodeFix {
+impl Tool<Debugger> for ProposeCodeFix {
     const NAME: &str = "propose_code_fix";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints::WRITES;
+    const META: Meta = Meta { paths: &["path"], ..Meta::new(ToolKind::Edit, "Fix") };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let target = call.path_to_write(&self.path)?.because(self.rationale);
         let path = call.path_to_read(&self.path).await?;
         let prepare = move || {
@@ -51,7 +52,7 @@ impl Tool for ProposeCodeFix {
         };
         let (after, before) = call.blocking(prepare).await?;
         let written = call.write(target, WriteKind::Passage, Some(before), Some(after)).await?;
-        let is_running = Debugger::of(call)?.live(call).await.is_some();
+        let is_running = debugger.live(call).await.is_some();
         let next = if is_running {
             " The program still runs the old code: check the fix with restart_debug_session."
         } else {

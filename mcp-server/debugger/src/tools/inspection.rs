@@ -1,6 +1,6 @@
 use std::fmt::Write;
 
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Evidence, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use helve_wording::clip;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,13 +23,14 @@ const MAX_LINES: usize = 400;
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct GetDebuggerState {}
 
-impl Tool for GetDebuggerState {
+impl Tool<Debugger> for GetDebuggerState {
     const NAME: &str = "get_debugger_state";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints::READS;
+    const META: Meta = Meta::new(ToolKind::Other, "Debugger state");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        Ok(match Debugger::of(call)?.current(call).await {
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
+        Ok(match debugger.current(call).await {
             Some(session) => report(&session, call).await,
             None => Output::new("There is no debug session. Start one with start_debug_session.", "no session"),
         })
@@ -40,13 +41,14 @@ impl Tool for GetDebuggerState {
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct GetStackTrace {}
 
-impl Tool for GetStackTrace {
+impl Tool<Debugger> for GetStackTrace {
     const NAME: &str = "get_stack_trace";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints::READS;
+    const META: Meta = Meta { evidence: Evidence::Trace, ..Meta::new(ToolKind::Other, "Stack") };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let stop = Debugger::of(call)?.session(call).await?.stop()?;
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
+        let stop = debugger.session(call).await?.stop()?;
         let numbered: Vec<(usize, &Frame)> = stop.frames.iter().enumerate().collect();
         let describe = |run: &[(usize, &Frame)]| {
             let ((number, first), more) = (run[0], run.len() - 1);
@@ -75,13 +77,14 @@ pub(crate) struct InspectVariables {
     frame: Option<usize>,
 }
 
-impl Tool for InspectVariables {
+impl Tool<Debugger> for InspectVariables {
     const NAME: &str = "inspect_variables";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints::READS;
+    const META: Meta = Meta { evidence: Evidence::Trace, ..Meta::new(ToolKind::Other, "Variables") };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let session = Debugger::of(call)?.session(call).await?;
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
+        let session = debugger.session(call).await?;
         let stop = session.stop()?;
         let frame = frame_of(&stop, self.frame)?;
         let variables = Reader::new(&*session.link, frame).locals(true).await?;
@@ -104,14 +107,15 @@ pub(crate) struct ExpandVariable {
     frame: Option<usize>,
 }
 
-impl Tool for ExpandVariable {
+impl Tool<Debugger> for ExpandVariable {
     const NAME: &str = "expand_variable";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints::READS;
+    const META: Meta = Meta { evidence: Evidence::Trace, ..Meta::new(ToolKind::Other, "Value") };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let (path, session) =
-            (VariablePath::parse(&self.path).map_err(ToolError::Failed)?, Debugger::of(call)?.session(call).await?);
+            (VariablePath::parse(&self.path).map_err(ToolError::Failed)?, debugger.session(call).await?);
         let stop = session.stop()?;
         let reader = Reader::new(&*session.link, frame_of(&stop, self.frame)?);
         let variable = reader.read(&path).await.map_err(|error| {
@@ -149,13 +153,13 @@ pub(crate) struct ReadSource {
     end_line: Option<usize>,
 }
 
-impl Tool for ReadSource {
+impl Tool<Debugger> for ReadSource {
     const NAME: &str = "read_source";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints::READS;
+    const META: Meta = Meta { paths: &["path"], ..Meta::new(ToolKind::Read, "Read") };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let debugger = Debugger::of(call)?;
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let stop = debugger.current(call).await.and_then(|session| session.stop().ok());
         let focus = stop.as_deref().and_then(Stop::focus);
         let path = self.path.or_else(|| Some(focus?.file.to_string_lossy().into_owned()));

@@ -1,6 +1,6 @@
 use std::sync::atomic::Ordering;
 
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -14,7 +14,7 @@ const PAUSE_RETRIES: u32 = 2;
 
 /// Defines a tool that lets the program go on with one of the protocol's commands.
 macro_rules! resuming {
-    ($(#[$about:meta])* $tool:ident, $name:literal, $command:literal) => {
+    ($(#[$about:meta])* $tool:ident, $name:literal, $verb:literal, $command:literal) => {
         $(#[$about])*
         #[derive(Deserialize, JsonSchema)]
         pub(crate) struct $tool {
@@ -22,13 +22,14 @@ macro_rules! resuming {
             timeout_seconds: Seconds,
         }
 
-        impl Tool for $tool {
+        impl Tool<Debugger> for $tool {
             const NAME: &str = $name;
             const GROUP: &str = GROUP;
             const HINTS: Hints = Hints::ANYTHING;
+            const META: Meta = Meta::new(ToolKind::Other, $verb);
 
-            async fn run(self, call: &Call) -> Result<Output, ToolError> {
-                resume(call, $command, self.timeout_seconds).await
+            async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
+                resume(debugger, call, $command, self.timeout_seconds).await
             }
         }
     };
@@ -36,23 +37,23 @@ macro_rules! resuming {
 
 resuming! {
     /// Run on, and wait until the program stops or ends. If it is running, only wait.
-    ContinueExecution, "continue_execution", "continue"
+    ContinueExecution, "continue_execution", "Continue", "continue"
 }
 resuming! {
     /// Run the current line.
-    StepOver, "step_over", "next"
+    StepOver, "step_over", "Step over", "next"
 }
 resuming! {
     /// Enter the function that the current line calls.
-    StepInto, "step_into", "stepIn"
+    StepInto, "step_into", "Step into", "stepIn"
 }
 resuming! {
     /// Run until the current function returns.
-    StepOut, "step_out", "stepOut"
+    StepOut, "step_out", "Step out", "stepOut"
 }
 
-async fn resume(call: &Call, command: &str, patience: Seconds) -> Result<Output, ToolError> {
-    let session = Debugger::of(call)?.session(call).await?;
+async fn resume(debugger: &Debugger, call: &Call, command: &str, patience: Seconds) -> Result<Output, ToolError> {
+    let session = debugger.session(call).await?;
     match session.state() {
         // It stopped between two calls, or the person stepped, and going on would pass that by unseen.
         State::Stopped(stop) if !stop.was_reported.load(Ordering::Relaxed) => {
@@ -70,13 +71,14 @@ async fn resume(call: &Call, command: &str, patience: Seconds) -> Result<Output,
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct PauseExecution {}
 
-impl Tool for PauseExecution {
+impl Tool<Debugger> for PauseExecution {
     const NAME: &str = "pause_execution";
     const GROUP: &str = GROUP;
     const HINTS: Hints = STEERS;
+    const META: Meta = Meta::new(ToolKind::Other, "Pause");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let session = Debugger::of(call)?.session(call).await?;
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
+        let session = debugger.session(call).await?;
         let is_running = || matches!(session.state(), State::Running);
         for retries_left in (0..=PAUSE_RETRIES).rev().take_while(|_| is_running()) {
             session.pause().await.or_else(|error| if is_running() { Err(error) } else { Ok(()) })?;

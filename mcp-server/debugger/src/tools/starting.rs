@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use helve_gate::{Call, Hints, Output, Tool, ToolError};
+use helve_gate::{Call, Evidence, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -52,14 +52,15 @@ pub(crate) struct TraceValues {
     timeout_seconds: Seconds,
 }
 
-impl Tool for TraceValues {
+impl Tool<Debugger> for TraceValues {
     const NAME: &str = "trace_values";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints::ANYTHING;
+    const META: Meta = Meta { evidence: Evidence::Trace, paths: &["path"], ..Meta::new(ToolKind::Other, "Trace") };
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let Self { path, line, watch, mut program, configuration, args, test, max_hits, timeout_seconds } = self;
-        let (debugger, source) = (Debugger::of(call)?, Source::open(call, &path).await?);
+        let source = Source::open(call, &path).await?;
         source.check_line(line)?;
         let watches = watch
             .into_iter()
@@ -81,7 +82,7 @@ impl Tool for TraceValues {
             report(&session, call).await.text
         };
         let trace = debugger.breakpoints.lock().trace.take();
-        debugger.restore_breakpoints(call, &session).await;
+        debugger.restore_breakpoints(&session).await;
         waited?;
         let trace =
             trace.ok_or_else(|| ToolError::Failed("Another debug session was started meanwhile.".to_owned()))?;
@@ -113,22 +114,23 @@ pub(crate) struct StartDebugSession {
     timeout_seconds: Seconds,
 }
 
-impl Tool for StartDebugSession {
+impl Tool<Debugger> for StartDebugSession {
     const NAME: &str = "start_debug_session";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints::ANYTHING;
+    const META: Meta = Meta::new(ToolKind::Other, "Debug");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let Self { program, configuration, args, test, timeout_seconds } = self;
         if program.is_none() && configuration.is_none() {
             let is_persons = |session: &Arc<Session>| session.home == Home::Joined && !session.has_ended();
-            if let Some(session) = Debugger::of(call)?.current(call).await.filter(is_persons) {
+            if let Some(session) = debugger.current(call).await.filter(is_persons) {
                 let mut output = report(&session, call).await;
                 output.text.insert_str(0, &format!("Joined the user's session \"{}\".\n", session.name));
                 return Ok(output);
             }
         }
-        start(call, Target { configuration, program, args, test }.into(), timeout_seconds).await
+        start(debugger, call, Target { configuration, program, args, test }.into(), timeout_seconds).await
     }
 }
 
@@ -139,20 +141,21 @@ pub(crate) struct RestartDebugSession {
     timeout_seconds: Seconds,
 }
 
-impl Tool for RestartDebugSession {
+impl Tool<Debugger> for RestartDebugSession {
     const NAME: &str = "restart_debug_session";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints::ANYTHING;
+    const META: Meta = Meta::new(ToolKind::Other, "Restart");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let none = "There is no session of yours to restart. Use start_debug_session.";
-        let target = Debugger::of(call)?.last_target().ok_or_else(|| ToolError::Failed(none.to_owned()))?;
-        start(call, target, self.timeout_seconds).await
+        let target = debugger.last_target().ok_or_else(|| ToolError::Failed(none.to_owned()))?;
+        start(debugger, call, target, self.timeout_seconds).await
     }
 }
 
-async fn start(call: &Call, target: Arc<Target>, patience: Seconds) -> Result<Output, ToolError> {
-    let (session, note) = Debugger::of(call)?.start(call, target, None).await?;
+async fn start(debugger: &Debugger, call: &Call, target: Arc<Target>, patience: Seconds) -> Result<Output, ToolError> {
+    let (session, note) = debugger.start(call, target, None).await?;
     let mut output = patience.then_report(&session, call).await?;
     output.text.insert_str(0, &note);
     Ok(output)
@@ -164,18 +167,18 @@ async fn start(call: &Call, target: Arc<Target>, patience: Seconds) -> Result<Ou
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct StopDebugSession {}
 
-impl Tool for StopDebugSession {
+impl Tool<Debugger> for StopDebugSession {
     const NAME: &str = "stop_debug_session";
     const GROUP: &str = GROUP;
     const HINTS: Hints = STEERS;
+    const META: Meta = Meta::new(ToolKind::Other, "Stop debugging");
 
-    async fn run(self, call: &Call) -> Result<Output, ToolError> {
-        let debugger = Debugger::of(call)?;
+    async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let Some(session) = debugger.live(call).await else {
             return Ok(Output::new("No program is being debugged.", "none"));
         };
         session.end().await;
-        debugger.restore_breakpoints(call, &session).await;
+        debugger.restore_breakpoints(&session).await;
         Ok(match session.home {
             Home::Joined => Output::new("The user started this session, so it is left for them to end.", "left"),
             _ => Output::new(format!("Ended {}.", session.name), "ended"),

@@ -8,13 +8,14 @@ use std::time::Duration;
 use futures::FutureExt;
 use helve_process::{Mechanism, ProcessEnd, Program, RunOptions, Sandbox};
 
-use super::confinement::Confinement;
 use super::{Call, off_thread};
+use crate::confinement::Confinement;
+use crate::context::Context;
 use crate::policy::plain_words;
-use crate::{Detail, Policy, ToolError, Verdict};
+use crate::{Basis, CommandReport, Detail, Effect, Policy, Question, ToolError};
 
 const MAX_KEPT_BYTES: usize = 30_000;
-/// Of the caller's room, for the status and the notes.
+/// The part of the caller's room that is kept for the status and the notes.
 const NOTE_BYTES: usize = 500;
 
 const FILE_DENIALS: [&str; 9] = [
@@ -49,53 +50,19 @@ enum Trust<'a> {
     Unasked(Option<&'a Sandbox>),
 }
 
-pub struct CommandReport {
-    pub end: ProcessEnd,
-    /// Stdout and stderr as they came, without their middle if they were long.
-    pub output: String,
-    pub was_sandboxed: bool,
-    /// What the caller should know of the sandbox's part in a failure.
-    pub note: Option<String>,
-    /// What the gate's interceptor has to say of it.
-    pub remark: Option<String>,
-}
-
 impl Call {
     pub async fn run_command(&self, command: &str, time_limit: Duration) -> Result<CommandReport, ToolError> {
-        let shown = || Detail::Command { command: command.to_owned() };
+        let question = || Question::new("Run this command", Detail::command(command));
         let through_shell = Program::shell_words(command);
-        let decided = self.gate.decided_commands.as_ref();
-        let was_approved = decided.and_then(|decided| decided.lock().get(command).copied());
-        let caution = match self.gate.policy.running(command) {
-            Verdict::Deny(reason) => {
-                return Err(ToolError::Refused(format!(
-                    "This command may not be run: {reason}. Do without it, or ask the user."
-                )));
-            }
-            _ if was_approved == Some(false) => {
-                return Err(ToolError::Refused("The user has already rejected this command. Do without it.".into()));
-            }
-            Verdict::Default if self.caller.allowed.commands || was_approved == Some(true) => {
-                return self.run_unasked(command, through_shell, time_limit).await;
-            }
-            Verdict::Allow => {
+        match self.permit(Effect::Run(command), question).await?.basis {
+            Basis::Person => self.execute(command, through_shell, Trust::Approved, time_limit).await,
+            // A rule allows a list of words, and no shell. If all commands are allowed, its built-ins must still work.
+            Basis::Rule if !self.caller.allowed.commands => {
                 let words = plain_words(command).unwrap_or_default().into_iter().map(OsString::from).collect();
-                // With commands allowed anyway, the shell's built-ins must go on working.
-                let words = if self.caller.allowed.commands { through_shell } else { words };
-                return self.run_unasked(command, words, time_limit).await;
+                self.run_unasked(command, words, time_limit).await
             }
-            Verdict::Default => None,
-            Verdict::Ask(reason) => Some(reason),
-        };
-        let lasts = decided.is_some() && caution.is_none();
-        let title =
-            format!("Run this command{}", if lasts { "\nIts repeats will run in the sandbox, unasked." } else { "" });
-        let approved = self.approve(title, shown(), caution).await;
-        if let Some(decided) = decided.filter(|_| self.has_asked.load(Ordering::Relaxed)) {
-            decided.lock().insert(command.to_owned(), approved.is_ok());
+            Basis::Rule | Basis::Flag | Basis::Grant => self.run_unasked(command, through_shell, time_limit).await,
         }
-        approved?;
-        self.execute(command, through_shell, Trust::Approved, time_limit).await
     }
 
     async fn run_unasked(
@@ -104,10 +71,12 @@ impl Call {
         words: Vec<OsString>,
         time_limit: Duration,
     ) -> Result<CommandReport, ToolError> {
-        let shown = || Detail::Command { command: command.to_owned() };
+        let permit_unsandboxed = |title: &'static str, cause: String| {
+            self.permit(Effect::Unsandboxed, move || Question::new(title, Detail::command(command)).with_caution(cause))
+        };
         let confinement = match self.confine(self.policy()).await {
             Err(ToolError::Failed(cause)) => {
-                self.approve("Run this command, outside the sandbox".to_owned(), shown(), Some(&cause)).await?;
+                permit_unsandboxed("Run this command, outside the sandbox", cause).await?;
                 return self.execute(command, words, Trust::Approved, time_limit).await;
             }
             confined => confined?,
@@ -119,7 +88,8 @@ impl Call {
         let mut report =
             self.execute(command, words.clone(), Trust::Unasked(Some(&confinement.sandbox)), time_limit).await?;
         let is_blamed = is_likely_cause(&confinement.sandbox, &report);
-        let (policy, workspace, observer) = (self.policy(), self.gate.workspace.clone(), self.caller.observer.clone());
+        let Context { policy, workspace, .. } = self.context.clone();
+        let observer = self.caller.observer.clone();
         let set_aside = off_thread(move || Ok(confinement.put_right(&policy, &workspace, observer.as_deref()))).await?;
         let cause = match set_aside {
             Some(note) => note,
@@ -130,7 +100,7 @@ impl Call {
             }
             None => return Ok(report),
         };
-        match self.approve("Run it again, outside the sandbox".to_owned(), shown(), Some(&cause)).await {
+        match permit_unsandboxed("Run it again, outside the sandbox", cause.clone()).await {
             Ok(_) => return self.execute(command, words, Trust::Approved, time_limit).await,
             Err(_) if self.caller.approver.is_none() => {
                 let how = self.caller.how_to_be_asked;
@@ -141,13 +111,13 @@ impl Call {
         Ok(report)
     }
 
-    /// Tells the user, once, if the sandbox is not all that it could be.
+    /// Tells the user, once, if the sandbox is weak or missing.
     pub(super) async fn confine(&self, policy: Arc<Policy>) -> Result<Option<Confinement>, ToolError> {
-        let workspace = self.gate.workspace.clone();
+        let workspace = self.context.workspace.clone();
         let confinement = self.blocking(move || Confinement::plan(&policy, &workspace)).await?;
         let is_full = confinement.as_ref().is_some_and(|plan| plan.sandbox.mechanism != Mechanism::Landlock);
-        if !is_full && !self.gate.has_described_sandbox.swap(true, Ordering::Relaxed) {
-            self.caller.observer.iter().for_each(|observer| observer.notice(&self.gate.policy.sandbox.describe()));
+        if !is_full && !self.context.has_described_sandbox.swap(true, Ordering::Relaxed) {
+            self.caller.observer.iter().for_each(|observer| observer.notice(&self.context.policy.sandbox.describe()));
         }
         Ok(confinement)
     }
@@ -160,7 +130,7 @@ impl Call {
         time_limit: Duration,
     ) -> Result<CommandReport, ToolError> {
         let running = self.execute_now(words, trust, time_limit);
-        let Some(interceptor) = &self.gate.interceptor else { return running.await };
+        let Some(interceptor) = &self.context.interceptor else { return running.await };
         let mut report = interceptor.command(command, running.boxed()).await?;
         self.notes.lock().extend(report.remark.take());
         Ok(report)
@@ -175,11 +145,11 @@ impl Call {
         if self.cancellation().is_cancelled() {
             return Err(ToolError::cancelled());
         }
-        let _slow = self.gate.jobs.mark_slow(&self.job, ": the command is running".to_owned())?;
-        let folder = self.gate.workspace.first_root().to_owned();
+        let _slow = self.context.jobs.mark_slow(&self.job, ": the command is running".to_owned())?;
+        let folder = self.context.workspace.first_root().to_owned();
         let (withheld, sandbox) = match trust {
-            Trust::Approved => (self.gate.policy.withheld_variables.clone(), None),
-            Trust::Unasked(sandbox) => (self.gate.policy.withheld_unasked(), sandbox),
+            Trust::Approved => (self.context.policy.withheld_variables.clone(), None),
+            Trust::Unasked(sandbox) => (self.context.policy.withheld_unasked(), sandbox),
         };
         let program = Program { words, folder, withheld };
         let observer = self.caller.observer.clone();

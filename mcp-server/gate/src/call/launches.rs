@@ -7,32 +7,32 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use helve_process::{Mechanism, ProcessGroup, Program};
-use helve_workspace::Digest;
 
 use super::Call;
-use super::confinement::Confinement;
-use crate::{Detail, Gate, Observer, ToolError, Verdict};
+use crate::confinement::Confinement;
+use crate::context::Context;
+use crate::{Basis, Detail, Effect, Observer, Question, ToolError};
 
 pub struct LaunchRequest {
     pub title: String,
-    /// What the user's rules on commands are held against. They can forbid a launch, but not allow one.
+    /// The user's rules on commands are matched against this. They can forbid a launch, but not allow one.
     pub command_line: String,
     /// All that decides what runs. The user is asked once for each.
     pub content: String,
     pub containment: Containment,
 }
 
-/// What holds a program that nobody has approved in person.
+/// What limits a program that no person has approved.
 #[derive(Clone, Copy, Debug)]
 pub enum Containment {
     Sandbox(Sockets),
-    /// Its tool does, as for a browser.
+    /// The tool itself, as with the browser.
     Own,
-    /// Nothing can, as when the editor starts it. So it is always asked about.
+    /// Nothing, as when the editor starts it. So no flag covers it.
     None,
 }
 
-/// What a debugger cannot do without.
+/// The sockets that a debugger needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sockets {
     None,
@@ -42,46 +42,37 @@ pub enum Sockets {
     WithHelve,
 }
 
-/// Leave to start programs: in the sandbox, unless a person has approved them.
+/// Permission to start programs. They run in the sandbox, unless a person has approved them.
 pub struct Launcher {
-    gate: Gate,
+    context: Context,
     confinement: Option<Confinement>,
     withheld: Vec<String>,
     observer: Option<Arc<dyn Observer>>,
 }
 
 impl Call {
-    pub async fn permit_launch(
+    pub async fn launcher(
         &self,
         LaunchRequest { title, command_line, content, containment }: LaunchRequest,
     ) -> Result<Launcher, ToolError> {
-        let (digest, mut confinement) = (Digest::of(&content), None);
-        let mut withheld = self.gate.policy.withheld_variables.clone();
-        let ask =
-            async |caution: Option<&str>| self.approve(title, Detail::Command { command: content }, caution).await;
-        let is_approved = self.gate.approved_launches.lock().contains(&digest);
-        match (self.gate.policy.running(&command_line), containment) {
-            (Verdict::Deny(reason), _) => {
-                return Err(ToolError::Refused(format!(
-                    "This program may not be run: {reason}. Do without it, or ask the user."
-                )));
-            }
-            (Verdict::Ask(reason), _) => drop(ask(Some(reason)).await?),
-            _ if is_approved => {}
-            (_, Containment::Sandbox(sockets)) if self.caller.allowed.commands => {
-                match self.confine_launch(sockets).await {
-                    Err(ToolError::Failed(cause)) => drop(ask(Some(&cause)).await?),
-                    confined => (confinement, withheld) = (confined?, self.gate.policy.withheld_unasked()),
+        let can_be_contained = !matches!(containment, Containment::None);
+        let effect = Effect::Launch { command_line: &command_line, content: &content, can_be_contained };
+        let question = || Question::new(&title, Detail::command(&content));
+        let mut is_approved = self.permit(effect, question).await?.basis != Basis::Flag;
+        let mut confinement = None;
+        if let (false, Containment::Sandbox(sockets)) = (is_approved, containment) {
+            match self.confine_launch(sockets).await {
+                Err(ToolError::Failed(cause)) => {
+                    self.permit(Effect::Unsandboxed, || question().with_caution(cause)).await?;
+                    is_approved = true;
                 }
-            }
-            (_, Containment::Own) if self.caller.allowed.commands => withheld = self.gate.policy.withheld_unasked(),
-            _ => {
-                ask(None).await?;
-                self.gate.approved_launches.lock().insert(digest);
+                confined => confinement = confined?,
             }
         }
         self.has_run_command.store(true, Ordering::Relaxed);
-        Ok(Launcher { gate: self.gate.clone(), confinement, withheld, observer: self.caller.observer.clone() })
+        let policy = &self.context.policy;
+        let withheld = if is_approved { policy.withheld_variables.clone() } else { policy.withheld_unasked() };
+        Ok(Launcher { context: self.context.clone(), confinement, withheld, observer: self.caller.observer.clone() })
     }
 
     async fn confine_launch(&self, sockets: Sockets) -> Result<Option<Confinement>, ToolError> {
@@ -116,7 +107,8 @@ impl Launcher {
 
 impl Drop for Launcher {
     fn drop(&mut self) {
-        let (Gate { policy, workspace, .. }, observer) = (&self.gate, self.observer.as_deref());
+        let Context { policy, workspace, .. } = &self.context;
+        let observer = self.observer.as_deref();
         let note = self.confinement.take().and_then(|plan| plan.put_right(policy, workspace, observer));
         if let (Some(note), Some(observer)) = (note, observer) {
             observer.notice(&note);

@@ -6,17 +6,31 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 
 use super::Call;
-use crate::{Arguments, Caller, Outcome, Registry, ToolError, WrittenFile};
+use crate::{Arguments, Caller, Job, Outcome, ToolError, WrittenFile};
 
 const MAX_DEPTH: u32 = 8;
 
+/// The tools that a call's caller may use.
+pub trait OtherTools: Send + Sync {
+    /// True also for one that is withheld from this caller.
+    fn is_built_in(&self, name: &str) -> bool;
+
+    fn offers_group(&self, group: &str) -> bool;
+
+    /// The names of the groups that are described only when asked for.
+    fn groups_on_demand(&self) -> Vec<String>;
+
+    fn load_group<'a>(&'a self, group: &'a str, call: &'a Call) -> BoxFuture<'a, Result<String, ToolError>>;
+
+    fn run<'a>(&'a self, tool: &'a str, arguments: Arguments, caller: Caller, job: Job) -> BoxFuture<'a, Outcome>;
+}
+
 impl Call {
-    /// What this call's caller may use.
-    pub fn registry(&self) -> &Registry {
-        self.gate.registry()
+    pub fn other_tools(&self) -> &dyn OtherTools {
+        &*self.tools
     }
 
-    /// The result goes to a program, which would take a note in it for content.
+    /// Whether the result goes to a program, which would mistake a note for content.
     pub fn is_nested(&self) -> bool {
         self.caller.depth > 0
     }
@@ -32,7 +46,7 @@ impl Call {
             // A program gets whole results, and does not write from memory as a model may.
             let caller =
                 Caller { depth: self.caller.depth + 1, result_room: None, known_files: None, ..self.caller.clone() };
-            let outcome = self.gate.run_call(tool, arguments, caller, self.job.clone()).await;
+            let outcome = self.tools.run(tool, arguments, caller, self.job.clone()).await;
             self.has_asked.fetch_or(outcome.was_asked, Ordering::Relaxed);
             self.has_run_command.fetch_or(outcome.ran_command, Ordering::Relaxed);
             self.written.lock().extend(outcome.written.iter().map(|file| WrittenFile { whole: false, ..file.clone() }));
@@ -41,20 +55,16 @@ impl Call {
         .boxed()
     }
 
-    /// Finds the tools of a group, and returns what else is to be said of it.
+    /// Finds the tools of a group, and returns what else a model should be told about it.
     pub async fn load_group(&self, group: &str) -> Result<String, ToolError> {
-        let source = self.registry().found_groups().find(|(_, stub)| stub.group == group);
-        match source {
-            Some((source, _)) => source.load(group, self).await,
-            None => Ok(String::new()),
-        }
+        self.tools.load_group(group, self).await
     }
 
     pub fn user_words(&self) -> &str {
         &self.caller.user_words
     }
 
-    /// For a call in another workspace, in which commands need the same leave as here.
+    /// For a call in another workspace, in which commands need the same permission as here.
     pub fn caller_elsewhere(&self) -> Caller {
         let Caller { name, allowed, approver, how_to_be_asked, observer, depth, .. } = self.caller.clone();
         Caller { name, allowed, approver, how_to_be_asked, observer, depth, ..Caller::default() }

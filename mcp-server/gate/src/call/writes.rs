@@ -5,11 +5,10 @@ use std::sync::atomic::Ordering;
 use futures::FutureExt;
 use helve_workspace::{ConfinedPath, Diff, Digest, FileChange, MIB, TurnId};
 
-use super::{Call, WritePath, elision, off_thread};
-use crate::{Detail, ToolError, Verdict, WrittenFile};
+use super::{Call, WritePath, off_thread};
+use crate::{Detail, Effect, Question, ToolError, WrittenFile, elision};
 
 const MAX_ERRORS_SHOWN: usize = 20;
-const ELISION: &str = "A placeholder may take the place of real text, so this needs approval unless it is written out.";
 
 /// How much of a file's new text the caller supplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +80,7 @@ impl Call {
         let title =
             format!("{verb} {}{}", target.path, target.reason.map(|reason| format!("\n{reason}")).unwrap_or_default());
         let change = FileChange { charset: target.charset, ..FileChange::new(target.path, before, after) };
-        let tokens = self.gate.policy.tokens.clone();
+        let tokens = self.context.policy.tokens.clone();
         let prepare = move || {
             if change
                 .before
@@ -101,12 +100,15 @@ impl Call {
         let (mut prepared, diff) = self.blocking(prepare).await?;
         self.refuse_blind_replacement(&prepared)?;
         let elision = elision::warning(&diff);
-        // A change that removes nothing can lose nothing.
-        let verdict = match elision {
-            Some(_) if prepared.record.removed > 0 => target.verdict.max(Verdict::Ask(ELISION)),
-            _ => target.verdict,
-        };
-        let amendment = self.permit_write(verdict, title, || Detail::of_change(&prepared.change, diff)).await?;
+        let mut amendment = None;
+        if !target.is_approved {
+            // A change that removes nothing can lose nothing.
+            let may_lose_text = elision.is_some() && prepared.record.removed > 0;
+            let effect = Effect::Write { files: &[(&target.given, &prepared.record.path)], may_lose_text };
+            let detail = || Detail::of_change(&prepared.change, diff);
+            let question = || Question { warning: elision.clone(), ..Question::new(title, detail()) };
+            amendment = self.permit(effect, question).await?.amendment;
+        }
         let write = async {
             let mut note = None;
             if let Some(text) = amendment {
@@ -128,9 +130,7 @@ impl Call {
 
     /// Gives the file at `from`, which holds `bytes`, the unused name `to`.
     pub async fn rename(&self, from: WritePath, to: WritePath, bytes: Vec<u8>) -> Result<(), ToolError> {
-        let (title, diff) =
-            (format!("Move {} to {}", from.path, to.path), format!("--- {}\n+++ {}\n", from.path, to.path));
-        let (verdict, new_path) = (from.verdict.max(to.verdict), to.path.clone());
+        let (old_path, new_path) = (from.path.clone(), to.path.clone());
         // In this order, a crash between the two leaves both names and never neither.
         let prepare = move || {
             let create = FileChange {
@@ -141,34 +141,23 @@ impl Call {
             changes.into_iter().map(|change| Prepared::new(change, false, &Diff::default())).collect()
         };
         let changes = self.blocking(prepare).await?;
-        self.permit_write(verdict, title, || Detail::Write { diff, review: None }).await?;
+        let files = &[(from.given.as_str(), &old_path), (to.given.as_str(), &new_path)];
+        let detail = Detail::Write { diff: format!("--- {old_path}\n+++ {new_path}\n"), review: None };
+        let question = || Question::new(format!("Move {old_path} to {new_path}"), detail);
+        self.permit(Effect::Write { files, may_lose_text: false }, question).await?;
         self.commit(changes).await.inspect_err(|error| self.report_unwritten(error))?;
         self.note_new_errors(&new_path).await;
         Ok(())
     }
 
-    async fn permit_write(
-        &self,
-        verdict: Verdict,
-        title: String,
-        detail: impl FnOnce() -> Detail,
-    ) -> Result<Option<String>, ToolError> {
-        match verdict {
-            Verdict::Allow => Ok(None),
-            Verdict::Default if self.caller.allowed.writes => Ok(None),
-            Verdict::Default => self.approve(title, detail(), None).await,
-            Verdict::Ask(reason) | Verdict::Deny(reason) => self.approve(title, detail(), Some(reason)).await,
-        }
-    }
-
     fn report_unwritten(&self, error: &ToolError) {
-        if let Some(editor) = self.gate.editor.as_ref().filter(|_| self.has_asked.load(Ordering::Relaxed)) {
+        if let Some(editor) = self.context.editor.as_ref().filter(|_| self.has_asked.load(Ordering::Relaxed)) {
             editor.report_unwritten(self.job.handle(), &error.to_string());
         }
     }
 
     async fn note_new_errors(&self, path: &ConfinedPath) {
-        let Some(editor) = &self.gate.editor else { return };
+        let Some(editor) = &self.context.editor else { return };
         let errors = self.cancellation().run_until_cancelled(editor.new_errors(&path.absolute())).await;
         let Some(errors) = errors.filter(|errors| !errors.is_empty()) else { return };
         let shown: Vec<String> = errors.iter().take(MAX_ERRORS_SHOWN).map(|error| format!("\n{error:.500}")).collect();
@@ -181,7 +170,7 @@ impl Call {
     }
 
     async fn commit(&self, changes: Vec<Prepared>) -> Result<(), ToolError> {
-        let Some(interceptor) = &self.gate.interceptor else { return self.commit_now(changes).await };
+        let Some(interceptor) = &self.context.interceptor else { return self.commit_now(changes).await };
         let planned = changes.iter().map(|prepared| prepared.change.clone()).collect();
         interceptor.write(planned, self.commit_now(changes).boxed()).await
     }
@@ -189,13 +178,14 @@ impl Call {
     /// Once begun this is not cancelled, so that every write is recorded.
     async fn commit_now(&self, changes: Vec<Prepared>) -> Result<(), ToolError> {
         for Prepared { change, .. } in &changes {
-            let checked = self.cancellation().run_until_cancelled(self.gate.check_saved(&change.path)).await;
+            let checked = self.cancellation().run_until_cancelled(self.context.check_saved(&change.path)).await;
             checked.ok_or_else(ToolError::cancelled)??;
         }
         if self.cancellation().is_cancelled() {
             return Err(ToolError::cancelled());
         }
-        let (undo, turn) = (self.gate.undo.clone(), self.caller.turn.clone().unwrap_or_else(TurnId::fresh));
+        let undo = self.context.undo.clone();
+        let turn = self.caller.turn.clone().unwrap_or_else(TurnId::fresh);
         let (written, result) = off_thread(move || {
             changes.iter().skip(1).try_for_each(|later| later.change.check())?;
             let mut written = Vec::new();

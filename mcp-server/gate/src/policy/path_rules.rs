@@ -4,7 +4,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Place;
+use super::place::Place;
 
 /// A glob. One with no slash matches at any depth, and one that matches a folder covers all in it.
 /// One that starts with `/` or `~/` may also be an absolute path.

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::Place;
+use super::place::Place;
 use super::protected::{fold, folded_names};
 
 const NAMES: &str = ".boto .dev.vars .dockercfg .env .envrc .git-credentials .htpasswd .my.cnf .mylogin.cnf .netrc \

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use helve_workspace::{Workspace, real_path};
 use parking_lot::Mutex;
 
-use crate::policy::is_dependencies;
+use super::place::is_dependencies;
 
 /// Level by level, since any call may have to wait for it.
 const MAX_LISTED: usize = 10_000;

@@ -4,8 +4,9 @@ use anyhow::{Context, Result, ensure};
 use helve_gate::{TOKEN_PREFIX, Tokens};
 use helve_workspace::private;
 
+use super::Host;
 use crate::config::Config;
-use crate::{Host, secret_variables, variable};
+use crate::home::variable;
 
 /// Hiding a shorter one would garble ordinary text.
 const SHORTEST_HIDDEN: usize = 8;
@@ -14,8 +15,8 @@ const LONGEST_WORD: usize = 19;
 impl Host {
     /// The tokens and keys that Helve knows without asking the keychain.
     pub(crate) fn tokens(&self, config: &Config) -> Tokens {
-        let given: Vec<String> = self.overlay.read().keys.values().map(|key| key.expose().to_owned()).collect();
-        let keys = secret_variables(config).into_iter().filter_map(|name| variable(&name)).chain(given);
+        let given: Vec<String> = self.source.overlay.read().keys.values().map(|key| key.expose().to_owned()).collect();
+        let keys = config.secret_variables().into_iter().filter_map(|name| variable(&name)).chain(given);
         // Local servers are given such keys as `lm-studio`.
         let keys = keys.filter(|key| key.len() > LONGEST_WORD || key.contains(|c: char| c.is_ascii_digit()));
         let own = variable("HELVE_MCP_TOKEN").into_iter().chain(config.user.mcp.auth_token.clone());

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use helve_gate::{Allowed, Call, Caller, Gate, Policy, ToolError};
+use helve_gate::{Allowed, Call, Caller, Gate, Policy, Source, ToolError};
+use helve_tools::{COMMANDS_GROUP, FILES_GROUP};
 use helve_workspace::{FileChange, Workspace};
 use serde_json::Value;
 
-use crate::Toolbox;
-use crate::saved::Test;
+use crate::saved::{GROUP, Test};
 
 const MAX_QUOTED_CHARS: usize = 1000;
 
@@ -22,7 +22,7 @@ pub(crate) enum TestAccess {
 
 /// Returns each failure. The tests find their saved tools in `toolbox`.
 pub(crate) async fn run(
-    toolbox: &Arc<Toolbox>,
+    toolbox: &Arc<dyn Source>,
     name: &str,
     tests: &[Test],
     access: TestAccess,
@@ -36,20 +36,15 @@ pub(crate) async fn run(
         for (path, text) in &test.files {
             FileChange::new(workspace.resolve(path)?, None, Some(text.clone().into())).commit()?;
         }
-        let has_commands = access == TestAccess::CommandsToo && call.registry().offers("run_command");
+        let has_commands = access == TestAccess::CommandsToo && call.other_tools().offers_group(COMMANDS_GROUP);
         let (mut caller, mut policy) = (Caller::default(), Policy::default());
         if has_commands {
             (caller, policy) = (call.caller_elsewhere(), (*call.policy()).clone());
         }
         caller.allowed = Allowed { writes: true, ..caller.allowed };
-        let gate =
-            Gate::new(workspace, toolbox.built_in().with_source(Arc::clone(toolbox) as _), None).with_policy(policy);
+        let gate = Gate::new(workspace, helve_tools::built_in().with_source(Arc::clone(toolbox))).with_policy(policy);
         let gate = gate.limited_to(
-            move |tool| {
-                tool.group == "files"
-                    || (tool.group == crate::GROUP && tool.name != crate::TEST_TOOL)
-                    || (has_commands && tool.name == "run_command")
-            },
+            move |tool| [FILES_GROUP, GROUP].contains(&&*tool.group) || (has_commands && tool.group == COMMANDS_GROUP),
             "a test has only file tools and saved tools, and commands if test_tool runs it",
         );
         let outcome = gate.call(caller, name, test.input.clone(), call.cancellation()).await;

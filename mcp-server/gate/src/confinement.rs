@@ -1,5 +1,7 @@
 //! Turns the policy into one command's sandbox, and afterwards puts right what no sandbox can prevent.
 
+mod survey;
+
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,21 +9,21 @@ use std::path::{Path, PathBuf};
 use helve_process::{Access, Mechanism, Sandbox};
 use helve_workspace::{Workspace, real_path};
 
-use super::survey::{Guarded, Identity, MAX_SURVEYED, Survey, credentials_outside, ruled_outside};
+use self::survey::{Guarded, Identity, MAX_SURVEYED, Survey, credentials_outside, ruled_outside};
 use crate::policy::is_within;
 use crate::{Observer, Policy, SandboxMode, ToolError};
 
 /// Each is a mount, and the system allows only so many.
 const MAX_GUARDED: usize = 1000;
 
-pub(super) struct Confinement {
-    pub(super) sandbox: Sandbox,
+pub(crate) struct Confinement {
+    pub(crate) sandbox: Sandbox,
     before: Survey,
 }
 
 impl Confinement {
     /// `None` if there is no sandbox, and nothing for one to guard. It fails if there is something that it cannot.
-    pub(super) fn plan(policy: &Policy, workspace: &Workspace) -> Result<Option<Self>, ToolError> {
+    pub(crate) fn plan(policy: &Policy, workspace: &Workspace) -> Result<Option<Self>, ToolError> {
         if policy.sandbox.mode == SandboxMode::Off && !policy.limits_paths() {
             return Ok(None);
         }
@@ -83,7 +85,7 @@ impl Confinement {
     }
 
     /// No sandbox can guard a link, or a path that does not exist yet. Returns what the command should not have done.
-    pub(super) fn put_right(
+    pub(crate) fn put_right(
         self,
         policy: &Policy,
         workspace: &Workspace,

@@ -27,7 +27,7 @@ const WHOLES: [&str; 12] = [
 const FATES: [&str; 7] = ["unchanged", "same", "omitted", "here", "remains", "truncated", "elided"];
 
 /// A warning, if `diff` adds a line that seems to stand for text that was left out.
-pub(super) fn warning(diff: &str) -> Option<String> {
+pub(crate) fn warning(diff: &str) -> Option<String> {
     let marked = |mark| diff.lines().skip(2).filter_map(move |line| line.strip_prefix(mark)).map(str::trim);
     let moved: HashSet<&str> = marked('-').filter(|line| is_placeholder(line)).collect();
     let line = marked('+').find(|line| is_placeholder(line) && !moved.contains(line))?;

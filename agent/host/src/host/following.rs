@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use helve_workspace::platform;
 use parking_lot::Mutex;
 
-use crate::Host;
+use super::Host;
 use crate::config::{Config, PROJECT_FILE};
 
 /// It changes whenever the settings may have.
@@ -31,7 +31,8 @@ impl Host {
                     .ok()
                     .map(|found| (platform::identity(&found), found.len(), platform::changed_at(&found)))
             };
-            let stamp = Stamp { files: files.iter().map(describe).collect(), overlay: host.overlay.read().revision };
+            let stamp =
+                Stamp { files: files.iter().map(describe).collect(), overlay: host.source.overlay.read().revision };
             let mut latest = latest.lock();
             if let Some((_, made)) = latest.as_ref().filter(|(known, _)| *known == stamp) {
                 return Ok(T::clone(made));

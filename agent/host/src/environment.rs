@@ -1,53 +1,19 @@
 //! The agent's surroundings: its model, its limits and what it may do unasked.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_conversation::{BUILD, Check, Environment, Limits, ModelWish, Settings};
-use helve_gate::Allowed;
-use helve_providers::{Effort, Model, Notify, Provider};
+use helve_conversation::{Check, Environment, ModelWish, Settings};
+use helve_gate::{Allowed, Grant};
+use helve_providers::{Model, Notify};
 use helve_workflows::Goals;
-use helve_workspace::{Digest, private};
+use helve_workspace::Digest;
 use tokio::sync::Mutex;
 
 use crate::config::Config;
-use crate::{Host, Selection};
-
-/// What the command line says. It wins over the settings.
-#[derive(Clone, Debug, Default)]
-pub struct AgentOptions {
-    /// The primary agent. By default, Build.
-    pub agent: Option<String>,
-    pub provider: Option<String>,
-    pub base_url: Option<Provider>,
-    pub model: Option<String>,
-    pub effort: Option<Effort>,
-    pub context_size: Option<u64>,
-    pub max_steps: Option<u32>,
-    pub token_budget: Option<u64>,
-    pub allowed: Allowed,
-    pub is_attended: bool,
-    /// The front end shows by itself that a context size is only assumed.
-    pub has_context_meter: bool,
-}
-
-impl AgentOptions {
-    pub fn agent(&self) -> &str {
-        self.agent.as_deref().unwrap_or(BUILD)
-    }
-
-    pub fn limits(&self, config: &Config) -> Limits {
-        let (user, usual) = (&config.user, Limits::default());
-        Limits {
-            max_steps: self.max_steps.or(user.max_tool_steps).unwrap_or(usual.max_steps),
-            token_budget: self.token_budget.or(user.token_budget).unwrap_or(usual.token_budget),
-            reasoning_limit: user.reasoning_limit.unwrap_or(usual.reasoning_limit),
-        }
-    }
-}
+use crate::{AgentOptions, Host, Selection};
 
 /// Enough for every agent to have a model of its own.
 const MAX_OPEN_MODELS: usize = 8;
@@ -125,11 +91,6 @@ impl Environment for AgentEnvironment {
     fn choose_agent(&self, name: &str) {
         self.options.lock().agent = Some(name.to_owned());
     }
-
-    fn trust_check(&self, command: &str) -> Result<(), String> {
-        private::create_file(&self.host.trust_marker(command), b"")
-            .map_err(|error| format!("The approval could not be saved: {error}."))
-    }
 }
 
 impl Host {
@@ -137,14 +98,13 @@ impl Host {
         let set = |command: &Option<String>| command.clone().filter(|command| !command.trim().is_empty());
         let users = set(&config.user.check_command);
         match config.projects.iter().find_map(|project| set(&project.check_command)) {
-            Some(projects) if users.as_ref() == Some(&projects) || self.trust_marker(&projects).exists() => {
+            Some(projects)
+                if users.as_ref() == Some(&projects)
+                    || self.gate.grants().has(&Grant::Check(Digest::of(&projects))) =>
+            {
                 Check { command: Some(projects), unapproved: None }
             }
             unapproved => Check { command: users, unapproved },
         }
-    }
-
-    fn trust_marker(&self, command: &str) -> PathBuf {
-        self.data.join("approved-checks").join(Digest::of(command).to_string())
     }
 }

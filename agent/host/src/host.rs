@@ -1,0 +1,182 @@
+//! One workspace in one process: its tools, its stores, and its gate under the current settings.
+
+mod following;
+mod token;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use helve_browser::Browser;
+use helve_client::{Definition, Servers};
+use helve_conversation::{History, Journal, SlashCommand, slash_commands};
+use helve_debugger::{Debugger, EditorDebugger};
+use helve_gate::{Allowed, Approver, Caller, Editor, Gate, Grants, Observer, Policy, Registry, Timeouts, ToolSpec};
+use helve_providers::Notify;
+use helve_toolbox::Toolbox;
+use helve_tools::skills::Catalog;
+use helve_workspace::{UndoStore, Workspace, real_path};
+
+use crate::Home;
+use crate::config::{Config, ConfigSource, Overlay};
+use crate::server_directory::ServerDirectory;
+
+#[derive(Clone)]
+pub struct Host {
+    pub home: Home,
+    pub servers: Arc<Servers>,
+    pub toolbox: Arc<Toolbox>,
+    /// It has no policy yet. Calls go through [`Host::gate_under`].
+    pub(crate) gate: Gate,
+    /// This workspace's own part of the data folder. It goes by the first root, so adding a folder loses no history.
+    pub(crate) data: PathBuf,
+    pub(crate) source: ConfigSource,
+    debugger: Arc<Debugger>,
+}
+
+impl Host {
+    /// With no `roots`, the workspace is the current folder. No setting is read and nothing is created yet.
+    pub fn open(roots: &[PathBuf]) -> Result<Self> {
+        let home = Home::locate()?;
+        let workspace = Workspace::open(roots)?;
+        helve_workspace::sweep_and_track_in(home.data.join("staging"));
+        let data = home.data_of([workspace.first_root()]);
+        let source = ConfigSource { home: home.clone(), workspace: workspace.clone(), overlay: Arc::default() };
+        let grants = Grants::stored_in(data.clone());
+
+        let directory = Arc::new(ServerDirectory { source: source.clone(), brought: None });
+        let servers = Arc::new(Servers::new(directory, workspace.first_root().to_owned(), grants.clone()));
+        let toolbox = Arc::new(Toolbox::new(workspace.clone(), Some(data.join("passed-tools"))));
+        let debugger = new_debugger(&source);
+        let tools = helve_client::register(local_tools(&source, &debugger, &toolbox), &servers);
+        let gate = Gate::new(workspace, tools).with_stores(UndoStore::at(data.join("undo")), grants);
+        Ok(Self { home, servers, toolbox, gate, data, source, debugger })
+    }
+
+    /// For testing tools in a scratch workspace. It has no other servers, and stores nothing.
+    pub fn scratch_gate(&self, workspace: Workspace, toolbox: &Arc<Toolbox>) -> Gate {
+        let tools = local_tools(&self.source, &new_debugger(&self.source), toolbox);
+        Gate::new(workspace, tools).with_policy(self.gate_without_settings().policy().clone())
+    }
+
+    /// Every tool that Helve comes with, also those that exist only inside a goal.
+    pub fn built_in_tools(&self) -> Vec<ToolSpec> {
+        self.gate.registry().specs().cloned().chain(helve_workflows::tool_specs()).collect()
+    }
+
+    pub fn with_editor(self, editor: Arc<dyn Editor>, debugger: Arc<dyn EditorDebugger>) -> Self {
+        self.debugger.use_editor(debugger);
+        Self { gate: self.gate.with_editor(editor), ..self }
+    }
+
+    /// Adds the servers that an editor brings for one session. A server of the same name in the settings wins, unless
+    /// it is a project's and not approved.
+    pub fn with_servers(mut self, mut brought: Vec<Definition>) -> Self {
+        if brought.is_empty() {
+            return self;
+        }
+        let mut configured = self.servers.definitions();
+        configured.retain(|server| self.servers.is_approved(server));
+        brought.retain(|server| configured.iter().all(|other| other.name != server.name));
+        let directory = ServerDirectory { source: self.source.clone(), brought: Some(brought) };
+        self.gate = self.gate.preferring(Arc::new(self.servers.with_directory(Arc::new(directory))));
+        self
+    }
+
+    pub fn set_overlay(&self, overlay: Overlay) {
+        let mut current = self.source.overlay.write();
+        *current = Overlay { revision: current.revision + 1, ..overlay };
+    }
+
+    /// A copy on which to try out settings that are not saved yet.
+    pub fn trying(&self, overlay: Overlay) -> Self {
+        let source = ConfigSource { overlay: Arc::new(overlay.into()), ..self.source.clone() };
+        Self { source, ..self.clone() }
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        self.gate.workspace()
+    }
+
+    pub fn history(&self) -> History {
+        History::at(&self.data)
+    }
+
+    /// Broken settings are reported by its first turn, which then saves nothing.
+    pub fn new_journal(&self) -> Journal {
+        Journal::create(self.history(), self.config(&drop).ok().and_then(|config| config.user.history_limit))
+    }
+
+    /// The settings as the files and the editor have them now.
+    pub fn config(&self, notify: Notify<'_>) -> Result<Config> {
+        self.source.read(notify)
+    }
+
+    /// Its rules follow the settings from call to call.
+    pub fn gate_under(&self, config: &Config) -> Gate {
+        self.gate_fixed_to(config).following_rules(self.following(|_, config| config.permissions()))
+    }
+
+    fn gate_fixed_to(&self, config: &Config) -> Gate {
+        let client_keys =
+            config.user.providers.iter().flat_map(|provider| [&provider.client_key_file, &provider.client_cert_file]);
+        self.gate.with_policy(Policy {
+            private: vec![self.home.data.clone()],
+            settings: client_keys
+                .flatten()
+                .map(|file| real_path(&file.0))
+                .chain([self.home.config_file(), self.home.agents_folder()])
+                .collect(),
+            permissions: config.permissions(),
+            sandbox: config.sandbox(),
+            withheld_variables: config.secret_variables(),
+            tokens: self.tokens(config),
+            read_only: self.source.overlay.read().read_only,
+            ..Policy::default()
+        })
+    }
+
+    /// For serving MCP clients from a process that has a person to ask. The function gives a gate and a caller under the
+    /// current settings.
+    pub fn for_mcp_clients<L: Approver + Observer + 'static>(
+        &self,
+        link: Arc<L>,
+        how_to_be_asked: &'static str,
+    ) -> impl Fn() -> Result<(Gate, Caller), String> + use<L> {
+        self.following(move |host, config| {
+            let caller = Caller {
+                name: "MCP client".to_owned(),
+                allowed: Allowed { writes: config.user.mcp.auto_approve_writes, commands: false },
+                approver: Some(Arc::clone(&link) as _),
+                observer: Some(Arc::clone(&link) as _),
+                how_to_be_asked,
+                timeouts: Some(Timeouts::default()),
+                ..Caller::default()
+            };
+            (helve_tools::for_outsiders(&host.gate_under(config)), caller)
+        })
+    }
+
+    /// The commands and skills that a message can start with.
+    pub fn slash_commands(&self, config: &Config) -> Vec<SlashCommand> {
+        let gate = self.gate_under(config);
+        slash_commands(&Catalog::read(gate.workspace(), gate.policy()))
+    }
+
+    /// For listing tools and undoing, which must work even while the settings are broken.
+    pub fn gate_without_settings(&self) -> Gate {
+        self.gate_fixed_to(&Config::default())
+    }
+}
+
+fn new_debugger(source: &ConfigSource) -> Arc<Debugger> {
+    let source = source.clone();
+    Arc::new(Debugger::new(move || source.current().user.debug_adapters))
+}
+
+fn local_tools(source: &ConfigSource, debugger: &Arc<Debugger>, toolbox: &Arc<Toolbox>) -> Registry {
+    let source = source.clone();
+    let browser = Arc::new(Browser::new(move || source.current().user.browser_path.map(|path| path.0)));
+    let tools = helve_debugger::register(helve_tools::built_in(), debugger);
+    helve_toolbox::register(helve_browser::register(tools, &browser), toolbox)
+}

@@ -1,0 +1,28 @@
+use helve_gate::ToolSpec;
+use helve_tools::{AGENTS_GROUP, COMMANDS_GROUP, FILES_GROUP, WEB_GROUP};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum GoalRole {
+    Tester,
+    Developer,
+    Coordinator,
+    /// Of this component.
+    Worker(String),
+    Reviewer,
+}
+
+impl GoalRole {
+    pub(crate) fn has(&self, tool: &ToolSpec) -> bool {
+        let only_looks = tool.hints.read_only || tool.group == helve_browser::GROUP;
+        match (self, tool.group.as_str()) {
+            (Self::Coordinator, WEB_GROUP) | (Self::Worker(_), FILES_GROUP | COMMANDS_GROUP) => true,
+            // A workspace has one debug session, and what another server changes could be any worker's doing.
+            (_, AGENTS_GROUP | WEB_GROUP)
+            | (Self::Coordinator | Self::Worker(_) | Self::Reviewer, helve_debugger::GROUP) => false,
+            (Self::Tester | Self::Developer, _) => true,
+            (Self::Coordinator, _) => only_looks,
+            (Self::Worker(_), group) => only_looks || group == helve_toolbox::GROUP,
+            (Self::Reviewer, group) => only_looks || group == COMMANDS_GROUP,
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! What a login yields. It is kept in the keychain, under the hash of the server's entry.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use helve_http::prepare_tls;
+use helve_process::{expand, variable_unless_withheld};
+use rmcp::transport::auth::{AuthError, AuthorizationManager, CredentialStore, OAuthClientConfig, StoredCredentials};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::entry::TOKEN;
+use crate::trouble::Trouble;
+use crate::{Definition, Directory, Entry};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(crate) enum Login {
+    Token(String),
+    #[serde(rename = "oauth")]
+    OAuth {
+        credentials: Box<StoredCredentials>,
+        client_secret: Option<String>,
+    },
+}
+
+/// One server's place in the keychain.
+#[derive(Clone)]
+pub(crate) struct LoginStore {
+    directory: Arc<dyn Directory>,
+    key: String,
+    pub(crate) client_secret: Option<String>,
+}
+
+impl LoginStore {
+    pub(crate) fn new(directory: &Arc<dyn Directory>, server: &Definition) -> Self {
+        Self { directory: Arc::clone(directory), key: format!("mcp:{}", server.entry.digest()), client_secret: None }
+    }
+
+    pub(crate) async fn read(&self) -> Result<Option<Login>, String> {
+        Ok(self.directory.secret(&self.key).await?.and_then(|text| serde_json::from_str(&text).ok()))
+    }
+
+    pub(crate) async fn write(&self, login: Option<Login>) -> Result<(), String> {
+        self.directory.set_secret(&self.key, login.and_then(|login| serde_json::to_string(&login).ok())).await
+    }
+}
+
+#[async_trait]
+impl CredentialStore for LoginStore {
+    async fn load(&self) -> Result<Option<StoredCredentials>, AuthError> {
+        let login = self.read().await.map_err(AuthError::CredentialStoreError)?;
+        Ok(if let Some(Login::OAuth { credentials, .. }) = login { Some(*credentials) } else { None })
+    }
+
+    async fn save(&self, credentials: StoredCredentials) -> Result<(), AuthError> {
+        let login = Login::OAuth { credentials: Box::new(credentials), client_secret: self.client_secret.clone() };
+        self.write(Some(login)).await.map_err(AuthError::CredentialStoreError)
+    }
+
+    async fn clear(&self) -> Result<(), AuthError> {
+        self.write(None).await.map_err(AuthError::CredentialStoreError)
+    }
+}
+
+/// The entry with its variables filled in, and what gives it OAuth tokens.
+pub(crate) async fn with_secrets(
+    directory: &Arc<dyn Directory>,
+    server: &Definition,
+) -> Result<(Entry, Option<AuthorizationManager>), Trouble> {
+    let mut entry = server.entry.clone();
+    let store = LoginStore::new(directory, server);
+    let (mut token, mut oauth) = (None, None);
+    match store.read().await.map_err(Trouble::Refused)? {
+        Some(Login::Token(stored)) => token = Some(stored),
+        Some(Login::OAuth { credentials, client_secret }) => {
+            let resumed = resume(&entry, credentials.client_id, LoginStore { client_secret, ..store }).await;
+            oauth = resumed.map_err(|error| Trouble::Unusable(format!("its login cannot be used: {error}")))?;
+        }
+        None => {}
+    }
+    if token.is_some() && !takes_token(&entry) {
+        entry.headers.insert("Authorization".to_owned(), format!("Bearer {TOKEN}"));
+    }
+    let withheld = if server.is_from_project { directory.withheld_variables() } else { Vec::new() };
+    let value_of = |name: &str| match name.trim_start_matches("env:") {
+        "token" => token.clone().ok_or_else(|| Trouble::NeedsLogin(String::new())),
+        name => variable_unless_withheld(name, &withheld).ok_or_else(|| {
+            let problem = match std::env::var_os(name) {
+                Some(_) => "holds a model's key. A project's server is not given one",
+                None => "is not set. Set it",
+            };
+            Trouble::Unusable(format!("it needs the variable {name:.60}, which {problem}"))
+        }),
+    };
+    for value in entry.env.values_mut().chain(entry.headers.values_mut()) {
+        *value = expand(value, value_of)?;
+    }
+    Ok((entry, oauth))
+}
+
+pub(crate) fn takes_token(entry: &Entry) -> bool {
+    entry.env.values().chain(entry.headers.values()).any(|value| value.contains(TOKEN))
+}
+
+pub(crate) async fn manager_for(url: &Url) -> Result<AuthorizationManager, AuthError> {
+    prepare_tls();
+    AuthorizationManager::new(url.as_str()).await
+}
+
+/// `None` if the server has since moved to another sign-in service.
+async fn resume(
+    entry: &Entry,
+    client_id: String,
+    store: LoginStore,
+) -> Result<Option<AuthorizationManager>, AuthError> {
+    let url = Url::parse(entry.url.as_deref().unwrap_or_default())?;
+    let (mut manager, client_secret) = (manager_for(&url).await?, store.client_secret.clone());
+    manager.set_credential_store(store);
+    if !manager.initialize_from_store().await? {
+        return Ok(None);
+    } else if let Some(secret) = client_secret {
+        manager.configure_client(OAuthClientConfig::new(client_id, url).with_client_secret(secret))?;
+    }
+    Ok(Some(manager))
+}

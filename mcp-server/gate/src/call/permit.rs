@@ -1,0 +1,113 @@
+//! Getting permission for an effect, from a person if need be.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::Call;
+use crate::effect::{Ruling, decide};
+use crate::{Basis, Decision, Detail, Effect, Proposal, Question, ToolError};
+
+pub struct Permit {
+    pub basis: Basis,
+    /// The text that the user wants written instead.
+    pub amendment: Option<String>,
+}
+
+impl Call {
+    /// Succeeds if `effect` may happen. `question` is used only if a person must decide.
+    pub async fn permit(&self, effect: Effect<'_>, question: impl FnOnce() -> Question) -> Result<Permit, ToolError> {
+        let permit = match decide(effect, &self.context, self.caller.allowed) {
+            Ruling::Refuse(refusal) => return Err(refusal),
+            Ruling::Permit(basis) => Permit { basis, amendment: None },
+            Ruling::Ask(reason) => {
+                Permit { basis: Basis::Person, amendment: self.ask(effect, question(), reason).await? }
+            }
+        };
+        if matches!(effect, Effect::RemoteCall { only_reads: false, .. }) {
+            self.has_run_command.store(true, Ordering::Relaxed);
+        }
+        Ok(permit)
+    }
+
+    /// Fails if `effect` is denied, and asks nothing. It saves the work that would come before [`Self::permit`].
+    pub fn check(&self, effect: Effect<'_>) -> Result<(), ToolError> {
+        decide(effect, &self.context, self.caller.allowed).refusal()
+    }
+
+    /// The user's answer, or `None` if they gave none.
+    pub async fn ask_user(&self, question: String, choices: Vec<String>) -> Result<Option<String>, ToolError> {
+        Ok(match self.propose(question, Detail::Question { choices }, None).await? {
+            Decision::Answer(answer) => Some(answer),
+            _ => None,
+        })
+    }
+
+    /// `reason` is that of a rule that always asks. An approval is then not remembered.
+    async fn ask(
+        &self,
+        effect: Effect<'_>,
+        Question { mut title, detail, caution, warning }: Question,
+        reason: Option<&str>,
+    ) -> Result<Option<String>, ToolError> {
+        let grants = &self.context.grants;
+        let grant = effect.grant().filter(|_| reason.is_none());
+        if let Some(reach) = grant.as_ref().and_then(|grant| grants.reach(grant)) {
+            title = format!("{title}\n{reach}");
+        }
+        let caution = caution.as_deref().or(reason);
+        let shown: Vec<&str> = caution.into_iter().chain(warning.as_deref()).collect();
+        let (done, allow_in_advance) = match detail {
+            Detail::Write { .. } => ("written", "start Helve with `--allow writes`"),
+            Detail::Command { .. } => ("run", "start Helve with `--allow commands`"),
+            Detail::Fetch { .. } => ("fetched", "name the host in `permissions.allow.network`"),
+            _ => ("read", "name it in `permissions.allow.read`"),
+        };
+        let refusal = match self.propose(title, detail, (!shown.is_empty()).then(|| shown.join(" "))).await? {
+            Decision::Accept => return grant.map_or(Ok(()), |grant| grants.add(grant)).map(|()| None),
+            Decision::Amend(text) => return Ok(Some(text)),
+            Decision::Unanswered => {
+                let be_asked = self.caller.how_to_be_asked;
+                let advice = match caution {
+                    Some(caution) => format!("{caution} The user can {be_asked}"),
+                    None => format!("The user can {allow_in_advance}, or {be_asked}"),
+                };
+                format!("Nothing was {done}: nobody is there to approve it. {advice}.")
+            }
+            Decision::Reject(reason) | Decision::Answer(reason) => {
+                effect.grant().into_iter().for_each(|grant| grants.reject(grant));
+                match reason.trim() {
+                    "" => format!("The user rejected this, and nothing was {done}. Ask what they want instead."),
+                    reason => format!("The user rejected this, and nothing was {done}. Their reason: {reason}"),
+                }
+            }
+        };
+        Err(ToolError::Refused(refusal))
+    }
+
+    async fn propose(&self, title: String, detail: Detail, caution: Option<String>) -> Result<Decision, ToolError> {
+        let Some(approver) = &self.caller.approver else { return Ok(Decision::Unanswered) };
+        self.has_asked.store(true, Ordering::Relaxed);
+        self.job.expect_repeats();
+        let _slow = self
+            .context
+            .jobs
+            .mark_slow(&self.job, format!(", nothing written: the user has not yet decided on \"{title}\""))?;
+        let (job, caller) = (self.job.handle().clone(), self.caller.name.clone());
+        let proposal = Arc::new(Proposal { job, caller, title, detail, caution });
+        let expired = async {
+            match self.caller.timeouts {
+                Some(timeouts) => tokio::time::sleep(timeouts.expire_after).await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            biased;
+            () = self.cancellation().cancelled() => Err(ToolError::cancelled()),
+            () = expired => Err(ToolError::Cancelled(
+                "The proposal expired undecided, and nothing was written. Make the call again to \
+                 propose it anew.".into(),
+            )),
+            decision = approver.decide(proposal) => Ok(decision),
+        }
+    }
+}

@@ -1,0 +1,31 @@
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use helve_workspace::{ConfinedPath, FileError, UndoStore, Workspace};
+
+use crate::jobs::Jobs;
+use crate::{CallInterceptor, Editor, Grants, Policy};
+
+/// What a gate's calls run in. Cheap to clone.
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub(crate) workspace: Workspace,
+    pub(crate) policy: Arc<Policy>,
+    pub(crate) grants: Grants,
+    pub(crate) jobs: Arc<Jobs>,
+    pub(crate) undo: Option<UndoStore>,
+    pub(crate) editor: Option<Arc<dyn Editor>>,
+    pub(crate) interceptor: Option<Arc<dyn CallInterceptor>>,
+    pub(crate) has_described_sandbox: Arc<AtomicBool>,
+}
+
+impl Context {
+    pub(crate) async fn check_saved(&self, path: &ConfinedPath) -> Result<(), FileError> {
+        match &self.editor {
+            Some(editor) if editor.has_unsaved_edits(&path.absolute()).await => {
+                Err(FileError::Unsaved(path.to_string()))
+            }
+            _ => Ok(()),
+        }
+    }
+}
