@@ -44,7 +44,3 @@ fn write_note(text: &str) {
     // With stderr gone there is nowhere to complain.
     let _ = anstream::stderr().write_all(text.as_bytes());
 }
-
-fn columns() -> usize {
-    terminal_size::terminal_size_of(io::stderr()).map_or(80, |(width, _)| width.0.into())
-}

@@ -106,21 +106,22 @@ impl Http {
 
     async fn send_with(&self, request: RequestBuilder, key: Option<&Secret>) -> Result<Response, ProviderError> {
         let headers = self.headers(key).map_err(|problem| self.provider.unusable(problem))?;
-        request.headers(headers).send().await.map_err(|error| {
-            let (provider, address) = (self.provider.name.clone(), self.provider.address());
-            let was_connected = !(error.is_connect() || error.is_timeout() || error.is_builder());
-            match root_cause(&error.without_url()) {
-                cause if cause.contains("peer certificate") => ProviderError::Certificate { provider, cause },
-                cause if cause.contains("fatal alert") => ProviderError::Setup {
-                    provider,
-                    problem: format!(
-                        "it refused the TLS connection ({cause}). If it wants a client \
-                     certificate, set `clientCertFile`."
-                    ),
-                },
-                cause => ProviderError::Unreachable { provider, address, cause, was_connected },
+        request.headers(headers).send().await.map_err(|error| self.connection_error(&error.without_url()))
+    }
+
+    fn connection_error(&self, error: &reqwest::Error) -> ProviderError {
+        let provider = self.provider.name.clone();
+        let cause = root_cause(error);
+        match helve_http::causes(error).find_map(|cause| cause.downcast_ref()) {
+            Some(rustls::Error::InvalidCertificate(_)) => ProviderError::Certificate { provider, cause },
+            Some(rustls::Error::AlertReceived(_)) => self.provider.unusable(format!(
+                "it refused the TLS connection ({cause}). If it wants a client certificate, set `clientCertFile`."
+            )),
+            _ => {
+                let was_connected = !(error.is_connect() || error.is_timeout() || error.is_builder());
+                ProviderError::Unreachable { provider, address: self.provider.address(), cause, was_connected }
             }
-        })
+        }
     }
 
     fn headers(&self, key: Option<&Secret>) -> Result<HeaderMap, String> {

@@ -1,6 +1,7 @@
 //! What every HTTP client of Helve's has in common.
 
 use std::error::Error;
+use std::io;
 
 use reqwest::{ClientBuilder, redirect};
 use url::{Host, Url};
@@ -41,7 +42,11 @@ pub fn is_loopback(url: &Url) -> bool {
 
 /// `error`, and then what caused it.
 pub fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    std::iter::successors(Some(error), |error| (*error).source())
+    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
+        // Its `source` skips the error that it wraps.
+        Some(error) => error.get_ref().map(|inner| inner as _),
+        None => error.source(),
+    })
 }
 
 /// The innermost cause. The outer ones repeat the URL, whose query may be a secret.

@@ -121,16 +121,13 @@ fn forward(
     events: mpsc::UnboundedSender<Event>,
 ) -> JoinHandle<()> {
     tokio::spawn(async move {
-        let mut buffer = Vec::with_capacity(64 << 10);
-        while printed.read_buf(&mut buffer).await.is_ok_and(|read| read > 0) {
-            // A character may be split between two reads.
-            let whole = str::from_utf8(&buffer)
-                .err()
-                .filter(|error| error.error_len().is_none())
-                .map_or(buffer.len(), |error| error.valid_up_to());
-            let output = String::from_utf8_lossy(&buffer[..whole]);
+        let mut buffer = vec![0; 64 << 10];
+        // A character may be split between two reads.
+        let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
+        while let Ok(length @ 1..) = printed.read(&mut buffer).await {
+            let mut output = String::with_capacity(3 * length + 4);
+            let _ = decoder.decode_to_string(&buffer[..length], &mut output, false);
             let _ = events.send(Event::new("output", json!({ "category": category, "output": output })));
-            buffer.drain(..whole);
             tokio::task::yield_now().await;
         }
     })
