@@ -1,23 +1,22 @@
 //! Finds the `@path`s in a message.
 
-mod code;
+use std::ops::Range;
 
-use self::code::blank_code;
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
-/// What may stand directly before a mention. After anything else, as in an e-mail address, an `@` is only a character.
+/// Besides whitespace, what may come just before a mention. This rules out the `@` of an e-mail address.
 const OPENERS: [char; 6] = ['(', '[', '"', '\'', '“', '‘'];
 
-/// Each path once, in order. Whitespace ends one, unless it is among `picked`, which a menu has put in.
+/// Each path once, in order. Whitespace ends a path, unless the path is among those `picked` from a menu.
 pub fn find<'a>(text: &'a str, picked: &[String]) -> Vec<&'a str> {
-    let prose = blank_code(text);
-    let (mut found, mut end) = (Vec::new(), 0);
-    for (at, _) in prose.match_indices('@') {
-        if at < end
-            || text[..at]
-                .chars()
-                .next_back()
-                .is_some_and(|before| !before.is_whitespace() && !OPENERS.contains(&before))
-        {
+    let mut code = code_ranges(text).peekable();
+    let mut found = Vec::new();
+    let mut end = 0;
+    for (at, _) in text.match_indices('@') {
+        while code.next_if(|range| range.end <= at).is_some() {}
+        let is_in_code = code.peek().is_some_and(|range| range.contains(&at));
+        let may_start = text[..at].chars().next_back().is_none_or(|c| c.is_whitespace() || OPENERS.contains(&c));
+        if at < end || is_in_code || !may_start {
             continue;
         }
         let rest = &text[at + 1..];
@@ -30,6 +29,13 @@ pub fn find<'a>(text: &'a str, picked: &[String]) -> Vec<&'a str> {
         }
     }
     found
+}
+
+/// The fenced blocks and inline spans, in order. Indented text does not count, since people indent prose too.
+fn code_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
+    Parser::new(text).into_offset_iter().filter_map(|(event, range)| {
+        matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_)))).then_some(range)
+    })
 }
 
 /// The ways to read a mention that ends in a sentence's punctuation, longest first.
@@ -51,6 +57,7 @@ mod tests {
          @e\n```py\n@f\n```\n~~~\n@g\n~~~\n> @h @a.rs, @é/@i";
         assert_eq!(find(text, &[]), ["a.rs,", "src/)", "e", "h", "é/@i"]);
         assert_eq!(find("1. ```\n   @a\n   ```\n@b\n> ```\n> @c\n> ```\n`one\n@d` @e", &[]), ["b", "e"]);
+        assert_eq!(find("Read\n\n    @a\n\nand \\` @b `", &[]), ["a", "b"]);
         assert_eq!(find("See @my notes.md and @my plan", &["my notes.md".into()]), ["my notes.md", "my"]);
     }
 }
