@@ -24,17 +24,16 @@ pub(crate) struct WebPage {
 }
 
 impl WebPage {
-    /// Fails for a `Content-Type` that is not text.
+    /// Fails for a `Content-Type` that is not text. One that is missing or invalid counts as plain text.
     pub(crate) fn of_type(content_type: &str) -> Result<Self, ToolError> {
-        let content_type = content_type.to_lowercase();
-        let (kind, parameters) = content_type.split_once(';').unwrap_or((&content_type, ""));
-        let kind = kind.trim();
-        if !(kind.is_empty() || kind.starts_with("text/") || TEXT_SUBTYPES.iter().any(|end| kind.ends_with(end))) {
-            return Err(not_text(kind));
+        let media_type = content_type.parse().unwrap_or(mime::TEXT_PLAIN);
+        let essence = media_type.essence_str();
+        if media_type.type_() != mime::TEXT && !TEXT_SUBTYPES.iter().any(|end| essence.ends_with(end)) {
+            return Err(not_text(essence));
         }
-        let charset = parameters.split(';').find_map(|parameter| parameter.trim().strip_prefix("charset="));
-        let encoding = charset.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
-        Ok(Self { bytes: Vec::new(), is_html: kind.contains("html"), encoding })
+        let encoding =
+            media_type.get_param(mime::CHARSET).and_then(|label| Encoding::for_label(label.as_str().as_bytes()));
+        Ok(Self { bytes: Vec::new(), is_html: essence.contains("html"), encoding })
     }
 
     pub(crate) fn into_text(self) -> Result<String, ToolError> {
@@ -46,7 +45,7 @@ impl WebPage {
         if !self.is_html {
             return Ok(text);
         }
-        // The parser's time grows with the square of the depth.
+        // The time limit covers only parsing, and laying out a deep page can take far longer.
         if depth_of(&text) > MAX_DEPTH {
             return Err(ToolError::Failed("The page's HTML is nested too deeply to be read. Try another page.".into()));
         }
@@ -62,7 +61,7 @@ fn render(html: &str, time_limit: Duration) -> Result<String, ToolError> {
     })
 }
 
-/// The parser reads as it goes, so this ends it on a page that has fooled the estimate of depth.
+/// The parser reads as it goes, so a failing read stops it at the deadline.
 struct TimedInput<'a> {
     rest: &'a [u8],
     deadline: Instant,
@@ -77,12 +76,12 @@ impl Read for TimedInput<'_> {
     }
 }
 
-/// An estimate, from the tags alone.
+/// Estimates how deeply the elements are nested, from the tags alone.
 fn depth_of(html: &str) -> usize {
     let mut is_in_script = false;
     let tags = html.split('<').filter(|tag| {
         let starts = |name: &str| tag.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
-        // There `i<n` is no tag.
+        // In a script, `i<n` is not a tag.
         is_in_script = starts("script") || (is_in_script && !starts("/script"));
         !is_in_script && !starts("/script")
     });
@@ -110,6 +109,14 @@ mod tests {
     fn shapes_and_scripts_are_not_taken_for_nesting() {
         let (shapes, code) = ("<circle r='1'/>".repeat(9), "if (i<n) i++;".repeat(9));
         assert_eq!(depth_of(&format!("<div><svg>{shapes}</svg><script>{code}</script><b><i>x</i></b></div>")), 3);
+    }
+
+    #[test]
+    fn the_media_type_decides_what_is_text_and_what_is_html() {
+        let page = WebPage::of_type(r#"Application/XHTML+xml; Charset="Shift_JIS""#).unwrap();
+        assert_eq!((page.is_html, page.encoding), (true, Some(encoding_rs::SHIFT_JIS)));
+        assert!(["", "nonsense", "application/ld+json"].iter().all(|kind| !WebPage::of_type(kind).unwrap().is_html));
+        assert!(WebPage::of_type("application/pdf").is_err());
     }
 
     #[test]
