@@ -12,9 +12,10 @@ use url::Url;
 use crate::client::insert_header;
 use crate::error::{clip, describe_body, error_in};
 use crate::retry::Retry;
-use crate::wire::{Wire, anthropic};
-use crate::{Provider, ProviderError, Secret};
+use crate::wire::Wire;
+use crate::{Provider, ProviderError, Secret, keys};
 
+const ANTHROPIC_VERSION: &str = "2023-06-01";
 /// For requests that run no model.
 const LOOKUP_TIME: Duration = Duration::from_secs(10);
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -97,7 +98,7 @@ impl Http {
     async fn key(&self, is_demanded: bool) -> Result<Option<Secret>, ProviderError> {
         let mut key = self.key.lock().await;
         if is_demanded || !key.is_fetched {
-            let fetched = self.provider.key.fetch(&self.provider, is_demanded).await;
+            let fetched = keys::fetch(&self.provider, is_demanded).await;
             *key = Key { is_fetched: true, secret: fetched.map_err(|problem| self.provider.unusable(problem))? };
             self.sent_keys.lock().extend(key.secret.clone());
         }
@@ -127,7 +128,7 @@ impl Http {
     fn headers(&self, key: Option<&Secret>) -> Result<HeaderMap, String> {
         let mut headers = HeaderMap::new();
         if self.provider.preset.is_some_and(|preset| preset.wire == Wire::Anthropic) {
-            insert_header(&mut headers, "anthropic-version", anthropic::VERSION)?;
+            insert_header(&mut headers, "anthropic-version", ANTHROPIC_VERSION)?;
         }
         for (name, value) in &self.provider.headers {
             insert_header(&mut headers, name, value)?;
@@ -154,7 +155,7 @@ impl Http {
                 "Helve follows no redirect, since that could leak the key. Use the final address as the base URL."
                     .to_owned()
             }
-            (401 | 403, _) => self.provider.key.advice(&self.provider),
+            (401 | 403, _) => keys::advice(&self.provider),
             (402 | 429, _) => "Check the account's credit.".to_owned(),
             (404, _) => {
                 "Check the model's name, and that the base URL is the API's root, which often ends in /v1.".to_owned()

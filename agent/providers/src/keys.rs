@@ -1,116 +1,69 @@
-//! Where a provider's key comes from. It is fetched when first needed, and kept only in memory.
+//! Fetches a provider's key from its source.
 
-use std::fmt;
 use std::process::Stdio;
 use std::time::Duration;
 
 use helve_process::{ProcessGroup, Program};
 use tokio::io::AsyncReadExt;
 
-use crate::{Provider, keychain};
+use crate::{KeySource, Provider, Secret, keychain};
 
 const COMMAND_TIME: Duration = Duration::from_secs(30);
 const MAX_KEY_BYTES: u64 = 64 << 10;
 
-/// A key. It has no `Display`, and its `Debug` hides it.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Secret(String);
-
-impl Secret {
-    /// `None` if `text` is blank.
-    pub fn new(text: &str) -> Option<Self> {
-        Some(text.trim()).filter(|text| !text.is_empty()).map(|text| Self(text.to_owned()))
-    }
-
-    pub fn expose(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Secret(…)")
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum KeySource {
-    #[default]
-    None,
-    /// The variable may be unset, unless it is `is_required`.
-    Variable {
-        name: String,
-        is_required: bool,
-    },
-    Command(Program),
-    /// Handed over by the editor, from its secret storage.
-    Given(Secret),
-    /// The entry under the provider's name. Unless one `is_expected`, it is sought only once the service demands a key.
-    Keychain {
-        is_expected: bool,
-    },
-    /// There is a key under the provider's name, but it was given for this other address.
-    ForOther {
-        address: String,
-    },
-}
-
-impl KeySource {
-    /// The error is the end of a sentence about the provider.
-    pub(crate) async fn fetch(&self, provider: &Provider, is_demanded: bool) -> Result<Option<Secret>, String> {
-        match self {
-            Self::Variable { name, is_required } => match std::env::var(name).ok().as_deref().and_then(Secret::new) {
-                None if *is_required => {
-                    // The key itself may have been put there by mistake.
-                    let is_name = name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
-                        && name.contains('_');
-                    let shown = if is_name { format!(", {name:.60},") } else { String::new() };
-                    Err(format!("the variable that its `apiKeyEnv` names{shown} is not set. Set it."))
-                }
-                key => Ok(key),
-            },
-            Self::Command(program) => run(program)
-                .await
-                .map(Some)
-                .map_err(|problem| format!("its `apiKeyCommand` {problem}. Try it in a shell.")),
-            Self::Given(key) => Ok(Some(key.clone())),
-            Self::Keychain { is_expected: true } => match keychain::get_key(&provider.name).await {
-                Ok(Some((_, Some(address)))) if address != provider.address() => Err(format!(
-                    "its stored key was given for {address}. Store one for this address with `helve keys set {}`.",
-                    provider.name
-                )),
-                Ok(stored) => Ok(stored.map(|(key, _)| key)),
-                Err(error) => Err(format!("its key cannot be read. {error}")),
-            },
-            // With no sign of a key there, the service's own refusal is the better message.
-            Self::Keychain { .. } if is_demanded => {
-                let stored = keychain::get_key(&provider.name).await.unwrap_or_default();
-                Ok(stored.filter(|(_, address)| *address == Some(provider.address())).map(|(key, _)| key))
+/// The error is the end of a sentence about the provider.
+pub(crate) async fn fetch(provider: &Provider, is_demanded: bool) -> Result<Option<Secret>, String> {
+    match &provider.key {
+        KeySource::Variable { name, is_required } => match std::env::var(name).ok().as_deref().and_then(Secret::new) {
+            None if *is_required => {
+                // The key itself may have been put there by mistake.
+                let is_name = name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+                    && name.contains('_');
+                let shown = if is_name { format!(", {name:.60},") } else { String::new() };
+                Err(format!("the variable that its `apiKeyEnv` names{shown} is not set. Set it."))
             }
-            Self::None | Self::Keychain { .. } | Self::ForOther { .. } => Ok(None),
+            key => Ok(key),
+        },
+        KeySource::Command(program) => {
+            run(program).await.map(Some).map_err(|problem| format!("its `apiKeyCommand` {problem}. Try it in a shell."))
         }
-    }
-
-    /// What to do when the service refuses the key.
-    pub(crate) fn advice(&self, provider: &Provider) -> String {
-        match self {
-            Self::None => {
-                "Add it to `providers` in the settings, and then give it a key with `helve keys set`.".to_owned()
-            }
-            Self::Variable { name, .. } => format!("Check the key in {name}."),
-            Self::Command(_) => "Check the key that its `apiKeyCommand` prints.".to_owned(),
-            Self::Given(_) => "Check its key, and enter it again with \"Helve: Set API key\".".to_owned(),
-            Self::ForOther { address } => format!(
-                "Its stored key was given for {address}, so it was not sent. Store one for this address with `helve \
-                 keys set {}` or the editor's \"Helve: Set API key\".",
+        KeySource::Given(key) => Ok(Some(key.clone())),
+        KeySource::Keychain { is_expected: true } => match keychain::get_key(&provider.name).await {
+            Ok(Some((_, Some(address)))) if address != provider.address() => Err(format!(
+                "its stored key was given for {address}. Store one for this address with `helve keys set {}`.",
                 provider.name
-            ),
-            Self::Keychain { .. } => format!(
-                "Store its key with `helve keys set {}` or the editor's \"Helve: Set API key\", or set {}.",
-                provider.name,
-                provider.usual_key_variable().unwrap_or("its `apiKeyEnv`")
-            ),
+            )),
+            Ok(stored) => Ok(stored.map(|(key, _)| key)),
+            Err(error) => Err(format!("its key cannot be read. {error}")),
+        },
+        // With no sign of a key there, the service's own refusal is the better message.
+        KeySource::Keychain { .. } if is_demanded => {
+            let stored = keychain::get_key(&provider.name).await.unwrap_or_default();
+            Ok(stored.filter(|(_, address)| *address == Some(provider.address())).map(|(key, _)| key))
         }
+        KeySource::None | KeySource::Keychain { .. } | KeySource::ForOther { .. } => Ok(None),
+    }
+}
+
+/// What to do when the service refuses the key.
+pub(crate) fn advice(provider: &Provider) -> String {
+    match &provider.key {
+        KeySource::None => {
+            "Add it to `providers` in the settings, and then give it a key with `helve keys set`.".to_owned()
+        }
+        KeySource::Variable { name, .. } => format!("Check the key in {name}."),
+        KeySource::Command(_) => "Check the key that its `apiKeyCommand` prints.".to_owned(),
+        KeySource::Given(_) => "Check its key, and enter it again with \"Helve: Set API key\".".to_owned(),
+        KeySource::ForOther { address } => format!(
+            "Its stored key was given for {address}, so it was not sent. Store one for this address with `helve \
+                 keys set {}` or the editor's \"Helve: Set API key\".",
+            provider.name
+        ),
+        KeySource::Keychain { .. } => format!(
+            "Store its key with `helve keys set {}` or the editor's \"Helve: Set API key\", or set {}.",
+            provider.name,
+            provider.usual_key_variable().unwrap_or("its `apiKeyEnv`")
+        ),
     }
 }
 

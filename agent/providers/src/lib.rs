@@ -1,5 +1,6 @@
 //! Model services: finding one, and streaming a reply from it. Nothing here knows of tools, and none are ever sent.
 
+mod api;
 mod assembly;
 mod client;
 mod discovery;
@@ -11,15 +12,17 @@ mod framing;
 mod http;
 pub mod keychain;
 mod keys;
-mod lm_studio;
 mod message;
 mod model;
+mod model_info;
 mod presets;
 mod profile;
 mod provider;
 mod quirks;
 mod reply;
+mod request;
 mod retry;
+mod secret;
 mod service;
 mod text;
 mod wire;
@@ -30,14 +33,15 @@ pub use effort::Effort;
 pub use error::ProviderError;
 pub use finish::Finish;
 pub use frame::Usage;
-pub use keys::{KeySource, Secret};
 pub use message::{Image, Message, Role};
 pub use model::{ContextSize, Model, ModelChoice};
+pub use model_info::ModelInfo;
 pub use presets::{PRESETS, Preset};
 pub use profile::ModelProfile;
-pub use provider::Provider;
+pub use provider::{KeySource, Provider};
 pub use reply::ReplyStream;
-pub use service::{ModelInfo, Service};
+pub use secret::Secret;
+pub use service::Service;
 pub use text::Text;
 
 /// Tells the user something while a request is under way.

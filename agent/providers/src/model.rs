@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use crate::api::{anthropic, ollama, ollama_context, openai};
 use crate::effort::EffortStyle;
 use crate::quirks::Quirks;
 use crate::reply::stalled;
+use crate::request::ChatBody;
 use crate::retry::MAX_RETRIES;
-use crate::wire::{Parameter, Wire, anthropic, ollama, ollama_context, openai};
+use crate::wire::{Parameter, Wire};
 use crate::{Effort, Message, ModelInfo, ModelProfile, Notify, ProviderError, ReplyStream, Service};
 
 const ASSUMED_CONTEXT: u64 = 32_768;
@@ -181,7 +183,7 @@ impl Model {
             Wire::Ollama => http.provider.server_url("api/chat"),
             Wire::Anthropic => http.provider.url("messages"),
         };
-        let body = wire.body(self.name(), messages, parameters, &self.quirks.lock());
+        let body = ChatBody::new(wire, self.name(), messages, parameters, &self.quirks.lock());
         ReplyStream::open(Arc::clone(http), wire, http.post(url, &body).await?).await
     }
 

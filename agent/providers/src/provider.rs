@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use helve_process::Program;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use url::Url;
 
 use crate::wire::Wire;
-use crate::{KeySource, Preset, ProviderError};
+use crate::{Preset, ProviderError, Secret};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Provider {
@@ -27,6 +28,28 @@ pub struct Provider {
     pub client_key_file: Option<PathBuf>,
     pub max_concurrent: Option<u16>,
     pub stall_limit: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum KeySource {
+    #[default]
+    None,
+    /// The variable may be unset, unless it is `is_required`.
+    Variable {
+        name: String,
+        is_required: bool,
+    },
+    Command(Program),
+    /// Handed over by the editor, from its secret storage.
+    Given(Secret),
+    /// The entry under the provider's name. Unless one `is_expected`, it is sought only once the service demands a key.
+    Keychain {
+        is_expected: bool,
+    },
+    /// There is a key under the provider's name, but it was given for this other address.
+    ForOther {
+        address: String,
+    },
 }
 
 impl Provider {

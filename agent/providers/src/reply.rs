@@ -9,12 +9,13 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::ProviderError;
+use crate::api::Decoder;
 use crate::assembly::{Assembly, Chunk};
 use crate::finish::{Finish, GARBLED};
 use crate::frame::Frame;
 use crate::framing::{DONE, Frames, frames};
 use crate::http::{Http, MAX_JSON_BYTES};
-use crate::wire::{Decoder, Wire};
+use crate::wire::Wire;
 
 /// How long the usage figures may trail the end of a reply.
 const USAGE_TIME: Duration = Duration::from_secs(2);

@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::events::Events;
 use crate::helve::Helve;
 use crate::judge::{self, Failure};
 use crate::{Instance, Task, Wordings};
@@ -83,28 +84,5 @@ impl fmt::Display for Attempt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let verdict = self.failure.map_or("passed", Failure::label);
         write!(f, "{:<12} seed {:<5} {:>5.0} s  {verdict}", self.task, self.seed, self.seconds)
-    }
-}
-
-/// What `helve run --json` printed.
-#[derive(Default)]
-pub(crate) struct Events(pub(crate) Vec<Value>);
-
-impl Events {
-    pub(crate) fn of(&self, kind: &str) -> impl Iterator<Item = &Value> {
-        self.0.iter().filter(move |event| event["type"] == kind)
-    }
-
-    pub(crate) fn last(&self, kind: &str, field: &str) -> &str {
-        self.of(kind).last().and_then(|event| event[field].as_str()).unwrap_or_default()
-    }
-
-    pub(crate) fn answer(&self) -> &str {
-        self.last("turnEnded", "message")
-    }
-
-    pub(crate) fn tools_that_worked(&self) -> impl Iterator<Item = &str> {
-        let calls = self.of("callStarted").zip(self.of("callEnded"));
-        calls.filter(|(_, end)| end["status"] == "done").filter_map(|(start, _)| start["tool"].as_str())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Serialize, Serializer};
 
 use crate::Instance;
-use crate::attempt::Events;
+use crate::events::Events;
 use crate::scratch::Files;
 use crate::task::Expected;
 

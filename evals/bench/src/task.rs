@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 
 use clap::ValueEnum;
-use clap::builder::PossibleValue;
 use serde::Serialize;
 
-use crate::TASKS;
 use crate::dice::Dice;
 
 #[derive(Clone, Copy)]
@@ -73,18 +71,8 @@ impl PartialEq for Task {
     }
 }
 
-impl ValueEnum for Task {
-    fn value_variants<'a>() -> &'a [Self] {
-        TASKS
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(PossibleValue::new(self.name).help(self.about))
-    }
-}
-
 impl Wordings {
-    fn of(self, task: &str) -> Vec<String> {
+    pub(crate) fn of(self, task: &str) -> Vec<String> {
         let json = match self {
             Self::HeldOut => include_str!("../wordings/held-out.json"),
             Self::Tuning => include_str!("../wordings/tuning.json"),
@@ -118,36 +106,5 @@ impl Expected {
 
     pub(crate) fn file(path: &str, text: String) -> Self {
         Self { files: [(path.to_owned(), text)].into(), ..Self::default() }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::collections::BTreeSet;
-
-    use super::*;
-
-    /// Without its placeholders, which all wordings of a task share.
-    fn words(wording: &str) -> BTreeSet<String> {
-        let prose = wording.split(['{', '}']).step_by(2).flat_map(|part| part.split(|c: char| !c.is_alphanumeric()));
-        prose.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
-    }
-
-    #[test]
-    fn no_held_out_wording_is_like_one_for_tuning() {
-        for task in TASKS {
-            for (held_out, tuning) in Wordings::HeldOut
-                .of(task.name)
-                .iter()
-                .flat_map(|held_out| Wordings::Tuning.of(task.name).into_iter().map(move |tuning| (held_out, tuning)))
-            {
-                let (one, other) = (words(held_out), words(&tuning));
-                let (shared, all) = (one.intersection(&other).count(), one.union(&other).count());
-                assert!(
-                    shared * 5 < all * 2 || all == 0,
-                    "{held_out:?} shares two fifths of its words with {tuning:?}"
-                );
-            }
-        }
     }
 }

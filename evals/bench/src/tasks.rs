@@ -5,6 +5,9 @@ mod reading;
 mod skills;
 mod writing;
 
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+
 use crate::Task;
 use crate::dice::Dice;
 use crate::task::Instance;
@@ -32,12 +35,41 @@ impl Task {
     }
 }
 
+impl ValueEnum for Task {
+    fn value_variants<'a>() -> &'a [Self] {
+        TASKS
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name).help(self.about))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
     use crate::Wordings;
+
+    /// Without its placeholders, which all wordings of a task share.
+    fn words(wording: &str) -> BTreeSet<String> {
+        let prose = wording.split(['{', '}']).step_by(2).flat_map(|part| part.split(|c: char| !c.is_alphanumeric()));
+        prose.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    }
+
+    #[test]
+    fn no_held_out_wording_is_like_one_for_tuning() {
+        for task in TASKS {
+            for held_out in Wordings::HeldOut.of(task.name) {
+                for tuning in Wordings::Tuning.of(task.name) {
+                    let shared = words(&held_out).intersection(&words(&tuning)).count();
+                    let all = words(&held_out).union(&words(&tuning)).count();
+                    assert!(shared * 5 < all * 2 || all == 0, "{held_out:?} is too much like {tuning:?}");
+                }
+            }
+        }
+    }
 
     #[test]
     fn a_seed_gives_one_instance_and_other_seeds_give_others() {

@@ -9,7 +9,6 @@ use std::{fmt, fs};
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions};
 
-use crate::roots::{Rank, Root};
 use crate::{FileError, MIB, platform};
 
 /// A real path below a root, with every link already followed.
@@ -20,6 +19,21 @@ use crate::{FileError, MIB, platform};
 pub struct ConfinedPath {
     root: Arc<Root>,
     relative: PathBuf,
+}
+
+#[derive(Debug)]
+pub(crate) struct Root {
+    pub(crate) path: PathBuf,
+    pub(crate) handle: Dir,
+    pub(crate) rank: Rank,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rank {
+    /// Its paths are shown, and may be given, as relative paths.
+    First,
+    Other,
+    BesideWorkspace,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,13 +1,11 @@
 use std::fmt::Write;
-use std::time::Duration;
 
 use memchr::{memchr_iter, memrchr_iter};
 use similar::{ChangeTag, DiffOp, TextDiff};
 
+use crate::line_endings::DIFF_TIME;
 use crate::{Charset, PlainText, TextFile};
 
-/// After this long the diff is still right, but may be longer than it need be.
-pub(crate) const DIFF_TIME: Duration = Duration::from_millis(500);
 const CONTEXT_LINES: usize = 3;
 
 /// A change as a person reviews it.

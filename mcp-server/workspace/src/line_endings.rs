@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use similar::{Algorithm, capture_diff_slices_deadline};
 
-use crate::diff::DIFF_TIME;
+/// A diff that takes longer is still correct, but may not be the shortest.
+pub(crate) const DIFF_TIME: Duration = Duration::from_millis(500);
 
 /// Saved text, viewed with every line ending as LF.
 #[derive(Debug)]

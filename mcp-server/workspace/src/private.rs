@@ -1,18 +1,13 @@
 //! Helve's own files, which only the user may read.
 
-use std::fs::{DirBuilder, OpenOptions};
+use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
 
 use crate::platform;
-
-pub fn create_folder(path: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    platform::make_folder_private(&mut builder);
-    builder.recursive(true).create(path)
-}
+pub use crate::platform::create_private_folder as create_folder;
 
 pub fn options() -> OpenOptions {
     let mut options = OpenOptions::new();

@@ -6,26 +6,12 @@ use std::{fs, io};
 
 use cap_std::fs::Dir;
 
+use crate::confined::{Rank, Root};
 use crate::{ConfinedPath, FileError, platform};
 
 const MAX_PATH_BYTES: usize = 4096;
 /// As many links as Linux follows in one path.
 const MAX_LINKS: usize = 40;
-
-#[derive(Debug)]
-pub(crate) struct Root {
-    pub(crate) path: PathBuf,
-    pub(crate) handle: Dir,
-    pub(crate) rank: Rank,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Rank {
-    /// Its paths are shown, and may be given, as relative paths.
-    First,
-    Other,
-    BesideWorkspace,
-}
 
 /// The folders that tools may use. Cheap to clone.
 #[derive(Clone, Debug)]

@@ -50,7 +50,7 @@ pub(crate) fn name_in(folder: &Path) -> (String, Option<NamedTempFile>) {
 }
 
 fn locked_file(folder: &Path, prefix: &str) -> io::Result<NamedTempFile> {
-    crate::private::create_folder(folder)?;
+    crate::platform::create_private_folder(folder)?;
     loop {
         let file = tempfile::Builder::new().prefix(prefix).suffix(ENDING).tempfile_in(folder)?;
         // A sweep may have taken it in the moment before it was locked.

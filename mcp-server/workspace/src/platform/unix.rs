@@ -77,8 +77,8 @@ pub(crate) fn copy_owner(original: &Metadata, file: &fs::File) {
         fchown(file, Some(original.uid()), Some(original.gid())).or_else(|_| fchown(file, None, Some(original.gid())));
 }
 
-pub(crate) fn make_folder_private(builder: &mut DirBuilder) {
-    builder.mode(0o700);
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().mode(0o700).recursive(true).create(path)
 }
 
 pub(crate) fn make_file_private(options: &mut OpenOptions) {

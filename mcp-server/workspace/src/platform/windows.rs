@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder, Metadata, OpenOptions};
+use std::fs::{self, Metadata, OpenOptions};
 use std::io;
 use std::os::windows::fs::{MetadataExt, symlink_dir, symlink_file};
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
@@ -71,7 +71,9 @@ pub(crate) fn let_owner_write(_: &Dir) -> io::Result<()> {
 
 pub(crate) fn copy_owner(_: &Metadata, _: &fs::File) {}
 
-pub(crate) fn make_folder_private(_: &mut DirBuilder) {}
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
+}
 
 pub(crate) fn make_file_private(_: &mut OpenOptions) {}
 

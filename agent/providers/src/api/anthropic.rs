@@ -2,11 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::Parameter;
 use crate::Image;
 use crate::frame::{CallPiece, Content, Frame, Usage, is_answer};
+use crate::wire::Parameter;
 
-pub(crate) const VERSION: &str = "2023-06-01";
 /// For a model whose own ceiling is not listed. It includes thinking.
 const USUAL_REPLY_TOKENS: u64 = 8192;
 const MAX_REPLY_TOKENS: u64 = 64_000;
@@ -18,7 +17,7 @@ pub(crate) fn parameters(ceiling: Option<u64>) -> Vec<Parameter> {
     ]
 }
 
-pub(super) fn image_part(image: &Image) -> Value {
+pub(crate) fn image_part(image: &Image) -> Value {
     json!({ "type": "image", "source": { "type": "base64", "media_type": image.media_type, "data": image.base64 } })
 }
 

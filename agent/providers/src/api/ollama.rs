@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::Parameter;
 use crate::frame::{Content, Frame, Usage};
 use crate::http::Http;
+use crate::wire::Parameter;
 use crate::{ModelInfo, ProviderError};
 
 const RECOGNITION_TIME: Duration = Duration::from_secs(3);

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::Parameter;
 use crate::finish::Finish;
 use crate::frame::{Content, Frame, Usage};
 use crate::http::Http;
+use crate::wire::Parameter;
 use crate::{Image, ModelInfo, Preset, ProviderError};
 
 /// Where model lists tell the context size.
@@ -17,7 +17,7 @@ pub(crate) fn parameters(is_greedy: bool) -> Vec<Parameter> {
     std::iter::once(usage).chain(is_greedy.then(|| Parameter::optional("temperature", 0.into(), &[]))).collect()
 }
 
-pub(super) fn image_part(image: &Image) -> Value {
+pub(crate) fn image_part(image: &Image) -> Value {
     json!({ "type": "image_url", "image_url": { "url": format!("data:{};base64,{}", image.media_type, image.base64) } })
 }
 
