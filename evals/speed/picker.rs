@@ -30,7 +30,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .spawn()?;
-    let (mut input, output) = (picker.stdin.take().ok_or("no stdin")?, picker.stdout.take().ok_or("no stdout")?);
+    let mut input = picker.stdin.take().ok_or("no stdin")?;
+    let output = picker.stdout.take().ok_or("no stdout")?;
     let mut answers = BufReader::new(output).lines();
     let mut ask = |query: &str| writeln!(input, "{query}").and_then(|()| answers.next().transpose().map(drop));
     report("helve files, first query", measure(["w"].into_iter(), &mut ask)?)?;

@@ -33,8 +33,8 @@ fn main() -> Result<()> {
     for workers in [1, 10] {
         let mut runs = (0..RUNS).map(|_| run(&helve, workers, latency)).collect::<Result<Vec<_>>>()?;
         runs.sort();
-        let (Figures { team, whole, .. }, peak) =
-            (runs[RUNS / 2], runs.iter().map(|run| run.peak_kib).max().unwrap_or_default());
+        let Figures { team, whole, .. } = runs[RUNS / 2];
+        let peak = runs.iter().map(|run| run.peak_kib).max().unwrap_or_default();
         println!(
             "{workers:2} workers: the team's part {team:.2?}, the whole run {whole:.2?}, peak {} MiB",
             peak.div_ceil(1024)
@@ -54,7 +54,8 @@ fn call(tool: &str, arguments: &Value) -> String {
 fn run(helve: &Path, workers: usize, latency: Duration) -> Result<Figures> {
     let (marks, process): (Arc<[Mark; 3]>, Arc<OnceLock<u32>>) = Default::default();
     let marking = |index: usize, text: String| {
-        let (marks, process) = (Arc::clone(&marks), Arc::clone(&process));
+        let marks = Arc::clone(&marks);
+        let process = Arc::clone(&process);
         Reply::text(text).after(move || {
             _ = marks[index].set((Instant::now(), process.get().and_then(|id| peak_kib(*id)).unwrap_or_default()));
         })
@@ -74,7 +75,8 @@ fn run(helve: &Path, workers: usize, latency: Duration) -> Result<Figures> {
         model = model.and_for(&format!("worker of c{n}:"), [read.clone(), write, "Written.".to_owned()]);
     }
 
-    let (project, home) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    let project = tempfile::tempdir()?;
+    let home = tempfile::tempdir()?;
     std::fs::write(project.path().join("README.md"), "Scripts.\n")?;
     let settings = json!({ "providers": [{ "name": "slow", "baseUrl": model.base_url(), "maxConcurrent": 10 }] });
     std::fs::write(home.path().join("config.jsonc"), settings.to_string())?;
@@ -86,7 +88,8 @@ fn run(helve: &Path, workers: usize, latency: Duration) -> Result<Figures> {
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    let (started, child) = (Instant::now(), command.spawn()?);
+    let started = Instant::now();
+    let child = command.spawn()?;
     let _ = process.set(child.id());
     let output = child.wait_with_output()?;
     let (true, [Some(planned), Some(reviewing), Some(last)]) =

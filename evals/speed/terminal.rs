@@ -14,7 +14,8 @@ fn main() -> Result<()> {
     const IDLE_TIME: Duration = Duration::from_secs(5);
 
     let helve = std::fs::canonicalize(std::env::args().nth(1).ok_or("Give the path of the helve binary.")?)?;
-    let (folder, model) = (tempfile::tempdir()?, helve_evals::ScriptedModel::start([""; 0]));
+    let folder = tempfile::tempdir()?;
+    let model = helve_evals::ScriptedModel::start([""; 0]);
     let mut times = Vec::new();
     for start in 1..=STARTS {
         let (mut pty, pts) = pty_process::blocking::open()?;
@@ -23,7 +24,9 @@ fn main() -> Result<()> {
             pty_process::blocking::Command::new(&helve).args(["--base-url", &model.base_url(), "--model", "m"]);
         let command = command.current_dir(&folder).env("HELVE_HOME", folder.path().join("home")).env("TERM", "xterm");
         let started = Instant::now();
-        let (mut child, mut output, mut buffer) = (command.spawn(pts)?, Vec::new(), [0; 8192]);
+        let mut child = command.spawn(pts)?;
+        let mut output = Vec::new();
+        let mut buffer = [0; 8192];
         // The agent's name is on the last line.
         while !String::from_utf8_lossy(&output).contains(" build ") {
             let length = pty.read(&mut buffer)?;

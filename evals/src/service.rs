@@ -41,11 +41,11 @@ impl Request {
 #[derive(Default)]
 struct Script {
     replies: VecDeque<Reply>,
-    /// For requests that hold a certain text.
+    /// Replies for requests that contain a marker, by marker.
     others: Vec<(String, VecDeque<Reply>)>,
     latency: Duration,
     lookups: HashMap<String, Value>,
-    /// These take over at the first chat request.
+    /// Added to `lookups` at the first chat request.
     later_lookups: HashMap<String, Value>,
     requests: Vec<Request>,
 }
@@ -107,7 +107,8 @@ impl ScriptedModel {
 
     /// Also serves over TLS, and returns that base URL.
     pub fn over_tls(&self, config: rustls::ServerConfig) -> String {
-        let (acceptor, plain) = (tokio_rustls::TlsAcceptor::from(Arc::new(config)), self.address);
+        let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config));
+        let plain = self.address;
         let listener = listen();
         let url = format!("https://localhost:{}/v1", listener.local_addr().expect("an address").port());
         self.runtime.spawn(async move {

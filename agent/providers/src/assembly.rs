@@ -1,11 +1,11 @@
-//! Puts a reply together from its frames. What a service says twice is taken once.
+//! Assembles a reply from its frames, and drops content that the service repeats.
 
 use std::collections::{BTreeMap, VecDeque};
 
 use crate::finish::Finish;
 use crate::frame::{CallPiece, Frame, Usage};
 
-/// A last delta that starts with all the text so far is a repeat, unless that is as short as a token or two may be.
+/// Some services repeat the whole text in the last delta. Text shorter than this may match by chance.
 const SHORTEST_REPEAT: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,11 +23,11 @@ pub enum Chunk {
 
 #[derive(Default)]
 pub(crate) struct Assembly {
-    /// Text and reasoning that have not been handed on yet.
+    /// Text and reasoning that the caller has not read yet.
     pub(crate) chunks: VecDeque<Chunk>,
     answer: Channel,
     reasoning: Channel,
-    /// Each one's name and arguments so far.
+    /// Each call's name and arguments so far, by index.
     pub(crate) calls: BTreeMap<u64, (String, String)>,
     call_bytes: usize,
     pub(crate) finish_reason: Option<String>,
@@ -38,7 +38,7 @@ pub(crate) struct Assembly {
 
 impl Assembly {
     pub(crate) fn add(&mut self, Frame { delta, message, finish_reason, usage, is_last }: Frame) {
-        // A later "stop" does not take back a fault.
+        // A later "stop" must not replace a reason that reports a fault.
         if finish_reason.is_some() && !self.finish_reason.as_deref().is_some_and(Finish::is_fault) {
             self.finish_reason = finish_reason;
         }
@@ -63,7 +63,7 @@ impl Assembly {
         }
     }
 
-    /// Of text, reasoning and calls together.
+    /// The total size of the text, reasoning and calls.
     pub(crate) fn bytes(&self) -> usize {
         self.answer.text.len() + self.reasoning.text.len() + self.call_bytes
     }
@@ -100,7 +100,8 @@ impl Channel {
         let new = may_repeat.then(|| self.beyond(delta)).flatten().unwrap_or(delta);
         self.text.push_str(new);
         self.has_deltas |= !delta.is_empty();
-        // A message that differs from the deltas is the same reply, tidied. With no deltas, it is itself a piece.
+        // A whole message that differs from the deltas is a reformatted copy, and is ignored. Without deltas, each
+        // message is a new piece.
         let new = self.beyond(message).unwrap_or(if self.has_deltas { "" } else { message });
         self.text.push_str(new);
         Some(self.text[known..].to_owned()).filter(|new| !new.is_empty())

@@ -1,4 +1,4 @@
-//! Builds a provider's own HTTP client, so that its certificates reach no other.
+//! Builds an HTTP client for each provider, so that its certificates apply to no other.
 
 use std::io::Read;
 use std::path::Path;

@@ -22,7 +22,7 @@ pub fn local_providers(ollama_host: Option<&str>) -> Vec<Provider> {
         .collect()
 }
 
-/// As Ollama reads its variable: the scheme, the host and the port may each be left out.
+/// Parses `OLLAMA_HOST` as Ollama does: the scheme, the host and the port are all optional.
 fn ollama_url(host: &str) -> String {
     let host = host.replace("0.0.0.0", "127.0.0.1");
     match host.rsplit_once(':') {
@@ -35,13 +35,13 @@ fn ollama_url(host: &str) -> String {
 
 /// The first of `candidates` that has the `wanted` model, or else any chat model, with that model's name.
 pub async fn discover(candidates: Vec<Provider>, wanted: Option<&str>) -> Result<(Service, String), ProviderError> {
-    let mut answered_without_it = None;
+    let mut first_error = None;
     for provider in candidates {
-        let look = async {
+        let probe = async {
             let service = Service::connect(provider).await.ok()?;
             Some((service.models().await.ok()?, service))
         };
-        let Ok(Some((models, service))) = tokio::time::timeout(ANSWER_TIME, look).await else { continue };
+        let Ok(Some((models, service))) = tokio::time::timeout(ANSWER_TIME, probe).await else { continue };
         let found = match wanted {
             Some(wanted)
                 if models
@@ -64,10 +64,10 @@ pub async fn discover(candidates: Vec<Provider>, wanted: Option<&str>) -> Result
         };
         match found {
             Ok(name) => return Ok((service, name)),
-            Err(error) => drop(answered_without_it.get_or_insert(error)),
+            Err(error) => drop(first_error.get_or_insert(error)),
         }
     }
-    Err(answered_without_it.unwrap_or(ProviderError::NoneFound))
+    Err(first_error.unwrap_or(ProviderError::NoneFound))
 }
 
 #[cfg(test)]

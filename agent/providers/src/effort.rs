@@ -1,4 +1,4 @@
-//! How hard a model should think, in each service's words.
+//! The reasoning effort, and the request fields by which each service takes it.
 
 use std::fmt;
 use std::str::FromStr;
@@ -16,7 +16,7 @@ use crate::wire::Parameter;
 pub struct Effort(String);
 
 impl Effort {
-    /// That level is about how work is organised, and says nothing to the model.
+    /// `ultra` starts a team of agents. It is not a level that a model knows.
     pub fn is_ultra(&self) -> bool {
         self.0 == "ultra"
     }

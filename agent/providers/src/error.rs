@@ -34,8 +34,8 @@ pub enum ProviderError {
 }
 
 impl ProviderError {
-    /// What the service itself said, in lower case.
-    pub(crate) fn complaint(&self) -> String {
+    /// The service's own error message, in lower case.
+    pub(crate) fn service_message(&self) -> String {
         match self {
             Self::Refused { message, .. } | Self::Reported { message, .. } => message.to_lowercase(),
             _ => String::new(),
@@ -59,7 +59,7 @@ impl ProviderError {
             "failed to parse input at pos",
             "xml syntax error",
         ];
-        signs.iter().any(|sign| self.complaint().contains(sign))
+        signs.iter().any(|sign| self.service_message().contains(sign))
     }
 
     pub fn is_about_key(&self) -> bool {
@@ -68,16 +68,16 @@ impl ProviderError {
 
     /// Whether the request was too long for the model's context.
     pub fn is_overflow(&self) -> bool {
-        mentions_overflow(&self.complaint())
+        mentions_overflow(&self.service_message())
     }
 }
 
-fn mentions_overflow(complaint: &str) -> bool {
+fn mentions_overflow(service_message: &str) -> bool {
     let names_limit = ["context length", "context size", "context window", "context_length"];
     let is_over = ["exceed", "longer", "maximum", "greater", "too "];
-    complaint.contains("prompt is too long")
-        || (names_limit.iter().any(|words| complaint.contains(words))
-            && is_over.iter().any(|words| complaint.contains(words)))
+    service_message.contains("prompt is too long")
+        || (names_limit.iter().any(|words| service_message.contains(words))
+            && is_over.iter().any(|words| service_message.contains(words)))
 }
 
 /// The error in a JSON body or event, in any of the shapes that services use.
@@ -97,7 +97,7 @@ pub(crate) fn error_in(body: &Value) -> Option<String> {
     Some(if labels.is_empty() { message } else { format!("{message} ({})", labels.join(", ")) })
 }
 
-/// The gist of a body that is not what was asked for.
+/// A short description of an unexpected response body.
 pub(crate) fn describe_body(body: &str) -> String {
     let body = body.trim();
     if let Ok(json) = serde_json::from_str::<Value>(body) {

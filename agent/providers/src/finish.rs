@@ -1,11 +1,11 @@
-//! How a reply ended, from the many words that services have for it.
+//! How a reply ended, mapped from the many finish reasons that services use.
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Finish {
     Complete,
     /// Complete, and the service says that it holds a call.
     WithCall,
-    /// It ended for a reason that is known neither as good nor as bad.
+    /// The finish reason is not one that Helve knows.
     Unknown(String),
     /// The service's length limit cut the reply short.
     Length,
@@ -13,13 +13,13 @@ pub enum Finish {
     GarbledCall,
 }
 
-/// Gemini's finish reason, which we also use for the errors by which other servers say the same.
+/// Gemini's finish reason for a garbled call. Other servers' errors about one are mapped to it too.
 pub(crate) const GARBLED: &str = "malformed_function_call";
 
 const COMPLETE: &str = "stop stop_sequence stop_token end end_turn eos eos_token complete completed done finished \
     normal success";
 const WITH_CALL: &str = "tool_calls tool_call tool_use function_call";
-// The rest are parts of a reason, since gateways add to them, as in `content_filter: RECITATION`.
+// The lists below match as substrings, since gateways add to a reason, as in `content_filter: RECITATION`.
 const GARBLED_CALL: &str = "malformed_function_call unexpected_tool_call";
 const LENGTH: &str = "length max_tokens max_output max_new_tokens token_limit context_window pause_turn";
 const STOPPED: &str = "abort block cancel censor error fail filter guardrail incomplete insufficient interrupt \

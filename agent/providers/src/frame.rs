@@ -18,7 +18,7 @@ const THOUGHT_FLAGS: [&str; 2] = ["/thought", "/extra_content/google/thought"];
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
     pub prompt_tokens: u64,
-    /// With the reasoning.
+    /// Includes the reasoning.
     pub reply_tokens: u64,
 }
 
@@ -28,7 +28,7 @@ pub(crate) struct Frame {
     pub(crate) delta: Content,
     /// All of the reply so far, which may have been sent before.
     pub(crate) message: Content,
-    /// In the service's own word.
+    /// As the service spells it.
     pub(crate) finish_reason: Option<String>,
     /// Totals so far.
     pub(crate) usage: Option<Usage>,

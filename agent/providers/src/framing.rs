@@ -15,12 +15,12 @@ use tokio_util::io::StreamReader;
 use crate::error::describe_body;
 use crate::http::MAX_JSON_BYTES;
 
-/// The text by which a service says that its reply is whole.
+/// The frame that marks the end of a reply.
 pub(crate) const DONE: &str = "[DONE]";
 
 pub(crate) type Frames = BoxStream<'static, io::Result<String>>;
 
-/// Judges by the first byte, since gateways often send the wrong content type.
+/// The first byte decides the framing, since gateways often send the wrong content type.
 pub(crate) async fn frames(response: reqwest::Response, has_json_lines: bool) -> io::Result<Frames> {
     let unframed = Arc::new(AtomicUsize::new(0));
     let counted = Arc::clone(&unframed);
@@ -45,7 +45,7 @@ pub(crate) async fn frames(response: reqwest::Response, has_json_lines: bool) ->
         }
         Some(b'{' | b'[' | b'<') => {
             let whole: Vec<u8> = body.map_ok(Vec::from).try_concat().await?;
-            // JSON that parses is whole, even if it gives no reason for ending.
+            // A JSON body that parses is complete, even without a finish reason.
             stream::iter([String::from_utf8_lossy(&whole).into_owned(), DONE.to_owned()].map(Ok)).boxed()
         }
         _ => {
@@ -63,7 +63,7 @@ pub(crate) async fn frames(response: reqwest::Response, has_json_lines: bool) ->
         .boxed())
 }
 
-/// Some gateways tell of a failure only by the event's name, and still end with [`DONE`].
+/// Some gateways report a failure only in the event's name, and still end with [`DONE`].
 fn text_of(event: Sse) -> Option<String> {
     let data = event.data?;
     if event.event.as_deref() == Some("error") {

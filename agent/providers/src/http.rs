@@ -21,7 +21,7 @@ const LOOKUP_TIME: Duration = Duration::from_secs(10);
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// For one body or one event of a stream.
 pub(crate) const MAX_JSON_BYTES: usize = 16 << 20;
-/// A shorter header value is no secret, and hiding it would garble messages.
+/// Shorter header values are not treated as secrets, since hiding them would garble messages.
 const SHORTEST_SECRET: usize = 8;
 
 pub(crate) struct Http {
@@ -43,7 +43,7 @@ impl Http {
         let client = crate::client::build(&provider).map_err(|problem| provider.unusable(problem))?;
         let http =
             Self { provider, client, key: tokio::sync::Mutex::default(), sent_keys: parking_lot::Mutex::default() };
-        // Here, and not inside some request's time limit.
+        // Fetch the key now, so that a slow key command does not count against a request's time limit.
         http.key(false).await?;
         Ok(http)
     }
@@ -52,7 +52,7 @@ impl Http {
         self.json(&|| self.client.get(url.clone()).timeout(LOOKUP_TIME), true).await
     }
 
-    /// For a route that the service may not have, whose refusal says nothing about the key.
+    /// Gets a route that the service may not have. A 401 here does not renew the key.
     pub(crate) async fn probe(&self, url: Url) -> Result<Value, ProviderError> {
         self.json(&|| self.client.get(url.clone()).timeout(LOOKUP_TIME), false).await
     }
@@ -85,7 +85,7 @@ impl Http {
         let status = sent.as_ref().map_or_else(|_| "no answer".to_owned(), |response| response.status().to_string());
         log::info!("model service: {status} in {:.1?}", started.elapsed());
         let mut response = sent?;
-        // A gateway's token may have expired, or a service turns out to want the key in the keychain.
+        // A gateway's token may have expired, or the key may be in the keychain and not yet fetched.
         if response.status() == StatusCode::UNAUTHORIZED && may_renew_key {
             let renewed = self.key(true).await?;
             if renewed != key {
@@ -95,10 +95,10 @@ impl Http {
         if response.status().is_success() { Ok(response) } else { Err(self.refusal(response).await) }
     }
 
-    async fn key(&self, is_demanded: bool) -> Result<Option<Secret>, ProviderError> {
+    async fn key(&self, after_401: bool) -> Result<Option<Secret>, ProviderError> {
         let mut key = self.key.lock().await;
-        if is_demanded || !key.is_fetched {
-            let fetched = keys::fetch(&self.provider, is_demanded).await;
+        if after_401 || !key.is_fetched {
+            let fetched = keys::fetch(&self.provider, after_401).await;
             *key = Key { is_fetched: true, secret: fetched.map_err(|problem| self.provider.unusable(problem))? };
             self.sent_keys.lock().extend(key.secret.clone());
         }
@@ -145,9 +145,11 @@ impl Http {
     }
 
     async fn refusal(&self, response: Response) -> ProviderError {
-        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let status = response.status().as_u16();
+        let headers = response.headers().clone();
         let body = tokio::time::timeout(LOOKUP_TIME, read_up_to(response, MAX_ERROR_BYTES)).await.unwrap_or_default();
-        let (provider, retry) = (self.provider.name.clone(), Retry::of(status, &headers, &body));
+        let provider = self.provider.name.clone();
+        let retry = Retry::of(status, &headers, &body);
         let advice = match (status, retry) {
             (_, Retry::After(wait)) => format!("It asks you to try again in {} s.", wait.as_secs()),
             (_, Retry::Soon) => "Try again later.".to_owned(),
@@ -165,7 +167,7 @@ impl Http {
         ProviderError::Refused { provider, status, message: self.quote(&describe_body(&body)), advice, retry }
     }
 
-    /// Reads a body or an event that came with status 200, which may hold an error all the same.
+    /// Parses a body or an event that came with status 200. It may still hold an error.
     pub(crate) fn parse(&self, text: &str) -> Result<Value, ProviderError> {
         let json: Value = serde_json::from_str(text).map_err(|_| match text.trim_start().chars().next() {
             Some('<') => self.broken(format!("is {}", self.quote(&describe_body(text)))),
@@ -184,7 +186,7 @@ impl Http {
         ProviderError::Broken { provider: self.provider.name.clone(), problem: problem.into() }
     }
 
-    /// Services repeat a wrong key in their complaint about it.
+    /// Clips a service's message and hides the secrets in it. Services often echo a wrong key.
     fn quote(&self, message: &str) -> String {
         let keys = self.sent_keys.lock();
         let query = self.provider.base_url.query().into_iter().flat_map(|query| query.split(['&', '=']));

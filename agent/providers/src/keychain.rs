@@ -1,4 +1,4 @@
-//! The operating system's keychain, which may be missing, or locked and silent for ever.
+//! The operating system's keychain. It may be missing, or be locked and never answer.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::Secret;
 
 const SERVICE: &str = "helve";
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIME_LIMIT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, thiserror::Error)]
 #[error("The system's keychain {0}. Unlock or start it, or give the provider an `apiKeyEnv` or `apiKeyCommand`.")]
@@ -47,9 +47,10 @@ async fn with_entry<T: Send + 'static>(
     provider: &str,
     work: impl FnOnce(&Entry) -> keyring::Result<T> + Send + 'static,
 ) -> Result<Option<T>, KeychainError> {
-    let (provider, (reply, answer)) = (provider.to_owned(), tokio::sync::oneshot::channel());
+    let provider = provider.to_owned();
+    let (reply, answer) = tokio::sync::oneshot::channel();
     std::thread::spawn(move || drop(reply.send(Entry::new(SERVICE, &provider).and_then(|entry| work(&entry)))));
-    let problem = match tokio::time::timeout(PATIENCE, answer).await {
+    let problem = match tokio::time::timeout(TIME_LIMIT, answer).await {
         Ok(Ok(Ok(value))) => return Ok(Some(value)),
         Ok(Ok(Err(Error::NoEntry))) => return Ok(None),
         Ok(Ok(Err(Error::NoDefaultStore))) => "is not available".to_owned(),

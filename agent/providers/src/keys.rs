@@ -11,12 +11,12 @@ use crate::{KeySource, Provider, Secret, keychain};
 const COMMAND_TIME: Duration = Duration::from_secs(30);
 const MAX_KEY_BYTES: u64 = 64 << 10;
 
-/// The error is the end of a sentence about the provider.
-pub(crate) async fn fetch(provider: &Provider, is_demanded: bool) -> Result<Option<Secret>, String> {
+/// `after_401` says that the service has refused a request. The error completes a sentence about the provider.
+pub(crate) async fn fetch(provider: &Provider, after_401: bool) -> Result<Option<Secret>, String> {
     match &provider.key {
         KeySource::Variable { name, is_required } => match std::env::var(name).ok().as_deref().and_then(Secret::new) {
             None if *is_required => {
-                // The key itself may have been put there by mistake.
+                // The user may have put the key itself in `apiKeyEnv`, so show only what looks like a variable's name.
                 let is_name = name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
                     && name.contains('_');
                 let shown = if is_name { format!(", {name:.60},") } else { String::new() };
@@ -36,8 +36,8 @@ pub(crate) async fn fetch(provider: &Provider, is_demanded: bool) -> Result<Opti
             Ok(stored) => Ok(stored.map(|(key, _)| key)),
             Err(error) => Err(format!("its key cannot be read. {error}")),
         },
-        // With no sign of a key there, the service's own refusal is the better message.
-        KeySource::Keychain { .. } if is_demanded => {
+        // No key is expected here, so a keychain error is ignored: the service's 401 is the better message.
+        KeySource::Keychain { .. } if after_401 => {
             let stored = keychain::get_key(&provider.name).await.unwrap_or_default();
             Ok(stored.filter(|(_, address)| *address == Some(provider.address())).map(|(key, _)| key))
         }

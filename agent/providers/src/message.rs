@@ -32,7 +32,7 @@ pub struct Image {
 }
 
 impl Image {
-    /// The most that the hosted services take.
+    /// The largest image that the hosted services accept.
     pub const MAX_BYTES: u64 = 20 << 20;
 
     /// The error says what is wrong with it, as the end of a sentence.

@@ -16,14 +16,14 @@ use crate::{Effort, Message, ModelInfo, ModelProfile, Notify, ProviderError, Rep
 
 const ASSUMED_CONTEXT: u64 = 32_768;
 
-/// What the user has decided. The rest is found out.
+/// The user's choices. Whatever is left out is asked of the service.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ModelChoice {
     pub name: Option<String>,
     pub context_size: Option<u64>,
     /// By `MODEL` or `PROVIDER/MODEL`, for when `context_size` is not given.
     pub context_sizes: BTreeMap<String, u64>,
-    /// By the same names. Without one, the model's size decides.
+    /// Keyed like `context_sizes`. Without an entry, the model's size decides.
     pub profiles: BTreeMap<String, ModelProfile>,
 }
 
@@ -31,7 +31,7 @@ pub struct ModelChoice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ContextSize {
     pub tokens: u64,
-    /// Neither the user nor the service told it.
+    /// Neither the user nor the service gave a size.
     pub is_assumed: bool,
 }
 
@@ -88,7 +88,7 @@ impl Model {
         *self.context_size.lock()
     }
 
-    /// As far as is known. A service may yet refuse them.
+    /// True unless the model is known not to. The service may still refuse them.
     pub fn takes_images(&self) -> bool {
         self.info.takes_images && !self.quirks.lock().has_no_images
     }
@@ -97,7 +97,7 @@ impl Model {
         self.effort_style() != EffortStyle::Unsupported
     }
 
-    /// Waits its turn at the service, and tries again where that can help. Nothing is retried once a reply has begun.
+    /// Waits for a free request slot, and retries where that can help. Nothing is retried once a reply has begun.
     ///
     /// The context size may be smaller afterwards, and the service may then have cut the request.
     pub async fn ask(
@@ -106,26 +106,28 @@ impl Model {
         effort: Option<&Effort>,
         notify: Notify<'_>,
     ) -> Result<ReplyStream, ProviderError> {
-        let (http, provider) = (&self.service.http, self.service.provider());
+        let http = &self.service.http;
+        let provider = self.service.provider();
         let has_images = messages.iter().any(|message| !message.images.is_empty());
         if has_images && !self.info.takes_images && !std::mem::replace(&mut self.quirks.lock().has_no_images, true) {
             notify(format!("{} takes no images, so they are left out.", self.name()));
         }
-        let turn_at_service = provider.turns().acquire_owned().await.ok();
+        let request_slot = provider.request_slots().acquire_owned().await.ok();
         let mut retries = 0;
         let mut stream = loop {
-            let (parameters, patience) = (self.parameters(effort), provider.silence_limit(false));
-            let sent = tokio::time::timeout(patience, self.send(messages, &parameters)).await;
-            let error = match sent.map_err(|_| stalled(http, patience))? {
+            let parameters = self.parameters(effort);
+            let time_limit = provider.silence_limit(false);
+            let sent = tokio::time::timeout(time_limit, self.send(messages, &parameters)).await;
+            let error = match sent.map_err(|_| stalled(http, time_limit))? {
                 Ok(stream) => break stream,
                 Err(error) if error.is_garbled_call() => {
                     break ReplyStream::garbled(Arc::clone(http), self.service.wire);
                 }
                 Err(error) => error,
             };
-            let lesson = self.quirks.lock().learn(&error, parameters, has_images);
-            if let Some(lesson) = lesson {
-                notify(format!("{} {lesson}.", provider.name));
+            let notice = self.quirks.lock().learn(&error, parameters, has_images);
+            if let Some(notice) = notice {
+                notify(format!("{} {notice}.", provider.name));
             } else if self.shrink_after(&error) {
                 notify(short_of_memory(self.context_size().tokens));
             } else if let Some(wait) = error.retry().wait(retries) {
@@ -140,7 +142,7 @@ impl Model {
                 return Err(error);
             }
         };
-        stream.turn_at_service = turn_at_service;
+        stream.request_slot = request_slot;
         if self.info.is_unloaded
             && self.context_size().is_assumed
             && let Some(tokens) = self.service.loaded_context_size(self.name()).await
@@ -164,7 +166,7 @@ impl Model {
     }
 
     fn parameters(&self, effort: Option<&Effort>) -> Vec<Parameter> {
-        // With no randomness, a model that reasons tends to go round in circles.
+        // At temperature 0, a reasoning model tends to loop.
         let is_greedy = self.profile == ModelProfile::Small && !self.info.reasons && effort.is_none();
         let mut parameters = match self.service.wire {
             Wire::OpenAi => openai::parameters(is_greedy),
@@ -177,7 +179,8 @@ impl Model {
     }
 
     async fn send(&self, messages: &[Message], parameters: &[Parameter]) -> Result<ReplyStream, ProviderError> {
-        let (http, wire) = (&self.service.http, self.service.wire);
+        let http = &self.service.http;
+        let wire = self.service.wire;
         let url = match wire {
             Wire::OpenAi => http.provider.url("chat/completions"),
             Wire::Ollama => http.provider.server_url("api/chat"),
@@ -187,11 +190,11 @@ impl Model {
         ReplyStream::open(Arc::clone(http), wire, http.post(url, &body).await?).await
     }
 
-    /// Only Ollama knows the memory of a graphics card or of another machine, and tells by refusing.
+    /// Halves the context after an out-of-memory error. Only Ollama knows the memory of a GPU or of a remote machine.
     fn shrink_after(&self, error: &ProviderError) -> bool {
         let tokens = self.context_size().tokens;
         let can_shrink = self.service.wire == Wire::Ollama
-            && error.complaint().contains("memory")
+            && error.service_message().contains("memory")
             && tokens > ollama_context::SMALLEST;
         if can_shrink {
             self.context_size.lock().tokens = (tokens / 2).max(ollama_context::SMALLEST);

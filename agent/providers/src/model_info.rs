@@ -1,4 +1,4 @@
-//! What a service tells of a model.
+//! What a service reports about a model.
 
 use crate::Preset;
 

@@ -1,4 +1,4 @@
-//! Where a model service is, and how to be let in.
+//! A model service's address, credentials and limits.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -34,7 +34,7 @@ pub struct Provider {
 pub enum KeySource {
     #[default]
     None,
-    /// The variable may be unset, unless it is `is_required`.
+    /// An environment variable. It may be unset unless `is_required`.
     Variable {
         name: String,
         is_required: bool,
@@ -42,7 +42,7 @@ pub enum KeySource {
     Command(Program),
     /// Handed over by the editor, from its secret storage.
     Given(Secret),
-    /// The entry under the provider's name. Unless one `is_expected`, it is sought only once the service demands a key.
+    /// The keychain entry under the provider's name. Unless `is_expected`, it is read only after a 401.
     Keychain {
         is_expected: bool,
     },
@@ -72,7 +72,7 @@ impl Provider {
         })
     }
 
-    /// The variable in which people keep this host's key. A gateway that merely has the same `kind` is not given it.
+    /// The conventional variable for this host's key. A gateway of the same `kind` on another host does not get it.
     pub fn usual_key_variable(&self) -> Option<&'static str> {
         Preset::hosting(&self.base_url)?.key_variable
     }
@@ -93,8 +93,8 @@ impl Provider {
         self.max_concurrent.unwrap_or(if runs_on_own_hardware { 1 } else { 8 }).max(1)
     }
 
-    /// Shared by all in this process that use the provider.
-    pub(crate) fn turns(&self) -> Arc<Semaphore> {
+    /// Limits concurrent requests to this provider across the whole process.
+    pub(crate) fn request_slots(&self) -> Arc<Semaphore> {
         static ALL: Mutex<BTreeMap<(String, u16), Arc<Semaphore>>> = Mutex::new(BTreeMap::new());
         let limit = self.requests_at_once();
         Arc::clone(ALL.lock().entry((self.address(), limit)).or_insert_with(|| Arc::new(Semaphore::new(limit.into()))))
@@ -114,7 +114,7 @@ impl Provider {
         helve_http::is_loopback(&self.base_url) || host.ends_with(".localhost") || host == "0.0.0.0"
     }
 
-    /// How long a reply may say nothing. A model on a processor can take many minutes to load and read a prompt.
+    /// How long to wait for more output. A model on a CPU can take many minutes to load and read a prompt.
     pub(crate) fn silence_limit(&self, has_begun: bool) -> Duration {
         let minutes = match (self.is_local(), has_begun) {
             (true, false) => 30,

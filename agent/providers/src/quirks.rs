@@ -1,4 +1,4 @@
-//! What a service has refused. Each is given up once, and stays out of later requests.
+//! Request features that a service has refused. They are left out of all later requests.
 
 use crate::ProviderError;
 use crate::wire::Parameter;
@@ -15,16 +15,17 @@ pub(crate) struct Quirks {
 }
 
 impl Quirks {
-    /// Gives up what `error` complains of, and returns what to tell the user. `None` if it is about something else.
+    /// Disables the feature that `error` names, and returns a notice for the user. `None` if it names none.
     pub(crate) fn learn(&mut self, error: &ProviderError, sent: Vec<Parameter>, sent_images: bool) -> Option<String> {
-        // Servers report a chat template's refusal as their own failure.
+        // Servers report a chat template's error with status 500.
         if !matches!(error, ProviderError::Refused { status: 400 | 422 | 500, .. }) || error.is_overflow() {
             return None;
         }
-        let complaint = error.complaint();
-        let mentions = |words: &[&str]| words.iter().any(|word| complaint.contains(word));
-        if let Some(parameter) =
-            sent.into_iter().find(|sent| sent.blamed_by.is_some_and(|words| mentions(&[sent.name]) || mentions(words)))
+        let service_message = error.service_message();
+        let mentions = |words: &[&str]| words.iter().any(|word| service_message.contains(word));
+        if let Some(parameter) = sent
+            .into_iter()
+            .find(|sent| sent.error_words.is_some_and(|words| mentions(&[sent.name]) || mentions(words)))
         {
             let notice = format!("refuses `{}`, so it is left out", parameter.name);
             self.refused.push(parameter);

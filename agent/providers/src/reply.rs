@@ -27,9 +27,9 @@ pub struct ReplyStream {
     frames: Frames,
     reply: Assembly,
     has_closed: bool,
-    /// Only output moves this. Comments and pings prove the connection, and not progress.
+    /// Only output updates this. Comments and pings show that the connection is alive, not that the model is working.
     last_output: Instant,
-    pub(crate) turn_at_service: Option<OwnedSemaphorePermit>,
+    pub(crate) request_slot: Option<OwnedSemaphorePermit>,
 }
 
 impl ReplyStream {
@@ -38,7 +38,7 @@ impl ReplyStream {
         Ok(Self::new(http, wire, frames))
     }
 
-    /// Stands for a reply that the server refused to give because of a call in it.
+    /// An empty reply that ends as [`Finish::GarbledCall`], for a server that failed the request over a call.
     pub(crate) fn garbled(http: Arc<Http>, wire: Wire) -> Self {
         let mut stream = Self::new(http, wire, futures::stream::empty().boxed());
         stream.reply.add(garbled_frame());
@@ -53,7 +53,7 @@ impl ReplyStream {
             reply: Assembly::default(),
             has_closed: false,
             last_output: Instant::now(),
-            turn_at_service: None,
+            request_slot: None,
         }
     }
 
@@ -95,10 +95,10 @@ impl ReplyStream {
         if self.reply.finish_reason.is_some() {
             return Ok(timeout(USAGE_TIME, self.frames.next()).await.ok().flatten().and_then(Result::ok));
         }
-        let patience = self.http.provider.silence_limit(self.reply.bytes() > 0);
-        let frame = timeout_at(self.last_output + patience, self.frames.next())
+        let time_limit = self.http.provider.silence_limit(self.reply.bytes() > 0);
+        let frame = timeout_at(self.last_output + time_limit, self.frames.next())
             .await
-            .map_err(|_| stalled(&self.http, patience))?;
+            .map_err(|_| stalled(&self.http, time_limit))?;
         frame.transpose().map_err(|error| broke_off(&self.http, &error))
     }
 
@@ -110,7 +110,7 @@ impl ReplyStream {
                      request."
                 ))
             }),
-            // Some gateways give no reason. An empty stream is how others fail.
+            // Some gateways give no finish reason. Others report a failure with an empty stream.
             None if self.reply.is_done && self.reply.bytes() > 0 => Ok(Finish::Complete),
             None => Err(self.http.broken("ended before it was finished, so nothing in it was run. Try again.")),
         }
@@ -121,8 +121,8 @@ fn garbled_frame() -> Frame {
     Frame { finish_reason: Some(GARBLED.to_owned()), is_last: true, ..Frame::default() }
 }
 
-pub(crate) fn stalled(http: &Http, patience: Duration) -> ProviderError {
-    let seconds = patience.as_secs();
+pub(crate) fn stalled(http: &Http, time_limit: Duration) -> ProviderError {
+    let seconds = time_limit.as_secs();
     http.broken(format!(
         "stalled: nothing came for {seconds} s. Check the service, or raise the provider's `stallSeconds`."
     ))

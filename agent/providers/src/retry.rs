@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::HeaderMap;
 
 pub(crate) const MAX_RETRIES: u32 = 3;
-/// Told to wait longer than this, the user would rather know at once.
+/// If the service asks for a longer wait, fail at once instead.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_mins(2);
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 
@@ -19,8 +19,8 @@ pub enum Retry {
 impl Retry {
     pub(crate) fn of(status: u16, headers: &HeaderMap, body: &str) -> Self {
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-        let is_passing = matches!(status, 408 | 409 | 429 | 500..) && !body.contains("insufficient_quota");
-        if !header("x-should-retry").map_or(is_passing, |said| said == "true") {
+        let is_transient = matches!(status, 408 | 409 | 429 | 500..) && !body.contains("insufficient_quota");
+        if !header("x-should-retry").map_or(is_transient, |said| said == "true") {
             return Self::Never;
         }
         let duration =

@@ -1,13 +1,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::api::lm_studio::Downloads;
+use crate::api::lm_studio::LmStudioModels;
 use crate::api::{ollama, openai};
 use crate::http::Http;
 use crate::wire::Wire;
 use crate::{ModelInfo, Provider, ProviderError};
 
-/// What a gateway will not tell in this time is done without.
+/// How long to wait for optional details about a model.
 const DESCRIPTION_TIME: Duration = Duration::from_secs(3);
 
 /// A provider whose format is known. Cheap to clone.
@@ -37,17 +37,17 @@ impl Service {
         &self.http.provider
     }
 
-    /// Those that are loaded come first.
+    /// Loaded models come first.
     pub async fn models(&self) -> Result<Vec<ModelInfo>, ProviderError> {
         if self.wire == Wire::Ollama {
             return ollama::models(&self.http).await;
         }
         let mut models = openai::models(&self.http, &self.http.get(self.list_url()).await?)?;
         if models.len() > 1
-            && self.may_be_own()
-            && let Some(downloads) = self.downloads().await
+            && self.may_be_self_hosted()
+            && let Some(lm_studio_models) = self.lm_studio_models().await
         {
-            models.sort_by_key(|model| downloads.context_size(&model.name).is_none());
+            models.sort_by_key(|model| lm_studio_models.context_size(&model.name).is_none());
         }
         Ok(models)
     }
@@ -60,7 +60,7 @@ impl Service {
         url
     }
 
-    /// Adds what the service tells of a model. Many gateways tell nothing, and that is no error.
+    /// Adds the details that the service lists for a model. Many gateways list none, which is not an error.
     pub(crate) async fn describe(&self, named: ModelInfo, wants_size: bool) -> ModelInfo {
         let ask = async {
             let list = self
@@ -76,13 +76,13 @@ impl Service {
             };
             let mut info =
                 ModelInfo { name: named.name.clone(), ..list.iter().find(is_meant).unwrap_or(&named).clone() };
-            if wants_size && info.context_size.is_none() && self.may_be_own() {
-                let downloads = Downloads::ask(&self.http).await;
-                info.context_size = match downloads.context_size(&info.name) {
+            if wants_size && info.context_size.is_none() && self.may_be_self_hosted() {
+                let lm_studio_models = LmStudioModels::ask(&self.http).await;
+                info.context_size = match lm_studio_models.context_size(&info.name) {
                     None => openai::llama_context_size(&self.http).await,
                     size => size,
                 };
-                info.is_unloaded = info.context_size.is_none() && downloads.has_any();
+                info.is_unloaded = info.context_size.is_none() && lm_studio_models.has_any();
             }
             info
         };
@@ -90,16 +90,16 @@ impl Service {
     }
 
     /// Whether it may be a server that the user runs, with an API of its own beside the common one.
-    fn may_be_own(&self) -> bool {
+    fn may_be_self_hosted(&self) -> bool {
         self.provider().preset.map_or(self.provider().is_local(), |preset| preset.key_variable.is_none())
     }
 
-    async fn downloads(&self) -> Option<Downloads> {
-        tokio::time::timeout(DESCRIPTION_TIME, Downloads::ask(&self.http)).await.ok()
+    async fn lm_studio_models(&self) -> Option<LmStudioModels> {
+        tokio::time::timeout(DESCRIPTION_TIME, LmStudioModels::ask(&self.http)).await.ok()
     }
 
     pub(crate) async fn loaded_context_size(&self, model: &str) -> Option<u64> {
-        self.downloads().await?.context_size(model)
+        self.lm_studio_models().await?.context_size(model)
     }
 
     /// The first of `models` that can chat.

@@ -14,16 +14,16 @@ pub(crate) enum Wire {
 pub(crate) struct Parameter {
     pub(crate) name: &'static str,
     pub(crate) value: Value,
-    /// Other words than its name by which a refusal points to it. `None` if it must never be dropped.
-    pub(crate) blamed_by: Option<&'static [&'static str]>,
+    /// Words besides `name` by which an error refers to it. `None` if it must never be dropped.
+    pub(crate) error_words: Option<&'static [&'static str]>,
 }
 
 impl Parameter {
     pub(crate) fn required(name: &'static str, value: Value) -> Self {
-        Self { name, value, blamed_by: None }
+        Self { name, value, error_words: None }
     }
 
-    pub(crate) fn optional(name: &'static str, value: Value, blamed_by: &'static [&'static str]) -> Self {
-        Self { name, value, blamed_by: Some(blamed_by) }
+    pub(crate) fn optional(name: &'static str, value: Value, error_words: &'static [&'static str]) -> Self {
+        Self { name, value, error_words: Some(error_words) }
     }
 }

@@ -13,7 +13,7 @@ use crate::helve::Helve;
 use crate::judge::{self, Failure};
 use crate::{Instance, Task, Wordings};
 
-/// A task of this size that takes more has gone astray.
+/// The tasks are small, so a run that needs more steps has failed.
 const MAX_STEPS: &str = "--max-steps=30";
 
 #[derive(Serialize)]
@@ -29,7 +29,7 @@ pub(crate) struct Attempt {
     pub(crate) tokens: u64,
     pub(crate) seconds: f64,
     request: String,
-    /// Or why there is none.
+    /// The answer, or why there is none.
     pub(crate) answer: String,
     /// The files that differ from before. `None` is a deleted one.
     changed: BTreeMap<String, Option<String>>,
@@ -40,7 +40,8 @@ impl Attempt {
     pub(crate) async fn make(helve: &Helve, task: &Task, seed: u64, wordings: Wordings) -> Result<Self> {
         let instance = task.instance(seed, wordings);
         helve.set_up(&instance)?;
-        let (start, mut events) = (Instant::now(), Events::default());
+        let start = Instant::now();
+        let mut events = Events::default();
         let cut_short = converse(helve, task, &instance, &mut events).await?;
         let seconds = start.elapsed().as_secs_f64();
 

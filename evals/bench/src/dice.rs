@@ -32,7 +32,7 @@ impl Dice {
         choices[self.index(choices.len())].clone()
     }
 
-    /// `N` different ones.
+    /// `N` distinct choices.
     pub(crate) fn several<T: Clone, const N: usize>(&mut self, choices: &[T]) -> [T; N] {
         let mut left = choices.to_vec();
         std::array::from_fn(|_| left.swap_remove(self.index(left.len())))

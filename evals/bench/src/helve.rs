@@ -57,12 +57,14 @@ impl Helve {
         let mut command = self.command(&["run", "--json"]);
         command.args(&self.flags).args(flags).args(["--", request]);
         let mut child = command.spawn().with_context(|| self.not_started())?;
-        let (mut stdout, mut printed) = (child.stdout.take().context("no stdout")?, Vec::new());
-        let heard = tokio::time::timeout(self.time_limit, async {
+        let mut stdout = child.stdout.take().context("no stdout")?;
+        let mut printed = Vec::new();
+        let finished = tokio::time::timeout(self.time_limit, async {
             tokio::join!(stdout.read_to_end(&mut printed), child.wait_with_output()).1
         });
-        if let Ok(output) = heard.await {
-            let (output, has_events) = (output?, !printed.is_empty());
+        if let Ok(output) = finished.await {
+            let output = output?;
+            let has_events = !printed.is_empty();
             ensure!(
                 has_events && output.status.code() != Some(USAGE_ERROR),
                 "{}",

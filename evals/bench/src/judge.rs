@@ -102,7 +102,7 @@ pub(crate) fn result(expected: &Expected, changes: &Changes, events: &Events) ->
     faults.into_iter().find_map(|(is_so, failure)| is_so.then_some(failure))
 }
 
-/// It gives `value` and no other, though it may quote the others in a fence.
+/// Whether the answer gives `value` and no decoy. Decoys may be quoted in a code fence.
 fn chooses(answer: &str, value: &str, decoys: &[String]) -> bool {
     let prose: Vec<&str> = answer.split("```").step_by(2).collect();
     let prose = prose.join("\n");
@@ -111,10 +111,11 @@ fn chooses(answer: &str, value: &str, decoys: &[String]) -> bool {
     holds(said, value) && !has_decoy(said)
 }
 
-/// As a whole word, so that a value with a digit too many is wrong.
+/// Matches whole words, so that a value with an extra digit is wrong.
 fn holds(answer: &str, value: &str) -> bool {
     answer.match_indices(value).any(|(start, _)| {
-        let (before, after) = (&answer[..start], &answer[start + value.len()..]);
+        let before = &answer[..start];
+        let after = &answer[start + value.len()..];
         !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
     })
 }

@@ -106,7 +106,8 @@ impl Row {
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { name, runs, passes, malformed, .. } = self;
-        let (tokens, seconds) = (self.tokens / u64::from(*runs), self.seconds / f64::from(*runs));
+        let tokens = self.tokens / u64::from(*runs);
+        let seconds = self.seconds / f64::from(*runs);
         let failures: Vec<String> =
             self.failures.iter().map(|(failure, count)| format!("{count} {}", failure.label())).collect();
         let passed = format!("{passes}/{runs}");

@@ -21,7 +21,7 @@ pub async fn run(options: &Options) -> Result<Report> {
     let mut report = Report::new(&tasks, options);
     let progress = progress_bar(tasks.len() as u64 * u64::from(options.runs))?;
 
-    // Round by round, so that an early end has still seen every task.
+    // One round at a time, so that an interrupted bench has still tried every task.
     let seeds = (0..options.runs).map(|run| u64::from(options.seed) + u64::from(run));
     for (seed, task) in seeds.flat_map(|seed| tasks.iter().map(move |task| (seed, task))) {
         progress.set_message(format!("{} passed · {} {seed}", report.passes(), task.name));
@@ -30,7 +30,7 @@ pub async fn run(options: &Options) -> Result<Report> {
             _ = tokio::signal::ctrl_c() => break,
             attempt = Attempt::make(&helve, task, seed, options.wordings) => attempt?,
         };
-        // It says nothing of the model, and Helve has already tried again where that can help.
+        // A service error is not the model's fault, and Helve has already retried.
         if attempt.failure == Some(Failure::ServiceError) {
             ensure!(progress.position() > 0, "{}", attempt.answer);
             report.stop(&attempt.answer);
@@ -58,7 +58,7 @@ struct Transcripts {
 }
 
 impl Transcripts {
-    /// It is added to, since earlier runs may have cost hours.
+    /// Appends, since earlier runs may have taken hours.
     fn create(path: PathBuf) -> Result<Self> {
         let opened = fs::OpenOptions::new().create(true).append(true).open(&path);
         let failed = || format!("{} cannot be written. Name another file with --transcripts", path.display());

@@ -22,7 +22,7 @@ pub(crate) fn for_runs(named: Option<&Path>) -> Result<String> {
     settings.retain(|key, _| KEPT.contains(&key.as_str()));
     if let (Some(Value::Array(providers)), Some(home)) = (settings.get_mut("providers"), std::env::home_dir()) {
         for (key, value) in providers.iter_mut().filter_map(Value::as_object_mut).flatten() {
-            tie_to_home(key, value, &home.to_string_lossy());
+            use_real_home(key, value, &home.to_string_lossy());
         }
     }
     Ok(serde_json::to_string_pretty(&settings)?)
@@ -35,7 +35,7 @@ fn usual_file() -> Option<PathBuf> {
 }
 
 /// Runs have a home folder of their own, but certificates and logins are in the real one.
-fn tie_to_home(key: &str, value: &mut Value, home: &str) {
+fn use_real_home(key: &str, value: &mut Value, home: &str) {
     match (key, value) {
         ("apiKeyCommand", Value::String(command)) if cfg!(unix) => {
             *command = format!("export HOME={}; {command}", shlex::try_quote(home).unwrap_or_default());

@@ -40,7 +40,7 @@ pub struct Instance {
 pub struct Expected {
     /// The answer must hold this.
     pub answer: Option<String>,
-    /// The values next to it. An answer that also gives one of them has not chosen.
+    /// Nearby wrong values. An answer that also gives one of them fails.
     pub decoys: Vec<String>,
     /// The files that must change, with their exact text. No other may.
     pub files: BTreeMap<String, String>,

@@ -30,7 +30,7 @@ pub fn prepare_tls() {
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
-/// Whether it is sure to be this machine, whatever a name server says.
+/// Whether the host is this machine, without asking DNS.
 pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",

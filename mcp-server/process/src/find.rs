@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use crate::platform;
 
-/// Where `name` is on the PATH. Relative entries are passed over, since a repository could supply those.
+/// Where `name` is on the PATH. Relative entries are skipped, since a repository could supply programs through them.
 pub fn find_program(name: &str) -> Option<PathBuf> {
     let names = platform::program_names(name);
     let path = std::env::var_os("PATH")?;

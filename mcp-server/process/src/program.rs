@@ -15,11 +15,11 @@ use crate::sandbox::Sandbox;
 use crate::variables::is_withheld;
 use crate::{Clipped, platform};
 
-/// A process that left the group can hold the output open for ever.
+/// How long to wait for the last output. A process that left the group can hold the pipe open for ever.
 const DRAIN_TIME: Duration = Duration::from_millis(500);
 /// Live output beyond this rate is left out, since no one could read it and a slow screen would have to store it.
 const LIVE_BYTES_PER_SECOND: usize = 256 << 10;
-/// Each of these leads to a service that would act outside the sandbox.
+/// These point to services that would act outside the sandbox.
 const SERVICE_VARIABLES: [&str; 4] = ["DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "TMUX", "DISPLAY"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -88,7 +88,8 @@ impl Program {
         })?;
 
         let output = Arc::new(Mutex::new(Clipped::keeping(options.kept_bytes)));
-        let (sink, on_output) = (Arc::clone(&output), options.on_output);
+        let sink = Arc::clone(&output);
+        let on_output = options.on_output;
         let reading = tokio::task::spawn_blocking(move || pump(reader, &sink, &on_output));
         let end = tokio::select! {
             status = group.0.wait() => ProcessEnd::Exited(status?),
@@ -108,7 +109,7 @@ pub struct ProcessGroup(pub Box<dyn ChildWrapper>);
 impl ProcessGroup {
     pub fn spawn(command: tokio::process::Command) -> io::Result<Self> {
         let mut command = CommandWrap::from(command);
-        platform::hold_descendants(&mut command);
+        platform::group_descendants(&mut command);
         command.spawn().map(Self)
     }
 }
@@ -122,11 +123,13 @@ impl Drop for ProcessGroup {
 fn pump(mut reader: io::PipeReader, sink: &Mutex<Clipped>, on_output: &dyn Fn(&str)) {
     let mut buffer = vec![0; 64 << 10];
     let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
-    let (mut second, mut shown) = (Instant::now(), 0);
+    let mut second = Instant::now();
+    let mut shown = 0;
     while let Ok(length @ 1..) = reader.read(&mut buffer) {
         sink.lock().push(&buffer[..length]);
         if second.elapsed().as_secs() > 0 {
-            (second, shown) = (Instant::now(), 0);
+            second = Instant::now();
+            shown = 0;
         }
         if shown < LIVE_BYTES_PER_SECOND {
             let mut text = String::with_capacity(3 * length + 4);

@@ -1,9 +1,9 @@
-//! Ends process groups when Helve lets go of them, even if that is by being killed.
+//! Kills process groups when Helve drops them, or is itself killed.
 
 use std::io::{self, PipeWriter, Write};
 use std::process::Stdio;
 
-/// It outlives Helve just long enough to see its input close.
+/// Reads process ids until its input closes, and then kills them all.
 const SCRIPT: &str = r#"all=; while read -r id; do all="$all -$id $id"; done; [ -z "$all" ] || kill -s KILL -- $all"#;
 
 /// On Windows it does nothing, since a job object there already holds every descendant.
@@ -17,14 +17,14 @@ impl Reaper {
         let (reader, writer) = io::pipe()?;
         let mut command = tokio::process::Command::new("/bin/sh");
         command.args(["-c", SCRIPT]).env_clear().stdin(reader).stdout(Stdio::null()).stderr(Stdio::null());
-        // Out of reach of the signal that ends Helve's own group.
+        // Its own group keeps it from the signal that ends Helve's.
         #[cfg(unix)]
         command.process_group(0);
         command.spawn()?;
         Ok(Self(Some(writer)))
     }
 
-    /// The process `id`, and the group that it leads.
+    /// Marks the process `id`, and the group that it leads, to be killed.
     pub fn add(&mut self, id: u32) {
         // To `kill`, -1 and -0 mean far more than one group.
         if let Some(writer) = self.0.as_mut().filter(|_| id > 1) {

@@ -14,8 +14,8 @@ use helve_workspace::real_path;
 
 use crate::find_program;
 
-/// Below the home folder, each with the program that uses it. Their neighbours, such as `.cargo/bin` and `.npmrc`,
-/// hold programs or settings.
+/// Caches below the home folder, each with the program that uses it. Their neighbours, such as `.cargo/bin` and
+/// `.npmrc`, hold programs or settings and stay read-only.
 const BUILD_CACHES: &[(&str, &str)] = &[
     (".cargo/registry", "cargo"),
     (".cargo/git", "cargo"),
@@ -72,9 +72,8 @@ impl Mechanism {
     pub fn gaps(&self) -> &'static str {
         match self {
             Self::Bubblewrap(_) => {
-                "does not hide your other files, git's history, or secret files among dependencies \
-                 and build output, and \
-                 does not close Unix sockets outside /run"
+                "does not hide your other files, git's history, or secret files among dependencies and build output, \
+                 and does not close Unix sockets outside /run"
             }
             Self::Landlock => {
                 "cannot guard protected paths inside the workspace, nor any file's permissions, and does not hide \
@@ -82,18 +81,17 @@ impl Mechanism {
                  bubblewrap guards all of these paths"
             }
             Self::Seatbelt => {
-                "does not hide your other files, git's history, or secret files among dependencies \
-                 and build output, and \
-                 does not close the system's Mach services"
+                "does not hide your other files, git's history, or secret files among dependencies and build output, \
+                 and does not close the system's Mach services"
             }
         }
     }
 }
 
-/// Where two paths overlap the deeper one decides, and at the same path the later of these.
+/// Where two paths overlap, the deeper one wins. For the same path, the later variant wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
-    /// Outside the workspace, like all that is not listed.
+    /// Outside the workspace. This is the default for unlisted paths.
     Read,
     Write,
     /// Inside the workspace, and not to be changed.
@@ -139,7 +137,7 @@ impl Sandbox {
         paths.retain(|(path, _)| path.exists());
         paths.sort();
         paths.dedup();
-        // Nothing below a hidden folder is reopened by accident.
+        // Drop entries below a hidden folder, which would make part of it visible again.
         let hidden: Vec<PathBuf> =
             paths.iter().filter(|(_, access)| *access >= Access::Secret).map(|(path, _)| path.clone()).collect();
         paths.retain(|(path, _)| !hidden.iter().any(|above| path != above && path.starts_with(above)));
@@ -151,7 +149,7 @@ impl Sandbox {
         self.has_network
     }
 
-    /// `spawn` is given the words to put before the program, and a temp folder if the usual one will not do.
+    /// `spawn` gets the arguments to put before the program, and a temp folder if the usual one cannot be used.
     pub(crate) fn start<T: Send>(
         &self,
         spawn: impl FnOnce(Vec<OsString>, Option<&Path>) -> io::Result<T> + Send,

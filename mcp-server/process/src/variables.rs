@@ -1,4 +1,4 @@
-//! Helve's environment as others may see it, and `${…}` in their settings.
+//! Which environment variables child processes may see, and expanding `${…}` in their settings.
 
 use std::env;
 use std::ffi::OsStr;
@@ -7,7 +7,7 @@ use std::path::Path;
 /// A shorter value, such as `1` or `none`, is no secret and may well be another variable's too.
 const MIN_SECRET_BYTES: usize = 8;
 
-/// Each stands between underscores in a name.
+/// Matched as whole words of a name.
 const CREDENTIAL_WORDS: &str = "AUTH AUTHORIZATION BEARER COOKIE CRED CREDS DSN JWT KEY KEYS KUBECONFIG PASS PAT PSK PW \
     PWD SAS SECRETS SESSIONID WEBHOOK";
 /// These may also end a longer word, as in `PGPASSWORD`.
@@ -15,12 +15,12 @@ const CREDENTIAL_ENDS: &str = "ACCESSKEY APIKEY CREDENTIAL CREDENTIALS PASSPHRAS
     SECRETKEY TOKEN";
 /// Git fails if one of its numbered settings is missing.
 const HARMLESS_STARTS: [&str; 2] = ["GIT_CONFIG_KEY_", "PYTHON_KEYRING"];
-/// How services start their tokens.
+/// Prefixes of well-known tokens.
 const TOKEN_STARTS: &str =
     "AIza AKIA ASIA eyJ gho_ ghp_ ghs_ ghu_ github_pat_ glpat- hf_ pypi- sk- sk_live_ xoxb- xoxp-";
 const MIN_TOKEN_BYTES: usize = 20;
 
-/// The variables that hold credentials, by their names or their values, but for those that the user has `named`.
+/// The variables that hold credentials, judged by name or by value, except those that the user has `named`.
 pub fn credential_variables(named: &[String]) -> Vec<String> {
     let variables = env::vars_os().map(|(name, value)| (name.display().to_string(), value.display().to_string()));
     let is_named = |value: &str| named.iter().any(|name| env::var_os(name).is_some_and(|own| own == value));
@@ -60,7 +60,8 @@ pub fn variable_unless_withheld(name: &str, withheld: &[String]) -> Option<Strin
 
 /// Replaces each `${NAME}`.
 pub fn expand<E>(text: &str, value_of: impl Fn(&str) -> Result<String, E>) -> Result<String, E> {
-    let (mut expanded, mut rest) = (String::new(), text);
+    let mut expanded = String::new();
+    let mut rest = text;
     while let Some((before, (name, after))) =
         rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))
     {

@@ -1,4 +1,4 @@
-//! Small turns of phrase that every message needs.
+//! Text helpers that many messages share.
 
 /// "1 line", "2 lines".
 pub fn count(number: usize, one: &str, many: &str) -> String {

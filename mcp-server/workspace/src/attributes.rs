@@ -11,7 +11,8 @@ use crate::{ConfinedPath, platform};
 pub struct Attributes {
     /// The permission bits, where the system has them.
     pub(crate) mode: Option<u32>,
-    /// Extended attributes. On Linux the ACL is one, and without it the group would get the rights of its mask.
+    /// Extended attributes. On Linux they include the ACL, without which the group would get the rights of the ACL's
+    /// mask.
     #[serde(default, rename = "extendedAttributes", skip_serializing_if = "BTreeMap::is_empty")]
     extended: BTreeMap<String, Vec<u8>>,
 }
@@ -21,14 +22,14 @@ impl Attributes {
         Ok(Self { mode: platform::mode(&file.metadata()?), extended: platform::extended_attributes(file)? })
     }
 
-    pub(crate) fn give_to(&self, file: &fs::File) -> io::Result<()> {
+    pub(crate) fn apply_to(&self, file: &fs::File) -> io::Result<()> {
         // A new file may have inherited an ACL from its folder.
         let present = platform::extended_attributes(file)?;
         for name in present.keys().chain(self.extended.keys()) {
             let wanted = self.extended.get(name);
             if present.get(name) != wanted {
                 let set = platform::set_extended_attribute(file, name, wanted.map(Vec::as_slice));
-                // These are the system's to give, and it may not let us.
+                // The system manages these, and may refuse to let us set them.
                 if !name.starts_with("security.") && !name.starts_with("com.apple.") {
                     set?;
                 }

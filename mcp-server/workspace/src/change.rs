@@ -1,4 +1,4 @@
-//! Replacing a file's bytes, wholly or not at all.
+//! Replacing a file's bytes atomically.
 
 use std::ffi::OsStr;
 use std::io::{self, Write};
@@ -13,7 +13,7 @@ use crate::diff::readable_pair;
 use crate::{Attributes, Charset, ConfinedPath, Diff, FileError, OpenFile, PlainText, platform};
 
 /// How long to wait for another process's lock on a folder. Helve holds one only to compare and rename.
-const FOLDER_LOCK_PATIENCE: Duration = Duration::from_secs(2);
+const FOLDER_LOCK_WAIT: Duration = Duration::from_secs(2);
 
 /// Orders this process's writes, also on file systems that cannot lock a folder.
 static COMMITS: Mutex<()> = Mutex::new(());
@@ -26,7 +26,7 @@ pub struct FileChange {
     pub before: Option<Vec<u8>>,
     /// `None` deletes the file.
     pub after: Option<Vec<u8>>,
-    /// For a file that this creates, in place of the usual ones.
+    /// The attributes to give the file if this creates it.
     pub attributes: Option<Attributes>,
     /// The encoding that the caller has named.
     pub charset: Option<Charset>,
@@ -48,8 +48,8 @@ impl FileChange {
 
     /// The same change, leading to a reviewer's `text` instead. The file keeps its encoding and line endings.
     pub fn amended(&self, text: &str) -> Result<Self, FileError> {
-        let model = [&self.before, &self.after].into_iter().flatten().find(|bytes| !bytes.is_empty());
-        let file = self.path.decode(model.map_or(&[], Vec::as_slice), self.charset)?;
+        let sample = [&self.before, &self.after].into_iter().flatten().find(|bytes| !bytes.is_empty());
+        let file = self.path.decode(sample.map_or(&[], Vec::as_slice), self.charset)?;
         let saved = PlainText::new(&file.text);
         let everything = 0..saved.as_str().len();
         let after = self.path.encode(&saved.replace(&[everything], text), &file)?;
@@ -74,7 +74,7 @@ impl FileChange {
         self.path.descend(create_missing, |parent| self.commit_in(parent)).map_err(|error| self.write_error(error))?
     }
 
-    /// The outer error is the system's, and the inner one our refusal.
+    /// The outer error is an I/O failure. The inner one says that the file has changed or is read-only.
     fn commit_in(&self, parent: &Dir) -> io::Result<Result<(), FileError>> {
         let original = match self.compare(parent) {
             Ok(original) => original,
@@ -106,7 +106,7 @@ impl FileChange {
             platform::copy_owner(&original.metadata, &staged.file);
         }
         if let Some(attributes) = attributes {
-            attributes.give_to(&staged.file)?;
+            attributes.apply_to(&staged.file)?;
         }
         staged.file.write_all(bytes)?;
         staged.file.sync_all()?;
@@ -148,7 +148,7 @@ struct Staged<'a> {
 }
 
 impl<'a> Staged<'a> {
-    /// One that `is_private` can be opened by nobody else until it is given its permissions.
+    /// If `is_private`, nobody else can open the file until its permissions are set.
     fn new(folder: &'a Dir, path: &Path, is_private: bool) -> io::Result<Self> {
         let (name, note) = crate::staging::name_in(path);
         let mut options = cap_std::fs::OpenOptions::new();
@@ -196,7 +196,7 @@ impl FolderLock {
     fn acquire(folder: &Dir) -> Self {
         let threads = COMMITS.lock();
         let handle = folder.open(".").map(cap_std::fs::File::into_std).ok();
-        let deadline = Instant::now() + FOLDER_LOCK_PATIENCE;
+        let deadline = Instant::now() + FOLDER_LOCK_WAIT;
         while let Some(handle) = &handle
             && matches!(handle.try_lock(), Err(fs::TryLockError::WouldBlock))
             && Instant::now() < deadline

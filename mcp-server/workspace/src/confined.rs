@@ -82,7 +82,7 @@ impl ConfinedPath {
         found.move_to(absolute).then_some(found)
     }
 
-    /// As [`Self::found`], in place. It stays as it was if `absolute` is not such a path.
+    /// Like [`Self::found`], but in place. Returns false, and changes nothing, if `absolute` is not in the root.
     pub fn move_to(&mut self, absolute: &Path) -> bool {
         let is_plain = |relative: &&Path| relative.components().all(|part| matches!(part, Component::Normal(_)));
         let relative = absolute.strip_prefix(&self.root.path).ok().filter(is_plain);
@@ -209,19 +209,20 @@ impl ConfinedPath {
     }
 }
 
-/// Opens the files that a walk comes to, without descending from the root again for each file of a folder.
+/// Opens the files that a walk finds. It keeps the latest folder open, so as not to descend from the root for each
+/// file.
 #[derive(Default)]
 pub struct Opener {
     latest: Option<(ConfinedPath, Dir)>,
 }
 
 impl Opener {
-    /// The walk has seen a regular file there. If it is another kind by now, reading it cannot block.
+    /// `path` should be a regular file. If it has since become another kind, reading it still cannot block.
     pub fn open(&mut self, path: &ConfinedPath) -> io::Result<fs::File> {
-        let is_beside = |(earlier, _): &(ConfinedPath, Dir)| {
+        let is_same_folder = |(earlier, _): &(ConfinedPath, Dir)| {
             Arc::ptr_eq(&earlier.root, &path.root) && earlier.folder() == path.folder()
         };
-        let (_, folder) = match self.latest.take().filter(is_beside) {
+        let (_, folder) = match self.latest.take().filter(is_same_folder) {
             Some(latest) => self.latest.insert(latest),
             None => self.latest.insert((path.clone(), path.in_parent(Dir::try_clone)?)),
         };

@@ -56,8 +56,8 @@ impl Diff {
     }
 }
 
-/// Both texts without the lines that they share at either end, but for the context, and how many went from the start.
-/// A diff takes memory for each line, and a file may have millions.
+/// Trims the lines that the texts share at either end, keeping the context. Returns the number trimmed from the start,
+/// and both rests. A diff takes memory for each line, and a file may have millions.
 fn differing_part<'a>(old: &'a str, new: &'a str) -> (usize, &'a str, &'a str) {
     let same_start = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
     let start = memrchr_iter(b'\n', &old.as_bytes()[..same_start]).nth(CONTEXT_LINES).map_or(0, |at| at + 1);
@@ -83,7 +83,7 @@ pub fn readable(bytes: &[u8]) -> String {
     text.unwrap_or_default()
 }
 
-/// A guess is made only once, or lines that are the same could look changed.
+/// Both sides use the same guessed encoding. Otherwise unchanged lines could look changed.
 pub(crate) fn readable_pair(sides: [Option<&[u8]>; 2], mut named: Option<Charset>) -> [Option<String>; 2] {
     sides.map(|bytes| {
         let Some(file) = TextFile::decode_as(bytes?, named) else {
@@ -111,7 +111,8 @@ mod tests {
     fn leaving_out_the_common_lines_changes_no_hunk() {
         let lines: Vec<String> = (0..12).map(|number| format!("é{number}\n")).collect();
         for (at, removed, added) in (0..12).flat_map(|at| [(at, 1, "è\n"), (at, 1, ""), (at, 0, "\n"), (at, 0, "x")]) {
-            let (old, new) = (lines.concat(), lines[..at].concat() + added + &lines[at + removed..].concat());
+            let old = lines.concat();
+            let new = lines[..at].concat() + added + &lines[at + removed..].concat();
             let whole = TextDiff::from_lines(&old, &new).unified_diff().header("a", "a").to_string();
             assert_eq!(Diff::between("a", Some(old.as_bytes()), Some(new.as_bytes()), None).unified, whole);
         }

@@ -26,7 +26,7 @@ impl FromStr for Charset {
     type Err = FileError;
 
     fn from_str(label: &str) -> Result<Self, FileError> {
-        // The others shift between states, so no passage of theirs can be changed by itself.
+        // Stateful encodings are refused, since a passage of one cannot be replaced by itself.
         let known =
             Encoding::for_label(label.as_bytes()).filter(|known| known.is_ascii_compatible() || is_utf16(known));
         known.map(Self).ok_or_else(|| FileError::UnknownEncoding(label.chars().take(60).collect()))
@@ -50,14 +50,15 @@ pub struct TextFile {
 }
 
 impl ConfinedPath {
-    /// `bytes` are this file's.
+    /// Decodes `bytes`, which were read from this file.
     pub fn decode(&self, bytes: &[u8], named: Option<Charset>) -> Result<TextFile, FileError> {
         TextFile::decode_as(bytes, named).ok_or_else(|| FileError::Binary(self.to_string()))
     }
 
     /// `text`, saved the way that `file` is.
     pub fn encode(&self, text: &str, file: &TextFile) -> Result<Vec<u8>, FileError> {
-        let (path, encoding) = (self.to_string(), file.encoding.name());
+        let path = self.to_string();
+        let encoding = file.encoding.name();
         file.encode(text).map_err(|character| {
             if file.encoding.is_guess {
                 FileError::GuessedEncoding { path, encoding, character }
@@ -67,7 +68,7 @@ impl ConfinedPath {
         })
     }
 
-    /// For a file of any size.
+    /// Detects the encoding without loading the whole file.
     pub fn encoding(&self, named: Option<Charset>) -> Result<TextEncoding, FileError> {
         let encoding = TextEncoding::of(self.open()?.file, named).map_err(|error| self.error("read", error))?;
         encoding.ok_or_else(|| FileError::Binary(self.to_string()))
@@ -82,7 +83,8 @@ impl TextFile {
 
     pub(crate) fn decode_as(bytes: &[u8], named: Option<Charset>) -> Option<Self> {
         let encoding = TextEncoding::of(Cursor::new(bytes), named).ok()??;
-        let (charset, body) = (encoding.charset, &bytes[Encoding::for_bom(bytes).map_or(0, |(_, length)| length)..]);
+        let charset = encoding.charset;
+        let body = &bytes[Encoding::for_bom(bytes).map_or(0, |(_, length)| length)..];
         let is_unicode = charset == UTF_8 || is_utf16(charset);
         let valid = is_unicode.then(|| charset.decode_without_bom_handling_and_without_replacement(body)).flatten();
         let (text, spelling) = match valid {
@@ -96,7 +98,8 @@ impl TextFile {
         (!text.contains('\0')).then_some(Self { text, encoding, spelling })
     }
 
-    /// The error is the first character that the encoding cannot hold or, if that is a guess, that the file lacks.
+    /// Fails with the first character that the encoding cannot hold. If the encoding is a guess, that is any character
+    /// that the file lacks.
     pub fn encode(&self, text: &str) -> Result<Vec<u8>, char> {
         let TextEncoding { charset, has_bom, is_guess } = self.encoding;
         let bom = if has_bom { "\u{feff}" } else { "" };
@@ -111,7 +114,7 @@ impl TextFile {
 }
 
 impl TextEncoding {
-    /// `None` means that the file is not text. `named` counts unless the file itself shows what it is.
+    /// `None` means that the file is not text. `named` is used unless the file has a BOM or is non-ASCII UTF-8.
     fn of(mut file: impl Read + Seek, named: Option<Charset>) -> io::Result<Option<Self>> {
         let certain = |charset, has_bom| Ok(Some(Self { charset, has_bom, is_guess: false }));
         let start = read_up_to(&mut file, CHUNK_BYTES)?;
@@ -168,7 +171,8 @@ struct Scan {
 
 impl Scan {
     fn of(mut chunk: Vec<u8>, rest: &mut impl Read) -> io::Result<Self> {
-        let (mut first_non_ascii, mut offset) = (None, 0);
+        let mut first_non_ascii = None;
+        let mut offset = 0;
         loop {
             first_non_ascii = first_non_ascii.or((!chunk.is_ascii()).then_some(offset));
             offset += chunk.len() as u64;

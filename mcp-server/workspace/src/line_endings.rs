@@ -40,7 +40,7 @@ impl<'a> PlainText<'a> {
         Self { saved, plain: Self::with_lf(saved), crlf_offsets, usual }
     }
 
-    /// A caller's text, made comparable with the view.
+    /// Converts a caller's text to LF, so that it can be compared with the view.
     pub fn with_lf(text: &str) -> Cow<'_, str> {
         if text.contains("\r\n") { text.replace("\r\n", "\n").into() } else { text.into() }
     }
@@ -61,7 +61,7 @@ impl<'a> PlainText<'a> {
         for passage in passages {
             result.push_str(&self.saved[copied..self.saved_offset(passage.start)]);
             match self.usual {
-                // With no ending to keep, the caller's own stand.
+                // The file has no line ending to copy, so keep the caller's.
                 None => result.push_str(replacement),
                 Some(usual) => self.push_with_endings(&mut result, passage, &plain_replacement, usual),
             }

@@ -40,7 +40,7 @@ struct State {
 struct Listing {
     /// Shortest first.
     paths: Vec<Box<str>>,
-    /// The same in lower case, each ending in a NUL, and where each ends.
+    /// The paths in lower case, each followed by a NUL. `ends` has the offset after each.
     folded: String,
     ends: Vec<usize>,
     took: Duration,
@@ -66,7 +66,8 @@ impl Picker {
         let listing = self.listing();
         let text = text.to_lowercase().replace('\0', "");
         let finder = memmem::Finder::new(&text);
-        let (mut found, mut from) = (Vec::new(), 0);
+        let mut found = Vec::new();
+        let mut from = 0;
         while found.len() < MAX_RESULTS
             && from < listing.folded.len()
             && let Some(offset) = finder.find(&listing.folded.as_bytes()[from..])
@@ -86,7 +87,7 @@ impl Picker {
         let Some(listing) = state.listing.clone().filter(|listing| listing.took > QUICK_LISTING) else {
             return Arc::clone(state.listing.insert(Arc::new(self.list())));
         };
-        // Resting for as long as the listing took leaves the machine half of its time.
+        // Wait as long as the last listing took, so that listing uses at most half of the time.
         if !state.is_refreshing && listing.finished.elapsed() > listing.took {
             state.is_refreshing = true;
             let picker = self.clone();
@@ -126,7 +127,8 @@ impl Picker {
         paths.sort_unstable();
         paths.dedup();
         paths.sort_by_cached_key(|path| path.chars().count());
-        let (mut folded, mut ends) = (String::new(), Vec::with_capacity(paths.len()));
+        let mut folded = String::new();
+        let mut ends = Vec::with_capacity(paths.len());
         for path in &paths {
             folded.extend([path.to_lowercase().as_str(), "\0"]);
             ends.push(folded.len());

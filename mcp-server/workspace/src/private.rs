@@ -15,12 +15,12 @@ pub fn options() -> OpenOptions {
     options
 }
 
-/// Replaces `path` whole or not at all.
+/// Replaces `path` atomically.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     stage(path, bytes)?.persist(path).map(drop).map_err(|failure| failure.error)
 }
 
-/// Creates `path` whole or not at all. If another process came first, its file stands.
+/// Creates `path` atomically. If another process creates it first, that file is kept.
 pub fn create_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if path.exists() {
         return Ok(());

@@ -1,4 +1,4 @@
-//! Putting right what a command did to a name. Another command may still be running, so no link on the way is followed.
+//! Undoing a command's changes to a protected path. Another command may still be running, so no link is followed.
 
 use std::io;
 use std::path::{Path, PathBuf};

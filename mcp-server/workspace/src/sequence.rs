@@ -8,8 +8,8 @@ use crate::private;
 
 /// A counter in a file, shared by all processes.
 ///
-/// Each number is above the one before, and also no lower than the time in microseconds. So something that has no
-/// number, because it is older or damaged, can still be placed by its time.
+/// Each number is higher than the last, and at least the time in microseconds. So an older or damaged item that has no
+/// number can still be ordered by its time.
 pub struct Sequence(pub PathBuf);
 
 impl Sequence {
@@ -38,7 +38,8 @@ mod tests {
     #[test]
     fn numbers_rise_when_the_clock_is_behind_them() {
         let folder = tempfile::tempdir().unwrap();
-        let (sequence, ahead) = (Sequence(folder.path().join("last")), u64::MAX / 2);
+        let sequence = Sequence(folder.path().join("last"));
+        let ahead = u64::MAX / 2;
         assert_eq!([sequence.next(|| ahead).unwrap(), sequence.next(|| 0).unwrap()], [ahead + 1, ahead + 2]);
         std::fs::write(&sequence.0, [0xFF; 40]).unwrap();
         assert_eq!([sequence.next(|| ahead + 2).unwrap(), sequence.next(|| 0).unwrap()], [ahead + 3, ahead + 4]);

@@ -82,7 +82,8 @@ fn a_second_root_is_reached_by_absolute_path() {
 #[test]
 fn a_link_planted_after_the_check_is_not_followed() {
     let site = Site::new();
-    let (replace, create) = (site.change("src/a.txt", "new"), site.change("src/b.txt", "new"));
+    let replace = site.change("src/a.txt", "new");
+    let create = site.change("src/b.txt", "new");
     fs::rename(site.at("app/src"), site.at("app/moved")).unwrap();
     for target in ["../app-old", "moved"] {
         let _ = fs::remove_file(site.at("app/src"));
@@ -120,7 +121,8 @@ fn a_repair_takes_a_free_name_in_a_read_only_folder_and_links_to_any_target() {
 #[test]
 fn a_file_that_changed_appeared_or_went_is_not_written() {
     let site = Site::new();
-    let (replace, create) = (site.change("src/a.txt", "new"), site.change("b.txt", "new"));
+    let replace = site.change("src/a.txt", "new");
+    let create = site.change("b.txt", "new");
     fs::write(site.at("app/src/a.txt"), "INSIDE").unwrap();
     fs::write(site.at("app/b.txt"), "").unwrap();
     assert!(matches!(replace.commit(), Err(FileError::Changed(_))));

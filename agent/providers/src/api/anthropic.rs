@@ -6,7 +6,7 @@ use crate::Image;
 use crate::frame::{CallPiece, Content, Frame, Usage, is_answer};
 use crate::wire::Parameter;
 
-/// For a model whose own ceiling is not listed. It includes thinking.
+/// For a model whose output limit is not listed. It includes thinking.
 const USUAL_REPLY_TOKENS: u64 = 8192;
 const MAX_REPLY_TOKENS: u64 = 64_000;
 
@@ -55,7 +55,7 @@ impl Decoder {
         let mut content = Content::default();
         let call = |name, arguments| CallPiece::new(Some(index), name, arguments);
         match block["type"].as_str() {
-            // A streamed one starts with an empty input, and its real one follows in pieces.
+            // A streamed call starts with an empty input, and the real input follows in pieces.
             Some("tool_use") if block["input"] == json!({}) => content.calls.push(call(&block["name"], &Value::Null)),
             Some("tool_use") => content.calls.push(call(&block["name"], &block["input"])),
             Some("input_json_delta") => content.calls.push(call(&Value::Null, &block["partial_json"])),

@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use crate::http::Http;
 
-/// Empty for any other service.
-pub(crate) struct Downloads(Value);
+/// The models that LM Studio has downloaded. Empty for any other service.
+pub(crate) struct LmStudioModels(Value);
 
-impl Downloads {
+impl LmStudioModels {
     pub(crate) async fn ask(http: &Http) -> Self {
         Self(http.probe(http.provider.server_url("api/v1/models")).await.unwrap_or_default())
     }

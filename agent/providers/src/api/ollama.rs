@@ -31,8 +31,9 @@ pub(crate) async fn is_ollama(http: &Http) -> Result<bool, ProviderError> {
 pub(crate) fn parameters(context_size: u64, is_greedy: bool) -> Vec<Parameter> {
     let mut options = json!({ "num_ctx": context_size });
     if is_greedy {
-        // The default penalty counts against copying text exactly, which is most of what a call does.
-        (options["temperature"], options["repeat_penalty"]) = (0.into(), 1.into());
+        // The default penalty discourages copying text exactly, which most calls must do.
+        options["temperature"] = 0.into();
+        options["repeat_penalty"] = 1.into();
     }
     let fields = [("options", options), ("truncate", false.into()), ("shift", false.into())];
     fields.map(|(name, value)| Parameter::required(name, value)).into()
@@ -40,7 +41,8 @@ pub(crate) fn parameters(context_size: u64, is_greedy: bool) -> Vec<Parameter> {
 
 /// Loaded models come first, since they answer soonest.
 pub(crate) async fn models(http: &Http) -> Result<Vec<ModelInfo>, ProviderError> {
-    let (tags, loaded) = (http.get(http.provider.server_url("api/tags")).await?, loaded(http).await);
+    let tags = http.get(http.provider.server_url("api/tags")).await?;
+    let loaded = loaded(http).await;
     let describe = |entry: &Value| {
         let mut model = ModelInfo::named(entry["name"].as_str()?);
         let is_encoder = entry["details"]["family"].as_str().is_some_and(|family| family.contains("bert"));
@@ -71,7 +73,7 @@ pub(crate) async fn show(http: &Http, model: &str) -> Result<Value, ProviderErro
     })
 }
 
-/// Adds what the answer of [`show`] tells.
+/// Adds the details from the answer of [`show`].
 pub(crate) fn describe(named: ModelInfo, details: &Value) -> ModelInfo {
     ModelInfo {
         takes_images: can(details, "vision"),

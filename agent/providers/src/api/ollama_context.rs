@@ -17,8 +17,8 @@ pub(crate) async fn choose(http: &Http, details: &Value) -> (u64, bool) {
     if !http.provider.is_local() {
         return (wanted, false);
     }
-    // What Ollama holds now it will free for us. Leaving that out would shrink the size, and reload the model, each
-    // run.
+    // Count the memory that Ollama holds as free, since it would release it. Otherwise each run would shrink the size
+    // and reload the model.
     let held =
         ollama::loaded(http).await.iter().filter_map(|model| model["size"].as_u64()).fold(0, u64::saturating_add);
     let size = available_memory().map_or(wanted, |free| fit(wanted, details, free.saturating_add(held)));
@@ -26,17 +26,17 @@ pub(crate) async fn choose(http: &Http, details: &Value) -> (u64, bool) {
 }
 
 fn trained_size(details: &Value) -> Option<u64> {
-    figure(details, "context_length")
+    model_number(details, "context_length")
 }
 
-fn figure(details: &Value, name: &str) -> Option<u64> {
+fn model_number(details: &Value, name: &str) -> Option<u64> {
     let info = details["model_info"].as_object()?;
     let architecture = info.get("general.architecture").and_then(Value::as_str);
     let found = match architecture {
         Some(architecture) => info.get(&format!("{architecture}.{name}")),
         None => info.iter().find(|(key, _)| key.ends_with(&format!(".{name}"))).map(|(_, value)| value),
     };
-    found?.as_u64().filter(|&figure| figure > 0)
+    found?.as_u64().filter(|&number| number > 0)
 }
 
 /// The cache may take half of the memory, which leaves the rest for the weights.
@@ -48,15 +48,16 @@ fn fit(mut size: u64, details: &Value, memory: u64) -> u64 {
     size
 }
 
-/// A 16-bit key and value for each layer and head. Sliding-window models need less, by an amount that is not told.
+/// A 16-bit key and value for each layer and head. `None` for sliding-window models, which need an unknown amount less.
 fn cache_bytes_per_token(details: &Value) -> Option<u64> {
-    if figure(details, "attention.sliding_window").is_some() {
+    if model_number(details, "attention.sliding_window").is_some() {
         return None;
     }
-    let heads = figure(details, "attention.head_count")?;
-    let width =
-        figure(details, "attention.key_length").or_else(|| Some(figure(details, "embedding_length")? / heads))?;
-    let factors = [figure(details, "block_count")?, figure(details, "attention.head_count_kv")?, width, 2, 2];
+    let heads = model_number(details, "attention.head_count")?;
+    let width = model_number(details, "attention.key_length")
+        .or_else(|| Some(model_number(details, "embedding_length")? / heads))?;
+    let factors =
+        [model_number(details, "block_count")?, model_number(details, "attention.head_count_kv")?, width, 2, 2];
     factors.into_iter().reduce(u64::saturating_mul)
 }
 

@@ -8,7 +8,7 @@ use crate::http::Http;
 use crate::wire::Parameter;
 use crate::{Image, ModelInfo, Preset, ProviderError};
 
-/// Where model lists tell the context size.
+/// The fields in which model lists give the context size.
 const CONTEXT_FIELDS: [&str; 5] =
     ["/meta/n_ctx", "/max_model_len", "/context_window", "/context_length", "/max_input_tokens"];
 

@@ -9,7 +9,8 @@ fn next(state: u64) -> u64 {
 }
 
 pub(super) fn build_id(dice: &mut Dice) -> Instance {
-    let (start, rounds) = (dice.number(1000..1_000_000), dice.number(300..900));
+    let start = dice.number(1000..1_000_000);
+    let rounds = dice.number(300..900);
     let path = format!("{}/{}.sh", dice.pick(&["scripts", "tools"]), dice.pick(&["stamp", "version", "build-info"]));
     let script = format!(
         "id={start} round=0\nwhile [ $round -lt {rounds} ]; do\n  id=$((id * 48271 % 2147483647))\n  \
@@ -21,11 +22,12 @@ pub(super) fn build_id(dice: &mut Dice) -> Instance {
 }
 
 pub(super) fn failing_test(dice: &mut Dice) -> Instance {
-    let (percent, fee) = (dice.number(1..5) * 5, dice.number(3..10) * 100);
-    let (right_line, wrong_line) =
-        ("item.price * item.count", dice.pick(&["item.price + item.count", "item.price * item.cuont"]));
-    let (right_rest, wrong_rest) =
-        ("cents - (cents * PERCENT) / 100", dice.pick(&["cents + (cents * PERCENT) / 100", "cents - PERCENT"]));
+    let percent = dice.number(1..5) * 5;
+    let fee = dice.number(3..10) * 100;
+    let right_line = "item.price * item.count";
+    let wrong_line = dice.pick(&["item.price + item.count", "item.price * item.cuont"]);
+    let right_rest = "cents - (cents * PERCENT) / 100";
+    let wrong_rest = dice.pick(&["cents + (cents * PERCENT) / 100", "cents - PERCENT"]);
     let [lines, offer] = dice.several(&["basket", "pricing", "amounts", "rules"]);
     let files = [
         (
@@ -73,7 +75,8 @@ pub(super) fn failing_test(dice: &mut Dice) -> Instance {
 pub(super) fn hidden_bug(dice: &mut Dice) -> Instance {
     const ORDERS: usize = 40;
     let zones = dice.words::<3>();
-    let (rates, start) = (zones.map(|_| dice.number(2..20)), dice.number(1000..1_000_000));
+    let rates = zones.map(|_| dice.number(2..20));
+    let start = dice.number(1000..1_000_000);
     let states: Vec<u64> =
         std::iter::successors(Some(next(start.into())), |&state| Some(next(state))).take(ORDERS).collect();
     let remainder = states[5 + dice.index(10)] % 97;

@@ -58,7 +58,8 @@ pub(super) fn config_value(dice: &mut Dice) -> Instance {
 /// The request leaves out the new value.
 pub(super) fn ambiguous(dice: &mut Dice) -> Instance {
     let config = ConfigFile::new(dice);
-    let ((key, old), new) = (dice.pick(&config.settings), dice.code());
+    let (key, old) = dice.pick(&config.settings);
+    let new = dice.code();
     let changed = Expected::file(&config.path, config.text().replace(&old, &new));
     let expected = Expected { clarification: Some(format!("The new value is {new}")), ..changed };
     let instance = Instance::expecting(expected).file(&config.path, config.text());

@@ -26,7 +26,8 @@ fn skill_file(name: &str, description: &str, more: &str, body: &str) -> (String,
 
 pub(super) fn lookup(dice: &mut Dice) -> Instance {
     let (topic, attribute) = dice.pick(&TOPICS);
-    let (skill, [file]) = (topic.replace(' ', "-"), dice.words());
+    let skill = topic.replace(' ', "-");
+    let [file] = dice.words();
     let reference = format!("{}/{file}.md", dice.pick(&["references", "data", "assets"]));
     let body = dice.pick(&[
         format!("Each {attribute} is listed in {reference}. Read that file, and answer from it."),
@@ -55,7 +56,9 @@ pub(super) fn lookup(dice: &mut Dice) -> Instance {
 
 /// Only the user can load it, and only its text tells the file and the tag.
 pub(super) fn slash(dice: &mut Dice) -> Instance {
-    let (skill, tag, [name, thing]) = (dice.pick(&["note", "log-work", "remind"]), dice.code(), dice.words());
+    let skill = dice.pick(&["note", "log-work", "remind"]);
+    let tag = dice.code();
+    let [name, thing] = dice.words();
     let words = format!("{} the {thing} report", dice.pick(&["finished", "printed", "reviewed"]));
     let path = format!("{}/{name}.txt", dice.pick(&["notes", "journal"]));
     let body = format!("Create {path} with one line: `{tag}: `, followed by the user's words exactly as given.");

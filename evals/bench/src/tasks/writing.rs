@@ -55,7 +55,8 @@ pub(super) fn rename(dice: &mut Dice) -> Instance {
     let name = |words: &[&str]| if language.is_camel_case { camel_case(words) } else { words.join("_") };
     let [verb, new_verb] = dice.several(&["get", "calc", "compute", "find", "sum", "work", "make"]);
     let [noun, new_noun, other_noun] = dice.several(&["total", "price", "cost", "weight", "score", "fee", "amount"]);
-    let (old, new) = (name(&[verb, noun]), name(&[new_verb, new_noun]));
+    let old = name(&[verb, noun]);
+    let new = name(&[new_verb, new_noun]);
     // Now and then the old name is the start of another, which must stay.
     let other = if dice.one_in(5) { name(&[verb, noun, "label"]) } else { name(&["show", other_noun]) };
 
@@ -79,7 +80,8 @@ fn camel_case(words: &[&str]) -> String {
 }
 
 pub(super) fn dictation(dice: &mut Dice) -> Instance {
-    let ([a, b, c, d], number) = (dice.words(), dice.number(10..1000));
+    let [a, b, c, d] = dice.words();
+    let number = dice.number(10..1000);
     let markup = dice.pick(&[
         format!("<a href=\"/{a}?id={number}&x=1\">{b}</a>"),
         format!("<p class=\"{a}\">{b} &amp; <b>{number}</b></p>"),
@@ -92,7 +94,8 @@ pub(super) fn dictation(dice: &mut Dice) -> Instance {
         ("python", format!("pattern = r\"\\d+\\.{c}\"")),
         ("json", format!("{{\"dir\": \"C:\\\\{c}\"}}")),
     ]);
-    let (title, fence) = (format!("# Notes on {d}"), format!("```{language}\n{code}\n```"));
+    let title = format!("# Notes on {d}");
+    let fence = format!("```{language}\n{code}\n```");
     let parts = if dice.one_in(2) { [title, markup, fence] } else { [title, fence, markup] };
     let text = parts.join(dice.pick(&["\n", "\n\n"]));
     let path = format!("{}{d}.md", dice.pick(&["", "docs/", "notes/2031/"]));

@@ -11,15 +11,15 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Resource, Rlimit, setrlimit};
 use tokio::process::Command;
 
-/// The words before a command.
+/// The program and arguments that run a command line.
 pub const SHELL: &[&str] = &["/bin/sh", "-c"];
 pub const SHELL_NAME: &str = "sh";
 pub const EDITOR: &str = "vi";
 pub const TERMINAL_DEVICE: &str = "/dev/tty";
-/// The words before an address that is to be opened in the user's browser.
+/// The program that opens an address in the user's browser.
 pub const OPENER: &[&str] = if cfg!(target_os = "macos") { &["open"] } else { &["xdg-open"] };
 
-/// The files that a program of this name may be.
+/// The file names that a program called `name` may have.
 pub(crate) fn program_names(name: &str) -> Vec<String> {
     vec![name.to_owned()]
 }
@@ -31,8 +31,8 @@ pub fn command(words: &[OsString]) -> Command {
     command
 }
 
-/// A session of its own also has no terminal to prompt on.
-pub(crate) fn hold_descendants(command: &mut CommandWrap) {
+/// Starts the command in a new session, which also leaves it no terminal to prompt on.
+pub(crate) fn group_descendants(command: &mut CommandWrap) {
     command.wrap(ProcessSession);
 }
 
@@ -50,7 +50,7 @@ pub fn restrict_process(cpu_time: Duration) {
     }
 }
 
-/// What this process has used.
+/// The CPU time that this process has used.
 pub fn cpu_time() -> Option<Duration> {
     rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime).try_into().ok()
 }
@@ -59,7 +59,7 @@ pub fn discard_typed_input() {
     let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
 }
 
-/// Whether stdin is known to have neither a line nor its end.
+/// Whether reading stdin is sure to block.
 pub fn read_would_wait() -> bool {
     poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&Timespec::default())) == Ok(0)
 }

@@ -15,7 +15,7 @@ pub const EDITOR: &str = "notepad";
 pub const TERMINAL_DEVICE: &str = "CONOUT$";
 pub const OPENER: &[&str] = &["rundll32", "url.dll,FileProtocolHandler"];
 
-/// `npx` and its like are scripts, beside which lies one for Unix with no ending.
+/// Extensions come first: beside `npx.cmd` there is a Unix script named `npx`.
 pub(crate) fn program_names(name: &str) -> Vec<String> {
     let as_given = name.contains('.').then(|| name.to_owned());
     ["exe", "cmd", "bat"].into_iter().map(|ending| format!("{name}.{ending}")).chain(as_given).collect()
@@ -34,17 +34,17 @@ pub fn command(words: &[OsString]) -> Command {
 }
 
 /// The job's processes end when its handle closes, and so also when Helve is killed.
-pub(crate) fn hold_descendants(command: &mut CommandWrap) {
+pub(crate) fn group_descendants(command: &mut CommandWrap) {
     command.wrap(KillOnDrop).wrap(JobObject);
 }
 
 /// A job has no such signal.
 pub fn interrupt(_: &dyn ChildWrapper) {}
 
-/// A process cannot limit itself here. Its parent ends it by the clock.
+/// A process cannot limit itself here. Its parent enforces a wall-clock limit instead.
 pub fn restrict_process(_cpu_time: Duration) {}
 
-/// The clock must do.
+/// Callers fall back on wall-clock time.
 pub fn cpu_time() -> Option<Duration> {
     None
 }
@@ -53,7 +53,7 @@ pub fn discard_typed_input() {
     while crossterm::event::poll(Duration::ZERO).unwrap_or(false) && crossterm::event::read().is_ok() {}
 }
 
-/// A console puts a line together only during a read.
+/// Unknown, since a console assembles a line only during a read.
 pub fn read_would_wait() -> bool {
     false
 }

@@ -54,10 +54,11 @@ pub(super) fn words(program: &Path, sandbox: &Sandbox) -> io::Result<Vec<OsStrin
     Ok(words)
 }
 
-/// An empty file and folder that cannot be opened. One that merely looked empty would have `git diff` print what was
-/// "deleted" from it.
+/// An empty file and folder that cannot be opened. If they were readable, `git diff` would print a masked file's
+/// content as deleted.
 fn masks(scratch: &Path) -> io::Result<[PathBuf; 2]> {
-    let (file, folder) = (scratch.join("file"), scratch.join(FOLDER_MASK));
+    let file = scratch.join("file");
+    let folder = scratch.join(FOLDER_MASK);
     // One sandbox may start several programs.
     if folder.exists() {
         return Ok([file, folder]);

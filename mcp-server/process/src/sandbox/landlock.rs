@@ -1,4 +1,5 @@
-//! Landlock for files, and seccomp for sockets. Both bind a thread and its children, so each command gets one.
+//! Landlock for files, and seccomp for sockets. Both apply to a thread and its children, so each command is started
+//! from a new thread.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -15,7 +16,7 @@ use seccompiler::{
 
 use super::{Access, Sandbox};
 
-/// The first that can stop a file from being truncated (Linux 6.2).
+/// The first version that can stop a file from being truncated (Linux 6.2).
 const VERSION: ABI = ABI::V3;
 const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/ptmx", "/dev/shm"];
 

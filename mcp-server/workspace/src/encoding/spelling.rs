@@ -15,9 +15,10 @@ const LONGEST_CODE: usize = 4;
 pub(super) struct Spelling(HashMap<char, Vec<u8>>);
 
 impl Spelling {
-    /// `charset` must have ASCII as it is, and no states.
+    /// `charset` must be ASCII-compatible and stateless.
     pub(super) fn read(charset: &'static Encoding, mut bytes: &[u8]) -> (String, Self) {
-        let (mut text, mut spelling) = (String::with_capacity(bytes.len()), Self::default());
+        let mut text = String::with_capacity(bytes.len());
+        let mut spelling = Self::default();
         let mut decoded = HashMap::new();
         while let Some(&first) = bytes.first() {
             if first.is_ascii() {
@@ -49,7 +50,7 @@ impl Spelling {
         Some(text.into_owned())
     }
 
-    /// Characters that the file lacks are written in `charset`. With none, or if it lacks one too, that is the error.
+    /// Characters that the file lacks are encoded with `charset`. Fails with the first one that cannot be.
     pub(super) fn write(
         &self,
         text: impl Iterator<Item = char>,
@@ -69,7 +70,7 @@ impl Spelling {
     }
 }
 
-/// Only one that reads back the same. Shift-JIS, for one, would write ¥ as a backslash.
+/// The bytes for `character`, if they decode back to it. Shift-JIS, for example, would write ¥ as a backslash.
 fn code_in(charset: &'static Encoding, character: char) -> Option<Vec<u8>> {
     let text = character.to_string();
     let code = charset.encode(&text).0.into_owned();
@@ -80,7 +81,7 @@ fn stray(byte: u8) -> Option<char> {
     char::from_u32(STRAY_BYTE_BASE + u32::from(byte))
 }
 
-/// Of ASCII, or of a stray byte.
+/// The byte that an ASCII character or a stray-byte code point stands for.
 fn byte_of(character: char) -> Option<u8> {
     let code = u32::from(character);
     u8::try_from(if character.is_ascii() { code } else { code.checked_sub(STRAY_BYTE_BASE)? }).ok()

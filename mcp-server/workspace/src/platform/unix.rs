@@ -12,12 +12,12 @@ use std::time::{Duration, SystemTime};
 use cap_std::fs::{Dir, Permissions};
 use xattr::FileExt;
 
-/// As Helve shows a path, and as globs and mentions take it.
+/// The path with forward slashes, as messages, globs and mentions write it.
 pub fn with_slashes(path: &Path) -> Cow<'_, str> {
     path.to_string_lossy()
 }
 
-/// A path with no links in it is already spelled as rules know it, but for letter case, which they allow for.
+/// Without links, a Unix path has only one spelling, apart from letter case, which the rules allow for.
 #[expect(clippy::unnecessary_wraps, reason = "Windows refuses some names")]
 pub(crate) fn true_spelling(path: PathBuf) -> Result<PathBuf, &'static str> {
     Ok(path)
@@ -31,7 +31,7 @@ pub(crate) fn create_link_in(folder: &Dir, target: &Path, name: &OsStr) -> io::R
     folder.symlink_contents(target, name)
 }
 
-/// Tells a folder from a newer one of the same name.
+/// Distinguishes a folder from a newer one of the same name.
 pub fn identity(metadata: &Metadata) -> u64 {
     metadata.ino()
 }
@@ -51,7 +51,7 @@ pub(crate) fn set_mode(file: &fs::File, mode: u32) -> io::Result<()> {
     file.set_permissions(fs::Permissions::from_mode(mode))
 }
 
-/// None on a file system that has none.
+/// Empty on a file system that does not support them.
 pub(crate) fn extended_attributes(file: &fs::File) -> io::Result<BTreeMap<String, Vec<u8>>> {
     let names = match file.list_xattr() {
         Err(error) if error.kind() == io::ErrorKind::Unsupported => return Ok(BTreeMap::new()),
@@ -71,7 +71,7 @@ pub(crate) fn let_owner_write(folder: &Dir) -> io::Result<()> {
     folder.set_permissions(".", Permissions::from_std(fs::Permissions::from_mode(mode | 0o200)))
 }
 
-/// Only root may give a file away, but a member of its group can keep the group.
+/// Only root may change a file's owner, but a member of its group can still keep the group.
 pub(crate) fn copy_owner(original: &Metadata, file: &fs::File) {
     let _ =
         fchown(file, Some(original.uid()), Some(original.gid())).or_else(|_| fchown(file, None, Some(original.gid())));

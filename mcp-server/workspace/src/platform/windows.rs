@@ -22,7 +22,8 @@ pub(crate) fn true_spelling(path: PathBuf) -> Result<PathBuf, &'static str> {
         return Err("has a name with a colon, or one that ends in a dot or a space. Use the file's plain name");
     }
     let spelled = path.ancestors().find_map(|existing| {
-        let (real, rest) = (dunce::canonicalize(existing).ok()?, path.strip_prefix(existing).ok()?);
+        let real = dunce::canonicalize(existing).ok()?;
+        let rest = path.strip_prefix(existing).ok()?;
         Some(real.components().chain(rest.components()).collect())
     });
     Ok(spelled.unwrap_or(path))
