@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
@@ -12,20 +11,22 @@ use agent_client_protocol::v1::schema::{
     ListSessionsResponse, LoadSessionRequest, LoadSessionResponse, McpCapabilities, NewSessionRequest,
     NewSessionResponse, PromptCapabilities, PromptRequest, PromptResponse, SessionAdditionalDirectoriesCapabilities,
     SessionCapabilities, SessionCloseCapabilities, SessionConfigOption, SessionDeleteCapabilities, SessionInfo,
-    SessionListCapabilities, SetSessionConfigOptionRequest, SetSessionConfigOptionResponse,
+    SessionListCapabilities, SetSessionConfigOptionRequest, SetSessionConfigOptionResponse, StopReason,
 };
-use anyhow::{Context, Result};
-use helve_conversation::{HistoryError, Journal, Summary};
+use anyhow::{Context, Result, bail};
+use helve_conversation::{HistoryError, Journal, Request, Summary, TurnEnd};
 use helve_host::{AgentEnvironment, AgentOptions, Host};
+use helve_session::{Command, Finished};
 use parking_lot::Mutex;
 use serde::Deserialize;
 
+use crate::chat::{Chat, View};
 use crate::client::Client;
-use crate::protocol::NewSessionMeta;
-use crate::session::{Session, View};
+use crate::launch::Launch;
+use crate::protocol::{CallResult, ChatCommand, NewSessionMeta, Nothing, ReadResult, RunCommand};
 use crate::standard::{self, StandardView};
 use crate::window::Window;
-use crate::{HANDOVER_TIME, Launch, prompt, servers};
+use crate::{handover, prompt, servers};
 
 const MAX_TITLE_CHARS: usize = 200;
 
@@ -35,13 +36,18 @@ pub(crate) struct Agent {
     window: OnceLock<Window>,
     /// One for each set of folders, so that its sessions share a gate.
     hosts: Mutex<HashMap<Vec<PathBuf>, Host>>,
-    sessions: Mutex<HashMap<String, Session>>,
+    chats: Mutex<HashMap<String, Chat>>,
 }
 
 impl Agent {
     pub(crate) fn new(launch: Launch) -> Self {
-        let (capabilities, window, hosts, sessions) = Default::default();
-        Self { launch, capabilities, window, hosts, sessions }
+        Self {
+            launch,
+            capabilities: OnceLock::new(),
+            window: OnceLock::new(),
+            hosts: Mutex::default(),
+            chats: Mutex::default(),
+        }
     }
 
     pub(crate) fn initialize(&self, request: InitializeRequest) -> InitializeResponse {
@@ -79,8 +85,7 @@ impl Agent {
             host.new_journal()
         };
         let id = journal.id().to_owned();
-        let view = self.view(client, &id);
-        Ok(NewSessionResponse::new(id).config_options(self.start(host, journal, view).await))
+        Ok(NewSessionResponse::new(id).config_options(self.start(client, host, journal).await))
     }
 
     pub(crate) async fn load_session(
@@ -88,14 +93,14 @@ impl Agent {
         client: &Client,
         request: LoadSessionRequest,
     ) -> Result<LoadSessionResponse> {
-        let (id, host) = (&*request.session_id.0, self.host_for(request.cwd, request.additional_directories)?);
+        let id = &*request.session_id.0;
+        let host = self.host_for(request.cwd, request.additional_directories)?;
         let host = host.with_servers(servers::definitions(request.mcp_servers));
         self.close(id).await;
-        let journal = reopen(&host, id).await?;
-        let mut view = self.view(client, id);
-        view.replay(journal.replay());
-        let options = self.start(host, journal, view).await;
-        self.introduce(id);
+        let reopen = || async { Journal::reopen(host.history(), id) };
+        let journal = handover::wait_for(reopen, |error| matches!(error, HistoryError::InUse(_))).await?;
+        let options = self.start(client, host, journal).await;
+        self.send_commands(client, id);
         Ok(LoadSessionResponse::new().config_options(options))
     }
 
@@ -132,64 +137,96 @@ impl Agent {
         &self,
         request: SetSessionConfigOptionRequest,
     ) -> Result<SetSessionConfigOptionResponse> {
-        let environment = self.with_session(&request.session_id.0, |session| Arc::clone(&session.environment))?;
+        let environment = self.with_chat(&request.session_id.0, |chat| Arc::clone(&chat.environment))?;
         standard::set_option(&environment, &request.config_id.0, &request.value, self.window().is_some())?;
         Ok(SetSessionConfigOptionResponse::new(self.pickers(&environment).await.unwrap_or_default()))
     }
 
     pub(crate) async fn prompt(&self, request: PromptRequest) -> Result<PromptResponse> {
-        let ended = self.with_session(&request.session_id.0, |session| {
-            let message = prompt::user_message(request.prompt, session.environment.host().workspace().first_root());
-            message.map(|message| session.prompt(message))
+        let finished = self.with_chat(&request.session_id.0, |chat| {
+            let message = prompt::user_message(request.prompt, chat.environment.host().workspace().first_root());
+            message.map(|message| chat.prompt(Request::parse(message)))
         })??;
-        Ok(PromptResponse::new(ended.await?))
+        let Finished { end, message, .. } = finished.await?;
+        Ok(PromptResponse::new(match end {
+            TurnEnd::Interrupted => StopReason::Cancelled,
+            TurnEnd::StepLimit => StopReason::MaxTurnRequests,
+            TurnEnd::TokenBudget | TurnEnd::ContextLimit => StopReason::MaxTokens,
+            // A window has learnt of the failure from the turn's last event.
+            TurnEnd::Failed | TurnEnd::KeyRefused if self.window().is_none() => bail!(message),
+            _ => StopReason::EndTurn,
+        }))
+    }
+
+    pub(crate) fn command(&self, RunCommand { session_id, command }: RunCommand) -> Result<Nothing> {
+        let command = match command {
+            ChatCommand::Send { message } => {
+                prompt::check_not_empty(&message.text)?;
+                Command::Send(message.into())
+            }
+            ChatCommand::Undo { number } => Command::Undo(number),
+            ChatCommand::Rewind { number } => Command::Rewind(number),
+            ChatCommand::Compact => Command::Compact,
+            ChatCommand::Retry => Command::Retry,
+            ChatCommand::Unqueue { id } => Command::Unqueue(id),
+            ChatCommand::Stop => Command::Stop,
+        };
+        self.with_chat(&session_id, |chat| chat.viewer.command(command))?;
+        Ok(Nothing {})
+    }
+
+    pub(crate) fn read_result(&self, ReadResult { session_id, call }: &ReadResult) -> Result<CallResult> {
+        Ok(CallResult { text: self.with_chat(session_id, |chat| chat.session.result_of(*call))? })
     }
 
     pub(crate) fn cancel(&self, id: &str) {
-        let _ = self.with_session(id, Session::cancel);
+        let _ = self.with_chat(id, |chat| chat.viewer.command(Command::Stop));
     }
 
-    pub(crate) fn introduce(&self, id: &str) {
-        let _ = self.with_session(id, Session::introduce);
+    /// A window asks for them when it needs them.
+    pub(crate) fn send_commands(&self, client: &Client, id: &str) {
+        if self.window().is_none() {
+            let _ = self.with_chat(id, |chat| standard::send_commands(client, id, chat.environment.host()));
+        }
     }
 
     pub(crate) async fn close_all(&self) {
-        let sessions = std::mem::take(&mut *self.sessions.lock());
-        futures::future::join_all(sessions.into_values().map(Session::close)).await;
+        let chats = std::mem::take(&mut *self.chats.lock());
+        futures::future::join_all(chats.into_values().map(Chat::close)).await;
         if let Some(window) = self.window() {
             window.mcp.stop().await;
         }
     }
 
     async fn close(&self, id: &str) {
-        let session = self.sessions.lock().remove(id);
-        if let Some(session) = session {
-            session.close().await;
+        let chat = self.chats.lock().remove(id);
+        if let Some(chat) = chat {
+            chat.close().await;
         }
     }
 
-    /// A window has its own, and so need not wait for the services.
+    /// A window has its own pickers, and so need not wait for the services.
     async fn pickers(&self, environment: &AgentEnvironment) -> Option<Vec<SessionConfigOption>> {
         if self.window().is_some() { None } else { Some(standard::config_options(environment).await) }
     }
 
     /// Returns the pickers to show.
-    async fn start(&self, host: Host, journal: Journal, view: Box<dyn View>) -> Option<Vec<SessionConfigOption>> {
+    async fn start(&self, client: &Client, host: Host, journal: Journal) -> Option<Vec<SessionConfigOption>> {
         let id = journal.id().to_owned();
         let agent = Some(journal.agent().to_owned());
         let options = AgentOptions { agent, has_context_meter: self.window().is_some(), ..self.launch.options.clone() };
-        let session = Session::start(AgentEnvironment::new(host, options), journal, view);
-        let environment = Arc::clone(&session.environment);
-        self.sessions.lock().insert(id, session);
+        let environment = Arc::new(AgentEnvironment::new(host, options));
+        let chat = Chat::start(Arc::clone(&environment), journal, self.view(client, &id, &environment));
+        self.chats.lock().insert(id, chat);
         self.pickers(&environment).await
     }
 
-    fn view(&self, client: &Client, id: &str) -> Box<dyn View> {
+    fn view(&self, client: &Client, id: &str, environment: &Arc<AgentEnvironment>) -> Box<dyn View> {
         if let Some(window) = self.window() {
-            return Box::new(window.view(id));
+            return window.view(id, environment.options().agent());
         }
         let capabilities = self.capabilities.get().cloned().unwrap_or_default();
-        Box::new(StandardView::new(client.clone(), id, &capabilities))
+        Box::new(StandardView::new(client.clone(), id, &capabilities, Arc::clone(environment)))
     }
 
     fn host_for(&self, folder: PathBuf, mut roots: Vec<PathBuf>) -> Result<Host> {
@@ -204,20 +241,10 @@ impl Agent {
         Ok(self.hosts.lock().entry(roots).or_insert(opened).clone())
     }
 
-    fn with_session<T>(&self, id: &str, act: impl FnOnce(&Session) -> T) -> Result<T> {
-        let found = self.sessions.lock().get(id).map(act);
+    fn with_chat<T>(&self, id: &str, act: impl FnOnce(&Chat) -> T) -> Result<T> {
+        let found = self.chats.lock().get(id).map(act);
         found.with_context(|| {
             format!("No session \"{id:.100}\" is open. Open it with session/load, or start a new one.")
         })
-    }
-}
-
-async fn reopen(host: &Host, id: &str) -> Result<Journal, HistoryError> {
-    let deadline = Instant::now() + HANDOVER_TIME;
-    loop {
-        match Journal::reopen(host.history(), id) {
-            Err(HistoryError::InUse(_)) if Instant::now() < deadline => tokio::time::sleep(HANDOVER_TIME / 30).await,
-            reopened => return reopened,
-        }
     }
 }

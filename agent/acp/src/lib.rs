@@ -4,39 +4,29 @@
 //! events and approvals in place of the standard ones, and can lend its settings, its buffers and its diagnostics.
 
 mod agent;
+mod chat;
 mod client;
+mod handover;
+mod launch;
 mod prompt;
 mod protocol;
 mod router;
 mod servers;
-mod session;
 mod standard;
 mod window;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use agent_client_protocol::v1::{ConnectionTo, Responder};
 use agent_client_protocol::{Stdio, UntypedMessage, on_receive_notification, on_receive_request};
 use futures::FutureExt;
-use helve_host::{AgentOptions, Host};
 
 use crate::agent::Agent;
 use crate::client::Client;
+pub use crate::launch::Launch;
 pub use crate::protocol::extension_schema;
 
-/// When an editor reloads, its last process may hold a conversation and a port for this much longer.
-const HANDOVER_TIME: Duration = Duration::from_secs(5);
-
-/// What the command line has decided.
-pub struct Launch {
-    pub host: Host,
-    /// If not, each session works in the folders that it names.
-    pub are_roots_given: bool,
-    pub options: AgentOptions,
-}
-
-/// Serves until stdin closes or `interrupted` ends, and then lets every conversation save its last words.
+/// Serves until stdin closes or `interrupted` ends, and then waits until every conversation is saved.
 pub async fn serve(launch: Launch, interrupted: impl Future<Output = ()>) -> anyhow::Result<()> {
     let agent = Arc::new(Agent::new(launch));
     let (for_requests, for_notifications) = (Arc::clone(&agent), Arc::clone(&agent));
@@ -57,7 +47,7 @@ pub async fn serve(launch: Launch, interrupted: impl Future<Output = ()>) -> any
         )
         .on_receive_notification(
             async move |notification: UntypedMessage, _| {
-                router::take_note(&for_notifications, notification);
+                router::handle_notification(&for_notifications, notification);
                 Ok(())
             },
             on_receive_notification!(),

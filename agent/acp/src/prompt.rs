@@ -16,7 +16,7 @@ pub(crate) fn user_message(blocks: Vec<ContentBlock>, root: &Path) -> Result<Use
     for block in blocks {
         match block {
             ContentBlock::Text(block) => message.text.push_str(&block.text),
-            // A link to a mention that the text already has only says where that mention ends.
+            // The text already has this mention. The link only marks where it ends.
             ContentBlock::ResourceLink(link) if message.text.contains(&format!("@{}", link.name)) => {
                 message.picked.push(link.name);
             }
@@ -40,8 +40,13 @@ pub(crate) fn user_message(blocks: Vec<ContentBlock>, root: &Path) -> Result<Use
             _ => bail!("Helve takes text, files and images. Leave out the other attachments."),
         }
     }
-    ensure!(!message.text.trim().is_empty(), "The message is empty. Say what the agent should do.");
+    check_not_empty(&message.text)?;
     Ok(message)
+}
+
+pub(crate) fn check_not_empty(text: &str) -> Result<()> {
+    ensure!(!text.trim().is_empty(), "The message is empty. Say what the agent should do.");
+    Ok(())
 }
 
 fn path_of(uri: &str, root: &Path) -> Option<String> {

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use helve_conversation::{Agent, EventKind, SlashCommand};
+use helve_conversation::{Agent, ApprovalId, EventKind, SlashCommand};
 use helve_gate::{JobHandle, Review, Status};
+use helve_host::models::{Models, ProviderModels};
+use helve_session::{Change, Draft, EntryId, Queue, RequestId};
 use helve_workspace::TurnId;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-
-use helve_host::models::{Models, ProviderModels};
 
 pub(crate) trait Method {
     const NAME: &str;
@@ -47,6 +47,8 @@ methods! {
     /// Requests from the editor.
     AgentRequests {
         configure "_helve/configure": Configure => Nothing,
+        command "_helve/command": RunCommand => Nothing,
+        result "_helve/result": ReadResult => CallResult,
         models "_helve/models": ListModels => Models,
         try_provider "_helve/tryProvider": TryProvider => ProviderModels,
         commands "_helve/commands": ListCommands => Commands,
@@ -77,6 +79,7 @@ methods! {
 methods! {
     EditorNotifications {
         events "_helve/events": Events => Nothing,
+        chat "_helve/chat": ChatUpdate => Nothing,
         unwritten "_helve/unwritten": Unwritten => Nothing,
         call "_helve/mcp/call": McpCall => Nothing,
         warning "_helve/warning": Warning => Nothing,
@@ -105,7 +108,7 @@ pub(crate) struct Nothing {}
 /// Sent before any session is opened, and again after each change.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Configure {
-    /// In the shape of `config.jsonc`, over which they lie.
+    /// In the shape of `config.jsonc`, which they override.
     #[serde(default)]
     pub(crate) settings: Map<String, Value>,
     /// API keys, by provider.
@@ -118,6 +121,9 @@ pub(crate) struct Configure {
     #[serde(default)]
     pub(crate) excluded: Vec<Vec<String>>,
     pub(crate) access: Access,
+    /// Sessions that open from now on send `_helve/chat` in place of `_helve/events`.
+    #[serde(default)]
+    pub(crate) transcript: bool,
 }
 
 /// Only in a trusted workspace is anything written or run. With no folder, conversations are not saved.
@@ -134,6 +140,53 @@ pub(crate) enum Access {
 pub(crate) struct NewSessionMeta {
     /// With no folder: the messages and answers to go on from, after a restart.
     pub(crate) earlier: Vec<(String, String)>,
+}
+
+/// It is answered at once. What comes of it follows as updates.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct RunCommand {
+    pub(crate) session_id: String,
+    pub(crate) command: ChatCommand,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub(crate) enum ChatCommand {
+    /// It waits for the running turn, and is returned if that ends without an answer.
+    Send {
+        message: Draft,
+    },
+    /// Restores the files that were changed for the message of this number.
+    Undo {
+        number: usize,
+    },
+    /// Takes the files and the chat back to before the message of this number.
+    Rewind {
+        number: usize,
+    },
+    Compact,
+    /// Goes on with the last turn, or sends its message again if the conversation never took it.
+    Retry,
+    /// Returns a waiting message.
+    Unqueue {
+        id: RequestId,
+    },
+    /// Ends the running turn, and returns all waiting messages.
+    Stop,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ReadResult {
+    pub(crate) session_id: String,
+    pub(crate) call: EntryId,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct CallResult {
+    /// What the model received. `null` if the call has had no result.
+    pub(crate) text: Option<Arc<str>>,
 }
 
 #[derive(JsonSchema)]
@@ -229,14 +282,16 @@ pub(crate) struct Registration {
 pub(crate) struct Approve {
     /// `null` for an MCP client's call, which belongs to the workspace.
     pub(crate) session_id: Option<String>,
+    pub(crate) id: ApprovalId,
+    /// The call that asks. It may ask more than once.
     pub(crate) job: JobHandle,
     pub(crate) caller: String,
     pub(crate) title: String,
     pub(crate) caution: Option<String>,
-    /// Or the address to fetch.
+    /// The command to run, or the address to fetch.
     pub(crate) command: Option<String>,
     pub(crate) plan: Option<String>,
-    /// Set for a question, even if it has none.
+    /// Set for every question. It may be empty.
     pub(crate) choices: Option<Vec<String>>,
     pub(crate) review: Option<Arc<Review>>,
 }
@@ -252,7 +307,7 @@ pub(crate) enum Answer {
     Reject {
         reason: String,
     },
-    /// To a question.
+    /// Answers a question.
     Reply {
         text: String,
     },
@@ -285,6 +340,25 @@ pub(crate) struct NewErrors {
 pub(crate) struct Events {
     pub(crate) session_id: String,
     pub(crate) events: Vec<EventKind>,
+}
+
+/// What has changed in a session. A session's first one has all of it, and comes before the answer that opens it.
+#[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ChatUpdate {
+    pub(crate) session_id: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) changes: Vec<Change>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) status: Option<helve_session::Status>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) queue: Option<Queue>,
+    /// The primary agent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) agent: Option<String>,
+    /// Messages to put back into the message box, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) returned: Vec<Draft>,
 }
 
 /// A change was accepted, and then could not be made.

@@ -12,8 +12,8 @@ use serde_json::Value;
 use crate::agent::Agent;
 use crate::client::Client;
 use crate::protocol::{
-    Configure, DebugEvent, FindFiles, ListCommands, ListModels, Method, ReadEarlier, Register, StartMcp, StopMcp,
-    TryProvider,
+    Configure, DebugEvent, FindFiles, ListCommands, ListModels, Method, ReadEarlier, ReadResult, Register, RunCommand,
+    StartMcp, StopMcp, TryProvider,
 };
 
 pub(crate) async fn answer(agent: Arc<Agent>, client: Client, request: UntypedMessage, responder: Responder) {
@@ -22,11 +22,11 @@ pub(crate) async fn answer(agent: Arc<Agent>, client: Client, request: UntypedMe
     let opened = result.as_ref().ok().and_then(|result| Some(result["sessionId"].as_str()?.to_owned()));
     let _ = responder.respond_with_result(result);
     // Only now, since a client drops updates for a session that it has not heard of.
-    opened.inspect(|id| agent.introduce(id));
+    opened.inspect(|id| agent.send_commands(&client, id));
 }
 
-/// A notification has no answer, so one that is wrong is passed over.
-pub(crate) fn take_note(agent: &Agent, UntypedMessage { method, params }: UntypedMessage) {
+/// A notification has no answer, so a malformed one is ignored.
+pub(crate) fn handle_notification(agent: &Agent, UntypedMessage { method, params }: UntypedMessage) {
     let _ = match (method.as_str(), agent.window()) {
         ("session/cancel", _) => read(params).map(|CancelNotification { session_id, .. }| agent.cancel(&session_id.0)),
         (DebugEvent::NAME, Some(window)) => read(params).map(|event| window.debug.receive(event)),
@@ -46,6 +46,8 @@ async fn route(agent: &Agent, client: &Client, method: &str, params: Value) -> R
         "session/set_config_option" => result(agent.set_option(read(params)?).await),
         "session/prompt" => result(agent.prompt(read(params)?).await),
         Configure::NAME => result_of::<Configure>(Ok(agent.open_window(client).configure(read(params)?))),
+        RunCommand::NAME => result_of::<RunCommand>(agent.command(read(params)?)),
+        ReadResult::NAME => result_of::<ReadResult>(agent.read_result(&read(params)?)),
         ListModels::NAME => result_of::<ListModels>(window()?.list_models().await),
         TryProvider::NAME => result_of::<TryProvider>(window()?.try_provider(read(params)?).await),
         ListCommands::NAME => result_of::<ListCommands>(window()?.list_commands()),
@@ -66,7 +68,7 @@ fn result(result: anyhow::Result<impl Serialize>) -> Result<Value, Error> {
     Ok(serde_json::to_value(result.map_err(|error| failure(&format!("{error:#}")))?)?)
 }
 
-/// Holds a handler to the result that the schema promises.
+/// Makes the compiler check a handler's result against the method's schema.
 fn result_of<M: Method<Result: Serialize>>(answer: anyhow::Result<M::Result>) -> Result<Value, Error> {
     result(answer)
 }

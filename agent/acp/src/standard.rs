@@ -9,41 +9,48 @@ use std::sync::Arc;
 use agent_client_protocol::v1::schema::{
     AvailableCommand, AvailableCommandsUpdate, ClientCapabilities, ConfigOptionUpdate, ContentChunk, Notice,
     NoticeSeverity, Plan, PlanEntry, PlanEntryPriority, PlanEntryStatus, SessionId, SessionNotification, SessionUpdate,
-    StopReason, ToolCall, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind, UsageUpdate,
+    ToolCall, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind, UsageUpdate,
 };
-use anyhow::{Result, anyhow};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_conversation::{
-    ContextUse, EventKind, GoalStatus, Level, Mention, SlashCommand, Standing, StatusRow, TurnEnd,
+    ContextUse, EventKind, GoalStatus, Journal, Level, Mention, SlashCommand, Standing, StatusRow, TurnEnd,
 };
-use helve_gate::{Decision, Proposal, Status, printable};
+use helve_gate::{Decision, Status, printable};
 use helve_host::{AgentEnvironment, Host};
+use helve_session::{Approval, Update};
 use serde_json::Value;
 
 pub(crate) use self::options::{config_options, set_option};
 use self::permission::Asker;
+use crate::chat::View;
 use crate::client::Client;
 use crate::prompt::fenced;
-use crate::session::View;
 
 /// Each update replaces a call's content, so only this much of a command's output is sent again.
 const LIVE_OUTPUT_BYTES: usize = 4000;
 
 pub(crate) struct StandardView {
     asker: Asker,
+    environment: Arc<AgentEnvironment>,
     takes_notices: bool,
     /// The latest output of each, by its number.
     running_calls: BTreeMap<u64, String>,
-    /// A model has the turn, so its answer has been streamed.
+    /// The turn uses a model, so its answer has been streamed.
     has_model: bool,
 }
 
 impl StandardView {
-    pub(crate) fn new(client: Client, id: &str, capabilities: &ClientCapabilities) -> Self {
+    pub(crate) fn new(
+        client: Client,
+        id: &str,
+        capabilities: &ClientCapabilities,
+        environment: Arc<AgentEnvironment>,
+    ) -> Self {
         let takes_forms = capabilities.elicitation.as_ref().is_some_and(|modes| modes.form.is_some());
         Self {
             asker: Asker { client, session: SessionId::new(id), takes_forms },
+            environment,
             takes_notices: capabilities.session.as_ref().is_some_and(|session| session.notices.is_some()),
             running_calls: BTreeMap::new(),
             has_model: false,
@@ -94,36 +101,17 @@ impl StandardView {
         let fields = ToolCallUpdateFields::new().status(status).content(vec![fenced(result).into()]);
         self.update(SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(id_of(number), fields)));
     }
-}
 
-impl View for StandardView {
-    fn introduce(&mut self, host: &Host) {
-        let commands = host.slash_commands(&host.config(&drop).unwrap_or_default()).into_iter();
-        let commands = commands.map(|SlashCommand { name, description, .. }| AvailableCommand::new(name, description));
-        self.update(SessionUpdate::AvailableCommandsUpdate(AvailableCommandsUpdate::new(commands.collect())));
-    }
-
-    fn show_options(&mut self, environment: &Arc<AgentEnvironment>) {
-        let (Asker { client, session, .. }, environment) = (self.asker.clone(), Arc::clone(environment));
+    fn show_options(&self) {
+        let Asker { client, session, .. } = self.asker.clone();
+        let environment = Arc::clone(&self.environment);
         tokio::spawn(async move {
             let update = ConfigOptionUpdate::new(config_options(&environment).await);
             client.notify(SessionNotification::new(session, SessionUpdate::ConfigOptionUpdate(update)));
         });
     }
 
-    fn replay(&mut self, events: Vec<EventKind>) {
-        for event in events {
-            match event {
-                EventKind::Message { text } => {
-                    self.update(SessionUpdate::UserMessageChunk(ContentChunk::new(text.into())));
-                }
-                EventKind::TurnEnded { .. } | EventKind::Mention(_) => {}
-                event => self.show(event),
-            }
-        }
-    }
-
-    fn show(&mut self, event: EventKind) {
+    fn show_event(&mut self, event: EventKind) {
         match event {
             EventKind::Message { .. } => self.has_model = false,
             EventKind::TurnStarted { .. } => self.has_model = true,
@@ -147,6 +135,7 @@ impl View for StandardView {
                 }
             }
             EventKind::CallEnded { call, status, result, .. } => self.end_call(call, status, &result),
+            EventKind::AgentChanged { .. } => self.show_options(),
             EventKind::Goal { board } => self.update(SessionUpdate::Plan(plan_of(&board))),
             EventKind::Notice { level, message } => self.notice(level, &message),
             EventKind::TurnEnded { end, message, context, .. } => {
@@ -160,17 +149,40 @@ impl View for StandardView {
             _ => {}
         }
     }
+}
 
-    fn ask(&mut self, proposal: Arc<Proposal>) -> BoxFuture<'static, Decision> {
-        // What is asked by a subagent or outside a call, such as whether to restore a file, is a call of its own.
+impl View for StandardView {
+    fn replay(&mut self, journal: &Journal) {
+        for event in journal.replay() {
+            match event {
+                EventKind::Message { text } => {
+                    self.update(SessionUpdate::UserMessageChunk(ContentChunk::new(text.into())));
+                }
+                EventKind::TurnEnded { .. } | EventKind::Mention(_) | EventKind::AgentChanged { .. } => {}
+                event => self.show_event(event),
+            }
+        }
+    }
+
+    fn show(&mut self, update: Update) {
+        if let Update::Event(event) = update {
+            self.show_event(Arc::unwrap_or_clone(event).kind);
+        }
+    }
+
+    fn ask(&self, Approval { proposal, .. }: &Approval) -> BoxFuture<'static, Decision> {
+        // A question from a subagent, or from outside any call, is shown as a call of its own.
         let running = self.running_calls.keys().next().filter(|_| proposal.caller.is_empty());
         let call = running.map_or_else(|| proposal.job.to_string(), |number| id_of(*number));
-        self.asker.clone().decide(call, proposal).boxed()
+        self.asker.clone().decide(call, Arc::clone(proposal)).boxed()
     }
+}
 
-    fn failure(&self, message: &str) -> Result<StopReason> {
-        Err(anyhow!("{message}"))
-    }
+pub(crate) fn send_commands(client: &Client, id: &str, host: &Host) {
+    let commands = host.slash_commands(&host.config(&drop).unwrap_or_default()).into_iter();
+    let commands = commands.map(|SlashCommand { name, description, .. }| AvailableCommand::new(name, description));
+    let update = SessionUpdate::AvailableCommandsUpdate(AvailableCommandsUpdate::new(commands.collect()));
+    client.notify(SessionNotification::new(SessionId::new(id), update));
 }
 
 fn plan_of(board: &GoalStatus) -> Plan {

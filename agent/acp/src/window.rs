@@ -1,13 +1,17 @@
 //! An editor window that speaks the `_helve/…` methods: one workspace, with its settings, chats and MCP endpoint.
 
+mod approve;
 mod debug;
 mod editor;
 mod mcp;
+mod views;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use helve_host::config::Overlay;
+use helve_host::models::{Models, ProviderModels};
 use helve_host::{AgentOptions, Host};
 use helve_providers::Secret;
 use helve_workspace::{Picker, readable};
@@ -17,11 +21,11 @@ use serde_json::{Map, json};
 use self::debug::DebugBridge;
 use self::editor::EditorLink;
 use self::mcp::Mcp;
-use crate::Launch;
+use self::views::{EventView, TranscriptView};
+use crate::chat::View;
 use crate::client::Client;
+use crate::launch::Launch;
 use crate::protocol::{Access, Commands, Configure, Earlier, Files, FindFiles, Nothing, ReadEarlier, TryProvider};
-use crate::session::View;
-use helve_host::models::{Models, ProviderModels};
 
 pub(crate) struct Window {
     pub(crate) host: Host,
@@ -30,12 +34,13 @@ pub(crate) struct Window {
     client: Client,
     options: AgentOptions,
     access: Mutex<Access>,
+    wants_transcript: AtomicBool,
     picker: Mutex<Option<Picker>>,
 }
 
 impl Window {
     pub(crate) fn new(launch: &Launch, client: &Client) -> Self {
-        let link = Arc::new(EditorLink::new(client, None));
+        let link = Arc::new(EditorLink::new(client));
         let debug = Arc::new(DebugBridge::new(client));
         let host = launch.host.clone().with_editor(Arc::clone(&link) as _, Arc::clone(&debug) as _);
         Self {
@@ -45,13 +50,14 @@ impl Window {
             client: client.clone(),
             options: launch.options.clone(),
             access: Access::Untrusted.into(),
+            wants_transcript: AtomicBool::new(false),
             picker: Mutex::default(),
         }
     }
 
     pub(crate) fn configure(
         &self,
-        Configure { settings, keys, key_addresses, mut excluded, access }: Configure,
+        Configure { settings, keys, key_addresses, mut excluded, access, transcript }: Configure,
     ) -> Nothing {
         let read_only = match access {
             Access::Trusted => None,
@@ -61,7 +67,8 @@ impl Window {
         let keys = keys.into_iter().filter_map(|(provider, key)| Some((provider, Secret::new(&key)?))).collect();
         self.host.set_overlay(Overlay { settings, keys, key_addresses, read_only, ..Overlay::default() });
         *self.access.lock() = access;
-        // The editor passes over a glob that it cannot read, too.
+        self.wants_transcript.store(transcript, Ordering::Relaxed);
+        // Like the editor, skip a glob that does not parse.
         for globs in &mut excluded {
             globs.retain(|glob| Picker::new(self.host.workspace(), &[vec![glob.clone()]]).is_ok());
         }
@@ -73,8 +80,14 @@ impl Window {
         *self.access.lock() == Access::NoFolder
     }
 
-    pub(crate) fn view(&self, session: &str) -> impl View {
-        EditorLink::new(&self.client, Some(session))
+    pub(crate) fn view(&self, session: &str, agent: &str) -> Box<dyn View> {
+        let client = self.client.clone();
+        let session = session.to_owned();
+        if self.wants_transcript.load(Ordering::Relaxed) {
+            Box::new(TranscriptView { client, session, agent: agent.to_owned() })
+        } else {
+            Box::new(EventView { client, session })
+        }
     }
 
     pub(crate) async fn list_models(&self) -> Result<Models> {
@@ -88,7 +101,8 @@ impl Window {
             keys: Secret::new(&key).map(|key| (name.clone(), key)).into_iter().collect(),
             ..Overlay::default()
         });
-        let (config, options) = (host.config(&drop)?, AgentOptions { provider: Some(name), ..AgentOptions::default() });
+        let config = host.config(&drop)?;
+        let options = AgentOptions { provider: Some(name), ..AgentOptions::default() };
         let answer = host.ask_providers(&config, &options).await?.pop().context("The provider was not asked")?;
         Ok(ProviderModels::new(&config, answer))
     }
@@ -106,7 +120,8 @@ impl Window {
     }
 
     pub(crate) fn read_earlier(&self, ReadEarlier { turn, path }: &ReadEarlier) -> Result<Earlier> {
-        let (gate, absolute) = (self.host.gate_without_settings(), self.host.workspace().resolve(path)?.absolute());
+        let gate = self.host.gate_without_settings();
+        let absolute = self.host.workspace().resolve(path)?.absolute();
         let bytes = gate.undo().and_then(|store| store.earlier_bytes(turn, &absolute));
         let gone = || format!("The earlier text of {path} is no longer kept: the change was undone, or is too old.");
         Ok(Earlier { text: readable(&bytes.with_context(gone)?), path: absolute })

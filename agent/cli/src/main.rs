@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod examples;
 mod exit;
+mod flags;
 #[cfg(test)]
 mod generated;
 mod input;

@@ -6,11 +6,11 @@ pub(crate) mod goal_view;
 pub(crate) mod rows;
 pub(crate) mod signals;
 mod spinner;
-pub(crate) mod style;
 pub(crate) mod turn_view;
 
 use std::io::{self, IsTerminal, Write};
 
+pub(crate) use helve_tui::theme as style;
 use serde::Serialize;
 
 /// Prints a line of the result.

@@ -66,8 +66,8 @@ impl Account {
         });
     }
 
-    /// Adds what a subagent did.
-    pub(crate) fn absorb(&mut self, other: &Self) {
+    /// Adds what a subagent, or a later attempt, did.
+    pub fn absorb(&mut self, other: &Self) {
         other.changed.iter().for_each(|change| self.record_change(change.clone()));
         other.failed.iter().for_each(|failure| self.record_failure(&failure.tool, &failure.path, &failure.reason));
         self.commands += other.commands;

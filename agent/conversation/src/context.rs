@@ -14,7 +14,7 @@ const MAX_CHARS_PER_TOKEN: u64 = 10;
 /// However full the window is, a result may be long enough to say what went wrong.
 const LEAST_ROOM: usize = 600;
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ContextUse {
     pub tokens: u64,

@@ -1,6 +1,7 @@
 mod sender;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use helve_gate::{Arguments, JobHandle, Proposal, Status};
 use helve_workspace::TurnId;
@@ -81,10 +82,12 @@ pub enum EventKind {
     },
     /// A call waits for the user's decision.
     ApprovalRequested {
+        id: ApprovalId,
         proposal: Arc<Proposal>,
     },
     /// A proposal was decided or withdrawn.
     ApprovalClosed {
+        id: ApprovalId,
         job: JobHandle,
     },
     /// `result` is the text that the model receives, and `summary` a few words for a person.
@@ -96,6 +99,9 @@ pub enum EventKind {
         was_asked: bool,
         /// It wrote or ran something without asking.
         is_auto_approved: bool,
+        /// If it wrote exactly one file.
+        #[serde(skip)]
+        size: Option<ChangeSize>,
     },
     /// An event of the subagent that this `delegate` or `worker` call runs. Its approvals are not among them: they come
     /// like any.
@@ -141,6 +147,25 @@ impl EventKind {
     pub fn innermost(&self) -> &Self {
         if let Self::Subagent { event, .. } = self { event.innermost() } else { self }
     }
+}
+
+/// Names one question. A job can ask several, and an answer to one must not decide the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct ApprovalId(u64);
+
+impl ApprovalId {
+    /// Unique in this process.
+    pub fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// In lines.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct ChangeSize {
+    pub added: usize,
+    pub removed: usize,
 }
 
 /// An `@path` in the user's message.

@@ -6,7 +6,7 @@ use helve_gate::Arguments;
 use helve_text_calls::result_text;
 use helve_workspace::TurnId;
 
-use crate::{Account, ChangedFile, EventKind, GoalStatus, Journal, Level, Record, Standing, TurnEnd};
+use crate::{Account, ChangeSize, ChangedFile, EventKind, GoalStatus, Journal, Level, Record, Standing, TurnEnd};
 
 impl Journal {
     /// Notices, approvals and the calls' other arguments are not saved, and so not among them.
@@ -27,6 +27,8 @@ struct Replay {
     calls: u64,
     is_in_turn: bool,
     changed: Vec<ChangedFile>,
+    /// Of the writes of the next call.
+    sizes: Vec<ChangeSize>,
     board: Option<Arc<GoalStatus>>,
     /// They belong inside the next call.
     subagent_events: Vec<EventKind>,
@@ -68,7 +70,9 @@ impl Replay {
                     result,
                     was_asked: false,
                     is_auto_approved,
+                    size: self.sizes.pop().filter(|_| self.sizes.is_empty()),
                 });
+                self.sizes.clear();
             }
             Record::TurnEnded { end, message, account, tokens, context } => {
                 (self.is_in_turn, self.changed) = (false, Vec::new());
@@ -85,6 +89,12 @@ impl Replay {
                 self.subagent_events = Self::of(records).into_iter().map(nest).collect();
             }
             Record::Changed(file) => {
+                // The record has the sums of the turn so far.
+                let earlier = self.changed.iter().find(|earlier| earlier.path == file.path);
+                self.sizes.push(ChangeSize {
+                    added: file.added.saturating_sub(earlier.map_or(0, |earlier| earlier.added)),
+                    removed: file.removed.saturating_sub(earlier.map_or(0, |earlier| earlier.removed)),
+                });
                 self.changed.retain(|earlier| earlier.path != file.path);
                 self.changed.push(file);
             }

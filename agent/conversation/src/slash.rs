@@ -1,20 +1,19 @@
+//! Slash commands. No other module reads or writes their syntax.
+
 use helve_tools::skills::Catalog;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::agents::PLAN;
+use crate::request::{Action, OnConflict, Request, Restore, Target, UserMessage};
 
-pub(crate) const DEBUG: &str = "debug";
-pub(crate) const TESTER: &str = "tester";
-pub(crate) const DEVELOPER: &str = "developer";
 const BUILT_IN: [(&str, &str); 8] = [
     ("compact", "Summarise the conversation, to make room in the context"),
-    (DEBUG, "Find and fix a bug with the debugger"),
-    (DEVELOPER, "Fix the recorded bugs, until each fix is verified"),
-    (PLAN, "Make a plan to review, and then carry it out"),
+    ("debug", "Find and fix a bug with the debugger"),
+    ("developer", "Fix the recorded bugs, until each fix is verified"),
+    ("plan", "Make a plan to review, and then carry it out"),
     ("retry", "Go on with a turn that ended without an answer"),
     ("rewind", "Take the files and the chat back to before a message"),
-    (TESTER, "Test a part of the project, and record its bugs with evidence"),
+    ("tester", "Test a part of the project, and record its bugs with evidence"),
     ("undo", "Restore the files that the last turn changed"),
 ];
 
@@ -40,19 +39,83 @@ pub fn slash_commands(skills: &Catalog) -> Vec<SlashCommand> {
         .collect()
 }
 
-/// A message of the form `/name rest`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Slash<'a> {
-    pub(crate) name: &'a str,
-    pub(crate) rest: &'a str,
+impl Request {
+    pub fn parse(message: UserMessage) -> Self {
+        Self { action: action_in(&message.text), message }
+    }
+
+    /// The command `name`, with `message` as its words. It is shown and saved as if it had been typed.
+    pub fn command(name: &str, message: UserMessage) -> Self {
+        let action = action_of(name, message.text.trim());
+        Self { message: UserMessage { text: format!("/{name} {}", message.text), ..message }, action }
+    }
 }
 
-impl<'a> Slash<'a> {
-    /// A message that starts with a path, such as `/usr/bin`, is not one.
-    pub(crate) fn parse(text: &'a str) -> Option<Self> {
-        let text = text.trim().strip_prefix('/')?;
-        let (name, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-        let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-        is_name.then(|| Self { name, rest: rest.trim_start() })
+/// Also for saved messages, of which only the typed text is kept.
+pub(crate) fn action_in(text: &str) -> Action {
+    split(text).map_or(Action::Ask, |(name, words)| action_of(name, words))
+}
+
+/// `text` without the command that it may start with.
+pub(crate) fn words_in(text: &str) -> &str {
+    split(text).map_or(text.trim(), |(_, words)| words)
+}
+
+/// Splits `/name words`. A message that starts with a path, such as `/usr/bin`, is not a command.
+fn split(text: &str) -> Option<(&str, &str)> {
+    let text = text.trim().strip_prefix('/')?;
+    let (name, words) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    is_name.then(|| (name, words.trim_start()))
+}
+
+fn action_of(name: &str, words: &str) -> Action {
+    match name {
+        "compact" => Action::Compact(words.to_owned()),
+        "debug" => Action::Debug(words.to_owned()),
+        "developer" => Action::Developer(words.to_owned()),
+        "plan" => Action::Plan(words.to_owned()),
+        "retry" if words.is_empty() => Action::Retry,
+        "rewind" => Action::Rewind(restore_of(words)),
+        "tester" => Action::Tester(words.to_owned()),
+        "undo" => Action::Undo(restore_of(words)),
+        _ => Action::Named { name: name.to_owned(), words: words.to_owned() },
+    }
+}
+
+fn restore_of(words: &str) -> Restore {
+    let (number, on_conflict) = match (words.strip_suffix("--force"), words.strip_suffix("--keep")) {
+        (Some(number), _) => (number.trim(), OnConflict::Overwrite),
+        (_, Some(number)) => (number.trim(), OnConflict::Keep),
+        _ => (words, OnConflict::Ask),
+    };
+    let target = match number.parse() {
+        Ok(number) => Target::Number(number),
+        Err(_) if number.is_empty() => Target::Unnamed,
+        Err(_) => Target::Invalid(number.to_owned()),
+    };
+    Restore { target, on_conflict }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_becomes_an_action() {
+        let named = |name: &str, words: &str| Action::Named { name: name.into(), words: words.into() };
+        let undo = |target, on_conflict| Action::Undo(Restore { target, on_conflict });
+        for (text, action) in [
+            ("/usr/bin is missing", Action::Ask),
+            (" /plan\n a b ", Action::Plan("a b".into())),
+            ("/retry", Action::Retry),
+            ("/retry harder", named("retry", "harder")),
+            ("/tides", named("tides", "")),
+            ("/undo --keep", undo(Target::Unnamed, OnConflict::Keep)),
+            ("/undo 2 --force", undo(Target::Number(2), OnConflict::Overwrite)),
+            ("/undo all", undo(Target::Invalid("all".into()), OnConflict::Ask)),
+        ] {
+            assert_eq!(action_in(text), action, "{text}");
+        }
     }
 }

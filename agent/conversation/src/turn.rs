@@ -5,13 +5,13 @@ mod calls;
 mod check;
 mod delegation;
 mod groups;
+mod intent;
 mod layout;
 mod listen;
 mod narrow;
 mod nudge;
 mod plan;
 mod repeats;
-mod request;
 mod spending;
 mod supervision;
 
@@ -26,10 +26,10 @@ use helve_workspace::TurnId;
 
 pub(crate) use self::calls::ShownCall;
 use self::check::Checks;
+pub(crate) use self::intent::Intent;
+pub(crate) use self::intent::subagent_in;
 use self::nudge::Nudge;
 use self::repeats::Repeats;
-pub(crate) use self::request::Request;
-pub(crate) use self::request::subagent_in;
 use self::spending::Spending;
 use crate::agents::PLAN;
 use crate::halt::Halt;
@@ -37,7 +37,7 @@ use crate::role::Role;
 use crate::state::State;
 use crate::totals::TurnTotals;
 use crate::turn_io::TurnIo;
-use crate::{Environment, EventKind, Record, Settings, TurnEnd, UserMessage};
+use crate::{Environment, EventKind, Record, Request, Settings, TurnEnd, UserMessage};
 
 const MAX_BAD_REPLIES: u32 = 3;
 
@@ -94,29 +94,30 @@ pub(crate) struct Turn<'a> {
     nudge: Nudge,
 }
 
-/// With no `message`, the last turn goes on from where it ended.
+/// With no `request`, the last turn goes on from where it ended.
 pub(crate) async fn run(
     environment: &Arc<dyn Environment>,
     mut settings: Settings,
     state: &mut State,
     io: &TurnIo,
-    message: Option<UserMessage>,
+    request: Option<Request>,
     totals: &mut TurnTotals,
 ) -> Result<String, Halt> {
-    let mut shared = Shared::new(environment, &mut settings, io, (state, message.as_ref()));
-    let request;
-    (shared.id, request) = match &message {
-        Some(message) => (shared.id, Request::of(message, &settings.agents, &shared.skills, &state.memory, io)?),
-        None => request::unanswered(state)?,
+    let mut shared =
+        Shared::new(environment, &mut settings, io, (state, request.as_ref().map(|request| &request.message)));
+    let intent;
+    (shared.id, intent) = match &request {
+        Some(request) => (shared.id, Intent::of(request, &settings.agents, &shared.skills, &state.memory, io)?),
+        None => intent::unanswered(state)?,
     };
-    if let Request::Answered(answer) = request {
+    if let Intent::Answered(answer) = intent {
         return Ok(answer);
     }
-    let name = if matches!(request, Request::Plan(_)) { PLAN } else { &settings.agent };
+    let name = if matches!(intent, Intent::Plan(_)) { PLAN } else { &settings.agent };
     let agent = settings.agents.primary(name).map_err(Halt::failed)?;
     io.events.speak_as(&agent.name);
     let role = Role::primary(agent, &settings, &**environment, io).await?;
-    Turn::new(shared, settings, role, state, io, totals).take(message, &request).await
+    Turn::new(shared, settings, role, state, io, totals).take(request.map(|request| request.message), &intent).await
 }
 
 impl<'a> Turn<'a> {
@@ -134,15 +135,15 @@ impl<'a> Turn<'a> {
         Self { shared, settings, role, state, io, totals, spending, repeats, checks, nudge }
     }
 
-    pub(crate) async fn take(mut self, message: Option<UserMessage>, request: &Request) -> Result<String, Halt> {
+    pub(crate) async fn take(mut self, message: Option<UserMessage>, request: &Intent) -> Result<String, Halt> {
         self.announce();
         match message {
             Some(message) => self.begin(message, request).await?,
             None => self.resume().await,
         }
         let answer = match request {
-            Request::Plan(_) => self.plan().await,
-            Request::Delegated { agent, message } => self.delegate_for_user(agent, message).await,
+            Intent::Plan(_) => self.plan().await,
+            Intent::Delegated { agent, message } => self.delegate_for_user(agent, message).await,
             _ => self.answer().await,
         };
         self.settle();

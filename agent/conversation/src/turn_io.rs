@@ -1,16 +1,16 @@
-use crate::Settings;
-use crate::approvals::{Approvals, OpenApprovals};
+use crate::approvals::AgentApprover;
 use crate::event::Events;
 use crate::halt::Halt;
+use crate::{Driver, Settings};
 use helve_gate::{Approver, Caller, Decision, Proposal};
 use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
-/// A running turn's link with its front end.
+/// A running turn's link with its driver.
 #[derive(Clone)]
 pub(crate) struct TurnIo {
     pub(crate) events: Events,
-    pub(crate) approvals: OpenApprovals,
+    pub(crate) driver: Arc<dyn Driver>,
     pub(crate) stop: CancellationToken,
 }
 
@@ -37,6 +37,6 @@ impl TurnIo {
     pub(crate) fn approver(&self, settings: &Settings) -> Option<Arc<dyn Approver>> {
         settings
             .is_attended
-            .then(|| Arc::new(Approvals { events: self.events.unnested(), open: self.approvals.clone() }) as _)
+            .then(|| Arc::new(AgentApprover { events: self.events.unnested(), driver: Arc::clone(&self.driver) }) as _)
     }
 }

@@ -12,9 +12,8 @@ pub use self::chat::GoalChat;
 pub(crate) use self::chat::run;
 pub(crate) use self::runner::WORKER;
 pub use self::runner::{AgentRunner, Worker, WorkerResult};
-use crate::slash::{DEVELOPER, Slash, TESTER};
 use crate::state::State;
-use crate::{GoalStatus, Halt, Record, Settings, Standing, UserMessage};
+use crate::{Action, GoalStatus, Halt, Record, Request, Settings, Standing, UserMessage};
 
 /// The tools with which agents keep a goal's records. Whoever is given them is told of them.
 pub const WORKFLOW_GROUP: &str = "workflow";
@@ -63,21 +62,19 @@ pub trait Supervisor: Send + Sync {
 
 impl GoalRequest {
     /// `None` if the message is for an ordinary turn.
-    pub(crate) fn of(message: &UserMessage, settings: &Settings, state: &State) -> Option<Self> {
+    pub(crate) fn of(Request { message, action }: &Request, settings: &Settings, state: &State) -> Option<Self> {
         let latest = state.records().iter().rev().find_map(status_in).map(|status| status.id.clone());
         let last_turn = state.records().iter().rev().take_while(|record| !matches!(record, Record::User { .. }));
         let left_as = last_turn.filter_map(status_in).map(|status| status.standing).next();
         let text = message.text.trim();
-        let (kind, request) = match Slash::parse(text) {
-            Some(Slash { name: TESTER, rest }) => (Some(GoalKind::Tester), rest),
-            Some(Slash { name: DEVELOPER, rest }) => (Some(GoalKind::Developer), rest),
-            Some(Slash { name: "retry", rest: "" }) if left_as.is_some_and(|left| left != Standing::Verified) => {
-                (None, "")
-            }
-            None if is_for_subagent(message, settings) || settings.is_read_only() => return None,
+        let (kind, request) = match action {
+            Action::Tester(words) => (Some(GoalKind::Tester), words.as_str()),
+            Action::Developer(words) => (Some(GoalKind::Developer), words.as_str()),
+            Action::Retry if left_as.is_some_and(|left| left != Standing::Verified) => (None, ""),
+            Action::Ask if is_for_subagent(message, settings) || settings.is_read_only() => return None,
             // Helve was killed, so the user never chose to leave it.
-            None if left_as == Some(Standing::Running) => (None, text),
-            None if settings.is_ultra() => (Some(GoalKind::Ultra), text),
+            Action::Ask if left_as == Some(Standing::Running) => (None, text),
+            Action::Ask if settings.is_ultra() => (Some(GoalKind::Ultra), text),
             _ => return None,
         };
         Some(Self { kind, request: request.to_owned(), latest })

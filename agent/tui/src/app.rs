@@ -1,4 +1,4 @@
-//! Holds the components, and hands each what happens.
+//! Holds the components, and routes input and updates to them.
 
 mod commands;
 mod input;
@@ -7,46 +7,27 @@ mod suggestions;
 
 use std::sync::Arc;
 
-use helve_conversation::{Event, EventKind, Journal};
-use helve_gate::{Decision, JobHandle, Proposal};
-use helve_host::models::Models;
+use helve_conversation::{EventKind, Journal};
 use helve_host::{AgentEnvironment, AgentOptions, Host};
-use tokio::sync::{mpsc, oneshot};
+use helve_session::{Approval, Command, Content, Text, Tone};
 
 use self::commands::Pick;
-use crate::approvals::Approvals;
+use crate::approvals::Cards;
 use crate::chat::Chat;
-use crate::composer::{Composer, Query};
-use crate::list::{Choice, Picker};
+use crate::composer::Composer;
+use crate::list::Picker;
 use crate::mcp::Mcp;
-use crate::transcript::{Call, Entry, Tone};
+use crate::update::{Update, Updates};
 use crate::viewport::Viewport;
-
-pub(crate) type Updates = mpsc::UnboundedSender<Update>;
-
-/// What comes of work in the background.
-pub(crate) enum Update {
-    Entry(Entry),
-    ClientsCall(Box<Call>),
-    Models {
-        listed: anyhow::Result<Models>,
-        is_to_pick: bool,
-    },
-    Suggestions(Query, Vec<Choice<bool>>),
-    EarlierMessages(Vec<String>),
-    /// By an MCP client.
-    Asked(Arc<Proposal>, oneshot::Sender<Decision>),
-    Withdrawn(JobHandle),
-}
 
 pub(crate) struct App {
     environment: Arc<AgentEnvironment>,
     chat: Chat,
     view: Viewport,
-    /// Those that were left for a subagent's, to go back to.
+    /// The views to go back to from a subagent's.
     outer_views: Vec<Viewport>,
     composer: Composer,
-    approvals: Approvals,
+    approvals: Cards,
     picker: Option<Picker<Pick>>,
     files: Option<helve_workspace::Picker>,
     mcp: Option<Mcp>,
@@ -58,7 +39,8 @@ pub(crate) struct App {
 impl App {
     pub(crate) fn new(host: Host, mut options: AgentOptions, journal: Journal, updates: Updates) -> Self {
         options.agent.get_or_insert_with(|| journal.agent().to_owned());
-        let (files, model) = (helve_workspace::Picker::new(host.workspace(), &[]).ok(), options.model.clone());
+        let files = helve_workspace::Picker::new(host.workspace(), &[]).ok();
+        let model = options.model.clone();
         let environment = Arc::new(AgentEnvironment::new(host, options));
         Self {
             chat: Chat::open(&environment, journal),
@@ -66,7 +48,7 @@ impl App {
             view: Viewport::default(),
             outer_views: Vec::new(),
             composer: Composer::new(),
-            approvals: Approvals::default(),
+            approvals: Cards::default(),
             picker: None,
             files,
             mcp: None,
@@ -76,8 +58,8 @@ impl App {
         }
     }
 
-    /// All that the first frame need not wait for.
-    pub(crate) fn look_around(&mut self) {
+    /// Call it after the first frame, which need not wait for any of this.
+    pub(crate) fn start_background_work(&mut self) {
         self.list_models(false);
         self.composer.add_earlier(self.chat.transcript.messages().map(|(_, text)| text.to_owned()).collect());
         let history = self.host().history();
@@ -91,37 +73,41 @@ impl App {
         self.is_done
     }
 
-    /// Waiting for the user takes no CPU.
+    /// False while the user is asked, so that waiting takes no CPU.
     pub(crate) fn is_animated(&self) -> bool {
         self.chat.is_busy() && self.approvals.count() == 0
     }
 
-    pub(crate) async fn next_event(&mut self) -> Option<Event> {
-        self.chat.conversation.next_event().await
+    pub(crate) async fn next_from_session(&mut self) -> Option<helve_session::Update> {
+        self.chat.updates.recv().await
     }
 
-    pub(crate) fn take_event(&mut self, Event { kind, .. }: Event) {
-        match &kind {
-            EventKind::TurnStarted { model, .. } => self.model.clone_from(model),
-            EventKind::ApprovalRequested { proposal } => {
-                self.approvals.add(Arc::clone(proposal), None, !self.composer.is_empty());
-            }
-            EventKind::ApprovalClosed { job } => self.approvals.withdraw(job),
-            EventKind::Rewound { .. } => self.show_end(),
-            _ => {}
+    pub(crate) fn take_from_session(&mut self, update: helve_session::Update) {
+        use helve_session::Update;
+        match update {
+            Update::Transcript(change) => self.chat.transcript.apply(change),
+            Update::Status(status) => self.chat.set_status(status),
+            Update::Queue(queue) => self.chat.queue = queue.waiting,
+            Update::Asked(approval) => self.show_approval(approval, false),
+            Update::Returned(drafts) => self.composer.take_back(drafts),
+            Update::Finished(finished) => self.composer.take_back(finished.unkept.into_iter().collect()),
+            Update::Event(event) => match &event.kind {
+                EventKind::TurnStarted { model, .. } => self.model.clone_from(model),
+                EventKind::Rewound { .. } => self.show_end(),
+                _ => {}
+            },
         }
-        self.chat.add(kind).into_iter().rev().for_each(|message| self.composer.take_back(message));
     }
 
     pub(crate) fn take_update(&mut self, update: Update) {
         match update {
-            Update::Entry(entry) => self.chat.transcript.push(entry),
-            Update::ClientsCall(call) => self.chat.transcript.push_clients_call(call),
-            Update::Models { listed, is_to_pick } => self.show_models(listed, is_to_pick),
+            Update::Notice(text) => self.chat.transcript.push(Content::Notice(text)),
+            Update::ClientCall(call) => self.chat.transcript.push_client_call(call),
+            Update::ClientAsked(approval) => self.show_approval(approval, true),
+            Update::ApprovalClosed => self.approvals.remove_closed(),
+            Update::Models { listed, opens_picker } => self.show_models(listed, opens_picker),
             Update::Suggestions(query, choices) => self.composer.menu.answer(&query, choices),
             Update::EarlierMessages(texts) => self.composer.add_earlier(texts),
-            Update::Asked(proposal, reply) => self.approvals.add(proposal, Some(reply), !self.composer.is_empty()),
-            Update::Withdrawn(job) => self.approvals.withdraw(&job),
         }
     }
 
@@ -130,13 +116,31 @@ impl App {
         if let Some(mcp) = self.mcp {
             mcp.stop(self.environment.host()).await;
         }
-        let Chat { id, conversation, transcript, .. } = self.chat;
-        conversation.close().await;
+        let Chat { id, session, transcript, .. } = self.chat;
+        session.close().await;
         transcript.messages().next().map(|_| id)
     }
 
     fn host(&self) -> &Host {
         self.environment.host()
+    }
+
+    /// Its effect is applied at once, so that the very next key sees it.
+    fn command(&mut self, command: Command) {
+        self.chat.viewer.command(command);
+        while let Ok(update) = self.chat.updates.try_recv() {
+            self.take_from_session(update);
+        }
+    }
+
+    fn show_approval(&mut self, approval: Approval, is_from_client: bool) {
+        let closed = approval.closed();
+        let updates = self.updates.clone();
+        tokio::spawn(async move {
+            closed.await;
+            let _ = updates.send(Update::ApprovalClosed);
+        });
+        self.approvals.add(approval, is_from_client, !self.composer.is_empty());
     }
 
     /// No picker is open, and no row is selected.
@@ -150,7 +154,7 @@ impl App {
     }
 
     fn tell(&mut self, tone: Tone, message: impl Into<String>) {
-        self.chat.transcript.push(Entry::Notice(tone, message.into()));
+        self.chat.transcript.push(Content::Notice(Text::new(tone, message)));
     }
 
     fn in_background(&self, work: impl FnOnce() -> Update + Send + 'static) {

@@ -1,37 +1,41 @@
-//! The open conversation: its transcript, and the messages that wait their turn.
+//! The open session, and the UI's copy of what it shows.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Instant;
 
-use helve_conversation::{Command, Conversation, EventKind, Journal, TurnEnd, UserMessage};
+use helve_conversation::Journal;
 use helve_host::AgentEnvironment;
+use helve_session::{Queued, Session, Status, Update, Viewer};
+use tokio::sync::mpsc;
 
-use crate::transcript::{Entry, Transcript};
+use crate::transcript::Transcript;
 
 pub(crate) struct Chat {
     pub(crate) id: String,
-    pub(crate) conversation: Conversation,
+    pub(crate) session: Session,
+    pub(crate) viewer: Viewer,
+    pub(crate) updates: mpsc::UnboundedReceiver<Update>,
     pub(crate) transcript: Transcript,
-    /// Kept here and not in the conversation, so that they can be taken back.
-    pub(crate) queue: VecDeque<UserMessage>,
+    pub(crate) status: Status,
+    pub(crate) queue: Vec<Queued>,
     pub(crate) busy_since: Option<Instant>,
-    /// The running turn's message, until it is part of the conversation.
-    unkept: Option<UserMessage>,
 }
 
 impl Chat {
     pub(crate) fn open(environment: &Arc<AgentEnvironment>, journal: Journal) -> Self {
-        let mut transcript = Transcript::default();
-        transcript.push(Entry::Welcome { folder: environment.host().workspace().first_root().display().to_string() });
-        journal.replay().into_iter().for_each(|event| transcript.add(event));
+        let id = journal.id().to_owned();
+        let session = Session::start(Arc::clone(environment) as _, journal);
+        let (viewer, snapshot, updates) = session.subscribe();
+        let folder = environment.host().workspace().first_root().display().to_string();
         Self {
-            id: journal.id().to_owned(),
-            conversation: Conversation::start(Arc::clone(environment) as _, journal),
-            transcript,
-            queue: VecDeque::new(),
+            id,
+            session,
+            viewer,
+            updates,
+            transcript: Transcript::new(folder, snapshot.entries),
+            status: snapshot.status,
+            queue: snapshot.queue.waiting,
             busy_since: None,
-            unkept: None,
         }
     }
 
@@ -39,36 +43,8 @@ impl Chat {
         self.busy_since.is_some()
     }
 
-    pub(crate) fn send(&mut self, message: UserMessage) {
-        if self.is_busy() {
-            return self.queue.push_back(message);
-        }
-        (self.busy_since, self.unkept) = (Some(Instant::now()), Some(message.clone()));
-        self.conversation.send(Command::Send(message));
-    }
-
-    /// Returns the messages that should go back into the box, oldest first.
-    pub(crate) fn add(&mut self, event: EventKind) -> Vec<UserMessage> {
-        let mut returned = Vec::new();
-        match &event {
-            EventKind::MessageKept { .. } => self.unkept = None,
-            EventKind::Rewound { number } => {
-                let text = self.transcript.messages().find(|(own, _)| own == number).map(|(_, text)| text.to_owned());
-                returned.extend(text.map(|text| UserMessage { text, ..UserMessage::default() }));
-            }
-            EventKind::TurnEnded { end: TurnEnd::Answered, .. } => {
-                self.busy_since = None;
-                self.queue.pop_front().into_iter().for_each(|next| self.send(next));
-            }
-            // What was queued was meant to follow an answer.
-            EventKind::TurnEnded { .. } => {
-                self.busy_since = None;
-                returned.extend(self.unkept.take().filter(|message| !message.text.starts_with('/')));
-                returned.extend(self.queue.drain(..));
-            }
-            _ => {}
-        }
-        self.transcript.add(event);
-        returned
+    pub(crate) fn set_status(&mut self, status: Status) {
+        self.busy_since = status.activity.as_ref().map(|_| self.busy_since.unwrap_or_else(Instant::now));
+        self.status = status;
     }
 }

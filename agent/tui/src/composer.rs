@@ -3,7 +3,7 @@
 mod menu;
 
 use crossterm::event::{KeyCode, KeyEvent};
-use helve_conversation::UserMessage;
+use helve_session::Draft;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui_textarea::CursorMove;
@@ -21,9 +21,9 @@ pub(crate) struct Composer {
     /// Mentions that were chosen from the menu.
     picked: Vec<String>,
     /// Oldest first.
-    sent: Vec<UserMessage>,
+    sent: Vec<Draft>,
     /// While earlier messages are shown: which one, and the draft to come back to.
-    recalled: Option<(usize, UserMessage)>,
+    recalled: Option<(usize, Draft)>,
 }
 
 impl Composer {
@@ -35,25 +35,26 @@ impl Composer {
         self.editor.is_empty()
     }
 
-    /// For recalling. They are older than all that it has.
+    /// Adds older messages for the Up key to recall.
     pub(crate) fn add_earlier(&mut self, texts: Vec<String>) {
         let is_new = |text: &String| !text.is_empty() && self.sent.iter().all(|sent| sent.text != *text);
-        let earlier: Vec<_> =
-            texts.into_iter().filter(is_new).map(|text| UserMessage { text, ..UserMessage::default() }).collect();
+        let earlier: Vec<_> = texts.into_iter().filter(is_new).map(|text| Draft { text, ..Draft::default() }).collect();
         self.recalled.iter_mut().for_each(|(index, _)| *index += earlier.len());
         self.sent.splice(..0, earlier);
     }
 
-    /// Puts a message back, before what is being typed.
-    pub(crate) fn take_back(&mut self, message: UserMessage) {
-        let gap = if self.is_empty() { "" } else { "\n\n" };
-        self.editor = Editor::new(&format!("{}{gap}{}", message.text, self.editor.text()));
-        self.picked.extend(message.picked);
+    /// Puts messages back, before what is being typed.
+    pub(crate) fn take_back(&mut self, messages: Vec<Draft>) {
+        for message in messages.into_iter().rev() {
+            let gap = if self.is_empty() { "" } else { "\n\n" };
+            self.editor = Editor::new(&format!("{}{gap}{}", message.text, self.editor.text()));
+            self.picked.extend(message.picked);
+        }
     }
 
     /// Empties the box. What it held can be recalled.
-    pub(crate) fn take(&mut self) -> UserMessage {
-        let message = self.show(UserMessage::default());
+    pub(crate) fn take(&mut self) -> Draft {
+        let message = self.show(Draft::default());
         self.sent.retain(|sent| sent.text != message.text);
         self.sent.push(message.clone());
         self.recalled = None;
@@ -66,7 +67,7 @@ impl Composer {
     }
 
     /// Returns the message, if the key sends it.
-    pub(crate) fn take_key(&mut self, key: KeyEvent) -> Option<UserMessage> {
+    pub(crate) fn take_key(&mut self, key: KeyEvent) -> Option<Draft> {
         if self.menu.choices.take_key(key) {
             return None;
         }
@@ -100,10 +101,10 @@ impl Composer {
     }
 
     /// Returns what was there.
-    fn show(&mut self, message: UserMessage) -> UserMessage {
+    fn show(&mut self, message: Draft) -> Draft {
         self.menu.close();
         let text = std::mem::replace(&mut self.editor, Editor::new(&message.text)).text();
-        UserMessage { text, picked: std::mem::replace(&mut self.picked, message.picked), ..UserMessage::default() }
+        Draft { text, picked: std::mem::replace(&mut self.picked, message.picked) }
     }
 
     pub(crate) fn height(&self, screen: Rect) -> u16 {

@@ -9,7 +9,7 @@ use crate::theme::{ACCENT, BAD, CAUTION, GOOD, PLAIN, QUIET, STRONG};
 
 const LIVE_MESSAGES: usize = 2;
 
-/// In at most `height` lines. What is done gives way first.
+/// In at most `height` lines. Finished rows are the first to be left out.
 pub(crate) fn live(board: &GoalStatus, width: usize, height: usize) -> Lines {
     let messages = &board.messages[board.messages.len().saturating_sub(LIVE_MESSAGES.min(height / 4))..];
     let room = height.saturating_sub(1 + messages.len());
@@ -24,7 +24,7 @@ pub(crate) fn live(board: &GoalStatus, width: usize, height: usize) -> Lines {
         shown.sort_unstable();
     }
     let hidden = board.rows.len() - shown.len();
-    let rows = shown.into_iter().map(|index| row(&board.rows[index], width));
+    let rows = shown.into_iter().map(|index| clipped_row(&board.rows[index], width));
     let more = (hidden > 0).then(|| edged(vec![span(format!("… and {hidden} more"), QUIET)]));
     let messages =
         messages.iter().map(|message| edged(vec![span(clip(&message.to_string(), width.saturating_sub(2)), QUIET)]));
@@ -33,7 +33,7 @@ pub(crate) fn live(board: &GoalStatus, width: usize, height: usize) -> Lines {
 
 pub(crate) fn ended(board: &GoalStatus, is_open: bool, width: usize) -> Lines {
     let mut lines: Lines =
-        [heading(board, width)].into_iter().chain(board.rows.iter().map(|one| row(one, width))).collect();
+        [heading(board, width)].into_iter().chain(board.rows.iter().map(|one| clipped_row(one, width))).collect();
     match &board.report {
         Some(report) if is_open => {
             lines.extend([Line::default()].into_iter().chain(markdown::render(&report.markdown, "  ", width)));
@@ -51,7 +51,14 @@ fn heading(GoalStatus { title, summary, .. }: &GoalStatus, width: usize) -> Line
     ])
 }
 
-fn row(StatusRow { depth, name, standing, detail }: &StatusRow, width: usize) -> Line<'static> {
+fn clipped_row(StatusRow { depth, name, standing, detail }: &StatusRow, width: usize) -> Line<'static> {
+    let depth = (*depth).min(width / 8);
+    let name = clip(name, width / 2);
+    let room = width.saturating_sub(row(*standing, depth, &name, "").width());
+    row(*standing, depth, &name, &clip(detail, room))
+}
+
+pub(crate) fn row(standing: Standing, depth: usize, name: &str, detail: &str) -> Line<'static> {
     let style = match standing {
         Standing::Verified => GOOD,
         Standing::Failed => BAD,
@@ -59,10 +66,8 @@ fn row(StatusRow { depth, name, standing, detail }: &StatusRow, width: usize) ->
         Standing::Running => ACCENT,
         Standing::Waiting | Standing::Uncovered => QUIET,
     };
-    let mark = span(format!("{}{} ", "  ".repeat((*depth).min(width / 8)), standing.symbol()), style);
-    let name = span(clip(name, width / 2), STRONG);
-    let detail = span(format!("  {}", clip(detail, width.saturating_sub(4 + mark.width() + name.width()))), QUIET);
-    edged(vec![mark, name, detail])
+    let mark = span(format!("{}{} ", "  ".repeat(depth), standing.symbol()), style);
+    edged(vec![mark, span(name, STRONG), span(format!("  {detail}"), QUIET)])
 }
 
 fn edged(mut spans: Vec<Span<'static>>) -> Line<'static> {

@@ -1,7 +1,8 @@
-//! The terminal UI. It knows a conversation only by its commands and events.
+//! The terminal UI. It draws a session, and forwards commands to it.
 //!
 //! Each component keeps its own state, draws itself, and turns a key into what should happen. `App` only routes.
 
+mod account;
 mod app;
 mod approvals;
 mod chat;
@@ -11,11 +12,13 @@ mod goal;
 mod list;
 mod markdown;
 mod mcp;
+pub mod print;
 mod screen;
 mod status;
 mod text;
-mod theme;
+pub mod theme;
 mod transcript;
+mod update;
 mod viewport;
 
 use std::pin::pin;
@@ -29,8 +32,9 @@ use helve_host::{AgentOptions, Host};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use crate::app::{App, Update};
+use crate::app::App;
 use crate::screen::Screen;
+use crate::update::Update;
 
 /// A burst of events is drawn once.
 const FRAME: Duration = Duration::from_millis(16);
@@ -58,9 +62,11 @@ async fn show(
 ) -> Result<()> {
     let mut screen = Screen::enter().context("The terminal cannot be set up. Use `helve run` instead")?;
     screen.draw(|frame| app.draw(frame))?;
-    app.look_around();
-    let (mut inputs, mut interrupted) = (EventStream::new(), pin!(interrupted));
-    let (mut drawn, mut is_stale) = (Instant::now(), true);
+    app.start_background_work();
+    let mut inputs = EventStream::new();
+    let mut interrupted = pin!(interrupted);
+    let mut drawn = Instant::now();
+    let mut is_stale = true;
     while !app.is_done() {
         let wait = if is_stale { FRAME } else { ANIMATION_FRAME };
         is_stale = tokio::select! {
@@ -80,8 +86,8 @@ async fn show(
                 app.take_update(update);
                 true
             }
-            event = app.next_event() => {
-                app.take_event(event.context("The agent failed through a bug in Helve. Please report it.")?);
+            update = app.next_from_session() => {
+                app.take_from_session(update.context("The agent failed through a bug in Helve. Please report it.")?);
                 true
             }
         };

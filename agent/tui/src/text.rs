@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::theme::{ACCENT, BAD, GOOD, PLAIN, QUIET};
+use crate::theme::{PLAIN, of_diff_line};
 
 pub(crate) type Lines = Vec<Line<'static>>;
 pub(crate) type Spans = Vec<Span<'static>>;
@@ -35,7 +35,9 @@ impl Margin {
     /// Breaks lines between words where it can. No character is left out, so it also suits code.
     pub(crate) fn wrap(&self, spans: &[Span<'_>], width: usize) -> Lines {
         let room = width.saturating_sub(self.first.iter().map(Span::width).sum()).max(2);
-        let (mut rows, mut row, mut used) = (Vec::new(), Vec::<(&str, Style)>::new(), 0);
+        let mut rows = Vec::new();
+        let mut row = Vec::<(&str, Style)>::new();
+        let mut used = 0;
         for span in spans {
             for grapheme in span.content.graphemes(true) {
                 if grapheme == "\n" {
@@ -87,13 +89,7 @@ pub(crate) fn clip(text: &str, width: usize) -> String {
 pub(crate) fn diff<'a>(lines: impl Iterator<Item = &'a str>, indent: &str, width: usize) -> Lines {
     let draw = |line: &str| {
         let (sign, text) = line.split_at(line.ceil_char_boundary(1));
-        let style = match sign {
-            "+" => GOOD,
-            "-" => BAD,
-            "@" => ACCENT,
-            "\\" => QUIET,
-            _ => PLAIN,
-        };
+        let style = of_diff_line(line);
         Margin::hanging(span(format!("{indent}{sign}"), style)).wrap(&[span(text, style)], width)
     };
     lines.flat_map(draw).collect()

@@ -2,22 +2,24 @@
 
 use std::ops::Range;
 
+use helve_session::{Content, EntryId};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use crate::text::{rows, span};
 use crate::theme::{ACCENT, SELECTED};
-use crate::transcript::{Entry, Item, Transcript};
+use crate::transcript::{Item, Transcript};
 
 #[derive(Default)]
 pub(crate) struct Viewport {
-    /// The calls that lead to the subagent whose transcript this shows.
-    pub(crate) path: Vec<u64>,
+    /// The call whose subagent this shows.
+    parent: Option<EntryId>,
     pub(crate) title: String,
     /// The first line shown. `None` follows the end.
     top: Option<usize>,
     pub(crate) selected: Option<usize>,
+    /// The next frame scrolls the selected row into view.
     shows_selection: bool,
     /// As last drawn: its place, its first line, and the line at which each item starts and ends.
     area: Rect,
@@ -27,7 +29,8 @@ pub(crate) struct Viewport {
 
 impl Viewport {
     pub(crate) fn follow_end(&mut self) {
-        (self.top, self.selected) = (None, None);
+        self.top = None;
+        self.selected = None;
     }
 
     pub(crate) fn scroll(&mut self, lines: isize) {
@@ -38,7 +41,7 @@ impl Viewport {
         self.area.height.saturating_sub(2).max(1).cast_signed().into()
     }
 
-    /// Moves among the rows that open. From none, it takes the last.
+    /// Moves among the rows that can be opened. With none selected, it selects the last.
     pub(crate) fn select_next(&mut self, transcript: &Transcript, goes_up: bool) {
         let is_row = |index: &usize| {
             transcript.items[*index].can_open() && self.spans.get(*index).is_some_and(|lines| !lines.is_empty())
@@ -48,7 +51,8 @@ impl Viewport {
             Some(at) if !goes_up => (at + 1..count).find(is_row),
             at => (0..at.unwrap_or(count).min(count)).rfind(is_row),
         };
-        (self.selected, self.shows_selection) = (found.or(self.selected), true);
+        self.selected = found.or(self.selected);
+        self.shows_selection = true;
     }
 
     pub(crate) fn item_at(&self, row: u16) -> Option<usize> {
@@ -63,15 +67,15 @@ impl Viewport {
     /// Opens or closes a row. For a subagent's card, it returns the view of its conversation.
     pub(crate) fn open(&mut self, transcript: &mut Transcript, index: usize) -> Option<Self> {
         let item = transcript.items.get_mut(index).filter(|item| item.can_open())?;
-        if let Entry::Call(call) = &item.entry
+        if let Some(Content::Call(call)) = item.content()
             && call.subagent.is_some()
         {
-            let (path, title) = ([&self.path[..], &[call.number]].concat(), format!("@{}", call.subject));
-            return Some(Self { path, title, ..Self::default() });
+            return Some(Self { parent: item.id, title: format!("@{}", call.subject), ..Self::default() });
         }
         item.toggle();
         // What the reader opens must stay where it is, and not be pushed up by its own content.
-        (self.top, self.shows_selection) = (Some(self.drawn_top), true);
+        self.top = Some(self.drawn_top);
+        self.shows_selection = true;
         None
     }
 
@@ -83,13 +87,18 @@ impl Viewport {
             top = top.max(lines.end.saturating_sub(height)).min(lines.start);
         }
         let top = top.min(last_top);
-        (self.top, self.drawn_top, self.area, self.shows_selection) =
-            ((top < last_top).then_some(top), top, area, false);
+        self.top = (top < last_top).then_some(top);
+        self.drawn_top = top;
+        self.area = area;
+        self.shows_selection = false;
 
         let first = self.spans.partition_point(|lines| lines.end <= top);
         for (index, place) in
             self.spans.iter().enumerate().skip(first).take_while(|(_, lines)| lines.start < top + height)
         {
+            if place.is_empty() {
+                continue;
+            }
             let lines = (place.start..).zip(transcript.items[index].lines(width));
             for (number, line) in
                 lines.skip(top.saturating_sub(place.start)).take_while(|(number, _)| *number < top + height)
@@ -109,13 +118,13 @@ impl Viewport {
 
     /// Returns how many lines there are. Rows stand close together, and all else has a blank line around it.
     fn measure(&mut self, items: &mut [Item], width: usize) -> usize {
-        let (mut end, mut was_row) = (0, false);
+        let mut end = 0;
+        let mut was_row = false;
         self.spans.clear();
         for item in items {
-            let count = item.lines(width).len();
-            let is_row = item.can_open() && !matches!(item.entry, Entry::Goal(_));
-            let is_close = (was_row && is_row) || matches!(item.entry, Entry::Mention(_));
-            let start = end + usize::from(count > 0 && end > 0 && !is_close);
+            let count = if item.parent == self.parent { item.lines(width).len() } else { 0 };
+            let is_row = item.can_open() && !matches!(item.content(), Some(Content::Goal { .. }));
+            let start = end + usize::from(count > 0 && end > 0 && !(was_row && is_row));
             was_row = if count > 0 { is_row } else { was_row };
             end = start + count;
             self.spans.push(start..end);

@@ -4,6 +4,37 @@
  * Only in a trusted workspace is anything written or run. With no folder, conversations are not saved.
  */
 export type Access = "trusted" | "untrusted" | "noFolder";
+export type ChatCommand =
+  | {
+      type: "send";
+      message: Draft;
+    }
+  | {
+      type: "undo";
+      number: number;
+    }
+  | {
+      type: "rewind";
+      number: number;
+    }
+  | {
+      type: "compact";
+    }
+  | {
+      type: "retry";
+    }
+  | {
+      type: "unqueue";
+      id: RequestId;
+    }
+  | {
+      type: "stop";
+    };
+export type RequestId = number;
+/**
+ * A later entry has a higher id.
+ */
+export type EntryId = number;
 /**
  * `primary` is one that the user talks to, `subagent` one that is given tasks, and `all`, the default, is both.
  */
@@ -14,6 +45,10 @@ export type AgentSource = "built-in" | "user" | "project";
  */
 export type TurnId = string;
 export type McpClient = "claude" | "cursor" | "vscode" | "codex";
+/**
+ * Names one question. A job can ask several, and an answer to one must not decide the next.
+ */
+export type ApprovalId = number;
 /**
  * Names a job. It is random, so one client cannot guess another's.
  */
@@ -97,10 +132,12 @@ export type EventKind =
     }
   | {
       type: "approvalRequested";
+      id: ApprovalId;
       proposal: Proposal;
     }
   | {
       type: "approvalClosed";
+      id: ApprovalId;
       job: JobHandle;
     }
   | {
@@ -215,6 +252,73 @@ export type TurnEnd =
   | "keyRefused"
   | "blocked";
 export type ChangeKind = "created" | "changed" | "deleted";
+export type Change =
+  | {
+      type: "put";
+      entry: Entry;
+    }
+  | {
+      type: "append";
+      id: EntryId;
+      text: string;
+    }
+  | {
+      type: "remove";
+      ids: EntryId[];
+    };
+export type Content =
+  | {
+      type: "message";
+      text: string;
+      mentions: Mention[];
+      kept: Kept | null;
+    }
+  | {
+      type: "reasoning";
+      text: string;
+      isStreaming: boolean;
+    }
+  | {
+      type: "reply";
+      text: string;
+      isStreaming: boolean;
+    }
+  | (Call & {
+      type: "call";
+    })
+  | (Text & {
+      type: "notice";
+    })
+  | {
+      type: "goal";
+      board: GoalStatus;
+    }
+  | (Ending & {
+      type: "ending";
+    });
+export type Activity =
+  | {
+      type: "working";
+    }
+  | {
+      type: "waiting";
+    }
+  | {
+      type: "thinking";
+    }
+  | {
+      type: "answering";
+    }
+  | {
+      type: "preparing";
+      tool: string;
+    }
+  | {
+      type: "calling";
+      tool: string;
+      subject: string;
+    };
+export type Tone = "info" | "success" | "warning" | "error";
 
 /**
  * The methods that Helve adds to the Agent Client Protocol.
@@ -233,6 +337,14 @@ export interface AgentRequests {
   "_helve/configure": {
     params: Configure;
     result: Nothing;
+  };
+  "_helve/command": {
+    params: RunCommand;
+    result: Nothing;
+  };
+  "_helve/result": {
+    params: ReadResult;
+    result: CallResult;
   };
   "_helve/models": {
     params: ListModels;
@@ -272,7 +384,7 @@ export interface AgentRequests {
  */
 export interface Configure {
   /**
-   * In the shape of `config.jsonc`, over which they lie.
+   * In the shape of `config.jsonc`, which they override.
    */
   settings: {
     [k: string]: unknown;
@@ -294,8 +406,39 @@ export interface Configure {
    */
   excluded: string[][];
   access: Access;
+  /**
+   * Sessions that open from now on send `_helve/chat` in place of `_helve/events`.
+   */
+  transcript: boolean;
 }
 export interface Nothing {}
+/**
+ * It is answered at once. What comes of it follows as updates.
+ */
+export interface RunCommand {
+  sessionId: string;
+  command: ChatCommand;
+}
+/**
+ * A message as a message box holds it.
+ */
+export interface Draft {
+  text: string;
+  /**
+   * Mentions that were chosen from a menu, and so may hold spaces.
+   */
+  picked: string[];
+}
+export interface ReadResult {
+  sessionId: string;
+  call: EntryId;
+}
+export interface CallResult {
+  /**
+   * What the model received. `null` if the call has had no result.
+   */
+  text: string | null;
+}
 export interface ListModels {}
 export interface Models {
   /**
@@ -472,17 +615,21 @@ export interface Approve {
    * `null` for an MCP client's call, which belongs to the workspace.
    */
   sessionId: string | null;
+  id: ApprovalId;
+  /**
+   * The call that asks. It may ask more than once.
+   */
   job: JobHandle;
   caller: string;
   title: string;
   caution: string | null;
   /**
-   * Or the address to fetch.
+   * The command to run, or the address to fetch.
    */
   command: string | null;
   plan: string | null;
   /**
-   * Set for a question, even if it has none.
+   * Set for every question. It may be empty.
    */
   choices: string[] | null;
   review: Review | null;
@@ -521,6 +668,10 @@ export interface DebugResponse {
 export interface EditorNotifications {
   "_helve/events": {
     params: Events;
+    result: Nothing;
+  };
+  "_helve/chat": {
+    params: ChatUpdate;
     result: Nothing;
   };
   "_helve/unwritten": {
@@ -642,6 +793,140 @@ export interface FailedChange {
    */
   path: string;
   reason: string;
+}
+/**
+ * What has changed in a session. A session's first one has all of it, and comes before the answer that opens it.
+ */
+export interface ChatUpdate {
+  sessionId: string;
+  changes?: Change[];
+  status?: ChatStatus | null;
+  queue?: Queue | null;
+  /**
+   * The primary agent.
+   */
+  agent?: string | null;
+  /**
+   * Messages to put back into the message box, oldest first.
+   */
+  returned?: Draft[];
+}
+export interface Entry {
+  id: EntryId;
+  /**
+   * The same for all entries that came of one request, its retries and subagents included.
+   */
+  turn: number;
+  /**
+   * The call whose subagent this entry belongs to.
+   */
+  parent: EntryId | null;
+  content: Content;
+}
+/**
+ * How a message is named once it is part of the conversation.
+ */
+export interface Kept {
+  number: number;
+  turn: TurnId;
+}
+export interface Call {
+  tool: string;
+  subject: string;
+  /**
+   * The latest output, while it runs.
+   */
+  output: string;
+  end: CallEnd | null;
+  subagent: Subagent | null;
+}
+export interface CallEnd {
+  status: Status;
+  summary: string;
+  /**
+   * If set, it can be drawn in place of the summary.
+   */
+  size: ChangeSize | null;
+  isAutoApproved: boolean;
+}
+/**
+ * In lines.
+ */
+export interface ChangeSize {
+  added: number;
+  removed: number;
+}
+/**
+ * Enough to draw a subagent's card without its entries.
+ */
+export interface Subagent {
+  /**
+   * The start of it. A worker has none.
+   */
+  task: string;
+  calls: number;
+  /**
+   * `None` once it has ended.
+   */
+  activity: Activity | null;
+}
+export interface Text {
+  tone: Tone;
+  text: string;
+}
+export interface Ending {
+  end: TurnEnd;
+  /**
+   * Why there is no answer, or the result of a command. `None` if the reply above is the answer.
+   */
+  outcome: Text | null;
+  canRetry: boolean;
+  /**
+   * The turn's message.
+   */
+  kept: Kept | null;
+  /**
+   * Summed over the turn's retries.
+   */
+  changed: ChangedFile[];
+  /**
+   * The rest of the account. It is empty if the turn did not try to change a file.
+   */
+  notes: Text[];
+  isUndone: boolean;
+}
+export interface ChatStatus {
+  /**
+   * `None` between turns.
+   */
+  activity: Activity | null;
+  context: ContextUse | null;
+  /**
+   * New tokens in the whole chat.
+   */
+  tokens: number;
+  /**
+   * While it runs.
+   */
+  goal: GoalStatus | null;
+}
+export interface Queue {
+  /**
+   * The running message, until it is part of the conversation.
+   */
+  starting: Draft | null;
+  waiting: Queued[];
+}
+export interface Queued {
+  id: RequestId;
+  /**
+   * The start of the message, or the name of the command.
+   */
+  label: string;
+  /**
+   * `None` if it was not typed.
+   */
+  draft: Draft | null;
 }
 /**
  * A change was accepted, and then could not be made.

@@ -16,7 +16,7 @@ const AGENT: &str = "agent";
 const MODEL: &str = "model";
 const EFFORT: &str = "effort";
 const NO_EFFORT: &str = "default";
-/// A session opens without its pickers rather than late.
+/// If listing the models takes longer, the session opens without those pickers.
 const LISTING_TIME: Duration = Duration::from_secs(3);
 
 pub(crate) async fn config_options(environment: &AgentEnvironment) -> Vec<SessionConfigOption> {
@@ -58,8 +58,8 @@ async fn model_options(environment: &AgentEnvironment) -> Vec<SessionConfigOptio
     model.into_iter().chain([effort.category(SessionConfigOptionCategory::ThoughtLevel)]).collect()
 }
 
-/// A window sends its prompt without waiting, so an agent that is gone must fail that turn, and not leave it to
-/// another.
+/// A window's agent is not checked here. A window may send a message without waiting for this answer, and that turn
+/// must then fail, not run as the previous agent.
 pub(crate) fn set_option(
     environment: &AgentEnvironment,
     id: &str,

@@ -27,7 +27,8 @@ impl DebugBridge {
 impl Link for DebugBridge {
     /// An editor that does not know the method has no debuggers, and no session to join.
     fn send(&self, command: &str, arguments: Value) -> Pending {
-        let (client, request) = (self.client.clone(), DebugRequest { command: command.to_owned(), arguments });
+        let client = self.client.clone();
+        let request = DebugRequest { command: command.to_owned(), arguments };
         async move {
             let DebugResponse { body, error } = client.ask(request).await.unwrap_or_default();
             error.map_or(Ok(body), Err)

@@ -1,7 +1,6 @@
 //! The MCP endpoint inside the editor's process, whose clients' changes open the same diff as the agent's.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use anyhow::{Context, Result};
 use helve_endpoint::{DEFAULT_PORT, Endpoint, EndpointError, HttpServer, Serving, Transport};
@@ -10,7 +9,7 @@ use helve_tools::for_outsiders;
 use tokio::sync::Mutex;
 
 use super::editor::EditorLink;
-use crate::HANDOVER_TIME;
+use crate::handover;
 use crate::protocol::{McpAddress, McpState, Nothing, Ports, Register, Registration, StartMcp};
 
 pub(crate) struct Mcp {
@@ -29,20 +28,22 @@ impl Mcp {
         Self { host, link, running: Mutex::default() }
     }
 
-    /// One that is running goes on undisturbed, unless its port or its token has changed in the settings.
+    /// A running endpoint is kept, unless its port or its token has changed in the settings.
     pub(crate) async fn start(&self, StartMcp { last, is_automatic }: StartMcp) -> Result<McpState> {
-        let (config, mut running) = (self.host.config(&drop)?, self.running.lock().await);
+        let config = self.host.config(&drop)?;
+        let mut running = self.running.lock().await;
         if is_automatic && !config.user.mcp.auto_start {
             return Ok(McpState { endpoint: None });
         }
-        let (wanted, token) = (config.user.mcp.port.unwrap_or(DEFAULT_PORT), self.host.mcp_token(&config)?);
+        let wanted = config.user.mcp.port.unwrap_or(DEFAULT_PORT);
+        let token = self.host.mcp_token(&config)?;
         if let Some(Running { address, .. }) = &*running
             && (address.ports.wanted, &address.token) == (wanted, &token)
         {
             return Ok(McpState { endpoint: Some(address.clone()) });
         }
         self.shut_down(running.take()).await;
-        // Clients were registered with the port that it had, so that comes first even if the wanted one is free again.
+        // Clients are registered with the last port used, so it comes first even if the wanted one is free again.
         let remembered = last.filter(|last| last.wanted == wanted).map(|last| last.used);
         let server = bind(remembered, wanted).await?;
         let address =
@@ -77,12 +78,10 @@ impl Mcp {
 }
 
 async fn bind(remembered: Option<u16>, wanted: u16) -> Result<HttpServer, EndpointError> {
-    let deadline = Instant::now() + HANDOVER_TIME;
-    while let Some(port) = remembered.filter(|_| Instant::now() < deadline) {
-        if let Ok(server) = HttpServer::bind(port).await {
-            return Ok(server);
-        }
-        tokio::time::sleep(HANDOVER_TIME / 30).await;
+    if let Some(port) = remembered
+        && let Ok(server) = handover::wait_for(|| HttpServer::bind(port), |_| true).await
+    {
+        return Ok(server);
     }
     HttpServer::bind_or_any(wanted).await
 }

@@ -2,8 +2,8 @@ use anyhow::Result;
 use helve_acp::Launch;
 use helve_host::Host;
 
-use crate::arguments::AgentChoice;
 use crate::exit::Exit;
+use crate::flags::AgentChoice;
 use crate::terminal::signals::Interrupts;
 
 #[derive(clap::Args)]

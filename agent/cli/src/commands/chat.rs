@@ -3,8 +3,8 @@ use std::io::{self, IsTerminal};
 use anyhow::{Result, ensure};
 use helve_host::{AgentOptions, Host};
 
-use crate::arguments::{AgentChoice, ConversationChoice};
 use crate::exit::{Exit, UsageError};
+use crate::flags::{AgentChoice, ConversationChoice};
 use crate::terminal::signals::Interrupts;
 use crate::terminal::{self, style};
 

@@ -8,8 +8,8 @@ use helve_providers::{ModelProfile, ProviderError};
 use helve_tools::skills::Catalog;
 use parking_lot::Mutex;
 
-use crate::arguments::ServiceChoice;
 use crate::exit::Exit;
+use crate::flags::ServiceChoice;
 use crate::terminal;
 use crate::terminal::style::{BAD, CAUTION, GOOD, PLAIN, QUIET, STRONG, paint};
 

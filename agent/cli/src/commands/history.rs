@@ -80,9 +80,9 @@ fn transcript(records: &[Record]) -> String {
         }
         Record::Reply { text, .. } if !text.is_empty() => Some(paint(PLAIN, text)),
         Record::Result { tool, subject, status, summary, .. } => Some(rows::call(tool, subject, *status, summary)),
-        Record::TurnEnded { end: TurnEnd::Answered, account, .. } => Some(rows::account(account)),
+        Record::TurnEnded { end: TurnEnd::Answered, account, .. } => Some(helve_tui::print::account(account)),
         Record::TurnEnded { message, account, .. } => {
-            Some(format!("{}\n{}", paint(CAUTION, message), rows::account(account)))
+            Some(format!("{}\n{}", paint(CAUTION, message), helve_tui::print::account(account)))
         }
         Record::Subagent { name, records, .. } => {
             let lines: Vec<String> = transcript(records).trim_start().lines().map(|line| format!("  {line}")).collect();

@@ -7,8 +7,8 @@ use helve_endpoint::{Client, DEFAULT_PORT, Endpoint, HttpServer, Transport};
 use helve_gate::{Allowed, Caller, Gate, JOBS_GROUP, Observer, Outcome, Timeouts, ToolSpec};
 use helve_host::Host;
 
-use crate::arguments::Allow;
 use crate::exit::{Exit, UsageError};
+use crate::flags::Allow;
 use crate::terminal::approver::TerminalApprover;
 use crate::terminal::signals::Interrupts;
 use crate::terminal::{self, rows, style};

@@ -4,8 +4,8 @@ use helve_host::Host;
 use helve_providers::{ModelInfo, ProviderError};
 use serde_json::json;
 
-use crate::arguments::ServiceChoice;
 use crate::exit::Exit;
+use crate::flags::ServiceChoice;
 use crate::terminal;
 
 #[derive(clap::Args)]

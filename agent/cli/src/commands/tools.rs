@@ -10,8 +10,8 @@ use helve_host::Host;
 use helve_tool_tester::{Plan, Target, UnknownTool, Verdict};
 use tokio_util::sync::CancellationToken;
 
-use crate::arguments::Allow;
 use crate::exit::{Exit, UsageError};
+use crate::flags::Allow;
 use crate::terminal::approver::TerminalApprover;
 use crate::terminal::signals::Interrupts;
 use crate::{input, terminal};

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use helve_conversation::{GoalStatus, Standing, StatusRow};
+use helve_tui::print;
 
-use super::style::{ACCENT, BAD, CAUTION, GOOD, QUIET, STRONG, paint};
+use super::style::{ACCENT, STRONG, paint};
 
 #[derive(Default)]
 pub(super) struct GoalView {
@@ -12,13 +13,13 @@ pub(super) struct GoalView {
 }
 
 impl GoalView {
-    /// While it is, no reply of a model's is the answer.
+    /// While a goal runs, a model's reply is never the turn's answer.
     pub(super) fn is_running(&self) -> bool {
         self.shown.as_ref().is_some_and(|board| board.standing == Standing::Running)
     }
 
     /// The lines that `board` adds to what has been shown.
-    pub(super) fn news(&mut self, board: &Arc<GoalStatus>) -> Vec<String> {
+    pub(super) fn new_lines(&mut self, board: &Arc<GoalStatus>) -> Vec<String> {
         let earlier = self.shown.replace(Arc::clone(board));
         let (rows, messages) =
             earlier.as_ref().map_or((&[][..], &[][..]), |earlier| (&earlier.rows, &earlier.messages));
@@ -30,7 +31,7 @@ impl GoalView {
             row.standing != Standing::Waiting
                 && !rows.iter().any(|old| old.name == row.name && old.standing == row.standing)
         };
-        let moved = board.rows.iter().filter(has_moved).map(|row| line(row, 0));
+        let moved = board.rows.iter().filter(has_moved).map(|row| print::goal_row(row, 0));
         let sent = board.messages.iter().filter(|message| !messages.contains(message));
         moved.chain(sent.map(|message| paint(ACCENT, &format!("▎ {message}")))).collect()
     }
@@ -38,17 +39,5 @@ impl GoalView {
 
 pub(crate) fn tree(board: &GoalStatus) -> Vec<String> {
     let heading = format!("{} {}", paint(ACCENT, "▎"), paint(STRONG, &board.title));
-    [heading].into_iter().chain(board.rows.iter().map(|row| line(row, row.depth))).collect()
-}
-
-fn line(StatusRow { name, standing, detail, .. }: &StatusRow, depth: usize) -> String {
-    let style = match standing {
-        Standing::Verified => GOOD,
-        Standing::Failed => BAD,
-        Standing::Interrupted => CAUTION,
-        Standing::Running => ACCENT,
-        Standing::Waiting | Standing::Uncovered => QUIET,
-    };
-    let mark = paint(style, &format!("{}{}", "  ".repeat(depth), standing.symbol()));
-    format!("{} {mark} {}  {}", paint(ACCENT, "▎"), paint(STRONG, name), paint(QUIET, detail))
+    [heading].into_iter().chain(board.rows.iter().map(|row| print::goal_row(row, row.depth))).collect()
 }

@@ -1,9 +1,8 @@
-//! How calls, diffs and a turn's account look.
+//! How calls and proposals look.
 
-use helve_conversation::Account;
 use helve_gate::{Detail, Proposal, Status};
 
-use super::style::{ACCENT, BAD, CAUTION, GOOD, PLAIN, QUIET, STRONG, paint};
+use super::style::{ACCENT, BAD, CAUTION, GOOD, PLAIN, QUIET, STRONG, of_diff_line, paint};
 
 const MAX_SUBJECT_CHARS: usize = 100;
 
@@ -29,7 +28,9 @@ pub(crate) fn proposal(proposal: &Proposal) -> String {
     let mut lines = vec![format!("\n{}{}", paint(STRONG, &proposal.title), paint(QUIET, &asker))];
     match &proposal.detail {
         // The title already names the file, as the diff's first two lines do.
-        Detail::Write { diff, .. } => lines.extend(diff.split_terminator('\n').skip(2).map(diff_line)),
+        Detail::Write { diff, .. } => {
+            lines.extend(diff.split_terminator('\n').skip(2).map(|line| paint(of_diff_line(line), line)));
+        }
         Detail::Command { command } => {
             lines.extend(command.split('\n').map(|line| format!("{} {}", paint(QUIET, "$"), paint(ACCENT, line))));
         }
@@ -41,49 +42,5 @@ pub(crate) fn proposal(proposal: &Proposal) -> String {
         Detail::Read | Detail::Plan { .. } => {}
     }
     lines.extend(proposal.caution.as_deref().map(|caution| paint(CAUTION, caution)));
-    lines.join("\n")
-}
-
-fn diff_line(line: &str) -> String {
-    let style = match line.chars().next() {
-        Some('+') => GOOD,
-        Some('-') => BAD,
-        Some('@') => ACCENT,
-        Some('\\') => QUIET,
-        _ => PLAIN,
-    };
-    paint(style, line)
-}
-
-pub(crate) fn account(account: &Account) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for file in &account.changed {
-        let size =
-            format!("  {} {}", paint(GOOD, &format!("+{}", file.added)), paint(BAD, &format!("−{}", file.removed)));
-        lines.push(format!(
-            "{} {}{}",
-            paint(STRONG, file.kind.verb()),
-            paint(PLAIN, &file.path),
-            if file.added + file.removed > 0 { &size } else { "" }
-        ));
-    }
-    if account.commands > 0 {
-        lines.push(paint(QUIET, "What commands changed is not listed here, and cannot be undone."));
-    } else if lines.is_empty() {
-        lines.push(paint(QUIET, "No files changed."));
-    }
-    lines.extend(
-        account
-            .check_passed
-            .map(|passed| if passed { paint(GOOD, "The check passed.") } else { paint(BAD, "The check still fails.") }),
-    );
-    for failure in &account.failed {
-        let call = format!("{} {}", failure.tool, one_line(&failure.path));
-        lines.push(format!(
-            "{} {}",
-            paint(BAD, "Failed"),
-            paint(PLAIN, &format!("{}: {}", call.trim_end(), failure.reason))
-        ));
-    }
     lines.join("\n")
 }

@@ -89,13 +89,13 @@ impl TurnView {
             EventKind::CallStarted { .. } | EventKind::CallEnded { .. } | EventKind::Subagent { .. } => {
                 self.show_call(Vec::new(), "", event);
             }
-            EventKind::Goal { board } => self.goal.news(board).iter().for_each(|line| self.line(line)),
+            EventKind::Goal { board } => self.goal.new_lines(board).iter().for_each(|line| self.line(line)),
             EventKind::AgentChanged { name } => self.line(&paint(QUIET, &format!("Agent: {name}"))),
             EventKind::CallOutput { text, .. } => self.show_output(text),
             EventKind::ApprovalRequested { .. } => {
                 self.spinner.stop();
                 self.end_line();
-                // It is a plan, and it must be seen before it is approved.
+                // That reply may be the plan that is to be approved.
                 self.show_earlier_reply();
             }
             EventKind::Notice { level, message } => {
@@ -120,7 +120,7 @@ impl TurnView {
         let label = if path.is_empty() { String::new() } else { format!("{}{agent}: ", "  ".repeat(path.len())) };
         match event {
             EventKind::Subagent { call, name, event } => {
-                // With `@agent` the primary one takes no step, and the account is due all the same.
+                // With `@agent` the primary agent takes no step, but the account must still be shown.
                 if let EventKind::StepStarted { context, .. } = **event {
                     self.context.get_or_insert(context);
                 }
@@ -150,7 +150,7 @@ impl TurnView {
         }
     }
 
-    /// One with no call that has not proved to be the answer.
+    /// Shows a reply that had no call, once it is clear that it was not the answer.
     fn show_earlier_reply(&mut self) {
         if let Some(earlier) = self.final_reply.take().filter(|_| !self.is_live) {
             self.line(&paint(PLAIN, &earlier));
@@ -158,7 +158,7 @@ impl TurnView {
     }
 
     fn start_step(&mut self, step: u32, context: ContextUse) {
-        let (tokens, percent) = (context.tokens, context.percent);
+        let ContextUse { tokens, percent, .. } = context;
         self.show_earlier_reply();
         if !self.is_live {
             self.line(&paint(QUIET, &format!("Step {step}: {tokens} tokens, {percent}% of the context")));
@@ -186,21 +186,15 @@ impl TurnView {
         self.end_line();
         let mut printed = Ok(());
         match end {
-            // It has just streamed onto this very screen.
+            // The answer has just been streamed to the same screen.
             TurnEnd::Answered if self.is_live && self.final_reply.is_some() && io::stdout().is_terminal() => {}
             TurnEnd::Answered => printed = print(&printable(&message.replace("\r\n", "\n"))),
             TurnEnd::Failed | TurnEnd::KeyRefused => note(&format!("{} {}", paint(BAD, "error:"), printable(message))),
             _ => note(&paint(CAUTION, message)),
         }
         if let Some(context) = self.context {
-            // The last request's share would contradict the message above.
-            let share = if end == TurnEnd::ContextLimit {
-                String::new()
-            } else {
-                format!(", {}% of the context", context.percent)
-            };
-            let cost = paint(QUIET, &format!("{tokens} new tokens{share}"));
-            note(&format!("\n{}\n{cost}", rows::account(account)));
+            let cost = paint(QUIET, &helve_session::account::cost(end, tokens, context));
+            note(&format!("\n{}\n{cost}", helve_tui::print::account(account)));
         }
         printed
     }

@@ -1,9 +1,9 @@
 use super::{Event, EventKind, Level};
+use crate::Driver;
 use parking_lot::Mutex;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use tokio::sync::mpsc;
 
 /// The sending side of a conversation's events.
 #[derive(Clone)]
@@ -12,24 +12,19 @@ pub(crate) struct Events {
     agent: Arc<Mutex<Arc<str>>>,
     /// The calls that led to this agent, each with the subagent that it runs.
     path: Arc<[(u64, Arc<str>)]>,
-    sender: mpsc::UnboundedSender<Event>,
+    driver: Arc<dyn Driver>,
     calls_started: Arc<AtomicU64>,
     warned_of: Arc<Mutex<HashSet<String>>>,
 }
 
 impl Events {
     /// Calls are numbered on from `earlier_calls`, as a replay numbers those.
-    pub(crate) fn new(
-        conversation: &str,
-        agent: &str,
-        earlier_calls: u64,
-        sender: mpsc::UnboundedSender<Event>,
-    ) -> Self {
+    pub(crate) fn new(conversation: &str, agent: &str, earlier_calls: u64, driver: Arc<dyn Driver>) -> Self {
         Self {
             conversation: conversation.into(),
             agent: Arc::new(Mutex::new(agent.into())),
             path: Arc::default(),
-            sender,
+            driver,
             calls_started: Arc::new(earlier_calls.into()),
             warned_of: Arc::default(),
         }
@@ -72,12 +67,8 @@ impl Events {
             event: Box::new(event),
         };
         let kind = self.path.iter().rev().fold(kind, nest);
-        // A front end that has gone also closes the commands, and that stops the turn.
-        let _ = self.sender.send(Event {
-            conversation: Arc::clone(&self.conversation),
-            agent: Arc::clone(&self.agent.lock()),
-            kind,
-        });
+        let agent = Arc::clone(&self.agent.lock());
+        self.driver.show(Event { conversation: Arc::clone(&self.conversation), agent, kind });
     }
 
     pub(crate) fn warn(&self, message: String) {

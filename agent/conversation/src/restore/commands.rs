@@ -7,26 +7,25 @@ use super::{ChangedSince, Restored, restore, undo_last_turn, undo_turn};
 use crate::halt::Halt;
 use crate::state::State;
 use crate::turn_io::TurnIo;
-use crate::{EventKind, Record, Settings};
+use crate::{EventKind, OnConflict, Record, Restore, Settings, Target};
 
 const NO_MESSAGES: &str = "This conversation has no message to go back to. Reopen one with --continue.";
 
-/// Takes `--force` or `--keep` off the end of a command's words.
-fn split_choice<'a>(words: &'a str, settings: &Settings, io: &TurnIo) -> (&'a str, ChangedSince) {
-    match (words.strip_suffix("--force"), words.strip_suffix("--keep")) {
-        (Some(rest), _) => (rest.trim(), ChangedSince::Overwrite),
-        (_, Some(rest)) => (rest.trim(), ChangedSince::Keep),
-        _ => (words, ChangedSince::Ask(io.approver(settings))),
+fn changed_since(on_conflict: OnConflict, settings: &Settings, io: &TurnIo) -> ChangedSince {
+    match on_conflict {
+        OnConflict::Ask => ChangedSince::Ask(io.approver(settings)),
+        OnConflict::Overwrite => ChangedSince::Overwrite,
+        OnConflict::Keep => ChangedSince::Keep,
     }
 }
 
-pub(crate) async fn undo(settings: &Settings, state: &mut State, io: &TurnIo, words: &str) -> Result<String, Halt> {
-    let (number, changed_since) = split_choice(words, settings, io);
-    let chosen = index_of(number).and_then(|index| state.messages().nth(index)).map(|(turn, _)| turn.clone());
+pub(crate) async fn undo(settings: &Settings, state: &mut State, io: &TurnIo, what: &Restore) -> Result<String, Halt> {
+    let changed_since = changed_since(what.on_conflict, settings, io);
+    let chosen = index_of(&what.target).and_then(|index| state.messages().nth(index)).map(|(turn, _)| turn.clone());
     let undoing = async {
         let undone = match chosen {
             Some(turn) => undo_turn(&settings.gate, Some(turn), changed_since).await,
-            None if number.is_empty() => undo_last_turn(&settings.gate, changed_since).await,
+            None if what.target == Target::Unnamed => undo_last_turn(&settings.gate, changed_since).await,
             None if state.messages().next().is_none() => return Err(Halt::failed(NO_MESSAGES)),
             None => {
                 return Err(Halt::failed(
@@ -44,19 +43,25 @@ pub(crate) async fn undo(settings: &Settings, state: &mut State, io: &TurnIo, wo
     if restored.is_unfinished { Err(Halt::failed(restored.to_string())) } else { Ok(restored.to_string()) }
 }
 
-pub(crate) async fn rewind(settings: &Settings, state: &mut State, io: &TurnIo, words: &str) -> Result<String, Halt> {
-    let (number, changed_since) = split_choice(words, settings, io);
+pub(crate) async fn rewind(
+    settings: &Settings,
+    state: &mut State,
+    io: &TurnIo,
+    what: &Restore,
+) -> Result<String, Halt> {
+    let changed_since = changed_since(what.on_conflict, settings, io);
     let messages =
         state.messages().map(|(turn, text)| (turn.clone(), text.lines().next().unwrap_or_default().to_owned()));
     let (turns, texts): (Vec<TurnId>, Vec<String>) = messages.unzip();
-    let Some(index) = index_of(number).filter(|&index| index < turns.len()) else {
+    let Some(index) = index_of(&what.target).filter(|&index| index < turns.len()) else {
         let list: Vec<String> = (1..).zip(&texts).map(|(number, text)| format!("\n{number:3}  {text:.100}")).collect();
         let help =
             format!("Send /rewind N to take the files and the chat back to just before message N.{}", list.concat());
-        return match (turns.is_empty(), number.is_empty()) {
-            (true, _) => Err(Halt::failed(NO_MESSAGES)),
-            (_, true) => Ok(help),
-            _ => Err(Halt::failed(format!("There is no message {number:.20}. {help}"))),
+        return match &what.target {
+            _ if turns.is_empty() => Err(Halt::failed(NO_MESSAGES)),
+            Target::Unnamed => Ok(help),
+            Target::Number(number) => Err(Halt::failed(format!("There is no message {number}. {help}"))),
+            Target::Invalid(text) => Err(Halt::failed(format!("There is no message {text:.20}. {help}"))),
         };
     };
     if lacks_undo_data(state, &settings.gate, &turns[index..]) {
@@ -75,8 +80,8 @@ pub(crate) async fn rewind(settings: &Settings, state: &mut State, io: &TurnIo, 
     Ok(format!("Rewound to just before: {}\n{restored}", texts[index]))
 }
 
-fn index_of(number: &str) -> Option<usize> {
-    number.parse::<usize>().ok()?.checked_sub(1)
+fn index_of(target: &Target) -> Option<usize> {
+    if let Target::Number(number) = target { number.checked_sub(1) } else { None }
 }
 
 fn tell_model(state: &mut State, restored: &Restored) {

@@ -7,7 +7,7 @@ use helve_workspace::{ConfinedPath, EntryKind};
 use serde_json::json;
 
 use super::Turn;
-use super::request::{Request, subagent_in};
+use super::intent::{Intent, subagent_in};
 use crate::context::chars_in;
 use crate::halt::Halt;
 use crate::{EventKind, Mention, Record, TurnEnd, UserMessage, mentions, prompt};
@@ -53,7 +53,7 @@ impl Turn<'_> {
         }
     }
 
-    pub(super) async fn begin(&mut self, message: UserMessage, request: &Request) -> Result<(), Halt> {
+    pub(super) async fn begin(&mut self, message: UserMessage, request: &Intent) -> Result<(), Halt> {
         let start = self.system_record().await;
         // Nothing is recorded until the message is known to fit, or it would block the conversation for good.
         let pending_chars = match &start {
@@ -72,7 +72,7 @@ impl Turn<'_> {
             mentions.push(mention);
             content.extend(["\n\n", &render_tagged("attached", " from=\"stdin\"", &piped)]);
         }
-        let has_mentions = !matches!(request, Request::Task | Request::Delegated { .. });
+        let has_mentions = !matches!(request, Intent::Task | Intent::Delegated { .. });
         for (index, mention) in mentions::find(&text, &picked).into_iter().filter(|_| has_mentions).enumerate() {
             if index == MAX_MENTIONS {
                 self.io.events.warn(format!("Only the first {MAX_MENTIONS} mentions are attached."));
@@ -113,16 +113,16 @@ impl Turn<'_> {
 
     /// Also returns the record of the skill or the tools that this loads. A small model takes `/name` for a path, so
     /// it is given only the request.
-    fn for_model(&self, text: &str, request: &Request, taken_chars: usize) -> (String, Option<Record>) {
+    fn for_model(&self, text: &str, request: &Intent, taken_chars: usize) -> (String, Option<Record>) {
         let memory = &self.state.memory;
         match request {
-            Request::Debug(bug) => {
+            Intent::Debug(bug) => {
                 let tools = self.describe_new_group(DEBUGGER_GROUP);
                 let described = tools.as_ref().map(|tools| format!("{tools}\n\n")).unwrap_or_default();
                 let group = tools.map(|_| Record::Group { name: DEBUGGER_GROUP.to_owned() });
                 (format!("{described}{}{bug}", prompt::DEBUGGING), group)
             }
-            Request::Skill { name, rest } => {
+            Intent::Skill { name, rest } => {
                 let order = match rest.as_str() {
                     "" => format!("Follow the skill {name}."),
                     rest => format!("Following the skill {name} above: {rest}"),
@@ -134,8 +134,8 @@ impl Turn<'_> {
                 let loaded = Record::Skill { name: name.clone(), folder: skill.folder.clone() };
                 (format!("{instructions}\n\n{order}"), Some(loaded))
             }
-            Request::Reworded(request) => (request.clone(), None),
-            Request::Plan(request) => (format!("Make a plan for this: {request}"), None),
+            Intent::Reworded(request) => (request.clone(), None),
+            Intent::Plan(request) => (format!("Make a plan for this: {request}"), None),
             _ => (text.to_owned() + &self.skills_beside(text), None),
         }
     }

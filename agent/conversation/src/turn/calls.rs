@@ -17,7 +17,7 @@ use super::repeats::Repetition;
 use super::{Turn, layout};
 use crate::event::Events;
 use crate::halt::Halt;
-use crate::{EventKind, Record, TurnEnd, UserMessage};
+use crate::{ChangeSize, EventKind, Record, TurnEnd, UserMessage};
 
 const REPEAT_NOTE: &str = "\n[You made this same call before, with the same result. Do something else, or answer.]";
 
@@ -48,6 +48,10 @@ impl ShownCall {
             result,
             was_asked: outcome.was_asked,
             is_auto_approved: outcome.is_auto_approved(),
+            size: match outcome.written.as_slice() {
+                [file] => Some(ChangeSize { added: file.added, removed: file.removed }),
+                _ => None,
+            },
         });
     }
 }

@@ -10,7 +10,7 @@ use helve_text_calls::ToolCall;
 use helve_tools::Delegate;
 use parking_lot::Mutex;
 
-use super::request::Request;
+use super::intent::Intent;
 use super::{Shared, Turn};
 use crate::halt::Halt;
 use crate::history::Writer;
@@ -77,8 +77,8 @@ impl Delegation {
         let mut state = State::new(Journal::below(&self.writer, &agent.name), io.events.clone());
         let mut totals = TurnTotals::default();
         let (message, request) = match self.from_user.clone() {
-            Some(message) => (message, Request::Plain),
-            None => (UserMessage { text: task, ..UserMessage::default() }, Request::Task),
+            Some(message) => (message, Intent::Plain),
+            None => (UserMessage { text: task, ..UserMessage::default() }, Intent::Task),
         };
         io.events.emit(EventKind::Message { text: message.text.clone() });
         let work = async {

@@ -7,8 +7,7 @@ use helve_workspace::EntryKind;
 
 use super::Turn;
 use super::narrow::narrowed;
-use crate::Record;
-use crate::slash::Slash;
+use crate::{Record, slash};
 
 const CLAIMS_OF_CHANGE: [&str; 13] = [
     "added", "changed", "created", "deleted", "done", "edited", "fixed", "removed", "renamed", "replaced", "saved",
@@ -95,8 +94,7 @@ impl Turn<'_> {
     }
 
     fn request(&self) -> &str {
-        let request = self.state.messages().last().map_or("", |(_, text)| text.trim());
-        Slash::parse(request).map_or(request, |slash| slash.rest)
+        self.state.messages().last().map_or("", |(_, text)| slash::words_in(text))
     }
 
     fn request_again(&self) -> String {

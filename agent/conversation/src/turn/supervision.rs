@@ -1,6 +1,6 @@
 //! A turn that a workflow runs: it is looked in on between steps, and compacts its own context.
 
-use super::{Request, Turn};
+use super::{Intent, Turn};
 use crate::context::CHARS_PER_TOKEN;
 use crate::halt::Halt;
 use crate::{Record, UserMessage, compact};
@@ -10,7 +10,7 @@ const COMPACT_AT_PERCENT: u64 = 75;
 
 impl Turn<'_> {
     /// Records the user's message, if there is one, and asks the model nothing.
-    pub(crate) async fn open(mut self, message: Option<UserMessage>, request: &Request) -> Result<(), Halt> {
+    pub(crate) async fn open(mut self, message: Option<UserMessage>, request: &Intent) -> Result<(), Halt> {
         self.announce();
         let Some(message) = message else { return Ok(()) };
         if self.is_nearly_full() {

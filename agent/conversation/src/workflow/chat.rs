@@ -58,7 +58,7 @@ impl GoalChat<'_> {
     pub async fn open(&mut self, spec: &AgentSpec, request: String) -> Result<(), Halt> {
         self.runner.io.events.speak_as(&spec.name);
         let turn = self.runner.turn(spec, false, self.state, self.totals).await?;
-        turn.open(self.message.take(), &turn::Request::Reworded(request)).await
+        turn.open(self.message.take(), &turn::Intent::Reworded(request)).await
     }
 
     /// One turn in the user's conversation.

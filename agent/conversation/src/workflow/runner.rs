@@ -13,7 +13,7 @@ use crate::history::Writer;
 use crate::role::Role;
 use crate::state::State;
 use crate::totals::TurnTotals;
-use crate::turn::{Request, Shared, ShownCall, Turn};
+use crate::turn::{Intent, Shared, ShownCall, Turn};
 use crate::turn_io::TurnIo;
 use crate::{Agent, EventKind, GoalStatus, Halt, Journal, Level, ModelWish, Record, Settings, UserMessage};
 
@@ -127,7 +127,7 @@ impl Worker {
         }
         let turn = self.runner.turn(&self.spec, true, &mut self.state, &mut self.totals).await?;
         if is_first {
-            turn.take(Some(UserMessage { text, ..UserMessage::default() }), &Request::Task).await
+            turn.take(Some(UserMessage { text, ..UserMessage::default() }), &Intent::Task).await
         } else {
             turn.go_on(text).await
         }

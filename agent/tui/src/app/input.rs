@@ -1,8 +1,8 @@
 //! Which component gets a key, a paste or a click.
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use helve_conversation::Command;
 use helve_gate::Decision;
+use helve_session::Command;
 
 use super::App;
 use crate::approvals::Card;
@@ -76,8 +76,11 @@ impl App {
             }
         } else if is_arrow && self.composer.is_empty() && !self.outer_views.is_empty() {
             self.view.scroll(step);
-        } else if key.code == KeyCode::Up && self.composer.is_empty() && !self.chat.queue.is_empty() {
-            self.chat.queue.pop_back().into_iter().for_each(|message| self.composer.take_back(message));
+        } else if key.code == KeyCode::Up
+            && self.composer.is_empty()
+            && let Some(last) = self.chat.queue.last()
+        {
+            self.command(Command::Unqueue(last.id));
         } else if let Some(message) = self.composer.take_key(key) {
             self.approvals.is_set_aside = false;
             self.send(message).await;
@@ -86,7 +89,7 @@ impl App {
         }
     }
 
-    /// Leaves the innermost thing that is going on. False if there is none.
+    /// Closes or stops the innermost thing: a menu, a view, a question or the turn. False if there is none.
     fn go_back(&mut self) -> bool {
         if self.picker.take().is_some() || self.view.selected.take().is_some() {
             return true;
@@ -99,10 +102,10 @@ impl App {
         } else if let Some(outer) = self.outer_views.pop() {
             self.view = outer;
             self.view.selected = None;
-        } else if self.approvals.is_from_client() {
+        } else if self.approvals.shown().is_some_and(|card| card.is_from_client) {
             self.decide(Decision::Reject(String::new()));
         } else if self.chat.is_busy() {
-            self.chat.conversation.send(Command::Stop);
+            self.command(Command::Stop);
         } else {
             self.view.follow_end();
             return false;
@@ -111,10 +114,14 @@ impl App {
     }
 
     fn decide(&mut self, decision: Decision) {
-        if let Some((job, decision)) = self.approvals.decide(decision) {
-            self.chat.conversation.send(Command::Decide(job, decision));
+        let Some(card) = self.approvals.shown() else { return };
+        if !card.is_from_client {
+            self.chat.viewer.command(Command::Decide(card.approval.id, decision));
             self.view.follow_end();
+        } else if let Some(mcp) = &self.mcp {
+            mcp.approvals.answer(card.approval.id, decision);
         }
+        self.approvals.remove_closed();
     }
 
     fn take_mouse(&mut self, MouseEvent { kind, row, .. }: MouseEvent) -> bool {
@@ -141,14 +148,11 @@ impl App {
     }
 
     fn select_next(&mut self, goes_up: bool) {
-        if let Some(transcript) = self.chat.transcript.inside(&self.view.path) {
-            self.view.select_next(transcript, goes_up);
-        }
+        self.view.select_next(&self.chat.transcript, goes_up);
     }
 
     fn open_row(&mut self, index: usize) {
-        let transcript = self.chat.transcript.inside(&self.view.path);
-        if let Some(inner) = transcript.and_then(|transcript| self.view.open(transcript, index)) {
+        if let Some(inner) = self.view.open(&mut self.chat.transcript, index) {
             self.outer_views.push(std::mem::replace(&mut self.view, inner));
         }
     }

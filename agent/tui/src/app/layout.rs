@@ -11,13 +11,14 @@ use crate::text::{Lines, clip, rows, span};
 use crate::theme::{ACCENT, QUIET};
 
 const MAX_QUEUED_SHOWN: usize = 3;
-/// Of the transcript, however long a diff is.
+/// The transcript keeps this many rows, however long a diff is.
 const LEAST_ROWS_ABOVE: u16 = 4;
 
 impl App {
     pub(crate) fn draw(&mut self, frame: &mut Frame<'_>) {
         let screen = frame.area();
-        let (width, is_at_rest) = (screen.width.saturating_sub(2).into(), self.is_at_rest());
+        let width = screen.width.saturating_sub(2).into();
+        let is_at_rest = self.is_at_rest();
         let notes = [self.goal_panel(width, screen.height.into()), self.notes(width)].concat();
         let is_answering = self.approvals.focused().is_some();
         let input_height = match &self.picker {
@@ -43,9 +44,13 @@ impl App {
             None if is_answering => {}
             None => self.composer.draw(frame, input, placeholder, is_at_rest),
         }
-        let (options, context) = (self.environment.options(), self.chat.transcript.context);
-        StatusLine { options, model: &self.model, context, mcp_port: self.mcp.as_ref().map(|mcp| mcp.port) }
-            .draw(frame, status);
+        StatusLine {
+            options: self.environment.options(),
+            model: &self.model,
+            context: self.chat.status.context,
+            mcp_port: self.mcp.as_ref().map(|mcp| mcp.port),
+        }
+        .draw(frame, status);
     }
 
     fn draw_transcript(&mut self, frame: &mut Frame<'_>, area: Rect) {
@@ -55,14 +60,12 @@ impl App {
         let title = format!(" {} · Esc goes back", titles.collect::<Vec<_>>().join(" › "));
         frame.render_widget(Line::from(span(title, ACCENT)).style(ACCENT.reversed()), heading);
 
-        if let Some(transcript) = self.chat.transcript.inside(&self.view.path) {
-            self.view.draw(frame, area.inner(Margin::new(1, 0)), transcript);
-        }
+        self.view.draw(frame, area.inner(Margin::new(1, 0)), &mut self.chat.transcript);
     }
 
-    /// A question needs the room more.
+    /// It is hidden while the user is asked something, to leave room for the card.
     fn goal_panel(&self, width: usize, screen_height: usize) -> Lines {
-        let board = self.chat.transcript.goal.as_ref().filter(|_| self.approvals.count() == 0);
+        let board = self.chat.status.goal.as_ref().filter(|_| self.approvals.count() == 0);
         board
             .map(|board| [vec![Line::default()], goal::live(board, width, screen_height / 3)].concat())
             .unwrap_or_default()
@@ -70,15 +73,15 @@ impl App {
 
     /// What stands between the transcript and the box.
     fn notes(&self, width: usize) -> Lines {
-        let doing = self.chat.transcript.activity.as_deref().unwrap_or("Working");
+        let doing = self.chat.status.activity.as_ref().map(ToString::to_string).unwrap_or_default();
         let first = match self.chat.busy_since {
             _ if self.view.selected.is_some() => span("↑↓ choose a row · Enter opens it · Esc leaves", ACCENT).into(),
-            Some(since) if self.approvals.count() == 0 => status::activity(doing, since, width),
+            Some(since) if self.approvals.count() == 0 => status::activity(&doing, since, width),
             _ => Line::default(),
         };
         let queued = self.chat.queue.iter().rev().take(MAX_QUEUED_SHOWN).rev();
         let queued =
-            queued.map(|message| span(format!("↳ {}", clip(&message.text, width.saturating_sub(2))), QUIET).into());
+            queued.map(|message| span(format!("↳ {}", clip(&message.label, width.saturating_sub(2))), QUIET).into());
         let gap = (first.width() > 0).then(Line::default);
         gap.into_iter().chain([first]).chain(queued).collect()
     }

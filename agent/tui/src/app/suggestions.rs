@@ -3,19 +3,21 @@
 use helve_host::Host;
 use helve_workspace::Picker;
 
+use super::App;
 use super::commands::COMMANDS;
-use super::{App, Update};
 use crate::composer::Query;
 use crate::list::Choice;
+use crate::update::Update;
 
 /// The conversation's own commands that mean nothing without words after them.
 const NEED_WORDS: [&str; 2] = ["debug", "plan"];
 
 impl App {
-    /// Answers what has just been typed, if that is something to complete.
+    /// Fills the menu, if what has just been typed can be completed.
     pub(super) fn suggest(&mut self) {
         let Some(query) = self.composer.menu.take_query() else { return };
-        let (host, wanted) = (self.host().clone(), query.text().to_lowercase());
+        let host = self.host().clone();
+        let wanted = query.text().to_lowercase();
         if let Query::Command(_) = query {
             // At once, since Enter may be the very next key.
             self.composer.menu.answer(&query, commands(&host, &wanted));

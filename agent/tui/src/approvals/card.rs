@@ -1,9 +1,8 @@
 //! One diff, command, question or plan. It is answered by a line, so that no single key can decide by chance.
 
-use std::sync::Arc;
-
 use crossterm::event::{KeyCode, KeyEvent};
 use helve_gate::{Decision, Detail, Proposal};
+use helve_session::Approval;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
@@ -16,7 +15,8 @@ use crate::theme::{ACCENT, CAUTION, PLAIN, QUIET};
 const BORDER_COLUMNS: u16 = 4;
 
 pub(crate) struct Card {
-    pub(super) proposal: Arc<Proposal>,
+    pub(crate) approval: Approval,
+    pub(crate) is_from_client: bool,
     answer: Editor,
     /// The user's version of a plan. It is kept when they leave it.
     edited_plan: Option<Editor>,
@@ -25,14 +25,23 @@ pub(crate) struct Card {
     body: (u16, Lines),
     top: usize,
     visible: usize,
-    /// A key from before that was not meant for this one.
+    /// Until then, Enter is ignored: it was meant for something else.
     has_been_drawn: bool,
 }
 
 impl Card {
-    pub(super) fn new(proposal: Arc<Proposal>) -> Self {
-        let (answer, body) = (Editor::new(""), Default::default());
-        Self { proposal, answer, edited_plan: None, is_editing: false, body, top: 0, visible: 0, has_been_drawn: false }
+    pub(super) fn new(approval: Approval, is_from_client: bool) -> Self {
+        Self {
+            approval,
+            is_from_client,
+            answer: Editor::new(""),
+            edited_plan: None,
+            is_editing: false,
+            body: Default::default(),
+            top: 0,
+            visible: 0,
+            has_been_drawn: false,
+        }
     }
 
     /// Leaves the editing of a plan. False if there is none to leave.
@@ -64,11 +73,12 @@ impl Card {
             return None;
         }
         let text = self.editor().text();
-        match (&self.proposal.detail, text.trim()) {
+        match (&self.approval.proposal.detail, text.trim()) {
             _ if self.is_editing => Some(Decision::Amend(text)),
             (Detail::Plan { plan }, "e" | "edit") => {
                 self.edited_plan.get_or_insert_with(|| Editor::at_start(plan));
-                (self.answer, self.is_editing) = (Editor::new(""), true);
+                self.answer = Editor::new("");
+                self.is_editing = true;
                 None
             }
             (detail, line) => Decision::of_typed(line, detail),
@@ -78,13 +88,14 @@ impl Card {
     pub(crate) fn height(&mut self, width: u16, most: u16) -> u16 {
         let width = width.saturating_sub(BORDER_COLUMNS);
         if self.body.0 != width {
-            self.body = (width, body(&self.proposal, width.into()));
+            self.body = (width, body(&self.approval.proposal, width.into()));
         }
         rows(self.body.1.len()).saturating_add(self.input_height(most) + 2).min(most)
     }
 
     fn input_height(&mut self, most: u16) -> u16 {
-        let (width, room) = (self.body.0, if self.is_editing { most.saturating_sub(2) } else { most / 3 });
+        let width = self.body.0;
+        let room = if self.is_editing { most.saturating_sub(2) } else { most / 3 };
         self.editor().height(width, room.max(1))
     }
 
@@ -92,8 +103,9 @@ impl Card {
     pub(crate) fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, most: u16, behind: usize, has_focus: bool) {
         self.has_been_drawn = true;
         let more = if behind > 0 { format!(" ({behind} more)") } else { String::new() };
-        let block =
-            pane(&(clip(&heading(&self.proposal), usize::from(area.width).saturating_sub(4 + more.len())) + &more));
+        let block = pane(
+            &(clip(&heading(&self.approval.proposal), usize::from(area.width).saturating_sub(4 + more.len())) + &more),
+        );
         let [text, input] = Layout::vertical([Constraint::Fill(1), Constraint::Length(self.input_height(most))])
             .areas(block.inner(area));
 
@@ -108,7 +120,7 @@ impl Card {
         let block = block.title_bottom(Line::from(span(note, CAUTION)).right_aligned());
         frame.render_widget(if has_focus { block } else { block.border_style(QUIET) }, area);
         self.body.1.iter().skip(self.top).zip(text.rows()).for_each(|(line, row)| frame.render_widget(line, row));
-        let placeholder = match &self.proposal.detail {
+        let placeholder = match &self.approval.proposal.detail {
             Detail::Plan { .. } => "y approves, e edits, n sets it aside, or say what to change. Then Enter",
             Detail::Question { choices } if choices.is_empty() => "Your answer, then Enter",
             Detail::Question { .. } => "A number or your own words, then Enter",

@@ -5,12 +5,11 @@ use helve_workspace::TurnId;
 
 use crate::agents::PLAN;
 use crate::halt::Halt;
-use crate::slash::{DEBUG, Slash};
 use crate::state::{Memory, State};
 use crate::turn_io::TurnIo;
-use crate::{Agents, EventKind, Level, Record, TurnEnd, UserMessage, mentions, slash_commands};
+use crate::{Action, Agents, EventKind, Level, Record, Request, TurnEnd, UserMessage, mentions, slash, slash_commands};
 
-pub(crate) enum Request {
+pub(crate) enum Intent {
     Plain,
     /// A model's words to a subagent. A `/` or an `@` in them is only text.
     Task,
@@ -31,25 +30,30 @@ pub(crate) enum Request {
     Answered(String),
 }
 
-impl Request {
+impl Intent {
     pub(super) fn of(
-        message: &UserMessage,
+        request: &Request,
         agents: &Agents,
         skills: &Catalog,
         memory: &Memory,
         io: &TurnIo,
     ) -> Result<Self, Halt> {
-        let Some(Slash { name, rest }) = Slash::parse(&message.text) else { return Self::addressed(message, agents) };
-        let loaded = || format!("The skill {name} is already loaded.");
-        Ok(match (name, rest) {
-            (DEBUG, "") => {
+        let (name, rest) = match &request.action {
+            Action::Debug(bug) if bug.is_empty() => {
                 return Err(Halt::failed(
                     "Describe the bug after /debug: what to run, what should happen, and what does.",
                 ));
             }
-            (PLAN, "") => return Err(Halt::failed("Say after /plan what should be planned.")),
-            (DEBUG, _) => Self::Debug(rest.to_owned()),
-            (PLAN, _) => Self::Plan(rest.to_owned()),
+            Action::Plan(task) if task.is_empty() => {
+                return Err(Halt::failed("Say after /plan what should be planned."));
+            }
+            Action::Debug(bug) => return Ok(Self::Debug(bug.clone())),
+            Action::Plan(task) => return Ok(Self::Plan(task.clone())),
+            Action::Named { name, words } => (name.as_str(), words.as_str()),
+            _ => return Self::addressed(&request.message, agents),
+        };
+        let loaded = || format!("The skill {name} is already loaded.");
+        Ok(match rest {
             _ if skills.find(name).is_none() => {
                 let names: Vec<String> = slash_commands(skills).into_iter().map(|command| command.name).collect();
                 let unknown = format!("There is no command or skill /{name}. There are: /{}.", names.join(", /"));
@@ -60,7 +64,7 @@ impl Request {
                 io.events.warn(format!("{unknown} The message goes to the model as it is."));
                 Self::Plain
             }
-            (_, "") if memory.skills.contains_key(name) => Self::Answered(loaded()),
+            "" if memory.skills.contains_key(name) => Self::Answered(loaded()),
             _ => {
                 if memory.skills.contains_key(name) {
                     io.events.emit(EventKind::Notice { level: Level::Info, message: loaded() });
@@ -98,7 +102,7 @@ pub(crate) fn subagent_in<'a>(mention: &str, picked: &[String], agents: &'a Agen
 }
 
 /// The turn that `/retry` goes on with.
-pub(super) fn unanswered(state: &State) -> Result<(TurnId, Request), Halt> {
+pub(super) fn unanswered(state: &State) -> Result<(TurnId, Intent), Halt> {
     let is_answered = state.records().iter().rev().find_map(|record| match record {
         Record::TurnEnded { end, .. } => Some(*end == TurnEnd::Answered),
         Record::User { .. } => Some(false),
@@ -106,6 +110,8 @@ pub(super) fn unanswered(state: &State) -> Result<(TurnId, Request), Halt> {
     });
     let last = state.messages().last().filter(|_| is_answered == Some(false));
     let (turn, text) = last.ok_or_else(|| Halt::failed("There is nothing to retry. Send a message."))?;
-    let plan = Slash::parse(text).filter(|slash| slash.name == PLAN && state.agent() == PLAN);
-    Ok((turn.clone(), plan.map_or(Request::Plain, |plan| Request::Plan(plan.rest.to_owned()))))
+    match slash::action_in(text) {
+        Action::Plan(task) if state.agent() == PLAN => Ok((turn.clone(), Intent::Plan(task))),
+        _ => Ok((turn.clone(), Intent::Plain)),
+    }
 }

@@ -1,0 +1,46 @@
+//! An approval as a `_helve/approve` request.
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use helve_gate::{Decision, Detail, printable};
+use helve_session::Approval;
+
+use crate::client::Client;
+use crate::protocol::{Answer, Approve};
+
+/// `session` is `None` for an MCP client's call. Dropping the future withdraws the request.
+pub(super) fn ask(client: &Client, session: Option<&str>, approval: &Approval) -> BoxFuture<'static, Decision> {
+    let proposal = &approval.proposal;
+    let shown = |text: &String| printable(text).into_owned();
+    let mut request = Approve {
+        session_id: session.map(str::to_owned),
+        id: approval.id,
+        job: proposal.job.clone(),
+        caller: shown(&proposal.caller),
+        title: shown(&proposal.title),
+        caution: proposal.caution.as_ref().map(shown),
+        command: None,
+        plan: None,
+        choices: None,
+        review: None,
+    };
+    match &proposal.detail {
+        Detail::Write { review, .. } => request.review.clone_from(review),
+        Detail::Command { command: text } | Detail::Fetch { url: text } => request.command = Some(shown(text)),
+        Detail::Plan { plan } => request.plan = Some(shown(plan)),
+        Detail::Question { choices } => request.choices = Some(choices.iter().map(shown).collect()),
+        Detail::Read => {}
+    }
+    let is_editable = request.plan.is_some() || request.review.as_ref().is_some_and(|review| review.after.is_some());
+    let client = client.clone();
+    async move {
+        match client.ask(request).await {
+            Some(Answer::Accept) => Decision::Accept,
+            Some(Answer::Amend { text }) if is_editable => Decision::Amend(text),
+            Some(Answer::Reject { reason }) => Decision::Reject(reason),
+            Some(Answer::Reply { text }) => Decision::Answer(text),
+            Some(Answer::Amend { .. }) | None => Decision::Unanswered,
+        }
+    }
+    .boxed()
+}

@@ -1,0 +1,36 @@
+//! The words for what a turn did. Front ends add only layout and buttons.
+
+use helve_conversation::{Account, ContextUse, FailedChange, TurnEnd};
+
+use crate::entry::{Text, Tone};
+
+/// The lines that follow the list of changed files.
+pub fn notes(account: &Account) -> Vec<Text> {
+    let scope = if account.commands > 0 {
+        Some("What commands changed is not listed here, and cannot be undone.")
+    } else {
+        account.changed.is_empty().then_some("No files changed.")
+    };
+    let check = account.check_passed.map(|passed| {
+        if passed {
+            Text::new(Tone::Success, "The check passed.")
+        } else {
+            Text::new(Tone::Error, "The check still fails.")
+        }
+    });
+    let failures = account.failed.iter().map(|FailedChange { tool, path, reason }| {
+        let call = format!("{tool} {:.100}", path.lines().next().unwrap_or_default());
+        Text::new(Tone::Error, format!("Failed {}: {reason}", call.trim_end()))
+    });
+    scope.map(|text| Text::new(Tone::Info, text)).into_iter().chain(check).chain(failures).collect()
+}
+
+/// `context` is that of the turn's last request.
+pub fn cost(end: TurnEnd, tokens: u64, context: ContextUse) -> String {
+    // That request did fit, so its share would contradict the turn's last message.
+    if end == TurnEnd::ContextLimit {
+        format!("{tokens} new tokens")
+    } else {
+        format!("{tokens} new tokens, {}% of the context", context.percent)
+    }
+}

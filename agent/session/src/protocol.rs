@@ -1,0 +1,94 @@
+//! What passes between a session and its viewers.
+
+use std::sync::Arc;
+
+use helve_conversation::{ApprovalId, Event, Request, TurnEnd, UserMessage};
+use helve_gate::Decision;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::approvals::Approval;
+use crate::entry::{Change, Entry, Status};
+
+#[derive(Debug)]
+pub enum Command {
+    /// Runs after the requests before it. If one of those ends without an answer, it is handed back instead.
+    Send(Request),
+    /// Restores the files that were changed for the message of this number.
+    Undo(usize),
+    /// Takes the files and the chat back to before the message of this number.
+    Rewind(usize),
+    Compact,
+    /// Goes on with the last turn, or sends its message again if the conversation never took it.
+    Retry,
+    /// Hands a waiting message back.
+    Unqueue(RequestId),
+    /// Ends the running turn, and hands back all waiting messages.
+    Stop,
+    Decide(ApprovalId, Decision),
+}
+
+#[derive(Debug)]
+pub struct Snapshot {
+    pub entries: Vec<Entry>,
+    pub status: Status,
+    pub queue: Queue,
+    pub approvals: Vec<Approval>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Update {
+    /// For a viewer that prints or forwards the stream. One that draws the transcript does not need it.
+    Event(Arc<Event>),
+    Transcript(Change),
+    Status(Status),
+    Queue(Queue),
+    Asked(Approval),
+    /// Messages for this viewer's message box, oldest first.
+    Returned(Vec<Draft>),
+    /// A request of this viewer's has ended, or has been taken out of the queue.
+    Finished(Finished),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct RequestId(pub(crate) u64);
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Queue {
+    /// The running message, until it is part of the conversation.
+    pub starting: Option<Draft>,
+    pub waiting: Vec<Queued>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Queued {
+    pub id: RequestId,
+    /// The start of the message, or the name of the command.
+    pub label: String,
+    /// `None` if it was not typed.
+    pub draft: Option<Draft>,
+}
+
+/// A message as a message box holds it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Draft {
+    pub text: String,
+    /// Mentions that were chosen from a menu, and so may hold spaces.
+    pub picked: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finished {
+    pub id: RequestId,
+    pub end: TurnEnd,
+    /// The answer, or why there is none.
+    pub message: String,
+    /// The plain message, if the turn failed before the conversation took it.
+    pub unkept: Option<Draft>,
+}
+
+impl From<Draft> for Request {
+    fn from(Draft { text, picked }: Draft) -> Self {
+        Self::parse(UserMessage { text, picked, ..UserMessage::default() })
+    }
+}

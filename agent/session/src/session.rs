@@ -1,0 +1,132 @@
+//! The handles on a session, and the task that runs its requests.
+
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use helve_conversation::{Action, ApprovalId, Conversation, Driver, Environment, Event, Journal, Request, Restore};
+use helve_gate::{Decision, Proposal};
+use parking_lot::Mutex;
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use crate::approvals::Approvals;
+use crate::entry::{Content, EntryId};
+use crate::protocol::{Command, RequestId, Snapshot, Update};
+use crate::state::{AfterFailure, State, ViewerId};
+use crate::transcript::Transcript;
+
+/// Dropping it stops the running turn.
+pub struct Session {
+    shared: Arc<Shared>,
+    task: JoinHandle<()>,
+}
+
+/// One viewer's way to command a session.
+#[derive(Clone)]
+pub struct Viewer {
+    shared: Arc<Shared>,
+    id: ViewerId,
+}
+
+struct Shared {
+    state: Mutex<State>,
+    approvals: Approvals,
+}
+
+impl Session {
+    pub fn start(environment: Arc<dyn Environment>, journal: Journal) -> Self {
+        let (runner, mut requests) = mpsc::unbounded_channel();
+        let state = State::new(Transcript::of(journal.replay()), runner);
+        let shared = Arc::new(Shared { state: Mutex::new(state), approvals: Approvals::default() });
+        let mut conversation = Conversation::new(environment, journal, Arc::clone(&shared) as _);
+        let disconnect = DisconnectOnDrop(Arc::clone(&shared));
+        let task = tokio::spawn(async move {
+            let _disconnect = disconnect;
+            while let Some((request, stop)) = requests.recv().await {
+                conversation.run(request, stop).await;
+            }
+        });
+        Self { shared, task }
+    }
+
+    /// The updates continue from the snapshot, and end when the session does.
+    pub fn subscribe(&self) -> (Viewer, Snapshot, mpsc::UnboundedReceiver<Update>) {
+        let (sender, updates) = mpsc::unbounded_channel();
+        let weak = sender.downgrade();
+        let mut state = self.shared.state.lock();
+        let id = state.add_viewer(sender);
+        let approvals = self
+            .shared
+            .approvals
+            .watch(move |approval| weak.upgrade().is_some_and(|sender| sender.send(Update::Asked(approval)).is_ok()));
+        let snapshot = Snapshot {
+            entries: state.transcript.entries().to_vec(),
+            status: state.transcript.status().clone(),
+            queue: state.queue(),
+            approvals,
+        };
+        (Viewer { shared: Arc::clone(&self.shared), id }, snapshot, updates)
+    }
+
+    /// The text that the model received from a call. `None` if it has had no result.
+    pub fn result_of(&self, call: EntryId) -> Option<Arc<str>> {
+        match self.shared.state.lock().transcript.get(call)? {
+            Content::Call(call) if !call.result.is_empty() => Some(Arc::clone(&call.result)),
+            _ => None,
+        }
+    }
+
+    /// Stops it, and waits until all is saved and the conversation can be opened again.
+    pub async fn close(mut self) {
+        self.shared.state.lock().close();
+        let _ = (&mut self.task).await;
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.shared.state.lock().close();
+    }
+}
+
+impl Viewer {
+    pub fn command(&self, command: Command) {
+        let state = &self.shared.state;
+        let request = match command {
+            Command::Send(request) => request,
+            Command::Undo(number) => Action::Undo(Restore::of_message(number)).into(),
+            Command::Rewind(number) => Action::Rewind(Restore::of_message(number)).into(),
+            Command::Compact => Action::Compact(String::new()).into(),
+            Command::Retry => state.lock().request_to_retry(),
+            Command::Unqueue(id) => return state.lock().unqueue(id, self.id),
+            Command::Stop => return state.lock().stop(),
+            Command::Decide(id, decision) => return self.shared.approvals.answer(id, decision),
+        };
+        state.lock().enqueue(request, self.id, AfterFailure::HandBack);
+    }
+
+    /// Like [`Command::Send`], for a viewer with no message box: the request runs however those before it end.
+    pub fn prompt(&self, request: Request) -> RequestId {
+        self.shared.state.lock().enqueue(request, self.id, AfterFailure::Run)
+    }
+}
+
+impl Driver for Shared {
+    fn show(&self, event: Event) {
+        self.state.lock().add_event(&Arc::new(event));
+    }
+
+    fn ask(&self, id: ApprovalId, proposal: Arc<Proposal>) -> BoxFuture<'_, Decision> {
+        self.approvals.ask(id, proposal).boxed()
+    }
+}
+
+/// Ends the viewers' streams, even if the task panics.
+struct DisconnectOnDrop(Arc<Shared>);
+
+impl Drop for DisconnectOnDrop {
+    fn drop(&mut self) {
+        self.0.state.lock().disconnect_viewers();
+    }
+}

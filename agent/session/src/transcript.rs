@@ -1,0 +1,147 @@
+//! Folds a conversation's events into entries and a status.
+
+mod entries;
+mod turn;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use helve_conversation::{Action, ContextUse, EventKind, GoalStatus, Standing};
+
+use self::entries::Entries;
+use self::turn::{Turn, track_activity};
+use crate::entry::{Activity, Content, Entry, EntryId, Kept, Status};
+use crate::protocol::{Draft, Update};
+
+#[derive(Default)]
+pub(crate) struct Transcript {
+    entries: Entries,
+    status: Status,
+    /// As the viewers last got it.
+    sent_status: Status,
+    turn: Turn,
+    /// The next `Message` event goes on with the last turn.
+    is_retry: bool,
+    /// By turn, so that a rewind can show the one that then holds.
+    contexts: BTreeMap<u64, ContextUse>,
+}
+
+impl Transcript {
+    pub(crate) fn of(events: impl IntoIterator<Item = EventKind>) -> Self {
+        let mut transcript = Self::default();
+        for event in events {
+            transcript.add(&event);
+            transcript.entries.take_changes();
+        }
+        transcript.status.activity = None;
+        transcript.sent_status = transcript.status.clone();
+        transcript
+    }
+
+    pub(crate) fn entries(&self) -> &[Entry] {
+        self.entries.all()
+    }
+
+    pub(crate) fn get(&self, id: EntryId) -> Option<&Content> {
+        self.entries.get(id)
+    }
+
+    pub(crate) fn status(&self) -> &Status {
+        &self.status
+    }
+
+    /// The user's message of this number, as it was typed.
+    pub(crate) fn draft_of(&self, number: usize) -> Option<Draft> {
+        let Content::Message { text, mentions, .. } = &self.message(number)?.content else { return None };
+        Some(Draft { text: text.clone(), picked: mentions.iter().map(|mention| mention.path.clone()).collect() })
+    }
+
+    /// All that has changed since the last call.
+    pub(crate) fn take_updates(&mut self) -> Vec<Update> {
+        let mut updates: Vec<_> = self.entries.take_changes().into_iter().map(Update::Transcript).collect();
+        if self.status != self.sent_status {
+            self.sent_status = self.status.clone();
+            updates.push(Update::Status(self.status.clone()));
+        }
+        updates
+    }
+
+    /// Call it before the events of each request.
+    pub(crate) fn expect(&mut self, action: &Action) {
+        self.is_retry = *action == Action::Retry && self.turn.can_go_on(&self.entries);
+        self.turn.is_final = matches!(action, Action::Undo(_) | Action::Rewind(_) | Action::Retry);
+        self.status.activity = Some(Activity::Working);
+    }
+
+    pub(crate) fn add(&mut self, event: &EventKind) {
+        match event {
+            EventKind::Message { .. } if self.is_retry => self.turn.reopen(&mut self.entries),
+            EventKind::Message { .. } => {
+                self.entries.start_turn();
+                self.turn.add(event, &mut self.entries);
+            }
+            EventKind::Goal { board } => self.show_goal(board),
+            EventKind::Undone { number } => self.mark_undone(*number),
+            EventKind::Rewound { number } => self.rewind(*number),
+            _ => self.turn.add(event, &mut self.entries),
+        }
+        self.update_status(event);
+    }
+
+    fn update_status(&mut self, event: &EventKind) {
+        let status = &mut self.status;
+        track_activity(&mut status.activity, event);
+        match event {
+            EventKind::StepStarted { context, .. } => drop(self.contexts.insert(self.entries.turn(), *context)),
+            EventKind::Goal { board } => status.goal = (board.standing == Standing::Running).then(|| Arc::clone(board)),
+            EventKind::TurnEnded { tokens, context, .. } => {
+                status.tokens = status.tokens.saturating_add(*tokens);
+                self.contexts.extend(context.map(|context| (self.entries.turn(), context)));
+            }
+            _ => {}
+        }
+        status.context = self.contexts.values().next_back().copied();
+    }
+
+    /// The current turn stays. It is the command's own, which goes on to say what was restored.
+    fn rewind(&mut self, number: usize) {
+        let Some(first) = self.message(number).map(|entry| entry.turn) else { return };
+        let rewound = first..self.entries.turn();
+        self.entries.remove(|entry| rewound.contains(&entry.turn));
+        self.contexts.split_off(&first);
+    }
+
+    /// A turn shows only the latest state of its goal.
+    fn show_goal(&mut self, board: &Arc<GoalStatus>) {
+        let turn = self.entries.turn();
+        self.entries.remove(|entry| entry.turn == turn && matches!(entry.content, Content::Goal { .. }));
+        if board.standing != Standing::Running {
+            self.entries.push(None, Content::Goal { board: Arc::clone(board) });
+        }
+    }
+
+    fn mark_undone(&mut self, number: usize) {
+        let ending =
+            self.entries.all().iter().filter(|entry| entry.parent.is_none()).find(
+                |entry| matches!(&entry.content, Content::Ending(ending) if is_number(ending.kept.as_ref(), number)),
+            );
+        if let Some(id) = ending.map(|entry| entry.id) {
+            self.entries.edit(id, |content| {
+                if let Content::Ending(ending) = content {
+                    ending.is_undone = true;
+                }
+            });
+        }
+    }
+
+    fn message(&self, number: usize) -> Option<&Entry> {
+        self.entries.all().iter().find(|entry| {
+            entry.parent.is_none()
+                && matches!(&entry.content, Content::Message { kept, .. } if is_number(kept.as_ref(), number))
+        })
+    }
+}
+
+fn is_number(kept: Option<&Kept>, number: usize) -> bool {
+    kept.is_some_and(|kept| kept.number == number)
+}
