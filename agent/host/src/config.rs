@@ -67,7 +67,8 @@ impl Config {
 
     fn read(home: &Home, workspace: &Workspace, overlay: &Overlay, notify: Notify<'_>) -> Result<Self> {
         let mut config = Self::default();
-        let (path, mut settings) = (home.config_file(), json!({}));
+        let path = home.config_file();
+        let mut settings = json!({});
         if path.exists() {
             let unreadable = || format!("Cannot read {}. It must be a text file of at most 1 MiB", path.display());
             if !path.metadata().is_ok_and(|found| found.is_file() && found.len() <= MIB) {

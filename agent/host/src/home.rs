@@ -37,8 +37,8 @@ impl Home {
         real_path(&self.config.join("agents"))
     }
 
-    /// A file which says that the keychain has a key, so that nothing without one ever waits on it. A provider's holds
-    /// the address that the key is for.
+    /// This file marks that the keychain has a key, so that Helve never waits on the keychain for a key that is not
+    /// there. For a provider, it holds the address that the key is for.
     pub(crate) fn key_marker(&self, name: &str) -> PathBuf {
         self.data.join("has-key").join(Digest::of(name).to_string())
     }

@@ -27,7 +27,8 @@ impl Host {
 
     /// A key goes only to the address that it was given for, whichever provider has its name now.
     fn stored_key(&self, provider: &Provider) -> KeySource {
-        let (overlay, address) = (self.source.overlay.read(), provider.address());
+        let overlay = self.source.overlay.read();
+        let address = provider.address();
         let in_editor = overlay.key_addresses.get(&provider.name).cloned();
         if let Some(key) =
             overlay.keys.get(&provider.name).filter(|_| in_editor.as_ref().is_none_or(|own| *own == address))
@@ -46,7 +47,7 @@ impl Host {
         }
     }
 
-    /// A key that was stored with no address is for the first one that its provider is found to have.
+    /// A key that was stored without an address is tied to the first address that its provider is seen with.
     fn keychain_address(&self, provider: &Provider) -> Option<String> {
         let marker = self.home.key_marker(&provider.name);
         let stored = String::from_utf8_lossy(&std::fs::read(&marker).ok()?).into_owned();

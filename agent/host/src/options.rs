@@ -28,7 +28,8 @@ impl AgentOptions {
     }
 
     pub fn limits(&self, config: &Config) -> Limits {
-        let (user, usual) = (&config.user, Limits::default());
+        let user = &config.user;
+        let usual = Limits::default();
         Limits {
             max_steps: self.max_steps.or(user.max_tool_steps).unwrap_or(usual.max_steps),
             token_budget: self.token_budget.or(user.token_budget).unwrap_or(usual.token_budget),

@@ -71,7 +71,8 @@ impl Host {
     }
 
     pub fn select(&self, config: &Config, options: &AgentOptions) -> Result<Selection> {
-        let (user, has_context_meter) = (&config.user, options.has_context_meter);
+        let user = &config.user;
+        let has_context_meter = options.has_context_meter;
         let choose = |name: Option<&str>| ModelChoice {
             name: name.map(str::to_owned),
             context_size: options.context_size,

@@ -86,7 +86,7 @@ impl GoalAgent {
         self.gather(runner, helve_browser::ScreenshotPage::NAME, page, json!({ "page": page })).await
     }
 
-    /// Also returns the evidence that `work` has given rise to.
+    /// Also returns the evidence that `work` has produced.
     pub(crate) async fn as_check<T>(&self, work: impl Future<Output = T>) -> (T, Option<EvidenceId>) {
         self.notes.lock().latest_evidence = None;
         self.notes.lock().is_checking = true;

@@ -24,7 +24,8 @@ pub(crate) async fn run(
     chat: &mut GoalChat<'_>,
 ) -> Result<String, Halt> {
     let Start { goal, is_resumed } = start;
-    let (kind, title) = (goal.kind, goal.title());
+    let kind = goal.kind;
+    let title = goal.title();
     let running = Arc::new(RunningGoal::new(goal, store, settings.clone(), chat.runner()));
     let role = match kind {
         Kind::Tester => GoalRole::Tester,
@@ -73,8 +74,8 @@ fn conclude(running: &RunningGoal, result: Result<(), Halt>) -> Result<String, H
     })
 }
 
-/// The agent's last words, if its turn ended in a way that the goal can go on from.
-fn survive(turn: Result<String, Halt>) -> Result<String, Halt> {
+/// Treats a turn that hit one of its limits as an empty answer, since the goal can go on from there.
+fn tolerate_limits(turn: Result<String, Halt>) -> Result<String, Halt> {
     match turn {
         Err(Halt(TurnEnd::StepLimit | TurnEnd::TokenBudget | TurnEnd::BadReplies | TurnEnd::RepeatedCall, _)) => {
             Ok(String::new())
@@ -93,7 +94,7 @@ fn stalled(problems: &str) -> Halt {
     ))
 }
 
-/// For a person, who has seen the commands' output already.
+/// The first line of each problem. The user has already seen the commands' output.
 fn headlines(problems: &str) -> String {
     let lines = problems.split("\n\n").filter_map(|problem| problem.lines().next());
     lines.map(|line| line.trim_end_matches(':')).collect::<Vec<_>>().join("\n")

@@ -1,4 +1,4 @@
-//! What leaves a goal: its report, and its changes as a draft pull request or else as a patch.
+//! A goal's results: its report, and its changes as a draft pull request or else as a patch.
 
 mod git;
 mod patch;
@@ -24,7 +24,8 @@ pub(crate) fn save_report(running: &RunningGoal, markdown: &str) -> Result<Strin
 }
 
 fn save(running: &RunningGoal, name: &str, bytes: Vec<u8>) -> Result<String, String> {
-    let (folder, workspace) = (running.settings.report_folder(), running.runner.settings().gate.workspace());
+    let folder = running.settings.report_folder();
+    let workspace = running.runner.settings().gate.workspace();
     let write = || -> Result<String, FileError> {
         // A folder below the workspace must stay in it, whatever links the repository has.
         let path = if folder.is_absolute() {
@@ -36,7 +37,8 @@ fn save(running: &RunningGoal, name: &str, bytes: Vec<u8>) -> Result<String, Str
         if path.is_in_workspace() && !running.runner.settings().gate.policy().lets_helve_write(&path, workspace) {
             return Err(FileError::BadPath { path: path.to_string(), problem: "is protected, or a rule denies it" });
         }
-        let (shown, before) = (path.to_string(), path.read_if_present(256 * MIB)?);
+        let shown = path.to_string();
+        let before = path.read_if_present(256 * MIB)?;
         FileChange::new(path, before, Some(bytes)).commit().map(|()| shown)
     };
     write().map_err(|error| format!("{name} could not be saved: {error} See `goals.reportFolder`."))
@@ -99,7 +101,7 @@ async fn publish(running: &RunningGoal, patch: &Patch, description: &str) -> Res
     Ok(note)
 }
 
-/// No sandbox can hold a push, so `--allow commands` does not cover it.
+/// A push cannot run in the sandbox, so `--allow commands` does not cover it.
 async fn approve(running: &RunningGoal, remote: &Remote, branch: &str, patch: &Patch) -> Result<(), String> {
     let commands = [
         format!("git push {} {branch}", remote.name),

@@ -16,7 +16,7 @@ impl GoalRole {
         let only_looks = tool.hints.read_only || tool.group == helve_browser::GROUP;
         match (self, tool.group.as_str()) {
             (Self::Coordinator, WEB_GROUP) | (Self::Worker(_), FILES_GROUP | COMMANDS_GROUP) => true,
-            // A workspace has one debug session, and what another server changes could be any worker's doing.
+            // A workspace has only one debug session, so a team cannot share the debugger.
             (_, AGENTS_GROUP | WEB_GROUP)
             | (Self::Coordinator | Self::Worker(_) | Self::Reviewer, helve_debugger::GROUP) => false,
             (Self::Tester | Self::Developer, _) => true,

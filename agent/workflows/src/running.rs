@@ -19,7 +19,7 @@ pub(crate) struct RunningGoal {
     pub(crate) settings: GoalSettings,
     pub(crate) store: Store,
     pub(crate) scanner: Arc<Scanner>,
-    /// A command has the workspace to itself, so that what changes during it is its doing.
+    /// A command locks this for writing, so that any change during it is the command's.
     pub(crate) effects: RwLock<()>,
     pub(crate) mail: Notify,
     goal: Mutex<Goal>,
@@ -76,7 +76,7 @@ impl RunningGoal {
         tokio::task::spawn_blocking(move || scanner.scan(&also, &never)).await.map_err(|error| error.to_string())?
     }
 
-    /// Takes in what anyone else has changed. While a command runs there is no need: it ends with a scan.
+    /// Picks up changes that others have made. It is skipped while a command runs, since that ends with a scan.
     pub(crate) async fn rescan(&self) -> Result<(), Halt> {
         if let Ok(_alone) = self.effects.try_write() {
             let files = self.scan().await.map_err(Halt::failed)?;
@@ -99,7 +99,8 @@ impl RunningGoal {
 
     /// The counts are saved with the next change.
     pub(crate) fn take_step(&self) -> Result<(), Halt> {
-        let (max_steps, budget) = (self.settings.max_steps(), self.settings.token_budget());
+        let max_steps = self.settings.max_steps();
+        let budget = self.settings.token_budget();
         let mut goal = self.goal.lock();
         if goal.steps - self.spent_before.0 >= max_steps {
             self.block(format!(

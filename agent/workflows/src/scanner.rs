@@ -17,7 +17,7 @@ const MAX_FILES: usize = 500_000;
 const MAX_READ_BYTES: u64 = 16 * MIB;
 /// Sources are kept up to this much, so that what a command does to one can go into a patch.
 const MAX_KEPT_BYTES: usize = 32 << 20;
-/// A file's times may be this coarse, so one that has just changed may change again unseen.
+/// File times may be this coarse, so a file that has just changed can change again with the same time.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 /// Not every project tells git to ignore these.
 const GENERATED: [&str; 12] = [
@@ -34,7 +34,7 @@ const GENERATED: [&str; 12] = [
     "__pycache__",
     "node_modules",
 ];
-/// Sources have folders of these names too, so they count only at a root or beside a project's manifest.
+/// Source folders have these names too, so they count only at a root or beside a project's manifest.
 const GENERATED_AT_TOP: [&str; 2] = ["coverage", "target"];
 const MANIFESTS: [&str; 5] = ["Cargo.toml", "build.sbt", "package.json", "pom.xml", "pyproject.toml"];
 const SCRATCH_ENDINGS: &str =
@@ -77,7 +77,7 @@ impl Scanner {
         self.left_out.iter().any(|folder| path.starts_with(folder))
     }
 
-    /// Of ignored files, only those `also` named are seen.
+    /// Ignored files are left out, except those in `also`.
     pub(crate) fn scan(&self, also: &BTreeSet<String>, never: &BTreeSet<String>) -> Result<Files, String> {
         let mut paths: Vec<ConfinedPath> = also.iter().filter_map(|path| self.workspace.resolve(path).ok()).collect();
         for root in self.workspace.confined_roots() {

@@ -4,7 +4,7 @@ use helve_gate::PathRule;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// Where any goal's agent may keep notes. They are no evidence, so changing them makes none stale.
+/// Where a goal's agents may keep notes. Changing a note never makes evidence stale.
 pub(crate) const NOTES_FOLDER: &str = ".helve/notes";
 const USUAL_TEST_PATHS: &str = "test tests __tests__ spec e2e testdata test_* *_test.* *_spec.* *.test.* *.spec.* \
     *Test.* *Tests.* tests.* conftest.py";

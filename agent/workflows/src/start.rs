@@ -73,8 +73,8 @@ fn resumed<'a>(asked: &GoalRequest, earlier: &'a [Goal]) -> Option<&'a Goal> {
     goes_on.then_some(latest)
 }
 
-/// The latest Tester with bugs that no Developer has settled since, and those bugs. If any are `named`, it has one of
-/// them.
+/// The latest Tester goal with bugs that no Developer has fixed, and those bugs. If bugs are `named`, the goal must
+/// have one of them.
 fn open_findings<'a>(earlier: &'a [Goal], named: &[BugId]) -> Option<(&'a Goal, Vec<BugId>)> {
     let mut settled = Vec::new();
     for goal in earlier.iter().rev() {
@@ -92,7 +92,7 @@ fn open_findings<'a>(earlier: &'a [Goal], named: &[BugId]) -> Option<(&'a Goal, 
 fn take_findings(goal: &mut Goal, request: &str, earlier: &[Goal]) -> Result<(), String> {
     let named: Vec<BugId> =
         request.split(|c: char| !(c.is_alphanumeric() || c == '-')).filter_map(BugId::parse).collect();
-    // Evidence is numbered within one ledger, so a goal that has begun can take on only more of the same Tester's.
+    // Evidence is numbered per ledger, so a goal that has begun can only add bugs from the same Tester goal.
     let found = open_findings(earlier, &named)
         .filter(|(tester, _)| goal.findings.bugs.is_empty() || goal.findings.tester.as_ref() == Some(&tester.id));
     let (tester, open) = found.map_or((None, Vec::new()), |(tester, open)| (Some(tester), open));

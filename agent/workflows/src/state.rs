@@ -32,7 +32,7 @@ pub(crate) struct Goal {
     pub(crate) started: Timestamp,
     /// What the user asked for, and then what they have added.
     pub(crate) requests: Vec<String>,
-    /// `Failed` is blocked.
+    /// `Failed` means blocked.
     pub(crate) standing: Standing,
     /// Why it is blocked, or what was verified.
     pub(crate) outcome: String,

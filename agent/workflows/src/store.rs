@@ -25,7 +25,7 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    /// A workspace runs one goal at a time, or neither could tell whose a change is.
+    /// A workspace runs one goal at a time, or changes could not be attributed.
     pub(crate) fn lock(folder: PathBuf) -> Result<Self, String> {
         let open = || private::options().create(true).append(true).open(folder.join("lock"));
         let lock = private::create_folder(&folder).and_then(|()| open()).map_err(|error| unusable(&folder, &error))?;

@@ -68,14 +68,14 @@ pub(crate) struct Chromium {
     _profile: TempDir,
 }
 
-/// Named as the browser sees it.
+/// Input and output are named from the browser's side.
 pub(crate) struct Pipe {
     pub(crate) input: Input,
     pub(crate) output: Output,
 }
 
 impl Chromium {
-    /// It can look up no host but `reachable`, which also holds for sockets that no request is made for.
+    /// The browser can resolve no host but `reachable`. That also stops sockets, which make no request to intercept.
     pub(crate) fn start(
         program: PathBuf,
         reachable: Option<&str>,

@@ -50,7 +50,7 @@ impl<'a> Connection<'a> {
         }
     }
 
-    /// Waits until the page has loaded and is quiet. One that never is gets measured as it stands.
+    /// Waits until the page has loaded and is quiet. If it never is, it is measured as it stands.
     pub(crate) async fn settle(&mut self) -> Result<(), ToolError> {
         let limit = Instant::now() + MAX_SETTLING;
         self.last_request = Instant::now();
@@ -80,7 +80,8 @@ impl<'a> Connection<'a> {
     }
 
     async fn handle(&mut self, message: &Value) -> Result<(), ToolError> {
-        let (session, params) = (&message["sessionId"], &message["params"]);
+        let session = &message["sessionId"];
+        let params = &message["params"];
         match message["method"].as_str().unwrap_or_default() {
             "Fetch.requestPaused" => {
                 self.last_request = Instant::now();
@@ -113,8 +114,9 @@ fn error_in(method: &str, params: &Value) -> Option<String> {
             Some(params["args"].as_array()?.iter().map(text_of).collect::<Vec<_>>().join(" "))
         }
         "Log.entryAdded" if params["entry"]["level"] == "error" => {
-            let (text, url) = (params["entry"]["text"].as_str()?, params["entry"]["url"].as_str().unwrap_or_default());
-            // What Helve blocked is told apart, and the browser asks for an icon by itself.
+            let text = params["entry"]["text"].as_str()?;
+            let url = params["entry"]["url"].as_str().unwrap_or_default();
+            // Requests that Helve blocked are reported separately, and the browser asks for an icon by itself.
             let is_the_pages = !text.contains("ERR_BLOCKED_BY_CLIENT") && !url.ends_with("/favicon.ico");
             is_the_pages.then(|| format!("{text} {url}"))
         }

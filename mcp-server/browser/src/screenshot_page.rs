@@ -78,7 +78,8 @@ impl ScreenshotPage {
         // For the whole browser, so that frames, workers and new windows are held too.
         connection.ask(&Value::Null, "Fetch.enable", json!({})).await?;
         connection.ask(&Value::Null, "Browser.setDownloadBehavior", json!({ "behavior": "deny" })).await?;
-        let (mut audit, mut pictures) = (Audit::default(), Vec::new());
+        let mut audit = Audit::default();
+        let mut pictures = Vec::new();
         for screen in &SCREENS {
             let mut tab = Tab::open(&mut connection, screen).await?;
             if let Some(selector) = &self.click {

@@ -18,7 +18,7 @@ const MAX_BLOCKED_LISTED: usize = 10;
 
 pub(crate) struct Site<'a> {
     pub(crate) url: Url,
-    /// The origins that the page asked for in vain.
+    /// The origins that the page was not allowed to load from.
     pub(crate) blocked: BTreeSet<String>,
     /// Where a path that starts with `/` is looked for: the root, and then each folder down to the page's.
     folders: Vec<PathBuf>,

@@ -38,7 +38,7 @@ pub(crate) struct Tab<'a, 'site> {
     screen: &'a Screen,
     target: Value,
     session: Value,
-    /// Our script has a world of its own, which the page's cannot reach into.
+    /// Helve's script runs in an isolated world, which the page's scripts cannot reach.
     world: Value,
 }
 

@@ -110,7 +110,8 @@ impl Servers {
 
     /// The same server under the same name. It is an error if it is disabled under any name, or the name is another's.
     pub fn already_present(&self, server: &Definition) -> Result<Option<Definition>, String> {
-        let (definitions, name) = (self.directory.definitions(), &server.name);
+        let definitions = self.directory.definitions();
+        let name = &server.name;
         let is_same = |other: &Definition| other.name == *name || other.entry.place() == server.entry.place();
         if let Some(disabled) = definitions.iter().find(|other| other.entry.is_disabled() && is_same(other)) {
             return Err(format!(

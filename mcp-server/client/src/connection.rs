@@ -1,4 +1,4 @@
-//! One live connection, over stdio or Streamable HTTP and in either protocol era.
+//! One live connection, over stdio or Streamable HTTP, in any revision of the protocol.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -23,9 +23,9 @@ use tokio::sync::oneshot;
 use url::Url;
 
 use crate::Entry;
-use crate::trouble::Trouble;
+use crate::error::ServerError;
 
-/// What a program needs to find its way about, and no secret.
+/// The variables that a program needs to run. None holds a secret.
 const PASSED_VARIABLES: &str = "APPDATA COMSPEC HOME LANG LC_ALL LOCALAPPDATA LOGNAME PATH PATHEXT SHELL SYSTEMROOT \
     TEMP TERM TMP TMPDIR USER USERNAME USERPROFILE";
 const KEPT_STDERR_BYTES: usize = 1500;
@@ -69,11 +69,11 @@ impl Connection {
         folder: &Path,
         oauth: Option<AuthorizationManager>,
         listener: Listener,
-    ) -> Result<Self, Trouble> {
-        let location = entry.location().map_err(|problem| Trouble::Unusable(format!("it {problem}")))?;
+    ) -> Result<Self, ServerError> {
+        let location = entry.location().map_err(|problem| ServerError::Unusable(format!("it {problem}")))?;
         let signed_in = match (&location, oauth) {
             (ServerLocation::Address(url), Some(manager)) => {
-                Some(AuthClient::new(http_client(url).map_err(Trouble::Unusable)?, manager))
+                Some(AuthClient::new(http_client(url).map_err(ServerError::Unusable)?, manager))
             }
             _ => None,
         };
@@ -89,15 +89,15 @@ impl Connection {
         let probing =
             ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
         let connection = match attempt(probing).await {
-            // Some older servers end, or answer nonsense, at any first message but `initialize`.
-            Err(Trouble::Broken(_)) => attempt(ClientLifecycleMode::Initialize).await?,
+            // Some older servers exit, or answer nonsense, if the first message is not `initialize`.
+            Err(ServerError::Broken(_)) => attempt(ClientLifecycleMode::Initialize).await?,
             opened => opened?,
         };
         connection.subscribe(listener).await;
         Ok(connection)
     }
 
-    /// In the newer era, a server tells of changes only to those who ask.
+    /// In newer revisions, a server reports changes only to clients that subscribe.
     async fn subscribe(&self, listener: Listener) {
         let must_ask = self.service.peer_info().is_some_and(|info| {
             info.protocol_version > ProtocolVersion::LATEST_WITH_INITIALIZE
@@ -116,7 +116,7 @@ impl Connection {
                 listener.0.fetch_add(1, Ordering::Relaxed);
             }
         });
-        // If the tools were listed first, a change in between would go untold.
+        // Wait for it, or a change between the listing and the subscription would be missed.
         let _ = tokio::time::timeout(SUBSCRIBING_TIME, answer).await;
     }
 
@@ -125,10 +125,10 @@ impl Connection {
         folder: &Path,
         listener: Listener,
         mode: ClientLifecycleMode,
-    ) -> Result<Self, Trouble> {
+    ) -> Result<Self, ServerError> {
         let name = entry.command.clone().unwrap_or_default();
         let unstartable =
-            |problem: &dyn std::fmt::Display| Trouble::Unusable(format!("{name} cannot be started: {problem}"));
+            |problem: &dyn std::fmt::Display| ServerError::Unusable(format!("{name} cannot be started: {problem}"));
         // A bare name is never looked for in the workspace.
         let program = if name.contains(['/', '\\']) { Some(folder.join(&name)) } else { find_program(&name) };
         let mut command = tokio::process::Command::new(program.ok_or_else(|| unstartable(&"it is not on the PATH"))?);
@@ -147,27 +147,27 @@ impl Connection {
         let child = Child { _process: process, _reaper: reaper, stderr };
         match listener.serve_with_lifecycle(pipes, mode).await {
             Ok(service) => Ok(Self { service, child: Some(child) }),
-            Err(error) => Err(Trouble::Broken(Trouble::cause_of(&error) + &child.last_words().await)),
+            Err(error) => Err(ServerError::Broken(ServerError::cause_of(&error) + &child.last_words().await)),
         }
     }
 
-    pub(crate) async fn trouble(&self, error: ServiceError) -> Trouble {
+    pub(crate) async fn error_of(&self, error: ServiceError) -> ServerError {
         match error {
             ServiceError::McpError(refusal) => {
-                Trouble::Refused(format!("{:.2000} (error {})", refusal.message, refusal.code.0))
+                ServerError::Refused(format!("{:.2000} (error {})", refusal.message, refusal.code.0))
             }
             ServiceError::InputRequiredRoundsExceeded { .. } => {
-                Trouble::Refused("it asks for input that Helve cannot give".into())
+                ServerError::Refused("it asks for input that Helve cannot give".into())
             }
-            ServiceError::TransportSend(failure) => Trouble::of_transport(&*failure.error),
+            ServiceError::TransportSend(failure) => ServerError::of_transport(&*failure.error),
             ServiceError::ResponseTooLarge { .. } => {
-                Trouble::Broken("its reply is over the limit of 16 MiB".to_owned())
+                ServerError::Broken("its reply is over the limit of 16 MiB".to_owned())
             }
-            ServiceError::TransportClosed => Trouble::Broken(match &self.child {
+            ServiceError::TransportClosed => ServerError::Broken(match &self.child {
                 Some(child) => "it has ended".to_owned() + &child.last_words().await,
                 None => "it closed the connection".to_owned(),
             }),
-            other => Trouble::Broken(other.to_string()),
+            other => ServerError::Broken(other.to_string()),
         }
     }
 
@@ -198,10 +198,10 @@ async fn over_http(
     signed_in: Option<AuthClient<reqwest::Client>>,
     listener: Listener,
     mode: ClientLifecycleMode,
-) -> Result<Service, Trouble> {
+) -> Result<Service, ServerError> {
     let header = |(name, value): (&String, &String)| {
         let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
-        pair.ok_or_else(|| Trouble::Unusable(format!("its header {name:.60} is not a valid one")))
+        pair.ok_or_else(|| ServerError::Unusable(format!("its header {name:.60} is not a valid one")))
     };
     let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
         .custom_headers(entry.headers.iter().map(header).collect::<Result<HashMap<_, _>, _>>()?)
@@ -210,17 +210,17 @@ async fn over_http(
     let opened = if let Some(client) = signed_in {
         listener.serve_with_lifecycle(StreamableHttpClientTransport::with_client(client, config), mode).await
     } else {
-        let client = http_client(url).map_err(Trouble::Unusable)?;
+        let client = http_client(url).map_err(ServerError::Unusable)?;
         listener.serve_with_lifecycle(StreamableHttpClientTransport::with_client(client, config), mode).await
     };
     opened.map_err(|error| match error.auth_challenge() {
-        Some(challenge) => Trouble::NeedsLogin(challenge.to_owned()),
-        None if error.is_authorization_required() => Trouble::NeedsLogin(String::new()),
-        None => Trouble::Broken(Trouble::cause_of(&error)),
+        Some(challenge) => ServerError::NeedsLogin(challenge.to_owned()),
+        None if error.is_authorization_required() => ServerError::NeedsLogin(String::new()),
+        None => ServerError::Broken(ServerError::cause_of(&error)),
     })
 }
 
-/// It follows no redirect to another place, which would be given the headers.
+/// It follows no redirect to another origin, which would receive the headers.
 pub(crate) fn http_client(url: &Url) -> Result<reqwest::Client, String> {
     let origin = url.origin();
     let redirects = reqwest::redirect::Policy::custom(move |attempt| {

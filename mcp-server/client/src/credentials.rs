@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::entry::TOKEN;
-use crate::trouble::Trouble;
+use crate::error::ServerError;
 use crate::{Definition, Directory, Entry};
 
 #[derive(Serialize, Deserialize)]
@@ -67,15 +67,15 @@ impl CredentialStore for LoginStore {
 pub(crate) async fn with_secrets(
     directory: &Arc<dyn Directory>,
     server: &Definition,
-) -> Result<(Entry, Option<AuthorizationManager>), Trouble> {
+) -> Result<(Entry, Option<AuthorizationManager>), ServerError> {
     let mut entry = server.entry.clone();
     let store = LoginStore::new(directory, server);
     let (mut token, mut oauth) = (None, None);
-    match store.read().await.map_err(Trouble::Refused)? {
+    match store.read().await.map_err(ServerError::Refused)? {
         Some(Login::Token(stored)) => token = Some(stored),
         Some(Login::OAuth { credentials, client_secret }) => {
             let resumed = resume(&entry, credentials.client_id, LoginStore { client_secret, ..store }).await;
-            oauth = resumed.map_err(|error| Trouble::Unusable(format!("its login cannot be used: {error}")))?;
+            oauth = resumed.map_err(|error| ServerError::Unusable(format!("its login cannot be used: {error}")))?;
         }
         None => {}
     }
@@ -84,13 +84,13 @@ pub(crate) async fn with_secrets(
     }
     let withheld = if server.is_from_project { directory.withheld_variables() } else { Vec::new() };
     let value_of = |name: &str| match name.trim_start_matches("env:") {
-        "token" => token.clone().ok_or_else(|| Trouble::NeedsLogin(String::new())),
+        "token" => token.clone().ok_or_else(|| ServerError::NeedsLogin(String::new())),
         name => variable_unless_withheld(name, &withheld).ok_or_else(|| {
             let problem = match std::env::var_os(name) {
                 Some(_) => "holds a model's key. A project's server is not given one",
                 None => "is not set. Set it",
             };
-            Trouble::Unusable(format!("it needs the variable {name:.60}, which {problem}"))
+            ServerError::Unusable(format!("it needs the variable {name:.60}, which {problem}"))
         }),
     };
     for value in entry.env.values_mut().chain(entry.headers.values_mut()) {
@@ -115,7 +115,8 @@ async fn resume(
     store: LoginStore,
 ) -> Result<Option<AuthorizationManager>, AuthError> {
     let url = Url::parse(entry.url.as_deref().unwrap_or_default())?;
-    let (mut manager, client_secret) = (manager_for(&url).await?, store.client_secret.clone());
+    let mut manager = manager_for(&url).await?;
+    let client_secret = store.client_secret.clone();
     manager.set_credential_store(store);
     if !manager.initialize_from_store().await? {
         return Ok(None);

@@ -12,7 +12,7 @@ use url::Url;
 /// In `env` or `headers`, it stands for the token in the keychain.
 pub(crate) const TOKEN: &str = "${token}";
 const MAX_NAME_CHARS: usize = 40;
-/// A server's group is called like the server, unless that would make it one of these.
+/// A server's group has the server's name, unless that is one of these.
 const BUILT_IN_GROUPS: &str =
     "agents browser commands debugger dialogue files jobs loading servers skills toolbox web workflow";
 

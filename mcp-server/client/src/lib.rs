@@ -6,6 +6,7 @@ mod connection;
 mod credentials;
 mod directory;
 mod entry;
+mod error;
 mod login;
 pub mod project_file;
 mod registry_api;
@@ -13,7 +14,6 @@ mod remote_tool;
 mod search_servers;
 mod server;
 mod servers;
-mod trouble;
 
 use std::sync::Arc;
 

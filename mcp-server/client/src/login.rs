@@ -14,7 +14,7 @@ use url::Url;
 use crate::connection::{Connection, Listener};
 use crate::credentials::{Login, LoginStore, manager_for, takes_token};
 use crate::entry::TOKEN;
-use crate::trouble::Trouble;
+use crate::error::ServerError;
 use crate::{Definition, Entry, Servers};
 
 const SIGN_IN_TIME: Duration = Duration::from_mins(5);
@@ -83,11 +83,11 @@ impl Servers {
     ) -> Result<AuthorizationSession, AuthError> {
         let mut manager = manager_for(url).await?;
         let mut store = LoginStore::new(&self.directory, server);
-        // Its refusal says where to sign in, and for what.
+        // The server's refusal says where to sign in, and with which scopes.
         let anonymous = Entry::at(url.as_str());
         let probing = Connection::open(&anonymous, &self.folder, None, Listener::default());
         let challenge = match tokio::time::timeout(crate::server::CONNECTING_TIME, Box::pin(probing)).await {
-            Ok(Err(Trouble::NeedsLogin(challenge))) => Some(challenge).filter(|challenge| !challenge.is_empty()),
+            Ok(Err(ServerError::NeedsLogin(challenge))) => Some(challenge).filter(|challenge| !challenge.is_empty()),
             _ => None,
         };
         manager.set_metadata(manager.resolve_metadata_from_challenge(challenge.as_deref()).await?.metadata);
@@ -96,7 +96,7 @@ impl Servers {
             [manager.select_initial_scopes(&[]).await, granted.unwrap_or_default(), options.scopes].concat();
         scopes.sort();
         scopes.dedup();
-        // Registered here and not by the session, which would not tell the secret that a refresh needs.
+        // Register here, since the session would not reveal the client secret that a refresh needs.
         let (client_id, client_secret) = if let Some(id) = options.client_id {
             (id, options.client_secret)
         } else {

@@ -1,4 +1,4 @@
-//! The MCP Registry's API. Anyone can publish there, so all that it says is a stranger's word.
+//! The MCP Registry's API. Anyone can publish there, so nothing in it is trusted.
 
 use std::time::Duration;
 
@@ -84,12 +84,13 @@ impl Row {
     }
 }
 
-/// It matches only a part of a name, so it is given the query's longest word.
+/// The registry only matches substrings of names, so it is sent the query's longest word.
 pub(crate) async fn search(registry: &Url, query: &str) -> Result<Vec<Published>, String> {
     let words =
         query.split_whitespace().filter(|word| !["mcp", "server"].iter().any(|usual| word.eq_ignore_ascii_case(usual)));
     let word = words.rev().max_by_key(|word| word.len()).unwrap_or_default();
-    let (mut found, mut cursor) = (Vec::new(), None::<String>);
+    let mut found = Vec::new();
+    let mut cursor = None::<String>;
     for _ in 0..MAX_PAGES {
         let mut url = route(registry, &[]);
         let wishes = [("search", word), ("version", "latest"), ("limit", "30")];
@@ -129,7 +130,8 @@ async fn get<T: DeserializeOwned>(url: Url) -> Result<T, String> {
     if !response.status().is_success() {
         return Err(failed(response.status().to_string()));
     }
-    let (mut body, mut chunks) = (Vec::new(), response.bytes_stream());
+    let mut body = Vec::new();
+    let mut chunks = response.bytes_stream();
     while let Some(chunk) = chunks.next().await {
         body.extend(chunk.map_err(|error| failed(root_cause(&error)))?);
         if body.len() > MAX_REPLY_BYTES {
@@ -216,7 +218,7 @@ impl Package {
 }
 
 impl Input {
-    /// Not one with a blank to fill in.
+    /// `None` if the value has a placeholder to fill in.
     fn fixed(&self) -> Option<&str> {
         self.value.as_deref().or(self.default.as_deref()).filter(|value| !value.contains('{'))
     }

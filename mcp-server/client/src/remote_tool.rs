@@ -9,8 +9,8 @@ use rmcp::ServiceError;
 use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, ErrorCode, ResourceContents};
 use serde_json::Value;
 
+use crate::error::ServerError;
 use crate::server::Server;
-use crate::trouble::Trouble;
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_PICTURES: usize = 4;
@@ -36,19 +36,19 @@ impl Handler for RemoteTool {
                 .with_arguments(arguments.as_object().cloned().unwrap_or_default());
             let limit = server.entry.timeout();
             let calling = tokio::time::timeout(limit, connection.service.call_tool(request));
-            let trouble = match call.patiently("the server is working", calling).await? {
+            let failure = match call.patiently("the server is working", calling).await? {
                 Ok(Ok(result)) => return output_of(result),
                 Ok(Err(ServiceError::McpError(error))) if error.code == ErrorCode::INTERNAL_ERROR => {
                     let problem = format!("The server {} had an internal error: {:.2000}", server.name, error.message);
                     return Err(ToolError::Broke(problem));
                 }
-                Ok(Err(error)) => connection.trouble(error).await,
-                Err(_) => Trouble::Broken(format!("it gave no answer in {limit:?}, its `timeoutSeconds`")),
+                Ok(Err(error)) => connection.error_of(error).await,
+                Err(_) => ServerError::Broken(format!("it gave no answer in {limit:?}, its `timeoutSeconds`")),
             };
-            if !matches!(trouble, Trouble::Refused(_)) {
+            if !matches!(failure, ServerError::Refused(_)) {
                 self.server.disconnect();
             }
-            Err(trouble.explain(&server.name))
+            Err(failure.explain(&server.name))
         }
         .boxed()
     }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use crate::connection::{Connection, Listener};
 use crate::credentials::with_secrets;
-use crate::trouble::Trouble;
+use crate::error::ServerError;
 use crate::{Definition, Directory};
 
 pub(crate) const CONNECTING_TIME: Duration = Duration::from_secs(30);
@@ -79,21 +79,21 @@ impl Server {
         let time_limit = entry.timeout_seconds.map_or(time_limit, |_| entry.timeout().max(LEAST_CONNECTING_TIME));
         let opened = tokio::time::timeout(time_limit, Box::pin(opening)).await;
         let connection =
-            opened.unwrap_or_else(|_| Err(Trouble::Broken(format!("it did not answer in {time_limit:?}"))));
-        let connection = Arc::new(connection.map_err(|trouble| trouble.explain(name))?);
+            opened.unwrap_or_else(|_| Err(ServerError::Broken(format!("it did not answer in {time_limit:?}"))));
+        let connection = Arc::new(connection.map_err(|failure| failure.explain(name))?);
         Ok(Arc::clone(self.connection.lock().insert(connection)))
     }
 
     pub(crate) async fn list_tools(&self, connection: &Connection) -> Result<Vec<rmcp::model::Tool>, ToolError> {
         let time_limit = CONNECTING_TIME.min(self.definition.entry.timeout());
         let listing = tokio::time::timeout(time_limit, connection.service.list_all_tools_with_max_pages(MAX_PAGES));
-        let trouble = match Box::pin(listing).await {
+        let failure = match Box::pin(listing).await {
             Ok(Ok(listed)) => return Ok(listed.items),
-            Ok(Err(error)) => connection.trouble(error).await,
-            Err(_) => Trouble::Broken("it did not list its tools in time".to_owned()),
+            Ok(Err(error)) => connection.error_of(error).await,
+            Err(_) => ServerError::Broken("it did not list its tools in time".to_owned()),
         };
         self.disconnect();
-        Err(trouble.explain(&self.definition.name))
+        Err(failure.explain(&self.definition.name))
     }
 
     pub(crate) fn disconnect(&self) {

@@ -66,7 +66,8 @@ impl Servers {
     }
 
     pub fn named(&self, name: &str) -> Result<Definition, String> {
-        let (definitions, wanted) = (self.definitions(), Definition::new(name, Entry::default(), false).name);
+        let definitions = self.definitions();
+        let wanted = Definition::new(name, Entry::default(), false).name;
         let names: Vec<&str> = definitions.iter().map(|definition| definition.name.as_str()).collect();
         let advice = if names.is_empty() {
             "Add one with `helve servers add`".to_owned()
@@ -132,7 +133,8 @@ impl Servers {
 
     fn register(&self, server: &Arc<Server>, name: String, tool: rmcp::model::Tool) -> Registered {
         let stub = self.stub(&server.definition, &name);
-        let (own_name, only_reads) = (tool.name.into_owned(), stub.hints.read_only);
+        let own_name = tool.name.into_owned();
+        let only_reads = stub.hints.read_only;
         let description = tool.description.unwrap_or_default().into_owned();
         let spec = ToolSpec { description, input_schema: tool.input_schema, output_schema: tool.output_schema, ..stub };
         let tool = Registered::new(spec, RemoteTool { server: Arc::clone(server), name, own_name, only_reads });
@@ -210,7 +212,8 @@ impl Source for Servers {
         if self.slots.lock().is_empty() {
             return Vec::new();
         }
-        let (definitions, mut slots) = (self.definitions(), self.slots.lock());
+        let definitions = self.definitions();
+        let mut slots = self.slots.lock();
         // This disconnects a server that was removed or disabled. One that is being added is in use, and stays.
         slots.retain(|_, slot| definitions.contains(&slot.server.definition) || Arc::strong_count(slot) > 1);
         slots

@@ -7,14 +7,14 @@ use helve_gate::Gate;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
-/// For what another process or an editor saves.
+/// For changes that another process or an editor makes.
 const POLLING_INTERVAL: Duration = Duration::from_secs(1);
 
-/// One task looks for all clients, and only while there are any.
+/// One task polls for all clients, and only while there are any.
 #[derive(Default)]
 pub(crate) struct Changes {
     watcher: Mutex<Option<watch::Sender<()>>>,
-    /// Tell it of a write through this endpoint, which then need not wait for the next look.
+    /// Notified after a write through this endpoint, so that its change is seen before the next poll.
     pub(crate) writes: Notify,
 }
 

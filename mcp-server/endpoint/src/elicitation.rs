@@ -79,7 +79,8 @@ struct OpenForm {
 impl Drop for OpenForm {
     fn drop(&mut self) {
         if let (Some(request), Ok(runtime)) = (self.request.take(), tokio::runtime::Handle::try_current()) {
-            let (peer, notice) = (self.peer.clone(), CancelledNotificationParam::new(Some(request), None));
+            let peer = self.peer.clone();
+            let notice = CancelledNotificationParam::new(Some(request), None);
             runtime.spawn(async move { peer.notify_cancelled(notice).await });
         }
     }

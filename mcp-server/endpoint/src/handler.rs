@@ -22,15 +22,15 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 const SESSION_CHECK_INTERVAL: Duration = Duration::from_secs(30);
 const MAX_CLIENT_NAME_CHARS: usize = 60;
 
-/// The gate and the terms for the next call, or why there can be none.
-type Terms = dyn Fn() -> Result<(Gate, Caller), String> + Send + Sync;
+/// The gate and the caller for the next call, or why the settings cannot be read.
+type NextCall = dyn Fn() -> Result<(Gate, Caller), String> + Send + Sync;
 
 /// Each client is served by a clone of its own.
 #[derive(Clone)]
 pub struct Endpoint {
     gate: Gate,
-    terms: Arc<Terms>,
-    /// Present if the user lets clients do the asking.
+    next_call: Arc<NextCall>,
+    /// Present if the user lets clients ask for approval themselves.
     questions: Option<Arc<Questions>>,
     changes: Arc<Changes>,
     subscription: OnceLock<watch::Receiver<()>>,
@@ -42,9 +42,18 @@ impl Endpoint {
         Self::following(gate.clone(), move || Ok((gate.clone(), caller.clone())))
     }
 
-    /// Lists the tools of `gate`, and asks for the `terms` of each call, so that a change of settings counts at once.
-    pub fn following(gate: Gate, terms: impl Fn() -> Result<(Gate, Caller), String> + Send + Sync + 'static) -> Self {
-        Self { gate, terms: Arc::new(terms), questions: None, changes: Arc::default(), subscription: OnceLock::new() }
+    /// Lists the tools of `gate`, and asks `next_call` before each call, so that a change of settings counts at once.
+    pub fn following(
+        gate: Gate,
+        next_call: impl Fn() -> Result<(Gate, Caller), String> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            gate,
+            next_call: Arc::new(next_call),
+            questions: None,
+            changes: Arc::default(),
+            subscription: OnceLock::new(),
+        }
     }
 
     /// Lets a client that offers elicitation ask for approval itself. Helve must then take its word for the answer.
@@ -56,7 +65,8 @@ impl Endpoint {
         &self.gate
     }
 
-    /// The changes since the first call. That must come before the client is promised them, since it may act at once.
+    /// Reports changes from its first call on. Call it before promising a client changes, as the client may act at
+    /// once.
     fn subscribe(&self) -> watch::Receiver<()> {
         self.subscription.get_or_init(|| self.changes.subscribe(&self.gate)).clone()
     }
@@ -105,10 +115,10 @@ impl ServerHandler for Endpoint {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let Ok((mut gate, caller)) = (self.terms)() else {
+        let Ok((mut gate, caller)) = (self.next_call)() else {
             return Ok(ListToolsResult::with_all_items(self.gate.registry().specs().map(listed).collect()));
         };
-        // Helve may be among its own servers, and would then start itself without end.
+        // Helve may be one of its own servers, and would then start itself endlessly.
         if context.client_info().is_some_and(|client| client.name == "helve") {
             let whole = gate.clone();
             gate = gate.offering(move |spec| whole.registry().specs().any(|built_in| built_in.group == spec.group));
@@ -149,8 +159,8 @@ impl ServerHandler for Endpoint {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         self.gate.registry().spec(&request.name).map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-        let (gate, caller) = match (self.terms)() {
-            Ok(terms) => terms,
+        let (gate, caller) = match (self.next_call)() {
+            Ok(next_call) => next_call,
             Err(problem) => return Ok(CallToolResult::error(vec![ContentBlock::text(problem)]).into()),
         };
         let timeouts = caller.timeouts;
@@ -179,7 +189,7 @@ impl ServerHandler for Endpoint {
     }
 }
 
-/// With no structured content: given that too, some clients hide the text from their model.
+/// It has no structured content, since some clients then hide the text from their model.
 fn result_of(outcome: Outcome) -> CallToolResult {
     let is_error = outcome.is_error();
     let pictures = outcome.output.pictures.into_iter();
@@ -188,7 +198,7 @@ fn result_of(outcome: Outcome) -> CallToolResult {
     if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
 }
 
-/// Tells a client that asked for progress that its call is alive, which resets the time-out of some.
+/// Tells a client that asked for progress that its call is alive. Some clients then reset their time-out.
 async fn report_progress(context: &RequestContext<RoleServer>) -> Infallible {
     let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
     let mut waited = Duration::ZERO;

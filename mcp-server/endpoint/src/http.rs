@@ -23,7 +23,7 @@ use crate::{Endpoint, EndpointError};
 
 /// Room for the largest file that can be written, escaped as JSON.
 const MAX_BODY_BYTES: usize = 32 << 20;
-/// Clients sit idle over lunch, and not all of them recover from a lost session.
+/// Clients sit idle for hours, and not all of them recover from a lost session.
 const IDLE_SESSION: Duration = Duration::from_hours(4);
 /// How long a finished reply is kept for a client whose stream broke. It is told to come back after 3 s. Memory grows
 /// with this time and the rate of calls.

@@ -115,7 +115,7 @@ impl Detail {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Decision {
     Accept,
-    /// Of a change with a [`Review`]: the person wants this text in the file instead. Of a plan: this plan.
+    /// The person wants this text instead: the file's, for a change with a [`Review`], or the plan's.
     Amend(String),
     /// With the person's reason, which may be empty.
     Reject(String),
@@ -126,7 +126,7 @@ pub enum Decision {
 }
 
 impl Decision {
-    /// What a line that was typed in answer means. An empty one decides nothing.
+    /// The decision that a typed line stands for. An empty line decides nothing.
     pub fn of_typed(line: &str, detail: &Detail) -> Option<Self> {
         let line = Some(line.trim()).filter(|line| !line.is_empty())?;
         if let Detail::Question { choices } = detail {

@@ -46,7 +46,7 @@ pub trait CallingAgent: Send + Sync {
 pub struct ReadableFolders(Arc<Mutex<Vec<Workspace>>>);
 
 impl ReadableFolders {
-    /// `folder` is a real path. If it no longer is, it leads somewhere that was never granted, and is passed over.
+    /// `folder` must be a real path. If it has become a link since, it is ignored.
     pub fn grant(&self, folder: &Path) {
         let mut folders = self.0.lock();
         if folders.iter().all(|known| known.first_root() != folder) {

@@ -1,4 +1,4 @@
-//! Turns the policy into one command's sandbox, and afterwards puts right what no sandbox can prevent.
+//! Turns the policy into one command's sandbox, and afterwards repairs what no sandbox can prevent.
 
 mod survey;
 
@@ -22,12 +22,12 @@ pub(crate) struct Confinement {
 }
 
 impl Confinement {
-    /// `None` if there is no sandbox, and nothing for one to guard. It fails if there is something that it cannot.
+    /// `None` if there is no sandbox and nothing to guard. Fails if there is something that cannot be guarded.
     pub(crate) fn plan(policy: &Policy, workspace: &Workspace) -> Result<Option<Self>, ToolError> {
         if policy.sandbox.mode == SandboxMode::Off && !policy.limits_paths() {
             return Ok(None);
         }
-        // Only what exists can be hidden. Made after the survey, it would be taken for the command's work.
+        // Only what exists can be hidden. Create it before the survey, or it would count as the command's work.
         for folder in &policy.private {
             let _ = helve_workspace::private::create_folder(folder);
         }
@@ -84,8 +84,8 @@ impl Confinement {
         Ok(Some(Self { sandbox, before }))
     }
 
-    /// No sandbox can guard a link, or a path that does not exist yet. Returns what the command should not have done.
-    pub(crate) fn put_right(
+    /// No sandbox can guard a link, or a path that does not exist yet. Repairs those, and says what was repaired.
+    pub(crate) fn repair(
         self,
         policy: &Policy,
         workspace: &Workspace,
@@ -140,7 +140,7 @@ fn check_all_guarded(
     outside: &[PathBuf],
 ) -> Result<(), ToolError> {
     let is_off = policy.sandbox.mode == SandboxMode::Off;
-    // Landlock can leave out these few, though not any path that it is given.
+    // Landlock can exclude Helve's own paths, but not arbitrary ones.
     let is_helves =
         |path: &Path| mechanism.is_some() && (is_within(path, &policy.private) || is_within(path, &policy.settings));
     let matters = |found: &&Guarded| found.is_by_rule || (found.access == Access::Secret && !is_off);

@@ -6,9 +6,9 @@ use std::collections::HashSet;
 const MAX_LINE_BYTES: usize = 160;
 const COMMENT_OPENERS: [&str; 11] = ["//", "#", "/*", "{/*", "<!--", "--", ";", "%", "*", "(", "["];
 const ELLIPSES: [&str; 2] = ["...", "…"];
-/// Which part is meant.
+/// Words for the part that is left out.
 const PARTS: [&str; 8] = ["rest", "remaining", "remainder", "existing", "previous", "original", "other", "everything"];
-/// What that is a part of.
+/// Words for what it is a part of.
 const WHOLES: [&str; 12] = [
     "file",
     "code",
@@ -23,7 +23,7 @@ const WHOLES: [&str; 12] = [
     "lines",
     "else",
 ];
-/// What is said to have become of it.
+/// Words that say it was left out.
 const FATES: [&str; 7] = ["unchanged", "same", "omitted", "here", "remains", "truncated", "elided"];
 
 /// A warning, if `diff` adds a line that seems to stand for text that was left out.

@@ -164,7 +164,9 @@ impl Gate {
             return job;
         }
         let job = Job::new(Some(key), CancellationToken::new());
-        let (gate, tool, running) = (self.clone(), tool.to_owned(), job.clone());
+        let gate = self.clone();
+        let tool = tool.to_owned();
+        let running = job.clone();
         tokio::spawn(async move { running.finish(gate.run_call(&tool, arguments, caller, running.clone()).await) });
         job
     }

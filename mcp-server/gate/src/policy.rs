@@ -110,7 +110,7 @@ const PROTECTED: Verdict =
 const DENY_RULE: Verdict = Verdict::Deny("a rule in `permissions` denies it");
 
 impl Verdict {
-    /// Whether it is one of the user's own rules that limits.
+    /// Whether it comes from one of the user's `ask` or `deny` rules.
     pub(crate) fn is_by_rule(self) -> bool {
         self == ASK_RULE || self == DENY_RULE
     }
@@ -123,11 +123,11 @@ pub struct Policy {
     pub private: Vec<PathBuf>,
     /// Helve's settings, and the files that they name. These count as both protected and secret.
     pub settings: Vec<PathBuf>,
-    /// All that hold. Add to them with [`Self::add_rules`].
+    /// All rules. Add to them with [`Self::add_rules`].
     pub permissions: Permissions,
-    /// Those of them that are not from the settings, and so stay when the settings change.
+    /// The rules that do not come from the settings, and so stay when the settings change.
     pub added_rules: Permissions,
-    /// What links lead to whose own names may not be read unasked, each with that verdict.
+    /// The targets of links whose own names are guarded, each with the link's verdict.
     pub link_targets: Vec<(PathBuf, Verdict)>,
     pub tokens: Tokens,
     pub sandbox: SandboxSettings,
@@ -161,7 +161,7 @@ impl Policy {
         self.permissions.extend(rules);
     }
 
-    /// The same with the rules that the settings have now, if they are given, and with the links that there are now.
+    /// A copy with the current rules of the settings, if they are given, and the current links.
     pub(crate) fn updated(&self, settings: Option<Permissions>, links: &[Link]) -> Self {
         let mut updated = Self { link_targets: Vec::new(), ..self.clone() };
         if let Some(settings) = settings {
@@ -176,7 +176,7 @@ impl Policy {
         updated
     }
 
-    /// The same for `folder` and what lies in it, and quicker to ask: the paths that lie elsewhere are left out.
+    /// A copy for use inside `folder` only. It is faster, as it leaves out the paths that lie elsewhere.
     pub fn below(&self, folder: &Path) -> Self {
         let overlaps = |path: &PathBuf| starts_with(path, folder) || starts_with(folder, path);
         let mut narrowed = self.clone();
@@ -260,13 +260,13 @@ impl Policy {
         if is_within(&absolute, &protected) { PROTECTED } else { Verdict::Allow }
     }
 
-    /// A repository that is itself a skill links to its own root, and that must not protect all of it.
+    /// The targets of protected links. A link to a root, as in a repository that is itself a skill, does not count.
     pub(crate) fn behind_links(workspace: &Workspace) -> Vec<PathBuf> {
         let holds_a_root = |target: &PathBuf| workspace.roots().any(|root| root.starts_with(target));
         workspace.roots().flat_map(linked_from).filter(|target| !holds_a_root(target)).collect()
     }
 
-    /// For what Helve writes of itself, such as a report. Nobody is asked about that.
+    /// For files that Helve writes by itself, such as a report. Nobody is asked about those.
     pub fn lets_helve_write(&self, path: &ConfinedPath, workspace: &Workspace) -> bool {
         let verdict = self.writing(Place { absolute: &path.absolute(), relative: path.relative() });
         [verdict, Self::writing_by_use(path, workspace)]
@@ -308,7 +308,7 @@ impl Policy {
         }
     }
 
-    /// No wildcard and no approval reaches this machine or its own network.
+    /// Only a rule that names the host allows this machine or a private network. A wildcard or an approval does not.
     pub(crate) fn may_be_private(&self, url: &Url) -> bool {
         self.permissions.allow.network.iter().any(|rule| rule.names(url))
     }

@@ -58,7 +58,7 @@ impl Registry {
         self
     }
 
-    /// Each such group that has tools on offer, and each of a source's, with its summary.
+    /// The name and summary of each on-demand group that has tools on offer, including the sources' groups.
     pub fn groups_on_demand(&self) -> Vec<(String, String)> {
         let built_in = self.on_demand.iter().filter(|(group, _)| self.specs().any(|spec| spec.group == *group));
         let mut groups: Vec<_> =

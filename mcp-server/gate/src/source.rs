@@ -21,7 +21,7 @@ pub trait Source: Send + Sync {
     /// Brings a group's known tools up to date, and returns what else a model should be told of it.
     fn load<'a>(&'a self, group: &'a str, call: &'a Call) -> BoxFuture<'a, Result<String, ToolError>>;
 
-    /// One that it has claimed, as it is now.
+    /// Loads a tool that `claims` has returned, in its current version.
     fn find<'a>(&'a self, name: &'a str, call: &'a Call) -> BoxFuture<'a, Result<Arc<Registered>, ToolError>>;
 
     /// It changes whenever the tools may have.

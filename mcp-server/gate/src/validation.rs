@@ -15,7 +15,7 @@ pub(crate) fn validate(spec: &ToolSpec, validator: &Validator, arguments: &Value
     if problems.is_empty() { Ok(()) } else { Err(invalid(spec, &problems.join(" "))) }
 }
 
-/// 10.0 is a whole number to JSON Schema and to people, and not to serde.
+/// JSON Schema counts 10.0 as an integer, but serde does not.
 pub fn write_whole_numbers_as_integers(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(write_whole_numbers_as_integers),

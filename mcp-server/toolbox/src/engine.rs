@@ -16,7 +16,7 @@ const MAX_LOG_BYTES: usize = 2000;
 
 #[derive(Default)]
 struct Run {
-    /// Time spent waiting for tools, and so for people.
+    /// Time spent waiting for tools, which may wait for people.
     waited: Cell<Duration>,
     is_out_of_time: Cell<bool>,
     /// The end of what the script has logged.
@@ -39,7 +39,8 @@ pub fn serve() -> io::Result<()> {
 }
 
 fn carry_out(request: &ScriptRequest) -> Result<serde_json::Value, String> {
-    let (run, started) = (Rc::new(Run::default()), Instant::now());
+    let run = Rc::new(Run::default());
+    let started = Instant::now();
     let runtime = Runtime::new().map_err(|error| error.to_string())?;
     runtime.set_memory_limit(MEMORY_MIB << 20);
     runtime.set_max_stack_size(STACK_MIB << 20);
@@ -135,7 +136,7 @@ fn explain(ctx: &Ctx<'_>, error: &Error, request: &ScriptRequest, run: &Run) -> 
 fn read_line() -> io::Result<String> {
     let mut line = String::new();
     if io::stdin().read_line(&mut line)? == 0 {
-        // Helve has gone, and a script could catch an error and go on.
+        // Helve has gone. Exit, since a script could catch an error and go on.
         std::process::exit(1);
     }
     Ok(line)

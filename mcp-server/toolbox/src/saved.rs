@@ -50,7 +50,8 @@ impl Exports {
     }
 
     pub(crate) fn register(&self, name: &str, script: Arc<Script>) -> Arc<Registered> {
-        let (description, input_schema) = (self.description.clone(), Arc::new(self.input_schema.clone()));
+        let description = self.description.clone();
+        let input_schema = Arc::new(self.input_schema.clone());
         let spec = ToolSpec { description, input_schema, ..ToolSpec::stub(name, GROUP, Hints::ANYTHING) };
         Arc::new(Registered::new(spec, Saved(script)))
     }

@@ -32,7 +32,8 @@ impl Script {
         let (mut to_engine, output) = pipes.ok_or_else(|| self.failed("Its engine has no pipes."))?;
         let mut from_engine = FramedRead::new(output, LinesCodec::new_with_max_length(MAX_MESSAGE_MIB << 20));
         let request = ScriptRequest { path: self.path.clone(), source: self.source.clone(), input: input.cloned() };
-        let (mut line, mut busy) = (serde_json::to_string(&request), Duration::ZERO);
+        let mut line = serde_json::to_string(&request);
+        let mut busy = Duration::ZERO;
         for _ in 0..=MAX_CALLS {
             let since = Instant::now();
             let exchange = async {

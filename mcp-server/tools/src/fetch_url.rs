@@ -16,7 +16,7 @@ const MAX_REDIRECTS: usize = 5;
 const MAX_LINE_BYTES: usize = 1000;
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_SHOWN_BYTES: usize = 40_000;
-/// Of the caller's room, for the note on how to read on.
+/// The part of the caller's room that is kept for the note on how to read on.
 const NOTE_BYTES: usize = 200;
 
 /// Get a web page as text.
@@ -129,7 +129,8 @@ fn part_of(text: &str, start_line: usize, room: usize) -> Result<Output, ToolErr
     let shown = wanted.iter().take_while(fits).count().max(1);
     let mut text = wanted[..shown].join("\n");
     if shown < wanted.len() {
-        let (left, next) = (count(wanted.len() - shown, "more line", "more lines"), start_line + shown);
+        let left = count(wanted.len() - shown, "more line", "more lines");
+        let next = start_line + shown;
         text = format!("{text}\n[{left}: call fetch_url with start_line {next} to read on.]");
     }
     Ok(Output::new(text, count(shown, "line", "lines")))

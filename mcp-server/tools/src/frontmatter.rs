@@ -50,7 +50,7 @@ impl Document {
             Ok(Value::String(text)) => text,
             Ok(Value::Null) => return None,
             Ok(Value::Bool(flag)) => flag.to_string(),
-            // Not valid YAML, most often for an unquoted `: `, or not text to YAML. It means what it says.
+            // It is not valid YAML, usually for an unquoted `: `, or not a YAML string. Take it literally.
             _ => raw.split_whitespace().collect::<Vec<_>>().join(" "),
         };
         Some(text.trim().to_owned()).filter(|text| !text.is_empty())
@@ -72,7 +72,7 @@ fn yaml(raw: &str) -> Result<Value, String> {
     }
     let field = yaml_serde::from_str(&format!("value: {}\n", raw.trim_start_matches([' ', '\t'])));
     let mut field: HashMap<String, Value> = field.map_err(|error| error.to_string())?;
-    // A line that lost its indentation would otherwise be dropped without a word.
+    // A line that lost its indentation would otherwise be dropped silently.
     field.remove("value").filter(|_| field.is_empty()).ok_or_else(|| "a line of it is not indented".to_owned())
 }
 

@@ -41,7 +41,8 @@ fn list(folder: &ConfinedPath, policy: &Policy) -> Result<Output, ToolError> {
     }
     let mut entries = folder.list()?;
     entries.retain(|entry| {
-        let (absolute, relative) = (folder.absolute().join(&entry.name), folder.relative().join(&entry.name));
+        let absolute = folder.absolute().join(&entry.name);
+        let relative = folder.relative().join(&entry.name);
         !matches!(policy.reading(Place { absolute: &absolute, relative: &relative }), Verdict::Deny(_))
     });
     let mut lines: Vec<String> = entries.iter().take(MAX_ENTRIES).map(line).collect();

@@ -27,7 +27,8 @@ impl Tool for LoadSkill {
     };
 
     async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
-        let (workspace, policy) = (call.workspace().clone(), call.policy());
+        let workspace = call.workspace().clone();
+        let policy = call.policy();
         let catalog = call.blocking(move || Ok(Catalog::read(&workspace, &policy))).await?;
         let name = self.name.trim();
         let Some(skill) = catalog.find(name) else {

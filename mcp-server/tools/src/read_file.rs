@@ -9,7 +9,7 @@ use crate::support::page::{Bounds, Page};
 use crate::support::{charset, count, if_missing};
 
 const MAX_LINES: usize = 2000;
-/// Of the caller's room, for the note on how to read on.
+/// The part of the caller's room that is kept for the note on how to read on.
 const NOTE_BYTES: usize = 200;
 /// Reading so little takes less time than handing it to another thread.
 const SMALL_FILE_BYTES: u64 = 16 << 10;
@@ -144,7 +144,9 @@ impl ReadFile {
 }
 
 fn note(page: &Page) -> Option<String> {
-    let (first, last, total) = (page.lines.start + 1, page.lines.end, page.total_lines);
+    let first = page.lines.start + 1;
+    let last = page.lines.end;
+    let total = page.total_lines;
     let cut = if page.is_line_cut { " That line is too long and was cut: use search on it." } else { "" };
     if total == 0 {
         Some("[The file is empty.]".to_owned())

@@ -45,7 +45,8 @@ impl Tool for Search {
             None | Some("") => call.workspace().confined_roots().collect(),
             Some(path) => vec![call.path_to_read(path).await?],
         };
-        let (policy, cancel) = (call.policy(), call.cancellation().clone());
+        let policy = call.policy();
+        let cancel = call.cancellation().clone();
         call.blocking(move || {
             let mut walk = Walk::new(self.matcher()?, policy, cancel, TIME_LIMIT);
             walk.decodes =

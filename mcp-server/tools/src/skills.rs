@@ -13,7 +13,7 @@ const MAX_ENTRIES: usize = 200;
 const MAX_NAME_CHARS: usize = 64;
 const MAX_DESCRIPTION_CHARS: usize = 1024;
 const MAX_BODY_LINES: usize = 2000;
-/// Of the caller's room, for the words around the body.
+/// The part of the caller's room that is kept for the words around the body.
 const FRAME_BYTES: usize = 300;
 
 #[derive(Debug)]

@@ -131,7 +131,7 @@ impl ConfigFile {
     }
 }
 
-/// To go on without a misspelt or misplaced one would allow what it forbids.
+/// Ignoring a misspelt or misplaced limit would allow what it forbids.
 fn may_be_limit(key: &str) -> bool {
     let name = key.rsplit('.').next().unwrap_or(key).to_lowercase();
     strsim::osa_distance(&name, "permissions") <= 2 || strsim::osa_distance(&name, "deny") <= 1
@@ -148,7 +148,7 @@ fn merge(object: &mut Map<String, Value>, key: String, value: Value) -> bool {
     }
 }
 
-/// A misplaced value may be a key, so of "invalid type: string "…", expected a list" only the end is kept.
+/// A misplaced value may be an API key. So of "invalid type: string "…", expected a list" only the end is kept.
 fn without_value(message: &str) -> &str {
     let start = message.rfind("expected ").filter(|_| message.starts_with("invalid ")).unwrap_or(0);
     match &message[start..] {

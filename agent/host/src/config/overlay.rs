@@ -1,4 +1,4 @@
-//! An editor's settings, which lie over the user's file.
+//! An editor's settings, which override the user's file.
 
 use std::collections::HashMap;
 
@@ -21,7 +21,7 @@ pub struct Overlay {
 
 /// Lists in these are joined, so that a rule in the editor never drops one in the file. Any other list is one value.
 const JOINED: [&str; 4] = ["permissions", "providers", "testPaths", "writable"];
-/// An entry of these says what to run, so half of one must not meet half of another.
+/// An entry of these says what to run, so two entries are never merged.
 const REPLACED_BY_NAME: [&str; 2] = ["debugAdapters", "mcpServers"];
 
 /// Of two entries with one name, the editor's stays.

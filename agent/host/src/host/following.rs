@@ -1,4 +1,4 @@
-//! Following the settings while Helve runs, at the cost of a look at each file's metadata.
+//! Notices changes to the settings while Helve runs, by looking at each file's metadata.
 
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -17,12 +17,14 @@ struct Stamp {
 }
 
 impl Host {
-    /// Gives what `make` makes of the settings as they are now. It is made again only when they have changed.
+    /// Returns a function that gives `make`'s result for the current settings. It calls `make` again only after a
+    /// change.
     pub fn following<T: Clone, F: Fn(&Self, &Config) -> T>(
         &self,
         make: F,
     ) -> impl Fn() -> Result<T, String> + use<T, F> {
-        let (host, latest) = (self.clone(), Mutex::new(None));
+        let host = self.clone();
+        let latest = Mutex::new(None);
         let projects = self.workspace().roots().map(|root| root.join(PROJECT_FILE));
         let files: Vec<PathBuf> = projects.chain([self.home.config.join(crate::home::CONFIG_FILE)]).collect();
         move || {

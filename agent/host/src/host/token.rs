@@ -17,7 +17,7 @@ impl Host {
     pub(crate) fn tokens(&self, config: &Config) -> Tokens {
         let given: Vec<String> = self.source.overlay.read().keys.values().map(|key| key.expose().to_owned()).collect();
         let keys = config.secret_variables().into_iter().filter_map(|name| variable(&name)).chain(given);
-        // Local servers are given such keys as `lm-studio`.
+        // Placeholder keys for local servers, such as `lm-studio`, are no secrets.
         let keys = keys.filter(|key| key.len() > LONGEST_WORD || key.contains(|c: char| c.is_ascii_digit()));
         let own = variable("HELVE_MCP_TOKEN").into_iter().chain(config.user.mcp.auth_token.clone());
         own.chain(keys).filter(|token| token.len() >= SHORTEST_HIDDEN).collect()
@@ -37,7 +37,7 @@ impl Host {
             ensure!(is_usable(&token), "{source} must be printable ASCII with no spaces. Change it, or remove it.");
             return Ok(token);
         }
-        // By all of the roots, since they are what the token gives access to.
+        // The token gives access to all roots, so it depends on all of them.
         let file = self.home.data_of(self.workspace().roots()).join("mcp-token");
         let fresh = format!("{TOKEN_PREFIX}{}{}\n", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple());
         let token = private::create_file(&file, fresh.as_bytes())

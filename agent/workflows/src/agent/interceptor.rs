@@ -28,7 +28,8 @@ impl CallInterceptor for GoalAgent {
 
     fn write<'a>(&'a self, mut changes: Vec<FileChange>, commit: Permitted<'a, ()>) -> Permitted<'a, ()> {
         async move {
-            let (running, _no_command) = (&self.running, self.running.effects.read().await);
+            let running = &self.running;
+            let _no_command = self.running.effects.read().await;
             changes.retain(|change| !running.scanner.leaves_out(&change.path.absolute()));
             for FileChange { before, after, .. } in &changes {
                 for bytes in [before, after].into_iter().flatten() {
@@ -77,7 +78,8 @@ impl CallInterceptor for GoalAgent {
             if let Err(halt) = self.running.check_not_ended() {
                 return ToolError::Cancelled(format!("Nothing was done, as the goal has ended. {}", halt.1)).into();
             }
-            // A debugged program or another server can change files too. Only an agent that works alone has those.
+            // A debugged program or another server can change files too. Only an agent that works alone has those
+            // tools.
             let is_remote = tool.name.contains("__") && !tool.hints.read_only;
             let runs_program = is_remote || (tool.group == helve_debugger::GROUP && !tool.changes_files());
             let watched = if runs_program { self.watch(&tool.name, run).await } else { Ok((run.await, String::new())) };
@@ -123,7 +125,7 @@ impl GoalAgent {
         }
     }
 
-    /// Runs `work`, and takes what changes meanwhile for its doing. Also returns a sentence on what it should not have.
+    /// Runs `work`, and attributes to it whatever changes meanwhile. Also returns a sentence on changes out of scope.
     async fn watch<T>(&self, what: &str, work: impl Future<Output = T>) -> Result<(T, String), ToolError> {
         let running = &self.running;
         let before = running.scan().await.map_err(ToolError::Failed)?;
@@ -165,12 +167,12 @@ impl GoalAgent {
             }
             if self.check_scope(goal, &edit.path, edit.is_test).is_err() {
                 strayed.push(edit.path.clone());
-                // Developer must not go on to publish it.
+                // Leave it out of the edits, so that Developer does not publish it.
                 if self.role == GoalRole::Tester {
                     continue;
                 }
             }
-            // One that cannot be kept is named as missing from the patch.
+            // If the content cannot be stored, the patch reports the file as left out.
             let contents = [edit.before, edit.after]
                 .into_iter()
                 .filter_map(|digest| self.running.scanner.content(&edit.path, digest?));
@@ -181,7 +183,7 @@ impl GoalAgent {
         strayed
     }
 
-    /// A new file that is not source: if a check or Tester has made it, or if it is a compiled program.
+    /// A new file that is not source, and that is either a compiled program or was made by a check or by Tester.
     fn is_by_product(&self, edit: &Edit) -> bool {
         let is_program = || {
             let content = edit.after.and_then(|digest| self.running.scanner.content(&edit.path, digest));

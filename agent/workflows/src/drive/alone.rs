@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use helve_conversation::{GoalChat, Halt, Level, Supervisor};
 
-use super::{headlines, stalled, survive};
+use super::{headlines, stalled, tolerate_limits};
 use crate::agent::GoalAgent;
 use crate::role::GoalRole;
 use crate::state::{Coverage, Goal};
@@ -21,7 +21,7 @@ pub(super) async fn run(agent: &Arc<GoalAgent>, chat: &mut GoalChat<'_>) -> Resu
     let mut instruction = agent.briefing();
     loop {
         running.change(|goal| goal.ledger.begin_turn());
-        survive(chat.lead(&spec, instruction).await)?;
+        tolerate_limits(chat.lead(&spec, instruction).await)?;
         running.check_not_ended()?;
         let has_turns_left = running.change(|goal| goal.ledger.end_turn());
         let problems = verify(agent).await?;
@@ -36,7 +36,7 @@ pub(super) async fn run(agent: &Arc<GoalAgent>, chat: &mut GoalChat<'_>) -> Resu
     }
 }
 
-/// Sees each bug fail before anything changes. True if there is nothing left to do.
+/// Confirms that each bug reproduces before anything changes. True if there is nothing left to do.
 async fn prepare_fixing(agent: &Arc<GoalAgent>) -> Result<bool, Halt> {
     let running = &agent.running;
     if let Some(command) = running.runner.settings().check.command.clone() {

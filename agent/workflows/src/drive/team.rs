@@ -1,4 +1,4 @@
-//! Ultra: does what the plan says is next, until it says that all is done.
+//! Ultra: carries out the plan's next step until the plan is done.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use helve_conversation::{AgentRunner, GoalChat, Halt, Level, Supervisor, WorkerR
 use helve_gate::Output;
 use tokio::task::JoinSet;
 
-use super::{stalled, survive, worker};
+use super::{stalled, tolerate_limits, worker};
 use crate::agent::GoalAgent;
 use crate::role::GoalRole;
 use crate::state::{Goal, MAX_STALLED_TURNS, Next};
@@ -92,7 +92,7 @@ impl Team<'_, '_> {
         if !std::mem::replace(&mut self.has_briefed, true) {
             instruction = format!("{}\n\n{instruction}", self.coordinator.briefing());
         }
-        survive(self.chat.lead(&equip(self.coordinator), instruction).await)?;
+        tolerate_limits(self.chat.lead(&equip(self.coordinator), instruction).await)?;
         self.coordinator.running.check_not_ended()
     }
 
@@ -114,14 +114,14 @@ impl Team<'_, '_> {
     }
 
     async fn review(&mut self) -> Result<(), Halt> {
-        let (running, agent) =
-            (&self.coordinator.running, GoalAgent::new(&self.coordinator.running, GoalRole::Reviewer));
+        let running = &self.coordinator.running;
+        let agent = GoalAgent::new(&self.coordinator.running, GoalRole::Reviewer);
         let earlier = running.read(|goal| goal.plan.reviews.len());
         let mut reviewer = self.runner.start_worker(equip(&agent));
         let reviewing = async {
             let mut instruction = agent.briefing();
             for _ in 0..MAX_STALLED_TURNS {
-                survive(reviewer.ask(instruction).await)?;
+                tolerate_limits(reviewer.ask(instruction).await)?;
                 if let Some(review) = running.read(|goal| goal.plan.reviews.get(earlier..)?.last().cloned()) {
                     return Ok(Output::new(review.summary, format!("findings: {}", review.findings.len())));
                 }

@@ -7,7 +7,7 @@ use helve_conversation::{AgentRunner, Halt, Level, Supervisor, TurnEnd, Worker};
 use helve_gate::Output;
 
 use super::team::Ended;
-use super::{headlines, survive};
+use super::{headlines, tolerate_limits};
 use crate::agent::GoalAgent;
 use crate::role::GoalRole;
 use crate::running::RunningGoal;
@@ -39,11 +39,14 @@ pub(super) async fn run(job: Job, running: Arc<RunningGoal>, runner: AgentRunner
 
 /// Returns the handover, or why this worker has failed. The outer error ends the goal.
 async fn work(agent: &Arc<GoalAgent>, worker: &mut Worker) -> Result<Result<String, String>, Halt> {
-    let (running, id) = (&agent.running, agent.name());
+    let running = &agent.running;
+    let id = agent.name();
     let own_files = || running.read(|goal| goal.plan.get(id).map(|own| goal.ledger.files.fingerprint(&own.spec.scope)));
-    let (mut instruction, mut tried, mut stalled) = (agent.briefing(), HashSet::from([own_files()]), 0);
+    let mut instruction = agent.briefing();
+    let mut tried = HashSet::from([own_files()]);
+    let mut stalled = 0;
     loop {
-        let handover = match survive(worker.ask(instruction).await) {
+        let handover = match tolerate_limits(worker.ask(instruction).await) {
             Err(Halt(TurnEnd::Answered, reason)) => return Ok(Err(format!("its worker gave up: {reason}"))),
             turn => format!("{:.4000}", turn?),
         };
@@ -64,7 +67,8 @@ async fn work(agent: &Arc<GoalAgent>, worker: &mut Worker) -> Result<Result<Stri
 
 /// Takes fresh evidence for the agent's component, and lets the plan judge it.
 async fn check(agent: &Arc<GoalAgent>, runner: &AgentRunner) -> Result<Result<(), String>, Halt> {
-    let (running, id) = (&agent.running, agent.name());
+    let running = &agent.running;
+    let id = agent.name();
     let spec = running.read(|goal| goal.plan.get(id).map(|own| own.spec.clone())).unwrap_or_default();
     let mut evidence = Vec::new();
     for command in &spec.checks {

@@ -17,7 +17,7 @@ use super::patch::Patch;
 use crate::state::Pushed;
 
 const TIME_LIMIT: Duration = Duration::from_mins(5);
-/// How long a hook has to put back what it has set aside.
+/// How long an interrupted hook gets to restore what it has stashed.
 const CLEAN_UP_TIME: Duration = Duration::from_secs(10);
 pub(super) const INTERRUPTED: &str = "it was interrupted.";
 
@@ -40,11 +40,12 @@ pub(super) struct Remote {
 
 /// Errors are the end of a sentence.
 impl Repository {
-    /// Nothing that this or [`Self::remote`] runs starts a program of the repository's, so they need no approval.
+    /// Neither this nor [`Self::remote`] starts a program from the repository, so they need no approval.
     pub(super) async fn open(gate: &Gate, stop: CancellationToken) -> Result<Self, String> {
         find_program("git").ok_or("git is not installed.")?;
         let scratch = tempfile::tempdir().map_err(|error| format!("there is no temporary folder: {error}."))?;
-        let (top, withheld) = (gate.workspace().first_root().to_owned(), gate.policy().withheld_variables.clone());
+        let top = gate.workspace().first_root().to_owned();
+        let withheld = gate.policy().withheld_variables.clone();
         let here = Self { top, prefix: String::new(), withheld, scratch, stop };
         let top = here
             .git(&["rev-parse", "--show-toplevel"])
@@ -53,7 +54,7 @@ impl Repository {
         Ok(Self { top: top.into(), prefix: here.git(&["rev-parse", "--show-prefix"]).await?, ..here })
     }
 
-    /// That of the current branch, or else origin.
+    /// The current branch's remote, or else origin.
     pub(super) async fn remote(&self) -> Result<Remote, String> {
         let remotes = self.git(&["remote"]).await?;
         let upstream = self.git(&["rev-parse", "--abbrev-ref", "@{upstream}"]).await.unwrap_or_default();
@@ -71,7 +72,8 @@ impl Repository {
         Err(format!("no branch of the remote {name} is known here. Push one, or run `git fetch`."))
     }
 
-    /// The patch on top of the remote's branch, and never of the user's own commits. After `earlier`, if it is given.
+    /// Commits the patch on top of `earlier`, or else of the remote's branch. The user's own commits are never
+    /// included.
     pub(super) async fn commit(
         &self,
         remote: &Remote,
@@ -86,9 +88,10 @@ impl Repository {
             if self.in_own_index(&["check-ignore", "--quiet", "--", &format!("{}{path}", self.prefix)]).await.is_ok() {
                 continue;
             }
-            let (file, folder) = (self.write("patch", diff)?, format!("--directory={}", self.prefix));
+            let file = self.write("patch", diff)?;
+            let folder = format!("--directory={}", self.prefix);
             let apply = ["apply", "--cached", "--whitespace=nowarn", "-C1", &folder, &file];
-            // The user may have pushed it already, as with a test of Tester's.
+            // The user may have pushed this change already, such as a test that Tester wrote.
             if self.in_own_index(&apply).await.is_err()
                 && self.in_own_index(&[&apply[..], &["--reverse", "--check"]].concat()).await.is_err()
             {
@@ -174,7 +177,7 @@ impl Repository {
         self.run_with(program, arguments, None).await
     }
 
-    /// Returns what it prints, or else its complaint.
+    /// Returns its output, or its error message.
     async fn run_with(&self, program: &str, arguments: &[&str], index: Option<PathBuf>) -> Result<String, String> {
         if self.stop.is_cancelled() {
             return Err(INTERRUPTED.to_owned());
@@ -189,7 +192,8 @@ impl Repository {
                 command.env("GIT_TERMINAL_PROMPT", "0").env("GH_PROMPT_DISABLED", "1");
             });
         let mut group = started.map_err(|error| format!("{program} cannot be started: {error}."))?;
-        let (stdout, stderr) = (group.0.stdout().take(), group.0.stderr().take());
+        let stdout = group.0.stdout().take();
+        let stderr = group.0.stderr().take();
         let mut output = pin!(async { tokio::join!(text_of(stdout), text_of(stderr)) }.fuse());
         let ending = tokio::time::timeout(TIME_LIMIT, async { ((&mut output).await, group.0.wait().await) });
         let problem = match self.stop.run_until_cancelled(ending).await {
@@ -201,7 +205,7 @@ impl Repository {
             Some(Err(_)) => format!("{program} did not end within {TIME_LIMIT:?}."),
             None => INTERRUPTED.to_owned(),
         };
-        // The output ends when the last of its hooks has.
+        // The output ends only when all of its hooks have ended.
         platform::interrupt(&*group.0);
         if !output.is_terminated() {
             let _ = tokio::time::timeout(CLEAN_UP_TIME, output).await;

@@ -1,4 +1,4 @@
-//! The goal's own changes as a patch. It is made from what the gate kept, so it has nobody else's.
+//! The goal's changes as a patch. It is made from the gate's records, so it holds nobody else's changes.
 
 use helve_gate::{Place, Verdict};
 use helve_workspace::Digest;

@@ -12,7 +12,7 @@ use super::{EvidenceId, Ledger, Proof};
 
 const MAX_BUGS: usize = 100;
 const MAX_AREAS: usize = 100;
-/// Parts of the names of commands that find their tests by themselves.
+/// A command whose name contains one of these finds its tests by itself.
 const RUNNERS: [&str; 7] = ["test", "spec", "jest", "mocha", "check", "tox", "phpunit"];
 const RECIPES: [(&str, &str); 7] = [
     ("npm", "package.json"),
@@ -74,7 +74,7 @@ pub(crate) struct Bug {
     /// The latest run of its reproduction.
     pub(crate) run: EvidenceId,
     pub(crate) fix: Option<Fix>,
-    /// It is another goal's finding, which this one cannot take back.
+    /// Another goal found it, so this one cannot withdraw it.
     pub(crate) is_inherited: bool,
     /// Why it no longer counts.
     pub(crate) withdrawn: Option<String>,
@@ -85,7 +85,7 @@ pub(crate) struct Bug {
 pub(crate) struct Failure {
     pub(crate) evidence: EvidenceId,
     product: Digest,
-    /// The reproduction's own files. If one changes, a pass says nothing of the bug.
+    /// The reproduction's own files. If one changes, a pass no longer proves a fix.
     pub(crate) pins: BTreeMap<String, Digest>,
 }
 
@@ -122,7 +122,7 @@ pub(crate) enum Coverage {
 pub(crate) struct Findings {
     pub(crate) areas: Vec<Area>,
     pub(crate) bugs: Vec<Bug>,
-    /// The goal whose bugs these are, if they are taken on from one.
+    /// The Tester goal that these bugs come from, if any.
     pub(crate) tester: Option<String>,
     /// The user has named a bug that is not recorded yet.
     pub(crate) awaits_bug: bool,
@@ -134,8 +134,8 @@ pub(crate) struct Findings {
 }
 
 impl Failure {
-    /// A command's own files are the tests and the goal's new files that it names, and the file that tells its runner
-    /// what to run. A test runner that is given no file has all tests.
+    /// A command's own files are the tests and the goal's new files that it names, and its runner's configuration. If a
+    /// test runner is given no file, all tests count.
     fn of(evidence: EvidenceId, command: &str, ledger: &Ledger) -> Self {
         let words: BTreeSet<&str> = command.split(|c: char| !(c.is_alphanumeric() || "_-".contains(c))).collect();
         let is_named = |path: &str| {
@@ -181,7 +181,7 @@ impl Bug {
         ledger.current(self.run).is_some_and(Proof::shows_failure)
     }
 
-    /// Makes the latest run the one from before the fix, if it failed.
+    /// Takes the latest run as the failure before the fix, if it failed.
     fn renew_failure(&mut self, ledger: &Ledger) {
         if self.is_reproduced(ledger) {
             self.failure = Failure::of(self.run, &self.report.reproduction, ledger);
@@ -215,7 +215,8 @@ impl Findings {
         Ok(&mut self.areas[index])
     }
 
-    /// `run` is of its reproduction. It replaces the bug `id`, or else one with the same reproduction and title.
+    /// `run` is the evidence of its reproduction. It replaces the bug `id`, or else one with the same reproduction and
+    /// title.
     pub(crate) fn record_bug(
         &mut self,
         id: Option<BugId>,
@@ -290,7 +291,7 @@ impl Findings {
         }
     }
 
-    /// Before any fix, once all has been run: what fails now is what a fix must make pass. False if nothing is left.
+    /// Records what fails before any fix, which a fix must then make pass. False if no bug reproduces.
     pub(crate) fn take_baseline(&mut self, ledger: &Ledger) -> bool {
         for bug in self.bugs.iter_mut().filter(|bug| bug.fix.is_none() && bug.withdrawn.is_none()) {
             bug.renew_failure(ledger);
@@ -345,7 +346,7 @@ impl Findings {
         missing.into_iter().chain(open).chain(failing).collect()
     }
 
-    /// Takes on bugs of `tester`'s, with its checks. One that fails for another of its bugs cannot be asked to pass.
+    /// Copies bugs and checks from `tester`. A check that fails because of a bug that is not `wanted` need not pass.
     pub(crate) fn inherit(&mut self, tester: &Self, wanted: &[BugId], left: &[BugId]) {
         self.bugs.extend(
             tester

@@ -27,7 +27,7 @@ pub(crate) struct Evidence {
     /// Its start and its end.
     pub(crate) output: String,
     pub(crate) concerns: Scope,
-    /// Of the files that it concerns, as they were.
+    /// The digest of the files that it concerns, at the time.
     pub(crate) fingerprint: Digest,
 }
 
@@ -82,7 +82,7 @@ impl Proof {
     }
 }
 
-/// Whether a command ends the same whatever the project does. It catches only the plainest.
+/// Whether a command has the same result whatever the project does. It catches only obvious cases.
 pub(crate) fn proves_nothing(command: &str) -> bool {
     let is_idle = |part: &str| {
         part.split_whitespace()
@@ -98,7 +98,7 @@ pub(crate) struct Ledger {
     evidence: Vec<Evidence>,
     /// The goal's own changes, in order. Those to one file are joined unless someone else changed it in between.
     pub(crate) edits: Vec<Edit>,
-    /// Files that commands have made on the side. They count as no part of the project.
+    /// Files that commands have generated. They do not count as part of the project.
     pub(crate) by_products: BTreeSet<String>,
     /// What file tools have written. These count even where git ignores them.
     pub(crate) written: BTreeSet<String>,
@@ -127,7 +127,7 @@ impl Ledger {
         self.evidence.get(id.0.checked_sub(1)?)
     }
 
-    /// The evidence that a model names, if there is such.
+    /// The evidence with this name, if there is any.
     pub(crate) fn find(&self, name: &str) -> Option<EvidenceId> {
         let id = EvidenceId(name.trim().trim_start_matches(['E', 'e']).parse().ok()?);
         self.get(id).map(|_| id)
@@ -143,7 +143,7 @@ impl Ledger {
         self.current(id).is_some_and(Proof::has_passed)
     }
 
-    /// Why this evidence is no pass, for a model.
+    /// Tells a model why this evidence is not a pass.
     pub(crate) fn explain(&self, id: EvidenceId) -> String {
         match self.get(id) {
             Some(Evidence { proof, output, .. }) if !proof.has_passed() => {
@@ -170,7 +170,7 @@ impl Ledger {
         self.edits.retain(|edit| edit.before != edit.after);
     }
 
-    /// Those of an earlier goal that are no longer in the files are not this one's to publish.
+    /// Drops an earlier goal's edits that are no longer in the files, so that this goal does not publish them.
     pub(crate) fn forget_undone_edits(&mut self) {
         let original: BTreeMap<String, _> =
             self.edits.iter().rev().map(|edit| (edit.path.clone(), edit.before)).collect();
@@ -181,7 +181,7 @@ impl Ledger {
         self.edits.iter().map(|edit| edit.path.clone()).collect()
     }
 
-    /// A check that passes says less once these have changed.
+    /// The tests that the goal has changed. A passing check proves less because of them.
     pub(crate) fn altered_tests(&self) -> BTreeSet<&str> {
         let is_new = |path: &str| self.edits.iter().any(|edit| edit.path == path && edit.before.is_none());
         self.edits.iter().filter(|edit| edit.is_test && !is_new(&edit.path)).map(|edit| edit.path.as_str()).collect()

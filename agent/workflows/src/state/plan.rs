@@ -88,7 +88,7 @@ pub(crate) struct ArtDirection {
 pub(crate) struct Review {
     pub(crate) summary: String,
     pub(crate) findings: Vec<Finding>,
-    /// Of all that it was a review of.
+    /// The digest of everything that was reviewed.
     pub(crate) fingerprint: Digest,
 }
 
@@ -116,10 +116,10 @@ pub(crate) struct Plan {
     pub(crate) answer: Option<String>,
     /// The latest run of the user's `checkCommand`.
     pub(crate) project_check: Option<EvidenceId>,
-    /// Every check has been set to run again since the last worker began.
+    /// All checks have been scheduled to run again since the last worker began.
     pub(crate) is_integrating: bool,
     has_pilot_passed: bool,
-    /// How many of the messages each agent has been through.
+    /// How many of the messages each agent has been given.
     delivered: BTreeMap<String, usize>,
 }
 

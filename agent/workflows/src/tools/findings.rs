@@ -94,7 +94,7 @@ impl Tool<GoalAgent> for RecordGap {
     }
 }
 
-/// Tester may think better of a check. Developer may not be rid of one.
+/// Tester may replace a check. Developer may not remove one.
 fn cover(goal: &mut Goal, name: &str, coverage: Coverage) -> Result<(), String> {
     let area = goal.findings.area(name.trim())?;
     match (&area.coverage, &coverage) {

@@ -15,7 +15,8 @@ pub(crate) fn request(goal: &Goal) -> String {
 }
 
 pub(crate) fn briefing(goal: &Goal, role: &GoalRole) -> String {
-    let (plan, request) = (&goal.plan, section("The user's request", &request(goal)));
+    let plan = &goal.plan;
+    let request = section("The user's request", &request(goal));
     let art = plan.art.as_ref().map(|art| section("Art direction", &art.direction)).unwrap_or_default();
     let design = section("The brief", &plan.brief) + &art;
     let sections = match role {

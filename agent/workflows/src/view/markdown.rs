@@ -1,4 +1,4 @@
-//! Builds Markdown in which others' text stays text.
+//! Builds Markdown, and escapes the text that goes into it.
 
 use helve_wording::backticks_around;
 
@@ -41,7 +41,8 @@ impl Page {
 pub(super) fn prose(text: &str) -> String {
     let line = one_line(text);
     let has_simple_spans = line.matches('`').count().is_multiple_of(2) && !line.contains("``");
-    let (mut escaped, mut is_code) = (String::new(), false);
+    let mut escaped = String::new();
+    let mut is_code = false;
     for (index, character) in line.char_indices() {
         if character == '`' && has_simple_spans {
             is_code = !is_code;
@@ -54,7 +55,8 @@ pub(super) fn prose(text: &str) -> String {
 }
 
 pub(super) fn code(text: &str) -> String {
-    let (marks, gap) = (backticks_around(text, 1), if text.contains('`') { " " } else { "" });
+    let marks = backticks_around(text, 1);
+    let gap = if text.contains('`') { " " } else { "" };
     format!("{marks}{gap}{}{gap}{marks}", helve_gate::printable(&text.trim().replace('\n', " ⏎ ")))
 }
 

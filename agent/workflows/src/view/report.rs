@@ -10,7 +10,7 @@ use super::markdown::{Page, code, prose};
 use super::status::{bug_standing, of_component};
 use crate::state::{Bug, Component, Coverage, Evidence, EvidenceId, Goal, Kind, Proof};
 
-/// What the goal's files in the report folder are called, before their endings.
+/// The name of the goal's files in the report folder, without an extension.
 pub(crate) fn file_stem(goal: &Goal) -> String {
     format!("{}-{}-{}", goal.started.strftime("%Y-%m-%d"), goal.title().to_lowercase(), goal.id)
 }
@@ -29,7 +29,7 @@ fn pictures_of(goal: &Goal, id: EvidenceId) -> Vec<(&'static str, String, Digest
     Audit::screens().zip(pictures).map(name).collect()
 }
 
-/// A pull request's description has no output, which could hold anything.
+/// A pull request's description leaves out commands' output, which could hold secrets.
 pub(crate) fn report(goal: &Goal, has_output: bool) -> String {
     let mut page = Page::default();
     let state = match goal.standing {

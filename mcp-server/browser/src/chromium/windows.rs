@@ -26,7 +26,8 @@ pub(super) fn with_pipe(
     spawn: impl FnOnce(Vec<OsString>, fn(&mut Command)) -> io::Result<ProcessGroup>,
 ) -> io::Result<(ProcessGroup, Input, Output)> {
     let ((it_reads, input), (output, it_writes)) = (io::pipe()?, io::pipe()?);
-    words.push(format!("--remote-debugging-io-pipes={},{}", bequeath(&it_reads)?, bequeath(&it_writes)?).into());
+    words
+        .push(format!("--remote-debugging-io-pipes={},{}", make_inheritable(&it_reads)?, bequeath(&it_writes)?).into());
     let process = spawn(words, |command| {
         command.stdout(Stdio::null());
     })?;
@@ -36,7 +37,7 @@ pub(super) fn with_pipe(
 
 /// Lets a child inherit `end`, and gives the number by which it will know it.
 #[expect(unsafe_code, reason = "the standard library passes on no handles but the standard three")]
-fn bequeath(end: &impl AsRawHandle) -> io::Result<usize> {
+fn make_inheritable(end: &impl AsRawHandle) -> io::Result<usize> {
     // SAFETY: the handle stays open while `end` is borrowed, and only a flag on it changes.
     match unsafe { SetHandleInformation(end.as_raw_handle(), HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT) } {
         0 => Err(io::Error::last_os_error()),

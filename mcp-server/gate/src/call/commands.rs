@@ -90,7 +90,7 @@ impl Call {
         let is_blamed = is_likely_cause(&confinement.sandbox, &report);
         let Context { policy, workspace, .. } = self.context.clone();
         let observer = self.caller.observer.clone();
-        let set_aside = off_thread(move || Ok(confinement.put_right(&policy, &workspace, observer.as_deref()))).await?;
+        let set_aside = off_thread(move || Ok(confinement.repair(&policy, &workspace, observer.as_deref()))).await?;
         let cause = match set_aside {
             Some(note) => note,
             None if is_blamed => {

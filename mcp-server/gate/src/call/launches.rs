@@ -109,7 +109,7 @@ impl Drop for Launcher {
     fn drop(&mut self) {
         let Context { policy, workspace, .. } = &self.context;
         let observer = self.observer.as_deref();
-        let note = self.confinement.take().and_then(|plan| plan.put_right(policy, workspace, observer));
+        let note = self.confinement.take().and_then(|plan| plan.repair(policy, workspace, observer));
         if let (Some(note), Some(observer)) = (note, observer) {
             observer.notice(&note);
         }

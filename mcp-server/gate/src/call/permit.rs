@@ -92,7 +92,8 @@ impl Call {
             .context
             .jobs
             .mark_slow(&self.job, format!(", nothing written: the user has not yet decided on \"{title}\""))?;
-        let (job, caller) = (self.job.handle().clone(), self.caller.name.clone());
+        let job = self.job.handle().clone();
+        let caller = self.caller.name.clone();
         let proposal = Arc::new(Proposal { job, caller, title, detail, caution });
         let expired = async {
             match self.caller.timeouts {

@@ -37,7 +37,7 @@ impl Prepared {
         Ok(Self { change, record })
     }
 
-    /// With a note that tells the caller what is really written, if that is not what it proposed.
+    /// If the user's text differs from the proposal, also returns a note that tells the caller so.
     fn amended(self, text: &str) -> Result<(Self, Option<String>), ToolError> {
         let change = self.change.amended(text)?;
         if change.after == self.change.after {
@@ -131,7 +131,7 @@ impl Call {
     /// Gives the file at `from`, which holds `bytes`, the unused name `to`.
     pub async fn rename(&self, from: WritePath, to: WritePath, bytes: Vec<u8>) -> Result<(), ToolError> {
         let (old_path, new_path) = (from.path.clone(), to.path.clone());
-        // In this order, a crash between the two leaves both names and never neither.
+        // Create first, so that a crash in between leaves two copies and not none.
         let prepare = move || {
             let create = FileChange {
                 attributes: from.path.attributes(),

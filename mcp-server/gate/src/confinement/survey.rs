@@ -11,11 +11,11 @@ use helve_workspace::{Workspace, real_path};
 use crate::policy::{hook_paths, is_dependencies, is_within, secrets_in_home};
 use crate::{PathRule, Place, Policy, Verdict};
 
-/// It takes some seconds to look at so many.
+/// Listing this many takes a few seconds.
 pub(super) const MAX_SURVEYED: usize = 2_000_000;
 
 pub(super) struct Survey {
-    /// What may not be read, or not be written, unasked.
+    /// The paths that need approval to be read or written.
     pub(super) guarded: Vec<Guarded>,
     pub(super) is_complete: bool,
 }
@@ -48,7 +48,8 @@ enum Region {
 impl Survey {
     pub(super) fn of(policy: &Policy, workspace: &Workspace) -> Self {
         let mut folders: VecDeque<_> = workspace.roots().map(|root| (root, root.to_owned(), Region::Project)).collect();
-        let (mut guarded, mut surveyed) = (Vec::new(), 0);
+        let mut guarded = Vec::new();
+        let mut surveyed = 0;
         let mut hooks: Vec<_> = workspace.roots().flat_map(Path::ancestors).flat_map(hook_paths).collect();
         while let Some((root, folder, region)) = folders.pop_front() {
             let entries: Vec<_> =
@@ -63,7 +64,9 @@ impl Survey {
                 if surveyed > MAX_SURVEYED {
                     return Self { guarded, is_complete: false };
                 }
-                let (path, name, kind) = (entry.path(), entry.file_name(), entry.file_type().ok());
+                let path = entry.path();
+                let name = entry.file_name();
+                let kind = entry.file_type().ok();
                 let is_folder = kind.is_some_and(|kind| kind.is_dir());
                 let in_dependencies = region == Region::Dependencies || (is_folder && is_dependencies(&name));
                 // A link named `.helve` would bring any folder's `agents` with it.
@@ -72,7 +75,8 @@ impl Survey {
                 let place = Place { absolute: &judged, relative: judged.strip_prefix(root).unwrap_or(&judged) };
                 let guards =
                     |verdict: Verdict| if in_dependencies { verdict.is_by_rule() } else { verdict > Verdict::Default };
-                let (reading, writing) = (policy.reading(place), policy.writing(place));
+                let reading = policy.reading(place);
+                let writing = policy.writing(place);
                 let is_unreadable = guards(reading);
                 let is_unwritable = region != Region::Unwritable && (guards(writing) || is_within(&path, &hooks));
 
@@ -100,7 +104,7 @@ impl Survey {
     }
 }
 
-/// What the user's rules keep from being read outside the workspace. `None` if there is too much to look through.
+/// The paths outside the workspace that the user's rules guard. `None` if there are too many files to search.
 pub(super) fn ruled_outside(policy: &Policy, workspace: &Workspace) -> Option<Vec<PathBuf>> {
     let rules = policy.permissions.deny.read.iter().chain(&policy.permissions.ask.read);
     let mut open: Vec<PathBuf> = rules.filter_map(PathRule::base).map(Path::to_owned).collect();
@@ -119,7 +123,7 @@ pub(super) fn ruled_outside(policy: &Policy, workspace: &Workspace) -> Option<Ve
     None
 }
 
-/// The user's credentials outside the workspace, but for those that an `allow` rule names.
+/// The user's credentials outside the workspace, except those that an `allow` rule names.
 pub(super) fn credentials_outside(policy: &Policy, withheld_variables: &[String]) -> Vec<PathBuf> {
     let mut found = std::env::home_dir().map(|home| secrets_in_home(&real_path(&home))).unwrap_or_default();
     // Such as `GOOGLE_APPLICATION_CREDENTIALS`.

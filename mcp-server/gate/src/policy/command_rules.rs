@@ -56,7 +56,7 @@ impl CommandRule {
             .is_some_and(|words| if self.takes_more { words.starts_with(&self.words) } else { words == self.words })
     }
 
-    /// For a rule that limits, which must see through quotes, chains and wrappers.
+    /// For an `ask` or `deny` rule, which must see through quotes, chains and wrappers.
     pub(super) fn likeness(&self, command: &str) -> Option<Likeness> {
         let Some((program, arguments)) = self.words.split_first() else { return Some(Likeness::Same) };
         let arguments: Vec<&str> = arguments.iter().flat_map(|argument| argument.split_whitespace()).collect();

@@ -47,7 +47,7 @@ impl HostRule {
     }
 }
 
-/// A final dot makes no other host.
+/// Without a final dot, which names the same host.
 pub(crate) fn host_of(url: &Url) -> &str {
     url.host_str().unwrap_or_default().trim_end_matches('.')
 }

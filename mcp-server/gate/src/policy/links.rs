@@ -11,11 +11,11 @@ use parking_lot::Mutex;
 
 use super::place::is_dependencies;
 
-/// Level by level, since any call may have to wait for it.
+/// Any call may have to wait for the listing, so it is breadth-first and stops after this many entries.
 const MAX_LISTED: usize = 10_000;
 /// A listing is reused for this many times as long as it took, which bounds its share of a busy process's time.
-const REST: u32 = 20;
-const LONGEST_REST: Duration = Duration::from_secs(1);
+const REUSE_FACTOR: u32 = 20;
+const LONGEST_REUSE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Link {
     pub(crate) absolute: PathBuf,
@@ -35,7 +35,7 @@ impl Links {
         let workspace = workspace.clone();
         let listing = tokio::task::spawn_blocking(move || {
             let started = Instant::now();
-            (Arc::from(list(&workspace)), Instant::now() + (started.elapsed() * REST).min(LONGEST_REST))
+            (Arc::from(list(&workspace)), Instant::now() + (started.elapsed() * REUSE_FACTOR).min(LONGEST_REUSE))
         });
         let Ok(listed) = listing.await else { return Arc::default() };
         Arc::clone(&self.0.lock().insert(listed).0)
@@ -44,7 +44,8 @@ impl Links {
 
 fn list(workspace: &Workspace) -> Vec<Link> {
     let mut folders: VecDeque<_> = workspace.roots().map(|root| (root, root.to_owned())).collect();
-    let (mut links, mut listed) = (Vec::new(), 0);
+    let mut links = Vec::new();
+    let mut listed = 0;
     while let Some((root, folder)) = folders.pop_front().filter(|_| listed < MAX_LISTED) {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten().take(MAX_LISTED) {
             listed += 1;

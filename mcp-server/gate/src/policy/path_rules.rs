@@ -66,7 +66,7 @@ impl PathRule {
         matches(&self.exact_case, place)
     }
 
-    /// For a rule that limits, which must hold where letter case makes no difference to the file system.
+    /// For an `ask` or `deny` rule. It ignores letter case, as some file systems do.
     pub(super) fn may_cover(&self, place: Place<'_>) -> bool {
         matches(&self.any_case, place)
     }

@@ -83,11 +83,11 @@ pub(super) fn folded_names(path: &Path) -> Vec<String> {
     path.iter().map(|name| fold(&name.to_string_lossy()).into_owned()).collect()
 }
 
-/// One spelling for all that macOS or Windows may take as the same name.
+/// One spelling for all names that macOS or Windows may treat as the same.
 pub(super) fn fold(name: &str) -> Cow<'_, str> {
     let name = name.trim_end_matches(['.', ' ']);
     let is_folded = name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
-    // By way of upper case, so that letters like ſ fold too.
+    // Through upper case, so that letters like ſ fold too.
     if is_folded { name.into() } else { name.to_uppercase().to_lowercase().into() }
 }
 

@@ -15,7 +15,7 @@ const NAMES: &str = ".boto .dev.vars .dockercfg .env .envrc .git-credentials .ht
 const STARTS: [&str; 5] = [".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
 const ENDS: &str = ".env .jks .kdbx .key .keystore .keytab .kubeconfig .ovpn .p12 .p8 .pem .pfx .ppk .tfstate \
     .tfstate.backup";
-/// With one of [`DATA_ENDS`]. With another, they are source code.
+/// Secret with one of [`DATA_ENDS`] as their extension. With any other they are source code.
 const STEMS: &str = ".credentials application_default_credentials client_secret client_secrets credentials secrets \
     service-account service_account serviceaccountkey";
 const DATA_ENDS: [&str; 9] = ["", "csv", "db", "ini", "json", "tfrc.json", "toml", "yaml", "yml"];
@@ -37,11 +37,11 @@ const SETTINGS_PATHS: [&str; 5] =
     [".bundle/config", ".cargo/config.toml", ".codex/config.toml", ".git/config", ".m2/settings.xml"];
 const MAX_SETTINGS_BYTES: u64 = 1 << 20;
 
-/// In the home folder, programs name such files as they please.
+/// In the home folder, a name that contains one of these is secret.
 const HOME_NAME_PARTS: [&str; 6] = ["_history", "auth.", "credential", "creds", "secret", "token"];
 const MAX_LISTED: usize = 1000;
 
-/// A search asks this of every file, so the usual one must get its answer from the name alone.
+/// A search calls this for every file, so the usual case must not read the file.
 pub(super) fn is_secret(place: Place<'_>) -> bool {
     let name = place.relative.file_name().unwrap_or_default().to_string_lossy();
     let name = fold(&name);
@@ -86,7 +86,7 @@ fn is_in_secret_path(path: &Path) -> bool {
     TABLES.paths.iter().any(|secret| names.windows(secret.len()).any(|window| window == secret))
 }
 
-/// A reference to a variable is none. A file that cannot be read may hold one.
+/// A reference to a variable is not a credential. A file that cannot be read counts as holding one.
 fn holds_credential(file: &Path) -> bool {
     static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
         let key = r#"(token|password|passwd|secret|[_.-]key|apikey|_auth|authident)("? *(=|:|>|value=)|"? ")"#;
@@ -99,7 +99,8 @@ fn holds_credential(file: &Path) -> bool {
             || CREDENTIAL.is_match(&bytes))
 }
 
-/// Those that exist: the known ones, and any that lie near the top of a program's folder and are named like one.
+/// The secret paths that exist in `home`: the known ones, and those with a secret-like name near the top of a program's
+/// folder.
 pub(crate) fn in_home(home: &Path) -> Vec<PathBuf> {
     let config = std::env::var_os("XDG_CONFIG_HOME").map_or_else(|| home.join(".config"), PathBuf::from);
     let moved = PATHS.split(' ').filter_map(|path| Some(config.join(path.strip_prefix(".config/")?)));
@@ -110,7 +111,8 @@ pub(crate) fn in_home(home: &Path) -> Vec<PathBuf> {
     let hidden = children(home).filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"."));
     let folders = hidden.chain(children(&config)).map(|entry| entry.path()).chain([home.to_owned()]);
     for entry in folders.flat_map(|folder| children(&folder)) {
-        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
+        let path = entry.path();
+        let name = entry.file_name().to_string_lossy().to_lowercase();
         let place = Place { absolute: &path, relative: path.strip_prefix(home).unwrap_or(&path) };
         let is_suspect = is_secret(place) || HOME_NAME_PARTS.iter().any(|part| name.contains(part));
         if is_suspect && path.is_file() && !found.iter().any(|known| path.starts_with(known)) {

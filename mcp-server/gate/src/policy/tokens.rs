@@ -6,7 +6,7 @@ use std::sync::Arc;
 const PLACEHOLDER: &str = "[secret hidden by Helve]";
 /// A generated token of any workspace is known by its form.
 pub const TOKEN_PREFIX: &str = "helve_";
-/// It has 64. With fewer, it may have been cut.
+/// A whole token has 64, but it may have been cut.
 const LEAST_HEX_DIGITS: usize = 16;
 
 #[derive(Clone, Default)]
@@ -33,7 +33,7 @@ impl Tokens {
         });
         let mut found: Vec<String> =
             self.0.iter().filter(|token| text.contains(*token)).cloned().chain(generated).collect();
-        // One may be the start of another.
+        // Longest first, since one may be the start of another.
         found.sort_by(|one, other| other.cmp(one));
         found.dedup();
         for token in &found {
@@ -42,7 +42,7 @@ impl Tokens {
         !found.is_empty()
     }
 
-    /// Whether a caller that was not shown a token would now save the placeholder over it.
+    /// Whether `after` has the placeholder where `before` had a token.
     pub(crate) fn would_be_lost(&self, before: &[u8], after: &[u8]) -> bool {
         String::from_utf8_lossy(after).contains(PLACEHOLDER)
             && self.hide(&mut String::from_utf8_lossy(before).into_owned())

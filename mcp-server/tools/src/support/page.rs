@@ -27,7 +27,10 @@ impl Page {
         Bounds { max_bytes, cancel }: &Bounds,
     ) -> io::Result<Self> {
         let first = skip_lines(&mut text, wanted.start, cancel)?;
-        let (mut bytes, mut end, mut is_line_cut, mut dropped) = (Vec::new(), first, false, 0);
+        let mut bytes = Vec::new();
+        let mut end = first;
+        let mut is_line_cut = false;
+        let mut dropped = 0;
         while end < wanted.end {
             let line_start = bytes.len();
             if (&mut text).take(max_bytes + 1 - line_start as u64).read_until(b'\n', &mut bytes)? == 0 {

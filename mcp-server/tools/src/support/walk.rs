@@ -78,7 +78,10 @@ impl Walk {
         let policy = self.policy.below(&absolute);
         // The globs are not given to the walker, where they would override the ignore rules.
         walker(&absolute).parents(start.is_in_workspace()).build_parallel().run(|| {
-            let (mut worker, mut found, covered, policy) = (Worker::new(self), start.clone(), &covered, &policy);
+            let mut worker = Worker::new(self);
+            let mut found = start.clone();
+            let covered = &covered;
+            let policy = &policy;
             let mut beats = (0..ENTRIES_BETWEEN_STOPS).cycle();
             Box::new(move |entry| {
                 if beats.next() == Some(0) && self.must_stop() {
@@ -88,7 +91,8 @@ impl Walk {
                     self.findings.lock().unreadable += 1;
                     return WalkState::Continue;
                 };
-                let (path, kind) = (entry.path(), entry.file_type());
+                let path = entry.path();
+                let kind = entry.file_type();
                 let is_folder = kind.is_some_and(|kind| kind.is_dir());
                 let is_left_out = entry.depth() > 0 && is_excluded(globs, path, is_folder);
                 if is_left_out || covered.iter().any(|done| done == path) || !found.move_to(path) {
@@ -124,7 +128,8 @@ impl Walk {
             self.findings.lock().unreadable += 1;
         }
         if hits.total > 0 {
-            let (shown, key) = (path.to_string().replace('\n', "\\n"), path.absolute());
+            let shown = path.to_string().replace('\n', "\\n");
+            let key = path.absolute();
             let mut findings = self.findings.lock();
             findings.total += hits.total;
             for (number, text) in hits.lines {
@@ -195,7 +200,7 @@ impl Read for Stoppable<'_> {
 struct FileHits<'a> {
     matcher: &'a RegexMatcher,
     path: &'a ConfinedPath,
-    /// Looked into only once a line proves not to be UTF-8.
+    /// Detected only once a line proves not to be UTF-8.
     encoding: OnceCell<Option<TextEncoding>>,
     lines: Vec<(u64, String)>,
     total: usize,

@@ -1,4 +1,4 @@
-//! Taking a plan from the coordinator, or sending it back with the reason.
+//! Accepts a plan from the coordinator, or rejects it with a reason.
 
 use std::path::{Component as GoalRole, Path};
 
@@ -47,7 +47,7 @@ impl Plan {
         Ok(())
     }
 
-    /// A page that the component has changed, though its spec names none to look at.
+    /// A page that the component has changed although its spec names no page to check.
     pub(crate) fn unseen_page(&self, id: &str, ledger: &Ledger) -> Option<String> {
         let spec = &self.get(id).filter(|component| component.spec.page.is_none())?.spec;
         let is_seen = |path: &str| {
@@ -122,7 +122,7 @@ fn plain_path(given: &str) -> Result<String, String> {
     Ok(if path.is_empty() { ".".to_owned() } else { path })
 }
 
-/// Each after those that it depends on, and otherwise as given.
+/// Sorts each after those that it depends on, and otherwise keeps the order.
 fn in_order(mut specs: Vec<Spec>) -> Result<Vec<Spec>, String> {
     for (index, spec) in specs.iter().enumerate() {
         if specs[..index].iter().any(|earlier| earlier.id == spec.id) {
@@ -147,7 +147,7 @@ fn awaited_by<'a>(spec: &Spec, among: &'a [Spec]) -> Option<&'a Spec> {
     among.iter().find(|other| spec.depends_on.contains(&other.id))
 }
 
-/// Each of `stuck` waits for another of them, so a walk among them comes round.
+/// Each of `stuck` waits for another of them, so following the dependencies must reach a cycle.
 fn describe_cycle(stuck: &[Spec]) -> String {
     let walk = std::iter::successors(stuck.first(), |spec| awaited_by(spec, stuck)).map(|spec| spec.id.as_str());
     let walk: Vec<&str> = walk.take(stuck.len() + 1).collect();

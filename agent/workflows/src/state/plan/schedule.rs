@@ -6,13 +6,13 @@ use super::{COORDINATOR, Component, Plan, Progress, Review};
 use crate::state::{EvidenceId, Ledger, Proof, Scope};
 
 const WORKERS: RangeInclusive<usize> = 5..=10;
-/// By findings and failed checks together.
+/// Counts reopenings by review findings and by failed checks together.
 const MAX_REOPENINGS: u32 = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Job {
     Work(String),
-    /// Its checks alone, with no model.
+    /// Runs only its checks, with no model.
     Recheck(String),
 }
 
@@ -57,7 +57,8 @@ impl Plan {
             self.is_integrating = true;
             self.components.iter_mut().for_each(|component| component.progress = Progress::Stale);
         }
-        let (mut started, limit) = (Vec::new(), self.worker_limit().min(capacity));
+        let mut started = Vec::new();
+        let limit = self.worker_limit().min(capacity);
         while self.components.iter().filter(|component| component.is_running()).count() < limit
             && let Some(index) = self.components.iter().position(|component| self.may_start(component))
         {
@@ -121,7 +122,8 @@ impl Plan {
     }
 
     fn may_start(&self, component: &Component) -> bool {
-        let (id, scope) = (&component.spec.id, &component.spec.scope);
+        let id = &component.spec.id;
+        let scope = &component.spec.scope;
         // Neither may change what the other works on or builds on.
         let collides = |other: &Component| {
             scope.overlaps(&self.concerns(&other.spec.id)) || other.spec.scope.overlaps(&self.concerns(id))
@@ -215,7 +217,7 @@ impl Plan {
         }
     }
 
-    /// For when nothing runs any more, whatever the saved state says.
+    /// Marks all that was running as interrupted.
     pub(crate) fn interrupt(&mut self) {
         for component in &mut self.components {
             match component.progress {
@@ -226,7 +228,7 @@ impl Plan {
         }
     }
 
-    /// The user has chosen to go on, so what ran out is granted anew.
+    /// The user has chosen to go on, so the retry counts start again.
     pub(crate) fn renew(&mut self) {
         self.interrupt();
         self.answer = None;

@@ -1,4 +1,4 @@
-//! What can go wrong with a server, and how it is told.
+//! What can go wrong with a server, and the message for each.
 
 use std::error::Error;
 
@@ -9,7 +9,7 @@ use rmcp::transport::auth::WWWAuthenticateParams;
 use rmcp::transport::streamable_http_client::{AuthRequiredError, InsufficientScopeError, StreamableHttpError};
 use url::Url;
 
-pub(crate) enum Trouble {
+pub(crate) enum ServerError {
     /// Its entry cannot be acted on, so it was never reached.
     Unusable(String),
     /// With the server's `WWW-Authenticate`.
@@ -20,7 +20,7 @@ pub(crate) enum Trouble {
     Broken(String),
 }
 
-impl Trouble {
+impl ServerError {
     pub(crate) fn of_transport(error: &(dyn Error + 'static)) -> Self {
         challenge_in(error).map_or_else(|| Self::Broken(transport_cause(error)), Self::NeedsLogin)
     }
