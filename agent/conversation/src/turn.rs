@@ -48,36 +48,22 @@ pub(crate) struct Shared {
     pub(crate) id: TurnId,
     pub(crate) environment: Arc<dyn Environment>,
     skills: Arc<Catalog>,
-    user_words: Arc<str>,
     subagents_started: Arc<AtomicUsize>,
 }
 
 impl Shared {
     /// Takes the tools that would be of no use out of `settings`.
-    pub(crate) fn new(
-        environment: &Arc<dyn Environment>,
-        settings: &mut Settings,
-        io: &TurnIo,
-        (state, message): (&State, Option<&UserMessage>),
-    ) -> Self {
+    pub(crate) fn new(environment: &Arc<dyn Environment>, settings: &mut Settings, io: &TurnIo) -> Self {
         let skills = Arc::new(Catalog::read(settings.gate.workspace(), settings.gate.policy()));
         skills.warnings.iter().for_each(|warning| io.events.warn_once(warning.clone()));
         let has_skills = skills.for_model().next().is_some();
         let is_attended = settings.is_attended;
-        let typed = state.messages().map(|(_, text)| text).chain(message.map(|message| message.text.as_str()));
-        let user_words = typed.collect::<Vec<_>>().join("\n").into();
         settings.gate = settings.gate.offering(move |spec| match spec.group.as_str() {
             DIALOGUE_GROUP => is_attended,
             SKILLS_GROUP => has_skills,
             _ => true,
         });
-        Self {
-            id: TurnId::fresh(),
-            environment: Arc::clone(environment),
-            skills,
-            user_words,
-            subagents_started: Arc::default(),
-        }
+        Self { id: TurnId::fresh(), environment: Arc::clone(environment), skills, subagents_started: Arc::default() }
     }
 }
 
@@ -103,8 +89,7 @@ pub(crate) async fn run(
     request: Option<Request>,
     totals: &mut TurnTotals,
 ) -> Result<String, Halt> {
-    let mut shared =
-        Shared::new(environment, &mut settings, io, (state, request.as_ref().map(|request| &request.message)));
+    let mut shared = Shared::new(environment, &mut settings, io);
     let intent;
     (shared.id, intent) = match &request {
         Some(request) => (shared.id, Intent::of(request, &settings.agents, &shared.skills, &state.memory, io)?),

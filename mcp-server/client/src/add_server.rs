@@ -10,8 +10,7 @@ use crate::{Definition, Entry, Kind, Servers, project_file, registry_api};
 
 /// Add an MCP server to the project and connect to it: by its name from `search_servers`, or with a url or a command.
 ///
-/// It is saved in `helve.jsonc` once it has answered. The user approves its exact command or address, unless it is one
-/// of the catalog's documentation servers and they have asked for such a server.
+/// It is saved in `helve.jsonc` once it has answered. The user approves its exact command or address.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct AddServer {
     /// Its name in the catalog or the registry, or with `url` or `command` a name for it.
@@ -54,10 +53,7 @@ impl Tool<Servers> for AddServer {
         project_file::with_server(target.read_if_present(MIB)?.as_deref(), &server).map_err(ToolError::Failed)?;
         let location =
             server.entry.location().map_err(|problem| ToolError::Failed(format!("The server {problem}.")))?;
-        match servers.question(&server, &location, call.user_words()) {
-            Some(question) => drop(call.permit(Effect::AddServer(&location), || question).await?),
-            None => crate::server::permit_connecting(call, &location).await?,
-        }
+        call.permit(Effect::AddServer(&location), || servers.question(&server, &location)).await?;
 
         // A server that wants a login is added anyway, since the user logs in by its entry.
         let checked = match call.patiently("connecting to the server", servers.check(&server)).await? {
@@ -127,15 +123,13 @@ impl Servers {
         }
     }
 
-    fn question(&self, server: &Definition, location: &ServerLocation, user_words: &str) -> Option<Question> {
-        let listing = self.listing_of(&server.entry);
-        let caution = match (listing.map(|listing| (listing.kind, listing.is_asked_for(user_words))), location) {
-            (Some((Kind::Documentation, true)), _) => return None,
-            (Some((Kind::Documentation, false)), _) => {
+    fn question(&self, server: &Definition, location: &ServerLocation) -> Question {
+        let caution = match (self.listing_of(&server.entry).map(|listing| listing.kind), location) {
+            (Some(Kind::Documentation), _) => {
                 "It is a public documentation server, and will be sent the agent's questions."
             }
-            (Some((Kind::Account | Kind::TokenAccount, _)), _) => "Once you have logged in, it acts in your account.",
-            (Some(_), _) => "It is downloaded and runs on this machine, outside the sandbox.",
+            (Some(Kind::Account | Kind::TokenAccount), _) => "Once you have logged in, it acts in your account.",
+            (Some(Kind::Program), _) => "It is downloaded and runs on this machine, outside the sandbox.",
             (None, ServerLocation::Command(_)) => {
                 "Helve knows nothing of it. It runs on this machine, outside the sandbox."
             }
@@ -144,6 +138,6 @@ impl Servers {
             }
         };
         let title = format!("Add the MCP server {} to {}", server.name, project_file::NAME);
-        Some(Question::new(title, Detail::of_server(location, server.entry.describe())).with_caution(caution))
+        Question::new(title, Detail::of_server(location, server.entry.describe())).with_caution(caution)
     }
 }

@@ -90,35 +90,4 @@ impl Listing {
         let mut words = query.split_whitespace().filter(is_telling).peekable();
         words.peek().is_none() || words.any(|word| text.contains(word))
     }
-
-    /// Whether the user has named it, or asked for a documentation server in general. It errs on the side of asking.
-    pub(crate) fn is_asked_for(&self, user_words: &str) -> bool {
-        let asks = |sentence: &str| {
-            let words: Vec<&str> =
-                sentence.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-            let is_general =
-                words.windows(2).any(|pair| matches!(pair, ["docs" | "documentation", "server" | "servers" | "mcp"]))
-                    || (words.contains(&"mcp") && words.iter().any(|word| ["docs", "documentation"].contains(word)));
-            let is_negated =
-                words.iter().any(|word| ["not", "no", "never", "don", "dont", "without", "avoid"].contains(word));
-            !is_negated && (is_general || words.join("-").contains(self.name))
-        };
-        user_words.to_lowercase().lines().flat_map(|line| line.split(". ")).any(asks)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_request_for_a_server_counts() {
-        let context7 = CATALOG.into_iter().find(|listing| listing.name == "context7").unwrap();
-        for words in ["Use Context7.", "Add a documentation server", "It does not build. Find an MCP for the docs"] {
-            assert!(context7.is_asked_for(words), "{words}");
-        }
-        for words in ["Update the docs for the HTTP server", "Don't use context7", "No docs server, please"] {
-            assert!(!context7.is_asked_for(words), "{words}");
-        }
-    }
 }

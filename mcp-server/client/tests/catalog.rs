@@ -7,7 +7,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_client::{Definition, Directory, Entry, Kind, Listing, Servers};
 use helve_endpoint::{Endpoint, HttpServer};
-use helve_gate::{Caller, Gate, Grants, Outcome, Policy, Registry, Status};
+use helve_gate::{Approver, Caller, Decision, Gate, Grants, Outcome, Policy, Proposal, Registry, Status};
 use helve_workspace::Workspace;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -42,17 +42,25 @@ impl Directory for ProjectFile {
     }
 }
 
-async fn call(gate: &Gate, user_words: &str, tool: &str, arguments: Value) -> Outcome {
-    let caller = Caller { user_words: user_words.into(), ..Caller::default() };
+struct Accepting;
+
+impl Approver for Accepting {
+    fn decide(&self, _: Arc<Proposal>) -> BoxFuture<'_, Decision> {
+        async { Decision::Accept }.boxed()
+    }
+}
+
+async fn call(gate: &Gate, is_attended: bool, tool: &str, arguments: Value) -> Outcome {
+    let caller = Caller { approver: is_attended.then(|| Arc::new(Accepting) as _), ..Caller::default() };
     gate.call(caller, tool, arguments.as_object().unwrap().clone(), &CancellationToken::new()).await
 }
 
 #[tokio::test]
-async fn a_documentation_server_needs_no_approval_once_the_user_has_asked_for_one() {
+async fn a_documentation_server_is_added_with_approval_and_then_needs_none() {
     let folder = tempfile::tempdir().unwrap();
     let (workspace, server) = (Workspace::open(&[folder.path()]).unwrap(), HttpServer::bind(0).await.unwrap());
     let listing = |name, kind| Listing { name, kind, place: format!("{}?{name}", server.url()).into(), summary: "" };
-    let catalog = vec![listing("manuals", Kind::Documentation), listing("tickets", Kind::Account)];
+    let catalog = vec![listing("manuals", Kind::Documentation)];
     tokio::spawn(
         server.serve(Endpoint::new(Gate::new(workspace.clone(), helve_tools::built_in()), Caller::default()), None),
     );
@@ -60,20 +68,17 @@ async fn a_documentation_server_needs_no_approval_once_the_user_has_asked_for_on
     let servers = Arc::new(Servers::new(directory, folder.path().into(), Grants::default()).with_catalog(catalog));
     let gate = Gate::new(workspace, helve_client::register(Registry::default(), &servers));
 
-    let (wish, manuals) = ("Add an MCP server for library docs, and one for tickets", json!({ "name": "manuals" }));
+    let manuals = json!({ "name": "manuals" });
     let denying = Policy {
         permissions: serde_json::from_value(json!({ "deny": { "network": ["127.0.0.1"] } })).unwrap(),
         ..Policy::default()
     };
-    for (gate, words, arguments) in [
-        (&gate, "Fix the bug", &manuals),
-        (&gate, wish, &json!({ "name": "tickets" })),
-        (&gate.with_policy(denying), wish, &manuals),
-        (&gate.with_policy(Policy { read_only: Some("it is planning"), ..Policy::default() }), wish, &manuals),
-    ] {
-        assert_eq!(call(gate, words, "add_server", arguments.clone()).await.status, Status::Refused);
+    let planning = Policy { read_only: Some("it is planning"), ..Policy::default() };
+    for (gate, is_attended) in [(&gate, false), (&gate.with_policy(denying), true), (&gate.with_policy(planning), true)]
+    {
+        assert_eq!(call(gate, is_attended, "add_server", manuals.clone()).await.status, Status::Refused);
     }
-    assert_eq!(call(&gate, wish, "add_server", manuals).await.status, Status::Done);
-    let listed = call(&gate, "", "manuals__list_files", json!({})).await;
+    assert_eq!(call(&gate, true, "add_server", manuals).await.status, Status::Done);
+    let listed = call(&gate, false, "manuals__list_files", json!({})).await;
     assert!(listed.output.text.contains("helve.jsonc") && !listed.ran_command, "{listed:?}");
 }

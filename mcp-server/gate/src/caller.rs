@@ -79,8 +79,6 @@ pub struct Caller {
     pub readable: ReadableFolders,
     pub agent: Option<Arc<dyn CallingAgent>>,
     pub observer: Option<Arc<dyn Observer>>,
-    /// What the user has typed in this conversation, if the call is part of one.
-    pub user_words: Arc<str>,
     /// How many tools' calls this one is inside.
     pub depth: u32,
 }

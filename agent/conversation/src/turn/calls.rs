@@ -234,7 +234,6 @@ impl Turn<'_> {
             known_files: Some(self.state.memory.seen.known_files()),
             result_room: Some(self.room(0)),
             turn: Some(self.shared.id.clone()),
-            user_words: Arc::clone(&self.shared.user_words),
             readable: self.state.memory.readable.clone(),
             ..self.io.caller(&self.settings)
         }

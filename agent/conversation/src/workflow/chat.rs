@@ -35,7 +35,7 @@ pub(crate) async fn run(
         return Err(Halt::failed(format!("A goal must run checks, and cannot: {reason}. Use the build agent.")));
     }
     let message = (asked.kind.is_some() || !asked.request.is_empty()).then_some(message);
-    let mut shared = Shared::new(environment, &mut settings, io, (state, message.as_ref()));
+    let mut shared = Shared::new(environment, &mut settings, io);
     if let (None, Some((turn, _))) = (&message, state.messages().last()) {
         shared.id = turn.clone();
         totals.is_recorded = true;

@@ -60,10 +60,6 @@ impl Call {
         self.tools.load_group(group, self).await
     }
 
-    pub fn user_words(&self) -> &str {
-        &self.caller.user_words
-    }
-
     /// For a call in another workspace, in which commands need the same permission as here.
     pub fn caller_elsewhere(&self) -> Caller {
         let Caller { name, allowed, approver, how_to_be_asked, observer, depth, .. } = self.caller.clone();
