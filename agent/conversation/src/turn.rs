@@ -1,12 +1,12 @@
 //! One turn: ask the model, run its calls, return their results, and go on until it answers.
 
+mod arguments;
 mod begin;
 mod calls;
 mod check;
 mod delegation;
 mod groups;
 mod intent;
-mod layout;
 mod listen;
 mod narrow;
 mod nudge;

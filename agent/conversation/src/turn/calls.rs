@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::delegation::{CallerAgent, Delegation, MAX_AT_ONCE};
 use super::repeats::Repetition;
-use super::{Turn, layout};
+use super::{Turn, arguments};
 use crate::event::Events;
 use crate::halt::Halt;
 use crate::{ChangeSize, EventKind, Record, TurnEnd, UserMessage};
@@ -147,9 +147,8 @@ impl Turn<'_> {
             self.settings.allowed.writes = self.shared.environment.settings(&drop).is_ok_and(|now| now.allowed.writes);
         }
         let gate = &self.role.gate;
-        layout::remove(&mut call, gate.workspace());
-        if gate.registry().spec(&call.name).is_ok_and(|spec| spec.hints.read_only) {
-            layout::find_in_skill(&mut call, gate.workspace(), self.state.memory.skills.values());
+        if let Ok(spec) = gate.registry().spec(&call.name) {
+            arguments::repair(&mut call, &spec, gate.workspace(), &self.state.memory.skills);
         }
         let ToolCall { name: tool, arguments, .. } = call;
         let subject = gate.registry().spec(&tool).map(|spec| spec.subject(&arguments).to_owned()).unwrap_or_default();
