@@ -14,7 +14,7 @@ use agent_client_protocol::v1::schema::{
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_conversation::{
-    ContextUse, EventKind, GoalStatus, Journal, Level, Mention, SlashCommand, Standing, StatusRow, TurnEnd,
+    ContextUse, EventKind, GoalStatus, Level, Mention, SlashCommand, Standing, StatusRow, TurnEnd,
 };
 use helve_gate::{Decision, Status, printable};
 use helve_host::{AgentEnvironment, Host};
@@ -125,7 +125,7 @@ impl StandardView {
             }
             EventKind::TextRetracted => self.say("\n\n(That was the model's reasoning.)\n\n".to_owned()),
             EventKind::ReplyMalformed { problem } => self.notice(Level::Info, &format!("Malformed reply: {problem}")),
-            EventKind::CallStarted { call, tool, subject, arguments } => {
+            EventKind::CallStarted { call, tool, subject, arguments, .. } => {
                 self.start_call(call, &tool, &subject, arguments.into());
             }
             EventKind::CallOutput { call, text } => self.show_output(call, &text),
@@ -152,8 +152,8 @@ impl StandardView {
 }
 
 impl View for StandardView {
-    fn replay(&mut self, journal: &Journal) {
-        for event in journal.replay() {
+    fn replay(&mut self, events: Vec<EventKind>) {
+        for event in events {
             match event {
                 EventKind::Message { text } => {
                     self.update(SessionUpdate::UserMessageChunk(ContentChunk::new(text.into())));

@@ -6,7 +6,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_gate::{Approver, Decision, JobHandle, Proposal};
 
-use crate::event::Events;
+use crate::events::Events;
 use crate::{ApprovalId, Driver, EventKind};
 
 /// Each agent has its own, so that the events name it.

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use helve_providers::{Chunk, Finish, Message, Model, Role};
 use helve_text_calls::{Ending, Parser};
 
-use crate::context::CHARS_PER_TOKEN;
 use crate::halt::Halt;
+use crate::items::{Item, ItemKind};
 use crate::state::State;
 use crate::totals::TurnTotals;
 use crate::turn_io::TurnIo;
+use crate::window::CHARS_PER_TOKEN;
 use crate::{EventKind, Level, Record};
 
 const INSTRUCTIONS: &str = "You summarise a conversation between a user and a coding agent, so that the agent can \
@@ -27,8 +28,7 @@ pub(crate) async fn run(
     focus: &str,
     totals: &mut TurnTotals,
 ) -> Result<String, Halt> {
-    let memory = &state.memory;
-    let transcript: String = memory.messages[memory.opening..].iter().map(as_text).collect();
+    let transcript = as_text(state.memory.items.list());
     if transcript.is_empty() {
         return Ok("There is nothing to compact yet.".to_owned());
     }
@@ -38,7 +38,8 @@ pub(crate) async fn run(
     let summary_bytes = (piece_bytes / 4).min(MAX_SUMMARY_BYTES);
     let focus = if focus.is_empty() { String::new() } else { format!(" Above all, keep: {focus:.500}") };
 
-    let (mut summary, mut rest) = (String::new(), transcript.as_str());
+    let mut summary = String::new();
+    let mut rest = transcript.as_str();
     for part in 1.. {
         let piece;
         (piece, rest) = rest.split_at(rest.floor_char_boundary(piece_bytes));
@@ -59,7 +60,8 @@ pub(crate) async fn run(
     }
     let before = state.memory.context(0, window);
     state.record(Record::Compacted {
-        content: format!("[A summary of our conversation so far. Read files again before you change them.]\n{summary}"),
+        content: format!("[A summary of our conversation so far. Read files again before you change them.]\n{summary}")
+            .into(),
     });
     let after = state.memory.context(0, window);
     totals.context = Some(after);
@@ -69,15 +71,21 @@ pub(crate) async fn run(
     ))
 }
 
-fn as_text(message: &Message) -> String {
-    let text = &*message.content;
-    let is_result = text.starts_with("<tool_result>") && text.ends_with("</tool_result>");
-    if is_result && text.len() > KEPT_OF_RESULT {
-        let (head, tail) =
-            (text.floor_char_boundary(KEPT_OF_RESULT / 2), text.ceil_char_boundary(text.len() - KEPT_OF_RESULT / 2));
-        return format!("{}\n[…]\n{}\n\n", &text[..head], &text[tail..]);
+fn as_text(items: &[Item]) -> String {
+    let mut transcript = String::new();
+    let mut last_speaker = "";
+    for Item { kind, text, .. } in items {
+        let speaker = if *kind == ItemKind::Reply { "Agent: " } else { "User: " };
+        if *kind == ItemKind::Result && text.len() > KEPT_OF_RESULT {
+            let head = &text[..text.floor_char_boundary(KEPT_OF_RESULT / 2)];
+            let tail = &text[text.ceil_char_boundary(text.len() - KEPT_OF_RESULT / 2)..];
+            transcript.extend([head, "\n[…]\n", tail, "\n\n"]);
+        } else {
+            transcript.extend([if speaker == last_speaker { "" } else { speaker }, text, "\n\n"]);
+        }
+        last_speaker = speaker;
     }
-    format!("{}: {text}\n\n", if message.role == Role::Assistant { "Agent" } else { "User" })
+    transcript
 }
 
 async fn summarise(model: &Model, io: &TurnIo, request: String, max_bytes: usize) -> Result<String, Halt> {
@@ -102,4 +110,20 @@ async fn summarise(model: &Model, io: &TurnIo, request: String, max_bytes: usize
         ));
     }
     Ok(summary[..summary.floor_char_boundary(max_bytes)].to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_result_is_shortened_whatever_follows_it_and_the_users_words_never_are() {
+        let long = format!("<tool_result>{}</tool_result>", "x".repeat(9000));
+        let length_of = |kinds: &[ItemKind]| {
+            let item = |kind: &ItemKind| Item { kind: *kind, text: long.as_str().into(), images: Vec::new() };
+            as_text(&kinds.iter().map(item).collect::<Vec<_>>()).len()
+        };
+        assert!(length_of(&[ItemKind::User]) > long.len());
+        assert!(length_of(&[ItemKind::Result, ItemKind::Note]) < long.len() + KEPT_OF_RESULT + 20);
+    }
 }

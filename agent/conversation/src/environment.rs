@@ -4,17 +4,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use helve_gate::{Allowed, Gate};
+use helve_gate::{Allowed, Arguments, Gate, ToolSpec};
 use helve_providers::{Effort, Model, Notify};
 
-use crate::{Agent, Agents, Workflows};
+use crate::{Agent, Agents};
 
 /// Asked at each message, so that a change of settings counts from the next one. An error is for the user to read.
 pub trait Environment: Send + Sync {
     fn settings(&self, notify: Notify<'_>) -> Result<Settings, String>;
 
-    /// Apart from the settings, because undoing needs no model.
+    /// Separate from the settings, because undoing needs no model.
     fn model<'a>(&'a self, wish: ModelWish<'a>, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, String>>;
+
+    /// Every tool that Helve comes with, for showing the calls of a saved conversation.
+    fn built_in_tools(&self) -> Vec<ToolSpec>;
 
     /// The conversation has changed the primary agent by itself, as when a plan is approved.
     fn choose_agent(&self, name: &str);
@@ -46,17 +49,16 @@ pub struct Settings {
     pub dependency_folders: Vec<PathBuf>,
     pub limits: Limits,
     pub allowed: Allowed,
-    /// By a flag or a picker. It comes before an agent's own, and that before `effort`.
+    /// From a flag or a picker. It wins over an agent's own, which wins over `effort`.
     pub chosen_effort: Option<Effort>,
     pub effort: Option<Effort>,
     pub check: Check,
     /// Someone is there to answer. If not, whatever needs approval is refused.
     pub is_attended: bool,
-    pub workflows: Arc<dyn Workflows>,
 }
 
 impl Settings {
-    /// Those that are set for `agent`, the one that counts first.
+    /// The efforts that are set for `agent`, highest priority first.
     pub(crate) fn efforts<'a>(&'a self, agent: &'a Agent) -> impl Iterator<Item = &'a Effort> {
         [&self.chosen_effort, &agent.effort, &self.effort].into_iter().flatten()
     }
@@ -76,7 +78,7 @@ impl Settings {
 pub struct Check {
     /// The user's own, or the project's if they have approved it.
     pub command: Option<String>,
-    /// The project's, which takes that place once it is approved.
+    /// The project's, which replaces `command` once it is approved.
     pub unapproved: Option<String>,
 }
 
@@ -84,6 +86,12 @@ impl Check {
     pub const TIME_LIMIT_SECONDS: u64 = 600;
     pub const NOT_APPROVED: &str = "The project's `checkCommand` is not run, as you have not approved it. You are asked \
         after an ordinary turn with edits, on a terminal or in the editor. Or put it in your own settings.";
+
+    /// The arguments with which `run_command` runs a check.
+    pub fn arguments(command: &str) -> Arguments {
+        let arguments = [("command", command.into()), ("timeout_seconds", Self::TIME_LIMIT_SECONDS.into())];
+        arguments.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

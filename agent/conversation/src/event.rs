@@ -1,15 +1,12 @@
-mod sender;
-
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use helve_gate::{Arguments, JobHandle, Proposal, Status};
+use helve_gate::{Arguments, JobHandle, Proposal, Status, ToolKind};
 use helve_workspace::TurnId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::sender::Events;
-use crate::{Account, ContextUse, GoalStatus};
+use crate::{Account, ContextUse, GoalStatus, TurnEnd};
 
 /// Something that happened in a conversation. `helve run --json` prints one on each line. A reader should pass over
 /// types and fields that it does not know.
@@ -68,10 +65,12 @@ pub enum EventKind {
     ReplyMalformed {
         problem: String,
     },
-    /// `subject` is the call's main argument.
+    /// A call's row reads `verb subject`, as in "Read src/a.rs". `subject` is its main argument.
     CallStarted {
         call: u64,
         tool: String,
+        kind: ToolKind,
+        verb: String,
         subject: String,
         arguments: Arguments,
     },
@@ -183,21 +182,4 @@ pub struct Mention {
 pub enum Level {
     Info,
     Warning,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum TurnEnd {
-    Answered,
-    Failed,
-    /// The service wants a key, or another one.
-    KeyRefused,
-    Interrupted,
-    StepLimit,
-    TokenBudget,
-    ContextLimit,
-    BadReplies,
-    RepeatedCall,
-    /// A goal cannot be verified.
-    Blocked,
 }

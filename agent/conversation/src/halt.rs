@@ -1,7 +1,24 @@
 use helve_gate::ToolError;
 use helve_providers::ProviderError;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use crate::TurnEnd;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum TurnEnd {
+    Answered,
+    Failed,
+    /// The service wants a key, or another one.
+    KeyRefused,
+    Interrupted,
+    StepLimit,
+    TokenBudget,
+    ContextLimit,
+    BadReplies,
+    RepeatedCall,
+    /// A goal cannot be verified.
+    Blocked,
+}
 
 /// Why a turn ends without an answer, with a message for the user.
 #[derive(Clone, Debug)]

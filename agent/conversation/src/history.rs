@@ -17,6 +17,7 @@ use serde::Serialize;
 
 pub use self::journal::Journal;
 pub use self::record::Record;
+pub(crate) use self::record::today;
 pub(crate) use self::writer::Writer;
 
 const FORMAT: Format = Format { name: "helve-conversation", version: 1 };
@@ -33,7 +34,7 @@ pub enum HistoryError {
     Stored(#[from] StoredError),
 }
 
-/// A conversation as it stands: without what was rewound.
+/// A conversation, without what was rewound.
 pub struct Saved {
     pub records: Vec<Record>,
     /// What could not be read of it, for the user.
@@ -77,7 +78,7 @@ impl History {
         Ok(self.newest_first()?.into_iter().map(summarise).collect())
     }
 
-    /// What was cut short is marked so.
+    /// A turn that a killed process left open is shown as stopped.
     pub fn read(&self, id: &str) -> Result<Saved, HistoryError> {
         let (mut saved, repairs) = self.load(&self.find(id)?)?;
         saved.records.extend(repairs);
@@ -86,7 +87,8 @@ impl History {
 
     /// Also returns the records that would close whatever a killed process left open.
     fn load(&self, id: &str) -> Result<(Saved, Vec<Record>), StoredError> {
-        let (path, mut damaged) = (self.path(id), Vec::new());
+        let path = self.path(id);
+        let mut damaged = Vec::new();
         let readable = FORMAT.read_lines(&path)?.filter_map(|line| line.map_err(|line| damaged.push(line)).ok());
         let (records, repairs) = recovery::settle(readable);
         let damage = stored::describe_damage(&path, &damaged)
@@ -96,7 +98,8 @@ impl History {
 
     pub fn delete(&self, id: &str) -> Result<(), HistoryError> {
         let id = self.find(id)?;
-        let (path, _lock) = (self.path(&id), self.lock(&id)?);
+        let path = self.path(&id);
+        let _lock = self.lock(&id)?;
         if let Err(newer @ StoredError::Newer { .. }) = FORMAT.read_lines::<Record>(&path) {
             return Err(newer.into());
         }

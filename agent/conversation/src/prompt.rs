@@ -1,71 +1,111 @@
-//! What every request starts with: the system message, and a few tiny example dialogues.
-
-mod shortlist;
-mod system;
-mod tools;
+//! The system message.
 
 use std::fmt::Write;
 use std::path::Path;
 
-use helve_gate::{Caller, Gate};
-use helve_providers::{Message, ModelProfile, Role};
+use helve_gate::{Caller, Gate, JOBS_GROUP, Tool, ToolSpec};
+use helve_providers::{Message, ModelProfile};
 use helve_text_calls::render_tagged;
+use helve_tools::skills::{Catalog, Skill};
+use helve_tools::{Delegate, LOADING_GROUP, LoadSkill, LoadTools, ReadFile};
 use helve_workspace::real_path;
 use serde_json::json;
 
-pub(crate) use self::shortlist::shortlist;
-pub(crate) use self::system::{System, skill_list};
-pub use self::tools::tool_set;
-pub(crate) use self::tools::{describe_group, tool_set_with};
-use crate::role::Role as AgentRole;
+use crate::Settings;
+use crate::examples::is_request;
+use crate::role::Role;
+use crate::tool_set::shapes;
 use crate::turn_io::TurnIo;
 
-/// Turns are separated by a line of `---`, starting with the user's. A small model learns the format from these and from
-/// nothing else, and only if they are real turns.
-const EXAMPLES: &str = include_str!("prompt/examples.txt");
-/// Their order matters, as it copies the last ones most. Measure any change with the bench.
-const SMALL_EXAMPLES: &str = include_str!("prompt/small_examples.txt");
-const SKILL_EXAMPLE: &str = include_str!("prompt/skill_example.txt");
-const LOAD_SKILL: &str = "load_skill";
+const SYSTEM: &str = include_str!("prompt/system.txt");
+const SUBAGENT: &str = "You are a subagent. Whoever gave you the task sees nothing but your final answer.";
 
-pub(crate) const DEBUGGING: &str = include_str!("prompt/debugging.txt");
-
-pub(crate) fn today() -> String {
-    jiff::Zoned::now().date().to_string()
+pub(crate) struct System<'a> {
+    pub(crate) role: &'a Role,
+    pub(crate) settings: &'a Settings,
+    pub(crate) date: &'a str,
+    pub(crate) examples: &'a [Message],
+    pub(crate) skills: &'a Catalog,
+    pub(crate) instructions: &'a str,
+    /// Those that are loaded on demand, with their summaries.
+    pub(crate) groups: &'a [(String, String)],
 }
 
-/// The examples that every model gets.
-pub(crate) fn examples() -> Vec<Message> {
-    turns_of(EXAMPLES).collect()
-}
-
-pub(crate) fn examples_for(role: &AgentRole) -> Vec<Message> {
-    let mut turns = examples();
-    let registry = role.gate.registry();
-    if role.model.profile() == ModelProfile::Small {
-        turns = turns_of(SMALL_EXAMPLES).collect();
-        turns.extend(turns_of(SKILL_EXAMPLE).filter(|_| registry.offers(LOAD_SKILL)));
+impl System<'_> {
+    pub(crate) fn render(&self) -> String {
+        let gate = &self.role.gate;
+        let roots: Vec<String> = gate.workspace().roots().map(|root| root.display().to_string()).collect();
+        let (tools, more, skills) = match self.role.model.profile() {
+            ModelProfile::Standard => {
+                let on_demand = self.groups.iter().map(|(name, _)| name.as_str());
+                let unlisted: Vec<&str> = on_demand.chain([JOBS_GROUP, LOADING_GROUP]).collect();
+                let is_listed = |spec: &&ToolSpec| !unlisted.contains(&&*spec.group);
+                (
+                    shapes(gate.registry().specs().filter(is_listed)),
+                    self.subagents() + &self.groups(),
+                    skill_list(gate, self.skills.for_model()),
+                )
+            }
+            // Its skills are listed beside the request, as it overlooks them this far up.
+            ModelProfile::Small => (
+                shapes(gate.registry().specs().filter(|spec| spec.meta.for_small_models)),
+                String::new(),
+                String::new(),
+            ),
+        };
+        format!(
+            "{}{}{}\nOS: {}. Shell: {}. Date: {}. Workspace: {}{skills}{}",
+            SYSTEM.replace("{groups}", &more).replacen("{tools}", &tools.describe(), 1),
+            self.agent_prompt(),
+            self.about_examples(),
+            std::env::consts::OS,
+            helve_process::platform::SHELL_NAME,
+            self.date,
+            roots.join(", "),
+            self.instructions,
+        )
     }
-    // A primary agent keeps them all, since another may take over its conversation.
-    let may_be_copied = |turn: &Message| {
-        let tool = turn.content.strip_prefix('<').and_then(|call| call.split('>').next());
-        !role.is_subagent() || turn.role == Role::User || tool.is_none_or(|tool| registry.offers(tool))
-    };
-    let dialogues = turns.chunk_by(|_, next| !is_request(next));
-    dialogues.filter(|dialogue| dialogue.iter().all(may_be_copied)).flatten().cloned().collect()
+
+    fn agent_prompt(&self) -> String {
+        let folders: Vec<_> = self.settings.dependency_folders.iter().map(|folder| folder.to_string_lossy()).collect();
+        let folders = if folders.is_empty() { "none".to_owned() } else { folders.join(", ") };
+        let own = self.role.agent.prompt.replace("{dependencies}", &folders);
+        let paragraphs = [if self.role.is_subagent() { SUBAGENT } else { "" }, &own];
+        paragraphs.into_iter().filter(|text| !text.is_empty()).flat_map(|text| ["\n\n", text]).collect()
+    }
+
+    fn about_examples(&self) -> String {
+        match self.examples.iter().filter(|turn| is_request(turn)).count() {
+            0 => String::new(),
+            1 => "\n\nThe first request is an example from another project. Its files are not here.".to_owned(),
+            count => {
+                format!("\n\nThe first {count} requests are examples from another project. Their files are not here.")
+            }
+        }
+    }
+
+    fn subagents(&self) -> String {
+        let offered = self.settings.agents.subagents().filter(|_| self.role.gate.registry().offers(Delegate::NAME));
+        let heading = "Subagents know only the task that you give them. Those called in one reply work at once:";
+        list(heading, offered.map(|agent| (agent.name.as_str(), agent.description.as_str())))
+    }
+
+    fn groups(&self) -> String {
+        let heading = format!("For more tools, call {}(group) with one of these groups:", LoadTools::NAME);
+        list(&heading, self.groups.iter().map(|(name, summary)| (name.as_str(), summary.as_str())))
+    }
 }
 
-fn turns_of(examples: &str) -> impl Iterator<Item = Message> {
-    let roles = [Role::User, Role::Assistant].into_iter().cycle();
-    examples.split("\n---\n").zip(roles).map(|(text, role)| Message::new(role, text.trim_end()))
+pub(crate) fn skill_list<'a>(gate: &Gate, skills: impl Iterator<Item = &'a Skill>) -> String {
+    let offered = skills.filter(|_| gate.registry().offers(LoadSkill::NAME));
+    let heading = "Skills. If one fits the request, call load_skill first, and follow what it says:";
+    list(heading, offered.map(|skill| (skill.name.as_str(), skill.description.as_str())))
 }
 
-fn is_request(turn: &Message) -> bool {
-    turn.role == Role::User && !turn.content.starts_with('<')
-}
-
-pub(crate) fn opening(system: String, examples: Vec<Message>) -> Vec<Message> {
-    std::iter::once(Message::new(Role::System, system)).chain(examples).collect()
+/// A paragraph to put after another, or nothing if there are no entries.
+fn list<'a>(heading: &str, entries: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let lines: String = entries.flat_map(|(name, about)| ["\n- ", name, ": ", about]).collect();
+    if lines.is_empty() { lines } else { format!("\n\n{heading}{lines}") }
 }
 
 /// The user's `AGENTS.md` and then each root's, read as a mention would be, in at most `room` bytes together.
@@ -82,8 +122,9 @@ pub(crate) async fn instructions(gate: &Gate, io: &TurnIo, room: usize) -> Strin
             caller.readable.grant(file.parent().unwrap_or(Path::new("/")));
         }
         let path = json!(file.to_string_lossy());
-        let outcome =
-            gate.call(caller, "read_file", [("path".to_owned(), path.clone())].into_iter().collect(), &io.stop).await;
+        let outcome = gate
+            .call(caller, ReadFile::NAME, [("path".to_owned(), path.clone())].into_iter().collect(), &io.stop)
+            .await;
         if outcome.is_error() {
             io.events.warn_once(format!(
                 "The instructions in {} are not used: {}",

@@ -1,17 +1,21 @@
-//! A saved conversation as the events that told of it, so that a front end shows it with the code that it has.
+//! A saved conversation as events, so that a front end shows it in the same way as a live one.
 
 use std::sync::Arc;
 
-use helve_gate::Arguments;
+use helve_gate::{Arguments, ToolSpec};
 use helve_text_calls::result_text;
 use helve_workspace::TurnId;
 
-use crate::{Account, ChangeSize, ChangedFile, EventKind, GoalStatus, Journal, Level, Record, Standing, TurnEnd};
+use crate::shown_call::call_started;
+use crate::{
+    Account, ChangeSize, ChangedFile, Environment, EventKind, GoalStatus, Journal, Level, Record, Standing, TurnEnd,
+};
 
 impl Journal {
     /// Notices, approvals and the calls' other arguments are not saved, and so not among them.
-    pub fn replay(&self) -> Vec<EventKind> {
-        let mut events = Replay::of(self.records.iter().cloned());
+    pub fn replay(&self, environment: &dyn Environment) -> Vec<EventKind> {
+        let tools = if self.records.is_empty() { Vec::new() } else { environment.built_in_tools() };
+        let mut events = Replay::of(self.records.iter().cloned(), &tools);
         let notice = self.damage.clone().map(|message| EventKind::Notice { level: Level::Warning, message });
         // Inside the last turn, where every front end has a place for it.
         let last_end = events.iter().rposition(|event| matches!(event, EventKind::TurnEnded { .. })).unwrap_or(0);
@@ -35,14 +39,14 @@ struct Replay {
 }
 
 impl Replay {
-    fn of(records: impl IntoIterator<Item = Record>) -> Vec<EventKind> {
+    fn of(records: impl IntoIterator<Item = Record>, tools: &[ToolSpec]) -> Vec<EventKind> {
         let mut replay = Self::default();
-        records.into_iter().for_each(|record| replay.add(record));
+        records.into_iter().for_each(|record| replay.add(record, tools));
         replay.close_turn();
         replay.events
     }
 
-    fn add(&mut self, record: Record) {
+    fn add(&mut self, record: Record, tools: &[ToolSpec]) {
         match record {
             Record::User { turn, text, mentions, .. } => {
                 self.close_turn();
@@ -60,8 +64,10 @@ impl Replay {
             }
             Record::Result { tool, subject, status, summary, content, is_auto_approved, .. } => {
                 self.calls += 1;
-                let (call, result) = (self.calls, result_text(&content).to_owned());
-                self.events.push(EventKind::CallStarted { call, tool, subject, arguments: Arguments::new() });
+                let call = self.calls;
+                let result = result_text(&content).to_owned();
+                let spec = tools.iter().find(|spec| spec.name == tool);
+                self.events.push(call_started(call, &tool, spec, subject, Arguments::new()));
                 self.events.append(&mut self.subagent_events);
                 self.events.push(EventKind::CallEnded {
                     call,
@@ -84,9 +90,10 @@ impl Replay {
             }
             Record::Agent { name } => self.events.push(EventKind::AgentChanged { name }),
             Record::Subagent { name, records, .. } => {
-                let (call, name) = (self.calls + 1, Arc::<str>::from(name));
+                let call = self.calls + 1;
+                let name = Arc::<str>::from(name);
                 let nest = |event| EventKind::Subagent { call, name: Arc::clone(&name), event: Box::new(event) };
-                self.subagent_events = Self::of(records).into_iter().map(nest).collect();
+                self.subagent_events = Self::of(records, tools).into_iter().map(nest).collect();
             }
             Record::Changed(file) => {
                 // The record has the sums of the turn so far.

@@ -76,7 +76,7 @@ impl Restored {
     fn records(&self) -> impl Iterator<Item = Record> {
         let paths = self.paths.join(", ");
         let note = (!paths.is_empty())
-            .then(|| Record::Note { content: format!("[The user has undone the latest changes to {paths}.]") });
+            .then(|| Record::Note { content: format!("[The user has undone the latest changes to {paths}.]").into() });
         note.into_iter().chain(self.undone_turn().cloned().map(|turn| Record::Undone { turn }))
     }
 

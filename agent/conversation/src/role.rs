@@ -8,11 +8,10 @@ use helve_providers::{Effort, Model};
 use helve_text_calls::ToolSet;
 use helve_tools::{Delegate, LOADING_GROUP, WEB_GROUP};
 
-use crate::dispatch::open_model;
 use crate::environment::ModelWish;
 use crate::halt::Halt;
 use crate::turn_io::TurnIo;
-use crate::{Agent, AgentSpec, Environment, Settings, Supervisor, WORKFLOW_GROUP, prompt};
+use crate::{Agent, AgentSpec, Environment, Settings, Supervisor, WORKFLOW_GROUP, tool_set};
 
 /// How far below the primary agent a subagent may be.
 const MAX_DEPTH: u32 = 2;
@@ -23,7 +22,7 @@ pub(crate) struct Role {
     pub(crate) gate: Gate,
     pub(crate) model: Arc<Model>,
     pub(crate) effort: Option<Effort>,
-    /// Also those that it may not use, so that a call to one is understood and then refused.
+    /// All tools, also those that it may not use, so that a call to one is understood and then refused.
     pub(crate) tools: Arc<ToolSet>,
     pub(crate) supervisor: Option<Arc<dyn Supervisor>>,
     depth: u32,
@@ -41,7 +40,7 @@ impl Role {
             Some(_) => agent.names(tool),
             None => tool.group != WEB_GROUP,
         });
-        Self::behind(gate, agent, settings, environment, io).await
+        Self::with_gate(gate, agent, settings, environment, io).await
     }
 
     /// `primary` as `spec` describes it, with the gate of `settings`.
@@ -58,11 +57,11 @@ impl Role {
         let gate = gate_for(&agent, &settings.gate, settings.gate.policy().clone(), |agent, tool| {
             agent.tools.is_none() || agent.names(tool) || tool.group == WORKFLOW_GROUP
         });
-        let role = Self::behind(gate, &agent, settings, environment, io).await?;
+        let role = Self::with_gate(gate, &agent, settings, environment, io).await?;
         Ok(Self { supervisor: Some(Arc::clone(&spec.supervisor)), depth: is_worker.into(), ..role })
     }
 
-    async fn behind(
+    async fn with_gate(
         gate: Gate,
         agent: &Arc<Agent>,
         settings: &Settings,
@@ -70,9 +69,9 @@ impl Role {
         io: &TurnIo,
     ) -> Result<Self, Halt> {
         Ok(Self {
-            model: open_model(environment, ModelWish::unless_chosen(agent), io).await?,
+            model: io.open_model(environment, ModelWish::unless_chosen(agent)).await?,
             effort: settings.efforts(agent).find(|effort| !effort.is_ultra()).cloned(),
-            tools: Arc::new(prompt::tool_set(&settings.gate)),
+            tools: Arc::new(tool_set(&settings.gate)),
             agent: Arc::clone(agent),
             gate,
             supervisor: None,
@@ -80,8 +79,7 @@ impl Role {
         })
     }
 
-    /// It has all of this role's limits. Of tools that this role lacks it can have only the web's, under the same rules
-    /// on hosts.
+    /// A subagent, with all of this role's limits. The only tools that it can have beyond this role's are the web's.
     pub(crate) async fn below(
         &self,
         agent: &Arc<Agent>,
@@ -100,7 +98,7 @@ impl Role {
             }
         });
         let model = match &agent.model {
-            Some(name) => open_model(environment, ModelWish::Exactly(name), io).await?,
+            Some(name) => io.open_model(environment, ModelWish::Exactly(name)).await?,
             None => Arc::clone(&self.model),
         };
         Ok(Self {
@@ -130,7 +128,8 @@ fn gate_for(
     if let Some(reason) = gate.policy().read_only.filter(|_| whole.policy().read_only.is_none()) {
         gate = gate.limited_to(|tool| tool.hints.read_only || tool.name == Delegate::NAME, reason);
     }
-    let (reason, agent) = (format!("the {} agent does not have it here", agent.name), Arc::clone(agent));
+    let reason = format!("the {} agent does not have it here", agent.name);
+    let agent = Arc::clone(agent);
     gate = gate.limited_to(move |tool| tool.group == LOADING_GROUP || has(&agent, tool), &reason);
     if gate.registry().groups_on_demand().is_empty() {
         gate = gate.limited_to(|tool| tool.group != LOADING_GROUP, &reason);

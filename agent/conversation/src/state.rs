@@ -1,41 +1,18 @@
-//! What a conversation remembers. It changes only by records, so a reopened one is exactly as it was left.
+//! An open conversation: its journal, and the model's memory that follows from it.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-
-use helve_gate::ReadableFolders;
-use helve_providers::{ContextSize, Message, Role};
 use helve_workspace::TurnId;
 
-use crate::context::{Calibration, chars_in};
-use crate::event::Events;
+use crate::events::Events;
 use crate::history::Writer;
-use crate::seen::Seen;
-use crate::{ContextUse, Journal, Record};
+use crate::memory::Memory;
+use crate::{EventKind, Journal, Record};
 
 pub(crate) struct State {
     journal: Journal,
     events: Events,
     pub(crate) memory: Memory,
-    /// The model has ended reasoning that it never opened, so what looks like a reply may yet prove to be reasoning.
+    /// This model closes reasoning that it never opened, so any text may still turn out to be reasoning.
     pub(crate) has_unopened_reasoning: bool,
-}
-
-#[derive(Default)]
-pub(crate) struct Memory {
-    /// The next request. It only grows, so that the service's prompt cache holds.
-    pub(crate) messages: Vec<Message>,
-    pub(crate) chars: u64,
-    /// How many of the messages are the system message and the examples.
-    pub(crate) opening: usize,
-    pub(crate) start_date: Option<String>,
-    pub(crate) calibration: Calibration,
-    pub(crate) seen: Seen,
-    /// The skills whose instructions are among the messages.
-    pub(crate) skills: BTreeMap<String, PathBuf>,
-    /// The groups of tools whose descriptions are among the messages.
-    pub(crate) groups: BTreeSet<String>,
-    pub(crate) readable: ReadableFolders,
 }
 
 impl State {
@@ -47,7 +24,7 @@ impl State {
         &self.journal.records
     }
 
-    /// What a subagent leaves in its caller's conversation. It never goes on, so its prompt is of no use.
+    /// What a subagent leaves in its caller's conversation. It is never resumed, so its prompt is left out.
     pub(crate) fn into_transcript(self, name: &str) -> Record {
         let Journal { id, mut records, .. } = self.journal;
         records.retain(|record| !matches!(record, Record::Opening { .. }));
@@ -74,6 +51,18 @@ impl State {
         })
     }
 
+    /// Tells the model something in Helve's own words.
+    pub(crate) fn note(&mut self, text: impl AsRef<str>) {
+        self.record(Record::Note { content: text.as_ref().into() });
+    }
+
+    /// Records and shows `text` as if the model had answered with it.
+    pub(crate) fn answer_without_model(&mut self, text: &str) {
+        self.record(Record::reply(text, text, 0));
+        self.events.emit(EventKind::Text { text: text.to_owned() });
+        self.events.emit(EventKind::ReplyEnded { text: text.to_owned(), is_final: true });
+    }
+
     pub(crate) fn record(&mut self, record: Record) {
         self.memory.apply(&record);
         let is_rewind = matches!(record, Record::Rewound { .. });
@@ -83,88 +72,5 @@ impl State {
         if is_rewind {
             self.memory = Memory::of(&self.journal.records);
         }
-    }
-}
-
-impl Memory {
-    fn of(records: &[Record]) -> Self {
-        let mut memory = Self::default();
-        for record in records {
-            memory.apply(record);
-        }
-        memory
-    }
-
-    /// The next request's size, if `extra_chars` were added to it.
-    pub(crate) fn context(&self, extra_chars: u64, window: ContextSize) -> ContextUse {
-        self.calibration.measure(self.chars + extra_chars, window)
-    }
-
-    /// How long a result may be, if `extra_chars` come before it.
-    pub(crate) fn room(&self, extra_chars: u64, window: ContextSize) -> usize {
-        self.calibration.room(self.context(extra_chars, window))
-    }
-
-    fn apply(&mut self, record: &Record) {
-        match record {
-            Record::Opening { date, messages } => {
-                (self.start_date, self.opening) = (Some(date.clone()), messages.len());
-                self.messages.clone_from(messages);
-                self.recount();
-            }
-            Record::System { content } => {
-                self.messages.first_mut().into_iter().for_each(|system| system.content = content.clone().into());
-                self.recount();
-            }
-            Record::User { content, images, .. } | Record::Result { content, images, .. } => {
-                self.push(Message { images: images.clone(), ..Message::new(Role::User, content) });
-            }
-            // Some services refuse an empty message.
-            Record::Reply { content, .. } => {
-                self.push(Message::new(Role::Assistant, if content.is_empty() { "…" } else { content }));
-            }
-            Record::Note { content } => self.push(Message::new(Role::User, content)),
-            Record::Seen { path, version } => self.seen.know(path.clone(), *version),
-            Record::Skill { name, folder } => {
-                self.readable.grant(folder);
-                self.skills.insert(name.clone(), folder.clone());
-            }
-            Record::Group { name } => drop(self.groups.insert(name.clone())),
-            Record::Usage(calibration) => self.calibration = *calibration,
-            Record::Compacted { content } => {
-                self.messages.truncate(self.opening);
-                self.recount();
-                self.push(Message::new(Role::User, content));
-                (self.seen, self.skills, self.groups, self.calibration) = Default::default();
-            }
-            Record::Partial { .. }
-            | Record::Retract
-            | Record::Agent { .. }
-            | Record::Subagent { .. }
-            | Record::SubagentProgress { .. }
-            | Record::Board(_)
-            | Record::Changed(_)
-            | Record::TurnEnded { .. }
-            | Record::Undone { .. }
-            | Record::Rewound { .. } => {}
-        }
-    }
-
-    /// Many services insist that roles alternate, so two messages of one role in a row become one.
-    fn push(&mut self, message: Message) {
-        self.chars += chars_in(&message);
-        match self.messages.last_mut() {
-            Some(last) if last.role == message.role => {
-                last.content.push_str("\n\n");
-                last.content.push_str(&message.content);
-                last.images.extend(message.images);
-                self.chars += 2;
-            }
-            _ => self.messages.push(message),
-        }
-    }
-
-    fn recount(&mut self) {
-        self.chars = self.messages.iter().map(chars_in).sum();
     }
 }

@@ -14,13 +14,31 @@ pub(crate) struct TurnTotals {
 }
 
 impl TurnTotals {
+    /// Makes a subagent's or a worker's work part of this turn.
+    pub(crate) fn absorb(&mut self, account: &Account, transcript: Record, state: &mut State) {
+        self.account.absorb(account);
+        for file in &account.changed {
+            self.save_change(&file.path, state);
+        }
+        state.record(transcript);
+    }
+
+    /// Saves the turn's changes to `path` so far, in case the turn never ends.
+    pub(crate) fn save_change(&self, path: &str, state: &mut State) {
+        if let Some(file) = self.account.changed.iter().find(|file| file.path == path) {
+            state.record(Record::Changed(file.clone()));
+        }
+    }
+
     /// Records and tells how the turn ended.
     pub(crate) fn conclude(&self, result: &Result<String, Halt>, state: &mut State, io: &TurnIo) {
         let (end, message) = match result {
             Ok(answer) => (TurnEnd::Answered, answer.clone()),
             Err(Halt(end, message)) => (*end, message.clone()),
         };
-        let (account, tokens, context) = (self.account.clone(), self.tokens, self.context);
+        let account = self.account.clone();
+        let tokens = self.tokens;
+        let context = self.context;
         log::info!(
             "turn: {end:?}, {tokens} tokens, changed {}, Helve {}",
             account.changed.len(),

@@ -1,10 +1,12 @@
-use crate::approvals::AgentApprover;
-use crate::event::Events;
-use crate::halt::Halt;
-use crate::{Driver, Settings};
-use helve_gate::{Approver, Caller, Decision, Proposal};
 use std::sync::Arc;
+
+use helve_gate::{Approver, Caller, Decision, Proposal};
+use helve_providers::Model;
 use tokio_util::sync::CancellationToken;
+
+use crate::approvals::AgentApprover;
+use crate::events::Events;
+use crate::{Driver, Environment, Halt, ModelWish, Settings};
 
 /// A running turn's link with its driver.
 #[derive(Clone)]
@@ -15,6 +17,20 @@ pub(crate) struct TurnIo {
 }
 
 impl TurnIo {
+    /// For the subagent or worker `name`, whose events show inside `call`.
+    pub(crate) fn below(&self, call: u64, name: &str) -> Self {
+        Self { events: self.events.below(call, name), ..self.clone() }
+    }
+
+    pub(crate) async fn open_model(
+        &self,
+        environment: &dyn Environment,
+        wish: ModelWish<'_>,
+    ) -> Result<Arc<Model>, Halt> {
+        let notify = |notice| self.events.warn_once(notice);
+        self.unless_stopped(async { environment.model(wish, &notify).await.map_err(Halt::failed) }).await
+    }
+
     pub(crate) async fn unless_stopped<T>(&self, work: impl Future<Output = Result<T, Halt>>) -> Result<T, Halt> {
         self.stop.run_until_cancelled(work).await.unwrap_or_else(|| Err(Halt::interrupted()))
     }

@@ -1,92 +1,9 @@
 //! How a goal runs the loop from outside.
 
 mod chat;
+mod request;
 mod runner;
 
-use std::sync::Arc;
-
-use futures::future::BoxFuture;
-use helve_gate::Gate;
-
-pub use self::chat::GoalChat;
-pub(crate) use self::chat::run;
-pub(crate) use self::runner::WORKER;
+pub use self::chat::{GoalChat, Workflows};
+pub use self::request::{GoalKind, GoalRequest};
 pub use self::runner::{AgentRunner, Worker, WorkerResult};
-use crate::state::State;
-use crate::{Action, GoalStatus, Halt, Record, Request, Settings, Standing, UserMessage};
-
-/// The tools with which agents keep a goal's records. Whoever is given them is told of them.
-pub const WORKFLOW_GROUP: &str = "workflow";
-
-pub trait Workflows: Send + Sync {
-    /// Returns Helve's own conclusion, once the work is verified.
-    fn run<'a>(&'a self, asked: GoalRequest, chat: &'a mut GoalChat<'_>) -> BoxFuture<'a, Result<String, Halt>>;
-}
-
-#[derive(Clone, Debug)]
-pub struct GoalRequest {
-    /// `None` goes on with the conversation's latest goal.
-    pub kind: Option<GoalKind>,
-    /// The user's words. They may be none.
-    pub request: String,
-    /// The id of the conversation's latest goal.
-    pub latest: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum GoalKind {
-    Tester,
-    Developer,
-    Ultra,
-}
-
-/// An agent's name, prompt and tools in a goal. It keeps the primary agent's model and limits.
-#[derive(Clone)]
-pub struct AgentSpec {
-    pub name: String,
-    pub prompt: &'static str,
-    pub gate: Gate,
-    pub supervisor: Arc<dyn Supervisor>,
-}
-
-/// Looks in on an agent between its steps.
-pub trait Supervisor: Send + Sync {
-    /// Returns what the model should be told first, or else ends the turn.
-    fn before_step(&self) -> Result<Option<String>, Halt>;
-
-    fn spend(&self, tokens: u64);
-
-    /// The task and how it stands, for a model whose context has just been compacted.
-    fn briefing(&self) -> String;
-}
-
-impl GoalRequest {
-    /// `None` if the message is for an ordinary turn.
-    pub(crate) fn of(Request { message, action }: &Request, settings: &Settings, state: &State) -> Option<Self> {
-        let latest = state.records().iter().rev().find_map(status_in).map(|status| status.id.clone());
-        let last_turn = state.records().iter().rev().take_while(|record| !matches!(record, Record::User { .. }));
-        let left_as = last_turn.filter_map(status_in).map(|status| status.standing).next();
-        let text = message.text.trim();
-        let (kind, request) = match action {
-            Action::Tester(words) => (Some(GoalKind::Tester), words.as_str()),
-            Action::Developer(words) => (Some(GoalKind::Developer), words.as_str()),
-            Action::Retry if left_as.is_some_and(|left| left != Standing::Verified) => (None, ""),
-            Action::Ask if is_for_subagent(message, settings) || settings.is_read_only() => return None,
-            // Helve was killed, so the user never chose to leave it.
-            Action::Ask if left_as == Some(Standing::Running) => (None, text),
-            Action::Ask if settings.is_ultra() => (Some(GoalKind::Ultra), text),
-            _ => return None,
-        };
-        Some(Self { kind, request: request.to_owned(), latest })
-    }
-}
-
-fn status_in(record: &Record) -> Option<&GoalStatus> {
-    if let Record::Board(status) = record { Some(status) } else { None }
-}
-
-fn is_for_subagent(message: &UserMessage, settings: &Settings) -> bool {
-    let first = crate::mentions::find(&message.text, &message.picked).into_iter().next().unwrap_or_default();
-    let is_at_start = message.text.trim().strip_prefix('@').is_some_and(|text| text.starts_with(first));
-    is_at_start && crate::turn::subagent_in(first, &message.picked, &settings.agents).is_some()
-}

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_conversation::{Check, Environment, ModelWish, Settings};
-use helve_gate::{Allowed, Grant};
+use helve_conversation::{Check, Environment, GoalChat, GoalRequest, Halt, ModelWish, Settings, Workflows};
+use helve_gate::{Allowed, Grant, ToolSpec};
 use helve_providers::{Model, Notify};
-use helve_workflows::Goals;
 use helve_workspace::Digest;
 use tokio::sync::Mutex;
 
@@ -66,9 +65,6 @@ impl Environment for AgentEnvironment {
         let config = self.host.config(notify).map_err(|error| format!("{error:#}"))?;
         let options = self.options();
         let AgentOptions { allowed, is_attended, .. } = options;
-        let mut goals = config.user.goals.clone();
-        goals.max_steps = options.max_steps.or(goals.max_steps);
-        goals.token_budget = options.token_budget.or(goals.token_budget);
         Ok(Settings {
             gate: self.host.gate_under(&config),
             agents: self.host.agents(&config, notify),
@@ -80,7 +76,6 @@ impl Environment for AgentEnvironment {
             effort: config.user.effort.clone(),
             check: self.host.check(&config),
             is_attended,
-            workflows: Arc::new(Goals::new(self.host.data.join("goals"), goals)),
         })
     }
 
@@ -88,8 +83,22 @@ impl Environment for AgentEnvironment {
         self.open_model(wish, notify).map(|opened| opened.map_err(|error| error.to_string())).boxed()
     }
 
+    fn built_in_tools(&self) -> Vec<ToolSpec> {
+        self.host.built_in_tools()
+    }
+
     fn choose_agent(&self, name: &str) {
         self.options.lock().agent = Some(name.to_owned());
+    }
+}
+
+impl Workflows for AgentEnvironment {
+    fn run<'a>(&'a self, asked: GoalRequest, chat: &'a mut GoalChat<'_>) -> BoxFuture<'a, Result<String, Halt>> {
+        let options = self.options();
+        let mut goals = self.host.source.current().user.goals;
+        goals.max_steps = options.max_steps.or(goals.max_steps);
+        goals.token_budget = options.token_budget.or(goals.token_budget);
+        helve_workflows::run(asked, self.host.data.join("goals"), goals, chat).boxed()
     }
 }
 

@@ -138,17 +138,18 @@ impl Host {
 
     /// For serving MCP clients from a process that has a person to ask. The function gives a gate and a caller under the
     /// current settings.
-    pub fn for_mcp_clients<L: Approver + Observer + 'static>(
+    pub fn for_mcp_clients(
         &self,
-        link: Arc<L>,
+        approver: Arc<dyn Approver>,
+        observer: Arc<dyn Observer>,
         how_to_be_asked: &'static str,
-    ) -> impl Fn() -> Result<(Gate, Caller), String> + use<L> {
+    ) -> impl Fn() -> Result<(Gate, Caller), String> + use<> {
         self.following(move |host, config| {
             let caller = Caller {
                 name: "MCP client".to_owned(),
                 allowed: Allowed { writes: config.user.mcp.auto_approve_writes, commands: false },
-                approver: Some(Arc::clone(&link) as _),
-                observer: Some(Arc::clone(&link) as _),
+                approver: Some(Arc::clone(&approver)),
+                observer: Some(Arc::clone(&observer)),
                 how_to_be_asked,
                 timeouts: Some(Timeouts::default()),
                 ..Caller::default()

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_conversation::{Action, ApprovalId, Conversation, Driver, Environment, Event, Journal, Request, Restore};
+use helve_conversation::{
+    Action, ApprovalId, Conversation, Driver, Environment, Event, Journal, Request, Restore, Workflows,
+};
 use helve_gate::{Decision, Proposal};
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
@@ -35,9 +37,9 @@ struct Shared {
 }
 
 impl Session {
-    pub fn start(environment: Arc<dyn Environment>, journal: Journal) -> Self {
+    pub fn start(environment: Arc<impl Environment + Workflows + 'static>, journal: Journal) -> Self {
         let (runner, mut requests) = mpsc::unbounded_channel();
-        let state = State::new(Transcript::of(journal.replay()), runner);
+        let state = State::new(Transcript::of(journal.replay(&*environment)), runner);
         let shared = Arc::new(Shared { state: Mutex::new(state), approvals: Approvals::default() });
         let mut conversation = Conversation::new(environment, journal, Arc::clone(&shared) as _);
         let disconnect = DisconnectOnDrop(Arc::clone(&shared));

@@ -40,7 +40,8 @@ impl Mcp {
         let approvals = Arc::new(Approvals::default());
         let link = Link { approvals: Arc::clone(&approvals), updates: updates.clone() };
         approvals.watch(move |approval| updates.send(Update::ClientAsked(approval)).is_ok());
-        let current = host.for_mcp_clients(Arc::new(link), "run /mcp in Helve again");
+        let link = Arc::new(link);
+        let current = host.for_mcp_clients(Arc::clone(&link) as _, link, "run /mcp in Helve again");
         let endpoint = Endpoint::following(helve_tools::for_outsiders(&host.gate_without_settings()), current);
         Ok(Self { port: server.port(), greeting, approvals, server: server.spawn(endpoint, token) })
     }

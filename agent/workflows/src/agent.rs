@@ -5,18 +5,15 @@ mod interceptor;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use helve_conversation::{AgentRunner, AgentSpec, Halt, Supervisor, TurnEnd};
-use helve_gate::{Gate, Registry, Status, Tool};
+use helve_conversation::{AgentRunner, AgentSpec, Check, Halt, NextStep, Supervisor};
+use helve_gate::{Arguments, Gate, Registry, Status, Tool};
 use helve_tools::RunCommand;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 
 use crate::role::GoalRole;
 use crate::running::RunningGoal;
 use crate::state::{COORDINATOR, EvidenceId};
 use crate::view;
-
-pub(crate) const CHECK_SECONDS: u64 = helve_conversation::Check::TIME_LIMIT_SECONDS;
 
 pub(crate) struct GoalAgent {
     pub(crate) running: Arc<RunningGoal>,
@@ -34,6 +31,19 @@ pub(crate) struct Notes {
     pub(crate) is_checking: bool,
     /// Why it has given up its component.
     pub(crate) gave_up: Option<String>,
+}
+
+pub(crate) enum Failure {
+    /// The agent's work is at fault, for this reason. The goal can go on.
+    OfWork(String),
+    /// The goal must end.
+    OfGoal(Halt),
+}
+
+impl From<Halt> for Failure {
+    fn from(halt: Halt) -> Self {
+        Self::OfGoal(halt)
+    }
 }
 
 impl GoalAgent {
@@ -71,19 +81,19 @@ impl GoalAgent {
 
     /// Helve runs `command` itself.
     pub(crate) async fn rerun(self: &Arc<Self>, runner: &AgentRunner, command: &str) -> Result<EvidenceId, Halt> {
-        let arguments = json!({ "command": command, "timeout_seconds": CHECK_SECONDS });
-        self.gather(runner, RunCommand::NAME, command, arguments)
-            .await?
-            .map_err(|problem| cannot_check(command, &problem))
+        match self.gather(runner, RunCommand::NAME, command, Check::arguments(command)).await {
+            Ok(evidence) => Ok(evidence),
+            Err(Failure::OfWork(problem)) => Err(cannot_check(command, &problem)),
+            Err(Failure::OfGoal(halt)) => Err(halt),
+        }
     }
 
-    /// The inner error is a fault of the page's, such as that it is not there.
-    pub(crate) async fn look_at(
-        self: &Arc<Self>,
-        runner: &AgentRunner,
-        page: &str,
-    ) -> Result<Result<EvidenceId, String>, Halt> {
-        self.gather(runner, helve_browser::ScreenshotPage::NAME, page, json!({ "page": page })).await
+    pub(crate) async fn look_at(self: &Arc<Self>, runner: &AgentRunner, page: &str) -> Result<EvidenceId, Failure> {
+        let arguments = [("page".to_owned(), page.into())].into_iter().collect();
+        match self.gather(runner, helve_browser::ScreenshotPage::NAME, page, arguments).await {
+            Err(Failure::OfWork(problem)) => Err(Failure::OfWork(format!("{page} cannot be shown. {problem}"))),
+            gathered => gathered,
+        }
     }
 
     /// Also returns the evidence that `work` has produced.
@@ -101,17 +111,17 @@ impl GoalAgent {
         runner: &AgentRunner,
         tool: &str,
         subject: &str,
-        arguments: Value,
-    ) -> Result<Result<EvidenceId, String>, Halt> {
+        arguments: Arguments,
+    ) -> Result<EvidenceId, Failure> {
         let gate = self.gate();
-        let checking = runner.check(&gate, tool, subject, arguments.as_object().cloned().unwrap_or_default());
+        let checking = runner.check(&gate, tool, subject, arguments);
         let (outcome, evidence) = self.as_check(checking).await;
         self.running.check_not_ended()?;
         match (outcome.status, evidence) {
-            (Status::Cancelled, _) => Err(Halt::interrupted()),
-            (_, Some(evidence)) => Ok(Ok(evidence)),
-            (Status::Refused, None) => Err(cannot_check(subject, &outcome.output.text)),
-            (_, None) => Ok(Err(outcome.output.text)),
+            (Status::Cancelled, _) => Err(Halt::interrupted().into()),
+            (_, Some(evidence)) => Ok(evidence),
+            (Status::Refused, None) => Err(cannot_check(subject, &outcome.output.text).into()),
+            (_, None) => Err(Failure::OfWork(outcome.output.text)),
         }
     }
 }
@@ -121,19 +131,19 @@ fn cannot_check(subject: &str, problem: &str) -> Halt {
 }
 
 impl Supervisor for GoalAgent {
-    fn before_step(&self) -> Result<Option<String>, Halt> {
+    fn before_step(&self) -> Result<NextStep, Halt> {
         if let Some(reason) = self.notes.lock().gave_up.clone() {
-            return Err(Halt(TurnEnd::Answered, reason));
+            return Ok(NextStep::Finish(reason));
         }
         self.running.take_step()?;
         if self.running.read(|goal| goal.plan.unread(self.name()).next().is_none()) {
-            return Ok(None);
+            return Ok(NextStep::Take(None));
         }
         let messages = self.running.change(|goal| goal.plan.deliver(self.name()));
         let lines = messages
             .iter()
             .map(|message| format!("[A message from {}, not from the user] {}", message.from, message.text));
-        Ok(Some(lines.collect::<Vec<_>>().join("\n")))
+        Ok(NextStep::Take(Some(lines.collect::<Vec<_>>().join("\n"))))
     }
 
     fn spend(&self, tokens: u64) {

@@ -2,31 +2,40 @@
 
 mod alone;
 mod team;
+mod turns;
 mod worker;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use helve_conversation::{GoalChat, Halt, Level, Report, Standing, TurnEnd};
+use helve_conversation::{Check, GoalChat, GoalRequest, Halt, Level, Report, Standing, TurnEnd};
 
 use crate::agent::GoalAgent;
 use crate::role::GoalRole;
 use crate::running::RunningGoal;
-use crate::start::Start;
-use crate::state::{Kind, MAX_STALLED_TURNS};
+use crate::start::{self, Start};
+use crate::state::Kind;
 use crate::store::Store;
 use crate::tools::equip;
 use crate::{GoalSettings, publish, view};
 
-pub(crate) async fn run(
-    start: Start,
-    store: Store,
-    settings: &GoalSettings,
+/// `folder` is where the workspace's goals are stored.
+pub async fn run(
+    asked: GoalRequest,
+    folder: PathBuf,
+    settings: GoalSettings,
     chat: &mut GoalChat<'_>,
 ) -> Result<String, Halt> {
-    let Start { goal, is_resumed } = start;
+    let store = Store::lock(folder).map_err(Halt::failed)?;
+    let runner = chat.runner();
+    if runner.settings().check.unapproved.is_some() {
+        runner.warn_once(Check::NOT_APPROVED.to_owned());
+    }
+    let earlier = store.load(&|warning| runner.warn_once(warning));
+    let Start { goal, is_resumed } = start::choose(&asked, earlier).map_err(Halt::failed)?;
     let kind = goal.kind;
     let title = goal.title();
-    let running = Arc::new(RunningGoal::new(goal, store, settings.clone(), chat.runner()));
+    let running = Arc::new(RunningGoal::new(goal, store, settings, runner));
     let role = match kind {
         Kind::Tester => GoalRole::Tester,
         Kind::Developer => GoalRole::Developer,
@@ -72,30 +81,4 @@ fn conclude(running: &RunningGoal, result: Result<(), Halt>) -> Result<String, H
         ))),
         Err(halt) => Err(halt),
     })
-}
-
-/// Treats a turn that hit one of its limits as an empty answer, since the goal can go on from there.
-fn tolerate_limits(turn: Result<String, Halt>) -> Result<String, Halt> {
-    match turn {
-        Err(Halt(TurnEnd::StepLimit | TurnEnd::TokenBudget | TurnEnd::BadReplies | TurnEnd::RepeatedCall, _)) => {
-            Ok(String::new())
-        }
-        Err(Halt(TurnEnd::ContextLimit, cause)) => {
-            Err(Halt::blocked(format!("Even compacting leaves no room. {cause}")))
-        }
-        turn => turn,
-    }
-}
-
-fn stalled(problems: &str) -> Halt {
-    Halt::blocked(format!(
-        "{MAX_STALLED_TURNS} turns in a row made no recorded progress. Still open:\n{}",
-        headlines(problems)
-    ))
-}
-
-/// The first line of each problem. The user has already seen the commands' output.
-fn headlines(problems: &str) -> String {
-    let lines = problems.split("\n\n").filter_map(|problem| problem.lines().next());
-    lines.map(|line| line.trim_end_matches(':')).collect::<Vec<_>>().join("\n")
 }

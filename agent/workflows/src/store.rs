@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use helve_workspace::stored::{Format, StoredError};
+use helve_workspace::stored::Format;
 use helve_workspace::{Digest, private};
 use serde::{Deserialize, Serialize};
 
@@ -12,11 +12,9 @@ use crate::state::Goal;
 
 const FORMAT: Format = Format { name: "helve-goal", version: 1 };
 
-#[derive(Serialize)]
-struct Saved<'a> {
-    #[serde(flatten)]
-    format: Format,
-    goal: &'a Goal,
+#[derive(Serialize, Deserialize)]
+struct Saved<G> {
+    goal: G,
 }
 
 pub(crate) struct Store {
@@ -39,9 +37,11 @@ impl Store {
 
     /// Oldest first. One that cannot be read is left as it is, with a warning.
     pub(crate) fn load(&self, warn: &dyn Fn(String)) -> Vec<Goal> {
-        let read =
-            |file: PathBuf| read(&file).map_err(|problem| warn(format!("A goal is passed over. {problem}"))).ok();
-        let mut goals: Vec<Goal> = self.files().filter_map(read).collect();
+        let read = |file: PathBuf| {
+            let saved = FORMAT.read::<Saved<Goal>>(&file);
+            saved.inspect_err(|problem| warn(format!("A goal is passed over. {problem}"))).ok()
+        };
+        let mut goals: Vec<Goal> = self.files().filter_map(read).map(|saved| saved.goal).collect();
         goals.sort_by_key(|goal| goal.started);
         goals
     }
@@ -56,9 +56,8 @@ impl Store {
     }
 
     pub(crate) fn save(&self, goal: &Goal) -> Result<(), String> {
-        let saved = serde_json::to_vec(&Saved { format: FORMAT, goal }).map_err(io::Error::from);
         let file = self.file_of(goal);
-        saved.and_then(|bytes| private::replace_file(&file, &bytes)).map_err(|error| unusable(&file, &error))
+        FORMAT.write(&file, &Saved { goal }).map_err(|error| unusable(&file, &error))
     }
 
     pub(crate) fn keep(&self, bytes: &[u8]) -> Result<Digest, String> {
@@ -75,17 +74,6 @@ impl Store {
     fn content_file(&self, digest: Digest) -> PathBuf {
         self.folder.join("contents").join(digest.to_string())
     }
-}
-
-fn read(file: &Path) -> Result<Goal, String> {
-    #[derive(Deserialize)]
-    struct Body {
-        goal: Goal,
-    }
-    let bytes = fs::read(file).map_err(|error| StoredError::io(file)(error).to_string())?;
-    FORMAT.check(&bytes, file).map_err(|error| error.to_string())?;
-    let body = serde_json::from_slice::<Body>(&bytes);
-    body.map(|body| body.goal).map_err(|error| format!("{} is damaged: {error}.", file.display()))
 }
 
 fn unusable(path: &Path, error: &io::Error) -> String {

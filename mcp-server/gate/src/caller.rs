@@ -31,8 +31,8 @@ pub trait Observer: Send + Sync {
 
 /// What Helve's own agent offers to the tools that only make sense in a conversation.
 pub trait CallingAgent: Send + Sync {
-    /// Runs a subagent, and returns its report.
-    fn delegate<'a>(&'a self, agent: &'a str, task: String) -> BoxFuture<'a, Result<Output, ToolError>>;
+    /// Runs a subagent, and returns its report. `None` if this call may not start one.
+    fn delegate<'a>(&'a self, agent: &'a str, task: String) -> Option<BoxFuture<'a, Result<Output, ToolError>>>;
 
     /// Whether the conversation already holds this skill's instructions.
     fn has_skill(&self, name: &str) -> bool;

@@ -24,6 +24,6 @@ impl Tool for Delegate {
 
     async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         let none = || ToolError::Failed("There are no subagents here. Do the task yourself.".to_owned());
-        call.agent().ok_or_else(none)?.delegate(self.agent.trim(), self.task).await
+        call.agent().and_then(|caller| caller.delegate(self.agent.trim(), self.task)).ok_or_else(none)?.await
     }
 }

@@ -7,6 +7,8 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::private;
+
 /// What a stored file starts with.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Format {
@@ -24,6 +26,8 @@ pub enum StoredError {
     Newer { file: String, version: u32, known: Format },
     #[error("{file} is damaged: it does not start with a {format} header. The file is unchanged.")]
     NoHeader { file: String, format: &'static str },
+    #[error("{file} is damaged: {source}.")]
+    Damaged { file: String, source: serde_json::Error },
     #[error("Cannot use {path}: {source}. Check its permissions and the free disk space.")]
     Io { path: String, source: io::Error },
 }
@@ -45,7 +49,7 @@ pub struct DamagedLine {
 
 impl Format {
     /// `json` is an object with the format's name and version.
-    pub fn check(self, json: &[u8], file: &Path) -> Result<(), StoredError> {
+    fn check(self, json: &[u8], file: &Path) -> Result<(), StoredError> {
         #[derive(Deserialize)]
         struct Header {
             format: String,
@@ -59,6 +63,26 @@ impl Format {
             Some(Header { format, .. }) if format == self.name => Ok(()),
             _ => Err(StoredError::NoHeader { file, format: self.name }),
         }
+    }
+
+    /// A file that is one JSON object, with the header's fields beside its own.
+    pub fn read<T: DeserializeOwned>(self, file: &Path) -> Result<T, StoredError> {
+        let bytes = std::fs::read(file).map_err(StoredError::io(file))?;
+        self.check(&bytes, file)?;
+        serde_json::from_slice(&bytes)
+            .map_err(|source| StoredError::Damaged { file: file.display().to_string(), source })
+    }
+
+    /// Replaces a file of the kind that [`Self::read`] reads.
+    pub fn write(self, file: &Path, body: &impl Serialize) -> io::Result<()> {
+        #[derive(Serialize)]
+        struct Document<T> {
+            #[serde(flatten)]
+            format: Format,
+            #[serde(flatten)]
+            body: T,
+        }
+        private::replace_file(file, &serde_json::to_vec(&Document { format: self, body })?)
     }
 
     /// The JSON Lines after the header, as they are needed.

@@ -120,6 +120,8 @@ export type EventKind =
       type: "callStarted";
       call: number;
       tool: string;
+      kind: ToolKind;
+      verb: string;
       subject: string;
       arguments: {
         [k: string]: unknown;
@@ -190,6 +192,11 @@ export type EventKind =
        */
       context?: ContextUse | null;
     };
+/**
+ * What sort of thing a tool does, for choosing how to show its calls.
+ */
+export type ToolKind =
+  ("read" | "edit" | "delete" | "move" | "search" | "execute" | "fetch" | "other") | "agent" | "worker";
 /**
  * Something that only a person can decide.
  */

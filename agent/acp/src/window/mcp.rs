@@ -72,7 +72,11 @@ impl Mcp {
     }
 
     fn endpoint(&self) -> Endpoint {
-        let current = self.host.for_mcp_clients(Arc::clone(&self.link), "open this workspace in the editor again");
+        let current = self.host.for_mcp_clients(
+            Arc::clone(&self.link) as _,
+            Arc::clone(&self.link) as _,
+            "open this workspace in the editor again",
+        );
         Endpoint::following(for_outsiders(&self.host.gate_without_settings()), current)
     }
 }

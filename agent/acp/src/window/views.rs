@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use helve_conversation::{EventKind, Journal};
+use helve_conversation::EventKind;
 use helve_gate::Decision;
 use helve_session::{Approval, Change, Snapshot, Update};
 
@@ -26,8 +26,8 @@ impl EventView {
 }
 
 impl View for EventView {
-    fn replay(&mut self, journal: &Journal) {
-        self.send(journal.replay());
+    fn replay(&mut self, events: Vec<EventKind>) {
+        self.send(events);
     }
 
     fn show(&mut self, update: Update) {

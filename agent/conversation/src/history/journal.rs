@@ -1,13 +1,14 @@
 //! One open conversation: its records, and the place where they are saved.
 
+use helve_providers::{Message, Role};
 use helve_workspace::TurnId;
 
 use super::{History, HistoryError, Record, Writer, record};
-use crate::{BUILD, prompt};
+use crate::{BUILD, examples};
 
 pub struct Journal {
     pub(crate) id: String,
-    /// What stands, so without partial text and without what was rewound.
+    /// Without partial text, and without what was rewound.
     pub(crate) records: Vec<Record>,
     /// What could not be read of it, for the user.
     pub(crate) damage: Option<String>,
@@ -30,23 +31,15 @@ impl Journal {
     /// One that is never saved. It goes on from `earlier`: messages of the user's, each with its answer.
     pub fn in_memory(earlier: impl IntoIterator<Item = (String, String)>) -> Self {
         let exchange = |(text, answer): (String, String)| {
-            let (turn, content) = (TurnId::fresh(), text.clone());
-            [
-                Record::User { turn, text, content, images: Vec::new(), mentions: Vec::new() },
-                Record::Reply {
-                    content: answer.clone(),
-                    text: answer,
-                    reasoning: String::new(),
-                    calls: 0,
-                    stopped: false,
-                },
-            ]
+            let content = text.as_str().into();
+            let user = Record::User { turn: TurnId::fresh(), text, content, images: Vec::new(), mentions: Vec::new() };
+            [user, Record::reply(&answer, &answer, 0)]
         };
         let mut records: Vec<Record> = earlier.into_iter().flat_map(exchange).collect();
         if !records.is_empty() {
             // The next turn puts in the system message.
-            let messages = prompt::opening(String::new(), prompt::examples());
-            records.insert(0, Record::Opening { date: prompt::today(), messages });
+            let messages = [vec![Message::new(Role::System, "")], examples::standard()].concat();
+            records.insert(0, Record::Opening { date: record::today(), messages });
         }
         let id = format!("{:012x}", uuid::Uuid::new_v4().as_u128() >> 80);
         Self { id, records, damage: None, writer: Writer::default() }

@@ -9,7 +9,7 @@ use helve_text_calls::render_result;
 use helve_workspace::{Digest, TurnId};
 use serde::{Deserialize, Serialize};
 
-use crate::context::Calibration;
+use crate::window::Calibration;
 use crate::{Account, ChangedFile, ContextUse, GoalStatus, Mention, TurnEnd};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub enum Record {
     User {
         turn: TurnId,
         text: String,
-        content: String,
+        content: Arc<str>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         images: Vec<Image>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -42,7 +42,7 @@ pub enum Record {
     Retract,
     /// `text` is its prose, and `calls` how many results follow.
     Reply {
-        content: String,
+        content: Arc<str>,
         text: String,
         reasoning: String,
         calls: usize,
@@ -53,7 +53,7 @@ pub enum Record {
         subject: String,
         status: Status,
         summary: String,
-        content: String,
+        content: Arc<str>,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_auto_approved: bool,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -61,7 +61,7 @@ pub enum Record {
     },
     /// Helve's own words to the model.
     Note {
-        content: String,
+        content: Arc<str>,
     },
     /// The model has seen all of this version of a file.
     Seen {
@@ -96,7 +96,7 @@ pub enum Record {
     },
     /// How the turn's goal stands.
     Board(Arc<GoalStatus>),
-    /// What the turn has made of a file so far, in case the turn never ends.
+    /// The turn's changes to a file so far, in case the turn never ends.
     Changed(ChangedFile),
     Usage(Calibration),
     TurnEnded {
@@ -113,7 +113,7 @@ pub enum Record {
     },
     /// From here on, `content` is sent in place of all since the opening.
     Compacted {
-        content: String,
+        content: Arc<str>,
     },
     /// This turn, and all after it, no longer count.
     Rewound {
@@ -122,13 +122,18 @@ pub enum Record {
 }
 
 impl Record {
+    /// A reply that Helve writes in the model's place. `text` is the prose of `content`.
+    pub(crate) fn reply(content: &str, text: &str, calls: usize) -> Self {
+        Self::Reply { content: content.into(), text: text.to_owned(), reasoning: String::new(), calls, stopped: false }
+    }
+
     pub(crate) fn stopped_reply(text: &str) -> Self {
-        let text = text.trim().to_owned();
-        Self::Reply { content: text.clone(), text, reasoning: String::new(), calls: 0, stopped: true }
+        let text = text.trim();
+        Self::Reply { content: text.into(), text: text.to_owned(), reasoning: String::new(), calls: 0, stopped: true }
     }
 
     pub(crate) fn unfinished_call(tool: &str, subject: &str, reason: &str) -> Self {
-        let content = render_result(&format!("Error: {reason}"));
+        let content = render_result(&format!("Error: {reason}")).into();
         Self::Result {
             tool: tool.to_owned(),
             subject: subject.to_owned(),
@@ -145,7 +150,12 @@ impl Record {
     }
 }
 
-/// Adds `record` to the ones that stand.
+/// The date, as an opening has it.
+pub(crate) fn today() -> String {
+    jiff::Zoned::now().date().to_string()
+}
+
+/// Adds `record` to those that still count.
 pub(super) fn add(standing: &mut Vec<Record>, record: Record) {
     match record {
         Record::Partial { .. } | Record::Retract | Record::SubagentProgress { .. } => {}

@@ -4,7 +4,7 @@ use helve_gate::Tool;
 use helve_tools::Delegate;
 
 use super::{Record, record};
-use crate::workflow::WORKER;
+use crate::shown_call::WORKER;
 
 const MAX_UNFINISHED_CALLS: usize = 1000;
 
@@ -14,9 +14,11 @@ struct OpenSubagent {
     records: Vec<Record>,
 }
 
-/// The records that stand, and those that would close the last turn.
+/// The records that still count, and those that would close the last turn.
 pub(super) fn settle(records: impl Iterator<Item = Record>) -> (Vec<Record>, Vec<Record>) {
-    let (mut standing, mut partial, mut awaited) = (Vec::new(), String::new(), 0_usize);
+    let mut standing = Vec::new();
+    let mut partial = String::new();
+    let mut awaited = 0_usize;
     let mut subagents: Vec<OpenSubagent> = Vec::new();
     for record in records {
         match record {
@@ -43,7 +45,7 @@ pub(super) fn settle(records: impl Iterator<Item = Record>) -> (Vec<Record>, Vec
         let (mut records, own_repairs) = settle(records.into_iter());
         records.extend(own_repairs);
         repairs.extend(records.iter().filter(|record| matches!(record, Record::Changed(_))).cloned());
-        // A goal's worker is no call of the model's.
+        // If no call awaits a result, it was a goal's worker.
         let tool = if awaited > 0 { Delegate::NAME } else { WORKER };
         awaited = awaited.saturating_sub(1);
         let result = Record::unfinished_call(tool, &name, &format!("Helve was stopped before {name} had reported."));

@@ -75,7 +75,7 @@ impl ConversationFile {
         if is_end || matches!(record, Record::User { .. }) {
             self.history.make_newest(&self.id).map_err(failed)?;
         }
-        // A kill loses nothing that has been written. Only a power cut could, and one turn is the most that it takes.
+        // A kill loses nothing that has been written. A power cut could, but at most one turn.
         if is_end {
             file.sync_data().map_err(failed)?;
             // Not sooner, since listing the others would delay the first request.

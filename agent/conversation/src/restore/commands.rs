@@ -85,7 +85,7 @@ fn index_of(target: &Target) -> Option<usize> {
 }
 
 fn tell_model(state: &mut State, restored: &Restored) {
-    if !state.memory.messages.is_empty() {
+    if !state.memory.items.request().is_empty() {
         restored.records().for_each(|record| state.record(record));
     }
 }

@@ -1,6 +1,6 @@
 //! Notices a model that goes round in circles, whether on one call or on several.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use helve_gate::{Arguments, Outcome};
 use helve_workspace::Digest;
@@ -22,9 +22,9 @@ pub(super) struct Repeats {
 }
 
 impl Repeats {
-    pub(super) fn record(&mut self, tool: &str, mut arguments: Arguments, outcome: &Outcome) -> Repetition {
-        arguments.sort_keys();
-        // The same edit can do real work again, on what the file has become.
+    pub(super) fn record(&mut self, tool: &str, arguments: &Arguments, outcome: &Outcome) -> Repetition {
+        let arguments: BTreeMap<_, _> = arguments.iter().collect();
+        // The same edit can do real work twice, so the resulting version of the file is part of the key.
         let versions: Vec<_> = outcome.written.iter().map(|file| file.after).collect();
         let key =
             Digest::of(serde_json::to_vec(&(tool, arguments, &outcome.output.text, versions)).unwrap_or_default());

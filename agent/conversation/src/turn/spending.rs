@@ -3,14 +3,14 @@
 use helve_providers::Usage;
 
 use crate::TurnEnd;
-use crate::context::CHARS_PER_TOKEN;
 use crate::halt::Halt;
+use crate::window::CHARS_PER_TOKEN;
 
 pub(super) struct Spending {
     budget: u64,
     settled: u64,
-    /// How much of the conversation has been paid for, as a request or as a reply.
-    paid_chars: u64,
+    /// How much of the conversation has been counted, as a request or as a reply.
+    counted_chars: u64,
     /// The size of the request in flight, and how much of it is new.
     request_chars: u64,
     new_chars: u64,
@@ -18,8 +18,8 @@ pub(super) struct Spending {
 }
 
 impl Spending {
-    pub(super) fn new(budget: u64, paid_chars: u64) -> Self {
-        Self { budget, settled: 0, paid_chars, request_chars: 0, new_chars: 0, streamed_chars: 0 }
+    pub(super) fn new(budget: u64, counted_chars: u64) -> Self {
+        Self { budget, settled: 0, counted_chars, request_chars: 0, new_chars: 0, streamed_chars: 0 }
     }
 
     pub(super) fn total(&self) -> u64 {
@@ -37,7 +37,7 @@ impl Spending {
 
     /// Fails, counting nothing, if a request of this size would go over the budget.
     pub(super) fn count_request(&mut self, chars: u64) -> Result<(), Halt> {
-        let new_chars = chars.saturating_sub(self.paid_chars);
+        let new_chars = chars.saturating_sub(self.counted_chars);
         if self.budget > 0 && self.total().saturating_add(new_chars / CHARS_PER_TOKEN) >= self.budget {
             return Err(self.spent());
         }
@@ -60,7 +60,7 @@ impl Spending {
             }
             None => self.total(),
         };
-        self.paid_chars = chars_with_reply;
+        self.counted_chars = chars_with_reply;
         (self.new_chars, self.streamed_chars) = (0, 0);
     }
 

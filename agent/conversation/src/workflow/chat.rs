@@ -2,14 +2,23 @@
 
 use std::sync::Arc;
 
+use futures::future::BoxFuture;
 use helve_text_calls::render_result;
 
-use super::{AgentRunner, AgentSpec, GoalRequest, WorkerResult};
+use super::request::GoalRequest;
+use super::runner::{AgentRunner, WorkerResult, instruct};
+use crate::intent::Intent;
+use crate::shown_call::WORKER;
 use crate::state::State;
 use crate::totals::TurnTotals;
-use crate::turn::{self, Shared};
+use crate::turn::{Shared, supervision};
 use crate::turn_io::TurnIo;
-use crate::{Environment, EventKind, GoalStatus, Halt, Record, Settings, UserMessage};
+use crate::{AgentSpec, Environment, GoalStatus, Halt, Record, Settings, UserMessage};
+
+pub trait Workflows: Send + Sync {
+    /// Returns Helve's own conclusion, once the work is verified.
+    fn run<'a>(&'a self, asked: GoalRequest, chat: &'a mut GoalChat<'_>) -> BoxFuture<'a, Result<String, Halt>>;
+}
 
 pub struct GoalChat<'a> {
     runner: AgentRunner,
@@ -20,36 +29,44 @@ pub struct GoalChat<'a> {
     saved_status: Option<Arc<GoalStatus>>,
 }
 
-pub(crate) async fn run(
-    asked: GoalRequest,
-    environment: &Arc<dyn Environment>,
-    mut settings: Settings,
-    (state, totals): (&mut State, &mut TurnTotals),
-    io: &TurnIo,
-    message: UserMessage,
-) -> Result<String, Halt> {
-    let agent = Arc::clone(settings.agents.primary(&settings.agent).map_err(Halt::failed)?);
-    let policy = agent.widen(settings.gate.policy().clone());
-    settings.gate = settings.gate.with_policy(agent.restrict(policy)).for_new_goal();
-    if let Some(reason) = settings.gate.policy().read_only {
-        return Err(Halt::failed(format!("A goal must run checks, and cannot: {reason}. Use the build agent.")));
+impl<'a> GoalChat<'a> {
+    pub(crate) fn new(
+        environment: &Arc<dyn Environment>,
+        mut settings: Settings,
+        state: &'a mut State,
+        io: &TurnIo,
+        totals: &'a mut TurnTotals,
+    ) -> Result<Self, Halt> {
+        let agent = Arc::clone(settings.agents.primary(&settings.agent).map_err(Halt::failed)?);
+        let policy = agent.widen(settings.gate.policy().clone());
+        settings.gate = settings.gate.with_policy(agent.restrict(policy)).for_new_goal();
+        if let Some(reason) = settings.gate.policy().read_only {
+            return Err(Halt::failed(format!("A goal must run checks, and cannot: {reason}. Use the build agent.")));
+        }
+        let shared = Shared::new(environment, &mut settings, io);
+        let runner =
+            AgentRunner { shared, settings, agent, io: io.clone(), writer: state.writer(), status: Arc::default() };
+        Ok(Self { runner, state, totals, message: None, saved_status: None })
     }
-    let message = (asked.kind.is_some() || !asked.request.is_empty()).then_some(message);
-    let mut shared = Shared::new(environment, &mut settings, io);
-    if let (None, Some((turn, _))) = (&message, state.messages().last()) {
-        shared.id = turn.clone();
-        totals.is_recorded = true;
-    }
-    let workflows = Arc::clone(&settings.workflows);
-    let runner =
-        AgentRunner { shared, settings, agent, io: io.clone(), writer: state.writer(), status: Arc::default() };
-    let mut chat = GoalChat { runner, state, totals, message, saved_status: None };
-    let result = workflows.run(asked, &mut chat).await;
-    chat.save_status();
-    result.inspect(|conclusion| chat.say(conclusion))
-}
 
-impl GoalChat<'_> {
+    pub(crate) async fn run(
+        mut self,
+        workflows: &dyn Workflows,
+        asked: GoalRequest,
+        message: UserMessage,
+    ) -> Result<String, Halt> {
+        if asked.kind.is_some() || !asked.request.is_empty() {
+            self.message = Some(message);
+        } else if let Some((turn, _)) = self.state.messages().last() {
+            // A retry belongs to the last turn.
+            self.runner.shared.id = turn.clone();
+            self.totals.is_recorded = true;
+        }
+        let result = workflows.run(asked, &mut self).await;
+        self.save_status();
+        result.inspect(|conclusion| self.state.answer_without_model(conclusion))
+    }
+
     pub fn runner(&self) -> AgentRunner {
         self.runner.clone()
     }
@@ -57,28 +74,23 @@ impl GoalChat<'_> {
     /// Puts the user's message into the conversation, worded as `request` and with what it mentions.
     pub async fn open(&mut self, spec: &AgentSpec, request: String) -> Result<(), Halt> {
         self.runner.io.events.speak_as(&spec.name);
-        let turn = self.runner.turn(spec, false, self.state, self.totals).await?;
-        turn.open(self.message.take(), &turn::Intent::Reworded(request)).await
+        let mut cx = self.runner.context_for(spec, false, self.state, self.totals).await?;
+        supervision::open(&mut cx, self.message.take(), &Intent::Reworded(request)).await
     }
 
     /// One turn in the user's conversation.
     pub async fn lead(&mut self, spec: &AgentSpec, instruction: String) -> Result<String, Halt> {
         self.save_status();
-        self.runner.turn(spec, false, self.state, self.totals).await?.go_on(instruction).await
+        instruct(self.runner.context_for(spec, false, self.state, self.totals).await?, instruction).await
     }
 
     /// Makes a worker's work part of this conversation.
     pub fn absorb(&mut self, WorkerResult { name, transcript, totals, outcome }: WorkerResult) {
         self.totals.tokens += totals.tokens;
-        self.totals.account.absorb(&totals.account);
-        let changed = self.totals.account.changed.iter();
-        for file in changed.filter(|file| totals.account.changed.iter().any(|own| own.path == file.path)) {
-            self.state.record(Record::Changed(file.clone()));
-        }
-        self.state.record(transcript);
+        self.totals.absorb(&totals.account, transcript, self.state);
         self.state.record(Record::Result {
-            tool: super::runner::WORKER.to_owned(),
-            content: render_result(&format!("{name}: {}", outcome.output.text)),
+            tool: WORKER.to_owned(),
+            content: render_result(&format!("{name}: {}", outcome.output.text)).into(),
             subject: name,
             status: outcome.status,
             summary: outcome.output.summary,
@@ -97,12 +109,5 @@ impl GoalChat<'_> {
             self.saved_status = Some(Arc::clone(&status));
             self.state.record(Record::Board(status));
         }
-    }
-
-    fn say(&mut self, text: &str) {
-        let (content, reasoning) = (text.to_owned(), String::new());
-        self.state.record(Record::Reply { content, text: text.to_owned(), reasoning, calls: 0, stopped: false });
-        self.runner.io.events.emit(EventKind::Text { text: text.to_owned() });
-        self.runner.io.events.emit(EventKind::ReplyEnded { text: text.to_owned(), is_final: true });
     }
 }

@@ -7,18 +7,17 @@ use helve_providers::Model;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::AgentSpec;
-use crate::dispatch::open_model;
 use crate::history::Writer;
+use crate::intent::Intent;
 use crate::role::Role;
+use crate::shown_call::{CHECK, ShownCall, WORKER};
 use crate::state::State;
 use crate::totals::TurnTotals;
-use crate::turn::{Intent, Shared, ShownCall, Turn};
+use crate::turn::{Shared, Turn, TurnContext, opening};
 use crate::turn_io::TurnIo;
-use crate::{Agent, EventKind, GoalStatus, Halt, Journal, Level, ModelWish, Record, Settings, UserMessage};
-
-/// What front ends take for the tool of a worker's card.
-pub(crate) const WORKER: &str = "worker";
+use crate::{
+    Agent, AgentSpec, Check, EventKind, GoalStatus, Halt, Journal, Level, ModelWish, Record, Settings, UserMessage,
+};
 
 #[derive(Clone)]
 pub struct AgentRunner {
@@ -64,7 +63,7 @@ impl AgentRunner {
     }
 
     pub async fn model(&self) -> Result<Arc<Model>, Halt> {
-        open_model(&*self.shared.environment, ModelWish::unless_chosen(&self.agent), &self.io).await
+        self.io.open_model(&*self.shared.environment, ModelWish::unless_chosen(&self.agent)).await
     }
 
     pub fn show(&self, status: GoalStatus) {
@@ -90,7 +89,7 @@ impl AgentRunner {
 
     /// A call of Helve's own, under the user's permissions. It is shown as a check of `subject`.
     pub async fn check(&self, gate: &Gate, tool: &str, subject: &str, arguments: Arguments) -> Outcome {
-        let shown = ShownCall::start(&self.io.events, "check", subject, &arguments);
+        let shown = ShownCall::start(&self.io.events, CHECK, None, subject, &arguments);
         let caller = Caller { observer: Some(Arc::clone(&shown) as _), ..self.io.caller(&self.settings) };
         let outcome = gate.call(caller, tool, arguments, &self.io.stop).await;
         shown.end(&outcome);
@@ -98,23 +97,23 @@ impl AgentRunner {
     }
 
     pub fn start_worker(&self, spec: AgentSpec) -> Worker {
-        let card = ShownCall::start(&self.io.events, WORKER, &spec.name, &Arguments::new());
-        let io = TurnIo { events: self.io.events.below(card.number, &spec.name), ..self.io.clone() };
+        let card = ShownCall::start(&self.io.events, WORKER, None, &spec.name, &Arguments::new());
+        let io = self.io.below(card.number, &spec.name);
         let state = State::new(Journal::below(&self.writer, &spec.name), io.events.clone());
         Worker { runner: Self { io, ..self.clone() }, spec, card, state, totals: TurnTotals::default() }
     }
 
-    pub(super) async fn turn<'a>(
+    pub(super) async fn context_for<'a>(
         &'a self,
         spec: &AgentSpec,
         is_worker: bool,
         state: &'a mut State,
         totals: &'a mut TurnTotals,
-    ) -> Result<Turn<'a>, Halt> {
+    ) -> Result<TurnContext<'a>, Halt> {
         // The workflow decides when checks run.
-        let settings = Settings { gate: spec.gate.clone(), check: crate::Check::default(), ..self.settings.clone() };
+        let settings = Settings { gate: spec.gate.clone(), check: Check::default(), ..self.settings.clone() };
         let role = Role::in_goal(&self.agent, spec, is_worker, &settings, &*self.shared.environment, &self.io).await?;
-        Ok(Turn::new(self.shared.clone(), settings, role, state, &self.io, totals))
+        Ok(TurnContext::new(self.shared.clone(), settings, role, state, &self.io, totals))
     }
 }
 
@@ -125,12 +124,12 @@ impl Worker {
         if is_first {
             self.runner.io.events.emit(EventKind::Message { text: text.clone() });
         }
-        let turn = self.runner.turn(&self.spec, true, &mut self.state, &mut self.totals).await?;
-        if is_first {
-            turn.take(Some(UserMessage { text, ..UserMessage::default() }), &Intent::Task).await
-        } else {
-            turn.go_on(text).await
+        let mut cx = self.runner.context_for(&self.spec, true, &mut self.state, &mut self.totals).await?;
+        if !is_first {
+            return instruct(cx, text).await;
         }
+        opening::begin(&mut cx, UserMessage { text, ..UserMessage::default() }, &Intent::Task).await?;
+        run(cx).await
     }
 
     /// `result` is what its card and the user's conversation say of its work.
@@ -142,4 +141,17 @@ impl Worker {
         let transcript = self.state.into_transcript(&self.spec.name);
         WorkerResult { name: self.spec.name, transcript, totals: self.totals, outcome }
     }
+}
+
+/// A turn that starts with Helve's own words, in a conversation that is under way.
+pub(super) async fn instruct(mut cx: TurnContext<'_>, instruction: String) -> Result<String, Halt> {
+    opening::take_over(&mut cx).await;
+    cx.state.note(instruction);
+    run(cx).await
+}
+
+async fn run(mut cx: TurnContext<'_>) -> Result<String, Halt> {
+    let answer = Turn::new(&mut cx, None).run().await;
+    cx.finish();
+    answer
 }

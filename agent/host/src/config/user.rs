@@ -16,12 +16,11 @@ use super::provider::ProviderConfig;
 use super::user_path::{UserPath, absolute};
 
 const CONTEXT_SIZES: RangeInclusive<u64> = 256..=100_000_000;
-const COUNTS: [(&str, RangeInclusive<u64>); 4] = [
-    ("maxToolSteps", 1..=10_000),
-    ("tokenBudget", 0..=1_000_000_000),
-    ("reasoningLimit", 0..=1_000_000_000),
-    ("historyLimit", 1..=100_000),
-];
+const STEPS: RangeInclusive<u64> = 1..=10_000;
+const TOKENS: RangeInclusive<u64> = 0..=1_000_000_000;
+const CONVERSATIONS: RangeInclusive<u64> = 1..=100_000;
+const COUNTS: [(&str, RangeInclusive<u64>); 4] =
+    [("maxToolSteps", STEPS), ("tokenBudget", TOKENS), ("reasoningLimit", TOKENS), ("historyLimit", CONVERSATIONS)];
 
 /// The user's `config.jsonc`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -38,13 +37,13 @@ pub struct UserConfig {
     /// Lets the built-in agent write without asking. It covers neither commands nor MCP clients.
     pub auto_approve_writes: bool,
     /// Replies in one turn. By default, 50.
-    #[schemars(range(min = 1, max = 10_000))]
+    #[schemars(range(min = *STEPS.start(), max = *STEPS.end()))]
     pub max_tool_steps: Option<u32>,
     /// New tokens in one turn, not counting what each request resends. By default 200,000, and 0 is no limit.
-    #[schemars(range(max = 1_000_000_000))]
+    #[schemars(range(max = *TOKENS.end()))]
     pub token_budget: Option<u64>,
     /// Tokens of reasoning in one reply. By default 20,000, and 0 is no limit.
-    #[schemars(range(max = 1_000_000_000))]
+    #[schemars(range(max = *TOKENS.end()))]
     pub reasoning_limit: Option<u64>,
     /// Context windows in tokens (256 to 100,000,000), by `MODEL` or `PROVIDER/MODEL`.
     pub context_sizes: BTreeMap<String, u64>,
@@ -52,7 +51,7 @@ pub struct UserConfig {
     /// 5 billion parameters.
     pub model_profiles: BTreeMap<String, ModelProfile>,
     /// How many conversations each workspace keeps. By default, all of them.
-    #[schemars(range(min = 1, max = 100_000))]
+    #[schemars(range(min = *CONVERSATIONS.start(), max = *CONVERSATIONS.end()))]
     pub history_limit: Option<usize>,
     /// A compiler or linter to run after the agent's edits. A project's own comes first, once it is approved.
     pub check_command: Option<String>,

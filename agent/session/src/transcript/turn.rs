@@ -82,7 +82,7 @@ impl Turn {
             }
             EventKind::Notice { level: Level::Info, message } => self.notify(Tone::Info, message, entries),
             EventKind::Notice { level: Level::Warning, message } => self.notify(Tone::Warning, message, entries),
-            EventKind::CallStarted { call: number, tool, subject, arguments } => {
+            EventKind::CallStarted { call: number, tool, subject, arguments, .. } => {
                 let arguments = Arc::new(arguments.clone());
                 let call = Call { tool: tool.clone(), subject: subject.clone(), arguments, ..Call::default() };
                 let entry = entries.push(self.parent, Content::Call(Box::new(call)));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use helve_conversation::{GoalChat, Halt, Level, Supervisor};
 
-use super::{headlines, stalled, tolerate_limits};
+use super::turns::{headlines, stalled, tolerate_limits};
 use crate::agent::GoalAgent;
 use crate::role::GoalRole;
 use crate::state::{Coverage, Goal};

@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 
-use helve_conversation::{AgentRunner, GoalChat, Halt, Level, Supervisor, WorkerResult};
+use helve_conversation::{AgentRunner, GoalChat, Halt, Level, Supervisor};
 use helve_gate::Output;
 use tokio::task::JoinSet;
 
-use super::{stalled, tolerate_limits, worker};
+use super::turns::{stalled, tolerate_limits};
+use super::worker::{self, Ended};
 use crate::agent::GoalAgent;
 use crate::role::GoalRole;
 use crate::state::{Goal, MAX_STALLED_TURNS, Next};
 use crate::tools::equip;
-
-/// A job's worker, if it had one, and whether the goal can go on.
-pub(super) type Ended = (Option<WorkerResult>, Result<(), Halt>);
 
 struct Team<'a, 'chat> {
     coordinator: &'a Arc<GoalAgent>,

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use helve_conversation::Check;
 use helve_gate::{Call, Hints, Meta, Output, ToolError, ToolKind};
 
-use crate::agent::{CHECK_SECONDS, GoalAgent};
+use crate::agent::GoalAgent;
 use crate::state::{EvidenceId, Goal, proves_nothing};
 
 /// They change the goal's records, and no file.
@@ -30,6 +31,7 @@ pub(super) async fn evidence_of(agent: &GoalAgent, call: &Call, command: &str) -
     if proves_nothing(command) {
         return Err(ToolError::Failed("That command does not touch the project. Give one that tests it.".to_owned()));
     }
-    let (ran, evidence) = agent.as_check(call.run_command(command, Duration::from_secs(CHECK_SECONDS))).await;
+    let (ran, evidence) =
+        agent.as_check(call.run_command(command, Duration::from_secs(Check::TIME_LIMIT_SECONDS))).await;
     ran.and_then(|_| evidence.ok_or_else(ToolError::cancelled))
 }

@@ -5,7 +5,8 @@ use helve_workspace::TurnId;
 
 use crate::agents::PLAN;
 use crate::halt::Halt;
-use crate::state::{Memory, State};
+use crate::memory::Memory;
+use crate::state::State;
 use crate::turn_io::TurnIo;
 use crate::{Action, Agents, EventKind, Level, Record, Request, TurnEnd, UserMessage, mentions, slash, slash_commands};
 
@@ -31,7 +32,7 @@ pub(crate) enum Intent {
 }
 
 impl Intent {
-    pub(super) fn of(
+    pub(crate) fn of(
         request: &Request,
         agents: &Agents,
         skills: &Catalog,
@@ -83,7 +84,7 @@ impl Intent {
                 agent: agent.to_owned(),
                 message: UserMessage { text: task.to_owned(), ..message.clone() },
             }),
-            // Another agent would take it, perhaps with more rights than the user meant to give.
+            // Otherwise the current agent would do the task, perhaps with more rights than the user meant to give.
             (None, Some(_)) if agents.primary(first).is_ok() && !message.picked.iter().any(|path| path == first) => {
                 Err(Halt::failed(format!(
                     "{first} is a primary agent. Choose it with --agent, Tab or the picker. \
@@ -102,7 +103,7 @@ pub(crate) fn subagent_in<'a>(mention: &str, picked: &[String], agents: &'a Agen
 }
 
 /// The turn that `/retry` goes on with.
-pub(super) fn unanswered(state: &State) -> Result<(TurnId, Intent), Halt> {
+pub(crate) fn unanswered(state: &State) -> Result<(TurnId, Intent), Halt> {
     let is_answered = state.records().iter().rev().find_map(|record| match record {
         Record::TurnEnded { end, .. } => Some(*end == TurnEnd::Answered),
         Record::User { .. } => Some(false),

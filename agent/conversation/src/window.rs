@@ -9,7 +9,7 @@ use crate::halt::Halt;
 pub(crate) const CHARS_PER_TOKEN: u64 = 4;
 /// Services count an image as very roughly a thousand tokens.
 const IMAGE_CHARS: u64 = 1000 * CHARS_PER_TOKEN;
-/// A count that implies more than this is not of the whole prompt, but only of its uncached part.
+/// If a service's count implies more than this, it covers only the uncached part of the prompt.
 const MAX_CHARS_PER_TOKEN: u64 = 10;
 /// However full the window is, a result may be long enough to say what went wrong.
 const LEAST_ROOM: usize = 600;

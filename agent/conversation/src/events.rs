@@ -1,9 +1,10 @@
-use super::{Event, EventKind, Level};
-use crate::Driver;
-use parking_lot::Mutex;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+
+use crate::{Driver, Event, EventKind, Level};
 
 /// The sending side of a conversation's events.
 #[derive(Clone)]
@@ -18,7 +19,7 @@ pub(crate) struct Events {
 }
 
 impl Events {
-    /// Calls are numbered on from `earlier_calls`, as a replay numbers those.
+    /// Call numbers continue after `earlier_calls`, which a replay has used.
     pub(crate) fn new(conversation: &str, agent: &str, earlier_calls: u64, driver: Arc<dyn Driver>) -> Self {
         Self {
             conversation: conversation.into(),
@@ -53,7 +54,7 @@ impl Events {
         self.calls_started.fetch_add(1, Ordering::Relaxed) + 1
     }
 
-    /// For a standing problem, which is found again at each message.
+    /// For a lasting problem, which is found again at each message.
     pub(crate) fn warn_once(&self, message: String) {
         if self.warned_of.lock().insert(message.clone()) {
             self.unnested().warn(message);

@@ -11,16 +11,16 @@ const MAX_SCHEMA_CHARS: usize = 3000;
 
 /// The agent's calls never answer "pending", so it has no use for `wait`.
 pub fn tool_set(gate: &Gate) -> ToolSet {
-    tool_set_with(gate, &[])
+    with_stubs(gate, &[])
 }
 
 /// `stubs` stand in for tools that have not been found yet.
-pub(crate) fn tool_set_with(gate: &Gate, stubs: &[ToolSpec]) -> ToolSet {
+pub(crate) fn with_stubs(gate: &Gate, stubs: &[ToolSpec]) -> ToolSet {
     let known = gate.registry().known();
     shapes(known.iter().map(|tool| &tool.spec).chain(stubs).filter(|spec| spec.group != JOBS_GROUP))
 }
 
-pub(super) fn shapes<'a>(specs: impl IntoIterator<Item = &'a ToolSpec>) -> ToolSet {
+pub(crate) fn shapes<'a>(specs: impl IntoIterator<Item = &'a ToolSpec>) -> ToolSet {
     specs
         .into_iter()
         .map(|spec| ToolShape::new(&spec.name, &spec.description, &spec.input_schema).with_aliases(spec.meta.aliases))

@@ -9,7 +9,7 @@ const MIN_WORD_CHARS: usize = 4;
 const MAX_REQUEST_WORDS: usize = 200;
 
 /// Those that share the most words with `request`. None, if none shares any.
-pub(crate) fn shortlist<'a>(skills: &'a Catalog, request: &str) -> Vec<&'a Skill> {
+pub(super) fn shortlist<'a>(skills: &'a Catalog, request: &str) -> Vec<&'a Skill> {
     let asked: BTreeSet<String> = words(request).take(MAX_REQUEST_WORDS).collect();
     let shared = |skill: &Skill| {
         let own: BTreeSet<String> = words(&skill.name).chain(words(&skill.description)).collect();

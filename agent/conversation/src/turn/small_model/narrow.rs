@@ -1,7 +1,8 @@
 //! A small model makes up the text around the word that it wants to change, and then repeats that call.
 
-use helve_gate::Arguments;
+use helve_gate::{Arguments, Tool};
 use helve_text_calls::ToolCall;
+use helve_tools::EditFile;
 
 /// An edit cut down to the one word in which its two texts differ, to suggest in its place.
 pub(super) fn narrowed(edit: &Arguments) -> Option<ToolCall> {
@@ -13,7 +14,7 @@ pub(super) fn narrowed(edit: &Arguments) -> Option<ToolCall> {
         let mut arguments = edit.clone();
         let narrow = [("old_text", from.into()), ("new_text", to.into()), ("whole_word", true.into())];
         arguments.extend(narrow.map(|(name, value)| (name.to_owned(), value)));
-        ToolCall { name: "edit_file".to_owned(), arguments, is_raw: false }
+        ToolCall { name: EditFile::NAME.to_owned(), arguments, is_raw: false }
     })
 }
 

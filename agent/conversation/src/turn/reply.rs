@@ -1,0 +1,207 @@
+//! One request to the model. Its reply is parsed, shown and saved as it streams in.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use helve_gate::Outcome;
+use helve_providers::{Chunk, Finish, ReplyStream, Usage};
+use helve_text_calls::{Delta, Ending, Parser, Reply, ToolSet, render_result};
+use tokio::time::{Instant, timeout_at};
+
+use super::context::TurnContext;
+use super::groups;
+use crate::window::{CHARS_PER_TOKEN, Calibration};
+use crate::{EventKind, Halt, Record, TurnEnd};
+
+/// How long to read on after the model starts to invent a result. What follows may show that it was only a file's
+/// text, or reasoning.
+const AFTER_INVENTED_RESULT: Duration = Duration::from_millis(250);
+
+pub(super) enum Response {
+    Reply(Reply),
+    /// The reply calls a tool that could not be loaded. Nothing ran, and the model has been told.
+    MissingTool {
+        name: String,
+        outcome: Box<Outcome>,
+    },
+}
+
+pub(super) async fn request(cx: &mut TurnContext<'_>, step: u32) -> Result<Response, Halt> {
+    let context = cx.window();
+    context.check()?;
+    let spent_before = cx.spending.total();
+    cx.spending.count_request(cx.state.memory.items.chars())?;
+    cx.io.events.emit(EventKind::StepStarted { step, context });
+    let response = receive(cx).await;
+    if let Some(supervisor) = &cx.role.supervisor {
+        supervisor.spend(cx.spending.total().saturating_sub(spent_before));
+    }
+    response
+}
+
+async fn receive(cx: &mut TurnContext<'_>) -> Result<Response, Halt> {
+    let io = cx.io;
+    let request_chars = cx.state.memory.items.chars();
+    let mut parser = Parser::new(Arc::clone(&cx.role.tools));
+    let mut received = Received::default();
+    let streaming = async {
+        let notify = |notice| io.events.warn(notice);
+        let stream = cx.role.model.ask(cx.state.memory.items.request(), cx.role.effort.as_ref(), &notify).await?;
+        // A model that has only now been loaded may have too small a window for what it was sent.
+        cx.window().check()?;
+        received.read(cx, stream, &mut parser).await
+    };
+    let (finish, usage) = match io.unless_stopped(streaming).await {
+        Ok(end) => end,
+        Err(halt) => {
+            received.keep_unfinished(cx, parser);
+            return Err(halt);
+        }
+    };
+    let ending = ending_of(cx, finish);
+    let (deltas, mut reply) = parser.finish(ending);
+    received.show(cx, deltas);
+    let missing = match groups::find_called_tools(cx, &received.words(), |tools| received.parse(tools, ending)).await {
+        Ok(reread) => {
+            reply = reread.unwrap_or(reply);
+            None
+        }
+        Err(missing) => Some(missing),
+    };
+    cx.state.has_unopened_reasoning |= reply.has_unopened_reasoning;
+
+    if let Some(calibration) = usage.and_then(|usage| Calibration::new(request_chars, usage.prompt_tokens)) {
+        cx.state.record(Record::Usage(calibration));
+    }
+    cx.state.record(Record::Reply {
+        content: reply.transcript.as_str().into(),
+        text: reply.text.clone(),
+        reasoning: received.reasoning,
+        calls: if missing.is_some() { 0 } else { reply.calls.len() },
+        stopped: false,
+    });
+    cx.spending.settle(usage, cx.state.memory.items.chars());
+    let is_final = reply.calls.is_empty() && reply.malformed.is_none() && missing.is_none();
+    io.events.emit(EventKind::ReplyEnded { text: reply.text.clone(), is_final });
+    let Some((name, outcome)) = missing else { return Ok(Response::Reply(reply)) };
+    cx.state.note(render_result(&format!("Error: Nothing in this reply was run. {}", outcome.output.text)));
+    Ok(Response::MissingTool { name, outcome })
+}
+
+fn ending_of(cx: &TurnContext<'_>, finish: Finish) -> Ending {
+    match finish {
+        Finish::Complete => Ending::Complete,
+        Finish::WithCall => Ending::WithCall,
+        Finish::Unknown(reason) => {
+            cx.io.events.warn_once(format!(
+                "The service ended a reply with \"{reason:.100}\", which Helve does not know. It is taken as whole."
+            ));
+            Ending::Complete
+        }
+        Finish::Length => Ending::CutOff,
+        Finish::GarbledCall => Ending::Garbled,
+    }
+}
+
+/// The reply so far.
+#[derive(Default)]
+struct Received {
+    /// The prose that has been shown.
+    text: String,
+    reasoning: String,
+    /// All text as it came, for parsing it again with other tools.
+    raw: String,
+    /// The calls that the service took out of the text: each name, with its arguments.
+    lifted: Vec<(String, String)>,
+}
+
+impl Received {
+    async fn read(
+        &mut self,
+        cx: &mut TurnContext<'_>,
+        mut stream: ReplyStream,
+        parser: &mut Parser,
+    ) -> Result<(Finish, Option<Usage>), Halt> {
+        let mut deadline = None;
+        loop {
+            deadline = (parser.is_inventing() && !cx.state.has_unopened_reasoning)
+                .then(|| deadline.unwrap_or_else(|| Instant::now() + AFTER_INVENTED_RESULT));
+            let chunk = match deadline {
+                // The calls are whole, so there is no need to wait for the end.
+                Some(deadline) => match timeout_at(deadline, stream.next()).await {
+                    Ok(Ok(chunk)) if Instant::now() < deadline => chunk,
+                    Ok(Err(error)) => return Err(error.into()),
+                    _ => return Ok((Finish::Complete, None)),
+                },
+                None => stream.next().await?,
+            };
+            match chunk {
+                Chunk::End(finish, usage) => return Ok((finish, usage)),
+                Chunk::Lifted { name, arguments } => {
+                    self.lifted.push((name.clone(), arguments.clone()));
+                    parser.push_lifted(name, arguments);
+                }
+                Chunk::Text(text) => {
+                    self.raw.push_str(&text);
+                    self.show(cx, parser.push(&text));
+                    cx.spending.count_streamed(&text)?;
+                }
+                Chunk::Reasoning(text) => {
+                    cx.spending.count_streamed(&text)?;
+                    self.show(cx, vec![Delta::Reasoning(text)]);
+                }
+            }
+            let limit = cx.settings.limits.reasoning_limit;
+            if limit > 0 && self.reasoning.len() as u64 / CHARS_PER_TOKEN > limit {
+                let advice = "Lower the effort, ask for less at once, or raise `reasoningLimit`.";
+                return Err(Halt(
+                    TurnEnd::TokenBudget,
+                    format!("Stopped: the model's reasoning passed {limit} tokens with no answer. {advice}"),
+                ));
+            }
+        }
+    }
+
+    fn show(&mut self, cx: &mut TurnContext<'_>, deltas: Vec<Delta>) {
+        for delta in deltas {
+            cx.io.events.emit(match delta {
+                Delta::Text(text) => {
+                    self.text.push_str(&text);
+                    cx.state.record(Record::Partial { text: text.clone() });
+                    EventKind::Text { text }
+                }
+                Delta::Reasoning(text) => {
+                    self.reasoning.push_str(&text);
+                    EventKind::Reasoning { text }
+                }
+                Delta::Retract => {
+                    self.reasoning.push_str(&std::mem::take(&mut self.text));
+                    cx.state.record(Record::Retract);
+                    EventKind::TextRetracted
+                }
+                Delta::Call(tool) => EventKind::WritingCall { tool },
+            });
+        }
+    }
+
+    /// The parser holds back text that may begin a call. A plain word is kept, but not half of a tag.
+    fn keep_unfinished(mut self, cx: &mut TurnContext<'_>, parser: Parser) {
+        let is_prose = |delta: &Delta| matches!(delta, Delta::Text(text) if !text.contains(['<', '[', '{']));
+        self.show(cx, parser.finish(Ending::CutOff).0.into_iter().filter(is_prose).collect());
+        if !self.text.trim().is_empty() {
+            cx.state.record(Record::stopped_reply(&self.text));
+        }
+    }
+
+    /// All text in which a tool may be named.
+    fn words(&self) -> String {
+        self.lifted.iter().fold(self.raw.clone(), |words, (name, _)| format!("{words} {name}"))
+    }
+
+    fn parse(&self, tools: Arc<ToolSet>, ending: Ending) -> Reply {
+        let mut parser = Parser::new(tools);
+        parser.push(&self.raw);
+        self.lifted.iter().cloned().for_each(|(name, arguments)| parser.push_lifted(name, arguments));
+        parser.finish(ending).1
+    }
+}
