@@ -45,6 +45,8 @@ struct Script {
     others: Vec<(String, VecDeque<Reply>)>,
     latency: Duration,
     lookups: HashMap<String, Value>,
+    /// The status for a path that `lookups` lacks. By default, 404.
+    other_lookups: Option<StatusCode>,
     /// Added to `lookups` at the first chat request.
     later_lookups: HashMap<String, Value>,
     requests: Vec<Request>,
@@ -84,6 +86,12 @@ impl ScriptedModel {
     /// Answers `path`, such as `/v1/models`, with `body`. Paths that have no answer get a 404.
     pub fn with(self, path: &str, body: Value) -> Self {
         self.script.lock().lookups.insert(path.to_owned(), body);
+        self
+    }
+
+    /// Answers those paths with 401 instead.
+    pub fn refusing_lookups(self) -> Self {
+        self.script.lock().other_lookups = Some(StatusCode::UNAUTHORIZED);
         self
     }
 
@@ -149,14 +157,15 @@ fn listen() -> TcpListener {
 async fn answer(State(script): State<Arc<Mutex<Script>>>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
     let path = uri.path().to_owned();
     if !CHAT_ROUTES.iter().any(|route| path.ends_with(route)) {
+        let script = script.lock();
+        let missing = script.other_lookups.unwrap_or(StatusCode::NOT_FOUND);
         return script
-            .lock()
             .lookups
             .get(&path)
-            .map_or_else(|| StatusCode::NOT_FOUND.into_response(), |body| body.to_string().into_response());
+            .map_or_else(|| missing.into_response(), |body| body.to_string().into_response());
     }
     let (mut reply, latency) = {
-        let Script { replies, others, latency, requests, lookups, later_lookups } = &mut *script.lock();
+        let Script { replies, others, latency, requests, lookups, later_lookups, .. } = &mut *script.lock();
         lookups.extend(later_lookups.drain());
         requests.push(Request { uri, headers, body: serde_json::from_slice(&body).unwrap_or_default() });
         let own = others.iter_mut().find(|(marker, _)| String::from_utf8_lossy(&body).contains(marker));

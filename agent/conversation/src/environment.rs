@@ -7,14 +7,14 @@ use futures::future::BoxFuture;
 use helve_gate::{Allowed, Arguments, Gate, ToolSpec};
 use helve_providers::{Effort, Model, Notify};
 
-use crate::{Agent, Agents};
+use crate::{Agent, Agents, Halt};
 
 /// Asked at each message, so that a change of settings counts from the next one. An error is for the user to read.
 pub trait Environment: Send + Sync {
     fn settings(&self, notify: Notify<'_>) -> Result<Settings, String>;
 
     /// Separate from the settings, because undoing needs no model.
-    fn model<'a>(&'a self, wish: ModelWish<'a>, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, String>>;
+    fn model<'a>(&'a self, wish: ModelWish<'a>, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, Halt>>;
 
     /// Every tool that Helve comes with, for showing the calls of a saved conversation.
     fn built_in_tools(&self) -> Vec<ToolSpec>;

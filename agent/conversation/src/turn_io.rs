@@ -28,7 +28,7 @@ impl TurnIo {
         wish: ModelWish<'_>,
     ) -> Result<Arc<Model>, Halt> {
         let notify = |notice| self.events.warn_once(notice);
-        self.unless_stopped(async { environment.model(wish, &notify).await.map_err(Halt::failed) }).await
+        self.unless_stopped(environment.model(wish, &notify)).await
     }
 
     pub(crate) async fn unless_stopped<T>(&self, work: impl Future<Output = Result<T, Halt>>) -> Result<T, Halt> {

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use futures::FutureExt;
 use futures::future::BoxFuture;
+use futures::{FutureExt, TryFutureExt};
 use helve_conversation::{Check, Environment, GoalChat, GoalRequest, Halt, ModelWish, Settings, Workflows};
 use helve_gate::{Allowed, Grant, ToolSpec};
-use helve_providers::{Model, Notify};
+use helve_providers::{Model, Notify, ProviderError};
 use helve_workspace::Digest;
 use tokio::sync::Mutex;
 
@@ -79,8 +79,11 @@ impl Environment for AgentEnvironment {
         })
     }
 
-    fn model<'a>(&'a self, wish: ModelWish<'a>, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, String>> {
-        self.open_model(wish, notify).map(|opened| opened.map_err(|error| error.to_string())).boxed()
+    fn model<'a>(&'a self, wish: ModelWish<'a>, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, Halt>> {
+        let to_halt = |error: anyhow::Error| {
+            error.downcast::<ProviderError>().map_or_else(|other| Halt::failed(other.to_string()), Halt::from)
+        };
+        self.open_model(wish, notify).map_err(to_halt).boxed()
     }
 
     fn built_in_tools(&self) -> Vec<ToolSpec> {

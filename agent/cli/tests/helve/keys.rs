@@ -66,6 +66,13 @@ fn a_key_command_is_run_once_and_again_on_a_401() {
 }
 
 #[test]
+fn a_key_that_is_refused_while_the_model_is_chosen_ends_the_turn_as_such() {
+    let service = ScriptedModel::start(["Hello."]).refusing_lookups();
+    let events = Project::new(&[]).helve(&["run", "Hi", "--json", "--base-url", &service.base_url()]).exits(1).events();
+    assert_eq!(events.last().unwrap()["end"], "keyRefused");
+}
+
+#[test]
 fn a_missing_or_silent_keychain_is_explained_and_blocks_no_keyless_provider() {
     let model = ScriptedModel::start(["Hello.".into(), Reply::raw(401, "Who are you?")]);
     let project = with_provider(&model, json!({}));
