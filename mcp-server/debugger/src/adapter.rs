@@ -4,38 +4,17 @@ mod installed;
 mod process;
 mod recipes;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use helve_gate::{Launcher, ToolError};
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 pub use self::installed::survey;
-pub(crate) use self::process::Process;
 pub(crate) use self::recipes::Recipe;
+use crate::backend::Backend;
 use crate::launch::Launch;
 use crate::link::{LinkError, ask, items};
-use crate::session::{Backend, Session};
-
-/// A debug adapter for when there is no editor.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct AdapterConfig {
-    /// The program and its arguments. It is spoken to on stdio, or over TCP if an argument holds `${port}`.
-    #[schemars(length(min = 1))]
-    pub command: Vec<String>,
-    /// The endings of the programs that it debugs, such as `.rb`.
-    #[serde(default)]
-    pub extensions: Vec<String>,
-    /// Added to each launch configuration.
-    #[serde(default)]
-    pub launch: Map<String, Value>,
-}
-
-/// The user's own adapters, by the `type` that names them in `launch.json`.
-pub type Adapters = BTreeMap<String, AdapterConfig>;
+use crate::session::Session;
 
 /// Tries each way to start the debugger, until one answers. Also returns what it can do.
 pub(crate) async fn connect(

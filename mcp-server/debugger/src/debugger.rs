@@ -9,12 +9,14 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use crate::adapter::{self, Adapters, Recipe};
+use crate::adapter::{self, Recipe};
+use crate::backend::{Backend, Home};
 use crate::breakpoints::Breakpoints;
+use crate::config::Adapters;
 use crate::launch::{Kind, Launch, Target};
 use crate::link::{EditorDebugger, Link, LinkError, ask, items, text};
 use crate::secrets::mask;
-use crate::session::{Backend, Home, Session};
+use crate::session::Session;
 use crate::trace::Trace;
 
 /// It includes building a Go program, or the editor's `preLaunchTask`.

@@ -9,7 +9,7 @@ use helve_gate::{Call, ToolError};
 use serde_json::{Map, Value, json};
 
 pub(crate) use self::program::contains;
-use crate::adapter::Adapters;
+use crate::config::Adapters;
 use crate::link::{items, text};
 
 /// A test's name that stands for all of them.

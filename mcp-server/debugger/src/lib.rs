@@ -2,10 +2,14 @@
 //! process, to Node's inspector through a translation, or to the editor's own session.
 
 mod adapter;
+mod backend;
+mod breakpoint;
 mod breakpoints;
+mod config;
 mod dap;
 mod debugger;
 pub mod expression;
+mod frame;
 pub mod framing;
 mod inspector;
 mod launch;
@@ -22,7 +26,8 @@ use std::sync::Arc;
 
 use helve_gate::Registry;
 
-pub use crate::adapter::{AdapterConfig, Adapters, survey};
+pub use crate::adapter::survey;
+pub use crate::config::{AdapterConfig, Adapters};
 pub use crate::debugger::Debugger;
 pub use crate::link::{EditorDebugger, Event, Link, Pending};
 pub use crate::tools::GROUP;

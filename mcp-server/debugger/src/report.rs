@@ -8,11 +8,12 @@ use helve_gate::{Call, Output};
 use helve_wording::clip;
 use serde_json::json;
 
+use crate::frame::Frame;
 use crate::link::{ask, text};
 use crate::secrets::{mask, mask_value};
-use crate::session::{Frame, Session, State, Stop};
+use crate::session::{Session, State, Stop};
 use crate::source::Source;
-use crate::values::{Reader, Variable};
+use crate::values::{Reader, Variable, one_line};
 
 const LINES_AROUND: usize = 2;
 /// Output travels apart from the stop, and at a failure it is often what explains it.
@@ -165,9 +166,4 @@ pub(crate) fn place(frame: &Frame, call: &Call) -> String {
     let file = if frame.is_users { relative.as_os_str() } else { frame.file.file_name().unwrap_or_default() };
     let function = if frame.function.is_empty() { "<anonymous>" } else { &frame.function };
     if file.is_empty() { function.to_owned() } else { format!("{}:{} in {function}", file.display(), frame.line) }
-}
-
-/// Also cuts what is far too long to be shown, before any more work is spent on it.
-pub(crate) fn one_line(text: &str) -> String {
-    clip(text, 10_000).lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().to_owned()
 }

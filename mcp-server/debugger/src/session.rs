@@ -4,7 +4,6 @@ mod follow;
 mod stops;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -16,9 +15,10 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::{OnceCell, watch};
 
-use crate::adapter::Process;
+use crate::backend::{Backend, Home, Process};
 use crate::breakpoints::Breakpoints;
 use crate::expression::Syntax;
+use crate::frame::Frame;
 use crate::link::{Events, Link, LinkError, ask, items};
 use crate::values::Variable;
 
@@ -49,33 +49,11 @@ impl Stop {
     pub(crate) fn is_pause_outside_users_code(&self) -> bool {
         self.event["reason"] == "pause" && !self.frames.iter().any(|frame| frame.is_users)
     }
-}
 
-pub(crate) struct Frame {
-    pub(crate) id: i64,
-    pub(crate) function: String,
-    /// Real and absolute, or else whatever the debugger calls it.
-    pub(crate) file: PathBuf,
-    pub(crate) line: usize,
-    /// The address of its next instruction, in a compiled program.
-    pub(crate) address: Option<String>,
-    /// It is in the workspace, and not among its dependencies.
-    pub(crate) is_users: bool,
-}
-
-impl Stop {
     /// The innermost frame of the user's own code, or else the innermost of all.
     pub(crate) fn focus(&self) -> Option<&Frame> {
         self.frames.iter().find(|frame| frame.is_users).or(self.frames.first())
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Home {
-    Headless,
-    Editor,
-    /// The person started it in the editor.
-    Joined,
 }
 
 pub(crate) struct Session {
@@ -100,13 +78,6 @@ struct Leaving {
     line: usize,
     depth: usize,
     steps_left: u32,
-}
-
-pub(crate) struct Backend {
-    pub(crate) home: Home,
-    pub(crate) link: Arc<dyn Link>,
-    pub(crate) events: Events,
-    pub(crate) process: Option<Process>,
 }
 
 impl Session {

@@ -6,11 +6,11 @@ use std::fmt::Write;
 use helve_wording::clip;
 use serde_json::json;
 
-use crate::breakpoints::Breakpoint;
+use crate::breakpoint::Breakpoint;
 use crate::expression::{Syntax, VariablePath};
-use crate::report::one_line;
+use crate::frame::Frame;
 use crate::secrets::mask_value;
-use crate::session::Frame;
+use crate::values::one_line;
 
 const HEAD_ROWS: usize = 12;
 const TAIL_ROWS: usize = 8;

@@ -4,11 +4,12 @@ mod comparison;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use helve_wording::clip;
 use serde_json::{Value, json};
 
 use crate::expression::{Condition, Operand, Step, Syntax, VariablePath};
+use crate::frame::Frame;
 use crate::link::{Link, LinkError, ask, items, text};
-use crate::session::Frame;
 
 /// One more than is ever shown, to know that there are more.
 const MAX_CHILDREN: usize = 101;
@@ -176,4 +177,9 @@ impl<'a> Reader<'a> {
 /// pytest keeps the parts of an assertion in locals of its own.
 fn is_clutter(name: &str) -> bool {
     CLUTTER.contains(&name) || name.starts_with("@py")
+}
+
+/// Also cuts what is far too long to be shown, before any more work is spent on it.
+pub(crate) fn one_line(text: &str) -> String {
+    clip(text, 10_000).lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().to_owned()
 }

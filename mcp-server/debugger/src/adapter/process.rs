@@ -8,42 +8,22 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use helve_gate::Launcher;
-use helve_process::{ProcessGroup, Reaper};
-use serde_json::{Value, json};
-use tempfile::TempDir;
+use helve_process::Reaper;
+use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
 use super::recipes::{ADDRESS, PORT, Recipe};
+use crate::backend::{Backend, Home, Process};
 use crate::dap::Connection;
 use crate::inspector::Inspector;
 use crate::link::{Event, Events, Link, text};
-use crate::session::{Backend, Home};
 
 const LISTEN_TIME: Duration = Duration::from_secs(10);
 const POLL_TIME: Duration = Duration::from_millis(10);
 const LAST_WORDS_TIME: Duration = Duration::from_millis(200);
-
-/// Dropping it ends the debugger and its program, and so does the end of Helve by any cause.
-pub(crate) struct Process {
-    _group: ProcessGroup,
-    reaper: Reaper,
-    launcher: Arc<Launcher>,
-    _scratch: Arc<TempDir>,
-}
-
-impl Process {
-    /// Debuggers put their program in a process group of its own.
-    pub(crate) fn adopt(&mut self, id: &Value) {
-        // There the id means another process, and the sandbox ends all that is in it.
-        if let Some(id) = id.as_u64().and_then(|id| id.try_into().ok()).filter(|_| !self.launcher.has_own_namespaces())
-        {
-            self.reaper.add(id);
-        }
-    }
-}
 
 pub(super) async fn start(words: &[OsString], recipe: &Recipe, launcher: &Arc<Launcher>) -> Result<Backend, String> {
     let has = |mark: &str| words.iter().any(|word| word.to_string_lossy().contains(mark));

@@ -9,8 +9,8 @@ use helve_process::find_program;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
-use super::Adapters;
 use super::installed::{GET_DEBUGPY, GET_DELVE, GET_LLDB, GET_NODE, delve, lldb, pythons, rust_formatters};
+use crate::config::Adapters;
 use crate::launch::{Kind, Launch, contains, fill_in};
 use crate::link::{items, text};
 

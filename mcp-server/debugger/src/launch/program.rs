@@ -1,7 +1,7 @@
 //! A launch that is worked out from the program alone.
 
 use super::{Launch, fill_in};
-use crate::adapter::Adapters;
+use crate::config::Adapters;
 use crate::expression::Syntax;
 use crate::source::with_next_step;
 use helve_gate::{Call, ToolError};

@@ -1,20 +1,20 @@
 //! Decides which stops are worth anyone's attention.
 
-use super::{Frame, Leaving, Session, State, Stop};
-use crate::link::{LinkError, ask, items, line_number, text};
-use crate::report::one_line;
-use crate::values::Reader;
-use serde_json::{Value, json};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+
+use serde_json::{Value, json};
 use tokio::sync::OnceCell;
+
+use super::{Leaving, Session, State, Stop};
+use crate::frame::Frame;
+use crate::link::{LinkError, ask, items, text};
+use crate::values::{Reader, one_line};
 
 const MAX_FRAMES: usize = 200;
 const MAX_THREADS: usize = 256;
 /// To Python, leaving and skipping a test are exceptions.
 const NOT_FAULTS: [&str; 3] = ["SystemExit", "Skipped", "XFailed"];
-const DEPENDENCIES: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "vendor"];
 
 enum Verdict {
     GoOn,
@@ -84,7 +84,7 @@ impl Session {
     async fn frames_of(&self, thread: &Value) -> Vec<Frame> {
         let wanted = json!({ "threadId": thread, "startFrame": 0, "levels": MAX_FRAMES });
         let stack = ask(&*self.link, "stackTrace", wanted).await.unwrap_or_default();
-        items(&stack["stackFrames"]).iter().take(MAX_FRAMES).map(|frame| self.frame(frame)).collect()
+        items(&stack["stackFrames"]).iter().take(MAX_FRAMES).map(|frame| Frame::new(frame, &self.workspace)).collect()
     }
 
     /// In a compiled program, several threads can reach a breakpoint in one stop.
@@ -165,28 +165,6 @@ impl Session {
             let _ = self.breakpoints.send(&*self.link, &top.file).await;
         }
         verdict
-    }
-
-    fn frame(&self, described: &Value) -> Frame {
-        let given = described["source"]["path"].as_str().or(described["source"]["name"].as_str()).unwrap_or_default();
-        let inside = Some(given)
-            .filter(|given| Path::new(given).is_absolute())
-            .and_then(|given| self.workspace.resolve(given).ok());
-        let is_dependency = |folder: &std::ffi::OsStr| DEPENDENCIES.iter().any(|name| folder == *name);
-        let name = text(&described["name"]).trim_end_matches(" (Current frame)").trim_start_matches("global.");
-        // Rust's symbols end in a hash.
-        let function =
-            name.rsplit_once("::h").filter(|(_, hash)| hash.len() == 16).map_or(name, |(function, _)| function);
-        Frame {
-            id: described["id"].as_i64().unwrap_or_default(),
-            function: format!("{:.100}", function.replace("_$u7b$$u7b$closure$u7d$$u7d$", "{closure}")),
-            line: line_number(&described["line"]).unwrap_or_default(),
-            address: described["instructionPointerReference"].as_str().map(str::to_owned),
-            is_users: inside
-                .as_ref()
-                .is_some_and(|path| path.kind().is_ok() && !path.relative().iter().any(is_dependency)),
-            file: inside.map_or_else(|| PathBuf::from(given), |path| path.absolute()),
-        }
     }
 }
 

@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::STEERS;
-use crate::breakpoints::Breakpoint;
+use crate::breakpoint::Breakpoint;
 use crate::expression::Condition;
 use crate::secrets::mask;
 use crate::source::Source;

@@ -6,11 +6,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::expression::VariablePath;
-use crate::report::{FULL, list, one_line, place, report};
+use crate::frame::Frame;
+use crate::report::{FULL, list, place, report};
 use crate::secrets::{is_telling, mask, mask_value};
-use crate::session::{Frame, Stop};
+use crate::session::Stop;
 use crate::source::Source;
-use crate::values::Reader;
+use crate::values::{Reader, one_line};
 use crate::{Debugger, GROUP};
 
 const MAX_FRAMES_SHOWN: usize = 40;

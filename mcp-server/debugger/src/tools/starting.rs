@@ -5,11 +5,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{STEERS, Seconds};
-use crate::breakpoints::Breakpoint;
+use crate::backend::Home;
+use crate::breakpoint::Breakpoint;
 use crate::expression::VariablePath;
 use crate::launch::Target;
 use crate::report::report;
-use crate::session::{Home, Session};
+use crate::session::Session;
 use crate::source::Source;
 use crate::trace::Trace;
 use crate::{Debugger, GROUP};

@@ -1,0 +1,44 @@
+//! A connected debugger, before a session takes it over.
+
+use std::sync::Arc;
+
+use helve_gate::Launcher;
+use helve_process::{ProcessGroup, Reaper};
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::link::{Events, Link};
+
+pub(crate) struct Backend {
+    pub(crate) home: Home,
+    pub(crate) link: Arc<dyn Link>,
+    pub(crate) events: Events,
+    pub(crate) process: Option<Process>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Home {
+    Headless,
+    Editor,
+    /// The person started it in the editor.
+    Joined,
+}
+
+/// Dropping it ends the debugger and its program, and so does the end of Helve by any cause.
+pub(crate) struct Process {
+    pub(crate) _group: ProcessGroup,
+    pub(crate) reaper: Reaper,
+    pub(crate) launcher: Arc<Launcher>,
+    pub(crate) _scratch: Arc<TempDir>,
+}
+
+impl Process {
+    /// Debuggers put their program in a process group of its own.
+    pub(crate) fn adopt(&mut self, id: &Value) {
+        // There the id means another process, and the sandbox ends all that is in it.
+        if let Some(id) = id.as_u64().and_then(|id| id.try_into().ok()).filter(|_| !self.launcher.has_own_namespaces())
+        {
+            self.reaper.add(id);
+        }
+    }
+}

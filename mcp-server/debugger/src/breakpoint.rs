@@ -1,0 +1,94 @@
+//! One breakpoint, and what the debugger has reported about it.
+
+use std::fmt;
+use std::path::Path;
+
+use helve_workspace::ConfinedPath;
+use serde_json::{Value, json};
+
+use crate::expression::{Condition, Syntax};
+use crate::link::line_number;
+
+#[derive(Clone)]
+pub(crate) struct Breakpoint {
+    pub(crate) path: ConfinedPath,
+    pub(crate) line: usize,
+    /// As it was written, and as it was understood.
+    pub(crate) condition: Option<(String, Condition)>,
+    pub(crate) hit_count: Option<u32>,
+    pub(crate) run: Run,
+}
+
+/// A breakpoint's part in one session.
+#[derive(Clone, Default)]
+pub(crate) struct Run {
+    /// The debugger's latest word on it.
+    pub(crate) answer: Value,
+    pub(crate) hits: u32,
+    /// Its condition is held back until the first hit, where a mistake in it can be seen. debugpy would hide one.
+    pub(crate) is_on_trial: bool,
+    pub(crate) was_reached: bool,
+    pub(crate) has_stopped: bool,
+    pub(crate) told: Option<String>,
+}
+
+impl Breakpoint {
+    pub(crate) fn at(path: ConfinedPath, line: usize) -> Self {
+        Self { path, line, condition: None, hit_count: None, run: Run::default() }
+    }
+
+    pub(crate) fn bound_line(&self) -> usize {
+        line_number(&self.run.answer["line"]).filter(|_| self.run.answer["verified"] == true).unwrap_or(self.line)
+    }
+
+    pub(crate) fn was_sent(&self) -> bool {
+        !self.run.answer.is_null()
+    }
+
+    pub(crate) fn is_at(&self, file: &Path, line: usize) -> bool {
+        self.bound_line() == line && self.path.absolute() == file
+    }
+
+    /// LLDB would compare a text's address, and cannot index a `Vec`, so such a condition is judged here at each hit.
+    pub(crate) fn is_judged_here(&self) -> bool {
+        let is_beyond_lldb = |(_, condition): &(String, Condition)| !condition.is_of_plain_numbers();
+        Syntax::of(self.path.relative()) == Syntax::C && self.condition.as_ref().is_some_and(is_beyond_lldb)
+    }
+
+    /// Without its hit count: adapters start counting anew whenever a breakpoint in the same file changes.
+    pub(crate) fn as_sent(&self) -> Value {
+        let mut sent = json!({ "line": self.line });
+        if let Some((_, condition)) =
+            self.condition.as_ref().filter(|_| !self.run.is_on_trial && !self.is_judged_here())
+        {
+            sent["condition"] = Syntax::of(self.path.relative()).condition(condition).into();
+        }
+        sent
+    }
+
+    /// What is not as it was asked for, as the end of a sentence.
+    pub(crate) fn surprise(&self, has_ended: bool) -> Option<String> {
+        let moved = (self.bound_line() != self.line).then(|| format!("moved to line {}", self.bound_line()));
+        let is_unbound = self.run.answer["verified"] != true && !self.run.has_stopped && !self.run.was_reached;
+        let reason = self.run.answer["message"].as_str().map(|reason| format!(" ({reason:.200})")).unwrap_or_default();
+        let missed = match (is_unbound, has_ended) {
+            (true, true) => Some(format!("never bound{reason}. Its file was not loaded, or the line has no code")),
+            (true, false) => Some(format!("is not bound yet{reason}")),
+            (false, true) if self.run.has_stopped => None,
+            (false, true) if self.run.was_reached => {
+                Some("was reached, but its condition or count was never met".to_owned())
+            }
+            (false, true) => Some("was never hit".to_owned()),
+            (false, false) => None,
+        };
+        moved.into_iter().chain(missed).reduce(|moved, missed| format!("{moved} and {missed}"))
+    }
+}
+
+impl fmt::Display for Breakpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.path, self.line)?;
+        self.condition.iter().try_for_each(|(text, _)| write!(f, " if {text}"))?;
+        self.hit_count.iter().try_for_each(|count| write!(f, " from hit {count}"))
+    }
+}
