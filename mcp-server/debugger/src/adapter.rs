@@ -7,13 +7,15 @@ mod recipes;
 use std::sync::Arc;
 
 use helve_gate::{Launcher, ToolError};
-use serde_json::{Value, json};
 
 pub use self::installed::survey;
 pub(crate) use self::recipes::Recipe;
 use crate::backend::Backend;
 use crate::launch::Launch;
-use crate::link::{LinkError, ask, items};
+use crate::link::{LinkError, ask};
+use crate::protocol::{
+    Capabilities, ConfigurationDone, FunctionBreakpoint, Initialize, SetExceptionBreakpoints, SetFunctionBreakpoints,
+};
 use crate::session::Session;
 
 /// Tries each way to start the debugger, until one answers. Also returns what it can do.
@@ -21,12 +23,16 @@ pub(crate) async fn connect(
     recipe: &Recipe,
     launch: &Launch,
     launcher: Arc<Launcher>,
-) -> Result<(Backend, Value), ToolError> {
+) -> Result<(Backend, Capabilities), ToolError> {
     let mut complaint = String::new();
-    let hello = json!({
-        "clientID": "helve", "adapterID": launch.adapter_type(), "pathFormat": "path", "linesStartAt1": true,
-        "columnsStartAt1": true, "supportsVariableType": true,
-    });
+    let initialize = Initialize {
+        client_id: "helve".to_owned(),
+        adapter_id: launch.adapter_type().to_owned(),
+        path_format: "path".to_owned(),
+        lines_start_at1: true,
+        columns_start_at1: true,
+        supports_variable_type: true,
+    };
     for words in &recipe.commands {
         let mut backend = match process::start(words, recipe, &launcher).await {
             Ok(backend) => backend,
@@ -35,7 +41,7 @@ pub(crate) async fn connect(
                 continue;
             }
         };
-        match ask(&*backend.link, "initialize", hello.clone()).await {
+        match ask(&*backend.link, initialize.clone()).await {
             Ok(capabilities) => return Ok((backend, capabilities)),
             Err(error) => {
                 complaint = process::last_words(&mut backend.events).await.unwrap_or_else(|| error.to_string());
@@ -51,7 +57,7 @@ pub(crate) async fn run(
     session: &Session,
     recipe: &Recipe,
     launch: &Launch,
-    capabilities: &Value,
+    capabilities: Capabilities,
 ) -> Result<(), LinkError> {
     let link = &*session.link;
     let launched = async { link.send("launch", recipe.arguments.clone()).await.map_err(LinkError::Refused) };
@@ -60,16 +66,15 @@ pub(crate) async fn run(
         session.breakpoints.send_all(link).await?;
         let (exceptions, functions) = launch.stops();
         if !functions.is_empty() {
-            let breakpoints: Vec<Value> = functions.iter().map(|name| json!({ "name": name })).collect();
-            ask(link, "setFunctionBreakpoints", json!({ "breakpoints": breakpoints })).await?;
+            let breakpoints = functions.into_iter().map(|name| FunctionBreakpoint { name: name.to_owned() }).collect();
+            ask(link, SetFunctionBreakpoints { breakpoints }).await?;
         }
-        let usual =
-            items(&capabilities["exceptionBreakpointFilters"]).iter().filter(|filter| filter["default"] == true);
-        let usual = json!({ "filters": usual.map(|filter| &filter["filter"]).collect::<Vec<_>>() });
-        // An adapter that knows no exceptions may refuse.
-        let _ = ask(link, "setExceptionBreakpoints", if exceptions.is_null() { usual } else { exceptions }).await;
-        if capabilities["supportsConfigurationDoneRequest"] == true {
-            ask(link, "configurationDone", json!({})).await?;
+        let defaults = capabilities.exception_breakpoint_filters.into_iter().filter(|filter| filter.default);
+        let filters = defaults.map(|filter| filter.filter).collect();
+        // An adapter for a language without exceptions may refuse this.
+        let _ = ask(link, exceptions.unwrap_or(SetExceptionBreakpoints { filters, ..Default::default() })).await;
+        if capabilities.supports_configuration_done_request {
+            ask(link, ConfigurationDone {}).await?;
         }
         Ok(())
     };

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use helve_gate::Launcher;
 use helve_process::{ProcessGroup, Reaper};
-use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::link::{Events, Link};
@@ -34,10 +33,9 @@ pub(crate) struct Process {
 
 impl Process {
     /// Debuggers put their program in a process group of its own.
-    pub(crate) fn adopt(&mut self, id: &Value) {
-        // There the id means another process, and the sandbox ends all that is in it.
-        if let Some(id) = id.as_u64().and_then(|id| id.try_into().ok()).filter(|_| !self.launcher.has_own_namespaces())
-        {
+    pub(crate) fn adopt(&mut self, id: u32) {
+        // An id from another PID namespace means nothing here. Such a sandbox ends its processes by itself.
+        if !self.launcher.has_own_namespaces() {
             self.reaper.add(id);
         }
     }

@@ -4,10 +4,9 @@ use std::fmt;
 use std::path::Path;
 
 use helve_workspace::ConfinedPath;
-use serde_json::{Value, json};
 
 use crate::expression::{Condition, Syntax};
-use crate::link::line_number;
+use crate::protocol::{Binding, SourceBreakpoint};
 
 #[derive(Clone)]
 pub(crate) struct Breakpoint {
@@ -22,8 +21,8 @@ pub(crate) struct Breakpoint {
 /// A breakpoint's part in one session.
 #[derive(Clone, Default)]
 pub(crate) struct Run {
-    /// The debugger's latest word on it.
-    pub(crate) answer: Value,
+    /// `None` until the debugger has been sent the breakpoint.
+    pub(crate) binding: Option<Binding>,
     pub(crate) hits: u32,
     /// Its condition is held back until the first hit, where a mistake in it can be seen. debugpy would hide one.
     pub(crate) is_on_trial: bool,
@@ -38,11 +37,12 @@ impl Breakpoint {
     }
 
     pub(crate) fn bound_line(&self) -> usize {
-        line_number(&self.run.answer["line"]).filter(|_| self.run.answer["verified"] == true).unwrap_or(self.line)
-    }
-
-    pub(crate) fn was_sent(&self) -> bool {
-        !self.run.answer.is_null()
+        self.run
+            .binding
+            .as_ref()
+            .filter(|binding| binding.verified)
+            .and_then(|binding| binding.line)
+            .unwrap_or(self.line)
     }
 
     pub(crate) fn is_at(&self, file: &Path, line: usize) -> bool {
@@ -56,21 +56,18 @@ impl Breakpoint {
     }
 
     /// Without its hit count: adapters start counting anew whenever a breakpoint in the same file changes.
-    pub(crate) fn as_sent(&self) -> Value {
-        let mut sent = json!({ "line": self.line });
-        if let Some((_, condition)) =
-            self.condition.as_ref().filter(|_| !self.run.is_on_trial && !self.is_judged_here())
-        {
-            sent["condition"] = Syntax::of(self.path.relative()).condition(condition).into();
-        }
-        sent
+    pub(crate) fn as_sent(&self, log_message: Option<String>) -> SourceBreakpoint {
+        let condition = self.condition.as_ref().filter(|_| !self.run.is_on_trial && !self.is_judged_here());
+        let condition = condition.map(|(_, condition)| Syntax::of(self.path.relative()).condition(condition));
+        SourceBreakpoint { line: self.line, condition, log_message }
     }
 
     /// What is not as it was asked for, as the end of a sentence.
     pub(crate) fn surprise(&self, has_ended: bool) -> Option<String> {
+        let binding = self.run.binding.as_ref()?;
         let moved = (self.bound_line() != self.line).then(|| format!("moved to line {}", self.bound_line()));
-        let is_unbound = self.run.answer["verified"] != true && !self.run.has_stopped && !self.run.was_reached;
-        let reason = self.run.answer["message"].as_str().map(|reason| format!(" ({reason:.200})")).unwrap_or_default();
+        let is_unbound = !binding.verified && !self.run.has_stopped && !self.run.was_reached;
+        let reason = binding.message.as_ref().map(|reason| format!(" ({reason:.200})")).unwrap_or_default();
         let missed = match (is_unbound, has_ended) {
             (true, true) => Some(format!("never bound{reason}. Its file was not loaded, or the line has no code")),
             (true, false) => Some(format!("is not bound yet{reason}")),

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use helve_workspace::ConfinedPath;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 
 use crate::breakpoint::{Breakpoint, Run};
-use crate::link::{Link, LinkError, ask, items};
+use crate::link::{Link, LinkError, ask};
+use crate::protocol::{Binding, SetBreakpoints, Source, SourceBreakpoint};
 use crate::trace::Trace;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub(crate) struct Table {
     /// While there is one, it is the only breakpoint that is sent.
     pub(crate) trace: Option<Trace>,
     /// `breakpoint` events by id, since one can overtake the response that first tells its id.
-    early_answers: HashMap<i64, Value>,
+    early_bindings: HashMap<i64, Binding>,
     /// Those that a debugger may have breakpoints in.
     files: BTreeSet<PathBuf>,
 }
@@ -51,7 +51,7 @@ impl Breakpoints {
     /// Forgets the last session. Conditions can be tried only in one that Helve follows from its start.
     pub(crate) fn reset(&self, tries_conditions: bool) {
         let mut table = self.lock();
-        table.early_answers.clear();
+        table.early_bindings.clear();
         for point in &mut table.own {
             point.run = Run { is_on_trial: tries_conditions && point.condition.is_some(), ..Run::default() };
         }
@@ -71,40 +71,33 @@ impl Breakpoints {
 
     /// The protocol replaces all of a file's breakpoints at once.
     pub(crate) async fn send(&self, link: &dyn Link, file: &Path) -> Result<(), LinkError> {
-        let sent: Vec<Value> = {
+        let breakpoints: Vec<SourceBreakpoint> = {
             let mut table = self.lock();
-            table.early_answers.clear();
+            table.early_bindings.clear();
             let log_message = table.trace.as_ref().and_then(Trace::log_message);
-            let mut sent: Vec<_> =
-                table.active().filter(|point| point.path.absolute() == file).map(|point| point.as_sent()).collect();
-            if let Some(first) = sent.first_mut() {
-                if let Some(message) = log_message {
-                    first["logMessage"] = message.into();
-                }
-                table.files.insert(file.to_owned());
-            }
+            let in_file = table.active().filter(|point| point.path.absolute() == file);
+            let sent: Vec<_> = in_file.map(|point| point.as_sent(log_message.clone())).collect();
+            table.files.extend(sent.first().map(|_| file.to_owned()));
             sent
         };
-        let arguments = json!({ "source": { "path": file.to_string_lossy() }, "breakpoints": sent });
-        let response = ask(link, "setBreakpoints", arguments).await?;
+        let source = Source { path: Some(file.to_string_lossy().into_owned()), name: None };
+        let response = ask(link, SetBreakpoints { source, breakpoints: breakpoints.clone() }).await?;
         let mut table = self.lock();
-        for (sent, answer) in sent.iter().zip(items(&response["breakpoints"])) {
-            let answer =
-                answer["id"].as_i64().and_then(|id| table.early_answers.remove(&id)).unwrap_or_else(|| answer.clone());
-            if let Some(point) =
-                table.active().find(|point| sent["line"] == point.line && point.path.absolute() == file)
-            {
-                point.run.answer = answer;
+        for (sent, binding) in breakpoints.iter().zip(response.breakpoints) {
+            let binding = binding.id.and_then(|id| table.early_bindings.remove(&id)).unwrap_or(binding);
+            if let Some(point) = table.active().find(|point| point.line == sent.line && point.path.absolute() == file) {
+                point.run.binding = Some(binding);
             }
         }
         Ok(())
     }
 
-    pub(crate) fn take_event(&self, answer: &Value) {
-        let Some(id) = answer["id"].as_i64() else { return };
+    pub(crate) fn update(&self, binding: &Binding) {
+        let Some(id) = binding.id else { return };
         let mut table = self.lock();
-        table.early_answers.insert(id, answer.clone());
-        table.active().filter(|point| point.run.answer["id"] == id).for_each(|point| point.run.answer = answer.clone());
+        table.early_bindings.insert(id, binding.clone());
+        let known = table.active().filter_map(|point| point.run.binding.as_mut());
+        known.filter(|known| known.id == binding.id).for_each(|known| known.clone_from(binding));
     }
 
     /// A line for each surprise that has not been told yet.
@@ -114,6 +107,6 @@ impl Breakpoints {
             let is_new = std::mem::replace(&mut point.run.told, surprise.clone()) != surprise;
             Some(format!("The breakpoint at {point} {}.\n", surprise.filter(|_| is_new)?))
         };
-        self.lock().active().filter(|point| point.was_sent()).filter_map(tell).collect()
+        self.lock().active().filter_map(tell).collect()
     }
 }

@@ -8,6 +8,7 @@ use tokio::sync::mpsc;
 
 use crate::framing::read_message;
 use crate::link::{Event, Link, Pending, Unanswered};
+use crate::protocol::{Envelope, ErrorBody, read};
 
 #[derive(Clone)]
 pub(crate) struct Connection {
@@ -27,27 +28,26 @@ impl Connection {
         tokio::spawn(async move {
             let mut reader = BufReader::new(reader);
             while let Some(message) = read_message(&mut reader).await {
-                receiving.receive(message, &events);
+                receiving.receive(read(message), &events);
             }
             receiving.unanswered.close();
-            let _ = events.send(Event::new("terminated", Value::Null));
+            let _ = events.send(Event::new("terminated", ()));
         });
         connection
     }
 
-    fn receive(&self, mut message: Value, events: &mpsc::UnboundedSender<Event>) {
-        let body = message.get_mut("body").map(Value::take).unwrap_or_default();
-        match message["type"].as_str() {
-            Some("event") => drop(events.send(Event::new(message["event"].as_str().unwrap_or_default(), body))),
-            Some("response") if message["success"] == true => self.unanswered.answer(&message["request_seq"], Ok(body)),
-            Some("response") => {
-                let complaint = body["error"]["format"].as_str().or(message["message"].as_str());
-                self.unanswered
-                    .answer(&message["request_seq"], Err(complaint.unwrap_or("The debugger refused.").to_owned()));
+    fn receive(&self, envelope: Envelope, events: &mpsc::UnboundedSender<Event>) {
+        let Envelope { r#type, seq, command, event, request_seq, success, message, body } = envelope;
+        match r#type.as_str() {
+            "event" => drop(events.send(Event { name: event, body })),
+            "response" if success => self.unanswered.answer(request_seq, Ok(body)),
+            "response" => {
+                let error = read::<ErrorBody>(body).error.format.or(message);
+                self.unanswered.answer(request_seq, Err(error.unwrap_or("The debugger refused.".to_owned())));
             }
             // An adapter that got no answer would wait for ever.
-            Some("request") => self.write(&json!({
-                "type": "response", "seq": 0, "request_seq": message["seq"], "command": message["command"],
+            "request" => self.write(&json!({
+                "type": "response", "seq": 0, "request_seq": seq, "command": command,
                 "success": false, "message": "Helve supports no reverse requests.",
             })),
             _ => {}

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use helve_gate::{Call, Containment, LaunchRequest, Launcher, ToolError};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::mpsc;
 
 use crate::adapter::{self, Recipe};
@@ -14,7 +14,8 @@ use crate::backend::{Backend, Home};
 use crate::breakpoints::Breakpoints;
 use crate::config::Adapters;
 use crate::launch::{Kind, Launch, Target};
-use crate::link::{EditorDebugger, Link, LinkError, ask, items, text};
+use crate::link::{EditorDebugger, Link, LinkError, ask};
+use crate::protocol::{EditorTypes, Join};
 use crate::secrets::mask;
 use crate::session::Session;
 use crate::trace::Trace;
@@ -78,14 +79,14 @@ impl Debugger {
             return latest;
         };
         let backend = listen_to(editor, Home::Joined);
-        let joined = ask(&**editor, "helve/join", json!({})).await.unwrap_or_default();
-        let Some(name) = joined["name"].as_str() else { return latest };
+        let joined = ask(&**editor, Join {}).await.unwrap_or_default();
+        let Some(name) = &joined.name else { return latest };
         self.breakpoints.lock().trace = None;
         self.breakpoints.reset(false);
         let session = Session::follow(name, backend, &self.breakpoints, call.workspace());
         *self.latest.lock() = Some(Arc::clone(&session));
         let _ = self.breakpoints.send_all(&**editor).await;
-        if joined["isStopped"] == true {
+        if joined.is_stopped {
             let _ = tokio::time::timeout(START_TIME / 6, session.until_not_running()).await;
         }
         Some(session)
@@ -195,7 +196,7 @@ impl Debugger {
                 // A program that crashes at once may end the debugger before it has answered.
                 let started = tokio::select! {
                     biased;
-                    started = adapter::run(&session, &recipe, launch, &capabilities) => started,
+                    started = adapter::run(&session, &recipe, launch, capabilities) => started,
                     () = session.until_ended() => Ok(()),
                 };
                 (session, started)
@@ -219,12 +220,11 @@ async fn permit(launch: &Launch, editor: Option<&Editor>, adapters: &Adapters, c
         }),
         containment: Containment::None,
     };
-    if let Some(editor) = editor {
-        let types: Value = ask(&**editor, "helve/types", json!({})).await?;
-        if items(&types["types"]).iter().any(|known| text(known) == launch.adapter_type()) {
-            call.launcher(request).await?;
-            return Ok(Plan::InEditor(Arc::clone(editor)));
-        }
+    if let Some(editor) = editor
+        && ask(&**editor, EditorTypes {}).await?.types.iter().any(|known| known == launch.adapter_type())
+    {
+        call.launcher(request).await?;
+        return Ok(Plan::InEditor(Arc::clone(editor)));
     }
     let recipe = Recipe::of(launch, adapters)?;
     request.containment = Containment::Sandbox(recipe.sockets);

@@ -18,7 +18,9 @@ use tokio::task::JoinHandle;
 use self::pauses::Pause;
 use crate::dap::write_in_order;
 use crate::framing::MAX_MESSAGE_BYTES;
-use crate::link::{Event, Link, Pending, Unanswered, items, text};
+use crate::json::{line_of, text};
+use crate::link::{Event, Link, Pending, Unanswered};
+use crate::protocol::{Binding, BreakpointEvent, BreakpointList, Scopes, SetBreakpoints, read};
 
 pub(crate) const RELAY: &str = include_str!("inspector/relay.cjs");
 /// The variable in which the relay is given the program's variables, as a JSON list of pairs.
@@ -81,7 +83,7 @@ impl Inspector {
             }
             receiving.0.unanswered.close();
             let _ = tokio::time::timeout(DRAIN_TIME, printing).await;
-            receiving.emit("terminated", Value::Null);
+            receiving.emit("terminated", ());
         });
         inspector
     }
@@ -96,7 +98,7 @@ impl Inspector {
                 let is_it =
                     |kept: &Option<(String, Value)>| kept.as_ref().is_some_and(|(_, id)| *id == params["breakpointId"]);
                 let id = self.0.known.lock().breakpoints.iter().position(is_it);
-                self.emit("breakpoint", json!({ "breakpoint": binding(id, &params["location"]) }));
+                self.emit("breakpoint", BreakpointEvent { breakpoint: binding(id, &params["location"]) });
             }
             "Debugger.paused" => {
                 self.0.known.lock().pause_count += 1;
@@ -104,13 +106,13 @@ impl Inspector {
             }
             "Helve.exited" => self.emit("exited", json!({ "exitCode": params["status"] })),
             _ => self.0.unanswered.answer(
-                &message["id"],
+                message["id"].as_u64(),
                 message["error"].as_str().map_or_else(|| Ok(message["result"].clone()), |error| Err(error.to_owned())),
             ),
         }
     }
 
-    fn emit(&self, name: &str, body: Value) {
+    fn emit(&self, name: &str, body: impl serde::Serialize) {
         let _ = self.0.events.send(Event::new(name, body));
     }
 
@@ -136,12 +138,10 @@ impl Inspector {
             "initialize" => {
                 self.post("Debugger.enable", &json!({})).await?;
                 self.post("Debugger.setBlackboxPatterns", &json!({ "patterns": LIBRARIES })).await?;
-                self.emit("initialized", Value::Null);
+                self.emit("initialized", ());
                 Ok(json!({ "supportsConfigurationDoneRequest": true }))
             }
-            "setBreakpoints" => {
-                self.set_breakpoints(text(&arguments["source"]["path"]), items(&arguments["breakpoints"])).await
-            }
+            "setBreakpoints" => self.set_breakpoints(read(arguments)).await.map(|list| json!(list)),
             "setExceptionBreakpoints" => self.post("Debugger.setPauseOnExceptions", &json!({ "state": "all" })).await,
             "configurationDone" => go("Helve.run", "breakpoint").await,
             "continue" => go("Debugger.resume", "breakpoint").await,
@@ -154,11 +154,11 @@ impl Inspector {
                 tokio::spawn(self.clone().insist_on_pause(pauses));
                 Ok(json!({}))
             }
-            "stackTrace" => Ok(self.stack_trace()),
+            "stackTrace" => Ok(json!(self.stack_trace())),
             "exceptionInfo" => Ok(json!({ "description": self.0.known.lock().pause.exception })),
-            "scopes" => Ok(self.scopes(&arguments["frameId"])),
-            "variables" => self.variables(&arguments["variablesReference"]).await,
-            "evaluate" => self.evaluate(&arguments["frameId"], &arguments["expression"]).await,
+            "scopes" => Ok(json!(self.scopes(read::<Scopes>(arguments).frame_id))),
+            "variables" => self.variables(read(arguments)).await.map(|list| json!(list)),
+            "evaluate" => self.evaluate(read(arguments)).await.map(|result| json!(result)),
             // The program was started with the process, has one thread, and ends with the process.
             _ => Ok(json!({})),
         }
@@ -176,23 +176,23 @@ impl Inspector {
         }
     }
 
-    async fn set_breakpoints(&self, file: &str, wanted: &[Value]) -> Result<Value, String> {
+    async fn set_breakpoints(&self, request: SetBreakpoints) -> Result<BreakpointList, String> {
+        let file = &request.source.path.unwrap_or_default();
         let take_old = |kept: &mut Option<(String, Value)>| kept.take_if(|(known, _)| known == file);
         let old: Vec<_> = self.0.known.lock().breakpoints.iter_mut().filter_map(take_old).collect();
         for (_, id) in old {
             self.post("Debugger.removeBreakpoint", &json!({ "breakpointId": id })).await?;
         }
         let mut bindings = Vec::new();
-        for point in wanted {
-            let line = point["line"].as_u64().unwrap_or(1).saturating_sub(1);
-            let params =
-                json!({ "urlRegex": url_pattern(file), "lineNumber": line, "condition": text(&point["condition"]) });
+        for point in request.breakpoints {
+            let line = point.line.saturating_sub(1);
+            let params = json!({ "urlRegex": url_pattern(file), "lineNumber": line, "condition": point.condition.unwrap_or_default() });
             let set = self.post("Debugger.setBreakpointByUrl", &params).await?;
             let mut known = self.0.known.lock();
             bindings.push(binding(Some(known.breakpoints.len()), &set["locations"][0]));
             known.breakpoints.push(Some((file.to_owned(), set["breakpointId"].clone())));
         }
-        Ok(json!({ "breakpoints": bindings }))
+        Ok(BreakpointList { breakpoints: bindings })
     }
 }
 
@@ -203,9 +203,9 @@ impl Link for Inspector {
 }
 
 /// A breakpoint has no location until its script is loaded.
-fn binding(id: Option<usize>, location: &Value) -> Value {
-    let line = location["lineNumber"].as_u64().map(|line| line + 1);
-    json!({ "id": id, "verified": line.is_some(), "line": line })
+fn binding(id: Option<usize>, location: &Value) -> Binding {
+    let line = line_of(location);
+    Binding { id: id.and_then(|id| id.try_into().ok()), verified: line.is_some(), line, message: None }
 }
 
 /// Versions of Node differ in which characters of a path they encode.

@@ -10,7 +10,8 @@ use serde_json::{Map, Value, json};
 
 pub(crate) use self::program::contains;
 use crate::config::Adapters;
-use crate::link::{items, text};
+use crate::json::{items, text};
+use crate::protocol::SetExceptionBreakpoints;
 
 /// A test's name that stands for all of them.
 const ALL_TESTS: &str = "*";
@@ -112,27 +113,27 @@ impl Launch {
 
     /// What makes it stop on an uncaught exception, a panic or a failing test: the arguments of
     /// `setExceptionBreakpoints`, and functions to break in.
-    pub(crate) fn stops(&self) -> (Value, Vec<&'static str>) {
+    pub(crate) fn stops(&self) -> (Option<SetExceptionBreakpoints>, Vec<&'static str>) {
+        let on = |filters: &[&str], filter_options| {
+            Some(SetExceptionBreakpoints {
+                filters: filters.iter().map(|&name| name.to_owned()).collect(),
+                filter_options,
+            })
+        };
+        let is_python_test = matches!(text(&self.configuration["module"]), "pytest" | "unittest");
         match self.kind() {
-            Kind::Python
-                if self
-                    .configuration
-                    .get("module")
-                    .is_some_and(|module| module == "pytest" || module == "unittest") =>
-            {
-                (json!({ "filters": ["uncaught", "userUnhandled"] }), Vec::new())
-            }
-            Kind::Python => (json!({ "filters": ["uncaught"] }), Vec::new()),
+            Kind::Python if is_python_test => (on(&["uncaught", "userUnhandled"], Value::Null), Vec::new()),
+            Kind::Python => (on(&["uncaught"], Value::Null), Vec::new()),
             Kind::Node => {
                 let failed = json!({ "filterId": "all", "condition": "error?.name?.endsWith('AssertionError')" });
-                (json!({ "filters": [], "filterOptions": [{ "filterId": "uncaught" }, failed] }), Vec::new())
+                (on(&[], json!([{ "filterId": "uncaught" }, failed])), Vec::new())
             }
             Kind::Go => {
                 let failed = (self.configuration["mode"] == "test").then_some("testing.(*common).Fail");
-                (json!({ "filters": ["unrecovered-panic", "runtime-fatal-throw"] }), failed.into_iter().collect())
+                (on(&["unrecovered-panic", "runtime-fatal-throw"], Value::Null), failed.into_iter().collect())
             }
-            Kind::Native => (Value::Null, vec!["rust_panic"]),
-            Kind::Other => (Value::Null, Vec::new()),
+            Kind::Native => (None, vec!["rust_panic"]),
+            Kind::Other => (None, Vec::new()),
         }
     }
 

@@ -7,8 +7,11 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_gate::ToolError;
 use parking_lot::Mutex;
-use serde_json::Value;
+use serde::Serialize;
+use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
+
+use crate::protocol::{Request, read};
 
 const REQUEST_TIME: Duration = Duration::from_secs(10);
 
@@ -23,8 +26,8 @@ pub struct Event {
 }
 
 impl Event {
-    pub(crate) fn new(name: &str, body: Value) -> Self {
-        Self { name: name.to_owned(), body }
+    pub(crate) fn new(name: &str, body: impl Serialize) -> Self {
+        Self { name: name.to_owned(), body: json!(body) }
     }
 }
 
@@ -43,7 +46,7 @@ pub(crate) enum LinkError {
     #[error("{0}")]
     Refused(String),
     #[error("The debugger did not answer `{0}` in time. If that goes on, use stop_debug_session.")]
-    Silent(String),
+    Silent(&'static str),
 }
 
 impl From<LinkError> for ToolError {
@@ -52,12 +55,12 @@ impl From<LinkError> for ToolError {
     }
 }
 
-/// With a time limit, since some adapters answer a request that they do not know with silence.
-pub(crate) async fn ask(link: &dyn Link, command: &str, arguments: Value) -> Result<Value, LinkError> {
-    match tokio::time::timeout(REQUEST_TIME, link.send(command, arguments)).await {
-        Ok(answer) => answer.map_err(|complaint| LinkError::Refused(complaint.trim().to_owned())),
-        Err(_) => Err(LinkError::Silent(command.to_owned())),
-    }
+/// Has a time limit, since some adapters never answer a request that they do not know.
+pub(crate) async fn ask<R: Request>(link: &dyn Link, request: R) -> Result<R::Response, LinkError> {
+    let command = request.command();
+    let answer = tokio::time::timeout(REQUEST_TIME, link.send(command, json!(request))).await;
+    let answer = answer.map_err(|_| LinkError::Silent(command))?;
+    answer.map(read).map_err(|message| LinkError::Refused(message.trim().to_owned()))
 }
 
 /// The numbered requests of one connection that await their answers.
@@ -82,8 +85,8 @@ impl Unanswered {
         (number, answer.map(|answer| answer.unwrap_or_else(|_| Err("The debugger has ended.".to_owned()))).boxed())
     }
 
-    pub(crate) fn answer(&self, number: &Value, answer: Result<Value, String>) {
-        if let Some(reply) = number.as_u64().and_then(|number| self.0.lock().waiting.remove(&number)) {
+    pub(crate) fn answer(&self, number: Option<u64>, answer: Result<Value, String>) {
+        if let Some(reply) = number.and_then(|number| self.0.lock().waiting.remove(&number)) {
             let _ = reply.send(answer);
         }
     }
@@ -91,17 +94,4 @@ impl Unanswered {
     pub(crate) fn close(&self) {
         *self.0.lock() = Table { is_closed: true, ..Table::default() };
     }
-}
-
-/// The items of a list that the debugger may have left out.
-pub(crate) fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub(crate) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub(crate) fn line_number(value: &Value) -> Option<usize> {
-    value.as_u64()?.try_into().ok()
 }

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use helve_gate::{Call, Output};
 use helve_wording::clip;
-use serde_json::json;
 
 use crate::frame::Frame;
-use crate::link::{ask, text};
+use crate::link::ask;
+use crate::protocol::{ExceptionInfo, Variable};
 use crate::secrets::{mask, mask_value};
 use crate::session::{Session, State, Stop};
 use crate::source::Source;
-use crate::values::{Reader, Variable, one_line};
+use crate::values::{Reader, one_line};
 
 const LINES_AROUND: usize = 2;
 /// Output travels apart from the stop, and at a failure it is often what explains it.
@@ -60,8 +60,8 @@ async fn describe(session: &Session, stop: &Stop, call: &Call) -> (String, Strin
     }
     let mut details: String =
         exception.into_iter().chain(stop.complaint.clone()).map(|line| mask(&line) + "\n").collect();
-    let thread = &stop.event["threadId"];
-    if session.last_thread.lock().replace(thread.clone()).is_some_and(|last| last != *thread) {
+    let thread = stop.event.thread_id;
+    if session.last_thread.lock().replace(thread).is_some_and(|last| last != thread) {
         details.push_str("This is another thread than at the last stop.\n");
     }
     let Some(focus) = stop.focus() else {
@@ -91,20 +91,18 @@ async fn describe(session: &Session, stop: &Stop, call: &Call) -> (String, Strin
 /// Why it has stopped, and the exception if there is one.
 async fn cause(session: &Session, stop: &Stop) -> (&'static str, Option<String>) {
     let top = stop.frames.first().map_or("", |top| top.function.as_str());
-    match text(&stop.event["reason"]) {
+    match stop.event.reason.as_str() {
         _ if top.ends_with("rust_panic") => ("Stopped on a panic", Some("Its message is in the output.".to_owned())),
         _ if top == "testing.(*common).Fail" => {
             ("Stopped on a failing test", Some("Its message is in the output.".to_owned()))
         }
         "exception" | "panic" | "fatal error" | "signal" => {
-            let info = ask(&*session.link, "exceptionInfo", json!({ "threadId": stop.event["threadId"] }))
-                .await
-                .unwrap_or_default();
+            let info = ask(&*session.link, ExceptionInfo { thread_id: stop.event.thread_id }).await.unwrap_or_default();
             // debugpy may add a note to the name.
-            let name = text(&info["exceptionId"]).split("   (note:").next().unwrap_or_default().trim();
-            let description = text(&info["description"]);
+            let name = info.exception_id.split("   (note:").next().unwrap_or_default().trim();
+            let description = info.description.as_str();
             let said = match (name, description) {
-                ("", "") => format!("{} {}", text(&stop.event["description"]), text(&stop.event["text"])),
+                ("", "") => format!("{} {}", stop.event.description, stop.event.text),
                 _ if description.contains(name) || name.contains(description) => {
                     [name, description].into_iter().max_by_key(|part| part.len()).unwrap_or_default().to_owned()
                 }
@@ -129,7 +127,7 @@ async fn locals(session: &Session, stop: &Stop, focus: &Frame) -> String {
     let earlier = session
         .last_locals
         .lock()
-        .insert(format!("{} {} {depth} {}", stop.event["threadId"], focus.function, focus.file.display()), now.clone());
+        .insert(format!("{} {} {depth} {}", stop.event.thread_id, focus.function, focus.file.display()), now.clone());
     format!("Locals:\n{}", list(&now, earlier.as_deref(), BRIEF))
 }
 

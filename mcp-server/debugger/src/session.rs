@@ -12,19 +12,18 @@ use helve_gate::ToolError;
 use helve_process::Clipped;
 use helve_workspace::Workspace;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 use tokio::sync::{OnceCell, watch};
 
 use crate::backend::{Backend, Home, Process};
 use crate::breakpoints::Breakpoints;
 use crate::expression::Syntax;
 use crate::frame::Frame;
-use crate::link::{Events, Link, LinkError, ask, items};
-use crate::values::Variable;
+use crate::link::{Link, LinkError, ask};
+use crate::protocol::{Disconnect, Motion, Pause, Resume, StoppedEvent, Threads, Variable};
 
 const OUTPUT_BYTES: usize = 1500;
 const MAX_STEPS_IN_LINE: u32 = 8;
-const FAREWELL_TIME: Duration = Duration::from_secs(2);
+const DISCONNECT_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub(crate) enum State {
@@ -35,8 +34,7 @@ pub(crate) enum State {
 }
 
 pub(crate) struct Stop {
-    /// The `stopped` event.
-    pub(crate) event: Value,
+    pub(crate) event: StoppedEvent,
     pub(crate) frames: Vec<Frame>,
     /// Why a breakpoint's condition could not be judged.
     pub(crate) complaint: Option<String>,
@@ -47,7 +45,7 @@ pub(crate) struct Stop {
 
 impl Stop {
     pub(crate) fn is_pause_outside_users_code(&self) -> bool {
-        self.event["reason"] == "pause" && !self.frames.iter().any(|frame| frame.is_users)
+        self.event.reason == "pause" && !self.frames.iter().any(|frame| frame.is_users)
     }
 
     /// The innermost frame of the user's own code, or else the innermost of all.
@@ -63,7 +61,7 @@ pub(crate) struct Session {
     pub(crate) breakpoints: Arc<Breakpoints>,
     /// The locals that each function had when it was last reported.
     pub(crate) last_locals: Mutex<HashMap<String, Vec<Variable>>>,
-    pub(crate) last_thread: Mutex<Option<Value>>,
+    pub(crate) last_thread: Mutex<Option<i64>>,
     workspace: Workspace,
     state: watch::Sender<State>,
     is_initialized: watch::Sender<bool>,
@@ -142,17 +140,18 @@ impl Session {
         let _ = self.state.subscribe().wait_for(|state| matches!(state, State::Ended(_))).await;
     }
 
-    /// `command` is `continue` or a step. It is sent once, however long the answer takes.
-    pub(crate) async fn resume(&self, stop: Arc<Stop>, command: &str) -> Result<(), LinkError> {
+    /// The request is sent only once, however long the answer takes.
+    pub(crate) async fn resume(&self, stop: Arc<Stop>, motion: Motion) -> Result<(), LinkError> {
         let is_that_stop = |state: &State| matches!(state, State::Stopped(current) if Arc::ptr_eq(current, &stop));
         if !self.change_state(is_that_stop, State::Running) {
             return Ok(());
         }
-        self.is_stepping.store(command != "continue", Ordering::Relaxed);
-        let top = stop.frames.first().filter(|top| command == "next" && Syntax::of(&top.file) == Syntax::JavaScript);
+        self.is_stepping.store(motion != Motion::Continue, Ordering::Relaxed);
+        let top =
+            stop.frames.first().filter(|top| motion == Motion::StepOver && Syntax::of(&top.file) == Syntax::JavaScript);
         *self.leaving.lock() =
             top.map(|top| Leaving { line: top.line, depth: stop.frames.len(), steps_left: MAX_STEPS_IN_LINE });
-        match ask(&*self.link, command, json!({ "threadId": stop.event["threadId"] })).await {
+        match ask(&*self.link, Resume { motion, thread_id: stop.event.thread_id }).await {
             Err(refusal @ LinkError::Refused(_))
                 if self.change_state(|state| matches!(state, State::Running), State::Stopped(stop)) =>
             {
@@ -164,18 +163,20 @@ impl Session {
 
     pub(crate) async fn pause(&self) -> Result<(), LinkError> {
         self.is_stepping.store(true, Ordering::Relaxed);
-        let threads = ask(&*self.link, "threads", json!({})).await?;
-        let first = items(&threads["threads"]).first().map_or(json!(1), |thread| thread["id"].clone());
-        ask(&*self.link, "pause", json!({ "threadId": first })).await.map(drop)
+        let thread_id = ask(&*self.link, Threads {}).await?.threads.first().map_or(1, |thread| thread.id);
+        ask(&*self.link, Pause { thread_id }).await
     }
 
     /// Ends the program, unless the person started it: then it is only let go of.
     pub(crate) async fn end(&self) {
         if !self.has_ended() {
-            let farewell = self.link.send("disconnect", json!({ "terminateDebuggee": self.home != Home::Joined }));
-            let _ = tokio::time::timeout(FAREWELL_TIME, farewell).await;
+            self.disconnect(Some(self.home != Home::Joined)).await;
         }
         self.abandon(None);
+    }
+
+    async fn disconnect(&self, terminate_debuggee: Option<bool>) {
+        let _ = tokio::time::timeout(DISCONNECT_TIME, ask(&*self.link, Disconnect { terminate_debuggee })).await;
     }
 
     pub(crate) fn abandon(&self, status: Option<i64>) {

@@ -5,11 +5,11 @@ mod comparison;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_wording::clip;
-use serde_json::{Value, json};
 
 use crate::expression::{Condition, Operand, Step, Syntax, VariablePath};
 use crate::frame::Frame;
-use crate::link::{Link, LinkError, ask, items, text};
+use crate::link::{Link, LinkError, ask};
+use crate::protocol::{Evaluate, Evaluated, Scopes, Variable, Variables};
 
 /// One more than is ever shown, to know that there are more.
 const MAX_CHILDREN: usize = 101;
@@ -18,23 +18,6 @@ const PREVIEW_CHILDREN: usize = 10;
 const CLUTTER: [&str; 7] =
     ["special variables", "function variables", "class variables", "len()", "[raw]", "[[Prototype]]", "__proto__"];
 const FROM_COMMON_JS: [&str; 4] = ["__dirname", "__filename", "exports", "module"];
-
-#[derive(Clone, Debug)]
-pub(crate) struct Variable {
-    pub(crate) name: String,
-    pub(crate) value: String,
-    /// For asking for its children, or 0. It is good only until the program goes on.
-    reference: i64,
-    is_function: bool,
-}
-
-impl Variable {
-    fn of(name: &str, value: &Value, described: &Value) -> Self {
-        let is_function = ["function", "module"].contains(&text(&described["type"]).to_lowercase().as_str());
-        let reference = described["variablesReference"].as_i64().unwrap_or_default();
-        Self { name: name.to_owned(), value: text(value).to_owned(), reference, is_function }
-    }
-}
 
 /// One frame's variables.
 pub(crate) struct Reader<'a> {
@@ -50,18 +33,18 @@ impl<'a> Reader<'a> {
 
     /// Of all scopes, innermost first, since JavaScript spreads them over several.
     pub(crate) async fn locals(&self, with_globals: bool) -> Result<Vec<Variable>, LinkError> {
-        let scopes = ask(self.link, "scopes", json!({ "frameId": self.frame })).await?;
         let mut found: Vec<Variable> = Vec::new();
-        for scope in items(&scopes["scopes"]) {
-            let is = |kind: &str| text(&scope["name"]).starts_with(kind);
-            if scope["expensive"] == true || is("Register") || (!with_globals && (is("Global") || is("Static"))) {
+        for scope in ask(self.link, Scopes { frame_id: self.frame }).await?.scopes {
+            let is = |kind: &str| scope.name.starts_with(kind);
+            if scope.expensive || is("Register") || (!with_globals && (is("Global") || is("Static"))) {
                 continue;
             }
-            for variable in self.list(json!({ "variablesReference": scope["variablesReference"] })).await? {
+            for variable in self.list(scope.variables_reference, None).await? {
                 let is_noise = self.syntax == Syntax::JavaScript
                     && (FROM_COMMON_JS.contains(&variable.name.as_str())
                         || variable.name == "this" && ["undefined", "global", "{}"].contains(&variable.value.as_str()));
-                if !is_noise && !variable.is_function && found.iter().all(|known| known.name != variable.name) {
+                let is_function = matches!(variable.r#type.to_lowercase().as_str(), "function" | "module");
+                if !is_noise && !is_function && found.iter().all(|known| known.name != variable.name) {
                     found.push(self.previewed(variable).await);
                 }
             }
@@ -105,11 +88,8 @@ impl<'a> Reader<'a> {
                 Step::Index(Operand::Variable(index)) => self.find(index).await?.value,
                 Step::Index(_) => return evaluated,
             };
-            let mut wanted = json!({ "variablesReference": parent.reference });
-            if let (Step::Index(_), Ok(start)) = (last, name.parse::<u32>()) {
-                (wanted["start"], wanted["count"]) = (start.into(), 1.into());
-            }
-            let children = if parent.reference > 0 { self.list(wanted).await? } else { Vec::new() };
+            let start = name.parse().ok().filter(|_| matches!(last, Step::Index(_)));
+            let children = self.list(parent.variables_reference, start.map(|start| (start, 1))).await?;
             let child = children
                 .into_iter()
                 .find(|child| [name.clone(), format!("[{name}]"), format!("__{name}")].contains(&child.name));
@@ -119,12 +99,12 @@ impl<'a> Reader<'a> {
     }
 
     async fn evaluate(&self, expression: &str) -> Result<Variable, LinkError> {
-        let arguments = json!({ "expression": expression, "frameId": self.frame, "context": "watch" });
-        let result = ask(self.link, "evaluate", arguments).await?;
+        let request = Evaluate { expression: expression.to_owned(), frame_id: self.frame, context: "watch".to_owned() };
+        let Evaluated { result, variables_reference } = ask(self.link, request).await?;
         // js-debug gives an exception as the result.
-        match text(&result["result"]).strip_prefix("Uncaught ") {
+        match result.strip_prefix("Uncaught ") {
             Some(exception) => Err(LinkError::Refused(exception.to_owned())),
-            None => Ok(Variable::of(expression, &result["result"], &result)),
+            None => Ok(Variable { name: expression.into(), value: result, r#type: String::new(), variables_reference }),
         }
     }
 
@@ -155,22 +135,19 @@ impl<'a> Reader<'a> {
     }
 
     async fn first_children(&self, parent: &Variable, count: usize) -> Result<Vec<Variable>, LinkError> {
-        if parent.reference == 0 {
-            return Ok(Vec::new());
-        }
-        let mut wanted = json!({ "variablesReference": parent.reference });
-        // The others cut long lists by themselves, and LLDB would send a million.
-        if self.syntax == Syntax::C {
-            (wanted["start"], wanted["count"]) = (0.into(), count.into());
-        }
-        let children = self.list(wanted).await?.into_iter();
-        Ok(children.take(count).collect())
+        // The other debuggers cut long lists by themselves, but LLDB would send a million items.
+        let page = (self.syntax == Syntax::C).then_some((0, count));
+        Ok(self.list(parent.variables_reference, page).await?.into_iter().take(count).collect())
     }
 
-    async fn list(&self, wanted: Value) -> Result<Vec<Variable>, LinkError> {
-        let listed = ask(self.link, "variables", wanted).await?;
-        let own = items(&listed["variables"]).iter().filter(|found| !is_clutter(text(&found["name"])));
-        Ok(own.map(|found| Variable::of(text(&found["name"]), &found["value"], found)).collect())
+    /// A reference of 0 means no children. `page` is the first index and the number wanted.
+    async fn list(&self, variables_reference: i64, page: Option<(u32, usize)>) -> Result<Vec<Variable>, LinkError> {
+        if variables_reference == 0 {
+            return Ok(Vec::new());
+        }
+        let (start, count) = page.unzip();
+        let listed = ask(self.link, Variables { variables_reference, start, count }).await?.variables;
+        Ok(listed.into_iter().filter(|variable| !is_clutter(&variable.name)).collect())
     }
 }
 

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 
 use helve_gate::Launcher;
 use helve_process::Reaper;
-use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
@@ -19,7 +18,8 @@ use super::recipes::{ADDRESS, PORT, Recipe};
 use crate::backend::{Backend, Home, Process};
 use crate::dap::Connection;
 use crate::inspector::Inspector;
-use crate::link::{Event, Events, Link, text};
+use crate::link::{Event, Events, Link};
+use crate::protocol::{OutputEvent, read};
 
 const LISTEN_TIME: Duration = Duration::from_secs(10);
 const POLL_TIME: Duration = Duration::from_millis(10);
@@ -107,7 +107,7 @@ fn forward(
         while let Ok(length @ 1..) = printed.read(&mut buffer).await {
             let mut output = String::with_capacity(3 * length + 4);
             let _ = decoder.decode_to_string(&buffer[..length], &mut output, false);
-            let _ = events.send(Event::new("output", json!({ "category": category, "output": output })));
+            let _ = events.send(Event::new("output", OutputEvent { category: category.to_owned(), output }));
             tokio::task::yield_now().await;
         }
     })
@@ -118,7 +118,7 @@ pub(super) async fn last_words(events: &mut Events) -> Option<String> {
     let mut printed = String::new();
     let listen = async {
         while let Some(event) = events.recv().await {
-            printed.push_str(text(&event.body["output"]));
+            printed.push_str(&read::<OutputEvent>(event.body).output);
         }
     };
     let _ = tokio::time::timeout(LAST_WORDS_TIME, listen).await;

@@ -11,8 +11,8 @@ use tempfile::TempDir;
 
 use super::installed::{GET_DEBUGPY, GET_DELVE, GET_LLDB, GET_NODE, delve, lldb, pythons, rust_formatters};
 use crate::config::Adapters;
+use crate::json::{items, text};
 use crate::launch::{Kind, Launch, contains, fill_in};
-use crate::link::{items, text};
 
 pub(super) const PORT: &str = "${port}";
 /// Where the adapter is to listen: a Unix socket in a sandbox with a network of its own, and else a port.

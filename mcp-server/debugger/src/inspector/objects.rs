@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::Inspector;
-use crate::link::{items, line_number, text};
+use crate::json::{items, text};
+use crate::protocol::{Evaluate, Evaluated, Scope, ScopeList, Variable, VariableList, Variables};
 
 /// Listing a longer array would take seconds.
 const FIRST_ITEMS: &str = "function () { return Array.prototype.slice.call(this, 0, 200); }";
@@ -16,11 +17,11 @@ const ENTRIES: &str =
 #[derive(Clone)]
 pub(super) enum Reference {
     Object(Value),
-    Listed(Vec<Value>),
+    Listed(Vec<Variable>),
 }
 
 impl Inspector {
-    pub(super) fn scopes(&self, frame: &Value) -> Value {
+    pub(super) fn scopes(&self, frame: i64) -> ScopeList {
         let (frame, remembered) = self.frame(frame);
         let chain = items(&frame["scopeChain"]).iter().filter(|scope| scope["type"] != "global");
         let mut references: Vec<Reference> = chain.map(|scope| Reference::Object(scope["object"].clone())).collect();
@@ -28,17 +29,15 @@ impl Inspector {
             references.push(Reference::Listed(vec![self.variable("this", &frame["this"])]));
         }
         let references = remembered.map_or(references, |variables| vec![Reference::Listed(variables)]);
-        let scopes = references
-            .into_iter()
-            .map(|reference| json!({ "name": "Local", "variablesReference": self.refer(reference) }));
-        json!({ "scopes": scopes.collect::<Vec<_>>() })
+        let scope = |target| Scope { name: "Local".into(), variables_reference: self.refer(target), expensive: false };
+        ScopeList { scopes: references.into_iter().map(scope).collect() }
     }
 
-    pub(super) async fn variables(&self, reference: &Value) -> Result<Value, String> {
-        let index = line_number(reference).unwrap_or_default().wrapping_sub(1);
+    pub(super) async fn variables(&self, request: Variables) -> Result<VariableList, String> {
+        let index = usize::try_from(request.variables_reference).unwrap_or_default().wrapping_sub(1);
         let found = self.0.known.lock().pause.references.get(index).cloned();
         let mut object = match found.ok_or("That value is gone.")? {
-            Reference::Listed(variables) => return Ok(json!({ "variables": variables })),
+            Reference::Listed(variables) => return Ok(VariableList { variables }),
             Reference::Object(object) => object,
         };
         let shortened = match text(&object["subtype"]) {
@@ -56,16 +55,16 @@ impl Inspector {
         let properties = items(&listed["result"]).iter().chain(items(&listed["privateProperties"]));
         let own = properties.filter(|property| shortened.is_none() || property["name"] != "length");
         let variables = own.map(|property| self.variable(text(&property["name"]), &property["value"]));
-        Ok(json!({ "variables": variables.collect::<Vec<_>>() }))
+        Ok(VariableList { variables: variables.collect() })
     }
 
-    pub(super) async fn evaluate(&self, frame: &Value, expression: &Value) -> Result<Value, String> {
-        let (frame, remembered) = self.frame(frame);
+    pub(super) async fn evaluate(&self, Evaluate { expression, frame_id, .. }: Evaluate) -> Result<Evaluated, String> {
+        let (frame, remembered) = self.frame(frame_id);
         if let Some(variables) = remembered {
-            let found = variables.iter().find(|variable| variable["name"] == *expression);
+            let found = variables.into_iter().find(|variable| variable.name == expression);
             let gone =
                 "The exception has left this frame, so only its locals are known. Add a breakpoint here, and restart";
-            return Ok(json!({ "result": found.ok_or(gone)?["value"] }));
+            return Ok(Evaluated { result: found.ok_or(gone)?.value, variables_reference: 0 });
         }
         let params = json!({
             "callFrameId": frame["callFrameId"], "expression": expression, "generatePreview": true, "silent": true,
@@ -75,26 +74,26 @@ impl Inspector {
         if evaluated.get("exceptionDetails").is_some() {
             return Err(text(&evaluated["result"]["description"]).lines().next().unwrap_or_default().to_owned());
         }
-        let mut variable = self.variable("", &evaluated["result"]);
-        variable["result"] = variable["value"].take();
-        Ok(variable)
+        let Variable { value, variables_reference, .. } = self.variable("", &evaluated["result"]);
+        Ok(Evaluated { result: value, variables_reference })
     }
 
-    fn frame(&self, id: &Value) -> (Value, Option<Vec<Value>>) {
+    fn frame(&self, id: i64) -> (Value, Option<Vec<Variable>>) {
         let pause = &self.0.known.lock().pause;
-        (line_number(id).and_then(|id| pause.frames.get(id)).cloned().unwrap_or_default(), pause.remembered.clone())
+        let frame = usize::try_from(id).ok().and_then(|id| pause.frames.get(id));
+        (frame.cloned().unwrap_or_default(), pause.remembered.clone())
     }
 
-    fn variable(&self, name: &str, object: &Value) -> Value {
+    fn variable(&self, name: &str, object: &Value) -> Variable {
         let has_children = object["type"] == "object" && object.get("objectId").is_some();
-        let reference = if has_children { self.refer(Reference::Object(object.clone())) } else { 0 };
-        json!({ "name": name, "value": show(object), "type": object["type"], "variablesReference": reference })
+        let variables_reference = if has_children { self.refer(Reference::Object(object.clone())) } else { 0 };
+        Variable { name: name.into(), value: show(object), r#type: text(&object["type"]).into(), variables_reference }
     }
 
-    fn refer(&self, reference: Reference) -> usize {
+    fn refer(&self, reference: Reference) -> i64 {
         let references = &mut self.0.known.lock().pause.references;
         references.push(reference);
-        references.len()
+        references.len().try_into().unwrap_or_default()
     }
 }
 

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::Inspector;
 use super::objects::Reference;
-use crate::link::{items, line_number, text};
+use crate::json::{items, line_of, text};
+use crate::protocol::{Scope, Source, Stack, StackFrame, Variable, Variables};
 
 const MAX_CAUGHT: usize = 100;
 
@@ -15,7 +16,7 @@ pub(super) struct Pause {
     /// What each `variablesReference` stands for, counted from 1.
     pub(super) references: Vec<Reference>,
     /// The innermost own frame's variables, if the program has left these frames since.
-    pub(super) remembered: Option<Vec<Value>>,
+    pub(super) remembered: Option<Vec<Variable>>,
 }
 
 impl Inspector {
@@ -86,28 +87,27 @@ impl Inspector {
         }
     }
 
-    async fn remember(&self, frame: usize) -> Vec<Value> {
+    async fn remember(&self, frame: usize) -> Vec<Variable> {
         let mut variables = Vec::new();
-        for scope in items(&self.scopes(&frame.into())["scopes"]) {
-            let listed = self.variables(&scope["variablesReference"]).await.unwrap_or_default();
-            let without_children =
-                |own: &Value| json!({ "name": own["name"], "value": own["value"], "type": own["type"] });
-            variables.extend(items(&listed["variables"]).iter().map(without_children));
+        for Scope { variables_reference, .. } in self.scopes(frame.try_into().unwrap_or_default()).scopes {
+            let listed = self.variables(Variables { variables_reference, start: None, count: None }).await;
+            variables.extend(listed.unwrap_or_default().variables);
         }
-        variables
+        // Their children can no longer be read once the program goes on.
+        variables.into_iter().map(|variable| Variable { variables_reference: 0, ..variable }).collect()
     }
 
-    pub(super) fn stack_trace(&self) -> Value {
-        let describe = |(id, frame): (usize, &Value)| {
-            let url = self.url_of(frame);
+    pub(super) fn stack_trace(&self) -> Stack {
+        let describe = |(id, frame): (i64, Value)| {
+            let url = self.url_of(&frame);
             let file =
                 url::Url::parse(&url).ok().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok());
-            let line = line_number(&frame["location"]["lineNumber"]).unwrap_or_default() + 1;
-            let path = file.map_or(url, |file| file.to_string_lossy().into_owned());
-            json!({ "id": id, "name": frame["functionName"], "line": line, "source": { "path": path } })
+            let source = Source { path: Some(file.map_or(url, |file| file.display().to_string())), name: None };
+            let line = line_of(&frame["location"]).unwrap_or(1);
+            StackFrame { id, name: text(&frame["functionName"]).into(), source, line, ..StackFrame::default() }
         };
         let frames = self.0.known.lock().pause.frames.clone();
-        json!({ "stackFrames": frames.iter().enumerate().map(describe).collect::<Vec<_>>() })
+        Stack { stack_frames: (0..).zip(frames).map(describe).collect() }
     }
 
     fn is_own(&self, frame: &Value) -> bool {

@@ -7,7 +7,7 @@ use helve_workspace::{ConfinedPath, MIB, readable};
 use serde_json::Value;
 
 use super::Launch;
-use crate::link::{items, text};
+use crate::json::{items, text};
 
 const PLATFORM: &str = if cfg!(windows) {
     "windows"

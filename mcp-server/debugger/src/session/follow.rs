@@ -2,42 +2,45 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
-
-use super::{FAREWELL_TIME, Home, Session, State};
-use crate::link::{Event, Events, text};
+use super::{Session, State};
+use crate::backend::Home;
+use crate::link::{Event, Events};
+use crate::protocol::{BreakpointEvent, ExitedEvent, OutputEvent, ProcessEvent, read};
 use crate::trace::Trace;
 
 const NODES_CHATTER: [&str; 2] = ["Debugger attached.\n", "Waiting for the debugger to disconnect...\n"];
 
 impl Session {
     pub(super) async fn take_events(self: Arc<Self>, mut events: Events) {
-        let (mut status, mut is_leaving) = (None, false);
+        let (mut status, mut is_disconnected) = (None, false);
         let follow = async {
             while let Some(Event { name, body }) = events.recv().await {
                 match name.as_str() {
                     "initialized" => drop(self.is_initialized.send_replace(true)),
                     "output" => {
-                        status = status.or_else(|| told_status(&body));
-                        self.take_output_event(&body);
+                        let event = read(body);
+                        status = status.or_else(|| printed_status(&event));
+                        self.take_output_event(&event);
                     }
-                    "breakpoint" => self.breakpoints.take_event(&body["breakpoint"]),
+                    "breakpoint" => self.breakpoints.update(&read::<BreakpointEvent>(body).breakpoint),
                     "process" => {
-                        self.process.lock().iter_mut().for_each(|process| process.adopt(&body["systemProcessId"]));
+                        if let Some((process, id)) =
+                            self.process.lock().as_mut().zip(read::<ProcessEvent>(body).system_process_id)
+                        {
+                            process.adopt(id);
+                        }
                     }
                     "continued" => drop(self.change_state(|state| matches!(state, State::Stopped(_)), State::Running)),
-                    "stopped" => self.take_stop(body).await,
-                    "exited" => status = body["exitCode"].as_i64(),
-                    // Delve tells the status only as it says goodbye.
-                    "terminated"
-                        if status.is_none()
-                            && self.home == Home::Headless
-                            && !std::mem::replace(&mut is_leaving, true) =>
-                    {
-                        let _ = tokio::time::timeout(FAREWELL_TIME, self.link.send("disconnect", json!({}))).await;
+                    "stopped" => self.take_stop(read(body)).await,
+                    "exited" => status = read::<ExitedEvent>(body).exit_code,
+                    "terminated" if is_disconnected => {}
+                    // Delve reports the status only when it is disconnected.
+                    "terminated" if status.is_none() && self.home == Home::Headless => {
+                        is_disconnected = true;
+                        self.disconnect(None).await;
                         events.close();
                     }
-                    "terminated" if !is_leaving => break,
+                    "terminated" => break,
                     _ => {}
                 }
             }
@@ -49,15 +52,15 @@ impl Session {
         self.abandon(status);
     }
 
-    fn take_output_event(&self, body: &Value) {
-        let mut output = text(&body["output"]).replace("\r\n", "\n");
+    fn take_output_event(&self, event: &OutputEvent) {
+        let mut output = event.output.replace("\r\n", "\n");
         output = NODES_CHATTER.iter().fold(output, |output, line| output.replace(line, ""));
         if let Some(trace) = &mut self.breakpoints.lock().trace {
             output = trace.take_rows(&output);
         }
         // A row may have filled the trace.
         self.state.send_modify(|_| {});
-        if matches!(text(&body["category"]), "stdout" | "stderr" | "important") {
+        if matches!(event.category.as_str(), "stdout" | "stderr" | "important") {
             self.output.lock().push(output.as_bytes());
         }
     }
@@ -73,7 +76,7 @@ impl Session {
 }
 
 /// Delve and js-debug send no `exited` event, and print a sentence instead.
-fn told_status(body: &Value) -> Option<i64> {
-    let sentence = text(&body["output"]).strip_prefix("Process ").filter(|_| body["category"] != "stdout")?;
+fn printed_status(event: &OutputEvent) -> Option<i64> {
+    let sentence = event.output.strip_prefix("Process ").filter(|_| event.category != "stdout")?;
     sentence.split_once("exited with ")?.1.split_whitespace().nth(1)?.parse().ok()
 }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::{Leaving, Session, State, Stop};
 use crate::frame::Frame;
-use crate::link::{LinkError, ask, items, text};
+use crate::link::{LinkError, ask};
+use crate::protocol::{Motion, Resume, StackTrace, StoppedEvent, Threads};
 use crate::values::{Reader, one_line};
 
 const MAX_FRAMES: usize = 200;
@@ -22,25 +22,27 @@ enum Verdict {
 }
 
 impl Session {
-    pub(super) async fn take_stop(&self, mut event: Value) {
+    pub(super) async fn take_stop(&self, mut event: StoppedEvent) {
         // With several threads, one stop comes as several events. debugpy marks a pause as it does the extra ones.
-        let is_extra = event["preserveFocusHint"] == true && event["reason"] != "pause";
+        let is_extra = event.preserve_focus_hint && event.reason != "pause";
         if is_extra || !matches!(self.state(), State::Running) {
             return;
         }
         // To LLDB, a pause is a signal like any other.
-        if event["description"] == "signal SIGSTOP" {
-            event["reason"] = "pause".into();
+        if event.description == "signal SIGSTOP" {
+            event.reason = "pause".into();
         }
-        let mut frames = self.frames_of(&event["threadId"]).await;
-        if event["reason"] == "pause"
+        let mut frames = self.frames_of(event.thread_id).await;
+        if event.reason == "pause"
             && !frames.iter().any(|frame| frame.is_users)
             && let Some(found) = self.thread_in_users_code().await
         {
-            (event["threadId"], frames) = found;
+            (event.thread_id, frames) = found;
         }
+        let thread_id = event.thread_id;
+        let resume = |motion| Resume { motion, thread_id };
         let is_unfinished = |leaving: &Leaving| {
-            event["reason"] == "step"
+            event.reason == "step"
                 && leaving.steps_left > 0
                 && leaving.depth == frames.len()
                 && frames[0].line == leaving.line
@@ -48,22 +50,20 @@ impl Session {
         let unfinished = self.leaving.lock().take().filter(is_unfinished);
         if let Some(leaving) = unfinished {
             *self.leaving.lock() = Some(Leaving { steps_left: leaving.steps_left - 1, ..leaving });
-            if ask(&*self.link, "next", json!({ "threadId": event["threadId"] })).await.is_ok() {
+            if ask(&*self.link, resume(Motion::StepOver)).await.is_ok() {
                 return;
             }
         }
         let mut verdict = match frames.first() {
-            _ if NOT_FAULTS.iter().any(|name| text(&event["text"]).starts_with(name)) => Verdict::GoOn,
-            Some(top) if text(&event["reason"]) != "exception" => {
-                self.judge(top, text(&event["reason"]) == "breakpoint").await
-            }
+            _ if NOT_FAULTS.iter().any(|name| event.text.starts_with(name)) => Verdict::GoOn,
+            Some(top) if event.reason != "exception" => self.judge(top, event.reason == "breakpoint").await,
             _ => Verdict::Stay(None),
         };
         if matches!(verdict, Verdict::GoOn) {
-            for (thread, stack) in self.others_at(frames.first(), &event["threadId"]).await {
+            for (thread, stack) in self.others_at(frames.first(), event.thread_id).await {
                 verdict = self.judge(&stack[0], true).await;
                 if !matches!(verdict, Verdict::GoOn) {
-                    (event["threadId"], frames) = (thread, stack);
+                    (event.thread_id, frames) = (thread, stack);
                     break;
                 }
             }
@@ -71,7 +71,7 @@ impl Session {
         let complaint = match verdict {
             // Going on would lose the step.
             Verdict::GoOn if self.is_stepping.load(Ordering::Relaxed) => None,
-            Verdict::GoOn => match ask(&*self.link, "continue", json!({ "threadId": event["threadId"] })).await {
+            Verdict::GoOn => match ask(&*self.link, resume(Motion::Continue)).await {
                 Err(LinkError::Refused(_)) => None,
                 _ => return,
             },
@@ -81,32 +81,35 @@ impl Session {
         self.change_state(|state| matches!(state, State::Running), State::Stopped(Arc::new(stop)));
     }
 
-    async fn frames_of(&self, thread: &Value) -> Vec<Frame> {
-        let wanted = json!({ "threadId": thread, "startFrame": 0, "levels": MAX_FRAMES });
-        let stack = ask(&*self.link, "stackTrace", wanted).await.unwrap_or_default();
-        items(&stack["stackFrames"]).iter().take(MAX_FRAMES).map(|frame| Frame::new(frame, &self.workspace)).collect()
+    async fn frames_of(&self, thread_id: i64) -> Vec<Frame> {
+        let request = StackTrace { thread_id, start_frame: 0, levels: MAX_FRAMES };
+        let frames = ask(&*self.link, request).await.unwrap_or_default().stack_frames;
+        frames.into_iter().take(MAX_FRAMES).map(|frame| Frame::new(frame, &self.workspace)).collect()
+    }
+
+    async fn thread_ids(&self) -> impl Iterator<Item = i64> {
+        ask(&*self.link, Threads {}).await.unwrap_or_default().threads.into_iter().map(|thread| thread.id)
     }
 
     /// In a compiled program, several threads can reach a breakpoint in one stop.
-    async fn others_at(&self, top: Option<&Frame>, thread: &Value) -> Vec<(Value, Vec<Frame>)> {
+    async fn others_at(&self, top: Option<&Frame>, thread: i64) -> Vec<(i64, Vec<Frame>)> {
         let Some(address) = top.and_then(|top| top.address.as_ref()) else { return Vec::new() };
-        let (threads, mut found) = (ask(&*self.link, "threads", json!({})).await.unwrap_or_default(), Vec::new());
-        for other in items(&threads["threads"]).iter().filter(|other| other["id"] != *thread).take(MAX_THREADS) {
-            let frames = self.frames_of(&other["id"]).await;
+        let mut found = Vec::new();
+        for other in self.thread_ids().await.filter(|other| *other != thread).take(MAX_THREADS) {
+            let frames = self.frames_of(other).await;
             if frames.first().is_some_and(|top| top.address.as_ref() == Some(address)) {
-                found.push((other["id"].clone(), frames));
+                found.push((other, frames));
             }
         }
         found
     }
 
     /// A pause lands on whichever thread was running, often one of the runtime's own.
-    async fn thread_in_users_code(&self) -> Option<(Value, Vec<Frame>)> {
-        let threads = ask(&*self.link, "threads", json!({})).await.ok()?;
-        for thread in items(&threads["threads"]).iter().take(MAX_THREADS) {
-            let frames = self.frames_of(&thread["id"]).await;
+    async fn thread_in_users_code(&self) -> Option<(i64, Vec<Frame>)> {
+        for thread in self.thread_ids().await.take(MAX_THREADS) {
+            let frames = self.frames_of(thread).await;
             if frames.iter().any(|frame| frame.is_users) {
-                return Some((thread["id"].clone(), frames));
+                return Some((thread, frames));
             }
         }
         None

@@ -115,7 +115,7 @@ impl Tool<Debugger> for ListBreakpoints {
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let has_ended = debugger.current(call).await.map(|session| session.has_ended());
         let describe = |point: &Breakpoint| {
-            let surprise = has_ended.filter(|_| point.was_sent()).and_then(|has_ended| point.surprise(has_ended));
+            let surprise = has_ended.and_then(|has_ended| point.surprise(has_ended));
             surprise.map_or_else(|| point.to_string(), |surprise| format!("{point} {surprise}"))
         };
         let lines: Vec<String> = debugger.breakpoints.lock().own.iter().map(describe).collect();

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{STEERS, Seconds};
+use crate::protocol::Motion;
 use crate::report::report;
 use crate::session::State;
 use crate::{Debugger, GROUP};
@@ -12,9 +13,9 @@ use crate::{Debugger, GROUP};
 /// Now and then, a pause in Go lands where Delve can show only the runtime's own frames.
 const PAUSE_RETRIES: u32 = 2;
 
-/// Defines a tool that lets the program go on with one of the protocol's commands.
+/// Defines a tool that resumes the program.
 macro_rules! resuming {
-    ($(#[$about:meta])* $tool:ident, $name:literal, $verb:literal, $command:literal) => {
+    ($(#[$about:meta])* $tool:ident, $name:literal, $verb:literal, $motion:ident) => {
         $(#[$about])*
         #[derive(Deserialize, JsonSchema)]
         pub(crate) struct $tool {
@@ -29,7 +30,7 @@ macro_rules! resuming {
             const META: Meta = Meta::new(ToolKind::Other, $verb);
 
             async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
-                resume(debugger, call, $command, self.timeout_seconds).await
+                resume(debugger, call, Motion::$motion, self.timeout_seconds).await
             }
         }
     };
@@ -37,22 +38,22 @@ macro_rules! resuming {
 
 resuming! {
     /// Run on, and wait until the program stops or ends. If it is running, only wait.
-    ContinueExecution, "continue_execution", "Continue", "continue"
+    ContinueExecution, "continue_execution", "Continue", Continue
 }
 resuming! {
     /// Run the current line.
-    StepOver, "step_over", "Step over", "next"
+    StepOver, "step_over", "Step over", StepOver
 }
 resuming! {
     /// Enter the function that the current line calls.
-    StepInto, "step_into", "Step into", "stepIn"
+    StepInto, "step_into", "Step into", StepInto
 }
 resuming! {
     /// Run until the current function returns.
-    StepOut, "step_out", "Step out", "stepOut"
+    StepOut, "step_out", "Step out", StepOut
 }
 
-async fn resume(debugger: &Debugger, call: &Call, command: &str, patience: Seconds) -> Result<Output, ToolError> {
+async fn resume(debugger: &Debugger, call: &Call, motion: Motion, patience: Seconds) -> Result<Output, ToolError> {
     let session = debugger.session(call).await?;
     match session.state() {
         // It stopped between two calls, or the person stepped, and going on would pass that by unseen.
@@ -61,8 +62,8 @@ async fn resume(debugger: &Debugger, call: &Call, command: &str, patience: Secon
             output.text.insert_str(0, "It had stopped here since your last call, and has not been moved on.\n");
             return Ok(output);
         }
-        State::Running | State::Ended(_) if command == "continue" => {}
-        _ => session.resume(session.stop()?, command).await?,
+        State::Running | State::Ended(_) if motion == Motion::Continue => {}
+        _ => session.resume(session.stop()?, motion).await?,
     }
     patience.then_report(&session, call).await
 }
@@ -85,7 +86,7 @@ impl Tool<Debugger> for PauseExecution {
             Seconds(5).wait(call, session.until_not_running()).await?;
             match session.state() {
                 State::Stopped(stop) if retries_left > 0 && stop.is_pause_outside_users_code() => {
-                    session.resume(stop, "continue").await?;
+                    session.resume(stop, Motion::Continue).await?;
                 }
                 _ => break,
             }
