@@ -18,13 +18,13 @@ use crate::protocol::{
 };
 use crate::session::Session;
 
-/// Tries each way to start the debugger, until one answers. Also returns what it can do.
+/// Tries each of the recipe's commands until one answers `initialize`.
 pub(crate) async fn connect(
     recipe: &Recipe,
     launch: &Launch,
     launcher: Arc<Launcher>,
 ) -> Result<(Backend, Capabilities), ToolError> {
-    let mut complaint = String::new();
+    let mut error_text = String::new();
     let initialize = Initialize {
         client_id: "helve".to_owned(),
         adapter_id: launch.adapter_type().to_owned(),
@@ -37,22 +37,22 @@ pub(crate) async fn connect(
         let mut backend = match process::start(words, recipe, &launcher).await {
             Ok(backend) => backend,
             Err(problem) => {
-                complaint = problem;
+                error_text = problem;
                 continue;
             }
         };
         match ask(&*backend.link, initialize.clone()).await {
             Ok(capabilities) => return Ok((backend, capabilities)),
             Err(error) => {
-                complaint = process::last_words(&mut backend.events).await.unwrap_or_else(|| error.to_string());
+                error_text = process::last_output_line(&mut backend.events).await.unwrap_or_else(|| error.to_string());
             }
         }
     }
-    Err(ToolError::Failed(format!("The debugger did not start: {:.500}\n{}", complaint.trim(), recipe.advice)))
+    Err(ToolError::Failed(format!("The debugger did not start: {:.500}\n{}", error_text.trim(), recipe.advice)))
 }
 
-/// Adapters differ in whether `initialized` comes before the answer to `launch` or after it, and some hold that answer
-/// back until they are configured. This order suits all.
+/// Launches and configures at the same time. Some adapters send `initialized` before they answer `launch` and some
+/// after, and some do not answer until they are configured.
 pub(crate) async fn run(
     session: &Session,
     recipe: &Recipe,

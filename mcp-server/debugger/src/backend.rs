@@ -9,21 +9,21 @@ use tempfile::TempDir;
 use crate::link::{Events, Link};
 
 pub(crate) struct Backend {
-    pub(crate) home: Home,
+    pub(crate) origin: Origin,
     pub(crate) link: Arc<dyn Link>,
     pub(crate) events: Events,
     pub(crate) process: Option<Process>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Home {
+pub(crate) enum Origin {
     Headless,
     Editor,
-    /// The person started it in the editor.
+    /// The user started it in the editor.
     Joined,
 }
 
-/// Dropping it ends the debugger and its program, and so does the end of Helve by any cause.
+/// The debugger and its program end when this is dropped, or when Helve ends for any reason.
 pub(crate) struct Process {
     pub(crate) _group: ProcessGroup,
     pub(crate) reaper: Reaper,

@@ -12,28 +12,28 @@ use crate::protocol::{Binding, SourceBreakpoint};
 pub(crate) struct Breakpoint {
     pub(crate) path: ConfinedPath,
     pub(crate) line: usize,
-    /// As it was written, and as it was understood.
+    /// The condition's text, and its parsed form.
     pub(crate) condition: Option<(String, Condition)>,
     pub(crate) hit_count: Option<u32>,
-    pub(crate) run: Run,
+    pub(crate) run: RunState,
 }
 
-/// A breakpoint's part in one session.
+/// A breakpoint's state in one session.
 #[derive(Clone, Default)]
-pub(crate) struct Run {
+pub(crate) struct RunState {
     /// `None` until the debugger has been sent the breakpoint.
     pub(crate) binding: Option<Binding>,
     pub(crate) hits: u32,
-    /// Its condition is held back until the first hit, where a mistake in it can be seen. debugpy would hide one.
-    pub(crate) is_on_trial: bool,
+    /// Helve evaluates the condition itself at the first hit, to report a mistake in it. debugpy would hide one.
+    pub(crate) is_unchecked: bool,
     pub(crate) was_reached: bool,
     pub(crate) has_stopped: bool,
-    pub(crate) told: Option<String>,
+    pub(crate) reported: Option<String>,
 }
 
 impl Breakpoint {
     pub(crate) fn at(path: ConfinedPath, line: usize) -> Self {
-        Self { path, line, condition: None, hit_count: None, run: Run::default() }
+        Self { path, line, condition: None, hit_count: None, run: RunState::default() }
     }
 
     pub(crate) fn bound_line(&self) -> usize {
@@ -49,21 +49,22 @@ impl Breakpoint {
         self.bound_line() == line && self.path.absolute() == file
     }
 
-    /// LLDB would compare a text's address, and cannot index a `Vec`, so such a condition is judged here at each hit.
-    pub(crate) fn is_judged_here(&self) -> bool {
+    /// Whether Helve evaluates the condition at every hit. LLDB would compare strings by address, and cannot index a
+    /// `Vec`.
+    pub(crate) fn is_evaluated_here(&self) -> bool {
         let is_beyond_lldb = |(_, condition): &(String, Condition)| !condition.is_of_plain_numbers();
         Syntax::of(self.path.relative()) == Syntax::C && self.condition.as_ref().is_some_and(is_beyond_lldb)
     }
 
-    /// Without its hit count: adapters start counting anew whenever a breakpoint in the same file changes.
+    /// Helve counts hits itself, since adapters reset the count whenever a breakpoint in the same file changes.
     pub(crate) fn as_sent(&self, log_message: Option<String>) -> SourceBreakpoint {
-        let condition = self.condition.as_ref().filter(|_| !self.run.is_on_trial && !self.is_judged_here());
+        let condition = self.condition.as_ref().filter(|_| !self.run.is_unchecked && !self.is_evaluated_here());
         let condition = condition.map(|(_, condition)| Syntax::of(self.path.relative()).condition(condition));
         SourceBreakpoint { line: self.line, condition, log_message }
     }
 
-    /// What is not as it was asked for, as the end of a sentence.
-    pub(crate) fn surprise(&self, has_ended: bool) -> Option<String> {
+    /// How the breakpoint differs from what was asked for, as the end of a sentence.
+    pub(crate) fn problem(&self, has_ended: bool) -> Option<String> {
         let binding = self.run.binding.as_ref()?;
         let moved = (self.bound_line() != self.line).then(|| format!("moved to line {}", self.bound_line()));
         let is_unbound = !binding.verified && !self.run.has_stopped && !self.run.was_reached;
@@ -71,12 +72,9 @@ impl Breakpoint {
         let missed = match (is_unbound, has_ended) {
             (true, true) => Some(format!("never bound{reason}. Its file was not loaded, or the line has no code")),
             (true, false) => Some(format!("is not bound yet{reason}")),
-            (false, true) if self.run.has_stopped => None,
-            (false, true) if self.run.was_reached => {
-                Some("was reached, but its condition or count was never met".to_owned())
-            }
-            (false, true) => Some("was never hit".to_owned()),
-            (false, false) => None,
+            _ if !has_ended || self.run.has_stopped => None,
+            _ if self.run.was_reached => Some("was reached, but its condition or count was never met".to_owned()),
+            _ => Some("was never hit".to_owned()),
         };
         moved.into_iter().chain(missed).reduce(|moved, missed| format!("{moved} and {missed}"))
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use helve_workspace::ConfinedPath;
 use parking_lot::Mutex;
 
-use crate::breakpoint::{Breakpoint, Run};
+use crate::breakpoint::{Breakpoint, RunState};
 use crate::link::{Link, LinkError, ask};
 use crate::protocol::{Binding, SetBreakpoints, Source, SourceBreakpoint};
 use crate::trace::Trace;
@@ -19,9 +19,9 @@ pub(crate) struct Table {
     pub(crate) own: Vec<Breakpoint>,
     /// While there is one, it is the only breakpoint that is sent.
     pub(crate) trace: Option<Trace>,
-    /// `breakpoint` events by id, since one can overtake the response that first tells its id.
+    /// `breakpoint` events by id. One can arrive before the response that assigns its id.
     early_bindings: HashMap<i64, Binding>,
-    /// Those that a debugger may have breakpoints in.
+    /// The files in which the debugger may have breakpoints.
     files: BTreeSet<PathBuf>,
 }
 
@@ -40,20 +40,17 @@ impl Breakpoints {
     }
 
     pub(crate) fn lines_in(&self, path: &ConfinedPath) -> Vec<usize> {
-        self.lock()
-            .own
-            .iter()
-            .filter(|point| point.path.absolute() == path.absolute())
-            .map(Breakpoint::bound_line)
-            .collect()
+        let is_in_file = |point: &&Breakpoint| point.path.absolute() == path.absolute();
+        self.lock().own.iter().filter(is_in_file).map(Breakpoint::bound_line).collect()
     }
 
-    /// Forgets the last session. Conditions can be tried only in one that Helve follows from its start.
-    pub(crate) fn reset(&self, tries_conditions: bool) {
+    /// Forgets the last session. Conditions can be checked only in a session that Helve follows from its start.
+    pub(crate) fn reset(&self, checks_conditions: bool) {
         let mut table = self.lock();
         table.early_bindings.clear();
         for point in &mut table.own {
-            point.run = Run { is_on_trial: tries_conditions && point.condition.is_some(), ..Run::default() };
+            point.run =
+                RunState { is_unchecked: checks_conditions && point.condition.is_some(), ..RunState::default() };
         }
     }
 
@@ -100,12 +97,12 @@ impl Breakpoints {
         known.filter(|known| known.id == binding.id).for_each(|known| known.clone_from(binding));
     }
 
-    /// A line for each surprise that has not been told yet.
-    pub(crate) fn news(&self, has_ended: bool) -> String {
+    /// A line for each problem that has not been reported yet.
+    pub(crate) fn new_problems(&self, has_ended: bool) -> String {
         let tell = |point: &mut Breakpoint| {
-            let surprise = point.surprise(has_ended);
-            let is_new = std::mem::replace(&mut point.run.told, surprise.clone()) != surprise;
-            Some(format!("The breakpoint at {point} {}.\n", surprise.filter(|_| is_new)?))
+            let problem = point.problem(has_ended);
+            let is_new = std::mem::replace(&mut point.run.reported, problem.clone()) != problem;
+            Some(format!("The breakpoint at {point} {}.\n", problem.filter(|_| is_new)?))
         };
         self.lock().active().filter_map(tell).collect()
     }

@@ -7,13 +7,13 @@ use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::mpsc;
 
 use crate::framing::read_message;
-use crate::link::{Event, Link, Pending, Unanswered};
+use crate::link::{Event, Link, Pending, PendingRequests};
 use crate::protocol::{Envelope, ErrorBody, read};
 
 #[derive(Clone)]
 pub(crate) struct Connection {
     outgoing: mpsc::UnboundedSender<String>,
-    unanswered: Arc<Unanswered>,
+    pending: Arc<PendingRequests>,
 }
 
 impl Connection {
@@ -23,14 +23,14 @@ impl Connection {
         writer: impl AsyncWrite + Send + Unpin + 'static,
         events: mpsc::UnboundedSender<Event>,
     ) -> Self {
-        let connection = Self { outgoing: write_in_order(writer), unanswered: Arc::default() };
+        let connection = Self { outgoing: write_in_order(writer), pending: Arc::default() };
         let receiving = connection.clone();
         tokio::spawn(async move {
             let mut reader = BufReader::new(reader);
             while let Some(message) = read_message(&mut reader).await {
                 receiving.receive(read(message), &events);
             }
-            receiving.unanswered.close();
+            receiving.pending.close();
             let _ = events.send(Event::new("terminated", ()));
         });
         connection
@@ -40,10 +40,10 @@ impl Connection {
         let Envelope { r#type, seq, command, event, request_seq, success, message, body } = envelope;
         match r#type.as_str() {
             "event" => drop(events.send(Event { name: event, body })),
-            "response" if success => self.unanswered.answer(request_seq, Ok(body)),
+            "response" if success => self.pending.answer(request_seq, Ok(body)),
             "response" => {
                 let error = read::<ErrorBody>(body).error.format.or(message);
-                self.unanswered.answer(request_seq, Err(error.unwrap_or("The debugger refused.".to_owned())));
+                self.pending.answer(request_seq, Err(error.unwrap_or("The debugger refused.".to_owned())));
             }
             // An adapter that got no answer would wait for ever.
             "request" => self.write(&json!({
@@ -62,7 +62,7 @@ impl Connection {
 
 impl Link for Connection {
     fn send(&self, command: &str, arguments: Value) -> Pending {
-        let (seq, answer) = self.unanswered.add();
+        let (seq, answer) = self.pending.add();
         self.write(&json!({ "type": "request", "seq": seq, "command": command, "arguments": arguments }));
         answer
     }

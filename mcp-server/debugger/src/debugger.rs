@@ -10,7 +10,7 @@ use serde_json::json;
 use tokio::sync::mpsc;
 
 use crate::adapter::{self, Recipe};
-use crate::backend::{Backend, Home};
+use crate::backend::{Backend, Origin};
 use crate::breakpoints::Breakpoints;
 use crate::config::Adapters;
 use crate::launch::{Kind, Launch, Target};
@@ -78,7 +78,7 @@ impl Debugger {
         else {
             return latest;
         };
-        let backend = listen_to(editor, Home::Joined);
+        let backend = listen_to(editor, Origin::Joined);
         let joined = ask(&**editor, Join {}).await.unwrap_or_default();
         let Some(name) = &joined.name else { return latest };
         self.breakpoints.lock().trace = None;
@@ -96,7 +96,7 @@ impl Debugger {
         self.current(call).await.filter(|session| !session.has_ended())
     }
 
-    /// Puts the breakpoints back as they were asked for, after a trace or a trial of their conditions.
+    /// Sends the ordinary breakpoints again, after a trace or a check of their conditions.
     pub(crate) async fn restore_breakpoints(&self, session: &Session) {
         let _changing = self.changing.lock().await;
         if self.latest.lock().as_deref().is_some_and(|latest| !std::ptr::eq(latest, session)) {
@@ -125,7 +125,7 @@ impl Debugger {
         }
     }
 
-    /// Ends the last session, once the new one is permitted. Also returns what the caller should know of the launch.
+    /// Ends the last session once the new one is permitted. Also returns notes on the launch for the caller.
     pub(crate) async fn start(
         &self,
         call: &Call,
@@ -150,28 +150,19 @@ impl Debugger {
 
         let starting = tokio::time::timeout(START_TIME, self.run(plan, &launch, call));
         let late = || {
-            ToolError::Failed(format!(
-                "{} did not start within {} s. Run it with run_command to see why.",
-                launch.name,
-                START_TIME.as_secs()
-            ))
+            let advice = "Run it with run_command to see why.";
+            ToolError::Failed(format!("{} did not start within {} s. {advice}", launch.name, START_TIME.as_secs()))
         };
-        let started = call
-            .patiently("the debugger is starting", starting)
-            .await
-            .and_then(|started| started.unwrap_or_else(|_| Err(late())));
+        let started = call.patiently("the debugger is starting", starting).await;
+        let started = started.and_then(|started| started.map_err(|_| late())?);
         if started.is_err() {
             self.breakpoints.lock().trace = None;
             let failed = self.latest.lock().take();
             futures::future::join_all(failed.iter().map(|session| session.end())).await;
         }
-        let unused = ["preLaunchTask", "envFile"]
-            .into_iter()
-            .filter(|key| !is_in_editor && launch.configuration.get(key).is_some());
-        Ok((
-            started?,
-            unused.flat_map(|key| ["[Its ", key, " works only in the editor, and was left out.]\n"]).collect(),
-        ))
+        let is_unused = |key: &&str| !is_in_editor && launch.configuration.get(key).is_some();
+        let note = |key| format!("[Its {key} works only in the editor, and was left out.]\n");
+        Ok((started?, ["preLaunchTask", "envFile"].into_iter().filter(is_unused).map(note).collect()))
     }
 
     async fn run(&self, plan: Plan, launch: &Launch, call: &Call) -> Result<Arc<Session>, ToolError> {
@@ -181,7 +172,7 @@ impl Debugger {
         };
         let (session, started) = match plan {
             Plan::InEditor(editor) => {
-                let session = follow(listen_to(&editor, Home::Editor));
+                let session = follow(listen_to(&editor, Origin::Editor));
                 self.breakpoints.send_all(&*editor).await?;
                 let (exceptions, functions) = launch.stops();
                 let arguments = json!({
@@ -204,9 +195,9 @@ impl Debugger {
         };
         let Err(error) = started else { return Ok(session) };
         let _ = tokio::time::timeout(EXPLANATION_TIME, session.until_ended()).await;
-        let told =
+        let message =
             format!("{} could not be started: {:.500}\n{}", launch.name, error.to_string(), session.take_output());
-        Err(ToolError::Failed(mask(told.trim_end())))
+        Err(ToolError::Failed(mask(message.trim_end())))
     }
 }
 
@@ -231,8 +222,8 @@ async fn permit(launch: &Launch, editor: Option<&Editor>, adapters: &Adapters, c
     Ok(Plan::Headless(recipe.into(), call.launcher(request).await?.into()))
 }
 
-fn listen_to(editor: &Editor, home: Home) -> Backend {
+fn listen_to(editor: &Editor, origin: Origin) -> Backend {
     let (sender, events) = mpsc::unbounded_channel();
     editor.listen(sender);
-    Backend { home, link: Arc::clone(editor) as Arc<dyn Link>, events, process: None }
+    Backend { origin, link: Arc::clone(editor) as Arc<dyn Link>, events, process: None }
 }

@@ -57,17 +57,13 @@ impl VariablePath {
     pub fn parse(text: &str) -> Result<Self, String> {
         Parser::whole(text, Parser::path, "a variable's path, such as order.items[2] or prices[\"tea\"]")
     }
-
-    pub(crate) fn named(root: &str) -> Self {
-        Self { root: root.to_owned(), steps: Vec::new() }
-    }
 }
 
 impl Condition {
     pub fn parse(text: &str) -> Result<Self, String> {
         let form =
             "a condition: compare variables and literals, joined by and, or, not, as in i >= 3 and name == \"tea\"";
-        Parser::whole(text, Parser::any, form)
+        Parser::whole(text, Parser::or, form)
     }
 
     pub(crate) fn variables(&self) -> impl Iterator<Item = &VariablePath> {
@@ -76,7 +72,7 @@ impl Condition {
             .filter_map(|operand| if let Operand::Variable(path) = operand { Some(path) } else { None })
     }
 
-    /// It has no text, and reaches into no variable.
+    /// Whether it has no strings, fields or indexes.
     pub fn is_of_plain_numbers(&self) -> bool {
         self.variables().all(|path| path.steps.is_empty())
             && !self.operands().iter().any(|operand| matches!(operand, Operand::Text { .. }))
@@ -113,29 +109,26 @@ impl<'a> Parser<'a> {
 
     fn take(&mut self, token: &str) -> bool {
         let is_word = token.ends_with(is_name_character);
-        let after = self
-            .rest
-            .trim_start()
-            .strip_prefix(token)
-            .filter(|after| !(is_word && after.starts_with(is_name_character)));
+        let after = self.rest.trim_start().strip_prefix(token);
+        let after = after.filter(|after| !(is_word && after.starts_with(is_name_character)));
         self.rest = after.unwrap_or(self.rest);
         after.is_some()
     }
 
     fn take_while(&mut self, belongs: impl Fn(char) -> bool) -> &'a str {
-        let (rest, taken) = (self.rest.trim_start(), self.rest.trim_start().trim_start_matches(belongs));
-        self.rest = taken;
-        &rest[..rest.len() - taken.len()]
+        let start = self.rest.trim_start();
+        self.rest = start.trim_start_matches(belongs);
+        &start[..start.len() - self.rest.len()]
     }
 
-    fn any(&mut self) -> Option<Condition> {
-        let left = self.all()?;
-        Some(if self.take("or") || self.take("||") { Condition::Or(left.into(), self.any()?.into()) } else { left })
+    fn or(&mut self) -> Option<Condition> {
+        let left = self.and()?;
+        Some(if self.take("or") || self.take("||") { Condition::Or(left.into(), self.or()?.into()) } else { left })
     }
 
-    fn all(&mut self) -> Option<Condition> {
+    fn and(&mut self) -> Option<Condition> {
         let left = self.single()?;
-        Some(if self.take("and") || self.take("&&") { Condition::And(left.into(), self.all()?.into()) } else { left })
+        Some(if self.take("and") || self.take("&&") { Condition::And(left.into(), self.and()?.into()) } else { left })
     }
 
     fn single(&mut self) -> Option<Condition> {
@@ -143,7 +136,7 @@ impl<'a> Parser<'a> {
             return Some(Condition::Not(self.single()?.into()));
         }
         if self.take("(") {
-            return self.any().filter(|_| self.take(")"));
+            return self.or().filter(|_| self.take(")"));
         }
         let left = self.operand()?;
         Some(match COMPARISONS.iter().find(|(written, _)| self.take(written)) {
@@ -167,20 +160,18 @@ impl<'a> Parser<'a> {
             quote @ ('"' | '\'') => self.text(quote),
             '-' | '0'..='9' => {
                 let number = self.take_while(|character| matches!(character, '-' | '.' | '0'..='9'));
-                // Written anew, since 010 is eight in C.
+                // Normalised, since 010 is eight in C.
                 let whole = number.parse::<i128>().ok().map(|whole| whole.to_string());
-                whole
-                    .or_else(|| {
-                        number.parse::<f64>().ok().filter(|real| real.is_finite()).map(|real| format!("{real:?}"))
-                    })
-                    .map(Operand::Number)
+                let real = number.parse::<f64>().ok().filter(|real| real.is_finite()).map(|real| format!("{real:?}"));
+                whole.or(real).map(Operand::Number)
             }
             _ => self.path().map(Operand::Variable),
         }
     }
 
     fn text(&mut self, quote: char) -> Option<Operand> {
-        let (mut characters, mut text) = (self.rest.trim_start()[1..].chars(), String::new());
+        let mut characters = self.rest.trim_start()[1..].chars();
+        let mut text = String::new();
         loop {
             text.push(match characters.next()? {
                 end if end == quote => break,
@@ -199,8 +190,8 @@ impl<'a> Parser<'a> {
     }
 
     fn path(&mut self) -> Option<VariablePath> {
-        let mut path =
-            VariablePath::named(self.name().filter(|name| !name.starts_with(|first: char| first.is_numeric()))?);
+        let root = self.name().filter(|name| !name.starts_with(char::is_numeric))?;
+        let mut path = VariablePath { root: root.to_owned(), steps: Vec::new() };
         loop {
             if self.take(".") || self.take("->") {
                 let private = if self.take("#") { "#" } else { "" };
@@ -216,12 +207,12 @@ impl<'a> Parser<'a> {
     /// A name such as `__class__` or `__proto__` leads out of the program's data and into its runtime.
     fn name(&mut self) -> Option<&'a str> {
         let before = self.rest;
-        let name = Some(self.take_while(is_name_character))
-            .filter(|name| !(name.is_empty() || name.starts_with("__") && name.ends_with("__")));
-        name.or_else(|| {
+        let name = self.take_while(is_name_character);
+        if name.is_empty() || name.starts_with("__") && name.ends_with("__") {
             self.rest = before;
-            None
-        })
+            return None;
+        }
+        Some(name)
     }
 }
 
@@ -254,27 +245,9 @@ mod tests {
 
     #[test]
     fn code_is_refused() {
-        let code = [
-            "f()",
-            "x = 1",
-            "x += 1",
-            "x++",
-            "(x := 1)",
-            "a.b(1) > 0",
-            "x; y",
-            "`id`",
-            "a[f(1)]",
-            "x.__class__",
-            "new Foo",
-            "lambda: 1",
-            "x == 1 # y",
-            "1--1",
-            "x\nimport os",
-            "a < b < c",
-            "'open",
-            "",
-        ];
-        for text in code {
+        let code = "f()|x = 1|x += 1|x++|(x := 1)|a.b(1) > 0|x; y|`id`|a[f(1)]|x.__class__|new Foo|lambda: 1|\
+            x == 1 # y|1--1|x\nimport os|a < b < c|'open|";
+        for text in code.split('|') {
             assert!(Condition::parse(text).is_err() && VariablePath::parse(text).is_err(), "{text}");
         }
     }

@@ -6,7 +6,7 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 pub(crate) const MAX_MESSAGE_BYTES: u64 = 64 << 20;
 const MAX_HEADER_BYTES: u64 = 4096;
 
-/// Passes over what an adapter prints between messages. `None` at the end, or at a message past the limit.
+/// Skips whatever an adapter prints between messages. `None` at the end, or at a message over the limit.
 pub async fn read_message(reader: &mut (impl AsyncBufRead + Unpin)) -> Option<Value> {
     let mut length = None;
     loop {
@@ -17,11 +17,8 @@ pub async fn read_message(reader: &mut (impl AsyncBufRead + Unpin)) -> Option<Va
             length = digits.trim().parse::<u64>().ok();
         } else if let Some(length) = length.take_if(|_| line.trim().is_empty()) {
             let mut body = Vec::new();
-            reader
-                .take(Some(length).filter(|length| *length <= MAX_MESSAGE_BYTES)?)
-                .read_to_end(&mut body)
-                .await
-                .ok()?;
+            let length = Some(length).filter(|length| *length <= MAX_MESSAGE_BYTES)?;
+            reader.take(length).read_to_end(&mut body).await.ok()?;
             if let Ok(message) = serde_json::from_str(&String::from_utf8_lossy(&body)) {
                 return Some(message);
             }

@@ -19,7 +19,7 @@ use self::pauses::Pause;
 use crate::dap::write_in_order;
 use crate::framing::MAX_MESSAGE_BYTES;
 use crate::json::{line_of, text};
-use crate::link::{Event, Link, Pending, Unanswered};
+use crate::link::{Event, Link, Pending, PendingRequests};
 use crate::protocol::{Binding, BreakpointEvent, BreakpointList, Scopes, SetBreakpoints, read};
 
 pub(crate) const RELAY: &str = include_str!("inspector/relay.cjs");
@@ -36,7 +36,7 @@ pub(crate) struct Inspector(Arc<Shared>);
 
 struct Shared {
     outgoing: mpsc::UnboundedSender<String>,
-    unanswered: Unanswered,
+    pending: PendingRequests,
     events: mpsc::UnboundedSender<Event>,
     known: Mutex<Known>,
 }
@@ -50,38 +50,35 @@ struct Known {
     pause: Pause,
     /// The latest exception that seemed to be caught.
     caught: Option<Pause>,
-    /// What the next pause is to be called.
+    /// The reason to report for the next pause.
     expected: &'static str,
     /// How deep the stack may be at the end of the step that is under way.
     step_depth: usize,
-    /// An exception has broken into that step.
-    is_astray: bool,
+    /// An exception was thrown during that step.
+    step_was_interrupted: bool,
     caught_count: usize,
     pause_count: usize,
 }
 
 impl Inspector {
-    /// `printing` ends with the program's output.
+    /// `printing` is the task that forwards the program's output.
     pub(crate) fn open(
         reader: impl AsyncRead + Send + Unpin + 'static,
         writer: impl AsyncWrite + Send + Unpin + 'static,
         printing: JoinHandle<()>,
         events: mpsc::UnboundedSender<Event>,
     ) -> Self {
-        let shared = Shared {
-            outgoing: write_in_order(writer),
-            unanswered: Unanswered::default(),
-            events,
-            known: Mutex::default(),
-        };
-        let inspector = Self(Arc::new(shared));
+        let outgoing = write_in_order(writer);
+        let inspector =
+            Self(Shared { outgoing, pending: PendingRequests::default(), events, known: Mutex::default() }.into());
         let receiving = inspector.clone();
         tokio::spawn(async move {
-            let (mut reader, mut line) = (BufReader::new(reader), String::new());
+            let mut reader = BufReader::new(reader);
+            let mut line = String::new();
             while (&mut reader).take(MAX_MESSAGE_BYTES).read_line(&mut line).await.is_ok_and(|read| read > 0) {
                 receiving.receive(serde_json::from_str(&std::mem::take(&mut line)).unwrap_or_default());
             }
-            receiving.0.unanswered.close();
+            receiving.0.pending.close();
             let _ = tokio::time::timeout(DRAIN_TIME, printing).await;
             receiving.emit("terminated", ());
         });
@@ -102,13 +99,13 @@ impl Inspector {
             }
             "Debugger.paused" => {
                 self.0.known.lock().pause_count += 1;
-                tokio::spawn(self.clone().take_pause(params));
+                tokio::spawn(self.clone().on_pause(params));
             }
             "Helve.exited" => self.emit("exited", json!({ "exitCode": params["status"] })),
-            _ => self.0.unanswered.answer(
-                message["id"].as_u64(),
-                message["error"].as_str().map_or_else(|| Ok(message["result"].clone()), |error| Err(error.to_owned())),
-            ),
+            _ => {
+                let answer = message["error"].as_str().map_or(Ok(message["result"].clone()), |error| Err(error.into()));
+                self.0.pending.answer(message["id"].as_u64(), answer);
+            }
         }
     }
 
@@ -117,7 +114,7 @@ impl Inspector {
     }
 
     fn post(&self, method: &str, params: &Value) -> Pending {
-        let (id, answer) = self.0.unanswered.add();
+        let (id, answer) = self.0.pending.add();
         let _ = self.0.outgoing.send(format!("{}\n", json!({ "id": id, "method": method, "params": params })));
         answer
     }
@@ -126,12 +123,13 @@ impl Inspector {
         let go = |method: &str, expected: &'static str| {
             let known = &mut *self.0.known.lock();
             let depth = known.pause.frames.len();
-            let step_depth = match command.as_str() {
+            known.step_depth = match command.as_str() {
                 "next" => depth,
                 "stepOut" => depth.saturating_sub(1),
                 _ => usize::MAX,
             };
-            (known.expected, known.step_depth, known.is_astray) = (expected, step_depth, false);
+            known.expected = expected;
+            known.step_was_interrupted = false;
             self.post(method, &json!({}))
         };
         match command.as_str() {
@@ -151,7 +149,7 @@ impl Inspector {
             "pause" => {
                 let pauses = self.0.known.lock().pause_count;
                 go("Debugger.pause", "pause").await?;
-                tokio::spawn(self.clone().insist_on_pause(pauses));
+                tokio::spawn(self.clone().retry_pause(pauses));
                 Ok(json!({}))
             }
             "stackTrace" => Ok(json!(self.stack_trace())),
@@ -165,12 +163,11 @@ impl Inspector {
     }
 
     /// V8 often loses the first request to pause a busy loop.
-    async fn insist_on_pause(self, pauses_before: usize) {
+    async fn retry_pause(self, pauses_before: usize) {
         for _ in 0..PAUSE_ATTEMPTS {
             tokio::time::sleep(PAUSE_INTERVAL).await;
-            if self.0.known.lock().pause_count != pauses_before
-                || self.post("Debugger.pause", &json!({})).await.is_err()
-            {
+            let has_paused = self.0.known.lock().pause_count != pauses_before;
+            if has_paused || self.post("Debugger.pause", &json!({})).await.is_err() {
                 return;
             }
         }

@@ -6,7 +6,9 @@ mod program;
 use std::path::{Path, PathBuf};
 
 use helve_gate::{Call, ToolError};
-use serde_json::{Map, Value, json};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 pub(crate) use self::program::contains;
 use crate::config::Adapters;
@@ -16,12 +18,21 @@ use crate::protocol::SetExceptionBreakpoints;
 /// A test's name that stands for all of them.
 const ALL_TESTS: &str = "*";
 
-/// As the tools take it.
+#[derive(Deserialize, JsonSchema)]
 pub(crate) struct Target {
-    pub(crate) configuration: Option<String>,
+    /// The program to debug: a Python, JavaScript or Go file, or an executable built with debug information. With a
+    /// `configuration`, it is what `${file}` stands for.
+    #[schemars(length(min = 1))]
     pub(crate) program: Option<String>,
-    pub(crate) args: Option<Vec<String>>,
-    pub(crate) test: Option<String>,
+    /// A name in `.vscode/launch.json`.
+    #[schemars(length(min = 1, max = 500))]
+    pub(crate) configuration: Option<String>,
+    /// The program's arguments.
+    args: Option<Vec<String>>,
+    /// Run only this test of `program`, or `*` for all of its tests: with pytest, `node:test`, `go test`, or Rust's
+    /// test executable.
+    #[schemars(length(min = 1, max = 500))]
+    test: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,18 +67,17 @@ impl Launch {
             (Some(name), _) => file::read(call, name, program.as_ref())?,
             (None, Some(program)) => Self::of_program(program, adapters, call)?,
             (None, None) => {
+                let choices = file::choices(call);
                 return Err(ToolError::Failed(format!(
-                    "Say what to debug with `program` or `configuration`. {}",
-                    file::choices(call)
+                    "Say what to debug with `program` or `configuration`. {choices}"
                 )));
             }
         };
         if let Some(args) = args {
             launch.configuration["args"] = json!(args);
         } else if let Some(line) = launch.configuration["args"].as_str() {
-            launch.configuration["args"] = json!(shlex::split(line).ok_or_else(|| ToolError::Failed(
-                "This configuration's `args` has a quote that is not closed. Give them as a list.".to_owned()
-            ))?);
+            let problem = "This configuration's `args` has a quote that is not closed. Give them as a list.";
+            launch.configuration["args"] = shlex::split(line).ok_or(ToolError::Failed(problem.to_owned()))?.into();
         }
         test.iter().try_for_each(|test| launch.narrow_to(test))?;
         Ok(launch)
@@ -93,26 +103,19 @@ impl Launch {
 
     /// The nearest thing to a command line, for the user's rules on commands.
     pub(crate) fn command_line(&self) -> String {
-        let program = self.configuration["program"]
-            .as_str()
-            .map(|program| Path::new(program).strip_prefix(&self.folder).map_or(program.into(), Path::to_string_lossy));
+        let program = self.configuration["program"].as_str().map(Path::new);
+        let program = program.map(|program| program.strip_prefix(&self.folder).unwrap_or(program).to_string_lossy());
         let runner = match self.kind() {
             Kind::Python => Some("python"),
             Kind::Node => Some(self.configuration["runtimeExecutable"].as_str().unwrap_or("node")),
             Kind::Go | Kind::Native | Kind::Other => None,
         };
         let module = self.configuration["module"].as_str().into_iter().flat_map(|module| ["-m", module]);
-        let words = runner
-            .into_iter()
-            .chain(self.list("runtimeArgs"))
-            .chain(module)
-            .chain(program.as_deref())
-            .chain(self.list("args"));
-        shlex::try_join(words).unwrap_or_default()
+        let before_program = runner.into_iter().chain(self.list("runtimeArgs")).chain(module);
+        shlex::try_join(before_program.chain(program.as_deref()).chain(self.list("args"))).unwrap_or_default()
     }
 
-    /// What makes it stop on an uncaught exception, a panic or a failing test: the arguments of
-    /// `setExceptionBreakpoints`, and functions to break in.
+    /// The exception and function breakpoints that stop it on an uncaught exception, a panic or a failing test.
     pub(crate) fn stops(&self) -> (Option<SetExceptionBreakpoints>, Vec<&'static str>) {
         let on = |filters: &[&str], filter_options| {
             Some(SetExceptionBreakpoints {
@@ -137,54 +140,42 @@ impl Launch {
         }
     }
 
+    /// Makes the launch run only `test`.
     fn narrow_to(&mut self, test: &str) -> Result<(), ToolError> {
-        let (kind, only) = (self.kind(), Some(test).filter(|test| *test != ALL_TESTS));
-        let (field, words): (_, Vec<String>) = match kind {
+        let kind = self.kind();
+        let only = Some(test).filter(|test| *test != ALL_TESTS);
+        let pattern = |option: &str| only.map(|test| format!("{option}=^{}$", regex::escape(test)));
+        let field = if kind == Kind::Node { "runtimeArgs" } else { "args" };
+        let mut words: Vec<String> = self.list(field).map(str::to_owned).collect();
+        match kind {
             Kind::Python => {
                 let file = self.configuration.as_object_mut().and_then(|fields| fields.shift_remove("program"));
                 self.configuration["module"] = "pytest".into();
-                let selected = match (file.as_ref().map(text), only) {
+                words.extend(match (file.as_ref().map(text), only) {
                     (Some(file), Some(test)) => Some(format!("{file}::{test}")),
                     (None, Some(test)) => Some(format!("-k={test}")),
                     (file, None) => file.map(str::to_owned),
-                };
-                ("args", selected.into_iter().chain(["-qs".to_owned()]).collect())
+                });
+                words.push("-qs".to_owned());
             }
-            Kind::Node => (
-                "runtimeArgs",
-                only.map(|test| format!("--test-name-pattern=^{}$", regex::escape(test))).into_iter().collect(),
-            ),
+            Kind::Node => words.extend(pattern("--test-name-pattern")),
             Kind::Go => {
                 if self.configuration["mode"] != "exec" {
                     self.configuration["mode"] = "test".into();
                 }
-                (
-                    "args",
-                    only.map(|test| format!("-test.run=^{}$", regex::escape(test)))
-                        .into_iter()
-                        .chain(["-test.v".to_owned()])
-                        .collect(),
-                )
+                words.extend(pattern("-test.run").into_iter().chain(["-test.v".to_owned()]));
             }
             Kind::Native => {
-                // Most tests are in a module of that name, which people leave out.
-                let names = only.into_iter().flat_map(|test| [test.to_owned(), format!("tests::{test}")]);
-                (
-                    "args",
-                    ["--nocapture", "--test-threads=1", "--exact", "--"]
-                        .map(str::to_owned)
-                        .into_iter()
-                        .chain(names)
-                        .collect(),
-                )
+                words.extend(["--nocapture", "--test-threads=1", "--exact", "--"].map(str::to_owned));
+                // Most tests are in a `tests` module, which people leave out of the name.
+                words.extend(only.into_iter().flat_map(|test| [test.to_owned(), format!("tests::{test}")]));
             }
             Kind::Other => {
-                return Err(ToolError::Failed(
-                    "Helve cannot pick a test for this debugger. Use `args` instead.".to_owned(),
-                ));
+                let problem = "Helve cannot pick a test for this debugger. Use `args` instead.";
+                return Err(ToolError::Failed(problem.to_owned()));
             }
-        };
-        self.configuration[field] = json!(self.list(field).map(str::to_owned).chain(words).collect::<Vec<_>>());
+        }
+        self.configuration[field] = words.into();
         // js-debug would pass over a failed assertion, since Node's own code throws it.
         if kind == Kind::Node {
             self.configuration["skipFiles"] = json!([]);
@@ -195,8 +186,8 @@ impl Launch {
 }
 
 /// Adds the fields that `configuration` does not have.
-pub(crate) fn fill_in(configuration: &mut Value, defaults: Map<String, Value>) {
-    if let Some(fields) = configuration.as_object_mut() {
+pub(crate) fn fill_in(configuration: &mut Value, defaults: Value) {
+    if let (Value::Object(fields), Value::Object(defaults)) = (configuration, defaults) {
         for (key, value) in defaults {
             fields.entry(key).or_insert(value);
         }

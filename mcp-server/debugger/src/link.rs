@@ -1,4 +1,4 @@
-//! What every back end looks like: requests and events of the Debug Adapter Protocol.
+//! The interface of every back end: requests and events of the Debug Adapter Protocol.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use crate::protocol::{Request, read};
 
 const REQUEST_TIME: Duration = Duration::from_secs(10);
 
-/// A response's body, or the debugger's complaint.
+/// A response's body, or the debugger's error message.
 pub type Pending = BoxFuture<'static, Result<Value, String>>;
 pub(crate) type Events = mpsc::UnboundedReceiver<Event>;
 
@@ -65,7 +65,7 @@ pub(crate) async fn ask<R: Request>(link: &dyn Link, request: R) -> Result<R::Re
 
 /// The numbered requests of one connection that await their answers.
 #[derive(Default)]
-pub(crate) struct Unanswered(Mutex<Table>);
+pub(crate) struct PendingRequests(Mutex<Table>);
 
 #[derive(Default)]
 struct Table {
@@ -74,9 +74,10 @@ struct Table {
     is_closed: bool,
 }
 
-impl Unanswered {
+impl PendingRequests {
     pub(crate) fn add(&self) -> (u64, Pending) {
-        let (mut table, (reply, answer)) = (self.0.lock(), oneshot::channel());
+        let mut table = self.0.lock();
+        let (reply, answer) = oneshot::channel();
         table.last_number += 1;
         let number = table.last_number;
         if !table.is_closed {

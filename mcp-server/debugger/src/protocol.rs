@@ -44,7 +44,7 @@ messages! {
     "pause" -> (): Pause { thread_id: i64 }
     "stackTrace" -> Stack: StackTrace { thread_id: i64, start_frame: usize, levels: usize }
     "scopes" -> ScopeList: Scopes { frame_id: i64 }
-    "variables" -> VariableList: Variables { variables_reference: i64, start: Option<u32>, count: Option<usize> }
+    "variables" -> VariableList: GetVariables { variables_reference: i64, start: Option<u32>, count: Option<usize> }
     "evaluate" -> Evaluated: Evaluate { expression: String, frame_id: i64, context: String }
     "exceptionInfo" -> Exception: ExceptionInfo { thread_id: i64 }
     "disconnect" -> (): Disconnect { terminate_debuggee: Option<bool> }

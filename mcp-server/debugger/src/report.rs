@@ -16,7 +16,7 @@ use crate::source::Source;
 use crate::values::{Reader, one_line};
 
 const LINES_AROUND: usize = 2;
-/// Output travels apart from the stop, and at a failure it is often what explains it.
+/// Output can arrive after the stop, and it often explains a failure.
 const LAST_OUTPUT_TIME: Duration = Duration::from_millis(200);
 const CALLERS: usize = 5;
 const EXCEPTION_CHARS: usize = 400;
@@ -47,7 +47,7 @@ pub(crate) async fn report(session: &Session, call: &Call) -> Output {
     if !output.trim().is_empty() {
         let _ = writeln!(text, "Output:\n{}", mask(output.trim_end()));
     }
-    text.push_str(&session.breakpoints.news(matches!(state, State::Ended(_))));
+    text.push_str(&session.breakpoints.new_problems(matches!(state, State::Ended(_))));
     Output::new(text.trim_end(), summary)
 }
 
@@ -59,7 +59,7 @@ async fn describe(session: &Session, stop: &Stop, call: &Call) -> (String, Strin
         tokio::time::sleep(LAST_OUTPUT_TIME).await;
     }
     let mut details: String =
-        exception.into_iter().chain(stop.complaint.clone()).map(|line| mask(&line) + "\n").collect();
+        exception.into_iter().chain(stop.condition_error.clone()).map(|line| mask(&line) + "\n").collect();
     let thread = stop.event.thread_id;
     if session.last_thread.lock().replace(thread).is_some_and(|last| last != thread) {
         details.push_str("This is another thread than at the last stop.\n");
@@ -72,11 +72,8 @@ async fn describe(session: &Session, stop: &Stop, call: &Call) -> (String, Strin
     }
     if let Some(source) = call.path_to_read_unasked(&focus.file).and_then(|path| Source::read(path).ok()) {
         let around = focus.line.saturating_sub(LINES_AROUND)..=focus.line.saturating_add(LINES_AROUND);
-        details.push_str(&mask(&source.numbered(
-            around,
-            Some(focus.line),
-            &session.breakpoints.lines_in(&source.path),
-        )));
+        let breakpoints = session.breakpoints.lines_in(&source.path);
+        details.push_str(&mask(&source.numbered(around, Some(focus.line), &breakpoints)));
     }
     details.push_str(stop.locals.get_or_init(|| locals(session, stop, focus)).await);
     let mut callers = stop.frames.iter().filter(|frame| frame.is_users).skip(1).map(|frame| place(frame, call));
@@ -91,13 +88,13 @@ async fn describe(session: &Session, stop: &Stop, call: &Call) -> (String, Strin
 /// Why it has stopped, and the exception if there is one.
 async fn cause(session: &Session, stop: &Stop) -> (&'static str, Option<String>) {
     let top = stop.frames.first().map_or("", |top| top.function.as_str());
+    let see_output = Some("Its message is in the output.".to_owned());
     match stop.event.reason.as_str() {
-        _ if top.ends_with("rust_panic") => ("Stopped on a panic", Some("Its message is in the output.".to_owned())),
-        _ if top == "testing.(*common).Fail" => {
-            ("Stopped on a failing test", Some("Its message is in the output.".to_owned()))
-        }
+        _ if top.ends_with("rust_panic") => ("Stopped on a panic", see_output),
+        _ if top == "testing.(*common).Fail" => ("Stopped on a failing test", see_output),
         "exception" | "panic" | "fatal error" | "signal" => {
-            let info = ask(&*session.link, ExceptionInfo { thread_id: stop.event.thread_id }).await.unwrap_or_default();
+            let request = ExceptionInfo { thread_id: stop.event.thread_id };
+            let info = ask(&*session.link, request).await.unwrap_or_default();
             // debugpy may add a note to the name.
             let name = info.exception_id.split("   (note:").next().unwrap_or_default().trim();
             let description = info.description.as_str();
@@ -124,10 +121,8 @@ async fn locals(session: &Session, stop: &Stop, focus: &Frame) -> String {
     };
     // The depth tells the calls of a recursion apart.
     let depth = stop.frames.iter().filter(|frame| frame.is_users).count();
-    let earlier = session
-        .last_locals
-        .lock()
-        .insert(format!("{} {} {depth} {}", stop.event.thread_id, focus.function, focus.file.display()), now.clone());
+    let key = format!("{} {} {depth} {}", stop.event.thread_id, focus.function, focus.file.display());
+    let earlier = session.last_locals.lock().insert(key, now.clone());
     format!("Locals:\n{}", list(&now, earlier.as_deref(), BRIEF))
 }
 
@@ -141,7 +136,8 @@ pub(crate) fn list(variables: &[Variable], earlier: Option<&[Variable]>, budget:
             Some(old) => Some(format!(" (was {})", shown(old, budget.value_chars / 2))),
             None => Some(" (new)".to_owned()),
         });
-        let (name, value) = (clip(&mask(&variable.name), budget.value_chars), shown(variable, budget.value_chars));
+        let name = clip(&mask(&variable.name), budget.value_chars);
+        let value = shown(variable, budget.value_chars);
         (change.is_none(), format!("  {name} = {value}{}\n", change.unwrap_or_default()))
     };
     let mut lines: Vec<(bool, String)> = variables.iter().map(line).collect();

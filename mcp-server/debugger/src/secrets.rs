@@ -1,4 +1,4 @@
-//! Hides obvious secrets in what a debuggee shows. It goes by names and well-known shapes, so it is a net with holes.
+//! Hides obvious secrets in what a debuggee shows. It goes by names and well-known shapes, so it misses some.
 
 use std::sync::LazyLock;
 
@@ -6,18 +6,18 @@ use regex::{Captures, Regex};
 
 const MASK: &str = "[masked]";
 
-/// Names that say so themselves. `pwd` is as often a folder, and is left alone.
-const TELLING: &str = "(?:passw(?:or)?d|passphrase|secret|credential|authorization|cookie|\
+/// Names that mark a secret. `pwd` is left out, since it is as often a folder.
+const SECRET_WORDS: &str = "(?:passw(?:or)?d|passphrase|secret|credential|authorization|cookie|\
     (?:api|access|private|signing)[_-]?key)";
 const NOTHING: [&str; 11] = ["None", "null", "nil", "undefined", "true", "false", "True", "False", "''", "\"\"", "[]"];
 
-static TELLING_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i-u){TELLING}")));
+static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i-u){SECRET_WORDS}")));
 
-/// A quoted or bare value, after a telling or a vague name.
+/// A quoted or bare value, after a secret's name or a vague one such as `token`.
 static NAMED: LazyLock<Regex> =
     LazyLock::new(|| {
         pattern(&[
-        r"(?i-u)(?<name>(?:", TELLING, r#"\w*|(?<vague>token|key))(?:["']\]?|\\")?)"#,
+        r"(?i-u)(?<name>(?:", SECRET_WORDS, r#"\w*|(?<vague>token|key))(?:["']\]?|\\")?)"#,
         r"(?:(?<sign>\s*(?:=>|[=:])\s*(?:0x[0-9a-f]+ |b|Some\(|\[)?)",
         r#"(?u:(?<quoted>"(?:[^"\\\n]|\\.)+"?|'(?:[^'\\\n]|\\.)+'?))|(?<tight>=|: )(?u:(?<bare>[^\s"'&,;)=]+)))"#,
     ].concat())
@@ -41,19 +41,19 @@ fn pattern(text: &str) -> Regex {
 pub(crate) fn mask(text: &str) -> String {
     let named = NAMED.replace_all(text, |found: &Captures<'_>| {
         let value = found.name("quoted").or(found.name("bare")).map_or("", |value| value.as_str());
-        // A parser's token and a map's key are what is being debugged.
+        // A parser's token or a map's key is no secret, so a vague name also needs a random-looking value.
         let looks_random =
             value.len() >= 20 && !value.contains(' ') && value.contains(|character: char| character.is_ascii_digit());
         let is_secret = found.name("vague").is_none() || looks_random;
-        let (name, sign) =
-            (&found["name"], found.name("sign").or(found.name("tight")).map_or("", |sign| sign.as_str()));
+        let name = &found["name"];
+        let sign = found.name("sign").or(found.name("tight")).map_or("", |sign| sign.as_str());
         if is_secret && !is_harmless(value) { format!("{name}{sign}{MASK}") } else { found[0].to_owned() }
     });
     SHAPED.replace_all(&named, format!("${{before}}${{user}}{MASK}${{at}}")).into_owned()
 }
 
-pub(crate) fn is_telling(name: &str) -> bool {
-    TELLING_NAME.is_match(name)
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    SECRET_NAME.is_match(name)
 }
 
 /// A count, a flag, a type in an annotation, or nothing at all.
@@ -63,7 +63,7 @@ fn is_harmless(value: &str) -> bool {
 
 /// For a value that is shown apart from its name.
 pub(crate) fn mask_value(name: &str, value: &str) -> String {
-    if is_telling(name) && !is_harmless(value) {
+    if is_secret_name(name) && !is_harmless(value) {
         return MASK.to_owned();
     }
     let masked = mask(&format!("{name} = {value}"));
@@ -96,15 +96,8 @@ mod tests {
 
     #[test]
     fn harmless_values_stay() {
-        let harmless = [
-            "pwd = '/home/ann'",
-            "token = 'LPAREN'",
-            "key = 'tea'",
-            "max_tokens = 5",
-            "password = ''",
-            "secret = 42",
-            "x = 'task-abcdefghijklmnopqrst'",
-        ];
-        assert_eq!(harmless.map(mask), harmless);
+        let harmless = "pwd = '/home/ann'\ntoken = 'LPAREN'\nkey = 'tea'\nmax_tokens = 5\npassword = ''\nsecret = 42\n\
+            x = 'task-abcdefghijklmnopqrst'";
+        harmless.lines().for_each(|line| assert_eq!(mask(line), line));
     }
 }

@@ -12,9 +12,9 @@ use helve_gate::ToolError;
 use helve_process::Clipped;
 use helve_workspace::Workspace;
 use parking_lot::Mutex;
-use tokio::sync::{OnceCell, watch};
+use tokio::sync::{Notify, OnceCell, watch};
 
-use crate::backend::{Backend, Home, Process};
+use crate::backend::{Backend, Origin, Process};
 use crate::breakpoints::Breakpoints;
 use crate::expression::Syntax;
 use crate::frame::Frame;
@@ -36,8 +36,8 @@ pub(crate) enum State {
 pub(crate) struct Stop {
     pub(crate) event: StoppedEvent,
     pub(crate) frames: Vec<Frame>,
-    /// Why a breakpoint's condition could not be judged.
-    pub(crate) complaint: Option<String>,
+    /// Why a breakpoint's condition could not be evaluated.
+    pub(crate) condition_error: Option<String>,
     pub(crate) was_reported: AtomicBool,
     /// Kept, so that every report of this stop marks the same changes.
     pub(crate) locals: OnceCell<String>,
@@ -56,7 +56,7 @@ impl Stop {
 
 pub(crate) struct Session {
     pub(crate) name: String,
-    pub(crate) home: Home,
+    pub(crate) origin: Origin,
     pub(crate) link: Arc<dyn Link>,
     pub(crate) breakpoints: Arc<Breakpoints>,
     /// The locals that each function had when it was last reported.
@@ -64,15 +64,15 @@ pub(crate) struct Session {
     pub(crate) last_thread: Mutex<Option<i64>>,
     workspace: Workspace,
     state: watch::Sender<State>,
-    is_initialized: watch::Sender<bool>,
+    initialized: Notify,
     is_stepping: AtomicBool,
-    leaving: Mutex<Option<Leaving>>,
+    line_step: Mutex<Option<LineStep>>,
     output: Mutex<Clipped>,
     process: Mutex<Option<Process>>,
 }
 
 /// JavaScript steps by statement, so it can take several steps to leave a line.
-struct Leaving {
+struct LineStep {
     line: usize,
     depth: usize,
     steps_left: u32,
@@ -87,20 +87,20 @@ impl Session {
     ) -> Arc<Self> {
         let session = Arc::new(Self {
             name: name.to_owned(),
-            home: backend.home,
+            origin: backend.origin,
             link: backend.link,
             breakpoints: Arc::clone(breakpoints),
             last_locals: Mutex::default(),
             last_thread: Mutex::default(),
             workspace: workspace.clone(),
             state: watch::Sender::new(State::Running),
-            is_initialized: watch::Sender::new(false),
+            initialized: Notify::new(),
             is_stepping: false.into(),
-            leaving: Mutex::default(),
+            line_step: Mutex::default(),
             output: Clipped::keeping(OUTPUT_BYTES).into(),
             process: backend.process.into(),
         });
-        tokio::spawn(Arc::clone(&session).take_events(backend.events));
+        tokio::spawn(Arc::clone(&session).handle_events(backend.events));
         session
     }
 
@@ -129,7 +129,7 @@ impl Session {
     }
 
     pub(crate) async fn until_initialized(&self) {
-        let _ = self.is_initialized.subscribe().wait_for(|is_initialized| *is_initialized).await;
+        self.initialized.notified().await;
     }
 
     pub(crate) async fn until_not_running(&self) {
@@ -149,8 +149,8 @@ impl Session {
         self.is_stepping.store(motion != Motion::Continue, Ordering::Relaxed);
         let top =
             stop.frames.first().filter(|top| motion == Motion::StepOver && Syntax::of(&top.file) == Syntax::JavaScript);
-        *self.leaving.lock() =
-            top.map(|top| Leaving { line: top.line, depth: stop.frames.len(), steps_left: MAX_STEPS_IN_LINE });
+        *self.line_step.lock() =
+            top.map(|top| LineStep { line: top.line, depth: stop.frames.len(), steps_left: MAX_STEPS_IN_LINE });
         match ask(&*self.link, Resume { motion, thread_id: stop.event.thread_id }).await {
             Err(refusal @ LinkError::Refused(_))
                 if self.change_state(|state| matches!(state, State::Running), State::Stopped(stop)) =>
@@ -167,10 +167,10 @@ impl Session {
         ask(&*self.link, Pause { thread_id }).await
     }
 
-    /// Ends the program, unless the person started it: then it is only let go of.
+    /// Ends the program, or only disconnects if the user started it.
     pub(crate) async fn end(&self) {
         if !self.has_ended() {
-            self.disconnect(Some(self.home != Home::Joined)).await;
+            self.disconnect(Some(self.origin != Origin::Joined)).await;
         }
         self.abandon(None);
     }

@@ -32,13 +32,9 @@ impl Source {
     }
 
     pub(crate) fn check_line(&self, line: usize) -> Result<(), ToolError> {
-        match self.line_count() {
-            count if line > count => Err(ToolError::Failed(format!(
-                "{} has no line {line}: its last is {count}. Find the line with read_source.",
-                self.path
-            ))),
-            _ => Ok(()),
-        }
+        let count = self.line_count();
+        let problem = format!("{} has no line {line}: its last is {count}. Find the line with read_source.", self.path);
+        if line > count { Err(ToolError::Failed(problem)) } else { Ok(()) }
     }
 
     /// `>` marks the `current` line, and `*` a breakpoint.
@@ -48,7 +44,8 @@ impl Source {
         current: Option<usize>,
         breakpoints: &[usize],
     ) -> String {
-        let (width, mut listing) = ((*lines.end()).min(self.line_count()).to_string().len(), String::new());
+        let width = (*lines.end()).min(self.line_count()).to_string().len();
+        let mut listing = String::new();
         for (number, line) in (1..=*lines.end()).zip(self.text.lines()).filter(|(number, _)| lines.contains(number)) {
             let arrow = if current == Some(number) { '>' } else { ' ' };
             let star = if breakpoints.contains(&number) { '*' } else { ' ' };

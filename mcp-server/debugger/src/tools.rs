@@ -17,8 +17,8 @@ use crate::session::Session;
 
 pub const GROUP: &str = "debugger";
 
-/// It changes the debugger, and nothing else.
-const STEERS: Hints = Hints { read_only: false, destructive: false, idempotent: true, open_world: false };
+/// For a tool that changes only the debugger's state.
+const CHANGES_DEBUGGER: Hints = Hints { read_only: false, destructive: false, idempotent: true, open_world: false };
 
 /// How long to wait for the program to stop or end, before answering that it is still running. By default, 30 seconds.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -32,9 +32,8 @@ impl Default for Seconds {
 
 impl Seconds {
     async fn wait(self, call: &Call, until: impl Future<Output = ()>) -> Result<(), ToolError> {
-        call.patiently("the program is running", tokio::time::timeout(Duration::from_secs(self.0), until))
-            .await
-            .map(drop)
+        let waiting = tokio::time::timeout(Duration::from_secs(self.0), until);
+        call.patiently("the program is running", waiting).await.map(drop)
     }
 
     async fn then_report(self, session: &Session, call: &Call) -> Result<Output, ToolError> {

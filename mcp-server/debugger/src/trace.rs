@@ -21,12 +21,12 @@ const LOG_MARK: &str = "helve-trace ";
 
 pub(crate) struct Trace {
     pub(crate) point: Breakpoint,
-    /// Each as it was written, and as it was understood.
+    /// Each watch's text, and its parsed form.
     pub(crate) watches: Vec<(String, VariablePath)>,
     /// A log point writes the rows, for a debugger that is slow to stop and go on.
     pub(crate) is_logged: bool,
     max_hits: usize,
-    hits: usize,
+    pub(crate) hits: usize,
     rows: VecDeque<String>,
     half_row: String,
     first_addresses: HashMap<String, String>,
@@ -44,10 +44,6 @@ impl Trace {
             half_row: String::new(),
             first_addresses: HashMap::new(),
         }
-    }
-
-    pub(crate) fn hits(&self) -> usize {
-        self.hits
     }
 
     pub(crate) fn is_full(&self) -> bool {
@@ -79,7 +75,8 @@ impl Trace {
 
     /// Returns what is left of `output` without the rows in it.
     pub(crate) fn take_rows(&mut self, output: &str) -> String {
-        let (output, mut rest) = (std::mem::take(&mut self.half_row) + output, String::new());
+        let output = std::mem::take(&mut self.half_row) + output;
+        let mut rest = String::new();
         for line in output.split_inclusive('\n') {
             let Some((before, row)) = line.split_once(LOG_MARK).filter(|_| self.is_logged) else {
                 rest.push_str(line);
@@ -126,7 +123,8 @@ impl Trace {
     }
 
     pub(crate) fn table(&self) -> String {
-        let (place, hits) = (format!("{}:{}", self.point.path, self.point.bound_line()), self.hits);
+        let place = format!("{}:{}", self.point.path, self.point.bound_line());
+        let hits = self.hits;
         if hits == 0 {
             return format!("{place} was not reached.\n");
         }

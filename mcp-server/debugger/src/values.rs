@@ -9,7 +9,7 @@ use helve_wording::clip;
 use crate::expression::{Condition, Operand, Step, Syntax, VariablePath};
 use crate::frame::Frame;
 use crate::link::{Link, LinkError, ask};
-use crate::protocol::{Evaluate, Evaluated, Scopes, Variable, Variables};
+use crate::protocol::{Evaluate, Evaluated, GetVariables, Scopes, Variable};
 
 /// One more than is ever shown, to know that there are more.
 const MAX_CHILDREN: usize = 101;
@@ -90,9 +90,8 @@ impl<'a> Reader<'a> {
             };
             let start = name.parse().ok().filter(|_| matches!(last, Step::Index(_)));
             let children = self.list(parent.variables_reference, start.map(|start| (start, 1))).await?;
-            let child = children
-                .into_iter()
-                .find(|child| [name.clone(), format!("[{name}]"), format!("__{name}")].contains(&child.name));
+            let names = [format!("[{name}]"), format!("__{name}"), name.clone()];
+            let child = children.into_iter().find(|child| names.contains(&child.name));
             child.ok_or_else(|| LinkError::Refused(format!("{} has no part {name}", parent.name)))
         }
         .boxed()
@@ -122,15 +121,11 @@ impl<'a> Reader<'a> {
             |child: &Variable| if is_list { child.value.clone() } else { format!("{}: {}", child.name, child.value) };
         let mut parts: Vec<String> = children.iter().take(PREVIEW_CHILDREN).map(show).collect();
         parts.extend((children.len() > PREVIEW_CHILDREN).then(|| "…".to_owned()));
-        let size = variable
-            .value
-            .split(' ')
-            .next()
-            .filter(|size| size.starts_with("size="))
-            .map(|size| format!("{size} "))
-            .unwrap_or_default();
-        variable.value =
-            if is_list { format!("{size}[{}]", parts.join(", ")) } else { format!("{size}{{{}}}", parts.join(", ")) };
+        let parts = if is_list { format!("[{}]", parts.join(", ")) } else { format!("{{{}}}", parts.join(", ")) };
+        variable.value = match variable.value.split(' ').next() {
+            Some(size) if size.starts_with("size=") => format!("{size} {parts}"),
+            _ => parts,
+        };
         variable
     }
 
@@ -146,7 +141,7 @@ impl<'a> Reader<'a> {
             return Ok(Vec::new());
         }
         let (start, count) = page.unzip();
-        let listed = ask(self.link, Variables { variables_reference, start, count }).await?.variables;
+        let listed = ask(self.link, GetVariables { variables_reference, start, count }).await?.variables;
         Ok(listed.into_iter().filter(|variable| !is_clutter(&variable.name)).collect())
     }
 }
@@ -156,7 +151,7 @@ fn is_clutter(name: &str) -> bool {
     CLUTTER.contains(&name) || name.starts_with("@py")
 }
 
-/// Also cuts what is far too long to be shown, before any more work is spent on it.
+/// Joins the lines of a value. A very long one is cut first, to save work.
 pub(crate) fn one_line(text: &str) -> String {
     clip(text, 10_000).lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().to_owned()
 }

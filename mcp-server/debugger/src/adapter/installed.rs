@@ -1,9 +1,10 @@
 //! Finding the debuggers on this machine, and saying how to get the others.
 
-use helve_process::find_program;
-use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use helve_process::find_program;
+use serde_json::json;
 
 pub(super) const GET_DEBUGPY: &str = "Install debugpy with: python3 -m pip install debugpy";
 pub(super) const GET_LLDB: &str = "Install lldb-dap with: apt install lldb (on macOS: xcode-select --install)";
@@ -29,14 +30,11 @@ pub(super) fn lldb() -> Option<PathBuf> {
     found.or_else(|| apple.is_file().then(|| apple.to_owned()))
 }
 
-/// These make `String` and `Vec` readable. `rustc` is asked outside the project, whose files can choose what it runs.
+/// The LLDB commands that make `String` and `Vec` readable. `rustc` runs outside the project, whose files could choose
+/// the toolchain.
 pub(super) fn rust_formatters() -> Option<[String; 2]> {
-    let printed = Command::new(find_program("rustc")?)
-        .args(["--print", "sysroot"])
-        .current_dir("/")
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
+    let mut rustc = Command::new(find_program("rustc")?);
+    let printed = rustc.args(["--print", "sysroot"]).current_dir("/").stdin(Stdio::null()).output().ok()?;
     let folder = Path::new(String::from_utf8(printed.stdout).ok()?.trim()).join("lib/rustlib/etc");
     let [script, commands] = ["lldb_lookup.py", "lldb_commands"].map(|name| json!(folder.join(name).to_string_lossy()));
     folder.is_dir().then(|| [format!("command script import {script}"), format!("command source -s 1 {commands}")])
@@ -45,17 +43,12 @@ pub(super) fn rust_formatters() -> Option<[String; 2]> {
 /// For each language, its debugger or how to get one.
 pub fn survey() -> [(&'static str, Result<PathBuf, &'static str>); 4] {
     let has_debugpy = |python: &PathBuf| {
-        Command::new(python)
-            .args(["-c", "import debugpy"])
-            .current_dir("/")
-            .output()
-            .is_ok_and(|ran| ran.status.success())
+        let import = Command::new(python).args(["-c", "import debugpy"]).current_dir("/").output();
+        import.is_ok_and(|output| output.status.success())
     };
+    let python = pythons(None).into_iter().find(has_debugpy).or_else(|| find_program("debugpy-adapter"));
     [
-        (
-            "Python",
-            pythons(None).into_iter().find(has_debugpy).or_else(|| find_program("debugpy-adapter")).ok_or(GET_DEBUGPY),
-        ),
+        ("Python", python.ok_or(GET_DEBUGPY)),
         ("C, C++ and Rust", lldb().ok_or(GET_LLDB)),
         ("Go", delve().ok_or(GET_DELVE)),
         ("JavaScript", find_program("node").ok_or(GET_NODE)),

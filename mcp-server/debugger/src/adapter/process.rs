@@ -15,7 +15,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
 use super::recipes::{ADDRESS, PORT, Recipe};
-use crate::backend::{Backend, Home, Process};
+use crate::backend::{Backend, Origin, Process};
 use crate::dap::Connection;
 use crate::inspector::Inspector;
 use crate::link::{Event, Events, Link};
@@ -23,25 +23,19 @@ use crate::protocol::{OutputEvent, read};
 
 const LISTEN_TIME: Duration = Duration::from_secs(10);
 const POLL_TIME: Duration = Duration::from_millis(10);
-const LAST_WORDS_TIME: Duration = Duration::from_millis(200);
+const LAST_OUTPUT_TIME: Duration = Duration::from_millis(200);
 
 pub(super) async fn start(words: &[OsString], recipe: &Recipe, launcher: &Arc<Launcher>) -> Result<Backend, String> {
     let has = |mark: &str| words.iter().any(|word| word.to_string_lossy().contains(mark));
     let failed = |error: io::Error| format!("{}: {error}.", words.first().cloned().unwrap_or_default().display());
     let listens = has(PORT) || has(ADDRESS);
     let socket = (has(ADDRESS) && launcher.has_own_namespaces()).then(|| recipe.scratch.path().join("socket"));
-    let port = if listens {
-        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|free| free.local_addr()).map_err(failed)?.port()
-    } else {
-        0
-    };
-    let address =
-        socket.as_ref().map_or_else(|| format!("127.0.0.1:{port}"), |socket| format!("unix:{}", socket.display()));
-    let fill = |word: &OsString| {
-        word.to_str().filter(|_| listens).map_or_else(
-            || word.clone(),
-            |word| word.replace(PORT, &port.to_string()).replace(ADDRESS, &address).into(),
-        )
+    let free_port = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr();
+    let port = if listens { free_port().map_err(failed)?.port() } else { 0 };
+    let address = socket.as_ref().map_or(format!("127.0.0.1:{port}"), |socket| format!("unix:{}", socket.display()));
+    let fill = |word: &OsString| match word.to_str() {
+        Some(word) => word.replace(PORT, &port.to_string()).replace(ADDRESS, &address).into(),
+        None => word.clone(),
     };
 
     let mut reaper = Reaper::start().map_err(failed)?;
@@ -68,7 +62,7 @@ pub(super) async fn start(words: &[OsString], recipe: &Recipe, launcher: &Arc<La
             match dial(socket.as_deref(), port, sender.clone()).await {
                 Ok(connection) => break Arc::new(connection),
                 Err(_) if Instant::now() < deadline && !printing.is_finished() => tokio::time::sleep(POLL_TIME).await,
-                Err(error) => return Err(last_words(&mut events).await.unwrap_or_else(|| failed(error))),
+                Err(error) => return Err(last_output_line(&mut events).await.unwrap_or_else(|| failed(error))),
             }
         }
     } else {
@@ -76,7 +70,7 @@ pub(super) async fn start(words: &[OsString], recipe: &Recipe, launcher: &Arc<La
     };
     let process =
         Process { _group: group, reaper, launcher: Arc::clone(launcher), _scratch: Arc::clone(&recipe.scratch) };
-    Ok(Backend { home: Home::Headless, link, events, process: Some(process) })
+    Ok(Backend { origin: Origin::Headless, link, events, process: Some(process) })
 }
 
 async fn dial(
@@ -114,13 +108,13 @@ fn forward(
 }
 
 /// The last line that a debugger printed before it died.
-pub(super) async fn last_words(events: &mut Events) -> Option<String> {
+pub(super) async fn last_output_line(events: &mut Events) -> Option<String> {
     let mut printed = String::new();
     let listen = async {
         while let Some(event) = events.recv().await {
             printed.push_str(&read::<OutputEvent>(event.body).output);
         }
     };
-    let _ = tokio::time::timeout(LAST_WORDS_TIME, listen).await;
+    let _ = tokio::time::timeout(LAST_OUTPUT_TIME, listen).await;
     printed.trim().lines().last().map(str::to_owned)
 }

@@ -1,4 +1,4 @@
-//! What each debugger needs to be started, and to be told.
+//! How to start each debugger, and the launch arguments that it needs.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use helve_gate::{Sockets, ToolError};
 use helve_process::find_program;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::installed::{GET_DEBUGPY, GET_DELVE, GET_LLDB, GET_NODE, delve, lldb, pythons, rust_formatters};
@@ -25,7 +25,8 @@ pub(crate) struct Recipe {
     pub(crate) sockets: Sockets,
     pub(super) arguments: Value,
     pub(super) folder: PathBuf,
-    /// They also reach the sandbox's own launcher, outside the sandbox. So a configuration never chooses their names.
+    /// Environment variables. The sandbox's launcher also gets them, outside the sandbox, so a configuration must never
+    /// choose their names.
     pub(super) variables: Vec<(&'static str, String)>,
     pub(super) advice: &'static str,
     /// For its socket, and whatever it builds.
@@ -55,7 +56,7 @@ impl Recipe {
                 recipe.commands = vec![own.command.iter().map(OsString::from).collect()];
                 let listens = own.command.iter().any(|word| word.contains(PORT));
                 recipe.sockets = if listens { Sockets::WithHelve } else { Sockets::AmongItself };
-                fill_in(&mut recipe.arguments, own.launch.clone());
+                fill_in(&mut recipe.arguments, own.launch.clone().into());
             }
             (_, Kind::Python) => recipe.for_python(),
             (_, Kind::Node) => recipe.for_node(launch)?,
@@ -70,10 +71,8 @@ impl Recipe {
             }
         }
         if recipe.commands.is_empty() {
-            return Err(ToolError::Failed(format!(
-                "The debugger for {} is not installed. {}",
-                launch.name, recipe.advice
-            )));
+            let problem = format!("The debugger for {} is not installed. {}", launch.name, recipe.advice);
+            return Err(ToolError::Failed(problem));
         }
         Ok(recipe)
     }
@@ -91,7 +90,8 @@ impl Recipe {
         self.commands =
             pythons.iter().map(|python| vec![python.into(), "-c".into(), include_str!("debugpy.py").into()]).collect();
         self.commands.extend(find_program("debugpy-adapter").map(|adapter| vec![adapter.into()]));
-        (self.advice, self.sockets) = (GET_DEBUGPY, Sockets::AmongItself);
+        self.advice = GET_DEBUGPY;
+        self.sockets = Sockets::AmongItself;
         let hidden = json!({ "special": "hide", "function": "hide", "class": "hide", "protected": "inline" });
         // Each child process would ask for a session of its own, and hang without one.
         self.set(json!({ "console": "internalConsole", "subProcess": false, "variablePresentation": hidden }));
@@ -114,23 +114,22 @@ impl Recipe {
         let words = options.chain(self.arguments["program"].as_str()).chain(launch.list("args")).map(OsString::from);
         self.commands.extend(node.map(|node| [node.into(), relay.into()].into_iter().chain(words).collect()));
         self.variables = vec![(crate::inspector::PROGRAM_VARIABLES, json!(variables_of(&self.arguments)).to_string())];
-        (self.is_inspector, self.advice) = (true, GET_NODE);
+        self.is_inspector = true;
+        self.advice = GET_NODE;
         self.folder = text(&self.arguments["cwd"]).into();
         Ok(())
     }
 
     fn for_go(&mut self) {
         self.commands.extend(delve().map(|delve| vec![delve.into(), "dap".into(), "--listen".into(), ADDRESS.into()]));
-        (self.advice, self.sockets) = (GET_DELVE, Sockets::AmongItself);
+        self.advice = GET_DELVE;
+        self.sockets = Sockets::AmongItself;
         let program = PathBuf::from(text(&self.arguments["program"]));
         let is_test = program.to_string_lossy().ends_with("_test.go");
         let package = if program.is_dir() { &program } else { program.parent().unwrap_or(&program) };
         if matches!(text(&self.arguments["mode"]), "" | "auto") {
-            self.set(if is_test {
-                json!({ "mode": "test", "program": package.to_string_lossy() })
-            } else {
-                json!({ "mode": "debug" })
-            });
+            let as_test = json!({ "mode": "test", "program": package.to_string_lossy() });
+            self.set(if is_test { as_test } else { json!({ "mode": "debug" }) });
         }
         let built = self.scratch.path().join("debuggee");
         self.set(json!({
@@ -174,24 +173,18 @@ fn refuse_what_needs_an_editor(launch: &Launch) -> Result<(), ToolError> {
 }
 
 fn needs_an_editor(because: &str) -> ToolError {
-    ToolError::Failed(format!(
-        "This configuration {because}, which works only in the editor. Give a `program` instead."
-    ))
+    let advice = "Give a `program` instead.";
+    ToolError::Failed(format!("This configuration {because}, which works only in the editor. {advice}"))
 }
 
 fn no_scratch(error: &std::io::Error) -> ToolError {
-    ToolError::Failed(format!(
-        "The debugger cannot use the temp folder: {error}. Ask the user to free some space there."
-    ))
+    let advice = "Ask the user to free some space there.";
+    ToolError::Failed(format!("The debugger cannot use the temp folder: {error}. {advice}"))
 }
 
-/// From any of the three ways in which configurations write them.
+/// The environment variables, from any of the three forms that configurations use.
 fn variables_of(configuration: &Value) -> Vec<(String, String)> {
-    let by_name = configuration["env"]
-        .as_object()
-        .into_iter()
-        .flat_map(Map::iter)
-        .map(|(name, value)| (name.as_str(), text(value)));
+    let by_name = configuration["env"].as_object().into_iter().flatten().map(|(name, value)| (&**name, text(value)));
     let as_lines = items(&configuration["env"]).iter().filter_map(|line| text(line).split_once('='));
     let as_pairs = items(&configuration["environment"]).iter().map(|pair| (text(&pair["name"]), text(&pair["value"])));
     by_name.chain(as_lines).chain(as_pairs).map(|(name, value)| (name.to_owned(), value.to_owned())).collect()

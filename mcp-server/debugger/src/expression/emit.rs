@@ -33,12 +33,8 @@ impl Syntax {
                 let is_strict = self == Self::JavaScript
                     && matches!(*comparison, "==" | "!=")
                     && ![left, right].contains(&&Operand::Null);
-                format!(
-                    "({} {comparison}{} {})",
-                    self.operand(left),
-                    if is_strict { "=" } else { "" },
-                    self.operand(right)
-                )
+                let strict = if is_strict { "=" } else { "" };
+                format!("({} {comparison}{strict} {})", self.operand(left), self.operand(right))
             }
             Condition::Not(inner) => format!("({not}{})", self.condition(inner)),
             Condition::And(left, right) => format!("({} {and} {})", self.condition(left), self.condition(right)),
@@ -76,7 +72,8 @@ impl Syntax {
     fn quoted(self, text: &str) -> String {
         let mut quoted = String::from('"');
         for character in text.chars() {
-            let (code, is_plain) = (u32::from(character), character.is_alphanumeric() || " _-.,:/".contains(character));
+            let code = u32::from(character);
+            let is_plain = character.is_alphanumeric() || " _-.,:/".contains(character);
             let _ = match self {
                 _ if is_plain || code > 0xffff => write!(quoted, "{character}"),
                 Self::C if character.is_ascii() => write!(quoted, "\\{code:03o}"),

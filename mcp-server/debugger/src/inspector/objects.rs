@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Inspector;
 use crate::json::{items, text};
-use crate::protocol::{Evaluate, Evaluated, Scope, ScopeList, Variable, VariableList, Variables};
+use crate::protocol::{Evaluate, Evaluated, GetVariables, Scope, ScopeList, Variable, VariableList};
 
 /// Listing a longer array would take seconds.
 const FIRST_ITEMS: &str = "function () { return Array.prototype.slice.call(this, 0, 200); }";
@@ -33,7 +33,7 @@ impl Inspector {
         ScopeList { scopes: references.into_iter().map(scope).collect() }
     }
 
-    pub(super) async fn variables(&self, request: Variables) -> Result<VariableList, String> {
+    pub(super) async fn variables(&self, request: GetVariables) -> Result<VariableList, String> {
         let index = usize::try_from(request.variables_reference).unwrap_or_default().wrapping_sub(1);
         let found = self.0.known.lock().pause.references.get(index).cloned();
         let mut object = match found.ok_or("That value is gone.")? {
@@ -110,7 +110,8 @@ fn show(object: &Value) -> String {
 }
 
 fn show_preview(preview: &Value) -> String {
-    let (description, kind) = (text(&preview["description"]), text(&preview["subtype"]));
+    let description = text(&preview["description"]);
+    let kind = text(&preview["subtype"]);
     if preview["type"] == "string" {
         return preview["description"].to_string();
     }
@@ -119,11 +120,8 @@ fn show_preview(preview: &Value) -> String {
     }
     let is_list = kind.ends_with("array");
     let property = |property: &Value| {
-        let value = if property["type"] == "string" {
-            property["value"].to_string()
-        } else {
-            text(&property["value"]).to_owned()
-        };
+        let value = &property["value"];
+        let value = if property["type"] == "string" { value.to_string() } else { text(value).to_owned() };
         if is_list { value } else { format!("{}: {value}", text(&property["name"])) }
     };
     let entry = |entry: &Value| {

@@ -1,11 +1,11 @@
-//! Which of the inspector's pauses count, and the frames of one that does.
+//! Decides which of the inspector's pauses to report, and lists their frames.
 
 use serde_json::{Value, json};
 
 use super::Inspector;
 use super::objects::Reference;
 use crate::json::{items, line_of, text};
-use crate::protocol::{Scope, Source, Stack, StackFrame, Variable, Variables};
+use crate::protocol::{GetVariables, Scope, Source, Stack, StackFrame, Variable};
 
 const MAX_CAUGHT: usize = 100;
 
@@ -20,9 +20,9 @@ pub(super) struct Pause {
 }
 
 impl Inspector {
-    /// It pauses on every exception, since a test runner catches a failed assertion, and the module loader whatever
-    /// an ES module's top level throws. That is known only once the frames are gone, so the latest are remembered.
-    pub(super) async fn take_pause(self, params: Value) {
+    /// Node pauses on every exception, since a test runner catches failed assertions and the module loader catches what
+    /// an ES module throws. Whether one was fatal shows only after its frames are gone, so the latest frames are saved.
+    pub(super) async fn on_pause(self, params: Value) {
         let frames = items(&params["callFrames"]).to_vec();
         let is_crash = params["callFrames"][0]["functionName"] == "helveSeesCrash";
         let is_exception = is_crash || matches!(text(&params["reason"]), "exception" | "promiseRejection");
@@ -36,8 +36,8 @@ impl Inspector {
         let own = frames.iter().position(|frame| self.is_own(frame));
         let is_too_deep = {
             let known = &mut *self.0.known.lock();
-            known.is_astray |= is_exception;
-            known.is_astray && frames.len() > known.step_depth
+            known.step_was_interrupted |= is_exception;
+            known.step_was_interrupted && frames.len() > known.step_depth
         };
         self.0.known.lock().pause = Pause { frames, exception, ..Pause::default() };
 
@@ -67,7 +67,7 @@ impl Inspector {
             };
             self.emit("stopped", json!({ "reason": reason, "threadId": 1 }));
         } else {
-            // A step must go on as a step.
+            // If a step was under way, keep stepping.
             let is_stepping = !is_crash && self.0.known.lock().expected == "step";
             let step = if is_too_deep { "Debugger.stepOut" } else { "Debugger.stepOver" };
             if is_exception {
@@ -90,7 +90,7 @@ impl Inspector {
     async fn remember(&self, frame: usize) -> Vec<Variable> {
         let mut variables = Vec::new();
         for Scope { variables_reference, .. } in self.scopes(frame.try_into().unwrap_or_default()).scopes {
-            let listed = self.variables(Variables { variables_reference, start: None, count: None }).await;
+            let listed = self.variables(GetVariables { variables_reference, start: None, count: None }).await;
             variables.extend(listed.unwrap_or_default().variables);
         }
         // Their children can no longer be read once the program goes on.

@@ -28,13 +28,8 @@ pub(super) fn read(call: &Call, name: &str, current: Option<&ConfinedPath>) -> R
         let runs_task = ["preLaunchTask", "postDebugTask"].iter().any(|key| fields.contains_key(*key));
         let tasks = if runs_task { text_of(call, &folder.join(".vscode/tasks.json"))? } else { None };
         let mut configuration = Value::Object(fields);
-        Variables {
-            call,
-            folder,
-            inputs: items(&file["inputs"]),
-            current: current.map(ConfinedPath::absolute).as_deref(),
-        }
-        .fill(&mut configuration)?;
+        let current = current.map(ConfinedPath::absolute);
+        Variables { call, folder, inputs: items(&file["inputs"]), current }.fill(&mut configuration)?;
         return Ok(Launch { name: name.to_owned(), folder: folder.to_owned(), configuration, tasks });
     }
     Err(ToolError::Failed(format!("There is no launch configuration \"{name}\". {}", choices(call))))
@@ -54,11 +49,8 @@ pub(super) fn choices(call: &Call) -> String {
 fn parse(call: &Call, folder: &Path) -> Result<Value, ToolError> {
     let text = text_of(call, &folder.join(".vscode/launch.json"))?.unwrap_or_default();
     jsonc_parser::parse_to_serde_value(&text, &jsonc_parser::ParseOptions::default()).map_err(|error| {
-        ToolError::Failed(format!(
-            ".vscode/launch.json:{}: {}. Correct it, or give a `program`.",
-            error.line_display(),
-            error.kind()
-        ))
+        let place = format!(".vscode/launch.json:{}", error.line_display());
+        ToolError::Failed(format!("{place}: {}. Correct it, or give a `program`.", error.kind()))
     })
 }
 
@@ -71,7 +63,7 @@ struct Variables<'a> {
     call: &'a Call,
     folder: &'a Path,
     inputs: &'a [Value],
-    current: Option<&'a Path>,
+    current: Option<PathBuf>,
 }
 
 impl Variables<'_> {
@@ -93,10 +85,8 @@ impl Variables<'_> {
     fn value_of(&self, name: &str) -> Result<Option<String>, ToolError> {
         let shown = |path: &Path| path.to_string_lossy().into_owned();
         let needs_person = || {
-            ToolError::Failed(format!(
-                "This configuration asks a person for ${{{name}}}. Give a `program` instead, \
-                 or ask the user to start it."
-            ))
+            let advice = "Give a `program` instead, or ask the user to start it.";
+            ToolError::Failed(format!("This configuration asks a person for ${{{name}}}. {advice}"))
         };
         Ok(match name.split_once(':').unwrap_or((name, "")) {
             ("workspaceFolder" | "workspaceRoot" | "cwd", "") => Some(shown(self.folder)),
@@ -109,15 +99,11 @@ impl Variables<'_> {
                 Some(helve_process::variable_unless_withheld(name, withheld).unwrap_or_default())
             }
             ("input", id) => {
-                let default = self
-                    .inputs
-                    .iter()
-                    .find(|input| text(&input["id"]) == id)
-                    .and_then(|input| input["default"].as_str());
-                Some(default.ok_or_else(needs_person)?.to_owned())
+                let input = self.inputs.iter().find(|input| text(&input["id"]) == id);
+                Some(input.and_then(|input| input["default"].as_str()).ok_or_else(needs_person)?.to_owned())
             }
             ("command", command) if command.to_lowercase().contains("pick") => return Err(needs_person()),
-            _ => self.current.and_then(|file| self.part_of(file, name)).map(|part| shown(&part)),
+            _ => self.current.as_ref().and_then(|file| self.part_of(file, name)).map(|part| shown(&part)),
         })
     }
 

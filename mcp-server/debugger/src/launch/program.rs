@@ -1,29 +1,30 @@
 //! A launch that is worked out from the program alone.
 
+use std::io::Read;
+use std::path::Path;
+
+use helve_gate::{Call, ToolError};
+use helve_workspace::{ConfinedPath, EntryKind};
+use serde_json::{Value, json};
+
 use super::{Launch, fill_in};
 use crate::config::Adapters;
 use crate::expression::Syntax;
 use crate::source::with_next_step;
-use helve_gate::{Call, ToolError};
-use helve_workspace::{ConfinedPath, EntryKind};
-use serde_json::{Value, json};
-use std::io::Read;
-use std::path::Path;
 
 /// ELF, Mach-O, universal Mach-O and PE.
 const EXECUTABLE_STARTS: [&[u8]; 4] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ"];
 
 impl Launch {
     pub(super) fn of_program(program: &ConfinedPath, adapters: &Adapters, call: &Call) -> Result<Self, ToolError> {
-        let (file, is_folder) = (program.absolute(), program.kind().map_err(with_next_step)? == EntryKind::Folder);
+        let file = program.absolute();
+        let is_folder = program.kind().map_err(with_next_step)? == EntryKind::Folder;
         let extension = format!(".{}", file.extension().unwrap_or_default().to_string_lossy());
         let own = adapters.iter().find(|(_, adapter)| adapter.extensions.contains(&extension));
         let mut configuration = match (own, Syntax::of(&file)) {
             (Some((name, _)), _) => json!({ "type": name }),
             (_, Syntax::Python) => json!({ "type": "debugpy", "console": "internalConsole" }),
-            (_, Syntax::JavaScript) => {
-                json!({ "type": "node", "outputCapture": "std" })
-            }
+            (_, Syntax::JavaScript) => json!({ "type": "node", "outputCapture": "std" }),
             (_, Syntax::Go) => go_package(&file),
             _ if is_folder && program.list()?.iter().any(|entry| Syntax::of(Path::new(&entry.name)) == Syntax::Go) => {
                 go_package(&file)
@@ -34,14 +35,9 @@ impl Launch {
         };
         let folder =
             call.workspace().roots().find(|root| file.starts_with(root)).unwrap_or(call.workspace().first_root());
-        let usual = [
-            ("name", json!(program.to_string())),
-            ("request", json!("launch")),
-            ("program", json!(file.to_string_lossy())),
-            ("cwd", json!(folder.to_string_lossy())),
-        ];
-        fill_in(&mut configuration, usual.into_iter().map(|(key, value)| (key.to_owned(), value)).collect());
-        Ok(Self { name: program.to_string(), folder: folder.to_owned(), configuration, tasks: None })
+        let [name, file, cwd] = [program.to_string(), file.display().to_string(), folder.display().to_string()];
+        fill_in(&mut configuration, json!({ "name": name, "request": "launch", "program": file, "cwd": cwd }));
+        Ok(Self { name, folder: folder.to_owned(), configuration, tasks: None })
     }
 }
 

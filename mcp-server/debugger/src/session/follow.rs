@@ -1,26 +1,27 @@
-//! Takes a session's events, whether or not a tool is waiting.
+//! Handles a session's events, whether or not a tool is waiting.
 
 use std::sync::Arc;
 
 use super::{Session, State};
-use crate::backend::Home;
+use crate::backend::Origin;
 use crate::link::{Event, Events};
 use crate::protocol::{BreakpointEvent, ExitedEvent, OutputEvent, ProcessEvent, read};
 use crate::trace::Trace;
 
-const NODES_CHATTER: [&str; 2] = ["Debugger attached.\n", "Waiting for the debugger to disconnect...\n"];
+const NODE_NOTICES: [&str; 2] = ["Debugger attached.\n", "Waiting for the debugger to disconnect...\n"];
 
 impl Session {
-    pub(super) async fn take_events(self: Arc<Self>, mut events: Events) {
-        let (mut status, mut is_disconnected) = (None, false);
+    pub(super) async fn handle_events(self: Arc<Self>, mut events: Events) {
+        let mut status = None;
+        let mut is_disconnected = false;
         let follow = async {
             while let Some(Event { name, body }) = events.recv().await {
                 match name.as_str() {
-                    "initialized" => drop(self.is_initialized.send_replace(true)),
+                    "initialized" => self.initialized.notify_one(),
                     "output" => {
                         let event = read(body);
                         status = status.or_else(|| printed_status(&event));
-                        self.take_output_event(&event);
+                        self.on_output(&event);
                     }
                     "breakpoint" => self.breakpoints.update(&read::<BreakpointEvent>(body).breakpoint),
                     "process" => {
@@ -31,11 +32,11 @@ impl Session {
                         }
                     }
                     "continued" => drop(self.change_state(|state| matches!(state, State::Stopped(_)), State::Running)),
-                    "stopped" => self.take_stop(read(body)).await,
+                    "stopped" => self.on_stop(read(body)).await,
                     "exited" => status = read::<ExitedEvent>(body).exit_code,
                     "terminated" if is_disconnected => {}
                     // Delve reports the status only when it is disconnected.
-                    "terminated" if status.is_none() && self.home == Home::Headless => {
+                    "terminated" if status.is_none() && self.origin == Origin::Headless => {
                         is_disconnected = true;
                         self.disconnect(None).await;
                         events.close();
@@ -52,9 +53,9 @@ impl Session {
         self.abandon(status);
     }
 
-    fn take_output_event(&self, event: &OutputEvent) {
+    fn on_output(&self, event: &OutputEvent) {
         let mut output = event.output.replace("\r\n", "\n");
-        output = NODES_CHATTER.iter().fold(output, |output, line| output.replace(line, ""));
+        output = NODE_NOTICES.iter().fold(output, |output, line| output.replace(line, ""));
         if let Some(trace) = &mut self.breakpoints.lock().trace {
             output = trace.take_rows(&output);
         }

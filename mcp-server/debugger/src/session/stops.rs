@@ -1,11 +1,11 @@
-//! Decides which stops are worth anyone's attention.
+//! Decides which stops to report, and resumes after the others.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use tokio::sync::OnceCell;
 
-use super::{Leaving, Session, State, Stop};
+use super::{LineStep, Session, State, Stop};
 use crate::frame::Frame;
 use crate::link::{LinkError, ask};
 use crate::protocol::{Motion, Resume, StackTrace, StoppedEvent, Threads};
@@ -13,16 +13,16 @@ use crate::values::{Reader, one_line};
 
 const MAX_FRAMES: usize = 200;
 const MAX_THREADS: usize = 256;
-/// To Python, leaving and skipping a test are exceptions.
+/// Python raises these to exit or to skip a test.
 const NOT_FAULTS: [&str; 3] = ["SystemExit", "Skipped", "XFailed"];
 
 enum Verdict {
-    GoOn,
-    Stay(Option<String>),
+    Resume,
+    Stop(Option<String>),
 }
 
 impl Session {
-    pub(super) async fn take_stop(&self, mut event: StoppedEvent) {
+    pub(super) async fn on_stop(&self, mut event: StoppedEvent) {
         // With several threads, one stop comes as several events. debugpy marks a pause as it does the extra ones.
         let is_extra = event.preserve_focus_hint && event.reason != "pause";
         if is_extra || !matches!(self.state(), State::Running) {
@@ -41,43 +41,43 @@ impl Session {
         }
         let thread_id = event.thread_id;
         let resume = |motion| Resume { motion, thread_id };
-        let is_unfinished = |leaving: &Leaving| {
+        let is_unfinished = |line_step: &LineStep| {
             event.reason == "step"
-                && leaving.steps_left > 0
-                && leaving.depth == frames.len()
-                && frames[0].line == leaving.line
+                && line_step.steps_left > 0
+                && line_step.depth == frames.len()
+                && frames[0].line == line_step.line
         };
-        let unfinished = self.leaving.lock().take().filter(is_unfinished);
-        if let Some(leaving) = unfinished {
-            *self.leaving.lock() = Some(Leaving { steps_left: leaving.steps_left - 1, ..leaving });
+        let unfinished = self.line_step.lock().take().filter(is_unfinished);
+        if let Some(line_step) = unfinished {
+            *self.line_step.lock() = Some(LineStep { steps_left: line_step.steps_left - 1, ..line_step });
             if ask(&*self.link, resume(Motion::StepOver)).await.is_ok() {
                 return;
             }
         }
         let mut verdict = match frames.first() {
-            _ if NOT_FAULTS.iter().any(|name| event.text.starts_with(name)) => Verdict::GoOn,
+            _ if NOT_FAULTS.iter().any(|name| event.text.starts_with(name)) => Verdict::Resume,
             Some(top) if event.reason != "exception" => self.judge(top, event.reason == "breakpoint").await,
-            _ => Verdict::Stay(None),
+            _ => Verdict::Stop(None),
         };
-        if matches!(verdict, Verdict::GoOn) {
+        if matches!(verdict, Verdict::Resume) {
             for (thread, stack) in self.others_at(frames.first(), event.thread_id).await {
                 verdict = self.judge(&stack[0], true).await;
-                if !matches!(verdict, Verdict::GoOn) {
+                if !matches!(verdict, Verdict::Resume) {
                     (event.thread_id, frames) = (thread, stack);
                     break;
                 }
             }
         }
-        let complaint = match verdict {
-            // Going on would lose the step.
-            Verdict::GoOn if self.is_stepping.load(Ordering::Relaxed) => None,
-            Verdict::GoOn => match ask(&*self.link, resume(Motion::Continue)).await {
+        let condition_error = match verdict {
+            // Resuming would lose the step.
+            Verdict::Resume if self.is_stepping.load(Ordering::Relaxed) => None,
+            Verdict::Resume => match ask(&*self.link, resume(Motion::Continue)).await {
                 Err(LinkError::Refused(_)) => None,
                 _ => return,
             },
-            Verdict::Stay(complaint) => complaint,
+            Verdict::Stop(condition_error) => condition_error,
         };
-        let stop = Stop { event, frames, complaint, was_reported: false.into(), locals: OnceCell::new() };
+        let stop = Stop { event, frames, condition_error, was_reported: false.into(), locals: OnceCell::new() };
         self.change_state(|state| matches!(state, State::Running), State::Stopped(Arc::new(stop)));
     }
 
@@ -116,20 +116,17 @@ impl Session {
     }
 
     async fn judge(&self, top: &Frame, is_at_breakpoint: bool) -> Verdict {
-        let (reader, watches) =
-            (Reader::new(&*self.link, top), self.breakpoints.lock().trace.as_ref().map(|trace| trace.watches.clone()));
+        let reader = Reader::new(&*self.link, top);
+        let watches = self.breakpoints.lock().trace.as_ref().map(|trace| trace.watches.clone());
         let here = self.breakpoints.lock().active().find(|point| point.is_at(&top.file, top.line)).cloned();
         let Some(mut point) = here else {
             // A trace runs past the person's own breakpoints, but not past a panic, which stops outside their code.
-            return if watches.is_some() && is_at_breakpoint && top.is_users {
-                Verdict::GoOn
-            } else {
-                Verdict::Stay(None)
-            };
+            let is_passed = watches.is_some() && is_at_breakpoint && top.is_users;
+            return if is_passed { Verdict::Resume } else { Verdict::Stop(None) };
         };
         if let Some(watches) = watches {
             if self.breakpoints.lock().trace.as_mut().is_some_and(|trace| trace.is_repeat(top)) {
-                return Verdict::GoOn;
+                return Verdict::Resume;
             }
             let mut values = Vec::new();
             for (_, path) in &watches {
@@ -139,39 +136,39 @@ impl Session {
                 trace.add(&values);
                 trace.is_full()
             });
-            return if is_full { Verdict::Stay(None) } else { Verdict::GoOn };
+            return if is_full { Verdict::Stop(None) } else { Verdict::Resume };
         }
 
-        let was_on_trial = std::mem::take(&mut point.run.is_on_trial);
+        let was_unchecked = std::mem::take(&mut point.run.is_unchecked);
         let holds = match &point.condition {
-            Some((_, condition)) if point.is_judged_here() => reader.compare_values(condition).await,
-            Some((_, condition)) if was_on_trial => reader.holds(condition).await,
+            Some((_, condition)) if point.is_evaluated_here() => reader.compare_values(condition).await,
+            Some((_, condition)) if was_unchecked => reader.holds(condition).await,
             _ => Ok(true),
         };
         point.run.hits += u32::from(!matches!(holds, Ok(false)));
         point.run.was_reached = true;
         let is_early = point.hit_count.is_some_and(|count| point.run.hits < count);
         let verdict = match holds {
-            Ok(holds) if !holds || is_early => Verdict::GoOn,
-            Ok(_) => Verdict::Stay(None),
-            Err(error) => Verdict::Stay(Some(format!(
+            Ok(holds) if !holds || is_early => Verdict::Resume,
+            Ok(_) => Verdict::Stop(None),
+            Err(error) => Verdict::Stop(Some(format!(
                 "The condition of {point} cannot be judged here: {:.300}. Check its names, \
                  and add the breakpoint again.",
                 one_line(&error.to_string())
             ))),
         };
-        point.run.has_stopped |= matches!(verdict, Verdict::Stay(_));
+        point.run.has_stopped |= matches!(verdict, Verdict::Stop(_));
         if let Some(kept) = self.breakpoints.lock().own.iter_mut().find(|kept| kept.is_at(&top.file, top.line)) {
             kept.run = point.run;
         }
-        if was_on_trial {
+        if was_unchecked {
             let _ = self.breakpoints.send(&*self.link, &top.file).await;
         }
         verdict
     }
 }
 
-/// As a cell of a trace.
+/// The error as a cell of a trace.
 fn failure(error: &LinkError) -> String {
     let message = error.to_string();
     let kind = message.split([':', ' ']).find(|word| word.ends_with("Error"));

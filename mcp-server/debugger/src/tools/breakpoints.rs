@@ -2,7 +2,7 @@ use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::STEERS;
+use super::CHANGES_DEBUGGER;
 use crate::breakpoint::Breakpoint;
 use crate::expression::Condition;
 use crate::secrets::mask;
@@ -34,38 +34,34 @@ pub(crate) struct AddBreakpoint {
 impl Tool<Debugger> for AddBreakpoint {
     const NAME: &str = "add_breakpoint";
     const GROUP: &str = GROUP;
-    const HINTS: Hints = STEERS;
+    const HINTS: Hints = CHANGES_DEBUGGER;
     const META: Meta = Meta { paths: &["path"], ..Meta::new(ToolKind::Other, "Breakpoint") };
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let source = Source::open(call, &self.path).await?;
         source.check_line(self.line)?;
         let condition = self.condition.filter(|text| !text.trim().is_empty());
-        let condition = condition
-            .map(|text| Condition::parse(&text).map(|parsed| (text, parsed)))
-            .transpose()
-            .map_err(ToolError::Failed)?;
-        let (live, file) = (debugger.live(call).await, source.path.absolute());
+        let condition = condition.map(|text| Condition::parse(&text).map(|parsed| (text, parsed)));
+        let condition = condition.transpose().map_err(ToolError::Failed)?;
+        let live = debugger.live(call).await;
+        let file = source.path.absolute();
         let mut point =
             Breakpoint { condition, hit_count: self.hit_count, ..Breakpoint::at(source.path.clone(), self.line) };
-        point.run.is_on_trial = live.is_some() && point.condition.is_some();
-        let added = format!(
-            "Added a breakpoint at {point}.\n{}",
-            mask(&source.numbered(self.line..=self.line, None, &[self.line]))
-        );
+        point.run.is_unchecked = live.is_some() && point.condition.is_some();
+        let listing = mask(&source.numbered(self.line..=self.line, None, &[self.line]));
+        let added = format!("Added a breakpoint at {point}.\n{listing}");
         {
             let own = &mut debugger.breakpoints.lock().own;
             own.retain(|other| (other.line, other.path.absolute()) != (self.line, file.clone()));
             if own.len() >= MAX_BREAKPOINTS {
-                return Err(ToolError::Failed(format!(
-                    "There are {MAX_BREAKPOINTS} breakpoints already. Remove one first."
-                )));
+                let problem = format!("There are {MAX_BREAKPOINTS} breakpoints already. Remove one first.");
+                return Err(ToolError::Failed(problem));
             }
             own.push(point);
         }
         debugger.send_breakpoints(live.as_deref(), &file).await?;
-        let news = live.map(|_| debugger.breakpoints.news(false)).unwrap_or_default();
-        Ok(Output::new((added + &news).trim_end(), format!("line {}", self.line)))
+        let new_problems = live.map(|_| debugger.breakpoints.new_problems(false)).unwrap_or_default();
+        Ok(Output::new((added + &new_problems).trim_end(), format!("line {}", self.line)))
     }
 }
 
@@ -83,7 +79,7 @@ pub(crate) struct RemoveBreakpoint {
 impl Tool<Debugger> for RemoveBreakpoint {
     const NAME: &str = "remove_breakpoint";
     const GROUP: &str = GROUP;
-    const HINTS: Hints = STEERS;
+    const HINTS: Hints = CHANGES_DEBUGGER;
     const META: Meta = Meta { paths: &["path"], ..Meta::new(ToolKind::Other, "Remove breakpoint") };
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
@@ -115,8 +111,8 @@ impl Tool<Debugger> for ListBreakpoints {
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let has_ended = debugger.current(call).await.map(|session| session.has_ended());
         let describe = |point: &Breakpoint| {
-            let surprise = has_ended.and_then(|has_ended| point.surprise(has_ended));
-            surprise.map_or_else(|| point.to_string(), |surprise| format!("{point} {surprise}"))
+            let problem = has_ended.and_then(|has_ended| point.problem(has_ended));
+            problem.map_or_else(|| point.to_string(), |problem| format!("{point} {problem}"))
         };
         let lines: Vec<String> = debugger.breakpoints.lock().own.iter().map(describe).collect();
         let text = if lines.is_empty() { "You have no breakpoints.".to_owned() } else { lines.join("\n") };

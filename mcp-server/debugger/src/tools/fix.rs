@@ -53,11 +53,8 @@ impl Tool<Debugger> for ProposeCodeFix {
         let (after, before) = call.blocking(prepare).await?;
         let written = call.write(target, WriteKind::Passage, Some(before), Some(after)).await?;
         let is_running = debugger.live(call).await.is_some();
-        let next = if is_running {
-            " The program still runs the old code: check the fix with restart_debug_session."
-        } else {
-            ""
-        };
+        let advice = " The program still runs the old code: check the fix with restart_debug_session.";
+        let next = if is_running { advice } else { "" };
         Ok(Output::new(format!("Fixed {}.{next}", written.path), written.to_string()))
     }
 }
@@ -69,7 +66,8 @@ fn apply(path: &ConfinedPath, before: &[u8], mut changes: Vec<Change>) -> Result
     changes.sort_by_key(|change| std::cmp::Reverse(change.start_line));
     let mut changed_from = usize::MAX;
     for change in changes {
-        let (first, last) = (change.start_line, change.end_line.unwrap_or(change.start_line));
+        let first = change.start_line;
+        let last = change.end_line.unwrap_or(change.start_line);
         let refuse = |problem: String| {
             ToolError::Failed(format!("Nothing was written: lines {first} to {last} of {path} {problem}"))
         };
@@ -90,7 +88,8 @@ fn apply(path: &ConfinedPath, before: &[u8], mut changes: Vec<Change>) -> Result
         }
         let start: usize = lines[..first - 1].iter().map(|line| line.len()).sum();
         let passage = start..start + old.len();
-        (text, changed_from) = (plain.replace(&[passage], &new), first);
+        text = plain.replace(&[passage], &new);
+        changed_from = first;
     }
     let after = path.encode(&text, &file)?;
     if after == before {

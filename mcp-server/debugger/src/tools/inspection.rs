@@ -1,5 +1,3 @@
-use std::fmt::Write;
-
 use helve_gate::{Call, Evidence, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use helve_wording::clip;
 use schemars::JsonSchema;
@@ -8,7 +6,7 @@ use serde::Deserialize;
 use crate::expression::VariablePath;
 use crate::frame::Frame;
 use crate::report::{FULL, list, place, report};
-use crate::secrets::{is_telling, mask, mask_value};
+use crate::secrets::{is_secret_name, mask, mask_value};
 use crate::session::Stop;
 use crate::source::Source;
 use crate::values::{Reader, one_line};
@@ -52,7 +50,8 @@ impl Tool<Debugger> for GetStackTrace {
         let stop = debugger.session(call).await?.stop()?;
         let numbered: Vec<(usize, &Frame)> = stop.frames.iter().enumerate().collect();
         let describe = |run: &[(usize, &Frame)]| {
-            let ((number, first), more) = (run[0], run.len() - 1);
+            let (number, first) = run[0];
+            let more = run.len() - 1;
             let library = if first.is_users { "" } else { " (library)" };
             let rest = if more > 0 { format!(", and {more} more in libraries") } else { String::new() };
             format!("{number}: {}{library}{rest}", place(first, call))
@@ -89,11 +88,8 @@ impl Tool<Debugger> for InspectVariables {
         let stop = session.stop()?;
         let frame = frame_of(&stop, self.frame)?;
         let variables = Reader::new(&*session.link, frame).locals(true).await?;
-        let text = format!(
-            "{}:\n{}",
-            place(frame, call),
-            if variables.is_empty() { "No variables.".to_owned() } else { list(&variables, None, FULL) }
-        );
+        let listing = if variables.is_empty() { "No variables.".to_owned() } else { list(&variables, None, FULL) };
+        let text = format!("{}:\n{listing}", place(frame, call));
         Ok(Output::new(text.trim_end(), format!("variables: {}", variables.len())))
     }
 }
@@ -115,26 +111,24 @@ impl Tool<Debugger> for ExpandVariable {
     const META: Meta = Meta { evidence: Evidence::Trace, ..Meta::new(ToolKind::Other, "Value") };
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
-        let (path, session) =
-            (VariablePath::parse(&self.path).map_err(ToolError::Failed)?, debugger.session(call).await?);
+        let path = VariablePath::parse(&self.path).map_err(ToolError::Failed)?;
+        let session = debugger.session(call).await?;
         let stop = session.stop()?;
         let reader = Reader::new(&*session.link, frame_of(&stop, self.frame)?);
         let variable = reader.read(&path).await.map_err(|error| {
             let problem = mask(&one_line(&error.to_string()));
-            ToolError::Failed(format!(
-                "{} cannot be read: {problem:.300}. inspect_variables lists what there is.",
-                self.path
-            ))
+            let advice = "inspect_variables lists what there is.";
+            ToolError::Failed(format!("{} cannot be read: {problem:.300}. {advice}", self.path))
         })?;
         let whole = one_line(&variable.value);
         let value = mask_value(&self.path, &whole);
         let mut text = format!("{} = {}\n", self.path, clip(&value, MAX_VALUE_CHARS));
         // A text's parts are its bytes, which would spell out a secret.
-        let is_text = whole.ends_with(['"', '\'']) || is_telling(&self.path);
+        let is_text = whole.ends_with(['"', '\'']) || is_secret_name(&self.path);
         let children = if is_text { Vec::new() } else { reader.children(&variable).await? };
         text.push_str(&list(&children[..children.len().min(MAX_CHILDREN_SHOWN)], None, FULL));
         if children.len() > MAX_CHILDREN_SHOWN {
-            let _ = write!(text, "  [It has more parts. Name one in the path.]");
+            text.push_str("  [It has more parts. Name one in the path.]");
         }
         Ok(Output::new(text.trim_end(), clip(&value, 20)))
     }
@@ -164,11 +158,8 @@ impl Tool<Debugger> for ReadSource {
         let stop = debugger.current(call).await.and_then(|session| session.stop().ok());
         let focus = stop.as_deref().and_then(Stop::focus);
         let path = self.path.or_else(|| Some(focus?.file.to_string_lossy().into_owned()));
-        let source = Source::open(
-            call,
-            &path.ok_or_else(|| ToolError::Failed("No program is stopped, so give a `path`.".to_owned()))?,
-        )
-        .await?;
+        let path = path.ok_or_else(|| ToolError::Failed("No program is stopped, so give a `path`.".to_owned()))?;
+        let source = Source::open(call, &path).await?;
         let current = focus.filter(|frame| frame.file == source.path.absolute()).map(|frame| frame.line);
 
         let first = self.start_line.unwrap_or_else(|| {

@@ -4,7 +4,7 @@ use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{STEERS, Seconds};
+use super::{CHANGES_DEBUGGER, Seconds};
 use crate::protocol::Motion;
 use crate::report::report;
 use crate::session::State;
@@ -53,10 +53,10 @@ resuming! {
     StepOut, "step_out", "Step out", StepOut
 }
 
-async fn resume(debugger: &Debugger, call: &Call, motion: Motion, patience: Seconds) -> Result<Output, ToolError> {
+async fn resume(debugger: &Debugger, call: &Call, motion: Motion, timeout: Seconds) -> Result<Output, ToolError> {
     let session = debugger.session(call).await?;
     match session.state() {
-        // It stopped between two calls, or the person stepped, and going on would pass that by unseen.
+        // It stopped between two calls, or the user stepped. Resuming would hide that stop from the model.
         State::Stopped(stop) if !stop.was_reported.load(Ordering::Relaxed) => {
             let mut output = report(&session, call).await;
             output.text.insert_str(0, "It had stopped here since your last call, and has not been moved on.\n");
@@ -65,7 +65,7 @@ async fn resume(debugger: &Debugger, call: &Call, motion: Motion, patience: Seco
         State::Running | State::Ended(_) if motion == Motion::Continue => {}
         _ => session.resume(session.stop()?, motion).await?,
     }
-    patience.then_report(&session, call).await
+    timeout.then_report(&session, call).await
 }
 
 /// Stop a running program wherever it is.
@@ -75,7 +75,7 @@ pub(crate) struct PauseExecution {}
 impl Tool<Debugger> for PauseExecution {
     const NAME: &str = "pause_execution";
     const GROUP: &str = GROUP;
-    const HINTS: Hints = STEERS;
+    const HINTS: Hints = CHANGES_DEBUGGER;
     const META: Meta = Meta::new(ToolKind::Other, "Pause");
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {

@@ -4,8 +4,8 @@ use helve_gate::{Call, Evidence, Hints, Meta, Output, Tool, ToolError, ToolKind}
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{STEERS, Seconds};
-use crate::backend::Home;
+use super::{CHANGES_DEBUGGER, Seconds};
+use crate::backend::Origin;
 use crate::breakpoint::Breakpoint;
 use crate::expression::VariablePath;
 use crate::launch::Target;
@@ -33,19 +33,8 @@ pub(crate) struct TraceValues {
     /// Variables' paths, such as `total` or `order.items[i]`.
     #[schemars(length(min = 1, max = 12), inner(length(min = 1, max = 200)))]
     watch: Vec<String>,
-    /// The program to debug: a Python, JavaScript or Go file, or an executable built with debug information. With a
-    /// `configuration`, it is what `${file}` stands for.
-    #[schemars(length(min = 1))]
-    program: Option<String>,
-    /// A name in `.vscode/launch.json`.
-    #[schemars(length(min = 1, max = 500))]
-    configuration: Option<String>,
-    /// The program's arguments.
-    args: Option<Vec<String>>,
-    /// Run only this test of `program`, or `*` for all of its tests: with pytest, `node:test`, `go test`, or Rust's
-    /// test executable.
-    #[schemars(length(min = 1, max = 500))]
-    test: Option<String>,
+    #[serde(flatten)]
+    target: Target,
     /// End the program after this many hits. By default, 10,000.
     #[schemars(range(min = 1))]
     max_hits: Option<usize>,
@@ -60,25 +49,22 @@ impl Tool<Debugger> for TraceValues {
     const META: Meta = Meta { evidence: Evidence::Trace, paths: &["path"], ..Meta::new(ToolKind::Other, "Trace") };
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
-        let Self { path, line, watch, mut program, configuration, args, test, max_hits, timeout_seconds } = self;
+        let Self { path, line, watch, mut target, max_hits, timeout_seconds } = self;
         let source = Source::open(call, &path).await?;
         source.check_line(line)?;
-        let watches = watch
-            .into_iter()
-            .map(|text| VariablePath::parse(&text).map(|path| (text, path)).map_err(ToolError::Failed))
-            .collect::<Result<_, _>>()?;
+        let parse = |text: String| VariablePath::parse(&text).map(|path| (text, path));
+        let watches = watch.into_iter().map(parse).collect::<Result<_, _>>().map_err(ToolError::Failed)?;
         let trace = Trace::new(Breakpoint::at(source.path, line), watches, max_hits.unwrap_or(USUAL_MAX_HITS));
-        if configuration.is_none() {
-            program.get_or_insert(path);
+        if target.configuration.is_none() {
+            target.program.get_or_insert(path);
         }
-        let (session, note) =
-            debugger.start(call, Target { configuration, program, args, test }.into(), Some(trace)).await?;
+        let (session, note) = debugger.start(call, target.into(), Some(trace)).await?;
         let waited = timeout_seconds.wait(call, session.until_traced()).await;
 
         let is_full = debugger.breakpoints.lock().trace.as_ref().is_some_and(Trace::is_full);
         let ending = if is_full || waited.is_err() {
             session.end().await;
-            format!("It was ended at max_hits.\n{}", debugger.breakpoints.news(true))
+            format!("It was ended at max_hits.\n{}", debugger.breakpoints.new_problems(true))
         } else {
             report(&session, call).await.text
         };
@@ -87,7 +73,7 @@ impl Tool<Debugger> for TraceValues {
         waited?;
         let trace =
             trace.ok_or_else(|| ToolError::Failed("Another debug session was started meanwhile.".to_owned()))?;
-        Ok(Output::new(format!("{note}{}{}", trace.table(), ending.trim_end()), format!("hits: {}", trace.hits())))
+        Ok(Output::new(format!("{note}{}{}", trace.table(), ending.trim_end()), format!("hits: {}", trace.hits)))
     }
 }
 
@@ -98,19 +84,8 @@ impl Tool<Debugger> for TraceValues {
 /// `timeout_seconds` of 0, ask them, and then use `continue_execution`.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct StartDebugSession {
-    /// The program to debug: a Python, JavaScript or Go file, or an executable built with debug information. With a
-    /// `configuration`, it is what `${file}` stands for.
-    #[schemars(length(min = 1))]
-    program: Option<String>,
-    /// A name in `.vscode/launch.json`.
-    #[schemars(length(min = 1, max = 500))]
-    configuration: Option<String>,
-    /// The program's arguments.
-    args: Option<Vec<String>>,
-    /// Run only this test of `program`, or `*` for all of its tests: with pytest, `node:test`, `go test`, or Rust's
-    /// test executable.
-    #[schemars(length(min = 1, max = 500))]
-    test: Option<String>,
+    #[serde(flatten)]
+    target: Target,
     #[serde(default)]
     timeout_seconds: Seconds,
 }
@@ -122,16 +97,16 @@ impl Tool<Debugger> for StartDebugSession {
     const META: Meta = Meta::new(ToolKind::Other, "Debug");
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
-        let Self { program, configuration, args, test, timeout_seconds } = self;
-        if program.is_none() && configuration.is_none() {
-            let is_persons = |session: &Arc<Session>| session.home == Home::Joined && !session.has_ended();
-            if let Some(session) = debugger.current(call).await.filter(is_persons) {
+        let Self { target, timeout_seconds } = self;
+        if target.program.is_none() && target.configuration.is_none() {
+            let is_joined = |session: &Arc<Session>| session.origin == Origin::Joined && !session.has_ended();
+            if let Some(session) = debugger.current(call).await.filter(is_joined) {
                 let mut output = report(&session, call).await;
                 output.text.insert_str(0, &format!("Joined the user's session \"{}\".\n", session.name));
                 return Ok(output);
             }
         }
-        start(debugger, call, Target { configuration, program, args, test }.into(), timeout_seconds).await
+        start(debugger, call, target.into(), timeout_seconds).await
     }
 }
 
@@ -155,9 +130,9 @@ impl Tool<Debugger> for RestartDebugSession {
     }
 }
 
-async fn start(debugger: &Debugger, call: &Call, target: Arc<Target>, patience: Seconds) -> Result<Output, ToolError> {
+async fn start(debugger: &Debugger, call: &Call, target: Arc<Target>, timeout: Seconds) -> Result<Output, ToolError> {
     let (session, note) = debugger.start(call, target, None).await?;
-    let mut output = patience.then_report(&session, call).await?;
+    let mut output = timeout.then_report(&session, call).await?;
     output.text.insert_str(0, &note);
     Ok(output)
 }
@@ -171,7 +146,7 @@ pub(crate) struct StopDebugSession {}
 impl Tool<Debugger> for StopDebugSession {
     const NAME: &str = "stop_debug_session";
     const GROUP: &str = GROUP;
-    const HINTS: Hints = STEERS;
+    const HINTS: Hints = CHANGES_DEBUGGER;
     const META: Meta = Meta::new(ToolKind::Other, "Stop debugging");
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
@@ -180,8 +155,8 @@ impl Tool<Debugger> for StopDebugSession {
         };
         session.end().await;
         debugger.restore_breakpoints(&session).await;
-        Ok(match session.home {
-            Home::Joined => Output::new("The user started this session, so it is left for them to end.", "left"),
+        Ok(match session.origin {
+            Origin::Joined => Output::new("The user started this session, so it is left for them to end.", "left"),
             _ => Output::new(format!("Ended {}.", session.name), "ended"),
         })
     }

@@ -1,4 +1,4 @@
-//! Judges a condition by reading its variables, for what LLDB's own expressions get wrong.
+//! Evaluates a condition by reading its variables, for the cases that LLDB's expressions get wrong.
 
 use std::cmp::Ordering;
 
@@ -57,9 +57,8 @@ impl Reader<'_> {
 fn parse(shown: &str) -> Option<Plain> {
     if let Some(quote) = shown.chars().last().filter(|last| matches!(last, '"' | '\'')) {
         let inside = shown.split_once(quote)?.1.strip_suffix(quote)?;
-        return Some(Plain::Text(
-            serde_json::from_str(&format!("\"{inside}\"")).unwrap_or_else(|_| inside.replace("\\0", "\0")),
-        ));
+        let text = serde_json::from_str(&format!("\"{inside}\"")).unwrap_or_else(|_| inside.replace("\\0", "\0"));
+        return Some(Plain::Text(text));
     }
     let first = shown.split(' ').next()?;
     let address = || u64::from_str_radix(first.strip_prefix("0x")?, 16).ok()?.to_string().parse().ok();
