@@ -300,7 +300,7 @@ impl Machine {
             }
             Verdict::Calls(Found { calls, echo, .. }) => {
                 for call in calls {
-                    self.reply.add_as_taught(call, tools);
+                    tools.add_as_taught(call, &mut self.reply);
                 }
                 (self.echo, self.markdown) = (echo, Markdown::default());
             }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use crate::value::Layout;
-use crate::{ToolCall, ToolSet, ToolShape, markers, stray_marks};
+use crate::{Reply, ToolCall, ToolSet, ToolShape, markers, stray_marks};
 
 impl ToolSet {
     /// One line for each tool, such as `- list_files(path?): List a folder.`
@@ -30,6 +30,16 @@ impl ToolSet {
         let raw = self.find(&call.name).and_then(|tool| tool.raw_arguments(call));
         let arguments = raw.unwrap_or_else(|| format!("{}\n", Value::from(call.arguments.clone())));
         format!("<{0}>\n{arguments}</{0}>", call.name)
+    }
+
+    /// Adds `call` to `reply`, and to its transcript in the taught format, since a model imitates its earlier turns.
+    pub(crate) fn add_as_taught(&self, call: ToolCall, reply: &mut Reply) {
+        reply.transcript.truncate(reply.transcript.trim_end_matches([' ', '\t']).len());
+        if !reply.transcript.ends_with('\n') {
+            reply.transcript.push('\n');
+        }
+        reply.transcript.push_str(&self.render_call(&call));
+        reply.calls.push(call);
     }
 }
 

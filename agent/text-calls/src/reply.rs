@@ -1,8 +1,6 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::ToolSet;
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ToolCall {
     pub name: String,
@@ -75,16 +73,4 @@ pub struct Reply {
     pub transcript: String,
     /// Its reasoning had no opener, so nothing in this model's replies is certain before they end.
     pub has_unopened_reasoning: bool,
-}
-
-impl Reply {
-    /// A model learns from its own turns, so they show each call as it should have been written.
-    pub(crate) fn add_as_taught(&mut self, call: ToolCall, tools: &ToolSet) {
-        self.transcript.truncate(self.transcript.trim_end_matches([' ', '\t']).len());
-        if !self.transcript.ends_with('\n') {
-            self.transcript.push('\n');
-        }
-        self.transcript.push_str(&tools.render_call(&call));
-        self.calls.push(call);
-    }
 }

@@ -5,7 +5,7 @@
 use serde_json::{Map, Value};
 
 use crate::value::{Argument, CONTENT};
-use crate::{Malformed, ToolShape, markers};
+use crate::{Malformed, ToolCall, ToolShape, markers};
 
 const OLD_TEXT: &str = "old_text";
 const CDATA: (&str, &str) = ("<![CDATA[", "]]>");
@@ -18,6 +18,15 @@ const PROSE: [&str; 9] = ["markdown", "md", "mdc", "mdx", "mkd", "prompt", "qmd"
 /// Endings of files that are made of tags.
 const MARKUP: &str = "config csproj htm html jsp jsx plist pom props resx rss svelte svg tsx vue wsdl xhtml xml xsd xsl \
     xslt";
+
+impl ToolShape {
+    /// Like [`Self::exact_call_with`], and also removes stray marks from the values.
+    pub(crate) fn call_with(&self, written: Result<Value, String>) -> Result<ToolCall, Malformed> {
+        let mut call = self.exact_call_with(written)?;
+        remove(self, &mut call.arguments, false)?;
+        Ok(call)
+    }
+}
 
 /// Cleans the text arguments of a call. Returns whether any has changed.
 ///

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::kinds::kinds_of;
 use crate::value::Argument;
-use crate::{Malformed, ToolCall, aliases, stray_marks};
+use crate::{Malformed, ToolCall, aliases};
 
 #[derive(Debug, Default)]
 pub struct ToolSet {
@@ -97,14 +97,7 @@ impl ToolShape {
         others.iter().all(|other| !other.is_required).then_some(&first.name)
     }
 
-    /// Makes a call of an object as a model wrote it, or of the reason why that cannot be read.
-    pub(crate) fn call_with(&self, written: Result<Value, String>) -> Result<ToolCall, Malformed> {
-        let mut call = self.exact_call_with(written)?;
-        stray_marks::remove(self, &mut call.arguments, false)?;
-        Ok(call)
-    }
-
-    /// The same with every value as it is, whatever marks it holds.
+    /// Builds a call from the parsed arguments, or reports why they could not be parsed. Values are kept as written.
     pub(crate) fn exact_call_with(&self, written: Result<Value, String>) -> Result<ToolCall, Malformed> {
         let written = match written.map_err(|problem| self.unreadable(&problem))? {
             Value::Object(written) => written,

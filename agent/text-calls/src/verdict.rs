@@ -13,7 +13,7 @@ pub(crate) fn add_lifted(reply: &mut Reply, in_text: usize, name: &str, argument
     match tool.and_then(|tool| tool.call_with(literal::parse(arguments, Syntax::Json))) {
         // Some servers also leave it in the text.
         Ok(call) if reply.calls[..in_text].iter().any(|written| is_same(written, &call)) => {}
-        Ok(call) => reply.add_as_taught(call, tools),
+        Ok(call) => tools.add_as_taught(call, reply),
         Err(fault) => {
             reply.transcript.extend(["\n<", name, ">", arguments, "</", name, ">"]);
             reply.malformed.get_or_insert(fault);
