@@ -22,7 +22,8 @@ const FENCES: [char; 2] = ['`', '~'];
 
 /// The tool that `text` tries to call.
 pub(crate) fn find<'t>(text: &str, tools: &'t ToolSet) -> Option<&'t ToolShape> {
-    let (mut markdown, mut at) = (Markdown::default(), 0);
+    let mut markdown = Markdown::default();
+    let mut at = 0;
     while let Some(first) = text[at..].chars().next() {
         let may_start = match markdown.position() {
             Position::LineStart => !first.is_whitespace() && !">-|".contains(first),
@@ -45,7 +46,7 @@ fn attempt_at<'t>((before, rest): (&str, &str), tools: &'t ToolSet) -> Option<&'
     (announces_action(before) || (stands_alone && !introduces_example(before))).then_some(tool)
 }
 
-/// Also says whether it would be taken for a call with no announcement.
+/// Returns the tool, and whether this counts as a call even if the prose announces none.
 fn fenced<'t>(text: &str, tools: &'t ToolSet) -> Option<(&'t ToolShape, bool)> {
     let (fence, after_fence) = text.split_at(text.len() - text.trim_start_matches(FENCES).len());
     let (language, body) = after_fence.split_once('\n').filter(|_| fence.len() >= 3)?;
@@ -72,7 +73,7 @@ fn bare<'t>(text: &str, tools: &'t ToolSet) -> Option<(&'t ToolShape, bool)> {
     } else if paragraph.contains("\nObservation:") {
         true
     } else {
-        // Whatever ends as a sentence does is talk about a call.
+        // Text that ends like a sentence is only talking about a call.
         is_closed(text) || (after.is_empty() && !paragraph.ends_with(['.', '?', '!']))
     };
     Some((tool, stands_alone))
@@ -87,8 +88,8 @@ fn called_tool<'t>(text: &str, tools: &'t ToolSet) -> Option<&'t ToolShape> {
         // `list` and `read` are everyday words, so a short alias proves nothing.
         match tools.find(word).filter(|tool| tool.name == word || word.contains('_')) {
             Some(tool) => break tool,
-            None if is_stock(word) => is_marked |= word.split('_').any(|part| is_one_of(CALL_WORDS, part)),
-            // Some model's own tag.
+            None if is_filler(word) => is_marked |= word.split('_').any(|part| is_one_of(CALL_WORDS, part)),
+            // An unknown tag of some model's own format.
             None if text.trim_start().starts_with('<') && rest.trim_start().starts_with(['>', '|', ':']) => {}
             None => return None,
         }
@@ -105,7 +106,7 @@ fn called_tool<'t>(text: &str, tools: &'t ToolSet) -> Option<&'t ToolShape> {
         let opens_arguments = is_marked && is_unusual && word.split('_').any(|part| is_one_of(ARGUMENT_WORDS, part));
         if is_key && (is_argument || opens_arguments) {
             return Some(tool);
-        } else if !is_stock(word) {
+        } else if !is_filler(word) {
             return None;
         }
     }
@@ -120,7 +121,7 @@ fn next_word<'a>(text: &mut &'a str) -> Option<&'a str> {
     Some(word)
 }
 
-fn is_stock(word: &str) -> bool {
+fn is_filler(word: &str) -> bool {
     let is_listed = |part: &str| [CALL_WORDS, ARGUMENT_WORDS, OTHER_WORDS].iter().any(|words| is_one_of(words, part));
     word.split('_').all(|part| part.is_empty() || is_listed(part))
 }

@@ -11,7 +11,7 @@ const FENCE: &str = "```";
 const CALL_FENCES: [&str; 3] = ["tool_code", "tool_call", "tool_calls"];
 const DATA_FENCES: [&str; 3] = ["json", "JSON", ""];
 const CODE_FENCES: [&str; 5] = ["xml", "python", "py", "text", "plaintext"];
-/// More marks than this in a row are no call. It bounds the look ahead.
+/// The most wrapper or fence marks in a row. It bounds the lookahead.
 const MAX_MARKS: usize = 4;
 
 pub(crate) struct Block {
@@ -25,7 +25,7 @@ pub(crate) struct Block {
     found: Result<Found, Malformed>,
     /// The tools whose calls have begun, until the parser takes them.
     pub(crate) begun: Vec<String>,
-    /// Even with marks, it then runs only if the reply ends with it.
+    /// The prose announced an example, so even a marked call runs only if it ends the reply.
     pub(crate) is_announced_example: bool,
 }
 
@@ -41,7 +41,7 @@ pub(crate) enum Verdict {
     Fault(Malformed),
     /// It has marks, but is part of a sentence.
     Mention(Option<Echo>),
-    /// It has none, and is data or an example.
+    /// It has no marks, and is data or an example.
     Example,
 }
 
@@ -50,7 +50,7 @@ pub(crate) enum Start {
     Fault(Malformed),
 }
 
-/// The marks that are open.
+/// The wrappers and fences that are open.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Enclosure {
     is_wrapped: bool,
@@ -91,9 +91,11 @@ impl Enclosure {
         for _ in 0..MAX_MARKS {
             let next = ahead.after_whitespace()?;
             if let Some(rest) = next.after_any(WRAPPERS.iter().map(|marks| marks.1))? {
-                (self.is_wrapped, ahead) = (false, rest);
+                self.is_wrapped = false;
+                ahead = rest;
             } else if let Some(rest) = next.after(FENCE)?.filter(|_| self.is_fenced) {
-                (*self, ahead) = (Self::default(), rest);
+                *self = Self::default();
+                ahead = rest;
             } else {
                 break;
             }
@@ -101,7 +103,7 @@ impl Enclosure {
         Ok(ahead)
     }
 
-    fn weigh(self, own: Evidence) -> Evidence {
+    fn evidence_for(self, own: Evidence) -> Evidence {
         match self.quoting {
             Some(Evidence::Last) if own == Evidence::Last && !self.is_wrapped => Evidence::Last,
             Some(_) => Evidence::Alone,
@@ -112,7 +114,7 @@ impl Enclosure {
 }
 
 impl Block {
-    /// Without `takes_unmarked`, only what has marks can be a call.
+    /// Opens a block if a call starts here. An unmarked call counts only if `takes_unmarked` allows it.
     pub(crate) fn open(
         ahead: Lookahead<'_>,
         place: Place<'_>,
@@ -130,7 +132,7 @@ impl Block {
             None if !follows_wrapper || ahead.text[..inside.since(ahead)].ends_with(' ') => return Ok(None),
             None => return Ok(Some(Start::Fault(place.tools.wrong_format()))),
         };
-        let evidence = enclosure.weigh(own);
+        let evidence = enclosure.evidence_for(own);
         let may_be_meant = match evidence {
             Evidence::Marked => true,
             Evidence::Last => place.position == Position::LineStart && takes_unmarked(),
@@ -151,7 +153,7 @@ impl Block {
         }))
     }
 
-    /// `block` starts where this does, and grows from one use to the next. Returns its length, too.
+    /// `block` is the text from the block's start, as far as it has arrived. Returns the block's length and verdict.
     pub(crate) fn read(&mut self, block: Lookahead<'_>, tools: &ToolSet) -> Peeked<(usize, Verdict)> {
         loop {
             let verdict = if let Some(reader) = &mut self.reader {
@@ -168,7 +170,8 @@ impl Block {
     }
 
     fn take(&mut self, Read { length, reading }: Read, is_cut: bool) -> Option<Verdict> {
-        (self.at, self.reader) = (self.at + length, None);
+        self.at += length;
+        self.reader = None;
         let is_unmarked = self.evidence != Evidence::Marked;
         match (reading, &mut self.found) {
             (Reading::NoCall(_), _) if is_unmarked => return Some(Verdict::Example),
@@ -181,29 +184,34 @@ impl Block {
             }
             (Reading::Calls(calls), Ok(found)) => {
                 found.calls.extend(calls);
-                (found.echo, found.is_as_taught) = (None, false);
+                found.echo = None;
+                found.is_as_taught = false;
             }
             (Reading::Unescaped { call, echo, is_as_taught }, Ok(found)) => {
                 found.calls.push(call);
-                (found.echo, found.is_as_taught) = (echo, found.is_as_taught && is_as_taught);
+                found.echo = echo;
+                found.is_as_taught &= is_as_taught;
             }
         }
         None
     }
 
-    /// Every look ahead comes before any change, since this runs again if more text is needed.
+    /// All lookahead comes before any change of state, since this runs again if more text is needed.
     fn after_call(&mut self, block: Lookahead<'_>, tools: &ToolSet) -> Peeked<Option<Verdict>> {
         let mut enclosure = self.enclosure;
         let rest = enclosure.close(block.skip(self.at))?;
         if enclosure != Enclosure::default() || self.evidence != Evidence::Marked {
-            let (next, mut reopened) = (rest.after_any([" (,)(;) "])?.unwrap_or(rest), enclosure);
+            let next = rest.after_any([" (,)(;) "])?.unwrap_or(rest);
+            let mut reopened = enclosure;
             let inside = reopened.open(next, Position::LineStart)?;
             let follows_wrapper = reopened.is_wrapped && inside.since(next) > 0;
             let place =
                 Place { tools, position: Position::LineStart, follows_wrapper, follows_prose: self.follows_prose };
             if let Some(Opened::Call(reader, _)) = dialect::open(inside, place)? {
                 self.begun.extend(reader.tool().map(str::to_owned));
-                (self.at, self.enclosure, self.reader) = (inside.since(block), reopened, Some(reader));
+                self.at = inside.since(block);
+                self.enclosure = reopened;
+                self.reader = Some(reader);
                 return Ok(None);
             }
         }

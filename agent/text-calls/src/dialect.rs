@@ -106,7 +106,7 @@ pub(crate) const WRAPPERS: &[Marks] = &[
 pub(crate) struct Marks(pub(crate) &'static str, pub(crate) &'static str);
 
 trait Dialect: Sync {
-    /// Says whether a call starts here, and if so who reads it.
+    /// Returns a reader if a call starts here.
     fn open(&'static self, ahead: Lookahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>>;
 
     /// Whether this starts with a mark that only a call of this dialect has, even if it then goes wrong.
@@ -130,10 +130,10 @@ pub(crate) enum Opened {
     Fault(Malformed),
 }
 
-/// What it takes to believe that something written like a call is meant as one.
+/// How sure it is that text in the form of a call is meant as one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Evidence {
-    /// Its marks say so.
+    /// It has marks that only calls have.
     Marked,
     /// It could be data or sample code, so it must end the reply.
     Last,
@@ -143,10 +143,11 @@ pub(crate) enum Evidence {
 
 /// Reads one call, or one list of them, as it streams.
 pub(crate) trait CallReader: Send {
-    /// The tool being called, if its start tells that.
+    /// The tool being called, if that is known yet.
     fn tool(&self) -> Option<&str>;
 
-    /// `call` starts where the call does, and grows from one use to the next. Once it has ended, this must answer.
+    /// `call` is the text from the call's start, as far as it has arrived. Once the reply has ended, this never returns
+    /// `NeedMore`.
     fn read(&mut self, call: Lookahead<'_>, tools: &ToolSet) -> Peeked<Read>;
 }
 
@@ -158,15 +159,16 @@ pub(crate) struct Read {
 
 pub(crate) enum Reading {
     Calls(Vec<ToolCall>),
-    /// A call whose values could have held its marks. `is_as_taught` if it needs no correction to be a good example.
+    /// A call with unescaped values, which could have held its marks. `is_as_taught` if it is exactly in the taught
+    /// format.
     Unescaped {
         call: ToolCall,
         echo: Option<Echo>,
         is_as_taught: bool,
     },
-    /// It is whole, and wrong.
+    /// The call is complete but invalid.
     Wrong(Malformed),
-    /// It went wrong before its end, so there is no telling what follows it.
+    /// The call broke off, so where it ends is unknown.
     Broken(Malformed),
     /// It is ordinary data or code, unless marks say otherwise.
     NoCall(Malformed),
@@ -192,7 +194,7 @@ impl Marks {
         place.follows_wrapper || !self.0.starts_with('$')
     }
 
-    /// Whether the opener is there as far as its name, and is markup and no mere word.
+    /// Whether the opener matches up to its name. An opener that is a plain word does not count.
     fn begins(self, ahead: Lookahead<'_>) -> Peeked<bool> {
         let start = self.0.split('$').next().unwrap_or_default();
         Ok(!start.is_empty() && ahead.text.starts_with(['<', ']']) && ahead.matching(start)?.is_some())

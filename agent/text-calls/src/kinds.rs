@@ -5,9 +5,10 @@ use serde_json::{Map, Value};
 /// Enough for any real schema, and it ends a `$ref` that leads in a circle.
 const MAX_VISITS: usize = 200;
 
-/// Without null. None at all means that the schema does not say.
+/// The types other than null. Empty if the schema does not say.
 pub(crate) fn kinds_of(schema: &Value, root: &Map<String, Value>) -> Vec<String> {
-    let (mut kinds, mut open) = (Vec::<&str>::new(), vec![schema]);
+    let mut kinds = Vec::<&str>::new();
+    let mut open = vec![schema];
     for _ in 0..MAX_VISITS {
         let Some(schema) = open.pop() else { break };
         let listed = |keyword: &str| schema[keyword].as_array().into_iter().flatten();

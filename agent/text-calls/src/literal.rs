@@ -1,5 +1,5 @@
-//! Values as JSON, Python and Gemma write them. What has one reading is accepted, such as a trailing comma or a raw
-//! line break in a string. What has two is not, such as a repeated key.
+//! Values as JSON, Python and Gemma write them. Harmless mistakes are accepted, such as a trailing comma or a raw line
+//! break in a string. Ambiguous ones are not, such as a repeated key.
 
 mod scanner;
 mod strings;

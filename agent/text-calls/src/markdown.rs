@@ -1,4 +1,4 @@
-//! Follows just enough Markdown to tell whether text is said or only quoted.
+//! Follows just enough Markdown to tell whether text is quoted.
 
 use crate::peek::{Lookahead, Peeked};
 
@@ -79,7 +79,7 @@ impl Markdown {
             '`' | '~' => {
                 let mark = ahead.text.as_bytes()[0];
                 let (run, rest) = ahead.run(|byte| byte == mark)?;
-                // A family's own call token comes with no line break before it.
+                // A model's call token may follow a fence with no line break between.
                 let ends_line = matches!(rest.after_spaces()?.first()?, None | Some('\n' | '<' | '['));
                 length = run.len();
                 self.take_marks(mark, length, ends_line);
@@ -163,6 +163,7 @@ impl Markdown {
             Quote::Html { .. } => self.quote,
             _ => Quote::None,
         };
-        (self.indent, self.last) = (0, None);
+        self.indent = 0;
+        self.last = None;
     }
 }

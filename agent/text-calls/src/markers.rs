@@ -64,7 +64,7 @@ pub(crate) const RESULTS: &[&str] = &[
     "<|START_TOOL_RESULT|>",
 ];
 
-/// After a call and at the start of a line, these too show that the model has gone on to play the other side.
+/// After a call and at the start of a line, these also show that the model is inventing a result.
 const LIKELY_RESULTS: &[&str] = &[
     "Tool result",
     "Tool Result",
@@ -94,7 +94,7 @@ pub(crate) fn starts_result(ahead: Lookahead<'_>, tool: &str) -> Peeked<bool> {
         || ahead.tag()?.is_some_and(|tag| RESULT_TAG_ENDS.iter().any(|end| tag.name.ends_with(end))))
 }
 
-/// Whether the model has nothing more of its own to say.
+/// Whether the model's own words end here.
 pub(crate) fn ends_reply(ahead: Lookahead<'_>) -> Peeked<bool> {
     Ok(ahead.first()?.is_none()
         || ahead.one_of(FRAMING.iter().chain(RESULTS).chain(LIKELY_RESULTS).copied())?.is_some())
@@ -103,7 +103,7 @@ pub(crate) fn ends_reply(ahead: Lookahead<'_>) -> Peeked<bool> {
 /// Every marker starts with one of these, and so does every call that does not start its line.
 pub(crate) const FIRST_CHARACTERS: [char; 5] = ['<', '[', ']', '◁', '`'];
 
-/// At the very start of a reply. No word runs straight into a capital letter.
+/// Matches only before a capital letter, which the ordinary word would not run into.
 pub(crate) fn after_bare_opener(ahead: Lookahead<'_>) -> Peeked<Option<Lookahead<'_>>> {
     let Some(rest) = ahead.after(BARE_OPENER)? else { return Ok(None) };
     Ok(rest.first()?.is_some_and(char::is_uppercase).then_some(rest))

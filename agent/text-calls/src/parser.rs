@@ -31,7 +31,7 @@ struct Machine {
     deltas: Vec<Delta>,
     /// Reasoning has been closed once, so no template can have left it open.
     has_reasoned: bool,
-    /// Of the latest call, if its text may have held its own closing marks.
+    /// Watches for the latest call's closing marks, if its text could have held them.
     echo: Option<Echo>,
     shown: Shown,
     is_inventing: bool,
@@ -41,9 +41,9 @@ struct Machine {
 #[derive(Default)]
 struct Shown {
     prose: bool,
-    /// Something like a call, with no marks, that proved to be an example. More of the kind are examples too.
+    /// An unmarked call turned out to be an example, so later unmarked ones are too.
     examples: bool,
-    /// An opener of reasoning as an example, so a closer is likely part of that example.
+    /// A reasoning opener was quoted, so a closer is probably quoted too.
     reasoning_opener: bool,
 }
 
@@ -55,7 +55,7 @@ enum Mode {
         closer: &'static str,
     },
     Calls(Box<Block>),
-    /// After a fault or an invented result, nothing counts unless it all proves to be reasoning.
+    /// After a fault or an invented result, the rest is ignored, unless a closer shows that it was all reasoning.
     Discarding {
         from: usize,
         awaited_closer: Option<&'static str>,
@@ -78,7 +78,7 @@ impl Parser {
         self.run(false)
     }
 
-    /// Takes a call that the service found in the text and sent apart from it, with its arguments as JSON.
+    /// Adds a call that the service extracted from the text, with its arguments as JSON.
     pub fn push_lifted(&mut self, tool: String, arguments: String) {
         self.lifted.push((tool, arguments));
     }
@@ -106,7 +106,7 @@ impl Parser {
         for text in [&mut reply.text, &mut reply.reasoning, &mut reply.transcript] {
             *text = text.trim_start_matches(['\r', '\n']).trim_end().to_owned();
         }
-        // Once the model makes up a result its calls are whole, and what was cut is discarded anyway.
+        // The calls before an invented result are complete, so a cut after it does not matter.
         let has_invented = matches!(mode, Mode::Discarding { .. }) && reply.malformed.is_none();
         reply.malformed = verdict(&reply, if has_invented { Ending::Complete } else { ending }, &self.tools);
         if let Some(fault) = &mut reply.malformed {
@@ -123,7 +123,7 @@ impl Parser {
 }
 
 impl Machine {
-    /// Fails when nothing more can be done with the text so far.
+    /// Fails with `NeedMore` when the text so far is used up.
     fn step(&mut self, all: Lookahead<'_>, tools: &ToolSet) -> Peeked<()> {
         let ahead = all.skip(self.at);
         match &mut self.mode {
@@ -140,7 +140,8 @@ impl Machine {
                 Ok(())
             }
             Mode::Discarding { from, awaited_closer } => {
-                let (from, awaited_closer) = (*from, *awaited_closer);
+                let from = *from;
+                let awaited_closer = *awaited_closer;
                 self.discard(all, from, awaited_closer)
             }
         }
@@ -149,7 +150,7 @@ impl Machine {
     fn in_prose(&mut self, all: Lookahead<'_>, tools: &ToolSet) -> Peeked<()> {
         let ahead = all.skip(self.at);
         let first = ahead.first()?.ok_or(NeedMore)?;
-        // Models also put the result that they make up in a fence, so quoting does not count here.
+        // Models also put invented results in a fence, so this check ignores quoting.
         if let Some(call) = self.reply.calls.last().filter(|_| self.markdown.position() == Position::LineStart)
             && markers::starts_result(ahead, &call.name)?
         {
@@ -159,7 +160,8 @@ impl Machine {
         if self.at == 0
             && let Some(rest) = markers::after_bare_opener(ahead)?
         {
-            (self.at, self.mode) = (rest.since(all), Mode::Reasoning { closer: markers::BARE_CLOSER });
+            self.at = rest.since(all);
+            self.mode = Mode::Reasoning { closer: markers::BARE_CLOSER };
             return Ok(());
         }
         let starts_line = self.markdown.position() == Position::LineStart && !first.is_whitespace();
@@ -173,12 +175,13 @@ impl Machine {
 
     /// Acts on the marker or call that is next, if there is one and it is not merely quoted.
     fn take_marker(&mut self, all: Lookahead<'_>, tools: &ToolSet) -> Peeked<bool> {
-        let (before, ahead) = (&all.text[..self.at], all.skip(self.at));
+        let before = &all.text[..self.at];
+        let ahead = all.skip(self.at);
         let position = self.markdown.position();
         let is_quoted = self.markdown.is_quoting() || opens_quotation(before);
 
         if let Some(echo) = self.echo.as_ref().filter(|_| !self.markdown.is_in_span())
-            && let Some(fault) = echo.is_heard(ahead)?
+            && let Some(fault) = echo.fault_at(ahead)?
         {
             self.start_discarding(Some(fault));
         } else if let Some(opener) = ahead.one_of(markers::reasoning_openers())? {
@@ -201,7 +204,8 @@ impl Machine {
         } else if is_quoted {
             return Ok(false);
         } else if let Some(framing) = ahead.one_of(markers::FRAMING.iter().copied())? {
-            (self.at, self.markdown) = (self.at + framing.len(), Markdown::default());
+            self.at += framing.len();
+            self.markdown = Markdown::default();
         } else if ahead.one_of(markers::RESULTS.iter().copied())?.is_some() {
             let fault = Malformed::new("Results come from the tools, so never write one. Call a tool, then stop.");
             match (self.reply.calls.is_empty(), position) {
@@ -234,7 +238,7 @@ impl Machine {
             && !(self.reply.reasoning.ends_with('`') && rest.first()? == Some('`'))
         {
             self.at += rest.since(ahead);
-            (self.mode, self.markdown, self.has_reasoned) = (Mode::Prose, Markdown::default(), true);
+            self.end_reasoning();
             return Ok(());
         }
         self.at += first.len_utf8();
@@ -252,11 +256,11 @@ impl Machine {
         // What looked like an invented result may be the rest of a file's text, unless another call opens first.
         if let Some(echo) = self.echo.as_ref().filter(|_| self.reply.malformed.is_none()) {
             let is_over = echo.ends_at(ahead)?;
-            self.reply.malformed = echo.is_heard(ahead)?;
+            self.reply.malformed = echo.fault_at(ahead)?;
             self.echo.take_if(|_| is_over);
         }
         if markers::FIRST_CHARACTERS.contains(&first) && !self.has_reasoned {
-            // A block of reasoning that opens down here says nothing about the text above it.
+            // A reasoning block that opens in the discarded text does not make the earlier text reasoning.
             if let Some(closer) = awaited_closer {
                 let awaited_closer = ahead.after(closer)?.is_none().then_some(closer);
                 self.mode = Mode::Discarding { from, awaited_closer };
@@ -285,27 +289,34 @@ impl Machine {
     fn take_block(&mut self, text: &str, verdict: Verdict, tools: &ToolSet) {
         self.mode = Mode::Prose;
         match verdict {
-            // It is read again as prose, and this keeps that from happening twice.
+            // The block is read again as prose. The flag stops it from opening as a block again.
             Verdict::Example => return self.shown.examples = true,
             Verdict::Mention(echo) => {
                 self.echo = echo;
                 return self.take_prose(text);
             }
             Verdict::Fault(fault) => self.start_discarding(Some(fault)),
-            // The model's own bytes are kept where they will do, since its server has them cached.
-            Verdict::Calls(Found { calls, echo, is_as_taught: true }) => {
-                self.reply.calls.extend(calls);
-                self.reply.transcript.push_str(text);
-                (self.echo, self.markdown) = (echo, Markdown::default());
-            }
-            Verdict::Calls(Found { calls, echo, .. }) => {
-                for call in calls {
-                    tools.add_as_taught(call, &mut self.reply);
+            Verdict::Calls(Found { calls, echo, is_as_taught }) => {
+                if is_as_taught {
+                    // Keep the model's own bytes, since its server has them cached.
+                    self.reply.calls.extend(calls);
+                    self.reply.transcript.push_str(text);
+                } else {
+                    for call in calls {
+                        tools.add_as_taught(call, &mut self.reply);
+                    }
                 }
-                (self.echo, self.markdown) = (echo, Markdown::default());
+                self.echo = echo;
+                self.markdown = Markdown::default();
             }
         }
         self.at += text.len();
+    }
+
+    fn end_reasoning(&mut self) {
+        self.mode = Mode::Prose;
+        self.markdown = Markdown::default();
+        self.has_reasoned = true;
     }
 
     fn start_inventing(&mut self, fault: Option<Malformed>) {
@@ -324,11 +335,12 @@ impl Machine {
         reasoning.extend([&transcript, discarded]);
         self.reply.reasoning = reasoning;
         self.reply.has_unopened_reasoning = true;
-        // Only once, or the same text could be read for examples over and over.
+        // `examples` is reset only the first time, or the same text could be reread over and over.
         self.shown = Shown { examples: self.shown.examples && self.has_reasoned, ..Shown::default() };
-        (self.echo, self.is_inventing) = (None, false);
+        self.echo = None;
+        self.is_inventing = false;
         self.deltas.push(Delta::Retract);
         self.at += closer.len();
-        (self.mode, self.markdown, self.has_reasoned) = (Mode::Prose, Markdown::default(), true);
+        self.end_reasoning();
     }
 }

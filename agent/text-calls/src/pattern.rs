@@ -18,7 +18,9 @@ pub(crate) struct Match<'a> {
 
 impl<'a> Lookahead<'a> {
     pub(crate) fn matching(self, pattern: &str) -> Peeked<Option<Match<'a>>> {
-        let (mut name, mut rest, mut symbols) = ("", self, pattern.chars());
+        let mut name = "";
+        let mut rest = self;
+        let mut symbols = pattern.chars();
         while let Some(symbol) = symbols.next() {
             rest = match symbol {
                 ' ' => rest.after_whitespace()?,

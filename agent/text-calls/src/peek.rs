@@ -2,7 +2,7 @@
 //!
 //! The parser decides nothing until these can answer for certain, which is why chunk boundaries cannot matter.
 
-/// No look ahead crosses more blank space or a longer name than this, which keeps parsing linear.
+/// The longest run of whitespace or of a name that lookahead crosses. It keeps parsing linear.
 pub(crate) const MAX_LOOKAHEAD: usize = 256;
 
 /// The answer depends on text that is still to come.

@@ -100,7 +100,8 @@ pub fn result_text(rendered: &str) -> &str {
 
 /// `text` between tags that it cannot close, so that it cannot pass for the user's words.
 pub fn render_tagged(tag: &str, attributes: &str, text: &str) -> String {
-    let (text, closer) = (text.strip_suffix('\n').unwrap_or(text), format!("</{tag}"));
+    let text = text.strip_suffix('\n').unwrap_or(text);
+    let closer = format!("</{tag}");
     if !text.contains(&closer) {
         return format!("<{tag}{attributes}>\n{text}\n{closer}>");
     }

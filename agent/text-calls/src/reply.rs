@@ -71,6 +71,6 @@ pub struct Reply {
     pub malformed: Option<Malformed>,
     /// The reply as it goes into the conversation: without reasoning, and without results that the model made up.
     pub transcript: String,
-    /// Its reasoning had no opener, so nothing in this model's replies is certain before they end.
+    /// Its reasoning had no opener, so any of this model's text may turn out to be reasoning until a reply ends.
     pub has_unopened_reasoning: bool,
 }

@@ -33,7 +33,7 @@ pub(crate) fn is_mentioned(before: &str, position: Position, rest: Lookahead<'_>
         })
 }
 
-/// For a call that began at `position`, and is followed by `rest`.
+/// Whether a call that began at `position`, and is followed by `rest`, is part of a sentence.
 pub(crate) fn is_inside_sentence(position: Position, rest: Lookahead<'_>) -> Peeked<bool> {
     if position != Position::MidSentence {
         return rest.continues_sentence();
@@ -50,13 +50,13 @@ pub(crate) fn announces_example(prose: &str) -> bool {
     introduction(prose).is_some_and(|words| words == "example" || has_cue(&words, &SURE_CUES))
 }
 
-/// Whether it suggests so, which is enough for what has no marks of a call.
+/// Whether the last sentence suggests an example. That is enough to keep an unmarked call from running.
 pub(crate) fn introduces_example(prose: &str) -> bool {
     introduction(prose)
         .is_some_and(|words| has_cue(&words, &SURE_CUES) || has_cue(&words.replace("would like", ""), &CUES))
 }
 
-/// Whether it says that the model is about to do something. That is never enough to run a call, only to ask about it.
+/// Whether the last sentence says that the model is about to act. That never runs a call: it only prompts a retry.
 pub(crate) fn announces_action(prose: &str) -> bool {
     let words = last_sentence(prose).replace('’', "'");
     has_cue(&words, &ACTION_CUES) && !has_cue(&words, &SHOWING_CUES) && !has_cue(&words, &SURE_CUES)

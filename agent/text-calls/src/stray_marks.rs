@@ -1,6 +1,6 @@
 //! Marks that a model put in or around a value, and that must not reach a file: a tag, a code fence or CDATA.
 //!
-//! They are taken off where they cannot be the file's own text. Where they could be, the call goes back.
+//! They are removed where they cannot be the file's own text. Where they could be, the call is refused.
 
 use serde_json::{Map, Value};
 
@@ -40,11 +40,11 @@ pub(crate) fn remove(tool: &ToolShape, arguments: &mut Map<String, Value>, are_r
     let mut has_changed = false;
     for (name, value) in arguments {
         let (Some(argument), Value::String(text)) = (tool.argument(name), value) else { continue };
-        let doubt = |mark| {
+        let ambiguous = |mark| {
             let problem = format!("The value of <{name}> has {mark}, which would be saved with it. Leave that out.");
             Malformed::needs_json(&tool.name, &problem)
         };
-        let bare = cleaner.clean(&argument, text).map_err(doubt)?;
+        let bare = cleaner.clean(&argument, text).map_err(ambiguous)?;
         if bare.len() < text.len() {
             *text = bare.to_owned();
             has_changed = true;
@@ -74,14 +74,14 @@ impl File {
 
 struct Cleaner<'a> {
     tool: &'a ToolShape,
-    /// The one that the call is about.
+    /// The file that the call is about.
     file: Option<File>,
-    /// A mark that the replaced passage has too is the file's own.
+    /// The passage being replaced. A mark that it also has belongs to the file.
     old_text: String,
     are_raw: bool,
 }
 
-/// Each step returns the text without the mark, or else names a mark that is in doubt.
+/// Each step returns the text without the mark, or else names a mark that is ambiguous.
 impl Cleaner<'_> {
     fn clean<'t>(&self, argument: &Argument, mut text: &'t str) -> Result<&'t str, String> {
         if self.are_raw {
@@ -103,7 +103,7 @@ impl Cleaner<'_> {
     }
 
     fn without_cdata<'t>(&self, argument: &Argument, text: &'t str) -> Result<&'t str, String> {
-        let doubt = || Err(format!("{}…{}", CDATA.0, CDATA.1));
+        let ambiguous = || Err(format!("{}…{}", CDATA.0, CDATA.1));
         let is_passage = argument.is_file_text() && argument.name != CONTENT;
         let is_old_wrapped = unwrap(self.old_text.trim(), CDATA).is_some();
         if is_passage && !is_old_wrapped && self.old_text.contains(CDATA.0) {
@@ -112,16 +112,17 @@ impl Cleaner<'_> {
         // A passage of an XML file may be a section of its own.
         let may_be_meant = is_passage && self.file.as_ref().is_some_and(File::is_markup);
         match unwrap(text.trim(), CDATA) {
-            Some(_) if may_be_meant && !is_old_wrapped => doubt(),
+            Some(_) if may_be_meant && !is_old_wrapped => ambiguous(),
             Some(inside) => Ok(argument.without_layout(inside)),
-            None if argument.name == CONTENT && text.trim_start().starts_with(CDATA.0) => doubt(),
+            None if argument.name == CONTENT && text.trim_start().starts_with(CDATA.0) => ambiguous(),
             None => Ok(text),
         }
     }
 
     /// The argument's own tags, inside another dialect's.
     fn without_own_tags<'t>(&self, argument: &Argument, text: &'t str) -> Result<&'t str, String> {
-        let (opener, closer) = (format!("<{}>", argument.name), format!("</{}>", argument.name));
+        let opener = format!("<{}>", argument.name);
+        let closer = format!("</{}>", argument.name);
         let Some(before) = text.trim_end().strip_suffix(&closer).filter(|_| !self.old_text.contains(&closer)) else {
             return Ok(text);
         };
@@ -140,7 +141,8 @@ impl Cleaner<'_> {
         let text = text.trim();
         let own_tags = self.tool.arguments.iter().map(|argument| argument.name.as_str());
         for name in own_tags.filter(|name| *name != "path").chain([self.tool.name.as_str()]).chain(PROTOCOL_TAGS) {
-            let (opener, closer) = (format!("<{name}>"), format!("</{name}>"));
+            let opener = format!("<{name}>");
+            let closer = format!("</{name}>");
             let is_stray = (text.ends_with(&closer) && (is_unopened(text, name) || text.starts_with("<tool_result>")))
                 || (text.starts_with(&opener) && !text.contains(&closer));
             if is_stray && !self.old_text.contains(&closer) && !self.old_text.contains(&format!("<{name}")) {

@@ -24,7 +24,7 @@ pub(crate) struct Argument {
     pub(crate) name: String,
     /// Its JSON Schema type, or `None` if it may have several.
     pub(crate) kind: Option<String>,
-    /// Those several. None, if it may have any.
+    /// The types that it may have, if there are several. Empty if it may have any.
     alternatives: Vec<String>,
     pub(crate) is_required: bool,
 }
@@ -109,7 +109,7 @@ impl Argument {
         Err(format!("<{}> must be of type {kind}, not {:.60}.", self.name, value.to_string()))
     }
 
-    /// Where text would do as well, only a list or an object is taken for JSON: 007 and true may be meant as words.
+    /// Where a string is allowed too, only a list or an object is parsed as JSON: 007 and true may be meant as text.
     fn as_alternative(&self, text: &str) -> Option<Value> {
         let admits = |kind: &str| self.alternatives.is_empty() || self.alternatives.iter().any(|own| own == kind);
         let is_container = |read: &Value| (read.is_array() || read.is_object()) && admits(kind_of(read));
@@ -117,7 +117,7 @@ impl Argument {
     }
 }
 
-/// 10 for 10.0.
+/// Converts 10.0 to 10.
 fn whole(number: &Value) -> Option<Value> {
     number.as_f64().filter(|_| number.is_f64())?.to_string().parse::<i64>().ok().map(Value::from)
 }

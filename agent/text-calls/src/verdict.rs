@@ -5,8 +5,8 @@ use serde_json::Value;
 use crate::literal::{self, Syntax};
 use crate::{Ending, Malformed, Reply, ToolCall, ToolSet, attempt};
 
-/// Adds a call that came apart from the text. It goes into the conversation as the model should have written it.
-/// The first `in_text` of the reply's calls are from its text.
+/// Adds a call that the service extracted from the text. The first `in_text` of the reply's calls came from the text
+/// itself.
 pub(crate) fn add_lifted(reply: &mut Reply, in_text: usize, name: &str, arguments: &str, tools: &ToolSet) {
     let arguments = if arguments.trim().is_empty() { "{}" } else { arguments };
     let tool = tools.find(name).ok_or_else(|| tools.no_such_tool(name));

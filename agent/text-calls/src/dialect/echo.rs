@@ -1,4 +1,4 @@
-//! Catches file text that held its own call's closing marks: the call then ended early, and they come a second time.
+//! Catches file text that holds its own call's closing marks. Such a call ends early, and its real closers follow.
 
 use crate::peek::{Lookahead, Peeked};
 use crate::value::Argument;
@@ -22,12 +22,12 @@ impl Echo {
         })
     }
 
-    pub(crate) fn is_heard(&self, ahead: Lookahead<'_>) -> Peeked<Option<Malformed>> {
+    pub(crate) fn fault_at(&self, ahead: Lookahead<'_>) -> Peeked<Option<Malformed>> {
         let closes_again = ahead.after_any(self.closers.iter().map(String::as_str))?.is_some();
         Ok(closes_again.then(|| Malformed::needs_json(&self.tool, &format!("The {} call is closed twice.", self.tool))))
     }
 
-    /// From here on, closing marks belong to another call.
+    /// Whether another call opens here, so that later closing marks belong to it.
     pub(crate) fn ends_at(&self, ahead: Lookahead<'_>) -> Peeked<bool> {
         Ok(ahead.matching(&self.opener)?.is_some())
     }

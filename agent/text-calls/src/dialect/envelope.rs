@@ -10,7 +10,7 @@ use crate::{Malformed, ToolCall, ToolSet};
 const NAME_KEYS: [&str; 4] = ["name", "tool", "tool_name", "function"];
 const ARGUMENT_KEYS: [&str; 5] = ["arguments", "parameters", "args", "input", "params"];
 /// The APIs' own bookkeeping, which models imitate.
-const IDLE_KEYS: [&str; 4] = ["id", "type", "tool_call_id", "index"];
+const IGNORED_KEYS: [&str; 4] = ["id", "type", "tool_call_id", "index"];
 /// Keys under which the APIs nest a call, or a list of them.
 const NESTING_KEYS: [&str; 2] = ["function", "tool_calls"];
 
@@ -21,7 +21,7 @@ impl Dialect for Envelope {
         let Some(key) = ahead.matching("([ ){ $ : ")? else { return Ok(None) };
         let name = key.rest.matching("$")?.filter(|_| NAME_KEYS.contains(&key.name));
         let tool = name.and_then(|name| place.tools.find(name.name)).map(|tool| tool.name.clone());
-        let is_known_key = [&NAME_KEYS[..], &ARGUMENT_KEYS, &IDLE_KEYS, &NESTING_KEYS].concat().contains(&key.name);
+        let is_known_key = [&NAME_KEYS[..], &ARGUMENT_KEYS, &IGNORED_KEYS, &NESTING_KEYS].concat().contains(&key.name);
         let names_something_else = name.is_some() && tool.is_none() && place.follows_prose;
         if !place.follows_wrapper && (!is_known_key || names_something_else) {
             return Ok(None);
@@ -94,7 +94,7 @@ impl Reader {
             Value::Object(object) => object,
             _ => return Err(Reading::NoCall(tools.wrong_format()).into()),
         };
-        object.retain(|key, _| !IDLE_KEYS.contains(&key.as_str()));
+        object.retain(|key, _| !IGNORED_KEYS.contains(&key.as_str()));
         let nested = NESTING_KEYS.iter().find(|&&key| object.get(key).is_some_and(|value| !value.is_string()));
         match nested.filter(|_| object.len() == 1).and_then(|key| object.remove(*key)) {
             Some(nested) => self.calls(nested, tools),
@@ -105,11 +105,11 @@ impl Reader {
     fn call(&self, mut object: Map<String, Value>, tools: &ToolSet) -> Result<ToolCall, Box<Reading>> {
         let no_call = || Box::new(Reading::NoCall(tools.wrong_format()));
         let wrong = |fault: Malformed| Box::new(Reading::Wrong(fault));
-        // Last, because `name` beside another of these keys is an argument.
+        // Try `name` last: beside another of these keys it is an argument.
         let name = NAME_KEYS.iter().rev().find_map(|key| object.shift_remove(*key));
         let name = name.as_ref().and_then(Value::as_str).ok_or_else(no_call)?;
         let arguments = match ARGUMENT_KEYS.iter().find_map(|key| object.remove(*key)) {
-            // With a description or a schema, it defines a tool.
+            // With a description or a schema, this is a tool's definition and not a call.
             Some(arguments) if !object.is_empty() || arguments.get("properties").is_some() => return Err(no_call()),
             Some(Value::String(text)) if text.trim().is_empty() => Ok(Value::Null),
             Some(Value::String(text)) => literal::parse(&text, Syntax::Json),

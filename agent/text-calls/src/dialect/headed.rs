@@ -5,7 +5,7 @@ use crate::literal::{self, Scanner, Syntax};
 use crate::peek::{Lookahead, Peeked};
 use crate::{ToolSet, ToolShape};
 
-/// The closing mark is optional, since servers stop at it, and the object shows by itself that it is whole.
+/// The closing mark is optional: servers stop at it, and the object's brackets show where it ends.
 pub(super) struct Headed(pub(super) Marks, pub(super) Syntax);
 
 impl Dialect for Headed {
@@ -19,7 +19,8 @@ impl Dialect for Headed {
         let Some(tool) = place.tools.find(head.name) else {
             return Ok(is_marked.then(|| Opened::Fault(place.tools.no_such_tool(head.name))));
         };
-        let (start, scanner) = (object.since(ahead), Scanner::default());
+        let start = object.since(ahead);
+        let scanner = Scanner::default();
         let reader = Reader { dialect: self, tool: tool.clone(), start, scanner };
         Ok(Some(Opened::Call(Box::new(reader), Evidence::Marked)))
     }
@@ -42,7 +43,8 @@ impl CallReader for Reader {
     }
 
     fn read(&mut self, call: Lookahead<'_>, _: &ToolSet) -> Peeked<Read> {
-        let (Headed(Marks(opener, closer), syntax), object) = (self.dialect, call.skip(self.start));
+        let Headed(Marks(opener, closer), syntax) = self.dialect;
+        let object = call.skip(self.start);
         let length = match self.scanner.scan(object)? {
             Ok(length) => length,
             Err(length) => {

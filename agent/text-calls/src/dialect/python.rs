@@ -14,7 +14,8 @@ pub(super) struct Python;
 
 impl Dialect for Python {
     fn open(&'static self, ahead: Lookahead<'_>, place: Place<'_>) -> Peeked<Option<Opened>> {
-        let (is_list, start) = (ahead.text.starts_with('['), ahead.after_any(["([ )"])?.unwrap_or(ahead));
+        let is_list = ahead.text.starts_with('[');
+        let start = ahead.after_any(["([ )"])?.unwrap_or(ahead);
         let Some(head) = start.after(PRINT)?.unwrap_or(start).matching("$")? else { return Ok(None) };
         let Some(arguments) = head.rest.after("(")? else { return Ok(None) };
         let has_keyword = arguments.matching(" $ =")?.is_some();

@@ -1,5 +1,5 @@
-//! Dialects that put each argument's value between marks, with nothing escaped. One JSON object may stand in their
-//! place.
+//! Dialects that put each argument's value between marks, with nothing escaped. A call may instead hold one JSON
+//! object.
 
 mod value;
 
@@ -176,13 +176,15 @@ impl Reader {
     fn between_arguments(&mut self, call: Lookahead<'_>) -> Peeked<Result<(), Malformed>> {
         let rest = &call.text[self.at..];
         self.at += rest.len() - rest.trim_start().len();
-        let (ahead, tool) = (call.skip(self.at), &self.frame.tool);
+        let ahead = call.skip(self.at);
+        let tool = &self.frame.tool;
         match ahead.first()? {
             None => return Ok(Err(tool.fault(&format!("The reply ended before </{}>.", tool.name)))),
             Some('{') if self.is_raw && self.arguments.is_empty() => self.state = State::InJson(Scanner::default()),
             Some(_) => {
                 if let Some(rest) = self.frame.after_closer(ahead)? {
-                    (self.at, self.state) = (rest.since(call), State::Closed);
+                    self.at = rest.since(call);
+                    self.close();
                 } else if let Some(opening) = self.frame.value_opening(ahead)?.filter(|_| self.is_raw) {
                     self.at = opening.rest.since(call);
                     return Ok(self.open_value(opening));
@@ -220,9 +222,12 @@ impl Reader {
     }
 
     fn take_json(&mut self, json: &str) -> Result<(), Malformed> {
-        (self.at, self.is_raw, self.state) = (self.at + json.len(), false, State::BetweenArguments);
-        let (tool, written) = (&self.frame.tool, literal::parse(json, Syntax::Json));
-        // In the taught format, this form is the way to write any text at all.
+        self.at += json.len();
+        self.is_raw = false;
+        self.state = State::BetweenArguments;
+        let tool = &self.frame.tool;
+        let written = literal::parse(json, Syntax::Json);
+        // In the taught format, JSON is the escape hatch for any text, so its values are not cleaned.
         let call = if self.frame.markup.call == TAG { tool.exact_call_with(written) } else { tool.call_with(written) };
         self.arguments = call?.arguments;
         Ok(())

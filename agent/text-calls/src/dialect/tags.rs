@@ -20,7 +20,7 @@ impl Dialect for Tags {
             return Ok(None);
         }
         let has_body = tag.kind == TagKind::Open && has_body(tag.rest)?;
-        // A tool's own name needs no more proof, and the user can be told of the call that much sooner.
+        // A tool's exact name is proof enough, so the call can be announced sooner.
         let needs_proof = has_body && tools.find(tag.name).is_none_or(|tool| tool.name != tag.name);
         let child = if needs_proof { tag.rest.after_whitespace()?.tag()? } else { None };
         let child = child.filter(|child| child.kind == TagKind::Open);

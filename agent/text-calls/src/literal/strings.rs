@@ -35,7 +35,7 @@ impl Quote {
     }
 }
 
-/// An unknown escape is refused: in `C:\data\new`, it casts doubt on the known ones too.
+/// An unknown escape is refused: in `C:\data\new`, it shows that `\n` may not be an escape either.
 pub(super) fn unescape_json(inside: &str) -> Result<String, String> {
     let mut strict = String::from('"');
     for character in inside.chars() {
@@ -64,7 +64,8 @@ pub(super) fn unescape_python(inside: &str) -> Result<String, String> {
         return Err("a string has a backslash that starts no escape".to_owned());
     }
     // In UTF-16, because models write an emoji as two `\u` escapes even in Python.
-    let (mut units, mut rest) = (Vec::with_capacity(inside.len()), inside.chars());
+    let mut units = Vec::with_capacity(inside.len());
+    let mut rest = inside.chars();
     let bad_escape = || "a string has an escape that stands for no character".to_owned();
     while let Some(character) = rest.next() {
         let code = if character == '\\' { escaped(&mut rest).ok_or_else(bad_escape)? } else { Some(character.into()) };

@@ -116,7 +116,8 @@ fn every_dialect_refuses_a_wrong_call() {
 fn no_dialect_runs_a_value_that_was_cut_off() {
     let arguments = json!({ "command": "rm -r build/cache", "timeout_seconds": "50" });
     for reply in in_every_form("run_command", arguments) {
-        let (whole, value_start) = (parse(&reply).calls, reply.find("rm -r").unwrap());
+        let whole = parse(&reply).calls;
+        let value_start = reply.find("rm -r").unwrap();
         for (end, _) in reply.char_indices() {
             let cut = parse(&reply[..end]);
             assert!(cut.calls.is_empty() || cut.calls == whole, "{}", &reply[..end]);
@@ -128,8 +129,8 @@ fn no_dialect_runs_a_value_that_was_cut_off() {
 
 #[test]
 fn several_calls_share_a_wrapper_or_a_list() {
-    let (list, search) =
-        (r#"{"name": "list_files", "arguments": {}}"#, r#"{"name": "search", "arguments": {"pattern": "a"}}"#);
+    let list = r#"{"name": "list_files", "arguments": {}}"#;
+    let search = r#"{"name": "search", "arguments": {"pattern": "a"}}"#;
     for reply in [
         format!("[TOOL_CALLS][{list}, {search}]"),
         format!("<|python_tag|>{list}; {search}"),

@@ -73,7 +73,8 @@ fn check_prose(reply: &str) {
 #[test]
 fn recorded_cases() {
     for case in cases() {
-        let (reply, expected) = (case["reply"].as_str().unwrap(), &case["expect"]);
+        let reply = case["reply"].as_str().unwrap();
+        let expected = &case["expect"];
         let ending = if case["finish_reason"] == "length" { Ending::CutOff } else { Ending::Complete };
         let parsed = Parser::parse(Arc::clone(&TOOLS), reply, ending);
         assert_eq!(parsed.malformed.is_some(), expected["malformed"] == true, "{}: {parsed:?}", case["id"]);

@@ -1,4 +1,4 @@
-//! A value reaches its file with no mark of the protocol, and with every line break that is its own.
+//! A value reaches its file without the protocol's marks, and with all of its own line breaks.
 
 use serde_json::json;
 

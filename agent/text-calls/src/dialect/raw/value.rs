@@ -16,14 +16,14 @@ pub(super) struct OpenValue {
     marks: Marks,
     written_name: String,
     start: usize,
-    /// Calls that the value has opened with its own call's marks, as a guide to that tool would.
+    /// Unclosed calls inside the value, as a guide to that tool would have.
     nested_calls: usize,
-    /// Values that it has opened with its own marks, as an XML file might.
+    /// Unclosed tags like the value's own inside it, as an XML file might have.
     nested_values: usize,
     /// Set at a closing mark that was taken as text. If the value never ends, this was the real mistake.
-    doubt: Option<Malformed>,
-    /// An argument of the call that the value has opened and not closed. Its own closing mark is then missing.
-    swallowed: Option<String>,
+    suspected_fault: Option<Malformed>,
+    /// Another argument that opened inside this value, which suggests that this value's closer is missing.
+    unclosed_before: Option<String>,
 }
 
 enum Step<'a> {
@@ -34,8 +34,18 @@ enum Step<'a> {
 
 impl OpenValue {
     pub(super) fn new(argument: Argument, opening: Opening<'_>, start: usize) -> Self {
-        let (marks, written_name) = (opening.marks, opening.name.to_owned());
-        Self { argument, marks, written_name, start, nested_calls: 0, nested_values: 0, doubt: None, swallowed: None }
+        let marks = opening.marks;
+        let written_name = opening.name.to_owned();
+        Self {
+            argument,
+            marks,
+            written_name,
+            start,
+            nested_calls: 0,
+            nested_values: 0,
+            suspected_fault: None,
+            unclosed_before: None,
+        }
     }
 
     /// Returns the value's text, leaving `at` after its closing mark.
@@ -64,7 +74,7 @@ impl OpenValue {
         }
     }
 
-    /// Every look ahead comes before any change, since this runs again if more text is needed.
+    /// All lookahead comes before any change of state, since this runs again if more text is needed.
     fn step<'a>(&mut self, ahead: Lookahead<'a>, frame: &Frame, given: &Map<String, Value>) -> Peeked<Step<'a>> {
         if let Some(rest) = self.marks.after_closer(ahead, &self.written_name)? {
             return self.after_own_closer(rest, frame, given);
@@ -82,11 +92,11 @@ impl OpenValue {
         if frame.opens_again(ahead)? {
             self.nested_calls += 1;
         } else if let Some(rest) = self.after_own_opener(ahead)? {
-            if let Some(doubt) = self.doubt.as_ref().filter(|_| self.nested_calls == 0) {
-                return Ok(Step::Fails(doubt.clone()));
+            if let Some(suspected_fault) = self.suspected_fault.as_ref().filter(|_| self.nested_calls == 0) {
+                return Ok(Step::Fails(suspected_fault.clone()));
             }
             let opened = frame.value_opening(ahead)?.and_then(|opening| frame.tool.argument(opening.name));
-            self.swallowed = opened.map(|other| other.name.clone()).filter(|_| !self.marks.has_named_closer());
+            self.unclosed_before = opened.map(|other| other.name.clone()).filter(|_| !self.marks.has_named_closer());
             self.nested_values += 1;
             return Ok(Step::GoesOn(rest));
         }
@@ -99,7 +109,8 @@ impl OpenValue {
         frame: &Frame,
         given: &Map<String, Value>,
     ) -> Peeked<Step<'a>> {
-        let (tool, next) = (&frame.tool, rest.after_whitespace()?);
+        let tool = &frame.tool;
+        let next = rest.after_whitespace()?;
         let opening = frame.value_opening(next)?;
         let next_argument = opening.and_then(|opening| tool.argument(opening.name));
         let next_argument = next_argument.as_deref();
@@ -108,15 +119,15 @@ impl OpenValue {
         // Only a file's text is likely to hold its own marks. For the rest, the mistake is in what follows.
         let is_plain = !self.argument.is_file_text() && (opening.is_some() || next.tag()?.is_some());
         if self.nested_calls == 0 && (continues_call || is_plain) {
-            let Some(next) = &self.swallowed else { return Ok(Step::Ends(rest)) };
+            let Some(next) = &self.unclosed_before else { return Ok(Step::Ends(rest)) };
             let problem = format!("<{}> is not closed before <{next}> opens.", self.argument.name);
             return Ok(Step::Fails(tool.fault(&problem)));
         }
-        self.swallowed = None;
+        self.unclosed_before = None;
         if self.nested_values > 0 {
             self.nested_values -= 1;
         } else if let Some(opening) = opening.filter(|opening| !opening.is_empty && self.nested_calls == 0) {
-            self.doubt.get_or_insert_with(|| match next_argument {
+            self.suspected_fault.get_or_insert_with(|| match next_argument {
                 Some(argument) => tool.repeated_argument(&argument.name),
                 None => tool.no_such_argument(opening.name),
             });
@@ -138,14 +149,16 @@ impl OpenValue {
         let is_file_text =
             |name: &str| frame.tool.arguments.iter().any(|other| other.name == name && other.is_file_text());
         let other = ahead.matching(self.marks.1)?.filter(|other| is_file_text(other.name));
-        let Some(other) = other.filter(|_| self.doubt.is_none() && self.nested_calls == 0) else { return Ok(None) };
+        let Some(other) = other.filter(|_| self.suspected_fault.is_none() && self.nested_calls == 0) else {
+            return Ok(None);
+        };
         Ok(self.after_own_opener(other.rest.after_whitespace()?)?.map(|_| other.name))
     }
 
     fn never_closed(&mut self, frame: &Frame) -> Malformed {
         let problem = format!("The reply ended before </{}> and </{}>.", self.argument.name, frame.tool.name);
-        match self.doubt.take() {
-            Some(doubt) => doubt,
+        match self.suspected_fault.take() {
+            Some(suspected_fault) => suspected_fault,
             None if self.nested_calls > 0 || self.nested_values > 0 => {
                 Malformed::needs_json(&frame.tool.name, &problem)
             }
