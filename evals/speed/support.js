@@ -30,7 +30,7 @@ export function memoryMib(pid, field = "VmHWM") {
   return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
 }
 
-/** Of the largest among a process and its descendants. */
+/** The highest peak among a process and its descendants. */
 export function peakMib(pid) {
   try {
     const childrenOf = (task) => readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").split(" ").filter(Boolean);

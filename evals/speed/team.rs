@@ -12,7 +12,7 @@ use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
-/// When a request came, and the peak memory until then.
+/// A request's arrival time, and the peak memory until then.
 type Mark = OnceLock<(Instant, u64)>;
 
 const RUNS: usize = 5;

@@ -48,7 +48,7 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-/// Of all its threads.
+/// The total over all its threads.
 #[cfg(target_os = "linux")]
 fn cpu_nanoseconds(process: u32) -> Result<u64> {
     let of_thread = |thread: std::io::Result<std::fs::DirEntry>| {

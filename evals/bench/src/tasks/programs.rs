@@ -1,4 +1,4 @@
-//! Tasks in which something has to run. Their answers come of a long calculation, so reading cannot give them.
+//! Tasks in which something has to run. Their answers come from a long calculation, so reading cannot give them.
 
 use crate::dice::Dice;
 use crate::task::{Expected, Instance};
@@ -57,7 +57,7 @@ pub(super) fn failing_test(dice: &mut Dice) -> Instance {
         format!("assert.equal(require('./src/checkout.js').total([{{ price: {price}, count: {count} }}]), {total});")
     };
     let test = format!("const assert = require('node:assert');\n\n{}\nconsole.log('ok');\n", assertion(1200, 3));
-    // Other figures than the test's, so that returning a constant does not pass.
+    // Different numbers from the test's, so that returning a constant does not pass.
     let check = format!("node test.js && node -e \"{}\"", assertion(dice.number(13..90) * 100, 7));
     let free_files = files.each_ref().map(|(path, _)| path.clone()).into();
 

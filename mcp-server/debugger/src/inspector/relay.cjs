@@ -27,7 +27,7 @@ function launch() {
 }
 
 function holdProgram() {
-  // Or each process that the program forks would load this too.
+  // Otherwise each process that the program forks would load this too.
   process.execArgv.splice(0, 2);
   // Tells Helve that an exception which seemed to be caught is ending the program.
   process.on("uncaughtExceptionMonitor", function helveSeesCrash(error) {
