@@ -13,6 +13,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
+use clap::CommandFactory;
 use helve_host::Host;
 
 use crate::arguments::{Cli, Command};
@@ -51,7 +52,7 @@ async fn dispatch(Cli { command, roots }: Cli) -> anyhow::Result<Exit> {
         Command::Files(arguments) => commands::files::run(&host, &arguments),
         Command::Tools(arguments) => commands::tools::run(&host, arguments).await,
         Command::Servers(action) => commands::servers::run(&host, action).await,
-        Command::Completions { shell } => commands::completions::run(shell),
+        Command::Completions { shell } => commands::completions::run(shell, Cli::command()),
         Command::Parse(arguments) => commands::parse::run(&host, &arguments),
     }
 }

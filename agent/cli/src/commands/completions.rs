@@ -1,15 +1,14 @@
 use anyhow::Result;
-use clap::{Arg, Command, CommandFactory, ValueHint};
+use clap::{Arg, Command, ValueHint};
 use clap_complete::Shell;
 
-use crate::arguments::Cli;
 use crate::exit::Exit;
 use crate::terminal;
 
-pub(crate) fn run(shell: Shell) -> Result<Exit> {
+pub(crate) fn run(shell: Shell, command: Command) -> Result<Exit> {
     // Given stdout itself, it would panic at a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut with_hints(Cli::command()), "helve", &mut script);
+    clap_complete::generate(shell, &mut with_hints(command), "helve", &mut script);
     terminal::print(String::from_utf8_lossy(&script).trim_end())?;
     Ok(Exit::Success)
 }
