@@ -63,7 +63,8 @@ impl Session {
             for (thread, stack) in self.others_at(frames.first(), event.thread_id).await {
                 verdict = self.judge(&stack[0], true).await;
                 if !matches!(verdict, Verdict::Resume) {
-                    (event.thread_id, frames) = (thread, stack);
+                    event.thread_id = thread;
+                    frames = stack;
                     break;
                 }
             }
