@@ -112,7 +112,7 @@ test("a workspace's settings cannot name a provider, set a limit or allow anythi
   await page.close();
 });
 
-test("with no folder the chat lives in memory only, and still survives a crash", async () => {
+test("with no folder the chat is in no history, and still survives a crash whole", async () => {
   const earlier = editor.agents();
   const empty = await editor.open({ ew: "true" });
   await empty.panel.getByText("No folder is open").waitFor();
@@ -129,7 +129,10 @@ test("with no folder the chat lives in memory only, and still survives a crash",
   await empty.send("What was it?");
   await empty.answered("The moon.");
   const said = model.requests.at(-1).messages.map(({ content }) => content);
-  assert.deepEqual(said.slice(-3), ["Remember the moon", "I cannot write.", "What was it?"]);
+  assert.match(
+    said.slice(-5).join("|"),
+    /^Remember the moon\|<write_file>.*no folder is open.*\|I cannot write.\|What was it/s,
+  );
   assert.match(said[0], /read_file/);
   await empty.button("History").click();
   await empty.panel.getByText("Chats are saved once a folder is open.").waitFor();

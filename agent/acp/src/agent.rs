@@ -25,7 +25,7 @@ use crate::client::Client;
 use crate::launch::Launch;
 use crate::protocol::{CallResult, ChatCommand, NewSessionMeta, Nothing, ReadResult, RunCommand};
 use crate::standard::{self, StandardView};
-use crate::window::Window;
+use crate::window::{Storage, Window};
 use crate::{handover, prompt, servers};
 
 const MAX_TITLE_CHARS: usize = 200;
@@ -78,11 +78,13 @@ impl Agent {
     pub(crate) async fn new_session(&self, client: &Client, request: NewSessionRequest) -> Result<NewSessionResponse> {
         let host = self.host_for(request.cwd, request.additional_directories)?;
         let host = host.with_servers(servers::definitions(request.mcp_servers));
-        let journal = if self.window().is_some_and(Window::has_no_folder) {
-            let meta = request.meta.as_ref().and_then(|meta| meta.get("helve")).map(NewSessionMeta::deserialize);
-            Journal::in_memory(meta.transpose()?.unwrap_or_default().earlier)
-        } else {
-            host.new_journal()
+        let journal = match self.window().map(Window::storage).unwrap_or_default() {
+            Storage::Workspace => host.new_journal(),
+            Storage::Temporary(history) => Journal::create(history, None),
+            Storage::Memory => {
+                let meta = request.meta.as_ref().and_then(|meta| meta.get("helve")).map(NewSessionMeta::deserialize);
+                Journal::in_memory(meta.transpose()?.unwrap_or_default().earlier)
+            }
         };
         let id = journal.id().to_owned();
         Ok(NewSessionResponse::new(id).config_options(self.start(client, host, journal).await))
@@ -97,7 +99,11 @@ impl Agent {
         let host = self.host_for(request.cwd, request.additional_directories)?;
         let host = host.with_servers(servers::definitions(request.mcp_servers));
         self.close(id).await;
-        let reopen = || async { Journal::reopen(host.history(), id) };
+        let history = match self.window().map(Window::storage) {
+            Some(Storage::Temporary(history)) => history,
+            _ => host.history(),
+        };
+        let reopen = || async { Journal::reopen(history.clone(), id) };
         let journal = handover::wait_for(reopen, |error| matches!(error, HistoryError::InUse(_))).await?;
         let options = self.start(client, host, journal).await;
         self.send_commands(client, id);

@@ -121,12 +121,16 @@ pub(crate) struct Configure {
     #[serde(default)]
     pub(crate) excluded: Vec<Vec<String>>,
     pub(crate) access: Access,
+    /// With `noFolder`, conversations are kept here, so that they can be loaded after a restart. The editor makes and
+    /// deletes this folder.
+    #[serde(rename = "temporaryFolder")]
+    pub(crate) temporary_folder: Option<PathBuf>,
     /// Sessions that open from now on send `_helve/chat` in place of `_helve/events`.
     #[serde(default)]
     pub(crate) transcript: bool,
 }
 
-/// Only in a trusted workspace is anything written or run. With no folder, conversations are not saved.
+/// Only in a trusted workspace is anything written or run. With no folder, conversations are not added to the history.
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Access {
@@ -138,7 +142,7 @@ pub(crate) enum Access {
 /// What `session/new` takes as `_meta.helve`.
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct NewSessionMeta {
-    /// With no folder: the messages and answers to go on from, after a restart.
+    /// With `noFolder` and no `temporaryFolder`: the messages and answers to go on from.
     pub(crate) earlier: Vec<(String, String)>,
 }
 

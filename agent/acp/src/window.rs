@@ -7,9 +7,9 @@ mod mcp;
 mod views;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
+use helve_conversation::History;
 use helve_host::config::Overlay;
 use helve_host::models::{Models, ProviderModels};
 use helve_host::{AgentOptions, Host};
@@ -33,9 +33,24 @@ pub(crate) struct Window {
     pub(crate) debug: Arc<DebugBridge>,
     client: Client,
     options: AgentOptions,
-    access: Mutex<Access>,
-    wants_transcript: AtomicBool,
-    picker: Mutex<Option<Picker>>,
+    configured: Mutex<Configured>,
+}
+
+/// From the latest `_helve/configure`.
+#[derive(Default)]
+struct Configured {
+    storage: Storage,
+    wants_transcript: bool,
+    picker: Option<Picker>,
+}
+
+/// Where conversations are kept.
+#[derive(Clone, Default)]
+pub(crate) enum Storage {
+    #[default]
+    Workspace,
+    Temporary(History),
+    Memory,
 }
 
 impl Window {
@@ -49,16 +64,12 @@ impl Window {
             debug,
             client: client.clone(),
             options: launch.options.clone(),
-            access: Access::Untrusted.into(),
-            wants_transcript: AtomicBool::new(false),
-            picker: Mutex::default(),
+            configured: Mutex::default(),
         }
     }
 
-    pub(crate) fn configure(
-        &self,
-        Configure { settings, keys, key_addresses, mut excluded, access, transcript }: Configure,
-    ) -> Nothing {
+    pub(crate) fn configure(&self, request: Configure) -> Nothing {
+        let Configure { settings, keys, key_addresses, mut excluded, access, temporary_folder, transcript } = request;
         let read_only = match access {
             Access::Trusted => None,
             Access::Untrusted => Some("the editor does not trust this workspace, so it is read-only"),
@@ -66,24 +77,28 @@ impl Window {
         };
         let keys = keys.into_iter().filter_map(|(provider, key)| Some((provider, Secret::new(&key)?))).collect();
         self.host.set_overlay(Overlay { settings, keys, key_addresses, read_only, ..Overlay::default() });
-        *self.access.lock() = access;
-        self.wants_transcript.store(transcript, Ordering::Relaxed);
         // Like the editor, skip a glob that does not parse.
         for globs in &mut excluded {
             globs.retain(|glob| Picker::new(self.host.workspace(), &[vec![glob.clone()]]).is_ok());
         }
-        *self.picker.lock() = Picker::new(self.host.workspace(), &excluded).ok();
+        let storage = match (access, temporary_folder) {
+            (Access::NoFolder, Some(folder)) => Storage::Temporary(History::at(&folder)),
+            (Access::NoFolder, None) => Storage::Memory,
+            _ => Storage::Workspace,
+        };
+        let picker = Picker::new(self.host.workspace(), &excluded).ok();
+        *self.configured.lock() = Configured { storage, wants_transcript: transcript, picker };
         Nothing {}
     }
 
-    pub(crate) fn has_no_folder(&self) -> bool {
-        *self.access.lock() == Access::NoFolder
+    pub(crate) fn storage(&self) -> Storage {
+        self.configured.lock().storage.clone()
     }
 
     pub(crate) fn view(&self, session: &str, agent: &str) -> Box<dyn View> {
         let client = self.client.clone();
         let session = session.to_owned();
-        if self.wants_transcript.load(Ordering::Relaxed) {
+        if self.configured.lock().wants_transcript {
             Box::new(TranscriptView { client, session, agent: agent.to_owned() })
         } else {
             Box::new(EventView { client, session })
@@ -114,7 +129,7 @@ impl Window {
     }
 
     pub(crate) async fn find_files(&self, FindFiles { text }: FindFiles) -> Result<Files> {
-        let picker = self.picker.lock().clone();
+        let picker = self.configured.lock().picker.clone();
         let paths = tokio::task::spawn_blocking(move || picker.map(|picker| picker.search(&text))).await?;
         Ok(Files { paths: paths.unwrap_or_default() })
     }

@@ -1,7 +1,7 @@
 // Generated from schemas/acp.json by scripts/generate.
 
 /**
- * Only in a trusted workspace is anything written or run. With no folder, conversations are not saved.
+ * Only in a trusted workspace is anything written or run. With no folder, conversations are not added to the history.
  */
 export type Access = "trusted" | "untrusted" | "noFolder";
 export type ChatCommand =
@@ -413,6 +413,11 @@ export interface Configure {
    */
   excluded: string[][];
   access: Access;
+  /**
+   * With `noFolder`, conversations are kept here, so that they can be loaded after a restart. The editor makes and
+   * deletes this folder.
+   */
+  temporaryFolder: string | null;
   /**
    * Sessions that open from now on send `_helve/chat` in place of `_helve/events`.
    */
@@ -962,7 +967,7 @@ export interface Warning {
  */
 export interface NewSessionMeta {
   /**
-   * With no folder: the messages and answers to go on from, after a restart.
+   * With `noFolder` and no `temporaryFolder`: the messages and answers to go on from.
    */
   earlier: [string, string][];
 }

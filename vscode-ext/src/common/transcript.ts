@@ -1,6 +1,15 @@
 // Folds a chat's events into turns. What an event leaves alone keeps its identity, so it is not drawn again.
 
-import type { Account, GoalStatus, ChangedFile, ContextUse, EventKind, Level, Mention, Status } from "./protocol.generated";
+import type {
+  Account,
+  GoalStatus,
+  ChangedFile,
+  ContextUse,
+  EventKind,
+  Level,
+  Mention,
+  Status,
+} from "./protocol.generated";
 
 /** A running command shows only its latest output. Its result comes with the call's end. */
 export const LIVE_OUTPUT_CHARS = 8000;

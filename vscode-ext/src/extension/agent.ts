@@ -1,6 +1,8 @@
 // Keeps the binary running, under the editor's current settings.
 
-import { mkdir } from "node:fs/promises";
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 
 import * as acp from "@agentclientprotocol/sdk";
 import * as vscode from "vscode";
@@ -24,6 +26,8 @@ export class Agent {
   private readonly restarted = new vscode.EventEmitter<string | undefined>();
   private readonly configured = new vscode.EventEmitter<void>();
   private running?: Promise<Connection>;
+  /** Holds the chat while no folder is open, so that it outlives a crash. */
+  private temporaryFolder?: string;
   isClosing = false;
   private crashes: number[] = [];
 
@@ -107,10 +111,18 @@ export class Agent {
     await close(last);
   }
 
+  async dispose(): Promise<void> {
+    await this.stop();
+    if (this.temporaryFolder) await rm(this.temporaryFolder, { recursive: true, force: true });
+  }
+
   private start(previous?: Promise<Connection>): Promise<Connection> {
     const launch = async (): Promise<Connection> => {
       await close(previous);
-      if (access() === "noFolder") await mkdir(this.roots[0], { recursive: true });
+      if (access() === "noFolder") {
+        await mkdir(this.roots[0], { recursive: true });
+        this.temporaryFolder ??= await mkdtemp(join(tmpdir(), "helve-chat-"));
+      }
       const binary = this.context.asAbsolutePath(process.platform === "win32" ? "bin/helve.exe" : "bin/helve");
       const connection = connect(
         { binary, roots: this.roots, env: { ...process.env, ...proxyVariables() } },
@@ -133,6 +145,8 @@ export class Agent {
       settings: editorSettings(this.context.extension),
       excluded: excludedGlobs(),
       access: access(),
+      temporaryFolder: this.temporaryFolder ?? null,
+      transcript: false,
       ...keys,
     };
     this.panel.setState({ access: params.access });

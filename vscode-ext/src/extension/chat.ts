@@ -7,14 +7,13 @@ import { type ContentBlock, type NewSessionRequest, RequestError } from "@agentc
 
 import { BUILD, type CallPath, type ChatSummary, type Message, type QueuedMessage } from "../common/channel";
 import { messageOf } from "../common/errors";
-import type { EventKind, NewSessionMeta } from "../common/protocol.generated";
-import { EMPTY_TRANSCRIPT, NO_CHANGES, fold } from "../common/transcript";
+import type { EventKind } from "../common/protocol.generated";
+import { NO_CHANGES } from "../common/transcript";
 import type { Agent } from "./agent";
 import { EventLog } from "./event-log";
 import type { Memory } from "./memory";
 import { warn } from "./messages";
 import type { Panel } from "./panel";
-import { access } from "./settings";
 
 /** What has become of the latest message. */
 interface Sent {
@@ -139,31 +138,11 @@ export class Chat {
     return sessionId;
   }
 
-  /** A chat with no folder is on no disk, so the new process is told what was said. */
-  private async handOver(): Promise<string> {
-    const turns = fold(EMPTY_TRANSCRIPT, this.log.events).turns.filter((turn) => turn.kept);
-    const helve: NewSessionMeta = {
-      earlier: turns.map(({ text, items }) => [
-        text ?? "",
-        items
-          .map((item) => (item.kind === "reply" ? item.text : ""))
-          .join("\n")
-          .trim(),
-      ]),
-    };
-    const { sessionId } = await (
-      await this.agent.standard()
-    ).request("session/new", { ...this.place(), _meta: { helve } });
-    this.id = sessionId;
-    this.publish();
-    return sessionId;
-  }
-
   private recover(crash?: string): void {
     if (!this.session) return;
     this.unqueue();
     const reopen = async (): Promise<string> => {
-      const id = await (access() === "noFolder" ? this.handOver() : this.load(this.memory.read().openChat ?? null));
+      const id = await this.load(this.memory.read().openChat ?? null);
       const message = `Helve stopped unexpectedly (${crash ?? ""}) and has been restarted.`;
       if (crash) this.show([{ type: "notice", level: "warning", message }]);
       return id;

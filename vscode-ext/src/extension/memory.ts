@@ -23,9 +23,13 @@ interface Remembered {
 }
 
 export class Memory {
+  /** Stands in for the file while no folder is open. */
+  private folderless: Remembered = {};
+
   constructor(private readonly folder: string) {}
 
   read(): Remembered {
+    if (folders().length === 0) return this.folderless;
     try {
       return { ...(JSON.parse(readFileSync(this.file, "utf8")) as Remembered) };
     } catch {
@@ -34,7 +38,7 @@ export class Memory {
   }
 
   update(change: Remembered): void {
-    if (folders().length === 0) return;
+    if (folders().length === 0) return void Object.assign(this.folderless, change);
     const staged = `${this.file}.${process.pid}`;
     try {
       mkdirSync(this.folder, { recursive: true });

@@ -20,7 +20,11 @@ const MARKS: Record<Standing, { icon: string; word: string }> = {
   uncovered: { icon: "circle-slash", word: "Not covered" },
 };
 
-export function GoalPanel({ board: { title, standing, summary, rows, messages, report } }: { board: GoalStatus }): VNode {
+export function GoalPanel({
+  board: { title, standing, summary, rows, messages, report },
+}: {
+  board: GoalStatus;
+}): VNode {
   const [isOpen, setOpen] = useState(true);
   return (
     <section class="goal" aria-label={`${title} goal`}>
