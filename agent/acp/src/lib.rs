@@ -29,7 +29,8 @@ pub use crate::protocol::extension_schema;
 /// Serves until stdin closes or `interrupted` ends, and then waits until every conversation is saved.
 pub async fn serve(launch: Launch, interrupted: impl Future<Output = ()>) -> anyhow::Result<()> {
     let agent = Arc::new(Agent::new(launch));
-    let (for_requests, for_notifications) = (Arc::clone(&agent), Arc::clone(&agent));
+    let for_requests = Arc::clone(&agent);
+    let for_notifications = Arc::clone(&agent);
     let serving = agent_client_protocol::Agent
         .v1()
         .name("helve")

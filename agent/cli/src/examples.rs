@@ -1,4 +1,4 @@
-//! The ends of the help pages. A test parses every line, so none can go out of date.
+//! The examples at the end of the help pages. A test parses every line, so none can go out of date.
 
 pub(crate) const HELVE: &str = r#"Examples:
   helve

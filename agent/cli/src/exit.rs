@@ -22,7 +22,7 @@ pub(crate) struct UsageError(pub(crate) String);
 
 impl Exit {
     pub(crate) fn report(error: &anyhow::Error) -> Self {
-        // The reader of our output has had enough, as `head` does.
+        // The reader has closed the pipe, as `head` does.
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return Self::Success;
         }

@@ -55,7 +55,8 @@ fn describe(page: &mut String, spec: &ToolSpec) {
     writeln!(page, "\n## `{}`\n\n{}\n\nGroup: `{}`.\n", spec.name, spec.description, spec.group).unwrap();
     writeln!(page, "| Argument | Type | Required | Meaning |\n|---|---|---|---|").unwrap();
     for (name, schema) in spec.arguments() {
-        let (kind, meaning) = (schema["type"].as_str().unwrap(), schema["description"].as_str().unwrap());
+        let kind = schema["type"].as_str().unwrap();
+        let meaning = schema["description"].as_str().unwrap();
         let required = if spec.requires(name) { "yes" } else { "no" };
         writeln!(page, "| `{name}` | {kind} | {required} | {} |", meaning.replace('|', "\\|")).unwrap();
     }

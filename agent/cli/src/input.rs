@@ -10,14 +10,14 @@ use helve_providers::Image;
 
 use crate::terminal;
 
-/// A program that starts Helve may leave it a pipe that it never uses.
+/// How long to wait for piped input. A parent process may leave stdin open and never write to it.
 const FIRST_BYTE_TIME: Duration = Duration::from_secs(5);
 
 pub(crate) fn read_stdin() -> Result<String> {
     Ok(helve_workspace::read_input(io::stdin().lock(), "stdin", terminal::warn)?)
 }
 
-/// What is piped in beside a prompt, if anything is. Once it has begun, it is read to its end.
+/// The text piped in with a prompt, if any. Once input has started, it is read to its end.
 pub(crate) async fn read_piped() -> Result<Option<String>> {
     if io::stdin().is_terminal() {
         return Ok(None);

@@ -1,5 +1,5 @@
-//! The log file. It takes only Helve's own records, which name what happened and hold nobody's text: no prompt, path,
-//! argument, result or address. So there is no secret to remove.
+//! The log file. It takes only Helve's own records. They hold no prompt, path, argument, result or address, so there
+//! is no secret to remove.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 struct LogFile {
     path: PathBuf,
-    /// With its length. It is opened at the first record.
+    /// The file and its length. It is opened at the first record.
     open: Mutex<Option<(File, u64)>>,
 }
 
@@ -34,7 +34,7 @@ impl Log for LogFile {
         let mut open = self.open.lock();
         *open = open.take().filter(|(_, length)| *length < MIB).or_else(|| reopen(&self.path).ok());
         if let Some((file, length)) = &mut *open {
-            // Work goes on without its log.
+            // A failure to log must not stop the work.
             let _ = file.write_all(line.as_bytes());
             *length += line.len() as u64;
         }
@@ -43,7 +43,7 @@ impl Log for LogFile {
     fn flush(&self) {}
 }
 
-/// A full one becomes the one older file that is kept.
+/// A full file is renamed, and replaces the previous old one.
 fn reopen(path: &Path) -> io::Result<(File, u64)> {
     match fs::metadata(path) {
         Ok(metadata) if metadata.len() >= MIB => fs::rename(path, path.with_extension("old.log"))?,

@@ -31,7 +31,7 @@ pub(crate) fn warn(message: String) {
 /// Prints a value as one line of JSON.
 pub(crate) fn print_json(value: &impl Serialize) -> io::Result<()> {
     let json = serde_json::to_string(value)?;
-    // JSON escapes the usual control characters, but not all that a terminal obeys.
+    // JSON escapes the usual control characters, but not all that a terminal acts on.
     print(&if io::stdout().is_terminal() { helve_gate::printable(&json) } else { json.as_str().into() })
 }
 
@@ -41,6 +41,6 @@ pub(crate) fn note(line: &str) {
 }
 
 fn write_note(text: &str) {
-    // With stderr gone there is nowhere to complain.
+    // If stderr is closed, there is nowhere to report that.
     let _ = anstream::stderr().write_all(text.as_bytes());
 }

@@ -47,7 +47,7 @@ impl Editor {
         self.0.insert_str(text.replace(|character: char| character.is_control() && !"\n\t".contains(character), ""));
     }
 
-    /// The cursor's line, and what it has before the cursor.
+    /// The number of the cursor's line, and that line's text up to the cursor.
     pub(crate) fn before_cursor(&self) -> (usize, String) {
         let DataCursor(row, column) = self.0.cursor();
         (row, self.0.lines()[row].chars().take(column).collect())
@@ -70,7 +70,7 @@ impl Editor {
     /// Returns whether the key sends the text.
     pub(crate) fn take_key(&mut self, key: KeyEvent) -> bool {
         match (key.code, key.modifiers) {
-            // For terminals in which Enter has no variants.
+            // For terminals that cannot report Shift+Enter.
             (KeyCode::Enter, KeyModifiers::NONE) if self.before_cursor().1.ends_with('\\') => {
                 self.replace_before_cursor("\\", "\n");
             }
@@ -88,8 +88,9 @@ impl Editor {
         if self.0.lines().len() >= most.into() {
             return most;
         }
-        // The text area tells how it wraps only once it is drawn.
-        let (mut copy, area) = (self.0.clone(), Rect::new(0, 0, width.saturating_sub(FRAME_COLUMNS).max(1), 1));
+        // The text area computes its wrapping only when it is drawn.
+        let mut copy = self.0.clone();
+        let area = Rect::new(0, 0, width.saturating_sub(FRAME_COLUMNS).max(1), 1);
         copy.render(area, &mut Buffer::empty(area));
         copy.move_cursor(CursorMove::Jump(u16::MAX, u16::MAX));
         rows(copy.screen_cursor().row + 1).min(most)

@@ -46,9 +46,10 @@ impl<T> Choices<T> {
         self.all.get(self.state.selected()?)
     }
 
-    /// Returns whether the key was one that moves.
+    /// Returns whether the key moved the selection.
     pub(crate) fn take_key(&mut self, key: KeyEvent) -> bool {
-        let (at, count) = (self.state.selected().unwrap_or(0), self.all.len());
+        let at = self.state.selected().unwrap_or(0);
+        let count = self.all.len();
         self.state.select(Some(match key.code {
             KeyCode::Down if count > 0 => (at + 1) % count,
             KeyCode::Up if count > 0 => (at + count - 1) % count,
@@ -83,7 +84,7 @@ impl<T> Choices<T> {
     }
 }
 
-/// The frame of whatever takes the keys.
+/// The border around a box that takes input.
 pub(crate) fn pane(title: &str) -> Block<'static> {
     let block = Block::bordered().border_type(BorderType::Rounded).border_style(ACCENT).padding(Padding::horizontal(1));
     if title.is_empty() { block } else { block.title(span(format!(" {title} "), STRONG)) }

@@ -1,4 +1,4 @@
-//! Markdown as styled lines. Any start of a document is a document, so a reply is drawn as it streams.
+//! Markdown as styled lines. Any prefix of a document is valid Markdown, so a reply can be drawn while it streams.
 
 mod table;
 
@@ -47,7 +47,7 @@ impl Page {
             Event::Code(code) => self.push(&code, ACCENT),
             // HTML stays text.
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.push(&text, PLAIN),
-            // Models break lines where they mean it.
+            // A model's line breaks are deliberate, so keep them.
             Event::SoftBreak | Event::HardBreak => self.push("\n", PLAIN),
             Event::TaskListMarker(is_done) => self.push(if is_done { "[x] " } else { "[ ] " }, PLAIN),
             Event::Rule => {
@@ -135,7 +135,7 @@ impl Page {
         }
     }
 
-    /// The address is shown, so that a link's text cannot pass it off as another.
+    /// The address is shown, so that a link's text cannot disguise it.
     fn close_link(&mut self) {
         self.styles.pop();
         let Some((address, start)) = self.links.pop() else { return };
@@ -173,7 +173,7 @@ impl Page {
         });
     }
 
-    /// A list item's mark is used once.
+    /// A list item's mark goes only on its first line.
     fn take_margin(&mut self) -> Margin {
         let mut all = Margin::default();
         for margin in self.margins.iter_mut().take(MAX_NESTING) {

@@ -1,4 +1,4 @@
-//! Owns the terminal, and gives it back as it was however Helve ends.
+//! Owns the terminal, and restores it however Helve ends.
 
 use std::io::{self, BufWriter, Stdout, Write};
 
@@ -15,7 +15,7 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::style::Color;
 use ratatui::{Frame, Terminal};
 
-/// They are printed once the terminal is back. The gate survives a tool's panic, so one is no reason to leave.
+/// Panic messages, to print once the terminal is restored. The gate survives a tool's panic, so the UI goes on.
 static PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 pub(crate) struct Screen {
@@ -36,7 +36,7 @@ impl Screen {
         let drawn = self.terminal.draw(|frame| {
             render(frame);
             for cell in &mut frame.buffer_mut().content {
-                // The components make their text safe. This holds even if one forgets.
+                // The components escape their text. This is a second guard, in case one does not.
                 if printable(cell.symbol()).len() != cell.symbol().len() {
                     cell.set_symbol("\u{fffd}");
                 }
@@ -103,7 +103,7 @@ mod tests {
 
     use super::*;
 
-    /// It runs itself again, on a terminal.
+    /// The test runs itself again on a pseudo-terminal.
     #[test]
     fn a_panic_is_printed_on_a_restored_terminal() {
         if std::env::var_os("HELVE_TEST_PANIC").is_some() {

@@ -1,4 +1,4 @@
-//! The lines around the message box: what is going on, and who would take the next message.
+//! The lines around the message box: the current activity, and the agent and model for the next message.
 
 use std::time::Instant;
 

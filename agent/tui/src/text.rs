@@ -1,4 +1,4 @@
-//! Lays out text from anywhere, by the columns that it takes. None of it can reach the terminal as a command.
+//! Lays out text by its width in columns. Control characters are escaped, so the text may come from anywhere.
 
 use helve_gate::printable;
 use ratatui::style::Style;
@@ -72,7 +72,7 @@ pub(crate) fn paragraph(mark: Span<'static>, text: &str, style: Style, width: us
     Margin::hanging(mark).wrap(&[span(text.trim_end(), style)], width)
 }
 
-/// Its first line, with a mark if that is not all or does not fit.
+/// The first line of `text`, with an ellipsis if anything is cut.
 pub(crate) fn clip(text: &str, width: usize) -> String {
     let text = text.trim();
     let first = text.lines().next().unwrap_or_default();
@@ -85,7 +85,7 @@ pub(crate) fn clip(text: &str, width: usize) -> String {
     line.graphemes(true).take_while(fits).chain(["…"]).collect()
 }
 
-/// Lines of a unified diff. A continued one has a blank in place of its sign.
+/// Lines of a unified diff. A wrapped line continues with a blank in place of its sign.
 pub(crate) fn diff<'a>(lines: impl Iterator<Item = &'a str>, indent: &str, width: usize) -> Lines {
     let draw = |line: &str| {
         let (sign, text) = line.split_at(line.ceil_char_boundary(1));

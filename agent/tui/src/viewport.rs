@@ -80,7 +80,8 @@ impl Viewport {
     }
 
     pub(crate) fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, transcript: &mut Transcript) {
-        let (width, height) = (usize::from(area.width), usize::from(area.height));
+        let width = usize::from(area.width);
+        let height = usize::from(area.height);
         let last_top = self.measure(&mut transcript.items, width).saturating_sub(height);
         let mut top = self.top.unwrap_or(last_top);
         if let Some(lines) = self.selected.and_then(|index| self.spans.get(index)).filter(|_| self.shows_selection) {

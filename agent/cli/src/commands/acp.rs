@@ -14,7 +14,8 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(host: Host, are_roots_given: bool, arguments: Arguments) -> Result<Exit> {
     let launch = Launch { host, are_roots_given, options: arguments.agent.options(true)? };
-    let (mut interrupts, mut exit) = (Interrupts::listen()?, Exit::Success);
+    let mut interrupts = Interrupts::listen()?;
+    let mut exit = Exit::Success;
     let interrupted = async {
         interrupts.next().await;
         exit = Exit::Interrupted;

@@ -32,7 +32,8 @@ pub(crate) fn run(host: &Host, arguments: &Arguments) -> Result<Exit> {
             (Source::Project, Some(file)) => format!("project: {}", file.display()),
             _ => "built-in".to_owned(),
         };
-        let (name, about) = (paint(STRONG, &format!("{:width$}", agent.name)), paint(PLAIN, &agent.description));
+        let name = paint(STRONG, &format!("{:width$}", agent.name));
+        let about = paint(PLAIN, &agent.description);
         terminal::print_styled(&format!("{name}  {mode}  {about}  {}", paint(QUIET, &format!("({source})"))))?;
     }
     Ok(Exit::Success)

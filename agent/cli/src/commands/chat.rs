@@ -33,7 +33,8 @@ pub(crate) async fn run(host: Host, Arguments { choice, agent, conversation }: A
         AgentOptions { agent: agent.map(primary).transpose()?, has_context_meter: true, ..choice.options(true)? };
     let journal = conversation.open(&host)?;
 
-    let (mut interrupts, mut exit) = (Interrupts::listen()?, Exit::Success);
+    let mut interrupts = Interrupts::listen()?;
+    let mut exit = Exit::Success;
     let interrupted = async {
         interrupts.next().await;
         exit = Exit::Interrupted;

@@ -6,7 +6,7 @@ use crate::exit::Exit;
 use crate::terminal;
 
 pub(crate) fn run(shell: Shell, command: Command) -> Result<Exit> {
-    // Given stdout itself, it would panic at a closed pipe.
+    // Write to a buffer: clap_complete panics if stdout is a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut with_hints(command), "helve", &mut script);
     terminal::print(String::from_utf8_lossy(&script).trim_end())?;

@@ -64,7 +64,9 @@ impl Report {
         }
         config.files.iter().try_for_each(|file| self.add(Finding::Good, &file.display().to_string()))?;
         self.add_warnings()?;
-        let (user, limits, permissions) = (&config.user, options.limits(config), config.permissions());
+        let user = &config.user;
+        let limits = options.limits(config);
+        let permissions = config.permissions();
         let helve_conversation::Check { command, unapproved } = host.check(config);
         let checks = command.into_iter().chain(unapproved.map(|command| command + " (not yet approved)"));
         let check = checks.reduce(|users, projects| format!("{users}, or {projects}"));
@@ -113,7 +115,8 @@ impl Report {
         Self::heading("\nModel")?;
         match async { host.select(config, options)?.open(&|warning| self.warnings.lock().push(warning)).await }.await {
             Ok(model) => {
-                let (provider, tokens) = (&model.service().provider().name, model.context_size().tokens);
+                let provider = &model.service().provider().name;
+                let tokens = model.context_size().tokens;
                 self.add(Finding::Good, &format!("{} on {provider}, with a context of {tokens} tokens", model.name()))?;
                 if model.profile() == ModelProfile::Small {
                     self.add(Finding::Neutral, "It has the profile for small models. `modelProfiles` changes that.")?;

@@ -97,7 +97,7 @@ fn check_groups(gate: &Gate, groups: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// With no `groups`, all of them.
+/// Empty `groups` means all groups.
 fn select_tools(gate: &Gate, groups: &[String]) -> Gate {
     let groups = groups.to_vec();
     gate.offering(move |spec| groups.is_empty() || spec.group == JOBS_GROUP || groups.contains(&spec.group))

@@ -23,7 +23,8 @@ pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
     if answers.is_empty() {
         bail!(ProviderError::NoneFound);
     }
-    let (mut listed, mut exit) = (Vec::new(), Exit::Success);
+    let mut listed = Vec::new();
+    let mut exit = Exit::Success;
     for (provider, answer) in answers {
         match answer {
             Ok(models) => listed.extend(models.into_iter().map(|model| (provider.name.clone(), model))),

@@ -206,7 +206,8 @@ fn edit_project_file(host: &Host, edit: impl FnOnce(Option<&[u8]>) -> Result<Vec
 }
 
 async fn log_in(host: &Host, Login { name, token, client_id, scopes, port }: Login) -> Result<String> {
-    let (servers, server) = (&host.servers, host.servers.named(&name).map_err(Error::msg)?);
+    let servers = &host.servers;
+    let server = host.servers.named(&name).map_err(Error::msg)?;
     ensure!(!server.entry.is_disabled(), "{name} is disabled. Enable it in the settings first.");
     ensure!(
         servers.is_approved(&server),
@@ -231,7 +232,7 @@ async fn log_in(host: &Host, Login { name, token, client_id, scopes, port }: Log
     Ok(format!("Logged in to {name}. It answers, with {}.", count(tools.len(), "tool", "tools")))
 }
 
-/// Never through a shell, since the address is the server's word.
+/// Uses no shell, since the address comes from the server.
 fn open_in_browser(address: &str) {
     terminal::note(&format!("Sign in at {address}"));
     let (program, arguments) = match std::env::var_os("BROWSER").filter(|browser| !browser.is_empty()) {

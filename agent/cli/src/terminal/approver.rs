@@ -108,15 +108,15 @@ impl Drop for OpenQuestion<'_> {
     }
 }
 
-/// Reads stdin only while a question is open, so that Helve can run in the background and steals no typing.
+/// Reads stdin only while a question is open, so that Helve can run in the background and takes no input meant for another program.
 #[derive(Default)]
 struct Keyboard {
-    /// A read cannot be called off, so it starts only when there is a line. It may still outlive its question.
+    /// A read cannot be cancelled, so it starts only when there is a line. It may still outlive its question.
     reading: Option<JoinHandle<Option<String>>>,
 }
 
 impl Keyboard {
-    /// What was typed before a diff appeared is no answer to it.
+    /// Input typed before a question appeared must not answer it.
     fn discard_typed(&mut self) {
         self.reading.take_if(|reading| reading.is_finished());
         platform::discard_typed_input();

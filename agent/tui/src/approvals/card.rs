@@ -1,4 +1,4 @@
-//! One diff, command, question or plan. It is answered by a line, so that no single key can decide by chance.
+//! One diff, command, question or plan. The answer is a typed line, so that a stray key decides nothing.
 
 use crossterm::event::{KeyCode, KeyEvent};
 use helve_gate::{Decision, Detail, Proposal};
@@ -143,7 +143,7 @@ fn body(proposal: &Proposal, width: usize) -> Lines {
     let is_in_frame =
         clip(&heading(proposal), width.saturating_sub(10)).ends_with(title.lines().next().unwrap_or_default());
     let mut lines: Lines = title.lines().skip(is_in_frame.into()).flat_map(|line| plain(line, PLAIN)).collect();
-    // Before the diff, which may go on out of view.
+    // The caution goes above the diff, since the end of a long diff is out of view.
     lines.extend(caution.iter().flat_map(|caution| paragraph(span("! ", CAUTION), caution, CAUTION, width)));
     lines.extend(match detail {
         Detail::Write { diff: text, .. } => diff(text.split_terminator('\n').skip(2), "", width),

@@ -27,7 +27,7 @@ pub(super) struct Completion {
 #[derive(Default)]
 pub(crate) struct Menu {
     query: Option<Query>,
-    /// It has not been handed out to be answered yet.
+    /// `take_query` has not returned this query yet.
     is_new: bool,
     /// For a mention, whether each is a path. For a command, whether it needs words after it.
     pub(super) choices: Choices<bool>,
@@ -82,8 +82,10 @@ impl Menu {
     }
 
     pub(super) fn completion(&self) -> Option<Completion> {
-        let (query, choice) = (self.query.as_ref()?, self.choices.selected()?);
-        let (typed, is_command) = (query.text().to_owned(), matches!(query, Query::Command(_)));
+        let query = self.query.as_ref()?;
+        let choice = self.choices.selected()?;
+        let typed = query.text().to_owned();
+        let is_command = matches!(query, Query::Command(_));
         // A row that is left from an earlier query may not be what is being typed now.
         choice.label.to_lowercase().contains(&typed.to_lowercase()).then(|| Completion {
             text: format!("{} ", choice.label),
@@ -96,7 +98,8 @@ impl Menu {
     pub(super) fn draw_above(&mut self, frame: &mut Frame<'_>, below: Rect) {
         if self.is_open() {
             let height = (self.choices.height() + 2).min(below.y);
-            let (area, block) = (Rect { y: below.y - height, height, ..below }, pane(""));
+            let area = Rect { y: below.y - height, height, ..below };
+            let block = pane("");
             frame.render_widget(Clear, area);
             self.choices.draw(frame, block.inner(area));
             frame.render_widget(block, area);

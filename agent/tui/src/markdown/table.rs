@@ -42,7 +42,7 @@ impl Table {
         lines
     }
 
-    /// The widest columns give way first.
+    /// The widest columns shrink first.
     fn column_widths(&self, room: usize) -> Vec<usize> {
         let widest = |column: usize| {
             let cells = self.rows.iter().filter_map(|row| row.get(column));
