@@ -14,7 +14,7 @@ use agent_client_protocol::v1::schema::{
     SessionListCapabilities, SetSessionConfigOptionRequest, SetSessionConfigOptionResponse, StopReason,
 };
 use anyhow::{Context, Result, bail};
-use helve_conversation::{HistoryError, Journal, Request, Summary, TurnEnd};
+use helve_conversation::{Action, HistoryError, Journal, Request, Summary, TurnEnd};
 use helve_host::{AgentEnvironment, AgentOptions, Host};
 use helve_session::{Command, Finished};
 use parking_lot::Mutex;
@@ -170,6 +170,10 @@ impl Agent {
                 prompt::check_not_empty(&message.text)?;
                 Command::Send(message.into())
             }
+            ChatCommand::Debug { message } => Command::Send(match Request::from(message) {
+                typed @ Request { action: Action::Debug(_), .. } => typed,
+                plain => Request::command("debug", plain.message),
+            }),
             ChatCommand::Undo { number } => Command::Undo(number),
             ChatCommand::Rewind { number } => Command::Rewind(number),
             ChatCommand::Compact => Command::Compact,

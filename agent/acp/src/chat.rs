@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use futures::future::BoxFuture;
-use helve_conversation::{EventKind, Journal, Request};
+use helve_conversation::{Journal, Request};
 use helve_gate::Decision;
 use helve_host::AgentEnvironment;
 use helve_session::{Approval, Command, Finished, RequestId, Session, Snapshot, Update, Viewer};
@@ -16,7 +16,7 @@ use tokio::task::JoinHandle;
 /// How one kind of editor is shown a session.
 pub(crate) trait View: Send + 'static {
     /// For a view that shows events: those of the saved conversation.
-    fn replay(&mut self, _events: Vec<EventKind>) {}
+    fn replay(&mut self, _journal: &Journal, _environment: &AgentEnvironment) {}
     /// For a view that shows the transcript.
     fn start(&mut self, _snapshot: Snapshot) {}
     fn show(&mut self, update: Update);
@@ -37,7 +37,7 @@ pub(crate) struct Chat {
 
 impl Chat {
     pub(crate) fn start(environment: Arc<AgentEnvironment>, journal: Journal, mut view: Box<dyn View>) -> Self {
-        view.replay(journal.replay(&*environment));
+        view.replay(&journal, &environment);
         let session = Session::start(Arc::clone(&environment) as _, journal);
         let (viewer, snapshot, updates) = session.subscribe();
         view.start(snapshot);

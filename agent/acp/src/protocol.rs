@@ -161,6 +161,10 @@ pub(crate) enum ChatCommand {
     Send {
         message: Draft,
     },
+    /// Like `send`, with the message as a bug to find with the debugger.
+    Debug {
+        message: Draft,
+    },
     /// Restores the files that were changed for the message of this number.
     Undo {
         number: usize,

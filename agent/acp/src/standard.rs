@@ -14,7 +14,7 @@ use agent_client_protocol::v1::schema::{
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_conversation::{
-    ContextUse, EventKind, GoalStatus, Level, Mention, SlashCommand, Standing, StatusRow, TurnEnd,
+    ContextUse, EventKind, GoalStatus, Journal, Level, Mention, SlashCommand, Standing, StatusRow, TurnEnd,
 };
 use helve_gate::{Decision, Status, printable};
 use helve_host::{AgentEnvironment, Host};
@@ -78,10 +78,8 @@ impl StandardView {
         self.update(SessionUpdate::UsageUpdate(UsageUpdate::new(context.tokens, context.size)));
     }
 
-    fn start_call(&mut self, number: u64, tool: &str, subject: &str, arguments: Value) {
-        let call = ToolCall::new(id_of(number), title_of(tool, subject))
-            .kind(kind_of(tool))
-            .status(ToolCallStatus::InProgress);
+    fn start_call(&mut self, number: u64, title: String, kind: helve_gate::ToolKind, arguments: Value) {
+        let call = ToolCall::new(id_of(number), title).kind(icon_of(kind)).status(ToolCallStatus::InProgress);
         self.update(SessionUpdate::ToolCall(call.raw_input(arguments)));
         self.running_calls.insert(number, String::new());
     }
@@ -125,8 +123,8 @@ impl StandardView {
             }
             EventKind::TextRetracted => self.say("\n\n(That was the model's reasoning.)\n\n".to_owned()),
             EventKind::ReplyMalformed { problem } => self.notice(Level::Info, &format!("Malformed reply: {problem}")),
-            EventKind::CallStarted { call, tool, subject, arguments, .. } => {
-                self.start_call(call, &tool, &subject, arguments.into());
+            EventKind::CallStarted { call, tool, kind, subject, arguments, .. } => {
+                self.start_call(call, title_of(&tool, &subject), kind, arguments.into());
             }
             EventKind::CallOutput { call, text } => self.show_output(call, &text),
             EventKind::Subagent { call, event, .. } => {
@@ -152,8 +150,8 @@ impl StandardView {
 }
 
 impl View for StandardView {
-    fn replay(&mut self, events: Vec<EventKind>) {
-        for event in events {
+    fn replay(&mut self, journal: &Journal, environment: &AgentEnvironment) {
+        for event in journal.replay(environment) {
             match event {
                 EventKind::Message { text } => {
                     self.update(SessionUpdate::UserMessageChunk(ContentChunk::new(text.into())));
@@ -205,16 +203,16 @@ fn title_of(tool: &str, subject: &str) -> String {
     format!("{tool} {:.200}", printable(subject.lines().next().unwrap_or_default())).trim_end().to_owned()
 }
 
-/// It only chooses an icon.
-fn kind_of(tool: &str) -> ToolKind {
-    match tool {
-        "read_file" | "list_files" | "load_skill" => ToolKind::Read,
-        "write_file" | "edit_file" | "propose_code_fix" => ToolKind::Edit,
-        "delete_file" => ToolKind::Delete,
-        "move_file" => ToolKind::Move,
-        "fetch_url" => ToolKind::Fetch,
-        "search" => ToolKind::Search,
-        "run_command" | "check" => ToolKind::Execute,
-        _ => ToolKind::Other,
+fn icon_of(kind: helve_gate::ToolKind) -> ToolKind {
+    use helve_gate::ToolKind as Own;
+    match kind {
+        Own::Read => ToolKind::Read,
+        Own::Edit => ToolKind::Edit,
+        Own::Delete => ToolKind::Delete,
+        Own::Move => ToolKind::Move,
+        Own::Search => ToolKind::Search,
+        Own::Execute => ToolKind::Execute,
+        Own::Fetch => ToolKind::Fetch,
+        Own::Agent | Own::Worker | Own::Other => ToolKind::Other,
     }
 }

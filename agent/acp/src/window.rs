@@ -55,7 +55,7 @@ pub(crate) enum Storage {
 
 impl Window {
     pub(crate) fn new(launch: &Launch, client: &Client) -> Self {
-        let link = Arc::new(EditorLink::new(client));
+        let link = Arc::new(EditorLink { client: client.clone() });
         let debug = Arc::new(DebugBridge::new(client));
         let host = launch.host.clone().with_editor(Arc::clone(&link) as _, Arc::clone(&debug) as _);
         Self {

@@ -18,11 +18,15 @@ pub fn notes(account: &Account) -> Vec<Text> {
             Text::new(Tone::Error, "The check still fails.")
         }
     });
-    let failures = account.failed.iter().map(|FailedChange { tool, path, reason }| {
+    scope.map(|text| Text::new(Tone::Info, text)).into_iter().chain(check).collect()
+}
+
+/// The transcript leaves these out, since it has each failed call as an entry.
+pub fn failures(account: &Account) -> impl Iterator<Item = Text> {
+    account.failed.iter().map(|FailedChange { tool, path, reason }| {
         let call = format!("{tool} {:.100}", path.lines().next().unwrap_or_default());
         Text::new(Tone::Error, format!("Failed {}: {reason}", call.trim_end()))
-    });
-    scope.map(|text| Text::new(Tone::Info, text)).into_iter().chain(check).chain(failures).collect()
+    })
 }
 
 /// `context` is that of the turn's last request.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use helve_conversation::{ChangeSize, ChangedFile, ContextUse, GoalStatus, Mention, TurnEnd};
-use helve_gate::Arguments;
+use helve_gate::{Arguments, ToolKind};
 use helve_workspace::TurnId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -72,6 +72,9 @@ pub struct Kept {
 #[serde(rename_all = "camelCase")]
 pub struct Call {
     pub tool: String,
+    pub kind: ToolKind,
+    /// A short name for the tool, for a narrow screen.
+    pub verb: String,
     pub subject: String,
     /// The latest output, while it runs.
     pub output: String,
@@ -96,12 +99,16 @@ pub struct CallEnd {
 
 /// Enough to draw a subagent's card without its entries.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Subagent {
     /// The start of it. A worker has none.
     pub task: String,
     pub calls: usize,
+    /// Its verb and subject.
+    pub latest_call: Option<String>,
     /// `None` once it has ended.
     pub activity: Option<Activity>,
+    pub has_answered: bool,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

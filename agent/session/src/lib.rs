@@ -9,6 +9,8 @@ mod entry;
 mod protocol;
 mod session;
 mod state;
+#[cfg(test)]
+mod tests;
 mod transcript;
 
 pub use approvals::{Approval, Approvals};

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use futures::future::BoxFuture;
 use helve_endpoint::{DEFAULT_PORT, Endpoint, HttpServer, Serving};
-use helve_gate::{Approver, Arguments, Decision, JOBS_GROUP, Observer, Outcome, Proposal, ToolSpec};
+use helve_gate::{Arguments, JOBS_GROUP, Observer, Outcome, ToolSpec};
 use helve_host::Host;
 use helve_session::{Approvals, Call, CallEnd, Text, Tone};
 
@@ -38,10 +37,9 @@ impl Mcp {
             server.url()
         );
         let approvals = Arc::new(Approvals::default());
-        let link = Link { approvals: Arc::clone(&approvals), updates: updates.clone() };
+        let log = Arc::new(CallLog(updates.clone()));
         approvals.watch(move |approval| updates.send(Update::ClientAsked(approval)).is_ok());
-        let link = Arc::new(link);
-        let current = host.for_mcp_clients(Arc::clone(&link) as _, link, "run /mcp in Helve again");
+        let current = host.for_mcp_clients(Arc::clone(&approvals) as _, log, "run /mcp in Helve again");
         let endpoint = Endpoint::following(helve_tools::for_outsiders(&host.gate_without_settings()), current);
         Ok(Self { port: server.port(), greeting, approvals, server: server.spawn(endpoint, token) })
     }
@@ -52,26 +50,19 @@ impl Mcp {
     }
 }
 
-struct Link {
-    approvals: Arc<Approvals>,
-    updates: Updates,
-}
+/// Shows the clients' calls in the transcript.
+struct CallLog(Updates);
 
-impl Approver for Link {
-    fn decide(&self, proposal: Arc<Proposal>) -> BoxFuture<'_, Decision> {
-        self.approvals.decide(proposal)
-    }
-}
-
-impl Observer for Link {
+impl Observer for CallLog {
     fn notice(&self, message: &str) {
-        let _ = self.updates.send(Update::Notice(Text::new(Tone::Warning, message)));
+        let _ = self.0.send(Update::Notice(Text::new(Tone::Warning, message)));
     }
 
     fn finished(&self, caller: &str, tool: &ToolSpec, arguments: &Arguments, outcome: &Outcome) {
         if tool.group != JOBS_GROUP {
-            let _ = self.updates.send(Update::ClientCall(Box::new(Call {
+            let _ = self.0.send(Update::ClientCall(Box::new(Call {
                 tool: format!("{caller:.30}: {}", tool.name),
+                kind: tool.meta.kind,
                 subject: tool.subject(arguments).to_owned(),
                 result: format!("{:.KEPT_RESULT_CHARS$}", outcome.output.text).into(),
                 end: Some(CallEnd {

@@ -1,13 +1,16 @@
 //! Rows of the terminal UI as text with escape codes, for the command line to print.
 
 use helve_conversation::{Account, StatusRow};
+use helve_session::account::{failures, notes};
 use ratatui::text::Span;
 
 use crate::theme::paint;
 use crate::{account, goal};
 
 pub fn account(account: &Account) -> String {
-    let rows = account::rows(&account.changed, &helve_session::account::notes(account), false);
+    let mut lines = notes(account);
+    lines.extend(failures(account));
+    let rows = account::rows(&account.changed, &lines, false);
     rows.iter().map(|row| painted(row)).collect::<Vec<_>>().join("\n")
 }
 

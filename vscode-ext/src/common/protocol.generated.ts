@@ -10,6 +10,10 @@ export type ChatCommand =
       message: Draft;
     }
   | {
+      type: "debug";
+      message: Draft;
+    }
+  | {
       type: "undo";
       number: number;
     }
@@ -844,6 +848,11 @@ export interface Kept {
 }
 export interface Call {
   tool: string;
+  kind: ToolKind;
+  /**
+   * A short name for the tool, for a narrow screen.
+   */
+  verb: string;
   subject: string;
   /**
    * The latest output, while it runs.
@@ -878,9 +887,14 @@ export interface Subagent {
   task: string;
   calls: number;
   /**
+   * Its verb and subject.
+   */
+  latestCall: string | null;
+  /**
    * `None` once it has ended.
    */
   activity: Activity | null;
+  hasAnswered: boolean;
 }
 export interface Text {
   tone: Tone;

@@ -1,12 +1,32 @@
 //! An approval as a `_helve/approve` request.
 
+use std::sync::Arc;
+
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_gate::{Decision, Detail, printable};
-use helve_session::Approval;
+use helve_session::{Approval, Approvals};
 
 use crate::client::Client;
 use crate::protocol::{Answer, Approve};
+
+/// Approvals that belong to no session. The window is asked about each.
+pub(super) fn for_mcp_clients(client: &Client) -> Arc<Approvals> {
+    let approvals = Arc::new(Approvals::default());
+    let weak = Arc::downgrade(&approvals);
+    let client = client.clone();
+    approvals.watch(move |approval| {
+        let Some(approvals) = weak.upgrade() else { return false };
+        let asking = ask(&client, None, &approval);
+        tokio::spawn(async move {
+            if let Some(decision) = approval.while_open(asking).await {
+                approvals.answer(approval.id, decision);
+            }
+        });
+        true
+    });
+    approvals
+}
 
 /// `session` is `None` for an MCP client's call. Dropping the future withdraws the request.
 pub(super) fn ask(client: &Client, session: Option<&str>, approval: &Approval) -> BoxFuture<'static, Decision> {

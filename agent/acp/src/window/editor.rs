@@ -1,47 +1,16 @@
-//! The window's part in the gate: it knows of unsaved edits and errors, and it approves and lists MCP clients' calls.
+//! The window's part in the gate: it knows of unsaved edits and errors, and it lists MCP clients' calls.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{
-    Approver, Arguments, Decision, Editor, JOBS_GROUP, JobHandle, Observer, Outcome, Proposal, ToolSpec, printable,
-};
-use helve_session::Approvals;
+use helve_gate::{Arguments, Editor, JOBS_GROUP, JobHandle, Observer, Outcome, ToolSpec, printable};
 
-use super::approve;
 use crate::client::Client;
 use crate::protocol::{AfterWrite, BeforeWrite, McpCall, Unwritten, Warning};
 
 pub(super) struct EditorLink {
-    client: Client,
-    approvals: Arc<Approvals>,
-}
-
-impl EditorLink {
-    pub(super) fn new(client: &Client) -> Self {
-        let approvals = Arc::new(Approvals::default());
-        let weak = Arc::downgrade(&approvals);
-        let editor = client.clone();
-        approvals.watch(move |approval| {
-            let asking = approve::ask(&editor, None, &approval);
-            let approvals = weak.upgrade();
-            tokio::spawn(async move {
-                if let Some((decision, approvals)) = approval.while_open(asking).await.zip(approvals) {
-                    approvals.answer(approval.id, decision);
-                }
-            });
-            true
-        });
-        Self { client: client.clone(), approvals }
-    }
-}
-
-impl Approver for EditorLink {
-    fn decide(&self, proposal: Arc<Proposal>) -> BoxFuture<'_, Decision> {
-        self.approvals.decide(proposal)
-    }
+    pub(super) client: Client,
 }
 
 impl Editor for EditorLink {

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use helve_endpoint::{DEFAULT_PORT, Endpoint, EndpointError, HttpServer, Serving, Transport};
 use helve_host::Host;
+use helve_session::Approvals;
 use helve_tools::for_outsiders;
 use tokio::sync::Mutex;
 
+use super::approve;
 use super::editor::EditorLink;
 use crate::handover;
 use crate::protocol::{McpAddress, McpState, Nothing, Ports, Register, Registration, StartMcp};
@@ -15,6 +17,7 @@ use crate::protocol::{McpAddress, McpState, Nothing, Ports, Register, Registrati
 pub(crate) struct Mcp {
     host: Host,
     link: Arc<EditorLink>,
+    approvals: Arc<Approvals>,
     running: Mutex<Option<Running>>,
 }
 
@@ -25,7 +28,7 @@ struct Running {
 
 impl Mcp {
     pub(super) fn new(host: Host, link: Arc<EditorLink>) -> Self {
-        Self { host, link, running: Mutex::default() }
+        Self { host, approvals: approve::for_mcp_clients(&link.client), link, running: Mutex::default() }
     }
 
     /// A running endpoint is kept, unless its port or its token has changed in the settings.
@@ -73,7 +76,7 @@ impl Mcp {
 
     fn endpoint(&self) -> Endpoint {
         let current = self.host.for_mcp_clients(
-            Arc::clone(&self.link) as _,
+            Arc::clone(&self.approvals) as _,
             Arc::clone(&self.link) as _,
             "open this workspace in the editor again",
         );

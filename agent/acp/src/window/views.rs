@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use helve_conversation::EventKind;
+use helve_conversation::{EventKind, Journal};
 use helve_gate::Decision;
+use helve_host::AgentEnvironment;
 use helve_session::{Approval, Change, Snapshot, Update};
 
 use super::approve;
@@ -26,8 +27,8 @@ impl EventView {
 }
 
 impl View for EventView {
-    fn replay(&mut self, events: Vec<EventKind>) {
-        self.send(events);
+    fn replay(&mut self, journal: &Journal, environment: &AgentEnvironment) {
+        self.send(journal.replay(environment));
     }
 
     fn show(&mut self, update: Update) {

@@ -2,6 +2,7 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod acp;
 mod agent;
 mod agent_limits;
 mod agents;

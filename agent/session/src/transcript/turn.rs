@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use helve_conversation::{Account, ChangedFile, EventKind, Level, Mention, TurnEnd};
-use helve_gate::Status;
+use helve_gate::{Status, ToolKind};
 
 use super::entries::Entries;
 use crate::account;
@@ -82,9 +82,16 @@ impl Turn {
             }
             EventKind::Notice { level: Level::Info, message } => self.notify(Tone::Info, message, entries),
             EventKind::Notice { level: Level::Warning, message } => self.notify(Tone::Warning, message, entries),
-            EventKind::CallStarted { call: number, tool, subject, arguments, .. } => {
+            EventKind::CallStarted { call: number, tool, kind, verb, subject, arguments } => {
                 let arguments = Arc::new(arguments.clone());
-                let call = Call { tool: tool.clone(), subject: subject.clone(), arguments, ..Call::default() };
+                let call = Call {
+                    tool: tool.clone(),
+                    kind: *kind,
+                    verb: verb.clone(),
+                    subject: subject.clone(),
+                    arguments,
+                    ..Call::default()
+                };
                 let entry = entries.push(self.parent, Content::Call(Box::new(call)));
                 let subagent = Self { parent: Some(entry), ..Self::default() };
                 self.running_calls.insert(*number, RunningCall { entry, subagent });
@@ -210,8 +217,14 @@ impl RunningCall {
         track_activity(&mut card.activity, event);
         match event {
             // A worker's first message is its whole briefing.
-            EventKind::Message { text } if call.tool != "worker" => card.task = format!("{text:.MAX_TASK_CHARS$}"),
-            EventKind::CallStarted { .. } => card.calls += 1,
+            EventKind::Message { text } if call.kind != ToolKind::Worker => {
+                card.task = format!("{text:.MAX_TASK_CHARS$}");
+            }
+            EventKind::CallStarted { verb, subject, .. } => {
+                card.calls += 1;
+                card.latest_call = Some(format!("{verb} {subject:.MAX_SUBJECT_CHARS$}"));
+            }
+            EventKind::TurnEnded { end, .. } => card.has_answered = *end == TurnEnd::Answered,
             _ => {}
         }
         if call.subagent.as_ref() != Some(&card) {
@@ -222,7 +235,9 @@ impl RunningCall {
     fn end(mut self, end: CallEnd, result: &str, entries: &mut Entries) {
         self.subagent.stop_all(entries);
         entries.edit_call(self.entry, |call| {
-            call.end = Some(end);
+            // Other tools may write a file too, but their summaries say more than its size.
+            let size = end.size.filter(|_| matches!(call.kind, ToolKind::Edit | ToolKind::Delete));
+            call.end = Some(CallEnd { size, ..end });
             call.result = result.into();
             call.output = String::new();
             if let Some(card) = &mut call.subagent {

@@ -1,7 +1,7 @@
 //! How each entry looks.
 
 use helve_conversation::Mention;
-use helve_gate::Status;
+use helve_gate::{Status, ToolKind};
 use helve_session::{Call, Content, Ending, Subagent, Text, Tone};
 use ratatui::text::{Line, Span};
 
@@ -109,7 +109,7 @@ fn call_rows(call: &Call, is_open: bool, width: usize) -> Lines {
             let signed: Vec<String> = text.lines().map(|line| format!("{sign}{line}")).collect();
             lines.extend(diff(signed.iter().map(String::as_str), "  ", width));
         }
-        lines.extend(quoted(if call.tool == "run_command" { &output } else { raw }, width));
+        lines.extend(quoted(if call.kind == ToolKind::Execute { &output } else { raw }, width));
     } else if call.end.is_none() {
         // A line that redraws itself is shown in its last state.
         let latest = output.lines().rev().take(LIVE_LINES).filter_map(|line| line.rsplit('\r').next());
@@ -123,7 +123,7 @@ fn call_rows(call: &Call, is_open: bool, width: usize) -> Lines {
     lines
 }
 
-fn subagent_card(call: &Call, Subagent { task, calls, activity }: &Subagent, width: usize) -> Lines {
+fn subagent_card(call: &Call, Subagent { task, calls, activity, .. }: &Subagent, width: usize) -> Lines {
     let name = span(format!("@{} ", call.subject.trim_start_matches('@')), ACCENT.bold());
     let task = span(clip(task, width.saturating_sub(2 + name.width())), PLAIN);
     let state = match (activity, &call.end) {

@@ -1,0 +1,68 @@
+//! The two forms in which a window can get a session. The standard methods are tested in `vscode-ext/test`.
+
+use helve_evals::ScriptedModel;
+use serde_json::{Value, json};
+
+use crate::support::acp::Editor;
+use crate::support::{Project, command_call, read_call};
+
+fn command(editor: &mut Editor, command: &Value) {
+    editor.request("_helve/command", json!({ "sessionId": editor.session, "command": command }));
+}
+
+fn send(editor: &mut Editor, text: &str) {
+    command(editor, &json!({ "type": "send", "message": { "text": text, "picked": [] } }));
+}
+
+#[test]
+fn a_window_gets_events_unless_it_asks_for_the_transcript() {
+    let project = Project::new(&[]);
+    let model = ScriptedModel::start([command_call("true"), "Done.".to_owned()]);
+    let mut editor = Editor::open(&project, &model, &[], Some(json!({ "access": "trusted" })));
+    let prompt = editor.prompt("Run it");
+    let mut types = Vec::new();
+    loop {
+        let message = editor.next();
+        match message["method"].as_str() {
+            Some("_helve/events") => types.push(message["params"]["events"][0]["type"].as_str().unwrap().to_owned()),
+            Some("_helve/approve") => editor.answer(&message, &json!({ "decision": "reject", "reason": "" })),
+            None if message["id"] == prompt => break,
+            _ => panic!("{message}"),
+        }
+    }
+    types.retain(|kind| ["message", "call", "approval", "turnEnded"].iter().any(|start| kind.starts_with(start)));
+    assert_eq!(types, ["message", "messageKept", "callStarted", "callEnded", "turnEnded"]);
+}
+
+#[test]
+fn commands_drive_a_session_whose_transcript_leaves_results_to_be_asked_for() {
+    let project = Project::new(&[("tide.txt", "slack\n")]);
+    let model = ScriptedModel::start([read_call("tide.txt"), command_call("true")]);
+    let mut editor = Editor::open(&project, &model, &[], Some(json!({ "access": "trusted", "transcript": true })));
+    send(&mut editor, "Read it");
+    send(&mut editor, "And then");
+    let read = editor.until(|message| message["params"]["changes"][0]["entry"]["content"]["end"]["status"] == "done");
+    assert!(!read.to_string().contains("slack"), "{read}");
+    let asked = editor.until(|message| message["method"] == "_helve/approve");
+
+    let call = &read["params"]["changes"][0]["entry"]["id"];
+    let result = editor.call("_helve/result", json!({ "sessionId": editor.session, "call": call }));
+    assert!(result["text"].as_str().unwrap().contains("slack"), "{result}");
+
+    command(&mut editor, &json!({ "type": "stop" }));
+    let returned = editor.until(|message| message["params"]["returned"].is_array());
+    assert_eq!(returned["params"]["returned"], json!([{ "text": "And then", "picked": [] }]));
+    let withdrawn = editor.until(|message| message["method"] == "$/cancel_request");
+    assert_eq!(withdrawn["params"]["requestId"], asked["id"]);
+}
+
+#[test]
+fn a_prompt_that_waits_runs_after_a_turn_that_failed() {
+    let project = Project::new(&[]);
+    let model = ScriptedModel::start(["Hello."]);
+    let mut editor = Editor::open(&project, &model, &[], None);
+    let prompts = [editor.prompt("/no-such-skill"), editor.prompt("Hi")];
+    let [first, second] = prompts.map(|id| editor.until(|message| message["id"] == id));
+    assert!(first["error"]["message"].as_str().unwrap().contains("no command or skill"), "{first}");
+    assert_eq!(second["result"]["stopReason"], "end_turn");
+}
