@@ -20,9 +20,9 @@ export default defineConfig(
     },
   },
   {
-    files: ["src/{panel,common}/**"],
+    files: ["src/{panel,common,host}/**"],
     rules: {
-      "no-restricted-imports": ["error", { paths: ["vscode"], patterns: ["**/extension/*"] }],
+      "no-restricted-imports": ["error", { paths: ["vscode"], patterns: ["node:*", "**/extension/*"] }],
       "no-restricted-syntax": [
         "error",
         { selector: "[name=/^(dangerouslySetInnerHTML|innerHTML)$/]", message: "A model's text must stay text." },

@@ -84,6 +84,12 @@ test("a model's text stays text, and no image loads", async () => {
   assert.equal(await blocked, "img-src");
 });
 
+test("entities are decoded once, and stay text", async () => {
+  model.will("Signs: &copy; &#8364; &lt;b&gt; &amp;lt; &nosuch;");
+  await window.send("Show signs");
+  await window.answered("Signs: © € <b> &lt; &nosuch;");
+});
+
 test("the @ menu works by keys and clicks, and a chip tells of each mention", async () => {
   await window.compose("See @notes");
   await eventually(async () => assert.deepEqual(await options.allInnerTexts(), ["notes.bin", "my notes.md"]));

@@ -4,27 +4,22 @@ import type {
   Access,
   AgentInfo,
   Answer,
+  ApprovalId,
   Approve,
-  EventKind,
+  Change,
+  ChatCommand,
+  ChatStatus,
+  Draft,
+  EntryId,
   Models,
   ProviderModels,
+  Queued,
   SlashCommand,
 } from "./protocol.generated";
 
 export const BUILD = "build";
 
-export interface Message {
-  text: string;
-  /** Mentions that were chosen from the menu, and so may hold spaces. */
-  picked: string[];
-}
-
-export interface QueuedMessage extends Message {
-  id: number;
-}
-
-/** A call's number, after those of the subagents' calls that it is inside. */
-export type CallPath = number[];
+export type Message = Draft;
 
 /** Code that was selected in an editor. */
 export interface Selection {
@@ -58,8 +53,8 @@ export interface HostState {
   chatId: string | null;
   /** The primary agent that takes the next message. */
   agent: string;
-  isBusy: boolean;
-  queue: QueuedMessage[];
+  status: ChatStatus;
+  queue: Queued[];
   approvals: Approval[];
   /** `null` until the services have answered. */
   models: Models | null;
@@ -72,7 +67,7 @@ export const INITIAL_STATE: HostState = {
   access: "trusted",
   chatId: null,
   agent: BUILD,
-  isBusy: false,
+  status: { activity: null, context: null, tokens: 0, goal: null },
   queue: [],
   approvals: [],
   models: null,
@@ -80,16 +75,12 @@ export const INITIAL_STATE: HostState = {
   outage: null,
 };
 
-export interface HostApi {
-  send(message: Message): void;
-  /** Takes a waiting message back into the message box. */
-  unqueue(id: number): void;
-  retry(): void;
-  stop(): Promise<void>;
-  decide(job: string, answer: Answer): Promise<void>;
-  showDiff(job: string): Promise<void>;
+/** The calls that need only the Agent Client Protocol. `src/host` implements them for every host. */
+export interface ChatApi {
+  command(command: ChatCommand): Promise<void>;
+  decide(id: ApprovalId, answer: Answer): Promise<void>;
   /** Calls reach the panel without their results, so that a long chat stays light. */
-  resultOf(call: CallPath): string;
+  resultOf(call: EntryId): Promise<string | null>;
 
   listChats(): Promise<ChatSummary[]>;
   /** With no id, a new one. */
@@ -98,8 +89,11 @@ export interface HostApi {
   findFiles(text: string): Promise<string[]>;
   listCommands(): Promise<SlashCommand[]>;
   listAgents(): Promise<AgentInfo[]>;
-  chooseAgent(name: string): void;
+  chooseAgent(name: string): Promise<void>;
+}
 
+/** The calls that each host implements in its own way. */
+export interface PlatformApi {
   refreshModels(): Promise<void>;
   chooseModel(id: string): Promise<void>;
   chooseEffort(effort: string | null): Promise<void>;
@@ -109,6 +103,7 @@ export interface HostApi {
   tryProvider(provider: ProviderEntry, key: string): Promise<TriedProvider>;
   addProvider(tried: TriedProvider, model: string): Promise<void>;
 
+  showDiff(id: ApprovalId): Promise<void>;
   openFile(path: string): Promise<void>;
   openChange(turn: string, path: string): Promise<void>;
   openText(text: string): Promise<void>;
@@ -116,13 +111,15 @@ export interface HostApi {
   run(command: "openSettings" | "openFolder" | "manageTrust" | "restart"): Promise<void>;
 }
 
+export type HostApi = ChatApi & PlatformApi;
+
 export type PanelMessage =
   | { type: "ready" }
   | { type: "focus"; hasFocus: boolean }
   | { type: "call"; id: number; method: keyof HostApi; args: unknown[] };
 
-/** The ones that are sent unasked, and kept until the panel is there to take them. */
-export type Prompting =
+/** These are held back until the page has loaded. */
+export type PanelAction =
   | { type: "focus" }
   | { type: "setUp" }
   | { type: "draft"; message: Message }
@@ -130,7 +127,7 @@ export type Prompting =
   | { type: "contextSize"; size: number };
 
 export type HostMessage =
-  | Prompting
+  | PanelAction
   | { type: "state"; state: Partial<HostState> }
-  | { type: "events"; events: EventKind[]; isWhole: boolean }
+  | { type: "transcript"; changes: Change[]; isWhole: boolean }
   | { type: "result"; id: number; value?: unknown; error?: string };

@@ -4,8 +4,8 @@ import * as vscode from "vscode";
 
 import type { Approval } from "../common/channel";
 import type { McpCall, Status } from "../common/protocol.generated";
-import type { Agent } from "./agent";
-import type { Approvals } from "./approvals";
+import type { Approvals } from "../host/approvals";
+import type { HelveProcess } from "./helve-process";
 import { inert } from "./messages";
 
 const MAX_CALLS = 200;
@@ -24,8 +24,8 @@ export class Activity implements vscode.TreeDataProvider<vscode.TreeItem> {
 
   readonly onDidChangeTreeData = this.changed.event;
 
-  constructor(agent: Agent, approvals: Approvals) {
-    agent.on("_helve/mcp/call", (call) => {
+  constructor(helve: HelveProcess, approvals: Approvals) {
+    helve.on("_helve/mcp/call", (call) => {
       this.finished = [finishedItem(call), ...this.finished].slice(0, MAX_CALLS);
       this.publish();
     });
@@ -50,7 +50,7 @@ export class Activity implements vscode.TreeDataProvider<vscode.TreeItem> {
   }
 }
 
-function item(label: string, details: string[], status: Status, command: string, argument: string): vscode.TreeItem {
+function item(label: string, details: string[], status: Status, command: string, argument: unknown): vscode.TreeItem {
   const [icon, colour] = ICONS[status];
   return Object.assign(new vscode.TreeItem(inert(label)), {
     description: inert(details.join(" · ")),
@@ -60,8 +60,8 @@ function item(label: string, details: string[], status: Status, command: string,
   });
 }
 
-function waitingItem({ title, caller, job }: Approval): vscode.TreeItem {
-  return item(title.split("\n")[0] ?? "", ["waiting for you", caller], "pending", "helve.showApproval", job);
+function waitingItem({ title, caller, id }: Approval): vscode.TreeItem {
+  return item(title.split("\n")[0] ?? "", ["waiting for you", caller], "pending", "helve.showApproval", id);
 }
 
 function finishedItem({ tool, subject, summary, caller, status, result, isAutoApproved }: McpCall): vscode.TreeItem {

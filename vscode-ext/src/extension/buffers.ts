@@ -4,14 +4,14 @@ import { readFile } from "node:fs/promises";
 
 import * as vscode from "vscode";
 
-import type { Agent } from "./agent";
+import type { HelveProcess } from "./helve-process";
 import { type Finding, currentErrors, newSince, whenDiagnosticsSettle } from "./diagnostics";
 import { editorUri, realPath, toolPath } from "./paths";
 import { allTabs, tabsOf, urisOf } from "./tabs";
 
 /** Nothing reports errors in these, so nothing is waited for. */
 const UNCHECKED_LANGUAGES = ["plaintext", "markdown", "log", "ignore"];
-/** A write that fails, or an undo, is followed by no question about its errors. */
+/** After an undo or a failed write, Helve never asks for the errors, so baselines would pile up. */
 const MAX_BASELINES = 16;
 
 interface Baseline {
@@ -24,12 +24,12 @@ export class Buffers {
   private readonly baselines = new Map<string, Baseline>();
   private toShow?: string;
 
-  constructor(agent: Agent) {
-    agent.handle("_helve/beforeWrite", async ({ path }) => {
+  constructor(helve: HelveProcess) {
+    helve.handle("_helve/beforeWrite", async ({ path }) => {
       await this.takeBaseline(path);
       return { hasUnsavedEdits: unsavedFiles().includes(path) };
     });
-    agent.handle("_helve/afterWrite", async ({ path }) => ({ errors: await this.newErrors(path) }));
+    helve.handle("_helve/afterWrite", async ({ path }) => ({ errors: await this.newErrors(path) }));
   }
 
   showWhenWritten(path: string): void {
@@ -37,14 +37,17 @@ export class Buffers {
   }
 
   private async takeBaseline(path: string): Promise<void> {
-    const [uri, errors] = [editorUri(path), currentErrors()];
+    const uri = editorUri(path);
+    const errors = currentErrors();
     const oldText = uri && tabsOf(uri).length === 0 ? await readFile(path, "utf8").catch(() => "") : undefined;
     this.baselines.set(path, { errors, oldLines: oldText === undefined ? undefined : new Set(oldText.split(/\r?\n/)) });
     for (const oldest of [...this.baselines.keys()].slice(0, -MAX_BASELINES)) this.baselines.delete(oldest);
   }
 
   private async newErrors(path: string): Promise<string[]> {
-    const [uri, baseline, isWanted] = [editorUri(path), this.baselines.get(path), this.toShow === path];
+    const uri = editorUri(path);
+    const baseline = this.baselines.get(path);
+    const isWanted = this.toShow === path;
     this.baselines.delete(path);
     this.toShow = undefined;
     const document = uri && (await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined));

@@ -33,7 +33,8 @@ export function newSince(earlier: Finding[]): Finding[] {
 
 export function whenDiagnosticsSettle(): Promise<void> {
   return new Promise((resolve) => {
-    const [started, earlier] = [Date.now(), currentErrors()];
+    const started = Date.now();
+    const earlier = currentErrors();
     let timer = setTimeout(finish, FIRST_REPORT_MS);
     const listener = vscode.languages.onDidChangeDiagnostics(() => {
       // Servers report in several passes, and the first is often empty.

@@ -15,7 +15,8 @@ export function currentSelection(): Selection {
   if (code.length > MAX_SELECTION_CHARS)
     throw new Error("The selection is over 100,000 characters. Mention the file with @ instead.");
   // A selection of whole lines ends at the start of the next.
-  const [first, last] = [selection.start.line + 1, selection.end.line + (selection.end.character > 0 ? 1 : 0)];
+  const first = selection.start.line + 1;
+  const last = selection.end.line + (selection.end.character > 0 ? 1 : 0);
   const label = `${toolPath(document.uri)}:${first}${last > first ? `-${last}` : ""}`;
   return { label, language: document.languageId, code };
 }

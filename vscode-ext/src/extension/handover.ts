@@ -5,24 +5,24 @@ import { setTimeout } from "node:timers/promises";
 
 import * as vscode from "vscode";
 
-import type { Agent } from "./agent";
+import type { HelveProcess } from "./helve-process";
 import type { Memory } from "./memory";
 
 const ANSWER_MS = 1500;
 
-export function handOverWhenReplaced(agent: Agent, memory: Memory): vscode.Disposable {
+export function handOverWhenReplaced(helve: HelveProcess, memory: Memory): vscode.Disposable {
   let newest: string = crypto.randomUUID();
   memory.update({ newestWindow: newest });
   const check = async (): Promise<void> => {
     const { newestWindow = newest } = memory.read();
     if (newestWindow === newest) return;
     newest = newestWindow;
-    // Only a window can answer this.
+    // This call returns only if a window is connected.
     const answer = vscode.commands.getCommands(true).then(() => true);
     if (await Promise.race([answer, setTimeout(ANSWER_MS, false)])) return;
-    await agent.stop();
+    await helve.stop();
     await answer;
-    agent.restart();
+    helve.restart();
   };
   return vscode.Disposable.from({ dispose: memory.watch(() => void check().catch(() => undefined)) });
 }

@@ -3,18 +3,20 @@
 import * as vscode from "vscode";
 
 import type { HostApi, Message } from "../common/channel";
+import type { ApprovalId } from "../common/protocol.generated";
+import { Chat } from "../host/chat";
+import { chatApi } from "../host/chat-api";
 import { Activity } from "./activity";
-import { Agent } from "./agent";
-import { Approvals } from "./approvals";
 import { Buffers } from "./buffers";
-import { Chat } from "./chat";
 import { DebugBridge } from "./debug/bridge";
+import { DiffApprovals } from "./diff-approvals";
 import { currentSelection, isSavedForFixing, registerQuickFix, requestToFixAtCursor } from "./editor-actions";
 import { handOverWhenReplaced } from "./handover";
+import { HelveProcess } from "./helve-process";
 import { Keys } from "./keys";
 import { Mcp } from "./mcp";
 import { Memory } from "./memory";
-import { reporting } from "./messages";
+import { reporting, warn } from "./messages";
 import { ModelChoice } from "./models";
 import { Panel } from "./panel";
 import { Texts } from "./texts";
@@ -27,33 +29,23 @@ const PANEL_COMMANDS: Record<Parameters<HostApi["run"]>[0], string> = {
   restart: "helve.restart",
 };
 
-let running: Agent | undefined;
+let running: HelveProcess | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const [panel, keys, texts] = [new Panel(context.extensionUri), new Keys(context.secrets), new Texts()];
-  const agent = (running = new Agent(context, keys, panel));
-  const [buffers, viewer] = [new Buffers(agent), new Viewer(agent, texts)];
+  const panel = new Panel(context.extensionUri);
+  const keys = new Keys(context.secrets);
+  const texts = new Texts();
+  const helve = (running = new HelveProcess(context, keys, panel));
+  const buffers = new Buffers(helve);
+  const viewer = new Viewer(helve, texts);
   const memory = new Memory(vscode.Uri.joinPath(context.globalStorageUri, "workspaces").fsPath);
-  const approvals = new Approvals(agent, panel, texts, buffers, memory);
-  const chat = new Chat(agent, panel, memory);
-  const models = new ModelChoice(agent, keys, panel);
-  const mcp = new Mcp(agent, memory);
+  const approvals = new DiffApprovals(helve, panel, texts, buffers, memory);
+  const chat = new Chat(helve, panel, memory, warn);
+  const models = new ModelChoice(helve, keys, panel);
+  const mcp = new Mcp(helve, memory);
 
   const api: HostApi = {
-    send: (message) => chat.send(message),
-    unqueue: (id) => chat.unqueue(id),
-    retry: () => chat.retry(),
-    stop: () => chat.stop(),
-    decide: (job, answer) => approvals.decide(job, answer),
-    showDiff: (job) => approvals.show(job),
-    resultOf: (call) => chat.resultOf(call),
-    listChats: () => chat.list(),
-    openChat: (id) => chat.open(id),
-    deleteChat: (id) => chat.delete(id),
-    findFiles: async (text) => (await agent.ask("_helve/files", { text })).paths,
-    listCommands: async () => (await agent.ask("_helve/commands", {})).commands,
-    listAgents: async () => (await agent.ask("_helve/commands", {})).agents,
-    chooseAgent: (name) => chat.chooseAgent(name),
+    ...chatApi(helve, chat, approvals),
     refreshModels: () => models.refresh(),
     chooseModel: (id) => models.choose("model", id),
     chooseEffort: (effort) => models.choose("effort", effort),
@@ -61,6 +53,7 @@ export function activate(context: vscode.ExtensionContext): void {
     askForKey: () => models.askForKey(),
     tryProvider: (provider, key) => models.try(provider, key),
     addProvider: (tried, model) => models.add(tried, model),
+    showDiff: (id) => approvals.show(id),
     openFile: (path) => viewer.openFile(path),
     openChange: (turn, path) => viewer.openChange(turn, path),
     openText: (text) => viewer.openText(text),
@@ -70,21 +63,20 @@ export function activate(context: vscode.ExtensionContext): void {
   const commands: Record<string, (argument: never) => unknown> = {
     focus: () => panel.reveal(),
     newChat: () => Promise.all([panel.reveal(), chat.open(null)]),
-    stop: () => chat.stop(),
+    stop: () => chat.command({ type: "stop" }),
     addSelection: () => panel.reveal({ type: "selection", selection: currentSelection() }),
     fixDiagnostic: async (given?: Message) => {
       const message = given ?? requestToFixAtCursor();
       if (!(await isSavedForFixing())) return;
-      chat.send(message);
-      await panel.reveal();
+      await Promise.all([chat.command({ type: "send", message }), panel.reveal()]);
     },
     addProvider: () => panel.reveal({ type: "setUp" }),
     setApiKey: () => models.askForKey(),
     openSettings: () => vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),
-    restart: () => agent.restart(),
+    restart: () => helve.restart(),
     accept: (uri?: vscode.Uri) => approvals.acceptShown(uri),
     reject: (uri?: vscode.Uri) => approvals.rejectShown(uri),
-    showApproval: (job: string) => approvals.show(job),
+    showApproval: (id: ApprovalId) => approvals.show(id),
     openText: (text: string) => viewer.openText(text),
     "mcp.start": () => mcp.start(),
     "mcp.stop": () => mcp.stop(),
@@ -92,11 +84,11 @@ export function activate(context: vscode.ExtensionContext): void {
   };
 
   context.subscriptions.push(
-    ...[texts, approvals, mcp, new DebugBridge(agent, panel)].map((part) => part.register()),
+    ...[texts, approvals, mcp, new DebugBridge(helve, panel)].map((part) => part.register()),
     panel.register(api),
-    handOverWhenReplaced(agent, memory),
+    handOverWhenReplaced(helve, memory),
     registerQuickFix(),
-    vscode.window.registerTreeDataProvider("helve.activity", new Activity(agent, approvals)),
+    vscode.window.registerTreeDataProvider("helve.activity", new Activity(helve, approvals)),
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`helve.${name}`, (argument: never) => reporting(() => run(argument))),
     ),

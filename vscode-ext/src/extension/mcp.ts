@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 
 import type { McpAddress, McpClient } from "../common/protocol.generated";
-import type { Agent } from "./agent";
+import type { HelveProcess } from "./helve-process";
 import type { Memory } from "./memory";
 import { reporting, warn } from "./messages";
 import { access } from "./settings";
@@ -21,15 +21,15 @@ export class Mcp {
   private endpoint: McpAddress | null = null;
 
   constructor(
-    private readonly agent: Agent,
+    private readonly helve: HelveProcess,
     private readonly memory: Memory,
   ) {
     this.status.name = "Helve MCP endpoint";
     this.status.command = "helve.mcp.copyConfiguration";
-    agent.on("_helve/warning", ({ message }) => warn(message));
-    // It follows a new port or token, and comes back after a crash.
+    helve.on("_helve/warning", ({ message }) => warn(message));
+    // Start again when the port or the token may have changed, and after a crash.
     const resume = (): void => void (this.endpoint && reporting(() => this.start()));
-    for (const event of [agent.onDidConfigure, agent.onDidRestart]) event(resume);
+    for (const event of [helve.onDidConfigure, helve.onDidRestart]) event(resume);
   }
 
   register(): vscode.Disposable {
@@ -54,18 +54,18 @@ export class Mcp {
   async start(isAutomatic = false): Promise<void> {
     if (access() === "noFolder") throw new Error("There is nothing to serve. Open a folder first.");
     const last = this.memory.read().mcpPorts ?? null;
-    const { endpoint } = await this.agent.ask("_helve/mcp/start", { last, isAutomatic });
+    const { endpoint } = await this.helve.ask("_helve/mcp/start", { last, isAutomatic });
     if (!endpoint) return;
     this.show(endpoint);
     const { wanted, used } = endpoint.ports;
     this.memory.update({ mcpPorts: endpoint.ports });
     const expected = last?.wanted === wanted ? last.used : wanted;
-    if (used !== expected && expected !== 0) void this.tellOfMove(expected, used);
+    if (used !== expected && expected !== 0) void this.announcePortChange(expected, used);
   }
 
   async stop(): Promise<void> {
     this.show(null);
-    await this.agent.ask("_helve/mcp/stop", {});
+    await this.helve.ask("_helve/mcp/stop", {});
   }
 
   async copyConfiguration(): Promise<void> {
@@ -73,12 +73,12 @@ export class Mcp {
     const picked = await vscode.window.showQuickPick(items, { title: "Copy Helve's MCP configuration for" });
     if (!picked) return;
     await this.start();
-    const { text, instructions } = await this.agent.ask("_helve/mcp/registration", { client: picked.client });
+    const { text, instructions } = await this.helve.ask("_helve/mcp/registration", { client: picked.client });
     await vscode.env.clipboard.writeText(text);
     void vscode.window.showInformationMessage(`Copied. ${instructions}`);
   }
 
-  private async tellOfMove(taken: number, used: number): Promise<void> {
+  private async announcePortChange(taken: number, used: number): Promise<void> {
     const message = `Port ${taken} is taken, so Helve serves this workspace on port ${used}, and will remember that.`;
     if (await vscode.window.showWarningMessage(message, "Copy a client's configuration")) {
       await reporting(() => this.copyConfiguration());

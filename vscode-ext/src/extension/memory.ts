@@ -1,11 +1,11 @@
-// What is remembered of a workspace. It is a file, since the editor's own state loses its last seconds to a reload.
+// What is remembered of a workspace. It is a file, because a reload loses the latest writes to the editor's own storage.
 
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import type { Message } from "../common/channel";
 import type { Ports } from "../common/protocol.generated";
+import type { SavedChat } from "../host/chat";
 import { folders } from "./settings";
 
 export interface EditedProposal {
@@ -13,12 +13,10 @@ export interface EditedProposal {
   text: string;
 }
 
-interface Remembered {
-  openChat?: string;
+interface Remembered extends SavedChat {
   mcpPorts?: Ports;
   newestWindow?: string;
-  /** What the user has written that a reload would otherwise lose. */
-  queued?: Message[];
+  /** The user's edits to open diffs, which a reload would otherwise lose. */
   editedProposals?: EditedProposal[];
 }
 
@@ -45,17 +43,17 @@ export class Memory {
       writeFileSync(staged, JSON.stringify({ ...this.read(), ...change }));
       renameSync(staged, this.file);
     } catch {
-      // The chat is in History all the same, and a changed port is announced.
+      // Little is lost: the chat is still in History, and a changed port is announced.
     }
   }
 
-  /** Returns what ends the watching. */
+  /** Returns a function that stops watching. */
   watch(onChange: () => void): () => void {
     try {
       const watcher = watch(this.folder, { persistent: false }, onChange).on("error", () => undefined);
       return () => watcher.close();
     } catch {
-      // There is no folder if there is nothing to remember.
+      // The folder does not exist until something has been remembered.
       return () => undefined;
     }
   }

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import type { ProviderEntry, TriedProvider } from "../common/channel";
 import { messageOf } from "../common/errors";
 import type { Models, ProviderModels } from "../common/protocol.generated";
-import type { Agent } from "./agent";
+import type { HelveProcess } from "./helve-process";
 import type { Keys } from "./keys";
 import { reporting } from "./messages";
 import type { Panel } from "./panel";
@@ -16,28 +16,28 @@ const CONTEXT_SIZES = { least: 256, most: 100_000_000 };
 export class ModelChoice {
   private listed?: Models;
   private listings = 0;
-  /** Those that a key has been asked for, or that were there before the first listing. */
+  /** The providers seen so far. The user is asked for the key of one that is new. */
   private known?: Set<string>;
 
   constructor(
-    private readonly agent: Agent,
+    private readonly helve: HelveProcess,
     private readonly keys: Keys,
     private readonly panel: Panel,
   ) {
     // No service is contacted until the chat has been opened.
     const refresh = (): void => void (panel.hasBeenOpened && this.refresh());
-    for (const event of [panel.onDidLoad, agent.onDidConfigure, agent.onDidRestart]) event(refresh);
+    for (const event of [panel.onDidLoad, helve.onDidConfigure, helve.onDidRestart]) event(refresh);
   }
 
   async refresh(): Promise<void> {
     const listing = ++this.listings;
     try {
-      const models = await this.agent.ask("_helve/models", {});
+      const models = await this.helve.ask("_helve/models", {});
       if (listing !== this.listings) return;
       this.listed = models;
       this.panel.setState({ models, settingsProblem: null });
-      this.greetNewProviders(models.providers);
-      if (await this.keys.bindTo(models.providers)) await this.agent.reconfigure();
+      this.askForNewKey(models.providers);
+      if (await this.keys.bindTo(models.providers)) await this.helve.reconfigure();
     } catch (error) {
       if (listing === this.listings) this.panel.setState({ settingsProblem: messageOf(error) });
     }
@@ -48,13 +48,13 @@ export class ModelChoice {
     const configuration = vscode.workspace.getConfiguration("helve");
     const isLocal = setting === "effort" && configuration.inspect(setting)?.workspaceValue !== undefined;
     await configuration.update(setting, value ?? undefined, !isLocal);
-    await this.agent.reconfigure();
+    await this.helve.reconfigure();
   }
 
   /** Lists the models of a provider that is not saved yet, under the name that it would get. */
   async try(wanted: ProviderEntry, key: string): Promise<TriedProvider> {
     const provider = this.withFreeName(wanted);
-    return { provider, key, found: await this.agent.ask("_helve/tryProvider", { provider, key }) };
+    return { provider, key, found: await this.helve.ask("_helve/tryProvider", { provider, key }) };
   }
 
   async add({ provider, key, found }: TriedProvider, model: string): Promise<void> {
@@ -72,7 +72,7 @@ export class ModelChoice {
     if (choices.length === 0) return this.panel.reveal({ type: "setUp" });
     const chosen =
       choices.length === 1 ? choices[0] : await vscode.window.showQuickPick(choices, { title: "Set the API key of" });
-    if (chosen && (await this.keys.askFor(chosen.provider))) await this.agent.reconfigure();
+    if (chosen && (await this.keys.askFor(chosen.provider))) await this.helve.reconfigure();
   }
 
   async askForContextSize(): Promise<void> {
@@ -92,7 +92,7 @@ export class ModelChoice {
       ...(userSetting("helve.contextSizes") as object),
       [model]: parse(text),
     });
-    await this.agent.reconfigure();
+    await this.helve.reconfigure();
     this.panel.prompt({ type: "contextSize", size: parse(text) });
   }
 
@@ -104,12 +104,12 @@ export class ModelChoice {
     const stem = wanted.name || new URL(wanted.baseUrl ?? "").hostname;
     let name = stem;
     for (let number = 2; taken.has(name); number++) name = `${stem}-${number}`;
-    // It is by its name that a provider is known as a preset.
+    // A preset is recognised by its name, so a renamed one needs its kind.
     const isRenamedPreset = name !== stem && this.listed?.presets.some((preset) => preset.name === stem);
     return { ...wanted, name, ...(isRenamedPreset && { kind: stem }) };
   }
 
-  private greetNewProviders(providers: ProviderModels[]): void {
+  private askForNewKey(providers: ProviderModels[]): void {
     const keyless = providers.find(({ name, needsKey }) => needsKey && this.known?.has(name) === false);
     this.known = new Set([...(this.known ?? []), ...providers.map(({ name }) => name)]);
     if (keyless) void reporting(() => this.keys.askFor(keyless));

@@ -1,36 +1,18 @@
-// Hosts the panel in a webview view, and is the extension's end of its channel.
+// Hosts the panel in a webview view.
 
 import * as vscode from "vscode";
 
-import {
-  type HostApi,
-  type HostMessage,
-  type HostState,
-  INITIAL_STATE,
-  type PanelMessage,
-  type Prompting,
-} from "../common/channel";
-import { messageOf } from "../common/errors";
-import type { EventKind } from "../common/protocol.generated";
+import type { HostApi, HostMessage, HostState, PanelAction, PanelMessage } from "../common/channel";
+import { PanelLink } from "../host/panel-link";
 
 const VIEW = "helve.chat";
-/** A fast model's tokens are sent in batches, at about the rate that a screen can show. */
-const BATCH_MS = 25;
 
-export class Panel implements vscode.WebviewViewProvider {
-  private readonly loaded = new vscode.EventEmitter<void>();
+export class Panel extends PanelLink {
   private view?: vscode.WebviewView;
-  private api?: HostApi;
-  private state = INITIAL_STATE;
-  private isReady = false;
-  private isFocused = false;
-  private held: Prompting[] = [];
-  private batch?: { events: EventKind[]; isWhole: boolean };
 
-  /** The page has loaded, and knows nothing of the chat yet. */
-  readonly onDidLoad = this.loaded.event;
-
-  constructor(private readonly extensionUri: vscode.Uri) {}
+  constructor(private readonly extensionUri: vscode.Uri) {
+    super();
+  }
 
   get hasBeenOpened(): boolean {
     return this.view !== undefined;
@@ -52,69 +34,37 @@ export class Panel implements vscode.WebviewViewProvider {
   }
 
   register(api: HostApi): vscode.Disposable {
-    this.api = api;
-    return vscode.window.registerWebviewViewProvider(VIEW, this, { webviewOptions: { retainContextWhenHidden: true } });
+    const provider = { resolveWebviewView: (view: vscode.WebviewView) => this.load(view, api) };
+    return vscode.window.registerWebviewViewProvider(VIEW, provider, {
+      webviewOptions: { retainContextWhenHidden: true },
+    });
   }
 
-  resolveWebviewView(view: vscode.WebviewView): void {
-    const dist = vscode.Uri.joinPath(this.extensionUri, "dist");
-    this.view = view;
-    view.webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [dist] };
-    view.webview.onDidReceiveMessage((message: PanelMessage) => this.receive(message));
-    view.onDidDispose(() => ([this.view, this.isReady] = [undefined, false]));
-    view.webview.html = page(view.webview, dist);
-  }
-
-  setState(state: Partial<HostState>): void {
-    this.state = { ...this.state, ...state };
-    // Events go first, so that an approval never appears before its call.
-    this.flush();
-    this.post({ type: "state", state });
+  override setState(state: Partial<HostState>): void {
+    super.setState(state);
     const value = this.state.approvals.length;
     if (this.view) this.view.badge = { value, tooltip: `${value} waiting for you` };
   }
 
-  showEvents(events: EventKind[], isWhole = false): void {
-    if (!this.batch) setTimeout(() => this.flush(), BATCH_MS);
-    const earlier = isWhole ? undefined : this.batch;
-    this.batch = { events: [...(earlier?.events ?? []), ...events], isWhole: earlier?.isWhole ?? isWhole };
-  }
-
-  prompt(message: Prompting): void {
-    if (this.isReady) this.post(message);
-    else this.held.push(message);
-  }
-
-  async reveal(message: Prompting = { type: "focus" }): Promise<void> {
+  async reveal(action: PanelAction = { type: "focus" }): Promise<void> {
     await vscode.commands.executeCommand(`${VIEW}.focus`);
-    this.prompt(message);
+    this.prompt(action);
   }
 
-  private async receive(message: PanelMessage): Promise<void> {
-    if (message.type === "focus") return void (this.isFocused = message.hasFocus);
-    if (message.type === "ready") {
-      this.isReady = true;
-      this.loaded.fire();
-      this.setState(this.state);
-      for (const held of this.held.splice(0)) this.post(held);
-      return;
-    }
-    const { id, method, args } = message;
-    try {
-      const api = this.api as unknown as Record<keyof HostApi, (...args: unknown[]) => unknown>;
-      this.post({ type: "result", id, value: await api[method](...args) });
-    } catch (error) {
-      this.post({ type: "result", id, error: messageOf(error) });
-    }
+  protected send(message: HostMessage): void {
+    void this.view?.webview.postMessage(message);
   }
 
-  private flush(): void {
-    if (this.batch) this.post({ type: "events", ...this.batch });
-    this.batch = undefined;
-  }
-
-  private post(message: HostMessage): void {
-    if (this.isReady) void this.view?.webview.postMessage(message);
+  private load(view: vscode.WebviewView, api: HostApi): void {
+    const dist = vscode.Uri.joinPath(this.extensionUri, "dist");
+    this.view = view;
+    view.webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [dist] };
+    view.webview.onDidReceiveMessage((message: PanelMessage) => this.receive(message, api));
+    view.onDidDispose(() => {
+      this.view = undefined;
+      this.isReady = false;
+    });
+    view.webview.html = page(view.webview, dist);
   }
 }
 

@@ -53,14 +53,14 @@ export class ProposalDiff {
 
   async close(): Promise<void> {
     await Promise.allSettled([this.opening]);
-    // Or closing it would raise a dialog.
+    // Closing it unsaved would raise a dialog.
     if (documentOf(this.uri)?.isDirty) await documentOf(this.uri)?.save();
     await vscode.window.tabGroups.close(tabsOf(this.uri), true);
     this.texts.forget(this.uri);
   }
 }
 
-/** For edits that will never reach the file, which must not go with the diff. */
+/** Opens edits that will never reach the file in a new tab, so that they are not lost with the diff. */
 export async function rescue({ path, text }: EditedProposal): Promise<void> {
   const document = await vscode.workspace.openTextDocument({ content: text });
   await vscode.window.showTextDocument(document, { preserveFocus: true, preview: false });
@@ -69,8 +69,8 @@ export async function rescue({ path, text }: EditedProposal): Promise<void> {
   );
 }
 
-/** The editor restores the tabs of before a reload, whose proposals are gone. */
-export async function clearAwayLeftovers(memory: Memory): Promise<void> {
+/** After a reload the editor restores its tabs, but their proposals are gone. */
+export async function closeLeftovers(memory: Memory): Promise<void> {
   const isOurs = ({ scheme }: vscode.Uri): boolean => [PROPOSAL_SCHEME, READ_ONLY_SCHEME].includes(scheme);
   const leftovers = allTabs().flatMap((tab) => urisOf(tab).filter(isOurs).slice(0, 1));
   for (const edited of memory.read().editedProposals ?? []) await rescue(edited);

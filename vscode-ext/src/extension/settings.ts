@@ -52,7 +52,8 @@ export function excludedGlobs(): string[][] {
 }
 
 export function proxyVariables(): NodeJS.ProcessEnv {
-  const [proxy, exceptions] = [userSetting("http.proxy"), userSetting("http.noProxy")];
+  const proxy = userSetting("http.proxy");
+  const exceptions = userSetting("http.noProxy");
   const variables: NodeJS.ProcessEnv = {};
   // Programs differ in which case they read.
   const set = (name: string, value: string): void => {

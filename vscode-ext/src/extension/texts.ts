@@ -65,13 +65,13 @@ export class Texts implements vscode.FileSystemProvider {
   delete = refuse;
   rename = refuse;
 
-  /** One from before a reload is empty, so that its tab can be opened, and closed with no dialog. */
+  /** A file from before a reload reads as empty, so that its tab can open and then close without a dialog. */
   private find(uri: vscode.Uri): Text {
     return this.texts.get(uri.query) ?? { bytes: new Uint8Array(), isEditable: true, changed: 0 };
   }
 }
 
-/** Where the editor might read the bytes otherwise, a BOM settles it. */
+/** Adds a BOM if the editor might otherwise guess another encoding. */
 function asUtf8(text: string): Uint8Array {
   const files = vscode.workspace.getConfiguration("files");
   const isAssumed =

@@ -5,21 +5,21 @@ import { basename, resolve } from "node:path";
 
 import * as vscode from "vscode";
 
-import type { Agent } from "./agent";
+import type { HelveProcess } from "./helve-process";
 import { inert } from "./messages";
 import { editorUri, realPath } from "./paths";
 import { READ_ONLY_SCHEME, type Texts } from "./texts";
 
 export class Viewer {
   constructor(
-    private readonly agent: Agent,
+    private readonly helve: HelveProcess,
     private readonly texts: Texts,
   ) {}
 
   /** The path may be a model's, so it must lie in the workspace. It may end in `:LINE` or `#LLINE`. */
   async openFile(given: string): Promise<void> {
     const [, path = given, line] = /^(.*?)(?::|#L)(\d+)(?:[-:]L?\d+)?$/.exec(given) ?? [];
-    const real = realPath(resolve(this.agent.roots[0], path));
+    const real = realPath(resolve(this.helve.roots[0], path));
     const uri = existsSync(real) ? editorUri(real) : undefined;
     if (!uri) throw new Error(`${path} is not in the workspace.`);
     if ((await vscode.workspace.fs.stat(uri)).type & vscode.FileType.Directory) {
@@ -30,7 +30,7 @@ export class Viewer {
   }
 
   async openChange(turn: string, path: string): Promise<void> {
-    const earlier = await this.agent.ask("_helve/earlier", { turn, path });
+    const earlier = await this.helve.ask("_helve/earlier", { turn, path });
     const before = this.texts.add(READ_ONLY_SCHEME, path, earlier.text);
     const now =
       (existsSync(earlier.path) ? editorUri(earlier.path) : undefined) ?? this.texts.add(READ_ONLY_SCHEME, path, "");

@@ -10,7 +10,8 @@ export function titleOf(agent: string): string {
 }
 
 export function AgentPicker({ current, chatId }: { current: string; chatId: string | null }): VNode {
-  const [host, [agents, setAgents]] = [useHost(), useState<AgentInfo[]>([])];
+  const host = useHost();
+  const [agents, setAgents] = useState<AgentInfo[]>([]);
   // An agent's file may have been added a moment ago. Broken settings have their own banner.
   const refresh = (): void => void host.call("listAgents").then(setAgents, () => undefined);
   useEffect(refresh, [host, chatId]);

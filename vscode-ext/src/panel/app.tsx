@@ -1,11 +1,11 @@
 // The panel's outline, and the state that the host sends it.
 
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 import { INITIAL_STATE } from "../common/channel";
 import type { ContextUse } from "../common/protocol.generated";
-import { EMPTY_TRANSCRIPT, fold } from "../common/transcript";
+import { type Turn, applyChanges } from "../common/transcript";
 import { ApprovalCard } from "./approval-card";
 import { Banners } from "./banners";
 import { Composer } from "./composer";
@@ -21,25 +21,18 @@ export function App(): VNode {
   const host = useHost();
   const [state, setState] = useState(INITIAL_STATE);
   const [page, setPage] = useState<Page>("chat");
-  const [transcript, setTranscript] = useState(EMPTY_TRANSCRIPT);
+  const [turns, setTurns] = useState<Turn[]>([]);
   // A size that the user has just set, for a measurement that was made with an assumed one.
-  const [resized, setResized] = useState<{ of?: ContextUse; size: number }>();
-  const latest = useRef(transcript);
-  const measured = transcript.turns.findLast((turn) => turn.context)?.context;
+  const [resized, setResized] = useState<{ of: ContextUse | null; size: number }>();
+  const { activity, context: measured, goal } = state.status;
 
   useSignals((signal) => {
     if (signal.type === "state") setState((state) => ({ ...state, ...signal.state }));
     else if (signal.type === "setUp") setPage("setUp");
     else if (signal.type === "focus" || signal.type === "selection") setPage("chat");
     else if (signal.type === "contextSize") setResized({ of: measured, size: signal.size });
-    else if (signal.type === "events") {
-      const earlier = signal.isWhole ? EMPTY_TRANSCRIPT : latest.current;
-      const rewound = signal.events.find((event) => event.type === "rewound");
-      const { text, mentions = [] } =
-        (rewound && earlier.turns.find((turn) => turn.kept?.number === rewound.number)) ?? {};
-      if (text) host.emit({ type: "draft", message: { text, picked: mentions.map(({ path }) => path) } });
-      setTranscript((latest.current = fold(earlier, signal.events)));
-    }
+    else if (signal.type === "transcript")
+      setTurns((turns) => applyChanges(signal.isWhole ? [] : turns, signal.changes));
   });
   useLayoutEffect(() => {
     const tellFocus = (): void => host.channel.post({ type: "focus", hasFocus: document.hasFocus() });
@@ -50,14 +43,16 @@ export function App(): VNode {
 
   const { approvals, models } = state;
   const context =
-    measured && resized?.of === measured ? { ...measured, size: resized.size, isAssumed: false } : measured;
-  const goal = transcript.turns.findLast((turn) => turn.text !== null)?.goal;
-  const isEmpty = transcript.turns.length === 0;
+    measured && resized?.of?.tokens === measured.tokens && measured.isAssumed
+      ? { ...measured, size: resized.size, isAssumed: false }
+      : measured;
+  const isEmpty = turns.length === 0;
   const shown = page === "chat" && isEmpty && models?.providers.length === 0 ? "setUp" : page;
-  const [own, outside] = [approvals.filter((one) => one.sessionId), approvals.filter((one) => !one.sessionId)];
+  const own = approvals.filter((one) => one.sessionId);
+  const outside = approvals.filter((one) => !one.sessionId);
   return (
     <div class="app" data-ready={state.chatId !== null}>
-      <Header models={models} context={context} page={page} onPage={setPage} />
+      <Header models={models} context={context ?? undefined} page={page} onPage={setPage} />
       <Banners state={state} lacksModel={shown !== "setUp" && models?.providers.length === 0} />
       <main>
         {shown === "history" && <History state={state} onClose={() => setPage("chat")} />}
@@ -66,27 +61,22 @@ export function App(): VNode {
         {!isEmpty && (
           <TranscriptView
             key={state.chatId}
-            turns={transcript.turns}
+            turns={turns}
             approvals={own}
-            isBusy={state.isBusy}
+            activity={activity}
             isHidden={shown !== "chat"}
           />
         )}
         {outside[0] && (
           <div class="outside">
-            <ApprovalCard key={outside[0].job} approval={outside[0]} behind={outside.length - 1} />
+            <ApprovalCard key={outside[0].id} approval={outside[0]} behind={outside.length - 1} />
           </div>
         )}
       </main>
-      {shown === "chat" && goal?.standing === "running" && <GoalPanel board={goal} />}
-      <Composer
-        state={state}
-        question={own.find((one) => one.choices)}
-        tokens={transcript.tokens}
-        isHidden={shown !== "chat"}
-      />
+      {shown === "chat" && goal && <GoalPanel board={goal} />}
+      <Composer state={state} question={own.find((one) => one.choices)} isHidden={shown !== "chat"} />
       <div class="for-readers" role="status">
-        {approvals[0] ? `Waiting for you: ${approvals[0].title}` : announcementOf(transcript.turns.at(-1))}
+        {approvals[0] ? `Waiting for you: ${approvals[0].title}` : announcementOf(turns.at(-1))}
       </div>
     </div>
   );

@@ -9,13 +9,14 @@ import { useHost } from "./host";
 import { Callout, Icon, Sentence, isComposing } from "./parts";
 
 export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; behind?: number }): VNode {
-  const { job, title, caller, caution, command, choices, diff } = approval;
-  const [host, [reason, setReason]] = [useHost(), useState("")];
+  const { id, title, caller, caution, command, choices, diff } = approval;
+  const host = useHost();
+  const [reason, setReason] = useState("");
   const [heading, ...rationale] = title.split("\n");
   const decide = (answer: Answer, { detail }: UIEvent): void => {
     // The second half of a double click was meant for the card that was here before.
     if (detail > 1) return;
-    host.doAndReturn("decide", job, answer);
+    host.doAndReturn("decide", id, answer);
   };
   const rejectOnEnter = (event: KeyboardEvent): void => {
     if (event.key !== "Enter" || isComposing(event) || !reason.trim()) return;
@@ -35,7 +36,7 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
       <div class="heading">
         <strong>{heading}</strong>
         {diff === "opened" && (
-          <button class="link" onClick={() => host.do("showDiff", job)}>
+          <button class="link" onClick={() => host.do("showDiff", id)}>
             Show diff
           </button>
         )}
@@ -64,7 +65,7 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
       ) : (
         <div class="actions">
           {diff === "unopened" ? (
-            <button key="show" class="primary" onClick={() => host.do("showDiff", job)}>
+            <button key="show" class="primary" onClick={() => host.do("showDiff", id)}>
               Show diff
             </button>
           ) : (

@@ -1,4 +1,4 @@
-// Standing problems, each with the way out of it.
+// Problems that last, each with a button that helps.
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
@@ -27,12 +27,12 @@ export function Banners({ state, lacksModel }: { state: HostState; lacksModel: b
   const add = (tone: Banner["tone"], text: string, action: string, act: () => void): void =>
     void banners.push({ tone, text, action, act });
   // With a model named, a service that lists none may still answer.
-  const troubled = models?.current ? undefined : models?.providers.find(({ problem }) => problem);
+  const failing = models?.current ? undefined : models?.providers.find(({ problem }) => problem);
   if (outage) add("error", outage, "Restart", () => host.do("run", "restart"));
   else if (settingsProblem) add("error", settingsProblem, "Open settings", () => host.do("run", "openSettings"));
-  else if (troubled?.needsKey)
-    add("warning", `${troubled.name} needs an API key.`, "Set API key", () => host.do("askForKey"));
-  else if (troubled?.problem) add("warning", troubled.problem, "Retry", () => host.do("refreshModels"));
+  else if (failing?.needsKey)
+    add("warning", `${failing.name} needs an API key.`, "Set API key", () => host.do("askForKey"));
+  else if (failing?.problem) add("warning", failing.problem, "Retry", () => host.do("refreshModels"));
   else if (lacksModel) add("warning", "No model is set up.", "Set one up", () => host.emit({ type: "setUp" }));
   else if (models?.providers[0] && !models.current) {
     add("warning", `${models.providers[0].name} has no chat model. Load or pull one there.`, "Look again", () =>

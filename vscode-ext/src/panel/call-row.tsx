@@ -1,9 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
-import type { CallPath } from "../common/channel";
-import type { Status } from "../common/protocol.generated";
-import type { Call } from "../common/transcript";
+import type { Call, EntryId, Status } from "../common/protocol.generated";
 import { useHost } from "./host";
 import { LongText } from "./long-text";
 import { Icon, Size } from "./parts";
@@ -12,60 +10,7 @@ const MAX_RESULT_CHARS = 100_000;
 const LIVE_LINES = 8;
 /** A longer summary is a sentence, and goes below the row. */
 const MAX_INLINE_SUMMARY_CHARS = 24;
-/** In a narrow panel the argument needs the room more than the tool's full name does. */
-const VERBS = new Map(
-  Object.entries({
-    read_file: "Read",
-    list_files: "List",
-    search: "Search",
-    write_file: "Write",
-    edit_file: "Edit",
-    move_file: "Move",
-    delete_file: "Delete",
-    run_command: "Run",
-    load_skill: "Skill",
-    fetch_url: "Fetch",
-    delegate: "Delegate",
-    ask_user: "Ask",
-    check: "Check",
-    load_tools: "Load tools",
-    trace_values: "Trace",
-    start_debug_session: "Debug",
-    restart_debug_session: "Restart",
-    stop_debug_session: "Stop debugging",
-    get_debugger_state: "Debugger state",
-    add_breakpoint: "Breakpoint",
-    remove_breakpoint: "Remove breakpoint",
-    list_breakpoints: "Breakpoints",
-    continue_execution: "Continue",
-    step_over: "Step over",
-    step_into: "Step into",
-    step_out: "Step out",
-    pause_execution: "Pause",
-    get_stack_trace: "Stack",
-    inspect_variables: "Variables",
-    expand_variable: "Value",
-    read_source: "Read",
-    propose_code_fix: "Fix",
-    screenshot_page: "Screenshot",
-    test_tool: "Test tool",
-    search_servers: "Find servers",
-    add_server: "Add server",
-    map_layers: "Map layers",
-    record_check: "Record check",
-    record_gap: "Record gap",
-    record_bug: "Record bug",
-    withdraw_bug: "Withdraw",
-    record_fix: "Record fix",
-    report_blocked: "Blocked",
-    set_plan: "Plan",
-    set_art_direction: "Art direction",
-    resume_component: "Resume",
-    send_message: "Message",
-    answer_question: "Answer",
-    submit_review: "Review",
-  }),
-);
+const NO_RESULT = "The call was stopped before it had a result.";
 const OUTCOMES: Record<Status, { icon: string; word: string }> = {
   done: { icon: "check", word: "Done" },
   pending: { icon: "bell", word: "Pending" },
@@ -78,24 +23,19 @@ export function outcomeOf(status?: Status): { icon: string; word: string } {
   return status ? OUTCOMES[status] : { icon: "loading", word: "Running" };
 }
 
-export function describeCall({ tool, subject }: Call): string {
-  return `${VERBS.get(tool) ?? tool} ${subject}`;
+interface Props {
+  id: EntryId;
+  call: Call;
+  isWaiting: boolean;
 }
 
-export function CallRow({
-  call: { number, tool, subject, output, end },
-  within,
-  isWaiting,
-}: {
-  call: Call;
-  within: CallPath;
-  isWaiting: boolean;
-}): VNode {
+export function CallRow({ id, call: { tool, verb, subject, output, end }, isWaiting }: Props): VNode {
   const host = useHost();
-  const [[isOpen, setOpen], [result, setResult]] = [useState(false), useState<string>()];
+  const [isOpen, setOpen] = useState(false);
+  const [result, setResult] = useState<string>();
   useEffect(() => {
-    if (isOpen && end) host.call("resultOf", [...within, number]).then(setResult, host.report);
-  }, [host, isOpen, end, number]);
+    if (isOpen && end) host.call("resultOf", id).then((text) => setResult(text ?? NO_RESULT), host.report);
+  }, [host, isOpen, end, id]);
 
   const { icon, word } = isWaiting && !end ? { icon: "bell", word: "Waiting for you" } : outcomeOf(end?.status);
   const summary = end?.summary.replace(/^exit status /, "exit ") ?? "";
@@ -115,13 +55,9 @@ export function CallRow({
       >
         <Icon name={icon} spins={icon === "loading"} />
         <span class="for-readers">{word}:</span>
-        <span class="tool">{VERBS.get(tool) ?? tool}</span>
+        <span class="tool">{verb}</span>
         <span class="subject">{subject.slice(0, 300)}</span>
-        {isInline && (
-          <span class="summary">
-            <Size text={summary} />
-          </span>
-        )}
+        {isInline && <span class="summary">{end?.size ? <Size {...end.size} /> : summary}</span>}
       </button>
       {end?.isAutoApproved && <div class="below">auto-approved</div>}
       {!isInline && !isOpen && <div class="below">{summary.slice(0, 600)}</div>}
@@ -139,7 +75,7 @@ export function CallRow({
           )}
           <LongText text={result} limit={MAX_RESULT_CHARS}>
             {(shown) => (
-              <pre class="output" tabIndex={0} role="region" aria-label={`What the model received from call ${number}`}>
+              <pre class="output" tabIndex={0} role="region" aria-label={`What the model received from call ${id}`}>
                 {shown}
               </pre>
             )}

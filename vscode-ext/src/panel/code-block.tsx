@@ -4,7 +4,7 @@ import type { ComponentChildren, VNode } from "preact";
 
 import { CopyButton } from "./parts";
 
-/** A block is highlighted anew with each batch of tokens, which a longer one would make stutter. */
+/** A block is highlighted again with each batch of tokens, so a longer one would make the page stutter. */
 const MAX_HIGHLIGHTED_CHARS = 12_000;
 
 let highlighter: ReturnType<typeof createLowlight> | undefined;

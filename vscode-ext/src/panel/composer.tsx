@@ -3,7 +3,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { Approval, HostState, QueuedMessage } from "../common/channel";
+import type { Approval, HostState } from "../common/channel";
+import type { ApprovalId, Queued } from "../common/protocol.generated";
 import { AgentPicker } from "./agent-picker";
 import { type Draft, EMPTY_DRAFT, toMessage, withMessage } from "./draft";
 import { useHost, useSignals } from "./host";
@@ -15,12 +16,14 @@ const DEBUG = "/debug ";
 interface Props {
   state: HostState;
   question?: Approval;
-  tokens: number;
   isHidden: boolean;
 }
 
-export function Composer({ state: { agent, chatId, isBusy, queue }, question: asked, tokens, isHidden }: Props): VNode {
-  const [host, box] = [useHost(), useRef<HTMLTextAreaElement>(null)];
+export function Composer({ state: { agent, chatId, status, queue }, question: asked, isHidden }: Props): VNode {
+  const { tokens } = status;
+  const isBusy = status.activity !== null;
+  const host = useHost();
+  const box = useRef<HTMLTextAreaElement>(null);
   const [draft, setDraft] = useState<Draft>(() => ({
     ...EMPTY_DRAFT,
     ...(host.channel.load() as Partial<Draft> | undefined),
@@ -39,8 +42,8 @@ export function Composer({ state: { agent, chatId, isBusy, queue }, question: as
   }, [focusing]);
   useLayoutEffect(() => {
     // The editor focuses the page when its icon is clicked. A click on the page's text leaves a caret, and keeps it.
-    const isAimless = (): boolean => document.activeElement === document.body && getSelection()?.type === "None";
-    const takeFocus = (): void => void setTimeout(() => isAimless() && box.current?.focus());
+    const hasNoFocus = (): boolean => document.activeElement === document.body && getSelection()?.type === "None";
+    const takeFocus = (): void => void setTimeout(() => hasNoFocus() && box.current?.focus());
     if (document.hasFocus()) takeFocus();
     addEventListener("focus", takeFocus);
     return () => removeEventListener("focus", takeFocus);
@@ -59,25 +62,25 @@ export function Composer({ state: { agent, chatId, isBusy, queue }, question: as
 
   const message = toMessage(draft);
   // A message that was begun before the question came is no answer to it.
-  const answerable = useRef<string | undefined>(undefined);
-  if (!message.text) answerable.current = asked?.job;
-  const question = asked?.job === answerable.current ? asked : undefined;
-  const send = (prefix = ""): void => {
+  const answerable = useRef<ApprovalId | undefined>(undefined);
+  if (!message.text) answerable.current = asked?.id;
+  const question = asked?.id === answerable.current ? asked : undefined;
+  const send = (type: "send" | "debug" = "send"): void => {
     if (!message.text) return;
-    if (question) host.do("decide", question.job, { decision: "reply", text: message.text });
-    else host.do("send", { ...message, text: prefix + message.text });
+    if (question) host.do("decide", question.id, { decision: "reply", text: message.text });
+    else host.do("command", { type, message });
     host.emit({ type: "sent" });
     setDraft(EMPTY_DRAFT);
     typedTo();
     setFocusing({});
   };
   const debug = (): void => {
-    if (message.text) return send(message.text.startsWith(DEBUG.trim()) ? "" : DEBUG);
+    if (message.text) return send("debug");
     setDraft({ ...draft, text: DEBUG });
     setFocusing({ at: DEBUG.length });
   };
   const stop = (): void => {
-    host.do("stop");
+    host.do("command", { type: "stop" });
     setFocusing({});
   };
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -165,18 +168,18 @@ export function Composer({ state: { agent, chatId, isBusy, queue }, question: as
   );
 }
 
-function Queue({ messages }: { messages: QueuedMessage[] }): VNode {
+function Queue({ messages }: { messages: Queued[] }): VNode {
   const host = useHost();
   const takeBack = (id: number): void => {
-    host.do("unqueue", id);
+    host.do("command", { type: "unqueue", id });
     host.emit({ type: "focus" });
   };
   return (
     <ul class="queue" aria-label="Queued messages">
-      {messages.map(({ id, text }) => (
+      {messages.map(({ id, label }) => (
         <li key={id}>
           <Icon name="indent" />
-          <span class="path">{text.slice(0, 300)}</span>
+          <span class="path">{label}</span>
           <IconButton icon="edit" label="Take back" onClick={() => takeBack(id)} />
         </li>
       ))}

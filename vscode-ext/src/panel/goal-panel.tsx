@@ -80,7 +80,8 @@ function Row({ row: { depth, name, standing, detail } }: { row: StatusRow }): VN
 }
 
 function ReportView({ report: { path, markdown } }: { report: Report }): VNode {
-  const [host, [isShown, setShown]] = [useHost(), useState(false)];
+  const host = useHost();
+  const [isShown, setShown] = useState(false);
   return (
     <>
       <div class="actions">

@@ -8,9 +8,10 @@ import { Confirm, IconButton } from "./parts";
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export function History({ state: { chatId, access }, onClose }: { state: HostState; onClose: () => void }): VNode {
-  const [host, heading] = [useHost(), useRef<HTMLHeadingElement>(null)];
+  const host = useHost();
+  const heading = useRef<HTMLHeadingElement>(null);
   const [chats, setChats] = useState<ChatSummary[]>();
-  const [doomed, setDoomed] = useState<string>();
+  const [toDelete, setToDelete] = useState<string>();
   const refresh = (): void => void host.call("listChats").then(setChats, host.report);
   useEffect(refresh, [host]);
   useLayoutEffect(() => heading.current?.focus(), []);
@@ -46,14 +47,14 @@ export function History({ state: { chatId, access }, onClose }: { state: HostSta
                   {id === chatId && <span class="badge">Open</span>}
                 </span>
               </button>
-              <IconButton icon="trash" label="Delete" onClick={() => setDoomed(id)} />
+              <IconButton icon="trash" label="Delete" onClick={() => setToDelete(id)} />
             </div>
-            {doomed === id && (
+            {toDelete === id && (
               <Confirm
                 question="Delete this chat for good?"
                 action="Delete"
                 onConfirm={() => remove(id)}
-                onClose={() => setDoomed(undefined)}
+                onClose={() => setToDelete(undefined)}
               />
             )}
           </li>

@@ -74,7 +74,8 @@ export function useHost(): Host {
 }
 
 export function useSignals(listener: (signal: Signal) => void): void {
-  const [host, latest] = [useHost(), useRef(listener)];
+  const host = useHost();
+  const latest = useRef(listener);
   latest.current = listener;
   useLayoutEffect(() => host.subscribe((signal) => latest.current(signal)), [host]);
 }

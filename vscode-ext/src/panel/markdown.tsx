@@ -1,5 +1,6 @@
 // Markdown as elements, and never as HTML: markup in a model's text stays text.
 
+import { decodeHTMLStrict } from "entities/decode";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, type VNode, createElement } from "preact";
 import { memo } from "preact/compat";
@@ -7,7 +8,6 @@ import { memo } from "preact/compat";
 import { CodeBlock } from "./code-block";
 import { useHost } from "./host";
 
-const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'", nbsp: "\u00a0" };
 const MAX_DEPTH = 20;
 
 export function Markdown({ text }: { text: string }): VNode {
@@ -63,12 +63,7 @@ function render(token: MarkedToken, depth: number): ComponentChildren {
     case "image":
       return <Link target={token.href}>Image: {token.text || token.href}</Link>;
     case "text":
-      return token.tokens
-        ? all(token.tokens)
-        : token.raw.replace(
-            /&(\w+|#39);/g,
-            (whole, name: string) => (Object.hasOwn(ENTITIES, name) ? ENTITIES[name] : whole) ?? whole,
-          );
+      return token.tokens ? all(token.tokens) : decodeHTMLStrict(token.raw);
     case "escape":
       return token.text;
     case "html":

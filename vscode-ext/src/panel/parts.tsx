@@ -3,6 +3,7 @@
 import type { ButtonHTMLAttributes, ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
+import type { ChangeSize, Tone } from "../common/protocol.generated";
 import { useHost } from "./host";
 
 const COPIED_MS = 1500;
@@ -20,7 +21,8 @@ export function IconButton({ icon, label, ...rest }: { icon: string; label: stri
 }
 
 export function CopyButton({ text, label }: { text: string; label: string }): VNode {
-  const [host, [isCopied, setCopied]] = [useHost(), useState(false)];
+  const host = useHost();
+  const [isCopied, setCopied] = useState(false);
   const copy = (): void => {
     host.do("copy", text);
     setCopied(true);
@@ -29,16 +31,10 @@ export function CopyButton({ text, label }: { text: string; label: string }): VN
   return <IconButton icon={isCopied ? "check" : "copy"} label={isCopied ? "Copied" : label} onClick={copy} />;
 }
 
-export function Callout({
-  tone,
-  children,
-}: {
-  tone: "info" | "warning" | "error";
-  children: ComponentChildren;
-}): VNode {
+export function Callout({ tone, children }: { tone: Tone; children: ComponentChildren }): VNode {
   return (
     <div class={`callout ${tone}`}>
-      <Icon name={tone} />
+      <Icon name={tone === "success" ? "pass" : tone} />
       <div>{children}</div>
     </div>
   );
@@ -117,14 +113,10 @@ export function PathLabel({ path }: { path: string }): VNode {
   );
 }
 
-/** Colours the counts in "+3 −1". */
-export function Size({ text }: { text: string }): VNode {
-  const [, added, removed] = /^(\+\d+) (−\d+)$/.exec(text) ?? [];
-  return added ? (
+export function Size({ added, removed }: ChangeSize): VNode {
+  return (
     <>
-      <span class="added">{added}</span> <span class="removed">{removed}</span>
+      <span class="added">+{added}</span> <span class="removed">−{removed}</span>
     </>
-  ) : (
-    <>{text}</>
   );
 }

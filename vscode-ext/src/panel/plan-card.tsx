@@ -1,20 +1,22 @@
-// The review of a plan, which stands above it as the agent's reply.
+// The review of a plan. The plan itself is the reply just above it.
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 
-import type { Answer } from "../common/protocol.generated";
+import type { Answer, ApprovalId } from "../common/protocol.generated";
 import { useHost } from "./host";
 import { isComposing } from "./parts";
 
-export function PlanCard({ job, plan }: { job: string; plan: string }): VNode {
+export function PlanCard({ id, plan }: { id: ApprovalId; plan: string }): VNode {
   const host = useHost();
-  const [[edited, setEdited], [wish, setWish]] = [useState<string>(), useState("")];
-  const decide = (answer: Answer): void => host.doAndReturn("decide", job, answer);
+  const [edited, setEdited] = useState<string>();
+  const [feedback, setFeedback] = useState("");
+  const decide = (answer: Answer): void => host.doAndReturn("decide", id, answer);
   const approve = (): void =>
     decide(edited === undefined || edited === plan ? { decision: "accept" } : { decision: "amend", text: edited });
   const reviseOnEnter = (event: KeyboardEvent): void => {
-    if (event.key === "Enter" && !isComposing(event) && wish.trim()) decide({ decision: "reject", reason: wish });
+    if (event.key === "Enter" && !isComposing(event) && feedback.trim())
+      decide({ decision: "reject", reason: feedback });
   };
   return (
     <div class="approval" role="group" aria-label="Plan review">
@@ -35,8 +37,8 @@ export function PlanCard({ job, plan }: { job: string; plan: string }): VNode {
           {edited === undefined ? "Edit" : "Drop edits"}
         </button>
         {edited === undefined && (
-          <button class="secondary" onClick={() => decide({ decision: "reject", reason: wish })}>
-            {wish.trim() ? "Revise" : "Not now"}
+          <button class="secondary" onClick={() => decide({ decision: "reject", reason: feedback })}>
+            {feedback.trim() ? "Revise" : "Not now"}
           </button>
         )}
       </div>
@@ -44,8 +46,8 @@ export function PlanCard({ job, plan }: { job: string; plan: string }): VNode {
         <input
           aria-label="What should change"
           placeholder="Or say what should change"
-          value={wish}
-          onInput={({ currentTarget }) => setWish(currentTarget.value)}
+          value={feedback}
+          onInput={({ currentTarget }) => setFeedback(currentTarget.value)}
           onKeyDown={reviseOnEnter}
         />
       )}

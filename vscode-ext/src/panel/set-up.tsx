@@ -101,7 +101,8 @@ function KeyStep({ preset, isHidden, onBack, onConnected }: KeyStepProps): VNode
   const host = useHost();
   const [unlisted, setUnlisted] = useState<TriedProvider>();
   const connect = async (field: (name: string) => string): Promise<void> => {
-    const [baseUrl, key] = [field("url"), field("key")];
+    const baseUrl = field("url");
+    const key = field("key");
     const provider: ProviderEntry = {
       name: preset.name || field("name"),
       ...(baseUrl && baseUrl !== preset.baseUrl && { baseUrl }),
@@ -203,7 +204,8 @@ interface FormProps {
 
 function Form({ action, isHidden, remedy, children, onSubmit, onBack }: FormProps): VNode {
   const form = useRef<HTMLFormElement>(null);
-  const [[isBusy, setBusy], [problem, setProblem]] = [useState(false), useState<string>()];
+  const [isBusy, setBusy] = useState(false);
+  const [problem, setProblem] = useState<string>();
   useLayoutEffect(() => form.current?.querySelector<HTMLElement>("input, select")?.focus(), [isHidden]);
   const submit = (event: SubmitEvent): void => {
     event.preventDefault();

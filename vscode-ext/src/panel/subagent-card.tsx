@@ -3,32 +3,33 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 
-import type { Call, Turn } from "../common/transcript";
+import type { Call, Subagent } from "../common/protocol.generated";
 import { titleOf } from "./agent-picker";
-import { describeCall, outcomeOf } from "./call-row";
+import { outcomeOf } from "./call-row";
 import { Icon } from "./parts";
 
 interface Props {
   call: Call;
-  turn: Turn;
+  subagent: Subagent;
   /** Its conversation, which is drawn only while the card is open. */
   children: ComponentChildren;
 }
 
-export function SubagentCard({ call, turn, children }: Props): VNode {
+export function SubagentCard({
+  call,
+  subagent: { task, calls, latestCall, activity, hasAnswered },
+  children,
+}: Props): VNode {
   const [isOpen, setOpen] = useState(false);
   // It may be done while its result waits for those of the subagents before it.
-  const { icon, word } = outcomeOf(call.end?.status ?? (turn.ending?.end === "answered" ? "done" : undefined));
-  const calls = turn.items.filter((item) => item.kind === "call");
-  const latest = calls.at(-1);
-  const state = call.end?.summary ?? (turn.ending ? "" : latest ? describeCall(latest) : "Working…");
-  const count = `${calls.length} ${calls.length === 1 ? "call" : "calls"}`;
+  const { icon, word } = outcomeOf(call.end?.status ?? (hasAnswered ? "done" : undefined));
+  const state = call.end?.summary ?? (activity ? (latestCall ?? "Working…") : "");
+  const count = `${calls} ${calls === 1 ? "call" : "calls"}`;
   const name = titleOf(call.subject.replace(/^@/, ""));
-  // A worker's first message is its whole briefing.
-  const [kind, task] = call.tool === "worker" ? ["Worker", ""] : ["Subagent", turn.text ?? ""];
+  const kind = call.kind === "worker" ? "Worker" : "Subagent";
   return (
     <div class={`subagent ${call.end?.status ?? "running"}`} role="group" aria-label={`${kind} ${name}`}>
-      <button class="row" aria-expanded={isOpen} title={task.slice(0, 1000)} onClick={() => setOpen(!isOpen)}>
+      <button class="row" aria-expanded={isOpen} title={task} onClick={() => setOpen(!isOpen)}>
         <Icon name={icon} spins={icon === "loading"} />
         <span class="for-readers">{word}:</span>
         <strong>{name}</strong>

@@ -75,7 +75,8 @@ interface Completion {
 }
 
 export function useCompletion(draft: Draft, onPick: (draft: Draft, caret: number) => void): Completion {
-  const [[caret, setCaret], [chosen, setChosen]] = [useState<number>(), useState(0)];
+  const [caret, setCaret] = useState<number>();
+  const [chosen, setChosen] = useState(0);
   // The start of the word for which Escape has closed the menu.
   const dismissed = useRef<number | undefined>(undefined);
   const typed = caret === undefined ? undefined : triggerAt(draft.text, caret, draft.picked);
@@ -98,8 +99,7 @@ export function useCompletion(draft: Draft, onPick: (draft: Draft, caret: number
   const takeKey = (key: string): boolean => {
     const suggestion = suggestions[active];
     if (["ArrowLeft", "ArrowRight", "Home", "End"].includes(key)) typedTo();
-    // A name that is typed out needs no picking, unless it has a space.
-    // So does a file that has a subagent's name.
+    // A name that is typed in full needs no picking, unless it has a space or is both a file's and a subagent's.
     const isShared = suggestions.filter(({ value }) => value === suggestion?.value).length > 1;
     const isTypedOut = suggestion?.value === trigger?.query && !trigger?.query.includes(" ") && !isShared;
     if (!suggestion || (key === "Enter" && isTypedOut)) return false;

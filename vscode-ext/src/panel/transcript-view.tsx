@@ -4,12 +4,13 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { Approval } from "../common/channel";
+import type { Activity } from "../common/protocol.generated";
 import type { Turn } from "../common/transcript";
 import { ApprovalCard } from "./approval-card";
 import { useSignals } from "./host";
 import { Icon } from "./parts";
 import { PlanCard } from "./plan-card";
-import { TurnView } from "./turn-view";
+import { TurnView, Working, endingOf } from "./turn-view";
 
 /** A long chat opens with its latest turns, and draws earlier ones as the reader scrolls up to them. */
 const TURNS_AT_A_TIME = 12;
@@ -19,12 +20,13 @@ const NEAR_START_PX = 600;
 interface Props {
   turns: Turn[];
   approvals: Approval[];
-  isBusy: boolean;
+  activity: Activity | null;
   isHidden: boolean;
 }
 
-export function TranscriptView({ turns, approvals, isBusy, isHidden }: Props): VNode {
-  const [scroller, content] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
+export function TranscriptView({ turns, approvals, activity, isHidden }: Props): VNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  const content = useRef<HTMLDivElement>(null);
   const latestPage = Math.max(turns.length - TURNS_AT_A_TIME, 0);
   const [wantedStart, setStart] = useState(latestPage);
   const [isFollowing, setFollowing] = useState(true);
@@ -69,7 +71,9 @@ export function TranscriptView({ turns, approvals, isBusy, isHidden }: Props): V
   const onClick = ({ target }: MouseEvent): void => {
     if (target instanceof Element && target.closest('[aria-expanded="false"]')) follow(false);
   };
-  const lastSent = turns.findLast((turn) => turn.text !== null);
+  const last = turns.at(-1);
+  // A command from a button has no entry until it ends.
+  const hasEnded = last !== undefined && endingOf(last) !== undefined;
   return (
     <div class="transcript" hidden={isHidden}>
       <div
@@ -92,20 +96,22 @@ export function TranscriptView({ turns, approvals, isBusy, isHidden }: Props): V
             <TurnView
               key={turn.key}
               turn={turn}
-              isLast={turn === lastSent}
-              isWaiting={turn === lastSent && approvals.length > 0}
+              isLast={turn === last}
+              activity={turn === last && !hasEnded ? activity : null}
+              isWaiting={turn === last && approvals.length > 0}
             />
           ))}
+          {activity && hasEnded && approvals.length === 0 && <Working activity={activity} />}
           {approvals.map((approval) =>
             approval.plan === null ? (
-              <ApprovalCard key={approval.job} approval={approval} />
+              <ApprovalCard key={approval.id} approval={approval} />
             ) : (
-              <PlanCard key={approval.job} job={approval.job} plan={approval.plan} />
+              <PlanCard key={approval.id} id={approval.id} plan={approval.plan} />
             ),
           )}
         </div>
       </div>
-      {!isFollowing && (isBusy || start < latestPage) && (
+      {!isFollowing && (activity !== null || start < latestPage) && (
         <button class="primary jump" onClick={jumpToEnd}>
           <Icon name="arrow-down" />
           {approvals.length > 0 ? "Waiting for you" : "Latest"}
@@ -117,6 +123,9 @@ export function TranscriptView({ turns, approvals, isBusy, isHidden }: Props): V
 
 /** For a screen reader, which should not be read each token as it comes. */
 export function announcementOf(turn?: Turn): string {
-  if (!turn?.text) return "";
-  return turn.ending ? turn.ending.message.slice(0, 1000) : "Working.";
+  if (!turn) return "";
+  const ending = endingOf(turn);
+  if (!ending) return "Working.";
+  const replies = turn.entries.flatMap(({ parent, content }) => (!parent && content.type === "reply" ? content : []));
+  return ((ending.outcome ?? replies.at(-1))?.text ?? "").slice(0, 1000);
 }

@@ -3,8 +3,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 
-import type { Account, ChangeKind, TurnEnd } from "../common/protocol.generated";
-import type { Ending, Turn } from "../common/transcript";
+import type { ChangeKind, Ending, TurnEnd } from "../common/protocol.generated";
 import { useHost } from "./host";
 import { Callout, Confirm, Icon, PathLabel, Sentence, Size } from "./parts";
 
@@ -12,23 +11,16 @@ const ICONS: Record<ChangeKind, string> = { created: "new-file", changed: "file"
 const WAS_LIMIT: TurnEnd[] = ["stepLimit", "tokenBudget", "blocked"];
 
 export function EndingNote({
-  turn,
-  ending: { end, message },
+  ending: { end, outcome, canRetry },
   isLast,
 }: {
-  turn: Turn;
   ending: Ending;
   isLast: boolean;
 }): VNode | null {
   const host = useHost();
-  if (end === "answered")
-    return turn.hasModel ? null : (
-      <Callout tone="info">
-        <Sentence text={message} />
-      </Callout>
-    );
+  if (!outcome) return null;
   const retry = (label: string, style = "secondary"): VNode => (
-    <button class={style} onClick={() => host.doAndReturn("retry")}>
+    <button class={style} onClick={() => host.doAndReturn("command", { type: "retry" })}>
       {label}
     </button>
   );
@@ -36,15 +28,14 @@ export function EndingNote({
     return (
       <div class="working">
         <Icon name="debug-stop" />
-        Stopped. {isLast && turn.kept && retry("Go on", "link")}
+        {outcome.text} {isLast && canRetry && retry("Go on", "link")}
       </div>
     );
   }
-  const isOwnCommand = !turn.hasModel && /^\/(undo|rewind|retry)\b/.test(turn.text ?? "");
   return (
-    <Callout tone={end === "failed" || end === "keyRefused" ? "error" : "warning"}>
-      <Sentence text={message} />
-      {isLast && !isOwnCommand && (
+    <Callout tone={outcome.tone}>
+      <Sentence text={outcome.text} />
+      {isLast && canRetry && (
         <div class="actions">
           {end === "keyRefused" && (
             <button class="primary" onClick={() => host.do("askForKey")}>
@@ -52,7 +43,7 @@ export function EndingNote({
             </button>
           )}
           {end === "contextLimit" && (
-            <button class="primary" onClick={() => host.doAndReturn("send", { text: "/compact", picked: [] })}>
+            <button class="primary" onClick={() => host.doAndReturn("command", { type: "compact" })}>
               Compact
             </button>
           )}
@@ -68,27 +59,16 @@ export function EndingNote({
   );
 }
 
-export function Changes({
-  turn: { changed, isUndone },
-  kept,
-  account,
-}: {
-  turn: Turn;
-  kept: NonNullable<Turn["kept"]>;
-  account: Account;
-}): VNode | null {
-  const [host, [isConfirming, setConfirming]] = [useHost(), useState(false)];
-  if (changed.length === 0) {
-    // The model may well claim otherwise.
-    return account.failed.length > 0 && account.commands === 0 ? (
-      <div class="working">
-        <Icon name="info" />
-        No files changed.
-      </div>
-    ) : null;
-  }
+export function Changes({ ending: { changed, notes, kept, isUndone } }: { ending: Ending }): VNode {
+  const host = useHost();
+  const [isConfirming, setConfirming] = useState(false);
+  const noteLines = notes.map(({ tone, text }) => (
+    <p key={text} class={tone === "error" ? "removed" : "quiet"}>
+      {text}
+    </p>
+  ));
+  if (changed.length === 0) return <>{noteLines}</>;
   const files = `${changed.length} ${changed.length === 1 ? "file" : "files"}`;
-  const undo = (): void => host.doAndReturn("send", { text: `/undo ${kept.number}`, picked: [] });
   return (
     <div class={`changes${isUndone ? " undone" : ""}`} role="group" aria-label="Changed files">
       <div class="heading">
@@ -96,16 +76,18 @@ export function Changes({
         {isUndone ? (
           <span class="quiet">Undone</span>
         ) : (
-          <button class="link" onClick={() => setConfirming(true)}>
-            Undo
-          </button>
+          kept && (
+            <button class="link" onClick={() => setConfirming(true)}>
+              Undo
+            </button>
+          )
         )}
       </div>
-      {isConfirming && (
+      {isConfirming && kept && (
         <Confirm
           question={`Put ${files} back as before this message?`}
           action="Undo changes"
-          onConfirm={undo}
+          onConfirm={() => host.doAndReturn("command", { type: "undo", number: kept.number })}
           onClose={() => setConfirming(false)}
         />
       )}
@@ -113,22 +95,21 @@ export function Changes({
         <button
           key={path}
           class="row"
-          disabled={isUndone}
+          disabled={isUndone || !kept}
           title={`Open the diff of ${path}`}
-          onClick={() => host.do("openChange", kept.turn, path)}
+          onClick={() => kept && host.do("openChange", kept.turn, path)}
         >
           <Icon name={ICONS[kind]} />
           <span class="for-readers">{kind}:</span>
           <PathLabel path={path} />
           {added + removed > 0 && (
             <span class="summary">
-              <Size text={`+${added} −${removed}`} />
+              <Size added={added} removed={removed} />
             </span>
           )}
         </button>
       ))}
-      {account.checkPassed === false && <p class="removed">The check still fails.</p>}
-      {account.commands > 0 && <p class="quiet">What commands changed is not listed, and cannot be undone.</p>}
+      {noteLines}
     </div>
   );
 }

@@ -4,9 +4,8 @@ import type { VNode } from "preact";
 import { memo } from "preact/compat";
 import { useState } from "preact/hooks";
 
-import type { CallPath } from "../common/channel";
-import type { Mention } from "../common/protocol.generated";
-import type { Item, Reply, Turn } from "../common/transcript";
+import type { Activity, Ending, Entry, EntryId, Mention } from "../common/protocol.generated";
+import type { Turn } from "../common/transcript";
 import { CallRow } from "./call-row";
 import { GoalPanel } from "./goal-panel";
 import { useHost } from "./host";
@@ -17,86 +16,111 @@ import { SubagentCard } from "./subagent-card";
 import { Changes, EndingNote } from "./turn-end";
 
 const MAX_MESSAGE_CHARS = 4000;
-/** What Undo and Rewind send. Its result says all that there is to say. */
-const FROM_BUTTON = /^\/(undo|rewind) \d+$/;
 const MAX_REPLY_CHARS = 60_000;
-const OUTERMOST: CallPath = [];
 
-export const TurnView = memo(function TurnView({
-  turn,
-  isLast,
-  isWaiting,
-}: {
+interface TurnProps {
   turn: Turn;
   isLast: boolean;
+  /** Set while the turn runs. */
+  activity: Activity | null;
   isWaiting: boolean;
-}): VNode {
-  const { text, items, ending, writing, goal } = turn;
-  const last = items.at(-1);
-  const showsProgress = last?.kind === "call" ? !last.end : last?.kind === "reply" && last.isOpen && !writing;
+}
+
+export const TurnView = memo(function TurnView({ turn: { entries }, isLast, activity, isWaiting }: TurnProps): VNode {
+  const last = entries.findLast(({ parent }) => parent === null)?.content;
+  const isStreaming = last?.type === "reply" && last.isStreaming && activity?.type !== "preparing";
+  const showsProgress = isStreaming || (last?.type === "call" && !last.end);
   return (
     <article class="turn">
-      {text !== null && !FROM_BUTTON.test(text) && (
-        <UserMessage text={text} mentions={turn.mentions} number={turn.kept?.number} />
-      )}
-      {items.map((item, index) => (
-        <ItemView key={index} item={item} within={OUTERMOST} isWaiting={isWaiting && item === last} />
-      ))}
-      {goal && goal.standing !== "running" && <GoalPanel board={goal} />}
-      {text !== null && !ending && !showsProgress && !isWaiting && (
-        <div class="working">
-          <Icon name="loading" spins />
-          {writing ? `Preparing ${writing}…` : "Working…"}
-        </div>
-      )}
-      {ending && <EndingNote turn={turn} ending={ending} isLast={isLast} />}
-      {ending && turn.kept && <Changes turn={turn} kept={turn.kept} account={ending.account} />}
+      <Entries all={entries} parent={null} isLast={isLast} isWaiting={isWaiting} />
+      {activity && !showsProgress && !isWaiting && <Working activity={activity} />}
     </article>
   );
 });
 
-interface ItemProps {
-  item: Item;
-  within: CallPath;
+export function endingOf({ entries }: Turn): Ending | undefined {
+  const content = entries.findLast(({ parent, content }) => parent === null && content.type === "ending")?.content;
+  return content?.type === "ending" ? content : undefined;
+}
+
+export function Working({ activity }: { activity: Activity }): VNode {
+  return (
+    <div class="working">
+      <Icon name="loading" spins />
+      {activity.type === "preparing" ? `Preparing ${activity.tool}…` : "Working…"}
+    </div>
+  );
+}
+
+interface EntriesProps {
+  /** All of the turn's. Only those of `parent` are drawn. */
+  all: Entry[];
+  parent: EntryId | null;
+  isLast?: boolean;
+  isWaiting?: boolean;
+}
+
+function Entries({ all, parent, isLast = false, isWaiting = false }: EntriesProps): VNode {
+  const own = all.filter((entry) => entry.parent === parent);
+  const draw = (entry: Entry, index: number): VNode => {
+    const { id, content } = entry;
+    if (content.type === "call" && content.subagent)
+      return (
+        <SubagentCard key={id} call={content} subagent={content.subagent}>
+          <Entries all={all} parent={id} />
+        </SubagentCard>
+      );
+    const next = own[index + 1]?.content;
+    if (content.type === "reasoning") {
+      const hasReplied = next?.type === "reply" && next.text.trim() !== "";
+      return <Reasoning key={id} text={content.text} isThinking={content.isStreaming && !hasReplied} />;
+    }
+    return <EntryView key={id} entry={entry} isInLastTurn={isLast} isWaiting={isWaiting && !next} />;
+  };
+  return <>{own.map(draw)}</>;
+}
+
+interface EntryProps {
+  entry: Entry;
+  isInLastTurn: boolean;
   isWaiting: boolean;
 }
 
-const ItemView = memo(function ItemView({ item, within, isWaiting }: ItemProps): VNode {
-  switch (item.kind) {
-    case "reply":
-      return <ReplyView reply={item} />;
-    case "call":
-      return item.subagent ? (
-        <SubagentCard call={item} turn={item.subagent}>
-          <SubagentTurn turn={item.subagent} within={[...within, item.number]} />
-        </SubagentCard>
+const EntryView = memo(function EntryView({
+  entry: { id, parent, content },
+  isInLastTurn,
+  isWaiting,
+}: EntryProps): VNode | null {
+  switch (content.type) {
+    case "message":
+      return parent === null ? (
+        <UserMessage text={content.text} mentions={content.mentions} number={content.kept?.number} />
       ) : (
-        <CallRow call={item} within={within} isWaiting={isWaiting} />
+        <UserMessage text={content.text} mentions={content.mentions} label="Its task" />
       );
+    case "reply":
+      return <Reply text={content.text} isStreaming={content.isStreaming} />;
+    case "call":
+      return <CallRow id={id} call={content} isWaiting={isWaiting} />;
     case "notice":
       return (
-        <Callout tone={item.level}>
-          <Sentence text={item.message} />
+        <Callout tone={content.tone}>
+          <Sentence text={content.text} />
         </Callout>
       );
+    case "goal":
+      return <GoalPanel board={content.board} />;
+    case "ending":
+      return (
+        <>
+          <EndingNote ending={content} isLast={isInLastTurn} />
+          {parent === null && <Changes ending={content} />}
+        </>
+      );
+    case "reasoning":
+      return null;
   }
 });
-
-function SubagentTurn({ turn: { text, mentions, items, ending }, within }: { turn: Turn; within: CallPath }): VNode {
-  return (
-    <>
-      <UserMessage text={text ?? ""} mentions={mentions} label="Its task" />
-      {items.map((item, index) => (
-        <ItemView key={index} item={item} within={within} isWaiting={false} />
-      ))}
-      {ending && ending.end !== "answered" && (
-        <Callout tone="warning">
-          <Sentence text={ending.message} />
-        </Callout>
-      )}
-    </>
-  );
-}
 
 interface MessageProps {
   text: string;
@@ -106,7 +130,8 @@ interface MessageProps {
 }
 
 function UserMessage({ text, mentions, number, label = "Your message" }: MessageProps): VNode {
-  const [host, [isConfirming, setConfirming]] = [useHost(), useState(false)];
+  const host = useHost();
+  const [isConfirming, setConfirming] = useState(false);
   return (
     <div class="user" role="group" aria-label={label}>
       <LongText text={text} limit={MAX_MESSAGE_CHARS}>
@@ -124,14 +149,14 @@ function UserMessage({ text, mentions, number, label = "Your message" }: Message
           <IconButton icon="discard" label="Rewind to here" onClick={() => setConfirming(true)} />
         </div>
       )}
-      {isConfirming && (
+      {isConfirming && number !== undefined && (
         <Confirm
           question="Take the files and the chat back to just before this message?"
           action="Rewind"
           onConfirm={() =>
             void host
-              .call("stop")
-              .then(() => host.doAndReturn("send", { text: `/rewind ${number ?? ""}`, picked: [] }), host.report)
+              .call("command", { type: "stop" })
+              .then(() => host.doAndReturn("command", { type: "rewind", number }), host.report)
           }
           onClose={() => setConfirming(false)}
         />
@@ -168,37 +193,37 @@ function MentionChip({ mention: { path, isAttached, summary } }: { mention: Ment
   );
 }
 
-function ReplyView({ reply: { text, reasoning, isOpen } }: { reply: Reply }): VNode {
-  const [showsReasoning, setShowsReasoning] = useState(false);
-  const isThinking = isOpen && !text.trim();
+function Reasoning({ text, isThinking }: { text: string; isThinking: boolean }): VNode | null {
+  const [isOpen, setOpen] = useState(false);
+  if (!text.trim()) return null;
   return (
-    <>
-      {reasoning.trim() && (
-        <div class="reasoning">
-          <button class="row" aria-expanded={showsReasoning} onClick={() => setShowsReasoning(!showsReasoning)}>
-            <Icon name={isThinking ? "loading" : "lightbulb"} spins={isThinking} />
-            {isThinking ? "Thinking…" : "Reasoning"}
-            <Icon name={showsReasoning ? "chevron-down" : "chevron-right"} />
-          </button>
-          {showsReasoning && (
-            <LongText text={reasoning.trim()} limit={MAX_REPLY_CHARS}>
-              {(shown) => <p class="thoughts">{shown}</p>}
-            </LongText>
-          )}
+    <div class="reasoning">
+      <button class="row" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+        <Icon name={isThinking ? "loading" : "lightbulb"} spins={isThinking} />
+        {isThinking ? "Thinking…" : "Reasoning"}
+        <Icon name={isOpen ? "chevron-down" : "chevron-right"} />
+      </button>
+      {isOpen && (
+        <LongText text={text.trim()} limit={MAX_REPLY_CHARS}>
+          {(shown) => <p class="thoughts">{shown}</p>}
+        </LongText>
+      )}
+    </div>
+  );
+}
+
+function Reply({ text, isStreaming }: { text: string; isStreaming: boolean }): VNode | null {
+  if (!text.trim()) return null;
+  return (
+    <div class="reply" role="group" aria-label="Helve's reply">
+      <LongText text={text} limit={MAX_REPLY_CHARS}>
+        {(shown) => <Markdown text={shown} />}
+      </LongText>
+      {!isStreaming && (
+        <div class="hover-actions">
+          <CopyButton text={text} label="Copy reply" />
         </div>
       )}
-      {text.trim() && (
-        <div class="reply" role="group" aria-label="Helve's reply">
-          <LongText text={text} limit={MAX_REPLY_CHARS}>
-            {(shown) => <Markdown text={shown} />}
-          </LongText>
-          {!isOpen && (
-            <div class="hover-actions">
-              <CopyButton text={text} label="Copy reply" />
-            </div>
-          )}
-        </div>
-      )}
-    </>
+    </div>
   );
 }

@@ -17,7 +17,7 @@ interface Own {
   /** Missing where the person has one on the line, since the editor would keep only one of the two. */
   placed?: vscode.Breakpoint;
   binding: Binding;
-  /** How each session's adapter names it. */
+  /** Its id in each session's adapter. */
   names: Set<string>;
 }
 
@@ -33,7 +33,7 @@ export class OwnBreakpoints {
 
   constructor(private readonly emit: Emit) {}
 
-  /** With a `live` session, it returns once that has them, so that the program can safely be resumed. */
+  /** With a `live` session, it returns once the session has the breakpoints, so that resuming is safe. */
   async set(
     { source, breakpoints = [] }: SetBreakpoints,
     live?: vscode.DebugSession,
@@ -96,7 +96,7 @@ export class OwnBreakpoints {
     for (const own of this.own) if (own.names.has(`${session.id} ${binding.id ?? ""}`)) this.bind(own, binding);
   }
 
-  /** A parent session, which runs no code, calls every breakpoint unbound. */
+  /** A parent session, which runs no code, reports every breakpoint as unbound. */
   private bind(own: Own, { verified, line, message }: Binding): void {
     if (own.binding.verified && !verified) return;
     own.binding = { verified, line, message };

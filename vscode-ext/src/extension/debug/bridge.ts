@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 
 import { messageOf } from "../../common/errors";
-import type { Agent } from "../agent";
+import type { HelveProcess } from "../helve-process";
 import type { Panel } from "../panel";
 import { editorUri } from "../paths";
 import { OwnBreakpoints } from "./breakpoints";
@@ -34,18 +34,18 @@ export class DebugBridge {
   private ownResumes = 0;
 
   constructor(
-    agent: Agent,
+    helve: HelveProcess,
     private readonly panel: Panel,
   ) {
-    this.emit = (event, body) => agent.tell("_helve/debug/event", { event, body });
+    this.emit = (event, body) => helve.tell("_helve/debug/event", { event, body });
     this.breakpoints = new OwnBreakpoints(this.emit);
-    agent.handle("_helve/debug", ({ command, arguments: given }) =>
+    helve.handle("_helve/debug", ({ command, arguments: given }) =>
       this.answer(command, given).then(
         (body) => ({ body, error: null }),
         (error: unknown) => ({ body: null, error: messageOf(error) }),
       ),
     );
-    agent.onDidRestart(() => this.dispose());
+    helve.onDidRestart(() => this.dispose());
   }
 
   register(): vscode.Disposable {
@@ -64,7 +64,7 @@ export class DebugBridge {
     );
   }
 
-  /** Nothing of Helve's outlives its process. */
+  /** Ends what Helve started, since its process is gone. */
   dispose(): void {
     if (this.launch && this.followed) void vscode.debug.stopDebugging(this.followed.root);
     this.letGo();
@@ -122,12 +122,13 @@ export class DebugBridge {
 
   private letGo(): void {
     if (this.followed) this.followed.isDriven = false;
-    [this.followed, this.launch] = [undefined, undefined];
+    this.followed = undefined;
+    this.launch = undefined;
     this.breakpoints.setFunctions([]);
     this.breakpoints.forgetBindings();
   }
 
-  /** A tracker is handed each message before the other side is, and two of them are amended on their way. */
+  /** A tracker sees each message before its recipient does. This one edits two kinds of them. */
   private track(session: vscode.DebugSession): vscode.DebugAdapterTracker {
     const root = rootOf(session);
     const run = this.runs.get(root.id) ?? new Run(root);
@@ -142,7 +143,8 @@ export class DebugBridge {
         if (command === "setExceptionBreakpoints" && launch?.exceptions)
           addFilters(given as Exceptions, launch.exceptions);
         if (!RESUMING.includes(command)) return;
-        [run.stop, run.isDriven] = [undefined, this.ownResumes > 0];
+        run.stop = undefined;
+        run.isDriven = this.ownResumes > 0;
         if (run === this.followed) this.emit("continued");
       },
       onDidSendMessage: ({ event, request_seq = -1, body }: DebugMessage) => {
@@ -165,7 +167,8 @@ export class DebugBridge {
   /** By default a stop moves the focus into the source file, and keys meant for the chat would go there. */
   private takeStop(run: Run, session: vscode.DebugSession, event: Stopped): void {
     if (event.preserveFocusHint && run.stop) return;
-    [run.stop, run.target] = [{ ...event }, session];
+    run.stop = { ...event };
+    run.target = session;
     if (run === this.followed) this.emit("stopped", run.stop);
     if (!run.isDriven && !this.panel.hasFocus) return;
     event.preserveFocusHint = true;

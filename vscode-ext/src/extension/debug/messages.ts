@@ -1,4 +1,4 @@
-// The little of the Debug Adapter Protocol that the bridge looks into.
+// The parts of the Debug Adapter Protocol that the bridge reads.
 
 export interface WantedBreakpoint {
   line: number;

@@ -6,7 +6,7 @@ import { editorUri, realPath } from "../paths";
 import type { Stopped } from "./messages";
 
 const KEPT_OUTPUTS = 50;
-/** A stop that Helve passes over at once is not worth showing. */
+/** A stop is shown only after this delay, since Helve may resume at once. */
 const LINGER_MS = 150;
 
 interface Stack {
@@ -17,9 +17,9 @@ export class Run {
   /** The session that stopped last, or else the newest. Its parent would answer no request. */
   target: vscode.DebugSession;
   stop?: Stopped;
-  /** Helve, and not the person, was the last to set it going. */
+  /** Helve, not the user, resumed it last. */
   isDriven = false;
-  /** For Helve to catch up on, if it joins. */
+  /** Kept for Helve, in case it joins later. */
   readonly outputs: unknown[] = [];
 
   constructor(readonly root: vscode.DebugSession) {
@@ -40,7 +40,7 @@ export class Run {
     if (this.outputs.push(body) > KEPT_OUTPUTS) this.outputs.shift();
   }
 
-  /** In place of the editor's own way, which takes the focus. */
+  /** Replaces the editor's own way of showing a stop, which takes the focus. */
   showStop(column: () => vscode.ViewColumn): void {
     const { stop } = this;
     const show = async (): Promise<void> => {

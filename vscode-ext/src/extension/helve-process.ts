@@ -7,13 +7,10 @@ import { join } from "node:path";
 import * as acp from "@agentclientprotocol/sdk";
 import * as vscode from "vscode";
 
-import type {
-  AgentNotifications,
-  AgentRequests,
-  EditorNotifications,
-  EditorRequests,
-} from "../common/protocol.generated";
-import { type Connection, type Handlers, connect } from "./connection";
+import type { AgentNotifications, AgentRequests } from "../common/protocol.generated";
+import { Emitter } from "../host/emitter";
+import { type Agent, HelveClient } from "../host/helve-client";
+import { type Child, startChild } from "./child";
 import type { Keys } from "./keys";
 import type { Panel } from "./panel";
 import { access, editorSettings, excludedGlobs, folders, proxyVariables } from "./settings";
@@ -21,18 +18,13 @@ import { access, editorSettings, excludedGlobs, folders, proxyVariables } from "
 const MAX_CRASHES = 3;
 const CRASH_MEMORY_MS = 60_000;
 
-export class Agent {
-  private readonly handlers: Handlers = { requests: new Map(), notifications: new Map() };
-  private readonly restarted = new vscode.EventEmitter<string | undefined>();
-  private readonly configured = new vscode.EventEmitter<void>();
-  private running?: Promise<Connection>;
+export class HelveProcess extends HelveClient {
+  private readonly configured = new Emitter();
+  private running?: Promise<Child>;
   /** Holds the chat while no folder is open, so that it outlives a crash. */
   private temporaryFolder?: string;
-  isClosing = false;
   private crashes: number[] = [];
 
-  /** The next request goes to a new process. It gives the cause, if the last one crashed. */
-  readonly onDidRestart = this.restarted.event;
   readonly onDidConfigure = this.configured.event;
 
   constructor(
@@ -40,6 +32,7 @@ export class Agent {
     private readonly keys: Keys,
     private readonly panel: Panel,
   ) {
+    super();
     const configure = (): void => void this.reconfigure().catch(() => undefined);
     context.subscriptions.push(
       context.secrets.onDidChange(configure),
@@ -58,32 +51,10 @@ export class Agent {
     return [first, ...others];
   }
 
-  handle<M extends keyof EditorRequests>(
-    method: M,
-    handler: (params: EditorRequests[M]["params"], signal: AbortSignal) => Promise<EditorRequests[M]["result"]>,
-  ): void {
-    this.handlers.requests.set(method, handler);
-  }
-
-  on<M extends keyof EditorNotifications>(
-    method: M,
-    handler: (params: EditorNotifications[M]["params"]) => void,
-  ): void {
-    this.handlers.notifications.set(method, handler);
-  }
-
-  /** For the standard methods. */
-  async standard(): Promise<Connection["agent"]> {
+  async agent(): Promise<Agent> {
     if (this.isClosing) throw new Error("This window has been closed.");
     this.running ??= this.start();
     return (await this.running).agent;
-  }
-
-  async ask<M extends keyof AgentRequests>(
-    method: M,
-    params: AgentRequests[M]["params"],
-  ): Promise<AgentRequests[M]["result"]> {
-    return (await this.standard()).request<AgentRequests[M]["result"]>(method, params);
   }
 
   tell<M extends keyof AgentNotifications>(method: M, params: AgentNotifications[M]["params"]): void {
@@ -91,15 +62,16 @@ export class Agent {
   }
 
   async reconfigure(): Promise<void> {
-    await this.configure(await this.standard());
+    await this.configure(await this.agent());
     this.configured.fire();
   }
 
   restart(crash?: string): void {
     this.isClosing = false;
+    this.disconnected.fire();
     this.panel.setState({ outage: null });
     this.running = this.start(this.running);
-    // Its failure is an exit, which is reported as one.
+    // If it fails to start, its exit is reported.
     this.running.catch(() => undefined);
     this.restarted.fire(crash);
   }
@@ -116,37 +88,35 @@ export class Agent {
     if (this.temporaryFolder) await rm(this.temporaryFolder, { recursive: true, force: true });
   }
 
-  private start(previous?: Promise<Connection>): Promise<Connection> {
-    const launch = async (): Promise<Connection> => {
+  private start(previous?: Promise<Child>): Promise<Child> {
+    const launch = async (): Promise<Child> => {
       await close(previous);
       if (access() === "noFolder") {
         await mkdir(this.roots[0], { recursive: true });
         this.temporaryFolder ??= await mkdtemp(join(tmpdir(), "helve-chat-"));
       }
       const binary = this.context.asAbsolutePath(process.platform === "win32" ? "bin/helve.exe" : "bin/helve");
-      const connection = connect(
-        { binary, roots: this.roots, env: { ...process.env, ...proxyVariables() } },
-        this.handlers,
-      );
-      void connection.exited.then((cause) => {
+      const env = { ...process.env, ...proxyVariables() };
+      const child = startChild({ binary, roots: this.roots, env }, (stream) => this.connect("helve-vscode", stream));
+      void child.exited.then((cause) => {
         if (this.running === starting) this.recover(cause);
       });
-      await connection.agent.request("initialize", { protocolVersion: acp.PROTOCOL_VERSION });
-      await this.configure(connection.agent);
-      return connection;
+      await child.agent.request("initialize", { protocolVersion: acp.PROTOCOL_VERSION });
+      await this.configure(child.agent);
+      return child;
     };
     const starting = launch();
     return starting;
   }
 
-  private async configure(agent: Connection["agent"]): Promise<void> {
+  private async configure(agent: Agent): Promise<void> {
     const keys = await this.keys.all();
     const params: AgentRequests["_helve/configure"]["params"] = {
       settings: editorSettings(this.context.extension),
       excluded: excludedGlobs(),
       access: access(),
       temporaryFolder: this.temporaryFolder ?? null,
-      transcript: false,
+      transcript: true,
       ...keys,
     };
     this.panel.setState({ access: params.access });
@@ -155,11 +125,12 @@ export class Agent {
 
   private recover(cause: string): void {
     this.crashes = [...this.crashes.filter((time) => Date.now() - time < CRASH_MEMORY_MS), Date.now()];
-    if (this.crashes.length <= MAX_CRASHES) this.restart(cause);
-    else this.panel.setState({ outage: `Helve keeps stopping (${cause}). Restart it, or reinstall the extension.` });
+    if (this.crashes.length <= MAX_CRASHES) return this.restart(cause);
+    this.disconnected.fire();
+    this.panel.setState({ outage: `Helve keeps stopping (${cause}). Restart it, or reinstall the extension.` });
   }
 }
 
-async function close(running?: Promise<Connection>): Promise<void> {
+async function close(running?: Promise<Child>): Promise<void> {
   await (await running?.catch(() => undefined))?.close();
 }

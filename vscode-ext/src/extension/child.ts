@@ -1,4 +1,4 @@
-// One run of the binary, and the Agent Client Protocol with it.
+// One run of the binary.
 
 import { spawn } from "node:child_process";
 import { Readable, Writable } from "node:stream";
@@ -16,19 +16,17 @@ export interface Launch {
   env: NodeJS.ProcessEnv;
 }
 
-export interface Handlers {
-  requests: Map<string, (params: never, signal: AbortSignal) => Promise<unknown>>;
-  notifications: Map<string, (params: never) => void>;
-}
-
-export interface Connection {
+export interface Child {
   agent: acp.ClientConnection["agent"];
   /** Resolves to how the process ended. */
   exited: Promise<string>;
   close(): Promise<void>;
 }
 
-export function connect({ binary, roots, env }: Launch, handlers: Handlers): Connection {
+export function startChild(
+  { binary, roots, env }: Launch,
+  connect: (stream: acp.Stream) => acp.ClientConnection,
+): Child {
   const child = spawn(binary, ["acp", ...roots.map((root) => `--root=${root}`)], { env, windowsHide: true });
   let stderr = "";
   child.stderr.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-KEPT_STDERR_CHARS)));
@@ -39,26 +37,15 @@ export function connect({ binary, roots, env }: Launch, handlers: Handlers): Con
     child.on("close", (code, signal) => resolve(stderr.trim() || (signal ?? `exit status ${code ?? "unknown"}`)));
   });
 
-  // The binary comes with the extension, and its types are generated from the same source.
-  const trusted = (params: unknown): never => params as never;
-  const client = acp.client({ name: "helve-vscode" });
-  for (const [method, handle] of handlers.requests) {
-    client.onRequest(method, trusted, ({ params, signal }) => handle(params, signal));
-  }
-  for (const [method, handle] of handlers.notifications) {
-    client.onNotification(method, trusted, ({ params }) => handle(params));
-  }
   const limits = { maxMessageBytes: MAX_MESSAGE_BYTES };
-  const connection = client.connect(
-    acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout), limits),
-  );
+  const connection = connect(acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout), limits));
 
-  // The end of its input lets it save the chat and end its commands.
+  // When its input ends, it saves the chat and ends its commands.
   const close = async (): Promise<void> => {
     child.stdin.end();
-    const impatience = setTimeout(() => child.kill("SIGKILL"), EXIT_TIME_MS);
+    const deadline = setTimeout(() => child.kill("SIGKILL"), EXIT_TIME_MS);
     await exited;
-    clearTimeout(impatience);
+    clearTimeout(deadline);
   };
   void connection.closed.then(close, close);
   void exited.then(() => connection.close());

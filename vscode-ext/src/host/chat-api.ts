@@ -1,0 +1,19 @@
+import type { ChatApi } from "../common/channel";
+import type { Approvals } from "./approvals";
+import type { Chat } from "./chat";
+import type { HelveClient } from "./helve-client";
+
+export function chatApi(helve: HelveClient, chat: Chat, approvals: Approvals): ChatApi {
+  return {
+    command: (command) => chat.command(command),
+    decide: (id, answer) => approvals.decide(id, answer),
+    resultOf: (call) => chat.resultOf(call),
+    listChats: () => chat.list(),
+    openChat: (id) => chat.open(id),
+    deleteChat: (id) => chat.delete(id),
+    findFiles: async (text) => (await helve.ask("_helve/files", { text })).paths,
+    listCommands: async () => (await helve.ask("_helve/commands", {})).commands,
+    listAgents: async () => (await helve.ask("_helve/commands", {})).agents,
+    chooseAgent: (name) => chat.chooseAgent(name),
+  };
+}

@@ -1,0 +1,183 @@
+// Which session is open. Its updates go to the panel, and the panel's commands go to it.
+
+import { type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
+
+import { BUILD, type ChatSummary, INITIAL_STATE, type Message } from "../common/channel";
+import type { Change, ChatCommand, ChatUpdate, EntryId, Queue } from "../common/protocol.generated";
+import type { HelveClient } from "./helve-client";
+import type { PanelLink } from "./panel-link";
+
+const EMPTY_QUEUE: Queue = { starting: null, waiting: [] };
+
+/** What outlives the host. */
+export interface SavedChat {
+  openChat?: string;
+  /** They go back into the message box after a reload. */
+  queued?: Message[];
+}
+
+export interface ChatStore {
+  read(): SavedChat;
+  update(change: SavedChat): void;
+}
+
+export class Chat {
+  private id: string | null = null;
+  private session?: Promise<string>;
+  /** As last told. If the connection is lost, these messages go back into the message box. */
+  private queue = EMPTY_QUEUE;
+  private agent = BUILD;
+
+  constructor(
+    private readonly helve: HelveClient,
+    private readonly panel: PanelLink,
+    private readonly store: ChatStore,
+    private readonly warn: (message: string) => void,
+  ) {
+    this.returnMessages(store.read().queued ?? []);
+    helve.on("_helve/chat", (update) => {
+      if (update.sessionId === this.id && !helve.isClosing) this.show(update);
+    });
+    helve.onDidDisconnect(() => this.disconnect());
+    helve.onDidRestart((crash) => this.reopen(crash));
+    // If it cannot be opened, the first message fails and says why.
+    panel.onDidLoad(() => void this.opened().catch(() => undefined));
+  }
+
+  async command(command: ChatCommand): Promise<void> {
+    if (command.type === "stop" && !this.session) return;
+    try {
+      await this.helve.ask("_helve/command", { sessionId: await this.opened(), command });
+    } catch (error) {
+      if ("message" in command) this.returnMessages([command.message]);
+      throw error;
+    }
+  }
+
+  async chooseAgent(name: string): Promise<void> {
+    await this.setAgent(await this.opened(), name);
+  }
+
+  async resultOf(call: EntryId): Promise<string | null> {
+    return (await this.helve.ask("_helve/result", { sessionId: await this.opened(), call })).text;
+  }
+
+  async list(): Promise<ChatSummary[]> {
+    const { sessions } = await (await this.helve.agent()).request("session/list", {});
+    return sessions.map(({ sessionId, title, updatedAt }) => ({
+      id: sessionId,
+      firstMessage: title ?? "",
+      changed: updatedAt ?? "",
+    }));
+  }
+
+  /** Closing the current session ends its turn, withdraws its questions and returns its waiting messages. */
+  async open(id: string | null): Promise<void> {
+    if (id !== null && id === this.id) return;
+    await this.begin(async () => {
+      if (this.id) await (await this.helve.agent()).request("session/close", { sessionId: this.id });
+      this.showAgent(BUILD);
+      return this.load(id);
+    });
+  }
+
+  async delete(id: string): Promise<void> {
+    if (id === this.id) await this.open(null);
+    await (await this.helve.agent()).request("session/delete", { sessionId: id });
+  }
+
+  private opened(): Promise<string> {
+    return this.session ?? this.begin(() => this.load(this.store.read().openChat ?? null));
+  }
+
+  /** Sessions open one after another. One that fails to open is tried again when it is next needed. */
+  private begin(open: () => Promise<string>): Promise<string> {
+    const session = Promise.allSettled([this.session]).then(open);
+    session.catch(() => {
+      if (this.session === session) this.session = undefined;
+    });
+    return (this.session = session);
+  }
+
+  /** Falls back on a new chat. */
+  private async load(id: string | null): Promise<string> {
+    const agent = await this.helve.agent();
+    const place: NewSessionRequest = { cwd: this.helve.roots[0], mcpServers: [] };
+    this.reset(id);
+    try {
+      if (id) await agent.request("session/load", { ...place, sessionId: id });
+    } catch (error) {
+      // Any other error means that the connection is gone, and the chat may be fine.
+      if (!(error instanceof RequestError)) throw error;
+      this.warn(error.message);
+      id = null;
+    }
+    this.store.update({ openChat: id ?? undefined });
+    if (id) return id;
+    const { sessionId } = await agent.request("session/new", place);
+    this.reset(sessionId);
+    return sessionId;
+  }
+
+  private disconnect(): void {
+    const { starting, waiting } = this.queue;
+    this.returnMessages([starting, ...waiting.map(({ draft }) => draft)].filter((draft) => draft !== null));
+    this.id = null;
+    this.showQueue(EMPTY_QUEUE);
+    this.panel.setState({ status: INITIAL_STATE.status });
+  }
+
+  private reopen(crash?: string): void {
+    if (!this.session) return;
+    const load = async (): Promise<string> => {
+      // The saved chat does not know of an agent that was chosen after its last message.
+      const chosen = this.agent;
+      const id = await this.load(this.store.read().openChat ?? null);
+      await this.setAgent(id, chosen);
+      if (crash) this.panel.showWarning(`Helve stopped unexpectedly (${crash}) and has been restarted.`);
+      return id;
+    };
+    this.begin(load).catch(() => undefined);
+  }
+
+  private async setAgent(sessionId: string, value: string): Promise<void> {
+    await (await this.helve.agent()).request("session/set_config_option", { sessionId, configId: "agent", value });
+    this.showAgent(value);
+  }
+
+  private show({ sessionId, changes = [], status, queue, agent, returned = [] }: ChatUpdate): void {
+    // A new chat is saved with its first message. Until then there is nothing to reopen.
+    if (changes.some(keepsMessage)) this.store.update({ openChat: sessionId });
+    if (changes.length > 0) this.panel.showChanges(changes);
+    if (status) this.panel.setState({ status });
+    if (queue) this.showQueue(queue);
+    if (agent) this.showAgent(agent);
+    this.returnMessages(returned);
+  }
+
+  private showQueue(queue: Queue): void {
+    this.queue = queue;
+    this.store.update({ queued: queue.waiting.flatMap(({ draft }) => draft ?? []) });
+    this.panel.setState({ queue: queue.waiting });
+  }
+
+  private showAgent(agent: string): void {
+    this.agent = agent;
+    this.panel.setState({ agent });
+  }
+
+  private returnMessages(messages: Message[]): void {
+    for (const message of messages) this.panel.prompt({ type: "draft", message });
+  }
+
+  private reset(id: string | null): void {
+    this.id = id;
+    this.panel.clearTranscript();
+    this.panel.setState({ chatId: id, status: INITIAL_STATE.status });
+    this.showQueue(EMPTY_QUEUE);
+  }
+}
+
+function keepsMessage(change: Change): boolean {
+  return change.type === "put" && change.entry.content.type === "message" && change.entry.content.kept !== null;
+}
