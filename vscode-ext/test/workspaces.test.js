@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { symlinkSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 
 import manifest from "../package.json" with { type: "json" };
@@ -136,4 +136,10 @@ test("with no folder the chat is in no history, and still survives a crash whole
   assert.match(said[0], /read_file/);
   await empty.button("History").click();
   await empty.panel.getByText("Chats are saved once a folder is open.").waitFor();
+
+  const temporary = () => readdirSync(project.home).filter((name) => name.startsWith("helve-chat-"));
+  const [folder] = temporary();
+  assert.ok(folder);
+  await empty.command("Developer: Reload Window");
+  await eventually(() => assert.ok(!temporary().includes(folder)));
 });

@@ -54,7 +54,7 @@ export async function startEditor({ files, settings = {}, env = {}, asksForTrust
     ...["--config", project.path("../code-server.yaml"), "--disable-telemetry", "--disable-update-check"],
     ...["--user-data-dir", project.path("../editor"), "--extensions-dir", project.path("../extensions")],
   ];
-  const options = { env: { ...project.env, EXTENSIONS_GALLERY: "{}", ...env } };
+  const options = { env: { ...project.env, TMPDIR: project.home, EXTENSIONS_GALLERY: "{}", ...env } };
   execFileSync(node, [...common, "--install-extension", HELVE_VSIX], { ...options, stdio: "pipe" });
 
   const flags = [
