@@ -1,5 +1,4 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use helve_gate::{Arguments, JobHandle, Proposal, Status, ToolKind};
 use helve_workspace::TurnId;
@@ -153,10 +152,9 @@ impl EventKind {
 pub struct ApprovalId(u64);
 
 impl ApprovalId {
-    /// Unique in this process.
+    /// Random, so that a click that outlives a restart matches nothing. JavaScript's numbers hold 53 bits exactly.
     pub fn fresh() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+        Self(uuid::Uuid::new_v4().as_u64_pair().1 & ((1 << 53) - 1))
     }
 }
 
