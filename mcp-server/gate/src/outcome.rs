@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const CUT_NOTE: &str =
-    "\n[Cut to fit the context. To get the rest, ask for less at a time: a narrower path, pattern or range.]";
+    "\n[Cut here to fit the context. To get the rest, ask for less at a time: a narrower path, pattern or range.]\n";
 
 /// A tool's result.
 #[derive(Clone, Debug, Default)]
@@ -55,13 +55,21 @@ impl Output {
         Self { text: text.into(), summary: summary.into(), ..Self::default() }
     }
 
+    /// Takes out the middle, since the end often matters most, as a test run's summary does.
     pub(crate) fn cut_to(&mut self, room: usize) {
-        if self.text.len() > room {
-            let end = self.text.floor_char_boundary(room.saturating_sub(CUT_NOTE.len()));
-            let end = self.text[..end].rfind('\n').filter(|line_end| *line_end > end / 2).unwrap_or(end);
-            self.text.replace_range(end.., CUT_NOTE);
-            self.excerpt = None;
+        let text = &self.text;
+        if text.len() <= room.max(CUT_NOTE.len()) {
+            return;
         }
+        let kept = room.saturating_sub(CUT_NOTE.len());
+        // Each side is cut between lines, unless that would lose over half of it.
+        let head = text.floor_char_boundary(kept / 3);
+        let head = text[..head].rfind('\n').filter(|line_end| *line_end > head / 2).unwrap_or(head);
+        let tail = &text[text.ceil_char_boundary(text.len() - (kept - head))..];
+        let tail =
+            tail.split_once('\n').map(|(_, lines)| lines).filter(|lines| lines.len() > tail.len() / 2).unwrap_or(tail);
+        self.text = [&text[..head], CUT_NOTE, tail].concat();
+        self.excerpt = None;
     }
 }
 
@@ -191,5 +199,23 @@ pub struct WrittenFile {
 impl fmt::Display for WrittenFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "+{} −{}", self.added, self.removed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_result_fits_and_keeps_both_ends() {
+        for middle in ["test é ... ok\n".repeat(500), "é".repeat(5000)] {
+            for room in 200..700 {
+                let mut output = Output::new(format!("[Command]\n{middle}\n3 failed, 497 passed"), "");
+                output.cut_to(room);
+                let text = output.text;
+                assert!(text.len() <= room && text.contains(CUT_NOTE), "{text}");
+                assert!(text.starts_with("[Command]\n") && text.ends_with("\n3 failed, 497 passed"), "{text}");
+            }
+        }
     }
 }
