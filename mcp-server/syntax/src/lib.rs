@@ -1,0 +1,10 @@
+//! Outlines and syntax errors of source files. A file's language is known by its extension.
+//!
+//! The grammars are constant tables, so one costs nothing until a file in its language is parsed.
+
+mod errors;
+mod language;
+mod outline;
+
+pub use errors::new_error;
+pub use outline::{Definition, outline};
