@@ -88,7 +88,7 @@ test("session client: a slow answer comes after pending, and still writes", asyn
   answer.resolve({ action: "accept", content: {} });
   let text = "pending";
   while (text.includes("pending")) text = (await client.callTool({ name: "wait", arguments: { handle } })).content[0].text;
-  assert.equal(text, "Edited tide.txt.");
+  assert.match(text, /^Edited tide.txt/);
   assert.equal(site.tide(), after);
 });
 

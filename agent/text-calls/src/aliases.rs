@@ -9,7 +9,11 @@ const ARGUMENTS: &[(&str, &[&str])] = &[
     ("old_text", &["old", "old_string", "old_str", "old_content", "old_code", "old_name", "old_value", "find"]),
     ("new_text", &["new", "new_string", "new_str", "new_content", "new_code", "new_name", "new_value", "replacement"]),
     ("pattern", &["regex", "query"]),
-    ("glob", &["include", "file_pattern"]),
+    // A tool's own `pattern` comes first.
+    ("glob", &["include", "file_pattern", "glob_pattern", "pattern"]),
+    ("context", &["context_lines"]),
+    ("files_only", &["files_with_matches"]),
+    ("ignore_case", &["case_insensitive"]),
     ("command", &["cmd"]),
     ("name", &["skill", "skill_name"]),
     ("choices", &["options"]),

@@ -21,6 +21,10 @@ use crate::listing::listed;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 const SESSION_CHECK_INTERVAL: Duration = Duration::from_secs(30);
 const MAX_CLIENT_NAME_CHARS: usize = 60;
+/// Claude Code warns of a result over 10,000 tokens, and Gemini CLI cuts one at 40,000 characters.
+const RESULT_BYTES: usize = 32_000;
+/// Cline cuts the middle out of a longer result.
+const CLINE_RESULT_BYTES: usize = 8_000;
 
 /// The gate and the caller for the next call, or why the settings cannot be read.
 type NextCall = dyn Fn() -> Result<(Gate, Caller), String> + Send + Sync;
@@ -72,9 +76,15 @@ impl Endpoint {
     }
 
     fn caller_for(&self, mut caller: Caller, context: &RequestContext<RoleServer>) -> Caller {
+        let mut room = RESULT_BYTES;
         if let Some(client) = context.client_info() {
             caller.name = format!("{} \"{:.MAX_CLIENT_NAME_CHARS$}\"", caller.name, client.name);
+            if client.name.to_lowercase().contains("cline") {
+                room = CLINE_RESULT_BYTES;
+            }
         }
+        caller.result_room = Some(room);
+        caller.view_room = Some(room);
         if let Some(questions) = self.questions.as_ref().filter(|_| can_elicit(context)) {
             let approver: Arc<dyn Approver> =
                 if context.protocol_version().is_none_or(|version| version.has_initialize()) {

@@ -51,9 +51,16 @@ impl Call {
         self.job.cancellation()
     }
 
-    /// The longest result that the caller has room for, in bytes. The gate simply cuts off a longer one.
+    /// The longest result that the caller has room for, in bytes. The gate cuts the middle out of a longer one.
     pub fn result_room(&self) -> usize {
         self.caller.result_room.unwrap_or(usize::MAX)
+    }
+
+    /// See [`Caller::view_room`]. With `None`, text must be exact and in the documented plain form.
+    pub fn view_room(&self) -> Option<usize> {
+        // What Helve itself reads during a turn, such as a mention, is what the user asked for.
+        let is_helves_own = self.caller.turn.is_some() && self.caller.agent.is_none();
+        self.caller.view_room.filter(|_| !is_helves_own && !self.is_nested()).map(|room| room.min(self.result_room()))
     }
 
     /// `None` unless Helve's own agent is calling.

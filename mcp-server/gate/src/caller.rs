@@ -74,6 +74,9 @@ pub struct Caller {
     pub timeouts: Option<Timeouts>,
     /// The longest result that it has room for, in bytes.
     pub result_room: Option<usize>,
+    /// Set if a model reads the results: the bytes that it can spare for one whose extent it has not chosen, such as a
+    /// read with no range.
+    pub view_room: Option<usize>,
     /// Its writes are undone together with the others of this turn. With none, each call is a turn.
     pub turn: Option<TurnId>,
     pub readable: ReadableFolders,

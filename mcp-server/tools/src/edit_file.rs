@@ -3,8 +3,9 @@ use helve_workspace::{Charset, ConfinedPath, Passage, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::support::change_report::ChangeReport;
 use crate::support::nearest::nearest;
-use crate::support::{MAX_CHANGED_BYTES, charset, clip, count, encode, if_missing, too_large};
+use crate::support::{MAX_CHANGED_BYTES, charset, clip, count, encode, if_missing, notebook, too_large};
 
 const MAX_LISTED_MATCHES: usize = 10;
 
@@ -12,7 +13,7 @@ const MAX_LISTED_MATCHES: usize = 10;
 ///
 /// The passage must occur exactly once, unless `replace_all` is true. Nothing is guessed: otherwise the call is refused
 /// and shows the nearest text, or where the matches are. Every other byte of the file stays as it is. The user reviews
-/// the change as a diff.
+/// the change as a diff. The result shows the changed lines in place, and warns of a new syntax error.
 #[derive(Deserialize, JsonSchema)]
 pub struct EditFile {
     /// The file, relative to the workspace's first root or absolute.
@@ -47,39 +48,61 @@ impl Tool for EditFile {
         let target = call.path_to_write(&self.path)?.encoded_as(named);
         // Even a failed edit tells what the file holds.
         let path = call.path_to_read(&self.path).await?;
-        let (before, (after, places)) = call
+        let report = ChangeReport::new(call, &self.path);
+        let (before, edited) = call
             .blocking(move || {
                 let before = path.read(MAX_CHANGED_BYTES).map_err(if_missing("To create it, use write_file."))?;
-                let edited = self.apply(&path, &before, named)?;
+                let edited = self.apply(&path, &before, named, report)?;
                 Ok((before, edited))
             })
             .await?;
-        let written = call.write(target, WriteKind::Passage, Some(before), Some(after)).await?;
-        let places = if places > 1 { format!(" in {places} places") } else { String::new() };
-        Ok(Output::new(format!("Edited {}{places}.", written.path), written.to_string()))
+        let written = call.write(target, WriteKind::Passage, Some(before), Some(edited.bytes)).await?;
+        let places = if edited.places > 1 { format!(" in {} places", edited.places) } else { String::new() };
+        Ok(edited.report.output(&format!("Edited {}{places}.", written.path), &written))
     }
 }
 
+struct Edited {
+    bytes: Vec<u8>,
+    places: usize,
+    report: ChangeReport,
+}
+
 impl EditFile {
-    /// The file's new bytes, and in how many places it changed.
-    fn apply(&self, path: &ConfinedPath, before: &[u8], named: Option<Charset>) -> Result<(Vec<u8>, usize), ToolError> {
+    fn apply(
+        mut self,
+        path: &ConfinedPath,
+        before: &[u8],
+        named: Option<Charset>,
+        mut report: ChangeReport,
+    ) -> Result<Edited, ToolError> {
         let file = path.decode(before, named)?;
         let text = PlainText::new(&file.text);
+        for given in [&mut self.old_text, &mut self.new_text] {
+            report.clean(path, text.as_str(), given)?;
+        }
         let passages = self.find(path, text.as_str())?;
         if passages.len().saturating_mul(self.new_text.len()) as u64 > MAX_CHANGED_BYTES {
             return Err(too_large(path).into());
         }
-        let after = encode(path, &file, &text.replace(&passages, &self.new_text))?;
-        if after == before {
+        let replaced = text.replace(&passages, &self.new_text);
+        let bytes = encode(path, &file, &replaced)?;
+        if bytes == before {
             return Err(ToolError::Failed(
                 "old_text and new_text are the same, so nothing would change. Put the changed text in new_text.".into(),
             ));
         }
-        Ok((after, passages.len()))
+        let after = PlainText::new(&replaced);
+        report.check_syntax(path, text.as_str(), after.as_str());
+        report.show_lines(text.as_str(), after.as_str(), &passages, &self.new_text);
+        Ok(Edited { bytes, places: passages.len(), report })
     }
 
     fn find(&self, path: &ConfinedPath, text: &str) -> Result<Vec<Passage>, ToolError> {
         let wanted = PlainText::with_lf(&self.old_text);
+        if wanted.is_empty() {
+            return Err(ToolError::Failed("old_text is only a line number. Copy the line's text into it.".into()));
+        }
         let counts = |&start: &usize| self.whole_word != Some(true) || is_whole_word(text, start..start + wanted.len());
         let mut starts: Vec<usize> = text.match_indices(&*wanted).map(|(start, _)| start).filter(counts).collect();
         if starts.is_empty() && text.contains(&*wanted) {
@@ -122,7 +145,8 @@ fn not_found(path: &ConfinedPath, text: &str, wanted: &str) -> ToolError {
         }
         None => "Read the file with read_file, and copy old_text from it exactly.".to_owned(),
     };
-    ToolError::Failed(format!("old_text was not found in {path}, so nothing was written.\n{help}"))
+    let advice = if notebook::is_notebook(path) { notebook::HOW_TO_EDIT } else { "" };
+    ToolError::Failed(format!("old_text was not found in {path}, so nothing was written.{advice}\n{help}"))
 }
 
 fn ambiguous(path: &ConfinedPath, text: &str, starts: &[usize]) -> ToolError {

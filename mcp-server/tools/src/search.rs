@@ -1,25 +1,27 @@
-use std::time::Duration;
+use std::fmt::Write;
 
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
-use helve_workspace::{ConfinedPath, EntryKind, FileError};
-use ignore::overrides::{Override, OverrideBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::support::walk::{Findings, MAX_MATCHES, Walk};
-use crate::support::{count, if_missing};
+use crate::support::count;
+use crate::support::listing::{self, whereabouts};
+use crate::support::matches::{FileMatches, Line, Query};
+use crate::support::walk::Walk;
 
-const TIME_LIMIT: Duration = Duration::from_secs(30);
+const MAX_MATCHES: usize = 200;
+const MAX_LINES_WITH_CONTEXT: usize = 2000;
 const MAX_COMPILED_PATTERN_BYTES: usize = 10 << 20;
 
 /// Find lines that match a regular expression.
 ///
-/// Returns up to 200 as `path:line:text`, ordered by path and line. Skips hidden, ignored, secret, binary and linked
-/// files, and stops after 30 seconds.
+/// Returns up to 200 as `path:line:text`, ordered by path and line, and says where any others are. For a model, several
+/// lines of one file come as `line:text` under its path. Skips hidden, ignored, secret, binary and linked files, and
+/// stops after 30 seconds.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Search {
-    /// A regular expression in ripgrep's syntax, matched within each line. Start it with `(?i)` to ignore case.
+    /// A regular expression in ripgrep's syntax, matched within each line.
     #[schemars(length(min = 1, max = 10_000))]
     pattern: String,
     /// The folder or file to search, which may be a hidden one. By default, every root of the workspace.
@@ -27,6 +29,13 @@ pub(crate) struct Search {
     /// Search only the files that match, such as `*.rs` or `src/**/*.ts`. A leading `!` leaves them out instead.
     #[schemars(length(max = 1000))]
     glob: Option<String>,
+    /// How many lines to show on each side of a match. These have `-` in place of `:`.
+    #[schemars(range(max = 100))]
+    context: Option<usize>,
+    /// Return only the paths of the files that have a match, up to 2,000.
+    files_only: Option<bool>,
+    /// Match letters in either case.
+    ignore_case: Option<bool>,
 }
 
 impl Tool for Search {
@@ -41,32 +50,42 @@ impl Tool for Search {
     };
 
     async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
-        let starts = match self.path.as_deref() {
-            None | Some("") => call.workspace().confined_roots().collect(),
-            Some(path) => vec![call.path_to_read(path).await?],
-        };
-        let policy = call.policy();
-        let cancel = call.cancellation().clone();
-        call.blocking(move || {
-            let mut walk = Walk::new(self.matcher()?, policy, cancel, TIME_LIMIT);
-            walk.decodes =
-                !self.pattern.is_ascii() || ["\\p", "\\u", "\\x"].iter().any(|escape| self.pattern.contains(escape));
-            for start in &starts {
-                if start.kind().map_err(if_missing("Leave out `path` to search everywhere."))? == EntryKind::Other {
-                    return Err(FileError::NotRegular(start.to_string()).into());
-                }
-                walk.search(start, &self.globs(start)?);
-            }
-            Ok(report(&walk.into_findings()))
-        })
-        .await
+        let walk = Walk::new(call, self.path.as_deref(), self.glob.as_deref()).await?;
+        let view_room = call.view_room();
+        call.blocking(move || self.search(&walk, view_room)).await
     }
 }
 
 impl Search {
+    fn search(&self, walk: &Walk, view_room: Option<usize>) -> Result<Output, ToolError> {
+        let context = self.context.unwrap_or(0);
+        let is_files_only = self.files_only == Some(true);
+        let max_lines = match context {
+            _ if is_files_only => 0,
+            0 => MAX_MATCHES,
+            _ => MAX_LINES_WITH_CONTEXT,
+        };
+        let decodes =
+            !self.pattern.is_ascii() || ["\\p", "\\u", "\\x"].iter().any(|escape| self.pattern.contains(escape));
+        let files = Query { matcher: self.matcher()?, decodes, context, max_lines }.run(walk)?;
+
+        let total = files.iter().map(|file| file.total).sum();
+        let mut lines = if is_files_only {
+            listing::paths(files.into_iter().map(|file| file.path).collect(), view_room)
+        } else {
+            Layout { is_grouped: view_room.is_some(), has_context: context > 0 }.show(&files, view_room)
+        };
+        if total == 0 && !walk.has_timed_out() {
+            lines.push("No matches. Hidden and ignored files are searched only if `path` names them.".to_owned());
+        }
+        lines.extend(walk.notes());
+        Ok(Output::new(lines.join("\n"), count(total, "match", "matches")))
+    }
+
     fn matcher(&self) -> Result<RegexMatcher, ToolError> {
         let mut builder = RegexMatcherBuilder::new();
         builder.multi_line(true).crlf(true).line_terminator(Some(b'\n')).size_limit(MAX_COMPILED_PATTERN_BYTES);
+        builder.case_insensitive(self.ignore_case == Some(true));
         builder.build(&self.pattern).map_err(|error| {
             // A syntax error's last line is its cause, and the others repeat the pattern.
             let error = error.to_string();
@@ -77,65 +96,92 @@ impl Search {
             ))
         })
     }
-
-    /// A glob with a slash may be meant from the searched folder or from the root, so both are tried.
-    fn globs(&self, start: &ConfinedPath) -> Result<Vec<Override>, ToolError> {
-        let Some(glob) = self.glob.as_deref().filter(|glob| !glob.is_empty()) else { return Ok(Vec::new()) };
-        let glob = glob.strip_prefix("./").map_or_else(|| glob.to_owned(), |anchored| format!("/{anchored}"));
-        let absolute = start.absolute();
-        let root = absolute.ancestors().nth(start.relative().iter().count()).unwrap_or(&absolute);
-        let globs = [root, &absolute].map(|base| OverrideBuilder::new(base).add(&glob)?.build());
-        globs.into_iter().collect::<Result<_, _>>().map_err(|error| {
-            ToolError::Failed(format!("The argument `glob` is wrong: {error}. Write it like *.rs or src/**/*.ts."))
-        })
-    }
 }
 
-fn report(findings: &Findings) -> Output {
-    let mut lines: Vec<String> = findings.first.values().cloned().collect();
-    if findings.total == 0 && !findings.timed_out {
-        lines.push("No matches. Hidden and ignored files are searched only if `path` names them.".to_owned());
+#[derive(Clone, Copy)]
+struct Layout {
+    /// A file's path is given once, and not on each of its lines.
+    is_grouped: bool,
+    has_context: bool,
+}
+
+/// A line of a file, with the heading or separator that comes before it.
+struct Row {
+    text: String,
+    file: usize,
+    is_match: bool,
+}
+
+impl Layout {
+    fn show(self, files: &[FileMatches], view_room: Option<usize>) -> Vec<String> {
+        let mut rows = self.rows(files);
+        let matches_in = |rows: &[Row]| rows.iter().filter(|row| row.is_match).count();
+        let total: usize = files.iter().map(|file| file.total).sum();
+        let is_all = matches_in(&rows) == total;
+        rows.truncate(listing::fitting(rows.iter().map(|row| row.text.as_str()), is_all, view_room));
+
+        let mut left_out: Vec<(&str, usize)> = files.iter().map(|file| (file.path.as_str(), file.total)).collect();
+        rows.iter().filter(|row| row.is_match).for_each(|row| left_out[row.file].1 -= 1);
+        left_out.retain(|(_, matches)| *matches > 0);
+        let note = (!left_out.is_empty()).then(|| {
+            format!(
+                "[{} not shown, in {}. Give a narrower pattern, `path` or `glob`.]",
+                count(total - matches_in(&rows), "more match", "more matches"),
+                whereabouts(&left_out, view_room)
+            )
+        });
+        rows.into_iter().map(|row| row.text).chain(note).collect()
     }
-    if findings.total > MAX_MATCHES {
-        let left_out = count(findings.total - MAX_MATCHES, "more match", "more matches");
-        lines.push(format!("[{left_out} not shown. Narrow the pattern, or give `path` or `glob`.]"));
+
+    fn rows(self, files: &[FileMatches]) -> Vec<Row> {
+        let mut rows = Vec::new();
+        let mut matches = 0;
+        let mut was_under_heading = false;
+        for (index, FileMatches { path, lines, .. }) in files.iter().enumerate() {
+            let has_heading = self.is_grouped && lines.len() > 1;
+            let mut previous = None;
+            for Line { number, text, is_match } in lines {
+                matches += usize::from(*is_match);
+                if matches > MAX_MATCHES {
+                    return rows;
+                }
+                let mut row = String::new();
+                if previous.is_none() && !rows.is_empty() && (has_heading || was_under_heading) {
+                    row.push('\n');
+                } else if self.has_context && !rows.is_empty() && previous != Some(number - 1) {
+                    row.push_str("--\n");
+                }
+                let mark = if *is_match { ':' } else { '-' };
+                let _ = match previous {
+                    _ if !has_heading => write!(row, "{path}{mark}{number}{mark}{text}"),
+                    None => write!(row, "{path}\n{number}{mark}{text}"),
+                    Some(_) => write!(row, "{number}{mark}{text}"),
+                };
+                rows.push(Row { text: row, file: index, is_match: *is_match });
+                previous = Some(*number);
+            }
+            was_under_heading = has_heading;
+        }
+        rows
     }
-    if findings.timed_out {
-        let seconds = TIME_LIMIT.as_secs();
-        lines.push(format!("[Stopped after {seconds} s, so there may be more. Give `path` or `glob` to search less.]"));
-    }
-    if findings.guarded > 0 {
-        lines.push(format!(
-            "[Not searched: {} that may be read only with approval.]",
-            count(findings.guarded, "file", "files")
-        ));
-    }
-    if findings.unreadable > 0 {
-        lines
-            .push(format!("[{} could not be read.]", count(findings.unreadable, "file or folder", "files or folders")));
-    }
-    Output::new(lines.join("\n"), count(findings.total, "match", "matches"))
 }
 
 #[cfg(test)]
 mod tests {
-    use helve_workspace::Workspace;
+    use std::time::Duration;
 
     use super::*;
 
     fn needles_in(folder: &tempfile::TempDir, time: Duration) -> String {
-        let root = Workspace::open(&[folder.path()]).unwrap().resolve(".").unwrap();
-        let cancel = tokio_util::sync::CancellationToken::new();
-        let walk = Walk::new(RegexMatcher::new("needle").unwrap(), std::sync::Arc::default(), cancel, time);
-        walk.search(&root, &[]);
-        report(&walk.into_findings()).text
+        let search: Search = serde_json::from_str(r#"{"pattern": "needle"}"#).unwrap();
+        search.search(&Walk::of_folder(folder.path(), time), None).unwrap().text
     }
 
     #[test]
     fn running_out_of_time_is_reported_and_not_taken_for_no_matches() {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("a.txt"), "needle\n").unwrap();
-        assert_eq!(needles_in(&folder, TIME_LIMIT), "a.txt:1:needle");
+        assert_eq!(needles_in(&folder, Duration::from_secs(30)), "a.txt:1:needle");
         assert!(needles_in(&folder, Duration::ZERO).starts_with("[Stopped after 30 s"));
     }
 
@@ -146,6 +192,6 @@ mod tests {
             let content = if number % 2 == 0 { "\0\0\0needle\n" } else { "hay\n" };
             std::fs::write(folder.path().join(number.to_string()), content).unwrap();
         }
-        assert!(needles_in(&folder, TIME_LIMIT).starts_with("No matches"));
+        assert!(needles_in(&folder, Duration::from_secs(30)).starts_with("No matches"));
     }
 }

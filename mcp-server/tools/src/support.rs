@@ -1,7 +1,15 @@
 //! What several tools share, and the longer algorithms behind them.
 
+pub(crate) mod change_report;
+pub(crate) mod listing;
+pub(crate) mod matches;
 pub(crate) mod nearest;
+pub(crate) mod notebook;
+pub(crate) mod numbers;
+pub(crate) mod outline;
 pub(crate) mod page;
+pub(crate) mod reader;
+pub(crate) mod shorten;
 pub(crate) mod walk;
 pub(crate) mod web_page;
 

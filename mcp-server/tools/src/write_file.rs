@@ -3,12 +3,13 @@ use helve_workspace::{Charset, ConfinedPath, FileError, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::support::change_report::ChangeReport;
 use crate::support::{MAX_CHANGED_BYTES, charset, encode};
 
 /// Create a file, or replace all of one.
 ///
 /// Missing folders are created. A replaced file keeps its encoding, BOM, line endings and permissions. The user
-/// reviews the change as a diff. To change a part of a file, use `edit_file`.
+/// reviews the change as a diff. The result warns of a new syntax error. To change a part of a file, use `edit_file`.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct WriteFile {
     /// The file, relative to the workspace's first root or absolute.
@@ -39,11 +40,12 @@ impl Tool for WriteFile {
         let named = charset(self.encoding.as_deref())?;
         let target = call.path_to_write(&self.path)?.encoded_as(named);
         let path = target.clone();
-        let (before, after) = call
+        let mut report = ChangeReport::new(call, &self.path);
+        let (before, after, report) = call
             .blocking(move || {
                 let before = path.read_if_present(MAX_CHANGED_BYTES)?;
-                let after = saved_like(&path, before.as_deref().unwrap_or_default(), named, &self.content)?;
-                Ok((before, after))
+                let after = saved_like(&path, before.as_deref().unwrap_or_default(), named, self.content, &mut report)?;
+                Ok((before, after, report))
             })
             .await?;
         if before.as_ref() == Some(&after) {
@@ -51,15 +53,24 @@ impl Tool for WriteFile {
         }
         let verb = if before.is_some() { "Replaced" } else { "Created" };
         let written = call.write(target, WriteKind::Whole, before, Some(after)).await?;
-        Ok(Output::new(format!("{verb} {}.", written.path), written.to_string()))
+        Ok(report.output(&format!("{verb} {}.", written.path), &written))
     }
 }
 
-fn saved_like(path: &ConfinedPath, before: &[u8], named: Option<Charset>, content: &str) -> Result<Vec<u8>, FileError> {
+fn saved_like(
+    path: &ConfinedPath,
+    before: &[u8],
+    named: Option<Charset>,
+    mut content: String,
+    report: &mut ChangeReport,
+) -> Result<Vec<u8>, ToolError> {
     let file = path.decode(before, named)?;
     let text = PlainText::new(&file.text);
+    report.clean(path, text.as_str(), &mut content)?;
     // A caller that read the file by other means may send its BOM back.
-    let content = if file.encoding.has_bom() { content.trim_start_matches('\u{feff}') } else { content };
+    let content = if file.encoding.has_bom() { content.trim_start_matches('\u{feff}') } else { &content };
     let everything = 0..text.as_str().len();
-    encode(path, &file, &text.replace(&[everything], content))
+    let bytes = encode(path, &file, &text.replace(&[everything], content))?;
+    report.check_syntax(path, text.as_str(), PlainText::new(content).as_str());
+    Ok(bytes)
 }

@@ -70,7 +70,11 @@ fn several_calls_run_in_order_and_none_after_an_invented_result() {
 
     assert!(!project.has("b"));
     let request = &model.requests()[1];
-    assert!(request.last_message().ends_with("Edited a.\n</tool_result>\n\n<tool_result>\ntwo\n</tool_result>"));
+    assert!(
+        request
+            .last_message()
+            .ends_with("Edited a.\n[Line 1 is now:]\ntwo\n</tool_result>\n\n<tool_result>\ntwo\n</tool_result>")
+    );
     assert!(!request.body.to_string().contains("made up"));
 }
 

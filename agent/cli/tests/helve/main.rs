@@ -49,3 +49,4 @@ mod tools;
 mod tui;
 mod ultra;
 mod undo;
+mod views;

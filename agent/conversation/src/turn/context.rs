@@ -80,10 +80,13 @@ impl<'a> TurnContext<'a> {
     }
 
     pub(super) fn caller(&self) -> Caller {
+        // A fifth of the window and at most 10,000 tokens, at the 3.5 bytes that a token of code takes.
+        let view_bytes = (self.role.model.context_size().tokens / 5).min(10_000) * 7 / 2;
         Caller {
             name: if self.role.is_subagent() { format!("{} agent", self.role.agent.name) } else { String::new() },
             known_files: Some(self.state.memory.seen.known_files()),
             result_room: Some(self.room(0)),
+            view_room: usize::try_from(view_bytes).ok(),
             turn: Some(self.shared.id.clone()),
             readable: self.state.memory.readable.clone(),
             ..self.io.caller(&self.settings)

@@ -97,6 +97,14 @@ fn well_known_aliases_are_read_and_corrected_in_history() {
 }
 
 #[test]
+fn a_pattern_is_a_glob_only_for_a_tool_that_has_no_pattern() {
+    check_call("<glob><pattern>*.py</pattern></glob>", "list_files", &json!({ "glob": "*.py" }));
+    check_call("<list_files><glob>*.py</glob></list_files>", "list_files", &json!({ "glob": "*.py" }));
+    let search = json!({ "glob": "*.py", "pattern": "a" });
+    check_call("<search><glob>*.py</glob><Pattern>a</Pattern></search>", "search", &search);
+}
+
+#[test]
 fn forms_with_their_special_tokens_stripped_are_read() {
     for reply in [
         "call:read_file{path:src/a.txt}",

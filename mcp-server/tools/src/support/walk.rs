@@ -1,152 +1,202 @@
-//! The parallel walk behind `search`.
+//! The parallel walk behind `search`, and `list_files` with a glob.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use grep_matcher::Matcher;
-use grep_regex::RegexMatcher;
-use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkMatch};
-use helve_gate::{Place, Policy, Verdict};
-use helve_workspace::{ConfinedPath, Opener, TextEncoding, walker};
+use helve_gate::{Call, Place, Policy, ToolError, Verdict};
+use helve_workspace::{ConfinedPath, EntryKind, FileError, walker};
 use ignore::WalkState;
-use ignore::overrides::Override;
+use ignore::overrides::{Override, OverrideBuilder};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::clip;
+use super::{count, if_missing};
 
-pub(crate) const MAX_MATCHES: usize = 200;
-const MAX_SHOWN_CHARS: usize = 300;
-/// How much of a long line is shown before its match.
-const LEAD_BYTES: usize = 100;
-/// A file with a longer line counts as unreadable.
-const MAX_LINE_BYTES: usize = 64 << 20;
-const BYTES_BETWEEN_STOPS: usize = 1 << 20;
+const TIME_LIMIT: Duration = Duration::from_secs(30);
 const ENTRIES_BETWEEN_STOPS: usize = 16;
 
+/// Orders results by root, and then by path.
+pub(crate) type Position = (usize, PathBuf);
+
+pub(crate) struct Found<'a> {
+    pub(crate) path: &'a ConfinedPath,
+    pub(crate) kind: EntryKind,
+    root: usize,
+}
+
+impl Found<'_> {
+    pub(crate) fn position(&self) -> Position {
+        (self.root, self.path.absolute())
+    }
+
+    /// A line break in a name would pass for another result.
+    pub(crate) fn shown(&self) -> String {
+        self.path.to_string().replace('\n', "\\n")
+    }
+}
+
 #[derive(Default)]
-pub(crate) struct Findings {
-    /// The first matches by root, path and line, whichever thread came to them first.
-    pub(crate) first: BTreeMap<(usize, PathBuf, u64), String>,
-    pub(crate) total: usize,
-    pub(crate) unreadable: usize,
-    pub(crate) guarded: usize,
-    pub(crate) timed_out: bool,
+struct Skipped {
+    unreadable: usize,
+    guarded: usize,
+    has_timed_out: bool,
 }
 
 pub(crate) struct Walk {
-    matcher: RegexMatcher,
-    /// Files in a legacy encoding are decoded first. That reads each file twice, and ASCII matches without it.
-    pub(crate) decodes: bool,
+    starts: Vec<ConfinedPath>,
+    glob: Option<String>,
     policy: Arc<Policy>,
     cancel: CancellationToken,
     deadline: Instant,
-    findings: Mutex<Findings>,
-    /// Roots may be nested, and no folder is searched twice.
-    covered: Mutex<Vec<PathBuf>>,
+    skipped: Mutex<Skipped>,
 }
 
 impl Walk {
-    pub(crate) fn new(matcher: RegexMatcher, policy: Arc<Policy>, cancel: CancellationToken, time: Duration) -> Self {
-        let deadline = Instant::now() + time;
+    /// From `path`, or else from every root.
+    pub(crate) async fn new(call: &Call, path: Option<&str>, glob: Option<&str>) -> Result<Self, ToolError> {
+        let starts = match path {
+            None | Some("") => call.workspace().confined_roots().collect(),
+            Some(path) => vec![call.path_to_read(path).await?],
+        };
+        Ok(Self {
+            starts,
+            glob: glob.filter(|glob| !glob.is_empty()).map(str::to_owned),
+            policy: call.policy(),
+            cancel: call.cancellation().clone(),
+            deadline: Instant::now() + TIME_LIMIT,
+            skipped: Mutex::default(),
+        })
+    }
+
+    #[cfg(test)]
+    pub(crate) fn of_folder(folder: &Path, time: Duration) -> Self {
         Self {
-            matcher,
-            decodes: false,
-            policy,
-            cancel,
-            deadline,
-            findings: Mutex::default(),
-            covered: Mutex::default(),
+            starts: helve_workspace::Workspace::open(&[folder]).unwrap().confined_roots().collect(),
+            glob: None,
+            policy: Arc::default(),
+            cancel: CancellationToken::new(),
+            deadline: Instant::now() + time,
+            skipped: Mutex::default(),
         }
     }
 
-    pub(crate) fn into_findings(self) -> Findings {
-        self.findings.into_inner()
+    /// Gives each thread a visitor, which sees the entries that the glob selects and that may be read unasked.
+    pub(crate) fn visit<V: FnMut(&Found<'_>) + Send>(&self, new_visitor: impl Fn() -> V) -> Result<(), ToolError> {
+        // Roots may be nested, and no folder is walked twice.
+        let mut covered: Vec<PathBuf> = Vec::new();
+        for start in &self.starts {
+            if start.kind().map_err(if_missing("Leave out `path` to search everywhere."))? == EntryKind::Other {
+                return Err(FileError::NotRegular(start.to_string()).into());
+            }
+            let absolute = start.absolute();
+            if !covered.iter().any(|done| absolute.starts_with(done)) {
+                self.visit_from(start, &self.globs(start)?, &covered, &new_visitor);
+                covered.push(absolute);
+            }
+        }
+        Ok(())
     }
 
-    pub(crate) fn search(&self, start: &ConfinedPath, globs: &[Override]) {
+    fn visit_from<V: FnMut(&Found<'_>) + Send>(
+        &self,
+        start: &ConfinedPath,
+        globs: &[Override],
+        covered: &[PathBuf],
+        new_visitor: impl Fn() -> V,
+    ) {
         let absolute = start.absolute();
-        let covered = self.covered.lock().clone();
-        if covered.iter().any(|done| absolute.starts_with(done)) {
-            return;
-        }
-        let policy = self.policy.below(&absolute);
+        let policy = &self.policy.below(&absolute);
         // The globs are not given to the walker, where they would override the ignore rules.
         walker(&absolute).parents(start.is_in_workspace()).build_parallel().run(|| {
-            let mut worker = Worker::new(self);
+            let mut visitor = new_visitor();
             let mut found = start.clone();
-            let covered = &covered;
-            let policy = &policy;
             let mut beats = (0..ENTRIES_BETWEEN_STOPS).cycle();
             Box::new(move |entry| {
                 if beats.next() == Some(0) && self.must_stop() {
                     return WalkState::Quit;
                 }
                 let Ok(entry) = entry else {
-                    self.findings.lock().unreadable += 1;
+                    self.count_unreadable();
                     return WalkState::Continue;
                 };
                 let path = entry.path();
-                let kind = entry.file_type();
-                let is_folder = kind.is_some_and(|kind| kind.is_dir());
-                let is_left_out = entry.depth() > 0 && is_excluded(globs, path, is_folder);
+                let kind = match entry.file_type() {
+                    Some(kind) if kind.is_file() => EntryKind::File,
+                    Some(kind) if kind.is_dir() => EntryKind::Folder,
+                    Some(kind) if kind.is_symlink() => EntryKind::Link,
+                    _ => EntryKind::Other,
+                };
+                let is_folder = kind == EntryKind::Folder;
+                let is_start = entry.depth() == 0;
+                let is_left_out = !is_start && is_excluded(globs, path, is_folder);
                 if is_left_out || covered.iter().any(|done| done == path) || !found.move_to(path) {
                     return WalkState::Skip;
                 }
                 match policy.reading(Place { absolute: path, relative: found.relative() }) {
                     Verdict::Deny(_) => return WalkState::Skip,
-                    _ if !kind.is_some_and(|kind| kind.is_file()) => {}
                     // If the start itself needed approval, it has been given.
-                    Verdict::Ask(_) if entry.depth() > 0 => self.findings.lock().guarded += 1,
-                    _ => self.search_file(&mut worker, covered.len(), &found),
+                    Verdict::Ask(_) if !is_start => self.skipped.lock().guarded += usize::from(kind == EntryKind::File),
+                    // Other folders are only passed through.
+                    _ if is_folder
+                        && (is_start || !globs.iter().any(|glob| glob.matched(path, true).is_whitelist())) => {}
+                    _ => visitor(&Found { path: &found, kind, root: covered.len() }),
                 }
                 WalkState::Continue
             })
         });
-        self.covered.lock().push(absolute);
     }
 
-    /// The walker follows ordinary paths, so each file is opened again through its root's handle.
-    fn search_file(&self, worker: &mut Worker<'_>, root: usize, path: &ConfinedPath) {
-        let Worker { searcher, matcher, opener, reader } = worker;
-        let mut hits = FileHits { matcher, path, encoding: OnceCell::new(), lines: Vec::new(), total: 0 };
-        let result = opener.open(path).and_then(|file| {
-            // The search of a binary file ends early, and leaves the rest.
-            reader.consume(reader.buffer().len());
-            reader.get_mut().file = Some(file);
-            match self.decodes.then(|| path.encoding(None).ok()).flatten().filter(|encoding| encoding.is_guess()) {
-                Some(legacy) => searcher.search_reader(&*matcher, legacy.decoder(reader), &mut hits),
-                None => searcher.search_reader(&*matcher, reader, &mut hits),
-            }
-        });
-        if result.is_err() && !self.must_stop() {
-            self.findings.lock().unreadable += 1;
-        }
-        if hits.total > 0 {
-            let shown = path.to_string().replace('\n', "\\n");
-            let key = path.absolute();
-            let mut findings = self.findings.lock();
-            findings.total += hits.total;
-            for (number, text) in hits.lines {
-                findings.first.insert((root, key.clone(), number), format!("{shown}:{number}:{text}"));
-                if findings.first.len() > MAX_MATCHES {
-                    findings.first.pop_last();
-                }
-            }
-        }
+    /// A glob with a slash may be meant from the searched folder or from the root, so both are tried.
+    fn globs(&self, start: &ConfinedPath) -> Result<Vec<Override>, ToolError> {
+        let Some(glob) = &self.glob else { return Ok(Vec::new()) };
+        let absolute = start.absolute();
+        let root = absolute.ancestors().nth(start.relative().iter().count()).unwrap_or(&absolute);
+        let anchored = [".", &root.to_string_lossy()]
+            .into_iter()
+            .find_map(|prefix| glob.strip_prefix(prefix).filter(|rest| rest.starts_with('/')));
+        let globs = [root, &absolute].map(|base| OverrideBuilder::new(base).add(anchored.unwrap_or(glob))?.build());
+        globs.into_iter().collect::<Result<_, _>>().map_err(|error| {
+            ToolError::Failed(format!("The argument `glob` is wrong: {error}. Write it like *.rs or src/**/*.ts."))
+        })
     }
 
-    fn must_stop(&self) -> bool {
-        let timed_out = Instant::now() >= self.deadline;
-        if timed_out {
-            self.findings.lock().timed_out = true;
+    pub(crate) fn must_stop(&self) -> bool {
+        let has_timed_out = Instant::now() >= self.deadline;
+        if has_timed_out {
+            self.skipped.lock().has_timed_out = true;
         }
-        timed_out || self.cancel.is_cancelled()
+        has_timed_out || self.cancel.is_cancelled()
+    }
+
+    pub(crate) fn has_timed_out(&self) -> bool {
+        self.skipped.lock().has_timed_out
+    }
+
+    pub(crate) fn count_unreadable(&self) {
+        self.skipped.lock().unreadable += 1;
+    }
+
+    /// A line for each reason why something was skipped.
+    pub(crate) fn notes(&self) -> Vec<String> {
+        let Skipped { unreadable, guarded, has_timed_out } = *self.skipped.lock();
+        let mut notes = Vec::new();
+        if has_timed_out {
+            let seconds = TIME_LIMIT.as_secs();
+            notes.push(format!(
+                "[Stopped after {seconds} s, so there may be more. Give `path` or `glob` to search less.]"
+            ));
+        }
+        if guarded > 0 {
+            notes.push(format!(
+                "[Not searched: {} that may be read only with approval.]",
+                count(guarded, "file", "files")
+            ));
+        }
+        if unreadable > 0 {
+            notes.push(format!("[{} could not be read.]", count(unreadable, "file or folder", "files or folders")));
+        }
+        notes
     }
 }
 
@@ -155,91 +205,5 @@ fn is_excluded(globs: &[Override], path: &Path, is_folder: bool) -> bool {
     match globs.first() {
         Some(glob) if glob.num_whitelists() > 0 => globs.iter().all(excludes),
         _ => globs.iter().any(excludes),
-    }
-}
-
-/// What a thread keeps from one file to the next.
-struct Worker<'a> {
-    searcher: Searcher,
-    matcher: RegexMatcher,
-    opener: Opener,
-    /// Its buffer saves the searcher a read of three bytes, in which it looks for a BOM.
-    reader: BufReader<Stoppable<'a>>,
-}
-
-impl<'a> Worker<'a> {
-    fn new(walk: &'a Walk) -> Self {
-        let searcher =
-            SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)).heap_limit(Some(MAX_LINE_BYTES)).build();
-        let reader = BufReader::new(Stoppable { file: None, walk, unchecked_bytes: 0 });
-        Self { searcher, matcher: walk.matcher.clone(), opener: Opener::default(), reader }
-    }
-}
-
-/// Lets the time limit end the search of one huge file.
-struct Stoppable<'a> {
-    file: Option<File>,
-    walk: &'a Walk,
-    unchecked_bytes: usize,
-}
-
-impl Read for Stoppable<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.unchecked_bytes >= BYTES_BETWEEN_STOPS {
-            if self.walk.must_stop() {
-                return Err(io::ErrorKind::TimedOut.into());
-            }
-            self.unchecked_bytes = 0;
-        }
-        let read = self.file.as_mut().map_or(Ok(0), |file| file.read(buffer))?;
-        self.unchecked_bytes += read;
-        Ok(read)
-    }
-}
-
-struct FileHits<'a> {
-    matcher: &'a RegexMatcher,
-    path: &'a ConfinedPath,
-    /// Detected only once a line proves not to be UTF-8.
-    encoding: OnceCell<Option<TextEncoding>>,
-    lines: Vec<(u64, String)>,
-    total: usize,
-}
-
-impl Sink for FileHits<'_> {
-    type Error = io::Error;
-
-    fn matched(&mut self, _: &Searcher, found: &SinkMatch<'_>) -> io::Result<bool> {
-        self.total += 1;
-        if self.lines.len() < MAX_MATCHES {
-            self.lines.push((found.line_number().unwrap_or_default(), self.around_match(found.bytes())));
-        }
-        Ok(true)
-    }
-
-    /// A file can prove binary after lines of it have matched.
-    fn binary_data(&mut self, _: &Searcher, _offset: u64) -> io::Result<bool> {
-        self.lines.clear();
-        self.total = 0;
-        Ok(false)
-    }
-}
-
-impl FileHits<'_> {
-    fn around_match(&self, line: &[u8]) -> String {
-        let found = (line.len() > MAX_SHOWN_CHARS).then(|| self.matcher.find(line).ok().flatten()).flatten();
-        let start = found
-            .filter(|found| found.end() > MAX_SHOWN_CHARS)
-            .map_or(0, |found| found.start().saturating_sub(LEAD_BYTES));
-        let window = &line[start..line.len().min(start + 4 * (MAX_SHOWN_CHARS + 1))];
-        let text = match str::from_utf8(line) {
-            Ok(_) => String::from_utf8_lossy(window).trim_start_matches(char::REPLACEMENT_CHARACTER).to_owned(),
-            Err(_) => match self.encoding.get_or_init(|| self.path.encoding(None).ok()) {
-                Some(encoding) => io::read_to_string(encoding.decoder(window)).unwrap_or_default(),
-                None => String::from_utf8_lossy(window).into_owned(),
-            },
-        };
-        let mark = if start > 0 { "…" } else { "" };
-        format!("{mark}{}", clip(text.trim_end_matches(['\r', '\n']), MAX_SHOWN_CHARS))
     }
 }
