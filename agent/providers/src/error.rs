@@ -1,5 +1,6 @@
 use serde_json::Value;
 
+use crate::overflow;
 use crate::retry::Retry;
 
 const MAX_QUOTED_CHARS: usize = 600;
@@ -66,18 +67,15 @@ impl ProviderError {
         matches!(self, Self::Refused { status: 401 | 403, .. })
     }
 
+    /// Some services say no more than this of a request that is too long.
+    pub fn is_too_large(&self) -> bool {
+        matches!(self, Self::Refused { status: 413, .. })
+    }
+
     /// Whether the request was too long for the model's context.
     pub fn is_overflow(&self) -> bool {
-        mentions_overflow(&self.service_message())
+        overflow::is_mentioned(&self.service_message())
     }
-}
-
-fn mentions_overflow(service_message: &str) -> bool {
-    let names_limit = ["context length", "context size", "context window", "context_length"];
-    let is_over = ["exceed", "longer", "maximum", "greater", "too "];
-    service_message.contains("prompt is too long")
-        || (names_limit.iter().any(|words| service_message.contains(words))
-            && is_over.iter().any(|words| service_message.contains(words)))
 }
 
 /// The error in a JSON body or event, in any of the shapes that services use.
@@ -93,7 +91,8 @@ pub(crate) fn error_in(body: &Value) -> Option<String> {
         .into_iter()
         .filter_map(Value::as_str)
         .filter(|label| !message.contains(label));
-    let labels: Vec<&str> = labels.collect();
+    let window = error["n_ctx"].as_u64().map(|tokens| format!("n_ctx {tokens}"));
+    let labels: Vec<&str> = labels.chain(window.as_deref()).collect();
     Some(if labels.is_empty() { message } else { format!("{message} ({})", labels.join(", ")) })
 }
 

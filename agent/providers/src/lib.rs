@@ -15,6 +15,7 @@ mod keys;
 mod message;
 mod model;
 mod model_info;
+mod overflow;
 mod presets;
 mod profile;
 mod provider;

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 use crate::api::{anthropic, ollama, ollama_context, openai};
 use crate::effort::EffortStyle;
+use crate::overflow;
 use crate::quirks::Quirks;
 use crate::reply::stalled;
 use crate::request::ChatBody;
@@ -41,6 +42,8 @@ pub struct Model {
     profile: ModelProfile,
     /// Changes if Ollama turns out to lack the memory, or once LM Studio has loaded the model.
     context_size: Mutex<ContextSize>,
+    /// The most that the service has been found to take, if that is less than `context_size`.
+    usable_tokens: Mutex<Option<u64>>,
     quirks: Mutex<Quirks>,
 }
 
@@ -69,7 +72,14 @@ impl Model {
         let context_size = ContextSize { tokens: size.unwrap_or(ASSUMED_CONTEXT), is_assumed: size.is_none() };
         let chosen_profile = names.iter().find_map(|name| choice.profiles.get(name).copied());
         let profile = chosen_profile.unwrap_or(ModelProfile::of_size(info.parameter_count));
-        Ok(Self { service, info, profile, context_size: Mutex::new(context_size), quirks: Mutex::default() })
+        Ok(Self {
+            service,
+            info,
+            profile,
+            context_size: Mutex::new(context_size),
+            usable_tokens: Mutex::default(),
+            quirks: Mutex::default(),
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -85,7 +95,22 @@ impl Model {
     }
 
     pub fn context_size(&self) -> ContextSize {
-        *self.context_size.lock()
+        let stated = *self.context_size.lock();
+        let usable = self.usable_tokens.lock().filter(|tokens| *tokens < stated.tokens);
+        usable.map_or(stated, |tokens| ContextSize { tokens, is_assumed: false })
+    }
+
+    /// After a request of about `sent` tokens was too long, the context counts as smaller: as the size that `error`
+    /// names, or else as three quarters of that request.
+    pub fn shrink_context(&self, error: &ProviderError, sent: u64) {
+        // If the named size is no news, it is the estimate of the request that was too low.
+        let named = overflow::window_in(&error.service_message()).filter(|named| *named < self.context_size().tokens);
+        *self.usable_tokens.lock() = Some(named.unwrap_or(sent / 4 * 3).max(1));
+    }
+
+    /// For when shrinking has not helped, so that a wrong guess does not block later requests.
+    pub fn restore_context(&self) {
+        *self.usable_tokens.lock() = None;
     }
 
     /// True unless the model is known not to. The service may still refuse them.
@@ -170,7 +195,7 @@ impl Model {
         let is_greedy = self.profile == ModelProfile::Small && !self.info.reasons && effort.is_none();
         let mut parameters = match self.service.wire {
             Wire::OpenAi => openai::parameters(is_greedy),
-            Wire::Ollama => ollama::parameters(self.context_size().tokens, is_greedy),
+            Wire::Ollama => ollama::parameters(self.context_size.lock().tokens, is_greedy),
             Wire::Anthropic => anthropic::parameters(self.info.max_reply_tokens),
         };
         parameters.extend(effort.into_iter().flat_map(|effort| self.effort_style().parameters(effort)));
@@ -192,7 +217,7 @@ impl Model {
 
     /// Halves the context after an out-of-memory error. Only Ollama knows the memory of a GPU or of a remote machine.
     fn shrink_after(&self, error: &ProviderError) -> bool {
-        let tokens = self.context_size().tokens;
+        let tokens = self.context_size.lock().tokens;
         let can_shrink = self.service.wire == Wire::Ollama
             && error.service_message().contains("memory")
             && tokens > ollama_context::SMALLEST;
@@ -204,6 +229,6 @@ impl Model {
 }
 
 fn short_of_memory(tokens: u64) -> String {
-    let advice = "Close other programs, or set it with --context-size or `contextSizes`.";
+    let advice = "Close other programs, or set a smaller context size.";
     format!("Memory is short, so the context is {tokens} tokens. {advice}")
 }

@@ -1,0 +1,67 @@
+//! How services say that a request is too long. Messages here are in lower case.
+
+const LIMITS: [&str; 4] = ["context length", "context size", "context window", "context_length"];
+const EXCESSES: [&str; 5] = ["exceed", "longer", "maximum", "greater", "too "];
+/// Each is enough by itself.
+const PHRASES: [&str; 6] = [
+    "prompt is too long",
+    "input is too long",
+    "reduce the length",
+    "maximum prompt length",
+    "number of tokens allowed",
+    "context length of only",
+];
+const BEFORE_WINDOW: [&str; 8] = [
+    "n_ctx",
+    "maximum context length is",
+    "maximum prompt length is",
+    "context length of only",
+    "tokens allowed",
+    "context size",
+    "context window of",
+    "tokens >",
+];
+
+pub(crate) fn is_mentioned(message: &str) -> bool {
+    let has_any = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+    has_any(&PHRASES) || (has_any(&LIMITS) && has_any(&EXCESSES))
+}
+
+/// The size of the model's window, if the message names it.
+pub(crate) fn window_in(message: &str) -> Option<u64> {
+    let number = |word: &str| word.replace(',', "").trim_matches(|c: char| c.is_ascii_punctuation()).parse().ok();
+    let after = |phrase: &str| {
+        let rest = message.split_once(phrase)?.1.trim_start_matches([' ', ':', '=', '"']);
+        number(rest.split_whitespace().next()?)
+    };
+    let before = || number(message.split_once(" maximum context length")?.0.split_whitespace().next_back()?);
+    BEFORE_WINDOW.into_iter().find_map(after).or_else(before).filter(|tokens| *tokens >= 256)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_services_wording_is_an_overflow_and_the_window_is_never_the_prompt() {
+        for (message, window) in [
+            ("prompt is too long: 210000 tokens > 200000 maximum", Some(200_000)),
+            ("the input token count (9001) exceeds the maximum number of tokens allowed (8192).", Some(8192)),
+            ("this model's maximum prompt length is 131,072 but the request contains 200000 tokens.", Some(131_072)),
+            ("prompt contains 9001 tokens, too large for model with 8192 maximum context length", Some(8192)),
+            ("the request exceeds the available context size, try increasing it (n_ctx 4096)", Some(4096)),
+            ("request (5000 tokens) exceeds the available context size (4096 tokens)", Some(4096)),
+            ("this model's maximum context length is 8192 tokens. however, you requested 9001 tokens", Some(8192)),
+            (
+                "trying to keep the first 5000 tokens. the model is loaded with context length of only 4096 tokens",
+                Some(4096),
+            ),
+            ("your input exceeds the context window of this model.", None),
+            ("please reduce the length of the messages or completion.", None),
+            ("input is too long for requested model.", None),
+        ] {
+            assert!(is_mentioned(message), "{message}");
+            assert_eq!(window_in(message), window, "{message}");
+        }
+    }
+}
