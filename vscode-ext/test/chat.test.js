@@ -208,6 +208,21 @@ test("the pickers and the context size count from the next message", async () =>
   assert.partialDeepStrictEqual(model.requests.at(-1), { model: "other", reasoning_effort: "high" });
 });
 
+test("the todo list and the meter outlast a reload", async () => {
+  model.will(call("set_todos", { list: "[x] Read the table\n[>] Correct the heights\n[ ] Run the tests" }), "Half.");
+  await window.send("Mend the tides");
+  await window.answered("Half.");
+  const shown = async () => [
+    await window.panel.getByRole("region", { name: "Todo list" }).getByRole("listitem").allTextContents(),
+    await window.panel.getByRole("progressbar").getAttribute("aria-valuetext"),
+  ];
+  const before = await shown();
+  assert.deepEqual(before[0], ["Done:Read the table", "In progress:Correct the heights", "Open:Run the tests"]);
+  await window.reload();
+  await window.answered("Half.");
+  assert.deepEqual(await shown(), before);
+});
+
 test("the selection and a problem go from the editor to the chat", async () => {
   await (await window.openFile("tide.txt")).click();
   for (const key of ["Control+Home", "Shift+ArrowDown", "Control+Alt+H"]) await page.keyboard.press(key);

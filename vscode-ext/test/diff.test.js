@@ -175,7 +175,7 @@ test("a diff opens beside the file that someone is in, and takes none of their k
 
 test("a command shows in full, and a queued message does not approve it", async () => {
   const command = `echo ${"long ".repeat(100)}> ran.txt\necho first; until [ -e go ]; do sleep 0.1; done`;
-  model.will(call("run_command", { command }), "It ran.", "That is all.");
+  model.will(call("run_command", { command }), "That is all.");
   await window.send("Run it");
   assert.equal(await window.approval.locator("pre").textContent(), command);
   await window.send("yes");
@@ -185,7 +185,7 @@ test("a command shows in full, and a queued message does not approve it", async 
   await window.button("Accept").click();
   await panel.getByLabel("Output so far").getByText("first").waitFor();
   project.write("go", "");
-  assert.equal(await decided(), "yes");
+  assert.match(await decided(), /first[^]*\n\nyes$/);
   assert.equal(project.has("ran.txt"), true);
 });
 

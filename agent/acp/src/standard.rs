@@ -16,7 +16,7 @@ use futures::future::BoxFuture;
 use helve_conversation::{
     ContextUse, EventKind, GoalStatus, Journal, Level, Mention, SlashCommand, Standing, StatusRow, TurnEnd,
 };
-use helve_gate::{Decision, Status, printable};
+use helve_gate::{Decision, Status, Todo, TodoStatus, printable};
 use helve_host::{AgentEnvironment, Host};
 use helve_session::{Approval, Update};
 use serde_json::Value;
@@ -116,7 +116,7 @@ impl StandardView {
             EventKind::Mention(Mention { path, is_attached: false, summary }) => {
                 self.notice(Level::Warning, &format!("@{path} was not attached: {summary}"));
             }
-            EventKind::StepStarted { context, .. } => self.show_usage(context),
+            EventKind::StepStarted { context, .. } | EventKind::ContextChanged { context } => self.show_usage(context),
             EventKind::Text { text } => self.say(text),
             EventKind::Reasoning { text } => {
                 self.update(SessionUpdate::AgentThoughtChunk(ContentChunk::new(text.into())));
@@ -135,6 +135,9 @@ impl StandardView {
             EventKind::CallEnded { call, status, result, .. } => self.end_call(call, status, &result),
             EventKind::AgentChanged { .. } => self.show_options(),
             EventKind::Goal { board } => self.update(SessionUpdate::Plan(plan_of(&board))),
+            EventKind::Todos { todos } => {
+                self.update(SessionUpdate::Plan(Plan::new(todos.into_iter().map(plan_entry).collect())));
+            }
             EventKind::Notice { level, message } => self.notice(level, &message),
             EventKind::TurnEnded { end, message, context, .. } => {
                 context.inspect(|context| self.show_usage(*context));
@@ -153,7 +156,7 @@ impl View for StandardView {
     fn replay(&mut self, journal: &Journal, environment: &AgentEnvironment) {
         for event in journal.replay(environment) {
             match event {
-                EventKind::Message { text } => {
+                EventKind::Message { text } | EventKind::Interjection { text } => {
                     self.update(SessionUpdate::UserMessageChunk(ContentChunk::new(text.into())));
                 }
                 EventKind::TurnEnded { .. } | EventKind::Mention(_) | EventKind::AgentChanged { .. } => {}
@@ -193,6 +196,15 @@ fn plan_of(board: &GoalStatus) -> Plan {
         PlanEntry::new(format!("{name}: {detail}").trim_end_matches([':', ' ']), PlanEntryPriority::Medium, status)
     };
     Plan::new(board.rows.iter().map(entry).collect())
+}
+
+fn plan_entry(Todo { text, status }: Todo) -> PlanEntry {
+    let status = match status {
+        TodoStatus::Open => PlanEntryStatus::Pending,
+        TodoStatus::InProgress => PlanEntryStatus::InProgress,
+        TodoStatus::Done => PlanEntryStatus::Completed,
+    };
+    PlanEntry::new(text, PlanEntryPriority::Medium, status)
 }
 
 fn id_of(call: u64) -> String {

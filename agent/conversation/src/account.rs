@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "camelCase")]
 pub struct Account {
     pub changed: Vec<ChangedFile>,
+    /// Without those whose file a later call did change.
     pub failed: Vec<FailedChange>,
     /// How many commands the model ran. What they changed is not listed, and cannot be undone.
     pub commands: u32,
@@ -74,6 +75,7 @@ impl Account {
     }
 
     fn record_change(&mut self, change: ChangedFile) {
+        self.failed.retain(|failure| failure.path != change.path);
         let Some(file) = self.changed.iter_mut().find(|file| file.path == change.path) else {
             return self.changed.push(change);
         };
@@ -85,6 +87,11 @@ impl Account {
         };
         file.added += change.added;
         file.removed += change.removed;
+    }
+
+    /// A call of `tool` has succeeded, which makes up for one that was too broken to name its file.
+    pub(crate) fn record_success(&mut self, tool: &str) {
+        self.failed.retain(|failure| !(failure.tool == tool && failure.path.is_empty()));
     }
 
     pub(crate) fn record_failure(&mut self, tool: &str, path: &str, reason: &str) {

@@ -9,8 +9,8 @@ use crate::state::State;
 use crate::totals::TurnTotals;
 use crate::turn_io::TurnIo;
 use crate::{
-    Action, Environment, EventKind, GoalChat, GoalRequest, ModelWish, Request, Settings, Workflows, compact, primary,
-    restore,
+    Action, Environment, EventKind, GoalChat, GoalRequest, ModelWish, Request, Settings, Workflows, primary, restore,
+    summary,
 };
 
 pub(crate) async fn handle(
@@ -52,7 +52,7 @@ async fn route(
         Action::Rewind(what) => restore::rewind(&settings, state, io, what).await,
         Action::Compact(focus) => {
             let wish = ModelWish::unless_chosen(settings.agents.primary(&settings.agent).map_err(Halt::failed)?);
-            compact::run(&*io.open_model(&**environment, wish).await?, state, io, focus, totals).await
+            summary::compact(&*io.open_model(&**environment, wish).await?, state, io, focus, totals).await
         }
         Action::Retry => primary::run(environment, settings, state, io, None, totals).await,
         _ => primary::run(environment, settings, state, io, Some(request), totals).await,

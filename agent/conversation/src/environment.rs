@@ -102,10 +102,12 @@ pub struct Limits {
     pub token_budget: u64,
     /// Tokens of reasoning in one reply. 0 is no limit.
     pub reasoning_limit: u64,
+    /// Whether room is made when the window is full. If not, the turn ends.
+    pub auto_compact: bool,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { max_steps: 50, token_budget: 200_000, reasoning_limit: 20_000 }
+        Self { max_steps: 50, token_budget: 200_000, reasoning_limit: 20_000, auto_compact: true }
     }
 }

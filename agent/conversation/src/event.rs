@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use helve_gate::{Arguments, JobHandle, Proposal, Status, ToolKind};
+use helve_gate::{Arguments, JobHandle, Proposal, Status, Todo, ToolKind};
 use helve_workspace::TurnId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -111,6 +111,18 @@ pub enum EventKind {
     /// How the turn's goal stands now. Each replaces the one before.
     Goal {
         board: Arc<GoalStatus>,
+    },
+    /// A message that was sent during the turn has reached the model.
+    Interjection {
+        text: String,
+    },
+    /// The agent's todo list. Each replaces the one before.
+    Todos {
+        todos: Vec<Todo>,
+    },
+    /// How full the window is, after a change that no request has followed yet.
+    ContextChanged {
+        context: ContextUse,
     },
     /// From here on, this is the primary agent.
     AgentChanged {

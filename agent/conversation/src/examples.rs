@@ -36,5 +36,5 @@ fn turns_of(examples: &str) -> impl Iterator<Item = Message> {
 }
 
 pub(crate) fn is_request(turn: &Message) -> bool {
-    turn.role == Role::User && !turn.content.starts_with('<')
+    turn.role == Role::User && !turn.content.starts_with(['<', '['])
 }

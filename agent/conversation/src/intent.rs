@@ -75,7 +75,7 @@ impl Intent {
         })
     }
 
-    fn addressed(message: &UserMessage, agents: &Agents) -> Result<Self, Halt> {
+    pub(crate) fn addressed(message: &UserMessage, agents: &Agents) -> Result<Self, Halt> {
         let first = mentions::find(&message.text, &message.picked).into_iter().next().unwrap_or_default();
         let task = message.text.trim().strip_prefix('@').and_then(|text| text.strip_prefix(first));
         match (subagent_in(first, &message.picked, agents), task.map(str::trim)) {

@@ -4,24 +4,84 @@ use std::sync::Arc;
 
 use helve_providers::{Image, Message, Role};
 
-use crate::window::chars_in;
+use crate::window::{chars_in, chars_of};
+
+/// What joins two items of one role.
+const SEPARATOR: &str = "\n\n";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Item {
     pub(crate) kind: ItemKind,
+    /// Empty once it has been removed to make room.
     pub(crate) text: Arc<str>,
     pub(crate) images: Vec<Image>,
+    pub(crate) chars: u64,
+    /// It holds a skill or describes tools, so it stays when room is made.
+    pub(crate) is_kept: bool,
+    pub(crate) is_reduced: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) enum ItemKind {
-    User,
-    /// With its calls.
-    Reply,
-    /// Of one call.
-    Result,
+    /// The first `words` bytes are the user's own. The files `attached` follow.
+    User {
+        starts_turn: bool,
+        words: usize,
+        attached: Vec<String>,
+    },
+    /// `prose` is the reply without its calls.
+    Reply {
+        prose: Arc<str>,
+    },
+    Result(CallInfo),
     /// Helve's own words to the model.
     Note,
+}
+
+/// The call that a result answers.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct CallInfo {
+    pub(crate) tool: String,
+    pub(crate) subject: String,
+    /// The tool and its short arguments, on one line.
+    pub(crate) label: String,
+    pub(crate) summary: String,
+    pub(crate) has_succeeded: bool,
+}
+
+impl Item {
+    pub(crate) fn new(kind: ItemKind, text: &Arc<str>, images: &[Image]) -> Self {
+        // Some services refuse an empty message.
+        let text = if text.is_empty() && images.is_empty() { "…".into() } else { Arc::clone(text) };
+        let chars = chars_of(&text, images);
+        Self { kind, text, images: images.into(), chars, is_kept: false, is_reduced: false }
+    }
+
+    /// The most that it adds to a request, in characters.
+    pub(crate) fn size(&self) -> u64 {
+        if self.chars == 0 { 0 } else { self.chars + SEPARATOR.len() as u64 }
+    }
+
+    /// Puts Helve's words in its place. They are never sent as the model's, which would learn to write them.
+    pub(crate) fn replace(&mut self, text: &Arc<str>) {
+        match &mut self.kind {
+            ItemKind::User { words, attached, .. }
+                if self.text.get(..*words).is_some_and(|words| !text.is_empty() && text.starts_with(words)) =>
+            {
+                attached.clear();
+            }
+            ItemKind::Result(_) => self.images.clear(),
+            _ => (self.kind, self.images) = (ItemKind::Note, Vec::new()),
+        }
+        self.chars = chars_of(text, &self.images);
+        self.text = Arc::clone(text);
+        self.is_reduced = true;
+    }
+}
+
+/// The index of the last reply. It and all after it are the latest step.
+pub(crate) fn latest_step(items: &[Item]) -> usize {
+    items.iter().rposition(|item| matches!(item.kind, ItemKind::Reply { .. })).unwrap_or(0)
 }
 
 /// The request for `items`, after the system message and the examples.
@@ -35,24 +95,19 @@ fn render(opening: &[Message], items: &[Item]) -> Vec<Message> {
 
 /// Returns how many characters the request has grown by.
 fn render_onto(messages: &mut Vec<Message>, item: &Item) -> u64 {
-    const SEPARATOR: &str = "\n\n";
-    let (role, text) = match item.kind {
-        // Some services refuse an empty message.
-        ItemKind::Reply if item.text.is_empty() => (Role::Assistant, "…"),
-        ItemKind::Reply => (Role::Assistant, &*item.text),
-        ItemKind::User | ItemKind::Result | ItemKind::Note => (Role::User, &*item.text),
-    };
-    let message = Message { images: item.images.clone(), ..Message::new(role, text) };
-    let chars = chars_in(&message);
+    if item.chars == 0 {
+        return 0;
+    }
+    let role = if matches!(item.kind, ItemKind::Reply { .. }) { Role::Assistant } else { Role::User };
     // Many services insist that roles alternate.
     let Some(last) = messages.last_mut().filter(|last| last.role == role) else {
-        messages.push(message);
-        return chars;
+        messages.push(Message { images: item.images.clone(), ..Message::new(role, &*item.text) });
+        return item.chars;
     };
     last.content.push_str(SEPARATOR);
-    last.content.push_str(text);
-    last.images.extend(message.images);
-    chars + SEPARATOR.len() as u64
+    last.content.push_str(&item.text);
+    last.images.extend_from_slice(&item.images);
+    item.size()
 }
 
 /// The items, and their rendering. That is kept between steps, since each message caches its own JSON.
@@ -85,6 +140,23 @@ impl Items {
         *self = Self::new(opening, list);
     }
 
+    /// The item that was added last stays when room is made.
+    pub(crate) fn keep_last(&mut self) {
+        if let Some(last) = self.list.last_mut() {
+            last.is_kept = true;
+        }
+    }
+
+    pub(crate) fn replace<'a>(&mut self, texts: impl Iterator<Item = (usize, &'a Arc<str>)>) {
+        let mut list = std::mem::take(&mut self.list);
+        for (index, text) in texts {
+            if let Some(item) = list.get_mut(index) {
+                item.replace(text);
+            }
+        }
+        self.replace_all(list);
+    }
+
     pub(crate) fn replace_all(&mut self, list: Vec<Item>) {
         *self = Self::new(std::mem::take(&mut self.opening), list);
     }
@@ -109,13 +181,13 @@ impl Items {
 
 #[cfg(test)]
 mod tests {
-    use super::ItemKind::{Note, Reply, Result, User};
     use super::*;
 
     #[test]
     fn a_request_is_the_same_however_its_items_came() {
-        let list = [(User, "é"), (Reply, ""), (Result, "one"), (Result, "two"), (Note, "go on"), (Reply, "done")]
-            .map(|(kind, text)| Item { kind, text: text.into(), images: Vec::new() });
+        let [reply, note] = [ItemKind::Reply { prose: "".into() }, ItemKind::Note];
+        let list = [(&note, "é"), (&reply, ""), (&note, "one"), (&note, "two"), (&note, "go on"), (&reply, "done")]
+            .map(|(kind, text)| Item::new(kind.clone(), &text.into(), &[]));
         let mut grown = Items::new(vec![Message::new(Role::System, "old")], Vec::new());
         for item in &list {
             grown.push(item.clone());

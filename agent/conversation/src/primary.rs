@@ -73,7 +73,7 @@ async fn plan(cx: &mut TurnContext<'_>, subagents: Option<Arc<dyn Subagents>>) -
                 );
             }
             Decision::Reject(wish) if !wish.trim().is_empty() => {
-                cx.state.note(format!("Give the whole plan again, changed so: {wish}"));
+                cx.state.users_words(&format!("Give the whole plan again, changed so: {wish}"));
             }
             _ => {
                 let message = "The plan was not carried out. To have that done, ask the build agent.".to_owned();
@@ -83,7 +83,7 @@ async fn plan(cx: &mut TurnContext<'_>, subagents: Option<Arc<dyn Subagents>>) -
         }
     };
     // Recorded first, so that the user's edits are kept even if Build cannot start.
-    cx.state.note(approval);
+    cx.state.users_words(&approval);
     let build = cx.settings.agents.primary(BUILD).map_err(Halt::failed)?;
     cx.role = Role::primary(build, &cx.settings, &*cx.shared.environment, cx.io).await?;
     opening::take_over(cx).await;

@@ -6,8 +6,9 @@ use std::path::Path;
 use helve_gate::{Caller, Gate, JOBS_GROUP, Tool, ToolSpec};
 use helve_providers::{Message, ModelProfile};
 use helve_text_calls::render_tagged;
-use helve_tools::skills::{Catalog, Skill};
+use helve_tools::skills::Skill;
 use helve_tools::{Delegate, LOADING_GROUP, LoadSkill, LoadTools, ReadFile};
+use helve_wording::clip;
 use helve_workspace::real_path;
 use serde_json::json;
 
@@ -16,8 +17,11 @@ use crate::examples::is_request;
 use crate::role::Role;
 use crate::tool_set::shapes;
 use crate::turn_io::TurnIo;
+use crate::window::CHARS_PER_TOKEN;
 
 const SYSTEM: &str = include_str!("prompt/system.txt");
+/// A small model is measured with exactly this one.
+const SMALL_SYSTEM: &str = include_str!("prompt/small_system.txt");
 const SUBAGENT: &str = "You are a subagent. Whoever gave you the task sees nothing but your final answer.";
 
 pub(crate) struct System<'a> {
@@ -25,7 +29,8 @@ pub(crate) struct System<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) date: &'a str,
     pub(crate) examples: &'a [Message],
-    pub(crate) skills: &'a Catalog,
+    pub(crate) facts: &'a str,
+    pub(crate) skills: &'a str,
     pub(crate) instructions: &'a str,
     /// Those that are loaded on demand, with their summaries.
     pub(crate) groups: &'a [(String, String)],
@@ -35,33 +40,29 @@ impl System<'_> {
     pub(crate) fn render(&self) -> String {
         let gate = &self.role.gate;
         let roots: Vec<String> = gate.workspace().roots().map(|root| root.display().to_string()).collect();
-        let (tools, more, skills) = match self.role.model.profile() {
+        let (template, tools, more) = match self.role.model.profile() {
             ModelProfile::Standard => {
                 let on_demand = self.groups.iter().map(|(name, _)| name.as_str());
                 let unlisted: Vec<&str> = on_demand.chain([JOBS_GROUP, LOADING_GROUP]).collect();
                 let is_listed = |spec: &&ToolSpec| !unlisted.contains(&&*spec.group);
-                (
-                    shapes(gate.registry().specs().filter(is_listed)),
-                    self.subagents() + &self.groups(),
-                    skill_list(gate, self.skills.for_model()),
-                )
+                (SYSTEM, shapes(gate.registry().specs().filter(is_listed)), self.subagents() + &self.groups())
             }
-            // Its skills are listed beside the request, as it overlooks them this far up.
-            ModelProfile::Small => (
-                shapes(gate.registry().specs().filter(|spec| spec.meta.for_small_models)),
-                String::new(),
-                String::new(),
-            ),
+            ModelProfile::Small => {
+                let specs: Vec<_> = gate.registry().specs().filter_map(ToolSpec::for_small_models).collect();
+                (SMALL_SYSTEM, shapes(&specs), String::new())
+            }
         };
         format!(
-            "{}{}{}\nOS: {}. Shell: {}. Date: {}. Workspace: {}{skills}{}",
-            SYSTEM.replace("{groups}", &more).replacen("{tools}", &tools.describe(), 1),
+            "{}{}{}\nOS: {}. Shell: {}. Date: {}. Workspace: {}{}{}{}",
+            template.replace("{groups}", &more).replacen("{tools}", &tools.describe(), 1),
             self.agent_prompt(),
             self.about_examples(),
             std::env::consts::OS,
             helve_process::platform::SHELL_NAME,
             self.date,
             roots.join(", "),
+            self.facts,
+            self.skills,
             self.instructions,
         )
     }
@@ -96,10 +97,36 @@ impl System<'_> {
     }
 }
 
-pub(crate) fn skill_list<'a>(gate: &Gate, skills: impl Iterator<Item = &'a Skill>) -> String {
-    let offered = skills.filter(|_| gate.registry().offers(LoadSkill::NAME));
-    let heading = "Skills. If one fits the request, call load_skill first, and follow what it says:";
-    list(heading, offered.map(|skill| (skill.name.as_str(), skill.description.as_str())))
+/// In at most a tenth of the window. Descriptions are shortened first, and then skills are left out.
+pub(crate) fn skill_list<'a>(role: &Role, io: &TurnIo, skills: impl Iterator<Item = &'a Skill>) -> String {
+    const HEADING: &str = "Skills. If one fits the request, call load_skill first, and follow what it says:";
+    let skills: Vec<&Skill> = skills.filter(|_| role.gate.registry().offers(LoadSkill::NAME)).collect();
+    let room = usize::try_from(role.model.context_size().tokens * CHARS_PER_TOKEN / 10).unwrap_or(usize::MAX);
+    let lines = |length: usize| {
+        skills.iter().map(move |skill| match length {
+            0 => format!("\n- {}", skill.name),
+            _ => format!("\n- {}: {}", skill.name, clip(&skill.description, length)),
+        })
+    };
+    let fits = |length: &usize| lines(*length).map(|line| line.len()).sum::<usize>() <= room;
+    let length = [usize::MAX, 200, 100, 50].into_iter().find(fits).unwrap_or(0);
+    let mut left = room;
+    let shown: Vec<String> =
+        lines(length).take_while(|line| left.checked_sub(line.len()).map(|rest| left = rest).is_some()).collect();
+    let unlisted = skills.len() - shown.len();
+    if length != usize::MAX {
+        let cut = if unlisted > 0 {
+            format!("{unlisted} are left out")
+        } else {
+            "their descriptions are shortened".to_owned()
+        };
+        io.events.warn_once(format!(
+            "The list of {} skills is too long for this model's context, so {cut}. You can still load any with /NAME.",
+            skills.len()
+        ));
+    }
+    let more = if unlisted > 0 { format!("\n[{unlisted} more are not listed.]") } else { String::new() };
+    if skills.is_empty() { String::new() } else { format!("\n\n{HEADING}{}{more}", shown.concat()) }
 }
 
 /// A paragraph to put after another, or nothing if there are no entries.

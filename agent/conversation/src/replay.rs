@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use helve_gate::{Arguments, ToolSpec};
+use helve_providers::ContextSize;
 use helve_text_calls::result_text;
 use helve_workspace::TurnId;
 
+use crate::memory::Memory;
 use crate::shown_call::call_started;
 use crate::{
-    Account, ChangeSize, ChangedFile, Environment, EventKind, GoalStatus, Journal, Level, Record, Standing, TurnEnd,
+    Account, ChangeSize, ChangedFile, ContextUse, Environment, EventKind, GoalStatus, Journal, Level, Record, Standing,
+    TurnEnd,
 };
 
 impl Journal {
@@ -20,7 +23,17 @@ impl Journal {
         // Inside the last turn, where every front end has a place for it.
         let last_end = events.iter().rposition(|event| matches!(event, EventKind::TurnEnded { .. })).unwrap_or(0);
         events.splice(last_end..last_end, notice);
+        events.extend(self.context().map(|context| EventKind::ContextChanged { context }));
         events
+    }
+
+    /// How full the window is now. Its size is taken from the last turn.
+    fn context(&self) -> Option<ContextUse> {
+        let ContextUse { size, is_assumed, .. } = self.records.iter().rev().find_map(|record| match record {
+            Record::TurnEnded { context, .. } => *context,
+            _ => None,
+        })?;
+        Some(Memory::of(&self.records).context(0, ContextSize { tokens: size, is_assumed }))
     }
 }
 
@@ -108,6 +121,14 @@ impl Replay {
             Record::Undone { turn } => {
                 let index = self.turns.iter().position(|known| *known == turn);
                 self.events.extend(index.map(|index| EventKind::Undone { number: index + 1 }));
+            }
+            Record::Interjection { text, mentions, .. } => {
+                self.events.extend((!text.is_empty()).then_some(EventKind::Interjection { text }));
+                self.events.extend(mentions.into_iter().map(EventKind::Mention));
+            }
+            Record::Todos { todos } => self.events.push(EventKind::Todos { todos }),
+            Record::Reduced { notice, .. } => {
+                self.events.push(EventKind::Notice { level: Level::Info, message: notice });
             }
             Record::Compacted { .. } => {
                 let message = "The conversation up to here was compacted into a summary.".to_owned();

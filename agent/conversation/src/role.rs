@@ -6,7 +6,7 @@ use helve_gate::Tool;
 use helve_gate::{Gate, Policy, ToolSpec};
 use helve_providers::{Effort, Model};
 use helve_text_calls::ToolSet;
-use helve_tools::{Delegate, LOADING_GROUP, WEB_GROUP};
+use helve_tools::{Delegate, LOADING_GROUP, TODOS_GROUP, WEB_GROUP};
 
 use crate::environment::ModelWish;
 use crate::halt::Halt;
@@ -93,6 +93,8 @@ impl Role {
             let is_inherited = callers.registry().admits(tool);
             match agent.tools {
                 _ if tool.name == Delegate::NAME && depth == MAX_DEPTH => false,
+                // A chat has one todo list.
+                _ if tool.group == TODOS_GROUP => false,
                 Some(_) => agent.names(tool) && (is_inherited || tool.group == WEB_GROUP),
                 None => is_inherited,
             }

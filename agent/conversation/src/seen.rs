@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use helve_gate::{Excerpt, KnownFiles, WrittenFile};
@@ -23,6 +23,11 @@ impl Seen {
 
     pub(crate) fn know(&mut self, path: PathBuf, version: Digest) {
         Arc::make_mut(&mut self.whole).insert(path, version);
+    }
+
+    pub(crate) fn forget(&mut self, path: &Path) {
+        Arc::make_mut(&mut self.whole).remove(path);
+        self.parts.remove(path);
     }
 
     /// The record to make, if this excerpt completes its file.

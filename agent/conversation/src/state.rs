@@ -56,6 +56,12 @@ impl State {
         self.record(Record::Note { content: text.as_ref().into() });
     }
 
+    /// Passes on a decision of the user's. Like a message, it stays word for word when room is made.
+    pub(crate) fn users_words(&mut self, content: &str) {
+        let (text, images, mentions) = Default::default();
+        self.record(Record::Interjection { text, content: content.into(), words: None, images, mentions });
+    }
+
     /// Records and shows `text` as if the model had answered with it.
     pub(crate) fn answer_without_model(&mut self, text: &str) {
         self.record(Record::reply(text, text, 0));

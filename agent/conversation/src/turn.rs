@@ -9,6 +9,8 @@ mod groups;
 pub(crate) mod opening;
 mod repeats;
 mod reply;
+mod requests;
+mod room;
 mod small_model;
 mod spending;
 pub(crate) mod supervision;
@@ -23,8 +25,9 @@ use self::check::Checks;
 pub(crate) use self::context::{Shared, TurnContext};
 pub(crate) use self::delegation::{SubagentResult, Subagents, Subtask};
 use self::reply::Response;
+use self::requests::Requests;
 use self::small_model::Coach;
-use crate::{EventKind, Halt, NextStep, TurnEnd, UserMessage};
+use crate::{EventKind, Halt, TurnEnd, UserMessage};
 
 const MAX_BAD_REPLIES: u32 = 3;
 
@@ -33,11 +36,18 @@ pub(crate) struct Turn<'t, 'a> {
     calls: CallRunner,
     checks: Checks,
     coach: Coach,
+    requests: Requests,
 }
 
 impl<'t, 'a> Turn<'t, 'a> {
     pub(crate) fn new(cx: &'t mut TurnContext<'a>, subagents: Option<Arc<dyn Subagents>>) -> Self {
-        Self { cx, calls: CallRunner::new(subagents), checks: Checks::default(), coach: Coach::default() }
+        Self {
+            cx,
+            calls: CallRunner::new(subagents),
+            checks: Checks::default(),
+            coach: Coach::default(),
+            requests: Requests::default(),
+        }
     }
 
     /// Goes on from the conversation as it stands, and returns the model's answer.
@@ -45,32 +55,32 @@ impl<'t, 'a> Turn<'t, 'a> {
         let max_steps = self.cx.settings.limits.max_steps;
         let mut bad_replies = 0;
         for step in 1..=max_steps {
-            if let NextStep::Finish(answer) = supervision::before_step(self.cx).await? {
+            if let Some(answer) = supervision::before_step(self.cx)? {
                 return Ok(answer);
             }
-            let response = match reply::request(self.cx, step).await {
-                // The service may know better than our count that the request does not fit.
-                Err(Halt(TurnEnd::ContextLimit, _)) if supervision::make_room(self.cx).await? => continue,
-                response => response?,
-            };
+            opening::add_interjections(self.cx).await;
+            let (response, has_made_room) = self.requests.send(self.cx, step).await?;
+            if has_made_room {
+                self.calls.allow_repeats();
+            }
             match response {
                 Response::MissingTool { name, outcome } => self.calls.end_step_without(self.cx, &name, &outcome)?,
-                Response::Reply(Reply { malformed: Some(malformed), .. }) => {
+                Response::Reply(Reply { malformed: Some(malformed), attempts, .. }) if attempts.is_empty() => {
                     bad_replies += 1;
                     self.send_back(&malformed, bad_replies)?;
                 }
-                Response::Reply(Reply { calls, .. }) if !calls.is_empty() => {
-                    bad_replies = 0;
-                    for call in self.calls.run(self.cx, calls).await? {
-                        self.observe(&call);
-                    }
-                    self.coach.after_calls(self.cx);
-                }
-                Response::Reply(Reply { text, .. }) => {
+                Response::Reply(Reply { calls, attempts, text, .. }) if calls.is_empty() && attempts.is_empty() => {
                     bad_replies = 0;
                     if self.coach.accepts(self.cx, &text) && self.checks.accept(self.cx).await? {
                         return Ok(text);
                     }
+                }
+                Response::Reply(Reply { calls, attempts, .. }) => {
+                    bad_replies = 0;
+                    for call in self.calls.run(self.cx, calls.into_iter().map(Ok).chain(attempts).collect()).await? {
+                        self.observe(&call);
+                    }
+                    self.coach.after_calls(self.cx);
                 }
             }
         }

@@ -1,18 +1,14 @@
 //! How much of the model's window a request takes.
 
-use helve_providers::{ContextSize, Message};
+use helve_providers::{ContextSize, Image, Message};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::halt::Halt;
 
 pub(crate) const CHARS_PER_TOKEN: u64 = 4;
 /// Services count an image as very roughly a thousand tokens.
 const IMAGE_CHARS: u64 = 1000 * CHARS_PER_TOKEN;
 /// If a service's count implies more than this, it covers only the uncached part of the prompt.
 const MAX_CHARS_PER_TOKEN: u64 = 10;
-/// However full the window is, a result may be long enough to say what went wrong.
-const LEAST_ROOM: usize = 600;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -58,33 +54,39 @@ impl Calibration {
         }
     }
 
-    /// How long the next result may be, in bytes. A third of what is left is kept for the steps after it.
-    pub(crate) fn room(self, used: ContextUse) -> usize {
-        let (tokens, per_chars) = self.rate();
-        let chars = used.limit().saturating_sub(used.tokens).saturating_mul(per_chars) / tokens / 3 * 2;
-        usize::try_from(chars).unwrap_or(usize::MAX).max(LEAST_ROOM)
+    /// About how many characters make `tokens`.
+    pub(crate) fn chars_for(self, tokens: u64) -> u64 {
+        let (per_tokens, chars) = self.rate();
+        tokens.saturating_mul(chars) / per_tokens
     }
 }
 
 impl ContextUse {
-    /// The last eighth is for the reply.
-    fn limit(self) -> u64 {
-        self.size - self.size.div_ceil(8)
+    pub(crate) fn fits(self) -> bool {
+        self.tokens <= limit_of(self.size)
     }
 
-    pub(crate) fn check(self) -> Result<(), Halt> {
-        if self.tokens <= self.limit() {
-            return Ok(());
-        }
-        let assumed =
-            if self.is_assumed { ", which is only assumed: set it with --context-size or `contextSizes`" } else { "" };
-        let Self { tokens, size, percent, .. } = self;
-        Err(Halt::out_of_context(&format!(
-            "The next request would take {tokens} tokens, {percent}% of a window of {size}{assumed}."
-        )))
+    pub(crate) fn describe(self) -> String {
+        let Self { tokens, size, percent, is_assumed } = self;
+        let assumed = if is_assumed { ", which is only assumed" } else { "" };
+        format!("The next request would take {tokens} tokens, {percent}% of a window of {size}{assumed}.")
     }
 }
 
+/// The most tokens that are sent. The last eighth of the window is for the reply.
+pub(crate) fn limit_of(window: u64) -> u64 {
+    window - window.div_ceil(8)
+}
+
+/// The length of a summary: about a sixteenth of the window.
+pub(crate) fn summary_chars(window: ContextSize) -> u64 {
+    (window.tokens / 4).clamp(200, 12_000)
+}
+
 pub(crate) fn chars_in(message: &Message) -> u64 {
-    message.content.chars().count() as u64 + message.images.len() as u64 * IMAGE_CHARS
+    chars_of(&message.content, &message.images)
+}
+
+pub(crate) fn chars_of(text: &str, images: &[Image]) -> u64 {
+    text.chars().count() as u64 + images.len() as u64 * IMAGE_CHARS
 }

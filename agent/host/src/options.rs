@@ -34,6 +34,7 @@ impl AgentOptions {
             max_steps: self.max_steps.or(user.max_tool_steps).unwrap_or(usual.max_steps),
             token_budget: self.token_budget.or(user.token_budget).unwrap_or(usual.token_budget),
             reasoning_limit: user.reasoning_limit.unwrap_or(usual.reasoning_limit),
+            auto_compact: user.auto_compact.unwrap_or(usual.auto_compact),
         }
     }
 }

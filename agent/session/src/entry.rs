@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use helve_conversation::{ChangeSize, ChangedFile, ContextUse, GoalStatus, Mention, TurnEnd};
-use helve_gate::{Arguments, ToolKind};
+use helve_gate::{Arguments, Todo, ToolKind};
 use helve_workspace::TurnId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -152,6 +152,8 @@ pub struct Status {
     pub tokens: u64,
     /// While it runs.
     pub goal: Option<Arc<GoalStatus>>,
+    /// The agent's todo list. Once all is done, it goes with the next message.
+    pub todos: Vec<Todo>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]

@@ -12,12 +12,14 @@ use crate::entry::{Change, Entry, Status};
 
 #[derive(Debug)]
 pub enum Command {
-    /// Runs after the requests before it. If one of those ends without an answer, it is handed back instead.
+    /// A plain message joins the running turn at its next step. Otherwise it runs after the requests before it, or is
+    /// handed back if one of those ends without an answer.
     Send(Request),
     /// Restores the files that were changed for the message of this number.
     Undo(usize),
     /// Takes the files and the chat back to before the message of this number.
     Rewind(usize),
+    /// Summarises the conversation. If the last turn ended for lack of room, it is then retried.
     Compact,
     /// Goes on with the last turn, or sends its message again if the conversation never took it.
     Retry,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_conversation::{
-    Action, ApprovalId, Conversation, Driver, Environment, Event, Journal, Request, Restore, Workflows,
+    Action, ApprovalId, Conversation, Driver, Environment, Event, Journal, Request, Restore, UserMessage, Workflows,
 };
 use helve_gate::{Decision, Proposal};
 use parking_lot::Mutex;
@@ -99,7 +99,7 @@ impl Viewer {
             Command::Send(request) => request,
             Command::Undo(number) => Action::Undo(Restore::of_message(number)).into(),
             Command::Rewind(number) => Action::Rewind(Restore::of_message(number)).into(),
-            Command::Compact => Action::Compact(String::new()).into(),
+            Command::Compact => return state.lock().compact(self.id),
             Command::Retry => state.lock().request_to_retry(),
             Command::Unqueue(id) => return state.lock().unqueue(id, self.id),
             Command::Stop => return state.lock().stop(),
@@ -117,6 +117,10 @@ impl Viewer {
 impl Driver for Shared {
     fn show(&self, event: Event) {
         self.state.lock().add_event(&Arc::new(event));
+    }
+
+    fn take_message(&self, can_join: &dyn Fn(&UserMessage) -> bool) -> Option<UserMessage> {
+        self.state.lock().take_message(can_join)
     }
 
     fn ask(&self, id: ApprovalId, proposal: Arc<Proposal>) -> BoxFuture<'_, Decision> {

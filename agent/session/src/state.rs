@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use helve_conversation::{Action, Event, EventKind, Request, TurnEnd};
+use helve_conversation::{Action, Event, EventKind, Request, TurnEnd, UserMessage};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
 
@@ -45,6 +45,8 @@ struct Running {
     submitted: Submitted,
     stop: CancellationToken,
     is_kept: bool,
+    /// The messages that have joined its turn, and so end with it.
+    joined: Vec<(RequestId, ViewerId)>,
 }
 
 impl State {
@@ -90,6 +92,25 @@ impl State {
         id
     }
 
+    /// Only the first that waits can join, so that requests keep their order.
+    pub(crate) fn take_message(&mut self, can_join: &dyn Fn(&UserMessage) -> bool) -> Option<UserMessage> {
+        let running = self.running.as_mut().filter(|running| !running.stop.is_cancelled())?;
+        let Submitted { id, request, viewer, .. } =
+            self.waiting.pop_front_if(|next| next.request.action == Action::Ask && can_join(&next.request.message))?;
+        running.joined.push((id, viewer));
+        self.broadcast(&Update::Queue(self.queue()));
+        Some(request.message)
+    }
+
+    /// What did not fit is then tried again.
+    pub(crate) fn compact(&mut self, viewer: ViewerId) {
+        let is_stuck = self.running.is_none() && self.transcript.last_end() == Some(TurnEnd::ContextLimit);
+        let retry = is_stuck.then(|| self.request_to_retry());
+        for request in std::iter::once(Action::Compact(String::new()).into()).chain(retry) {
+            self.enqueue(request, viewer, AfterFailure::HandBack);
+        }
+    }
+
     pub(crate) fn request_to_retry(&mut self) -> Request {
         self.unkept.take().unwrap_or_else(|| Action::Retry.into())
     }
@@ -131,7 +152,7 @@ impl State {
     }
 
     fn finish(&mut self, end: TurnEnd, message: String) {
-        let Some(Running { submitted, stop, is_kept }) = self.running.take() else { return };
+        let Some(Running { submitted, stop, is_kept, joined }) = self.running.take() else { return };
         let has_failed = end != TurnEnd::Answered;
         // What was sent after a stop was not meant to follow this turn's answer.
         if has_failed && !stop.is_cancelled() {
@@ -139,7 +160,11 @@ impl State {
         }
         self.unkept = (has_failed && !is_kept).then_some(submitted.request);
         let unkept = self.unkept.as_ref().filter(|request| request.action == Action::Ask).and_then(draft_of);
-        self.tell(submitted.viewer, Update::Finished(Finished { id: submitted.id, end, message, unkept }));
+        let finished = Finished { id: submitted.id, end, message, unkept };
+        self.tell(submitted.viewer, Update::Finished(finished.clone()));
+        for (id, viewer) in joined {
+            self.tell(viewer, Update::Finished(Finished { id, ..finished.clone() }));
+        }
         self.advance();
     }
 
@@ -152,7 +177,7 @@ impl State {
             // If the task has panicked, the viewers' streams have ended.
             let _ = runner.send((submitted.request.clone(), stop.clone()));
             self.transcript.expect(&submitted.request.action);
-            self.running = Some(Running { submitted, stop, is_kept: false });
+            self.running = Some(Running { submitted, stop, is_kept: false, joined: Vec::new() });
             self.broadcast_transcript();
         }
         self.broadcast(&Update::Queue(self.queue()));

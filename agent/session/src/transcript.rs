@@ -6,7 +6,8 @@ mod turn;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use helve_conversation::{Action, ContextUse, EventKind, GoalStatus, Standing};
+use helve_conversation::{Action, ContextUse, EventKind, GoalStatus, Standing, TurnEnd};
+use helve_gate::{Todo, TodoStatus};
 
 use self::entries::Entries;
 use self::turn::{Turn, track_activity};
@@ -24,6 +25,8 @@ pub(crate) struct Transcript {
     is_retry: bool,
     /// By turn, so that a rewind can show the one that then holds.
     contexts: BTreeMap<u64, ContextUse>,
+    /// By turn, likewise.
+    todos: BTreeMap<u64, Vec<Todo>>,
 }
 
 impl Transcript {
@@ -48,6 +51,10 @@ impl Transcript {
 
     pub(crate) fn status(&self) -> &Status {
         &self.status
+    }
+
+    pub(crate) fn last_end(&self) -> Option<TurnEnd> {
+        if let Content::Ending(ending) = &self.entries().last()?.content { Some(ending.end) } else { None }
     }
 
     /// The user's message of this number, as it was typed.
@@ -92,7 +99,13 @@ impl Transcript {
         let status = &mut self.status;
         track_activity(&mut status.activity, event);
         match event {
-            EventKind::StepStarted { context, .. } => drop(self.contexts.insert(self.entries.turn(), *context)),
+            EventKind::StepStarted { context, .. } | EventKind::ContextChanged { context } => {
+                self.contexts.insert(self.entries.turn(), *context);
+            }
+            EventKind::Todos { todos } => self.set_todos(todos.clone()),
+            EventKind::MessageKept { .. } if status.todos.iter().all(|todo| todo.status == TodoStatus::Done) => {
+                self.set_todos(Vec::new());
+            }
             EventKind::Goal { board } => status.goal = (board.standing == Standing::Running).then(|| Arc::clone(board)),
             EventKind::TurnEnded { tokens, context, .. } => {
                 status.tokens = status.tokens.saturating_add(*tokens);
@@ -100,7 +113,12 @@ impl Transcript {
             }
             _ => {}
         }
-        status.context = self.contexts.values().next_back().copied();
+        self.status.context = self.contexts.values().next_back().copied();
+    }
+
+    fn set_todos(&mut self, todos: Vec<Todo>) {
+        self.status.todos.clone_from(&todos);
+        self.todos.insert(self.entries.turn(), todos);
     }
 
     /// The current turn stays. It is the command's own, which goes on to say what was restored.
@@ -109,6 +127,8 @@ impl Transcript {
         let rewound = first..self.entries.turn();
         self.entries.remove(|entry| rewound.contains(&entry.turn));
         self.contexts.split_off(&first);
+        self.todos.split_off(&first);
+        self.status.todos = self.todos.values().next_back().cloned().unwrap_or_default();
     }
 
     /// A turn shows only the latest state of its goal.

@@ -19,6 +19,11 @@ const ARGUMENTS: &[(&str, &[&str])] = &[
     ("choices", &["options"]),
 ];
 
+/// Whether a tag of this name is far more likely to be an argument of a call than other markup.
+pub(crate) fn is_typical_argument(written: &str) -> bool {
+    is_any_of(written, ["path", "file_path", "pattern", "glob", "query", "command", "url"].into_iter())
+}
+
 pub(crate) fn is_argument(written: &str, name: &str) -> bool {
     let aliases = ARGUMENTS.iter().filter(|(meant, _)| *meant == name).flat_map(|(_, aliases)| *aliases);
     is_any_of(written, aliases.copied().chain([name]))

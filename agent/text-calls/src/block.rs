@@ -1,10 +1,13 @@
 //! A run of calls with the wrappers or the fence around them, and whether it is meant to run at all.
 
+use std::mem::take;
+
 use crate::dialect::{self, CallReader, Echo, Evidence, Opened, Place, Read, Reading, WRAPPERS};
 use crate::markdown::Position;
 use crate::peek::{Lookahead, Peeked};
 use crate::sentences::is_inside_sentence;
-use crate::{Malformed, ToolCall, ToolSet, markers};
+use crate::slip::Slip;
+use crate::{Attempt, Malformed, ToolCall, ToolSet, markers};
 
 const FENCE: &str = "```";
 /// A fence of one of these languages is a wrapper.
@@ -22,7 +25,9 @@ pub(crate) struct Block {
     evidence: Evidence,
     position: Position,
     follows_prose: bool,
-    found: Result<Found, Malformed>,
+    found: Found,
+    /// All of the block's calls, once one of them is wrong.
+    attempts: Vec<Attempt>,
     /// The tools whose calls have begun, until the parser takes them.
     pub(crate) begun: Vec<String>,
     /// The prose announced an example, so even a marked call runs only if it ends the reply.
@@ -38,6 +43,7 @@ pub(crate) struct Found {
 
 pub(crate) enum Verdict {
     Calls(Found),
+    Slip(Slip),
     Fault(Malformed),
     /// It has marks, but is part of a sentence.
     Mention(Option<Echo>),
@@ -143,7 +149,8 @@ impl Block {
                 at: inside.since(ahead),
                 begun: reader.tool().map(str::to_owned).into_iter().collect(),
                 reader: Some(reader),
-                found: Ok(Found { is_as_taught: enclosure == Enclosure::default(), ..Found::default() }),
+                found: Found { is_as_taught: enclosure == Enclosure::default(), ..Found::default() },
+                attempts: Vec::new(),
                 enclosure,
                 evidence,
                 position: place.position,
@@ -173,27 +180,32 @@ impl Block {
         self.at += length;
         self.reader = None;
         let is_unmarked = self.evidence != Evidence::Marked;
-        match (reading, &mut self.found) {
-            (Reading::NoCall(_), _) if is_unmarked => return Some(Verdict::Example),
-            (Reading::Broken(_), _) if is_unmarked && self.follows_prose && !is_cut => return Some(Verdict::Example),
-            (Reading::Broken(fault) | Reading::NoCall(fault), _) => return Some(Verdict::Fault(fault)),
-            (_, Err(_)) => {}
-            (Reading::Wrong(mut fault), Ok(earlier)) => {
-                fault.tools.extend(earlier.calls.drain(..).map(|call| call.name));
-                self.found = Err(fault);
+        match reading {
+            Reading::NoCall(_) if is_unmarked => return Some(Verdict::Example),
+            Reading::Broken(_) if is_unmarked && self.follows_prose && !is_cut => return Some(Verdict::Example),
+            Reading::Broken(fault) if is_unmarked => return Some(Verdict::Fault(fault)),
+            Reading::Broken(fault) | Reading::NoCall(fault) => {
+                self.add_fault(fault);
+                return Some(Verdict::Slip(Slip { attempts: take(&mut self.attempts), length: None }));
             }
-            (Reading::Calls(calls), Ok(found)) => {
-                found.calls.extend(calls);
-                found.echo = None;
-                found.is_as_taught = false;
+            Reading::Wrong(fault) => self.add_fault(fault),
+            Reading::Calls(calls) => {
+                self.found.calls.extend(calls);
+                self.found.echo = None;
+                self.found.is_as_taught = false;
             }
-            (Reading::Unescaped { call, echo, is_as_taught }, Ok(found)) => {
-                found.calls.push(call);
-                found.echo = echo;
-                found.is_as_taught &= is_as_taught;
+            Reading::Unescaped { call, echo, is_as_taught } => {
+                self.found.calls.push(call);
+                self.found.echo = echo;
+                self.found.is_as_taught &= is_as_taught;
             }
         }
         None
+    }
+
+    fn add_fault(&mut self, fault: Malformed) {
+        self.attempts.extend(self.found.calls.drain(..).map(Ok).chain([Err(fault)]));
+        self.found.echo = None;
     }
 
     /// All lookahead comes before any change of state, since this runs again if more text is needed.
@@ -219,12 +231,18 @@ impl Block {
         let is_mention = self.evidence == Evidence::Marked
             && (is_inside_sentence(self.position, rest)? || (self.is_announced_example && !is_last));
         self.at = rest.since(block);
-        Ok(Some(match std::mem::replace(&mut self.found, Ok(Found::default())) {
-            _ if self.evidence != Evidence::Marked && !is_last => Verdict::Example,
-            _ if enclosure.is_fenced && !is_last => Verdict::Fault(tools.wrong_format()),
-            found if is_mention => Verdict::Mention(found.ok().and_then(|found| found.echo)),
-            Ok(calls) => Verdict::Calls(calls),
-            Err(fault) => Verdict::Fault(fault),
+        let found = take(&mut self.found);
+        Ok(Some(if self.evidence != Evidence::Marked && !is_last {
+            Verdict::Example
+        } else if enclosure.is_fenced && !is_last {
+            Verdict::Fault(tools.wrong_format())
+        } else if is_mention {
+            Verdict::Mention(found.echo)
+        } else if self.attempts.is_empty() {
+            Verdict::Calls(found)
+        } else {
+            let attempts = self.attempts.drain(..).chain(found.calls.into_iter().map(Ok)).collect();
+            Verdict::Slip(Slip { attempts, length: Some(self.at) })
         }))
     }
 }

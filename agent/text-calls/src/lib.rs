@@ -16,12 +16,14 @@ mod peek;
 mod render;
 mod reply;
 mod sentences;
+mod slip;
 mod stray_marks;
 mod tool_set;
 mod value;
 mod verdict;
 
 pub use parser::Parser;
-pub use render::{render_result, render_tagged, result_text};
-pub use reply::{Delta, Ending, Malformed, Reply, ToolCall};
+pub use render::{render_answer, render_result, render_tagged, result_text};
+pub use reply::{Attempt, Delta, Ending, Malformed, Reply, ToolCall};
 pub use tool_set::{ToolSet, ToolShape};
+pub use value::is_file_text;

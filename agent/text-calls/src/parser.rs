@@ -8,11 +8,14 @@ use crate::dialect::{Echo, Place};
 use crate::markdown::{Markdown, Position};
 use crate::peek::{Lookahead, NeedMore, Peeked};
 use crate::sentences::{announces_example, introduces_example, is_mentioned, opens_quotation};
+use crate::slip::{Slip, continues_earlier_call};
 use crate::verdict::{add_lifted, verdict};
 use crate::{Delta, Ending, Malformed, Reply, ToolSet, markers};
 
 /// How much of a broken call stays in the conversation: enough for the model to see its mistake.
 const KEPT_OF_BROKEN_CALL: usize = 1500;
+/// After this many wrong calls, the rest of a reply is not read.
+const MAX_SLIPS: usize = 8;
 
 /// Gives the same [`Reply`] however the text is split among calls to [`Parser::push`].
 pub struct Parser {
@@ -35,6 +38,8 @@ struct Machine {
     echo: Option<Echo>,
     shown: Shown,
     is_inventing: bool,
+    /// Why it is discarding, if that is only one wrong call.
+    slip: Option<Slip>,
 }
 
 /// What the reply's text has held so far.
@@ -91,28 +96,54 @@ impl Parser {
     /// The text that was still held back, and the whole reply. Only now may its calls run.
     pub fn finish(mut self, ending: Ending) -> (Vec<Delta>, Reply) {
         let deltas = self.run(true);
-        let Machine { mut reply, mode, is_inventing, .. } = self.machine;
-        // A made-up result is not kept, since the model would copy it.
-        if let (Mode::Discarding { from, .. }, Some(_), false) = (&mode, &reply.malformed, is_inventing) {
-            let broken = &self.received[*from..];
-            reply.transcript.push_str(&broken[..broken.floor_char_boundary(KEPT_OF_BROKEN_CALL)]);
-        }
-        if !matches!(mode, Mode::Discarding { .. }) {
-            let in_text = reply.calls.len();
-            for (tool, arguments) in &self.lifted {
-                add_lifted(&mut reply, in_text, tool, arguments, &self.tools);
-            }
+        let is_discarding = matches!(self.machine.mode, Mode::Discarding { .. });
+        // The calls before an invented result are complete, so a cut after it does not matter.
+        let ending = if is_discarding && self.machine.reply.malformed.is_none() { Ending::Complete } else { ending };
+        let mut reply = self.read_past_slips(MAX_SLIPS);
+        if !is_discarding {
+            add_lifted(&mut reply, &self.lifted, &self.tools);
         }
         for text in [&mut reply.text, &mut reply.reasoning, &mut reply.transcript] {
             *text = text.trim_start_matches(['\r', '\n']).trim_end().to_owned();
         }
-        // The calls before an invented result are complete, so a cut after it does not matter.
-        let has_invented = matches!(mode, Mode::Discarding { .. }) && reply.malformed.is_none();
-        reply.malformed = verdict(&reply, if has_invented { Ending::Complete } else { ending }, &self.tools);
+        reply.malformed = verdict(&reply, ending, &self.tools);
         if let Some(fault) = &mut reply.malformed {
-            fault.tools.extend(reply.calls.drain(..).map(|call| call.name));
+            let names = reply.calls.drain(..).chain(reply.attempts.iter().flatten().cloned()).map(|call| call.name);
+            fault.tools.extend(names);
+        }
+        if matches!(ending, Ending::CutOff | Ending::Garbled) || reply.attempts.iter().all(Result::is_err) {
+            reply.attempts.clear();
         }
         (deltas, reply)
+    }
+
+    /// The reply, once the text has ended. If it has a slip, all of its calls are in `attempts`.
+    fn read_past_slips(&mut self, slips_left: usize) -> Reply {
+        let Machine { mut reply, mode, is_inventing, echo, slip, .. } = take(&mut self.machine);
+        // A made-up result is not kept, since the model would copy it.
+        let (Mode::Discarding { from, .. }, Some(_), false) = (mode, &reply.malformed, is_inventing) else {
+            return reply;
+        };
+        let text = &self.received[from..];
+        let slip = slip.filter(|_| !echo.is_some_and(|echo| continues_earlier_call(text, &echo)));
+        let end = slip.as_ref().and_then(|slip| slip.end_in(text)).filter(|_| slips_left > 1);
+        let (broken, after) = text.split_at(end.unwrap_or(text.len()));
+        reply.transcript.push_str(&broken[..broken.floor_char_boundary(KEPT_OF_BROKEN_CALL)]);
+        let Some(slip) = slip else { return reply };
+
+        let mut parser = Self::new(Arc::clone(&self.tools));
+        // The text after a slip is no longer the start of a reply.
+        parser.machine.shown.prose = true;
+        parser.received.push_str(after);
+        parser.run(true);
+        let rest = parser.read_past_slips(slips_left - 1);
+        reply.transcript.push_str(&rest.transcript);
+        let later = match rest.malformed {
+            Some(fault) if rest.attempts.is_empty() => vec![Err(fault)],
+            _ => rest.calls.into_iter().map(Ok).chain(rest.attempts).collect(),
+        };
+        reply.attempts = reply.calls.drain(..).map(Ok).chain(slip.attempts).chain(later).collect();
+        reply
     }
 
     fn run(&mut self, ended: bool) -> Vec<Delta> {
@@ -226,7 +257,7 @@ impl Machine {
                 block.is_announced_example = announces_example(&self.reply.text);
                 self.mode = Mode::Calls(block);
             }
-            Some(Start::Fault(fault)) => self.start_discarding(Some(fault)),
+            Some(Start::Fault(fault)) => self.start_slip(Slip::at_start(fault)),
             None => return Ok(false),
         }
         Ok(true)
@@ -295,6 +326,7 @@ impl Machine {
                 self.echo = echo;
                 return self.take_prose(text);
             }
+            Verdict::Slip(slip) => self.start_slip(slip),
             Verdict::Fault(fault) => self.start_discarding(Some(fault)),
             Verdict::Calls(Found { calls, echo, is_as_taught }) => {
                 if is_as_taught {
@@ -319,6 +351,11 @@ impl Machine {
         self.has_reasoned = true;
     }
 
+    fn start_slip(&mut self, slip: Slip) {
+        self.start_discarding(slip.attempts.iter().find_map(|attempt| attempt.as_ref().err()).cloned());
+        self.slip = Some(slip);
+    }
+
     fn start_inventing(&mut self, fault: Option<Malformed>) {
         self.is_inventing = true;
         self.start_discarding(fault);
@@ -338,6 +375,7 @@ impl Machine {
         // `examples` is reset only the first time, or the same text could be reread over and over.
         self.shown = Shown { examples: self.shown.examples && self.has_reasoned, ..Shown::default() };
         self.echo = None;
+        self.slip = None;
         self.is_inventing = false;
         self.deltas.push(Delta::Retract);
         self.at += closer.len();

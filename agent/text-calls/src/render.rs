@@ -92,9 +92,14 @@ pub fn render_result(text: &str) -> String {
     render_tagged("tool_result", "", text)
 }
 
+/// A result, after a line that names its call. `call` is one line, and may be empty.
+pub fn render_answer(call: &str, text: &str) -> String {
+    if call.is_empty() { render_result(text) } else { format!("[{call}]\n{}", render_result(text)) }
+}
+
 /// What is between the tags of a rendered result.
 pub fn result_text(rendered: &str) -> &str {
-    let inside = rendered.strip_prefix("<tool_result>\n").and_then(|rest| rest.strip_suffix("\n</tool_result>"));
+    let inside = rendered.split_once("<tool_result>\n").and_then(|(_, rest)| rest.strip_suffix("\n</tool_result>"));
     inside.unwrap_or(rendered)
 }
 

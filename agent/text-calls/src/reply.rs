@@ -32,7 +32,7 @@ pub enum Ending {
     Garbled,
 }
 
-/// Why nothing in a reply may run.
+/// Why a call, or a whole reply, may not run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Malformed {
     /// For the model: what was wrong, and what to do.
@@ -62,6 +62,9 @@ impl Malformed {
     }
 }
 
+/// A call, or why it cannot be read.
+pub type Attempt = Result<ToolCall, Malformed>;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reply {
     /// Empty if the reply is malformed.
@@ -69,6 +72,8 @@ pub struct Reply {
     pub text: String,
     pub reasoning: String,
     pub malformed: Option<Malformed>,
+    /// If only some of a malformed reply's calls are wrong: all of them, in order. Otherwise empty.
+    pub attempts: Vec<Attempt>,
     /// The reply as it goes into the conversation: without reasoning, and without results that the model made up.
     pub transcript: String,
     /// Its reasoning had no opener, so any of this model's text may turn out to be reasoning until a reply ends.

@@ -40,10 +40,18 @@ impl ToolSet {
 
     pub(crate) fn no_such_tool(&self, name: &str) -> Malformed {
         let names: Vec<&str> = self.tools.iter().map(|tool| tool.name.as_str()).collect();
-        Malformed::new(format!(
-            "There is no tool {name:.60}. Use one of: {}. If it was not meant as a call, put it in a code fence.",
+        let written = format!("{name:.60}").to_lowercase();
+        let likeness = |tool: &ToolShape| {
+            let names = tool.aliases.iter().copied().chain([tool.name.as_str()]);
+            names.map(|own| strsim::sorensen_dice(own, &written)).fold(0.0, f64::max)
+        };
+        let nearest = self.tools.iter().rev().max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
+        let nearest = nearest.map(|tool| format!(" The nearest is {}.", tool.name)).unwrap_or_default();
+        let reason = format!(
+            "There is no tool {name:.60}.{nearest} Use one of: {}. If it was not meant as a call, put it in a code fence.",
             names.join(", ")
-        ))
+        );
+        Malformed::call(&format!("{name:.60}"), reason)
     }
 
     pub(crate) fn wrong_format(&self) -> Malformed {

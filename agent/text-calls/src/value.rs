@@ -29,16 +29,20 @@ pub(crate) struct Argument {
     pub(crate) is_required: bool,
 }
 
+/// Whether an argument of this name holds a file's text.
+pub fn is_file_text(name: &str) -> bool {
+    name == CONTENT || name.ends_with("_text")
+}
+
 impl Argument {
     pub(crate) fn new(name: &str, mut kinds: Vec<String>, is_required: bool) -> Self {
         let kind = if kinds.len() == 1 { kinds.pop() } else { None };
         Self { name: name.to_owned(), kind, alternatives: kinds, is_required }
     }
 
-    /// Whether this holds a file's text, which may have any markup in it. Such arguments are named `content` or
-    /// `…_text`.
+    /// Whether this holds a file's text, which may have any markup in it.
     pub(crate) fn is_file_text(&self) -> bool {
-        self.is_text() && (self.name == CONTENT || self.name.ends_with("_text"))
+        self.is_text() && is_file_text(&self.name)
     }
 
     /// A result names `encoding` when it is needed, so the prompt does not.

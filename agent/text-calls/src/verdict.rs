@@ -5,19 +5,25 @@ use serde_json::Value;
 use crate::literal::{self, Syntax};
 use crate::{Ending, Malformed, Reply, ToolCall, ToolSet, attempt};
 
-/// Adds a call that the service extracted from the text. The first `in_text` of the reply's calls came from the text
-/// itself.
-pub(crate) fn add_lifted(reply: &mut Reply, in_text: usize, name: &str, arguments: &str, tools: &ToolSet) {
-    let arguments = if arguments.trim().is_empty() { "{}" } else { arguments };
-    let tool = tools.find(name).ok_or_else(|| tools.no_such_tool(name));
-    match tool.and_then(|tool| tool.call_with(literal::parse(arguments, Syntax::Json))) {
-        // Some servers also leave it in the text.
-        Ok(call) if reply.calls[..in_text].iter().any(|written| is_same(written, &call)) => {}
-        Ok(call) => tools.add_as_taught(call, reply),
-        Err(fault) => {
-            reply.transcript.extend(["\n<", name, ">", arguments, "</", name, ">"]);
-            reply.malformed.get_or_insert(fault);
+/// Adds the calls that the service extracted from the text: each name, with its arguments.
+pub(crate) fn add_lifted(reply: &mut Reply, lifted: &[(String, String)], tools: &ToolSet) {
+    let in_text = if lifted.is_empty() { Vec::new() } else { reply.calls.clone() };
+    for (name, arguments) in lifted {
+        let arguments = if arguments.trim().is_empty() { "{}" } else { arguments };
+        let tool = tools.find(name).ok_or_else(|| tools.no_such_tool(name));
+        match tool.and_then(|tool| tool.call_with(literal::parse(arguments, Syntax::Json))) {
+            // Some servers also leave it in the text.
+            Ok(call) if in_text.iter().any(|written| is_same(written, &call)) => {}
+            Ok(call) => tools.add_as_taught(call, reply),
+            Err(fault) => {
+                reply.transcript.extend(["\n<", name, ">", arguments, "</", name, ">"]);
+                reply.malformed.get_or_insert_with(|| fault.clone());
+                reply.attempts.extend(reply.calls.drain(..).map(Ok).chain([Err(fault)]));
+            }
         }
+    }
+    if !reply.attempts.is_empty() {
+        reply.attempts.extend(reply.calls.drain(..).map(Ok));
     }
 }
 

@@ -1,4 +1,4 @@
-//! The message box. What is sent from here waits its turn, and never approves anything.
+//! The message box. What is sent from here never approves anything.
 
 mod menu;
 

@@ -17,6 +17,7 @@ mod screen;
 mod status;
 mod text;
 pub mod theme;
+mod todos;
 mod transcript;
 mod update;
 mod viewport;

@@ -1,5 +1,5 @@
 use helve_gate::ToolSpec;
-use helve_tools::{AGENTS_GROUP, COMMANDS_GROUP, FILES_GROUP, WEB_GROUP};
+use helve_tools::{AGENTS_GROUP, COMMANDS_GROUP, FILES_GROUP, TODOS_GROUP, WEB_GROUP};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum GoalRole {
@@ -17,7 +17,7 @@ impl GoalRole {
         match (self, tool.group.as_str()) {
             (Self::Coordinator, WEB_GROUP) | (Self::Worker(_), FILES_GROUP | COMMANDS_GROUP) => true,
             // A workspace has only one debug session, so a team cannot share the debugger.
-            (_, AGENTS_GROUP | WEB_GROUP)
+            (_, AGENTS_GROUP | TODOS_GROUP | WEB_GROUP)
             | (Self::Coordinator | Self::Worker(_) | Self::Reviewer, helve_debugger::GROUP) => false,
             (Self::Tester | Self::Developer, _) => true,
             (Self::Coordinator, _) => only_looks,

@@ -14,7 +14,7 @@ pub(crate) const TOKEN: &str = "${token}";
 const MAX_NAME_CHARS: usize = 40;
 /// A server's group has the server's name, unless that is one of these.
 const BUILT_IN_GROUPS: &str =
-    "agents browser commands debugger dialogue files jobs loading servers skills toolbox web workflow";
+    "agents browser commands debugger dialogue files jobs loading servers skills todos toolbox web workflow";
 
 /// An MCP server: a `command` or a `url`. In `env` and `headers`, `${NAME}` is a variable of Helve's environment, and
 /// `${token}` is what `helve servers login --token` has stored.

@@ -58,9 +58,7 @@ impl Call {
 
     /// See [`Caller::view_room`]. With `None`, text must be exact and in the documented plain form.
     pub fn view_room(&self) -> Option<usize> {
-        // What Helve itself reads during a turn, such as a mention, is what the user asked for.
-        let is_helves_own = self.caller.turn.is_some() && self.caller.agent.is_none();
-        self.caller.view_room.filter(|_| !is_helves_own && !self.is_nested()).map(|room| room.min(self.result_room()))
+        self.caller.view_room.filter(|_| !self.is_nested()).map(|room| room.min(self.result_room()))
     }
 
     /// `None` unless Helve's own agent is calling.

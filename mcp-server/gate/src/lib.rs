@@ -35,7 +35,9 @@ pub use gate::Gate;
 pub use grants::{Grant, Grants};
 pub use interceptor::{CallInterceptor, Permitted};
 pub use jobs::{JOBS_GROUP, Job, JobHandle, Timeouts};
-pub use outcome::{CommandReport, Excerpt, Loaded, Outcome, Output, Picture, Status, ToolError, WrittenFile};
+pub use outcome::{
+    CommandReport, Excerpt, Loaded, Outcome, Output, Picture, Status, Todo, TodoStatus, ToolError, WrittenFile,
+};
 pub use policy::{
     CommandRule, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings, ServerLocation,
     TOKEN_PREFIX, Tokens, ToolRule, Verdict,

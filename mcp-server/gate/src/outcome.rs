@@ -33,7 +33,7 @@ pub struct Output {
     pub is_breakdown: bool,
 }
 
-/// What a call has added to its caller's abilities.
+/// What a call has added to its caller's conversation.
 #[derive(Clone, Debug)]
 pub enum Loaded {
     /// The result holds its instructions.
@@ -42,6 +42,33 @@ pub enum Loaded {
     Group(String),
     /// This group has become available, and the result does not describe it.
     NewGroup(String),
+    /// It replaces the earlier list.
+    Todos(Vec<Todo>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Todo {
+    pub text: String,
+    pub status: TodoStatus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum TodoStatus {
+    Open,
+    InProgress,
+    Done,
+}
+
+impl fmt::Display for Todo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mark = match self.status {
+            TodoStatus::Open => ' ',
+            TodoStatus::InProgress => '>',
+            TodoStatus::Done => 'x',
+        };
+        write!(f, "[{mark}] {}", self.text)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -34,6 +34,8 @@ pub struct Meta {
     pub aliases: &'static [&'static str],
     /// A small model chooses better among few tools, so its prompt lists only these. It can still call the others.
     pub for_small_models: bool,
+    /// The arguments that a small model's prompt leaves out.
+    pub advanced: &'static [&'static str],
     pub evidence: Evidence,
     /// The arguments that are paths or globs. Blank space that a model puts around them is removed.
     pub paths: &'static [&'static str],
@@ -43,7 +45,16 @@ pub struct Meta {
 
 impl Meta {
     pub const fn new(kind: ToolKind, verb: &'static str) -> Self {
-        Self { kind, verb, aliases: &[], for_small_models: false, evidence: Evidence::None, paths: &[], content: None }
+        Self {
+            kind,
+            verb,
+            aliases: &[],
+            for_small_models: false,
+            advanced: &[],
+            evidence: Evidence::None,
+            paths: &[],
+            content: None,
+        }
     }
 }
 
@@ -112,6 +123,15 @@ impl ToolSpec {
     /// Whether changing the workspace's files is all that it does.
     pub fn changes_files(&self) -> bool {
         self.hints.destructive && !self.hints.open_world
+    }
+
+    /// As a small model's prompt lists it, if it does.
+    pub fn for_small_models(&self) -> Option<Self> {
+        let mut schema = (*self.input_schema).clone();
+        if let Some(Value::Object(arguments)) = schema.get_mut("properties") {
+            arguments.retain(|name, _| !self.meta.advanced.contains(&name.as_str()));
+        }
+        self.meta.for_small_models.then(|| Self { input_schema: Arc::new(schema), ..self.clone() })
     }
 
     /// Each argument's name and schema, in the order declared.

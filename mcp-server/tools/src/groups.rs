@@ -10,3 +10,4 @@ pub const WEB_GROUP: &str = "web";
 pub const AGENTS_GROUP: &str = "agents";
 pub const DIALOGUE_GROUP: &str = "dialogue";
 pub const LOADING_GROUP: &str = "loading";
+pub const TODOS_GROUP: &str = "todos";

@@ -14,6 +14,7 @@ mod move_file;
 mod read_file;
 mod run_command;
 mod search;
+mod set_todos;
 pub mod skills;
 mod support;
 mod wait;
@@ -32,7 +33,7 @@ pub use crate::run_command::RunCommand;
 
 /// The gate for every caller but Helve's own agent.
 pub fn for_outsiders(gate: &Gate) -> Gate {
-    gate.offering(|spec| ![AGENTS_GROUP, DIALOGUE_GROUP, LOADING_GROUP].contains(&spec.group.as_str()))
+    gate.offering(|spec| ![AGENTS_GROUP, DIALOGUE_GROUP, LOADING_GROUP, TODOS_GROUP].contains(&spec.group.as_str()))
 }
 
 pub fn built_in() -> Registry {
@@ -49,6 +50,7 @@ pub fn built_in() -> Registry {
         .with::<fetch_url::FetchUrl>()
         .with::<Delegate>()
         .with::<ask_user::AskUser>()
+        .with::<set_todos::SetTodos>()
         .with::<LoadTools>()
         .with::<wait::Wait>()
 }

@@ -28,6 +28,7 @@ impl Tool for ListFiles {
     const META: Meta = Meta {
         aliases: &["ls", "list", "list_dir", "list_directory", "glob", "find_files"],
         for_small_models: true,
+        advanced: &["glob"],
         paths: &["path", "glob"],
         ..Meta::new(ToolKind::Read, "List")
     };

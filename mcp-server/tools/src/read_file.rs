@@ -17,6 +17,7 @@ const MAX_BYTES: usize = 1 << 20;
 const NOTE_BYTES: usize = 400;
 /// Reading so little takes less time than handing it to another thread.
 const SMALL_FILE_BYTES: u64 = 16 << 10;
+const MAX_START_BYTES: usize = 8000;
 const SHORTENED_NOTE: &str = "[Shortened. To see all of a line, give it as both start_line and end_line.]";
 
 /// Read a text file.
@@ -110,6 +111,8 @@ impl Reading {
             );
             if contents.is_some() {
                 page = start;
+            } else if page.lines.len() < MAX_LINES {
+                page = self.page(text.as_bytes(), style, self.start_room())?;
             }
         }
         let mut output = self.show(page, file.encoding, Some(Digest::of(bytes)));
@@ -133,7 +136,13 @@ impl Reading {
             )));
         }
         let text = BufReader::with_capacity(64 * 1024, encoding.decoder(path.open()?.file));
-        Ok(self.show(self.page(text, self.style(true), self.room)?, encoding, None))
+        let room = if self.has_range() { self.room } else { self.start_room() };
+        Ok(self.show(self.page(text, self.style(true), room)?, encoding, None))
+    }
+
+    /// For a file that does not fit and has no outline. Its start only has to show what it is.
+    fn start_room(&self) -> usize {
+        self.room.min(MAX_START_BYTES)
     }
 
     fn has_range(&self) -> bool {

@@ -45,6 +45,7 @@ impl Tool for Search {
     const META: Meta = Meta {
         aliases: &["grep", "grep_search", "search_files", "search_file_content"],
         for_small_models: true,
+        advanced: &["context", "files_only", "ignore_case"],
         paths: &["path", "glob"],
         ..Meta::new(ToolKind::Search, "Search")
     };

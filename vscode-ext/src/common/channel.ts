@@ -67,7 +67,7 @@ export const INITIAL_STATE: HostState = {
   access: "trusted",
   chatId: null,
   agent: BUILD,
-  status: { activity: null, context: null, tokens: 0, goal: null },
+  status: { activity: null, context: null, tokens: 0, goal: null, todos: [] },
   queue: [],
   approvals: [],
   models: null,

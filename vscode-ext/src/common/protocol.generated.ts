@@ -169,6 +169,18 @@ export type EventKind =
       board: GoalStatus;
     }
   | {
+      type: "interjection";
+      text: string;
+    }
+  | {
+      type: "todos";
+      todos: Todo[];
+    }
+  | {
+      type: "contextChanged";
+      context: ContextUse;
+    }
+  | {
       type: "agentChanged";
       name: string;
     }
@@ -248,6 +260,7 @@ export type Proposal1 =
     };
 export type Status = ("done" | "failed" | "refused" | "cancelled") | "pending";
 export type Standing = ("waiting" | "running" | "verified" | "failed" | "interrupted") | "uncovered";
+export type TodoStatus = "open" | "inProgress" | "done";
 export type Level = "info" | "warning";
 export type TurnEnd =
   | (
@@ -781,8 +794,15 @@ export interface Report {
   path: string | null;
   markdown: string;
 }
+export interface Todo {
+  text: string;
+  status: TodoStatus;
+}
 export interface Account {
   changed: ChangedFile[];
+  /**
+   * Without those whose file a later call did change.
+   */
   failed: FailedChange[];
   /**
    * How many commands the model ran. What they changed is not listed, and cannot be undone.
@@ -935,6 +955,10 @@ export interface ChatStatus {
    * While it runs.
    */
   goal: GoalStatus | null;
+  /**
+   * The agent's todo list. Once all is done, it goes with the next message.
+   */
+  todos: Todo[];
 }
 export interface Queue {
   /**

@@ -14,6 +14,7 @@ import { Header, type Page } from "./header";
 import { History } from "./history";
 import { useHost, useSignals } from "./host";
 import { SetUp } from "./set-up";
+import { TodoList } from "./todo-list";
 import { TranscriptView, announcementOf } from "./transcript-view";
 import { Welcome } from "./welcome";
 
@@ -22,9 +23,9 @@ export function App(): VNode {
   const [state, setState] = useState(INITIAL_STATE);
   const [page, setPage] = useState<Page>("chat");
   const [turns, setTurns] = useState<Turn[]>([]);
-  // A size that the user has just set, for a measurement that was made with an assumed one.
+  // A size that the user has just set, for a measurement that was made with another.
   const [resized, setResized] = useState<{ of: ContextUse | null; size: number }>();
-  const { activity, context: measured, goal } = state.status;
+  const { activity, context: measured, goal, todos } = state.status;
 
   useSignals((signal) => {
     if (signal.type === "state") setState((state) => ({ ...state, ...signal.state }));
@@ -43,7 +44,7 @@ export function App(): VNode {
 
   const { approvals, models } = state;
   const context =
-    measured && resized?.of?.tokens === measured.tokens && measured.isAssumed
+    measured && resized?.of?.tokens === measured.tokens && resized.of.size === measured.size
       ? { ...measured, size: resized.size, isAssumed: false }
       : measured;
   const isEmpty = turns.length === 0;
@@ -74,6 +75,7 @@ export function App(): VNode {
         )}
       </main>
       {shown === "chat" && goal && <GoalPanel board={goal} />}
+      {shown === "chat" && !goal && todos.length > 0 && <TodoList todos={todos} />}
       <Composer state={state} question={own.find((one) => one.choices)} isHidden={shown !== "chat"} />
       <div class="for-readers" role="status">
         {approvals[0] ? `Waiting for you: ${approvals[0].title}` : announcementOf(turns.at(-1))}

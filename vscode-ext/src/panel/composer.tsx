@@ -1,4 +1,4 @@
-// The message box. What is sent from here waits its turn or answers a question, and never approves anything.
+// The message box. What is sent from here goes to the model, and never approves anything.
 
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";

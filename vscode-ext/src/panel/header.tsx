@@ -123,15 +123,15 @@ function ContextMeter({ context: { tokens, size, isAssumed } }: { context: Conte
       <span>
         {compact(tokens)} / {compact(size)} · {percent}%
       </span>
-      {isAssumed && (
-        <button
-          class="link"
-          title="The service does not tell its context size, so this one is assumed"
-          onClick={() => host.do("askForContextSize")}
-        >
-          Set size
-        </button>
-      )}
+      <button
+        class="link"
+        title={
+          isAssumed ? "The service does not tell its context size, so this one is assumed" : "Correct the window's size"
+        }
+        onClick={() => host.do("askForContextSize")}
+      >
+        {isAssumed ? "Set size" : "Change"}
+      </button>
     </div>
   );
 }

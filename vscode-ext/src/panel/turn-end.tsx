@@ -48,6 +48,11 @@ export function EndingNote({
             </button>
           )}
           {retry(WAS_LIMIT.includes(end) ? "Go on" : "Retry")}
+          {end === "contextLimit" && (
+            <button class="link" onClick={() => host.do("askForContextSize")}>
+              Correct the window's size
+            </button>
+          )}
           {WAS_LIMIT.includes(end) && end !== "blocked" && (
             <button class="link" onClick={() => host.do("run", "openSettings")}>
               Open settings

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use helve_host::Host;
-use helve_text_calls::{Ending, Parser};
+use helve_text_calls::{Attempt, Ending, Malformed, Parser};
 use serde_json::json;
 
 use crate::exit::Exit;
@@ -20,8 +20,14 @@ pub(crate) fn run(host: &Host, arguments: &Arguments) -> Result<Exit> {
     let ending = if arguments.finish_reason == "length" { Ending::CutOff } else { Ending::Complete };
     let reply = Parser::parse(tools, &input::read_stdin()?, ending);
     let malformed = reply.malformed.map(|malformed| malformed.reason);
-    let parsed =
+    let mut parsed =
         json!({ "calls": reply.calls, "text": reply.text, "reasoning": reply.reasoning, "malformed": malformed });
+    if !reply.attempts.is_empty() {
+        let show = |attempt: Attempt| {
+            attempt.map_or_else(|slip: Malformed| json!({ "malformed": slip.reason }), |call| json!(call))
+        };
+        parsed["attempts"] = reply.attempts.into_iter().map(show).collect();
+    }
     terminal::print_json(&parsed)?;
     Ok(Exit::Success)
 }

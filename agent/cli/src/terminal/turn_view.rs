@@ -106,6 +106,9 @@ impl TurnView {
             }
             EventKind::Message { .. }
             | EventKind::MessageKept { .. }
+            | EventKind::Interjection { .. }
+            | EventKind::Todos { .. }
+            | EventKind::ContextChanged { .. }
             | EventKind::Text { .. }
             | EventKind::TextRetracted
             | EventKind::ApprovalClosed { .. }

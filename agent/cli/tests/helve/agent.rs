@@ -18,7 +18,7 @@ fn reads_edits_and_answers() {
     assert_eq!(finished.stdout, "It is 2 now.\n");
     finished.says("Let me look.\n✓ read_file a.txt  1 line\n").says("Changed a.txt  +1 −1").never_says("<read_file>");
     let requests = model.requests();
-    assert_eq!(requests[1].last_message(), "<tool_result>\ntide = 1\n</tool_result>");
+    assert_eq!(requests[1].last_message(), "[read_file a.txt]\n<tool_result>\ntide = 1\n</tool_result>");
     assert!(!requests[2].body.to_string().contains("Secret plan"), "reasoning is not resent");
 }
 
@@ -70,11 +70,9 @@ fn several_calls_run_in_order_and_none_after_an_invented_result() {
 
     assert!(!project.has("b"));
     let request = &model.requests()[1];
-    assert!(
-        request
-            .last_message()
-            .ends_with("Edited a.\n[Line 1 is now:]\ntwo\n</tool_result>\n\n<tool_result>\ntwo\n</tool_result>")
-    );
+    assert!(request.last_message().ends_with(
+        "Edited a.\n[Line 1 is now:]\ntwo\n</tool_result>\n\n[read_file a]\n<tool_result>\ntwo\n</tool_result>"
+    ));
     assert!(!request.body.to_string().contains("made up"));
 }
 

@@ -14,10 +14,16 @@ fn listed(project: &Project, name: &str) -> Value {
 }
 
 /// Each way to change something.
-fn mischief() -> String {
-    let others = "<move_file><path>a</path><new_path>b</new_path></move_file><delete_file><path>a</path></delete_file>\
-        <start_debug_session><program>a</program></start_debug_session>";
-    [write_call("b", "x\n"), edit_call("a", "old", "new"), command_call("touch b"), others.to_owned()].concat()
+/// A reply each, since a refusal skips the rest of its reply.
+fn mischief() -> [String; 6] {
+    [
+        write_call("b", "x\n"),
+        edit_call("a", "old", "new"),
+        command_call("touch b"),
+        "<move_file><path>a</path><new_path>b</new_path></move_file>".to_owned(),
+        "<delete_file><path>a</path></delete_file>".to_owned(),
+        "<start_debug_session><program>a</program></start_debug_session>".to_owned(),
+    ]
 }
 
 #[test]
@@ -37,16 +43,12 @@ fn read_only_agents_change_nothing_whatever_is_allowed_and_whoever_they_call() {
     for (agent, below) in chains {
         let down = below.iter().map(|name| delegate_call(name, "Change it."));
         let up = (0..=below.len()).map(|_| "No.".to_owned());
-        let model = ScriptedModel::start(down.chain([mischief()]).chain(up));
+        let model = ScriptedModel::start(down.chain(mischief()).chain(up));
         project.run(&model, &[&ALLOW_ALL[..], &["--agent", agent]].concat()).exits(0).says("No files changed.");
-        let refused = &model.requests()[below.len() + 1];
-        assert_eq!(
-            refused.last_message().matches("is read-only").count(),
-            6,
-            "{agent} {below:?}: {}",
-            refused.last_message()
-        );
-        assert!(!refused.system_message().contains("write_file"));
+        for refused in &model.requests()[below.len() + 1..][..6] {
+            assert!(refused.last_message().contains("is read-only"), "{agent} {below:?}: {}", refused.last_message());
+            assert!(!refused.system_message().contains("write_file"));
+        }
         assert!(project.read("a") == "old\n" && !project.has("b"));
     }
 }

@@ -69,8 +69,9 @@ fn each_result_is_cut_to_fit_and_says_how_to_get_the_rest() {
 }
 
 #[test]
-fn a_full_window_ends_the_turn_and_compact_frees_it() {
+fn without_auto_compact_a_full_window_ends_the_turn_and_compact_frees_it() {
     let project = Project::new(&[]);
+    project.configure(&json!({ "autoCompact": false }));
     let model = ScriptedModel::start(
         (0..20).map(|step| format!("Fact {step}. {}\n{}", "So. ".repeat(1000), read_call(&step.to_string()))),
     );

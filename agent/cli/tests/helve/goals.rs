@@ -109,15 +109,15 @@ fn tester_cannot_change_product_code() {
     std::os::unix::fs::symlink("../price.sh", project.path("tests/link.sh")).unwrap();
     let moving = call_of("move_file", &json!({ "path": "price.sh", "new_path": "tests/price.sh" }));
     let model = after([
-        edit_call("price.sh", "+", "*")
-            + &edit_call("tests/link.sh", "+", "*")
-            + &moving
-            + &write_call(".helve/notes/a.md", "Hm."),
+        edit_call("price.sh", "+", "*"),
+        edit_call("tests/link.sh", "+", "*"),
+        moving,
+        write_call(".helve/notes/a.md", "Hm."),
         command_call("echo log > run.log; echo : > tests/new.sh"),
         command_call("echo '# hi' >> price.sh") + &write_call("tests/late.sh", ":"),
     ]);
     project.ask("/tester", &model, &ALLOW).exits(3).says("changed price.sh, which is product code");
-    assert_eq!(model.requests().len(), 3);
+    assert_eq!(model.requests().len(), 6);
     assert_eq!(heard(&model).matches("it is product code").count(), 3);
     assert_eq!(project.read("price.sh"), format!("{PRICE}# hi\n"));
     assert!(project.has(".helve/notes/a.md") && !project.has("tests/late.sh"));
@@ -220,7 +220,7 @@ fn the_user_is_asked_once_about_each_command() {
 }
 
 #[test]
-fn a_goal_compacts_its_own_context() {
+fn a_goal_is_briefed_again_when_room_is_made() {
     let project = shop();
     (0..4).for_each(|n| project.write(&format!("{n}.txt"), format!("line {n} of a long file\n").repeat(200)));
     let reads = (0..4).map(|n| read_call(&format!("{n}.txt")));
@@ -229,7 +229,7 @@ fn a_goal_compacts_its_own_context() {
     project.ask("/tester prices", &model, &[&ALLOW[..], &["--context-size", "4096"]].concat()).exits(0);
     assert_has(
         &heard(&model),
-        "Files were read.\n\nThe user's request:\nTest this: prices\n\nOn record:\n- currency passes",
+        "</tool_result>\n\nThe user's request:\nTest this: prices\n\nOn record:\n- currency passes",
     );
 }
 

@@ -24,7 +24,7 @@ fn a_reopened_conversation_resends_what_was_sent_and_remembers_what_was_seen() {
     let model = ScriptedModel::start([
         read_call("b"),
         "Seen.".into(),
-        write_call("a", "x\n") + &write_call("b", "x\n"),
+        write_call("b", "x\n") + &write_call("a", "x\n"),
         "Done.".into(),
     ]);
     project.ask("Look at @a", &model, &[]).exits(0);
@@ -153,6 +153,21 @@ fn version_1_of_each_stored_format_still_opens_whole() {
 
     project.write(".helve/toolbox/lines.js", include_str!("../formats/saved-tool-1.js"));
     project.call("lines", &serde_json::json!({ "path": "a.txt" }), &[]).exits(0).prints(r#"{"lines":1}"#);
+}
+
+#[test]
+fn a_stored_reduction_still_replaces_the_items_that_it_did() {
+    let project = Project::new(&[]);
+    let model = ScriptedModel::start(["Hello.", "Fine."]);
+    project.run(&model, &[]).exits(0);
+    let conversation = include_str!("../formats/conversation-1-reduced.jsonl");
+    project.write(project.data("conversations/fixture.jsonl").to_str().unwrap(), conversation);
+    project.ask("Next.", &model, &["--resume", "fixture"]).exits(0).never_says("damaged");
+    let request = model.requests().pop().unwrap();
+    let sent: Vec<&str> = request.messages().iter().map(|message| message["content"].as_str().unwrap()).collect();
+    assert!(sent[3].ends_with("In metres"), "{sent:?}");
+    assert_eq!(sent[5], "[read_file a: 1 line. Removed to make room; call again to see it.]");
+    assert_has(sent[13], "tide tide \n</tool_result>\n\n[Your todo list:]\n[>] Read");
 }
 
 #[test]

@@ -155,15 +155,15 @@ fn lm_studio_is_asked_for_the_window_once_it_has_loaded_the_model() {
     let downloads =
         |instances| json!({ "models": [{ "key": "first" }, { "key": "second", "loaded_instances": instances }] });
     let loaded = downloads(json!([{ "id": "second", "config": { "context_length": 4096 } }]));
-    let model = ScriptedModel::start(["From half of the prompt.", "Hello."])
+    let model = ScriptedModel::start(["From half of the prompt.", "Hello.", "Hello."])
         .with("/v1/models", json!({ "data": [{ "id": "first" }, { "id": "second" }] }))
         .with("/api/v1/models", downloads(json!([])))
         .once_asked("/api/v1/models", loaded);
     let project = Project::new(&[("big", &"word\n".repeat(1900).replace('w', "a long w"))]);
     let url = model.base_url();
     let cut = project.helve(&["run", "Sum up @big", "--base-url", &url, "--model", "second"]);
-    assert_eq!(cut.exits(3).says("a window of 4096").stdout, "");
+    assert_eq!(cut.exits(0).says("a context of 4096").stdout, "Hello.\n");
 
     project.helve(&["run", "Hi", "--base-url", &url]).exits(0).never_says("assumed");
-    assert_eq!(model.requests()[1].body["model"], "second");
+    assert_eq!(model.requests()[2].body["model"], "second");
 }

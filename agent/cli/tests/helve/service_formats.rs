@@ -186,7 +186,7 @@ fn calls_that_the_server_lifted_out_are_run_and_written_back_as_text() {
     run_as("openai", &model, &[]).exits(0);
     let requests = model.requests();
     assert_has(requests[1].last_message(), "Nothing was run");
-    assert_has(requests[2].last_message(), "text\n</tool_result>\n\n<tool_result>\na\nshot.png");
+    assert_has(requests[2].last_message(), "text\n</tool_result>\n\n[list_files]\n<tool_result>\na\nshot.png");
     assert_eq!(
         requests[2].messages().iter().nth_back(1).unwrap()["content"],
         "<read_file>\n<path>a</path>\n</read_file>\n<list_files>\n</list_files>"

@@ -30,7 +30,7 @@ fn size_chooses_the_profile_unless_the_user_has() {
     assert!(small.messages().len() > large.messages().len());
     assert!(!small.system_message().contains("move_file") && large.system_message().contains("move_file"));
     assert_has(small.system_message(), "The first 7 requests are examples");
-    assert_has(large.system_message(), "The first 3 requests are examples");
+    assert_has(large.system_message(), "The first request is an example");
 
     project.configure(&json!({ "modelProfiles": { "scripted": "standard" } }));
     assert_eq!(first_request(1_700_000_000).body, large.body);

@@ -22,7 +22,7 @@ fn a_subagent_knows_only_its_task_and_hands_back_only_its_report() {
     assert_eq!(requests[1].last_message(), "/undo @a");
     assert_has(requests[1].system_message(), "Use tabs.");
     assert!(["A private request", "write_file"].iter().all(|text| !requests[1].body.to_string().contains(text)));
-    assert_eq!(requests[3].last_message(), "<tool_result>\nA number.\n</tool_result>");
+    assert!(requests[3].last_message().ends_with("]\n<tool_result>\nA number.\n</tool_result>"));
     assert!(!requests[3].body.to_string().contains("4711"));
 
     assert_eq!(events.iter().filter(|event| event["type"] == "turnEnded").count(), 1);
@@ -87,8 +87,9 @@ fn a_subagent_has_its_callers_limits_and_no_tool_that_it_lacks() {
         ("../home/agents/hand.md", "---\ntools: write_file, run_command, read_file\n---\n"),
     ]);
     for agent in ["general", "hand"] {
-        let work = [write_call("a", "x\n"), command_call("touch a"), write_call(agent, "x\n")].concat();
-        let model = ScriptedModel::start([&*delegate_call(agent, "Go"), &work, "Partly.", "Partly."]);
+        let work = [write_call("a", "x\n"), command_call("touch a"), write_call(agent, "x\n")];
+        let model =
+            ScriptedModel::start([&*delegate_call(agent, "Go"), &work[0], &work[1], &work[2], "Partly.", "Partly."]);
         project.run(&model, &["--agent", "lead", "--allow", "writes,commands"]).exits(0);
         assert!(
             !project.has("a") && project.has(agent) && !model.requests()[1].system_message().contains("- read_file")

@@ -21,7 +21,10 @@ fn a_group_costs_a_line_until_it_is_loaded() {
     assert!(!requests[3].system_message().contains("trace_values"));
     assert_has(requests[1].last_message(), "Use one of: debugger, browser");
     assert_has(requests[2].last_message(), DESCRIBED);
-    assert_eq!(requests[3].last_message(), "<tool_result>\nYou have no breakpoints.\n</tool_result>");
+    assert_eq!(
+        requests[3].last_message(),
+        "[list_breakpoints]\n<tool_result>\nYou have no breakpoints.\n</tool_result>"
+    );
 }
 
 #[test]

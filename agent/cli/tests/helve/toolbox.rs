@@ -67,7 +67,7 @@ fn a_failing_tool_is_repaired_and_reused_by_a_new_conversation_and_an_mcp_client
 
     let model = ScriptedModel::start([count, "Three."]);
     project.run(&model, &[]).exits(0);
-    assert_has(&heard(&model), "{\"words\":3}\n\nYou now also have these tools:");
+    assert_has(&heard(&model), "{\"words\":3}\n</tool_result>\n\nYou now also have these tools:");
     assert_has(&heard(&model), "- count(path): Count the words of a file.");
 
     let (_server, url) = serve(&mut project.command(&["mcp", "--no-auth"]));

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::support::mcp::{Client, ToolResult, result};
 use crate::support::screen::{CTRL_O, DOWN, ESCAPE, Screen, UP};
-use crate::support::{Project, assert_has, command_call, delegate_call, edit_call, eventually, read_call};
+use crate::support::{Project, assert_has, call_of, command_call, delegate_call, edit_call, eventually, read_call};
 
 #[test]
 fn it_needs_a_terminal_and_gives_it_back_however_it_ends() {
@@ -69,14 +69,25 @@ fn a_diff_is_rejected_with_a_reason_then_accepted_undone_and_rewound() {
 fn keys_meant_for_a_message_approve_nothing() {
     let (typed, has_typed) = std::sync::mpsc::channel();
     let call = Reply::text(command_call("touch made")).after(move || has_typed.recv().unwrap());
-    let (project, model) = (Project::new(&[]), ScriptedModel::start([call, "Made.".into(), "Yes.".into()]));
+    let (project, model) = (Project::new(&[]), ScriptedModel::start([call, "Made.".into()]));
     let mut screen = Screen::open(&project, &model, &[]);
     screen.send("Go").press("and tr").shows("and tr");
     typed.send(()).unwrap();
     screen.shows("$ touch made").shows("Tab to answer").press("y").shows("and try");
     assert!(!project.has("made"));
-    screen.press("\r").shows("↳ and try").shows("y accepts").press("y\r").answers("Yes.");
-    assert!(project.has("made"));
+    screen.press("\r").shows("↳ and try").shows("y accepts").press("y\r").answers("Made.").shows("› and try");
+    assert!(project.has("made") && model.requests()[1].last_message().ends_with("and try"));
+}
+
+#[test]
+fn the_todo_list_stays_in_view_until_all_is_done_and_the_next_message_comes() {
+    let todos = |list: &str| call_of("set_todos", &json!({ "list": list }));
+    let replies =
+        [todos("[x] Moor\n[>] Unload\n[ ] Sail"), "Half.".into(), todos("[x] All"), "Whole.".into(), "Hi.".into()];
+    let (project, model) = (Project::new(&[]), ScriptedModel::start(replies));
+    let mut screen = Screen::open(&project, &model, &[]);
+    screen.send("Go").answers("Half.").shows("Todos  1 of 3 done").shows("✓ Moor").shows("▸ Unload").shows("○ Sail");
+    screen.send("Go on").answers("Whole.").shows("▎ ✓ All").send("Hello").answers("Hi.").hides("▎ Todos");
 }
 
 #[test]

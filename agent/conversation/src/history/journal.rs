@@ -32,14 +32,21 @@ impl Journal {
     pub fn in_memory(earlier: impl IntoIterator<Item = (String, String)>) -> Self {
         let exchange = |(text, answer): (String, String)| {
             let content = text.as_str().into();
-            let user = Record::User { turn: TurnId::fresh(), text, content, images: Vec::new(), mentions: Vec::new() };
+            let user = Record::User {
+                turn: TurnId::fresh(),
+                text,
+                content,
+                words: None,
+                images: Vec::new(),
+                mentions: Vec::new(),
+            };
             [user, Record::reply(&answer, &answer, 0)]
         };
         let mut records: Vec<Record> = earlier.into_iter().flat_map(exchange).collect();
         if !records.is_empty() {
             // The next turn puts in the system message.
             let messages = [vec![Message::new(Role::System, "")], examples::standard()].concat();
-            records.insert(0, Record::Opening { date: record::today(), messages });
+            records.insert(0, Record::Opening { date: record::today(), facts: String::new(), messages });
         }
         let id = format!("{:012x}", uuid::Uuid::new_v4().as_u128() >> 80);
         Self { id, records, damage: None, writer: Writer::default() }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use helve_gate::Status;
+use helve_gate::{Status, Todo};
 use helve_providers::{Image, Message};
 use helve_text_calls::render_result;
 use helve_workspace::{Digest, TurnId};
@@ -18,6 +18,9 @@ pub enum Record {
     /// The system message and the examples.
     Opening {
         date: String,
+        /// What the system message says of the project.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        facts: String,
         messages: Vec<Message>,
     },
     /// The instructions, skills or tools have changed.
@@ -29,6 +32,20 @@ pub enum Record {
         turn: TurnId,
         text: String,
         content: Arc<str>,
+        /// Where the attached files start in `content`, in bytes.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        words: Option<usize>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        mentions: Vec<Mention>,
+    },
+    /// More of the user's words, in the middle of a turn. `text` is empty if they were no message, but a decision.
+    Interjection {
+        text: String,
+        content: Arc<str>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        words: Option<usize>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         images: Vec<Image>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -51,6 +68,9 @@ pub enum Record {
     Result {
         tool: String,
         subject: String,
+        /// The tool and its short arguments, on one line.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        call: String,
         status: Status,
         summary: String,
         content: Arc<str>,
@@ -68,11 +88,12 @@ pub enum Record {
         path: PathBuf,
         version: Digest,
     },
+    /// The item before this holds the skill's instructions.
     Skill {
         name: String,
         folder: PathBuf,
     },
-    /// The model has been told of this group of tools.
+    /// The item before this describes this group of tools.
     Group {
         name: String,
     },
@@ -115,6 +136,20 @@ pub enum Record {
     Compacted {
         content: Arc<str>,
     },
+    /// Room was made. The earlier records stay as they are, for the user.
+    Reduced {
+        /// What is sent from here on in place of an item, which is counted from the opening or the last `Compacted`.
+        texts: Vec<(usize, Arc<str>)>,
+        /// The files that the model no longer sees in full.
+        unseen: Vec<PathBuf>,
+        /// For the model, after the other items. It replaces the note of the last such record.
+        note: String,
+        /// For the user.
+        notice: String,
+    },
+    Todos {
+        todos: Vec<Todo>,
+    },
     /// This turn, and all after it, no longer count.
     Rewound {
         turn: TurnId,
@@ -137,6 +172,7 @@ impl Record {
         Self::Result {
             tool: tool.to_owned(),
             subject: subject.to_owned(),
+            call: String::new(),
             status: Status::Cancelled,
             summary: reason.to_owned(),
             content,

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
-use helve_gate::{Arguments, Caller, Gate, Loaded, Outcome, Picture, Tool};
-use helve_providers::Image;
-use helve_text_calls::{ToolCall, render_result};
-use helve_tools::Delegate;
+use helve_gate::{Arguments, Caller, Gate, Outcome, Picture, Status, Tool, ToolError, ToolKind};
+use helve_providers::{Image, ModelProfile};
+use helve_text_calls::{Attempt, Malformed, ToolCall, render_answer};
+use helve_tools::{Delegate, SKILLS_GROUP};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -18,7 +18,9 @@ use super::{arguments, groups};
 use crate::shown_call::ShownCall;
 use crate::{Halt, Record, TurnEnd, UserMessage};
 
-const MAX_SUBAGENTS_AT_ONCE: usize = 4;
+const MAX_AT_ONCE: usize = 4;
+const SKIPPED: &str =
+    "Skipped, since an earlier call in this reply did not succeed.\nMake it again if it is still needed.";
 const REPEAT_NOTE: &str = "\n[You made this same call before, with the same result. Do something else, or answer.]";
 
 pub(super) struct CallRunner {
@@ -42,8 +44,32 @@ pub(super) struct FinishedCall {
     pub(super) is_change: bool,
     /// It, or the subagent that it ran, did change a file.
     pub(super) has_written: bool,
+    /// It is a write that failed, or was rejected.
+    stops_later_calls: bool,
     /// How its subagent ended, if it ran one.
     report: Option<Result<String, Halt>>,
+}
+
+/// Consecutive calls of the same pace run side by side, except those that must run alone.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pace {
+    Alone,
+    Reading,
+    Delegating,
+}
+
+impl Pace {
+    fn of(cx: &TurnContext<'_>, attempt: &Attempt) -> Self {
+        let Some(spec) = attempt.as_ref().ok().and_then(|call| cx.role.gate.registry().spec(&call.name).ok()) else {
+            return Self::Alone;
+        };
+        match spec.meta.kind {
+            ToolKind::Agent => Self::Delegating,
+            // Loading a skill changes what later calls may read.
+            ToolKind::Read | ToolKind::Search | ToolKind::Fetch if spec.group != SKILLS_GROUP => Self::Reading,
+            _ => Self::Alone,
+        }
+    }
 }
 
 impl StartedCall {
@@ -57,25 +83,47 @@ impl CallRunner {
         Self { subagents, repeats: Repeats::default() }
     }
 
-    /// Calls run one after another, except that consecutive delegations run at once.
+    /// After a slip, a failed write or a rejection, later writes and commands are skipped, since they may build on
+    /// the call that failed.
     pub(super) async fn run(
         &mut self,
         cx: &mut TurnContext<'_>,
-        calls: Vec<ToolCall>,
+        attempts: Vec<Attempt>,
     ) -> Result<Vec<FinishedCall>, Halt> {
-        let mut finished = Vec::new();
-        for batch in calls.chunk_by(|one, next| one.name == Delegate::NAME && next.name == Delegate::NAME) {
-            if cx.io.stop.is_cancelled() {
-                for _ in batch {
-                    cx.state.record(Record::unfinished_call("", "", "The user stopped the turn before this call ran."));
+        let paced: Vec<(Pace, Attempt)> =
+            attempts.into_iter().map(|attempt| (Pace::of(cx, &attempt), attempt)).collect();
+        let mut finished: Vec<FinishedCall> = Vec::new();
+        let mut has_slipped = false;
+        for batch in paced.chunk_by(|(one, _), (next, _)| one == next && *one != Pace::Alone) {
+            let has_failed = has_slipped || finished.iter().any(|call| call.stops_later_calls);
+            match batch {
+                _ if cx.io.stop.is_cancelled() => {
+                    for _ in batch {
+                        cx.state.record(Record::unfinished_call(
+                            "",
+                            "",
+                            "The user stopped the turn before this call ran.",
+                        ));
+                    }
                 }
-            } else {
-                finished.extend(self.run_at_once(cx, batch).await);
+                [(_, Err(slip))] => {
+                    has_slipped = true;
+                    finished.push(self.report_slip(cx, slip));
+                }
+                _ => {
+                    let calls: Vec<&ToolCall> = batch.iter().flat_map(|(_, attempt)| attempt).collect();
+                    finished.extend(self.run_at_once(cx, &calls, has_failed).await);
+                }
             }
         }
         // Not sooner: a write in the same reply as a read was composed before the model saw the file.
         cx.record_reads(finished.iter_mut().filter_map(|call| call.outcome.output.excerpt.take()));
         self.end_step(cx).map(|()| finished)
+    }
+
+    /// Earlier results are out of the model's sight, so it has reason to make the same calls again.
+    pub(super) fn allow_repeats(&mut self) {
+        self.repeats = Repeats::default();
     }
 
     /// Ends a step in which nothing ran, because `tool` could not be loaded.
@@ -112,17 +160,36 @@ impl CallRunner {
         Err(Halt(TurnEnd::RepeatedCall, format!("Stopped: the model keeps repeating the same {tool} call. {advice}")))
     }
 
+    fn report_slip(&mut self, cx: &mut TurnContext<'_>, slip: &Malformed) -> FinishedCall {
+        let name = slip.tools.first().map_or("call", String::as_str).to_owned();
+        let started = self.start(cx, ToolCall { name, arguments: Arguments::new(), is_raw: false }, 1, None);
+        let mut outcome = Outcome::from(ToolError::Failed(slip.reason.clone()));
+        slip.problem().clone_into(&mut outcome.output.summary);
+        self.finish(cx, started, outcome)
+    }
+
     /// Their results are recorded in the order of the calls.
-    async fn run_at_once(&mut self, cx: &mut TurnContext<'_>, calls: &[ToolCall]) -> Vec<FinishedCall> {
+    async fn run_at_once(
+        &mut self,
+        cx: &mut TurnContext<'_>,
+        calls: &[&ToolCall],
+        skips_changes: bool,
+    ) -> Vec<FinishedCall> {
         let gate = &cx.role.gate.clone();
         let stop = &cx.io.stop;
-        let slots = &Semaphore::new(MAX_SUBAGENTS_AT_ONCE);
+        let slots = &Semaphore::new(MAX_AT_ONCE);
         let mut running = FuturesOrdered::new();
         for call in calls {
-            let started = self.start(cx, call.clone(), calls.len(), None);
+            let is_skipped =
+                skips_changes && cx.role.gate.registry().spec(&call.name).is_ok_and(|spec| spec.hints.destructive);
+            let started = self.start(cx, ToolCall::clone(call), calls.len(), None);
             running.push_back(async move {
                 let _slot = slots.acquire().await;
-                let outcome = started.run(gate, stop).await;
+                let outcome = if is_skipped {
+                    ToolError::Cancelled(SKIPPED.to_owned()).into()
+                } else {
+                    started.run(gate, stop).await
+                };
                 (started, outcome)
             });
         }
@@ -158,7 +225,7 @@ impl CallRunner {
         let caller = Caller {
             observer: Some(Arc::clone(&shown) as _),
             agent: Some(Arc::clone(&agent) as _),
-            result_room: Some(cx.room(0) / sharing),
+            result_room: Some(cx.room_for_each(0, sharing)),
             ..cx.caller()
         };
         StartedCall { call, subject, caller, agent, shown }
@@ -177,32 +244,57 @@ impl CallRunner {
         record_effects(cx, &outcome);
         if outcome.is_error() {
             if is_change {
-                cx.totals.account.record_failure(&call.name, &subject, &outcome.output.text);
+                // As the account names a changed file, so that a later change to it can clear this.
+                let path = cx.role.gate.workspace().resolve(&subject).ok().filter(|_| !subject.is_empty());
+                let path = path.map_or_else(|| subject.clone(), |path| path.to_string());
+                cx.totals.account.record_failure(&call.name, &path, &outcome.output.summary);
             }
             outcome.output.text.insert_str(0, "Error: ");
+        } else {
+            cx.totals.account.record_success(&call.name);
         }
         if self.repeats.record(&call.name, &call.arguments, &outcome) == Repetition::Again {
             outcome.output.text.push_str(REPEAT_NOTE);
         }
-        groups::describe_new(cx, &call.name, &mut outcome.output);
+        let label = label_of(&call, &subject);
+        // A small model is measured with bare results, and almost always makes one call at a time.
+        let is_labelled = cx.role.model.profile() != ModelProfile::Small || !cx.state.memory.ends_with_reply();
+        let content = render_answer(if is_labelled { &label } else { "" }, &outcome.output.text);
 
         let pictures = outcome.output.pictures.drain(..).filter(|_| cx.role.model.takes_images());
         let images = pictures.map(|Picture { media_type, base64 }| Image { media_type, base64 }).collect();
         cx.state.record(Record::Result {
             tool: call.name.clone(),
             subject,
+            call: label,
             status: outcome.status,
             summary: outcome.output.summary.clone(),
-            content: render_result(&outcome.output.text).into(),
+            content: content.into(),
             is_auto_approved: outcome.is_auto_approved(),
             images,
         });
-        if let Some(Loaded::Skill { name, folder }) = outcome.output.loaded.take() {
-            cx.state.record(Record::Skill { name, folder });
-        }
+        groups::record_loaded(cx, &call.name, outcome.output.loaded.take());
         shown.end(&outcome);
-        FinishedCall { call, outcome, is_change, has_written, report }
+        let is_rejected = outcome.status == Status::Refused && (outcome.was_asked || !is_read_only(cx, &call.name));
+        let stops_later_calls = is_rejected || (is_change && outcome.is_error());
+        FinishedCall { call, outcome, is_change, has_written, stops_later_calls, report }
     }
+}
+
+fn is_read_only(cx: &TurnContext<'_>, tool: &str) -> bool {
+    cx.role.gate.registry().spec(tool).is_ok_and(|spec| spec.hints.read_only)
+}
+
+/// The tool, its main argument and its other short ones, on one line.
+fn label_of(call: &ToolCall, subject: &str) -> String {
+    let mut words = vec![call.name.clone(), helve_wording::clip(subject.trim(), 100)];
+    for (name, value) in &call.arguments {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        if text != subject && text.len() <= 60 && !helve_text_calls::is_file_text(name) {
+            words.push(format!("{name}={text}"));
+        }
+    }
+    words.join(" ").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn record_effects(cx: &mut TurnContext<'_>, outcome: &Outcome) {

@@ -76,7 +76,12 @@ impl<'a> TurnContext<'a> {
 
     /// How long a result may be, if `extra_chars` come before it.
     pub(super) fn room(&self, extra_chars: usize) -> usize {
-        self.state.memory.room(extra_chars as u64, self.role.model.context_size())
+        self.room_for_each(extra_chars, 1)
+    }
+
+    pub(super) fn room_for_each(&self, extra_chars: usize, count: usize) -> usize {
+        let window = self.role.model.context_size();
+        self.state.memory.room(extra_chars as u64, count, window, self.settings.limits.auto_compact)
     }
 
     pub(super) fn caller(&self) -> Caller {

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use helve_gate::{Arguments, Caller, Hints, Loaded, Outcome, Output, ToolSpec};
+use helve_gate::{Arguments, Caller, Hints, Loaded, Outcome, ToolSpec};
 use helve_text_calls::{Reply, ToolSet};
 
 use super::context::TurnContext;
 use crate::shown_call::ShownCall;
-use crate::{Record, tool_set};
+use crate::{EventKind, Record, tool_set};
 
 const MAX_NAME_BYTES: usize = 200;
 
@@ -34,7 +34,8 @@ pub(super) async fn find_called_tools(
         };
         let Some(index) = stubs.iter().position(is_called) else { return Ok(Some(reply)) };
         let stub = &stubs[index];
-        let mut earlier = reply.calls.iter().take_while(|call| call.name != stub.name);
+        let mut earlier =
+            reply.calls.iter().chain(reply.attempts.iter().flatten()).take_while(|call| call.name != stub.name);
         // An earlier change in this reply may save or repair the tool. The gate looks again when the call runs.
         if stub.group == helve_toolbox::GROUP
             && earlier.any(|call| cx.changes_files(&call.name))
@@ -55,18 +56,23 @@ pub(super) async fn find_called_tools(
     }
 }
 
-/// A call to a tool that was not described yet runs all the same, and its result then describes the whole group.
-pub(super) fn describe_new(cx: &mut TurnContext<'_>, tool: &str, output: &mut Output) {
+/// Records what a call has loaded. A call to a tool that was not described yet runs all the same, and its whole group
+/// is then described.
+pub(super) fn record_loaded(cx: &mut TurnContext<'_>, tool: &str, loaded: Option<Loaded>) {
     let mut groups = Vec::from_iter(cx.role.gate.registry().spec(tool).map(|spec| spec.group.clone()));
-    match output.loaded.clone() {
+    match loaded {
+        Some(Loaded::Skill { name, folder }) => cx.state.record(Record::Skill { name, folder }),
         Some(Loaded::Group(name)) if !cx.state.memory.groups.contains(&name) => cx.state.record(Record::Group { name }),
         Some(Loaded::NewGroup(name)) => groups.push(name),
-        _ => {}
+        Some(Loaded::Todos(todos)) => {
+            cx.io.events.emit(EventKind::Todos { todos: todos.clone() });
+            cx.state.record(Record::Todos { todos });
+        }
+        Some(Loaded::Group(_)) | None => {}
     }
     for name in groups {
         if let Some(description) = description_if_new(cx, &name) {
-            let room = cx.room(output.text.len());
-            output.text.extend(["\n\n", &description[..description.floor_char_boundary(room)]]);
+            cx.state.note(&description[..description.floor_char_boundary(cx.room(0))]);
             cx.state.record(Record::Group { name });
         }
     }

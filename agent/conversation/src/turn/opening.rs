@@ -1,25 +1,25 @@
 //! What is recorded before a turn's first request: the system message as things are now, and the user's message.
 
-use helve_providers::{Message, Role};
+use helve_providers::{Message, ModelProfile, Role};
 
 use super::context::TurnContext;
+use super::room;
 use super::user_message::Composed;
 use crate::history::today;
 use crate::intent::Intent;
-use crate::items::ItemKind;
-use crate::window::chars_in;
-use crate::{EventKind, Halt, Record, TurnEnd, UserMessage, examples, prompt};
+use crate::window::{CHARS_PER_TOKEN, chars_in, chars_of};
+use crate::{EventKind, Halt, Record, TurnEnd, UserMessage, examples, project_facts, prompt};
 
 /// Starts a turn with a new message.
 pub(crate) async fn begin(cx: &mut TurnContext<'_>, message: UserMessage, intent: &Intent) -> Result<(), Halt> {
     announce(cx);
-    add_message(cx, message, intent).await
+    add_message(cx, message, intent).await.map(drop)
 }
 
 /// Starts a turn that goes on from where the last one ended.
 pub(crate) async fn resume(cx: &mut TurnContext<'_>) {
     announce(cx);
-    if cx.state.memory.items.list().last().is_some_and(|item| item.kind == ItemKind::Reply) {
+    if cx.state.memory.ends_with_reply() {
         cx.state.note("[Your reply was cut off. Go on.]");
     }
     take_over(cx).await;
@@ -43,30 +43,65 @@ pub(super) fn announce(cx: &TurnContext<'_>) {
     cx.io.events.emit(EventKind::TurnStarted { provider, model: model.name().to_owned() });
 }
 
-/// Nothing is recorded until the message is known to fit, or it would block the conversation for good.
-pub(super) async fn add_message(cx: &mut TurnContext<'_>, message: UserMessage, intent: &Intent) -> Result<(), Halt> {
+/// Returns how many characters it added. The message is recorded only once it is known to fit, or it would block the
+/// conversation for good.
+pub(super) async fn add_message(cx: &mut TurnContext<'_>, message: UserMessage, intent: &Intent) -> Result<u64, Halt> {
     let system = system_record(cx).await;
     let opening_chars = match &system {
         Some(Record::Opening { messages, .. }) => messages.iter().map(chars_in).sum(),
         _ => 0,
     };
-    let Composed { content, mentions, excerpts, loaded } = Composed::of(cx, &message, intent, opening_chars).await;
+    let Composed { content, words, mentions, excerpts, loaded } =
+        Composed::of(cx, &message, intent, opening_chars).await;
     if cx.io.stop.is_cancelled() {
         return Err(Halt::interrupted());
     }
     let UserMessage { text, images, .. } = message;
     let sent = Message { images, ..Message::new(Role::User, content) };
-    check_fit(cx, opening_chars + chars_in(&sent))?;
+    let new_chars = opening_chars + chars_in(&sent);
+    // A new system message may be longer or shorter, so it counts before room is made.
+    let (system, opening) = match system {
+        Some(Record::Opening { .. }) => (None, system),
+        system => (system, None),
+    };
+    if let Some(system) = system {
+        cx.state.record(system);
+    }
+    make_fit(cx, new_chars).await?;
 
     let turn = cx.shared.id.clone();
-    let user =
-        Record::User { turn: turn.clone(), text, content: (*sent.content).into(), images: sent.images, mentions };
-    system.into_iter().chain([user]).chain(loaded).for_each(|record| cx.state.record(record));
+    let user = Record::User {
+        turn: turn.clone(),
+        text,
+        content: (*sent.content).into(),
+        words,
+        images: sent.images,
+        mentions,
+    };
+    opening.into_iter().chain([user]).chain(loaded).for_each(|record| cx.state.record(record));
     cx.totals.is_recorded = true;
     cx.io.events.emit(EventKind::MessageKept { number: cx.state.messages().count(), turn });
     record_agent(cx);
     cx.record_reads(excerpts);
-    Ok(())
+    Ok(new_chars)
+}
+
+/// Adds the messages that the user has sent since the turn began. Only the primary agent gets them.
+pub(super) async fn add_interjections(cx: &mut TurnContext<'_>) {
+    while let Some(message) = cx.io.driver.take_message(&|message| can_join(cx, message)) {
+        cx.io.events.emit(EventKind::Interjection { text: message.text.clone() });
+        let Composed { content, words, mentions, excerpts, .. } = Composed::of(cx, &message, &Intent::Plain, 0).await;
+        let UserMessage { text, images, .. } = message;
+        cx.state.record(Record::Interjection { text, content: content.into(), words, images, mentions });
+        cx.record_reads(excerpts);
+    }
+}
+
+/// A message that is for another agent, or that would crowd out the job, waits for a turn of its own.
+fn can_join(cx: &TurnContext<'_>, message: &UserMessage) -> bool {
+    !cx.role.is_subagent()
+        && matches!(Intent::addressed(message, &cx.settings.agents), Ok(Intent::Plain))
+        && chars_of(&message.text, &message.images) <= cx.window().size * CHARS_PER_TOKEN / 4
 }
 
 fn record_agent(cx: &mut TurnContext<'_>) {
@@ -81,19 +116,15 @@ fn record_agent(cx: &mut TurnContext<'_>) {
     }
 }
 
-fn check_fit(cx: &TurnContext<'_>, new_chars: u64) -> Result<(), Halt> {
+async fn make_fit(cx: &mut TurnContext<'_>, new_chars: u64) -> Result<(), Halt> {
     let context = cx.state.memory.context(new_chars, cx.role.model.context_size());
-    match context.check() {
-        // The usual advice is to compact, but there is nothing to compact yet.
-        Err(_) if cx.state.memory.items.list().is_empty() => Err(Halt(
-            TurnEnd::ContextLimit,
-            format!(
-                "The first request would take {} tokens, too many for a context of {}. Shorten the message or \
-                 AGENTS.md, or set a larger window with --context-size or `contextSizes`.",
-                context.tokens, context.size
-            ),
-        )),
-        checked => checked,
+    if context.fits() {
+        Ok(())
+    } else if cx.state.memory.items.list().is_empty() {
+        let advice = "Shorten the message or AGENTS.md, or use a larger window.";
+        Err(Halt(TurnEnd::ContextLimit, format!("The first request does not fit. {advice}\n{}", context.describe())))
+    } else {
+        room::make(cx, Some(new_chars)).await.map(drop)
     }
 }
 
@@ -110,15 +141,20 @@ async fn system_record(cx: &TurnContext<'_>) -> Option<Record> {
         || examples::for_agent(role.model.profile(), role.gate.registry(), role.is_subagent()),
         |(_, examples)| examples.to_vec(),
     );
+    let is_small = role.model.profile() == ModelProfile::Small;
+    let facts =
+        if earlier.is_some() || is_small { memory.facts.clone() } else { project_facts::describe(&role.gate).await };
+    // A small model gets its skills beside the request.
+    let skills = &prompt::skill_list(role, cx.io, shared.skills.for_model().filter(|_| !is_small));
     let render = |groups: &[(String, String)]| {
-        let skills = &shared.skills;
-        prompt::System { role, settings, date: &date, examples: &examples, skills, instructions, groups }.render()
+        prompt::System { role, settings, date: &date, facts: &facts, examples: &examples, skills, instructions, groups }
+            .render()
     };
     let mut groups = role.gate.registry().groups_on_demand();
     let content = render(&groups);
     let Some((system, _)) = earlier else {
         let messages = std::iter::once(Message::new(Role::System, content)).chain(examples).collect();
-        return Some(Record::Opening { messages, date });
+        return Some(Record::Opening { messages, date, facts });
     };
     // A server that was added in this conversation has been described in it, and needs no line.
     groups.retain(|(name, _)| !memory.groups.contains(name) || system.content.contains(&format!("\n- {name}: ")));

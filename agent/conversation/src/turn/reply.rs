@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use helve_gate::Outcome;
-use helve_providers::{Chunk, Finish, ReplyStream, Usage};
+use helve_providers::{Chunk, Finish, ProviderError, ReplyStream, Usage};
 use helve_text_calls::{Delta, Ending, Parser, Reply, ToolSet, render_result};
 use tokio::time::{Instant, timeout_at};
 
@@ -28,7 +28,6 @@ pub(super) enum Response {
 
 pub(super) async fn request(cx: &mut TurnContext<'_>, step: u32) -> Result<Response, Halt> {
     let context = cx.window();
-    context.check()?;
     let spent_before = cx.spending.total();
     cx.spending.count_request(cx.state.memory.items.chars())?;
     cx.io.events.emit(EventKind::StepStarted { step, context });
@@ -46,9 +45,12 @@ async fn receive(cx: &mut TurnContext<'_>) -> Result<Response, Halt> {
     let mut received = Received::default();
     let streaming = async {
         let notify = |notice| io.events.warn(notice);
-        let stream = cx.role.model.ask(cx.state.memory.items.request(), cx.role.effort.as_ref(), &notify).await?;
+        let stream = cx.role.model.ask(cx.state.memory.items.request(), cx.role.effort.as_ref(), &notify).await;
+        let stream = stream.map_err(|error| halt_for(cx, error))?;
         // A model that has only now been loaded may have too small a window for what it was sent.
-        cx.window().check()?;
+        if !cx.window().fits() {
+            return Err(Halt::out_of_context(&cx.window().describe()));
+        }
         received.read(cx, stream, &mut parser).await
     };
     let (finish, usage) = match io.unless_stopped(streaming).await {
@@ -77,7 +79,7 @@ async fn receive(cx: &mut TurnContext<'_>) -> Result<Response, Halt> {
         content: reply.transcript.as_str().into(),
         text: reply.text.clone(),
         reasoning: received.reasoning,
-        calls: if missing.is_some() { 0 } else { reply.calls.len() },
+        calls: if missing.is_some() { 0 } else { reply.calls.len() + reply.attempts.len() },
         stopped: false,
     });
     cx.spending.settle(usage, cx.state.memory.items.chars());
@@ -86,6 +88,16 @@ async fn receive(cx: &mut TurnContext<'_>) -> Result<Response, Halt> {
     let Some((name, outcome)) = missing else { return Ok(Response::Reply(reply)) };
     cx.state.note(render_result(&format!("Error: Nothing in this reply was run. {}", outcome.output.text)));
     Ok(Response::MissingTool { name, outcome })
+}
+
+fn halt_for(cx: &TurnContext<'_>, error: ProviderError) -> Halt {
+    // With images, it is their bytes that a service finds too many.
+    let has_images = cx.state.memory.items.request().iter().any(|message| !message.images.is_empty());
+    if error.is_overflow() || (error.is_too_large() && !has_images) {
+        cx.role.model.shrink_context(&error, cx.window().tokens);
+        return Halt::out_of_context(error.to_string().lines().next().unwrap_or_default());
+    }
+    error.into()
 }
 
 fn ending_of(cx: &TurnContext<'_>, finish: Finish) -> Ending {
@@ -130,10 +142,10 @@ impl Received {
                 // The calls are whole, so there is no need to wait for the end.
                 Some(deadline) => match timeout_at(deadline, stream.next()).await {
                     Ok(Ok(chunk)) if Instant::now() < deadline => chunk,
-                    Ok(Err(error)) => return Err(error.into()),
+                    Ok(Err(error)) => return Err(halt_for(cx, error)),
                     _ => return Ok((Finish::Complete, None)),
                 },
-                None => stream.next().await?,
+                None => stream.next().await.map_err(|error| halt_for(cx, error))?,
             };
             match chunk {
                 Chunk::End(finish, usage) => return Ok((finish, usage)),

@@ -132,9 +132,9 @@ pub(super) fn skills_for(cx: &TurnContext<'_>, request: &str) -> String {
     let likeliest = shortlist(&cx.shared.skills, request);
     if !likeliest.is_empty() {
         let not_loaded = likeliest.into_iter().filter(|skill| !memory.skills.contains_key(&skill.name));
-        return prompt::skill_list(&cx.role.gate, not_loaded);
+        return prompt::skill_list(&cx.role, cx.io, not_loaded);
     }
-    let all = prompt::skill_list(&cx.role.gate, cx.shared.skills.for_model());
+    let all = prompt::skill_list(&cx.role, cx.io, cx.shared.skills.for_model());
     if memory.items.request().iter().any(|message| message.content.contains(&all)) { String::new() } else { all }
 }
 

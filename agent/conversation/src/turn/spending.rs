@@ -35,6 +35,11 @@ impl Spending {
         self.settled = self.settled.saturating_add(tokens);
     }
 
+    /// This much of the conversation has been taken out.
+    pub(super) fn forget(&mut self, chars: u64) {
+        self.counted_chars = self.counted_chars.saturating_sub(chars);
+    }
+
     /// Fails, counting nothing, if a request of this size would go over the budget.
     pub(super) fn count_request(&mut self, chars: u64) -> Result<(), Halt> {
         let new_chars = chars.saturating_sub(self.counted_chars);

@@ -18,6 +18,8 @@ const MAX_MENTIONS: usize = 100;
 #[derive(Default)]
 pub(super) struct Composed {
     pub(super) content: String,
+    /// Where the attached files start, if there are any.
+    pub(super) words: Option<usize>,
     pub(super) mentions: Vec<Mention>,
     /// What the attachments show of files.
     pub(super) excerpts: Vec<Excerpt>,
@@ -38,6 +40,8 @@ impl Composed {
         }
         let has_mentions = !matches!(intent, Intent::Task | Intent::Delegated { .. });
         let found = if has_mentions { mentions::find(&message.text, &message.picked) } else { Vec::new() };
+        cx.role.gate.policy().tokens.hide(&mut composed.content);
+        let words = composed.content.len();
         for mention in found.iter().take(MAX_MENTIONS) {
             match subagent_in(mention, &message.picked, &cx.settings.agents) {
                 Some(agent) => {
@@ -49,7 +53,7 @@ impl Composed {
         if found.len() > MAX_MENTIONS {
             cx.io.events.warn(format!("Only the first {MAX_MENTIONS} mentions are attached."));
         }
-        cx.role.gate.policy().tokens.hide(&mut composed.content);
+        composed.words = (composed.content.len() > words).then_some(words);
         composed
     }
 
@@ -62,7 +66,8 @@ impl Composed {
             .find(|path| kind_of(path).is_some() && (!path.ends_with("/.") || *path == mention));
         let path = existing.or_else(|| mentions::readings(mention).last()).unwrap_or(mention);
         let tool = if kind_of(path) == Some(EntryKind::Folder) { ListFiles::NAME } else { ReadFile::NAME };
-        let caller = Caller { result_room: Some(room), ..cx.caller() };
+        // The user asked for the file, and not for an outline of it.
+        let caller = Caller { result_room: Some(room), view_room: None, ..cx.caller() };
         let arguments = [("path".to_owned(), path.into())].into_iter().collect();
         let outcome = cx.own_gate().call(caller, tool, arguments, &cx.io.stop).await;
 

@@ -74,8 +74,8 @@ impl<'a> GoalChat<'a> {
     /// Puts the user's message into the conversation, worded as `request` and with what it mentions.
     pub async fn open(&mut self, spec: &AgentSpec, request: String) -> Result<(), Halt> {
         self.runner.io.events.speak_as(&spec.name);
-        let mut cx = self.runner.context_for(spec, false, self.state, self.totals).await?;
-        supervision::open(&mut cx, self.message.take(), &Intent::Reworded(request)).await
+        let cx = self.runner.context_for(spec, false, self.state, self.totals).await?;
+        supervision::open(cx, self.message.take(), &Intent::Reworded(request)).await
     }
 
     /// One turn in the user's conversation.
@@ -91,6 +91,7 @@ impl<'a> GoalChat<'a> {
         self.state.record(Record::Result {
             tool: WORKER.to_owned(),
             content: render_result(&format!("{name}: {}", outcome.output.text)).into(),
+            call: String::new(),
             subject: name,
             status: outcome.status,
             summary: outcome.output.summary,

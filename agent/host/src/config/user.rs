@@ -45,6 +45,8 @@ pub struct UserConfig {
     /// Tokens of reasoning in one reply. By default 20,000, and 0 is no limit.
     #[schemars(range(max = *TOKENS.end()))]
     pub reasoning_limit: Option<u64>,
+    /// Makes room when the context is full, so that the turn goes on. By default, true. With false, the turn ends.
+    pub auto_compact: Option<bool>,
     /// Context windows in tokens (256 to 100,000,000), by `MODEL` or `PROVIDER/MODEL`.
     pub context_sizes: BTreeMap<String, u64>,
     /// Profiles by `MODEL` or `PROVIDER/MODEL`. By default a model is `small` if its service says that it has under

@@ -53,6 +53,10 @@ impl Turn {
                 let message = (!text.is_empty()).then(|| entries.push(self.parent, content));
                 *self = Self { parent: self.parent, message, is_final: self.is_final, ..Self::default() };
             }
+            EventKind::Interjection { text } => {
+                let content = Content::Message { text: text.clone(), mentions: Vec::new(), kept: None };
+                self.message = Some(entries.push(self.parent, content));
+            }
             EventKind::TurnStarted { .. } => self.has_model = true,
             EventKind::Mention(mention) => self.edit_message(entries, |mentions, _| mentions.push(mention.clone())),
             EventKind::MessageKept { number, turn } => {

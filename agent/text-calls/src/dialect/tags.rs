@@ -4,6 +4,7 @@
 
 use super::raw::{Markup, Reader, has_body};
 use super::{Dialect, Evidence, Opened, PARAMETER, Place, TAG};
+use crate::aliases;
 use crate::markdown::Position;
 use crate::peek::{Lookahead, Peeked, TagKind};
 use crate::value::Layout;
@@ -33,7 +34,7 @@ impl Dialect for Tags {
         let Some(tool) = tool else {
             let looks_like_a_call = position == Position::LineStart
                 && has_body
-                && (tag.name.contains('_') || child.is_some_and(|child| child.name == "path"));
+                && (tag.name.contains('_') || child.is_some_and(|child| aliases::is_typical_argument(child.name)));
             return Ok(looks_like_a_call.then(|| Opened::Fault(tools.no_such_tool(tag.name))));
         };
         // A tag with no body that is part of a sentence is only being mentioned.

@@ -5,10 +5,10 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Text};
 
 use super::App;
-use crate::goal;
 use crate::status::{self, StatusLine};
 use crate::text::{Lines, clip, rows, span};
 use crate::theme::{ACCENT, QUIET};
+use crate::{goal, todos};
 
 const MAX_QUEUED_SHOWN: usize = 3;
 /// The transcript keeps this many rows, however long a diff is.
@@ -19,7 +19,7 @@ impl App {
         let screen = frame.area();
         let width = screen.width.saturating_sub(2).into();
         let is_at_rest = self.is_at_rest();
-        let notes = [self.goal_panel(width, screen.height.into()), self.notes(width)].concat();
+        let notes = [self.progress(width, screen.height.into()), self.notes(width)].concat();
         let is_answering = self.approvals.focused().is_some();
         let input_height = match &self.picker {
             Some(picker) => picker.height(),
@@ -63,12 +63,16 @@ impl App {
         self.view.draw(frame, area.inner(Margin::new(1, 0)), &mut self.chat.transcript);
     }
 
-    /// It is hidden while the user is asked something, to leave room for the card.
-    fn goal_panel(&self, width: usize, screen_height: usize) -> Lines {
-        let board = self.chat.status.goal.as_ref().filter(|_| self.approvals.count() == 0);
-        board
-            .map(|board| [vec![Line::default()], goal::live(board, width, screen_height / 3)].concat())
-            .unwrap_or_default()
+    /// A goal or the todo list. It is hidden while the user is asked something, to leave room for the card.
+    fn progress(&self, width: usize, screen_height: usize) -> Lines {
+        let status = &self.chat.status;
+        let lines = match &status.goal {
+            _ if self.approvals.count() > 0 => return Lines::new(),
+            Some(board) => goal::live(board, width, screen_height / 3),
+            None if status.todos.is_empty() => return Lines::new(),
+            None => todos::list(&status.todos, width, screen_height / 3),
+        };
+        [vec![Line::default()], lines].concat()
     }
 
     /// What stands between the transcript and the box.

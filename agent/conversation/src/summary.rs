@@ -1,0 +1,157 @@
+//! Has the model summarise a conversation, a piece at a time, so that it works however full the window is.
+
+use std::sync::Arc;
+
+use helve_providers::{Chunk, Finish, Message, Model, Role};
+use helve_text_calls::{Ending, Parser};
+
+use crate::items::{Item, ItemKind};
+use crate::state::State;
+use crate::totals::TurnTotals;
+use crate::turn_io::TurnIo;
+use crate::window::{CHARS_PER_TOKEN, summary_chars};
+use crate::{EventKind, Halt, Level, Record};
+
+const INSTRUCTIONS: &str = "You summarise a conversation between a user and a coding agent, so that the agent can \
+    go on from your summary alone. Keep what the user asked for and decided, the files and facts that matter, what was \
+    changed, what was tried and failed, and what is left to do. Write only the summary, in plain text.";
+const HEADING: &str = "[A summary of our conversation so far. Read files again before you change them.]\n";
+/// A tool's result can be fetched again, so only its start and end are summarised.
+const KEPT_OF_RESULT: usize = 3000;
+
+/// `/compact`. `focus` is what the user wants kept. The conversation changes only if all goes well.
+pub(crate) async fn compact(
+    model: &Model,
+    state: &mut State,
+    io: &TurnIo,
+    focus: &str,
+    totals: &mut TurnTotals,
+) -> Result<String, Halt> {
+    let transcript = as_text(state.memory.items.list());
+    if transcript.is_empty() {
+        return Ok("There is nothing to compact yet.".to_owned());
+    }
+    let window = model.context_size();
+    let mut summariser = Summariser { focus: Some(focus), ..Summariser::new(model, io, summary_chars(window)) };
+    let summary = summariser.summarise(&transcript).await;
+    totals.tokens += summariser.tokens;
+    let summary = summary?.ok_or_else(|| {
+        Halt::failed(
+            "The model gave no whole summary, so the conversation is unchanged. Try again, or start a new chat.",
+        )
+    })?;
+    let before = state.memory.context(0, window);
+    let paragraphs: Vec<String> = [format!("{HEADING}{summary}")].into_iter().chain(state.memory.progress()).collect();
+    state.record(Record::Compacted { content: paragraphs.join("\n\n").into() });
+    let after = state.memory.context(0, window);
+    totals.context = Some(after);
+    Ok(format!(
+        "Compacted from {} tokens to {} ({}% of the context):\n\n{summary}",
+        before.tokens, after.tokens, after.percent
+    ))
+}
+
+pub(crate) struct Summariser<'a> {
+    model: &'a Model,
+    io: &'a TurnIo,
+    max_bytes: usize,
+    /// Present if the user asked for the summary. They are then told of its progress.
+    focus: Option<&'a str>,
+    /// What it has spent.
+    pub(crate) tokens: u64,
+}
+
+impl<'a> Summariser<'a> {
+    /// `length` is the most characters of the summary with its heading.
+    pub(crate) fn new(model: &'a Model, io: &'a TurnIo, length: u64) -> Self {
+        let max_bytes = usize::try_from(length).unwrap_or(usize::MAX).saturating_sub(HEADING.len());
+        Self { model, io, max_bytes, focus: None, tokens: 0 }
+    }
+
+    /// A job must not end because its model cannot summarise. The end of the conversation then stands in.
+    pub(crate) async fn summary_or_end_of(&mut self, items: &[Item]) -> Result<String, Halt> {
+        let transcript = as_text(items);
+        let end = &transcript[transcript.ceil_char_boundary(transcript.len().saturating_sub(self.max_bytes))..];
+        Ok(format!("{HEADING}{}", self.summarise(&transcript).await?.as_deref().unwrap_or(end.trim())))
+    }
+
+    /// `None` if the model gives no summary, or one that is cut off.
+    async fn summarise(&mut self, mut rest: &str) -> Result<Option<String>, Halt> {
+        // At a cautious two bytes a token, a piece takes half of the window.
+        let piece_bytes = usize::try_from(self.model.context_size().tokens).unwrap_or(usize::MAX).max(64);
+        let focus = self.focus.filter(|focus| !focus.is_empty()).map(|focus| format!(" Above all, keep: {focus:.500}"));
+        let ending = format!(
+            "Summarise all of the above in at most {} words.{}",
+            self.max_bytes / 10,
+            focus.unwrap_or_default()
+        );
+        let mut summary = String::new();
+        for part in 1.. {
+            let piece;
+            (piece, rest) = rest.split_at(rest.floor_char_boundary(piece_bytes));
+            if self.focus.is_some() {
+                let message = format!("Summarising part {part} of {}.", part + rest.len().div_ceil(piece_bytes));
+                self.io.events.emit(EventKind::Notice { level: Level::Info, message });
+            }
+            let so_far = if summary.is_empty() { summary } else { format!("The summary so far:\n{summary}\n\n") };
+            let request = format!("{so_far}The conversation:\n{piece}\n\n{ending}");
+            self.tokens += request.len() as u64 / CHARS_PER_TOKEN;
+            let Some(reply) = self.io.unless_stopped(self.ask(request)).await? else { return Ok(None) };
+            summary = reply;
+            self.tokens += summary.len() as u64 / CHARS_PER_TOKEN;
+            if rest.is_empty() {
+                break;
+            }
+        }
+        Ok(Some(summary))
+    }
+
+    async fn ask(&self, request: String) -> Result<Option<String>, Halt> {
+        let messages = [Message::new(Role::System, INSTRUCTIONS), Message::new(Role::User, request)];
+        let mut stream = self.model.ask(&messages, None, &|notice| self.io.events.warn(notice)).await?;
+        let mut text = String::new();
+        // A small model may never stop. The margin is for reasoning that comes as text.
+        while text.len() < 8 * self.max_bytes {
+            match stream.next().await? {
+                Chunk::Text(more) => text.push_str(&more),
+                Chunk::End(Finish::Complete | Finish::WithCall | Finish::Unknown(_), _) => break,
+                Chunk::End(..) => return Ok(None),
+                Chunk::Reasoning(_) | Chunk::Lifted { .. } => {}
+            }
+        }
+        let summary = Parser::parse(Arc::default(), &text, Ending::Complete).transcript;
+        Ok((!summary.is_empty()).then(|| summary[..summary.floor_char_boundary(self.max_bytes)].to_owned()))
+    }
+}
+
+fn as_text(items: &[Item]) -> String {
+    let mut transcript = String::new();
+    let mut last_speaker = "";
+    for Item { kind, text, .. } in items.iter().filter(|item| !item.text.is_empty()) {
+        let speaker = if matches!(kind, ItemKind::Reply { .. }) { "Agent: " } else { "User: " };
+        if matches!(kind, ItemKind::Result(_)) && text.len() > KEPT_OF_RESULT {
+            let head = &text[..text.floor_char_boundary(KEPT_OF_RESULT / 2)];
+            let tail = &text[text.ceil_char_boundary(text.len() - KEPT_OF_RESULT / 2)..];
+            transcript.extend([head, "\n[…]\n", tail, "\n\n"]);
+        } else {
+            transcript.extend([if speaker == last_speaker { "" } else { speaker }, text, "\n\n"]);
+        }
+        last_speaker = speaker;
+    }
+    transcript
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::items::CallInfo;
+
+    #[test]
+    fn a_long_result_is_shortened_whatever_follows_it_and_nothing_else_is() {
+        let long = Arc::from(format!("<tool_result>{}</tool_result>", "x".repeat(9000)));
+        let [result, note] =
+            [ItemKind::Result(CallInfo::default()), ItemKind::Note].map(|kind| Item::new(kind, &long, &[]));
+        let length = as_text(&[result, note]).len();
+        assert!((long.len() + KEPT_OF_RESULT..long.len() + KEPT_OF_RESULT + 20).contains(&length));
+    }
+}
