@@ -23,7 +23,7 @@ pub fn notes(account: &Account) -> Vec<Text> {
 
 /// The transcript leaves these out, since it has each failed call as an entry.
 pub fn failures(account: &Account) -> impl Iterator<Item = Text> {
-    account.failed.iter().map(|FailedChange { tool, path, reason }| {
+    account.failed.iter().map(|FailedChange { tool, path, reason, .. }| {
         let call = format!("{tool} {:.100}", path.lines().next().unwrap_or_default());
         Text::new(Tone::Error, format!("Failed {}: {reason}", call.trim_end()))
     })

@@ -227,6 +227,25 @@ fn a_retry_is_merged_into_its_turn_live_and_in_a_saved_chat() {
 }
 
 #[test]
+fn a_retry_after_a_command_goes_on_with_its_turn_and_lists_nothing_that_was_undone() {
+    for (command, event, ending) in [
+        (Action::Compact(String::new()), None, "2 end, a.txt +2"),
+        (Action::Undo(Restore::of_message(1)), Some(EventKind::Undone { number: 1 }), "2 end, a.txt +1"),
+    ] {
+        let mut chat = Chat::new();
+        chat.send(typed("Edit"));
+        chat.run([kept(1), ended_with_change(TurnEnd::ContextLimit, "Full.")]);
+        chat.send(command);
+        chat.run(event.into_iter().chain([ended(TurnEnd::Answered, "Done.")]));
+        chat.send(Action::Retry);
+        chat.run([ended_with_change(TurnEnd::Answered, "")]);
+        chat.shows(&["1 > Edit", "2 end, Done.", ending]);
+        let last = &chat.first.entries[2].content;
+        assert!(matches!(last, Content::Ending(ending) if ending.kept.is_some()));
+    }
+}
+
+#[test]
 fn a_message_that_the_conversation_never_took_is_sent_again_by_a_retry() {
     let mut chat = Chat::new();
     chat.send(typed("Hi"));

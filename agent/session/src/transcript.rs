@@ -21,6 +21,8 @@ pub(crate) struct Transcript {
     /// As the viewers last got it.
     sent_status: Status,
     turn: Turn,
+    /// An unanswered turn that only commands have followed, so that a retry still goes on with it.
+    unanswered: Option<Turn>,
     /// The next `Message` event goes on with the last turn.
     is_retry: bool,
     /// By turn, so that a rewind can show the one that then holds.
@@ -75,6 +77,9 @@ impl Transcript {
 
     /// Call it before the events of each request.
     pub(crate) fn expect(&mut self, action: &Action) {
+        if let Some(unanswered) = self.unanswered.take_if(|_| *action == Action::Retry) {
+            self.turn = unanswered;
+        }
         self.is_retry = *action == Action::Retry && self.turn.can_go_on(&self.entries);
         self.turn.is_final = matches!(action, Action::Undo(_) | Action::Rewind(_) | Action::Retry);
         self.status.activity = Some(Activity::Working);
@@ -84,7 +89,15 @@ impl Transcript {
         match event {
             EventKind::Message { .. } if self.is_retry => self.turn.reopen(&mut self.entries),
             EventKind::Message { .. } => {
+                if self.turn.can_go_on(&self.entries) {
+                    let next = self.turn.successor();
+                    self.unanswered = Some(std::mem::replace(&mut self.turn, next));
+                }
                 self.entries.start_turn();
+                self.turn.add(event, &mut self.entries);
+            }
+            EventKind::MessageKept { .. } => {
+                self.unanswered = None;
                 self.turn.add(event, &mut self.entries);
             }
             EventKind::Goal { board } => self.show_goal(board),
@@ -141,6 +154,9 @@ impl Transcript {
     }
 
     fn mark_undone(&mut self, number: usize) {
+        for turn in self.unanswered.iter_mut().chain([&mut self.turn]) {
+            turn.forget_changes_of(number);
+        }
         let ending =
             self.entries.all().iter().filter(|entry| entry.parent.is_none()).find(
                 |entry| matches!(&entry.content, Content::Ending(ending) if is_number(ending.kept.as_ref(), number)),

@@ -46,12 +46,24 @@ impl Turn {
         self.kept.is_some() && matches!(ending, Some(Content::Ending(ending)) if ending.end != TurnEnd::Answered)
     }
 
+    /// An empty turn for the request that is expected.
+    pub(super) fn successor(&self) -> Self {
+        Self { parent: self.parent, is_final: self.is_final, ..Self::default() }
+    }
+
+    /// After the message of this number is undone, a retry's account starts afresh.
+    pub(super) fn forget_changes_of(&mut self, number: usize) {
+        if self.kept.as_ref().is_some_and(|kept| kept.number == number) {
+            self.changed.clear();
+        }
+    }
+
     pub(super) fn add(&mut self, event: &EventKind, entries: &mut Entries) {
         match event {
             EventKind::Message { text } => {
                 let content = Content::Message { text: text.clone(), mentions: Vec::new(), kept: None };
                 let message = (!text.is_empty()).then(|| entries.push(self.parent, content));
-                *self = Self { parent: self.parent, message, is_final: self.is_final, ..Self::default() };
+                *self = Self { message, ..self.successor() };
             }
             EventKind::Interjection { text } => {
                 let content = Content::Message { text: text.clone(), mentions: Vec::new(), kept: None };

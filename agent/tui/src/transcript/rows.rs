@@ -104,8 +104,9 @@ fn call_rows(call: &Call, is_open: bool, width: usize) -> Lines {
     let output = anstream::adapter::strip_str(raw).to_string();
     if is_open {
         lines.extend(quoted(&call.subject, width).into_iter().filter(|_| is_subject_cut));
-        for (name, sign) in [("old_text", "-"), ("new_text", "+"), ("content", "+")] {
-            let text = call.arguments.get(name).and_then(|value| value.as_str()).map(start_of).unwrap_or_default();
+        for (name, value) in call.arguments.iter().filter(|(name, _)| *name == "content" || name.ends_with("_text")) {
+            let sign = if name.starts_with("old_") { '-' } else { '+' };
+            let text = value.as_str().map(start_of).unwrap_or_default();
             let signed: Vec<String> = text.lines().map(|line| format!("{sign}{line}")).collect();
             lines.extend(diff(signed.iter().map(String::as_str), "  ", width));
         }
