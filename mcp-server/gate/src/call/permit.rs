@@ -62,10 +62,11 @@ impl Call {
             Detail::Fetch { .. } => ("fetched", "name the host in `permissions.allow.network`"),
             _ => ("read", "name it in `permissions.allow.read`"),
         };
+        let can_be_amended = matches!(detail, Detail::Write { .. });
         let refusal = match self.propose(title, detail, (!shown.is_empty()).then(|| shown.join(" "))).await? {
             Decision::Accept => return grant.map_or(Ok(()), |grant| grants.add(grant)).map(|()| None),
-            Decision::Amend(text) => return Ok(Some(text)),
-            Decision::Unanswered => {
+            Decision::Amend(text) if can_be_amended => return Ok(Some(text)),
+            Decision::Amend(_) | Decision::Unanswered => {
                 let be_asked = self.caller.how_to_be_asked;
                 let advice = match caution {
                     Some(caution) => format!("{caution} The user can {be_asked}"),
