@@ -26,8 +26,10 @@ pub(super) fn with_pipe(
     spawn: impl FnOnce(Vec<OsString>, fn(&mut Command)) -> io::Result<ProcessGroup>,
 ) -> io::Result<(ProcessGroup, Input, Output)> {
     let ((it_reads, input), (output, it_writes)) = (io::pipe()?, io::pipe()?);
-    words
-        .push(format!("--remote-debugging-io-pipes={},{}", make_inheritable(&it_reads)?, bequeath(&it_writes)?).into());
+    words.push(
+        format!("--remote-debugging-io-pipes={},{}", make_inheritable(&it_reads)?, make_inheritable(&it_writes)?)
+            .into(),
+    );
     let process = spawn(words, |command| {
         command.stdout(Stdio::null());
     })?;
