@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "camelCase")]
 pub struct Account {
     pub changed: Vec<ChangedFile>,
-    /// Without those whose file a later call did change.
+    /// Without those that a later call made good.
     pub failed: Vec<FailedChange>,
     /// How many commands the model ran. What they changed is not listed, and cannot be undone.
     pub commands: u32,
@@ -44,38 +44,55 @@ impl ChangeKind {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FailedChange {
     pub tool: String,
     /// Empty if the call was too broken to tell.
     pub path: String,
     pub reason: String,
+    /// The text of an edit, for telling a second try from another edit of the same file.
+    #[serde(skip)]
+    pub(crate) passage: String,
+}
+
+impl FailedChange {
+    pub(crate) fn new(tool: &str, path: &str, reason: &str) -> Self {
+        let reason = reason.lines().next().unwrap_or_default().to_owned();
+        Self { tool: tool.to_owned(), path: path.to_owned(), reason, passage: String::new() }
+    }
+
+    /// `passage` is empty if the later change was not to a part of the file, or if that is not known.
+    fn is_made_good_by(&self, path: &str, passage: &str) -> bool {
+        let is_own_line =
+            |line: &str| line.contains(char::is_alphanumeric) && self.passage.lines().any(|own| own.trim() == line);
+        self.path == path
+            && (passage.is_empty()
+                || self.passage.is_empty()
+                || passage.lines().map(str::trim).any(is_own_line)
+                || strsim::sorensen_dice(passage, &self.passage) >= 0.5)
+    }
 }
 
 impl Account {
-    pub(crate) fn record_write(&mut self, written: &WrittenFile) {
+    pub(crate) fn record_write(&mut self, written: &WrittenFile, passage: &str) {
         let kind = match (written.before, written.after) {
             (_, None) => ChangeKind::Deleted,
             (None, _) => ChangeKind::Created,
             _ => ChangeKind::Changed,
         };
-        self.record_change(ChangedFile {
-            path: written.path.to_string(),
-            kind,
-            added: written.added,
-            removed: written.removed,
-        });
+        let path = written.path.to_string();
+        self.record_change(ChangedFile { path, kind, added: written.added, removed: written.removed }, passage);
     }
 
     /// Adds what a subagent, or a later attempt, did.
     pub fn absorb(&mut self, other: &Self) {
-        other.changed.iter().for_each(|change| self.record_change(change.clone()));
-        other.failed.iter().for_each(|failure| self.record_failure(&failure.tool, &failure.path, &failure.reason));
+        other.changed.iter().for_each(|change| self.record_change(change.clone(), ""));
+        other.failed.iter().for_each(|failure| self.record_failure(failure.clone()));
         self.commands += other.commands;
     }
 
-    fn record_change(&mut self, change: ChangedFile) {
-        self.failed.retain(|failure| failure.path != change.path);
+    fn record_change(&mut self, change: ChangedFile, passage: &str) {
+        self.failed.retain(|failure| !failure.is_made_good_by(&change.path, passage));
         let Some(file) = self.changed.iter_mut().find(|file| file.path == change.path) else {
             return self.changed.push(change);
         };
@@ -94,10 +111,11 @@ impl Account {
         self.failed.retain(|failure| !(failure.tool == tool && failure.path.is_empty()));
     }
 
-    pub(crate) fn record_failure(&mut self, tool: &str, path: &str, reason: &str) {
-        let reason = reason.lines().next().unwrap_or_default().to_owned();
-        let failure = FailedChange { tool: tool.to_owned(), path: path.to_owned(), reason };
-        if !self.failed.contains(&failure) {
+    pub(crate) fn record_failure(&mut self, failure: FailedChange) {
+        let is_same = |known: &FailedChange| {
+            (&known.tool, &known.path, &known.reason) == (&failure.tool, &failure.path, &failure.reason)
+        };
+        if !self.failed.iter().any(is_same) {
             self.failed.push(failure);
         }
     }

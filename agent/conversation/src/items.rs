@@ -57,6 +57,11 @@ impl Item {
         Self { kind, text, images: images.into(), chars, is_kept: false, is_reduced: false }
     }
 
+    /// The call that it answers, if it is a result.
+    pub(crate) fn call(&self) -> Option<&CallInfo> {
+        if let ItemKind::Result(call) = &self.kind { Some(call) } else { None }
+    }
+
     /// The most that it adds to a request, in characters.
     pub(crate) fn size(&self) -> u64 {
         if self.chars == 0 { 0 } else { self.chars + SEPARATOR.len() as u64 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use helve_gate::{ReadableFolders, Status, Todo};
 use helve_providers::{ContextSize, Image};
+use helve_workspace::TurnId;
 
 use crate::items::{CallInfo, Item, ItemKind, Items, latest_step};
 use crate::seen::Seen;
@@ -30,7 +31,8 @@ pub(crate) struct Memory {
     pub(crate) readable: ReadableFolders,
     pub(crate) calibration: Calibration,
     todos: Vec<Todo>,
-    changed_files: BTreeSet<String>,
+    /// Each turn, and the files that it has changed, unless it was undone.
+    changed_files: Vec<(TurnId, BTreeSet<String>)>,
     /// The index of the note that was added when room was last made.
     progress_note: Option<usize>,
 }
@@ -72,8 +74,9 @@ impl Memory {
 
     /// The paragraphs that tell the model how far it has come, once its earlier steps are out of its sight.
     pub(crate) fn progress(&self) -> impl Iterator<Item = String> {
-        let files = &self.changed_files;
-        let named: Vec<&str> = files.iter().take(MAX_CHANGED_FILES_NAMED).map(String::as_str).collect();
+        let files: BTreeSet<&str> =
+            self.changed_files.iter().flat_map(|(_, files)| files).map(String::as_str).collect();
+        let named: Vec<&str> = files.iter().take(MAX_CHANGED_FILES_NAMED).copied().collect();
         let more =
             if files.len() > named.len() { format!(" and {} more", files.len() - named.len()) } else { String::new() };
         let changed = (!files.is_empty()).then(|| format!("[You have changed: {}{more}]", named.join(", ")));
@@ -98,7 +101,8 @@ impl Memory {
                 self.items = Items::new(messages.clone(), Vec::new());
             }
             Record::System { content } => self.items.replace_system(content),
-            Record::User { content, words, images, mentions, .. } => {
+            Record::User { turn, content, words, images, mentions, .. } => {
+                self.changed_files.push((turn.clone(), BTreeSet::new()));
                 self.items.push(user_item(true, content, *words, images, mentions));
             }
             Record::Interjection { content, words, images, mentions, .. } => {
@@ -133,7 +137,16 @@ impl Memory {
                 }
             }
             Record::Todos { todos } => self.todos.clone_from(todos),
-            Record::Changed(file) => drop(self.changed_files.insert(file.path.clone())),
+            Record::Changed(file) => {
+                if let Some((_, files)) = self.changed_files.last_mut() {
+                    files.insert(file.path.clone());
+                }
+            }
+            Record::Undone { turn } => {
+                if let Some((_, files)) = self.changed_files.iter_mut().find(|(own, _)| own == turn) {
+                    files.clear();
+                }
+            }
             Record::Seen { path, version } => self.seen.know(path.clone(), *version),
             Record::Skill { name, folder } => {
                 self.items.keep_last();
@@ -157,7 +170,6 @@ impl Memory {
             | Record::SubagentProgress { .. }
             | Record::Board(_)
             | Record::TurnEnded { .. }
-            | Record::Undone { .. }
             | Record::Rewound { .. } => {}
         }
     }

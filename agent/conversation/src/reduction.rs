@@ -6,6 +6,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
+use helve_gate::Hints;
 use helve_providers::ContextSize;
 use helve_text_calls::{render_answer, result_text};
 use helve_wording::clip;
@@ -35,8 +36,8 @@ pub(crate) struct Budget {
     /// The most that can be sent.
     pub(crate) limit: u64,
     pub(crate) summary: u64,
-    /// For keeping the user's messages of earlier turns word for word.
-    pub(crate) earlier_words: u64,
+    /// The user's messages of earlier turns stay word for word while all that stays is within this.
+    pub(crate) staying: u64,
 }
 
 impl Budget {
@@ -48,7 +49,7 @@ impl Budget {
             crowded: for_items(memory.share_of(window, 70)),
             limit: for_items(memory.calibration.chars_for(limit_of(window.tokens))),
             summary: summary_chars(window),
-            earlier_words: memory.share_of(window, 25),
+            staying: for_items(memory.share_of(window, 60)).saturating_sub(summary_chars(window)),
         }
     }
 }
@@ -66,6 +67,10 @@ pub(crate) struct Reduction {
     pub(crate) texts: BTreeMap<usize, Arc<str>>,
     /// The files that the model can no longer see in full, as its calls named them.
     pub(crate) unseen: BTreeSet<String>,
+    /// The summary stands for one of the user's earlier messages too.
+    pub(crate) has_dropped_words: bool,
+    /// The tools among the results that do more than read.
+    acting_tools: HashSet<String>,
 }
 
 impl Reduction {
@@ -75,13 +80,22 @@ impl Reduction {
         items: &[Item],
         budget: Budget,
         is_between_turns: bool,
-        is_change: impl Fn(&str) -> bool,
+        hints_of: impl Fn(&str) -> Hints,
     ) -> Self {
         let request = items.iter().rposition(|item| matches!(item.kind, ItemKind::User { starts_turn: true, .. }));
         let request = request.filter(|_| !is_between_turns).unwrap_or(items.len());
         let latest = latest_step(items).max(request);
-        let (texts, unseen) = Default::default();
-        let mut reduction = Self { items: items.to_vec(), budget, request, latest, texts, unseen };
+        let tools = items.iter().filter_map(|item| Some(&item.call()?.tool));
+        let mut reduction = Self {
+            items: items.to_vec(),
+            budget,
+            request,
+            latest,
+            texts: BTreeMap::new(),
+            unseen: BTreeSet::new(),
+            has_dropped_words: false,
+            acting_tools: tools.filter(|tool| !hints_of(tool).read_only).cloned().collect(),
+        };
 
         let mut later_calls = HashSet::new();
         let mut later_changes = HashSet::new();
@@ -95,7 +109,7 @@ impl Reduction {
             if call.has_succeeded && !item.is_reduced {
                 later_calls.insert(&call.label);
             }
-            if call.has_succeeded && is_change(&call.tool) {
+            if call.has_succeeded && hints_of(&call.tool).changes_files() {
                 later_changes.insert(&call.subject);
             }
         }
@@ -118,7 +132,12 @@ impl Reduction {
     /// The second stage puts `summary` in place of all before the latest step, but for what was loaded and the user's
     /// words.
     pub(crate) fn put_summary(&mut self, summary: &str) {
-        let mut room_for_words = self.budget.earlier_words;
+        let must_stay = self.items.iter().enumerate().map(|(index, item)| match item.kind {
+            _ if item.is_kept => item.size(),
+            ItemKind::User { words, .. } if index >= self.request => words as u64,
+            _ => 0,
+        });
+        let mut room_for_words = self.budget.staying.saturating_sub(must_stay.sum());
         let mut place = None;
         // The first request comes first, since later messages often only refer to it.
         for index in (0..self.latest.min(1)).chain((1..self.latest).rev()) {
@@ -134,6 +153,7 @@ impl Reduction {
             if stays {
                 self.shorten(index, true);
             } else {
+                self.has_dropped_words |= matches!(item.kind, ItemKind::User { .. });
                 // A result would be shortened again later, and the summary with it.
                 place = place.max(Some((!matches!(item.kind, ItemKind::Result(_)), index)));
                 self.unseen.extend(self.subjects(index));
@@ -162,7 +182,11 @@ impl Reduction {
             }
             room = room.saturating_sub(self.items[*index].size());
         }
-        self.size() <= limit
+        // They may be too many even so. The first ones then stay.
+        results.sort_unstable();
+        self.shorten_until(results.into_iter().rev(), limit);
+        // With no room at all, it is the new message that is too long.
+        limit > 0 && self.size() <= limit
     }
 
     fn size(&self) -> u64 {
@@ -193,7 +217,7 @@ impl Reduction {
     }
 
     fn cut_middle(&mut self, index: usize, size: u64) {
-        const NOTE: &str = "\n[The middle was cut to fit the context. Ask for less at a time.]\n";
+        const NOTE: &str = "\n[Cut here to fit the context. Ask for less at a time.]\n";
         let Item { kind: ItemKind::Result(call), text, .. } = &self.items[index] else { return };
         let text = result_text(text);
         // Two more for the separator, and some for escaping a closing tag.
@@ -219,8 +243,10 @@ impl Reduction {
     fn line_for(&self, index: usize) -> Option<String> {
         let Item { kind, text, .. } = &self.items[index];
         match kind {
-            ItemKind::Result(CallInfo { label, summary, .. }) => {
-                Some(format!("[{label}: {}. Removed to make room; call again to see it.]", clip(summary, 60)))
+            ItemKind::Result(CallInfo { tool, label, summary, .. }) => {
+                let acts = self.acting_tools.contains(tool);
+                let advice = if acts { "repeat it only if that is harmless" } else { "call again to see it" };
+                Some(format!("[{label}: {}. Removed to make room; {advice}.]", clip(summary, 60)))
             }
             ItemKind::Reply { prose } if text.len() > prose.len() + LONG_CALLS_BYTES => {
                 let labels: Vec<&str> = self.results_of(index).map(|call| call.label.as_str()).collect();
@@ -250,6 +276,6 @@ impl Reduction {
 
     fn results_of(&self, reply: usize) -> impl Iterator<Item = &CallInfo> {
         let step = self.items[reply + 1..].iter().take_while(|item| !matches!(item.kind, ItemKind::Reply { .. }));
-        step.filter_map(|item| if let ItemKind::Result(call) = &item.kind { Some(call) } else { None })
+        step.filter_map(Item::call)
     }
 }

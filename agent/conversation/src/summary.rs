@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_providers::{Chunk, Finish, Message, Model, Role};
+use helve_providers::{Chunk, Finish, Message, Model, ProviderError, Role};
 use helve_text_calls::{Ending, Parser};
 
 use crate::items::{Item, ItemKind};
@@ -18,6 +18,7 @@ const INSTRUCTIONS: &str = "You summarise a conversation between a user and a co
 const HEADING: &str = "[A summary of our conversation so far. Read files again before you change them.]\n";
 /// A tool's result can be fetched again, so only its start and end are summarised.
 const KEPT_OF_RESULT: usize = 3000;
+const MAX_OVERFLOWS: u32 = 10;
 
 /// `/compact`. `focus` is what the user wants kept. The conversation changes only if all goes well.
 pub(crate) async fn compact(
@@ -71,42 +72,56 @@ impl<'a> Summariser<'a> {
     /// A job must not end because its model cannot summarise. The end of the conversation then stands in.
     pub(crate) async fn summary_or_end_of(&mut self, items: &[Item]) -> Result<String, Halt> {
         let transcript = as_text(items);
+        let summary = self.summarise(&transcript).await?;
         let end = &transcript[transcript.ceil_char_boundary(transcript.len().saturating_sub(self.max_bytes))..];
-        Ok(format!("{HEADING}{}", self.summarise(&transcript).await?.as_deref().unwrap_or(end.trim())))
+        Ok(format!("{HEADING}{}", summary.as_deref().unwrap_or(end.trim())))
     }
 
-    /// `None` if the model gives no summary, or one that is cut off.
+    /// `None` if the model gives no summary or one that is cut off, or if the service refuses the request.
     async fn summarise(&mut self, mut rest: &str) -> Result<Option<String>, Halt> {
-        // At a cautious two bytes a token, a piece takes half of the window.
-        let piece_bytes = usize::try_from(self.model.context_size().tokens).unwrap_or(usize::MAX).max(64);
-        let focus = self.focus.filter(|focus| !focus.is_empty()).map(|focus| format!(" Above all, keep: {focus:.500}"));
-        let ending = format!(
-            "Summarise all of the above in at most {} words.{}",
-            self.max_bytes / 10,
-            focus.unwrap_or_default()
-        );
         let mut summary = String::new();
-        for part in 1.. {
-            let piece;
-            (piece, rest) = rest.split_at(rest.floor_char_boundary(piece_bytes));
+        let mut part = 1;
+        let mut overflows = 0;
+        while !rest.is_empty() {
+            let window = self.model.context_size();
+            self.max_bytes = self.max_bytes.min(usize::try_from(summary_chars(window)).unwrap_or(usize::MAX));
+            // At a cautious two bytes a token, a piece takes half of the window.
+            let piece_bytes = usize::try_from(window.tokens).unwrap_or(usize::MAX).max(64);
+            let (piece, after) = rest.split_at(rest.floor_char_boundary(piece_bytes));
             if self.focus.is_some() {
-                let message = format!("Summarising part {part} of {}.", part + rest.len().div_ceil(piece_bytes));
+                let message = format!("Summarising part {part} of {}.", part + after.len().div_ceil(piece_bytes));
                 self.io.events.emit(EventKind::Notice { level: Level::Info, message });
             }
-            let so_far = if summary.is_empty() { summary } else { format!("The summary so far:\n{summary}\n\n") };
-            let request = format!("{so_far}The conversation:\n{piece}\n\n{ending}");
-            self.tokens += request.len() as u64 / CHARS_PER_TOKEN;
-            let Some(reply) = self.io.unless_stopped(self.ask(request)).await? else { return Ok(None) };
-            summary = reply;
-            self.tokens += summary.len() as u64 / CHARS_PER_TOKEN;
-            if rest.is_empty() {
-                break;
-            }
+            let request = self.request_for(&summary, piece);
+            let tokens = request.len() as u64 / CHARS_PER_TOKEN;
+            summary = match self.io.unless_stopped(async { Ok::<_, Halt>(self.ask(request).await) }).await? {
+                Ok(Some(reply)) => reply,
+                Err(error) if (error.is_overflow() || error.is_too_large()) && overflows < MAX_OVERFLOWS => {
+                    overflows += 1;
+                    self.model.shrink_context(&error, window.tokens.min(4 * tokens));
+                    continue;
+                }
+                Err(error) if !error.is_bad_request() => return Err(error.into()),
+                Ok(None) | Err(_) => return Ok(None),
+            };
+            self.tokens += tokens + summary.len() as u64 / CHARS_PER_TOKEN;
+            rest = after;
+            part += 1;
         }
         Ok(Some(summary))
     }
 
-    async fn ask(&self, request: String) -> Result<Option<String>, Halt> {
+    fn request_for(&self, summary: &str, piece: &str) -> String {
+        let so_far = if summary.is_empty() { String::new() } else { format!("The summary so far:\n{summary}\n\n") };
+        let focus = self.focus.filter(|focus| !focus.is_empty()).map(|focus| format!(" Above all, keep: {focus:.500}"));
+        format!(
+            "{so_far}The conversation:\n{piece}\n\nSummarise all of the above in at most {} words.{}",
+            self.max_bytes / 10,
+            focus.unwrap_or_default()
+        )
+    }
+
+    async fn ask(&self, request: String) -> Result<Option<String>, ProviderError> {
         let messages = [Message::new(Role::System, INSTRUCTIONS), Message::new(Role::User, request)];
         let mut stream = self.model.ask(&messages, None, &|notice| self.io.events.warn(notice)).await?;
         let mut text = String::new();

@@ -27,6 +27,7 @@ pub(crate) use self::delegation::{SubagentResult, Subagents, Subtask};
 use self::reply::Response;
 use self::requests::Requests;
 use self::small_model::Coach;
+use crate::account::FailedChange;
 use crate::{EventKind, Halt, TurnEnd, UserMessage};
 
 const MAX_BAD_REPLIES: u32 = 3;
@@ -108,7 +109,7 @@ impl<'t, 'a> Turn<'t, 'a> {
         self.cx.io.events.emit(EventKind::ReplyMalformed { problem: problem.to_owned() });
         let changes: Vec<_> = malformed.tools.iter().filter(|tool| self.cx.changes_files(tool)).collect();
         for tool in &changes {
-            self.cx.totals.account.record_failure(tool, "", problem);
+            self.cx.totals.account.record_failure(FailedChange::new(tool, "", problem));
         }
         self.cx.state.note(render_result(&format!("Error: Nothing was run. {}", malformed.reason)));
         if count == MAX_BAD_REPLIES {

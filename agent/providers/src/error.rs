@@ -4,6 +4,7 @@ use crate::overflow;
 use crate::retry::Retry;
 
 const MAX_QUOTED_CHARS: usize = 600;
+const NO_MESSAGE: &str = "(no message)";
 
 /// Each message names the cause and what the user can do. None holds a key.
 #[derive(Debug, thiserror::Error)]
@@ -72,6 +73,16 @@ impl ProviderError {
         matches!(self, Self::Refused { status: 413, .. })
     }
 
+    /// The service works, but will not take this request.
+    pub fn is_bad_request(&self) -> bool {
+        matches!(self, Self::Refused { status: 400 | 413 | 422, .. })
+    }
+
+    /// A 400 with no body, which is how Cerebras reports an overflow.
+    pub fn is_unexplained(&self) -> bool {
+        matches!(self, Self::Refused { status: 400, message, .. } if message == NO_MESSAGE)
+    }
+
     /// Whether the request was too long for the model's context.
     pub fn is_overflow(&self) -> bool {
         overflow::is_mentioned(&self.service_message())
@@ -110,7 +121,7 @@ pub(crate) fn describe_body(body: &str) -> String {
             "an HTML page{title}. A proxy or sign-in page may be in the way, or the base URL may be wrong."
         );
     }
-    if body.is_empty() { "(no message)".to_owned() } else { body.to_owned() }
+    if body.is_empty() { NO_MESSAGE.to_owned() } else { body.to_owned() }
 }
 
 pub(crate) fn clip(message: &str) -> String {

@@ -3,7 +3,12 @@
 const LIMITS: [&str; 4] = ["context length", "context size", "context window", "context_length"];
 const EXCESSES: [&str; 5] = ["exceed", "longer", "maximum", "greater", "too "];
 /// Each is enough by itself.
-const PHRASES: [&str; 6] = [
+const PHRASES: [&str; 11] = [
+    "maximum model length",
+    "prompt token count of",
+    "exceeded model token limit",
+    "range of input length should be",
+    "`max_new_tokens` must be <=",
     "prompt is too long",
     "input is too long",
     "reduce the length",
@@ -11,7 +16,12 @@ const PHRASES: [&str; 6] = [
     "number of tokens allowed",
     "context length of only",
 ];
-const BEFORE_WINDOW: [&str; 8] = [
+const BEFORE_WINDOW: [&str; 13] = [
+    "maximum model length of",
+    "exceeds the limit of",
+    "model token limit",
+    "input length should be [1,",
+    "`max_new_tokens` must be <=",
     "n_ctx",
     "maximum context length is",
     "maximum prompt length is",
@@ -56,6 +66,11 @@ mod tests {
                 "trying to keep the first 5000 tokens. the model is loaded with context length of only 4096 tokens",
                 Some(4096),
             ),
+            ("the decoder prompt (length 9001) is longer than the maximum model length of 8192. make sure", Some(8192)),
+            ("prompt token count of 70000 exceeds the limit of 64000", Some(64_000)),
+            ("invalid request: your request exceeded model token limit: 131072", Some(131_072)),
+            ("range of input length should be [1, 30720]", Some(30_720)),
+            ("`inputs` tokens + `max_new_tokens` must be <= 4096. given: 5000 `inputs` tokens", Some(4096)),
             ("your input exceeds the context window of this model.", None),
             ("please reduce the length of the messages or completion.", None),
             ("input is too long for requested model.", None),

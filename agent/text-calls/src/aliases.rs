@@ -21,7 +21,8 @@ const ARGUMENTS: &[(&str, &[&str])] = &[
 
 /// Whether a tag of this name is far more likely to be an argument of a call than other markup.
 pub(crate) fn is_typical_argument(written: &str) -> bool {
-    is_any_of(written, ["path", "file_path", "pattern", "glob", "query", "command", "url"].into_iter())
+    let names = ["path", "file", "file_path", "pattern", "glob", "query", "command", "cmd", "url", "prompt", "todos"];
+    is_any_of(written, names.into_iter())
 }
 
 pub(crate) fn is_argument(written: &str, name: &str) -> bool {

@@ -22,6 +22,11 @@ impl Hints {
     pub const READS: Self = Self { read_only: true, destructive: false, idempotent: true, open_world: false };
     pub const ANYTHING: Self = Self { read_only: false, destructive: true, idempotent: false, open_world: true };
     pub const WRITES: Self = Self { read_only: false, destructive: true, idempotent: false, open_world: false };
+
+    /// Whether changing the workspace's files is all that the tool does.
+    pub fn changes_files(self) -> bool {
+        self.destructive && !self.open_world
+    }
 }
 
 /// What the agent and the front ends need to know about a tool. Permission never depends on it.
@@ -118,11 +123,6 @@ impl ToolSpec {
 
     pub fn verb(&self) -> &str {
         if self.meta.verb.is_empty() { &self.name } else { self.meta.verb }
-    }
-
-    /// Whether changing the workspace's files is all that it does.
-    pub fn changes_files(&self) -> bool {
-        self.hints.destructive && !self.hints.open_world
     }
 
     /// As a small model's prompt lists it, if it does.

@@ -801,7 +801,7 @@ export interface Todo {
 export interface Account {
   changed: ChangedFile[];
   /**
-   * Without those whose file a later call did change.
+   * Without those that a later call made good.
    */
   failed: FailedChange[];
   /**

@@ -3,7 +3,7 @@
 use helve_evals::{Reply, Request, ScriptedModel};
 use serde_json::json;
 
-use crate::support::{Project, assert_has, call_of, read_call, write_call};
+use crate::support::{Project, assert_has, call_of, command_call, read_call, write_call};
 
 const SUMMARISER: &str = "You summarise a conversation";
 const ROOM_MADE: &str = "The context was full";
@@ -195,4 +195,75 @@ fn a_long_list_of_skills_is_cut_to_fit() {
     );
     project.run(&model, &window("2048")).exits(0).says("are left out");
     assert_has(model.requests()[1].system_message(), "more are not listed");
+}
+
+#[test]
+fn a_bare_400_after_a_shorter_request_counts_as_an_overflow() {
+    let model = ScriptedModel::start(reads(0..10).map(Reply::from).chain([Reply::raw(400, ""), "Done.".into()]));
+    with_files(10).run(&model, &[]).exits(0).says(ROOM_MADE);
+    Project::new(&[]).run(&ScriptedModel::start([Reply::raw(400, "")]), &[]).exits(1);
+}
+
+/// Steps whose prose no line can replace, so that only a summary makes room.
+fn talk(steps: usize) -> impl Iterator<Item = String> {
+    (0..steps).map(|step| "I think on. ".repeat(150) + "\n" + &read_call(&format!("absent-{step}")))
+}
+
+#[test]
+fn a_summary_request_that_overflows_is_made_smaller_and_one_that_is_refused_ends_nothing() {
+    for error in ["This model's maximum context length is 4096 tokens.", "Not for me."] {
+        let summaries = [Reply::raw(400, json!({ "error": error }).to_string())].into_iter();
+        let model = ScriptedModel::start(talk(18).chain(["Done.".into()]))
+            .and_for(SUMMARISER, summaries.chain(std::iter::repeat_with(|| "A summary.".into()).take(99)));
+        Project::new(&[]).run(&model, &window("8192")).exits(0).says("summarised");
+    }
+}
+
+#[test]
+fn a_long_request_outlasts_the_short_message_that_confirms_it() {
+    let project = Project::new(&[]);
+    let request = "Mind this rule. ".repeat(580) + "Never touch setup.cfg.";
+    project.ask(&request, &ScriptedModel::start(["Shall I go ahead?"]), &window("8192")).exits(0);
+    let model = ScriptedModel::start(talk(20).chain(["Done.".into()])).and_for(SUMMARISER, ["A summary."; 99]);
+    project.ask("Yes.", &model, &[&window("8192")[..], &["--continue"]].concat()).exits(0).says("summarised");
+    assert!(steps_of(&model).iter().all(|step| step.contains(&request)));
+}
+
+#[test]
+fn a_reply_with_more_reads_than_fit_goes_on_and_nothing_that_stands_for_text_can_be_written() {
+    let project = with_files(60);
+    let overflow = Reply::raw(400, r#"{"error": "This model's maximum context length is 4096 tokens."}"#);
+    for (replies, size, note) in [
+        (vec![reads(0..8).collect::<String>().into(), overflow], "32768", "[Cut here"),
+        (vec![reads(0..60).collect::<String>().into()], "4096", "Removed to make room"),
+    ] {
+        let model = ScriptedModel::start(replies.into_iter().chain(["Done.".into()]));
+        project.run(&model, &window(size)).exits(0);
+        let sent = steps_of(&model).pop().unwrap();
+        let line = sent.lines().find(|line| line.contains(note)).expect(note);
+        project.run(&ScriptedModel::start([write_call("copy", line), "Done.".into()]), &window("4096")).exits(0);
+        assert!(!project.has("copy"), "{line}");
+    }
+}
+
+#[test]
+fn long_commands_that_start_alike_are_not_taken_for_repeats_nor_offered_for_a_second_run() {
+    let print = |file| command_call(&format!(": {}; cat {file}.txt {file}.txt", "long ".repeat(30)));
+    let model = ScriptedModel::start((0..10).map(print).chain(["Done.".into()])).and_for(SUMMARISER, ["A summary."; 9]);
+    let project = with_files(10);
+    project.write("AGENTS.md", "Keep to this rule.\n".repeat(500));
+    project.run(&model, &["--context-size", "8192", "--allow", "commands"]).exits(0);
+    assert_has(steps_of(&model).last().unwrap(), "repeat it only if that is harmless");
+}
+
+#[test]
+fn a_change_that_was_undone_is_no_longer_listed() {
+    let project = with_files(20);
+    project.run(&ScriptedModel::start([write_call("gone.txt", "x\n"), "Done.".into()]), &window("8192")).exits(0);
+    let model =
+        ScriptedModel::start([write_call("new.txt", "x\n")].into_iter().chain(reads(0..20)).chain(["Done.".into()]));
+    let flags = [&window("8192")[..], &["--continue"]].concat();
+    project.ask("/undo", &model, &flags).exits(0);
+    project.ask("Read.", &model, &flags).exits(0);
+    assert_has(steps_of(&model).last().unwrap(), "[You have changed: new.txt]");
 }

@@ -19,6 +19,9 @@ fn calls_before_a_slip_run_and_after_it_only_reads_do() {
         ("<read_file><path>a</path><start_line>two</start_line></read_file>".to_owned(), "start_line"),
         ("<serach>\n<pattern>a</pattern>\n</serach>".to_owned(), "There is no tool serach. The nearest is search."),
         ("<tool_call>{\"name\": \"reed_file\", \"arguments\": {}}</tool_call>".to_owned(), "The nearest is read_file."),
+        ("<bash>touch ran</bash>".to_owned(), "The nearest is run_command."),
+        ("<glob>**/*.py</glob>".to_owned(), "The nearest is list_files."),
+        ("<Task><prompt>Look</prompt></Task>".to_owned(), "There is no tool Task."),
         (edit_call("a", "absent", "x"), "Error: "),
     ];
     for (slip, problem) in slips {
@@ -68,6 +71,7 @@ fn the_account_leaves_out_a_failure_that_a_later_call_made_good() {
         edit_call("./a", "absent", "two"),
         edit_call("b", "absent", "two"),
         edit_call("a", "one", "two"),
+        edit_call("b", "one", "something else"),
         "Done.".to_owned(),
     ]);
     let failed = account_of(&project, &model)["failed"].take();

@@ -100,6 +100,10 @@ fn a_request_fits_with_the_users_words_or_those_words_are_too_long() {
     });
 }
 
+fn hints_of(tool: &str) -> Hints {
+    if tool == "write" { Hints::WRITES } else { Hints::READS }
+}
+
 fn check_each_request(tokens: u64, steps: &[Step]) {
     let window = ContextSize { tokens, is_assumed: false };
     let opening = Record::Opening {
@@ -132,7 +136,7 @@ fn check_each_request(tokens: u64, steps: &[Step]) {
 
         if !memory.context(0, window).fits() {
             let budget = Budget::of(&memory, 0, window);
-            let mut reduction = Reduction::new(memory.items.list(), budget, false, |tool| tool == "write");
+            let mut reduction = Reduction::new(memory.items.list(), budget, false, hints_of);
             if let Some((_, length)) = reduction.summary_wanted() {
                 reduction.put_summary(&filler(usize::try_from(length).unwrap()));
             }
@@ -145,7 +149,7 @@ fn check_each_request(tokens: u64, steps: &[Step]) {
                     .filter_map(|step| if let Step::Answer(length) = step { Some(*length as u64) } else { None })
                     .max();
                 assert!(
-                    fixed + answer.max(longest_answer.unwrap_or(0)) + budget.earlier_words + 2600 > budget.limit,
+                    fixed.max(budget.staying) + answer.max(longest_answer.unwrap_or(0)) + 2600 > budget.limit,
                     "it gave up too soon"
                 );
                 return;
@@ -178,8 +182,8 @@ fn what_a_later_call_has_outdated_goes_before_what_is_only_old() {
     let (ask, _) = records_of(&Step::Ask { words: 9, attached: 0 }, 0);
     let steps = [read("old"), read("twice"), read("changed"), read("twice"), write, read("latest")].concat();
     let memory = Memory::of(&[ask, steps].concat());
-    let budget = Budget { target: 4000, crowded: 4000, limit: 4000, summary: 500, earlier_words: 0 };
-    let reduction = Reduction::new(memory.items.list(), budget, false, |tool| tool == "write");
+    let budget = Budget { target: 4000, crowded: 4000, limit: 4000, summary: 500, staying: 0 };
+    let reduction = Reduction::new(memory.items.list(), budget, false, hints_of);
     assert_eq!(reduction.texts.keys().collect::<Vec<_>>(), [&4, &6]);
     assert_eq!(Vec::from_iter(reduction.unseen), ["changed"]);
 }

@@ -6,8 +6,11 @@ use futures::StreamExt;
 use futures::stream::FuturesOrdered;
 use helve_gate::{Arguments, Caller, Gate, Outcome, Picture, Status, Tool, ToolError, ToolKind};
 use helve_providers::{Image, ModelProfile};
-use helve_text_calls::{Attempt, Malformed, ToolCall, render_answer};
+use helve_text_calls::{Attempt, Malformed, ToolCall, is_file_text, render_answer};
 use helve_tools::{Delegate, SKILLS_GROUP};
+use helve_wording::clip;
+use helve_workspace::Digest;
+use serde_json::Value;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -15,6 +18,7 @@ use super::context::TurnContext;
 use super::delegation::{AgentForCall, Delegation, SubagentResult, Subagents};
 use super::repeats::{Repeats, Repetition};
 use super::{arguments, groups};
+use crate::account::FailedChange;
 use crate::shown_call::ShownCall;
 use crate::{Halt, Record, TurnEnd, UserMessage};
 
@@ -241,13 +245,15 @@ impl CallRunner {
             cx.totals.absorb(&totals.account, transcript, cx.state);
             report
         });
-        record_effects(cx, &outcome);
+        let passage = passage_of(cx, &call);
+        record_effects(cx, &outcome, &passage);
         if outcome.is_error() {
             if is_change {
                 // As the account names a changed file, so that a later change to it can clear this.
                 let path = cx.role.gate.workspace().resolve(&subject).ok().filter(|_| !subject.is_empty());
                 let path = path.map_or_else(|| subject.clone(), |path| path.to_string());
-                cx.totals.account.record_failure(&call.name, &path, &outcome.output.summary);
+                let failure = FailedChange::new(&call.name, &path, &outcome.output.summary);
+                cx.totals.account.record_failure(FailedChange { passage, ..failure });
             }
             outcome.output.text.insert_str(0, "Error: ");
         } else {
@@ -285,21 +291,34 @@ fn is_read_only(cx: &TurnContext<'_>, tool: &str) -> bool {
     cx.role.gate.registry().spec(tool).is_ok_and(|spec| spec.hints.read_only)
 }
 
-/// The tool, its main argument and its other short ones, on one line.
+/// The tool and its arguments other than file text, on one line. If one is cut, a hash keeps unlike calls apart.
 fn label_of(call: &ToolCall, subject: &str) -> String {
-    let mut words = vec![call.name.clone(), helve_wording::clip(subject.trim(), 100)];
-    for (name, value) in &call.arguments {
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        if text != subject && text.len() <= 60 && !helve_text_calls::is_file_text(name) {
-            words.push(format!("{name}={text}"));
+    let mut words = vec![call.name.clone(), clip(subject.trim(), 100)];
+    let mut is_cut = words[1] != subject.trim();
+    for (name, value) in call.arguments.iter().filter(|(name, _)| !is_file_text(name)) {
+        match value.as_str().map_or_else(|| value.to_string(), str::to_owned) {
+            text if text == subject => {}
+            text if text.len() <= 60 => words.push(format!("{name}={text}")),
+            _ => is_cut = true,
         }
+    }
+    if is_cut {
+        let hash = Digest::of(Value::Object(call.arguments.clone()).to_string()).to_string();
+        words.push(format!("#{hash:.6}"));
     }
     words.join(" ").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn record_effects(cx: &mut TurnContext<'_>, outcome: &Outcome) {
+/// The text that a call changes a part of a file with. It is empty for any other call.
+fn passage_of(cx: &TurnContext<'_>, call: &ToolCall) -> String {
+    let is_whole = cx.role.gate.registry().spec(&call.name).is_ok_and(|spec| spec.meta.content.is_some());
+    let texts = call.arguments.iter().filter(|(name, _)| is_file_text(name) && !is_whole);
+    texts.filter_map(|(_, text)| Some(format!("{:.1000}\n", text.as_str()?))).collect()
+}
+
+fn record_effects(cx: &mut TurnContext<'_>, outcome: &Outcome, passage: &str) {
     for written in &outcome.written {
-        cx.totals.account.record_write(written);
+        cx.totals.account.record_write(written, passage);
         cx.totals.save_change(&written.path.to_string(), cx.state);
         if let Some(record) = cx.state.memory.seen.after_write(written) {
             cx.state.record(record);

@@ -104,7 +104,7 @@ impl<'a> TurnContext<'a> {
     }
 
     pub(super) fn changes_files(&self, tool: &str) -> bool {
-        self.role.gate.registry().spec(tool).is_ok_and(|spec| spec.changes_files())
+        self.role.gate.registry().spec(tool).is_ok_and(|spec| spec.hints.changes_files())
     }
 
     /// The model has now been shown these.

@@ -10,6 +10,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::context::TurnContext;
 use super::groups;
+use crate::items::latest_step;
 use crate::window::{CHARS_PER_TOKEN, Calibration};
 use crate::{EventKind, Halt, Record, TurnEnd};
 
@@ -93,7 +94,9 @@ async fn receive(cx: &mut TurnContext<'_>) -> Result<Response, Halt> {
 fn halt_for(cx: &TurnContext<'_>, error: ProviderError) -> Halt {
     // With images, it is their bytes that a service finds too many.
     let has_images = cx.state.memory.items.request().iter().any(|message| !message.images.is_empty());
-    if error.is_overflow() || (error.is_too_large() && !has_images) {
+    // If a shorter request has had a reply, length is the likeliest cause.
+    let has_grown = error.is_unexplained() && latest_step(cx.state.memory.items.list()) > 0;
+    if error.is_overflow() || ((error.is_too_large() || has_grown) && !has_images) {
         cx.role.model.shrink_context(&error, cx.window().tokens);
         return Halt::out_of_context(error.to_string().lines().next().unwrap_or_default());
     }

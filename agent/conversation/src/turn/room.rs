@@ -1,6 +1,8 @@
 //! Makes room when the next request would not fit. That happens seldom and in one large step, since each time costs
 //! the service's prompt cache.
 
+use helve_gate::Hints;
+
 use super::context::TurnContext;
 use crate::reduction::{Budget, Reduction};
 use crate::summary::Summariser;
@@ -20,7 +22,8 @@ pub(super) async fn make(cx: &mut TurnContext<'_>, new_turn: Option<u64>) -> Res
     let note: Vec<String> = briefing.into_iter().chain(memory.progress()).collect();
     let note = note.join("\n\n");
     let budget = Budget::of(memory, extra_chars + note.len() as u64, window);
-    let mut reduction = Reduction::new(memory.items.list(), budget, new_turn.is_some(), |tool| cx.changes_files(tool));
+    let hints_of = |tool: &str| cx.role.gate.registry().spec(tool).map_or(Hints::ANYTHING, |spec| spec.hints);
+    let mut reduction = Reduction::new(memory.items.list(), budget, new_turn.is_some(), hints_of);
 
     let wanted = reduction.summary_wanted();
     if let Some((count, length)) = wanted {
@@ -41,7 +44,11 @@ pub(super) async fn make(cx: &mut TurnContext<'_>, new_turn: Option<u64>) -> Res
 
     let workspace = cx.role.gate.workspace();
     let unseen = reduction.unseen.iter().filter_map(|path| Some(workspace.resolve(path).ok()?.absolute())).collect();
-    let how = if wanted.is_some() { "earlier steps were summarised" } else { "old results were shortened" };
+    let how = match wanted {
+        Some(_) if reduction.has_dropped_words => "earlier steps and some of your earlier messages were summarised",
+        Some(_) => "earlier steps were summarised",
+        None => "old results were shortened",
+    };
     let notice = format!("The context was full, so {how} for the model. You can still open them.");
     let chars_before = memory.items.chars();
     cx.state.record(Record::Reduced {

@@ -32,9 +32,11 @@ impl Dialect for Tags {
                 || child.is_some_and(|child| tool.argument(child.name).is_some())
         });
         let Some(tool) = tool else {
-            let looks_like_a_call = position == Position::LineStart
-                && has_body
+            let has_arguments = has_body
                 && (tag.name.contains('_') || child.is_some_and(|child| aliases::is_typical_argument(child.name)));
+            // As in `<bash>ls</bash>`. With a tag inside that is no argument, it is other markup.
+            let is_bare_alias = child.is_none() && tools.find(tag.name).is_some();
+            let looks_like_a_call = position == Position::LineStart && (has_arguments || is_bare_alias);
             return Ok(looks_like_a_call.then(|| Opened::Fault(tools.no_such_tool(tag.name))));
         };
         // A tag with no body that is part of a sentence is only being mentioned.

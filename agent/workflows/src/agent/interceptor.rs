@@ -81,7 +81,7 @@ impl CallInterceptor for GoalAgent {
             // A debugged program or another server can change files too. Only an agent that works alone has those
             // tools.
             let is_remote = tool.name.contains("__") && !tool.hints.read_only;
-            let runs_program = is_remote || (tool.group == helve_debugger::GROUP && !tool.changes_files());
+            let runs_program = is_remote || (tool.group == helve_debugger::GROUP && !tool.hints.changes_files());
             let watched = if runs_program { self.watch(&tool.name, run).await } else { Ok((run.await, String::new())) };
             let (mut outcome, out_of_scope) = watched.unwrap_or_else(|error| (error.into(), String::new()));
             if outcome.is_error() {

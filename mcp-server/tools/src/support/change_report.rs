@@ -54,6 +54,12 @@ impl ChangeReport {
             *given = bare;
             self.has_removed_numbers = true;
         }
+        if let Some(line) = numbers::misplaced(given, file) {
+            return Err(ToolError::Failed(format!(
+                "`{}` holds a line number, which is not in {path}, so nothing was written. Leave it out.",
+                clip(line, MAX_LINE_CHARS)
+            )));
+        }
         Ok(())
     }
 

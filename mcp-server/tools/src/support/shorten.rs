@@ -15,7 +15,8 @@ const LEAST_WRAPPED_BYTES: usize = 60;
 const MAX_LINE_CHARS: usize = 2000;
 const KEPT_LINE_BYTES: usize = 400;
 
-/// What a result has in place of text: the marks made here, the notes and headings of views, and the gate's cut.
+/// What a model sees in place of text: the marks made here, the notes and headings of views, the cuts in long results,
+/// and the agent's lines for what it has taken out of a full window.
 static MARKS: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let marks = [
         r"\[Helve left out [0-9]+ [a-z0-9 ]+\]",
@@ -24,6 +25,9 @@ static MARKS: LazyLock<Option<Regex>> = LazyLock::new(|| {
         r"(?m)^\[Outline of the rest.*\]",
         r"\[Cell [0-9]+: [a-z]+, from line [0-9]+\]",
         r"(?m)^\[Cut here to fit the context\. .*\]",
+        r"(?m)^\[Shortened\. To see .*\]",
+        r"(?m)^\[[0-9]+ bytes left out\..*\]",
+        r"\[.* [Rr]emoved to make room; .*\]",
     ];
     Regex::new(&marks.join("|")).ok()
 });
@@ -62,9 +66,10 @@ pub(crate) fn line(line: &str, unread: usize) -> Option<String> {
 
 /// Whether it may be one line of a wrapped blob.
 pub(crate) fn is_base64_line(line: &str) -> bool {
-    let line = line.trim();
-    // Long names and paths have these, and wrapped base64 does not.
-    line.len() >= LEAST_WRAPPED_BYTES && line.chars().all(is_base64) && !line.contains(['-', '_']) && is_mixed(line)
+    let line = line.trim_ascii();
+    // Long names and paths have `-` or `_`, and wrapped base64 does not.
+    let belongs = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=');
+    line.len() >= LEAST_WRAPPED_BYTES && is_mixed(line) && line.bytes().all(belongs)
 }
 
 /// Prose has little punctuation, and either spaces or a script that needs none.
@@ -79,7 +84,7 @@ fn is_base64(character: char) -> bool {
 
 /// This tells base64 from a ruler, a long number or a hash in hexadecimal.
 fn is_mixed(run: &str) -> bool {
-    run.contains(|letter: char| letter.is_ascii_uppercase()) && run.contains(|letter: char| letter.is_ascii_lowercase())
+    run.bytes().any(|byte| byte.is_ascii_uppercase()) && run.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
 #[cfg(test)]
