@@ -53,7 +53,7 @@ test("Markdown streams with reasoning above it, and a row opens to what the mode
   await panel.getByText("Look first.").waitFor();
   await panel.getByRole("button", { name: /Done: Read tide.txt 2 lines/ }).click();
   const shown = await panel.getByRole("region", { name: /What the model received/ }).textContent();
-  assert.equal(`<tool_result>\n${shown.trimEnd()}\n</tool_result>`, model.heard());
+  assert.equal(`[read_file tide.txt]\n<tool_result>\n${shown.trimEnd()}\n</tool_result>`, model.heard());
   assert.equal(await panel.locator(".hljs-keyword").textContent(), "return");
   await window.button("Copy code").click();
   await eventually(async () => assert.equal(await page.evaluate(() => navigator.clipboard.readText()), "return 1"));
@@ -145,7 +145,7 @@ test("Stop ends a reply and gives queued messages back; Enter in an input method
 test("a question is answered by a choice or in one's own words", async () => {
   const question = call("ask_user", { question: "Which tide?", choices: '["Ebb", "Flood"]' });
   const first = held("", question);
-  model.will(first, question.replace("Which", "And which"), "Noted.", "Thanks.");
+  model.will(first, question.replace("Which", "And which"), "Thanks.");
   await window.send("Ask me");
   await window.box.fill("Begun before");
   first.release();
@@ -153,11 +153,10 @@ test("a question is answered by a choice or in one's own words", async () => {
   await window.box.press("Enter");
   await window.button("Flood").click();
   await panel.getByRole("group", { name: "Question" }).getByText("And which").waitFor();
-  assert.match(model.heard(), /answered: Flood/);
+  assert.match(model.heard(), /answered: Flood[^]*\n\nBegun before$/);
   await window.send("Neap");
   await window.answered("Thanks.");
-  assert.match(model.requests.at(-2).messages.at(-1).content, /answered: Neap/);
-  assert.equal(model.heard(), "Begun before");
+  assert.match(model.heard(), /answered: Neap/);
 });
 
 test("Retry repeats the request that failed", async () => {

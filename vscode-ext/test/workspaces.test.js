@@ -20,19 +20,14 @@ const { model, editor, window, project, page, panel } = await suite({
 test("in an untrusted workspace nothing runs or writes, until it is trusted", async () => {
   await panel.getByText("This workspace is not trusted").waitFor();
   model.will(
-    [
-      edit("a.txt", "one", "two"),
-      call("run_command", { command: "touch ran" }),
-      call("read_file", { path: "a.txt" }),
-    ].join("\n"),
+    edit("a.txt", "one", "two"),
+    [call("run_command", { command: "touch ran" }), call("read_file", { path: "a.txt" })].join("\n"),
     "Refused.",
   );
   await window.send("Try all");
   await window.answered("Refused.");
-  assert.match(
-    model.heard(),
-    /may not be changed: the editor does not trust[^]*may not be run: the editor does not trust[^]*one/,
-  );
+  assert.match(model.requests.at(-2).messages.at(-1).content, /may not be changed: the editor does not trust/);
+  assert.match(model.heard(), /may not be run: the editor does not trust[^]*one/);
   assert.deepEqual([project.read("a.txt"), project.has("ran")], ["one\n", false]);
 
   await window.button("Manage trust").click();
