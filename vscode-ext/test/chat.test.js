@@ -297,7 +297,7 @@ test("History is newest first, marks the open chat, reopens and deletes", async 
   await window.button("History").click();
   await window.button("Delete", entries.filter({ hasText: "Older chat" })).click();
   await window.button("Delete", panel.getByRole("alertdialog")).click();
-  await panel.getByText("Older chat").waitFor({ state: "detached" });
+  await entries.getByText("Older chat").waitFor({ state: "detached" });
   await entries.getByText("Newer chat").waitFor();
 });
 
