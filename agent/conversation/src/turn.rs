@@ -14,6 +14,7 @@ mod room;
 mod small_model;
 mod spending;
 pub(crate) mod supervision;
+mod unchanged;
 mod user_message;
 
 use std::sync::Arc;

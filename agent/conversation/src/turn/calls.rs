@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::context::TurnContext;
 use super::delegation::{AgentForCall, Delegation, SubagentResult, Subagents};
 use super::repeats::{Repeats, Repetition};
-use super::{arguments, groups};
+use super::{arguments, groups, unchanged};
 use crate::account::FailedChange;
 use crate::shown_call::ShownCall;
 use crate::{Halt, Record, TurnEnd, UserMessage};
@@ -263,6 +263,12 @@ impl CallRunner {
             outcome.output.text.push_str(REPEAT_NOTE);
         }
         let label = label_of(&call, &subject);
+        if outcome.ran_command
+            && !outcome.is_error()
+            && let Some(shorter) = unchanged::leave_out(&outcome.output.text, &label, cx.state.memory.items.list())
+        {
+            outcome.output.text = shorter;
+        }
         // A small model is measured with bare results, and almost always makes one call at a time.
         let is_labelled = cx.role.model.profile() != ModelProfile::Small || !cx.state.memory.ends_with_reply();
         let content = render_answer(if is_labelled { &label } else { "" }, &outcome.output.text);
