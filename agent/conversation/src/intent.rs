@@ -50,6 +50,10 @@ impl Intent {
             }
             Action::Debug(bug) => return Ok(Self::Debug(bug.clone())),
             Action::Plan(task) => return Ok(Self::Plan(task.clone())),
+            Action::Delegate { agent, task } => {
+                let message = UserMessage { text: task.clone(), ..request.message.clone() };
+                return Ok(Self::Delegated { agent: agent.clone(), message });
+            }
             Action::Named { name, words } => (name.as_str(), words.as_str()),
             _ => return Self::addressed(&request.message, agents),
         };

@@ -28,6 +28,10 @@ pub enum Action {
     Plan(String),
     Tester(String),
     Developer(String),
+    Delegate {
+        agent: String,
+        task: String,
+    },
     /// Any name that is not built in: a skill, a front end's own command, or a mistake.
     Named {
         name: String,

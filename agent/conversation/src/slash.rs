@@ -49,6 +49,12 @@ impl Request {
         let action = action_of(name, message.text.trim());
         Self { message: UserMessage { text: format!("/{name} {}", message.text), ..message }, action }
     }
+
+    /// `message` as a task for the subagent `agent`. It too is shown and saved as if it had been typed.
+    pub fn delegation(agent: &str, message: UserMessage) -> Self {
+        let action = Action::Delegate { agent: agent.to_owned(), task: message.text.trim().to_owned() };
+        Self { message: UserMessage { text: format!("@{agent} {}", message.text), ..message }, action }
+    }
 }
 
 /// Also for saved messages, of which only the typed text is kept.

@@ -4,6 +4,16 @@ use helve_conversation::{Account, ContextUse, FailedChange, TurnEnd};
 
 use crate::entry::{Text, Tone};
 
+/// Why a turn has no answer. `None` if it has one.
+pub fn outcome(end: TurnEnd, message: &str) -> Option<Text> {
+    let tone = match end {
+        TurnEnd::Answered => return None,
+        TurnEnd::Failed | TurnEnd::KeyRefused => Tone::Error,
+        _ => Tone::Warning,
+    };
+    Some(Text::new(tone, message))
+}
+
 /// The lines that follow the list of changed files.
 pub fn notes(account: &Account) -> Vec<Text> {
     let scope = if account.commands > 0 {

@@ -143,6 +143,15 @@ impl Decision {
     }
 }
 
+/// For what the user has typed themselves, which needs no second word. Deny rules still hold.
+pub struct AskedFor;
+
+impl Approver for AskedFor {
+    fn decide(&self, _: Arc<Proposal>) -> BoxFuture<'_, Decision> {
+        Box::pin(std::future::ready(Decision::Accept))
+    }
+}
+
 /// A way to ask a person.
 pub trait Approver: Send + Sync {
     /// Dropping the future withdraws the proposal.

@@ -26,7 +26,7 @@ mod spec;
 mod tool;
 mod validation;
 
-pub use approval::{Approver, Decision, Detail, Proposal, Question, Review};
+pub use approval::{Approver, AskedFor, Decision, Detail, Proposal, Question, Review};
 pub use call::{Call, Containment, LaunchRequest, Launcher, OtherTools, Permit, Sockets, WriteKind, WritePath};
 pub use caller::{Allowed, Caller, CallingAgent, KnownFiles, Observer, ReadableFolders};
 pub use editor::Editor;

@@ -70,13 +70,13 @@ pub(crate) async fn run(host: Host, arguments: Arguments) -> Result<Exit> {
 }
 
 /// Gives the message to the command, the primary agent or the subagent of this name.
-fn address(mut message: UserMessage, name: &str, host: &Host, options: &mut AgentOptions) -> Result<Request> {
+fn address(message: UserMessage, name: &str, host: &Host, options: &mut AgentOptions) -> Result<Request> {
     let agents = host.agents(&host.config(&drop)?, &drop);
     let is_users_own = agents.all().any(|agent| agent.name == name && agent.source == Source::User);
     match agents.primary(name) {
         _ if COMMANDS.contains(&name) && !is_users_own => return Ok(Request::command(name, message)),
         Ok(agent) => options.agent = Some(agent.name.clone()),
-        Err(_) if agents.subagent(name).is_ok() => message.text.insert_str(0, &format!("@{name} ")),
+        Err(_) if agents.subagent(name).is_ok() => return Ok(Request::delegation(name, message)),
         Err(_) => {
             // The likeliest cause is a mistake in the agent's file, so read the files again and show their warnings.
             host.agents(&host.config(&drop)?, &terminal::warn);

@@ -1,14 +1,16 @@
 use std::io::{self, IsTerminal};
 use std::process::Stdio;
+use std::sync::Arc;
 
-use anyhow::{Context, Error, Result, bail, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use helve_client::{Definition, Entry, OAuthOptions, project_file};
-use helve_gate::{Approver, Decision, Detail, JobHandle, Proposal, ToolError, Verdict, printable};
+use helve_gate::{Approver, AskedFor, Caller, Detail, Effect, Question, ServerLocation, ToolError, printable};
 use helve_host::Host;
 use helve_process::{find_program, platform};
 use helve_wording::count;
 use helve_workspace::{FileChange, MIB};
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
 use crate::exit::{Exit, UsageError};
 use crate::terminal::approver::TerminalApprover;
@@ -144,23 +146,15 @@ async fn add(host: &Host, Add { name, url, variables, command }: Add) -> Result<
     let server = host.servers.resolve(&name, Entry { url, env, ..given }).await.map_err(Error::msg)?;
     let present = host.servers.already_present(&server).map_err(Error::msg)?;
     let server = present.clone().unwrap_or(server);
-    check_rules(host, &server)?;
-    let approver = TerminalApprover::if_attended().filter(|_| present.is_some() && !host.servers.is_approved(&server));
-    if let Some(approver) = approver.filter(|_| !is_own_wording) {
-        let proposal = Proposal {
-            job: JobHandle::fresh(),
-            caller: project_file::NAME.to_owned(),
-            title: format!("Use this project's MCP server {}", server.name),
-            detail: Detail::Command { command: server.entry.describe() },
-            caution: Some("It runs outside the sandbox. An approval holds until its entry changes.".to_owned()),
-        };
-        ensure!(approver.decide(proposal.into()).await == Decision::Accept, "{} was not approved.", server.name);
-    } else if !is_own_wording {
+    let is_unapproved = present.is_some() && !host.servers.is_approved(&server);
+    let terminal = TerminalApprover::if_attended().filter(|_| is_unapproved && !is_own_wording);
+    if terminal.is_none() && !is_own_wording {
         terminal::note(&printable(&format!("{} is {}", server.name, server.entry.describe())));
     }
+    permit_adding(host, &server, terminal.map_or(Arc::new(AskedFor), |terminal| terminal as _)).await?;
     let checked = match host.servers.check(&server).await {
         Err(ToolError::Refused(needs_login)) => Err(needs_login),
-        checked => Ok(checked.map_err(|problem| anyhow::anyhow!("It was not added. {problem}"))?),
+        checked => Ok(checked.map_err(|problem| anyhow!("It was not added. {problem}"))?),
     };
     host.servers.approve(&server.entry)?;
     if present.is_none() {
@@ -177,13 +171,26 @@ async fn add(host: &Host, Add { name, url, variables, command }: Add) -> Result<
     })
 }
 
-fn check_rules(host: &Host, server: &Definition) -> Result<()> {
+async fn permit_adding(host: &Host, server: &Definition, approver: Arc<dyn Approver>) -> Result<()> {
+    let location = location_of(server)?;
     let gate = host.gate_under(&host.config(&drop)?);
-    let reach = server.entry.location().map_err(|problem| UsageError(format!("The server {problem}.")))?;
-    if let Verdict::Deny(reason) = gate.policy().reaching(&reach) {
-        bail!("{} may not be used: {reason}.", server.entry.place());
-    }
-    Ok(())
+    let effect = Effect::AddServer(&location);
+    gate.check(effect).map_err(|_| denial(server))?;
+    let title = format!("Use this project's MCP server {}", server.name);
+    let question = Question::new(title, Detail::command(server.entry.describe()))
+        .with_caution("It runs outside the sandbox. An approval holds until its entry changes.");
+    let caller = Caller { name: project_file::NAME.to_owned(), approver: Some(approver), ..Caller::default() };
+    let permit = gate.permit(caller, effect, question, &CancellationToken::new()).await;
+    permit.map(drop).map_err(|_| anyhow!("{} was not approved.", server.name))
+}
+
+fn location_of(server: &Definition) -> Result<ServerLocation, UsageError> {
+    server.entry.location().map_err(|problem| UsageError(format!("The server {problem}.")))
+}
+
+/// The gate's own words are for a model.
+fn denial(server: &Definition) -> Error {
+    anyhow!("{} may not be used: a rule in `permissions` denies it.", server.entry.place())
 }
 
 async fn remove(host: &Host, server: &Definition) -> Result<String> {
@@ -214,7 +221,8 @@ async fn log_in(host: &Host, Login { name, token, client_id, scopes, port }: Log
         "{name} is {}\nApprove that first, with `helve servers add {name}`.",
         server.entry.describe()
     );
-    check_rules(host, &server)?;
+    let gate = host.gate_under(&host.config(&drop)?);
+    gate.check(Effect::Connect(&location_of(&server)?)).map_err(|_| denial(&server))?;
     if token {
         let typed =
             if io::stdin().is_terminal() { rpassword::prompt_password("Token: ")? } else { input::read_stdin()? };
@@ -228,7 +236,7 @@ async fn log_in(host: &Host, Login { name, token, client_id, scopes, port }: Log
     let tools = servers
         .check(&server)
         .await
-        .map_err(|problem| anyhow::anyhow!("The login is stored, but does not work yet. {problem}"))?;
+        .map_err(|problem| anyhow!("The login is stored, but does not work yet. {problem}"))?;
     Ok(format!("Logged in to {name}. It answers, with {}.", count(tools.len(), "tool", "tools")))
 }
 

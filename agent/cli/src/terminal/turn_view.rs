@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal};
 
 use helve_conversation::{Account, ContextUse, EventKind, Level, Mention, TurnEnd};
 use helve_gate::{Status, printable};
+use helve_session::{Text, Tone, account};
 
 use super::goal_view::GoalView;
 use super::spinner::Spinner;
@@ -188,15 +189,15 @@ impl TurnView {
         self.spinner.stop();
         self.end_line();
         let mut printed = Ok(());
-        match end {
+        match account::outcome(end, message) {
             // The answer has just been streamed to the same screen.
-            TurnEnd::Answered if self.is_live && self.final_reply.is_some() && io::stdout().is_terminal() => {}
-            TurnEnd::Answered => printed = print(&printable(&message.replace("\r\n", "\n"))),
-            TurnEnd::Failed | TurnEnd::KeyRefused => note(&format!("{} {}", paint(BAD, "error:"), printable(message))),
-            _ => note(&paint(CAUTION, message)),
+            None if self.is_live && self.final_reply.is_some() && io::stdout().is_terminal() => {}
+            None => printed = print(&printable(&message.replace("\r\n", "\n"))),
+            Some(Text { tone: Tone::Error, text }) => note(&format!("{} {}", paint(BAD, "error:"), printable(&text))),
+            Some(Text { text, .. }) => note(&paint(CAUTION, &text)),
         }
         if let Some(context) = self.context {
-            let cost = paint(QUIET, &helve_session::account::cost(end, tokens, context));
+            let cost = paint(QUIET, &account::cost(end, tokens, context));
             note(&format!("\n{}\n{cost}", helve_tui::print::account(account)));
         }
         printed

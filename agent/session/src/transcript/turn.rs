@@ -198,8 +198,7 @@ impl Turn {
             TurnEnd::Answered if self.has_model || message.is_empty() => None,
             TurnEnd::Answered => Some(Text::new(Tone::Info, message)),
             TurnEnd::Interrupted => Some(Text::new(Tone::Info, STOPPED)),
-            TurnEnd::Failed | TurnEnd::KeyRefused => Some(Text::new(Tone::Error, message)),
-            _ => Some(Text::new(Tone::Warning, message)),
+            _ => account::outcome(end, message),
         };
         let mut whole = Account { changed: std::mem::take(&mut self.changed), ..Account::default() };
         whole.absorb(account);
