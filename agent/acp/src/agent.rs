@@ -233,7 +233,7 @@ impl Agent {
 
     fn view(&self, client: &Client, id: &str, environment: &Arc<AgentEnvironment>) -> Box<dyn View> {
         if let Some(window) = self.window() {
-            return window.view(id, environment.options().agent());
+            return window.view(id, environment);
         }
         let capabilities = self.capabilities.get().cloned().unwrap_or_default();
         Box::new(StandardView::new(client.clone(), id, &capabilities, Arc::clone(environment)))

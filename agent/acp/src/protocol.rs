@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use helve_conversation::{Agent, ApprovalId, EventKind, SlashCommand};
-use helve_gate::{JobHandle, Review, Status};
+use helve_gate::{ApprovalMode, JobHandle, ListedGrant, Offer, Review, RuleScope, RunningCommand, Status};
 use helve_host::models::{Models, ProviderModels};
 use helve_session::{Change, Draft, EntryId, Queue, RequestId};
 use helve_workspace::TurnId;
@@ -54,6 +54,9 @@ methods! {
         commands "_helve/commands": ListCommands => Commands,
         files "_helve/files": FindFiles => Files,
         earlier "_helve/earlier": ReadEarlier => Earlier,
+        grants "_helve/grants": ListGrants => KeptGrants,
+        revoke "_helve/revoke": Revoke => KeptGrants,
+        stop_command "_helve/stopCommand": StopCommand => Nothing,
         start "_helve/mcp/start": StartMcp => McpState,
         stop "_helve/mcp/stop": StopMcp => Nothing,
         registration "_helve/mcp/registration": Register => Registration,
@@ -80,6 +83,7 @@ methods! {
     EditorNotifications {
         events "_helve/events": Events => Nothing,
         chat "_helve/chat": ChatUpdate => Nothing,
+        background "_helve/background": Background => Nothing,
         unwritten "_helve/unwritten": Unwritten => Nothing,
         call "_helve/mcp/call": McpCall => Nothing,
         warning "_helve/warning": Warning => Nothing,
@@ -243,6 +247,37 @@ pub(crate) struct Earlier {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+pub(crate) struct ListGrants {
+    /// With it, those that were kept for this chat are listed too.
+    pub(crate) session_id: Option<String>,
+}
+
+/// The answer has those that are left.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Revoke {
+    pub(crate) session_id: Option<String>,
+    pub(crate) id: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct KeptGrants {
+    pub(crate) grants: Vec<ListedGrant>,
+}
+
+/// The commands that run in the background now, whoever started them. It is sent after each start and end.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Background {
+    pub(crate) commands: Vec<RunningCommand>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct StopCommand {
+    pub(crate) id: u32,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct StartMcp {
     /// Where it listened the last time in this workspace.
     pub(crate) last: Option<Ports>,
@@ -302,6 +337,8 @@ pub(crate) struct Approve {
     /// Set for every question. It may be empty.
     pub(crate) choices: Option<Vec<String>>,
     pub(crate) review: Option<Arc<Review>>,
+    /// Set if the answer may be `remember`.
+    pub(crate) offer: Option<Offer>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -311,6 +348,13 @@ pub(crate) enum Answer {
     /// Accepts a change, with this text for the file, or this plan, in place of the proposed one.
     Amend {
         text: String,
+    },
+    /// Accepts, and keeps the offered rule or else `rule`. If that is wrong, Helve asks again and says why. `text` is as
+    /// for `amend`.
+    Remember {
+        scope: RuleScope,
+        rule: Option<String>,
+        text: Option<String>,
     },
     Reject {
         reason: String,
@@ -364,6 +408,9 @@ pub(crate) struct ChatUpdate {
     /// The primary agent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) agent: Option<String>,
+    /// Only in the first. The config option `approvals` changes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) approval_mode: Option<ApprovalMode>,
     /// Messages to put back into the message box, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) returned: Vec<Draft>,

@@ -12,8 +12,8 @@ use serde_json::Value;
 use crate::agent::Agent;
 use crate::client::Client;
 use crate::protocol::{
-    Configure, DebugEvent, FindFiles, ListCommands, ListModels, Method, ReadEarlier, ReadResult, Register, RunCommand,
-    StartMcp, StopMcp, TryProvider,
+    Configure, DebugEvent, FindFiles, ListCommands, ListGrants, ListModels, Method, ReadEarlier, ReadResult, Register,
+    Revoke, RunCommand, StartMcp, StopCommand, StopMcp, TryProvider,
 };
 
 pub(crate) async fn answer(agent: Arc<Agent>, client: Client, request: UntypedMessage, responder: Responder) {
@@ -53,6 +53,9 @@ async fn route(agent: &Agent, client: &Client, method: &str, params: Value) -> R
         ListCommands::NAME => result_of::<ListCommands>(window()?.list_commands()),
         FindFiles::NAME => result_of::<FindFiles>(window()?.find_files(read(params)?).await),
         ReadEarlier::NAME => result_of::<ReadEarlier>(window()?.read_earlier(&read(params)?)),
+        ListGrants::NAME => result_of::<ListGrants>(window()?.list_grants(&read(params)?)),
+        Revoke::NAME => result_of::<Revoke>(window()?.revoke(read(params)?)),
+        StopCommand::NAME => result_of::<StopCommand>(Ok(window()?.stop_command(read(params)?).await)),
         StartMcp::NAME => result_of::<StartMcp>(window()?.mcp.start(read(params)?).await),
         StopMcp::NAME => result_of::<StopMcp>(Ok(window()?.mcp.stop().await)),
         Register::NAME => result_of::<Register>(window()?.mcp.registration(&read(params)?).await),

@@ -9,10 +9,11 @@ mod views;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use helve_conversation::History;
+use helve_conversation::{Environment, History};
+use helve_gate::{ApprovalMode, printable};
 use helve_host::config::Overlay;
 use helve_host::models::{Models, ProviderModels};
-use helve_host::{AgentOptions, Host};
+use helve_host::{AgentEnvironment, AgentOptions, Host};
 use helve_providers::Secret;
 use helve_workspace::{Picker, readable};
 use parking_lot::Mutex;
@@ -25,7 +26,10 @@ use self::views::{EventView, TranscriptView};
 use crate::chat::View;
 use crate::client::Client;
 use crate::launch::Launch;
-use crate::protocol::{Access, Commands, Configure, Earlier, Files, FindFiles, Nothing, ReadEarlier, TryProvider};
+use crate::protocol::{
+    Access, Background, Commands, Configure, Earlier, Files, FindFiles, KeptGrants, ListGrants, Nothing, ReadEarlier,
+    Revoke, StopCommand, TryProvider,
+};
 
 pub(crate) struct Window {
     pub(crate) host: Host,
@@ -58,6 +62,13 @@ impl Window {
         let link = Arc::new(EditorLink { client: client.clone() });
         let debug = Arc::new(DebugBridge::new(client));
         let host = launch.host.clone().with_editor(Arc::clone(&link) as _, Arc::clone(&debug) as _);
+        let watcher = client.clone();
+        tokio::spawn(host.gate_without_settings().background_commands().clone().follow(move |mut commands| {
+            for running in &mut commands {
+                running.command = printable(&running.command).into_owned();
+            }
+            watcher.tell(&Background { commands });
+        }));
         Self {
             mcp: Mcp::new(host.clone(), link),
             host,
@@ -95,11 +106,12 @@ impl Window {
         self.configured.lock().storage.clone()
     }
 
-    pub(crate) fn view(&self, session: &str, agent: &str) -> Box<dyn View> {
+    pub(crate) fn view(&self, session: &str, environment: &AgentEnvironment) -> Box<dyn View> {
         let client = self.client.clone();
         let session = session.to_owned();
         if self.configured.lock().wants_transcript {
-            Box::new(TranscriptView { client, session, agent: agent.to_owned() })
+            let agent = environment.options().agent().to_owned();
+            Box::new(TranscriptView { client, session, agent, approval_mode: ApprovalMode::of(environment.allowed()) })
         } else {
             Box::new(EventView { client, session })
         }
@@ -132,6 +144,26 @@ impl Window {
         let picker = self.configured.lock().picker.clone();
         let paths = tokio::task::spawn_blocking(move || picker.map(|picker| picker.search(&text))).await?;
         Ok(Files { paths: paths.unwrap_or_default() })
+    }
+
+    pub(crate) fn list_grants(&self, ListGrants { session_id }: &ListGrants) -> Result<KeptGrants> {
+        let mut grants = self.host.gate_without_settings().grants().list(session_id.as_deref())?;
+        for grant in &mut grants {
+            grant.what = printable(&grant.what).into_owned();
+        }
+        Ok(KeptGrants { grants })
+    }
+
+    pub(crate) fn revoke(&self, Revoke { session_id, id }: Revoke) -> Result<KeptGrants> {
+        self.host.gate_without_settings().grants().revoke(session_id.as_deref(), &id)?;
+        self.list_grants(&ListGrants { session_id })
+    }
+
+    pub(crate) async fn stop_command(&self, StopCommand { id }: StopCommand) -> Nothing {
+        if let Ok(command) = self.host.gate_without_settings().background_commands().find(id) {
+            command.stop().await;
+        }
+        Nothing {}
     }
 
     pub(crate) fn read_earlier(&self, ReadEarlier { turn, path }: &ReadEarlier) -> Result<Earlier> {

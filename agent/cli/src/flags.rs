@@ -24,7 +24,8 @@ enum Effect {
 
 impl Allow {
     pub(crate) fn allowed(&self) -> Allowed {
-        Allowed { writes: self.effects.contains(&Effect::Writes), commands: self.effects.contains(&Effect::Commands) }
+        let has = |effect| self.effects.contains(&effect);
+        Allowed { writes: has(Effect::Writes), commands: has(Effect::Commands), needs_sandbox: false }
     }
 }
 

@@ -20,6 +20,9 @@ use crate::arguments::{Cli, Command};
 use crate::exit::Exit;
 
 fn main() -> ExitCode {
+    if let Some(status) = helve_process::run_if_helper() {
+        return status;
+    }
     if std::env::args_os().skip(1).eq([helve_toolbox::ENGINE_ARGUMENT]) {
         return helve_toolbox::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }

@@ -1,7 +1,6 @@
 //! All that the binary prints. Results go to stdout, and everything about them to stderr.
 
 pub(crate) mod approver;
-mod external_editor;
 pub(crate) mod goal_view;
 pub(crate) mod rows;
 pub(crate) mod signals;

@@ -10,11 +10,22 @@ pub struct Account {
     pub changed: Vec<ChangedFile>,
     /// Without those that a later call made good.
     pub failed: Vec<FailedChange>,
-    /// How many commands the model ran. What they changed is not listed, and cannot be undone.
+    /// How many more files commands changed than are listed.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub more_changed: u32,
+    /// How many commands the model ran, other servers' tools and debugged programs included.
     pub commands: u32,
+    /// Those of them whose changes are all known, and can be undone.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub watched_commands: u32,
     /// Whether `checkCommand` passed the last time, if it was due.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check_passed: Option<bool>,
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn is_zero(number: &u32) -> bool {
+    *number == 0
 }
 
 /// The line counts are summed over the turn's writes.
@@ -88,7 +99,9 @@ impl Account {
     pub fn absorb(&mut self, other: &Self) {
         other.changed.iter().for_each(|change| self.record_change(change.clone(), ""));
         other.failed.iter().for_each(|failure| self.record_failure(failure.clone()));
+        self.more_changed += other.more_changed;
         self.commands += other.commands;
+        self.watched_commands += other.watched_commands;
     }
 
     fn record_change(&mut self, change: ChangedFile, passage: &str) {

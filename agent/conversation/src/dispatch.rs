@@ -9,8 +9,8 @@ use crate::state::State;
 use crate::totals::TurnTotals;
 use crate::turn_io::TurnIo;
 use crate::{
-    Action, Environment, EventKind, GoalChat, GoalRequest, ModelWish, Request, Settings, Workflows, primary, restore,
-    summary,
+    Action, Environment, EventKind, GoalChat, GoalRequest, ModelWish, Request, Settings, Workflows, oversight,
+    own_command, primary, restore, summary,
 };
 
 pub(crate) async fn handle(
@@ -54,6 +54,9 @@ async fn route(
             let wish = ModelWish::unless_chosen(settings.agents.primary(&settings.agent).map_err(Halt::failed)?);
             summary::compact(&*io.open_model(&**environment, wish).await?, state, io, focus, totals).await
         }
+        Action::Permissions(words) => oversight::permissions(&settings.gate, io.events.conversation(), words),
+        Action::Background(words) => oversight::background(&settings.gate, words).await,
+        Action::Run(command) => own_command::run(&settings, state, io, &request.message.text, command, totals).await,
         Action::Retry => primary::run(environment, settings, state, io, None, totals).await,
         _ => primary::run(environment, settings, state, io, Some(request), totals).await,
     }

@@ -13,6 +13,9 @@ use crate::{Agent, Agents, Halt};
 pub trait Environment: Send + Sync {
     fn settings(&self, notify: Notify<'_>) -> Result<Settings, String>;
 
+    /// What needs no approval now. It is asked before each call that may need one.
+    fn allowed(&self) -> Allowed;
+
     /// Separate from the settings, because undoing needs no model.
     fn model<'a>(&'a self, wish: ModelWish<'a>, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, Halt>>;
 

@@ -46,6 +46,10 @@ impl Events {
         Self { path: Arc::default(), ..self.clone() }
     }
 
+    pub(crate) fn conversation(&self) -> &Arc<str> {
+        &self.conversation
+    }
+
     pub(crate) fn speak_as(&self, agent: &str) {
         *self.agent.lock() = agent.into();
     }

@@ -98,7 +98,8 @@ impl Memory {
             Record::Opening { date, facts, messages } => {
                 self.start_date = Some(date.clone());
                 self.facts.clone_from(facts);
-                self.items = Items::new(messages.clone(), Vec::new());
+                // The user may have run commands before any model was asked.
+                self.items = Items::new(messages.clone(), self.items.list().to_vec());
             }
             Record::System { content } => self.items.replace_system(content),
             Record::User { turn, content, words, images, mentions, .. } => {

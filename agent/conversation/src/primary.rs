@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_gate::{Decision, Detail, JobHandle, Proposal};
+use helve_gate::{Decision, Detail, Proposal};
 
 use crate::agents::PLAN;
 use crate::intent::{self, Intent};
@@ -58,13 +58,7 @@ pub(crate) async fn run(
 async fn plan(cx: &mut TurnContext<'_>, subagents: Option<Arc<dyn Subagents>>) -> Result<String, Halt> {
     let approval = loop {
         let plan = Turn::new(cx, subagents.clone()).run().await?;
-        let proposal = Proposal {
-            job: JobHandle::fresh(),
-            caller: String::new(),
-            title: "Carry out this plan".to_owned(),
-            detail: Detail::Plan { plan: plan.clone() },
-            caution: None,
-        };
+        let proposal = Proposal::new("Carry out this plan", Detail::Plan { plan: plan.clone() });
         match cx.io.ask(&cx.settings, proposal).await? {
             Decision::Accept => break "I approve this plan. You can now make changes, so carry it out.".to_owned(),
             Decision::Amend(edited) if !edited.trim().is_empty() => {

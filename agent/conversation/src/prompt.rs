@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use helve_gate::{Caller, Gate, JOBS_GROUP, Tool, ToolSpec};
+use helve_gate::{Caller, Gate, Tool, ToolSpec};
 use helve_providers::{Message, ModelProfile};
 use helve_text_calls::render_tagged;
 use helve_tools::skills::Skill;
@@ -43,8 +43,8 @@ impl System<'_> {
         let (template, tools, more) = match self.role.model.profile() {
             ModelProfile::Standard => {
                 let on_demand = self.groups.iter().map(|(name, _)| name.as_str());
-                let unlisted: Vec<&str> = on_demand.chain([JOBS_GROUP, LOADING_GROUP]).collect();
-                let is_listed = |spec: &&ToolSpec| !unlisted.contains(&&*spec.group);
+                let unlisted: Vec<&str> = on_demand.chain([LOADING_GROUP]).collect();
+                let is_listed = |spec: &&ToolSpec| !unlisted.contains(&&*spec.group) && !spec.meta.is_follow_up;
                 (SYSTEM, shapes(gate.registry().specs().filter(is_listed)), self.subagents() + &self.groups())
             }
             ModelProfile::Small => {
@@ -58,7 +58,7 @@ impl System<'_> {
             self.agent_prompt(),
             self.about_examples(),
             std::env::consts::OS,
-            helve_process::platform::SHELL_NAME,
+            helve_process::platform::shell_name(),
             self.date,
             roots.join(", "),
             self.facts,

@@ -42,6 +42,10 @@ pub enum Action {
     Undo(Restore),
     Rewind(Restore),
     Compact(String),
+    Permissions(String),
+    Background(String),
+    /// A shell command that the user runs themselves.
+    Run(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -77,9 +81,18 @@ impl From<Action> for Request {
 }
 
 impl Action {
-    /// False for those that add no message to the conversation.
+    /// False for those that ask no model about a new message.
     pub fn is_for_model(&self) -> bool {
-        !matches!(self, Self::Retry | Self::Undo(_) | Self::Rewind(_) | Self::Compact(_))
+        !matches!(
+            self,
+            Self::Retry
+                | Self::Undo(_)
+                | Self::Rewind(_)
+                | Self::Compact(_)
+                | Self::Permissions(_)
+                | Self::Background(_)
+                | Self::Run(_)
+        )
     }
 }
 

@@ -1,27 +1,21 @@
 //! Undo and rewind. A file that someone has changed since is never overwritten unasked.
 
 mod commands;
+mod questions;
 
 use std::fmt;
-use std::sync::Arc;
 
-use helve_gate::{Approver, Decision, Detail, Gate, JobHandle, Proposal};
+use helve_gate::{Decision, Gate};
 use helve_workspace::stored::StoredError;
-use helve_workspace::{Restoration, TurnId, UndoStore};
+use helve_workspace::{FileChange, Risk, TextFile, TurnId, UndoStore};
 
 pub(crate) use self::commands::{rewind, undo};
+pub use self::questions::ChangedSince;
+use self::questions::reason_to_keep;
 use crate::{History, Journal, Record};
 
-const COMMANDS_NOTE: &str = "Undo does not restore what shell commands changed.";
-
-/// What to do with a file that has changed since Helve wrote it.
-#[derive(Clone)]
-pub enum ChangedSince {
-    /// With nobody to ask, it is left, and the undo counts as unfinished.
-    Ask(Option<Arc<dyn Approver>>),
-    Overwrite,
-    Keep,
-}
+/// A command may have changed thousands of files, which the model need not all be told.
+const MAX_NOTE_CHARS: usize = 2000;
 
 #[derive(Debug, Default)]
 pub struct Restored {
@@ -35,16 +29,29 @@ pub struct Restored {
 impl fmt::Display for Restored {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.lines.is_empty() {
-            return write!(f, "There are no file changes to undo. {COMMANDS_NOTE}");
+            return f.write_str("There are no file changes to undo.");
         }
-        self.lines.iter().try_for_each(|line| writeln!(f, "{line}"))?;
-        f.write_str(COMMANDS_NOTE)
+        f.write_str(&self.lines.join("\n"))
     }
 }
 
 /// Undoes the workspace's latest turn that changed files, whichever conversation or client made it.
 pub async fn undo_last_turn(gate: &Gate, changed_since: ChangedSince) -> Result<Restored, StoredError> {
     undo_turn(gate, gate.undo().map(UndoStore::last_turn).transpose()?.flatten(), changed_since).await
+}
+
+/// A unified diff for each file that `turns` changed, from before them to now.
+pub fn changes_of(gate: &Gate, turns: &[TurnId]) -> Result<Vec<String>, StoredError> {
+    let Some(store) = gate.undo() else { return Ok(Vec::new()) };
+    let mut files = store.plan(gate.workspace(), turns)?.files;
+    files.sort_by_cached_key(|file| file.change.path.absolute());
+    let diff_of = |FileChange { path, before: now, after: then, .. }| {
+        if [&now, &then].into_iter().flatten().any(|bytes| TextFile::decode(bytes).is_none()) {
+            return format!("--- {path}\n+++ {path}\n\\ A binary file\n");
+        }
+        FileChange::new(path, then, now).diff().unified
+    };
+    Ok(files.into_iter().map(|file| diff_of(file.change)).collect())
 }
 
 async fn undo_turn(gate: &Gate, turn: Option<TurnId>, changed_since: ChangedSince) -> Result<Restored, StoredError> {
@@ -74,7 +81,7 @@ impl Restored {
     }
 
     fn records(&self) -> impl Iterator<Item = Record> {
-        let paths = self.paths.join(", ");
+        let paths = helve_wording::clip(&self.paths.join(", "), MAX_NOTE_CHARS);
         let note = (!paths.is_empty())
             .then(|| Record::Note { content: format!("[The user has undone the latest changes to {paths}.]").into() });
         note.into_iter().chain(self.undone_turn().cloned().map(|turn| Record::Undone { turn }))
@@ -95,6 +102,7 @@ async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> 
     };
     // Every question comes before any write, so that a stop in the middle of them changes nothing.
     let mut accepted = Vec::new();
+    let for_doubtful = changed_since.for_doubtful(&plan.files).await;
     for mut file in plan.files {
         let path = file.change.path.to_string();
         if let Some(reason) = gate.policy().read_only {
@@ -105,7 +113,9 @@ async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> 
             restored.leave(unsaved.to_string());
             continue;
         }
-        match decide(&file, &changed_since).await {
+        let terms = if file.risk == Some(Risk::Doubtful) { &for_doubtful } else { &changed_since };
+        let reason = reason_to_keep(&file);
+        match terms.decide(&file).await {
             Decision::Accept => accepted.push(file),
             Decision::Amend(text) => match file.change.amended(&text) {
                 Ok(change) => {
@@ -115,44 +125,24 @@ async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> 
                 Err(error) => restored.leave(error.to_string()),
             },
             Decision::Unanswered => restored.leave(format!(
-                "Left {path}, which has changed since. Add --force to restore it anyway, or --keep to go on without it."
+                "Left {path}, which {reason}. Add --force to restore it anyway, or --keep to go on without it."
             )),
-            _ => restored.lines.push(format!("Kept {path}, which has changed since.")),
+            _ => restored.lines.push(format!("Kept {path}, which {reason}.")),
         }
     }
     for file in accepted {
+        let path = file.change.path.to_string();
+        let verb = if file.change.after.is_some() { "Restored" } else { "Removed" };
         if let Err(error) = file.apply() {
             restored.leave(error.to_string());
             continue;
         }
-        let verb = if file.change.after.is_some() { "Restored" } else { "Removed" };
-        restored.lines.push(format!("{verb} {}", file.change.path));
-        restored.paths.push(file.change.path.to_string());
+        restored.lines.push(format!("{verb} {path}"));
+        restored.paths.push(path);
     }
     restored.is_unfinished &= !matches!(changed_since, ChangedSince::Keep);
     if !restored.is_unfinished {
         store.forget(turns)?;
     }
     Ok(restored)
-}
-
-async fn decide(file: &Restoration, changed_since: &ChangedSince) -> Decision {
-    match changed_since {
-        _ if !file.would_lose_changes => Decision::Accept,
-        ChangedSince::Overwrite => Decision::Accept,
-        ChangedSince::Keep => Decision::Reject(String::new()),
-        ChangedSince::Ask(None) => Decision::Unanswered,
-        ChangedSince::Ask(Some(approver)) => {
-            let proposal = Proposal {
-                job: JobHandle::fresh(),
-                caller: String::new(),
-                title: format!("Restore {}", file.change.path),
-                detail: Detail::of_change(&file.change, file.change.diff().unified),
-                caution: Some(
-                    "This file has changed since Helve wrote it, and restoring it loses those changes.".to_owned(),
-                ),
-            };
-            approver.decide(Arc::new(proposal)).await
-        }
-    }
 }

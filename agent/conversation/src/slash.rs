@@ -6,10 +6,12 @@ use serde::Serialize;
 
 use crate::request::{Action, OnConflict, Request, Restore, Target, UserMessage};
 
-const BUILT_IN: [(&str, &str); 8] = [
+const BUILT_IN: [(&str, &str); 10] = [
+    ("background", "List or stop the commands that run in the background"),
     ("compact", "Summarise the conversation, to make room in the context"),
     ("debug", "Find and fix a bug with the debugger"),
     ("developer", "Fix the recorded bugs, until each fix is verified"),
+    ("permissions", "List or revoke the approvals that are kept"),
     ("plan", "Make a plan to review, and then carry it out"),
     ("retry", "Go on with a turn that ended without an answer"),
     ("rewind", "Take the files and the chat back to before a message"),
@@ -42,6 +44,12 @@ pub fn slash_commands(skills: &Catalog) -> Vec<SlashCommand> {
 impl Request {
     pub fn parse(message: UserMessage) -> Self {
         Self { action: action_in(&message.text), message }
+    }
+
+    /// Like [`Self::parse`], where a first `!` runs the rest as a shell command. Only typed text may be read so.
+    pub fn parse_typed(message: UserMessage) -> Self {
+        let command = message.text.strip_prefix('!').map(|command| Action::Run(command.trim().to_owned()));
+        Self { action: command.unwrap_or_else(|| action_in(&message.text)), message }
     }
 
     /// The command `name`, with `message` as its words. It is shown and saved as if it had been typed.
@@ -77,9 +85,11 @@ fn split(text: &str) -> Option<(&str, &str)> {
 
 fn action_of(name: &str, words: &str) -> Action {
     match name {
+        "background" => Action::Background(words.to_owned()),
         "compact" => Action::Compact(words.to_owned()),
         "debug" => Action::Debug(words.to_owned()),
         "developer" => Action::Developer(words.to_owned()),
+        "permissions" => Action::Permissions(words.to_owned()),
         "plan" => Action::Plan(words.to_owned()),
         "retry" if words.is_empty() => Action::Retry,
         "rewind" => Action::Rewind(restore_of(words)),

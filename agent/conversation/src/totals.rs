@@ -1,3 +1,5 @@
+use helve_gate::Outcome;
+
 use crate::halt::Halt;
 use crate::state::State;
 use crate::turn_io::TurnIo;
@@ -21,6 +23,21 @@ impl TurnTotals {
             self.save_change(&file.path, state);
         }
         state.record(transcript);
+    }
+
+    /// Counts the command that a call ran, if it ran one, and adds what that changed.
+    pub(crate) fn add_command(&mut self, outcome: &Outcome, state: &mut State) {
+        self.account.commands += u32::from(outcome.ran_command);
+        self.account.watched_commands += u32::from(outcome.ran_command && !outcome.command_changes.has_gaps);
+        self.add_command_changes(outcome, state);
+    }
+
+    pub(crate) fn add_command_changes(&mut self, Outcome { command_changes, .. }: &Outcome, state: &mut State) {
+        for file in &command_changes.files {
+            self.account.record_write(file, "");
+            self.save_change(&file.path.to_string(), state);
+        }
+        self.account.more_changed += u32::try_from(command_changes.unlisted).unwrap_or_default();
     }
 
     /// Saves the turn's changes to `path` so far, in case the turn never ends.

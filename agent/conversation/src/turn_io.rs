@@ -44,6 +44,7 @@ impl TurnIo {
     pub(crate) fn caller(&self, settings: &Settings) -> Caller {
         Caller {
             allowed: settings.allowed,
+            chat: Some(Arc::clone(self.events.conversation())),
             approver: self.approver(settings),
             how_to_be_asked: "run it in a terminal to be asked",
             ..Caller::default()

@@ -36,7 +36,7 @@ impl AgentEnvironment {
         self.options.lock().clone()
     }
 
-    /// They count from the next message.
+    /// They count from the next message, and the approval mode from the next call.
     pub fn set_options(&self, options: AgentOptions) {
         *self.options.lock() = options;
     }
@@ -64,19 +64,22 @@ impl Environment for AgentEnvironment {
     fn settings(&self, notify: Notify<'_>) -> Result<Settings, String> {
         let config = self.host.config(notify).map_err(|error| format!("{error:#}"))?;
         let options = self.options();
-        let AgentOptions { allowed, is_attended, .. } = options;
         Ok(Settings {
             gate: self.host.gate_under(&config),
             agents: self.host.agents(&config, notify),
             agent: options.agent().to_owned(),
             dependency_folders: crate::agents::dependency_folders(),
             limits: options.limits(&config),
-            allowed: Allowed { writes: allowed.writes || config.user.auto_approve_writes, ..allowed },
+            allowed: options.allowed(&config),
             chosen_effort: options.effort,
             effort: config.user.effort.clone(),
             check: self.host.check(&config),
-            is_attended,
+            is_attended: options.is_attended,
         })
+    }
+
+    fn allowed(&self) -> Allowed {
+        self.options().allowed(&self.host.config(&drop).unwrap_or_default())
     }
 
     fn model<'a>(&'a self, wish: ModelWish<'a>, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, Halt>> {

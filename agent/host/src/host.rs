@@ -15,7 +15,7 @@ use helve_gate::{Allowed, Approver, Caller, Editor, Gate, Grants, Observer, Poli
 use helve_providers::Notify;
 use helve_toolbox::Toolbox;
 use helve_tools::skills::Catalog;
-use helve_workspace::{UndoStore, Workspace, real_path};
+use helve_workspace::{Workspace, real_path};
 
 use crate::Home;
 use crate::config::{Config, ConfigSource, Overlay};
@@ -49,7 +49,7 @@ impl Host {
         let toolbox = Arc::new(Toolbox::new(workspace.clone(), Some(data.join("passed-tools"))));
         let debugger = new_debugger(&source);
         let tools = helve_client::register(local_tools(&source, &debugger, &toolbox), &servers);
-        let gate = Gate::new(workspace, tools).with_stores(UndoStore::at(data.join("undo")), grants);
+        let gate = Gate::new(workspace, tools).with_stores(&data, grants);
         Ok(Self { home, servers, toolbox, gate, data, source, debugger })
     }
 
@@ -122,6 +122,7 @@ impl Host {
             config.user.providers.iter().flat_map(|provider| [&provider.client_key_file, &provider.client_cert_file]);
         self.gate.with_policy(Policy {
             private: vec![self.home.data.clone()],
+            output_folder: Some(self.data.join("output")),
             settings: client_keys
                 .flatten()
                 .map(|file| real_path(&file.0))
@@ -147,7 +148,7 @@ impl Host {
         self.following(move |host, config| {
             let caller = Caller {
                 name: "MCP client".to_owned(),
-                allowed: Allowed { writes: config.user.mcp.auto_approve_writes, commands: false },
+                allowed: Allowed { writes: config.user.mcp.auto_approve_writes, ..Allowed::default() },
                 approver: Some(Arc::clone(&approver)),
                 observer: Some(Arc::clone(&observer)),
                 how_to_be_asked,

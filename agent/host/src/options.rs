@@ -1,5 +1,5 @@
 use helve_conversation::{BUILD, Limits};
-use helve_gate::Allowed;
+use helve_gate::{Allowed, ApprovalMode};
 use helve_providers::{Effort, Provider};
 
 use crate::config::Config;
@@ -17,6 +17,8 @@ pub struct AgentOptions {
     pub max_steps: Option<u32>,
     pub token_budget: Option<u64>,
     pub allowed: Allowed,
+    /// The user's choice in a chat. It wins over `allowed` and the settings.
+    pub approval_mode: Option<ApprovalMode>,
     pub is_attended: bool,
     /// The front end shows by itself that a context size is only assumed.
     pub has_context_meter: bool,
@@ -25,6 +27,11 @@ pub struct AgentOptions {
 impl AgentOptions {
     pub fn agent(&self) -> &str {
         self.agent.as_deref().unwrap_or(BUILD)
+    }
+
+    pub fn allowed(&self, config: &Config) -> Allowed {
+        let in_advance = Allowed { writes: self.allowed.writes || config.user.auto_approve_writes, ..self.allowed };
+        self.approval_mode.map_or(in_advance, ApprovalMode::allowed)
     }
 
     pub fn limits(&self, config: &Config) -> Limits {

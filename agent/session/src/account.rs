@@ -16,8 +16,9 @@ pub fn outcome(end: TurnEnd, message: &str) -> Option<Text> {
 
 /// The lines that follow the list of changed files.
 pub fn notes(account: &Account) -> Vec<Text> {
-    let scope = if account.commands > 0 {
-        Some("What commands changed is not listed here, and cannot be undone.")
+    let more = (account.more_changed > 0).then(|| format!("…and {} more.", account.more_changed));
+    let scope = if account.commands > account.watched_commands {
+        Some("Some of what commands changed may not be listed here, and cannot be undone.")
     } else {
         account.changed.is_empty().then_some("No files changed.")
     };
@@ -28,7 +29,7 @@ pub fn notes(account: &Account) -> Vec<Text> {
             Text::new(Tone::Error, "The check still fails.")
         }
     });
-    scope.map(|text| Text::new(Tone::Info, text)).into_iter().chain(check).collect()
+    more.into_iter().chain(scope.map(str::to_owned)).map(|text| Text::new(Tone::Info, text)).chain(check).collect()
 }
 
 /// The transcript leaves these out, since it has each failed call as an entry.

@@ -101,7 +101,7 @@ mod tests {
 
     fn fetch(job: &JobHandle, url: &str) -> Arc<Proposal> {
         let detail = Detail::Fetch { url: url.to_owned() };
-        Arc::new(Proposal { job: job.clone(), caller: String::new(), title: String::new(), detail, caution: None })
+        Arc::new(Proposal { job: job.clone(), ..Proposal::new("", detail) })
     }
 
     fn open(approvals: &Approvals) -> Vec<Approval> {

@@ -91,7 +91,7 @@ impl Runner<'_> {
     async fn call(&self, gate: &Gate, tool: &str, step: &Step, approver: Arc<CaseApprover>) -> Result<Outcome> {
         let caller = Caller {
             approver: Some(approver),
-            allowed: Allowed { commands: self.allows_commands, writes: false },
+            allowed: Allowed { commands: self.allows_commands, ..Allowed::default() },
             how_to_be_asked: "make the call by itself with `helve tools call`",
             ..Caller::default()
         };

@@ -3,11 +3,14 @@
 mod commands;
 mod input;
 mod layout;
+mod oversight;
 mod suggestions;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use helve_conversation::{EventKind, Journal};
+use helve_conversation::{Environment, EventKind, Journal};
+use helve_gate::{Allowed, RunningCommand};
 use helve_host::{AgentEnvironment, AgentOptions, Host};
 use helve_session::{Approval, Command, Content, Text, Tone};
 
@@ -19,6 +22,17 @@ use crate::list::Picker;
 use crate::mcp::Mcp;
 use crate::update::{Update, Updates};
 use crate::viewport::Viewport;
+
+/// The end of a turn that worked for this long rings the bell.
+const LONG_TURN: Duration = Duration::from_secs(10);
+
+/// What only the owner of the terminal can do.
+pub(crate) enum TerminalRequest {
+    Bell,
+    Copy(String),
+    /// This message, in the user's editor.
+    Edit(String),
+}
 
 pub(crate) struct App {
     environment: Arc<AgentEnvironment>,
@@ -32,6 +46,10 @@ pub(crate) struct App {
     files: Option<helve_workspace::Picker>,
     mcp: Option<Mcp>,
     model: String,
+    /// As of the last message or switch. Reading the settings for each frame would be slow.
+    allowed: Allowed,
+    background: Vec<RunningCommand>,
+    terminal_requests: Vec<TerminalRequest>,
     updates: Updates,
     is_done: bool,
 }
@@ -44,6 +62,7 @@ impl App {
         let environment = Arc::new(AgentEnvironment::new(host, options));
         Self {
             chat: Chat::open(&environment, journal),
+            allowed: environment.allowed(),
             environment,
             view: Viewport::default(),
             outer_views: Vec::new(),
@@ -53,6 +72,8 @@ impl App {
             files,
             mcp: None,
             model: model.unwrap_or_default(),
+            background: Vec::new(),
+            terminal_requests: Vec::new(),
             updates,
             is_done: false,
         }
@@ -61,6 +82,9 @@ impl App {
     /// Call it after the first frame, which need not wait for any of this.
     pub(crate) fn start_background_work(&mut self) {
         self.list_models(false);
+        let updates = self.updates.clone();
+        let commands = self.host().gate_without_settings().background_commands().clone();
+        tokio::spawn(commands.follow(move |running| drop(updates.send(Update::Background(running)))));
         self.composer.add_earlier(self.chat.transcript.messages().map(|(_, text)| text.to_owned()).collect());
         let history = self.host().history();
         self.in_background(move || {
@@ -86,13 +110,19 @@ impl App {
         use helve_session::Update;
         match update {
             Update::Transcript(change) => self.chat.transcript.apply(change),
-            Update::Status(status) => self.chat.set_status(status),
+            Update::Status(status) => {
+                let has_ended_late = self.chat.set_status(status).is_some_and(|worked| worked >= LONG_TURN);
+                self.terminal_requests.extend(has_ended_late.then_some(TerminalRequest::Bell));
+            }
             Update::Queue(queue) => self.chat.queue = queue.waiting,
             Update::Asked(approval) => self.show_approval(approval, false),
             Update::Returned(drafts) => self.composer.take_back(drafts),
             Update::Finished(finished) => self.composer.take_back(finished.unkept.into_iter().collect()),
             Update::Event(event) => match &event.kind {
-                EventKind::TurnStarted { model, .. } => self.model.clone_from(model),
+                EventKind::TurnStarted { model, .. } => {
+                    self.model.clone_from(model);
+                    self.allowed = self.environment.allowed();
+                }
                 EventKind::Rewound { .. } => self.show_end(),
                 _ => {}
             },
@@ -104,10 +134,26 @@ impl App {
             Update::Notice(text) => self.chat.transcript.push(Content::Notice(text)),
             Update::ClientCall(call) => self.chat.transcript.push_client_call(call),
             Update::ClientAsked(approval) => self.show_approval(approval, true),
+            Update::Background(running) => self.background = running,
             Update::ApprovalClosed => self.approvals.remove_closed(),
             Update::Models { listed, opens_picker } => self.show_models(listed, opens_picker),
             Update::Suggestions(query, choices) => self.composer.menu.answer(&query, choices),
             Update::EarlierMessages(texts) => self.composer.add_earlier(texts),
+        }
+    }
+
+    /// Call it after each input and update. It also pauses the stopwatch while the user is asked.
+    pub(crate) fn take_terminal_requests(&mut self) -> Vec<TerminalRequest> {
+        if let Some(stopwatch) = &mut self.chat.stopwatch {
+            stopwatch.set_running(!self.approvals.holds_up_chat(), Instant::now());
+        }
+        std::mem::take(&mut self.terminal_requests)
+    }
+
+    pub(crate) fn take_edited(&mut self, edited: anyhow::Result<String>) {
+        match edited {
+            Ok(text) => self.composer.set_text(text.trim_end()),
+            Err(error) => self.tell(Tone::Error, error.to_string()),
         }
     }
 
@@ -140,6 +186,7 @@ impl App {
             closed.await;
             let _ = updates.send(Update::ApprovalClosed);
         });
+        self.terminal_requests.push(TerminalRequest::Bell);
         self.approvals.add(approval, is_from_client, !self.composer.is_empty());
     }
 

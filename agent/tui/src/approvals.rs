@@ -1,6 +1,7 @@
 //! The cards of all open approvals, the chat's and the MCP clients'. One is shown at a time.
 
 mod card;
+mod options;
 
 use std::collections::VecDeque;
 
@@ -30,6 +31,11 @@ impl Cards {
 
     pub(crate) fn count(&self) -> usize {
         self.cards.len()
+    }
+
+    /// Whether the chat's turn is waiting for the user.
+    pub(crate) fn holds_up_chat(&self) -> bool {
+        self.cards.iter().any(|card| !card.is_from_client)
     }
 
     pub(crate) fn shown(&mut self) -> Option<&mut Card> {

@@ -1,13 +1,14 @@
 //! The open session, and the UI's copy of what it shows.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use helve_conversation::Journal;
 use helve_host::AgentEnvironment;
 use helve_session::{Queued, Session, Status, Update, Viewer};
 use tokio::sync::mpsc;
 
+use crate::stopwatch::Stopwatch;
 use crate::transcript::Transcript;
 
 pub(crate) struct Chat {
@@ -18,7 +19,8 @@ pub(crate) struct Chat {
     pub(crate) transcript: Transcript,
     pub(crate) status: Status,
     pub(crate) queue: Vec<Queued>,
-    pub(crate) busy_since: Option<Instant>,
+    /// `None` between turns.
+    pub(crate) stopwatch: Option<Stopwatch>,
 }
 
 impl Chat {
@@ -35,16 +37,21 @@ impl Chat {
             transcript: Transcript::new(folder, snapshot.entries),
             status: snapshot.status,
             queue: snapshot.queue.waiting,
-            busy_since: None,
+            stopwatch: None,
         }
     }
 
     pub(crate) fn is_busy(&self) -> bool {
-        self.busy_since.is_some()
+        self.stopwatch.is_some()
     }
 
-    pub(crate) fn set_status(&mut self, status: Status) {
-        self.busy_since = status.activity.as_ref().map(|_| self.busy_since.unwrap_or_else(Instant::now));
+    /// If that ends a turn, returns how long it worked.
+    pub(crate) fn set_status(&mut self, status: Status) -> Option<Duration> {
         self.status = status;
+        if self.status.activity.is_some() {
+            self.stopwatch.get_or_insert_default();
+            return None;
+        }
+        self.stopwatch.take().map(|stopwatch| stopwatch.elapsed(Instant::now()))
     }
 }

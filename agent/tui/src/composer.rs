@@ -61,6 +61,15 @@ impl Composer {
         message
     }
 
+    pub(crate) fn text(&self) -> String {
+        self.editor.text()
+    }
+
+    pub(crate) fn set_text(&mut self, text: &str) {
+        self.editor = Editor::new(text);
+        self.menu.close();
+    }
+
     pub(crate) fn paste(&mut self, text: &str) {
         self.editor.insert(text);
         self.menu.close();

@@ -6,8 +6,10 @@ mod account;
 mod app;
 mod approvals;
 mod chat;
+mod code;
 mod composer;
 mod editor;
+pub mod external_editor;
 mod goal;
 mod list;
 mod markdown;
@@ -15,6 +17,7 @@ mod mcp;
 pub mod print;
 mod screen;
 mod status;
+mod stopwatch;
 mod text;
 pub mod theme;
 mod todos;
@@ -33,7 +36,7 @@ use helve_host::{AgentOptions, Host};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use crate::app::App;
+use crate::app::{App, TerminalRequest};
 use crate::screen::Screen;
 use crate::update::Update;
 
@@ -70,6 +73,7 @@ async fn show(
     let mut is_stale = true;
     while !app.is_done() {
         let wait = if is_stale { FRAME } else { ANIMATION_FRAME };
+        let deadline = app.key_deadline().map(Instant::from_std);
         is_stale = tokio::select! {
             biased;
             () = &mut interrupted => break,
@@ -83,6 +87,10 @@ async fn show(
                 // The terminal is gone.
                 _ => break,
             },
+            () = sleep_until(deadline.unwrap_or(drawn)), if deadline.is_some() => {
+                app.submit_card();
+                true
+            }
             Some(update) = updates.recv() => {
                 app.take_update(update);
                 true
@@ -92,6 +100,19 @@ async fn show(
                 true
             }
         };
+        for request in app.take_terminal_requests() {
+            match request {
+                TerminalRequest::Bell => screen.ring()?,
+                TerminalRequest::Copy(text) => screen.copy(&text)?,
+                TerminalRequest::Edit(text) => {
+                    // The editor must get every key.
+                    drop(inputs);
+                    let edited = screen.while_suspended(external_editor::edit("message.md", &text)).await?;
+                    inputs = EventStream::new();
+                    app.take_edited(edited);
+                }
+            }
+        }
     }
     Ok(())
 }

@@ -2,12 +2,13 @@
 
 mod table;
 
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use self::table::Table;
-use crate::text::{Lines, Margin, Spans, diff, span};
+use crate::code;
+use crate::text::{Lines, Margin, Spans, span};
 use crate::theme::{ACCENT, PLAIN, QUIET, STRONG};
 
 /// Deeper quotes and lists are not indented further.
@@ -34,7 +35,8 @@ struct Page {
     lists: Vec<Option<u64>>,
     /// Each address, with where its text starts.
     links: Vec<(String, usize)>,
-    is_diff: bool,
+    /// The language and the text of the code block that is being read.
+    code: Option<(String, String)>,
     table: Table,
     needs_gap: bool,
 }
@@ -45,6 +47,7 @@ impl Page {
             Event::Start(tag) => self.open(tag),
             Event::End(tag) => self.close(tag),
             Event::Code(code) => self.push(&code, ACCENT),
+            Event::Text(text) if let Some((_, code)) = &mut self.code => code.push_str(&text),
             // HTML stays text.
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.push(&text, PLAIN),
             // A model's line breaks are deliberate, so keep them.
@@ -72,9 +75,9 @@ impl Page {
             }
             Tag::CodeBlock(kind) => {
                 self.start_block();
-                self.is_diff = matches!(kind, pulldown_cmark::CodeBlockKind::Fenced(name) if &*name == "diff");
+                let name = if let CodeBlockKind::Fenced(name) = &kind { name.split([' ', ',']).next() } else { None };
+                self.code = Some((name.unwrap_or_default().to_owned(), String::new()));
                 self.margins.push(Margin::repeating(Span::raw("  ")));
-                self.styles.push(ACCENT);
             }
             Tag::List(first) => {
                 self.start_block();
@@ -104,12 +107,7 @@ impl Page {
                 self.styles.pop();
                 self.end_block();
             }
-            TagEnd::CodeBlock => {
-                self.styles.pop();
-                self.end_block();
-                self.margins.pop();
-                self.is_diff = false;
-            }
+            TagEnd::CodeBlock => self.close_code(),
             TagEnd::BlockQuote(_) | TagEnd::Item => {
                 self.end_text();
                 self.margins.pop();
@@ -133,6 +131,24 @@ impl Page {
             }
             _ => {}
         }
+    }
+
+    fn close_code(&mut self) {
+        let (language, text) = self.code.take().unwrap_or_default();
+        let text = text.trim_end_matches('\n');
+        let margin = self.take_margin();
+        self.lines.extend(if language == "diff" {
+            code::diff(text.lines(), code::path_in(text), &Line::from(margin.rest).to_string(), self.width)
+        } else {
+            let mut spans = code::spans(&language, text, PLAIN);
+            // With nothing else to set it off from prose, all of it gets a colour.
+            if let [only] = &mut spans[..] {
+                only.style = ACCENT;
+            }
+            margin.wrap(&spans, self.width)
+        });
+        self.margins.pop();
+        self.needs_gap = true;
     }
 
     /// The address is shown, so that a link's text cannot disguise it.
@@ -165,12 +181,7 @@ impl Page {
         let Some(last) = text.last_mut() else { return };
         last.content = last.content.trim_end_matches('\n').to_owned().into();
         let margin = self.take_margin();
-        self.lines.extend(if self.is_diff {
-            let whole: String = text.iter().map(|span| &*span.content).collect();
-            diff(whole.lines(), &Line::from(margin.rest).to_string(), self.width)
-        } else {
-            margin.wrap(&text, self.width)
-        });
+        self.lines.extend(margin.wrap(&text, self.width));
     }
 
     /// A list item's mark goes only on its first line.

@@ -2,10 +2,12 @@
 
 use std::io::{self, BufWriter, Stdout, Write};
 
+use crossterm::clipboard::CopyToClipboard;
 use crossterm::cursor::Show;
 use crossterm::event::{
-    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, KeyCode, KeyModifiers,
-    KeyboardEnhancementFlags, PopKeyboardEnhancementFlags, PushKeyboardEnhancementFlags,
+    DisableBracketedPaste, DisableFocusChange, DisableMouseCapture, EnableBracketedPaste, EnableFocusChange,
+    EnableMouseCapture, Event, KeyCode, KeyModifiers, KeyboardEnhancementFlags, PopKeyboardEnhancementFlags,
+    PushKeyboardEnhancementFlags,
 };
 use crossterm::execute;
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
@@ -21,12 +23,15 @@ static PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 pub(crate) struct Screen {
     terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
     has_colour: bool,
+    /// False unless the terminal has said so.
+    has_focus: bool,
 }
 
 impl Screen {
     pub(crate) fn enter() -> io::Result<Self> {
         let terminal = Terminal::new(CrosstermBackend::new(BufWriter::new(io::stdout())))?;
-        let screen = Self { terminal, has_colour: std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty()) };
+        let has_colour = std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
+        let screen = Self { terminal, has_colour, has_focus: false };
         std::panic::set_hook(Box::new(|panic| PANICS.lock().push(panic.to_string())));
         take_over()?;
         Ok(screen)
@@ -50,6 +55,9 @@ impl Screen {
 
     /// Returns whether `input` was meant for the terminal itself.
     pub(crate) fn take(&mut self, input: &Event) -> io::Result<bool> {
+        if let Event::FocusGained | Event::FocusLost = input {
+            self.has_focus = *input == Event::FocusGained;
+        }
         match input.as_key_press_event().filter(|key| key.modifiers == KeyModifiers::CONTROL).map(|key| key.code) {
             Some(KeyCode::Char('l')) => {}
             #[cfg(unix)]
@@ -60,10 +68,31 @@ impl Screen {
             }
             _ => return Ok(false),
         }
+        self.redraw_all().map(|()| true)
+    }
+
+    /// For a user who is looking elsewhere. Terminals turn it into a sound, a mark on the tab or a notification.
+    pub(crate) fn ring(&mut self) -> io::Result<()> {
+        if self.has_focus { Ok(()) } else { execute!(self.terminal.backend_mut(), crossterm::style::Print('\x07')) }
+    }
+
+    /// Through the terminal, so that it also works over SSH.
+    pub(crate) fn copy(&mut self, text: &str) -> io::Result<()> {
+        execute!(self.terminal.backend_mut(), CopyToClipboard::to_clipboard_from(text))
+    }
+
+    /// Lends the terminal to another program.
+    pub(crate) async fn while_suspended<T>(&mut self, work: impl Future<Output = T>) -> io::Result<T> {
+        give_back();
+        let result = work.await;
+        take_over()?;
+        self.redraw_all().map(|()| result)
+    }
+
+    fn redraw_all(&mut self) -> io::Result<()> {
         // Unlike `clear`, this asks the terminal nothing.
         let size = self.terminal.size()?;
-        self.terminal.resize(size.into())?;
-        Ok(true)
+        self.terminal.resize(size.into())
     }
 }
 
@@ -82,15 +111,15 @@ impl Drop for Screen {
 fn take_over() -> io::Result<()> {
     enable_raw_mode()?;
     execute!(io::stdout(), EnterAlternateScreen, EnableMouseCapture)?;
-    // Not every terminal has these. The second tells Shift+Enter from Enter.
-    let _ = execute!(io::stdout(), EnableBracketedPaste);
+    // Not every terminal has these. The last tells Shift+Enter from Enter.
+    let _ = execute!(io::stdout(), EnableBracketedPaste, EnableFocusChange);
     let _ = execute!(io::stdout(), PushKeyboardEnhancementFlags(KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES));
     Ok(())
 }
 
 fn give_back() {
     let _ = execute!(io::stdout(), PopKeyboardEnhancementFlags);
-    let _ = execute!(io::stdout(), DisableBracketedPaste);
+    let _ = execute!(io::stdout(), DisableFocusChange, DisableBracketedPaste);
     let _ = execute!(io::stdout(), DisableMouseCapture, LeaveAlternateScreen, Show);
     let _ = disable_raw_mode();
 }

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::theme::{PLAIN, of_diff_line};
+use crate::theme::PLAIN;
 
 pub(crate) type Lines = Vec<Line<'static>>;
 pub(crate) type Spans = Vec<Span<'static>>;
@@ -83,16 +83,6 @@ pub(crate) fn clip(text: &str, width: usize) -> String {
     let mut room = width.saturating_sub(1);
     let fits = |grapheme: &&str| room.checked_sub(grapheme.width()).map(|left| room = left).is_some();
     line.graphemes(true).take_while(fits).chain(["…"]).collect()
-}
-
-/// Lines of a unified diff. A wrapped line continues with a blank in place of its sign.
-pub(crate) fn diff<'a>(lines: impl Iterator<Item = &'a str>, indent: &str, width: usize) -> Lines {
-    let draw = |line: &str| {
-        let (sign, text) = line.split_at(line.ceil_char_boundary(1));
-        let style = of_diff_line(line);
-        Margin::hanging(span(format!("{indent}{sign}"), style)).wrap(&[span(text, style)], width)
-    };
-    lines.flat_map(draw).collect()
 }
 
 /// 950, 12k, 1.2M.

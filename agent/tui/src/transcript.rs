@@ -3,6 +3,7 @@
 mod rows;
 
 use helve_session::{Call, Change, Content, Entry, EntryId};
+use helve_workspace::TurnId;
 
 use crate::text::Lines;
 
@@ -88,12 +89,32 @@ impl Transcript {
         })
     }
 
+    /// Those of the user's messages, oldest first.
+    pub(crate) fn turns(&self) -> Vec<TurnId> {
+        let turn_of = |item: &Item| match item.content()? {
+            Content::Message { kept: Some(kept), .. } => Some(kept.turn.clone()),
+            _ => None,
+        };
+        self.items.iter().filter(|item| item.parent.is_none()).filter_map(turn_of).collect()
+    }
+
+    pub(crate) fn last_answer(&self) -> Option<&str> {
+        let mut own = self.items.iter().rev().filter(|item| item.id.is_some() && item.parent.is_none());
+        own.find_map(|item| match item.content()? {
+            Content::Reply { text, is_streaming: false } if !text.trim().is_empty() => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
     pub(crate) fn apply(&mut self, change: Change) {
         match change {
-            Change::Put { entry: Entry { id, parent, content, .. } } => match self.edit(id) {
-                Some(shown) => *shown = content,
-                None => self.items.push(Item { id: Some(id), parent, ..Item::new(Body::Content(content)) }),
-            },
+            Change::Put { entry: Entry { id, content, .. } } if let Some(shown) = self.edit(id) => *shown = content,
+            Change::Put { entry: Entry { id, parent, content, .. } } => {
+                // The user who runs a command wants to see its output.
+                let last = self.items.last().and_then(Item::content);
+                let is_open = matches!((&content, last), (Content::Call(_), Some(Content::Message { text, .. })) if text.starts_with('!'));
+                self.items.push(Item { id: Some(id), parent, is_open, ..Item::new(Body::Content(content)) });
+            }
             Change::Append { id, text } => {
                 if let Some(streamed) = self.edit(id).and_then(Content::streamed_text) {
                     streamed.push_str(&text);

@@ -1,3 +1,4 @@
+use helve_gate::RunningCommand;
 use helve_host::models::Models;
 use helve_session::{Approval, Call, Text};
 use tokio::sync::mpsc;
@@ -14,6 +15,7 @@ pub(crate) enum Update {
     ClientCall(Box<Call>),
     ClientAsked(Approval),
     ApprovalClosed,
+    Background(Vec<RunningCommand>),
     Models {
         listed: anyhow::Result<Models>,
         opens_picker: bool,

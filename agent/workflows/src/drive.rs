@@ -50,7 +50,8 @@ pub async fn run(
     running.change(|_| ());
     chat.save_status();
 
-    let mut result = if kind == Kind::Ultra { team::run(&agent, chat).await } else { alone::run(&agent, chat).await };
+    let mut result =
+        if kind == Kind::Ultra { Box::pin(team::run(&agent, chat)).await } else { alone::run(&agent, chat).await };
     running.change(|goal| {
         goal.plan.interrupt();
         (goal.standing, goal.outcome) = match &result {

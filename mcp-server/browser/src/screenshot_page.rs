@@ -57,7 +57,10 @@ impl Tool<Browser> for ScreenshotPage {
             content: format!("{} --headless  # on {opened}", program.display()),
             containment: Containment::Own,
         };
-        let launcher = call.launcher(launch).await?;
+        let mut launcher = call.launcher(launch).await?;
+        if let Some(port) = site.host().and(site.url.port_or_known_default()) {
+            launcher = launcher.reaching_local_port(port);
+        }
         let (mut chromium, pipe) = Chromium::start(program, site.host(), &launcher).map_err(|error| {
             ToolError::Failed(format!("Chromium could not be started: {error}. The user can set `browserPath`."))
         })?;

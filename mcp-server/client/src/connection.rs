@@ -180,7 +180,7 @@ impl Child {
     async fn last_words(&self) -> String {
         // They may still be on their way.
         tokio::time::sleep(Duration::from_millis(50)).await;
-        let text = std::mem::take(&mut *self.stderr.lock()).into_text("");
+        let text = std::mem::take(&mut *self.stderr.lock()).into_text();
         if text.trim().is_empty() { String::new() } else { format!(", and printed:\n{}\n", text.trim()) }
     }
 }

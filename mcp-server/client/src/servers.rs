@@ -86,7 +86,7 @@ impl Servers {
     }
 
     pub fn approve(&self, entry: &Entry) -> Result<(), ToolError> {
-        self.grants.add(Grant::Server(entry.digest()))
+        self.grants.add(Grant::Server(entry.digest()), &entry.place())
     }
 
     /// Connects to a server that is about to be added, and returns its tools' names.

@@ -114,7 +114,7 @@ impl Session {
 
     /// What the program has printed since this was last asked.
     pub(crate) fn take_output(&self) -> String {
-        std::mem::replace(&mut *self.output.lock(), Clipped::keeping(OUTPUT_BYTES)).into_text("")
+        std::mem::replace(&mut *self.output.lock(), Clipped::keeping(OUTPUT_BYTES)).into_text()
     }
 
     pub(crate) fn stop(&self) -> Result<Arc<Stop>, ToolError> {

@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{Approver, Decision, JobHandle, Proposal, printable};
+use helve_gate::{Approver, Decision, JobHandle, Proposal, RuleScope, printable};
 use parking_lot::Mutex;
 use rmcp::RoleServer;
 use rmcp::model::{
     CancelledNotificationParam, ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
-    ElicitationSchema, InputRequest, InputRequiredResult, RequestId, ServerRequest,
+    ElicitationSchema, EnumSchema, InputRequest, InputRequiredResult, RequestId, ServerRequest,
 };
 use rmcp::service::{Peer, PeerRequestOptions, RequestContext};
 use serde_json::Value;
@@ -21,6 +21,11 @@ use tokio::sync::{Notify, oneshot};
 
 const QUESTION_NAME: &str = "approval";
 const REASON_FIELD: &str = "reject_because";
+const ALLOW_FIELD: &str = "allow";
+const RULE_FIELD: &str = "rule";
+const ONCE: &str = "once";
+const SESSION: &str = "until Helve exits";
+const ALWAYS: &str = "always in this workspace";
 
 pub(crate) fn can_elicit(context: &RequestContext<RoleServer>) -> bool {
     // A capability that names no mode means forms.
@@ -31,20 +36,34 @@ pub(crate) fn can_elicit(context: &RequestContext<RoleServer>) -> bool {
 fn question(proposal: &Proposal) -> ElicitRequest {
     let caution = proposal.caution.as_ref().map(|caution| format!("{caution}\n")).unwrap_or_default();
     // A declined form returns no fields, so a reason has to come in an accepted one.
-    let requested_schema = ElicitationSchema::builder()
-        .optional_string_with(REASON_FIELD, |field| {
-            field.title("Reject because").description("Leave this empty to approve.")
-        })
-        .build_unchecked();
+    let mut form = ElicitationSchema::builder().optional_string_with(REASON_FIELD, |field| {
+        field.title("Reject because").description("Leave this empty to approve.")
+    });
+    if let Some(offer) = &proposal.offer {
+        let rule =
+            if offer.can_edit { printable(&offer.rule).replace('\n', " and ") } else { "this very command".into() };
+        let scopes = EnumSchema::builder([ONCE, SESSION, ALWAYS].map(str::to_owned).into())
+            .title("Allow")
+            .description(format!("Beyond once, {rule} {}.", offer.meaning));
+        form = form.optional_enum_schema(ALLOW_FIELD, scopes.build());
+        if offer.can_edit {
+            form = form.optional_string_with(RULE_FIELD, |field| field.title("A narrower rule to keep"));
+        }
+    }
+    let requested_schema = form.build_unchecked();
     let message = printable(&format!("{}?\n{caution}\n{}", proposal.title, proposal.detail.text())).into_owned();
     ElicitRequest::new(ElicitRequestParams::FormElicitationParams { meta: None, message, requested_schema })
 }
 
 fn decision(answer: &ElicitResult) -> Decision {
-    let reason = answer.content.as_ref().and_then(|content| content[REASON_FIELD].as_str()).unwrap_or_default().trim();
-    match answer.action {
-        ElicitationAction::Accept if reason.is_empty() => Decision::Accept,
-        _ => Decision::Reject(reason.to_owned()),
+    let field =
+        |name: &str| answer.content.as_ref().and_then(|content| content[name].as_str()).unwrap_or_default().trim();
+    let rule = Some(field(RULE_FIELD).to_owned()).filter(|rule| !rule.is_empty());
+    match (&answer.action, field(REASON_FIELD), field(ALLOW_FIELD)) {
+        (ElicitationAction::Accept, "", SESSION) => Decision::remember(RuleScope::Chat, rule),
+        (ElicitationAction::Accept, "", ALWAYS) => Decision::remember(RuleScope::Workspace, rule),
+        (ElicitationAction::Accept, "", _) => Decision::Accept,
+        (_, reason, _) => Decision::Reject(reason.to_owned()),
     }
 }
 

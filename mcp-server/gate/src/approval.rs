@@ -6,10 +6,10 @@ use helve_workspace::{FileChange, TextFile};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{JobHandle, ServerLocation};
+use crate::{JobHandle, Offer, RuleScope, ServerLocation};
 
 /// Something that only a person can decide.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Proposal {
     /// The call that waits for the decision.
@@ -23,6 +23,17 @@ pub struct Proposal {
     /// Why this one deserves a closer look.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caution: Option<String>,
+    /// Set if the approval can be kept, so that its like does not ask again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offer: Option<Offer>,
+}
+
+impl Proposal {
+    /// For a question of Helve's own, outside any call.
+    pub fn new(title: impl Into<String>, detail: Detail) -> Self {
+        let job = JobHandle::fresh();
+        Self { job, caller: String::new(), title: title.into(), detail, caution: None, offer: None }
+    }
 }
 
 /// How to ask a person about an effect.
@@ -115,6 +126,8 @@ impl Detail {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Decision {
     Accept,
+    /// Accepts a proposal that has an [`Offer`], and keeps a rule.
+    Remember(Remember),
     /// The person wants this text instead: the file's, for a change with a [`Review`], or the plan's.
     Amend(String),
     /// With the person's reason, which may be empty.
@@ -125,9 +138,22 @@ pub enum Decision {
     Unanswered,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remember {
+    pub scope: RuleScope,
+    /// In place of the offered rule.
+    pub rule: Option<String>,
+    /// As in [`Decision::Amend`].
+    pub amendment: Option<String>,
+}
+
 impl Decision {
-    /// The decision that a typed line stands for. An empty line decides nothing.
-    pub fn of_typed(line: &str, detail: &Detail) -> Option<Self> {
+    pub fn remember(scope: RuleScope, rule: Option<String>) -> Self {
+        Self::Remember(Remember { scope, rule, amendment: None })
+    }
+
+    /// The decision that a typed line stands for. An empty line decides nothing. `rule` is the person's own, if any.
+    pub fn of_typed(line: &str, Proposal { detail, offer, .. }: &Proposal, rule: Option<String>) -> Option<Self> {
         let line = Some(line.trim()).filter(|line| !line.is_empty())?;
         if let Detail::Question { choices } = detail {
             let chosen = line.parse::<usize>().ok().and_then(|number| choices.get(number.checked_sub(1)?));
@@ -135,7 +161,10 @@ impl Decision {
         }
         let (first, rest) = line.split_once([' ', ',', ':']).unwrap_or((line, ""));
         match (first.to_lowercase().as_str(), rest.trim()) {
-            ("y" | "yes", "") => Some(Self::Accept),
+            ("y" | "yes" | "ok" | "okay", "") => Some(Self::Accept),
+            // With nothing to keep, these are no reason to reject either.
+            ("c" | "chat", "") => offer.as_ref().map(|_| Self::remember(RuleScope::Chat, rule)),
+            ("a" | "always", "") => offer.as_ref().map(|_| Self::remember(RuleScope::Workspace, rule)),
             ("n" | "no", "") => Some(Self::Reject(String::new())),
             ("n", reason) => Some(Self::Reject(reason.to_owned())),
             _ => Some(Self::Reject(line.to_owned())),

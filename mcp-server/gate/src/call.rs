@@ -13,13 +13,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
+pub use self::commands::CommandRequest;
 pub use self::launches::{Containment, LaunchRequest, Launcher, Sockets};
 pub use self::nested::OtherTools;
 pub use self::paths::WritePath;
 pub use self::permit::Permit;
 pub use self::writes::WriteKind;
 use crate::context::Context;
-use crate::{Caller, CallingAgent, Job, JobHandle, Outcome, Output, Status, ToolError, WrittenFile};
+use crate::{Caller, CallingAgent, CommandChanges, Job, JobHandle, Outcome, Output, Status, ToolError, WrittenFile};
 
 pub struct Call {
     context: Context,
@@ -29,6 +30,7 @@ pub struct Call {
     has_asked: AtomicBool,
     has_run_command: AtomicBool,
     written: Mutex<Vec<WrittenFile>>,
+    command_changes: Mutex<CommandChanges>,
     /// What the gate adds to the tool's result.
     notes: Mutex<Vec<String>>,
 }
@@ -43,6 +45,7 @@ impl Call {
             has_asked: false.into(),
             has_run_command: false.into(),
             written: Mutex::default(),
+            command_changes: Mutex::default(),
             notes: Mutex::default(),
         }
     }
@@ -97,6 +100,16 @@ impl Call {
         &self.caller
     }
 
+    fn tell_user(&self, notice: &str) {
+        self.caller.observer.iter().for_each(|observer| observer.notice(notice));
+    }
+
+    /// For a program whose changes to files are not recorded.
+    fn note_unwatched_program(&self) {
+        self.has_run_command.store(true, Ordering::Relaxed);
+        self.command_changes.lock().has_gaps = true;
+    }
+
     /// Running the tool again is safe only while no person has seen its work and nothing has come of it.
     pub(crate) fn can_start_over(&self) -> bool {
         let has = |flag: &AtomicBool| flag.load(Ordering::Relaxed);
@@ -106,6 +119,7 @@ impl Call {
     pub(crate) fn record_effects(&self, outcome: &mut Outcome) {
         outcome.output.text.extend(self.notes.lock().iter().flat_map(|note| ["\n", note]));
         outcome.written = std::mem::take(&mut self.written.lock());
+        outcome.command_changes = std::mem::take(&mut self.command_changes.lock());
         outcome.ran_command = self.has_run_command.load(Ordering::Relaxed);
         outcome.was_asked = self.has_asked.load(Ordering::Relaxed);
     }

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use helve_workspace::{ConfinedPath, Digest, TurnId, Workspace};
 use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::{Approver, Arguments, Outcome, Output, Timeouts, ToolError, ToolSpec};
 
@@ -14,10 +16,63 @@ use crate::{Approver, Arguments, Outcome, Output, Timeouts, ToolError, ToolSpec}
 pub type KnownFiles = HashMap<PathBuf, Digest>;
 
 /// The effects that the user has approved in advance.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Allowed {
     pub writes: bool,
     pub commands: bool,
+    /// `commands` covers only what runs in a sandbox. Otherwise it also covers other servers' tools.
+    pub needs_sandbox: bool,
+}
+
+/// How much a chat does without asking.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum ApprovalMode {
+    Ask,
+    AcceptEdits,
+    /// Edits are accepted too.
+    Sandbox,
+}
+
+impl ApprovalMode {
+    pub const ALL: [Self; 3] = [Self::Ask, Self::AcceptEdits, Self::Sandbox];
+
+    /// The nearest to what flags and settings allow.
+    pub fn of(allowed: Allowed) -> Self {
+        match allowed {
+            Allowed { commands: true, .. } => Self::Sandbox,
+            Allowed { writes: true, .. } => Self::AcceptEdits,
+            _ => Self::Ask,
+        }
+    }
+
+    pub fn allowed(self) -> Allowed {
+        Allowed { writes: self != Self::Ask, commands: self == Self::Sandbox, needs_sandbox: true }
+    }
+
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Ask => "ask",
+            Self::AcceptEdits => "acceptEdits",
+            Self::Sandbox => "sandbox",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Ask => "Ask first",
+            Self::AcceptEdits => "Accept edits",
+            Self::Sandbox => "Run in sandbox",
+        }
+    }
+
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Ask => "Edits and commands wait for your approval",
+            Self::AcceptEdits => "Edits are made unasked, and commands wait",
+            Self::Sandbox => "Edits are made unasked, and commands run unasked where there is a sandbox",
+        }
+    }
 }
 
 /// Told of a caller's calls as they happen.
@@ -64,6 +119,8 @@ pub struct Caller {
     /// Shown with its proposals.
     pub name: String,
     pub allowed: Allowed,
+    /// The id of the chat that it is in. Rules that were kept for that chat hold for it.
+    pub chat: Option<Arc<str>>,
     /// With none, whatever needs approval is refused.
     pub approver: Option<Arc<dyn Approver>>,
     /// Completes "The user can …" in such a refusal.

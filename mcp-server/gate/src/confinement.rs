@@ -1,29 +1,45 @@
-//! Turns the policy into one command's sandbox, and afterwards repairs what no sandbox can prevent.
+//! Turns the policy into one command's sandbox.
 
+mod doubtful;
+mod needs;
+mod proxy;
+mod repair;
+mod repository;
 mod survey;
 
-use std::collections::HashSet;
-use std::io;
 use std::path::{Path, PathBuf};
 
-use helve_process::{Access, Mechanism, Sandbox};
+use helve_process::{Access, Mechanism, Network, Sandbox};
 use helve_workspace::{Workspace, real_path};
 
-use self::survey::{Guarded, Identity, MAX_SURVEYED, Survey, credentials_outside, ruled_outside};
+pub(crate) use self::doubtful::Doubtful;
+pub(crate) use self::needs::Needs;
+use self::needs::{Reach, stored_in_git};
+use self::proxy::Proxy;
+use self::repository::Repository;
+pub(crate) use self::survey::Survey;
+use self::survey::{Guarded, MAX_SURVEYED, credentials_outside, ruled_outside};
 use crate::policy::is_within;
-use crate::{Observer, Policy, SandboxMode, ToolError};
+use crate::{Place, Policy, SandboxMode, ToolError};
 
+/// Git would otherwise start its upkeep in the background, only to have it ended.
+const NO_GIT_UPKEEP: (&str, &str) = ("GIT_CONFIG_PARAMETERS", "'gc.auto=0' 'maintenance.auto=false'");
 /// Each is a mount, and the system allows only so many.
 const MAX_GUARDED: usize = 1000;
 
 pub(crate) struct Confinement {
     pub(crate) sandbox: Sandbox,
+    needs: Needs,
     before: Survey,
+    /// Those that it may write in.
+    repositories: Vec<Repository>,
+    /// With the hosts that it leads to.
+    proxy: Option<(Proxy, String)>,
 }
 
 impl Confinement {
     /// `None` if there is no sandbox and nothing to guard. Fails if there is something that cannot be guarded.
-    pub(crate) fn plan(policy: &Policy, workspace: &Workspace) -> Result<Option<Self>, ToolError> {
+    pub(crate) fn plan(policy: &Policy, workspace: &Workspace, needs: Needs) -> Result<Option<Self>, ToolError> {
         if policy.sandbox.mode == SandboxMode::Off && !policy.limits_paths() {
             return Ok(None);
         }
@@ -45,91 +61,128 @@ impl Confinement {
         let mechanism = policy.sandbox.mechanism();
         check_all_guarded(mechanism.as_ref(), policy, &before, &outside)?;
         let Some(mechanism) = mechanism else { return Ok(None) };
-
-        let is_inside = |path: &Path| workspace.roots().any(|root| path.starts_with(root));
-        let writable = workspace.roots().chain(policy.sandbox.writable.iter().map(PathBuf::as_path));
-        let mut paths: Vec<(PathBuf, Access)> = writable.map(|path| (path.to_owned(), Access::Write)).collect();
-        paths.extend(
-            policy.private.iter().chain(&policy.settings).chain(&outside).map(|path| (path.clone(), Access::Hidden)),
-        );
-        // Their folders may lie in temp, where a command could otherwise create settings that do not exist yet.
-        let folders = policy.settings.iter().filter_map(|file| file.parent()).filter(|folder| !is_inside(folder));
-        paths.extend(folders.map(|folder| (folder.to_owned(), Access::Read)));
         if before.guarded.len() > MAX_GUARDED && mechanism != Mechanism::Landlock {
             return Err(ToolError::Failed(format!(
                 "The workspace has over {MAX_GUARDED} secret, protected or ruled paths, more than the sandbox can \
                  guard. In `permissions`, one `ask` or `deny` rule can name a whole folder of them."
             )));
         }
-        let is_below_root = |path: &Path| is_inside(path) && workspace.roots().all(|root| root != path);
-        let guarded = before.guarded.iter().map(|found| (real_path(&found.path), found.access));
-        let linked: Vec<_> = Policy::behind_links(workspace).into_iter().filter(|path| is_below_root(path)).collect();
-        let guarded = guarded.chain(linked.iter().map(|path| (path.clone(), Access::Protected)));
-        let guarded: Vec<_> = guarded.filter(|(path, _)| is_below_root(path)).collect();
-        if matches!(mechanism, Mechanism::Bubblewrap(_)) {
-            // A mount cannot be renamed. Otherwise a secret could be moved with its folder to where no rule names it,
-            // and a link's target be swapped with its folder.
-            let secrets = guarded.iter().filter(|(_, access)| *access == Access::Secret).map(|(path, _)| path);
-            let fixed = secrets.chain(&linked);
-            let above = fixed.flat_map(|path| path.ancestors().take_while(|above| is_below_root(above)));
-            let unguarded = above.filter(|folder| guarded.iter().all(|(path, _)| !folder.starts_with(path)));
-            paths.extend(unguarded.map(|folder| (folder.to_owned(), Access::Write)));
-        }
-        paths.extend(guarded);
-        let sandbox = Sandbox::new(mechanism, policy.sandbox.network, paths).map_err(|error| {
+
+        // Landlock could not keep a command from the hooks of a repository that it made writable.
+        let opens_git = needs.uses_git && mechanism != Mechanism::Landlock;
+        let repositories = if opens_git { open_repositories(policy, workspace) } else { Vec::new() };
+        let mut paths = paths_in_workspace(&mechanism, &before, workspace, needs);
+        paths.retain(|(path, access)| {
+            *access != Access::Protected
+                || !path.is_dir()
+                || repositories.iter().all(|git| *path != git.top.join(".git"))
+        });
+        paths.extend(repositories.iter().flat_map(Repository::paths));
+        paths.extend(policy.sandbox.writable.iter().map(|path| (path.clone(), Access::Write)));
+        paths.extend(
+            policy.private.iter().chain(&policy.settings).chain(&outside).map(|path| (path.clone(), Access::Hidden)),
+        );
+        // Their folders may lie in temp, where a command could otherwise create settings that do not exist yet.
+        let is_outside = |folder: &&Path| workspace.roots().all(|root| !folder.starts_with(root));
+        let folders = policy.settings.iter().filter_map(|file| file.parent()).filter(is_outside);
+        paths.extend(folders.map(|folder| (folder.to_owned(), Access::Read)));
+
+        let network = match needs.network {
+            _ if needs.only_reads => Network::None,
+            _ if policy.sandbox.network => Network::Whole,
+            Reach::Everything => Network::Whole,
+            Reach::OtherCommands => mechanism.private_network(),
+            Reach::Nothing => Network::None,
+        };
+        let failed = |error| {
             ToolError::Failed(format!(
                 "The sandbox could not be set up: {error}. The user can check it with `helve doctor`."
             ))
-        })?;
-        Ok(Some(Self { sandbox, before }))
-    }
-
-    /// No sandbox can guard a link, or a path that does not exist yet. Repairs those, and says what was repaired.
-    pub(crate) fn repair(
-        self,
-        policy: &Policy,
-        workspace: &Workspace,
-        observer: Option<&dyn Observer>,
-    ) -> Option<String> {
-        let after = Survey::of(policy, workspace);
-        if let Some(observer) = observer.filter(|_| !after.is_complete) {
-            observer.notice("The command made too many files to search for new protected paths among them.");
-        }
-        let known: HashSet<&Identity> = self.before.guarded.iter().map(|found| &found.identity).collect();
-        let is_new = |found: &&Guarded| found.is_unwritable && !known.contains(&found.identity);
-        let confined = |path: &Path| -> io::Result<_> {
-            Ok(workspace.confined_roots().find_map(|root| root.found(path)).ok_or(io::ErrorKind::InvalidInput)?)
         };
-        let (mut moved, mut stuck) = (Vec::new(), Vec::new());
-        for found in after.guarded.iter().filter(is_new) {
-            match confined(&found.path).and_then(|path| path.set_aside("blocked")) {
-                Ok(aside) => moved.push(aside),
-                Err(_) => stuck.push(found.path.clone()),
+        let hosts: Vec<String> = policy.sandbox.hosts.iter().map(ToString::to_string).collect();
+        let proxy = match &network {
+            Network::Private(network) if !hosts.is_empty() => {
+                Some((Proxy::start(network, policy).map_err(failed)?, hosts.join(", ")))
             }
+            _ => None,
+        };
+        let mut sandbox = Sandbox::new(mechanism, network, paths).map_err(failed)?;
+        sandbox.variables.extend(proxy.iter().flat_map(|(proxy, _)| proxy.variables()));
+        sandbox.variables.extend(needs.uses_git.then(|| (NO_GIT_UPKEEP.0.into(), NO_GIT_UPKEEP.1.into())));
+        if needs.only_reads {
+            sandbox = sandbox.read_only();
         }
-        let mut relinked = Vec::new();
-        for Guarded { path, identity, .. } in self.before.guarded.iter().filter(|found| found.is_unwritable) {
-            let Some(target) = &identity.link_target else { continue };
-            match confined(path).and_then(|path| path.create_link(target)) {
-                Ok(()) => relinked.push(path.clone()),
-                // It is still there, or its folder has gone as well.
-                Err(error) if matches!(error.kind(), io::ErrorKind::AlreadyExists | io::ErrorKind::NotFound) => {}
-                Err(_) => stuck.push(path.clone()),
-            }
-        }
-
-        let lists = [
-            ("A command in the sandbox may not create a protected path, so it was renamed to", moved),
-            ("A command in the sandbox may not remove a protected link, so Helve has restored", relinked),
-            ("The user must look at a protected path that the command changed and Helve could not put right:", stuck),
-        ];
-        let notes = lists.into_iter().filter(|(_, paths)| !paths.is_empty()).map(|(note, paths)| {
-            let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-            format!("{note} {:.2000}.", paths.join(", "))
-        });
-        let notes: Vec<String> = notes.collect();
-        (!notes.is_empty()).then(|| notes.join(" "))
+        Ok(Some(Self { sandbox, needs, before, repositories, proxy }))
     }
+
+    pub(crate) fn only_reads(&self) -> bool {
+        self.needs.only_reads
+    }
+
+    /// What it forbids, for the caller of a command that has failed.
+    pub(crate) fn limits(&self) -> String {
+        let network = match (&self.sandbox.network, &self.proxy) {
+            _ if self.needs.only_reads => return "It ran in the sandbox, which hides secret files.".to_owned(),
+            (Network::Whole, _) => String::new(),
+            (_, Some((_, hosts))) => format!("the network except {hosts:.300}, "),
+            (Network::Private(_), None) => "the network (localhost has only other sandboxed commands), ".to_owned(),
+            (Network::None, None) => "the network, ".to_owned(),
+        };
+        let git = if self.repositories.is_empty() { ".git" } else { "git's settings and hooks" };
+        let refused = self.proxy.as_ref().map(|(proxy, _)| proxy.refused()).filter(|hosts| !hosts.is_empty());
+        let refused = refused.map(|hosts| format!(" It refused {}, which `sandbox.hosts` lacks.", hosts.join(", ")));
+        format!(
+            "It ran in the sandbox, which forbids {network}credentials, secret files, and writes outside the workspace \
+             or to protected paths such as {git}.{}",
+            refused.unwrap_or_default()
+        )
+    }
+}
+
+/// One for each root, unless one of the user's rules guards its `.git`.
+fn open_repositories(policy: &Policy, workspace: &Workspace) -> Vec<Repository> {
+    let is_ruled = |root: &Path| {
+        let place = Place { absolute: &root.join(".git"), relative: Path::new(".git") };
+        let rules = &policy.permissions;
+        policy.reading(place).is_by_rule()
+            || rules.deny.write.iter().chain(&rules.ask.write).any(|rule| rule.covers(place))
+    };
+    workspace.roots().filter(|root| !is_ruled(root)).filter_map(Repository::open).collect()
+}
+
+fn paths_in_workspace(
+    mechanism: &Mechanism,
+    survey: &Survey,
+    workspace: &Workspace,
+    needs: Needs,
+) -> Vec<(PathBuf, Access)> {
+    let is_below_root = |path: &Path| {
+        workspace.roots().any(|root| path.starts_with(root)) && workspace.roots().all(|root| root != path)
+    };
+    let guarded = survey.guarded.iter().map(|found| (real_path(&found.path), found.access));
+    let linked: Vec<_> = Policy::behind_links(workspace).into_iter().filter(|path| is_below_root(path)).collect();
+    let guarded = guarded.chain(linked.iter().map(|path| (path.clone(), Access::Protected)));
+    let mut guarded: Vec<_> = guarded.filter(|(path, _)| is_below_root(path)).collect();
+    let is_secret = |(_, access): &&(PathBuf, Access)| *access == Access::Secret;
+    let mut paths: Vec<_> = workspace.roots().map(|root| (root.to_owned(), Access::Write)).collect();
+    if matches!(mechanism, Mechanism::Bubblewrap(_)) {
+        // A mount cannot be renamed. Otherwise a secret could be moved with its folder to where no rule names it,
+        // and a link's target be swapped with its folder.
+        let fixed = guarded.iter().filter(is_secret).map(|(path, _)| path).chain(&linked);
+        let above = fixed.flat_map(|path| path.ancestors().take_while(|above| is_below_root(above)));
+        let unguarded = above.filter(|folder| guarded.iter().all(|(path, _)| !folder.starts_with(path)));
+        paths.extend(unguarded.map(|folder| (folder.to_owned(), Access::Write)));
+    }
+    if needs.is_only_git {
+        let secrets: Vec<&Path> = guarded.iter().filter(is_secret).map(|(path, _)| path.as_path()).collect();
+        let stored = stored_in_git(&secrets, workspace);
+        guarded
+            .iter_mut()
+            .filter(|(path, _)| stored.contains(path))
+            .for_each(|(_, access)| *access = Access::Protected);
+    }
+    paths.extend(guarded);
+    paths
 }
 
 /// Fails if the command could reach a secret or denied path that exists.

@@ -1,10 +1,11 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use helve_snapshot::Snapshots;
 use helve_workspace::{ConfinedPath, FileError, UndoStore, Workspace};
 
 use crate::jobs::Jobs;
-use crate::{CallInterceptor, Editor, Grants, Policy};
+use crate::{BackgroundCommands, CallInterceptor, Editor, Grants, Policy};
 
 /// What a gate's calls run in. Cheap to clone.
 #[derive(Clone)]
@@ -14,6 +15,8 @@ pub(crate) struct Context {
     pub(crate) grants: Grants,
     pub(crate) jobs: Arc<Jobs>,
     pub(crate) undo: Option<UndoStore>,
+    pub(crate) snapshots: Option<Snapshots>,
+    pub(crate) background: BackgroundCommands,
     pub(crate) editor: Option<Arc<dyn Editor>>,
     pub(crate) interceptor: Option<Arc<dyn CallInterceptor>>,
     pub(crate) has_described_sandbox: Arc<AtomicBool>,

@@ -4,8 +4,9 @@ use helve_workspace::{ConfinedPath, Digest};
 use url::Url;
 
 use crate::context::Context;
+use crate::grants::Request;
 use crate::policy::host_of;
-use crate::{Allowed, Grant, Policy, ServerLocation, ToolError, Verdict};
+use crate::{Allowed, Caller, CommandLine, Grant, Policy, ServerLocation, ToolError, Verdict};
 
 const ELISION: &str = "A placeholder may take the place of real text, so this needs approval unless it is written out.";
 
@@ -20,7 +21,7 @@ pub enum Effect<'a> {
         files: &'a [NamedPath<'a>],
         may_lose_text: bool,
     },
-    Run(&'a str),
+    Run(&'a CommandLine),
     /// Running a permitted command or program outside the sandbox after all.
     Unsandboxed,
     /// Starting a program that outlives its call. `content` is all that decides what runs.
@@ -80,8 +81,8 @@ impl Ruling {
     }
 }
 
-/// The order is: deny rule, earlier rejection, ask rule, allow rule, earlier approval, flag, question.
-pub(crate) fn decide(effect: Effect<'_>, context: &Context, allowed: Allowed) -> Ruling {
+/// The order is: deny rule, earlier rejection, ask rule, allow rule, earlier approval, flag, kept rule, question.
+pub(crate) fn decide(effect: Effect<'_>, context: &Context, caller: &Caller) -> Ruling {
     let earlier_answer = effect.grant().and_then(|grant| context.grants.answer(&grant));
     match (effect.verdict(context), earlier_answer) {
         (Verdict::Deny(reason), _) => Ruling::Refuse(ToolError::Refused(effect.denial(reason))),
@@ -91,12 +92,17 @@ pub(crate) fn decide(effect: Effect<'_>, context: &Context, allowed: Allowed) ->
         (Verdict::Ask(reason), _) => Ruling::Ask(Some(reason)),
         (Verdict::Allow, _) => Ruling::Permit(Basis::Rule),
         (Verdict::Default, Some(true)) => Ruling::Permit(Basis::Grant),
-        (Verdict::Default, None) if effect.is_covered_by(allowed) => Ruling::Permit(Basis::Flag),
-        (Verdict::Default, None) => Ruling::Ask(None),
+        (Verdict::Default, None) if effect.is_covered_by(caller.allowed, context) => Ruling::Permit(Basis::Flag),
+        (Verdict::Default, None) => match effect.request(context) {
+            Some(request) if request.is_covered_by(&context.grants.rules(caller.chat.as_deref())) => {
+                Ruling::Permit(Basis::Grant)
+            }
+            _ => Ruling::Ask(None),
+        },
     }
 }
 
-impl Effect<'_> {
+impl<'a> Effect<'a> {
     /// What the user's rules say about it.
     fn verdict(self, Context { policy, workspace, .. }: &Context) -> Verdict {
         let allowed_by_default = |verdict| if verdict == Verdict::Default { Verdict::Allow } else { verdict };
@@ -114,7 +120,7 @@ impl Effect<'_> {
                 };
                 files.iter().map(judge).fold(least, Verdict::max)
             }
-            Self::Run(command) => policy.running(command),
+            Self::Run(line) => policy.running_line(line),
             // The command line does not show all that will run.
             Self::Launch { command_line, .. } => never_allowed(policy.running(command_line)),
             Self::Open(url) => allowed_by_default(policy.contacting(url)),
@@ -134,19 +140,31 @@ impl Effect<'_> {
     }
 
     /// Whether it is approved in advance.
-    fn is_covered_by(self, allowed: Allowed) -> bool {
+    fn is_covered_by(self, allowed: Allowed, context: &Context) -> bool {
         match self {
             Self::Write { .. } => allowed.writes,
-            Self::Run(_) | Self::RemoteCall { .. } | Self::Launch { can_be_contained: true, .. } => allowed.commands,
+            Self::Run(_) | Self::Launch { can_be_contained: true, .. } => {
+                allowed.commands && (!allowed.needs_sandbox || context.policy.sandbox.mechanism().is_some())
+            }
+            Self::RemoteCall { .. } => allowed.commands && !allowed.needs_sandbox,
             Self::Push { is_wanted, .. } => is_wanted,
             _ => false,
         }
     }
 
-    /// What an approval is remembered as.
+    /// What a kept rule would have to cover, if a person can keep one for it.
+    pub(crate) fn request(self, context: &'a Context) -> Option<Request<'a>> {
+        match self {
+            Self::Run(line) => Some(Request::Run(line, &context.policy)),
+            Self::Write { files, .. } => Some(Request::Write(files.iter().map(|(_, path)| *path).collect())),
+            _ => None,
+        }
+    }
+
+    /// What any approval of it is remembered as.
     pub(crate) fn grant(self) -> Option<Grant> {
         match self {
-            Self::Run(command) => Some(Grant::Command(command.to_owned())),
+            Self::Run(line) => Some(Grant::Command(line.text.clone())),
             Self::Launch { content, .. } => Some(Grant::Launch(Digest::of(content))),
             Self::Fetch(url) => Some(Grant::Host(host_of(url).to_owned())),
             Self::TrustServer { entry, .. } => Some(Grant::Server(entry)),

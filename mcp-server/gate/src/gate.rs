@@ -1,9 +1,11 @@
 use std::panic::AssertUnwindSafe;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use helve_snapshot::Snapshots;
 use helve_workspace::{ConfinedPath, Digest, FileError, UndoStore, Workspace};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -13,8 +15,8 @@ use crate::effect::decide;
 use crate::policy::Links;
 use crate::registry::Limit;
 use crate::{
-    Allowed, Arguments, Call, CallInterceptor, Caller, Editor, Effect, Grants, Job, OtherTools, Outcome, Output,
-    Permissions, Permit, Policy, Question, Registered, Registry, Source, ToolError, ToolSpec,
+    Arguments, BackgroundCommands, Call, CallInterceptor, Caller, Editor, Effect, Grants, Job, OtherTools, Outcome,
+    Output, Permissions, Permit, Policy, Question, Registered, Registry, Source, ToolError, ToolSpec,
     write_whole_numbers_as_integers,
 };
 
@@ -42,6 +44,8 @@ impl Gate {
             grants: Grants::default(),
             jobs: Arc::default(),
             undo: None,
+            snapshots: None,
+            background: BackgroundCommands::default(),
             editor: None,
             interceptor: None,
             has_described_sandbox: Arc::default(),
@@ -49,8 +53,10 @@ impl Gate {
         Self { context, registry: Arc::new(registry), current_rules: None, links: Arc::default() }
     }
 
-    pub fn with_stores(mut self, undo: UndoStore, grants: Grants) -> Self {
-        self.context.undo = Some(undo);
+    /// `data` is the workspace's own data folder.
+    pub fn with_stores(mut self, data: &Path, grants: Grants) -> Self {
+        self.context.undo = Some(UndoStore::at(data.join("undo")));
+        self.context.snapshots = Some(Snapshots::at(data.join("snapshot")));
         self.context.grants = grants;
         self
     }
@@ -130,6 +136,10 @@ impl Gate {
         &self.context.grants
     }
 
+    pub fn background_commands(&self) -> &BackgroundCommands {
+        &self.context.background
+    }
+
     /// Fails if the editor has unsaved edits to `path`.
     pub async fn check_saved(&self, path: &ConfinedPath) -> Result<(), FileError> {
         self.context.check_saved(path).await
@@ -137,7 +147,7 @@ impl Gate {
 
     /// [`Call::check`], for an effect of Helve's own.
     pub fn check(&self, effect: Effect<'_>) -> Result<(), ToolError> {
-        decide(effect, &self.context, Allowed::default()).refusal()
+        decide(effect, &self.context, &Caller::default()).refusal()
     }
 
     /// [`Call::permit`], for an effect of Helve's own.

@@ -1,15 +1,30 @@
 //! The one store of what the user has approved beyond a single call.
 
+mod listing;
+mod rule_file;
+mod rules;
+mod suggestion;
+
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use helve_workspace::stored::StoredError;
 use helve_workspace::{Digest, private};
 use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
+pub use self::listing::ListedGrant;
+use self::rule_file::StoredRule;
+pub use self::rules::Offer;
+pub(crate) use self::rules::{KeptRule, Request};
 use crate::ToolError;
 
-/// What an approval covers. Its kind decides how long it lasts.
+const SERVERS: &str = "approved-servers";
+const CHECKS: &str = "approved-checks";
+
+/// What an approval covers by itself. Its kind decides how long it lasts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Grant {
     /// Until the goal ends. Outside a goal it is not kept.
@@ -24,6 +39,15 @@ pub enum Grant {
     Check(Digest),
 }
 
+/// For how long a person keeps a rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum RuleScope {
+    /// For a caller that is in no chat, until Helve exits.
+    Chat,
+    Workspace,
+}
+
 /// `true` is approved, and `false` rejected.
 type Answers = Mutex<HashMap<Grant, bool>>;
 
@@ -31,8 +55,11 @@ type Answers = Mutex<HashMap<Grant, bool>>;
 #[derive(Clone, Default)]
 pub struct Grants {
     goal: Option<Arc<Answers>>,
-    process: Arc<Answers>,
-    /// Holds an empty file for each permanent grant. Without it, those last until Helve exits.
+    /// Each with what the user was shown.
+    process: Arc<Mutex<Vec<(Grant, String)>>>,
+    /// Those of callers that are in no chat.
+    process_rules: Arc<Mutex<Vec<KeptRule>>>,
+    /// Holds the permanent ones. Without it, those last until Helve exits.
     folder: Option<PathBuf>,
 }
 
@@ -57,12 +84,13 @@ impl Grants {
         self.answer(grant) == Some(true)
     }
 
-    pub fn add(&self, grant: Grant) -> Result<(), ToolError> {
+    /// `subject` is the command or address that it is listed by.
+    pub fn add(&self, grant: Grant, subject: &str) -> Result<(), ToolError> {
         match self.scope(&grant) {
             Scope::Once => {}
             Scope::Goal(answers) => drop(answers.lock().insert(grant, true)),
-            Scope::Process => drop(self.process.lock().insert(grant, true)),
-            Scope::Always(file) => private::create_file(&file, b"")
+            Scope::Process => self.process.lock().push((grant, subject.to_owned())),
+            Scope::Always(file) => private::create_file(&file, subject.as_bytes())
                 .map_err(|error| ToolError::Failed(format!("The approval could not be saved: {error}.")))?,
         }
         Ok(())
@@ -79,7 +107,7 @@ impl Grants {
         match self.scope(grant) {
             Scope::Once => None,
             Scope::Goal(answers) => answers.lock().get(grant).copied(),
-            Scope::Process => self.process.lock().get(grant).copied(),
+            Scope::Process => self.process.lock().iter().any(|(known, _)| known == grant).then_some(true),
             Scope::Always(file) => file.exists().then_some(true),
         }
     }
@@ -93,6 +121,32 @@ impl Grants {
         }
     }
 
+    /// Those that hold for a caller in `chat`. A file that cannot be read allows nothing.
+    pub(crate) fn rules(&self, chat: Option<&str>) -> Vec<KeptRule> {
+        let stored = self.stored_rules(chat).unwrap_or_default().into_iter().map(|stored| stored.rule);
+        let is_process_wide = chat.is_none() || self.folder.is_none();
+        stored.chain(self.process_rules.lock().iter().filter(|_| is_process_wide).cloned()).collect()
+    }
+
+    pub(crate) fn keep(&self, rules: Vec<KeptRule>, scope: RuleScope, chat: Option<&str>) -> Result<(), StoredError> {
+        let Some(folder) = self.folder.as_ref().filter(|_| scope == RuleScope::Workspace || chat.is_some()) else {
+            self.process_rules.lock().extend(rules);
+            return Ok(());
+        };
+        let chat = chat.filter(|_| scope == RuleScope::Chat).map(str::to_owned);
+        rule_file::change(folder, |stored| {
+            for rule in rules.into_iter().map(|rule| StoredRule { rule, chat: chat.clone() }) {
+                stored.extend(Some(rule).filter(|rule| !stored.contains(rule)));
+            }
+        })
+    }
+
+    fn stored_rules(&self, chat: Option<&str>) -> Result<Vec<StoredRule>, StoredError> {
+        let mut rules = self.folder.as_deref().map(rule_file::read).transpose()?.unwrap_or_default();
+        rules.retain(|rule| rule.chat.is_none() || rule.chat.as_deref() == chat);
+        Ok(rules)
+    }
+
     fn scope(&self, grant: &Grant) -> Scope<'_> {
         let stored = |kind: &str, digest: &Digest| {
             let file = self.folder.as_ref().map(|folder| folder.join(kind).join(digest.to_string()));
@@ -101,8 +155,8 @@ impl Grants {
         match grant {
             Grant::Command(_) => self.goal.as_deref().map_or(Scope::Once, Scope::Goal),
             Grant::Launch(_) | Grant::Host(_) => Scope::Process,
-            Grant::Server(entry) => stored("approved-servers", entry),
-            Grant::Check(command) => stored("approved-checks", command),
+            Grant::Server(entry) => stored(SERVERS, entry),
+            Grant::Check(command) => stored(CHECKS, command),
         }
     }
 }

@@ -4,13 +4,17 @@
 //! [`Call`], which confines paths, applies the [`Policy`], asks the [`Approver`] and commits.
 
 mod approval;
+mod background;
 mod call;
 mod caller;
+mod command_changes;
+mod command_line;
 mod confinement;
 mod context;
 mod editor;
 mod effect;
 mod elision;
+mod execution;
 mod gate;
 mod grants;
 mod interceptor;
@@ -18,6 +22,7 @@ mod jobs;
 mod outcome;
 mod policy;
 mod printable;
+mod reading;
 mod registered;
 mod registry;
 mod schema;
@@ -26,17 +31,22 @@ mod spec;
 mod tool;
 mod validation;
 
-pub use approval::{Approver, AskedFor, Decision, Detail, Proposal, Question, Review};
-pub use call::{Call, Containment, LaunchRequest, Launcher, OtherTools, Permit, Sockets, WriteKind, WritePath};
-pub use caller::{Allowed, Caller, CallingAgent, KnownFiles, Observer, ReadableFolders};
+pub use approval::{Approver, AskedFor, Decision, Detail, Proposal, Question, Remember, Review};
+pub use background::{BackgroundCommand, BackgroundCommands, RunningCommand};
+pub use call::{
+    Call, CommandRequest, Containment, LaunchRequest, Launcher, OtherTools, Permit, Sockets, WriteKind, WritePath,
+};
+pub use caller::{Allowed, ApprovalMode, Caller, CallingAgent, KnownFiles, Observer, ReadableFolders};
+pub use command_line::CommandLine;
 pub use editor::Editor;
 pub use effect::{Basis, Effect};
 pub use gate::Gate;
-pub use grants::{Grant, Grants};
+pub use grants::{Grant, Grants, ListedGrant, Offer, RuleScope};
 pub use interceptor::{CallInterceptor, Permitted};
 pub use jobs::{JOBS_GROUP, Job, JobHandle, Timeouts};
 pub use outcome::{
-    CommandReport, Excerpt, Loaded, Outcome, Output, Picture, Status, Todo, TodoStatus, ToolError, WrittenFile,
+    CommandChanges, CommandReport, Excerpt, Loaded, Outcome, Output, Picture, Status, Todo, TodoStatus, ToolError,
+    WrittenFile,
 };
 pub use policy::{
     CommandRule, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings, ServerLocation,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use helve_process::ProcessEnd;
+use helve_process::Ending;
 use helve_workspace::stored::StoredError;
 use helve_workspace::{ConfinedPath, Digest, FileError};
 use schemars::JsonSchema;
@@ -82,20 +82,14 @@ impl Output {
         Self { text: text.into(), summary: summary.into(), ..Self::default() }
     }
 
-    /// Takes out the middle, since the end often matters most, as a test run's summary does.
+    /// Takes out the middle.
     pub(crate) fn cut_to(&mut self, room: usize) {
         let text = &self.text;
         if text.len() <= room.max(CUT_NOTE.len()) {
             return;
         }
-        let kept = room.saturating_sub(CUT_NOTE.len());
-        // Each side is cut between lines, unless that would lose over half of it.
-        let head = text.floor_char_boundary(kept / 3);
-        let head = text[..head].rfind('\n').filter(|line_end| *line_end > head / 2).unwrap_or(head);
-        let tail = &text[text.ceil_char_boundary(text.len() - (kept - head))..];
-        let tail =
-            tail.split_once('\n').map(|(_, lines)| lines).filter(|lines| lines.len() > tail.len() / 2).unwrap_or(tail);
-        self.text = [&text[..head], CUT_NOTE, tail].concat();
+        let (start, end) = helve_wording::ends(text, room.saturating_sub(CUT_NOTE.len()));
+        self.text = [start, CUT_NOTE, end].concat();
         self.excerpt = None;
     }
 }
@@ -133,6 +127,10 @@ impl ToolError {
     pub fn cancelled() -> Self {
         Self::Cancelled("The call was cancelled, and nothing was written.".to_owned())
     }
+
+    pub(crate) fn not_started(error: &std::io::Error) -> Self {
+        Self::Failed(format!("The command could not be started: {error}. Check that its program is installed."))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -154,13 +152,21 @@ pub struct Outcome {
     /// Kept by the gate, whatever the tool reports.
     pub written: Vec<WrittenFile>,
     pub ran_command: bool,
+    pub command_changes: CommandChanges,
     /// A person was asked at some point.
     pub was_asked: bool,
 }
 
 impl Outcome {
     pub(crate) fn new(status: Status, output: Output) -> Self {
-        Self { status, output, written: Vec::new(), ran_command: false, was_asked: false }
+        Self {
+            status,
+            output,
+            written: Vec::new(),
+            ran_command: false,
+            command_changes: CommandChanges::default(),
+            was_asked: false,
+        }
     }
 
     /// It wrote or ran something on the strength of a setting, a rule or a flag.
@@ -195,15 +201,38 @@ impl From<ToolError> for Outcome {
     }
 }
 
+#[derive(Default)]
 pub struct CommandReport {
-    pub end: ProcessEnd,
-    /// Stdout and stderr as they came, without their middle if they were long.
+    /// `None` while it runs in the background.
+    pub ending: Option<Ending>,
+    pub background_id: Option<u32>,
+    /// Stdout and stderr as a terminal would show them, without their middle if they were long.
     pub output: String,
     pub was_sandboxed: bool,
-    /// What the caller should know of the sandbox's part in a failure.
-    pub note: Option<String>,
+    /// What the sandbox forbade, in sentences, once the command has ended.
+    pub limits: Option<String>,
+    /// What it did to protected paths, which has been put right.
+    pub repairs: Option<String>,
     /// What the gate's interceptor adds to the result.
     pub remark: Option<String>,
+}
+
+/// What a call's commands did to the workspace's files. It can be undone like any write.
+#[derive(Clone, Debug, Default)]
+pub struct CommandChanges {
+    pub files: Vec<WrittenFile>,
+    /// How many more there are.
+    pub unlisted: usize,
+    /// A program ran whose changes are not all known or kept.
+    pub has_gaps: bool,
+}
+
+impl CommandChanges {
+    pub(crate) fn extend(&mut self, more: Self) {
+        self.files.extend(more.files);
+        self.unlisted += more.unlisted;
+        self.has_gaps |= more.has_gaps;
+    }
 }
 
 /// A write that was committed.

@@ -15,29 +15,30 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use helve_process::credential_variables;
+use helve_shell::Word;
 use helve_workspace::{ConfinedPath, Workspace};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
 pub use self::command_rules::CommandRule;
-pub(crate) use self::command_rules::plain_words;
-use self::command_rules::{Likeness, is_built_as_it_runs};
+use self::command_rules::Likeness;
 pub use self::host_rules::HostRule;
 pub(crate) use self::host_rules::{host_of, is_public};
 use self::links::Link;
 pub(crate) use self::links::Links;
 pub use self::path_rules::PathRule;
 pub use self::place::Place;
-pub(crate) use self::place::{is_dependencies, is_within};
-use self::place::{starts_with, without_dots};
+use self::place::starts_with;
+pub(crate) use self::place::{is_dependencies, is_within, without_dots};
 pub(crate) use self::protected::hook_paths;
 use self::protected::{has_protected_name, linked_from};
 pub use self::sandbox::{SandboxMode, SandboxSettings};
-pub(crate) use self::secrets::in_home as secrets_in_home;
 use self::secrets::is_secret;
+pub(crate) use self::secrets::{in_home as secrets_in_home, is_settings as may_have_held_secret};
 pub use self::tokens::{TOKEN_PREFIX, Tokens};
 pub use self::tool_rules::ToolRule;
+use crate::command_line::{CommandLine, Exposure};
 
 /// Rules on paths, commands, hosts and other servers' tools. `deny` wins over everything, also `--allow`, and `ask`
 /// wins over `allow`.
@@ -107,6 +108,7 @@ pub enum Verdict {
 const ASK_RULE: Verdict = Verdict::Ask("A rule in `permissions` says to ask, so this always needs approval.");
 const PROTECTED: Verdict =
     Verdict::Ask("This file can run code or steer an agent, so a change to it always needs approval.");
+const OWN_DATA: Verdict = Verdict::Deny("it is Helve's own data");
 const DENY_RULE: Verdict = Verdict::Deny("a rule in `permissions` denies it");
 
 impl Verdict {
@@ -121,6 +123,8 @@ impl Verdict {
 pub struct Policy {
     /// Helve's own data, which no tool may read or write.
     pub private: Vec<PathBuf>,
+    /// Where long output of commands is saved, inside `private`. Its files may be read.
+    pub output_folder: Option<PathBuf>,
     /// Helve's settings, and the files that they name. These count as both protected and secret.
     pub settings: Vec<PathBuf>,
     /// All rules. Add to them with [`Self::add_rules`].
@@ -218,8 +222,10 @@ impl Policy {
 
     fn reading_by_name(&self, place: Place<'_>) -> Verdict {
         let Permissions { allow, ask, deny } = &self.permissions;
-        if is_within(place.absolute, &self.private) {
-            Verdict::Deny("it is Helve's own data")
+        if self.output_folder.is_some() && place.absolute.parent() == self.output_folder.as_deref() {
+            Verdict::Allow
+        } else if is_within(place.absolute, &self.private) {
+            OWN_DATA
         } else if deny.read.iter().any(|rule| rule.may_cover(place)) {
             DENY_RULE
         } else if ask.read.iter().any(|rule| rule.may_cover(place)) {
@@ -235,7 +241,9 @@ impl Policy {
 
     pub(crate) fn writing(&self, place: Place<'_>) -> Verdict {
         let Permissions { allow, ask, deny } = &self.permissions;
-        if let denied @ Verdict::Deny(_) = self.reading(place) {
+        if is_within(place.absolute, &self.private) {
+            OWN_DATA
+        } else if let denied @ Verdict::Deny(_) = self.reading(place) {
             denied
         } else if let Some(reason) = self.read_only {
             Verdict::Deny(reason)
@@ -298,7 +306,8 @@ impl Policy {
         let Permissions { allow, ask, deny } = &self.permissions;
         let ranked = [(deny, DENY_RULE), (ask, ASK_RULE), (allow, Verdict::Allow)];
         let applies = |(rules, _): &(&Rules, _)| {
-            rules.tools.iter().any(|rule| rule.covers(tool)) || rules.commands.iter().any(|rule| rule.covers(tool))
+            rules.tools.iter().any(|rule| rule.covers(tool))
+                || rules.commands.iter().any(|rule| rule.covers(&[Word::Literal(tool.to_owned())]))
         };
         match (self.read_only, ranked.into_iter().find(applies)) {
             (Some(reason), _) if !only_reads => Verdict::Deny(reason),
@@ -325,20 +334,32 @@ impl Policy {
     }
 
     pub fn running(&self, command: &str) -> Verdict {
+        self.running_line(&CommandLine::new(command))
+    }
+
+    pub(crate) fn running_line(&self, line: &CommandLine) -> Verdict {
         let Permissions { allow, ask, deny } = &self.permissions;
-        let has_limits = !(deny.commands.is_empty() && ask.commands.is_empty());
-        let closest = |rules: &Rules| rules.commands.iter().filter_map(|rule| rule.likeness(command)).max();
+        let closest = |rules: &Rules| {
+            let likeness = |words| rules.commands.iter().filter_map(move |rule| rule.likeness(words));
+            line.invocations.iter().map(Vec::as_slice).flat_map(likeness).max()
+        };
         if let Some(reason) = self.read_only {
             Verdict::Deny(reason)
         } else if closest(deny) == Some(Likeness::Same) {
             DENY_RULE
+        } else if line.exposes == Some(Exposure::Denied) {
+            Verdict::Deny(
+                "git would show a file that a rule in `permissions` denies, so name the other paths after `--`",
+            )
         } else if closest(ask).is_some() {
             ASK_RULE
         } else if closest(deny).is_some() {
-            Verdict::Ask("This looks like a command that a rule in `permissions` denies.")
-        } else if has_limits && is_built_as_it_runs(command) {
-            Verdict::Ask("The shell would build this command as it runs, so your rules cannot be checked against it.")
-        } else if allow.commands.iter().any(|rule| rule.covers(command)) {
+            Verdict::Ask("This may be a command that a rule in `permissions` denies.")
+        } else if line.exposes == Some(Exposure::Secret) {
+            Verdict::Ask(
+                "Git would show a file that may hold secrets, so this needs approval unless other paths are named.",
+            )
+        } else if line.is_allowed_by(|words| allow.commands.iter().any(|rule| rule.covers(words))) {
             Verdict::Allow
         } else {
             Verdict::Default

@@ -39,6 +39,8 @@ pub struct Meta {
     pub aliases: &'static [&'static str],
     /// A small model chooses better among few tools, so its prompt lists only these. It can still call the others.
     pub for_small_models: bool,
+    /// The prompt leaves it out, since the result that makes it useful tells of it.
+    pub is_follow_up: bool,
     /// The arguments that a small model's prompt leaves out.
     pub advanced: &'static [&'static str],
     pub evidence: Evidence,
@@ -55,6 +57,7 @@ impl Meta {
             verb,
             aliases: &[],
             for_small_models: false,
+            is_follow_up: false,
             advanced: &[],
             evidence: Evidence::None,
             paths: &[],

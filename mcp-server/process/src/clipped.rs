@@ -1,7 +1,7 @@
 use std::collections::VecDeque;
 
 /// The start and the end of some output.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Clipped {
     head: Vec<u8>,
     tail: VecDeque<u8>,
@@ -22,11 +22,15 @@ impl Clipped {
         self.tail.drain(..self.tail.len().saturating_sub(self.half));
     }
 
-    /// `advice` follows the note on what was left out.
-    pub fn into_text(mut self, advice: &str) -> String {
+    /// How many bytes it has been given.
+    pub(crate) fn total(&self) -> u64 {
+        self.total
+    }
+
+    pub fn into_text(mut self) -> String {
         let left_out = self.total - (self.head.len() + self.tail.len()) as u64;
         if left_out > 0 {
-            let note = format!("\n[{left_out} bytes left out.{advice}]\n");
+            let note = format!("\n[{left_out} bytes left out.]\n");
             self.head.extend(note.bytes());
         }
         self.head.extend(self.tail);

@@ -7,12 +7,12 @@ mod seatbelt;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::{env, io};
 
 use helve_workspace::real_path;
 
-use crate::find_program;
+use crate::{PrivateNetwork, find_program, platform};
 
 /// Caches below the home folder, each with the program that uses it. Their neighbours, such as `.cargo/bin` and
 /// `.npmrc`, hold programs or settings and stay read-only.
@@ -60,6 +60,16 @@ impl Mechanism {
         None
     }
 
+    /// The network for commands that may reach only each other. Only bubblewrap can offer one.
+    pub fn private_network(&self) -> Network {
+        let Self::Bubblewrap(program) = self else { return Network::None };
+        PrivateNetwork::get_or_start(program).map_or(Network::None, Network::Private)
+    }
+
+    pub(crate) fn is_setuid(&self) -> bool {
+        matches!(self, Self::Bubblewrap(program) if platform::is_setuid(program))
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
             Self::Bubblewrap(_) => "bubblewrap",
@@ -102,10 +112,21 @@ pub enum Access {
     Hidden,
 }
 
+#[derive(Clone, Debug)]
+pub enum Network {
+    /// Under bubblewrap, it still has a loopback to itself.
+    None,
+    Private(Arc<PrivateNetwork>),
+    /// This machine's.
+    Whole,
+}
+
 #[derive(Debug)]
 pub struct Sandbox {
     pub mechanism: Mechanism,
-    has_network: bool,
+    pub network: Network,
+    /// They are added to the program's environment.
+    pub variables: Vec<(String, String)>,
     /// Real paths that exist, each after those above it.
     paths: Vec<(PathBuf, Access)>,
     /// Under Landlock, a temp folder that can be granted whole. Under bubblewrap, where the masks are.
@@ -121,7 +142,7 @@ impl Drop for Sandbox {
 
 impl Sandbox {
     /// Everything can be read. Only temp, the build caches and what `paths` says can be written.
-    pub fn new(mechanism: Mechanism, has_network: bool, mut paths: Vec<(PathBuf, Access)>) -> io::Result<Self> {
+    pub fn new(mechanism: Mechanism, network: Network, mut paths: Vec<(PathBuf, Access)>) -> io::Result<Self> {
         paths.extend([env::temp_dir(), "/tmp".into(), "/var/tmp".into()].map(|temp| (temp, Access::Write)));
         if let Some(home) = env::home_dir() {
             for (cache, program) in BUILD_CACHES.iter().map(|(cache, program)| (home.join(cache), program)) {
@@ -142,20 +163,33 @@ impl Sandbox {
             paths.iter().filter(|(_, access)| *access >= Access::Secret).map(|(path, _)| path.clone()).collect();
         paths.retain(|(path, _)| !hidden.iter().any(|above| path != above && path.starts_with(above)));
 
-        Ok(Self { mechanism, has_network, paths, scratch: tempfile::Builder::new().prefix("helve-").tempdir()? })
+        Ok(Self {
+            mechanism,
+            network,
+            variables: Vec::new(),
+            paths,
+            scratch: tempfile::Builder::new().prefix("helve-").tempdir()?,
+        })
     }
 
-    pub fn has_network(&self) -> bool {
-        self.has_network
+    fn has_network(&self) -> bool {
+        matches!(self.network, Network::Whole)
+    }
+
+    /// The same, with nothing that can be written.
+    pub fn read_only(mut self) -> Self {
+        self.paths.retain(|(_, access)| *access >= Access::Secret);
+        self
     }
 
     /// `spawn` gets the arguments to put before the program, and a temp folder if the usual one cannot be used.
     pub(crate) fn start<T: Send>(
         &self,
+        is_supervised: bool,
         spawn: impl FnOnce(Vec<OsString>, Option<&Path>) -> io::Result<T> + Send,
     ) -> io::Result<T> {
         match &self.mechanism {
-            Mechanism::Bubblewrap(path) => spawn(bubblewrap::words(path, self)?, None),
+            Mechanism::Bubblewrap(path) => spawn(bubblewrap::words(path, self, is_supervised)?, None),
             Mechanism::Seatbelt => spawn(seatbelt::words(self), None),
             #[cfg(target_os = "linux")]
             Mechanism::Landlock => landlock::confined(self, || spawn(Vec::new(), Some(self.scratch.path()))),

@@ -12,6 +12,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Language {
+    /// It is only highlighted.
+    Bash,
     C,
     Cpp,
     Go,
@@ -47,6 +49,7 @@ impl Language {
         let grammar = match self {
             _ if text.len() > MAX_BYTES => return None,
             Self::Markdown => return None,
+            Self::Bash => tree_sitter_bash::LANGUAGE,
             Self::C => tree_sitter_c::LANGUAGE,
             Self::Cpp => tree_sitter_cpp::LANGUAGE,
             Self::Go => tree_sitter_go::LANGUAGE,

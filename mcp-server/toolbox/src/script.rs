@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use helve_gate::{Call, Status, ToolError};
-use helve_process::ProcessGroup;
+use helve_process::{ProcessGroup, own_program};
 use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
@@ -81,9 +81,7 @@ impl Script {
 }
 
 fn start() -> std::io::Result<ProcessGroup> {
-    // This name still works once the binary has been replaced by a newer one.
-    let own = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-    let mut command = Command::new(own);
+    let mut command = Command::new(own_program()?);
     command.arg(ENGINE_ARGUMENT).env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     ProcessGroup::spawn(command)
 }

@@ -1,6 +1,7 @@
 //! Helve's built-in tools, one file each. None of them knows who is calling.
 
 mod ask_user;
+mod command_output;
 mod delegate;
 mod delete_file;
 mod edit_file;
@@ -16,6 +17,7 @@ mod run_command;
 mod search;
 mod set_todos;
 pub mod skills;
+mod stop_command;
 mod support;
 mod wait;
 mod write_file;
@@ -46,6 +48,8 @@ pub fn built_in() -> Registry {
         .with::<move_file::MoveFile>()
         .with::<delete_file::DeleteFile>()
         .with::<RunCommand>()
+        .with::<command_output::CommandOutput>()
+        .with::<stop_command::StopCommand>()
         .with::<LoadSkill>()
         .with::<fetch_url::FetchUrl>()
         .with::<Delegate>()

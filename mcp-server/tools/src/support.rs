@@ -1,6 +1,7 @@
 //! What several tools share, and the longer algorithms behind them.
 
 pub(crate) mod change_report;
+pub(crate) mod command_result;
 pub(crate) mod listing;
 pub(crate) mod matches;
 pub(crate) mod nearest;

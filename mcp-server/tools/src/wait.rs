@@ -16,7 +16,7 @@ impl Tool for Wait {
     const NAME: &str = "wait";
     const GROUP: &str = helve_gate::JOBS_GROUP;
     const HINTS: Hints = Hints::READS;
-    const META: Meta = Meta::new(ToolKind::Other, "Wait");
+    const META: Meta = Meta { is_follow_up: true, ..Meta::new(ToolKind::Other, "Wait") };
 
     async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         call.wait_for(&self.handle).await

@@ -18,3 +18,13 @@ pub fn backticks_around(text: &str, least: usize) -> String {
     let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
     "`".repeat(least.max(longest + 1))
 }
+
+/// The start and the end of `text`, in `room` bytes together. The end gets two thirds, as it often matters most: a test
+/// run's summary is there. Each is cut between lines, unless that would lose over half of it.
+pub fn ends(text: &str, room: usize) -> (&str, &str) {
+    let head = text.floor_char_boundary(room / 3);
+    let head = text[..head].rfind('\n').filter(|line_end| *line_end > head / 2).unwrap_or(head);
+    let tail = &text[text.ceil_char_boundary(text.len().saturating_sub(room - head).max(head))..];
+    let lines = tail.split_once('\n').map(|(_, lines)| lines).filter(|lines| lines.len() > tail.len() / 2);
+    (&text[..head], lines.unwrap_or(tail))
+}

@@ -18,6 +18,10 @@ pub struct Attributes {
 }
 
 impl Attributes {
+    pub(crate) fn with_mode(mode: Option<u32>) -> Self {
+        Self { mode, ..Self::default() }
+    }
+
     pub(crate) fn of(file: &fs::File) -> io::Result<Self> {
         Ok(Self { mode: platform::mode(&file.metadata()?), extended: platform::extended_attributes(file)? })
     }

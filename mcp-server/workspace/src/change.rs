@@ -170,7 +170,7 @@ impl Drop for Staged<'_> {
     }
 }
 
-fn create_folder(parent: &Dir, name: &OsStr) -> io::Result<()> {
+pub(crate) fn create_folder(parent: &Dir, name: &OsStr) -> io::Result<()> {
     if parent.symlink_metadata(name).is_ok() {
         return Ok(());
     }

@@ -30,11 +30,11 @@ pub use encoding::{Charset, TextEncoding, TextFile};
 pub use error::FileError;
 pub use input::{InputError, read_input};
 pub use line_endings::{Passage, PlainText};
-pub use picker::{Picker, walker};
+pub use picker::{Picker, has_in_order, walker};
 pub use roots::{Workspace, real_path};
 pub use sequence::Sequence;
 pub use staging::sweep_and_track_in;
-pub use undo::{Restoration, RestorePlan, TurnId, UndoStore};
+pub use undo::{MAX_UNDONE_BYTES, Observed, Restoration, RestorePlan, Risk, TurnId, UndoStore, Version};
 
 /// One mebibyte, the unit of our size limits.
 pub const MIB: u64 = 1024 * 1024;

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use fuzzy_matcher::FuzzyMatcher;
+use fuzzy_matcher::skim::SkimMatcherV2;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use ignore::{WalkBuilder, WalkState};
 use memchr::memmem;
@@ -15,6 +17,14 @@ const MAX_RESULTS: usize = 20;
 const ALWAYS_SKIPPED: [&str; 5] = ["node_modules", ".git", "dist", "out", "build"];
 /// A workspace that lists this quickly is listed afresh for each query. A larger one is listed in the background.
 const QUICK_LISTING: Duration = Duration::from_millis(15);
+
+/// Scoring is slow, so only the shortest paths that could match get a score.
+const MAX_SCORED: usize = 5000;
+
+/// Whether `text` has the characters of `wanted` in their order, perhaps with others between them.
+pub fn has_in_order(text: &str, wanted: &str) -> bool {
+    wanted.chars().try_fold(text, |rest, character| Some(rest.split_once(character)?.1)).is_some()
+}
 
 /// A walk that obeys ignore files, also outside a git repository, but none from above the repository that it is in.
 pub fn walker(start: &Path) -> WalkBuilder {
@@ -61,7 +71,8 @@ impl Picker {
         Ok(Self { roots, excluded: excluded.iter().map(compile).collect::<Result<_, _>>()?, state: Arc::default() })
     }
 
-    /// Up to 20 paths that contain `text` in any case, shortest first. Folders end in `/`.
+    /// Up to 20 paths that contain `text` in any case, shortest first. If none does, those that have its letters in order,
+    /// best first. Folders end in `/`.
     pub fn search(&self, text: &str) -> Vec<String> {
         let listing = self.listing();
         let text = text.to_lowercase().replace('\0', "");
@@ -79,7 +90,18 @@ impl Picker {
                 found.push(path.to_owned());
             }
         }
-        found
+        if found.is_empty() { self.search_loosely(&listing, &text) } else { found }
+    }
+
+    fn search_loosely(&self, listing: &Listing, text: &str) -> Vec<String> {
+        let matcher = SkimMatcherV2::default().ignore_case();
+        let paths = listing.folded.split_terminator('\0').zip(&listing.paths);
+        let candidates = paths.filter(|(folded, _)| has_in_order(folded, text)).take(MAX_SCORED);
+        let mut scored: Vec<_> =
+            candidates.filter_map(|(_, path)| Some((matcher.fuzzy_match(path, text)?, path))).collect();
+        scored.sort_by_key(|(score, _)| -score);
+        let existing = scored.into_iter().filter(|(_, path)| self.roots[0].join(&***path).symlink_metadata().is_ok());
+        existing.take(MAX_RESULTS).map(|(_, path)| path.to_string()).collect()
     }
 
     fn listing(&self) -> Arc<Listing> {

@@ -1,8 +1,9 @@
-//! Undoing a command's changes to a protected path. Another command may still be running, so no link is followed.
+//! Undoing a command's changes to links and protected paths. Another command may still be running, so no link is followed.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::change::create_folder;
 use crate::{ConfinedPath, platform};
 
 impl ConfinedPath {
@@ -22,5 +23,15 @@ impl ConfinedPath {
     /// It fails with [`io::ErrorKind::AlreadyExists`] if anything is there.
     pub fn create_link(&self, target: &Path) -> io::Result<()> {
         self.in_parent(|folder| platform::create_link_in(folder, target, self.name()))
+    }
+
+    pub(crate) fn create_link_and_folders(&self, target: &Path) -> io::Result<()> {
+        self.descend(create_folder, |folder| platform::create_link_in(folder, target, self.name()))
+    }
+
+    /// `None` if it is no link.
+    pub fn link_target(&self) -> Option<Vec<u8>> {
+        let target = self.in_parent(|folder| folder.read_link_contents(self.name())).ok()?;
+        Some(target.into_os_string().into_encoded_bytes())
     }
 }

@@ -1,13 +1,15 @@
 //! The bytes that files held before each write, kept outside the workspace.
 //!
 //! `blobs/DIGEST` holds contents. `turns/ID.jsonl` holds a header and then one entry for each write of a turn, which is
-//! appended before the write is made.
+//! appended before the write is made. A command's changes are appended once it has ended.
 
+mod observed;
 mod restore;
 
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
+use std::ops::Not;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -16,7 +18,8 @@ use std::time::SystemTime;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::restore::{Restoration, RestorePlan};
+pub use self::observed::{Observed, Version};
+pub use self::restore::{MAX_UNDONE_BYTES, Restoration, RestorePlan, Risk};
 use crate::stored::{self, DamagedLine, Format, StoredError};
 use crate::{Attributes, Digest, FileChange, MIB, Sequence, private};
 
@@ -44,7 +47,7 @@ impl TurnId {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Entry {
     path: PathBuf,
@@ -58,6 +61,19 @@ struct Entry {
     new_folders: usize,
     /// Its place among all of the workspace's writes.
     order: Option<u64>,
+    // Only a command's entries have the rest.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    was_link: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    is_link: bool,
+    /// The permission bits afterwards, if they differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    new_mode: Option<u32>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    is_doubtful: bool,
+    /// The entry is no change, but says what could not be recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    gap: Option<String>,
 }
 
 /// What can be read of one turn's writes.
@@ -103,37 +119,46 @@ impl UndoStore {
                 _ => File::options().write(true).open(file).and_then(|journal| journal.set_len(length)),
             };
         }
-        let weight = WRITE_WEIGHT.max(change.before.as_ref().map_or(0, Vec::len) as u64);
-        if self.unpruned_bytes.fetch_add(weight, Ordering::Relaxed) >= PRUNE_EVERY_BYTES {
+        self.prune_if_due(change.before.as_ref().map_or(0, Vec::len) as u64);
+        Ok(committed?)
+    }
+
+    fn prune_if_due(&self, new_bytes: u64) {
+        if self.unpruned_bytes.fetch_add(WRITE_WEIGHT.max(new_bytes), Ordering::Relaxed) >= PRUNE_EVERY_BYTES {
             self.unpruned_bytes.store(0, Ordering::Relaxed);
             // If this fails, the next one makes up for it.
             let _ = self.prune(MAX_TURNS, MAX_BYTES);
         }
-        Ok(committed?)
     }
 
     /// Returns the journal's length before the entry.
     fn keep(&self, turn: &TurnId, change: &FileChange) -> io::Result<u64> {
         let path = change.path.absolute();
-        let highest = || self.journals().ok().and_then(|journals| journals.last().map(Journal::order)).unwrap_or(0);
         let entry = Entry {
             before: change.before.as_ref().map(Digest::of),
             after: change.after.as_ref().map(Digest::of),
             attributes: change.path.attributes().unwrap_or_default(),
             new_folders: path.ancestors().skip(1).take_while(|folder| !folder.exists()).count(),
-            order: Some(Sequence(self.folder.join("last-write")).next(highest)?),
             path,
+            ..Entry::default()
         };
         if let (Some(digest), Some(bytes)) = (entry.before, &change.before) {
             private::ensure_file(&self.blob(digest), bytes)?;
         }
-        let line = stored::line_of(&entry);
+        self.append(turn, vec![entry])
+    }
+
+    /// Returns the journal's length before the entries.
+    fn append(&self, turn: &TurnId, entries: Vec<Entry>) -> io::Result<u64> {
+        let highest = || self.journals().ok().and_then(|journals| journals.last().map(Journal::order)).unwrap_or(0);
+        let order = Some(Sequence(self.folder.join("last-write")).next(highest)?);
+        let lines: String = entries.into_iter().map(|entry| stored::line_of(&Entry { order, ..entry })).collect();
         if !self.has(turn) {
-            return private::create_file(&self.file_of(turn), (stored::line_of(&FORMAT) + &line).as_bytes())
+            return private::create_file(&self.file_of(turn), (stored::line_of(&FORMAT) + &lines).as_bytes())
                 .map(|()| 0);
         }
         let journal = File::options().read(true).append(true).open(self.file_of(turn))?;
-        let length = stored::append(&journal, &line)?;
+        let length = stored::append(&journal, &lines)?;
         journal.sync_data().map(|()| length)
     }
 
@@ -221,6 +246,10 @@ impl UndoStore {
 
     fn blob(&self, digest: Digest) -> PathBuf {
         self.folder.join("blobs").join(digest.to_string())
+    }
+
+    fn read_blob(&self, digest: Digest) -> Option<Vec<u8>> {
+        fs::read(self.blob(digest)).ok().filter(|bytes| Digest::of(bytes) == digest)
     }
 
     fn error(&self, source: io::Error) -> StoredError {

@@ -66,6 +66,12 @@ export type Answer =
       text: string;
     }
   | {
+      decision: "remember";
+      scope: RuleScope;
+      rule: string | null;
+      text: string | null;
+    }
+  | {
       decision: "reject";
       reason: string;
     }
@@ -73,6 +79,10 @@ export type Answer =
       decision: "reply";
       text: string;
     };
+/**
+ * For how long a person keeps a rule.
+ */
+export type RuleScope = "workspace" | "chat";
 export type EventKind =
   | {
       type: "message";
@@ -233,6 +243,10 @@ export type Proposal = {
    * Why this one deserves a closer look.
    */
   caution?: string | null;
+  /**
+   * Set if the approval can be kept, so that its like does not ask again.
+   */
+  offer?: Offer | null;
 } & Proposal1;
 export type Proposal1 =
   | {
@@ -343,6 +357,10 @@ export type Activity =
       subject: string;
     };
 export type Tone = "info" | "success" | "warning" | "error";
+/**
+ * How much a chat does without asking.
+ */
+export type ApprovalMode = ("ask" | "acceptEdits") | "sandbox";
 
 /**
  * The methods that Helve adds to the Agent Client Protocol.
@@ -389,6 +407,18 @@ export interface AgentRequests {
   "_helve/earlier": {
     params: ReadEarlier;
     result: Earlier;
+  };
+  "_helve/grants": {
+    params: ListGrants;
+    result: KeptGrants;
+  };
+  "_helve/revoke": {
+    params: Revoke;
+    result: KeptGrants;
+  };
+  "_helve/stopCommand": {
+    params: StopCommand;
+    result: Nothing;
   };
   "_helve/mcp/start": {
     params: StartMcp;
@@ -569,6 +599,39 @@ export interface Earlier {
   path: string;
   text: string;
 }
+export interface ListGrants {
+  /**
+   * With it, those that were kept for this chat are listed too.
+   */
+  sessionId: string | null;
+}
+export interface KeptGrants {
+  grants: ListedGrant[];
+}
+export interface ListedGrant {
+  /**
+   * What it is revoked by.
+   */
+  id: string;
+  /**
+   * As in "Run cargo test *".
+   */
+  what: string;
+  /**
+   * As in "this chat".
+   */
+  scope: string;
+}
+/**
+ * The answer has those that are left.
+ */
+export interface Revoke {
+  sessionId: string | null;
+  id: string;
+}
+export interface StopCommand {
+  id: number;
+}
 export interface StartMcp {
   /**
    * Where it listened the last time in this workspace.
@@ -662,6 +725,10 @@ export interface Approve {
    */
   choices: string[] | null;
   review: Review | null;
+  /**
+   * Set if the answer may be `remember`.
+   */
+  offer: Offer | null;
 }
 /**
  * A file's whole text before and after a change, for a reviewer who has an editor. `None` is no file.
@@ -670,6 +737,31 @@ export interface Review {
   path: string;
   before: string | null;
   after: string | null;
+}
+/**
+ * What an approval can be kept as.
+ */
+export interface Offer {
+  /**
+   * One rule on each line, written as in `permissions`.
+   */
+  rule: string;
+  /**
+   * If false, `rule` is the whole command, which is no pattern and is allowed only as it is written.
+   */
+  canEdit: boolean;
+  /**
+   * The narrowest rule that covers the request, if that is another.
+   */
+  narrowest: string | null;
+  /**
+   * What the rule means, as in "runs unasked, in the sandbox".
+   */
+  meaning: string;
+  /**
+   * How long the shorter choice lasts, as in "for this chat".
+   */
+  shortScope: string;
 }
 export interface BeforeWrite {
   path: string;
@@ -701,6 +793,10 @@ export interface EditorNotifications {
   };
   "_helve/chat": {
     params: ChatUpdate;
+    result: Nothing;
+  };
+  "_helve/background": {
+    params: Background;
     result: Nothing;
   };
   "_helve/unwritten": {
@@ -805,9 +901,17 @@ export interface Account {
    */
   failed: FailedChange[];
   /**
-   * How many commands the model ran. What they changed is not listed, and cannot be undone.
+   * How many more files commands changed than are listed.
+   */
+  moreChanged?: number;
+  /**
+   * How many commands the model ran, other servers' tools and debugged programs included.
    */
   commands: number;
+  /**
+   * Those of them whose changes are all known, and can be undone.
+   */
+  watchedCommands?: number;
   /**
    * Whether `checkCommand` passed the last time, if it was due.
    */
@@ -842,6 +946,10 @@ export interface ChatUpdate {
    * The primary agent.
    */
   agent?: string | null;
+  /**
+   * Only in the first. The config option `approvals` changes it.
+   */
+  approvalMode?: ApprovalMode | null;
   /**
    * Messages to put back into the message box, oldest first.
    */
@@ -977,6 +1085,20 @@ export interface Queued {
    * `None` if it was not typed.
    */
   draft: Draft | null;
+}
+/**
+ * The commands that run in the background now, whoever started them. It is sent after each start and end.
+ */
+export interface Background {
+  commands: RunningCommand[];
+}
+/**
+ * What the user is shown of one that is running.
+ */
+export interface RunningCommand {
+  id: number;
+  command: string;
+  isSandboxed: boolean;
 }
 /**
  * A change was accepted, and then could not be made.

@@ -1,4 +1,4 @@
-//! The agent, the model and the effort as a session's config options.
+//! The agent, the approval mode, the model and the effort as a session's config options.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,12 +7,14 @@ use agent_client_protocol::v1::schema::{
     SessionConfigOption, SessionConfigOptionCategory, SessionConfigOptionValue, SessionConfigSelectOption,
 };
 use anyhow::{Result, anyhow, bail};
-use helve_conversation::{Agent, Agents};
+use helve_conversation::{Agent, Agents, Environment};
+use helve_gate::ApprovalMode;
 use helve_host::AgentEnvironment;
 
 use helve_host::models::{EFFORTS, ModelEntry, Models};
 
 const AGENT: &str = "agent";
+const APPROVALS: &str = "approvals";
 const MODEL: &str = "model";
 const EFFORT: &str = "effort";
 const NO_EFFORT: &str = "default";
@@ -27,6 +29,10 @@ pub(crate) async fn config_options(environment: &AgentEnvironment) -> Vec<Sessio
     let agents: Vec<_> = agents(environment).primaries().map(describe).collect();
     let agent = SessionConfigOption::select(AGENT, "Agent", environment.options().agent().to_owned(), agents);
     options.push(agent.category(SessionConfigOptionCategory::Mode));
+    let modes = ApprovalMode::ALL
+        .map(|mode| SessionConfigSelectOption::new(mode.id(), mode.title()).description(mode.description()));
+    let mode = ApprovalMode::of(environment.allowed());
+    options.push(SessionConfigOption::select(APPROVALS, "Approvals", mode.id(), Vec::from(modes)));
     options
 }
 
@@ -72,13 +78,18 @@ pub(crate) fn set_option(
         (AGENT, Some(name)) => {
             options.agent = Some(agents(environment).primary(name).map_err(anyhow::Error::msg)?.name.clone());
         }
+        (APPROVALS, Some(id)) if let Some(mode) = ApprovalMode::ALL.into_iter().find(|mode| mode.id() == id) => {
+            options.approval_mode = Some(mode);
+        }
         (MODEL, Some(model)) => options.model = Some(model.to_owned()),
         (EFFORT, Some(NO_EFFORT)) => options.effort = None,
         (EFFORT, Some(effort)) => {
             options.effort = Some(effort.parse().map_err(|problem| anyhow!("That is wrong: {problem}."))?);
         }
         _ => {
-            bail!("The options are \"{AGENT}\", \"{MODEL}\" and \"{EFFORT}\", and each takes one of its listed values.")
+            bail!(
+                "The options are {AGENT}, {APPROVALS}, {MODEL} and {EFFORT}, and each takes one of its listed values."
+            )
         }
     }
     environment.set_options(options);

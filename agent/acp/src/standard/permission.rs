@@ -7,7 +7,7 @@ use agent_client_protocol::v1::schema::{
     Diff, PermissionOption, PermissionOptionKind, RequestPermissionOutcome, RequestPermissionRequest, SessionId,
     ToolCallContent, ToolCallUpdate, ToolCallUpdateFields,
 };
-use helve_gate::{Decision, Detail, Proposal, printable};
+use helve_gate::{Decision, Detail, Offer, Proposal, RuleScope, printable};
 use serde_json::json;
 
 use crate::client::Client;
@@ -26,14 +26,14 @@ pub(super) struct Asker {
 impl Asker {
     pub(super) async fn decide(self, call: String, proposal: Arc<Proposal>) -> Decision {
         let Detail::Question { choices } = &proposal.detail else {
-            let options = vec![
-                PermissionOption::new(ACCEPT, "Accept", PermissionOptionKind::AllowOnce),
-                PermissionOption::new(REJECT, "Reject", PermissionOptionKind::RejectOnce),
-            ];
-            return match self.choose(call, &proposal, options).await.as_deref() {
-                Some(ACCEPT) => Decision::Accept,
-                _ => Decision::Reject(String::new()),
-            };
+            let mut options =
+                vec![(PermissionOption::new(ACCEPT, "Accept", PermissionOptionKind::AllowOnce), Decision::Accept)];
+            options.extend(proposal.offer.iter().flat_map(ways_to_keep));
+            let reject = PermissionOption::new(REJECT, "Reject", PermissionOptionKind::RejectOnce);
+            let offered = options.iter().map(|(option, _)| option.clone()).chain([reject]).collect();
+            let chosen = self.choose(call, &proposal, offered).await;
+            let chosen = options.into_iter().find(|(option, _)| Some(&*option.option_id.0) == chosen.as_deref());
+            return chosen.map_or(Decision::Reject(String::new()), |(_, decision)| decision);
         };
         let answer = if self.takes_forms {
             self.fill_in(&title_of(&proposal), choices).await
@@ -81,6 +81,24 @@ impl Asker {
         let filled = self.client.request(UntypedMessage::new("elicitation/create", form).ok()?).await?;
         filled["content"]["answer"].as_str().filter(|_| filled["action"] == "accept").map(str::to_owned)
     }
+}
+
+/// The protocol has no field to type in, so the narrower rule is an option of its own.
+fn ways_to_keep(offer: &Offer) -> Vec<(PermissionOption, Decision)> {
+    let way = |id: &'static str, scope, words: &str, own_rule: Option<&String>| {
+        let rules: Vec<String> = own_rule.unwrap_or(&offer.rule).lines().map(|rule| format!("`{rule}`")).collect();
+        let rule = if offer.can_edit { rules.join(" and ") } else { "this very command".to_owned() };
+        let name = printable(&format!("Allow {rule} {words}")).into_owned();
+        (
+            PermissionOption::new(id, name, PermissionOptionKind::AllowAlways),
+            Decision::remember(scope, own_rule.cloned()),
+        )
+    };
+    let always = "always in this workspace";
+    let narrow = offer.narrowest.as_ref().map(|rule| way("always-narrow", RuleScope::Workspace, always, Some(rule)));
+    let wide =
+        [way("always", RuleScope::Workspace, always, None), way("chat", RuleScope::Chat, offer.short_scope, None)];
+    wide.into_iter().chain(narrow).collect()
 }
 
 fn title_of(Proposal { caller, title, .. }: &Proposal) -> String {

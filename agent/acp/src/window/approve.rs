@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{Decision, Detail, printable};
+use helve_gate::{Decision, Detail, Offer, Remember, printable};
 use helve_session::{Approval, Approvals};
 
 use crate::client::Client;
@@ -43,6 +43,11 @@ pub(super) fn ask(client: &Client, session: Option<&str>, approval: &Approval) -
         plan: None,
         choices: None,
         review: None,
+        offer: proposal.offer.clone().map(|offer| Offer {
+            rule: shown(&offer.rule),
+            narrowest: offer.narrowest.as_ref().map(shown),
+            ..offer
+        }),
     };
     match &proposal.detail {
         Detail::Write { review, .. } => request.review.clone_from(review),
@@ -52,14 +57,18 @@ pub(super) fn ask(client: &Client, session: Option<&str>, approval: &Approval) -
         Detail::Read => {}
     }
     let is_editable = request.plan.is_some() || request.review.as_ref().is_some_and(|review| review.after.is_some());
+    let has_offer = request.offer.is_some();
     let client = client.clone();
     async move {
         match client.ask(request).await {
             Some(Answer::Accept) => Decision::Accept,
             Some(Answer::Amend { text }) if is_editable => Decision::Amend(text),
+            Some(Answer::Remember { scope, rule, text }) if has_offer && (is_editable || text.is_none()) => {
+                Decision::Remember(Remember { scope, rule, amendment: text })
+            }
             Some(Answer::Reject { reason }) => Decision::Reject(reason),
             Some(Answer::Reply { text }) => Decision::Answer(text),
-            Some(Answer::Amend { .. }) | None => Decision::Unanswered,
+            Some(Answer::Amend { .. } | Answer::Remember { .. }) | None => Decision::Unanswered,
         }
     }
     .boxed()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use helve_conversation::{EventKind, Journal};
-use helve_gate::Decision;
+use helve_gate::{ApprovalMode, Decision};
 use helve_host::AgentEnvironment;
 use helve_session::{Approval, Change, Snapshot, Update};
 
@@ -49,6 +49,7 @@ pub(super) struct TranscriptView {
     pub(super) session: String,
     /// The primary agent that the session starts with.
     pub(super) agent: String,
+    pub(super) approval_mode: ApprovalMode,
 }
 
 impl View for TranscriptView {
@@ -59,6 +60,7 @@ impl View for TranscriptView {
             status: Some(status),
             queue: Some(queue),
             agent: Some(self.agent.clone()),
+            approval_mode: Some(self.approval_mode),
             returned: Vec::new(),
         });
     }

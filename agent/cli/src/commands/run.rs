@@ -12,6 +12,7 @@ use tokio::time::MissedTickBehavior;
 use crate::exit::{Exit, UsageError};
 use crate::flags::{AgentChoice, ConversationChoice};
 use crate::terminal::approver::TerminalApprover;
+use crate::terminal::rows;
 use crate::terminal::signals::Interrupts;
 use crate::terminal::turn_view::TurnView;
 use crate::{input, terminal};
@@ -26,7 +27,7 @@ const GOALS: [&str; 2] = ["developer", "tester"];
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// The task, or - to read it from stdin. Otherwise text that is piped in goes with it. It may have @path
-    /// mentions, start with @SUBAGENT, or be /SKILL, /compact, /debug, /developer, /plan, /retry, /rewind, /tester or
+    /// mentions, start with @SUBAGENT, or be /SKILL, /compact, /debug, /developer, /permissions, /plan, /retry, /rewind, /tester or
     /// /undo
     #[arg(required_unless_present = "agent")]
     prompt: Option<String>,
@@ -65,8 +66,13 @@ pub(crate) async fn run(host: Host, arguments: Arguments) -> Result<Exit> {
         request.message.piped = input::read_piped().await?;
     }
     let journal = arguments.conversation.open(&host)?;
+    let background = host.gate_without_settings().background_commands().clone();
     let session = Session::start(Arc::new(AgentEnvironment::new(host, options)), journal);
-    follow(&session, request, (!arguments.json).then(TurnView::new), approver.as_deref()).await
+    let exit = follow(&session, request, (!arguments.json).then(TurnView::new), approver.as_deref()).await;
+    for running in background.running() {
+        terminal::warn(format!("The background command `{}` ends with Helve.", rows::one_line(&running.command)));
+    }
+    exit
 }
 
 /// Gives the message to the command, the primary agent or the subagent of this name.

@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{Approver, Decision, Detail, Proposal};
+use helve_gate::{Approver, Decision, Detail, Offer, Proposal};
 use helve_process::platform;
+use helve_tui::external_editor;
 use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 
 use super::style::{CAUTION, QUIET, STRONG, paint};
-use super::{external_editor, note, rows, write_note};
+use super::{note, rows, write_note};
 
 /// Beyond this many, rows that came during a question are dropped.
 const MAX_HELD_ROWS: usize = 200;
@@ -44,25 +45,32 @@ impl TerminalApprover {
         let mut question = OpenQuestion::new(self);
         keyboard.discard_typed();
         show(&format!("{}\n", rows::proposal(proposal)));
+        let mut rule: Option<String> = None;
         let decision = loop {
+            let offered = proposal.offer.as_ref().map(|offer| keys_for(offer, rule.as_deref()));
             let (word, keys) = match &proposal.detail {
                 Detail::Question { choices } if choices.is_empty() => ("Answer:", ""),
                 Detail::Question { .. } => ("Answer:", "a number, or your own words: "),
                 Detail::Plan { .. } => ("Approve?", "[y]es, [n]o, [e]dit, or type what to change: "),
-                _ => ("Accept?", "[y]es, [n]o, or type why not: "),
+                _ => ("Accept?", offered.as_ref().map_or("[y]es, [n]o, or type why not: ", |(_, keys)| keys)),
             };
+            if let Some((meaning, _)) = &offered {
+                show(&format!("{}\n", paint(QUIET, meaning)));
+            }
             show(&format!("{} {}", paint(STRONG, word), paint(QUIET, keys)));
             let Some(line) = keyboard.read_line().await else {
                 show("\n");
                 break Decision::Reject(String::new());
             };
             if let (Detail::Plan { plan }, "e" | "edit") = (&proposal.detail, line.trim()) {
-                match external_editor::edit(plan).await {
+                match external_editor::edit("plan.md", plan).await {
                     Ok(edited) if edited.trim() != plan.trim() => break Decision::Amend(edited),
                     Ok(_) => show("The plan is unchanged.\n"),
                     Err(error) => show(&format!("{}\n", paint(CAUTION, &error.to_string()))),
                 }
-            } else if let Some(decision) = Decision::of_typed(&line, &proposal.detail) {
+            } else if let (Some(offer @ Offer { can_edit: true, .. }), "e" | "edit") = (&proposal.offer, line.trim()) {
+                rule = Some(edit_rule(rule.as_deref().unwrap_or(&offer.rule), &mut keyboard).await);
+            } else if let Some(decision) = Decision::of_typed(&line, proposal, rule.clone()) {
                 break decision;
             }
         };
@@ -75,6 +83,26 @@ impl Approver for TerminalApprover {
     fn decide(&self, proposal: Arc<Proposal>) -> BoxFuture<'_, Decision> {
         async move { self.ask(&proposal).await }.boxed()
     }
+}
+
+/// What keeping the approval would mean, and the keys to answer with.
+fn keys_for(offer: &Offer, own_rule: Option<&str>) -> (String, String) {
+    let rules: Vec<String> = own_rule.unwrap_or(&offer.rule).lines().map(|rule| format!("`{rule}`")).collect();
+    let (rule, edit) =
+        if offer.can_edit { (rules.join(" and "), "[e]dit that rule, ") } else { ("this very command".into(), "") };
+    let meaning = format!("With [c] {}, or [a] always in this workspace, {rule} {}.", offer.short_scope, offer.meaning);
+    (meaning, format!("[y]es, [c], [a], [n]o, {edit}or type why not: "))
+}
+
+/// An empty line keeps a rule as it is.
+async fn edit_rule(rules: &str, keyboard: &mut Keyboard) -> String {
+    let mut edited = Vec::new();
+    for rule in rules.lines() {
+        show(&format!("{} ", paint(STRONG, &format!("Rule in place of `{rule}`:"))));
+        let typed = keyboard.read_line().await.filter(|line| !line.trim().is_empty());
+        edited.push(typed.as_deref().unwrap_or(rule).trim().to_owned());
+    }
+    edited.join("\n")
 }
 
 /// A question goes to the person even when stderr goes to a log.

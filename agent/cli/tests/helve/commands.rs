@@ -1,27 +1,29 @@
 //! `run_command`: its output, its limits, and the end of all that it started.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
 use crate::support::mcp::{Client, serve};
 use crate::support::pty::Terminal;
-use crate::support::{Project, assert_has, command_call, eventually};
+use crate::support::{Project, Running, assert_has, call_of, command_call, eventually};
 
 const COMMANDS: &[&str] = &["--allow", "commands"];
 
-/// Starts a grandchild that holds a lock for as long as it lives, which shows from any namespace whether it does.
-const LINGER: &str = "(exec 9>lock; flock 9; touch started; sleep 600) & until [ -e started ]; do sleep 0.05; done";
+/// Starts a grandchild in a session of its own. It holds a lock for as long as it lives, which shows from any namespace
+/// whether it does.
+pub(crate) const LINGER: &str =
+    "(setsid flock lock sh -c 'touch started; sleep 600' &); until [ -e started ]; do sleep 0.05; done";
 
-fn has_ended(project: &Project) -> bool {
+pub(crate) fn has_ended(project: &Project) -> bool {
     project.has("started")
         && eventually(|| {
             Command::new("flock").arg("-n").arg(project.path("lock")).arg("true").status().unwrap().success()
         })
 }
 
-fn with_and_without_sandbox() -> [Project; 2] {
+pub(crate) fn with_and_without_sandbox() -> [Project; 2] {
     ["auto", "off"]
         .map(|mode| Project::new(&[("../home/config.jsonc", &json!({ "sandbox": { "mode": mode } }).to_string())]))
 }
@@ -30,10 +32,10 @@ fn with_and_without_sandbox() -> [Project; 2] {
 fn the_status_and_both_streams_are_reported_and_stdin_is_empty() {
     let project = Project::new(&[("here", "")]);
     let run = |command| project.call("run_command", &json!({ "command": command }), COMMANDS);
-    assert_eq!(
-        run("ls; echo two >&2; cat; printf '\\377'; exit 3").exits(1).stdout,
-        "[Command: exit status 3.]\nhere\ntwo\n\u{fffd}\n"
-    );
+    run("ls; echo two >&2; cat; printf '\\377'; exit 3")
+        .exits(1)
+        .prints("[Command: exit status 3.]\nhere\ntwo\n\u{fffd}\n");
+    run("[[ a = a ]] && source here; trap 'kill 0' EXIT").prints("[Command: ended by signal 15. No output.]");
     assert_eq!(run("true").exits(0).stdout, "[Command: exit status 0. No output.]\n");
     project
         .call("run_command", &json!({ "command": "touch a" }), &["--allow", "writes"])
@@ -43,8 +45,11 @@ fn the_status_and_both_streams_are_reported_and_stdin_is_empty() {
 }
 
 #[test]
-fn a_time_out_or_an_exit_ends_the_whole_group() {
-    for (rest, seconds, said) in [("echo begun; wait", 3, "timed out after 3 s"), ("echo begun", 60, "exit status 0")] {
+fn a_time_out_or_an_exit_ends_the_whole_tree() {
+    for (rest, seconds, said) in [
+        ("echo begun; timeout 600 sleep 600", 3, "timed out after 3 s"),
+        ("echo begun", 60, "left 3 processes running (flock, sh, sleep)"),
+    ] {
         for project in with_and_without_sandbox() {
             let arguments = json!({ "command": format!("{LINGER}; {rest}"), "timeout_seconds": seconds });
             project.call("run_command", &arguments, COMMANDS).prints(said).prints("begun");
@@ -56,14 +61,14 @@ fn a_time_out_or_an_exit_ends_the_whole_group() {
 #[test]
 fn a_command_is_shown_whole_streams_its_output_and_is_ended_by_ctrl_c() {
     let project = Project::new(&[]);
-    let model = ScriptedModel::start([command_call(&format!("{LINGER}\necho li''ve; wait"))]);
+    let model = ScriptedModel::start([command_call(&format!("{LINGER}\necho li''ve; sleep 600"))]);
     let mut terminal =
         Terminal::start(&project, &["run", "Go", "--base-url", &model.base_url(), "--model", "m", "--allow", "writes"]);
     terminal.expect(LINGER);
     terminal.answer("y");
     terminal.expect("│ live");
     terminal.press("\x03");
-    terminal.expect("cannot be undone");
+    terminal.expect("Created");
     terminal.exits(130);
     assert!(has_ended(&project));
 }
@@ -72,7 +77,7 @@ fn a_command_is_shown_whole_streams_its_output_and_is_ended_by_ctrl_c() {
 #[cfg(target_os = "linux")]
 fn a_gibibyte_of_output_keeps_its_ends_and_does_not_grow_memory() {
     let project = &with_and_without_sandbox()[1];
-    let flood = "echo first; yes | head -c 1073741824; grep VmHWM /proc/$PPID/status";
+    let flood = "echo first; yes | head -c 1073741824; grep VmHWM /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/status";
     let model = ScriptedModel::start([command_call(flood), "Done.".into()]);
     project.run(&model, COMMANDS).exits(0).says("There is no sandbox");
     let requests = model.requests();
@@ -80,6 +85,33 @@ fn a_gibibyte_of_output_keeps_its_ends_and_does_not_grow_memory() {
     assert!(result.len() < 31_000 && result.contains("first\ny\n") && result.contains("bytes left out"));
     let peak_kib: u64 = result.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
     assert!(peak_kib < 100_000, "{peak_kib}");
+}
+
+#[test]
+fn the_model_gets_what_a_terminal_would_show_and_can_read_what_was_left_out() {
+    let project = Project::new(&[]);
+    let run = |command| project.call("run_command", &json!({ "command": command }), COMMANDS).exits(0).stdout;
+    let bar = r"for n in $(seq 5000); do printf '\033[2K\r\033[32m%s/5000\033[0m' $n; done; echo; echo é";
+    assert_eq!(run(bar), "[Command: exit status 0.]\n5000/5000\né\n");
+
+    let cut = run("seq 100000");
+    let (start, rest) = cut.split_once("\n[").unwrap();
+    let file = rest.split([' ', ':']).find(|word| word.starts_with('/')).unwrap();
+    let next: usize = start.lines().last().unwrap().parse::<usize>().unwrap() + 1;
+    assert!(cut.ends_with("\n100000\n") && rest.contains(&format!("from line {next}.")));
+    let line = project.call("read_file", &json!({ "path": file, "start_line": next, "end_line": next }), &[]);
+    assert_eq!(line.exits(0).stdout, format!("{next}\n"));
+    project.call("search", &json!({ "path": file, "pattern": "^54321$" }), &[]).exits(0).prints("54321");
+    project.call("list_files", &json!({ "path": project.data("output") }), &[]).exits(1);
+}
+
+#[test]
+fn a_time_limit_holds_while_nobody_reads_the_output() {
+    let [_, project] = with_and_without_sandbox();
+    let flood = json!({ "command": format!("{LINGER}; yes"), "timeout_seconds": 2 });
+    let model = ScriptedModel::start([call_of("run_command", &flood)]);
+    let _unread = Running(project.agent(&model, COMMANDS).stdin(Stdio::null()).spawn().unwrap());
+    assert!(eventually(|| project.has("started")) && has_ended(&project));
 }
 
 #[test]
@@ -98,7 +130,7 @@ fn over_mcp_a_long_command_gives_a_handle_and_ends_with_the_server() {
     assert_has(&result.unwrap().text, "finished");
     assert_eq!(project.read("runs"), "\n");
 
-    client.call("run_command", &json!({ "command": format!("{LINGER}; wait") })).handle();
+    client.call("run_command", &json!({ "command": format!("{LINGER}; sleep 600") })).handle();
     assert!(eventually(|| project.has("started")));
     Command::new("kill").arg(server.0.id().to_string()).status().unwrap();
     server.0.wait().unwrap();

@@ -206,7 +206,7 @@ fn a_goal_keeps_to_its_budgets_and_its_permissions() {
 fn the_user_is_asked_once_about_each_command() {
     let project = shop();
     let check = || check_call("currency", "sh tests/currency.sh");
-    let model = after([command_call("ls"), check(), command_call("ls") + &check()]);
+    let model = after([command_call("date"), check(), command_call("date") + &check()]);
     let mut terminal =
         Terminal::start(&project, &["run", "/tester", "--base-url", &model.base_url(), "--model", "scripted"]);
     for answer in ["n", "y"] {

@@ -75,7 +75,7 @@ fn deny_beats_ask_which_beats_allow_and_the_flag() {
 }
 
 #[test]
-fn an_allow_rule_runs_a_plain_list_without_a_shell_and_deny_beats_the_flag() {
+fn an_allow_rule_covers_only_what_is_understood_whole_and_deny_beats_the_flag() {
     let project = Project::new(&[("kept", "")]);
     project.configure(
         &json!({ "permissions": { "allow": { "commands": ["echo *", "ls"] }, "deny": { "commands": ["rm"] } } }),
@@ -84,7 +84,7 @@ fn an_allow_rule_runs_a_plain_list_without_a_shell_and_deny_beats_the_flag() {
     run("echo $HOME rm", EVERYTHING).exits(0);
     run("echo 'a;  b'", &[]).exits(0).prints("\na;  b\n");
     for command in
-        ["echo a; touch b", "echo a > b", "echo $(touch b)", "echo a\ntouch b", "ls -l", "X=1 echo a", "export PATH=."]
+        ["echo a; touch b", "echo a > b", "echo $(touch b)", "echo a\ntouch b", "ls -R", "X=1 echo a", "export PATH=."]
     {
         run(command, &[]).exits(1).prints("Nothing was run");
     }

@@ -35,7 +35,7 @@ fn check_what_both_enforce(mode: &str) {
     run(&project, "echo x > ~/.cargo/registry/index && touch ~/extra/b && ls /usr > /dev/null").exits(0);
     for path in ["~/.bashrc", "~/.cargo/bin/cargo", "~/.cargo/config.toml", "../home/config.jsonc", "../home/data/new"]
     {
-        run(&project, &format!("echo x >> {path}")).exits(1).prints("The sandbox is the likely cause");
+        run(&project, &format!("echo x >> {path}")).exits(1).prints("It ran in the sandbox");
     }
     run(&project, "ln -s ~ out/home; touch out/home/linked").exits(1);
     run(&project, "cat ../home/data/private ~/.ssh/id_rsa").exits(1).never_says("hunter2");
@@ -65,7 +65,7 @@ fn check_what_both_enforce(mode: &str) {
 
     let server = ScriptedModel::start([""; 0]).with("/hello", json!("reached"));
     let fetch = format!("curl -sS http://{}/hello", server.address());
-    run(&project, &fetch).exits(1).prints("likely cause").never_says("reached");
+    run(&project, &fetch).exits(1).prints("forbids the network").never_says("reached");
     run(&project_with(&json!({ "mode": mode, "network": true })), &fetch).exits(0).prints("reached");
 }
 
@@ -92,7 +92,7 @@ fn commands_are_confined_using_bubblewrap() {
     assert_eq!(project.read(".git/config") + &project.read("sub/AGENTS.md"), "");
     run(&project, "cat target/api/.env api/.env").exits(1).never_says("hunter2");
     run(&project, "touch api/new && mv api/new src/").exits(0);
-    run(&project, "ln src/new api/new").exits(1).prints("The sandbox is the likely cause");
+    run(&project, "ln src/new api/new").exits(1).prints("It ran in the sandbox");
 
     let commit = std::process::Command::new("sh")
         .args(["-c", "git init -q && git add vault"])
@@ -109,7 +109,7 @@ fn a_linked_skill_is_guarded_where_it_really_is_using_bubblewrap() {
     std::os::unix::fs::symlink("../../common/tide", project.path(".agents/skills/tide")).unwrap();
     std::os::unix::fs::symlink("../..", project.path(".agents/skills/root")).unwrap();
     for command in ["echo x > common/tide/SKILL.md", "mv common other", "echo x > SKILL.md"] {
-        run(&project, command).exits(1).prints("The sandbox is the likely cause");
+        run(&project, command).exits(1).prints("It ran in the sandbox");
     }
     run(&project, "touch new common/new").exits(0);
     project.call("write_file", &json!({ "path": "a", "content": "x" }), &["--allow", "writes"]).exits(0);
@@ -143,10 +143,14 @@ fn writes_and_sockets_are_confined_using_landlock() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
-fn a_blocked_command_can_be_rerun_outside_once_approved_using_bubblewrap() {
+fn leaving_the_sandbox_needs_a_person_each_time_using_bubblewrap() {
     let project = project_with(&json!({}));
+    let slow = json!({ "command": "sleep 60", "timeout_seconds": 1 });
+    project.call("run_command", &slow, &["--allow", "commands"]).prints("timed out").prints("It ran in the sandbox");
+    let outside = r#"{"command": "touch ~/outside", "outside_sandbox": true}"#;
+    let arguments = ["tools", "call", "run_command", outside, "--allow", "commands"];
+    project.helve(&arguments).exits(1).prints("Nothing was run");
     for (answer, code) in [("n", 1), ("y", 0)] {
-        let arguments = ["tools", "call", "run_command", r#"{"command": "touch ~/outside"}"#, "--allow", "commands"];
         let mut terminal = Terminal::start(&project, &arguments);
         terminal.expect("outside the sandbox");
         terminal.answer(answer);
@@ -158,8 +162,11 @@ fn a_blocked_command_can_be_rerun_outside_once_approved_using_bubblewrap() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_python_environment_of_any_name_keeps_its_certificates_using_bubblewrap() {
-    let bundle = "env311/lib/python3.11/site-packages/certifi/cacert.pem";
-    run(&Project::new(&[(bundle, "public")]), &format!("cat {bundle}")).exits(0).prints("public");
+    for name in ["env311", ".env.test", "prod.env"] {
+        let [marker, bundle] =
+            ["pyvenv.cfg", "lib/python3.11/site-packages/certifi/cacert.pem"].map(|path| format!("{name}/{path}"));
+        run(&Project::new(&[(&marker, ""), (&bundle, "public")]), &format!("cat < {bundle}")).exits(0).prints("public");
+    }
 }
 
 #[test]

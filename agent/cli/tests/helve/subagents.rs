@@ -58,7 +58,7 @@ fn several_run_at_once_and_their_writes_are_undone_with_the_turn() {
     project.configure(&json!({ "checkCommand": "echo >> checks" }));
     let run = project.run(&model, &["--allow", "writes,commands"]).exits(0);
     run.says("  general: ✓ write_file a").says("Created a").says("Created b");
-    assert_has(model.requests()[5].last_message(), "[It changed b.]");
+    assert_has(model.requests()[5].last_message(), "[It changed y, b.]");
     assert_eq!(project.read("checks"), "\n");
     project.helve(&["undo"]).exits(0);
     assert!(!project.has("a") && !project.has("b"));

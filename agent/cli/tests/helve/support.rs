@@ -72,6 +72,16 @@ impl Project {
         command
     }
 
+    /// Runs `script` as the user would, with a name for git to use. Returns its output.
+    #[track_caller]
+    pub(crate) fn shell(&self, script: &str) -> String {
+        self.write("../user/.gitconfig", "[user]\nname = Test\nemail = test@example.org\n");
+        let mut command = Command::new("sh");
+        command.args(["-c", script]).current_dir(self.path("")).env_clear().envs(self.environment());
+        let finished = finish(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()), "");
+        finished.exits(0).stdout.trim_end().to_owned()
+    }
+
     pub(crate) fn helve(&self, arguments: &[&str]) -> Finished {
         finish(&mut self.command(arguments), "")
     }

@@ -52,10 +52,10 @@ fn a_diff_is_rejected_with_a_reason_then_accepted_undone_and_rewound() {
     let model =
         ScriptedModel::start([edit_call("a", "old", "wrong"), edit_call("a", "old", "new"), "All done.".into()]);
     let mut screen = Screen::open(&project, &model, &[]);
-    screen.send("Change it").shows("+wrong").shows("y accepts");
+    screen.send("Change it").shows("+wrong").shows("A key, ←→");
     let row = screen.text().lines().position(|line| line.contains("+wrong")).unwrap();
     assert_eq!(screen.now().cell(row.try_into().unwrap(), 3).unwrap().fgcolor(), vt100::Color::Idx(2));
-    screen.press("you should call it new\r").shows("+new").shows("y accepts");
+    screen.press("you should call it new\r").shows("+new").shows("A key, ←→");
     assert_has(model.requests()[1].last_message(), "Their reason: you should call it new");
     screen.press("y\r").answers("Changed a  +1 −1");
     assert_eq!(project.read("a"), "new\n");
@@ -75,7 +75,7 @@ fn keys_meant_for_a_message_approve_nothing() {
     typed.send(()).unwrap();
     screen.shows("$ touch made").shows("Tab to answer").press("y").shows("and try");
     assert!(!project.has("made"));
-    screen.press("\r").shows("↳ and try").shows("y accepts").press("y\r").answers("Made.").shows("› and try");
+    screen.press("\r").shows("↳ and try").shows("A key, ←→").press("y\r").answers("Made.").shows("› and try");
     assert!(project.has("made") && model.requests()[1].last_message().ends_with("and try"));
 }
 
@@ -96,7 +96,7 @@ fn a_question_takes_a_choice_or_the_users_own_words() {
     let (project, model) = (Project::new(&[]), ScriptedModel::start([ask, ask, "Fine."]));
     let mut screen = Screen::open(&project, &model, &[]);
     screen.send("Go").shows("2. Blue").press("2\r").shows("Which?  Blue");
-    screen.shows("A number or").press("Green\r").answers("Fine.");
+    screen.shows("A number,").press("Green\r").answers("Fine.");
     assert_has(model.requests()[2].last_message(), "answered: Green");
 }
 
@@ -137,8 +137,8 @@ fn a_plan_is_edited_and_a_subagents_card_opens() {
     let work = [delegate_call("general", "Renew a"), edit_call("a", "old", "new"), "Renewed.".into(), "Built.".into()];
     let model = ScriptedModel::start(["1. Renew.".to_owned()].into_iter().chain(work));
     let mut screen = Screen::open(&project, &model, &[]);
-    screen.send("/plan renew").shows(" plan ").shows("e edits").press("e\r0. Rest.\n").press(ESCAPE).press("e\r\r");
-    screen.shows("general agent: Edit a").shows("● @general Renew a").shows(" build ").shows("y accepts").press("y\r");
+    screen.send("/plan renew").shows(" plan ").shows("e Edit").press("e\r0. Rest.\n").press(ESCAPE).press("e\r\r");
+    screen.shows("general agent: Edit a").shows("● @general Renew a").shows(" build ").shows("A key, ←→").press("y\r");
     assert_has(model.requests()[1].last_message(), "0. Rest.\n1. Renew.");
     screen.answers("Built.").hides("Renewed.").press(CTRL_O).press("\r").shows("Renewed.").shows("✓ edit_file a");
     screen.press(ESCAPE).shows("Built.");
@@ -150,7 +150,14 @@ fn wide_text_is_laid_out_again_at_any_size_and_no_escape_gets_through() {
     let project = Project::new(&[("a", hostile)]);
     let model = ScriptedModel::start([format!("{hostile}\n{}", read_call("a")), format!("{wide}終")]);
     let mut screen = Screen::open_with(&project, &model, &[], &[("NO_COLOR", "1")]);
-    screen.send("Go").answers(&wide).shows("\\u{1b}]0;owned").press(CTRL_O).press("\r").shows("Enter opens");
+    screen
+        .send("Go")
+        .answers(&wide)
+        .shows("\\u{1b}]0;owned")
+        .press(CTRL_O)
+        .press("\r")
+        .shows("Enter opens")
+        .press(ESCAPE);
     for (rows, columns) in [(1, 1), (3, 5), (50, 200), (24, 40)] {
         screen.resize(rows, columns).press("x\x7f");
     }
@@ -170,7 +177,7 @@ fn an_mcp_clients_diff_is_approved_here() {
     let call = json!({ "name": "write_file", "arguments": { "path": "b", "content": "hi\n" } });
     let request = Client::stateless(&url).request("tools/call", call).bearer_auth("secret");
     let client = std::thread::spawn(move || ToolResult::of(&result(request.send().unwrap())));
-    screen.shows(": Create b").shows("+hi").shows("y accepts").press("y\r").shows("write_file b");
+    screen.shows(": Create b").shows("+hi").shows("A key, ←→").press("y\r").shows("write_file b");
     client.join().unwrap().is("Created b");
     screen.send("/mcp stop").shows("not being served");
     assert!(eventually(|| std::net::TcpStream::connect(&address).is_err()));

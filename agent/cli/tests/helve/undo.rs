@@ -25,7 +25,7 @@ fn a_source_file_is_edited_and_restored_in_the_form_that_it_was_saved_in() {
         project.write("a.py", &before);
         turn(&project, "Edit.", edit_call("a.py", "é\nx = 1", "é\nx = 2\ny = 'é'"), &[]);
         assert_eq!(fs::read(project.path("a.py")).unwrap(), after);
-        project.helve(&["undo"]).exits(0).prints("Restored a.py").prints("does not restore what shell commands");
+        project.helve(&["undo"]).exits(0).prints("Restored a.py");
         assert_eq!(fs::read(project.path("a.py")).unwrap(), before);
     }
 }

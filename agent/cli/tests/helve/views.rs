@@ -209,9 +209,9 @@ fn an_edit_shows_no_line_of_a_file_that_needs_approval_to_read() {
 
 #[test]
 fn a_test_run_keeps_its_summary_when_it_is_cut() {
-    // Each byte that is not UTF-8 becomes three, so this outgrows the room that the command was given.
+    // Each byte that is not UTF-8 becomes three.
     let command = r"for n in $(seq 3000); do printf 'test \377\377\377 ok\n'; done; echo 2 failed, 2998 passed";
     let result = result_of(&Project::new(&[]), command_call(command), "4096");
-    assert_has(&result, "[Cut here");
+    assert_has(&result, "bytes left out");
     assert_has(&result, "\n2 failed, 2998 passed\n");
 }

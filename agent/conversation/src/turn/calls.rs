@@ -212,9 +212,9 @@ impl CallRunner {
         sharing: usize,
         from_user: Option<UserMessage>,
     ) -> StartedCall {
-        // Other settings hold for the whole turn, but turning auto-approval off takes effect at once.
-        if cx.settings.allowed.writes && cx.changes_files(&call.name) {
-            cx.settings.allowed.writes = cx.shared.environment.settings(&drop).is_ok_and(|now| now.allowed.writes);
+        // Other settings hold for the whole turn, but the user can switch this one at any time.
+        if !is_read_only(cx, &call.name) {
+            cx.settings.allowed = cx.shared.environment.allowed();
         }
         let spec = cx.role.gate.registry().spec(&call.name).ok();
         let mut subject = String::new();
@@ -330,5 +330,5 @@ fn record_effects(cx: &mut TurnContext<'_>, outcome: &Outcome, passage: &str) {
             cx.state.record(record);
         }
     }
-    cx.totals.account.commands += u32::from(outcome.ran_command);
+    cx.totals.add_command(outcome, cx.state);
 }

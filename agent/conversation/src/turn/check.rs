@@ -41,12 +41,13 @@ impl Checks {
         let arguments = Check::arguments(&command);
         let shown = ShownCall::start(&cx.io.events, CHECK, None, &command, &arguments);
         let caller = Caller {
-            allowed: Allowed { commands: true, writes: false },
+            allowed: Allowed { commands: true, ..Allowed::default() },
             observer: Some(Arc::clone(&shown) as _),
             ..cx.caller()
         };
         let outcome = cx.own_gate().call(caller, RunCommand::NAME, arguments, &cx.io.stop).await;
         shown.end(&outcome);
+        cx.totals.add_command_changes(&outcome, cx.state);
         if cx.io.stop.is_cancelled() {
             return Err(Halt::interrupted());
         }

@@ -23,7 +23,7 @@ pub(super) struct Turn {
     message: Option<EntryId>,
     kept: Option<Kept>,
     has_model: bool,
-    /// It is an undo, a rewind or a needless retry. If that fails, trying again will not help.
+    /// It asks no model, as an undo does, or is a needless retry. If that fails, trying again will not help.
     pub(super) is_final: bool,
     /// The reasoning and the text of the reply that is streaming.
     reply: Option<(EntryId, EntryId)>,

@@ -1,20 +1,25 @@
 //! The commands that belong to the UI. All others go to the session.
 
 use anyhow::{Result, anyhow};
-use helve_conversation::{Action, Agents, Journal, Request, Restore, Summary};
+use helve_conversation::{Action, Agents, Environment, Journal, Request, Restore, Summary, UserMessage};
+use helve_gate::ApprovalMode;
 use helve_host::AgentOptions;
 use helve_host::models::{EFFORTS, Models};
 use helve_session::{Command, Content, Draft, Tone};
 use jiff::tz::TimeZone;
 
-use super::App;
+use super::{App, TerminalRequest};
 use crate::chat::Chat;
 use crate::list::{Choice, Picker};
 use crate::mcp::Mcp;
 use crate::update::Update;
 
-pub(super) const COMMANDS: [(&str, &str); 8] = [
+pub(super) const COMMANDS: [(&str, &str); 12] = [
     ("agent", "Choose the primary agent"),
+    ("approvals", "Choose between asking, accepting edits, and running in the sandbox"),
+    ("copy", "Copy the last answer"),
+    ("diff", "Show what the last turn changed, or with `chat` the whole chat"),
+    ("editor", "Write a message in your own editor"),
     ("effort", "Choose how hard the model thinks"),
     ("help", "Show the keys and commands"),
     ("history", "Reopen an earlier conversation"),
@@ -35,12 +40,19 @@ pub(super) enum Pick {
     Model(String),
     Conversation(String),
     Rewind(usize),
+    Mode(ApprovalMode),
+    Revoke {
+        id: String,
+        what: String,
+    },
+    /// A background command.
+    Stop(u32),
 }
 
 impl App {
-    pub(super) async fn send(&mut self, message: Draft) {
+    pub(super) async fn send(&mut self, Draft { text, picked }: Draft) {
         self.show_end();
-        let result = self.route(message.into()).await;
+        let result = self.route(Request::parse_typed(UserMessage { text, picked, ..UserMessage::default() })).await;
         self.report(result);
     }
 
@@ -63,11 +75,20 @@ impl App {
                 self.pick_message();
                 return Ok(());
             }
+            Action::Permissions(words) if words.is_empty() => return self.pick_grant(),
+            Action::Background(words) if words.is_empty() => {
+                self.pick_background_command();
+                return Ok(());
+            }
             _ => ("", ""),
         };
         match (name, words) {
             ("agent", "") if !self.chat.is_busy() => self.pick_agent(),
             ("agent", name) => self.choose(Pick::Agent(name.to_owned())).await?,
+            ("approvals", _) => self.pick_mode(),
+            ("copy", _) => self.copy_answer(),
+            ("diff", words) => self.show_diff(words)?,
+            ("editor", words) => self.terminal_requests.push(TerminalRequest::Edit(words.to_owned())),
             ("effort", "") => self.pick_effort(),
             ("effort", level) => self.choose(Pick::Effort(level.to_owned())).await?,
             ("model", "") => self.list_models(true),
@@ -105,17 +126,32 @@ impl App {
             Pick::Conversation(id) if id == self.chat.id => {}
             Pick::Conversation(id) => self.open(Journal::reopen(self.host().history(), &id)?).await,
             Pick::Rewind(number) => self.command(Command::Rewind(number)),
+            Pick::Mode(mode) => {
+                self.change_options(|options| options.approval_mode = Some(mode));
+                self.allowed = self.environment.allowed();
+            }
+            Pick::Revoke { id, what } => {
+                self.host().gate_without_settings().grants().revoke(Some(&self.chat.id), &id)?;
+                self.tell(Tone::Info, format!("Revoked: {what}"));
+            }
+            // The list above the message box shows when it has ended.
+            Pick::Stop(id) => drop(self.host().gate_without_settings().background_commands().find(id)?.stop()),
         }
         Ok(())
     }
 
-    pub(super) fn next_agent(&self, goes_back: bool) -> Pick {
+    fn copy_answer(&mut self) {
+        let Some(answer) = self.chat.transcript.last_answer() else {
+            return self.tell(Tone::Info, "There is no answer to copy yet.");
+        };
+        self.terminal_requests.push(TerminalRequest::Copy(answer.to_owned()));
+        self.tell(Tone::Info, "The last answer was sent to the clipboard. Your terminal must allow that (OSC 52).");
+    }
+
+    pub(super) fn next_agent(&self) -> Pick {
         let agents = self.agents();
         let options = self.environment.options();
-        let mut names: Vec<&str> = agents.primaries().map(|agent| agent.name.as_str()).collect();
-        if goes_back {
-            names.reverse();
-        }
+        let names: Vec<&str> = agents.primaries().map(|agent| agent.name.as_str()).collect();
         let next = names.iter().skip_while(|name| **name != options.agent()).nth(1).or(names.first());
         Pick::Agent(next.map(ToString::to_string).unwrap_or_default())
     }
@@ -200,7 +236,7 @@ impl App {
         self.pick("Take the files and the chat back to before", choices.collect(), None);
     }
 
-    fn pick(&mut self, title: &'static str, choices: Vec<Choice<Pick>>, current: Option<Pick>) {
+    pub(super) fn pick(&mut self, title: &'static str, choices: Vec<Choice<Pick>>, current: Option<Pick>) {
         let selected = current.and_then(|current| choices.iter().position(|choice| choice.value == current));
         self.picker = Some(Picker::new(title, choices, selected));
     }

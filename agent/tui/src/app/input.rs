@@ -1,10 +1,12 @@
 //! Which component gets a key, a paste or a click.
 
+use std::time::Instant;
+
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use helve_gate::Decision;
 use helve_session::Command;
 
-use super::App;
+use super::{App, TerminalRequest};
 use crate::approvals::Card;
 
 const WHEEL_LINES: isize = 3;
@@ -16,7 +18,7 @@ impl App {
             Event::Key(key) if key.kind != KeyEventKind::Release => self.take_key(key).await,
             Event::Paste(text) => match (&mut self.picker, self.approvals.focused()) {
                 (Some(picker), _) => picker.paste(&text),
-                (_, Some(card)) => card.editor().insert(&text),
+                (_, Some(card)) => card.paste(&text),
                 _ => self.composer.paste(&text),
             },
             Event::Mouse(mouse) => return self.take_mouse(mouse),
@@ -39,6 +41,10 @@ impl App {
             }
             (_, Some('o')) if self.view.selected.is_some() => self.view.selected = None,
             (_, Some('o')) => self.select_next(true),
+            (_, Some('g')) if self.picker.is_none() && self.approvals.focused().is_none() => {
+                self.terminal_requests.push(TerminalRequest::Edit(self.composer.text()));
+            }
+            (KeyCode::BackTab, _) if self.picker.is_none() => self.carry_out(self.next_mode()).await,
             (KeyCode::PageUp, _) => self.turn_page(-1),
             (KeyCode::PageDown, _) => self.turn_page(1),
             _ => self.take_focused_key(key).await,
@@ -60,18 +66,14 @@ impl App {
             (_, Some(_)) => self.view.selected = None,
             _ => {}
         }
-        let is_tab = matches!(key.code, KeyCode::Tab | KeyCode::BackTab) && !self.composer.menu.is_open();
+        let is_tab = key.code == KeyCode::Tab && !self.composer.menu.is_open();
         let is_arrow = matches!(key.code, KeyCode::Up | KeyCode::Down);
         if is_tab && self.approvals.count() > 0 {
             self.approvals.is_set_aside ^= true;
         } else if is_tab {
-            self.carry_out(self.next_agent(key.code == KeyCode::BackTab)).await;
+            self.carry_out(self.next_agent()).await;
         } else if let Some(card) = self.approvals.focused() {
-            if is_arrow && !card.is_editing() {
-                if !card.scroll(step) {
-                    self.view.scroll(step);
-                }
-            } else if let Some(decision) = card.take_key(key) {
+            if let Some(decision) = card.take_key(key) {
                 self.decide(decision);
             }
         } else if is_arrow && self.composer.is_empty() && !self.outer_views.is_empty() {
@@ -86,6 +88,17 @@ impl App {
             self.send(message).await;
         } else {
             self.suggest();
+        }
+    }
+
+    /// When a key that was pressed on a card counts as its answer.
+    pub(crate) fn key_deadline(&mut self) -> Option<Instant> {
+        self.approvals.focused()?.deadline
+    }
+
+    pub(crate) fn submit_card(&mut self) {
+        if let Some(decision) = self.approvals.focused().and_then(Card::submit) {
+            self.decide(decision);
         }
     }
 

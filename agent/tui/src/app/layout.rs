@@ -1,5 +1,7 @@
 //! Where each component goes.
 
+use std::time::Instant;
+
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Text};
@@ -46,6 +48,7 @@ impl App {
         }
         StatusLine {
             options: self.environment.options(),
+            allowed: self.allowed,
             model: &self.model,
             context: self.chat.status.context,
             mcp_port: self.mcp.as_ref().map(|mcp| mcp.port),
@@ -78,15 +81,17 @@ impl App {
     /// What stands between the transcript and the box.
     fn notes(&self, width: usize) -> Lines {
         let doing = self.chat.status.activity.as_ref().map(ToString::to_string).unwrap_or_default();
-        let first = match self.chat.busy_since {
+        let first = match &self.chat.stopwatch {
             _ if self.view.selected.is_some() => span("↑↓ choose a row · Enter opens it · Esc leaves", ACCENT).into(),
-            Some(since) if self.approvals.count() == 0 => status::activity(&doing, since, width),
+            Some(stopwatch) if self.approvals.count() == 0 => {
+                status::activity(&doing, stopwatch.elapsed(Instant::now()), width)
+            }
             _ => Line::default(),
         };
         let queued = self.chat.queue.iter().rev().take(MAX_QUEUED_SHOWN).rev();
         let queued =
             queued.map(|message| span(format!("↳ {}", clip(&message.label, width.saturating_sub(2))), QUIET).into());
         let gap = (first.width() > 0).then(Line::default);
-        gap.into_iter().chain([first]).chain(queued).collect()
+        gap.into_iter().chain([first]).chain(status::background(&self.background, width)).chain(queued).collect()
     }
 }

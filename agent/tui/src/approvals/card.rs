@@ -1,31 +1,41 @@
-//! One diff, command, question or plan. The answer is a typed line, so that a stray key decides nothing.
+//! One diff, command, question or plan. A key or the arrows decide it, and other words say why not.
+
+use std::time::{Duration, Instant};
 
 use crossterm::event::{KeyCode, KeyEvent};
 use helve_gate::{Decision, Detail, Proposal};
 use helve_session::Approval;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::text::Line;
+use ratatui::text::{Line, Text};
 
+use super::options;
+use crate::code;
 use crate::editor::Editor;
 use crate::list::pane;
-use crate::text::{Lines, clip, diff, paragraph, rows, span};
+use crate::text::{Lines, Margin, clip, paragraph, rows, span};
 use crate::theme::{ACCENT, CAUTION, PLAIN, QUIET};
 
 const BORDER_COLUMNS: u16 = 4;
+/// A key decides once no other has followed it for this long. Typing "add a test" must not approve for always.
+const KEY_PAUSE: Duration = Duration::from_millis(300);
 
 pub(crate) struct Card {
     pub(crate) approval: Approval,
     pub(crate) is_from_client: bool,
     answer: Editor,
-    /// The user's version of a plan. It is kept when they leave it.
-    edited_plan: Option<Editor>,
+    /// None is at first, so that a stray Enter decides nothing.
+    selected: Option<usize>,
+    /// When the key in `answer` counts by itself.
+    pub(crate) deadline: Option<Instant>,
+    /// The user's version of a plan or of a rule. It is kept when they leave it.
+    edited: Option<Editor>,
     is_editing: bool,
     /// With the width that they are for.
     body: (u16, Lines),
     top: usize,
     visible: usize,
-    /// Until then, Enter is ignored: it was meant for something else.
+    /// Until then, keys decide nothing: they were meant for something else.
     has_been_drawn: bool,
 }
 
@@ -35,7 +45,9 @@ impl Card {
             approval,
             is_from_client,
             answer: Editor::new(""),
-            edited_plan: None,
+            selected: None,
+            deadline: None,
+            edited: None,
             is_editing: false,
             body: Default::default(),
             top: 0,
@@ -44,13 +56,10 @@ impl Card {
         }
     }
 
-    /// Leaves the editing of a plan. False if there is none to leave.
+    /// Leaves the editing of a plan or a rule. False if there is none to leave.
     pub(crate) fn go_back(&mut self) -> bool {
+        self.deadline = None;
         std::mem::take(&mut self.is_editing)
-    }
-
-    pub(crate) fn is_editing(&self) -> bool {
-        self.is_editing
     }
 
     /// False if all of it is in view.
@@ -64,25 +73,72 @@ impl Card {
         self.visible.saturating_sub(1).max(1).cast_signed()
     }
 
-    pub(crate) fn editor(&mut self) -> &mut Editor {
-        self.edited_plan.as_mut().filter(|_| self.is_editing).unwrap_or(&mut self.answer)
+    pub(crate) fn paste(&mut self, text: &str) {
+        self.deadline = None;
+        self.editor().insert(text);
+    }
+
+    fn editor(&mut self) -> &mut Editor {
+        self.edited.as_mut().filter(|_| self.is_editing).unwrap_or(&mut self.answer)
     }
 
     pub(crate) fn take_key(&mut self, key: KeyEvent) -> Option<Decision> {
-        if (key.code == KeyCode::Enter && !self.has_been_drawn) || !self.editor().take_key(key) {
+        self.deadline = None;
+        if key.code == KeyCode::Enter && !self.has_been_drawn {
             return None;
         }
-        let text = self.editor().text();
-        match (&self.approval.proposal.detail, text.trim()) {
-            _ if self.is_editing => Some(Decision::Amend(text)),
-            (Detail::Plan { plan }, "e" | "edit") => {
-                self.edited_plan.get_or_insert_with(|| Editor::at_start(plan));
-                self.answer = Editor::new("");
-                self.is_editing = true;
-                None
+        let options = options::of(&self.approval.proposal);
+        let is_vertical = matches!(key.code, KeyCode::Up | KeyCode::Down);
+        let step = match key.code {
+            _ if self.is_editing || !(is_vertical || self.answer.is_empty()) => 0,
+            KeyCode::Up | KeyCode::Left => -1,
+            KeyCode::Down | KeyCode::Right => 1,
+            _ => 0,
+        };
+        if step != 0 {
+            if !(is_vertical && self.scroll(step)) && self.has_been_drawn && !options.is_empty() {
+                let next = self.selected.map_or(0, |at| at.saturating_add_signed(step));
+                self.selected = Some(next.min(options.len() - 1));
             }
-            (detail, line) => Decision::of_typed(line, detail),
+            return None;
         }
+        let was_empty = self.answer.is_empty();
+        if self.editor().take_key(key) {
+            return self.submit();
+        }
+        let is_question = matches!(self.approval.proposal.detail, Detail::Question { .. });
+        if !self.is_editing && !self.answer.is_empty() {
+            let typed = self.answer.text();
+            self.selected = options.iter().position(|(key, _)| *key == typed);
+            // An answer in one's own words may well start with a number.
+            let is_shortcut = self.selected.is_some() && was_empty && self.has_been_drawn && !is_question;
+            self.deadline = is_shortcut.then(|| Instant::now() + KEY_PAUSE);
+        } else if !was_empty {
+            self.selected = None;
+        }
+        None
+    }
+
+    /// Does what Enter does.
+    pub(crate) fn submit(&mut self) -> Option<Decision> {
+        self.deadline = None;
+        let proposal = &self.approval.proposal;
+        let edited = self.edited.as_ref().map(Editor::text);
+        if self.is_editing {
+            self.is_editing = false;
+            return edited.filter(|_| proposal.offer.is_none()).map(Decision::Amend);
+        }
+        let selected = self.selected.take().and_then(|index| options::of(proposal).into_iter().nth(index));
+        let line = selected.map_or_else(|| self.answer.text(), |(key, _)| key);
+        self.answer = Editor::new("");
+        let editor = match (line.trim(), &proposal.detail, &proposal.offer) {
+            ("e" | "edit", Detail::Plan { plan }, _) => Editor::at_start(plan),
+            ("e" | "edit", _, Some(offer)) if offer.can_edit => Editor::new(&offer.rule),
+            _ => return Decision::of_typed(&line, proposal, edited),
+        };
+        self.edited.get_or_insert(editor);
+        self.is_editing = true;
+        None
     }
 
     pub(crate) fn height(&mut self, width: u16, most: u16) -> u16 {
@@ -90,7 +146,14 @@ impl Card {
         if self.body.0 != width {
             self.body = (width, body(&self.approval.proposal, width.into()));
         }
-        rows(self.body.1.len()).saturating_add(self.input_height(most) + 2).min(most)
+        rows(self.body.1.len() + self.options().len()).saturating_add(self.input_height(most) + 2).min(most)
+    }
+
+    fn options(&self) -> Lines {
+        let rule = self.edited.as_ref().map(Editor::text);
+        let lines = options::lines(&self.approval.proposal, rule.as_deref(), self.selected, self.body.0.into());
+        let gap = (!self.body.1.is_empty() && !lines.is_empty()).then(Line::default);
+        if self.is_editing { Lines::new() } else { gap.into_iter().chain(lines).collect() }
     }
 
     fn input_height(&mut self, most: u16) -> u16 {
@@ -106,13 +169,21 @@ impl Card {
         let block = pane(
             &(clip(&heading(&self.approval.proposal), usize::from(area.width).saturating_sub(4 + more.len())) + &more),
         );
-        let [text, input] = Layout::vertical([Constraint::Fill(1), Constraint::Length(self.input_height(most))])
-            .areas(block.inner(area));
+        let options = self.options();
+        let inner = block.inner(area);
+        let input_height = self.input_height(most);
+        // In a low window, what is to be decided comes before the list of keys.
+        let least_text = rows(self.body.1.len().min(3));
+        let options_height = rows(options.len()).min(inner.height.saturating_sub(input_height + least_text));
+        let heights = [Constraint::Fill(1), Constraint::Length(options_height), Constraint::Length(input_height)];
+        let [text, options_area, input] = Layout::vertical(heights).areas(inner);
 
         self.visible = text.height.into();
         self.scroll(0);
+        let has_offer = self.approval.proposal.offer.is_some();
         let note = match self.body.1.len().saturating_sub(self.top + self.visible) {
             _ if !has_focus => " Tab to answer ".to_owned(),
+            _ if self.is_editing && has_offer => " Edit the rule · Enter when done ".to_owned(),
             _ if self.is_editing => " Enter approves · Ctrl+J new line · Esc back ".to_owned(),
             0 => String::new(),
             hidden => format!(" ↓ {hidden} more · PgDn "),
@@ -120,11 +191,14 @@ impl Card {
         let block = block.title_bottom(Line::from(span(note, CAUTION)).right_aligned());
         frame.render_widget(if has_focus { block } else { block.border_style(QUIET) }, area);
         self.body.1.iter().skip(self.top).zip(text.rows()).for_each(|(line, row)| frame.render_widget(line, row));
+        let shown = options[options.len() - usize::from(options_height)..].to_vec();
+        frame.render_widget(Text::from(shown), options_area);
         let placeholder = match &self.approval.proposal.detail {
-            Detail::Plan { .. } => "y approves, e edits, n sets it aside, or say what to change. Then Enter",
+            _ if self.is_editing => "",
+            Detail::Plan { .. } => "A key, ←→ and Enter, or say what to change",
             Detail::Question { choices } if choices.is_empty() => "Your answer, then Enter",
-            Detail::Question { .. } => "A number or your own words, then Enter",
-            _ => "y accepts, n rejects, or say why not. Then Enter",
+            Detail::Question { .. } => "A number, ↑↓ or your own words, then Enter",
+            _ => "A key, ←→ and Enter, or say why not",
         };
         self.editor().draw(frame, input, placeholder, has_focus);
     }
@@ -146,16 +220,12 @@ fn body(proposal: &Proposal, width: usize) -> Lines {
     // The caution goes above the diff, since the end of a long diff is out of view.
     lines.extend(caution.iter().flat_map(|caution| paragraph(span("! ", CAUTION), caution, CAUTION, width)));
     lines.extend(match detail {
-        Detail::Write { diff: text, .. } => diff(text.split_terminator('\n').skip(2), "", width),
-        Detail::Command { command } => paragraph(span("$ ", QUIET), command, ACCENT, width),
-        Detail::Fetch { url } => plain(url, ACCENT),
-        Detail::Question { choices } => {
-            let numbered = (1..).zip(choices);
-            numbered
-                .flat_map(|(number, choice)| paragraph(span(format!("{number}. "), ACCENT), choice, PLAIN, width))
-                .collect()
+        Detail::Write { diff, .. } => code::diff(diff.split_terminator('\n').skip(2), code::path_in(diff), "", width),
+        Detail::Command { command } => {
+            Margin::hanging(span("$ ", QUIET)).wrap(&code::spans("bash", command.trim_end(), PLAIN), width)
         }
-        Detail::Read | Detail::Plan { .. } => Lines::new(),
+        Detail::Fetch { url } => plain(url, ACCENT),
+        Detail::Read | Detail::Plan { .. } | Detail::Question { .. } => Lines::new(),
     });
     lines
 }

@@ -1,5 +1,6 @@
 //! The `@` menu of subagents and paths, and the `/` menu of commands and skills.
 
+use helve_workspace::has_in_order;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::widgets::Clear;
@@ -87,7 +88,7 @@ impl Menu {
         let typed = query.text().to_owned();
         let is_command = matches!(query, Query::Command(_));
         // A row that is left from an earlier query may not be what is being typed now.
-        choice.label.to_lowercase().contains(&typed.to_lowercase()).then(|| Completion {
+        has_in_order(&choice.label.to_lowercase(), &typed.to_lowercase()).then(|| Completion {
             text: format!("{} ", choice.label),
             path: (!is_command && choice.value).then(|| choice.label.clone()),
             is_whole_message: is_command && !choice.value,

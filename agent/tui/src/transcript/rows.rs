@@ -5,9 +5,9 @@ use helve_gate::{Status, ToolKind};
 use helve_session::{Call, Content, Ending, Subagent, Text, Tone};
 use ratatui::text::{Line, Span};
 
-use crate::text::{Lines, Margin, clip, diff, paragraph, span};
+use crate::text::{Lines, Margin, clip, paragraph, span};
 use crate::theme::{ACCENT, BAD, CAUTION, GOOD, PLAIN, QUIET, STRONG};
-use crate::{account, goal, markdown};
+use crate::{account, code, goal, markdown};
 
 /// Longer lines of prose are hard to follow.
 const MAX_PROSE_COLUMNS: usize = 120;
@@ -73,8 +73,9 @@ pub(super) fn welcome(folder: &str, width: usize) -> Lines {
     let keys = [
         ("@", "mention a file, or give a subagent a task"),
         ("/", "commands, such as /plan, /model and /help"),
+        ("!", "run a command yourself"),
         ("Tab", "switch the agent"),
-        ("Ctrl+J", "new line"),
+        ("⇧Tab", "ask first, accept edits, or run in the sandbox"),
         ("Ctrl+C", "quit"),
     ];
     let title = vec![span("Helve", ACCENT.bold()), span(format!("  {}", clip(folder, width.saturating_sub(7))), QUIET)];
@@ -108,7 +109,7 @@ fn call_rows(call: &Call, is_open: bool, width: usize) -> Lines {
             let sign = if name.starts_with("old_") { '-' } else { '+' };
             let text = value.as_str().map(start_of).unwrap_or_default();
             let signed: Vec<String> = text.lines().map(|line| format!("{sign}{line}")).collect();
-            lines.extend(diff(signed.iter().map(String::as_str), "  ", width));
+            lines.extend(code::diff(signed.iter().map(String::as_str), &call.subject, "  ", width));
         }
         lines.extend(quoted(if call.kind == ToolKind::Execute { &output } else { raw }, width));
     } else if call.end.is_none() {

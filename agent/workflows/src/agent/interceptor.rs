@@ -56,10 +56,10 @@ impl CallInterceptor for GoalAgent {
             let _alone = self.running.effects.write().await;
             let (report, out_of_scope) = self.watch(command, run).await?;
             let mut report = report?;
-            let status = match report.end {
-                ProcessEnd::Exited(status) => status.code(),
-                ProcessEnd::TimedOut => None,
-                ProcessEnd::Cancelled => return Ok(report),
+            let status = match report.ending.as_ref().map(|ending| ending.end) {
+                Some(ProcessEnd::Exited(code)) => Some(code),
+                Some(ProcessEnd::Killed(_) | ProcessEnd::TimedOut) => None,
+                Some(ProcessEnd::Cancelled) | None => return Ok(report),
             };
             let id = self.record(Proof::Command { command: command.to_owned(), status }, &report.output);
             report.remark = Some(format!("[Evidence {id}.{out_of_scope}]"));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use helve_conversation::Check;
-use helve_gate::{Call, Hints, Meta, Output, ToolError, ToolKind};
+use helve_gate::{Call, CommandRequest, Hints, Meta, Output, ToolError, ToolKind};
 
 use crate::agent::GoalAgent;
 use crate::state::{EvidenceId, Goal, proves_nothing};
@@ -31,7 +31,8 @@ pub(super) async fn evidence_of(agent: &GoalAgent, call: &Call, command: &str) -
     if proves_nothing(command) {
         return Err(ToolError::Failed("That command does not touch the project. Give one that tests it.".to_owned()));
     }
-    let (ran, evidence) =
-        agent.as_check(call.run_command(command, Duration::from_secs(Check::TIME_LIMIT_SECONDS))).await;
+    let time_limit = Some(Duration::from_secs(Check::TIME_LIMIT_SECONDS));
+    let request = CommandRequest { command, time_limit, ..CommandRequest::default() };
+    let (ran, evidence) = agent.as_check(call.run_command(request)).await;
     ran.and_then(|_| evidence.ok_or_else(ToolError::cancelled))
 }

@@ -1,179 +1,172 @@
 //! Permitting and running commands. One that a person approved runs as it is, and any other in the sandbox.
 
 use std::ffi::OsString;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures::FutureExt;
-use helve_process::{Mechanism, ProcessEnd, Program, RunOptions, Sandbox};
+use helve_process::{Mechanism, ProcessEnd, Program, Trace};
+use helve_workspace::TurnId;
 
 use super::{Call, off_thread};
-use crate::confinement::Confinement;
+use crate::command_changes::Watch;
+use crate::confinement::{Confinement, Needs};
 use crate::context::Context;
-use crate::policy::plain_words;
-use crate::{Basis, CommandReport, Detail, Effect, Policy, Question, ToolError};
+use crate::execution::{Execution, Guard};
+use crate::{BackgroundCommands, Basis, CommandReport, Detail, Effect, Question, ToolError, reading};
 
-const MAX_KEPT_BYTES: usize = 30_000;
 /// The part of the caller's room that is kept for the status and the notes.
-const NOTE_BYTES: usize = 500;
+const NOTE_BYTES: usize = 900;
+const LEAST_OUTPUT_BYTES: usize = 300;
 
-const FILE_DENIALS: [&str; 9] = [
-    "read-only file system",
-    "permission denied",
-    "operation not permitted",
-    "resource busy",
-    "eacces",
-    "eperm",
-    "erofs",
-    // A folder with a secret in it is a mount of its own.
-    "cross-device",
-    "exdev",
-];
-const NETWORK_DENIALS: [&str; 9] = [
-    "network is unreachable",
-    "could not resolve",
-    "couldn't resolve",
-    "name resolution",
-    "failed to connect",
-    "connection refused",
-    "eai_again",
-    "enotfound",
-    "no such host",
-];
+#[derive(Clone, Copy, Default)]
+pub struct CommandRequest<'a> {
+    pub command: &'a str,
+    pub time_limit: Option<Duration>,
+    /// The call returns once it has started.
+    pub is_background: bool,
+    /// A person must then approve it, whatever is allowed in advance.
+    pub is_outside_sandbox: bool,
+}
 
-#[derive(Clone, Copy)]
-enum Trust<'a> {
-    /// By a person, so it runs as they would run it.
-    Approved,
-    /// It gets no credentials, and runs in the sandbox if there is one.
-    Unasked(Option<&'a Sandbox>),
+/// A command that may run.
+struct Cleared {
+    words: Vec<OsString>,
+    withheld: Vec<String>,
+    confinement: Option<Confinement>,
 }
 
 impl Call {
-    pub async fn run_command(&self, command: &str, time_limit: Duration) -> Result<CommandReport, ToolError> {
-        let question = || Question::new("Run this command", Detail::command(command));
-        let through_shell = Program::shell_words(command);
-        match self.permit(Effect::Run(command), question).await?.basis {
-            Basis::Person => self.execute(command, through_shell, Trust::Approved, time_limit).await,
-            // A rule allows a list of words, and no shell. If all commands are allowed, its built-ins must still work.
-            Basis::Rule if !self.caller.allowed.commands => {
-                let words = plain_words(command).unwrap_or_default().into_iter().map(OsString::from).collect();
-                self.run_unasked(command, words, time_limit).await
-            }
-            Basis::Rule | Basis::Flag | Basis::Grant => self.run_unasked(command, through_shell, time_limit).await,
+    pub async fn run_command(&self, request: CommandRequest<'_>) -> Result<CommandReport, ToolError> {
+        if request.is_background {
+            self.context.background.check_room()?;
         }
-    }
-
-    async fn run_unasked(
-        &self,
-        command: &str,
-        words: Vec<OsString>,
-        time_limit: Duration,
-    ) -> Result<CommandReport, ToolError> {
-        let permit_unsandboxed = |title: &'static str, cause: String| {
-            self.permit(Effect::Unsandboxed, move || Question::new(title, Detail::command(command)).with_caution(cause))
+        let cleared = self.clear(request).await?;
+        let running = self.execute(request, cleared);
+        let mut report = match &self.context.interceptor {
+            Some(interceptor) => interceptor.command(request.command, running.boxed()).await?,
+            None => running.await?,
         };
-        let confinement = match self.confine(self.policy()).await {
-            Err(ToolError::Failed(cause)) => {
-                permit_unsandboxed("Run this command, outside the sandbox", cause).await?;
-                return self.execute(command, words, Trust::Approved, time_limit).await;
-            }
-            confined => confined?,
-        };
-        let Some(confinement) = confinement else {
-            return self.execute(command, words, Trust::Unasked(None), time_limit).await;
-        };
-
-        let mut report =
-            self.execute(command, words.clone(), Trust::Unasked(Some(&confinement.sandbox)), time_limit).await?;
-        let is_blamed = is_likely_cause(&confinement.sandbox, &report);
-        let Context { policy, workspace, .. } = self.context.clone();
-        let observer = self.caller.observer.clone();
-        let set_aside = off_thread(move || Ok(confinement.repair(&policy, &workspace, observer.as_deref()))).await?;
-        let cause = match set_aside {
-            Some(note) => note,
-            None if is_blamed => {
-                "The sandbox is the likely cause: it blocks the network, credentials, secret files, and \
-             writes outside the workspace or to protected paths."
-                    .to_owned()
-            }
-            None => return Ok(report),
-        };
-        match permit_unsandboxed("Run it again, outside the sandbox", cause.clone()).await {
-            Ok(_) => return self.execute(command, words, Trust::Approved, time_limit).await,
-            Err(_) if self.caller.approver.is_none() => {
-                let how = self.caller.how_to_be_asked;
-                report.note = Some(format!("{cause} To approve a rerun outside the sandbox, the user can {how}."));
-            }
-            Err(refusal) => report.note = Some(format!("{cause} A rerun outside the sandbox was offered. {refusal}")),
-        }
-        Ok(report)
-    }
-
-    /// Tells the user, once, if the sandbox is weak or missing.
-    pub(super) async fn confine(&self, policy: Arc<Policy>) -> Result<Option<Confinement>, ToolError> {
-        let workspace = self.context.workspace.clone();
-        let confinement = self.blocking(move || Confinement::plan(&policy, &workspace)).await?;
-        let is_full = confinement.as_ref().is_some_and(|plan| plan.sandbox.mechanism != Mechanism::Landlock);
-        if !is_full && !self.context.has_described_sandbox.swap(true, Ordering::Relaxed) {
-            self.caller.observer.iter().for_each(|observer| observer.notice(&self.context.policy.sandbox.describe()));
-        }
-        Ok(confinement)
-    }
-
-    async fn execute(
-        &self,
-        command: &str,
-        words: Vec<OsString>,
-        trust: Trust<'_>,
-        time_limit: Duration,
-    ) -> Result<CommandReport, ToolError> {
-        let running = self.execute_now(words, trust, time_limit);
-        let Some(interceptor) = &self.context.interceptor else { return running.await };
-        let mut report = interceptor.command(command, running.boxed()).await?;
         self.notes.lock().extend(report.remark.take());
         Ok(report)
     }
 
-    async fn execute_now(
-        &self,
-        words: Vec<OsString>,
-        trust: Trust<'_>,
-        time_limit: Duration,
-    ) -> Result<CommandReport, ToolError> {
-        if self.cancellation().is_cancelled() {
-            return Err(ToolError::cancelled());
-        }
-        let _slow = self.context.jobs.mark_slow(&self.job, ": the command is running".to_owned())?;
-        let folder = self.context.workspace.first_root().to_owned();
-        let (withheld, sandbox) = match trust {
-            Trust::Approved => (self.context.policy.withheld_variables.clone(), None),
-            Trust::Unasked(sandbox) => (self.context.policy.withheld_unasked(), sandbox),
-        };
-        let program = Program { words, folder, withheld };
-        let observer = self.caller.observer.clone();
-        let options = RunOptions {
-            sandbox,
-            time_limit,
-            kept_bytes: MAX_KEPT_BYTES.min(self.result_room().saturating_sub(NOTE_BYTES).max(NOTE_BYTES)),
-            cancel: self.cancellation(),
-            on_output: Box::new(move |text| observer.iter().for_each(|observer| observer.output(text))),
-        };
-        self.has_run_command.store(true, Ordering::Relaxed);
-        let (end, output) = program.run(options).await.map_err(|error| {
-            ToolError::Failed(format!(
-                "The command could not be started: {error}. Check that its program is installed."
-            ))
-        })?;
-        let output = output.into_text(" To see them, send the output to a file and search it.");
-        Ok(CommandReport { end, output, was_sandboxed: sandbox.is_some(), note: None, remark: None })
+    pub fn background_commands(&self) -> &BackgroundCommands {
+        &self.context.background
     }
-}
 
-fn is_likely_cause(sandbox: &Sandbox, report: &CommandReport) -> bool {
-    let output = report.output.to_lowercase();
-    let has_any = |signs: &[&str]| signs.iter().any(|sign| output.contains(sign));
-    matches!(report.end, ProcessEnd::Exited(status) if !status.success())
-        && (has_any(&FILE_DENIALS) || (!sandbox.has_network() && has_any(&NETWORK_DENIALS)))
+    /// How long a command's output may be in this call's result, in bytes.
+    pub fn output_room(&self) -> usize {
+        self.result_room().saturating_sub(NOTE_BYTES).max(LEAST_OUTPUT_BYTES)
+    }
+
+    /// What the caller can do about a command that the sandbox may have stopped, as a sentence.
+    pub fn way_out_of_sandbox(&self) -> String {
+        if self.caller.approver.is_some() {
+            "If that is the cause, run it again with outside_sandbox true, which asks the user.".to_owned()
+        } else {
+            format!("To approve a run with outside_sandbox, the user can {}.", self.caller.how_to_be_asked)
+        }
+    }
+
+    async fn clear(&self, request: CommandRequest<'_>) -> Result<Cleared, ToolError> {
+        let command = request.command;
+        let Context { policy, workspace, .. } = self.context.clone();
+        let text = command.to_owned();
+        let line = self.blocking(move || Ok(reading::examine(&text, &policy, &workspace))).await?;
+        let policy = &self.context.policy;
+        let approved = || Cleared {
+            words: Program::shell_words(command),
+            withheld: policy.withheld_variables.clone(),
+            confinement: None,
+        };
+        let permit_unsandboxed = |cause: String| {
+            let question = || Question::new("Run this command, outside the sandbox", Detail::command(command));
+            self.permit(Effect::Unsandboxed, move || question().with_caution(cause))
+        };
+        if request.is_outside_sandbox {
+            self.check(Effect::Run(&line))?;
+            permit_unsandboxed("It can do all that you can, so this always needs approval.".to_owned()).await?;
+            return Ok(approved());
+        }
+        let title = if request.is_background { "Run this command in the background" } else { "Run this command" };
+        let words =
+            match self.permit(Effect::Run(&line), || Question::new(title, Detail::command(command))).await?.basis {
+                Basis::Person => return Ok(approved()),
+                Basis::Flag => Program::shell_words(command),
+                Basis::Rule | Basis::Grant => line.words_as_judged(),
+            };
+        match self.confine(Needs::of_command(&line)).await {
+            Err(ToolError::Failed(cause)) => permit_unsandboxed(cause).await.map(|_| approved()),
+            confinement => Ok(Cleared { words, withheld: policy.withheld_unasked(), confinement: confinement? }),
+        }
+    }
+
+    /// Tells the user, once, if the sandbox is weak or missing.
+    pub(super) async fn confine(&self, needs: Needs) -> Result<Option<Confinement>, ToolError> {
+        let Context { policy, workspace, .. } = self.context.clone();
+        let confinement = self.blocking(move || Confinement::plan(&policy, &workspace, needs)).await?;
+        let is_full = confinement.as_ref().is_some_and(|plan| plan.sandbox.mechanism != Mechanism::Landlock);
+        if !is_full && !self.context.has_described_sandbox.swap(true, Ordering::Relaxed) {
+            self.tell_user(&self.context.policy.sandbox.describe());
+        }
+        Ok(confinement)
+    }
+
+    pub(super) fn guard(&self, confinement: Option<Confinement>) -> Guard {
+        Guard {
+            policy: self.policy(),
+            workspace: self.context.workspace.clone(),
+            confinement,
+            approver: self.caller.approver.clone(),
+            observer: self.caller.observer.clone(),
+        }
+    }
+
+    async fn execute(&self, request: CommandRequest<'_>, cleared: Cleared) -> Result<CommandReport, ToolError> {
+        let Cleared { words, withheld, confinement } = cleared;
+        let _slow = self.context.jobs.mark_slow(&self.job, ": the command is running".to_owned())?;
+        let is_sandboxed = confinement.is_some();
+        let only_reads = confinement.as_ref().is_some_and(Confinement::only_reads);
+        let context = self.context.clone();
+        let watch = self.blocking(move || Ok((!only_reads).then(|| Watch::begin(context)).flatten())).await?;
+        self.has_run_command.store(true, Ordering::Relaxed);
+        let program = Program { words, folder: self.context.workspace.first_root().to_owned(), withheld };
+        let execution = Execution::start(&program, self.guard(confinement), request.time_limit, request.is_background)
+            .map_err(|error| ToolError::not_started(&error))?;
+
+        if !request.is_background {
+            let log = execution.log();
+            let show = |text: &str| self.caller.observer.iter().for_each(|observer| observer.output(text));
+            let finished =
+                execution.run(self.cancellation(), show).await.map_err(|error| ToolError::not_started(&error))?;
+            self.record_changes(watch, &finished.trace).await?;
+            let output = log.lock().take(self.output_room());
+            return Ok(CommandReport { output, was_sandboxed: is_sandboxed, ..finished.report() });
+        }
+        let command = self.context.background.add(request.command, is_sandboxed, execution);
+        if self.cancellation().run_until_cancelled(command.wait_for_start()).await.is_none() {
+            command.stop().await;
+        }
+        match command.finished().as_deref() {
+            Some(Ok(finished)) => self.record_changes(watch, &finished.trace).await?,
+            _ => self.command_changes.lock().has_gaps = true,
+        }
+        let report = command.report(self.output_room())?;
+        if report.ending.as_ref().is_none_or(|ending| ending.end != ProcessEnd::Cancelled) {
+            self.caller.observer.iter().for_each(|observer| observer.output(&report.output));
+        }
+        Ok(report)
+    }
+
+    /// It is not cancelled, so that what a stopped command did can be undone too.
+    async fn record_changes(&self, watch: Option<Watch>, trace: &Trace) -> Result<(), ToolError> {
+        let Some(watch) = watch else { return Ok(()) };
+        let turn = self.caller.turn.clone().unwrap_or_else(TurnId::fresh);
+        let trace = trace.clone();
+        let (changes, gap) = off_thread(move || Ok(watch.end(&trace, &turn))).await?;
+        self.command_changes.lock().extend(changes);
+        gap.inspect(|gap| self.tell_user(gap));
+        Ok(())
+    }
 }

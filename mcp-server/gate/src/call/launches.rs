@@ -4,14 +4,13 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
-use helve_process::{Mechanism, ProcessGroup, Program};
+use helve_process::{Mechanism, PrivateNetwork, ProcessGroup, Program, Trace};
 
 use super::Call;
-use crate::confinement::Confinement;
-use crate::context::Context;
-use crate::{Basis, Detail, Effect, Observer, Question, ToolError};
+use crate::confinement::{Confinement, Needs};
+use crate::execution::Guard;
+use crate::{Basis, Detail, Effect, Question, ToolError};
 
 pub struct LaunchRequest {
     pub title: String,
@@ -44,10 +43,11 @@ pub enum Sockets {
 
 /// Permission to start programs. They run in the sandbox, unless a person has approved them.
 pub struct Launcher {
-    context: Context,
-    confinement: Option<Confinement>,
+    guard: Guard,
     withheld: Vec<String>,
-    observer: Option<Arc<dyn Observer>>,
+    network: Option<Arc<PrivateNetwork>>,
+    /// Its programs are not traced, so this knows only how long they have run.
+    trace: Trace,
 }
 
 impl Call {
@@ -69,49 +69,50 @@ impl Call {
                 confined => confinement = confined?,
             }
         }
-        self.has_run_command.store(true, Ordering::Relaxed);
+        self.note_unwatched_program();
         let policy = &self.context.policy;
         let withheld = if is_approved { policy.withheld_variables.clone() } else { policy.withheld_unasked() };
-        Ok(Launcher { context: self.context.clone(), confinement, withheld, observer: self.caller.observer.clone() })
+        Ok(Launcher { guard: self.guard(confinement), withheld, network: None, trace: Trace::new(true) })
     }
 
     async fn confine_launch(&self, sockets: Sockets) -> Result<Option<Confinement>, ToolError> {
-        let mut policy = (*self.policy()).clone();
-        let mechanism = policy.sandbox.mechanism();
+        let settings = &self.context.policy.sandbox;
+        let mechanism = settings.mechanism();
         let has_own_loopback = matches!(mechanism, Some(Mechanism::Bubblewrap(_)));
         let needs_network = sockets == Sockets::WithHelve || (sockets == Sockets::AmongItself && !has_own_loopback);
-        if needs_network && mechanism.is_some() && !std::mem::replace(&mut policy.sandbox.network, true) {
-            let notice = "This debugger needs sockets, so the sandbox lets its program use the network.";
-            self.caller.observer.iter().for_each(|observer| observer.notice(notice));
+        if needs_network && mechanism.is_some() && !settings.network {
+            self.tell_user("This debugger needs sockets, so the sandbox lets its program use the network.");
         }
-        self.confine(policy.into()).await
+        self.confine(Needs::of_launch(needs_network)).await
     }
 }
 
 impl Launcher {
     /// Its processes have ids and a loopback of their own, and all end with the first.
     pub fn has_own_namespaces(&self) -> bool {
-        self.confinement.as_ref().is_some_and(|plan| matches!(plan.sandbox.mechanism, Mechanism::Bubblewrap(_)))
+        self.guard.confinement.as_ref().is_some_and(|plan| matches!(plan.sandbox.mechanism, Mechanism::Bubblewrap(_)))
+    }
+
+    /// If a sandboxed command serves this port, its programs run in that command's network.
+    pub fn reaching_local_port(mut self, port: u16) -> Self {
+        self.network = PrivateNetwork::current().filter(|network| network.has_server_on(port));
+        self
     }
 
     pub fn spawn(
         &self,
-        words: Vec<OsString>,
+        mut words: Vec<OsString>,
         folder: &Path,
         prepare: impl FnOnce(&mut tokio::process::Command) + Send,
     ) -> io::Result<ProcessGroup> {
+        words.splice(..0, self.network.as_deref().map(PrivateNetwork::wrapper).transpose()?.unwrap_or_default());
         let program = Program { words, folder: folder.to_owned(), withheld: self.withheld.clone() };
-        program.spawn(self.confinement.as_ref().map(|plan| &plan.sandbox), prepare)
+        program.spawn(self.guard.confinement.as_ref().map(|plan| &plan.sandbox), prepare)
     }
 }
 
 impl Drop for Launcher {
     fn drop(&mut self) {
-        let Context { policy, workspace, .. } = &self.context;
-        let observer = self.observer.as_deref();
-        let note = self.confinement.take().and_then(|plan| plan.repair(policy, workspace, observer));
-        if let (Some(note), Some(observer)) = (note, observer) {
-            observer.notice(&note);
-        }
+        self.guard.repair_now(&self.trace);
     }
 }

@@ -50,6 +50,7 @@ impl Call {
             self.has_asked.fetch_or(outcome.was_asked, Ordering::Relaxed);
             self.has_run_command.fetch_or(outcome.ran_command, Ordering::Relaxed);
             self.written.lock().extend(outcome.written.iter().map(|file| WrittenFile { whole: false, ..file.clone() }));
+            self.command_changes.lock().extend(outcome.command_changes.clone());
             outcome
         }
         .boxed()

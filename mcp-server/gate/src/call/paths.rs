@@ -59,18 +59,27 @@ impl Call {
 
     pub async fn path_to_read(&self, given: &str) -> Result<ConfinedPath, ToolError> {
         let path = match self.context.workspace.resolve(given) {
-            Err(outside @ FileError::Outside { .. }) => self.caller.readable.resolve(given).ok_or(outside)?,
+            Err(outside @ FileError::Outside { .. }) => {
+                self.caller.readable.resolve(given).or_else(|| self.saved_output(given)).ok_or(outside)?
+            }
             resolved => resolved?,
         };
         self.permit(Effect::Read((given, &path)), || Question::new(format!("Read {path}"), Detail::Read)).await?;
         Ok(path)
     }
 
+    /// One file of a command's output. Their folder cannot be listed, so a caller gets only those that it was told of.
+    fn saved_output(&self, given: &str) -> Option<ConfinedPath> {
+        let folder = self.context.policy.output_folder.as_deref()?;
+        let path = Workspace::beside(folder).ok()?.resolve(given).ok()?;
+        (Path::new(given).is_absolute() && path.absolute().parent() == Some(folder)).then_some(path)
+    }
+
     /// For a file that the caller has not named, and that is not worth a question.
     pub fn path_to_read_unasked(&self, absolute: &Path) -> Option<ConfinedPath> {
         let given = absolute.to_str().filter(|_| absolute.is_absolute())?;
         let path = self.context.workspace.resolve(given).ok()?;
-        let ruling = decide(Effect::Read((given, &path)), &self.context, self.caller.allowed);
+        let ruling = decide(Effect::Read((given, &path)), &self.context, &self.caller);
         matches!(ruling, Ruling::Permit(_)).then_some(path)
     }
 

@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering;
 
 use super::Call;
 use crate::effect::{Ruling, decide};
-use crate::{Basis, Decision, Detail, Effect, Proposal, Question, ToolError};
+use crate::grants::Request;
+use crate::{Basis, Decision, Detail, Effect, Proposal, Question, Remember, ToolError};
 
 pub struct Permit {
     pub basis: Basis,
@@ -16,7 +17,7 @@ pub struct Permit {
 impl Call {
     /// Succeeds if `effect` may happen. `question` is used only if a person must decide.
     pub async fn permit(&self, effect: Effect<'_>, question: impl FnOnce() -> Question) -> Result<Permit, ToolError> {
-        let permit = match decide(effect, &self.context, self.caller.allowed) {
+        let permit = match decide(effect, &self.context, &self.caller) {
             Ruling::Refuse(refusal) => return Err(refusal),
             Ruling::Permit(basis) => Permit { basis, amendment: None },
             Ruling::Ask(reason) => {
@@ -24,19 +25,19 @@ impl Call {
             }
         };
         if matches!(effect, Effect::RemoteCall { only_reads: false, .. }) {
-            self.has_run_command.store(true, Ordering::Relaxed);
+            self.note_unwatched_program();
         }
         Ok(permit)
     }
 
     /// Fails if `effect` is denied, and asks nothing. It saves the work that would come before [`Self::permit`].
     pub fn check(&self, effect: Effect<'_>) -> Result<(), ToolError> {
-        decide(effect, &self.context, self.caller.allowed).refusal()
+        decide(effect, &self.context, &self.caller).refusal()
     }
 
     /// The user's answer, or `None` if they gave none.
     pub async fn ask_user(&self, question: String, choices: Vec<String>) -> Result<Option<String>, ToolError> {
-        Ok(match self.propose(question, Detail::Question { choices }, None).await? {
+        Ok(match self.propose(Proposal::new(question, Detail::Question { choices })).await? {
             Decision::Answer(answer) => Some(answer),
             _ => None,
         })
@@ -63,8 +64,17 @@ impl Call {
             _ => ("read", "name it in `permissions.allow.read`"),
         };
         let can_be_amended = matches!(detail, Detail::Write { .. });
-        let refusal = match self.propose(title, detail, (!shown.is_empty()).then(|| shown.join(" "))).await? {
-            Decision::Accept => return grant.map_or(Ok(()), |grant| grants.add(grant)).map(|()| None),
+        let subject = detail.text().to_owned();
+        let proposal =
+            Proposal { caution: (!shown.is_empty()).then(|| shown.join(" ")), ..Proposal::new(title, detail) };
+        let decision = match effect.request(&self.context).filter(|_| reason.is_none()) {
+            Some(request) => self.propose_with_offer(proposal, &request).await?,
+            None => self.propose(proposal).await?,
+        };
+        let refusal = match decision {
+            Decision::Accept | Decision::Remember(_) => {
+                return grant.map_or(Ok(()), |grant| grants.add(grant, &subject)).map(|()| None);
+            }
             Decision::Amend(text) if can_be_amended => return Ok(Some(text)),
             Decision::Amend(_) | Decision::Unanswered => {
                 let be_asked = self.caller.how_to_be_asked;
@@ -85,7 +95,36 @@ impl Call {
         Err(ToolError::Refused(refusal))
     }
 
-    async fn propose(&self, title: String, detail: Detail, caution: Option<String>) -> Result<Decision, ToolError> {
+    /// Keeps the rule if the person wants that, and asks again if theirs is wrong.
+    async fn propose_with_offer(&self, mut proposal: Proposal, request: &Request<'_>) -> Result<Decision, ToolError> {
+        if self.caller.approver.is_none() {
+            return Ok(Decision::Unanswered);
+        }
+        let (grants, chat) = (&self.context.grants, self.caller.chat.as_deref());
+        let kept = grants.rules(chat);
+        let offer = request.offer(&kept, chat.is_some());
+        proposal.offer = Some(offer.clone());
+        loop {
+            let Remember { scope, rule, amendment } = match self.propose(proposal.clone()).await? {
+                Decision::Remember(remember) => remember,
+                other => return Ok(other),
+            };
+            match request.rules_of(&offer, rule.as_deref(), &kept).map(|rules| grants.keep(rules, scope, chat)) {
+                Err(problem) => {
+                    proposal.caution = Some(problem);
+                    continue;
+                }
+                Ok(Err(error)) => {
+                    self.tell_user(&format!("The rule was not kept, so you will be asked again. {error}"));
+                }
+                Ok(Ok(())) => {}
+            }
+            return Ok(amendment.map_or(Decision::Accept, Decision::Amend));
+        }
+    }
+
+    async fn propose(&self, proposal: Proposal) -> Result<Decision, ToolError> {
+        let title = &proposal.title;
         let Some(approver) = &self.caller.approver else { return Ok(Decision::Unanswered) };
         self.has_asked.store(true, Ordering::Relaxed);
         self.job.expect_repeats();
@@ -95,7 +134,7 @@ impl Call {
             .mark_slow(&self.job, format!(", nothing written: the user has not yet decided on \"{title}\""))?;
         let job = self.job.handle().clone();
         let caller = self.caller.name.clone();
-        let proposal = Arc::new(Proposal { job, caller, title, detail, caution });
+        let proposal = Arc::new(Proposal { job, caller, ..proposal });
         let expired = async {
             match self.caller.timeouts {
                 Some(timeouts) => tokio::time::sleep(timeouts.expire_after).await,

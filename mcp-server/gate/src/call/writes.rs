@@ -121,7 +121,7 @@ impl Call {
         };
         let record = write.await.inspect_err(|error| self.report_unwritten(error))?;
         if let Some(warning) = elision.filter(|_| !self.has_asked.load(Ordering::Relaxed)) {
-            self.caller.observer.iter().for_each(|observer| observer.notice(&format!("{}: {warning}", record.path)));
+            self.tell_user(&format!("{}: {warning}", record.path));
             self.notes.lock().push(format!("{warning} If text is missing, put it back."));
         }
         self.note_new_errors(&record.path).await;

@@ -14,7 +14,7 @@ use crate::{PathRule, Place, Policy, Verdict};
 /// Listing this many takes a few seconds.
 pub(super) const MAX_SURVEYED: usize = 2_000_000;
 
-pub(super) struct Survey {
+pub(crate) struct Survey {
     /// The paths that need approval to be read or written.
     pub(super) guarded: Vec<Guarded>,
     pub(super) is_complete: bool,
@@ -46,7 +46,7 @@ enum Region {
 }
 
 impl Survey {
-    pub(super) fn of(policy: &Policy, workspace: &Workspace) -> Self {
+    pub(crate) fn of(policy: &Policy, workspace: &Workspace) -> Self {
         let mut folders: VecDeque<_> = workspace.roots().map(|root| (root, root.to_owned(), Region::Project)).collect();
         let mut guarded = Vec::new();
         let mut surveyed = 0;

@@ -1,30 +1,10 @@
-//! Shell is never parsed to allow it: a rule allows only a plain list of arguments, which then runs without a shell.
+//! Rules on commands, and how the words of one program are compared with them.
 
+use helve_shell::Word;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-const SHELL_SYNTAX: &str = "|&;<>()$`\\*?[]{}~!#\n\r";
-/// Words after which any later one may be the program that really runs.
-const WRAPPERS: &str = "sh bash zsh dash env sudo doas xargs find exec eval command builtin time timeout nice nohup \
-    setsid stdbuf watch busybox npx if then else elif while until do { !";
-const MAX_COMPARED_WORDS: usize = 64;
-
-/// The arguments of `command`, if the shell would have done nothing with it but split it and remove quotes.
-pub(crate) fn plain_words(command: &str) -> Option<Vec<String>> {
-    let command = command.trim();
-    let mut quote = None;
-    for character in command.chars() {
-        match (quote, character) {
-            (None, '\'' | '"') => quote = Some(character),
-            (Some(open), _) if open == character => quote = None,
-            (Some('"'), '$' | '`' | '\\') => return None,
-            (None, _) if SHELL_SYNTAX.contains(character) => return None,
-            _ => {}
-        }
-    }
-    // A first word with `=` sets a variable.
-    shlex::split(command).filter(|words| words.first().is_some_and(|program| !program.contains('=')))
-}
+use crate::command_line::plain_words;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
@@ -32,6 +12,13 @@ pub(crate) fn plain_words(command: &str) -> Option<Vec<String>> {
 pub struct CommandRule {
     words: Vec<String>,
     takes_more: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Likeness {
+    /// It may be the same command: its options stand elsewhere, as in `git -C x push`, or the shell fills in a word.
+    Similar,
+    Same,
 }
 
 impl TryFrom<String> for CommandRule {
@@ -51,111 +38,102 @@ impl TryFrom<String> for CommandRule {
 
 impl CommandRule {
     /// For a rule that allows.
-    pub(super) fn covers(&self, command: &str) -> bool {
-        plain_words(command)
-            .is_some_and(|words| if self.takes_more { words.starts_with(&self.words) } else { words == self.words })
+    pub(crate) fn covers(&self, words: &[Word]) -> bool {
+        (words.len() == self.words.len() || (self.takes_more && words.len() > self.words.len()))
+            && self.words.iter().zip(words).all(|(own, word)| word.literal() == Some(own))
     }
 
-    /// For an `ask` or `deny` rule, which must see through quotes, chains and wrappers.
-    pub(super) fn likeness(&self, command: &str) -> Option<Likeness> {
-        let Some((program, arguments)) = self.words.split_first() else { return Some(Likeness::Same) };
-        let arguments: Vec<&str> = arguments.iter().flat_map(|argument| argument.split_whitespace()).collect();
-        let compare = |given: &[String]| {
-            let mut rest = given.iter();
-            if given.len() >= arguments.len() && given[..arguments.len()] == arguments[..] {
-                Some(Likeness::Same)
-            } else {
-                arguments.iter().all(|argument| rest.any(|word| word == argument)).then_some(Likeness::Similar)
-            }
-        };
-        invocations(command)
-            .iter()
-            .filter(|words| file_name(&words[0]) == file_name(program))
-            .filter_map(|words| compare(&words[1..]))
-            .max()
+    /// For an `ask` or `deny` rule, which covers any further arguments and ignores the program's folder.
+    pub(super) fn likeness(&self, words: &[Word]) -> Option<Likeness> {
+        let Some((program, wanted)) = self.words.split_first() else { return Some(Likeness::Same) };
+        let (given_program, given) = words.split_first()?;
+        let is_at_start = wanted.len() <= given.len() && wanted.iter().zip(given).all(|(own, word)| own == word.text());
+        match given_program.program() {
+            Some(name) if !name.eq_ignore_ascii_case(program.rsplit('/').next()?) => None,
+            Some(_) if is_at_start => Some(Likeness::Same),
+            // One variable may hold a whole command.
+            None if given.is_empty() => Some(Likeness::Similar),
+            _ => (has_operands(given, wanted) && has_options(given, wanted)).then_some(Likeness::Similar),
+        }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Likeness {
-    /// The rule's words come in order with others between them, as in `git -C x push`, or `git stash push`.
-    Similar,
-    Same,
-}
-
-/// Whether some program's name is known only once the shell has expanded it.
-pub(super) fn is_built_as_it_runs(command: &str) -> bool {
-    let command = command.replace('`', "$(");
-    invocations(&command).iter().any(|words| words[0].contains(['$', '*', '?']) && !words[0].contains('='))
-}
-
-/// Each list of words that the shell might run as a program and its arguments. None is empty.
-fn invocations(command: &str) -> Vec<Vec<String>> {
-    let unquoted = command.replace("\\\n", "").replace(['\'', '"', '\\'], "");
-    let mut found = Vec::new();
-    for simple in unquoted.split(['|', '&', ';', '(', ')', '`', '\n']) {
-        let words = simple.split(|character: char| character.is_whitespace() || "<>".contains(character));
-        let words: Vec<String> =
-            words.filter(|word| !word.is_empty()).take(MAX_COMPARED_WORDS).map(str::to_owned).collect();
-        let is_wrapped = words
-            .first()
-            .is_some_and(|first| first.contains('=') || WRAPPERS.split(' ').any(|known| file_name(first) == known));
-        let starts = if is_wrapped { words.len() } else { words.len().min(1) };
-        found.extend((0..starts).map(|start| words[start..].to_vec()));
+/// Whether `given` may start with the rule's operands, once its options and their values are left out.
+fn has_operands(given: &[Word], wanted: &[String]) -> bool {
+    let mut wanted = wanted.iter().filter(|word| !word.starts_with('-')).peekable();
+    let mut may_be_value = false;
+    for word in given {
+        let Some(next) = wanted.peek() else { break };
+        let text = word.text();
+        let follows_option = std::mem::replace(&mut may_be_value, text.starts_with('-') && !text.contains('='));
+        if text == **next || (word.literal().is_none() && text.trim_start_matches('"').starts_with(['$', '`'])) {
+            wanted.next();
+        } else if !text.starts_with('-') && !follows_option {
+            return false;
+        }
     }
-    found
+    wanted.peek().is_none()
 }
 
-fn file_name(word: &str) -> String {
-    word.rsplit('/').next().unwrap_or(word).to_lowercase()
+/// In any place, and short ones also in any grouping, as `-fr` has `-rf`.
+fn has_options(given: &[Word], wanted: &[String]) -> bool {
+    let is_short = |word: &&str| word.starts_with('-') && !word.starts_with("--");
+    let letters: String = given.iter().map(Word::text).filter(is_short).collect();
+    wanted.iter().map(String::as_str).filter(|word| word.starts_with('-')).all(|option| {
+        given.iter().any(|word| word.text().split('=').next() == Some(option) || word.text() == option)
+            || (is_short(&option) && option.chars().all(|letter| letters.contains(letter)))
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::command_line::CommandLine;
 
     fn rule(text: &str) -> CommandRule {
         text.to_owned().try_into().unwrap()
     }
 
-    #[test]
-    fn only_a_plain_list_of_arguments_is_allowed() {
-        for command in ["cargo test", " cargo  test -q ", "cargo test 'a; $b'", "cargo test \"a b\""] {
-            assert!(rule("cargo test *").covers(command), "{command}");
-        }
-        for rest in
-            ["; x", " && x", " | x", " > x", " $(x)", " `x`", " \"$(x)\"", "\nx", " &", " *", " <(x)", " 'open", "s"]
-        {
-            assert!(!rule("cargo test *").covers(&format!("cargo test{rest}")), "{rest}");
-        }
-        assert!(!rule("*").covers("PATH=. cargo test") && !rule("cargo test").covers("./cargo test"));
-        assert!(!rule("cargo test").covers("cargo test --config x"));
+    fn allows(rules: &[&str], line: &str) -> bool {
+        CommandLine::new(line).is_allowed_by(|words| rules.iter().any(|text| rule(text).covers(words)))
     }
 
     #[test]
-    fn a_limit_holds_through_wrappers_and_quotes() {
-        for command in [
-            "git push -f",
-            "x && /usr/bin/git push",
-            "A=1 env git push",
-            "sh -c 'git push'",
-            "g\\it \"pu\"sh",
-            "echo $(git push)",
+    #[cfg(unix)]
+    fn a_line_is_allowed_only_if_each_of_its_commands_is() {
+        let rules = ["cargo test *", "make"];
+        for rest in ["", "  -q ", " 'a; $b'", " a*", " 2>&1 | make", " && make; make || cargo test\nmake"] {
+            assert!(allows(&rules, &format!("cargo test{rest}")), "{rest}");
+        }
+        for rest in ["; x", " && make all", " | x", " > x", " $(make)", " \"`make`\"", "\nx", " &", " <(make)", "s"] {
+            assert!(!allows(&rules, &format!("cargo test{rest}")), "{rest}");
+        }
+        assert!(!allows(&["*"], "PATH=. make") && !allows(&rules, "./make") && !allows(&["rm '*'"], "rm *"));
+    }
+
+    #[test]
+    fn a_limit_stops_what_it_names_and_nothing_else() {
+        use Likeness::{Same, Similar};
+        for (limit, line, expected) in [
+            ("git push", "x && /usr/bin/git push -f", Some(Same)),
+            ("git push", "A=1 env g\\it \"pu\"sh", Some(Same)),
+            ("git push", "echo $(sh -c 'git push')", Some(Same)),
+            ("git push", "git -C . push", Some(Similar)),
+            ("git push", "X='git push'; $X", Some(Similar)),
+            ("git push", "git \"$VERB\" origin", Some(Similar)),
+            ("git push --force", "git push origin --force", Some(Similar)),
+            ("rm -rf", "rm -f -r build", Some(Similar)),
+            ("rm", "$(echo r)m kept", Some(Similar)),
+            ("git push", "git stash push", None),
+            ("git push", "git commit -m 'Stop; git push no more'", None),
+            ("git push", "git commit -m \"$(cat <<'E'\nAllow\ngit push\nE\n)\"", None),
+            ("git push", "git status; timeout 5 echo git push; git log --grep push", None),
+            ("git push", "\"$PYTHON\" -m pytest; timeout 5 ls *.py; grep -cE \"(foo|.*)\" a", None),
+            ("git push --force", "git push origin", None),
+            ("rm", "find . -name rm; command -v rm", None),
         ] {
-            assert_eq!(rule("git push").likeness(command), Some(Likeness::Same), "{command}");
+            let invocations = CommandLine::new(line).invocations;
+            assert_eq!(invocations.iter().filter_map(|words| rule(limit).likeness(words)).max(), expected, "{line}");
         }
-        assert_eq!(rule("git push").likeness("git -C . push"), Some(Likeness::Similar));
-        assert_eq!(
-            ["git status; echo push", "grep -r 'git push' ."].map(|command| rule("git push").likeness(command)),
-            [None; 2]
-        );
-    }
-
-    #[test]
-    fn only_an_expanded_program_name_cannot_be_checked() {
-        assert!(["$(echo r)m a", "`echo rm` a", "X=rm; $X a", "/bin/r? a"].into_iter().all(is_built_as_it_runs));
-        assert!(
-            !["echo $HOME", "test -d \"$PWD\"", "awk '{print $1}' a", "ls *.rs"].into_iter().any(is_built_as_it_runs)
-        );
     }
 }

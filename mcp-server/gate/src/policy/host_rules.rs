@@ -36,13 +36,20 @@ impl TryFrom<String> for HostRule {
     }
 }
 
+impl std::fmt::Display for HostRule {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", if self.is_wildcard { "*" } else { "" }, self.host)?;
+        self.port.map_or(Ok(()), |port| write!(f, ":{port}"))
+    }
+}
+
 impl HostRule {
-    pub(super) fn covers(&self, url: &Url) -> bool {
+    pub(crate) fn covers(&self, url: &Url) -> bool {
         let is_host = if self.is_wildcard { host_of(url).ends_with(&self.host) } else { host_of(url) == self.host };
         is_host && self.port.is_none_or(|port| url.port_or_known_default() == Some(port))
     }
 
-    pub(super) fn names(&self, url: &Url) -> bool {
+    pub(crate) fn names(&self, url: &Url) -> bool {
         !self.is_wildcard && self.covers(url)
     }
 }

@@ -28,7 +28,7 @@ pub(super) fn starts_with(path: &Path, folder: &Path) -> bool {
     folder.iter().all(|expected| names.next().is_some_and(|name| name.eq_ignore_ascii_case(expected)))
 }
 
-pub(super) fn without_dots(path: &Path) -> PathBuf {
+pub(crate) fn without_dots(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut plain, component| {
         if component == Component::ParentDir {
             plain.pop();

@@ -4,6 +4,8 @@ use helve_process::Mechanism;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::HostRule;
+
 /// The sandbox of commands that run without being approved.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -12,6 +14,9 @@ pub struct SandboxSettings {
     pub mode: SandboxMode,
     /// Lets sandboxed commands use the network.
     pub network: bool,
+    /// Hosts that sandboxed commands may reach without `network`, such as `example.org` or `*.example.org`. It needs
+    /// bubblewrap, and programs that honour `HTTPS_PROXY`.
+    pub hosts: Vec<HostRule>,
     /// More folders that sandboxed commands may write in, each absolute or starting with `~/`.
     pub writable: Vec<PathBuf>,
     /// Variables that commands which run unasked get although they hold credentials, such as `DATABASE_URL`.

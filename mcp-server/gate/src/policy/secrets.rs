@@ -55,12 +55,21 @@ pub(super) fn is_secret(place: Place<'_>) -> bool {
             && DATA_ENDS.contains(&ending.trim_start_matches('.'))
             && !place.absolute.is_dir())
         || (has_hidden_part && is_in_secret_path(place.relative));
-    let is_settings = TABLES.settings.contains(&&*name)
-        || ending.ends_with(".tfvars")
+    let is_environment = || place.absolute.join("pyvenv.cfg").is_file();
+    (is_named && !HARMLESS_ENDS.iter().any(|end| name.ends_with(end)) && !is_environment())
+        || (has_settings_name(&name, place) && holds_credential(place.absolute))
+}
+
+/// Whether it is of a kind that is secret while it holds a credential.
+pub(crate) fn is_settings(place: Place<'_>) -> bool {
+    has_settings_name(&fold(&place.relative.file_name().unwrap_or_default().to_string_lossy()), place)
+}
+
+fn has_settings_name(folded_name: &str, place: Place<'_>) -> bool {
+    TABLES.settings.contains(&folded_name)
+        || folded_name.ends_with(".tfvars")
         || place.relative.as_os_str() == "auth.json"
-        || (has_hidden_part && SETTINGS_PATHS.iter().any(|path| place.relative.ends_with(path)));
-    (is_named && !HARMLESS_ENDS.iter().any(|end| name.ends_with(end)))
-        || (is_settings && holds_credential(place.absolute))
+        || SETTINGS_PATHS.iter().any(|path| path.ends_with(folded_name) && place.relative.ends_with(path))
 }
 
 struct Tables {

@@ -11,13 +11,25 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Resource, Rlimit, setrlimit};
 use tokio::process::Command;
 
-/// The program and arguments that run a command line.
-pub const SHELL: &[&str] = &["/bin/sh", "-c"];
-pub const SHELL_NAME: &str = "sh";
+const BASH_PLACES: [&str; 3] = ["/bin/bash", "/usr/local/bin/bash", "/run/current-system/sw/bin/bash"];
 pub const EDITOR: &str = "vi";
 pub const TERMINAL_DEVICE: &str = "/dev/tty";
 /// The program that opens an address in the user's browser.
 pub const OPENER: &[&str] = if cfg!(target_os = "macos") { &["open"] } else { &["xdg-open"] };
+
+/// Models and people write commands for bash. The PATH is not searched, since it may hold a folder of the project.
+fn bash() -> Option<&'static str> {
+    BASH_PLACES.into_iter().find(|file| Path::new(file).is_file())
+}
+
+/// The program and arguments that run a command line.
+pub(crate) fn shell() -> Vec<OsString> {
+    vec![bash().unwrap_or("/bin/sh").into(), "-c".into()]
+}
+
+pub fn shell_name() -> &'static str {
+    if bash().is_some() { "bash" } else { "sh" }
+}
 
 /// The file names that a program called `name` may have.
 pub(crate) fn program_names(name: &str) -> Vec<String> {
@@ -72,6 +84,10 @@ pub fn ignores_hangup() -> bool {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
     }
+}
+
+pub(crate) fn is_setuid(program: &Path) -> bool {
+    program.metadata().is_ok_and(|found| found.permissions().mode() & 0o4000 != 0)
 }
 
 pub(crate) fn remove_permissions(path: &Path) -> io::Result<()> {

@@ -9,11 +9,18 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
 use tokio::process::Command;
 
 /// With no `AutoRun` from the registry, and only the outer quotes of the command removed.
-pub const SHELL: &[&str] = &["cmd", "/D", "/S", "/C"];
-pub const SHELL_NAME: &str = "cmd";
+const SHELL: &[&str] = &["cmd", "/D", "/S", "/C"];
 pub const EDITOR: &str = "notepad";
 pub const TERMINAL_DEVICE: &str = "CONOUT$";
 pub const OPENER: &[&str] = &["rundll32", "url.dll,FileProtocolHandler"];
+
+pub(crate) fn shell() -> Vec<OsString> {
+    SHELL.iter().map(OsString::from).collect()
+}
+
+pub fn shell_name() -> &'static str {
+    "cmd"
+}
 
 /// Extensions come first: beside `npx.cmd` there is a Unix script named `npx`.
 pub(crate) fn program_names(name: &str) -> Vec<String> {
@@ -55,6 +62,10 @@ pub fn discard_typed_input() {
 
 /// Unknown, since a console assembles a line only during a read.
 pub fn read_would_wait() -> bool {
+    false
+}
+
+pub(crate) fn is_setuid(_: &Path) -> bool {
     false
 }
 

@@ -3,11 +3,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fs, io};
 
-use super::{Access, Sandbox};
+use super::{Access, Network, Sandbox};
 use crate::find_program;
 
 pub(super) const FOLDER_MASK: &str = "folder";
-const BASE: &str = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL --die-with-parent";
+const BASE: &str = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL";
 /// What `/run` holds besides sockets: name resolution, and the programs of NixOS.
 const KEPT_IN_RUN: [&str; 4] =
     ["/run/systemd/resolve", "/run/resolvconf", "/run/NetworkManager/resolv.conf", "/run/current-system"];
@@ -22,16 +22,21 @@ pub(super) fn find() -> Option<PathBuf> {
     status.is_ok_and(|status| status.success()).then_some(program)
 }
 
-pub(super) fn words(program: &Path, sandbox: &Sandbox) -> io::Result<Vec<OsString>> {
+pub(super) fn words(program: &Path, sandbox: &Sandbox, is_supervised: bool) -> io::Result<Vec<OsString>> {
     let [file_mask, folder_mask] = masks(sandbox.scratch.path())?;
-    let mut words: Vec<OsString> = vec![program.into()];
+    let mut words = if let Network::Private(network) = &sandbox.network { network.wrapper()? } else { Vec::new() };
+    words.push(program.into());
     words.extend(BASE.split(' ').map(OsString::from));
     let mut add = |option: &str, paths: &[&Path]| {
         words.push(option.into());
         words.extend(paths.iter().map(OsString::from));
     };
-    if !sandbox.has_network {
+    if matches!(sandbox.network, Network::None) {
         add("--unshare-net", &[]);
+    }
+    // A supervisor ends what is left itself, once it has seen what that is.
+    if !is_supervised {
+        add("--die-with-parent", &[]);
     }
     // The sockets of Docker, D-Bus and the keychain are here, and a read-only mount does not stop a connection.
     if Path::new("/run").is_dir() {
@@ -78,9 +83,14 @@ mod tests {
 
     #[test]
     fn one_sandbox_can_start_several_programs() {
-        let scratch = tempfile::tempdir().unwrap();
-        let sandbox = Sandbox { mechanism: Mechanism::Landlock, has_network: false, paths: Vec::new(), scratch };
-        let [first, second] = [(); 2].map(|()| words(Path::new("bwrap"), &sandbox).unwrap());
+        let sandbox = Sandbox {
+            mechanism: Mechanism::Landlock,
+            network: Network::None,
+            variables: Vec::new(),
+            paths: Vec::new(),
+            scratch: tempfile::tempdir().unwrap(),
+        };
+        let [first, second] = [(); 2].map(|()| words(Path::new("bwrap"), &sandbox, false).unwrap());
         assert_eq!(first, second);
     }
 }

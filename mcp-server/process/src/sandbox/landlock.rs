@@ -59,7 +59,7 @@ fn restrict_this_thread(sandbox: &Sandbox) -> Result<(), Failure> {
     // With root's capabilities, a command could read Helve's own environment in `/proc`.
     let none = CapabilitySet::empty();
     set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
-    Ok(seccompiler::apply_filter(&socket_filter(sandbox.has_network)?)?)
+    Ok(seccompiler::apply_filter(&socket_filter(sandbox.has_network())?)?)
 }
 
 /// Landlock can only grant. To leave a path out, each of its neighbours on the way down is granted instead.

@@ -8,7 +8,7 @@ pub(super) const PROGRAM: &str = "/usr/bin/sandbox-exec";
 /// The last rule that matches decides. Paths go in as parameters, so that none can be read as part of the profile.
 pub(super) fn words(sandbox: &Sandbox) -> Vec<OsString> {
     let mut profile = "(version 1)(allow default)(deny file-write*)(allow file-write* (subpath \"/dev\"))".to_owned();
-    if !sandbox.has_network {
+    if !sandbox.has_network() {
         profile.push_str("(deny network*)");
     }
     let mut words: Vec<OsString> = vec![PROGRAM.into()];
@@ -37,7 +37,8 @@ mod tests {
         let paths = vec![("/a\")(allow default".into(), Access::Write), ("/a/.git".into(), Access::Protected)];
         let words = words(&Sandbox {
             mechanism: Mechanism::Seatbelt,
-            has_network: false,
+            network: crate::Network::None,
+            variables: Vec::new(),
             paths,
             scratch: tempfile::tempdir().unwrap(),
         });

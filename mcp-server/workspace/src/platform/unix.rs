@@ -42,8 +42,8 @@ pub fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
     Some(SystemTime::UNIX_EPOCH + since_epoch)
 }
 
-#[expect(clippy::unnecessary_wraps, reason = "Windows has no permission bits")]
-pub(crate) fn mode(metadata: &Metadata) -> Option<u32> {
+/// `None` where the system has no permission bits.
+pub fn mode(metadata: &Metadata) -> Option<u32> {
     Some(metadata.mode() & 0o7777)
 }
 

@@ -48,7 +48,7 @@ pub fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
 // There are no permission bits. A file takes its access list from its folder, and Helve's own lie in the user's
 // profile.
 
-pub(crate) fn mode(_: &Metadata) -> Option<u32> {
+pub fn mode(_: &Metadata) -> Option<u32> {
     None
 }
 

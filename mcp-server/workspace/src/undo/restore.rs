@@ -1,36 +1,68 @@
 //! Works out what undoing some turns would write.
 
-use std::fs;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::{Entry, Journal, TurnId, UndoStore};
 use crate::stored::{self, StoredError};
-use crate::{Digest, FileChange, FileError, MIB, Workspace};
+use crate::{ConfinedPath, Digest, FileChange, FileError, MIB, Workspace, platform};
 
-const MAX_FILE_BYTES: u64 = 64 * MIB;
+pub const MAX_UNDONE_BYTES: u64 = 64 * MIB;
 
 #[derive(Debug, Default)]
 pub struct RestorePlan {
     pub files: Vec<Restoration>,
     /// Why some files cannot be restored at all.
     pub problems: Vec<String>,
-    /// Damage that loses nothing.
+    /// What the user should know, and can do nothing about.
     pub notes: Vec<String>,
 }
 
 #[derive(Debug)]
 pub struct Restoration {
+    /// A link's bytes are its target.
     pub change: FileChange,
-    /// Someone else has changed the file since, and restoring it would lose that.
-    pub would_lose_changes: bool,
+    pub risk: Option<Risk>,
+    is_link: bool,
+    was_link: bool,
+    /// Set if a command changed it.
+    mode: Option<u32>,
     new_folders: usize,
 }
 
+/// Why restoring a file could lose the user's own work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Risk {
+    ChangedSince,
+    /// It changed while a command ran, and perhaps not by that alone.
+    Doubtful,
+}
+
 impl Restoration {
-    pub fn apply(&self) -> Result<(), FileError> {
-        self.change.commit()?;
-        if self.change.after.is_none() {
-            self.change.path.remove_empty_parents(self.new_folders);
+    pub fn apply(self) -> Result<(), FileError> {
+        let mut change = self.change;
+        let path = change.path.clone();
+        let failed = |error| path.error("write", error);
+        if self.is_link {
+            if path.link_target() != change.before.take() {
+                return Err(FileError::Changed(path.to_string()));
+            }
+            path.in_parent(|folder| folder.remove_file(path.name())).map_err(failed)?;
+        }
+        let target = change.after.take_if(|_| self.was_link);
+        // The mode comes first, since a command may have made the file read-only.
+        if let Some(mode) = self.mode.filter(|_| change.before.is_some() && change.after.is_some()) {
+            platform::set_mode(&path.open()?.file, mode).map_err(failed)?;
+        }
+        if change.before != change.after {
+            change.commit()?;
+        }
+        match target {
+            Some(target) => {
+                path.create_link_and_folders(Path::new(&*String::from_utf8_lossy(&target))).map_err(failed)?;
+            }
+            None if change.after.is_none() => path.remove_empty_parents(self.new_folders),
+            None => {}
         }
         Ok(())
     }
@@ -39,7 +71,8 @@ impl Restoration {
 impl UndoStore {
     /// `turns` are oldest first. Files that are already as they were are left out.
     pub fn plan(&self, workspace: &Workspace, turns: &[TurnId]) -> Result<RestorePlan, StoredError> {
-        let mut by_path: Vec<(PathBuf, Vec<Entry>)> = Vec::new();
+        let mut paths: Vec<PathBuf> = Vec::new();
+        let mut by_path: HashMap<PathBuf, Vec<Entry>> = HashMap::new();
         let mut plan = RestorePlan::default();
         for turn in turns {
             let Journal { entries, damage, .. } = self.journal(turn)?;
@@ -54,14 +87,16 @@ impl UndoStore {
                 None => {}
             }
             for entry in entries {
-                match by_path.iter_mut().find(|(path, _)| *path == entry.path) {
-                    Some((_, entries)) => entries.push(entry),
-                    None => by_path.push((entry.path.clone(), vec![entry])),
+                if let Some(gap) = entry.gap {
+                    plan.notes.extend(Some(gap).filter(|gap| !plan.notes.contains(gap)));
+                    continue;
                 }
+                paths.extend((!by_path.contains_key(&entry.path)).then(|| entry.path.clone()));
+                by_path.entry(entry.path.clone()).or_default().push(entry);
             }
         }
-        for (path, entries) in by_path.iter().rev() {
-            match self.restoration(workspace, path, entries) {
+        for path in paths.iter().rev() {
+            match self.restoration(workspace, path, &by_path[path]) {
                 Ok(restoration) => plan.files.extend(restoration),
                 Err(problem) => plan.problems.push(problem),
             }
@@ -77,32 +112,53 @@ impl UndoStore {
         first.before.map_or(Some(Vec::new()), |digest| self.read_blob(digest))
     }
 
-    fn read_blob(&self, digest: Digest) -> Option<Vec<u8>> {
-        fs::read(self.blob(digest)).ok().filter(|bytes| Digest::of(bytes) == digest)
-    }
-
     fn restoration(
         &self,
         workspace: &Workspace,
         absolute: &Path,
         entries: &[Entry],
     ) -> Result<Option<Restoration>, String> {
-        let path = workspace.resolve(&absolute.to_string_lossy()).map_err(|error| error.to_string())?;
-        if path.absolute() != absolute {
-            return Err(format!("{} now leads through a link. Remove the link to restore it.", absolute.display()));
+        let path = unfollowed(workspace, absolute)?;
+        let target = path.link_target();
+        let is_link = target.is_some();
+        if is_link && !entries.iter().any(|entry| entry.is_link || entry.was_link) {
+            return Err(through_link(absolute));
         }
-        let now = path.read_if_present(MAX_FILE_BYTES).map_err(|error| error.to_string())?;
-        let (first, current) = (&entries[0], now.as_ref().map(Digest::of));
-        if current == first.before {
+        let read = || path.read_if_present(MAX_UNDONE_BYTES).map_err(|error| error.to_string());
+        let now = if is_link { target } else { read()? };
+        let first = &entries[0];
+        let original = (first.before, first.was_link);
+        let current = (now.as_ref().map(Digest::of), is_link);
+        let new_mode = entries.iter().rev().find_map(|entry| entry.new_mode);
+        let mode =
+            first.attributes.mode.filter(|mode| new_mode.is_some_and(|new| new != *mode) && path.mode() == new_mode);
+        if current == original && mode.is_none() {
             return Ok(None);
         }
         // Walking back through the writes must lead, with no gap, from what is there now to what was there at first.
-        let reached =
-            entries.iter().rev().fold(current, |held, entry| if held == entry.after { entry.before } else { held });
+        let reached = entries.iter().rev().fold(current, |held, entry| {
+            if held == (entry.after, entry.is_link) { (entry.before, entry.was_link) } else { held }
+        });
+        let risk = if reached == original {
+            entries.iter().any(|entry| entry.is_doubtful).then_some(Risk::Doubtful)
+        } else {
+            Some(Risk::ChangedSince)
+        };
         let missing = || format!("The earlier content of {path} is missing from the undo data, or damaged.");
         let old = first.before.map(|digest| self.read_blob(digest).ok_or_else(missing)).transpose()?;
         let attributes = Some(first.attributes.clone()).filter(|kept| kept.mode.is_some());
         let change = FileChange { attributes, ..FileChange::new(path, now, old) };
-        Ok(Some(Restoration { change, would_lose_changes: reached != first.before, new_folders: first.new_folders }))
+        Ok(Some(Restoration { change, risk, is_link, was_link: first.was_link, mode, new_folders: first.new_folders }))
     }
+}
+
+/// The path itself, even if it is a link.
+fn unfollowed(workspace: &Workspace, absolute: &Path) -> Result<ConfinedPath, String> {
+    let parent = absolute.parent().unwrap_or(absolute);
+    let folder = workspace.resolve(&parent.to_string_lossy()).map_err(|error| error.to_string())?;
+    folder.found(absolute).filter(|_| folder.absolute() == parent).ok_or_else(|| through_link(absolute))
+}
+
+fn through_link(absolute: &Path) -> String {
+    format!("{} now leads through a link. Remove the link to restore it.", absolute.display())
 }

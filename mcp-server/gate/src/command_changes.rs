@@ -1,0 +1,140 @@
+//! What a command did to the workspace's files: found by two snapshots, and kept for undo.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use helve_process::{Author, Trace};
+use helve_snapshot::{Change, FileState, Snapshot};
+use helve_wording::count;
+use helve_workspace::{ConfinedPath, Diff, Digest, FileChange, MAX_UNDONE_BYTES, MIB, Observed, TurnId, Version};
+
+use crate::context::Context;
+use crate::{CommandChanges, WrittenFile};
+
+/// The others are undone too, but only counted.
+const MAX_LISTED: usize = 100;
+const MAX_GAPS_NAMED: usize = 5;
+/// A file's times come from a clock that may be this far behind.
+const CLOCK_LAG: Duration = Duration::from_millis(50);
+
+/// The workspace as it was before a command.
+pub(crate) struct Watch {
+    context: Context,
+    before: Result<Arc<Snapshot>, String>,
+    began: SystemTime,
+}
+
+impl Watch {
+    /// `None` if the gate keeps nothing for undo. It blocks.
+    pub(crate) fn begin(context: Context) -> Option<Self> {
+        let before = snapshot(&context)?;
+        Some(Self { context, before, began: SystemTime::now() - CLOCK_LAG })
+    }
+
+    /// Returns the command's changes, and a sentence for the user if some cannot be undone. It blocks.
+    pub(crate) fn end(self, trace: &Trace, turn: &TurnId) -> (CommandChanges, Option<String>) {
+        let mut changes = CommandChanges::default();
+        let Some(undo) = self.context.undo.as_ref().filter(|_| !trace.shows_no_change()) else {
+            return (changes, None);
+        };
+        let cannot = |cause: &str| format!("What a command changed cannot be undone: {cause}.");
+        let gap = match self.record(trace, turn, &mut changes) {
+            Ok(lost) if lost.is_empty() => return (changes, None),
+            Ok(lost) => {
+                let named = lost[..lost.len().min(MAX_GAPS_NAMED)].join(", ");
+                let more = if lost.len() > MAX_GAPS_NAMED { ", …" } else { "" };
+                let files = count(lost.len(), "file", "files");
+                format!(
+                    "A command changed {files} of which no copy could be kept, so that cannot be undone: {named}{more}"
+                )
+            }
+            Err(cause) => cannot(&cause),
+        };
+        changes.has_gaps = true;
+        let _ = undo.record(turn, [Observed::Gap(gap.clone())].into_iter());
+        (changes, Some(gap))
+    }
+
+    /// Returns the paths that cannot be restored.
+    fn record(&self, trace: &Trace, turn: &TurnId, account: &mut CommandChanges) -> Result<Vec<String>, String> {
+        let before = self.before.clone()?;
+        let (Some(undo), Some(after)) = (&self.context.undo, snapshot(&self.context)) else { return Ok(Vec::new()) };
+        let author_of = |change: &Change| trace.author_of(&change.path, change.after.map(|file| file.changed_at()));
+        let mut changes = after?.changes_since(&before);
+        changes.retain(|change| author_of(change) != Author::SomeoneElse);
+        if changes.is_empty() {
+            return Ok(Vec::new());
+        }
+        let kept: HashSet<u64> = changes
+            .iter()
+            .filter_map(|change| change.before)
+            .filter(FileState::is_kept)
+            .map(|file| file.identity())
+            .collect();
+
+        let mut lost = Vec::new();
+        let observed = before.with_bytes(&changes).filter_map(|(change, old)| {
+            let path = self.context.workspace.confined_roots().find_map(|root| root.found(&change.path))?;
+            let read =
+                |file: FileState| if file.is_link() { path.link_target() } else { path.read(MAX_UNDONE_BYTES).ok() };
+            let new = change.after.and_then(read);
+            list(account, &path, change, [old.as_deref(), new.as_deref()]);
+            if change.before.is_some() != old.is_some() || change.after.is_some() != new.is_some() {
+                lost.push(path.to_string());
+                return None;
+            }
+            // It was moved here from where nothing is watched, so it may be the only copy.
+            let is_moved_in = change.after.is_some_and(|file| !kept.contains(&file.identity())) && self.is_old(change);
+            Some(Observed::Change {
+                path: change.path.clone(),
+                before: change.before.zip(old).map(|(file, bytes)| version(file, bytes)),
+                after: change.after.zip(new).map(|(file, bytes)| version(file, Digest::of(bytes))),
+                new_folders: change.new_folders,
+                is_doubtful: is_moved_in || author_of(change) == Author::Unknown,
+            })
+        });
+        undo.record(turn, observed).map_err(|error| error.to_string().trim_end_matches('.').to_owned())?;
+        Ok(lost)
+    }
+
+    fn is_old(&self, change: &Change) -> bool {
+        let made = change.path.symlink_metadata().and_then(|found| found.created().or_else(|_| found.modified()));
+        made.is_ok_and(|made| made < self.began)
+    }
+}
+
+fn snapshot(Context { snapshots, workspace, policy, .. }: &Context) -> Option<Result<Arc<Snapshot>, String>> {
+    Some(snapshots.as_ref()?.take(workspace, &policy.private).map_err(|error| error.to_string()))
+}
+
+fn version<T>(file: FileState, content: T) -> Version<T> {
+    Version { content, is_link: file.is_link(), mode: file.mode() }
+}
+
+fn list(account: &mut CommandChanges, path: &ConfinedPath, change: &Change, [old, new]: [Option<&[u8]>; 2]) {
+    if account.files.len() == MAX_LISTED {
+        account.unlisted += 1;
+        return;
+    }
+    let is_text = |state: Option<FileState>, bytes: Option<&[u8]>| {
+        state.is_none() || bytes.is_some_and(|bytes| bytes.len() as u64 <= MIB && !bytes.contains(&0))
+    };
+    let diff = if is_text(change.before, old) && is_text(change.after, new) {
+        FileChange::new(path.clone(), old.map(Into::into), new.map(Into::into)).diff()
+    } else {
+        Diff::default()
+    };
+    let [before, after] = [(change.before, old), (change.after, new)]
+        .map(|(file, bytes)| file.map(|_| Digest::of(bytes.unwrap_or_default())));
+    let Diff { added, removed, .. } = diff;
+    account.files.push(WrittenFile {
+        path: path.clone(),
+        before,
+        after,
+        whole: false,
+        is_amended: false,
+        added,
+        removed,
+    });
+}

@@ -1,0 +1,12 @@
+//! What a command line runs, by bash's grammar.
+//!
+//! [`Chain`] is for allowing: it exists only for a line that is understood whole. [`invocations`] is for forbidding: it
+//! finds all that it can in any line.
+
+mod chain;
+mod invocations;
+mod word;
+
+pub use chain::Chain;
+pub use invocations::{invocations, is_wrapper};
+pub use word::Word;

@@ -1,0 +1,141 @@
+//! Keeps the bytes of the files that a scan found changed: as a copy in the pack, or as the name of git's own copy.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use helve_workspace::{ConfinedPath, MIB};
+use parking_lot::Mutex;
+
+use crate::listing::{Content, Entry, FileState, Folder, Listing, blob_id};
+use crate::repository::Repository;
+use crate::scan::in_parallel;
+
+const MAX_FILE_BYTES: u64 = 16 * MIB;
+const MAX_COPIED_BYTES: u64 = 256 * MIB;
+/// Up to this much is copied even if git has it, as a copy survives the loss of `.git`.
+const ALWAYS_COPIED_BYTES: u64 = 32 * MIB;
+/// Reading more than this to find it in git would hold up a command for too long.
+const MAX_HASHED_BYTES: u64 = 4096 * MIB;
+
+/// Copies of files, one after another. It is only appended to, also by other processes.
+pub(crate) struct Pack {
+    pub(crate) name: String,
+    file: Mutex<File>,
+}
+
+impl Pack {
+    pub(crate) fn new(file: File, name: String) -> Self {
+        Self { name, file: file.into() }
+    }
+
+    pub(crate) fn open(folder: &Path, name: String) -> io::Result<Self> {
+        Ok(Self::new(File::options().read(true).append(true).open(folder.join(&name))?, name))
+    }
+
+    pub(crate) fn len(&self) -> u64 {
+        self.file.lock().metadata().map_or(0, |found| found.len())
+    }
+
+    pub(crate) fn read(&self, offset: u64, size: u64) -> Option<Vec<u8>> {
+        let mut file = self.file.lock();
+        file.seek(SeekFrom::Start(offset)).ok()?;
+        let mut bytes = Vec::new();
+        Read::by_ref(&mut *file).take(size).read_to_end(&mut bytes).ok().map(|_| bytes)
+    }
+
+    pub(crate) fn sync(&self) -> io::Result<()> {
+        self.file.lock().sync_data()
+    }
+
+    /// Stops at the first file that `room` is too small for.
+    fn append(&self, files: &mut [(ConfinedPath, &mut FileState)], mut room: u64) -> io::Result<()> {
+        let file = self.file.lock();
+        file.lock()?;
+        let mut write = || {
+            let mut offset = file.metadata()?.len();
+            let mut writer = BufWriter::new(&*file);
+            for (path, state) in files.iter_mut() {
+                let Some(rest) = room.checked_sub(state.stamp.size) else { break };
+                room = rest;
+                // It may have changed since it was listed. Its stamp then has too, and it is read again next time.
+                let Some(bytes) = read(path, state).filter(|bytes| bytes.len() as u64 == state.stamp.size) else {
+                    continue;
+                };
+                writer.write_all(&bytes)?;
+                state.content = Content::Copied(blob_id(&bytes), offset);
+                offset += state.stamp.size;
+            }
+            writer.flush()
+        };
+        let written = write();
+        file.unlock().and(written)
+    }
+}
+
+pub(crate) struct Keeper<'a> {
+    pub(crate) root: &'a ConfinedPath,
+    pub(crate) repository: Option<&'a Repository>,
+    pub(crate) pack: &'a Pack,
+    pub(crate) earlier: &'a Listing,
+}
+
+impl Keeper<'_> {
+    /// Leaves no file unread. Returns how many were.
+    pub(crate) fn keep(&self, listing: &mut Listing) -> io::Result<usize> {
+        let room = MAX_COPIED_BYTES.saturating_sub(copied_bytes(listing));
+        let mut unread = Vec::new();
+        for (folder, listed) in listing.iter_mut() {
+            for (name, entry) in &mut listed.entries {
+                if let Entry::File(state @ FileState { content: Content::Unread, .. }) = entry {
+                    state.content = Content::Unknown;
+                    unread.extend(self.root.found(&folder.join(name)).map(|path| (path, state)));
+                }
+            }
+        }
+        let count = unread.len();
+        // Small files first: they are the likeliest to be somebody's work.
+        unread.sort_by_key(|(_, state)| state.stamp.size);
+        let mut readable = if self.repository.is_some() { MAX_HASHED_BYTES } else { room };
+        unread.retain(|(_, state)| {
+            let size = state.stamp.size;
+            size <= MAX_FILE_BYTES && readable.checked_sub(size).map(|rest| readable = rest).is_some()
+        });
+
+        let indexes: Vec<usize> = (0..unread.len()).collect();
+        let hash = |index: &usize| (*index, read(&unread[*index].0, unread[*index].1).map(|bytes| blob_id(&bytes)));
+        for (index, id) in in_parallel(&indexes, hash) {
+            let (path, state) = &mut unread[index];
+            let earlier = self.earlier_content(&path.absolute()).filter(|earlier| earlier.id() == id);
+            state.content = earlier.or(id.map(Content::Hashed)).unwrap_or(Content::Unknown);
+        }
+        let is_unkept = |(_, state): &(ConfinedPath, &mut FileState)| matches!(state.content, Content::Hashed(_));
+        unread.retain(is_unkept);
+        let bytes: u64 = unread.iter().map(|(_, state)| state.stamp.size).sum();
+        if let Some(repository) = self.repository.filter(|_| bytes > ALWAYS_COPIED_BYTES.min(room)) {
+            let stored = repository.stored(unread.iter().filter_map(|(_, state)| state.content.id()));
+            for (_, state) in &mut unread {
+                let id = state.content.id().filter(|id| stored.contains(id));
+                state.content = id.map_or(state.content, Content::InGit);
+            }
+            unread.retain(is_unkept);
+        }
+        self.pack.append(&mut unread, room).map(|()| count)
+    }
+
+    fn earlier_content(&self, path: &Path) -> Option<Content> {
+        match self.earlier.get(path.parent()?)?.get(path.file_name()?.to_str()?)? {
+            Entry::File(file) => Some(file.content),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn copied_bytes(listing: &Listing) -> u64 {
+    let files = listing.values().flat_map(Folder::files);
+    files.filter(|(_, file)| matches!(file.content, Content::Copied(..))).map(|(_, file)| file.stamp.size).sum()
+}
+
+fn read(path: &ConfinedPath, state: &FileState) -> Option<Vec<u8>> {
+    if state.is_link() { path.link_target() } else { path.read(MAX_FILE_BYTES).ok() }
+}
