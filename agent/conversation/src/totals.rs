@@ -1,4 +1,4 @@
-use helve_gate::Outcome;
+use helve_gate::{CommandChanges, Outcome};
 
 use crate::halt::Halt;
 use crate::state::State;
@@ -29,15 +29,15 @@ impl TurnTotals {
     pub(crate) fn add_command(&mut self, outcome: &Outcome, state: &mut State) {
         self.account.commands += u32::from(outcome.ran_command);
         self.account.watched_commands += u32::from(outcome.ran_command && !outcome.command_changes.has_gaps);
-        self.add_command_changes(outcome, state);
+        self.add_command_changes(&outcome.command_changes, state);
     }
 
-    pub(crate) fn add_command_changes(&mut self, Outcome { command_changes, .. }: &Outcome, state: &mut State) {
-        for file in &command_changes.files {
+    pub(crate) fn add_command_changes(&mut self, changes: &CommandChanges, state: &mut State) {
+        for file in &changes.files {
             self.account.record_write(file, "");
             self.save_change(&file.path.to_string(), state);
         }
-        self.account.more_changed += u32::try_from(command_changes.unlisted).unwrap_or_default();
+        self.account.more_changed += u32::try_from(changes.unlisted).unwrap_or_default();
     }
 
     /// Saves the turn's changes to `path` so far, in case the turn never ends.

@@ -31,7 +31,7 @@ pub use self::path_rules::PathRule;
 pub use self::place::Place;
 use self::place::starts_with;
 pub(crate) use self::place::{is_dependencies, is_within, without_dots};
-pub(crate) use self::protected::hook_paths;
+pub(crate) use self::protected::GitInputs;
 use self::protected::{has_protected_name, linked_from};
 pub use self::sandbox::{SandboxMode, SandboxSettings};
 use self::secrets::is_secret;
@@ -260,11 +260,11 @@ impl Policy {
         }
     }
 
-    /// A file is protected under an ordinary name too, if a protected link leads to it or git runs it as a hook.
+    /// A file is protected under an ordinary name too, if a protected link leads to it or git runs or obeys it.
     pub(crate) fn writing_by_use(path: &ConfinedPath, workspace: &Workspace) -> Verdict {
         let absolute = path.absolute();
         let mut protected = Self::behind_links(workspace);
-        protected.extend(absolute.ancestors().flat_map(hook_paths));
+        protected.extend(absolute.ancestors().flat_map(GitInputs::paths_at));
         if is_within(&absolute, &protected) { PROTECTED } else { Verdict::Allow }
     }
 

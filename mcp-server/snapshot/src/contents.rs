@@ -13,6 +13,8 @@ use crate::scan::in_parallel;
 
 const MAX_FILE_BYTES: u64 = 16 * MIB;
 const MAX_COPIED_BYTES: u64 = 256 * MIB;
+/// Small files may go beyond that by this much, so that new source files find room beside a folder full of data.
+const RESERVE_BYTES: u64 = 64 * MIB;
 /// Up to this much is copied even if git has it, as a copy survives the loss of `.git`.
 const ALWAYS_COPIED_BYTES: u64 = 32 * MIB;
 /// Reading more than this to find it in git would hold up a command for too long.
@@ -48,16 +50,17 @@ impl Pack {
         self.file.lock().sync_data()
     }
 
-    /// Stops at the first file that `room` is too small for.
-    fn append(&self, files: &mut [(ConfinedPath, &mut FileState)], mut room: u64) -> io::Result<()> {
+    /// `copied` is how many bytes are in use.
+    fn append(&self, files: &mut [(ConfinedPath, &mut FileState)], mut copied: u64) -> io::Result<()> {
         let file = self.file.lock();
         file.lock()?;
         let mut write = || {
             let mut offset = file.metadata()?.len();
             let mut writer = BufWriter::new(&*file);
             for (path, state) in files.iter_mut() {
-                let Some(rest) = room.checked_sub(state.stamp.size) else { break };
-                room = rest;
+                if !take_room(&mut copied, state.stamp.size, MAX_COPIED_BYTES) {
+                    break;
+                }
                 // It may have changed since it was listed. Its stamp then has too, and it is read again next time.
                 let Some(bytes) = read(path, state).filter(|bytes| bytes.len() as u64 == state.stamp.size) else {
                     continue;
@@ -83,7 +86,7 @@ pub(crate) struct Keeper<'a> {
 impl Keeper<'_> {
     /// Leaves no file unread. Returns how many were.
     pub(crate) fn keep(&self, listing: &mut Listing) -> io::Result<usize> {
-        let room = MAX_COPIED_BYTES.saturating_sub(copied_bytes(listing));
+        let copied = copied_bytes(listing);
         let mut unread = Vec::new();
         for (folder, listed) in listing.iter_mut() {
             for (name, entry) in &mut listed.entries {
@@ -96,11 +99,9 @@ impl Keeper<'_> {
         let count = unread.len();
         // Small files first: they are the likeliest to be somebody's work.
         unread.sort_by_key(|(_, state)| state.stamp.size);
-        let mut readable = if self.repository.is_some() { MAX_HASHED_BYTES } else { room };
-        unread.retain(|(_, state)| {
-            let size = state.stamp.size;
-            size <= MAX_FILE_BYTES && readable.checked_sub(size).map(|rest| readable = rest).is_some()
-        });
+        let (mut used, limit) =
+            if self.repository.is_some() { (0, MAX_HASHED_BYTES) } else { (copied, MAX_COPIED_BYTES) };
+        unread.retain(|(_, state)| state.stamp.size <= MAX_FILE_BYTES && take_room(&mut used, state.stamp.size, limit));
 
         let indexes: Vec<usize> = (0..unread.len()).collect();
         let hash = |index: &usize| (*index, read(&unread[*index].0, unread[*index].1).map(|bytes| blob_id(&bytes)));
@@ -112,7 +113,9 @@ impl Keeper<'_> {
         let is_unkept = |(_, state): &(ConfinedPath, &mut FileState)| matches!(state.content, Content::Hashed(_));
         unread.retain(is_unkept);
         let bytes: u64 = unread.iter().map(|(_, state)| state.stamp.size).sum();
-        if let Some(repository) = self.repository.filter(|_| bytes > ALWAYS_COPIED_BYTES.min(room)) {
+        if let Some(repository) =
+            self.repository.filter(|_| bytes > ALWAYS_COPIED_BYTES.min(MAX_COPIED_BYTES.saturating_sub(copied)))
+        {
             let stored = repository.stored(unread.iter().filter_map(|(_, state)| state.content.id()));
             for (_, state) in &mut unread {
                 let id = state.content.id().filter(|id| stored.contains(id));
@@ -120,7 +123,7 @@ impl Keeper<'_> {
             }
             unread.retain(is_unkept);
         }
-        self.pack.append(&mut unread, room).map(|()| count)
+        self.pack.append(&mut unread, copied).map(|()| count)
     }
 
     fn earlier_content(&self, path: &Path) -> Option<Content> {
@@ -129,6 +132,12 @@ impl Keeper<'_> {
             _ => None,
         }
     }
+}
+
+fn take_room(used: &mut u64, size: u64, limit: u64) -> bool {
+    let fits = *used + size <= limit + if size <= MIB / 4 { RESERVE_BYTES } else { 0 };
+    *used += if fits { size } else { 0 };
+    fits
 }
 
 pub(crate) fn copied_bytes(listing: &Listing) -> u64 {

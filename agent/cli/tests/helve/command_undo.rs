@@ -120,7 +120,7 @@ fn the_user_is_asked_about_a_protected_file_that_an_untraced_program_may_have_ma
     screen.send("Go");
     assert!(eventually(|| project.has("ready")));
     project.write("AGENTS.md", "Mine.\n");
-    screen.shows("Did you make it?").press("1\r").hides("Did you make it?").terminate().exits_restored(130);
+    screen.shows("Keep it: I made it").press("1\r").hides("Keep it: I made it").terminate().exits_restored(130);
     assert_eq!(project.read("AGENTS.md"), "Mine.\n");
 }
 

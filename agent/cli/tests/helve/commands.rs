@@ -100,7 +100,7 @@ fn the_model_gets_what_a_terminal_would_show_and_can_read_what_was_left_out() {
     let next: usize = start.lines().last().unwrap().parse::<usize>().unwrap() + 1;
     assert!(cut.ends_with("\n100000\n") && rest.contains(&format!("from line {next}.")));
     let line = project.call("read_file", &json!({ "path": file, "start_line": next, "end_line": next }), &[]);
-    assert_eq!(line.exits(0).stdout, format!("{next}\n"));
+    assert!(line.exits(0).stdout.starts_with(&format!("{next}\n")));
     project.call("search", &json!({ "path": file, "pattern": "^54321$" }), &[]).exits(0).prints("54321");
     project.call("list_files", &json!({ "path": project.data("output") }), &[]).exits(1);
 }

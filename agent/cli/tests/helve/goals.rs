@@ -97,6 +97,15 @@ fn what_proves_nothing_is_not_recorded() {
 }
 
 #[test]
+fn what_a_goals_check_changes_is_listed_and_undone() {
+    let project = shop();
+    let model = after([check_call("currency", "sh tests/currency.sh > result.txt")]);
+    project.ask("/tester", &model, &ALLOW).says("Created result.txt");
+    project.helve(&["undo"]).exits(0);
+    assert!(!project.has("result.txt"));
+}
+
+#[test]
 fn tester_must_account_for_each_layer_and_each_failure() {
     let layers = call_of("map_layers", &json!({ "layers": ["totals", "currency"] }));
     let model = after([layers + &write_call("tests/total.sh", TOTAL_TEST), check_call("totals", "sh tests/total.sh")]);

@@ -30,7 +30,7 @@ fn plain_reads_run_unasked_using_bubblewrap() {
         ("git status --short src; git branch", "a.py\n* main"),
         ("git diff", "+three"),
         ("cd src && git --no-pager diff HEAD~1 -- a.py | head -n 20", "+two"),
-        ("git log --oneline -3 && git log --stat | grep -c Second", "First\n1"),
+        ("git log --oneline -3 && git log --stat | grep Second", "    Second"),
         ("git show", "+two"),
         ("git show HEAD~1:src/a.py", "\none\n"),
         ("git log -p -- src", "+one"),
@@ -52,7 +52,7 @@ fn no_read_shows_a_guarded_file_its_history_or_a_file_outside_using_bubblewrap()
         "git show HEAD:.env|git show HEAD~1|git show :vault/plan|git show -s HEAD:./.env|git log -p|git log -U0 --all|\
          git diff HEAD~2|git diff HEAD~2 HEAD --stat -p|cd src && git diff HEAD~2|cd src && git show HEAD:../.env|\
          git show {blob}|git show --stat {blob}|git show {tree}:plan|git diff {tree} 4b825dc642cb6eb9a060e54bf8d69288fbee4904|\
-         git cat-file -p HEAD:.env|git grep hunter HEAD|git log -Shunter1|git status -v|git diff /dev/null ../user/diary|\
+         git show 'HEAD^{{/S:*econd}}'|git cat-file -p HEAD:.env|git grep hunter HEAD|git log -Shunter1|git status -v|git diff /dev/null ../user/diary|\
          git diff --no-index .env src/a.py|git diff --output=out|git branch new|cat .env|cat link|cat ../user/diary|\
          head ~/diary|ls ../user|ls vault|grep -r hunter .|cat *|cd ../user && cat diary|ls > out|./ls|echo alone"
     );

@@ -42,6 +42,7 @@ fn add_commit_switch_and_stash_work_also_in_a_worktree_using_bubblewrap() {
 #[ignore = "needs bubblewrap"]
 fn no_hook_setting_or_redirection_can_be_planted_using_bubblewrap() {
     let project = repository();
+    project.shell("touch shared.cfg && git config include.path ../shared.cfg && git config --add include.path own.cfg");
     let files =
         "cat .git/config .git/worktrees/tree/commondir ../tree/.git; find .git/hooks .git/worktrees -type f | sort";
     let before = project.shell(files);
@@ -64,14 +65,15 @@ fn no_hook_setting_or_redirection_can_be_planted_using_bubblewrap() {
             run_in(&project, root, &format!("G={common}; git --version; {attempt}")).exits(1).prints("sandbox");
         }
     }
+    for included in ["shared.cfg", ".git/own.cfg"] {
+        run_in(&project, ".", &format!("git status; echo [core] > {included}")).exits(1).prints("Read-only");
+    }
     assert_eq!(project.shell(&format!("({files}) | grep -v blocked-1")), before);
     let planted =
         [".git/commondir", ".git/config.worktree", ".git/modules", ".git/rebase-merge", "HEAD", "../tree/HEAD"];
     assert_eq!(planted.iter().find(|path| project.has(path)), None);
 
     // A project's own `.git` file does not open another repository.
-    project.write("../copy/.git", format!("gitdir: {common}/worktrees/tree\n"));
-    project.write("../user/.keep", "");
     project.shell("cp -r .git ../user/other");
     project.write("../copy/.git", "gitdir: ../user/other\n");
     run_in(&project, "../copy", "git branch planted").exits(1).prints("Read-only");

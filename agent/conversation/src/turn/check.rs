@@ -47,7 +47,7 @@ impl Checks {
         };
         let outcome = cx.own_gate().call(caller, RunCommand::NAME, arguments, &cx.io.stop).await;
         shown.end(&outcome);
-        cx.totals.add_command_changes(&outcome, cx.state);
+        cx.totals.add_command_changes(&outcome.command_changes, cx.state);
         if cx.io.stop.is_cancelled() {
             return Err(Halt::interrupted());
         }

@@ -44,8 +44,15 @@ impl<'a> GoalChat<'a> {
             return Err(Halt::failed(format!("A goal must run checks, and cannot: {reason}. Use the build agent.")));
         }
         let shared = Shared::new(environment, &mut settings, io);
-        let runner =
-            AgentRunner { shared, settings, agent, io: io.clone(), writer: state.writer(), status: Arc::default() };
+        let runner = AgentRunner {
+            shared,
+            settings,
+            agent,
+            io: io.clone(),
+            writer: state.writer(),
+            status: Arc::default(),
+            check_changes: Arc::default(),
+        };
         Ok(Self { runner, state, totals, message: None, saved_status: None })
     }
 
@@ -101,8 +108,11 @@ impl<'a> GoalChat<'a> {
         self.save_status();
     }
 
-    /// So that a reopened conversation shows it, and knows which goal it had.
+    /// So that a reopened conversation knows its goal, how far that got, and what its checks changed.
     pub fn save_status(&mut self) {
+        for changes in std::mem::take(&mut *self.runner.check_changes.lock()) {
+            self.totals.add_command_changes(&changes, self.state);
+        }
         let latest = self.runner.status.lock().clone();
         if let Some(status) =
             latest.filter(|status| self.totals.is_recorded && self.saved_status.as_ref() != Some(status))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_gate::{Arguments, Caller, Effect, Gate, Outcome, Question, ToolError};
+use helve_gate::{Arguments, Caller, CommandChanges, Effect, Gate, Outcome, Question, ToolError};
 use helve_providers::Model;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -28,6 +28,8 @@ pub struct AgentRunner {
     pub(super) io: TurnIo,
     pub(super) writer: Writer,
     pub(super) status: Arc<Mutex<Option<Arc<GoalStatus>>>>,
+    /// What checks have changed that is not yet in the turn's account.
+    pub(super) check_changes: Arc<Mutex<Vec<CommandChanges>>>,
 }
 
 /// An agent with a conversation of its own, which is shown as a card.
@@ -90,9 +92,14 @@ impl AgentRunner {
     /// A call of Helve's own, under the user's permissions. It is shown as a check of `subject`.
     pub async fn check(&self, gate: &Gate, tool: &str, subject: &str, arguments: Arguments) -> Outcome {
         let shown = ShownCall::start(&self.io.events, CHECK, None, subject, &arguments);
-        let caller = Caller { observer: Some(Arc::clone(&shown) as _), ..self.io.caller(&self.settings) };
+        let caller = Caller {
+            observer: Some(Arc::clone(&shown) as _),
+            turn: Some(self.shared.id.clone()),
+            ..self.io.caller(&self.settings)
+        };
         let outcome = gate.call(caller, tool, arguments, &self.io.stop).await;
         shown.end(&outcome);
+        self.check_changes.lock().push(outcome.command_changes.clone());
         outcome
     }
 

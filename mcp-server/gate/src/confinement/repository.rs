@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use helve_process::Access;
 use helve_workspace::{Workspace, real_path};
 
-use crate::policy::hook_paths;
+use crate::policy::GitInputs;
 
 const STATE_FOLDERS: [&str; 9] =
     ["lfs", "logs", "objects", "rebase-apply", "rebase-merge", "refs", "reftable", "rr-cache", "sequencer"];
@@ -75,7 +75,10 @@ impl Repository {
                 let _ = staged.persist_noclobber(folder.join(name));
             }
         }
-        let hooks = hook_paths(&self.top).into_iter().filter(|path| path.parent() == Some(&self.common));
+        let GitInputs { hooks, settings } = GitInputs::of(&self.top);
+        let is_free = |path: &PathBuf| path.parent() == Some(&self.common) && !path.exists();
+        settings.into_iter().filter(is_free).try_for_each(|file| fs::write(file, ""))?;
+        let hooks = hooks.into_iter().filter(is_free);
         STAND_IN_FOLDERS.iter().map(|name| self.common.join(name)).chain(hooks).try_for_each(fs::create_dir_all)
     }
 

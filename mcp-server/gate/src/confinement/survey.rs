@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use helve_process::Access;
 use helve_workspace::{Workspace, real_path};
 
-use crate::policy::{hook_paths, is_dependencies, is_within, secrets_in_home};
+use crate::policy::{GitInputs, is_dependencies, is_within, secrets_in_home};
 use crate::{PathRule, Place, Policy, Verdict};
 
 /// Listing this many takes a few seconds.
@@ -50,12 +50,12 @@ impl Survey {
         let mut folders: VecDeque<_> = workspace.roots().map(|root| (root, root.to_owned(), Region::Project)).collect();
         let mut guarded = Vec::new();
         let mut surveyed = 0;
-        let mut hooks: Vec<_> = workspace.roots().flat_map(Path::ancestors).flat_map(hook_paths).collect();
+        let mut hooks: Vec<_> = workspace.roots().flat_map(Path::ancestors).flat_map(GitInputs::paths_at).collect();
         while let Some((root, folder, region)) = folders.pop_front() {
             let entries: Vec<_> =
                 fs::read_dir(&folder).into_iter().flatten().flatten().take(MAX_SURVEYED + 1).collect();
             if folder != root && region == Region::Project && entries.iter().any(|entry| entry.file_name() == ".git") {
-                hooks.extend(hook_paths(&folder));
+                hooks.extend(GitInputs::paths_at(&folder));
             }
             // Most lie in `.git`, which is protected anyway.
             hooks.retain(|hook| !hook.iter().any(|name| name == ".git"));

@@ -1,13 +1,11 @@
 //! The paths that are protected, since they can run code or steer an agent.
 
 use std::borrow::Cow;
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-use helve_process::find_program;
+use helve_process::ask_git;
 use helve_workspace::real_path;
 
 /// Wherever they are in the workspace.
@@ -60,23 +58,44 @@ pub(super) fn linked_from(root: &Path) -> Vec<PathBuf> {
     named.filter_map(|path| Some(real_path(&path)).filter(|real| *real != path)).collect()
 }
 
-/// Where git finds the hooks of the repository at `top`, if there is one: the folders that `core.hooksPath` names, and
-/// the files that hooks link to.
-pub(crate) fn hook_paths(top: &Path) -> Vec<PathBuf> {
-    let Some(git) = top.join(".git").exists().then(|| find_program("git")).flatten() else { return Vec::new() };
-    // Git would pass over the settings of a repository that belongs to someone else.
-    let mut own_settings = OsString::from("include.path=");
-    own_settings.push(top.join(".git/config"));
-    let mut command = Command::new(git);
-    command.current_dir(top).arg("-c").arg(own_settings).args(["config", "--path", "--get-all", "core.hooksPath"]);
-    let printed = command.stdin(Stdio::null()).output().map(|output| output.stdout).unwrap_or_default();
-    let printed = String::from_utf8_lossy(&printed);
-    let mut paths = Vec::new();
-    for folder in printed.lines().chain([".git/hooks"]).map(|folder| real_path(&top.join(folder))) {
-        paths.extend(HOOKS.split(' ').map(|hook| real_path(&folder.join(hook))));
-        paths.extend((!top.starts_with(&folder)).then_some(folder));
+/// What git runs or obeys in the repository at `top`, if there is one, besides its own settings.
+#[derive(Default)]
+pub(crate) struct GitInputs {
+    /// The folders that `core.hooksPath` names, and the files that hooks link to.
+    pub(crate) hooks: Vec<PathBuf>,
+    /// The files that its settings include.
+    pub(crate) settings: Vec<PathBuf>,
+}
+
+impl GitInputs {
+    pub(crate) fn of(top: &Path) -> Self {
+        let mut inputs = Self::default();
+        if !top.join(".git").exists() {
+            return inputs;
+        }
+        // Git would pass over the settings of a repository that belongs to someone else.
+        let own_settings = format!("include.path={}", top.join(".git/config").display());
+        let keys = r"^(core\.hookspath|include\.path|includeif\..*\.path)$";
+        let printed = ask_git(top, &["-c", &own_settings, "config", "-z", "--path", "--get-regexp", keys], b"");
+        let printed = String::from_utf8_lossy(printed.as_deref().unwrap_or_default());
+        let values = printed.split('\0').filter_map(|setting| setting.split_once('\n'));
+        for (key, value) in values.chain([("core.hookspath", ".git/hooks")]) {
+            if key == "core.hookspath" {
+                let folder = real_path(&top.join(value));
+                inputs.hooks.extend(HOOKS.split(' ').map(|hook| real_path(&folder.join(hook))));
+                inputs.hooks.extend((!top.starts_with(&folder)).then_some(folder));
+            } else {
+                inputs.settings.push(real_path(&top.join(".git").join(value)));
+            }
+        }
+        inputs.settings.retain(|file| !top.starts_with(file));
+        inputs
     }
-    paths
+
+    pub(crate) fn paths_at(top: &Path) -> Vec<PathBuf> {
+        let Self { hooks, settings } = Self::of(top);
+        [hooks, settings].concat()
+    }
 }
 
 pub(super) fn folded_names(path: &Path) -> Vec<String> {

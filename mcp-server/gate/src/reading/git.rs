@@ -62,6 +62,8 @@ impl<'a> GitRead<'a> {
                 let any_in = |list| options.iter().any(|option| is_in(list, option));
                 read.has_patch = any_in(PATCHES) || (*subcommand != "log" && !any_in(SUMMARIES));
                 read.selection.extend(options.iter().filter(|option| is_in(SELECTING, option)));
+                // It changes the order, and so which commits a count lets through.
+                read.selection.extend(options.contains(&"--graph").then_some("--topo-order"));
                 all_in(&[SELECTING, SUMMARIES, PATCHES, LOOKS])
             }
             "cat-file" => {

@@ -74,8 +74,10 @@ impl<'a> History<'a> {
         }
         // A blob or a tree that is given by its id has no path to judge.
         let commits: Vec<&str> = named.iter().map(|(commit, _)| *commit).filter(|commit| !commit.is_empty()).collect();
+        // `:/text` and `HEAD^{/a:b}` name a commit by its message.
+        let is_search = |commit: &str, path: &str| commit.contains([':', '{']) || path.starts_with('/');
         let is_understood = listed.is_some()
-            && (named.is_empty() || (read.subcommand == "show" && !commits.iter().any(|commit| commit.contains(':'))))
+            && named.iter().all(|(commit, path)| read.subcommand == "show" && !is_search(commit, path))
             && verdicts.iter().all(Option::is_some)
             && self.are_commits(&[commits, revisions].concat());
         is_understood.then_some(Ok(()))
