@@ -94,6 +94,7 @@ mod tests {
         text.to_owned().try_into().unwrap()
     }
 
+    #[cfg(unix)]
     fn allows(rules: &[&str], line: &str) -> bool {
         CommandLine::new(line).is_allowed_by(|words| rules.iter().any(|text| rule(text).covers(words)))
     }
