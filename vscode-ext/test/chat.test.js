@@ -114,6 +114,14 @@ test("the @ menu works by keys and clicks, and a chip tells of each mention", as
   await window.lastTurn.getByText(/notes.bin was not attached:.*binary/).waitFor();
 });
 
+test("the @ menu finds a path by its letters in order", async () => {
+  await window.compose("See @brkjs");
+  await eventually(async () => assert.deepEqual(await options.allInnerTexts(), ["broken.json"]));
+  await window.box.press("Enter");
+  assert.equal(await window.box.inputValue(), "See @broken.json ");
+  await window.box.clear();
+});
+
 test("the / menu lists commands and skills", async () => {
   await window.compose("/");
   await options.getByText("/compact").waitFor();
@@ -307,7 +315,7 @@ test("at 280 px, in each theme, nothing overflows and axe finds nothing", async 
   model.will(
     edit("tide.txt", "low", "high"),
     400,
-    `${reply}${call("run_command", { command: `echo ${"y".repeat(90)}` })}`,
+    `${reply}${call("run_command", { command: `touch ${"y".repeat(90)}` })}`,
   );
   await window.send("Change @tide.txt and @missing.txt now");
   await window.button("Accept").click();
@@ -337,7 +345,7 @@ test("at 280 px, in each theme, nothing overflows and axe finds nothing", async 
   }
   await window.box.focus();
   const focused = () => body.evaluate(() => document.activeElement.textContent);
-  for (let presses = 0; presses < 5 && (await focused()) !== "Accept"; presses++)
+  for (let presses = 0; presses < 10 && (await focused()) !== "Accept"; presses++)
     await page.keyboard.press("Shift+Tab");
   model.will("By keyboard.");
   await page.keyboard.press("Enter");

@@ -71,6 +71,16 @@ test("a client's change stays when the chat's own is withdrawn", async () => {
   assert.deepEqual([project.read("b.txt"), project.read("c.txt")], ["one\n", "two\n"]);
 });
 
+test("a client's command can be allowed until Helve exits", async () => {
+  const touch = (name) => client.callTool({ name: "run_command", arguments: { command: `touch ${name}` } });
+  const first = touch("first");
+  await window.approval.getByRole("textbox", { name: "Rule" }).fill("touch *");
+  await window.button("Allow until Helve exits").click();
+  await first;
+  await touch("second");
+  assert.deepEqual([project.has("first"), project.has("second")], [true, true]);
+});
+
 test("the endpoint comes back after a crash", async () => {
   process.kill(editor.agents()[0], "SIGKILL");
   await panel.getByText("has been restarted").waitFor();

@@ -5,15 +5,18 @@ import type {
   AgentInfo,
   Answer,
   ApprovalId,
+  ApprovalMode,
   Approve,
   Change,
   ChatCommand,
   ChatStatus,
   Draft,
   EntryId,
+  ListedGrant,
   Models,
   ProviderModels,
   Queued,
+  RunningCommand,
   SlashCommand,
 } from "./protocol.generated";
 
@@ -46,6 +49,8 @@ export interface TriedProvider {
 export interface Approval extends Omit<Approve, "review"> {
   /** A change cannot be accepted before its diff has been opened. */
   diff: "none" | "unopened" | "opened";
+  /** The user's own rule, if Helve asks again because it would not keep it. */
+  refusedRule: string | null;
 }
 
 export interface HostState {
@@ -56,6 +61,9 @@ export interface HostState {
   status: ChatStatus;
   queue: Queued[];
   approvals: Approval[];
+  /** `null` while no chat is open. */
+  approvalMode: ApprovalMode | null;
+  background: RunningCommand[];
   /** `null` until the services have answered. */
   models: Models | null;
   settingsProblem: string | null;
@@ -70,6 +78,8 @@ export const INITIAL_STATE: HostState = {
   status: { activity: null, context: null, tokens: 0, goal: null, todos: [] },
   queue: [],
   approvals: [],
+  approvalMode: null,
+  background: [],
   models: null,
   settingsProblem: null,
   outage: null,
@@ -90,6 +100,12 @@ export interface ChatApi {
   listCommands(): Promise<SlashCommand[]>;
   listAgents(): Promise<AgentInfo[]>;
   chooseAgent(name: string): Promise<void>;
+
+  chooseMode(mode: ApprovalMode): Promise<void>;
+  listGrants(): Promise<ListedGrant[]>;
+  /** Returns those that are left. */
+  revoke(id: string): Promise<ListedGrant[]>;
+  stopCommand(id: number): Promise<void>;
 }
 
 /** The calls that each host implements in its own way. */

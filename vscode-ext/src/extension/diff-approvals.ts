@@ -11,6 +11,7 @@ import type { Memory } from "./memory";
 import { inert, reporting, warn } from "./messages";
 import type { Panel } from "./panel";
 import { ProposalDiff, closeLeftovers, rescue } from "./proposal-diff";
+import { pickRule } from "./rule-picker";
 import { urisOf } from "./tabs";
 import type { Texts } from "./texts";
 
@@ -61,16 +62,18 @@ export class DiffApprovals extends Approvals {
     const request = this.requests.find((request) => request.id === id);
     if (!request) return;
     const diff = this.diffs.get(id);
-    const text = answer.decision === "accept" ? diff?.editedText : undefined;
+    const accepts = answer.decision === "accept" || answer.decision === "remember";
+    const text = accepts ? diff?.editedText : undefined;
     if (diff && text !== undefined)
       this.amended = { job: request.job, rescue: () => rescue({ path: diff.path, text }) };
     const isAlone = this.panel.hasFocus && this.requests.length === 1;
-    if (answer.decision === "accept" && request.review && isAlone) this.buffers.showWhenWritten(request.review.path);
+    if (accepts && request.review && isAlone) this.buffers.showWhenWritten(request.review.path);
     const respond = this.take(id);
     try {
       await this.closeDiff(id);
     } finally {
-      respond?.(text === undefined ? answer : { decision: "amend", text });
+      if (text === undefined) respond?.(answer);
+      else respond?.(answer.decision === "remember" ? { ...answer, text } : { decision: "amend", text });
     }
   }
 
@@ -78,6 +81,15 @@ export class DiffApprovals extends Approvals {
   async acceptShown(uri?: vscode.Uri): Promise<void> {
     const request = this.shownIn(uri);
     if (request) await this.decide(request.id, { decision: "accept" });
+  }
+
+  async allowShown(uri?: vscode.Uri): Promise<void> {
+    const request = this.shownIn(uri);
+    if (!request) return;
+    const { id, title, offer, refusedRule } = this.describe(request);
+    if (!offer) return warn("No rule can cover this change, so it can only be accepted once.");
+    const answer = await pickRule(title, offer, refusedRule ?? undefined);
+    if (answer) await this.decide(id, answer);
   }
 
   async rejectShown(uri?: vscode.Uri): Promise<void> {
@@ -96,9 +108,11 @@ export class DiffApprovals extends Approvals {
     await (diff ? this.open(diff, {}) : this.panel.reveal());
   }
 
-  protected override opened(request: Approve): void {
-    if (request.review) this.diffs.set(request.id, new ProposalDiff(this.texts, request.review, request));
+  protected override opened(request: Approve, editedText?: string): void {
+    if (request.review) this.diffs.set(request.id, new ProposalDiff(this.texts, request.review, request, editedText));
     else if (!this.panel.isVisible) void this.notify(request);
+    // With the panel hidden, nothing else would say why the diff is back.
+    if (!this.panel.isVisible && request.caution && this.describe(request).refusedRule !== null) warn(request.caution);
     this.showNextDiff();
   }
 

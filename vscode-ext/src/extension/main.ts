@@ -4,8 +4,10 @@ import * as vscode from "vscode";
 
 import type { HostApi, Message } from "../common/channel";
 import type { ApprovalId } from "../common/protocol.generated";
+import { showBackgroundCommands } from "../host/background";
 import { Chat } from "../host/chat";
 import { chatApi } from "../host/chat-api";
+import { ModeSwitch } from "../host/mode-switch";
 import { Activity } from "./activity";
 import { Buffers } from "./buffers";
 import { DebugBridge } from "./debug/bridge";
@@ -19,6 +21,7 @@ import { Memory } from "./memory";
 import { reporting, warn } from "./messages";
 import { ModelChoice } from "./models";
 import { Panel } from "./panel";
+import { onDidChangeAutoApproval } from "./settings";
 import { Texts } from "./texts";
 import { Viewer } from "./viewer";
 
@@ -40,9 +43,11 @@ export function activate(context: vscode.ExtensionContext): void {
   const viewer = new Viewer(helve, texts);
   const memory = new Memory(vscode.Uri.joinPath(context.globalStorageUri, "workspaces").fsPath);
   const approvals = new DiffApprovals(helve, panel, texts, buffers, memory);
-  const chat = new Chat(helve, panel, memory, warn);
+  const modes = new ModeSwitch(helve, panel);
+  const chat = new Chat(helve, panel, modes, memory, warn);
   const models = new ModelChoice(helve, keys, panel);
   const mcp = new Mcp(helve, memory);
+  showBackgroundCommands(helve, panel);
 
   const api: HostApi = {
     ...chatApi(helve, chat, approvals),
@@ -75,6 +80,7 @@ export function activate(context: vscode.ExtensionContext): void {
     openSettings: () => vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),
     restart: () => helve.restart(),
     accept: (uri?: vscode.Uri) => approvals.acceptShown(uri),
+    allow: (uri?: vscode.Uri) => approvals.allowShown(uri),
     reject: (uri?: vscode.Uri) => approvals.rejectShown(uri),
     showApproval: (id: ApprovalId) => approvals.show(id),
     openText: (text: string) => viewer.openText(text),
@@ -88,6 +94,7 @@ export function activate(context: vscode.ExtensionContext): void {
     panel.register(api),
     handOverWhenReplaced(helve, memory),
     registerQuickFix(),
+    onDidChangeAutoApproval((isOn) => void reporting(() => modes.followSetting(isOn))),
     vscode.window.registerTreeDataProvider("helve.activity", new Activity(helve, approvals)),
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`helve.${name}`, (argument: never) => reporting(() => run(argument))),

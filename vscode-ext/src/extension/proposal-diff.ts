@@ -21,9 +21,10 @@ export class ProposalDiff {
     private readonly texts: Texts,
     private readonly review: Review,
     { sessionId, caller }: Approve,
+    editedText?: string,
   ) {
     this.path = toolPath(editorUri(review.path) ?? vscode.Uri.file(review.path));
-    this.uri = texts.add(PROPOSAL_SCHEME, this.path, review.after ?? "", review.after !== null);
+    this.uri = texts.add(PROPOSAL_SCHEME, this.path, editedText ?? review.after ?? "", review.after !== null);
     const kind = review.before === null ? "new file" : review.after === null ? "deletion" : "change";
     this.title = inert(
       `${basename(review.path)} (${sessionId === null ? `${kind} by ${caller}` : `proposed ${kind}`})`,

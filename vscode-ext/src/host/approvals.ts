@@ -6,9 +6,20 @@ import { Emitter } from "./emitter";
 import type { HelveClient } from "./helve-client";
 import type { PanelLink } from "./panel-link";
 
+type Remember = Extract<Answer, { decision: "remember" }>;
+
+interface Waiting {
+  request: Approve;
+  respond: (answer: Answer) => void;
+  /** The answer to the request that this one repeats. */
+  refused?: Remember;
+}
+
 export class Approvals {
   private readonly changed = new Emitter<Approval[]>();
-  private readonly waiting = new Map<ApprovalId, { request: Approve; respond: (answer: Answer) => void }>();
+  private readonly waiting = new Map<ApprovalId, Waiting>();
+  /** Helve asks again if it will not keep a rule, and what the user has typed must then still be there. */
+  private lastKept?: { request: Approve; answer: Remember };
 
   readonly onDidChange = this.changed.event;
 
@@ -32,7 +43,7 @@ export class Approvals {
   }
 
   /** A host with an editor opens the diff here. */
-  protected opened?(request: Approve): void;
+  protected opened?(request: Approve, editedText?: string): void;
 
   protected withdraw(id: ApprovalId): void {
     // Helve ignores this answer, but a request must have one.
@@ -47,8 +58,9 @@ export class Approvals {
   }
 
   protected describe(request: Approve): Approval {
-    const { id, job, sessionId, caller, title, caution, command, plan, choices } = request;
-    return { id, job, sessionId, caller, title, caution, command, plan, choices, diff: "none" };
+    const { id, job, sessionId, caller, title, caution, command, plan, choices, offer } = request;
+    const refusedRule = this.waiting.get(id)?.refused?.rule ?? null;
+    return { id, job, sessionId, caller, title, caution, command, plan, choices, offer, refusedRule, diff: "none" };
   }
 
   protected publish(): void {
@@ -58,12 +70,22 @@ export class Approvals {
   }
 
   private ask(request: Approve, signal: AbortSignal): Promise<Answer> {
-    return new Promise((respond) => {
-      this.waiting.set(request.id, { request, respond });
+    const refused = this.lastKept && repeats(request, this.lastKept.request) ? this.lastKept.answer : undefined;
+    return new Promise((resolve) => {
+      const respond = (answer: Answer): void => {
+        this.lastKept = answer.decision === "remember" ? { request, answer } : undefined;
+        resolve(answer);
+      };
+      this.waiting.set(request.id, { request, respond, refused });
       if (signal.aborted) return this.withdraw(request.id);
       signal.addEventListener("abort", () => this.withdraw(request.id));
-      this.opened?.(request);
+      this.opened?.(request, refused?.text ?? undefined);
       this.publish();
     });
   }
+}
+
+function repeats(request: Approve, earlier: Approve): boolean {
+  const subject = ({ job, title, command, review }: Approve): string => JSON.stringify([job, title, command, review]);
+  return subject(request) === subject(earlier);
 }

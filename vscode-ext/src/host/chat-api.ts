@@ -15,5 +15,11 @@ export function chatApi(helve: HelveClient, chat: Chat, approvals: Approvals): C
     listCommands: async () => (await helve.ask("_helve/commands", {})).commands,
     listAgents: async () => (await helve.ask("_helve/commands", {})).agents,
     chooseAgent: (name) => chat.chooseAgent(name),
+    chooseMode: (mode) => chat.chooseMode(mode),
+    listGrants: async () => (await helve.ask("_helve/grants", { sessionId: await chat.opened() })).grants,
+    revoke: async (id) => (await helve.ask("_helve/revoke", { sessionId: await chat.opened(), id })).grants,
+    stopCommand: async (id) => {
+      await helve.ask("_helve/stopCommand", { id });
+    },
   };
 }

@@ -3,8 +3,9 @@
 import { type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
 
 import { BUILD, type ChatSummary, INITIAL_STATE, type Message } from "../common/channel";
-import type { Change, ChatCommand, ChatUpdate, EntryId, Queue } from "../common/protocol.generated";
+import type { ApprovalMode, Change, ChatCommand, ChatUpdate, EntryId, Queue } from "../common/protocol.generated";
 import type { HelveClient } from "./helve-client";
+import type { ModeSwitch } from "./mode-switch";
 import type { PanelLink } from "./panel-link";
 
 const EMPTY_QUEUE: Queue = { starting: null, waiting: [] };
@@ -31,6 +32,7 @@ export class Chat {
   constructor(
     private readonly helve: HelveClient,
     private readonly panel: PanelLink,
+    private readonly modes: ModeSwitch,
     private readonly store: ChatStore,
     private readonly warn: (message: string) => void,
   ) {
@@ -58,6 +60,11 @@ export class Chat {
     await this.setAgent(await this.opened(), name);
   }
 
+  async chooseMode(mode: ApprovalMode): Promise<void> {
+    await this.opened();
+    await this.modes.choose(mode);
+  }
+
   async resultOf(call: EntryId): Promise<string | null> {
     return (await this.helve.ask("_helve/result", { sessionId: await this.opened(), call })).text;
   }
@@ -75,6 +82,7 @@ export class Chat {
   async open(id: string | null): Promise<void> {
     if (id !== null && id === this.id) return;
     await this.begin(async () => {
+      this.modes.leaveChat();
       if (this.id) await (await this.helve.agent()).request("session/close", { sessionId: this.id });
       this.showAgent(BUILD);
       return this.load(id);
@@ -86,7 +94,8 @@ export class Chat {
     await (await this.helve.agent()).request("session/delete", { sessionId: id });
   }
 
-  private opened(): Promise<string> {
+  /** The id of the session, which is opened if need be. */
+  opened(): Promise<string> {
     return this.session ?? this.begin(() => this.load(this.store.read().openChat ?? null));
   }
 
@@ -113,10 +122,12 @@ export class Chat {
       id = null;
     }
     this.store.update({ openChat: id ?? undefined });
-    if (id) return id;
-    const { sessionId } = await agent.request("session/new", place);
-    this.reset(sessionId);
-    return sessionId;
+    if (!id) {
+      id = (await agent.request("session/new", place)).sessionId;
+      this.reset(id);
+    }
+    await this.modes.attach(id);
+    return id;
   }
 
   private disconnect(): void {

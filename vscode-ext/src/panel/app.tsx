@@ -7,12 +7,14 @@ import { INITIAL_STATE } from "../common/channel";
 import type { ContextUse } from "../common/protocol.generated";
 import { type Turn, applyChanges } from "../common/transcript";
 import { ApprovalCard } from "./approval-card";
+import { BackgroundList } from "./background-list";
 import { Banners } from "./banners";
 import { Composer } from "./composer";
 import { GoalPanel } from "./goal-panel";
 import { Header, type Page } from "./header";
 import { History } from "./history";
 import { useHost, useSignals } from "./host";
+import { Permissions } from "./permissions";
 import { SetUp } from "./set-up";
 import { TodoList } from "./todo-list";
 import { TranscriptView, announcementOf } from "./transcript-view";
@@ -29,7 +31,7 @@ export function App(): VNode {
 
   useSignals((signal) => {
     if (signal.type === "state") setState((state) => ({ ...state, ...signal.state }));
-    else if (signal.type === "setUp") setPage("setUp");
+    else if (signal.type === "setUp" || signal.type === "permissions") setPage(signal.type);
     else if (signal.type === "focus" || signal.type === "selection") setPage("chat");
     else if (signal.type === "contextSize") setResized({ of: measured, size: signal.size });
     else if (signal.type === "transcript")
@@ -42,7 +44,7 @@ export function App(): VNode {
     host.channel.post({ type: "ready" });
   }, [host]);
 
-  const { approvals, models } = state;
+  const { approvals, background, models } = state;
   const context =
     measured && resized?.of?.tokens === measured.tokens && resized.of.size === measured.size
       ? { ...measured, size: resized.size, isAssumed: false }
@@ -57,6 +59,7 @@ export function App(): VNode {
       <Banners state={state} lacksModel={shown !== "setUp" && models?.providers.length === 0} />
       <main>
         {shown === "history" && <History state={state} onClose={() => setPage("chat")} />}
+        {shown === "permissions" && <Permissions onClose={() => setPage("chat")} />}
         {shown === "setUp" && <SetUp models={models} isFirst={page === "chat"} onDone={() => setPage("chat")} />}
         {shown === "chat" && isEmpty && <Welcome models={models} />}
         {!isEmpty && (
@@ -76,6 +79,7 @@ export function App(): VNode {
       </main>
       {shown === "chat" && goal && <GoalPanel board={goal} />}
       {shown === "chat" && !goal && todos.length > 0 && <TodoList todos={todos} />}
+      {background.length > 0 && <BackgroundList commands={background} />}
       <Composer state={state} question={own.find((one) => one.choices)} isHidden={shown !== "chat"} />
       <div class="for-readers" role="status">
         {approvals[0] ? `Waiting for you: ${approvals[0].title}` : announcementOf(turns.at(-1))}

@@ -7,9 +7,10 @@ import type { Approval } from "../common/channel";
 import type { Answer } from "../common/protocol.generated";
 import { useHost } from "./host";
 import { Callout, Icon, Sentence, isComposing } from "./parts";
+import { RuleOffer } from "./rule-offer";
 
 export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; behind?: number }): VNode {
-  const { id, title, caller, caution, command, choices, diff } = approval;
+  const { id, title, caller, caution, command, choices, diff, offer, refusedRule } = approval;
   const host = useHost();
   const [reason, setReason] = useState("");
   const [heading, ...rationale] = title.split("\n");
@@ -69,7 +70,7 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
               Show diff
             </button>
           ) : (
-            <button class="primary" onClick={(event) => decide({ decision: "accept" }, event)}>
+            <button class="primary" title="Only this once" onClick={(event) => decide({ decision: "accept" }, event)}>
               Accept
             </button>
           )}
@@ -85,6 +86,7 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
           />
         </div>
       )}
+      {offer && diff !== "unopened" && <RuleOffer offer={offer} refusedRule={refusedRule} onDecide={decide} />}
     </div>
   );
 }

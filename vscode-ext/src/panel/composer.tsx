@@ -8,10 +8,13 @@ import type { ApprovalId, Queued } from "../common/protocol.generated";
 import { AgentPicker } from "./agent-picker";
 import { type Draft, EMPTY_DRAFT, toMessage, withMessage } from "./draft";
 import { useHost, useSignals } from "./host";
+import { ModePicker } from "./mode-picker";
 import { Icon, IconButton, compact, isComposing } from "./parts";
 import { MENU_ID, useCompletion } from "./suggestions";
 
 const DEBUG = "/debug ";
+/** With no more words, it opens the page that lists them. */
+const PERMISSIONS = "/permissions";
 
 interface Props {
   state: HostState;
@@ -19,7 +22,11 @@ interface Props {
   isHidden: boolean;
 }
 
-export function Composer({ state: { agent, chatId, status, queue }, question: asked, isHidden }: Props): VNode {
+export function Composer({
+  state: { agent, approvalMode, chatId, status, queue },
+  question: asked,
+  isHidden,
+}: Props): VNode {
   const { tokens } = status;
   const isBusy = status.activity !== null;
   const host = useHost();
@@ -67,7 +74,8 @@ export function Composer({ state: { agent, chatId, status, queue }, question: as
   const question = asked?.id === answerable.current ? asked : undefined;
   const send = (type: "send" | "debug" = "send"): void => {
     if (!message.text) return;
-    if (question) host.do("decide", question.id, { decision: "reply", text: message.text });
+    if (message.text.trim() === PERMISSIONS) host.emit({ type: "permissions" });
+    else if (question) host.do("decide", question.id, { decision: "reply", text: message.text });
     else host.do("command", { type, message });
     host.emit({ type: "sent" });
     setDraft(EMPTY_DRAFT);
@@ -149,6 +157,7 @@ export function Composer({ state: { agent, chatId, status, queue }, question: as
       </div>
       <div class="foot quiet">
         <AgentPicker current={agent} chatId={chatId} />
+        <ModePicker current={approvalMode} />
         <button
           class="debug-it"
           title="Describe a bug, and Helve runs the program in the debugger to find it"

@@ -4,7 +4,7 @@ import type { ContextUse, Models } from "../common/protocol.generated";
 import { useHost } from "./host";
 import { Icon, IconButton, compact } from "./parts";
 
-export type Page = "chat" | "history" | "setUp";
+export type Page = "chat" | "history" | "permissions" | "setUp";
 
 const EFFORTS: Record<string, string> = {
   "": "Default",
@@ -37,6 +37,12 @@ export function Header({ models, context, page, onPage }: Props): VNode {
         <ModelPicker models={models} onAdd={() => onPage("setUp")} />
         {models?.current && <EffortPicker effort={models.effort ?? ""} />}
         <span class="spacer" />
+        <IconButton
+          icon="shield"
+          label="Permissions"
+          aria-pressed={page === "permissions"}
+          onClick={() => onPage(page === "permissions" ? "chat" : "permissions")}
+        />
         <IconButton
           icon="history"
           label="History"

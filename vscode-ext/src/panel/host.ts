@@ -15,7 +15,7 @@ export interface Channel {
 }
 
 /** Beside the host's messages, the panel's own parts tell each other these. */
-export type Signal = HostMessage | { type: "failure"; message: string } | { type: "sent" };
+export type Signal = HostMessage | { type: "failure"; message: string } | { type: "sent" } | { type: "permissions" };
 
 type Result<M extends keyof HostApi> = Awaited<ReturnType<HostApi[M]>>;
 

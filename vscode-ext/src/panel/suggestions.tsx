@@ -51,18 +51,36 @@ async function suggest(host: Host, { sign, query }: Trigger): Promise<Suggestion
 /** The list for an earlier query is narrowed while the next is on its way, so the menu neither flickers nor misleads. */
 function useSuggestions(trigger?: Trigger): Suggestion[] {
   const host = useHost();
-  const [found, setFound] = useState<{ sign: string; suggestions: Suggestion[] }>();
+  const [found, setFound] = useState<Trigger & { suggestions: Suggestion[] }>();
   useEffect(() => {
     if (!trigger) return setFound(undefined);
     let isWanted = true;
     // Broken settings have their own banner.
     void suggest(host, trigger)
       .catch(() => [])
-      .then((suggestions) => isWanted && setFound({ sign: trigger.sign, suggestions }));
+      .then((suggestions) => isWanted && setFound({ ...trigger, suggestions }));
     return () => (isWanted = false);
   }, [host, trigger?.sign, trigger?.query]);
   if (!trigger || found?.sign !== trigger.sign) return [];
-  return found.suggestions.filter(({ value }) => value.toLowerCase().includes(trigger.query.toLowerCase()));
+  return found.query === trigger.query ? found.suggestions : narrowed(found.suggestions, trigger.query.toLowerCase());
+}
+
+/** As Helve searches: if nothing contains the query, the paths that have its letters in order. */
+function narrowed(suggestions: Suggestion[], query: string): Suggestion[] {
+  const containing = suggestions.filter(({ value }) => value.toLowerCase().includes(query));
+  if (containing.length > 0) return containing;
+  return suggestions.filter(
+    ({ value, description }) => description === undefined && hasInOrder(value.toLowerCase(), query),
+  );
+}
+
+function hasInOrder(text: string, letters: string): boolean {
+  let from = 0;
+  for (const letter of letters) {
+    from = text.indexOf(letter, from) + 1;
+    if (from === 0) return false;
+  }
+  return true;
 }
 
 interface Completion {
