@@ -176,7 +176,7 @@ test("the model and the effort are config options, and limits and failures are t
   const { sessionId, configOptions, prompt } = await open();
   assert.deepEqual(
     configOptions.map(({ currentValue }) => currentValue),
-    ["large", "default", "build"],
+    ["large", "default", "build", "ask"],
   );
   await agent.request("session/set_config_option", { sessionId, configId: "model", value: "small" });
   await agent.request("session/set_config_option", { sessionId, configId: "effort", value: "high" });
