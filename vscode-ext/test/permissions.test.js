@@ -120,11 +120,13 @@ test("the switch counts in the middle of a turn and after a crash, and ends with
 test("the switch shows what is in force while the settings change", async () => {
   await modeIs("ask");
   project.write("../helve/config.jsonc", { autoApproveWrites: true });
-  await ask(edit("b.txt", "one", "two"));
-  await window.approval.waitFor();
-  await window.newChat();
+  const finished = await ask(edit("b.txt", "one", "two"));
+  await finished();
   await modeIs("acceptEdits");
   project.write("../helve/config.jsonc", {});
+  await ask(edit("b.txt", "two", "three"));
+  await window.approval.waitFor();
+  await modeIs("ask");
 
   await editor.configure(window, { "helve.autoApproveWrites": false });
   await modeIs("ask");

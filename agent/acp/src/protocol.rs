@@ -408,7 +408,7 @@ pub(crate) struct ChatUpdate {
     /// The primary agent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) agent: Option<String>,
-    /// Only in the first. The config option `approvals` changes it.
+    /// Comes with each status. The config option `approvals` changes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) approval_mode: Option<ApprovalMode>,
     /// Messages to put back into the message box, oldest first.

@@ -9,8 +9,8 @@ mod views;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use helve_conversation::{Environment, History};
-use helve_gate::{ApprovalMode, printable};
+use helve_conversation::History;
+use helve_gate::printable;
 use helve_host::config::Overlay;
 use helve_host::models::{Models, ProviderModels};
 use helve_host::{AgentEnvironment, AgentOptions, Host};
@@ -106,12 +106,11 @@ impl Window {
         self.configured.lock().storage.clone()
     }
 
-    pub(crate) fn view(&self, session: &str, environment: &AgentEnvironment) -> Box<dyn View> {
+    pub(crate) fn view(&self, session: &str, environment: &Arc<AgentEnvironment>) -> Box<dyn View> {
         let client = self.client.clone();
         let session = session.to_owned();
         if self.configured.lock().wants_transcript {
-            let agent = environment.options().agent().to_owned();
-            Box::new(TranscriptView { client, session, agent, approval_mode: ApprovalMode::of(environment.allowed()) })
+            Box::new(TranscriptView { client, session, environment: Arc::clone(environment) })
         } else {
             Box::new(EventView { client, session })
         }

@@ -112,9 +112,12 @@ pub enum ToolError {
     /// The tool crashed or hung, which no input should be able to cause.
     #[error("{0}")]
     Broke(String),
-    /// The user or the policy said no.
+    /// The policy said no, or nobody said yes.
     #[error("{0}")]
     Refused(String),
+    /// The user said no, perhaps with a reason.
+    #[error("{message}")]
+    Rejected { message: String, reason: String },
     #[error("{0}")]
     Cancelled(String),
     #[error(transparent)]
@@ -192,11 +195,16 @@ impl From<ToolError> for Outcome {
     fn from(error: ToolError) -> Self {
         let status = match error {
             ToolError::Failed(_) | ToolError::Broke(_) | ToolError::File(_) | ToolError::Undo(_) => Status::Failed,
-            ToolError::Refused(_) => Status::Refused,
+            ToolError::Refused(_) | ToolError::Rejected { .. } => Status::Refused,
             ToolError::Cancelled(_) => Status::Cancelled,
         };
         let text = error.to_string();
-        let summary = text.lines().next().unwrap_or_default().to_owned();
+        let summary = match &error {
+            ToolError::Rejected { reason, .. } if reason.is_empty() => "You rejected this",
+            ToolError::Rejected { reason, .. } => &format!("You rejected this: {reason}"),
+            _ => &text,
+        };
+        let summary = summary.lines().next().unwrap_or_default().to_owned();
         Self::new(status, Output { is_breakdown: matches!(error, ToolError::Broke(_)), ..Output::new(text, summary) })
     }
 }

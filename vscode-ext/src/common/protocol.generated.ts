@@ -947,7 +947,7 @@ export interface ChatUpdate {
    */
   agent?: string | null;
   /**
-   * Only in the first. The config option `approvals` changes it.
+   * Comes with each status. The config option `approvals` changes it.
    */
   approvalMode?: ApprovalMode | null;
   /**

@@ -94,7 +94,7 @@ export function activate(context: vscode.ExtensionContext): void {
     panel.register(api),
     handOverWhenReplaced(helve, memory),
     registerQuickFix(),
-    onDidChangeAutoApproval((isOn) => void reporting(() => modes.followSetting(isOn))),
+    onDidChangeAutoApproval((isOn) => modes.followSetting(isOn)),
     vscode.window.registerTreeDataProvider("helve.activity", new Activity(helve, approvals)),
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`helve.${name}`, (argument: never) => reporting(() => run(argument))),

@@ -4,13 +4,8 @@ import type { ApprovalMode } from "../common/protocol.generated";
 import type { HelveClient } from "./helve-client";
 import type { PanelLink } from "./panel-link";
 
-/**
- * Helve tells a session's mode only once, and a session that was never given one follows the settings silently. So each
- * is given its mode outright, and the panel shows only what Helve has confirmed.
- */
 export class ModeSwitch {
   private sessionId?: string;
-  private ofSettings: ApprovalMode = "ask";
   /** It wins over the settings, and outlasts a restart of Helve. */
   private chosen?: ApprovalMode;
 
@@ -19,7 +14,7 @@ export class ModeSwitch {
     private readonly panel: PanelLink,
   ) {
     helve.on("_helve/chat", ({ approvalMode }) => {
-      if (approvalMode) this.ofSettings = approvalMode;
+      if (approvalMode) this.showUnlessChosen(approvalMode);
     });
     helve.onDidDisconnect(() => this.detach());
   }
@@ -40,9 +35,13 @@ export class ModeSwitch {
     await this.apply();
   }
 
-  async followSetting(autoApproveWrites: boolean): Promise<void> {
-    this.ofSettings = autoApproveWrites ? "acceptEdits" : "ask";
-    await this.apply();
+  /** Helve would tell of it only when the next turn starts. */
+  followSetting(autoApproveWrites: boolean): void {
+    this.showUnlessChosen(autoApproveWrites ? "acceptEdits" : "ask");
+  }
+
+  private showUnlessChosen(approvalMode: ApprovalMode): void {
+    if (!this.chosen) this.panel.setState({ approvalMode });
   }
 
   private detach(): void {
@@ -51,9 +50,8 @@ export class ModeSwitch {
   }
 
   private async apply(): Promise<void> {
-    const { sessionId } = this;
-    if (!sessionId) return;
-    const value = this.chosen ?? this.ofSettings;
+    const { sessionId, chosen: value } = this;
+    if (!sessionId || !value) return;
     await (await this.helve.agent()).request("session/set_config_option", { sessionId, configId: "approvals", value });
     if (sessionId === this.sessionId) this.panel.setState({ approvalMode: value });
   }

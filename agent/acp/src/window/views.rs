@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use helve_conversation::{EventKind, Journal};
+use helve_conversation::{Environment, EventKind, Journal};
 use helve_gate::{ApprovalMode, Decision};
 use helve_host::AgentEnvironment;
-use helve_session::{Approval, Change, Snapshot, Update};
+use helve_session::{Approval, Change, Snapshot, Status, Update};
 
 use super::approve;
 use crate::chat::View;
@@ -47,21 +47,24 @@ impl View for EventView {
 pub(super) struct TranscriptView {
     pub(super) client: Client,
     pub(super) session: String,
-    /// The primary agent that the session starts with.
-    pub(super) agent: String,
-    pub(super) approval_mode: ApprovalMode,
+    pub(super) environment: Arc<AgentEnvironment>,
+}
+
+impl TranscriptView {
+    /// A change to the settings is not announced, so the mode is looked up each time.
+    fn with_status(&self, status: Status) -> ChatUpdate {
+        let approval_mode = Some(ApprovalMode::of(self.environment.allowed()));
+        ChatUpdate { session_id: self.session.clone(), status: Some(status), approval_mode, ..ChatUpdate::default() }
+    }
 }
 
 impl View for TranscriptView {
     fn start(&mut self, Snapshot { entries, status, queue, .. }: Snapshot) {
         self.client.tell(&ChatUpdate {
-            session_id: self.session.clone(),
             changes: entries.into_iter().map(|entry| Change::Put { entry }).collect(),
-            status: Some(status),
             queue: Some(queue),
-            agent: Some(self.agent.clone()),
-            approval_mode: Some(self.approval_mode),
-            returned: Vec::new(),
+            agent: Some(self.environment.options().agent().to_owned()),
+            ..self.with_status(status)
         });
     }
 
@@ -69,7 +72,7 @@ impl View for TranscriptView {
         let mut sent = ChatUpdate { session_id: self.session.clone(), ..ChatUpdate::default() };
         match update {
             Update::Transcript(change) => sent.changes.push(change),
-            Update::Status(status) => sent.status = Some(status),
+            Update::Status(status) => sent = self.with_status(status),
             Update::Queue(queue) => sent.queue = Some(queue),
             Update::Returned(drafts) => sent.returned = drafts,
             Update::Event(event) => match &event.kind {

@@ -70,7 +70,7 @@ async fn ask_to_trust(cx: &mut TurnContext<'_>, command: String) -> Result<(), H
     let caller = Caller { name: "helve.jsonc".to_owned(), ..cx.io.caller(&cx.settings) };
     match cx.settings.gate.permit(caller, Effect::TrustCheck(&command), question, &cx.io.stop).await {
         Err(ToolError::Cancelled(_)) => return Err(Halt::interrupted()),
-        Err(ToolError::Refused(_)) => return Ok(()),
+        Err(ToolError::Refused(_) | ToolError::Rejected { .. }) => return Ok(()),
         // It was approved, but that could not be saved.
         Err(problem) => cx.io.events.warn(problem.to_string()),
         Ok(_) => {}

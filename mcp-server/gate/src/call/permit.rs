@@ -71,28 +71,28 @@ impl Call {
             Some(request) => self.propose_with_offer(proposal, &request).await?,
             None => self.propose(proposal).await?,
         };
-        let refusal = match decision {
+        match decision {
             Decision::Accept | Decision::Remember(_) => {
-                return grant.map_or(Ok(()), |grant| grants.add(grant, &subject)).map(|()| None);
+                grant.map_or(Ok(()), |grant| grants.add(grant, &subject)).map(|()| None)
             }
-            Decision::Amend(text) if can_be_amended => return Ok(Some(text)),
+            Decision::Amend(text) if can_be_amended => Ok(Some(text)),
             Decision::Amend(_) | Decision::Unanswered => {
                 let be_asked = self.caller.how_to_be_asked;
                 let advice = match caution {
                     Some(caution) => format!("{caution} The user can {be_asked}"),
                     None => format!("The user can {allow_in_advance}, or {be_asked}"),
                 };
-                format!("Nothing was {done}: nobody is there to approve it. {advice}.")
+                Err(ToolError::Refused(format!("Nothing was {done}: nobody is there to approve it. {advice}.")))
             }
             Decision::Reject(reason) | Decision::Answer(reason) => {
                 effect.grant().into_iter().for_each(|grant| grants.reject(grant));
-                match reason.trim() {
+                let message = match reason.trim() {
                     "" => format!("The user rejected this, and nothing was {done}. Ask what they want instead."),
                     reason => format!("The user rejected this, and nothing was {done}. Their reason: {reason}"),
-                }
+                };
+                Err(ToolError::Rejected { message, reason: reason.trim().to_owned() })
             }
-        };
-        Err(ToolError::Refused(refusal))
+        }
     }
 
     /// Keeps the rule if the person wants that, and asks again if theirs is wrong.
@@ -104,6 +104,7 @@ impl Call {
         let kept = grants.rules(chat);
         let offer = request.offer(&kept, chat.is_some());
         proposal.offer = Some(offer.clone());
+        let caution = proposal.caution.clone();
         loop {
             let Remember { scope, rule, amendment } = match self.propose(proposal.clone()).await? {
                 Decision::Remember(remember) => remember,
@@ -111,7 +112,8 @@ impl Call {
             };
             match request.rules_of(&offer, rule.as_deref(), &kept).map(|rules| grants.keep(rules, scope, chat)) {
                 Err(problem) => {
-                    proposal.caution = Some(problem);
+                    proposal.caution =
+                        Some(format!("{problem} {}", caution.as_deref().unwrap_or_default()).trim_end().to_owned());
                     continue;
                 }
                 Ok(Err(error)) => {

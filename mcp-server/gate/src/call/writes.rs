@@ -46,7 +46,7 @@ impl Prepared {
         if change.after == change.before {
             let reverted =
                 "The user reverted every part of this change, and nothing was written. Ask what they want instead.";
-            return Err(ToolError::Refused(reverted.to_owned()));
+            return Err(ToolError::Rejected { message: reverted.to_owned(), reason: String::new() });
         }
         let edits = FileChange::new(change.path.clone(), self.change.after, change.after.clone());
         let difference = FileChange { charset: change.charset, ..edits }.diff().unified;
