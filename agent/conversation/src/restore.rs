@@ -3,11 +3,14 @@
 mod commands;
 mod questions;
 
+use std::collections::HashSet;
 use std::fmt;
+use std::mem::take;
+use std::path::PathBuf;
 
 use helve_gate::{Decision, Gate};
 use helve_workspace::stored::StoredError;
-use helve_workspace::{FileChange, Risk, TextFile, TurnId, UndoStore};
+use helve_workspace::{FileChange, Restoration, Risk, TextFile, TurnId, UndoStore};
 
 pub(crate) use self::commands::{rewind, undo};
 pub use self::questions::ChangedSince;
@@ -94,16 +97,29 @@ impl Restored {
 
 async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> Result<Restored, StoredError> {
     let Some(store) = gate.undo() else { return Ok(Restored::default()) };
-    let plan = store.plan(gate.workspace(), turns)?;
-    let mut restored = Restored {
-        is_unfinished: !plan.problems.is_empty(),
-        lines: [plan.problems, plan.notes].concat(),
-        ..Restored::default()
-    };
+    let mut plan = store.plan(gate.workspace(), turns)?;
+    let mut restored = Restored { lines: plan.notes.clone(), ..Restored::default() };
+    let tried: HashSet<PathBuf> = plan.files.iter().map(|file| file.change.path.absolute()).collect();
+    restore_files(gate, take(&mut plan.files), &changed_since, &mut restored).await;
+    // Where a file became a folder or the other way round, the old one can come back only once the new one has gone.
+    if !plan.problems.is_empty() && !restored.paths.is_empty() {
+        plan = store.plan(gate.workspace(), turns)?;
+        plan.files.retain(|file| !tried.contains(&file.change.path.absolute()));
+        restore_files(gate, plan.files, &changed_since, &mut restored).await;
+    }
+    plan.problems.into_iter().for_each(|problem| restored.leave(problem));
+    restored.is_unfinished &= !matches!(changed_since, ChangedSince::Keep);
+    if !restored.is_unfinished {
+        store.forget(turns)?;
+    }
+    Ok(restored)
+}
+
+async fn restore_files(gate: &Gate, files: Vec<Restoration>, changed_since: &ChangedSince, restored: &mut Restored) {
     // Every question comes before any write, so that a stop in the middle of them changes nothing.
     let mut accepted = Vec::new();
-    let for_doubtful = changed_since.for_doubtful(&plan.files).await;
-    for mut file in plan.files {
+    let for_doubtful = changed_since.for_doubtful(&files).await;
+    for mut file in files {
         let path = file.change.path.to_string();
         if let Some(reason) = gate.policy().read_only {
             restored.leave(format!("Left {path}: {reason}."));
@@ -113,7 +129,7 @@ async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> 
             restored.leave(unsaved.to_string());
             continue;
         }
-        let terms = if file.risk == Some(Risk::Doubtful) { &for_doubtful } else { &changed_since };
+        let terms = if file.risk == Some(Risk::Doubtful) { &for_doubtful } else { changed_since };
         let reason = reason_to_keep(&file);
         match terms.decide(&file).await {
             Decision::Accept => accepted.push(file),
@@ -140,9 +156,4 @@ async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> 
         restored.lines.push(format!("{verb} {path}"));
         restored.paths.push(path);
     }
-    restored.is_unfinished &= !matches!(changed_since, ChangedSince::Keep);
-    if !restored.is_unfinished {
-        store.forget(turns)?;
-    }
-    Ok(restored)
 }

@@ -39,8 +39,10 @@ pub struct RunningCommand {
 
 pub struct BackgroundCommand {
     pub about: RunningCommand,
+    /// Its `localhost` is not this machine's.
+    pub is_offline: bool,
     log: Arc<Mutex<Log>>,
-    /// Until it is first waited on.
+    /// Until a wait has matched.
     first_output: Mutex<String>,
     stop: CancellationToken,
     /// It also notifies of output.
@@ -81,6 +83,7 @@ impl BackgroundCommands {
         let id = self.0.borrow().last().map_or(1, |last| last.about.id + 1);
         let added = Arc::new(BackgroundCommand {
             about: RunningCommand { id, command: command.to_owned(), is_sandboxed },
+            is_offline: execution.is_offline(),
             log: execution.log(),
             first_output: Mutex::default(),
             stop: CancellationToken::new(),
@@ -126,15 +129,18 @@ impl BackgroundCommand {
         *self.first_output.lock() = self.log.lock().unread();
     }
 
-    /// Returns whether `pattern` matches new output. If not, the command has ended. The first wait also looks at the
-    /// output of the start, which may well have had the line already.
+    /// Returns whether `pattern` matches new output. If not, the command has ended. Until one has matched, a wait
+    /// also looks at the output of the start, which may well have had the line already.
     pub async fn wait_for(&self, pattern: Option<&Regex>) -> bool {
         let mut changes = self.end.subscribe();
-        let first_output = std::mem::take(&mut *self.first_output.lock());
+        let first_output = self.first_output.lock().clone();
         loop {
             let is_running = self.is_running();
             let output = first_output.clone() + &self.log.lock().unread();
             let has_matched = pattern.is_some_and(|pattern| !output.is_empty() && pattern.is_match(&output));
+            if has_matched {
+                self.first_output.lock().clear();
+            }
             if has_matched || !is_running || changes.changed().await.is_err() {
                 return has_matched;
             }
@@ -154,6 +160,7 @@ impl BackgroundCommand {
             background_id: Some(self.about.id),
             output,
             was_sandboxed: self.about.is_sandboxed,
+            is_offline: self.is_offline,
             ..finished.map(Finished::report).unwrap_or_default()
         })
     }

@@ -6,6 +6,7 @@ mod proxy;
 mod repair;
 mod repository;
 mod survey;
+mod tracked;
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +15,7 @@ use helve_workspace::{Workspace, real_path};
 
 pub(crate) use self::doubtful::Doubtful;
 pub(crate) use self::needs::Needs;
-use self::needs::{Reach, stored_in_git};
+use self::needs::Reach;
 use self::proxy::Proxy;
 use self::repository::Repository;
 pub(crate) use self::survey::Survey;
@@ -22,8 +23,8 @@ use self::survey::{Guarded, MAX_SURVEYED, credentials_outside, ruled_outside};
 use crate::policy::is_within;
 use crate::{Place, Policy, SandboxMode, ToolError};
 
-/// Git would otherwise start its upkeep in the background, only to have it ended.
-const NO_GIT_UPKEEP: (&str, &str) = ("GIT_CONFIG_PARAMETERS", "'gc.auto=0' 'maintenance.auto=false'");
+/// Git would start its upkeep in the background only to have it ended, and report an upstream that it could not save.
+const GIT_SETTINGS: &str = "'gc.auto=0' 'maintenance.auto=false' 'branch.autoSetupMerge=false'";
 /// Each is a mount, and the system allows only so many.
 const MAX_GUARDED: usize = 1000;
 
@@ -68,10 +69,14 @@ impl Confinement {
             )));
         }
 
-        // Landlock could not keep a command from the hooks of a repository that it made writable.
-        let opens_git = needs.uses_git && mechanism != Mechanism::Landlock;
+        let mut paths = paths_in_workspace(&mechanism, &before, workspace);
+        // Landlock locks nothing in the workspace.
+        if let Some(git) = needs.git.as_ref().filter(|_| mechanism != Mechanism::Landlock) {
+            tracked::adapt_to_git(&mut paths, git, workspace)?;
+        }
+        // Nor could it keep a command from the hooks of a repository that it made writable.
+        let opens_git = needs.git.is_some() && !needs.only_reads && mechanism != Mechanism::Landlock;
         let repositories = if opens_git { open_repositories(policy, workspace) } else { Vec::new() };
-        let mut paths = paths_in_workspace(&mechanism, &before, workspace, needs);
         paths.retain(|(path, access)| {
             *access != Access::Protected
                 || !path.is_dir()
@@ -86,6 +91,9 @@ impl Confinement {
         let is_outside = |folder: &&Path| workspace.roots().all(|root| !folder.starts_with(root));
         let folders = policy.settings.iter().filter_map(|file| file.parent()).filter(is_outside);
         paths.extend(folders.map(|folder| (folder.to_owned(), Access::Read)));
+        // So may the repository that the workspace is a part or a worktree of.
+        let around = workspace.roots().flat_map(Repository::folders_around);
+        paths.extend(around.filter(|folder| is_outside(&folder.as_path())).map(|folder| (folder, Access::Read)));
 
         let network = match needs.network {
             _ if needs.only_reads => Network::None,
@@ -108,7 +116,7 @@ impl Confinement {
         };
         let mut sandbox = Sandbox::new(mechanism, network, paths).map_err(failed)?;
         sandbox.variables.extend(proxy.iter().flat_map(|(proxy, _)| proxy.variables()));
-        sandbox.variables.extend(needs.uses_git.then(|| (NO_GIT_UPKEEP.0.into(), NO_GIT_UPKEEP.1.into())));
+        sandbox.variables.extend(needs.git.is_some().then(|| ("GIT_CONFIG_PARAMETERS".into(), GIT_SETTINGS.into())));
         if needs.only_reads {
             sandbox = sandbox.read_only();
         }
@@ -119,22 +127,43 @@ impl Confinement {
         self.needs.only_reads
     }
 
+    /// Whether it has stood in the command's way, whatever the exit status says. After a pipe that is the last command's.
+    pub(crate) fn has_blocked(&self) -> bool {
+        match &self.proxy {
+            Some((proxy, _)) => !proxy.refused().is_empty(),
+            None => self.needs.installs && !self.has_whole_network(),
+        }
+    }
+
+    pub(crate) fn has_whole_network(&self) -> bool {
+        matches!(self.sandbox.network, Network::Whole)
+    }
+
     /// What it forbids, for the caller of a command that has failed.
     pub(crate) fn limits(&self) -> String {
         let network = match (&self.sandbox.network, &self.proxy) {
             _ if self.needs.only_reads => return "It ran in the sandbox, which hides secret files.".to_owned(),
             (Network::Whole, _) => String::new(),
-            (_, Some((_, hosts))) => format!("the network except {hosts:.300}, "),
-            (Network::Private(_), None) => "the network (localhost has only other sandboxed commands), ".to_owned(),
-            (Network::None, None) => "the network, ".to_owned(),
+            (_, Some((proxy, hosts))) => {
+                let refused = Some(proxy.refused().join(", ")).filter(|refused| !refused.is_empty());
+                let refused = refused.map(|refused| format!(" It refused {refused}, which `sandbox.hosts` lacks."));
+                format!(" Its network reaches only {hosts:.300}.{}", refused.unwrap_or_default())
+            }
+            (Network::Private(_), None) => {
+                " It has no network, and localhost has only other sandboxed commands.".into()
+            }
+            (Network::None, None) => " It has no network.".to_owned(),
         };
         let git = if self.repositories.is_empty() { ".git" } else { "git's settings and hooks" };
-        let refused = self.proxy.as_ref().map(|(proxy, _)| proxy.refused()).filter(|hosts| !hosts.is_empty());
-        let refused = refused.map(|hosts| format!(" It refused {}, which `sandbox.hosts` lacks.", hosts.join(", ")));
+        let has_secret = self.before.guarded.iter().any(|found| found.access == Access::Secret);
+        let advice = if self.needs.git.is_some() && has_secret {
+            " Do not have git add a secret file. It can read a tracked one only in a line of its own."
+        } else {
+            ""
+        };
         format!(
-            "It ran in the sandbox, which forbids {network}credentials, secret files, and writes outside the workspace \
-             or to protected paths such as {git}.{}",
-            refused.unwrap_or_default()
+            "It ran in the sandbox, which forbids credentials, secret files, and writes outside the workspace or to \
+             protected paths such as {git}.{network}{advice}"
         )
     }
 }
@@ -150,19 +179,14 @@ fn open_repositories(policy: &Policy, workspace: &Workspace) -> Vec<Repository> 
     workspace.roots().filter(|root| !is_ruled(root)).filter_map(Repository::open).collect()
 }
 
-fn paths_in_workspace(
-    mechanism: &Mechanism,
-    survey: &Survey,
-    workspace: &Workspace,
-    needs: Needs,
-) -> Vec<(PathBuf, Access)> {
+fn paths_in_workspace(mechanism: &Mechanism, survey: &Survey, workspace: &Workspace) -> Vec<(PathBuf, Access)> {
     let is_below_root = |path: &Path| {
         workspace.roots().any(|root| path.starts_with(root)) && workspace.roots().all(|root| root != path)
     };
     let guarded = survey.guarded.iter().map(|found| (real_path(&found.path), found.access));
     let linked: Vec<_> = Policy::behind_links(workspace).into_iter().filter(|path| is_below_root(path)).collect();
     let guarded = guarded.chain(linked.iter().map(|path| (path.clone(), Access::Protected)));
-    let mut guarded: Vec<_> = guarded.filter(|(path, _)| is_below_root(path)).collect();
+    let guarded: Vec<_> = guarded.filter(|(path, _)| is_below_root(path)).collect();
     let is_secret = |(_, access): &&(PathBuf, Access)| *access == Access::Secret;
     let mut paths: Vec<_> = workspace.roots().map(|root| (root.to_owned(), Access::Write)).collect();
     if matches!(mechanism, Mechanism::Bubblewrap(_)) {
@@ -172,14 +196,6 @@ fn paths_in_workspace(
         let above = fixed.flat_map(|path| path.ancestors().take_while(|above| is_below_root(above)));
         let unguarded = above.filter(|folder| guarded.iter().all(|(path, _)| !folder.starts_with(path)));
         paths.extend(unguarded.map(|folder| (folder.to_owned(), Access::Write)));
-    }
-    if needs.is_only_git {
-        let secrets: Vec<&Path> = guarded.iter().filter(is_secret).map(|(path, _)| path.as_path()).collect();
-        let stored = stored_in_git(&secrets, workspace);
-        guarded
-            .iter_mut()
-            .filter(|(path, _)| stored.contains(path))
-            .for_each(|(_, access)| *access = Access::Protected);
     }
     paths.extend(guarded);
     paths

@@ -64,6 +64,8 @@ pub enum Basis {
     Flag,
     /// The user approved it earlier.
     Grant,
+    /// The user kept a rule that covers it.
+    KeptRule,
     /// The user approved it just now.
     Person,
 }
@@ -95,7 +97,7 @@ pub(crate) fn decide(effect: Effect<'_>, context: &Context, caller: &Caller) -> 
         (Verdict::Default, None) if effect.is_covered_by(caller.allowed, context) => Ruling::Permit(Basis::Flag),
         (Verdict::Default, None) => match effect.request(context) {
             Some(request) if request.is_covered_by(&context.grants.rules(caller.chat.as_deref())) => {
-                Ruling::Permit(Basis::Grant)
+                Ruling::Permit(Basis::KeptRule)
             }
             _ => Ruling::Ask(None),
         },

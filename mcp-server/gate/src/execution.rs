@@ -39,6 +39,7 @@ pub(crate) struct Finished {
     pub(crate) trace: Trace,
     /// What the sandbox forbade, if there was one.
     pub(crate) limits: Option<String>,
+    pub(crate) was_blocked: bool,
     /// What had to be repaired.
     pub(crate) repairs: Option<String>,
 }
@@ -49,6 +50,7 @@ impl Finished {
         CommandReport {
             ending: Some(self.ending.clone()),
             limits: self.limits.clone(),
+            was_blocked: self.was_blocked,
             repairs: self.repairs.clone(),
             ..CommandReport::default()
         }
@@ -114,6 +116,11 @@ impl Execution {
         Ok(Self { log: Arc::clone(&running.log), running: Some(running), guard, is_background })
     }
 
+    /// Whether its `localhost` is not this machine's.
+    pub(crate) fn is_offline(&self) -> bool {
+        self.guard.confinement.as_ref().is_some_and(|confinement| !confinement.has_whole_network())
+    }
+
     pub(crate) fn log(&self) -> Arc<Mutex<Log>> {
         Arc::clone(&self.log)
     }
@@ -157,9 +164,10 @@ impl Execution {
             }
         }
         self.guard.tell(repairs.as_deref().filter(|_| self.is_background));
+        let was_blocked = self.guard.confinement.as_ref().is_some_and(Confinement::has_blocked);
         let limits = self.guard.confinement.take().map(|confinement| confinement.limits());
         let trace = self.running.take().ok_or(io::ErrorKind::NotFound)?.into_trace();
-        Ok(Finished { ending, trace, limits, repairs })
+        Ok(Finished { ending, trace, limits, was_blocked, repairs })
     }
 }
 

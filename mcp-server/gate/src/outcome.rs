@@ -219,6 +219,10 @@ pub struct CommandReport {
     pub was_sandboxed: bool,
     /// What the sandbox forbade, in sentences, once the command has ended.
     pub limits: Option<String>,
+    /// The sandbox has stood in its way, whatever its status.
+    pub was_blocked: bool,
+    /// Its `localhost` is not this machine's.
+    pub is_offline: bool,
     /// What it did to protected paths, which has been put right.
     pub repairs: Option<String>,
     /// What the gate's interceptor adds to the result.

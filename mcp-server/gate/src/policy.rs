@@ -347,7 +347,7 @@ impl Policy {
             Verdict::Deny(reason)
         } else if closest(deny) == Some(Likeness::Same) {
             DENY_RULE
-        } else if line.exposes == Some(Exposure::Denied) {
+        } else if line.git.exposes == Some(Exposure::Denied) {
             Verdict::Deny(
                 "git would show a file that a rule in `permissions` denies, so name the other paths after `--`",
             )
@@ -355,9 +355,13 @@ impl Policy {
             ASK_RULE
         } else if closest(deny).is_some() {
             Verdict::Ask("This may be a command that a rule in `permissions` denies.")
-        } else if line.exposes == Some(Exposure::Secret) {
+        } else if line.git.exposes == Some(Exposure::Secret) {
             Verdict::Ask(
                 "Git would show a file that may hold secrets, so this needs approval unless other paths are named.",
+            )
+        } else if line.git.exposes == Some(Exposure::Possible) {
+            Verdict::Ask(
+                "Git's history has a secret or denied file, so this needs approval unless other paths follow `--`.",
             )
         } else if line.is_allowed_by(|words| allow.commands.iter().any(|rule| rule.covers(words))) {
             Verdict::Allow

@@ -2,55 +2,58 @@
 //!
 //! Only listed programs with listed options count. They still run in a sandbox that lets nothing be written.
 
+mod checkout;
 mod git;
+mod git_call;
 mod history;
 mod programs;
 
 use std::path::{Path, PathBuf};
 
 use helve_process::find_program;
-use helve_shell::Word;
-use helve_workspace::{EntryKind, Workspace};
+use helve_shell::{Word, reads_by_redirection};
+use helve_workspace::{EntryKind, Workspace, real_path};
 
 use self::git::GitRead;
+use self::git_call::GitCall;
 use self::history::History;
-use crate::command_line::{CommandLine, Role};
+use crate::command_line::{CommandLine, GitUse, Role};
 use crate::{Policy, Verdict};
 
 /// It blocks, as it may have to ask git.
 pub(crate) fn examine(text: &str, policy: &Policy, workspace: &Workspace) -> CommandLine {
     let mut line = CommandLine::new(text);
-    let root = workspace.first_root();
-    let mut examiner = Examiner { policy, workspace, folder: Some(root.to_owned()), history: None };
-    let Some(chain) = &line.chain else {
-        let exposures = line.invocations.iter().filter_map(|words| examiner.git(words)?.err());
-        line.exposes = exposures.max();
-        return line;
-    };
-    for (index, (words, role)) in chain.commands.iter().zip(&mut line.roles).enumerate() {
-        *role = match (words[0].text(), &words[1..]) {
-            ("cd", [Word::Literal(folder)]) => {
+    let folder = Some(workspace.first_root().to_owned());
+    let mut examiner = Examiner { policy, workspace, folder, history: None, git: GitUse::default() };
+    let commands = line.chain.as_ref().map_or(&line.invocations, |chain| &chain.commands);
+    let mut roles = Vec::new();
+    let mut is_only_git = line.chain.is_some() || !reads_by_redirection(text);
+    for (index, words) in commands.iter().enumerate() {
+        let git = GitCall::of(words);
+        let role = match (words[0].text(), &words[1..], &git) {
+            ("cd", [Word::Literal(folder)], _) => {
                 let target = examiner.readable(folder).filter(|(_, kind)| *kind == Some(EntryKind::Folder));
                 let role = if target.is_some() { Role::Helps } else { Role::Acts };
                 // Anywhere else, what follows may run in either folder.
-                let quoted = shlex::try_quote(folder).unwrap_or_default();
-                let is_certain = index == 0 && chain.rewritten.starts_with(&format!("cd {quoted} &&"));
-                examiner.move_to(target.filter(|_| is_certain).map(|(path, _)| path));
+                let start = format!("cd {} ", shlex::try_quote(folder).unwrap_or_default());
+                let rest = line.chain.as_ref().and_then(|chain| chain.rewritten.strip_prefix(&start));
+                let is_certain = index == 0 && rest.is_some_and(|rest| rest.starts_with(['&', ';']));
+                examiner.folder = target.filter(|_| is_certain).map(|(path, _)| path);
                 role
             }
-            ("cd" | "pushd" | "popd", _) => {
-                examiner.move_to(None);
+            ("cd" | "pushd" | "popd", ..) => {
+                examiner.folder = None;
                 Role::Acts
             }
-            _ => match examiner.git(words) {
-                Some(Err(exposure)) => {
-                    line.exposes = line.exposes.max(Some(exposure));
-                    Role::Acts
-                }
-                Some(Ok(())) if examiner.is_system_program(words[0].text()) => Role::Reads,
-                _ => examiner.role_of(words),
-            },
+            (program, _, Some(git)) if examiner.only_reads(git) && examiner.is_system_program(program) => Role::Reads,
+            _ => examiner.role_of(words),
         };
+        is_only_git &= role != Role::Acts || git.is_some_and(|git| examiner.is_bookkeeping(&git));
+        roles.push(role);
+    }
+    line.git = GitUse { is_alone: is_only_git, ..examiner.git };
+    if line.chain.is_some() {
+        line.roles = roles;
     }
     line
 }
@@ -60,15 +63,12 @@ struct Examiner<'a> {
     workspace: &'a Workspace,
     /// Where the next command runs, if that is known.
     folder: Option<PathBuf>,
+    /// The one that was asked last.
     history: Option<History<'a>>,
+    git: GitUse,
 }
 
 impl Examiner<'_> {
-    fn move_to(&mut self, folder: Option<PathBuf>) {
-        self.folder = folder;
-        self.history = None;
-    }
-
     fn role_of(&self, words: &[Word]) -> Role {
         let Some((role, paths)) = programs::role_of(words) else { return Role::Acts };
         let is_plain = (role == Role::Helps || self.policy.sandbox.mechanism().is_some() && self.folder.is_some())
@@ -77,15 +77,49 @@ impl Examiner<'_> {
         if is_plain { role } else { Role::Acts }
     }
 
-    /// `Ok` if it only reads, and `Err` if it shows a guarded file. `None` if neither is known.
-    fn git(&mut self, words: &[Word]) -> Option<Result<(), crate::command_line::Exposure>> {
-        let read = GitRead::of(words)?;
-        let is_plain = read.is_plain && read.operands().all(|word| self.readable(word).is_some());
-        let folder = self.folder.clone()?;
-        if self.history.is_none() {
+    /// Also notes what it would show or replace.
+    fn only_reads(&mut self, call: &GitCall<'_>) -> bool {
+        let folder = match call.folder {
+            Some(given) => given.literal().zip(self.folder.as_ref()).map(|(given, here)| real_path(&here.join(given))),
+            None => self.folder.clone(),
+        };
+        let read = GitRead::of(call, folder.as_deref());
+        let is_plain = read.as_ref().is_some_and(|read| {
+            read.is_plain && folder.is_some() && read.operands().all(|word| self.readable(word).is_some())
+        });
+        let folder = folder.unwrap_or_else(|| self.workspace.first_root().to_owned());
+        if let Some(GitRead { compares_files: true, paths, .. }) = &read {
+            let is_narrow = !paths.is_empty() && paths.iter().all(|path| !path.contains(['*', '?', '[', ':']));
+            if is_narrow {
+                self.git.compared.extend(paths.iter().map(|path| real_path(&folder.join(path))));
+            } else {
+                self.git.compared.extend(self.workspace.roots().map(Path::to_owned));
+            }
+        }
+        let replaces_files = checkout::replaces_files(call);
+        if read.is_none() && !replaces_files {
+            return false;
+        }
+        if self.history.as_ref().is_none_or(|history| history.folder != folder) {
             self.history = History::at(folder, self.policy, self.workspace);
         }
-        self.history.as_ref()?.judge(&read).filter(|judged| judged.is_err() || is_plain)
+        let Some(history) = &self.history else { return false };
+        if replaces_files && self.git.replaced.is_none() {
+            self.git.replaced = checkout::replaced_guarded(call, history);
+        }
+        let judged = read.and_then(|read| history.judge(&read));
+        self.git.exposes = self.git.exposes.max(judged.and_then(Result::err));
+        is_plain && judged == Some(Ok(()))
+    }
+
+    /// With `-F` or the like, git would show a guarded file that it is given.
+    fn is_bookkeeping(&self, call: &GitCall<'_>) -> bool {
+        let folder = self.folder.as_deref().unwrap_or(self.workspace.first_root());
+        let is_guarded = |word: &Word| {
+            let named = folder.join(word.text().trim_start_matches("-F").rsplit('=').next().unwrap_or_default());
+            named.exists() && named.to_str().is_some_and(|named| self.readable(named).is_none())
+        };
+        call.is_bookkeeping() && !call.arguments.iter().any(is_guarded)
     }
 
     /// Its real path and kind, if it is in the workspace and may be read unasked. It need not exist.

@@ -27,6 +27,12 @@ pub(crate) enum Report {
     },
     NotStarted(String),
     Touched(Touch),
+    /// A file was closed after writing, or moved into place, in a folder where the command has done so.
+    Saved {
+        path: PathBuf,
+        time: SystemTime,
+        is_own: bool,
+    },
     /// The command has made a call that could not be read.
     TraceLost,
     Ended(Ending),

@@ -84,6 +84,7 @@ impl Running {
                     self.trace.add(touch);
                     return Progress::Touched(path);
                 }
+                Report::Saved { path, time, is_own } => self.trace.add_save(&path, time, is_own),
                 Report::TraceLost => self.trace.lose(),
                 Report::Ended(ending) => {
                     self.trace.end();

@@ -3,6 +3,8 @@
 
 mod descendants;
 #[cfg(target_os = "linux")]
+mod saves;
+#[cfg(target_os = "linux")]
 mod tracer;
 
 use std::ffi::OsString;
@@ -35,25 +37,26 @@ pub(crate) fn run(order: &str, words: &[OsString]) -> io::Result<()> {
     let terminated = signal(SignalKind::terminate())?;
 
     #[cfg(target_os = "linux")]
-    let is_traced = {
+    let tracer = {
         // Orphans then become its children, also those that start a session of their own.
         rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
-        let report = Arc::clone(&report);
-        tracer::start(&order, move |found| report(found)).is_ok()
+        tracer::start(&order, Arc::clone(&report) as _).ok()
     };
     #[cfg(not(target_os = "linux"))]
-    let is_traced = false;
+    let tracer = None::<()>;
 
     let (program, arguments) = words.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     // In a group of its own, so that a script's `kill 0` spares the supervisor.
     match Command::new(program).args(arguments).stdin(Stdio::null()).process_group(0).spawn() {
         Err(error) => report(Report::NotStarted(error.to_string())),
         Ok(child) => {
-            report(Report::Started { id: child.id(), is_traced });
+            report(Report::Started { id: child.id(), is_traced: tracer.is_some() });
             let end = runtime.block_on(wait_for_end(child.id(), &order, child_ended, terminated));
             let has_exited = matches!(end, ProcessEnd::Exited(_) | ProcessEnd::Killed(_));
             let leftovers = if has_exited { descendants::leftovers() } else { Vec::new() };
             descendants::end_all();
+            #[cfg(target_os = "linux")]
+            tracer.inspect(|tracer| tracer.report_saves());
             report(Report::Ended(Ending { end, leftovers }));
         }
     }

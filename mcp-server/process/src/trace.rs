@@ -36,7 +36,7 @@ pub struct Trace {
 struct Touched {
     last: SystemTime,
     was_renamed: bool,
-    /// Before the first touch.
+    /// By someone else, while the command ran.
     was_changed: bool,
 }
 
@@ -68,6 +68,14 @@ impl Trace {
         let touched = self.touches.entry(path).or_insert(Touched { last: time, was_renamed: false, was_changed });
         touched.last = time;
         touched.was_renamed |= is_rename;
+    }
+
+    pub(crate) fn add_save(&mut self, path: &Path, time: SystemTime, is_own: bool) {
+        match self.touches.get_mut(path) {
+            Some(touched) if is_own => touched.last = time,
+            Some(touched) => touched.was_changed = true,
+            None => {}
+        }
     }
 
     pub(crate) fn end(&mut self) {

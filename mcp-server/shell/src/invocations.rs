@@ -1,6 +1,8 @@
 //! Every program that a line would run, also inside substitutions and behind programs that run others.
 
-use crate::word::{Word, children, parse, source, words_of};
+use tree_sitter::Node;
+
+use crate::word::{Word, children, named_children, parse, source, words_of};
 
 const MAX_DEPTH: usize = 16;
 const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "ash"];
@@ -34,27 +36,52 @@ const WRAPPERS: [(&str, &str, usize); 24] = [
     ("xargs", "-a -d -E -I -L -n -P -s", 0),
 ];
 
-/// Whether the program's work is to run whatever it is given.
-pub fn is_wrapper(program: &str) -> bool {
-    SHELLS.contains(&program)
-        || ["eval", "find"].contains(&program)
-        || WRAPPERS.iter().any(|(name, ..)| *name == program)
-}
-
 /// Each is a program and its arguments.
 pub fn invocations(line: &str) -> Vec<Vec<Word>> {
     let mut found = Vec::new();
-    add_line(line, 0, &mut found);
+    // The grammar joins a line that starts with a backslash, as `\rm` does, to the one before.
+    let rows = line
+        .split('\n')
+        .map(|row| row.strip_prefix('\\').filter(|rest| rest.starts_with(char::is_alphabetic)).unwrap_or(row));
+    add_line(&rows.collect::<Vec<_>>().join("\n"), 0, &mut found);
+    for words in &mut found {
+        if let Some(program) = from_environment(&words[0], line) {
+            words[0] = Word::Literal(program);
+        }
+    }
     found
+}
+
+/// Whether the shell itself may open a file for a command to read, as in `< file`.
+pub fn reads_by_redirection(line: &str) -> bool {
+    let Some(tree) = parse(line).filter(|tree| !tree.root_node().has_error()) else { return true };
+    descendants(tree.root_node()).any(|node| node.kind() == "file_redirect" && source(node, line).contains('<'))
+}
+
+/// The value of `$NAME` or `${NAME:-default}`, unless `line` may set it. A command gets Helve's own environment.
+fn from_environment(word: &Word, line: &str) -> Option<String> {
+    let Word::Unknown(text) = word else { return None };
+    let inner = text.trim_matches('"').strip_prefix('$')?.trim_matches(['{', '}']);
+    let (name, default) = inner.split_once(":-").unwrap_or((inner, ""));
+    let is_name = name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let is_only_used = line.match_indices(name).all(|(at, _)| line[..at].ends_with(['$', '{']));
+    (is_name && is_only_used).then(|| std::env::var(name).unwrap_or_else(|_| default.to_owned()))
+}
+
+/// In the order in which they are written.
+fn descendants(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let mut open = vec![root];
+    std::iter::from_fn(move || open.pop().inspect(|node| open.extend(children(*node).iter().rev())))
 }
 
 fn add_line(line: &str, depth: usize, found: &mut Vec<Vec<Word>>) {
     let Some(tree) = parse(line).filter(|_| depth < MAX_DEPTH) else {
         return found.push(vec![Word::Unknown("$_".to_owned())]);
     };
-    let mut open = vec![tree.root_node()];
-    while let Some(node) = open.pop() {
-        let inner = children(node);
+    let first = found.len();
+    // Text that the line may give to a program's stdin.
+    let mut inputs = Vec::new();
+    for node in descendants(tree.root_node()) {
         match node.kind() {
             "command" => add_command(&words_of(node, line), depth, found),
             // Bash may still run what the grammar cannot read.
@@ -64,31 +91,72 @@ fn add_line(line: &str, depth: usize, found: &mut Vec<Vec<Word>>) {
                     found.extend(Some(words).filter(|words| !words.is_empty()));
                 }
             }
+            // The grammar takes the words after a redirection for more of its targets.
             "redirected_statement" => {
-                let words = node.child_by_field_name("body").map(|body| words_of(body, line)).unwrap_or_default();
-                if words.first().and_then(Word::program).is_some_and(|program| SHELLS.contains(&program)) {
-                    let parts = inner.iter().flat_map(|redirection| children(*redirection));
-                    for script in parts.filter(|part| part.kind() == "heredoc_body") {
-                        add_line(source(script, line), depth + 1, found);
-                    }
+                let targets = |redirection| named_children(redirection, "destination").into_iter().skip(1);
+                let later: Vec<Word> =
+                    children(node).into_iter().flat_map(targets).map(|node| Word::of(node, line)).collect();
+                let body = node.child_by_field_name("body").filter(|_| !later.is_empty());
+                let mut last_parts = std::iter::successors(body, |part| children(*part).pop());
+                if let Some(command) = last_parts.find(|part| part.kind() == "command") {
+                    add_command(&[words_of(command, line), later].concat(), depth, found);
                 }
             }
+            "herestring_redirect" => inputs.extend(children(node).pop().map(|text| script_in(&Word::of(text, line)))),
+            "heredoc_redirect" => {
+                let part =
+                    |kind| children(node).into_iter().find(|part| part.kind() == kind).map(|part| source(part, line));
+                let body = part("heredoc_body").unwrap_or_default();
+                if part("heredoc_start").is_some_and(|start| !start.contains(['\'', '"', '\\'])) {
+                    add_backquoted(body, depth, found);
+                }
+                inputs.push(body.to_owned());
+            }
+            "word" => add_backquoted(source(node, line), depth, found),
             _ => {}
         }
-        open.extend(inner.iter().rev());
     }
+    let is_in = |names: &[&str], words: &[Word]| words[0].program().is_some_and(|program| names.contains(&program));
+    if found[first..].iter().any(|words| is_in(&SHELLS, words) && words[1..].iter().all(is_option)) {
+        let printing = found[first..].iter().filter(|words| is_in(&["echo", "printf"], words));
+        inputs.extend(printing.map(|words| joined(words[1..].iter().skip_while(|word| is_option(word)))));
+        for script in inputs {
+            add_line(&script, depth + 1, found);
+        }
+    }
+}
+
+/// The grammar misses these in a here-document and in a variable's default.
+fn add_backquoted(text: &str, depth: usize, found: &mut Vec<Vec<Word>>) {
+    for script in text.replace("\\`", "").split('`').skip(1).step_by(2) {
+        add_line(script, depth + 1, found);
+    }
+}
+
+fn is_option(word: &Word) -> bool {
+    word.text().starts_with('-')
+}
+
+/// What the outer shell substitutes is unknown to the inner one too.
+fn script_in(word: &Word) -> String {
+    word.literal().unwrap_or_else(|| word.text().trim_matches('"')).to_owned()
+}
+
+fn joined<'a>(words: impl IntoIterator<Item = &'a Word>) -> String {
+    words.into_iter().map(script_in).collect::<Vec<_>>().join(" ")
 }
 
 fn add_command(words: &[Word], depth: usize, found: &mut Vec<Vec<Word>>) {
     let Some((program, arguments)) = words.split_first() else { return };
     found.push(words.to_vec());
-    let is_option = |word: &Word| word.text().starts_with('-');
-    // What the outer shell substitutes is unknown to the inner one too.
-    let script_in = |word: &Word| word.literal().unwrap_or_else(|| word.text().trim_matches('"')).to_owned();
     match program.program().unwrap_or_default() {
         _ if depth >= MAX_DEPTH => {}
         "command" if arguments.first().is_some_and(|option| ["-v", "-V"].contains(&option.text())) => {}
-        "eval" => add_line(&arguments.iter().map(script_in).collect::<Vec<_>>().join(" "), depth + 1, found),
+        "eval" => add_line(&joined(arguments), depth + 1, found),
+        "trap" => add_line(&joined(arguments.first()), depth + 1, found),
+        "env" if arguments.first().is_some_and(|option| option.text() == "-S") => {
+            add_line(&joined(&arguments[1..]), depth + 1, found);
+        }
         "find" => {
             let is_action = |word: &Word| ["-exec", "-execdir", "-ok", "-okdir"].contains(&word.text());
             arguments.split(is_action).skip(1).for_each(|action| add_command(action, depth + 1, found));
@@ -104,7 +172,8 @@ fn add_command(words: &[Word], depth: usize, found: &mut Vec<Vec<Word>>) {
         wrapper => {
             let Some((_, with_values, operands)) = WRAPPERS.iter().find(|(name, ..)| *name == wrapper) else { return };
             let mut rest = arguments;
-            while let Some(word) = rest.first().filter(|word| is_option(word) || word.text().contains('=')) {
+            let is_own = |word: &&Word| is_option(word) || word.text().contains('=') || word.text() == "{";
+            while let Some(word) = rest.first().filter(is_own) {
                 let has_value = with_values.split(' ').any(|option| option == word.text());
                 rest = rest.get(1 + usize::from(has_value)..).unwrap_or_default();
             }
@@ -129,7 +198,12 @@ mod tests {
             ("X=1 sudo -u me env -u A B=2 timeout -s KILL 5 g\\it push", "sudo env timeout git"),
             ("bash -lc 'a; eval \"b c\"'", "bash a eval b"),
             ("find . -name rm -exec a {} \\; | xargs -I {} b {}", "find a xargs b"),
-            ("sh <<E\na\nE", "a sh"),
+            ("sh <<E\na\nE", "sh a"),
+            ("echo -n 'a b' | sh", "echo sh a"),
+            ("bash <<< 'a b'; trap 'c d' EXIT; env -S 'e f'", "bash trap c env e a"),
+            ("cat <<E\n`a` \\`b\nE\necho ${x:-`c`}", "cat a echo c"),
+            ("true\n\\a b", "true a"),
+            ("${UNSET_COMPILER:-cc} a.c; X=a; $X", "cc ?"),
             ("cat <<'E'\nrm -r x\n$(rm y)\nE", "cat"),
             ("echo 'a; rm b' \"c | rm d\" # ; rm e", "echo"),
             ("command -v rm", "command"),

@@ -8,5 +8,5 @@ mod invocations;
 mod word;
 
 pub use chain::Chain;
-pub use invocations::{invocations, is_wrapper};
+pub use invocations::{invocations, reads_by_redirection};
 pub use word::Word;

@@ -32,7 +32,7 @@ impl Word {
         name.chars().all(|character| character.is_alphanumeric() || "._-+".contains(character)).then_some(name)
     }
 
-    fn of(node: Node<'_>, line: &str) -> Self {
+    pub(crate) fn of(node: Node<'_>, line: &str) -> Self {
         let source = source(node, line);
         let is_text = |part: Node<'_>| match part.kind() {
             "string" => children(part).iter().all(|inner| ["\"", "string_content", "$"].contains(&inner.kind())),
@@ -63,9 +63,11 @@ pub(crate) fn parse(line: &str) -> Option<Tree> {
 /// The program and the arguments of a `command` node.
 pub(crate) fn words_of(command: Node<'_>, line: &str) -> Vec<Word> {
     let program = command.child_by_field_name("name").and_then(|name| name.child(0));
-    let mut cursor = command.walk();
-    let arguments = command.children_by_field_name("argument", &mut cursor);
-    program.into_iter().chain(arguments).map(|node| Word::of(node, line)).collect()
+    program.into_iter().chain(named_children(command, "argument")).map(|node| Word::of(node, line)).collect()
+}
+
+pub(crate) fn named_children<'a>(node: Node<'a>, field: &str) -> Vec<Node<'a>> {
+    node.children_by_field_name(field, &mut node.walk()).collect()
 }
 
 pub(crate) fn children(node: Node<'_>) -> Vec<Node<'_>> {

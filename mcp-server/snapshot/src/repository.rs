@@ -8,7 +8,7 @@ use helve_process::ask_git;
 use helve_workspace::real_path;
 use serde::{Deserialize, Serialize};
 
-use crate::ignoring::{GENERATED, Rules};
+use crate::ignoring::{GENERATED, MARKERS, Rules};
 use crate::listing::{BlobId, Stamp};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -75,7 +75,7 @@ impl Repository {
 
 fn tracked_though_ignored(root: &Path) -> BTreeSet<PathBuf> {
     let mut question = vec!["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
-    question.extend(GENERATED.iter().flat_map(|name| ["--exclude", name]));
+    question.extend(GENERATED.iter().chain(&MARKERS).flat_map(|name| ["--exclude", name]));
     let answer = ask_git(root, &question, b"").unwrap_or_default();
     let answer = String::from_utf8_lossy(&answer);
     answer.split_terminator('\0').flat_map(|path| Path::new(path).ancestors()).map(|path| root.join(path)).collect()

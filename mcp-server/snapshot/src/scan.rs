@@ -50,20 +50,23 @@ impl Scan<'_> {
         let now = SystemTime::now();
         let room = (self.max_entries + 1).checked_sub(count.load(Ordering::Relaxed)).filter(|room| *room > 0)?;
         let found = fs::read_dir(path).ok()?.flatten().take(room);
-        let mut found: Vec<_> =
-            found.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry))).collect();
+        // A name that is not UTF-8 cannot be stored. Its file is then seen to change, but cannot be read.
+        let mut found: Vec<_> = found.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry)).collect();
         count.fetch_add(found.len(), Ordering::Relaxed);
         found.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
         let has = |wanted: &str| found.binary_search_by(|(name, _)| name.as_str().cmp(wanted)).is_ok();
-        if path != self.root && MARKERS.into_iter().any(has) {
+        let earlier = self.earlier.get(path);
+        let is_marked = |marker: &str| has(marker) && !self.tracked.contains(&path.join(marker));
+        let had_files = earlier.is_some_and(|earlier| earlier.files().next().is_some());
+        if path != self.root && MARKERS.into_iter().any(is_marked) && !had_files {
             return None;
         }
-        let mut rules = Arc::clone(rules);
+        // A submodule has rules of its own.
+        let mut rules = if path != self.root && has(".git") { Rules::built_in(path, ()) } else { Arc::clone(rules) };
         if has(".gitignore") {
             rules = rules.and(path, &path.join(".gitignore"));
         }
 
-        let earlier = self.earlier.get(path);
         let has_same_rules = earlier.is_some_and(|earlier| earlier.rules == rules.key) && !is_ignored;
         let mut folder = Folder { rules: rules.key, entries: Vec::with_capacity(found.len()) };
         let mut below = Vec::new();
@@ -76,7 +79,7 @@ impl Scan<'_> {
                 Entry::Ignored
             } else if kind.is_dir() {
                 let path = found.path();
-                if !self.left_out.contains(&path) {
+                if !self.left_out.contains(&path) && path.to_str().is_some() {
                     below.push(Unlisted { path, rules: Arc::clone(&rules), is_ignored });
                 }
                 Entry::Folder

@@ -755,7 +755,7 @@ export interface Offer {
    */
   narrowest: string | null;
   /**
-   * What the rule means, as in "runs unasked, in the sandbox".
+   * What the rule means, as in "then runs unasked, in the sandbox".
    */
   meaning: string;
   /**

@@ -93,6 +93,43 @@ fn what_the_user_saves_during_a_command_is_never_moved_or_undone_using_bubblewra
 }
 
 #[test]
+#[ignore = "needs bubblewrap"]
+fn a_save_just_after_the_commands_own_write_is_noticed_and_a_slow_write_is_the_commands_using_bubblewrap() {
+    let shared = ["after", "between", "open", "replaced"];
+    let project = Project::new(&shared.map(|path| (path, "1\n")));
+    let command = format!(
+        "echo 2 | tee -a after between replaced; exec 3<>open; (sleep 1.2; echo 2) > slow; echo 2 > a; mv a b; \
+         exec 4>c; mv c d; {WAIT}; echo 3 >> between"
+    );
+    run_while(&project, &command, || {
+        project.shell(
+            "for file in after between open; do echo mine >> $file; done; echo mine > ../new; mv ../new replaced",
+        );
+    });
+    let said = project.helve(&["undo"]).exits(1).prints("Removed slow").prints("Removed b\n").prints("Removed d");
+    for path in shared {
+        assert!(said.stdout.contains(&format!("Left {path},")) && project.read(path).contains("mine"), "{path}");
+    }
+}
+
+#[test]
+fn a_path_that_changed_its_kind_and_files_in_unusual_places_come_back() {
+    let files = ["a", "d/x", "e/x", "fixture/pyvenv.cfg", "fixture/x", "src/x", "sub/t.log"].map(|path| (path, "1\n"));
+    let project = Project::new(&files);
+    project.shell("echo '*.log' > .gitignore; git init -q && git add . && git commit -qm First && git init -q sub");
+    let before = project.shell(STATE);
+    let command = "rm -r a d e; mkdir a; echo 2 | tee a/y d fixture/x src/x src/CACHEDIR.TAG sub/t.log; ln -s src e";
+    run(&project, command).exits(0);
+    project.helve(&["undo"]).exits(0);
+    assert_eq!(project.shell(STATE), before);
+
+    if cfg!(target_os = "linux") {
+        project.shell("touch \"$(printf 'caf\\351')\"");
+        run(&project, "rm caf*").says("cannot be undone: caf");
+    }
+}
+
+#[test]
 fn without_a_sandbox_the_user_is_asked_once_about_what_may_be_theirs() {
     let [_, project] = with_and_without_sandbox();
     run_while(&project, &format!("{WAIT}; sleep 1"), || {
@@ -129,7 +166,7 @@ fn what_cannot_be_undone_is_said_then_and_at_the_undo() {
     let project = Project::new(&[("small", "1")]);
     std::fs::File::create(project.path("large")).unwrap().set_len(17 << 20).unwrap();
     let model = ScriptedModel::start([command_call("rm large small"), "Done.".into()]);
-    project.run(&model, ALLOW).says("cannot be undone: large").says("Deleted large").says("may not be listed");
+    project.run(&model, ALLOW).says("cannot be undone: large").says("Deleted large").says("not listed or undone");
     project.helve(&["undo"]).exits(0).prints("cannot be undone: large").prints("Restored small");
 
     project.shell("mkdir many && cd many && seq 50000 | xargs touch");

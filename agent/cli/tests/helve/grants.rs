@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::acp::Editor;
 use crate::support::mcp::{Client, ToolResult, result, serve};
 use crate::support::pty::Terminal;
-use crate::support::{Project, assert_has, command_call, write_call};
+use crate::support::{Project, assert_has, call_of, command_call, write_call};
 
 /// Each call is a turn of its own.
 fn model_making(calls: &[String]) -> ScriptedModel {
@@ -53,6 +53,30 @@ fn a_rule_for_the_workspace_covers_chains_of_it_in_later_processes_until_it_is_r
 }
 
 #[test]
+#[ignore = "needs bubblewrap"]
+fn only_a_rule_that_was_kept_for_a_server_a_fetch_or_an_install_has_the_network_using_bubblewrap() {
+    let project = Project::new(&[]);
+    let server = ScriptedModel::start(["Hello"]);
+    let fetch = format!("curl -sS --noproxy '*' -o /dev/null {}", server.base_url());
+    project.write("fetch.sh", format!("#!/bin/sh\n{fetch}\n"));
+    project.shell("chmod +x fetch.sh");
+    let in_background = json!({ "command": "./fetch.sh", "background": true });
+    let model =
+        model_making(&[command_call(&fetch), command_call("./fetch.sh"), call_of("run_command", &in_background)]);
+    let mut editor = Editor::open(&project, &model, &[], None);
+    assert!(turn(&mut editor, "always").is_some() && turn(&mut editor, "always").is_some());
+    assert!(runs_unasked(&project, &fetch));
+    let piped = json!({ "command": "./fetch.sh 2>&1 | tail -1" });
+    project.call("run_command", &piped, &[]).exits(0).prints("It has no network");
+    project.call("run_command", &in_background, &[]).prints("nobody is there");
+
+    assert!(turn(&mut editor, "always").is_some());
+    project.call("run_command", &in_background, &[]).exits(0).prints("exit status 0");
+    project.helve(&["run", "/permissions"]).prints("Run ./fetch.sh *, with the network");
+    project.call("run_command", &piped, &[]).prints("It has no network");
+}
+
+#[test]
 fn a_rule_for_a_chat_holds_there_also_after_reopening_and_nowhere_else() {
     let project = Project::new(&[]);
     let model = model_making(&["a", "b", "c", "d"].map(|path| write_call(path, "x\n")));
@@ -88,7 +112,7 @@ fn no_rule_is_wide_for_a_program_that_runs_others_and_none_lifts_a_guard() {
 fn on_a_terminal_the_rule_is_shown_and_can_be_narrowed_but_must_cover_the_request() {
     let project = Project::new(&[]);
     let mut terminal = Terminal::start(&project, &["tools", "call", "run_command", r#"{"command": "mkdir -p a"}"#]);
-    terminal.expect("`mkdir *` runs unasked");
+    terminal.expect("`mkdir *` then runs unasked");
     for (rule, next) in [("rmdir *", "does not cover this request"), ("mkdir -p *", "exit status 0")] {
         terminal.answer("e");
         terminal.expect("Rule in place of");
@@ -111,7 +135,7 @@ fn an_mcp_clients_rule_lasts_until_helve_exits() {
     client.capabilities = json!({ "elicitation": { "form": {} } });
     let mut request = json!({ "name": "run_command", "arguments": { "command": "touch a.txt" } });
     let question = result(client.request("tools/call", request.clone()).send().unwrap());
-    assert_has(&question.to_string(), "touch * runs unasked");
+    assert_has(&question.to_string(), "touch * then runs unasked");
     request["requestState"] = question["requestState"].clone();
     request["inputResponses"] =
         json!({ "approval": { "action": "accept", "content": { "allow": "until Helve exits" } } });

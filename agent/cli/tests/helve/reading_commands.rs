@@ -29,6 +29,7 @@ fn plain_reads_run_unasked_using_bubblewrap() {
     for (command, shown) in [
         ("git status --short src; git branch", "a.py\n* main"),
         ("git diff", "+three"),
+        ("ls && git diff HEAD", "+three"),
         ("cd src && git --no-pager diff HEAD~1 -- a.py | head -n 20", "+two"),
         ("git log --oneline -3 && git log --stat | grep Second", "    Second"),
         ("git show", "+two"),
@@ -62,12 +63,23 @@ fn no_read_shows_a_guarded_file_its_history_or_a_file_outside_using_bubblewrap()
     }
 
     // Allowing commands does not make it a mistake worth making either.
-    for command in ["git log -p", "git show HEAD:.env > out; cat out", "true && git diff HEAD~2 -M"] {
-        project
-            .call("run_command", &json!({ "command": command }), &["--allow", "commands"])
-            .exits(1)
-            .never_says("hunter");
+    let allowed = |command: &str| project.call("run_command", &json!({ "command": command }), &["--allow", "commands"]);
+    let commands = format!(
+        "git log -p|git show HEAD:.env > out; cat out|true && git diff HEAD~2 -M|git -C . show HEAD:vault/plan|\
+         cd src; git show HEAD:.env|git grep hunt HEAD|git blame HEAD -- .env|git log -p --since '1 year ago'|\
+         git log -p -S hunt|git log -pw|git log -L1,1:.env|git show $(git rev-parse HEAD~1)|git cat-file -p {blob}|\
+         sleep 0; git diff HEAD|git commit -aF .env|git add . && cat < .env"
+    );
+    for command in commands.split('|') {
+        allowed(command).exits(1).never_says("hunter");
     }
+    let harmless = "git grep -n one src|git blame src/a.py|git log -pw -- src|git log -S one --oneline|cd src; git diff|\
+        sleep 0; git diff HEAD -- src|git -C src show";
+    for command in harmless.split('|') {
+        allowed(command).exits(0).never_says("hunter");
+    }
+    project.write("vault/new", "hunter5\n");
+    run(&project, "git diff HEAD").exits(1).prints("as deleted").never_says("hunter");
     std::fs::remove_file(project.path(".env")).unwrap();
     run(&project, "git diff").prints("may hold secrets").never_says("hunter");
 }

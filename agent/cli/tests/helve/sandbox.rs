@@ -65,7 +65,7 @@ fn check_what_both_enforce(mode: &str) {
 
     let server = ScriptedModel::start([""; 0]).with("/hello", json!("reached"));
     let fetch = format!("curl -sS http://{}/hello", server.address());
-    run(&project, &fetch).exits(1).prints("forbids the network").never_says("reached");
+    run(&project, &fetch).exits(1).prints("has no network").never_says("reached");
     run(&project_with(&json!({ "mode": mode, "network": true })), &fetch).exits(0).prints("reached");
 }
 
@@ -99,7 +99,7 @@ fn commands_are_confined_using_bubblewrap() {
         .current_dir(project.path(""))
         .status();
     assert!(commit.unwrap().success());
-    run(&project, "git diff").prints("Permission denied").never_says("hunter2");
+    run(&project, "sleep 0; git diff").prints("Permission denied").never_says("hunter2");
 }
 
 #[test]

@@ -36,6 +36,30 @@ fn add_commit_switch_and_stash_work_also_in_a_worktree_using_bubblewrap() {
     run_in(&project, "src", "git commit -qam Inside").exits(0);
     assert_eq!(project.shell("git fsck --no-dangling; ls -A .git .git/worktrees/tree | grep -v '^[A-Z]'"), before);
     run_in(&project, ".", "git status; cat test.key").never_says("hunter2");
+
+    project.write("src/a", "again\n");
+    run_in(&project, ".", "sleep 0 && git commit -qam No").exits(1).prints("only in a line of its own");
+    run_in(&project, ".", "git add -A && git commit -qm \"$(cat <<'E'\nSay <more>\nE\n)\" && git log -1")
+        .prints("Say <more>");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn git_asks_before_it_would_change_a_protected_file_using_bubblewrap() {
+    let project = repository();
+    project.shell("git switch -qc other && echo a > AGENTS.md && git add . && git commit -qm Rules && git switch -q -");
+    let stays = |command: &str| {
+        let state = "git status -sb; git stash list; ls";
+        let before = project.shell(state);
+        run_in(&project, ".", command).exits(1).prints("AGENTS.md, which is protected");
+        assert_eq!(project.shell(state), before);
+    };
+    ["git switch other", "git checkout -", "git merge other"].into_iter().for_each(stays);
+    project.shell("git switch -q other && echo mine | tee AGENTS.md src/a");
+    stays("git stash");
+    run_in(&project, ".", "git stash push -- src && git stash pop").exits(0);
+    project.shell("git stash");
+    stays("git stash pop");
 }
 
 #[test]
@@ -64,6 +88,9 @@ fn no_hook_setting_or_redirection_can_be_planted_using_bubblewrap() {
         ] {
             run_in(&project, root, &format!("G={common}; git --version; {attempt}")).exits(1).prints("sandbox");
         }
+    }
+    for root in ["src", "../tree"] {
+        run_in(&project, root, &format!("echo x > {common}/hooks/post-commit")).exits(1).prints("Read-only");
     }
     for included in ["shared.cfg", ".git/own.cfg"] {
         run_in(&project, ".", &format!("git status; echo [core] > {included}")).exits(1).prints("Read-only");

@@ -135,7 +135,11 @@ impl App {
                 self.tell(Tone::Info, format!("Revoked: {what}"));
             }
             // The list above the message box shows when it has ended.
-            Pick::Stop(id) => drop(self.host().gate_without_settings().background_commands().find(id)?.stop()),
+            Pick::Stop(id) => {
+                let command = self.host().gate_without_settings().background_commands().find(id)?;
+                drop(command.stop());
+                self.tell(Tone::Info, format!("Stopped {}", command.about.command));
+            }
         }
         Ok(())
     }

@@ -95,9 +95,15 @@ fn mark(call: &Call) -> Span<'static> {
 fn call_rows(call: &Call, is_open: bool, width: usize) -> Lines {
     let summary = call.end.as_ref().map_or("", |end| &end.summary);
     let is_auto_approved = call.end.as_ref().is_some_and(|end| end.is_auto_approved);
-    let (inline, below) = if summary.len() <= MAX_INLINE_SUMMARY { (summary, "") } else { ("", summary) };
-    let after = span(format!("  {inline}{}", if is_auto_approved { " · auto-approved" } else { "" }), QUIET);
     let tool = span(format!("{} ", call.tool), STRONG);
+    let ending = |summary: &str| {
+        let parts = [summary, if is_auto_approved { "auto-approved" } else { "" }];
+        span(format!("  {}", parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")), QUIET)
+    };
+    // The subject gets at least half of the row, if it needs that.
+    let has_room = 2 + tool.width() + call.subject.len().min(width / 2) + ending(summary).width() <= width;
+    let (inline, below) = if summary.len() <= MAX_INLINE_SUMMARY && has_room { (summary, "") } else { ("", summary) };
+    let after = ending(inline);
     let subject = clip(&call.subject, width.saturating_sub(2 + tool.width() + after.width()));
     let is_subject_cut = subject != call.subject;
     let mut lines = vec![Line::from(vec![mark(call), tool, span(subject, PLAIN), after])];

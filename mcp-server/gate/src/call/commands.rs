@@ -73,8 +73,12 @@ impl Call {
         let command = request.command;
         let Context { policy, workspace, .. } = self.context.clone();
         let text = command.to_owned();
-        let line = self.blocking(move || Ok(reading::examine(&text, &policy, &workspace))).await?;
+        let mut line = self.blocking(move || Ok(reading::examine(&text, &policy, &workspace))).await?;
         let policy = &self.context.policy;
+        let sandbox = &policy.sandbox;
+        line.needs_network = !sandbox.network
+            && sandbox.mechanism().is_some()
+            && (request.is_background || line.fetches() || (line.installs() && sandbox.hosts.is_empty()));
         let approved = || Cleared {
             words: Program::shell_words(command),
             withheld: policy.withheld_variables.clone(),
@@ -90,13 +94,13 @@ impl Call {
             return Ok(approved());
         }
         let title = if request.is_background { "Run this command in the background" } else { "Run this command" };
-        let words =
-            match self.permit(Effect::Run(&line), || Question::new(title, Detail::command(command))).await?.basis {
-                Basis::Person => return Ok(approved()),
-                Basis::Flag => Program::shell_words(command),
-                Basis::Rule | Basis::Grant => line.words_as_judged(),
-            };
-        match self.confine(Needs::of_command(&line)).await {
+        let basis = self.permit(Effect::Run(&line), || Question::new(title, Detail::command(command))).await?.basis;
+        let words = match basis {
+            Basis::Person => return Ok(approved()),
+            Basis::Flag => Program::shell_words(command),
+            Basis::Rule | Basis::Grant | Basis::KeptRule => line.words_as_judged(),
+        };
+        match self.confine(Needs::of_command(&line, basis == Basis::KeptRule && line.needs_network)).await {
             Err(ToolError::Failed(cause)) => permit_unsandboxed(cause).await.map(|_| approved()),
             confinement => Ok(Cleared { words, withheld: policy.withheld_unasked(), confinement: confinement? }),
         }
@@ -137,12 +141,13 @@ impl Call {
 
         if !request.is_background {
             let log = execution.log();
+            let is_offline = execution.is_offline();
             let show = |text: &str| self.caller.observer.iter().for_each(|observer| observer.output(text));
             let finished =
                 execution.run(self.cancellation(), show).await.map_err(|error| ToolError::not_started(&error))?;
             self.record_changes(watch, &finished.trace).await?;
             let output = log.lock().take(self.output_room());
-            return Ok(CommandReport { output, was_sandboxed: is_sandboxed, ..finished.report() });
+            return Ok(CommandReport { output, was_sandboxed: is_sandboxed, is_offline, ..finished.report() });
         }
         let command = self.context.background.add(request.command, is_sandboxed, execution);
         if self.cancellation().run_until_cancelled(command.wait_for_start()).await.is_none() {

@@ -39,14 +39,8 @@ pub(super) struct Repository {
 impl Repository {
     /// `None` if `root` is in no repository, or its `.git` leads somewhere that does not lead back.
     pub(super) fn open(root: &Path) -> Option<Self> {
-        let top = root.ancestors().find(|folder| folder.join(".git").exists())?.to_owned();
-        let named_in = |folder: &Path, name: &str| {
-            let text = fs::read_to_string(folder.join(name)).ok()?;
-            Some(real_path(&folder.join(text.trim_start_matches("gitdir:").trim())))
-        };
+        let [top, own, common] = locate(root)?;
         let entry = top.join(".git");
-        let own = named_in(&top, ".git").unwrap_or_else(|| real_path(&entry));
-        let common = named_in(&own, "commondir").unwrap_or_else(|| own.clone());
         // The file may have come with the project, and could name any repository of the user's.
         let is_worktree =
             named_in(&own, "gitdir") == Some(entry.clone()) && own.parent() == Some(&common.join("worktrees"));
@@ -59,6 +53,14 @@ impl Repository {
         let had_head = top.join("HEAD").symlink_metadata().is_ok();
         let repository = Self { planned: planned_programs(&own), had_head, top, own, common, lock };
         repository.add_stand_ins().ok().map(|()| repository)
+    }
+
+    /// The working folder and the git folders of the repository that `root` is in.
+    pub(super) fn folders_around(root: &Path) -> impl Iterator<Item = PathBuf> {
+        let is_git_folder = |folder: &PathBuf| folder.join("HEAD").is_file();
+        locate(root).into_iter().flat_map(move |[top, own, common]| {
+            [top].into_iter().chain([own, common].into_iter().filter(is_git_folder))
+        })
     }
 
     fn folders(&self) -> BTreeSet<&Path> {
@@ -132,6 +134,20 @@ impl Drop for Repository {
             let _ = fs::remove_dir(self.common.join(name));
         }
     }
+}
+
+/// The folder that has `.git` in it, the git folder, and the one that it shares with other worktrees.
+fn locate(root: &Path) -> Option<[PathBuf; 3]> {
+    let top = root.ancestors().find(|folder| folder.join(".git").exists())?.to_owned();
+    let own = named_in(&top, ".git").unwrap_or_else(|| real_path(&top.join(".git")));
+    let common = named_in(&own, "commondir").unwrap_or_else(|| own.clone());
+    Some([top, own, common])
+}
+
+/// The path that a file of git's holds.
+fn named_in(folder: &Path, name: &str) -> Option<PathBuf> {
+    let text = fs::read_to_string(folder.join(name)).ok()?;
+    Some(real_path(&folder.join(text.trim_start_matches("gitdir:").trim())))
 }
 
 /// Each line of a plan that makes git run a program, with its file.

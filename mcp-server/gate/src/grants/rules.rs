@@ -21,7 +21,7 @@ pub struct Offer {
     pub can_edit: bool,
     /// The narrowest rule that covers the request, if that is another.
     pub narrowest: Option<String>,
-    /// What the rule means, as in "runs unasked, in the sandbox".
+    /// What the rule means, as in "then runs unasked, in the sandbox".
     pub meaning: &'static str,
     /// How long the shorter choice lasts, as in "for this chat".
     pub short_scope: &'static str,
@@ -33,6 +33,8 @@ pub(crate) enum KeptRule {
     Command(String),
     /// A whole line that no rule can name.
     Line(String),
+    /// The command or line gets this machine's network too.
+    Online(Box<Self>),
     Write(String),
 }
 
@@ -47,6 +49,7 @@ impl KeptRule {
         match self {
             Self::Command(rule) => format!("Run {rule}"),
             Self::Line(line) => format!("Run exactly {line}"),
+            Self::Online(rule) => format!("{}, with the network", rule.describe()),
             Self::Write(glob) => format!("Change {glob}"),
         }
     }
@@ -56,8 +59,8 @@ impl Request<'_> {
     pub(crate) fn is_covered_by(&self, kept: &[KeptRule]) -> bool {
         match self {
             Self::Run(line, policy) => {
-                let rules = command_rules(kept, policy);
-                kept.contains(&KeptRule::Line(line.text.clone()))
+                let rules = command_rules(kept, line, policy);
+                rules_for(line, kept).any(|rule| *rule == KeptRule::Line(line.text.clone()))
                     || line.is_allowed_by(|words| rules.iter().any(|rule| rule.covers(words)))
             }
             Self::Write(paths) => {
@@ -84,11 +87,11 @@ impl Request<'_> {
                     format!("./{}", globset::escape(&helve_workspace::platform::with_slashes(path.relative())))
                 };
                 let narrowest = Some(paths.iter().map(exact).collect::<Vec<_>>().join("\n"));
-                let meaning = "is changed unasked, except protected files";
+                let meaning = "is then changed unasked, unless it is protected";
                 return Offer { rule: ALL_FILES.to_owned(), can_edit: true, narrowest, meaning, short_scope };
             }
         };
-        let rules = command_rules(kept, policy);
+        let rules = command_rules(kept, line, policy);
         let has_action = line.commands().any(|(_, role)| role == Role::Acts);
         let uncovered = line.commands().filter(|(words, role)| {
             (*role == Role::Acts || !has_action) && !rules.iter().any(|rule| rule.covers(words))
@@ -101,8 +104,11 @@ impl Request<'_> {
             }
             Some(lines.join("\n")).filter(|text| self.read_rules(text, kept).is_ok())
         };
-        let meaning =
-            if policy.sandbox.mechanism().is_some() { "runs unasked, in the sandbox" } else { "runs unasked" };
+        let meaning = match policy.sandbox.mechanism() {
+            Some(_) if line.needs_network => "then runs unasked, in the sandbox but with the network",
+            Some(_) => "then runs unasked, in the sandbox",
+            None => "then runs unasked",
+        };
         match text_by(rule_for) {
             Some(rule) => {
                 let narrowest = text_by(exact_rule_for).filter(|narrowest| *narrowest != rule);
@@ -122,17 +128,21 @@ impl Request<'_> {
         if offer.can_edit {
             self.read_rules(edited.unwrap_or(&offer.rule), kept)
         } else {
-            Ok(vec![KeptRule::Line(offer.rule.clone())])
+            Ok(vec![self.with_reach(KeptRule::Line(offer.rule.clone()))])
         }
+    }
+
+    fn with_reach(&self, rule: KeptRule) -> KeptRule {
+        if matches!(self, Self::Run(line, _) if line.needs_network) { KeptRule::Online(rule.into()) } else { rule }
     }
 
     fn read_rules(&self, text: &str, kept: &[KeptRule]) -> Result<Vec<KeptRule>, String> {
         let read = |rule: &str| {
             let rule = rule.to_owned();
             match self {
-                Self::Run(..) => {
-                    CommandRule::try_from(rule.clone()).map(|_| KeptRule::Command(rule)).map_err(Into::into)
-                }
+                Self::Run(..) => CommandRule::try_from(rule.clone())
+                    .map(|_| self.with_reach(KeptRule::Command(rule)))
+                    .map_err(Into::into),
                 Self::Write(_) => PathRule::try_from(rule.clone()).map(|_| KeptRule::Write(rule)),
             }
         };
@@ -149,8 +159,16 @@ impl Request<'_> {
     }
 }
 
-fn command_rules(kept: &[KeptRule], policy: &Policy) -> Vec<CommandRule> {
-    let own = kept.iter().filter_map(|rule| match rule {
+/// A line that would get the network is covered only by rules that were kept with it.
+fn rules_for<'a>(line: &CommandLine, kept: &'a [KeptRule]) -> impl Iterator<Item = &'a KeptRule> {
+    kept.iter().filter_map(|rule| match rule {
+        KeptRule::Online(rule) => Some(&**rule),
+        rule => (!line.needs_network).then_some(rule),
+    })
+}
+
+fn command_rules(kept: &[KeptRule], line: &CommandLine, policy: &Policy) -> Vec<CommandRule> {
+    let own = rules_for(line, kept).filter_map(|rule| match rule {
         KeptRule::Command(rule) => CommandRule::try_from(rule.clone()).ok(),
         _ => None,
     });

@@ -62,11 +62,13 @@ impl CommandRule {
 fn has_operands(given: &[Word], wanted: &[String]) -> bool {
     let mut wanted = wanted.iter().filter(|word| !word.starts_with('-')).peekable();
     let mut may_be_value = false;
-    for word in given {
+    for (index, word) in given.iter().enumerate() {
         let Some(next) = wanted.peek() else { break };
         let text = word.text();
-        let follows_option = std::mem::replace(&mut may_be_value, text.starts_with('-') && !text.contains('='));
-        if text == **next || (word.literal().is_none() && text.trim_start_matches('"').starts_with(['$', '`'])) {
+        let takes_value = text.starts_with('-') && !text.contains('=') && !text.starts_with("--no-");
+        let follows_option = std::mem::replace(&mut may_be_value, takes_value);
+        let is_filled_in = word.literal().is_none() && text.trim_start_matches('"').starts_with(['$', '`']);
+        if text == **next || (is_filled_in && !(follows_option && index + 1 < given.len())) {
             wanted.next();
         } else if !text.starts_with('-') && !follows_option {
             return false;
@@ -125,6 +127,13 @@ mod tests {
             ("git push --force", "git push origin --force", Some(Similar)),
             ("rm -rf", "rm -f -r build", Some(Similar)),
             ("rm", "$(echo r)m kept", Some(Similar)),
+            ("git push", "true && git 2>&1 push", Some(Same)),
+            ("git push", "git >/dev/null push", Some(Same)),
+            ("git push", "time { git push; }", Some(Same)),
+            ("git push", "cat <<E | sh\ngit push\nE", Some(Same)),
+            ("git push", "git -C \"$PWD\" push", Some(Similar)),
+            ("git push", "git -C \"$PWD\" status; git --no-pager log $X", None),
+            ("curl", "\"$UNSET_PYTHON\" --version; ${UNSET_COMPILER:-cc} a.c", None),
             ("git push", "git stash push", None),
             ("git push", "git commit -m 'Stop; git push no more'", None),
             ("git push", "git commit -m \"$(cat <<'E'\nAllow\ngit push\nE\n)\"", None),

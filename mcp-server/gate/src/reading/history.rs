@@ -10,7 +10,7 @@ use helve_workspace::{Workspace, real_path};
 use regex::Regex;
 use tokio::io::AsyncReadExt;
 
-use super::git::GitRead;
+use super::git::{GitRead, Shown};
 use crate::command_line::Exposure;
 use crate::policy::may_have_held_secret;
 use crate::{Place, Policy, Verdict};
@@ -26,7 +26,7 @@ static ACTIVE_SETTING: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A repository whose settings name no program.
 pub(super) struct History<'a> {
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     policy: &'a Policy,
     workspace: &'a Workspace,
     sandbox: Sandbox,
@@ -41,13 +41,12 @@ impl<'a> History<'a> {
         (!ACTIVE_SETTING.is_match(&settings)).then_some(history)
     }
 
-    /// `Ok` if it shows no guarded file, and `None` if that cannot be told.
+    /// `Ok` if it shows no guarded file. `None` if git has none, or none that Helve can judge.
     pub(super) fn judge(&self, read: &GitRead<'_>) -> Option<Result<(), Exposure>> {
-        if !read.has_patch && read.subcommand != "show" {
+        if read.shown == Shown::Names && read.subcommand != "show" {
             return Some(Ok(()));
         }
-        let top = self.ask(&["rev-parse", "--show-toplevel"])?;
-        let top = real_path(Path::new(top.trim_end_matches('\n')));
+        let top = self.top()?;
         // As in `HEAD:src/a.py`.
         let (named, revisions): (Vec<&str>, Vec<&str>) = read.names.iter().partition(|name| name.contains(':'));
         let named: Vec<(&str, &str)> = named.iter().filter_map(|name| name.rsplit_once(':')).collect();
@@ -56,15 +55,9 @@ impl<'a> History<'a> {
             let is_relative = path.starts_with("./") || path.starts_with("../");
             files.push(crate::policy::without_dots(&if is_relative { &self.folder } else { &top }.join(path)));
         }
-        let is_listable = read.has_patch && (named.is_empty() || !revisions.is_empty());
+        let is_listable = read.shown == Shown::Patch && (named.is_empty() || !revisions.is_empty());
         let listed = if is_listable { self.files_in_patch(read, &revisions) } else { Some(String::new()) };
-        files.extend(
-            listed
-                .iter()
-                .flat_map(|listed| listed.split(['\0', '\n']))
-                .filter(|path| !path.is_empty())
-                .map(|path| top.join(path)),
-        );
+        files.extend(listed.iter().flat_map(|listed| paths_in(listed, &top)));
 
         let verdicts: Vec<Option<Verdict>> = files.iter().map(|file| self.verdict_on(file)).collect();
         match verdicts.iter().flatten().max() {
@@ -77,10 +70,40 @@ impl<'a> History<'a> {
         // `:/text` and `HEAD^{/a:b}` name a commit by its message.
         let is_search = |commit: &str, path: &str| commit.contains([':', '{']) || path.starts_with('/');
         let is_understood = listed.is_some()
+            && read.shown != Shown::Anything
             && named.iter().all(|(commit, path)| read.subcommand == "show" && !is_search(commit, path))
-            && verdicts.iter().all(Option::is_some)
             && self.are_commits(&[commits, revisions].concat());
-        is_understood.then_some(Ok(()))
+        if is_understood {
+            return verdicts.iter().all(Option::is_some).then_some(Ok(()));
+        }
+        self.may_hold_guarded(&read.paths, &top).then_some(Err(Exposure::Possible))
+    }
+
+    /// Whether a guarded file in `paths` is tracked or ever was. It may be, if git takes too long to say.
+    fn may_hold_guarded(&self, paths: &[&str], top: &Path) -> bool {
+        let tracked = ["ls-files", "-z", "--full-name", "--"];
+        let added = "log --all --diff-filter=A --no-renames --no-relative --name-only --format= -z --";
+        let is_guarded = |file: PathBuf| self.verdict_on(&file) > Some(Verdict::Default);
+        [tracked.into(), added.split(' ').collect::<Vec<_>>()].into_iter().any(|question| {
+            let question = [&question[..], if paths.is_empty() { &[":/"][..] } else { paths }].concat();
+            self.ask(&question).is_none_or(|listed| paths_in(&listed, top).any(is_guarded))
+        })
+    }
+
+    /// A file among those `listed` that the sandbox lets no command change.
+    pub(super) fn unwritable_in(&self, listed: &str) -> Option<PathBuf> {
+        paths_in(listed, &self.top()?).find(|absolute| {
+            let mut forms = self.workspace.roots().filter_map(|root| absolute.strip_prefix(root).ok());
+            forms.any(|relative| {
+                let place = Place { absolute, relative };
+                self.policy.writing(place).max(self.policy.reading(place)) > Verdict::Default
+            })
+        })
+    }
+
+    fn top(&self) -> Option<PathBuf> {
+        let top = self.ask(&["rev-parse", "--show-toplevel"])?;
+        Some(real_path(Path::new(top.trim_end_matches('\n'))))
     }
 
     /// The paths, among letters for the kinds of change. A renamed file has both its names.
@@ -113,7 +136,7 @@ impl<'a> History<'a> {
         forms.map(judge).max()?
     }
 
-    fn ask(&self, arguments: &[&str]) -> Option<String> {
+    pub(super) fn ask(&self, arguments: &[&str]) -> Option<String> {
         let words = std::iter::once(find_program("git")?.into()).chain(arguments.iter().map(Into::into)).collect();
         let git = Program { words, folder: self.folder.clone(), withheld: self.policy.withheld_unasked() };
         let asking = async {
@@ -129,4 +152,8 @@ impl<'a> History<'a> {
         };
         tokio::runtime::Handle::current().block_on(async { tokio::time::timeout(TIME_LIMIT, asking).await }).ok()?
     }
+}
+
+fn paths_in<'a>(listed: &'a str, top: &'a Path) -> impl Iterator<Item = PathBuf> {
+    listed.split(['\0', '\n']).filter(|path| !path.is_empty()).map(|path| top.join(path))
 }

@@ -11,12 +11,15 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::SystemTime;
 
 use helve_workspace::{platform, real_path};
 use libc::{c_long, seccomp_notif, sock_filter};
+use parking_lot::Mutex;
+use rustix::event::{PollFd, PollFlags, poll};
 
+use super::saves::Saves;
 use crate::report::{Order, Report, Touch};
 
 /// `AUDIT_ARCH_X86_64` or `AUDIT_ARCH_AARCH64`. On other machines every call is foreign, so nothing is traced.
@@ -44,6 +47,8 @@ enum Action {
     Open,
     /// The same, with a pointer to the flags.
     OpenHow,
+    /// The same, with no flags.
+    Create,
     /// It follows a link.
     Write,
     /// It creates or removes the name itself.
@@ -75,7 +80,7 @@ const CALLS: &[(c_long, Action, &[Argument])] = {
         #[cfg(target_arch = "x86_64")]
         (libc::SYS_open, Open, &[Plain(0)]),
         #[cfg(target_arch = "x86_64")]
-        (libc::SYS_creat, Write, &[Plain(0)]),
+        (libc::SYS_creat, Action::Create, &[Plain(0)]),
         #[cfg(target_arch = "x86_64")]
         (libc::SYS_chmod, Write, &[Plain(0)]),
         #[cfg(target_arch = "x86_64")]
@@ -92,16 +97,19 @@ const CALLS: &[(c_long, Action, &[Argument])] = {
 };
 
 /// Traces the calling thread, and all that it starts from now on. It needs Linux 5.19.
-pub(super) fn start(order: &Order, report: impl Fn(Report) + Send + 'static) -> io::Result<()> {
+pub(super) fn start(order: &Order, report: Arc<dyn Fn(Report) + Send + Sync>) -> io::Result<Arc<Tracer>> {
     let architecture = ARCHITECTURE.filter(|_| !order.traced.is_empty()).ok_or(io::ErrorKind::Unsupported)?;
-    let tracer = Tracer { roots: order.traced.iter().map(PathBuf::from).collect(), began: SystemTime::now() };
+    let roots = order.traced.iter().map(PathBuf::from).collect();
+    let tracer = Arc::new(Tracer { roots, began: SystemTime::now(), saves: Saves::new()?.into(), report });
+    let serving = Arc::clone(&tracer);
     // The thread comes first, or it would be traced itself.
     let (sender, listener) = mpsc::channel();
-    std::thread::spawn(move || listener.recv().map(|listener| tracer.serve(&listener, &report)));
+    std::thread::spawn(move || listener.recv().map(|listener| serving.serve(&listener)));
     if order.is_unprivileged {
         rustix::thread::set_no_new_privs(true)?;
     }
-    sender.send(install(&mut filter(architecture, order.is_unprivileged))?).map_err(io::Error::other)
+    sender.send(install(&mut filter(architecture, order.is_unprivileged))?).map_err(io::Error::other)?;
+    Ok(tracer)
 }
 
 fn filter(architecture: u32, refuses_io_uring: bool) -> Vec<sock_filter> {
@@ -162,16 +170,27 @@ fn release(listener: &OwnedFd, call: &seccomp_notif) {
     unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw mut response) };
 }
 
-struct Tracer {
+pub(super) struct Tracer {
     roots: Vec<PathBuf>,
     began: SystemTime,
+    saves: Mutex<Saves>,
+    report: Arc<dyn Fn(Report) + Send + Sync>,
 }
 
 impl Tracer {
-    fn serve(&self, listener: &OwnedFd, report: &impl Fn(Report)) {
+    pub(super) fn report_saves(&self) {
+        self.saves.lock().report(&*self.report);
+    }
+
+    fn serve(&self, listener: &OwnedFd) {
+        let report = &*self.report;
+        let events = Arc::clone(&self.saves.lock().events);
         let mut is_lost = false;
         loop {
-            let Some(call) = receive(listener) else { continue };
+            let mut sources = [listener, &*events].map(|source| PollFd::new(source, PollFlags::IN));
+            let has_call = poll(&mut sources, None).is_ok() && !sources[0].revents().is_empty();
+            self.report_saves();
+            let Some(call) = has_call.then(|| receive(listener)).flatten() else { continue };
             match self.touches(&call) {
                 Ok(touches) => touches.into_iter().map(Report::Touched).for_each(report),
                 Err(error) if error.kind() == io::ErrorKind::PermissionDenied && !is_lost => {
@@ -198,6 +217,7 @@ impl Tracer {
             }
         }
         let mut touches = Vec::new();
+        let mut source = None;
         for argument in *arguments {
             let given = path_in(call, *argument, &memory)?;
             if is_through_process(&given) {
@@ -208,6 +228,9 @@ impl Tracer {
                 _ => real_path(&given),
             };
             if self.roots.iter().any(|root| path.starts_with(root)) {
+                if matches!(action, Action::Open | Action::OpenHow | Action::Create) || source.is_some() {
+                    self.saves.lock().expect(&path, source.as_deref());
+                }
                 let file = path.symlink_metadata().ok().filter(|found| !found.is_dir());
                 touches.push(Touch {
                     was_changed: file.and_then(|file| platform::changed_at(&file)) > Some(self.began),
@@ -216,6 +239,7 @@ impl Tracer {
                     is_rename: *action == Action::Rename,
                 });
             }
+            source = Some(path);
         }
         Ok(touches)
     }

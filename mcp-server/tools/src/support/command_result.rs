@@ -5,6 +5,16 @@ use helve_process::ProcessEnd;
 use helve_wording::count;
 
 const MAX_NAMED: usize = 5;
+/// The system's words for what a sandbox refuses. They tell of a failure that a pipe's status hides.
+const REFUSALS: [&str; 7] = [
+    "Could not resolve",
+    "EAI_AGAIN",
+    "Failed to connect",
+    "Network is unreachable",
+    "Permission denied",
+    "Read-only file system",
+    "Temporary failure in name resolution",
+];
 
 /// `seconds` is its time limit, if that is known.
 pub(crate) fn of(report: &CommandReport, seconds: Option<u64>, call: &Call) -> Output {
@@ -31,7 +41,9 @@ pub(crate) fn of(report: &CommandReport, seconds: Option<u64>, call: &Call) -> O
 
     let has_failed = !matches!(end, None | Some(ProcessEnd::Exited(0))) || report.repairs.is_some();
     let mut notes: Vec<String> = report.repairs.iter().cloned().chain(leftovers(report)).collect();
-    if has_failed && end != Some(ProcessEnd::Cancelled) {
+    let seems_blocked =
+        report.limits.is_some() && (report.was_blocked || REFUSALS.iter().any(|words| output.contains(words)));
+    if (has_failed || seems_blocked) && end != Some(ProcessEnd::Cancelled) {
         notes.extend(report.limits.as_ref().map(|limits| format!("{limits} {}", call.way_out_of_sandbox())));
         notes.extend(unreachable_command(report, call));
     }
@@ -43,7 +55,11 @@ pub(crate) fn of(report: &CommandReport, seconds: Option<u64>, call: &Call) -> O
     }
     lines.extend((!notes.is_empty()).then(|| format!("[{}]", notes.join(" "))));
 
-    let place = if report.was_sandboxed { ", sandboxed" } else { "" };
+    let place = match report.was_sandboxed {
+        true if seems_blocked => ", perhaps blocked by the sandbox",
+        true => ", sandboxed",
+        false => "",
+    };
     let events =
         report.repairs.iter().cloned().chain(leftovers(report).map(|_| "What it left running was ended.".into()));
     let summary = std::iter::once(status + place).chain(events).collect::<Vec<_>>().join(". ");
@@ -64,10 +80,15 @@ fn leftovers(report: &CommandReport) -> Option<String> {
 
 /// Inside and outside the sandbox, `localhost` is not the same place.
 fn unreachable_command(report: &CommandReport, call: &Call) -> Option<String> {
-    let running = call.background_commands().running();
-    let other = running.iter().find(|other| other.is_sandboxed != report.was_sandboxed)?;
-    let side = if other.is_sandboxed { "inside" } else { "outside" };
-    (!call.policy().sandbox.network).then(|| {
-        format!("Background command {} runs {side} the sandbox, so this one cannot reach its ports.", other.id)
-    })
+    let all = call.background_commands().all();
+    let other = all.iter().find(|other| other.is_running() && other.is_offline != report.is_offline)?;
+    let (side, remedy) = if other.is_offline {
+        ("inside", "restart that one with outside_sandbox")
+    } else {
+        ("outside", "run this one with outside_sandbox")
+    };
+    Some(format!(
+        "Background command {} runs {side} the sandbox's network, so this one cannot reach its ports. If it must, {remedy}.",
+        other.about.id
+    ))
 }
