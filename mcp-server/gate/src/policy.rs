@@ -340,7 +340,7 @@ impl Policy {
     pub(crate) fn running_line(&self, line: &CommandLine) -> Verdict {
         let Permissions { allow, ask, deny } = &self.permissions;
         let closest = |rules: &Rules| {
-            let likeness = |words| rules.commands.iter().filter_map(move |rule| rule.likeness(words));
+            let likeness = |words| rules.commands.iter().filter_map(move |rule| rule.likeness(words, &line.text));
             line.invocations.iter().map(Vec::as_slice).flat_map(likeness).max()
         };
         if let Some(reason) = self.read_only {

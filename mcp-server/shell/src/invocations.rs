@@ -9,12 +9,13 @@ const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "ash"];
 
 /// Programs that run the rest of their arguments. Each has its options that take a value, and how many operands of its
 /// own come first.
-const WRAPPERS: [(&str, &str, usize); 24] = [
+const WRAPPERS: [(&str, &str, usize); 25] = [
     ("builtin", "", 0),
     ("bunx", "-p --package", 0),
     ("busybox", "", 0),
     ("chronic", "", 0),
     ("command", "", 0),
+    ("coproc", "", 0),
     ("doas", "-u -C", 0),
     ("env", "-u -C --unset --chdir", 0),
     ("exec", "-a", 0),
@@ -39,16 +40,12 @@ const WRAPPERS: [(&str, &str, usize); 24] = [
 /// Each is a program and its arguments.
 pub fn invocations(line: &str) -> Vec<Vec<Word>> {
     let mut found = Vec::new();
-    // The grammar joins a line that starts with a backslash, as `\rm` does, to the one before.
+    // The grammar splits a word that goes on in the next row, and joins a row such as `\rm` to the one before.
+    let line = line.replace("\\\n", "");
     let rows = line
         .split('\n')
         .map(|row| row.strip_prefix('\\').filter(|rest| rest.starts_with(char::is_alphabetic)).unwrap_or(row));
     add_line(&rows.collect::<Vec<_>>().join("\n"), 0, &mut found);
-    for words in &mut found {
-        if let Some(program) = from_environment(&words[0], line) {
-            words[0] = Word::Literal(program);
-        }
-    }
     found
 }
 
@@ -56,16 +53,6 @@ pub fn invocations(line: &str) -> Vec<Vec<Word>> {
 pub fn reads_by_redirection(line: &str) -> bool {
     let Some(tree) = parse(line).filter(|tree| !tree.root_node().has_error()) else { return true };
     descendants(tree.root_node()).any(|node| node.kind() == "file_redirect" && source(node, line).contains('<'))
-}
-
-/// The value of `$NAME` or `${NAME:-default}`, unless `line` may set it. A command gets Helve's own environment.
-fn from_environment(word: &Word, line: &str) -> Option<String> {
-    let Word::Unknown(text) = word else { return None };
-    let inner = text.trim_matches('"').strip_prefix('$')?.trim_matches(['{', '}']);
-    let (name, default) = inner.split_once(":-").unwrap_or((inner, ""));
-    let is_name = name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-    let is_only_used = line.match_indices(name).all(|(at, _)| line[..at].ends_with(['$', '{']));
-    (is_name && is_only_used).then(|| std::env::var(name).unwrap_or_else(|_| default.to_owned()))
 }
 
 /// In the order in which they are written.
@@ -139,7 +126,8 @@ fn is_option(word: &Word) -> bool {
 
 /// What the outer shell substitutes is unknown to the inner one too.
 fn script_in(word: &Word) -> String {
-    word.literal().unwrap_or_else(|| word.text().trim_matches('"')).to_owned()
+    let unquoted = || shlex::split(word.text()).map_or_else(|| word.text().to_owned(), |parts| parts.join(" "));
+    word.literal().map_or_else(unquoted, str::to_owned)
 }
 
 fn joined<'a>(words: impl IntoIterator<Item = &'a Word>) -> String {
@@ -203,7 +191,7 @@ mod tests {
             ("bash <<< 'a b'; trap 'c d' EXIT; env -S 'e f'", "bash trap c env e a"),
             ("cat <<E\n`a` \\`b\nE\necho ${x:-`c`}", "cat a echo c"),
             ("true\n\\a b", "true a"),
-            ("${UNSET_COMPILER:-cc} a.c; X=a; $X", "cc ?"),
+            ("a\\\nb; sh -c \"\\\"c\\\" $X\"", "ab sh c"),
             ("cat <<'E'\nrm -r x\n$(rm y)\nE", "cat"),
             ("echo 'a; rm b' \"c | rm d\" # ; rm e", "echo"),
             ("command -v rm", "command"),

@@ -32,6 +32,14 @@ impl Word {
         name.chars().all(|character| character.is_alphanumeric() || "._-+".contains(character)).then_some(name)
     }
 
+    /// Whether it is one variable, as in `"$PYTHON"` or `${CC:-cc}`.
+    pub fn is_variable(&self) -> bool {
+        let Self::Unknown(text) = self else { return false };
+        let name = text.trim_matches('"').strip_prefix('$').unwrap_or("$");
+        let name = name.strip_prefix('{').and_then(|name| name.strip_suffix('}')).unwrap_or(name);
+        name.chars().all(|character| character.is_alphanumeric() || "_:-./".contains(character))
+    }
+
     pub(crate) fn of(node: Node<'_>, line: &str) -> Self {
         let source = source(node, line);
         let is_text = |part: Node<'_>| match part.kind() {

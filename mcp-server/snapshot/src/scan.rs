@@ -55,7 +55,8 @@ impl Scan<'_> {
         count.fetch_add(found.len(), Ordering::Relaxed);
         found.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
         let has = |wanted: &str| found.binary_search_by(|(name, _)| name.as_str().cmp(wanted)).is_ok();
-        let earlier = self.earlier.get(path);
+        let key = PathBuf::from(&*path.to_string_lossy());
+        let earlier = self.earlier.get(&key);
         let is_marked = |marker: &str| has(marker) && !self.tracked.contains(&path.join(marker));
         let had_files = earlier.is_some_and(|earlier| earlier.files().next().is_some());
         if path != self.root && MARKERS.into_iter().any(is_marked) && !had_files {
@@ -79,7 +80,7 @@ impl Scan<'_> {
                 Entry::Ignored
             } else if kind.is_dir() {
                 let path = found.path();
-                if !self.left_out.contains(&path) && path.to_str().is_some() {
+                if !self.left_out.contains(&path) {
                     below.push(Unlisted { path, rules: Arc::clone(&rules), is_ignored });
                 }
                 Entry::Folder
@@ -94,7 +95,7 @@ impl Scan<'_> {
             };
             folder.entries.push((name, entry));
         }
-        Some((path.clone(), folder, below))
+        Some((key, folder, below))
     }
 }
 

@@ -44,18 +44,26 @@ impl CommandRule {
     }
 
     /// For an `ask` or `deny` rule, which covers any further arguments and ignores the program's folder.
-    pub(super) fn likeness(&self, words: &[Word]) -> Option<Likeness> {
+    pub(super) fn likeness(&self, words: &[Word], line: &str) -> Option<Likeness> {
         let Some((program, wanted)) = self.words.split_first() else { return Some(Likeness::Same) };
         let (given_program, given) = words.split_first()?;
         let is_at_start = wanted.len() <= given.len() && wanted.iter().zip(given).all(|(own, word)| own == word.text());
+        let program = program.rsplit('/').next()?;
         match given_program.program() {
-            Some(name) if !name.eq_ignore_ascii_case(program.rsplit('/').next()?) => None,
+            Some(name) if !name.eq_ignore_ascii_case(program) => None,
+            None if given_program.is_variable() && !mentions(line, program) => None,
             Some(_) if is_at_start => Some(Likeness::Same),
             // One variable may hold a whole command.
             None if given.is_empty() => Some(Likeness::Similar),
             _ => (has_operands(given, wanted) && has_options(given, wanted)).then_some(Likeness::Similar),
         }
     }
+}
+
+fn mentions(line: &str, program: &str) -> bool {
+    line.match_indices(program).any(|(at, _)| {
+        !line[..at].ends_with(char::is_alphanumeric) && !line[at + program.len()..].starts_with(char::is_alphanumeric)
+    })
 }
 
 /// Whether `given` may start with the rule's operands, once its options and their values are left out.
@@ -133,7 +141,8 @@ mod tests {
             ("git push", "cat <<E | sh\ngit push\nE", Some(Same)),
             ("git push", "git -C \"$PWD\" push", Some(Similar)),
             ("git push", "git -C \"$PWD\" status; git --no-pager log $X", None),
-            ("curl", "\"$UNSET_PYTHON\" --version; ${UNSET_COMPILER:-cc} a.c", None),
+            ("rm", "\"$SHELL\" --version; ${CC:-cc} a.c; PY=python; $PY format.py", None),
+            ("rm", "${TOOL:-rm} a", Some(Similar)),
             ("git push", "git stash push", None),
             ("git push", "git commit -m 'Stop; git push no more'", None),
             ("git push", "git commit -m \"$(cat <<'E'\nAllow\ngit push\nE\n)\"", None),
@@ -143,7 +152,11 @@ mod tests {
             ("rm", "find . -name rm; command -v rm", None),
         ] {
             let invocations = CommandLine::new(line).invocations;
-            assert_eq!(invocations.iter().filter_map(|words| rule(limit).likeness(words)).max(), expected, "{line}");
+            assert_eq!(
+                invocations.iter().filter_map(|words| rule(limit).likeness(words, line)).max(),
+                expected,
+                "{line}"
+            );
         }
     }
 }
