@@ -1,6 +1,7 @@
 //! What a command did to the workspace's files: found by two snapshots, and kept for undo.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -28,7 +29,7 @@ pub(crate) struct Watch {
 impl Watch {
     /// `None` if the gate keeps nothing for undo. It blocks.
     pub(crate) fn begin(context: Context) -> Option<Self> {
-        let before = snapshot(&context)?;
+        let before = snapshot(&context, &|_| true)?;
         Some(Self { context, before, began: SystemTime::now() - CLOCK_LAG })
     }
 
@@ -59,7 +60,9 @@ impl Watch {
     /// Returns the paths that cannot be restored.
     fn record(&self, trace: &Trace, turn: &TurnId, account: &mut CommandChanges) -> Result<Vec<String>, String> {
         let before = self.before.clone()?;
-        let (Some(undo), Some(after)) = (&self.context.undo, snapshot(&self.context)) else { return Ok(Vec::new()) };
+        let (Some(undo), Some(after)) = (&self.context.undo, snapshot(&self.context, &trace.may_have_changed())) else {
+            return Ok(Vec::new());
+        };
         let author_of = |change: &Change| trace.author_of(&change.path, change.after.map(|file| file.changed_at()));
         let mut changes = after?.changes_since(&before);
         changes.retain(|change| author_of(change) != Author::SomeoneElse);
@@ -104,8 +107,11 @@ impl Watch {
     }
 }
 
-fn snapshot(Context { snapshots, workspace, policy, .. }: &Context) -> Option<Result<Arc<Snapshot>, String>> {
-    Some(snapshots.as_ref()?.take(workspace, &policy.private).map_err(|error| error.to_string()))
+fn snapshot(
+    Context { snapshots, workspace, policy, .. }: &Context,
+    may_have_changed: &(dyn Fn(&Path) -> bool + Sync),
+) -> Option<Result<Arc<Snapshot>, String>> {
+    Some(snapshots.as_ref()?.take(workspace, &policy.private, may_have_changed).map_err(|error| error.to_string()))
 }
 
 fn version<T>(file: FileState, content: T) -> Version<T> {

@@ -1,6 +1,6 @@
 //! Who changed a file while a command ran: the command, or someone else.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -83,7 +83,21 @@ impl Trace {
     }
 
     pub fn shows_no_change(&self) -> bool {
-        self.is_traced && !self.is_lost && self.is_sandboxed && self.touches.is_empty()
+        self.is_whole() && self.touches.is_empty()
+    }
+
+    /// Tells whether the command may have changed an entry of a folder.
+    pub fn may_have_changed(&self) -> impl Fn(&Path) -> bool + Sync {
+        let parents: HashSet<&Path> = self.touches.keys().filter_map(|path| path.parent()).collect();
+        move |folder| {
+            !self.is_whole()
+                || parents.contains(folder)
+                || folder.ancestors().any(|path| self.touches.contains_key(path))
+        }
+    }
+
+    fn is_whole(&self) -> bool {
+        self.is_traced && !self.is_lost && self.is_sandboxed
     }
 
     /// `path` has changed since the command began. `changed_at` is when, if it is a file that still exists.

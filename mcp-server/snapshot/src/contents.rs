@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use helve_workspace::{ConfinedPath, MIB};
 use parking_lot::Mutex;
@@ -87,9 +88,10 @@ impl Keeper<'_> {
     /// Leaves no file unread. Returns how many were.
     pub(crate) fn keep(&self, listing: &mut Listing) -> io::Result<usize> {
         let copied = copied_bytes(listing);
+        let has_unread = |listed: &Folder| listed.files().any(|(_, file)| file.content == Content::Unread);
         let mut unread = Vec::new();
-        for (folder, listed) in listing.iter_mut() {
-            for (name, entry) in &mut listed.entries {
+        for (folder, listed) in listing.iter_mut().filter(|(_, listed)| has_unread(listed)) {
+            for (name, entry) in &mut Arc::make_mut(listed).entries {
                 if let Entry::File(state @ FileState { content: Content::Unread, .. }) = entry {
                     state.content = Content::Unknown;
                     unread.extend(self.root.found(&folder.join(name)).map(|path| (path, state)));
@@ -141,7 +143,7 @@ fn take_room(used: &mut u64, size: u64, limit: u64) -> bool {
 }
 
 pub(crate) fn copied_bytes(listing: &Listing) -> u64 {
-    let files = listing.values().flat_map(Folder::files);
+    let files = listing.values().flat_map(|folder| folder.files());
     files.filter(|(_, file)| matches!(file.content, Content::Copied(..))).map(|(_, file)| file.stamp.size).sum()
 }
 

@@ -3,18 +3,20 @@
 use std::collections::HashMap;
 use std::fs::Metadata;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use helve_workspace::platform;
 use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
 
-/// By each folder's absolute path. One that is missing although its parent lists it is not watched.
-pub(crate) type Listing = HashMap<PathBuf, Folder>;
+/// By each folder's absolute path. One that is missing although its parent lists it is not watched. Snapshots share the
+/// folders that have not changed.
+pub(crate) type Listing = HashMap<PathBuf, Arc<Folder>>;
 
 pub(crate) type BlobId = [u8; 20];
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Folder {
     /// It changes with the ignore rules that hold here.
     pub(crate) rules: u64,
@@ -22,7 +24,7 @@ pub(crate) struct Folder {
     pub(crate) entries: Vec<(String, Entry)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Entry {
     /// Listed all the same, so that it does not seem new once it is no longer ignored.
     Ignored,
@@ -31,7 +33,7 @@ pub(crate) enum Entry {
 }
 
 /// A regular file or a link.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileState {
     pub(crate) stamp: Stamp,
     pub(crate) content: Content,
@@ -39,7 +41,7 @@ pub struct FileState {
     pub(crate) is_fresh: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Stamp {
     pub(crate) size: u64,
     identity: u64,
@@ -49,7 +51,7 @@ pub(crate) struct Stamp {
     pub(crate) is_link: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Content {
     /// Only between listing and reading.
     Unread,

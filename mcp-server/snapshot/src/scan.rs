@@ -1,6 +1,7 @@
 //! Lists a root's files with their stamps, on several threads. No file is opened but for ignore files.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,6 +20,8 @@ pub(crate) struct Scan<'a> {
     pub(crate) tracked: &'a BTreeSet<PathBuf>,
     pub(crate) left_out: &'a [PathBuf],
     pub(crate) max_entries: usize,
+    /// Any other folder is taken over from `earlier`.
+    pub(crate) may_have_changed: &'a (dyn Fn(&Path) -> bool + Sync),
 }
 
 struct Unlisted {
@@ -28,6 +31,9 @@ struct Unlisted {
     is_ignored: bool,
 }
 
+/// A folder, and those in it.
+type Listed = (PathBuf, Arc<Folder>, Vec<Unlisted>);
+
 impl Scan<'_> {
     /// `None` if there are too many entries. Files that have changed are left as unread.
     pub(crate) fn run(&self, rules: Arc<Rules>) -> Option<Listing> {
@@ -35,7 +41,8 @@ impl Scan<'_> {
         let mut listing = Listing::with_capacity(self.earlier.len());
         let mut level = vec![Unlisted { path: self.root.to_owned(), rules, is_ignored: false }];
         while !level.is_empty() {
-            let listed = in_parallel(&level, |unlisted| self.list(unlisted, &count));
+            let listed =
+                in_parallel(&level, |unlisted| self.take_over(unlisted).or_else(|| self.list(unlisted, &count)));
             level.clear();
             for (path, folder, below) in listed.into_iter().flatten() {
                 listing.insert(path, folder);
@@ -45,13 +52,35 @@ impl Scan<'_> {
         (count.into_inner() <= self.max_entries).then_some(listing)
     }
 
-    fn list(&self, unlisted: &Unlisted, count: &AtomicUsize) -> Option<(PathBuf, Folder, Vec<Unlisted>)> {
-        let Unlisted { path, rules, is_ignored } = unlisted;
+    fn take_over(&self, unlisted: &Unlisted) -> Option<Listed> {
+        let path = &unlisted.path;
+        let folder = self.earlier.get(path).filter(|_| !(self.may_have_changed)(path))?;
+        let rules = self.rules_in(unlisted, |name| folder.get(name).is_some());
+        if rules.key != folder.rules {
+            return None;
+        }
+        let inner = folder.entries.iter().filter(|(_, entry)| *entry == Entry::Folder).map(|(name, _)| path.join(name));
+        let below = inner.filter(|path| !self.left_out.contains(path)).map(|path| {
+            let is_ignored = unlisted.is_ignored || rules.ignore(&path, true);
+            Unlisted { path, rules: Arc::clone(&rules), is_ignored }
+        });
+        Some((path.clone(), Arc::clone(folder), below.collect()))
+    }
+
+    /// `has` says whether the folder has an entry of that name.
+    fn rules_in(&self, Unlisted { path, rules, .. }: &Unlisted, has: impl Fn(&str) -> bool) -> Arc<Rules> {
+        // A submodule has rules of its own.
+        let rules = if path != self.root && has(".git") { Rules::built_in(path, ()) } else { Arc::clone(rules) };
+        if has(".gitignore") { rules.and(path, &path.join(".gitignore")) } else { rules }
+    }
+
+    fn list(&self, unlisted: &Unlisted, count: &AtomicUsize) -> Option<Listed> {
+        let Unlisted { path, is_ignored, .. } = unlisted;
         let now = SystemTime::now();
         let room = (self.max_entries + 1).checked_sub(count.load(Ordering::Relaxed)).filter(|room| *room > 0)?;
         let found = fs::read_dir(path).ok()?.flatten().take(room);
         // A name that is not UTF-8 cannot be stored. Its file is then seen to change, but cannot be read.
-        let mut found: Vec<_> = found.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry)).collect();
+        let mut found: Vec<_> = found.map(|entry| (lossy(entry.file_name()), entry)).collect();
         count.fetch_add(found.len(), Ordering::Relaxed);
         found.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
         let has = |wanted: &str| found.binary_search_by(|(name, _)| name.as_str().cmp(wanted)).is_ok();
@@ -62,12 +91,7 @@ impl Scan<'_> {
         if path != self.root && MARKERS.into_iter().any(is_marked) && !had_files {
             return None;
         }
-        // A submodule has rules of its own.
-        let mut rules = if path != self.root && has(".git") { Rules::built_in(path, ()) } else { Arc::clone(rules) };
-        if has(".gitignore") {
-            rules = rules.and(path, &path.join(".gitignore"));
-        }
-
+        let rules = self.rules_in(unlisted, has);
         let has_same_rules = earlier.is_some_and(|earlier| earlier.rules == rules.key) && !is_ignored;
         let mut folder = Folder { rules: rules.key, entries: Vec::with_capacity(found.len()) };
         let mut below = Vec::new();
@@ -95,8 +119,13 @@ impl Scan<'_> {
             };
             folder.entries.push((name, entry));
         }
-        Some((key, folder, below))
+        let unchanged = earlier.filter(|earlier| ***earlier == folder).cloned();
+        Some((key, unchanged.unwrap_or_else(|| folder.into()), below))
     }
+}
+
+fn lossy(name: OsString) -> String {
+    name.into_string().unwrap_or_else(|name| name.to_string_lossy().into_owned())
 }
 
 /// The results are in no particular order.

@@ -42,8 +42,14 @@ impl Snapshots {
         Self { folder, latest: Arc::default() }
     }
 
-    /// The folders `left_out` are not watched.
-    pub fn take(&self, workspace: &Workspace, left_out: &[PathBuf]) -> Result<Arc<Snapshot>, SnapshotError> {
+    /// The folders `left_out` are not watched. Only those whose entries `may_have_changed` since the latest snapshot are
+    /// looked at again.
+    pub fn take(
+        &self,
+        workspace: &Workspace,
+        left_out: &[PathBuf],
+        may_have_changed: &(dyn Fn(&Path) -> bool + Sync),
+    ) -> Result<Arc<Snapshot>, SnapshotError> {
         let mut latest = self.latest.lock();
         let is_tidy = |known: &Arc<Snapshot>| known.pack.len() < copied_bytes(&known.listing) + MAX_UNUSED_BYTES;
         let earlier = match latest.clone().or_else(|| self.load().map(Arc::new)).filter(is_tidy) {
@@ -57,7 +63,7 @@ impl Snapshots {
         for root in workspace.confined_roots() {
             let path = root.absolute();
             let repository = Repository::around(&path, &earlier.repositories);
-            let mut listing = list(&path, repository.as_ref(), &earlier.listing, left_out)?;
+            let mut listing = list(&path, repository.as_ref(), &earlier.listing, left_out, may_have_changed)?;
             let keeper = Keeper { root: &root, repository: repository.as_ref(), pack, earlier: &earlier.listing };
             read += keeper.keep(&mut listing)?;
             snapshot.listing.extend(listing);
@@ -103,11 +109,12 @@ fn list(
     repository: Option<&Repository>,
     earlier: &Listing,
     left_out: &[PathBuf],
+    may_have_changed: &(dyn Fn(&Path) -> bool + Sync),
 ) -> Result<Listing, SnapshotError> {
     let (rules, tracked, limit) = match repository {
         Some(repository) => (repository.rules_above_root(), &repository.tracked, MAX_ENTRIES_WITH_GIT),
         None => (Rules::built_in(root, ()), &BTreeSet::new(), MAX_ENTRIES_WITHOUT_GIT),
     };
-    let scan = Scan { root, earlier, tracked, left_out, max_entries: limit };
+    let scan = Scan { root, earlier, tracked, left_out, max_entries: limit, may_have_changed };
     scan.run(rules).ok_or_else(|| SnapshotError::TooMany { root: root.to_owned(), limit })
 }

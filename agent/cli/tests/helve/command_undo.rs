@@ -113,6 +113,17 @@ fn a_save_just_after_the_commands_own_write_is_noticed_and_a_slow_write_is_the_c
 }
 
 #[test]
+fn a_change_deep_below_untouched_folders_is_found() {
+    for project in with_and_without_sandbox() {
+        project.shell("mkdir -p a/b/c d/e/f g/h && touch a/b/c/x d/e/f/x g/h/x");
+        let before = project.shell(STATE);
+        run(&project, "echo 1 > a/b/c/x; mv d/e d/moved; mkdir -p g/h/i/j; touch g/h/i/j/x").exits(0);
+        project.helve(&["undo"]).exits(0);
+        assert_eq!(project.shell(STATE), before);
+    }
+}
+
+#[test]
 fn a_path_that_changed_its_kind_and_files_in_unusual_places_come_back() {
     let files = ["a", "d/x", "e/x", "fixture/pyvenv.cfg", "fixture/x", "src/x", "sub/t.log"].map(|path| (path, "1\n"));
     let project = Project::new(&files);
