@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use helve_gate::Period;
 use parking_lot::Mutex;
 
 use crate::halt::Halt;
@@ -29,7 +30,14 @@ pub(crate) async fn handle(
     warnings.get_mut().drain(..).chain(state.damage()).for_each(|warning| io.events.warn_once(warning));
     let mut totals = TurnTotals::default();
     let result = match settings {
-        Ok(settings) => route(environment, workflows, settings, state, io, request, &mut totals).await,
+        Ok(settings) => {
+            let background = settings.gate.background_commands().clone();
+            let result = route(environment, workflows, settings, state, io, request, &mut totals).await;
+            if let Some(turn) = state.messages().last().map(|(turn, _)| turn.clone()).filter(|_| totals.is_recorded) {
+                totals.add_command_changes(&background.record_changes(Period::After(turn)).await, state);
+            }
+            result
+        }
         Err(problem) => Err(Halt::failed(problem)),
     };
     totals.conclude(&result, state, io);

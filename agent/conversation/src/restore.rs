@@ -8,7 +8,7 @@ use std::fmt;
 use std::mem::take;
 use std::path::PathBuf;
 
-use helve_gate::{Decision, Gate};
+use helve_gate::{Decision, Gate, Period};
 use helve_workspace::stored::StoredError;
 use helve_workspace::{FileChange, Restoration, Risk, TextFile, TurnId, UndoStore};
 
@@ -40,6 +40,7 @@ impl fmt::Display for Restored {
 
 /// Undoes the workspace's latest turn that changed files, whichever conversation or client made it.
 pub async fn undo_last_turn(gate: &Gate, changed_since: ChangedSince) -> Result<Restored, StoredError> {
+    gate.background_commands().record_changes(Period::Undoing).await;
     undo_turn(gate, gate.undo().map(UndoStore::last_turn).transpose()?.flatten(), changed_since).await
 }
 
@@ -78,6 +79,11 @@ impl Restored {
         }
     }
 
+    fn add(&mut self, done: &str, path: String) {
+        self.lines.push(format!("{done} {path}"));
+        self.paths.push(path);
+    }
+
     fn leave(&mut self, reason: String) {
         self.is_unfinished = true;
         self.lines.push(reason);
@@ -97,15 +103,31 @@ impl Restored {
 
 async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> Result<Restored, StoredError> {
     let Some(store) = gate.undo() else { return Ok(Restored::default()) };
+    gate.background_commands().record_changes(Period::Undoing).await;
+    let (folders, readable) =
+        store.reopen(gate.workspace(), if gate.policy().read_only.is_some() { &[] } else { turns })?;
     let mut plan = store.plan(gate.workspace(), turns)?;
     let mut restored = Restored { lines: plan.notes.clone(), ..Restored::default() };
+    for file in readable {
+        restored.add("Restored the permissions of", file.to_string());
+    }
     let tried: HashSet<PathBuf> = plan.files.iter().map(|file| file.change.path.absolute()).collect();
     restore_files(gate, take(&mut plan.files), &changed_since, &mut restored).await;
+    for folder in folders.iter().filter(|folder| folder.remove_if_new()) {
+        restored.add("Removed", format!("{}/", folder.path));
+    }
     // Where a file became a folder or the other way round, the old one can come back only once the new one has gone.
     if !plan.problems.is_empty() && !restored.paths.is_empty() {
         plan = store.plan(gate.workspace(), turns)?;
         plan.files.retain(|file| !tried.contains(&file.change.path.absolute()));
         restore_files(gate, plan.files, &changed_since, &mut restored).await;
+    }
+    for folder in folders {
+        match folder.finish() {
+            Ok(true) => restored.add("Restored", format!("{}/", folder.path)),
+            Ok(false) => {}
+            Err(error) => restored.leave(error.to_string()),
+        }
     }
     plan.problems.into_iter().for_each(|problem| restored.leave(problem));
     restored.is_unfinished &= !matches!(changed_since, ChangedSince::Keep);
@@ -153,7 +175,6 @@ async fn restore_files(gate: &Gate, files: Vec<Restoration>, changed_since: &Cha
             restored.leave(error.to_string());
             continue;
         }
-        restored.lines.push(format!("{verb} {path}"));
-        restored.paths.push(path);
+        restored.add(verb, path);
     }
 }

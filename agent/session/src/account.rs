@@ -18,7 +18,7 @@ pub fn outcome(end: TurnEnd, message: &str) -> Option<Text> {
 pub fn notes(account: &Account) -> Vec<Text> {
     let more = (account.more_changed > 0).then(|| format!("…and {} more.", account.more_changed));
     let scope = if account.commands > account.watched_commands {
-        Some("What runs in the background or past a limit may change files that are not listed or undone.")
+        Some("A program that Helve could not watch may have changed files that are not listed or undone.")
     } else {
         account.changed.is_empty().then_some("No files changed.")
     };

@@ -13,8 +13,10 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use crate::call::off_thread;
+use crate::command_changes::BackgroundWatch;
 use crate::execution::{Execution, Finished};
-use crate::{CommandReport, ToolError};
+use crate::{CommandChanges, CommandReport, Period, ToolError};
 
 const MAX_RUNNING: usize = 16;
 /// The oldest of those that have ended are forgotten.
@@ -42,11 +44,21 @@ pub struct BackgroundCommand {
     /// Its `localhost` is not this machine's.
     pub is_offline: bool,
     log: Arc<Mutex<Log>>,
+    changes: Mutex<BackgroundWatch>,
     /// Until a wait has matched.
     first_output: Mutex<String>,
     stop: CancellationToken,
     /// It also notifies of output.
     end: watch::Sender<Option<Arc<io::Result<Finished>>>>,
+}
+
+/// Records a command's last changes when it is dropped, which it is even if Helve ends first.
+struct LastChanges(Arc<BackgroundCommand>);
+
+impl Drop for LastChanges {
+    fn drop(&mut self) {
+        self.0.changes.lock().end();
+    }
 }
 
 impl BackgroundCommands {
@@ -73,18 +85,41 @@ impl BackgroundCommands {
         self.all().into_iter().find(|command| command.about.id == id).ok_or_else(unknown)
     }
 
+    /// Makes what they have changed so far undoable, and returns what is new for the account of the turn of `next`.
+    pub async fn record_changes(&self, next: Period) -> CommandChanges {
+        self.go_on(next, true).await
+    }
+
+    /// Like [`Self::record_changes`], but within one period it looks only if it `is_due`.
+    pub(crate) async fn go_on(&self, next: Period, is_due: bool) -> CommandChanges {
+        let mut changes = CommandChanges::default();
+        for command in self.all() {
+            let next = next.clone();
+            changes
+                .extend(off_thread(move || Ok(command.changes.lock().go_on(&next, is_due))).await.unwrap_or_default());
+        }
+        changes
+    }
+
     pub(crate) fn check_room(&self) -> Result<(), ToolError> {
         let full =
             || ToolError::Failed(format!("{MAX_RUNNING} commands run in the background already. Stop one first."));
         (self.running().len() < MAX_RUNNING).then_some(()).ok_or_else(full)
     }
 
-    pub(crate) fn add(&self, command: &str, is_sandboxed: bool, execution: Execution) -> Arc<BackgroundCommand> {
+    pub(crate) fn add(
+        &self,
+        command: &str,
+        is_sandboxed: bool,
+        execution: Execution,
+        changes: BackgroundWatch,
+    ) -> Arc<BackgroundCommand> {
         let id = self.0.borrow().last().map_or(1, |last| last.about.id + 1);
         let added = Arc::new(BackgroundCommand {
             about: RunningCommand { id, command: command.to_owned(), is_sandboxed },
             is_offline: execution.is_offline(),
             log: execution.log(),
+            changes: changes.into(),
             first_output: Mutex::default(),
             stop: CancellationToken::new(),
             end: watch::Sender::new(None),
@@ -97,7 +132,9 @@ impl BackgroundCommands {
         let (list, command) = (self.0.clone(), Arc::clone(&added));
         // The task owns the command, which therefore ends when the runtime does.
         tokio::spawn(async move {
+            let last_changes = LastChanges(Arc::clone(&command));
             let finished = execution.run(&command.stop, |_| command.end.send_modify(|_| {})).await;
+            let _ = tokio::task::spawn_blocking(|| drop(last_changes)).await;
             command.end.send_replace(Some(Arc::new(finished)));
             list.send_modify(|_| {});
         });
@@ -147,7 +184,7 @@ impl BackgroundCommand {
         }
     }
 
-    pub(crate) fn finished(&self) -> Option<Arc<io::Result<Finished>>> {
+    fn finished(&self) -> Option<Arc<io::Result<Finished>>> {
         self.end.borrow().clone()
     }
 

@@ -10,6 +10,7 @@ mod writes;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use helve_workspace::TurnId;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -20,12 +21,15 @@ pub use self::paths::WritePath;
 pub use self::permit::Permit;
 pub use self::writes::WriteKind;
 use crate::context::Context;
-use crate::{Caller, CallingAgent, CommandChanges, Job, JobHandle, Outcome, Output, Status, ToolError, WrittenFile};
+use crate::{
+    Caller, CallingAgent, CommandChanges, Job, JobHandle, Outcome, Output, Period, Status, ToolError, WrittenFile,
+};
 
 pub struct Call {
     context: Context,
     tools: Box<dyn OtherTools>,
     caller: Caller,
+    turn: TurnId,
     job: Job,
     has_asked: AtomicBool,
     has_run_command: AtomicBool,
@@ -40,6 +44,7 @@ impl Call {
         Self {
             context,
             tools,
+            turn: caller.turn.clone().unwrap_or_else(TurnId::fresh),
             caller,
             job,
             has_asked: false.into(),
@@ -110,6 +115,18 @@ impl Call {
         self.command_changes.lock().has_gaps = true;
     }
 
+    /// Keeps the changes of background commands in order with this call's own, which it may make if it `writes`.
+    pub(crate) async fn amid_background<T>(&self, writes: bool, work: impl Future<Output = T>) -> T {
+        let record = async |next: Period| {
+            let changes = self.context.background.go_on(next, writes).await;
+            self.command_changes.lock().extend(changes);
+        };
+        record(Period::During(self.turn.clone())).await;
+        let result = work.await;
+        record(if self.caller.turn.is_some() { Period::During } else { Period::After }(self.turn.clone())).await;
+        result
+    }
+
     /// Running the tool again is safe only while no person has seen its work and nothing has come of it.
     pub(crate) fn can_start_over(&self) -> bool {
         let has = |flag: &AtomicBool| flag.load(Ordering::Relaxed);
@@ -125,7 +142,7 @@ impl Call {
     }
 }
 
-async fn off_thread<T: Send + 'static>(
+pub(crate) async fn off_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, ToolError> + Send + 'static,
 ) -> Result<T, ToolError> {
     tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| match error.try_into_panic() {

@@ -1,7 +1,9 @@
 //! What a command did to the workspace's files: found by two snapshots, and kept for undo.
 
-use std::collections::HashSet;
-use std::path::Path;
+mod background;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -10,6 +12,8 @@ use helve_snapshot::{Change, FileState, Snapshot};
 use helve_wording::count;
 use helve_workspace::{ConfinedPath, Diff, Digest, FileChange, MAX_UNDONE_BYTES, MIB, Observed, TurnId, Version};
 
+pub(crate) use self::background::BackgroundWatch;
+pub use self::background::Period;
 use crate::context::Context;
 use crate::{CommandChanges, WrittenFile};
 
@@ -26,6 +30,15 @@ pub(crate) struct Watch {
     began: SystemTime,
 }
 
+/// Which of the changes that a watch has seen are the command's to answer for.
+#[derive(Default)]
+struct Share {
+    /// What someone else may have done is left out, and not asked about at an undo.
+    is_only_certain: bool,
+    /// What others have written meanwhile, and recorded themselves.
+    recorded: HashMap<PathBuf, Option<Digest>>,
+}
+
 impl Watch {
     /// `None` if the gate keeps nothing for undo. It blocks.
     pub(crate) fn begin(context: Context) -> Option<Self> {
@@ -35,12 +48,16 @@ impl Watch {
 
     /// Returns the command's changes, and a sentence for the user if some cannot be undone. It blocks.
     pub(crate) fn end(self, trace: &Trace, turn: &TurnId) -> (CommandChanges, Option<String>) {
+        self.end_with(&Share::default(), trace, turn)
+    }
+
+    fn end_with(&self, share: &Share, trace: &Trace, turn: &TurnId) -> (CommandChanges, Option<String>) {
         let mut changes = CommandChanges::default();
         let Some(undo) = self.context.undo.as_ref().filter(|_| !trace.shows_no_change()) else {
             return (changes, None);
         };
         let cannot = |cause: &str| format!("What a command changed cannot be undone: {cause}.");
-        let gap = match self.record(trace, turn, &mut changes) {
+        let gap = match self.record(share, trace, turn, &mut changes) {
             Ok(lost) if lost.is_empty() => return (changes, None),
             Ok(lost) => {
                 let named = lost[..lost.len().min(MAX_GAPS_NAMED)].join(", ");
@@ -58,15 +75,30 @@ impl Watch {
     }
 
     /// Returns the paths that cannot be restored.
-    fn record(&self, trace: &Trace, turn: &TurnId, account: &mut CommandChanges) -> Result<Vec<String>, String> {
+    fn record(
+        &self,
+        share: &Share,
+        trace: &Trace,
+        turn: &TurnId,
+        account: &mut CommandChanges,
+    ) -> Result<Vec<String>, String> {
         let before = self.before.clone()?;
         let (Some(undo), Some(after)) = (&self.context.undo, snapshot(&self.context, &trace.may_have_changed())) else {
             return Ok(Vec::new());
         };
         let author_of = |change: &Change| trace.author_of(&change.path, change.after.map(|file| file.changed_at()));
-        let mut changes = after?.changes_since(&before);
-        changes.retain(|change| author_of(change) != Author::SomeoneElse);
-        if changes.is_empty() {
+        let counts =
+            |author: Author| author == Author::Command || (author == Author::Unknown && !share.is_only_certain);
+        let after = after?;
+        let mut changes = after.changes_since(&before);
+        changes.retain(|change| counts(author_of(change)));
+        let mut folders = after.folder_changes_since(&before);
+        // Nobody is asked about a folder, so a new one is removed only if it is surely the command's.
+        folders.retain(|path, change| match trace.author_of(path, None) {
+            Author::Unknown if change.before.is_none() => false,
+            author => counts(author),
+        });
+        if changes.is_empty() && folders.is_empty() {
             return Ok(Vec::new());
         }
         let kept: HashSet<u64> = changes
@@ -81,7 +113,14 @@ impl Watch {
             let path = self.context.workspace.confined_roots().find_map(|root| root.found(&change.path))?;
             let read =
                 |file: FileState| if file.is_link() { path.link_target() } else { path.read(MAX_UNDONE_BYTES).ok() };
-            let new = change.after.and_then(read);
+            // If it cannot be read, it is taken to be unchanged. An undo finds out, and asks if it is not.
+            let unreadable = |file: FileState| {
+                file.mode().is_some_and(|mode| mode & 0o400 == 0).then(|| old.clone().unwrap_or_default())
+            };
+            let new = change.after.and_then(|file| read(file).or_else(|| unreadable(file)));
+            if share.recorded.get(&change.path) == Some(&new.as_ref().map(Digest::of)) {
+                return None;
+            }
             list(account, &path, change, [old.as_deref(), new.as_deref()]);
             if change.before.is_some() != old.is_some() || change.after.is_some() != new.is_some() {
                 lost.push(path.to_string());
@@ -97,6 +136,7 @@ impl Watch {
                 is_doubtful: is_moved_in || author_of(change) == Author::Unknown,
             })
         });
+        let observed = observed.chain(folders.into_iter().map(|(path, change)| Observed::Folder(path, change)));
         undo.record(turn, observed).map_err(|error| error.to_string().trim_end_matches('.').to_owned())?;
         Ok(lost)
     }

@@ -30,13 +30,13 @@ pub(crate) struct Guard {
 pub(crate) struct Execution {
     running: Option<Running>,
     log: Arc<Mutex<Log>>,
+    trace: Arc<Mutex<Trace>>,
     guard: Guard,
     is_background: bool,
 }
 
 pub(crate) struct Finished {
     pub(crate) ending: Ending,
-    pub(crate) trace: Trace,
     /// What the sandbox forbade, if there was one.
     pub(crate) limits: Option<String>,
     pub(crate) was_blocked: bool,
@@ -68,12 +68,12 @@ impl Guard {
         self.ask_later(doubtful);
     }
 
-    async fn repair(&mut self, trace: &Trace) -> Option<(Option<String>, Doubtful)> {
+    async fn repair(&mut self, trace: &Mutex<Trace>) -> Option<(Option<String>, Doubtful)> {
         let confinement = self.confinement.as_mut().filter(|confinement| !confinement.only_reads())?;
         let policy = Arc::clone(&self.policy);
         let workspace = self.workspace.clone();
         let after = tokio::task::spawn_blocking(move || Survey::of(&policy, &workspace)).await.ok()?;
-        Some(confinement.repair(after, trace, &self.workspace, self.observer.as_ref()))
+        Some(confinement.repair(after, &trace.lock(), &self.workspace, self.observer.as_ref()))
     }
 
     fn ask_later(&self, mut doubtful: Doubtful) {
@@ -113,7 +113,8 @@ impl Execution {
             output_folder: guard.policy.output_folder.clone(),
         };
         let running = Running::start(program, options)?;
-        Ok(Self { log: Arc::clone(&running.log), running: Some(running), guard, is_background })
+        let (log, trace) = (Arc::clone(&running.log), Arc::clone(&running.trace));
+        Ok(Self { running: Some(running), log, trace, guard, is_background })
     }
 
     /// Whether its `localhost` is not this machine's.
@@ -123,6 +124,10 @@ impl Execution {
 
     pub(crate) fn log(&self) -> Arc<Mutex<Log>> {
         Arc::clone(&self.log)
+    }
+
+    pub(crate) fn trace(&self) -> Arc<Mutex<Trace>> {
+        Arc::clone(&self.trace)
     }
 
     /// Runs to the end, or until `stop`. If the future is dropped, the command is ended and repaired all the same.
@@ -166,15 +171,16 @@ impl Execution {
         self.guard.tell(repairs.as_deref().filter(|_| self.is_background));
         let was_blocked = self.guard.confinement.as_ref().is_some_and(Confinement::has_blocked);
         let limits = self.guard.confinement.take().map(|confinement| confinement.limits());
-        let trace = self.running.take().ok_or(io::ErrorKind::NotFound)?.into_trace();
-        Ok(Finished { ending, trace, limits, was_blocked, repairs })
+        self.running = None;
+        Ok(Finished { ending, limits, was_blocked, repairs })
     }
 }
 
 impl Drop for Execution {
     fn drop(&mut self) {
         if let Some(running) = self.running.take() {
-            self.guard.repair_now(&running.into_trace());
+            drop(running);
+            self.guard.repair_now(&self.trace.lock());
         }
     }
 }

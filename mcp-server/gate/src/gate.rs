@@ -272,7 +272,8 @@ impl OtherTools for Gate {
 }
 
 async fn outcome_of(tool: &Registered, arguments: &Value, call: &Call) -> Outcome {
-    let result = AssertUnwindSafe(attempt(tool, arguments, call)).catch_unwind().await.unwrap_or_else(|_| {
+    let running = AssertUnwindSafe(attempt(tool, arguments, call)).catch_unwind();
+    let result = call.amid_background(!tool.spec.hints.read_only, running).await.unwrap_or_else(|_| {
         Err(ToolError::Broke(format!("{} failed through a bug in Helve. Please report it.", tool.spec.name)))
     });
     let mut outcome = Outcome::from(result);

@@ -37,6 +37,7 @@ pub use call::{
     Call, CommandRequest, Containment, LaunchRequest, Launcher, OtherTools, Permit, Sockets, WriteKind, WritePath,
 };
 pub use caller::{Allowed, ApprovalMode, Caller, CallingAgent, KnownFiles, Observer, ReadableFolders};
+pub use command_changes::Period;
 pub use command_line::CommandLine;
 pub use editor::Editor;
 pub use effect::{Basis, Effect};

@@ -44,7 +44,7 @@ pub struct Running {
     ending: Option<(Ending, Instant)>,
     /// Stdout and stderr, as one stream.
     pub log: Arc<Mutex<Log>>,
-    pub trace: Trace,
+    pub trace: Arc<Mutex<Trace>>,
 }
 
 impl Running {
@@ -62,7 +62,7 @@ impl Running {
         let sink = Arc::clone(&log);
         // The thread holds nothing of the caller's, so it blocks nobody if the pipe never closes.
         std::thread::Builder::new().spawn(move || pump(reader, &sink, &sender))?;
-        Ok(Self { tree, live, ending: None, log, trace: Trace::new(sandbox.is_some()) })
+        Ok(Self { tree, live, ending: None, log, trace: Arc::new(Trace::new(sandbox.is_some()).into()) })
     }
 
     /// It is safe to cancel.
@@ -77,17 +77,17 @@ impl Running {
                 report = self.tree.next() => report,
             };
             match report {
-                Report::Started { is_traced, .. } => self.trace.begin(is_traced),
+                Report::Started { is_traced, .. } => self.trace.lock().begin(is_traced),
                 Report::NotStarted(error) => return Progress::Ended(Err(io::Error::other(error))),
                 Report::Touched(touch) => {
                     let path = touch.path.clone();
-                    self.trace.add(touch);
+                    self.trace.lock().add(touch);
                     return Progress::Touched(path);
                 }
-                Report::Saved { path, time, is_own } => self.trace.add_save(&path, time, is_own),
-                Report::TraceLost => self.trace.lose(),
+                Report::Saved { path, time, is_own } => self.trace.lock().add_save(&path, time, is_own),
+                Report::TraceLost => self.trace.lock().lose(),
                 Report::Ended(ending) => {
-                    self.trace.end();
+                    self.trace.lock().end();
                     self.ending = Some((ending, Instant::now() + DRAIN_TIME));
                 }
             }
@@ -97,11 +97,6 @@ impl Running {
     /// It then soon ends, as cancelled.
     pub fn stop(&mut self) {
         self.tree.stop();
-    }
-
-    /// Ends it, if it has not ended.
-    pub fn into_trace(self) -> Trace {
-        self.trace
     }
 }
 

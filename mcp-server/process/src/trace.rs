@@ -82,6 +82,12 @@ impl Trace {
         self.ended = Some(Instant::now());
     }
 
+    /// Only what it may have done after `time`.
+    pub fn since(&self, time: SystemTime) -> Self {
+        let recent = self.touches.iter().filter(|(_, touched)| touched.last + MOMENT >= time);
+        Self { touches: recent.map(|(path, touched)| (path.clone(), *touched)).collect(), ..*self }
+    }
+
     pub fn shows_no_change(&self) -> bool {
         self.is_whole() && self.touches.is_empty()
     }
@@ -96,7 +102,8 @@ impl Trace {
         }
     }
 
-    fn is_whole(&self) -> bool {
+    /// Whatever it has not touched, it has not changed.
+    pub fn is_whole(&self) -> bool {
         self.is_traced && !self.is_lost && self.is_sandboxed
     }
 

@@ -20,6 +20,7 @@ pub(crate) type BlobId = [u8; 20];
 pub(crate) struct Folder {
     /// It changes with the ignore rules that hold here.
     pub(crate) rules: u64,
+    pub(crate) mode: u32,
     /// Sorted by name.
     pub(crate) entries: Vec<(String, Entry)>,
 }
@@ -135,6 +136,11 @@ impl FileState {
             None => self.stamp == other.stamp,
         }
     }
+}
+
+/// Where the system has no permission bits, every folder counts as open.
+pub(crate) fn folder_mode(metadata: &Metadata) -> u32 {
+    platform::mode(metadata).unwrap_or(0o777)
 }
 
 /// The name under which git would store these bytes.

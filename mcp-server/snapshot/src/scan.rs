@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
 use crate::ignoring::{MARKERS, Rules};
-use crate::listing::{Content, Entry, FileState, Folder, Listing, Stamp};
+use crate::listing::{Content, Entry, FileState, Folder, Listing, Stamp, folder_mode};
 
 const MAX_THREADS: usize = 8;
 
@@ -93,7 +93,8 @@ impl Scan<'_> {
         }
         let rules = self.rules_in(unlisted, has);
         let has_same_rules = earlier.is_some_and(|earlier| earlier.rules == rules.key) && !is_ignored;
-        let mut folder = Folder { rules: rules.key, entries: Vec::with_capacity(found.len()) };
+        let mode = folder_mode(&path.symlink_metadata().ok()?);
+        let mut folder = Folder { rules: rules.key, mode, entries: Vec::with_capacity(found.len()) };
         let mut below = Vec::new();
         for (name, found) in found {
             let Ok(kind) = found.file_type() else { continue };

@@ -1,10 +1,15 @@
 //! One snapshot, and how it differs from another.
 
+use std::collections::BTreeMap;
+use std::fs::Metadata;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use helve_workspace::FolderChange;
+
 use crate::contents::Pack;
-use crate::listing::{Content, Entry, FileState, Listing, blob_id};
+use crate::listing::{Content, Entry, FileState, Listing, Stamp, blob_id, folder_mode};
 use crate::repository::Repository;
 
 /// Git is asked for this many files at once.
@@ -30,13 +35,14 @@ pub struct Change {
 struct Unwatched;
 
 impl Snapshot {
-    /// In the order of their paths. Only what both snapshots watch counts.
+    /// In the order of their paths. Only what `before` watches counts, even if it is ignored by now.
     pub fn changes_since(&self, before: &Self) -> Vec<Change> {
         let mut changes = Vec::new();
         for (one, other) in [(self, before), (before, self)] {
             let differing = one.listing.iter().filter(|(path, folder)| other.listing.get(*path) != Some(folder));
             for path in differing.flat_map(|(path, folder)| folder.files().map(|(name, _)| path.join(name))) {
-                let (Ok(old), Ok(new)) = (before.file(&path), self.file(&path)) else { continue };
+                let Ok(old) = before.file(&path) else { continue };
+                let Ok(new) = self.file(&path).or_else(|_| file_on_disk(&path)) else { continue };
                 if old.zip(new).is_none_or(|(old, new)| !old.is_same_as(&new)) {
                     let is_new = |folder: &&Path| !before.listing.contains_key(*folder);
                     let new_folders = path.ancestors().skip(1).take_while(is_new).count();
@@ -47,6 +53,25 @@ impl Snapshot {
         changes.sort_by(|one, other| one.path.cmp(&other.path));
         changes.dedup_by(|one, other| one.path == other.path);
         changes
+    }
+
+    /// A new folder counts only if it holds nothing that is ignored, since an undo could not remove it otherwise.
+    pub fn folder_changes_since(&self, before: &Self) -> BTreeMap<PathBuf, FolderChange> {
+        let known = before.listing.iter().filter_map(|(path, old)| {
+            let after = match self.listing.get(path) {
+                Some(new) => Some(new.mode),
+                None => on_disk(path).ok()?.filter(Metadata::is_dir).map(|found| folder_mode(&found)),
+            };
+            (after != Some(old.mode)).then(|| (path.clone(), FolderChange { before: Some(old.mode), after }))
+        });
+        let added = self.listing.iter().filter(|(path, new)| {
+            !before.listing.contains_key(*path)
+                && before.file(path).is_ok()
+                && !matches!(before.entry(path), Some((true, Some(Entry::Folder))))
+                && new.entries.iter().all(|(_, entry)| *entry != Entry::Ignored)
+        });
+        let added = added.map(|(path, new)| (path.clone(), FolderChange { before: None, after: Some(new.mode) }));
+        known.chain(added).collect()
     }
 
     /// Each change with the bytes that this snapshot has of its `before`, if it has them. A link's are its target.
@@ -76,14 +101,30 @@ impl Snapshot {
     }
 
     fn file(&self, path: &Path) -> Result<Option<FileState>, Unwatched> {
-        let with_folder = |child: &'_ Path| {
-            let entry = self.listing.get(child.parent()?)?.get(child.file_name()?.to_str()?);
-            Some((child == path, entry.copied()))
-        };
-        match path.ancestors().find_map(with_folder).ok_or(Unwatched)? {
+        match self.entry(path).ok_or(Unwatched)? {
             (true, Some(Entry::File(file))) => Ok(Some(file)),
             (_, Some(Entry::Ignored)) | (false, Some(Entry::Folder)) => Err(Unwatched),
             _ => Ok(None),
         }
     }
+
+    /// What the nearest listed folder has on the way to `path`, and whether that is `path` itself.
+    fn entry(&self, path: &Path) -> Option<(bool, Option<Entry>)> {
+        path.ancestors().find_map(|child| {
+            let entry = self.listing.get(child.parent()?)?.get(child.file_name()?.to_str()?);
+            Some((child == path, entry.copied()))
+        })
+    }
+}
+
+fn on_disk(path: &Path) -> Result<Option<Metadata>, Unwatched> {
+    match path.symlink_metadata() {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        found => found.map(Some).map_err(|_| Unwatched),
+    }
+}
+
+fn file_on_disk(path: &Path) -> Result<Option<FileState>, Unwatched> {
+    let found = on_disk(path)?.filter(|found| found.is_file() || found.is_symlink());
+    Ok(found.map(|found| FileState { stamp: Stamp::of(&found), content: Content::Unknown, is_fresh: false }))
 }

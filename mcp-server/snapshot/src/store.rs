@@ -20,7 +20,7 @@ const MAX_ENTRIES_WITHOUT_GIT: usize = 50_000;
 /// With this much in it that no file needs any more, the pack is begun anew.
 const MAX_UNUSED_BYTES: u64 = 128 * MIB;
 /// Its name changes with its layout.
-const INDEX: &str = "index-1";
+const INDEX: &str = "index-2";
 
 #[derive(Debug, thiserror::Error)]
 pub enum SnapshotError {
@@ -93,7 +93,7 @@ impl Snapshots {
     fn begin_anew(&self) -> io::Result<Snapshot> {
         private::create_folder(&self.folder)?;
         for old in fs::read_dir(&self.folder)?.flatten() {
-            if old.file_name().as_encoded_bytes().starts_with(b"pack-") {
+            if ["pack-", "index-"].iter().any(|kind| old.file_name().to_string_lossy().starts_with(kind)) {
                 let _ = fs::remove_file(old.path());
             }
         }

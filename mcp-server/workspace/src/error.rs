@@ -21,7 +21,7 @@ pub enum FileError {
     Binary(String),
     #[error("{path} is larger than the limit of {limit_mib} MiB for this. Use a smaller file.")]
     TooLarge { path: String, limit_mib: u64 },
-    #[error("{0} is read-only, so nothing was written. Ask the user to make it writable.")]
+    #[error("{0} is read-only, so nothing was written. The user must make it writable first.")]
     ReadOnly(String),
     #[error(
         "{path} is saved as {encoding}, which cannot hold {character:?}, so nothing was written. \
@@ -57,9 +57,9 @@ impl FileError {
 fn advice(error: &io::Error) -> &'static str {
     match error.kind() {
         io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
-            "Ask the user to check the permissions of the file and its folder."
+            "The user must check the permissions of the file and its folder."
         }
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "Ask the user to free some disk space.",
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "The user must free some disk space.",
         io::ErrorKind::InvalidFilename => "Use a shorter or simpler name.",
         _ => "Check the path, then try again.",
     }

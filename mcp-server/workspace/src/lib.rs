@@ -34,7 +34,10 @@ pub use picker::{Picker, has_in_order, walker};
 pub use roots::{Workspace, real_path};
 pub use sequence::Sequence;
 pub use staging::sweep_and_track_in;
-pub use undo::{MAX_UNDONE_BYTES, Observed, Restoration, RestorePlan, Risk, TurnId, UndoStore, Version};
+pub use undo::{
+    FolderChange, FolderRestoration, MAX_UNDONE_BYTES, Observed, Restoration, RestorePlan, Risk, TurnId, UndoStore,
+    Version,
+};
 
 /// One mebibyte, the unit of our size limits.
 pub const MIB: u64 = 1024 * 1024;

@@ -3,6 +3,7 @@
 //! `blobs/DIGEST` holds contents. `turns/ID.jsonl` holds a header and then one entry for each write of a turn, which is
 //! appended before the write is made. A command's changes are appended once it has ended.
 
+mod access;
 mod observed;
 mod restore;
 
@@ -18,7 +19,8 @@ use std::time::SystemTime;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::observed::{Observed, Version};
+pub use self::access::FolderRestoration;
+pub use self::observed::{FolderChange, Observed, Version};
 pub use self::restore::{MAX_UNDONE_BYTES, Restoration, RestorePlan, Risk};
 use crate::stored::{self, DamagedLine, Format, StoredError};
 use crate::{Attributes, Digest, FileChange, MIB, Sequence, private};
@@ -71,6 +73,9 @@ struct Entry {
     new_mode: Option<u32>,
     #[serde(default, skip_serializing_if = "Not::not")]
     is_doubtful: bool,
+    /// The entry is about a folder, and has nothing else but its path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    folder: Option<FolderChange>,
     /// The entry is no change, but says what could not be recorded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     gap: Option<String>,

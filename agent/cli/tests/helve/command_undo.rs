@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::commands::with_and_without_sandbox;
 use crate::support::pty::Terminal;
-use crate::support::{Finished, Project, command_call, eventually, write_call};
+use crate::support::{Finished, HELVE, Project, call_of, command_call, eventually, write_call};
 
 const ALLOW: &[&str] = &["--allow", "writes,commands"];
 /// Every path with its kind, mode and link target, and every file's bytes.
@@ -65,6 +65,68 @@ fn what_git_ignores_is_never_listed_or_removed_and_what_it_tracks_always_is() {
     run(&project, "mv b.log b.txt && rm .gitignore").exits(0);
     project.helve(&["undo"]).exits(1).prints("Restored .gitignore").prints("Left b.txt, which may hold your own work");
     assert!(project.has("old.log") && project.has("b.txt"));
+}
+
+#[test]
+fn a_file_that_one_command_changes_and_has_git_ignore_comes_back() {
+    for project in with_and_without_sandbox() {
+        project.shell("git init -q && mkdir out && echo 1 | tee a b same out/c");
+        let before = project.shell(STATE);
+        run(&project, "echo 2 | tee a out/c; rm b; printf 'a\\nb\\nsame\\nout/\\n' > .gitignore").exits(0);
+        project.helve(&["undo"]).exits(0);
+        assert_eq!(project.shell(STATE), before);
+    }
+}
+
+#[test]
+fn folders_and_what_a_command_has_locked_come_back_for_a_user_who_is_not_root() {
+    for project in with_and_without_sandbox() {
+        project.shell(
+            "mkdir -p empty private open/in shut; echo 1 | tee a b private/x open/in/x shut/x; chmod 700 private",
+        );
+        let before = project.shell(STATE);
+        let command = "rm -r empty private; mkdir -p new/empty; echo 2 | tee new/x open/in/x; chmod 0 a shut; \
+            chmod -R a-w new open b";
+        // Without these, root is held to the permission bits like anyone else.
+        let limited = "[ $(id -u) != 0 ] || set -- setpriv --bounding-set=-dac_override,-dac_read_search; \"$@\"";
+        run(&project, command).exits(0).never_says("cannot be undone");
+        project.shell(&format!("{limited} '{HELVE}' undo"));
+        assert_eq!(project.shell(STATE), before);
+    }
+}
+
+#[test]
+fn what_a_background_command_changes_is_listed_and_undone_in_order_with_the_agents_writes() {
+    for project in with_and_without_sandbox() {
+        project.shell("echo 1 | tee a gone");
+        let before = project.shell(STATE);
+        let command =
+            "echo up; until [ -e go ]; do sleep 0.05; done; echo 2 > a; rm gone; echo n > new; echo ok; sleep 99";
+        let model = ScriptedModel::start([
+            call_of("run_command", &json!({ "command": command, "background": true })),
+            write_call("go", "x\n") + &call_of("command_output", &json!({ "id": 1, "wait_for": "ok" })),
+            crate::support::edit_call("a", "2", "3"),
+            "Done.".into(),
+        ]);
+        project.run(&model, ALLOW).exits(0).says("Deleted gone").says("Created new  +1").says("Created go  +1 −0");
+        project.helve(&["undo", "--force"]).exits(0);
+        assert_eq!(project.shell(STATE), before);
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn between_calls_a_background_commands_changes_are_recorded_and_the_users_are_not_using_bubblewrap() {
+    let project = Project::new(&[("own", "1\n"), ("theirs", "1\n")]);
+    let (_server, client) = crate::background::connect(&project);
+    let command = format!("echo up; {WAIT}; echo 2 > own; sleep 99");
+    client.call("run_command", &json!({ "command": command, "background": true })).is("running");
+    project.write("theirs", "mine\n");
+    project.write("../go", "");
+    assert!(eventually(|| project.read("own") == "2\n"));
+    client.call("stop_command", &json!({ "id": 1 })).is("stopped");
+    assert_eq!(project.helve(&["undo"]).exits(0).stdout, "Restored own\n");
+    assert_eq!([project.read("own"), project.read("theirs")], ["1\n", "mine\n"]);
 }
 
 #[test]
@@ -162,7 +224,7 @@ fn the_user_is_asked_about_a_protected_file_that_an_untraced_program_may_have_ma
     let program = "const fs = require('fs'); fs.writeFileSync('ready', ''); \
         setInterval(() => fs.existsSync('AGENTS.md') && setTimeout(process.exit, 1100), 20);";
     let project = Project::new(&[("wait.js", program)]);
-    let start = crate::support::call_of("start_debug_session", &json!({ "program": "wait.js" }));
+    let start = call_of("start_debug_session", &json!({ "program": "wait.js" }));
     let model = ScriptedModel::start([start.into(), helve_evals::Reply::text("Hm").then_stall()]);
     let mut screen = crate::support::screen::Screen::open(&project, &model, ALLOW);
     screen.send("Go");

@@ -66,7 +66,7 @@ fn git_asks_before_it_would_change_a_protected_file_using_bubblewrap() {
 #[ignore = "needs bubblewrap"]
 fn no_hook_setting_or_redirection_can_be_planted_using_bubblewrap() {
     let project = repository();
-    project.shell("touch shared.cfg && git config include.path ../shared.cfg && git config --add include.path own.cfg");
+    project.shell("touch common.cfg && git config include.path ../common.cfg && git config --add include.path own.cfg");
     let files =
         "cat .git/config .git/worktrees/tree/commondir ../tree/.git; find .git/hooks .git/worktrees -type f | sort";
     let before = project.shell(files);
@@ -92,7 +92,7 @@ fn no_hook_setting_or_redirection_can_be_planted_using_bubblewrap() {
     for root in ["src", "../tree"] {
         run_in(&project, root, &format!("echo x > {common}/hooks/post-commit")).exits(1).prints("Read-only");
     }
-    for included in ["shared.cfg", ".git/own.cfg"] {
+    for included in ["common.cfg", ".git/own.cfg"] {
         run_in(&project, ".", &format!("git status; echo [core] > {included}")).exits(1).prints("Read-only");
     }
     assert_eq!(project.shell(&format!("({files}) | grep -v blocked-1")), before);

@@ -1,15 +1,16 @@
 //! Permitting and running commands. One that a person approved runs as it is, and any other in the sandbox.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use futures::FutureExt;
 use helve_process::{Mechanism, ProcessEnd, Program, Trace};
-use helve_workspace::TurnId;
+use parking_lot::Mutex;
 
 use super::{Call, off_thread};
-use crate::command_changes::Watch;
+use crate::command_changes::{BackgroundWatch, Watch};
 use crate::confinement::{Confinement, Needs};
 use crate::context::Context;
 use crate::execution::{Execution, Guard};
@@ -138,6 +139,7 @@ impl Call {
         let program = Program { words, folder: self.context.workspace.first_root().to_owned(), withheld };
         let execution = Execution::start(&program, self.guard(confinement), request.time_limit, request.is_background)
             .map_err(|error| ToolError::not_started(&error))?;
+        let trace = execution.trace();
 
         if !request.is_background {
             let log = execution.log();
@@ -145,18 +147,18 @@ impl Call {
             let show = |text: &str| self.caller.observer.iter().for_each(|observer| observer.output(text));
             let finished =
                 execution.run(self.cancellation(), show).await.map_err(|error| ToolError::not_started(&error))?;
-            self.record_changes(watch, &finished.trace).await?;
+            self.record_changes(watch, trace).await?;
             let output = log.lock().take(self.output_room());
             return Ok(CommandReport { output, was_sandboxed: is_sandboxed, is_offline, ..finished.report() });
         }
-        let command = self.context.background.add(request.command, is_sandboxed, execution);
+        let is_watched = watch.is_some();
+        let changes = BackgroundWatch::new(watch, Arc::clone(&trace), self.turn.clone(), self.caller.observer.clone());
+        let command = self.context.background.add(request.command, is_sandboxed, execution, changes);
         if self.cancellation().run_until_cancelled(command.wait_for_start()).await.is_none() {
             command.stop().await;
         }
-        match command.finished().as_deref() {
-            Some(Ok(finished)) => self.record_changes(watch, &finished.trace).await?,
-            _ => self.command_changes.lock().has_gaps = true,
-        }
+        // Between turns, its changes cannot be told from the user's.
+        self.command_changes.lock().has_gaps |= is_watched && command.is_running() && !trace.lock().is_whole();
         let report = command.report(self.output_room())?;
         if report.ending.as_ref().is_none_or(|ending| ending.end != ProcessEnd::Cancelled) {
             self.caller.observer.iter().for_each(|observer| observer.output(&report.output));
@@ -165,11 +167,10 @@ impl Call {
     }
 
     /// It is not cancelled, so that what a stopped command did can be undone too.
-    async fn record_changes(&self, watch: Option<Watch>, trace: &Trace) -> Result<(), ToolError> {
+    async fn record_changes(&self, watch: Option<Watch>, trace: Arc<Mutex<Trace>>) -> Result<(), ToolError> {
         let Some(watch) = watch else { return Ok(()) };
-        let turn = self.caller.turn.clone().unwrap_or_else(TurnId::fresh);
-        let trace = trace.clone();
-        let (changes, gap) = off_thread(move || Ok(watch.end(&trace, &turn))).await?;
+        let turn = self.turn.clone();
+        let (changes, gap) = off_thread(move || Ok(watch.end(&trace.lock(), &turn))).await?;
         self.command_changes.lock().extend(changes);
         gap.inspect(|gap| self.tell_user(gap));
         Ok(())

@@ -44,8 +44,13 @@ impl Call {
                 return ToolError::Failed(problem).into();
             }
             // A program gets whole results, and does not write from memory as a model may.
-            let caller =
-                Caller { depth: self.caller.depth + 1, result_room: None, known_files: None, ..self.caller.clone() };
+            let caller = Caller {
+                depth: self.caller.depth + 1,
+                result_room: None,
+                known_files: None,
+                turn: Some(self.turn.clone()),
+                ..self.caller.clone()
+            };
             let outcome = self.tools.run(tool, arguments, caller, self.job.clone()).await;
             self.has_asked.fetch_or(outcome.was_asked, Ordering::Relaxed);
             self.has_run_command.fetch_or(outcome.ran_command, Ordering::Relaxed);

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use futures::FutureExt;
-use helve_workspace::{ConfinedPath, Diff, Digest, FileChange, MIB, TurnId};
+use helve_workspace::{ConfinedPath, Diff, Digest, FileChange, MIB};
 
 use super::{Call, WritePath, off_thread};
 use crate::{Detail, Effect, Question, ToolError, WrittenFile, elision};
@@ -185,7 +185,7 @@ impl Call {
             return Err(ToolError::cancelled());
         }
         let undo = self.context.undo.clone();
-        let turn = self.caller.turn.clone().unwrap_or_else(TurnId::fresh);
+        let turn = self.turn.clone();
         let (written, result) = off_thread(move || {
             changes.iter().skip(1).try_for_each(|later| later.change.check())?;
             let mut written = Vec::new();

@@ -51,6 +51,10 @@ pub(crate) fn set_mode(file: &fs::File, mode: u32) -> io::Result<()> {
     file.set_permissions(fs::Permissions::from_mode(mode))
 }
 
+pub(crate) fn set_mode_in(folder: &Dir, name: &OsStr, mode: u32) -> io::Result<()> {
+    folder.set_permissions(name, Permissions::from_std(fs::Permissions::from_mode(mode)))
+}
+
 /// Empty on a file system that does not support them.
 pub(crate) fn extended_attributes(file: &fs::File) -> io::Result<BTreeMap<String, Vec<u8>>> {
     let names = match file.list_xattr() {
@@ -68,7 +72,7 @@ pub(crate) fn set_extended_attribute(file: &fs::File, name: &str, value: Option<
 
 pub(crate) fn let_owner_write(folder: &Dir) -> io::Result<()> {
     let mode = cap_std::fs::MetadataExt::mode(&folder.dir_metadata()?);
-    folder.set_permissions(".", Permissions::from_std(fs::Permissions::from_mode(mode | 0o200)))
+    set_mode_in(folder, OsStr::new("."), mode | 0o200)
 }
 
 /// Only root may change a file's owner, but a member of its group can still keep the group.

@@ -58,6 +58,11 @@ pub(crate) fn set_mode(_: &fs::File, _mode: u32) -> io::Result<()> {
 }
 
 #[expect(clippy::unnecessary_wraps, reason = "it can fail on Unix")]
+pub(crate) fn set_mode_in(_: &Dir, _name: &OsStr, _mode: u32) -> io::Result<()> {
+    Ok(())
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "it can fail on Unix")]
 pub(crate) fn extended_attributes(_: &fs::File) -> io::Result<BTreeMap<String, Vec<u8>>> {
     Ok(BTreeMap::new())
 }

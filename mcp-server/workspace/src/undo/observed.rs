@@ -1,8 +1,11 @@
 //! Changes that Helve did not make, but saw a command make.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io;
 use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
 
 use super::{Entry, TurnId, UndoStore};
 use crate::stored::StoredError;
@@ -16,6 +19,13 @@ pub struct Version<T> {
     pub mode: Option<u32>,
 }
 
+/// A folder's permission bits. `None` is no folder.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct FolderChange {
+    pub before: Option<u32>,
+    pub after: Option<u32>,
+}
+
 #[derive(Debug)]
 pub enum Observed {
     /// `None` is no file.
@@ -27,6 +37,7 @@ pub enum Observed {
         /// It may not be the command's alone.
         is_doubtful: bool,
     },
+    Folder(PathBuf, FolderChange),
     /// A sentence on what cannot be undone, which an undo repeats.
     Gap(String),
 }
@@ -45,11 +56,18 @@ impl UndoStore {
         Ok(())
     }
 
+    /// What `turn` has left in each file that it changed, as far as that is recorded.
+    pub fn results_of(&self, turn: &TurnId) -> Result<HashMap<PathBuf, Option<Digest>>, StoredError> {
+        let files = self.journal(turn)?.entries.into_iter().filter(|entry| entry.folder.is_none());
+        Ok(files.map(|entry| (entry.path, entry.after)).collect())
+    }
+
     fn entry_of(&self, observed: Observed, bytes: &mut u64) -> io::Result<Entry> {
         let (path, before, after, new_folders, is_doubtful) = match observed {
             Observed::Change { path, before, after, new_folders, is_doubtful } => {
                 (path, before, after, new_folders, is_doubtful)
             }
+            Observed::Folder(path, change) => return Ok(Entry { path, folder: Some(change), ..Entry::default() }),
             Observed::Gap(gap) => return Ok(Entry { gap: Some(gap), ..Entry::default() }),
         };
         let mut entry = Entry { path, new_folders, is_doubtful, ..Entry::default() };

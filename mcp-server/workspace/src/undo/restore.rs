@@ -86,7 +86,7 @@ impl UndoStore {
                 )),
                 None => {}
             }
-            for entry in entries {
+            for entry in entries.into_iter().filter(|entry| entry.folder.is_none()) {
                 if let Some(gap) = entry.gap {
                     plan.notes.extend(Some(gap).filter(|gap| !plan.notes.contains(gap)));
                     continue;
@@ -108,7 +108,12 @@ impl UndoStore {
 
     /// What the file held before `turn` first wrote it: `None` if that is not known, and nothing if it was new.
     pub fn earlier_bytes(&self, turn: &TurnId, absolute: &Path) -> Option<Vec<u8>> {
-        let first = self.journal(turn).ok()?.entries.into_iter().find(|entry| entry.path == absolute)?;
+        let first = self
+            .journal(turn)
+            .ok()?
+            .entries
+            .into_iter()
+            .find(|entry| entry.path == absolute && entry.folder.is_none())?;
         first.before.map_or(Some(Vec::new()), |digest| self.read_blob(digest))
     }
 
@@ -153,7 +158,10 @@ impl UndoStore {
 }
 
 /// The path itself, even if it is a link.
-fn unfollowed(workspace: &Workspace, absolute: &Path) -> Result<ConfinedPath, String> {
+pub(super) fn unfollowed(workspace: &Workspace, absolute: &Path) -> Result<ConfinedPath, String> {
+    if let Some(root) = workspace.confined_roots().find(|root| root.absolute() == absolute) {
+        return Ok(root);
+    }
     let parent = absolute.parent().unwrap_or(absolute);
     let folder = workspace.resolve(&parent.to_string_lossy()).map_err(|error| error.to_string())?;
     folder.found(absolute).filter(|_| folder.absolute() == parent).ok_or_else(|| through_link(absolute))
