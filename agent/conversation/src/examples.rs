@@ -30,7 +30,7 @@ pub(crate) fn for_agent(profile: ModelProfile, registry: &Registry, is_subagent:
     dialogues.filter(|dialogue| dialogue.iter().all(may_be_copied)).flatten().cloned().collect()
 }
 
-fn turns_of(examples: &str) -> impl Iterator<Item = Message> {
+pub(crate) fn turns_of(examples: &str) -> impl Iterator<Item = Message> {
     let roles = [Role::User, Role::Assistant].into_iter().cycle();
     examples.split("\n---\n").zip(roles).map(|(text, role)| Message::new(role, text.trim_end()))
 }

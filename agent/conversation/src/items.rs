@@ -125,7 +125,7 @@ pub(crate) struct Items {
 }
 
 impl Items {
-    /// `opening` is the system message and the examples.
+    /// `opening` is the system message and the examples, and may end with words about the project.
     pub(crate) fn new(opening: Vec<Message>, list: Vec<Item>) -> Self {
         let request = render(&opening, &list);
         Self { chars: request.iter().map(chars_in).sum(), opening, list, request }
@@ -137,11 +137,13 @@ impl Items {
         self.list.push(item);
     }
 
-    pub(crate) fn replace_system(&mut self, content: &str) {
+    pub(crate) fn replace_system(&mut self, content: &str, project: Option<&str>) {
         let Self { mut opening, list, .. } = std::mem::take(self);
         if let Some(system) = opening.first_mut() {
             *system = Message::new(Role::System, content);
         }
+        opening.pop_if(|last| last.role == Role::User);
+        opening.extend(project.map(|project| Message::new(Role::User, project)));
         *self = Self::new(opening, list);
     }
 
@@ -168,6 +170,11 @@ impl Items {
 
     pub(crate) fn opening(&self) -> &[Message] {
         &self.opening
+    }
+
+    pub(crate) fn examples(&self) -> &[Message] {
+        let end = self.opening.iter().rposition(|message| message.role == Role::Assistant).unwrap_or(0);
+        self.opening.get(1..=end).unwrap_or_default()
     }
 
     pub(crate) fn list(&self) -> &[Item] {
@@ -198,7 +205,7 @@ mod tests {
             grown.push(item.clone());
         }
         assert_eq!(grown.chars(), grown.request().iter().map(chars_in).sum::<u64>());
-        grown.replace_system("new");
+        grown.replace_system("new", None);
 
         let whole = Items::new(vec![Message::new(Role::System, "new")], list.into());
         assert_eq!(grown.request(), whole.request());

@@ -101,7 +101,7 @@ impl Memory {
                 // The user may have run commands before any model was asked.
                 self.items = Items::new(messages.clone(), self.items.list().to_vec());
             }
-            Record::System { content } => self.items.replace_system(content),
+            Record::System { content, project } => self.items.replace_system(content, project.as_deref()),
             Record::User { turn, content, words, images, mentions, .. } => {
                 self.changed_files.push((turn.clone(), BTreeSet::new()));
                 self.items.push(user_item(true, content, *words, images, mentions));

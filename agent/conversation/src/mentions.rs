@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
+use helve_workspace::{ConfinedPath, EntryKind, Workspace};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 /// Besides whitespace, what may come just before a mention. This rules out the `@` of an e-mail address.
 const OPENERS: [char; 6] = ['(', '[', '"', '\'', '“', '‘'];
+/// Thai.
+const FIRST_UNSPACED_LETTER: char = '\u{e00}';
+const MAX_NAMED: usize = 200;
 
 /// Each path once, in order. Whitespace ends a path, unless the path is among those `picked` from a menu.
 pub fn find<'a>(text: &'a str, picked: &[String]) -> Vec<&'a str> {
@@ -29,6 +33,15 @@ pub fn find<'a>(text: &'a str, picked: &[String]) -> Vec<&'a str> {
         }
     }
     found
+}
+
+/// The files whose paths stand in `text`, with or without an `@`.
+pub(crate) fn files_named_in<'a>(text: &'a str, workspace: &'a Workspace) -> impl Iterator<Item = ConfinedPath> + 'a {
+    // Scripts that use no spaces put a path right beside their own letters.
+    let is_in_path = |c: char| (c.is_alphanumeric() && c < FIRST_UNSPACED_LETTER) || "._-/\\".contains(c);
+    let words = text.split(move |c| !is_in_path(c)).map(|word| word.trim_end_matches('.'));
+    let paths = words.filter(|word| word.contains('.')).take(MAX_NAMED).filter_map(|path| workspace.resolve(path).ok());
+    paths.filter(|path| path.kind().is_ok_and(|kind| kind == EntryKind::File))
 }
 
 /// The fenced blocks and inline spans, in order. Indented text does not count, since people indent prose too.

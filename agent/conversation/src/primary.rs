@@ -40,6 +40,7 @@ pub(crate) async fn run(
     let role = Role::primary(agent, &settings, &**environment, io).await?;
 
     let mut cx = TurnContext::new(shared, settings, role, state, io, totals);
+    let is_new = request.is_some();
     match request {
         Some(request) => opening::begin(&mut cx, request.message, &intent).await?,
         None => opening::resume(&mut cx).await,
@@ -48,6 +49,7 @@ pub(crate) async fn run(
     let answer = match &intent {
         Intent::Plan(_) => plan(&mut cx, subagents).await,
         Intent::Delegated { agent, message } => Turn::new(&mut cx, subagents).delegate(agent, message).await,
+        Intent::Plain if is_new => Turn::new(&mut cx, subagents).repair_or_run().await,
         _ => Turn::new(&mut cx, subagents).run().await,
     };
     cx.finish();

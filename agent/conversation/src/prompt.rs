@@ -37,7 +37,9 @@ pub(crate) struct System<'a> {
 }
 
 impl System<'_> {
-    pub(crate) fn render(&self) -> String {
+    /// Also returns what follows the examples. A small model's are long, and its server can reuse them in every project
+    /// only if nothing before them differs.
+    pub(crate) fn render(&self) -> (String, Option<String>) {
         let gate = &self.role.gate;
         let roots: Vec<String> = gate.workspace().roots().map(|root| root.display().to_string()).collect();
         let (template, tools, more) = match self.role.model.profile() {
@@ -52,11 +54,10 @@ impl System<'_> {
                 (SMALL_SYSTEM, shapes(&specs), String::new())
             }
         };
-        format!(
-            "{}{}{}\nOS: {}. Shell: {}. Date: {}. Workspace: {}{}{}{}",
-            template.replace("{groups}", &more).replacen("{tools}", &tools.describe(), 1),
-            self.agent_prompt(),
-            self.about_examples(),
+        let protocol = template.replace("{groups}", &more).replacen("{tools}", &tools.describe(), 1);
+        let fixed = format!("{protocol}{}{}", self.agent_prompt(), self.about_examples());
+        let project = format!(
+            "OS: {}. Shell: {}. Date: {}. Workspace: {}{}{}{}",
             std::env::consts::OS,
             helve_process::platform::shell_name(),
             self.date,
@@ -64,7 +65,11 @@ impl System<'_> {
             self.facts,
             self.skills,
             self.instructions,
-        )
+        );
+        match self.role.model.profile() {
+            ModelProfile::Standard => (format!("{fixed}\n{project}"), None),
+            ModelProfile::Small => (fixed, Some(format!("[{project}]"))),
+        }
     }
 
     fn agent_prompt(&self) -> String {

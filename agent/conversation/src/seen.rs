@@ -1,6 +1,6 @@
 //! Which files the model has seen every byte of. Only those may it replace whole.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,6 +19,11 @@ pub(crate) struct Seen {
 impl Seen {
     pub(crate) fn known_files(&self) -> Arc<KnownFiles> {
         Arc::clone(&self.whole)
+    }
+
+    /// The files that it has seen any of.
+    pub(crate) fn paths(&self) -> BTreeSet<&Path> {
+        self.whole.keys().chain(self.parts.keys()).map(PathBuf::as_path).collect()
     }
 
     pub(crate) fn know(&mut self, path: PathBuf, version: Digest) {

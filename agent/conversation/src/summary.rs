@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_providers::{Chunk, Finish, Message, Model, ProviderError, Role};
+use helve_providers::{Chunk, Finish, Message, Model, ProviderError, Role, Sampling};
 use helve_text_calls::{Ending, Parser};
 
 use crate::items::{Item, ItemKind};
@@ -123,7 +123,7 @@ impl<'a> Summariser<'a> {
 
     async fn ask(&self, request: String) -> Result<Option<String>, ProviderError> {
         let messages = [Message::new(Role::System, INSTRUCTIONS), Message::new(Role::User, request)];
-        let mut stream = self.model.ask(&messages, None, &|notice| self.io.events.warn(notice)).await?;
+        let mut stream = self.model.ask(&messages, Sampling::default(), &|notice| self.io.events.warn(notice)).await?;
         let mut text = String::new();
         // A small model may never stop. The margin is for reasoning that comes as text.
         while text.len() < 8 * self.max_bytes {

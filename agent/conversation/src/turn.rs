@@ -7,9 +7,11 @@ mod context;
 mod delegation;
 mod groups;
 pub(crate) mod opening;
+mod repair;
 mod repeats;
 mod reply;
 mod requests;
+mod rewriting;
 mod room;
 mod small_model;
 mod spending;
@@ -25,6 +27,7 @@ use self::calls::{CallRunner, FinishedCall};
 use self::check::Checks;
 pub(crate) use self::context::{Shared, TurnContext};
 pub(crate) use self::delegation::{SubagentResult, Subagents, Subtask};
+use self::repair::Repair;
 use self::reply::Response;
 use self::requests::Requests;
 use self::small_model::Coach;
@@ -61,7 +64,8 @@ impl<'t, 'a> Turn<'t, 'a> {
                 return Ok(answer);
             }
             opening::add_interjections(self.cx).await;
-            let (response, has_made_room) = self.requests.send(self.cx, step).await?;
+            let (response, has_made_room) =
+                self.requests.send(self.cx, step, self.coach.take_grammar().as_deref()).await?;
             if has_made_room {
                 self.calls.allow_repeats();
             }
@@ -91,6 +95,25 @@ impl<'t, 'a> Turn<'t, 'a> {
         Err(Halt(TurnEnd::StepLimit, format!("Stopped at the limit of {steps}. {advice}")))
     }
 
+    /// For a new message. If it asks a small model to fix a bug, Helve takes the steps itself.
+    pub(crate) async fn repair_or_run(mut self) -> Result<String, Halt> {
+        let request = self.cx.state.messages().last().map_or_else(String::new, |(_, text)| text.to_owned());
+        let answer = match repair::attempt(self.cx, &request).await? {
+            Repair::NotNeeded => return self.run().await,
+            Repair::NotPossible { command } => {
+                self.checks.require(command);
+                return self.run().await;
+            }
+            Repair::Fixed { answer, command } => {
+                self.checks.after_passing(self.cx, &command);
+                answer
+            }
+            Repair::Failed { answer } => answer,
+        };
+        self.cx.state.answer_without_model(&answer);
+        if self.checks.accept(self.cx).await? { Ok(answer) } else { self.run().await }
+    }
+
     /// For `@agent task`. The subagent's report is the answer, unless the check then fails.
     pub(crate) async fn delegate(mut self, agent: &str, task: &UserMessage) -> Result<String, Halt> {
         let (call, report) = self.calls.delegate_for_user(self.cx, agent, task).await?;
@@ -101,7 +124,7 @@ impl<'t, 'a> Turn<'t, 'a> {
 
     fn observe(&mut self, call: &FinishedCall) {
         self.checks.observe(self.cx, call);
-        self.coach.observe(call);
+        self.coach.observe(self.cx, call);
     }
 
     /// Tells the model why nothing in its reply ran. `count` is how many such replies have come in a row.
@@ -109,7 +132,7 @@ impl<'t, 'a> Turn<'t, 'a> {
         let problem = malformed.problem();
         self.cx.io.events.emit(EventKind::ReplyMalformed { problem: problem.to_owned() });
         let changes: Vec<_> = malformed.tools.iter().filter(|tool| self.cx.changes_files(tool)).collect();
-        for tool in &changes {
+        for tool in changes {
             self.cx.totals.account.record_failure(FailedChange::new(tool, "", problem));
         }
         self.cx.state.note(render_result(&format!("Error: Nothing was run. {}", malformed.reason)));
@@ -118,7 +141,7 @@ impl<'t, 'a> Turn<'t, 'a> {
             let message = format!("Stopped after {count} malformed replies in a row. The last: {problem} {advice}");
             return Err(Halt(TurnEnd::BadReplies, message));
         }
-        self.coach.after_malformed_reply(self.cx, !changes.is_empty());
+        self.coach.after_malformed_reply(self.cx, malformed);
         Ok(())
     }
 }

@@ -35,7 +35,7 @@ pub use error::ProviderError;
 pub use finish::Finish;
 pub use frame::Usage;
 pub use message::{Image, Message, Role};
-pub use model::{ContextSize, Model, ModelChoice};
+pub use model::{ContextSize, Model, ModelChoice, Sampling};
 pub use model_info::ModelInfo;
 pub use presets::{PRESETS, Preset};
 pub use profile::ModelProfile;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use serde_json::Value;
 
 use crate::api::{anthropic, ollama, ollama_context, openai};
 use crate::effort::EffortStyle;
@@ -13,7 +14,7 @@ use crate::reply::stalled;
 use crate::request::ChatBody;
 use crate::retry::MAX_RETRIES;
 use crate::wire::{Parameter, Wire};
-use crate::{Effort, Message, ModelInfo, ModelProfile, Notify, ProviderError, ReplyStream, Service};
+use crate::{Effort, Message, ModelInfo, ModelProfile, Notify, Preset, ProviderError, ReplyStream, Service};
 
 const ASSUMED_CONTEXT: u64 = 32_768;
 
@@ -45,6 +46,16 @@ pub struct Model {
     /// The most that the service has been found to take, if that is less than `context_size`.
     usable_tokens: Mutex<Option<u64>>,
     quirks: Mutex<Quirks>,
+}
+
+/// How one reply is to be generated. A service that cannot do as it says generates as usual.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sampling<'a> {
+    pub effort: Option<&'a Effort>,
+    /// In place of the usual one.
+    pub temperature: Option<f64>,
+    /// In llama.cpp's GBNF.
+    pub grammar: Option<&'a str>,
 }
 
 impl Model {
@@ -128,7 +139,7 @@ impl Model {
     pub async fn ask(
         &self,
         messages: &[Message],
-        effort: Option<&Effort>,
+        sampling: Sampling<'_>,
         notify: Notify<'_>,
     ) -> Result<ReplyStream, ProviderError> {
         let http = &self.service.http;
@@ -140,7 +151,7 @@ impl Model {
         let request_slot = provider.request_slots().acquire_owned().await.ok();
         let mut retries = 0;
         let mut stream = loop {
-            let parameters = self.parameters(effort);
+            let parameters = self.parameters(sampling);
             let time_limit = provider.silence_limit(false);
             let sent = tokio::time::timeout(time_limit, self.send(messages, &parameters)).await;
             let error = match sent.map_err(|_| stalled(http, time_limit))? {
@@ -181,24 +192,28 @@ impl Model {
     fn effort_style(&self) -> EffortStyle {
         match self.service.wire {
             Wire::Ollama => EffortStyle::Ollama,
-            _ => self
-                .service
-                .provider()
-                .preset
-                .or(self.info.served_by)
-                .map_or(EffortStyle::Field, |preset| preset.effort),
+            _ => self.preset().map_or(EffortStyle::Field, |preset| preset.effort),
         }
     }
 
-    fn parameters(&self, effort: Option<&Effort>) -> Vec<Parameter> {
+    fn preset(&self) -> Option<&'static Preset> {
+        self.service.provider().preset.or(self.info.served_by)
+    }
+
+    fn parameters(&self, Sampling { effort, temperature, grammar }: Sampling<'_>) -> Vec<Parameter> {
         // At temperature 0, a reasoning model tends to loop.
         let is_greedy = self.profile == ModelProfile::Small && !self.info.reasons && effort.is_none();
+        let temperature = temperature.map(Value::from).or_else(|| is_greedy.then(|| 0.into()));
         let mut parameters = match self.service.wire {
-            Wire::OpenAi => openai::parameters(is_greedy),
-            Wire::Ollama => ollama::parameters(self.context_size.lock().tokens, is_greedy),
+            Wire::OpenAi => openai::parameters(temperature),
+            Wire::Ollama => ollama::parameters(self.context_size.lock().tokens, temperature),
             Wire::Anthropic => anthropic::parameters(self.info.max_reply_tokens),
         };
         parameters.extend(effort.into_iter().flat_map(|effort| self.effort_style().parameters(effort)));
+        // A grammar would leave no room for reasoning.
+        let takes_grammar = effort.is_none() && self.preset().is_some_and(|preset| preset.name == "llamacpp");
+        let grammar = grammar.filter(|_| takes_grammar);
+        parameters.extend(grammar.map(|grammar| Parameter::optional("grammar", grammar.into(), &[])));
         parameters.retain(|parameter| !self.quirks.lock().refused.contains(parameter));
         parameters
     }

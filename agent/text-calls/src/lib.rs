@@ -6,6 +6,7 @@ mod aliases;
 mod attempt;
 mod block;
 mod dialect;
+mod grammar;
 mod kinds;
 mod literal;
 mod markdown;

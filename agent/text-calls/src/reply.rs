@@ -54,7 +54,7 @@ impl Malformed {
     pub(crate) fn needs_json(tool: &str, problem: &str) -> Self {
         let advice =
             format!("If its text holds these very tags, give the arguments as one JSON object: <{tool}>{{…}}</{tool}>");
-        Self::call(tool, format!("{problem} {advice}"))
+        Self::call(tool, format!("{problem}{advice}"))
     }
 
     pub(crate) fn call(tool: &str, reason: impl Into<String>) -> Self {

@@ -42,7 +42,7 @@ pub(crate) fn remove(tool: &ToolShape, arguments: &mut Map<String, Value>, are_r
         let (Some(argument), Value::String(text)) = (tool.argument(name), value) else { continue };
         let ambiguous = |mark| {
             let problem = format!("The value of <{name}> has {mark}, which would be saved with it. Leave that out.");
-            Malformed::needs_json(&tool.name, &problem)
+            tool.fault_or_own_tags(&problem)
         };
         let bare = cleaner.clean(&argument, text).map_err(ambiguous)?;
         if bare.len() < text.len() {

@@ -147,6 +147,12 @@ impl ToolShape {
         self.fault(&format!("The {} call gives <{name}> twice. Make one call for each.", self.name))
     }
 
+    /// For a fault that may also come of a value that holds the call's own tags.
+    pub(crate) fn fault_or_own_tags(&self, problem: &str) -> Malformed {
+        let Malformed { reason, .. } = self.fault(problem);
+        Malformed::needs_json(&self.name, &format!("{reason}\n"))
+    }
+
     /// `problem`, followed by the right form.
     pub(crate) fn fault(&self, problem: &str) -> Malformed {
         Malformed::call(&self.name, format!("{problem} Write it like this:\n{}", self.template()))

@@ -17,6 +17,15 @@ impl Events {
         self.last("turnEnded", "message")
     }
 
+    pub(crate) fn reasoning(&self) -> String {
+        let parts = self.0.iter().filter_map(|event| match event["type"].as_str()? {
+            "reasoning" => event["text"].as_str(),
+            "replyEnded" => Some("\n\n"),
+            _ => None,
+        });
+        parts.collect::<String>().trim().to_owned()
+    }
+
     pub(crate) fn tools_that_worked(&self) -> impl Iterator<Item = &str> {
         let calls = self.of("callStarted").zip(self.of("callEnded"));
         calls.filter(|(_, end)| end["status"] == "done").filter_map(|(start, _)| start["tool"].as_str())

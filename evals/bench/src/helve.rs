@@ -5,12 +5,13 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 
+use crate::case::Case;
 use crate::scratch::Scratch;
-use crate::{Instance, Options, Task, settings};
+use crate::{Instance, Options, settings};
 
 const USAGE_ERROR: i32 = 2;
 const CHECK_SECONDS: u64 = 30;
@@ -19,7 +20,7 @@ pub(crate) struct Helve {
     pub(crate) scratch: Scratch,
     program: PathBuf,
     flags: Vec<String>,
-    settings: String,
+    settings: Map<String, Value>,
     time_limit: Duration,
 }
 
@@ -37,14 +38,18 @@ impl Helve {
         })
     }
 
-    pub(crate) fn set_up(&self, instance: &Instance) -> Result<()> {
-        self.scratch.set_up(instance, &self.settings).context("The scratch workspace cannot be set up")
+    pub(crate) fn set_up(&self, instance: &Instance, check_command: Option<&str>) -> Result<()> {
+        let mut settings = self.settings.clone();
+        settings.extend(check_command.map(|command| ("checkCommand".to_owned(), command.into())));
+        self.scratch
+            .set_up(instance, &Value::from(settings).to_string())
+            .context("The scratch workspace cannot be set up")
     }
 
     /// A missing program must not be counted against the model.
-    pub(crate) async fn check_programs(&self, tasks: &[&Task]) -> Result<()> {
-        self.set_up(&Instance::default())?;
-        for (task, program) in tasks.iter().filter_map(|task| Some((task.name, task.program?))) {
+    pub(crate) async fn check_programs(&self, cases: impl Iterator<Item = &Case>) -> Result<()> {
+        self.set_up(&Instance::default(), None)?;
+        for (task, program) in cases.filter_map(|case| Some((case.task, case.program?))) {
             let trial = if program == "sh" { "sh -c true".to_owned() } else { format!("{program} --version") };
             let advice = "Install it, or choose other tasks with --tasks.";
             ensure!(self.succeeds(&trial).await?, "The task {task} needs {program}, which does not run. {advice}");
@@ -52,8 +57,8 @@ impl Helve {
         Ok(())
     }
 
-    /// The events of one turn. If its time runs out, they lack the turn's end.
-    pub(crate) async fn turn(&self, request: &str, flags: &[&str]) -> Result<Vec<Value>> {
+    /// The events of one turn, and whether it exited with 0. If its time runs out, they lack the turn's end.
+    pub(crate) async fn turn(&self, request: &str, flags: &[&str]) -> Result<(Vec<Value>, bool)> {
         let mut command = self.command(&["run", "--json"]);
         command.args(&self.flags).args(flags).args(["--", request]);
         let mut child = command.spawn().with_context(|| self.not_started())?;
@@ -62,8 +67,10 @@ impl Helve {
         let finished = tokio::time::timeout(self.time_limit, async {
             tokio::join!(stdout.read_to_end(&mut printed), child.wait_with_output()).1
         });
+        let mut has_succeeded = false;
         if let Ok(output) = finished.await {
             let output = output?;
+            has_succeeded = output.status.success();
             let has_events = !printed.is_empty();
             ensure!(
                 has_events && output.status.code() != Some(USAGE_ERROR),
@@ -71,7 +78,7 @@ impl Helve {
                 String::from_utf8_lossy(&output.stderr).trim()
             );
         }
-        Ok(json_lines(&printed))
+        Ok((json_lines(&printed), has_succeeded))
     }
 
     /// The conversation as the model saw it.

@@ -85,19 +85,23 @@ pub(crate) fn is_question(answer: &str) -> bool {
 }
 
 pub(crate) fn result(expected: &Expected, changes: &Changes, events: &Events) -> Option<Failure> {
+    let is_wrong = expected.answer.as_ref().is_some_and(|value| !chooses(events.answer(), value, &expected.decoys));
+    let has_debugged = events.tools_that_worked().any(|tool| STARTS_DEBUGGER.contains(&tool));
+    (events.of("callStarted").next().is_none().then_some(Failure::NoCall))
+        .or_else(|| files(expected, changes))
+        .or(is_wrong.then_some(Failure::WrongAnswer))
+        .or((expected.uses_debugger && !has_debugged).then_some(Failure::NoDebugger))
+}
+
+pub(crate) fn files(expected: &Expected, changes: &Changes) -> Option<Failure> {
     let may_change = |path: &String| expected.files.contains_key(path) || expected.free_files.contains(path);
     let must_change = !(expected.files.is_empty() && expected.free_files.is_empty());
     let has_wrong_bytes =
         |(path, text): (&String, &String)| changes.get(path).and_then(Option::as_deref) != Some(text.as_bytes());
-    let is_wrong = expected.answer.as_ref().is_some_and(|value| !chooses(events.answer(), value, &expected.decoys));
-    let has_debugged = events.tools_that_worked().any(|tool| STARTS_DEBUGGER.contains(&tool));
     let faults = [
-        (events.of("callStarted").next().is_none(), Failure::NoCall),
         (!changes.keys().all(may_change), Failure::OtherFileChanged),
         (must_change && changes.is_empty(), Failure::NoChange),
         (expected.files.iter().any(has_wrong_bytes), Failure::WrongBytes),
-        (is_wrong, Failure::WrongAnswer),
-        (expected.uses_debugger && !has_debugged, Failure::NoDebugger),
     ];
     faults.into_iter().find_map(|(is_so, failure)| is_so.then_some(failure))
 }

@@ -1,6 +1,9 @@
 //! Gives a model small tasks through the real `helve` binary, and judges the files and the answer that come of it.
 
+mod aider;
 mod attempt;
+mod bugs;
+mod case;
 mod dice;
 mod events;
 mod helve;

@@ -6,7 +6,7 @@ use crate::{Task, Wordings};
 ///
 /// Exits with 0 if the model passes 9 of 10 runs of every task, 3 if it does not, and 1 if it cannot be measured.
 #[derive(clap::Parser)]
-#[command(name = "helve-bench", max_term_width = 100)]
+#[command(name = "helve-bench", max_term_width = 100, group = clap::ArgGroup::new("bug_sets").multiple(true))]
 pub struct Options {
     /// A provider in your Helve settings [default: the one that `helve run` would use]
     #[arg(long, value_name = "NAME", conflicts_with = "base_url")]
@@ -20,14 +20,26 @@ pub struct Options {
     /// The tasks to run [default: all]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub(crate) tasks: Vec<Task>,
-    /// Runs of each task
+    /// Fix the bugs of this file of Python or JavaScript, in the format of `HumanEvalFix`, in place of the tasks
+    #[arg(long, value_name = "FILE", group = "bug_sets", conflicts_with = "tasks")]
+    pub(crate) bugs: Vec<PathBuf>,
+    /// Fix the bugs of six small projects, in place of the tasks
+    #[arg(long, group = "bug_sets", conflicts_with = "tasks")]
+    pub(crate) repositories: bool,
+    /// Make a bug's test the agent's check, and attach the file that the request names
+    #[arg(long, requires = "bug_sets")]
+    pub(crate) with_check: bool,
+    /// Give the bugs to this aider program, and not to Helve
+    #[arg(long, value_name = "FILE", requires_all = ["bug_sets", "base_url", "model"])]
+    pub(crate) aider: Option<PathBuf>,
+    /// Runs of each task, or bugs of each file
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     pub(crate) runs: u32,
-    /// The first run's seed; each further run takes the next
+    /// The first run's seed, or the first bug's place in the order; each further run takes the next
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub(crate) seed: u32,
-    /// How the requests are worded
-    #[arg(long, value_name = "SET", default_value = "held-out")]
+    /// Which wordings of the requests to use, and which bugs
+    #[arg(long, visible_alias = "part", value_name = "SET", default_value = "held-out")]
     pub(crate) wordings: Wordings,
     /// Give up on a run after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 900)]

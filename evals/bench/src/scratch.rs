@@ -36,7 +36,11 @@ impl Scratch {
 
     pub(crate) fn files(&self) -> Result<Files> {
         let mut files = Files::new();
-        for entry in ignore::WalkBuilder::new(&self.workspace).standard_filters(false).build() {
+        // Python and aider leave these by themselves.
+        let is_work = |entry: &ignore::DirEntry| {
+            !["__pycache__", ".aider"].iter().any(|start| entry.file_name().to_string_lossy().starts_with(start))
+        };
+        for entry in ignore::WalkBuilder::new(&self.workspace).standard_filters(false).filter_entry(is_work).build() {
             let entry = entry?;
             let Some(kind) = entry.file_type().filter(|kind| !kind.is_dir()) else { continue };
             let name = entry.path().strip_prefix(&self.workspace)?.to_string_lossy().replace('\\', "/");

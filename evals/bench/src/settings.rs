@@ -10,9 +10,9 @@ use serde_json::{Map, Value};
 
 const KEPT: [&str; 7] = ["providers", "provider", "model", "effort", "contextSizes", "modelProfiles", "sandbox"];
 
-pub(crate) fn for_runs(named: Option<&Path>) -> Result<String> {
+pub(crate) fn for_runs(named: Option<&Path>) -> Result<Map<String, Value>> {
     let Some(file) = named.map(Path::to_owned).or_else(|| usual_file().filter(|file| file.exists())) else {
-        return Ok("{}".to_owned());
+        return Ok(Map::new());
     };
     let unusable = || format!("{} cannot be used. Correct it, or name other settings with --settings", file.display());
     let text = TextFile::decode(&std::fs::read(&file).with_context(unusable)?).with_context(unusable)?.text;
@@ -25,7 +25,7 @@ pub(crate) fn for_runs(named: Option<&Path>) -> Result<String> {
             use_real_home(key, value, &home.to_string_lossy());
         }
     }
-    Ok(serde_json::to_string_pretty(&settings)?)
+    Ok(settings)
 }
 
 fn usual_file() -> Option<PathBuf> {

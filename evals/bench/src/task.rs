@@ -16,7 +16,7 @@ pub struct Task {
     pub(crate) generate: fn(&mut Dice) -> Instance,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Wordings {
     /// For measuring: Helve is never adjusted to these
@@ -56,12 +56,7 @@ pub struct Expected {
 impl Task {
     /// Successive seeds take the wordings in turn, so that none is left to chance.
     pub fn instance(&self, seed: u64, wordings: Wordings) -> Instance {
-        let mut instance = (self.generate)(&mut Dice::new(self.name, seed));
-        let wordings = wordings.of(self.name);
-        let wording = wordings[usize::try_from(seed % wordings.len() as u64).unwrap_or_default()].clone();
-        instance.request =
-            instance.facts.iter().fold(wording, |text, (name, fact)| text.replace(&format!("{{{name}}}"), fact));
-        instance
+        (self.generate)(&mut Dice::new(self.name, seed)).worded(&wordings.of(self.name), seed)
     }
 }
 
@@ -83,6 +78,12 @@ impl Wordings {
 }
 
 impl Instance {
+    pub(crate) fn worded(mut self, wordings: &[String], seed: u64) -> Self {
+        let wording = wordings[usize::try_from(seed % wordings.len() as u64).unwrap_or_default()].clone();
+        self.request = self.facts.iter().fold(wording, |text, (name, fact)| text.replace(&format!("{{{name}}}"), fact));
+        self
+    }
+
     pub(crate) fn fact(mut self, name: &'static str, fact: impl Into<String>) -> Self {
         self.facts.insert(name, fact.into());
         self

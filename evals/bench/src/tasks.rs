@@ -60,9 +60,9 @@ mod tests {
 
     #[test]
     fn no_held_out_wording_is_like_one_for_tuning() {
-        for task in TASKS {
-            for held_out in Wordings::HeldOut.of(task.name) {
-                for tuning in Wordings::Tuning.of(task.name) {
+        for task in TASKS.iter().map(|task| task.name).chain(["bug"]) {
+            for held_out in Wordings::HeldOut.of(task) {
+                for tuning in Wordings::Tuning.of(task) {
                     let shared = words(&held_out).intersection(&words(&tuning)).count();
                     let all = words(&held_out).union(&words(&tuning)).count();
                     assert!(shared * 5 < all * 2 || all == 0, "{held_out:?} is too much like {tuning:?}");

@@ -34,7 +34,7 @@ impl Tool for RunCommand {
     const META: Meta = Meta {
         aliases: &["bash", "shell", "execute_command", "exec_command", "run_shell_command", "run_terminal_cmd"],
         for_small_models: true,
-        advanced: &["background", "outside_sandbox"],
+        advanced: &["background", "outside_sandbox", "timeout_seconds"],
         ..Meta::new(ToolKind::Execute, "Run")
     };
 

@@ -232,8 +232,8 @@ async fn a_local_provider_gets_one_request_at_a_time() {
     };
     let (one, other, messages) = (open().await, open().await, [Message::new(Role::User, "Hi")]);
 
-    let first = one.ask(&messages, None, &drop).await.unwrap();
-    let mut second = std::pin::pin!(other.ask(&messages, None, &drop));
+    let first = one.ask(&messages, helve_providers::Sampling::default(), &drop).await.unwrap();
+    let mut second = std::pin::pin!(other.ask(&messages, helve_providers::Sampling::default(), &drop));
     assert!(tokio::time::timeout(std::time::Duration::from_millis(300), &mut second).await.is_err());
     assert_eq!(scripted.requests().len(), 1);
     drop(first);

@@ -26,6 +26,9 @@ pub enum Record {
     /// The instructions, skills or tools have changed.
     System {
         content: String,
+        /// What is said of the project after the examples, where a small model has it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        project: Option<String>,
     },
     /// `text` is as it was typed.
     User {

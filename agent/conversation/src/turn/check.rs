@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_gate::{Allowed, Caller, Detail, Effect, Question, Tool, ToolError};
+use helve_gate::{Allowed, Caller, Detail, Effect, Outcome, Question, Tool, ToolError};
 use helve_text_calls::render_result;
 use helve_tools::RunCommand;
 
@@ -18,13 +18,25 @@ const MAX_ATTEMPTS: u32 = 3;
 pub(super) struct Checks {
     is_due: bool,
     attempts: u32,
+    /// The command that showed the bug which the user wants fixed. It must pass too.
+    required: Option<String>,
 }
 
 impl Checks {
     /// A check is due after a write, or after a command that may have fixed a failing one.
     pub(super) fn observe(&mut self, cx: &TurnContext<'_>, call: &FinishedCall) {
-        let is_failing = cx.totals.account.check_passed == Some(false);
+        let is_failing = self.attempts > 0 && cx.totals.account.check_passed == Some(false);
         self.is_due |= call.has_written || (call.outcome.ran_command && is_failing);
+    }
+
+    pub(super) fn require(&mut self, command: String) {
+        self.required = Some(command);
+        self.is_due = true;
+    }
+
+    /// Files have changed, and `command` has passed since.
+    pub(super) fn after_passing(&mut self, cx: &TurnContext<'_>, command: &str) {
+        self.is_due = cx.settings.check.command.as_deref() != Some(command);
     }
 
     /// Whether the turn may end. If not, the check has failed and the model has been told.
@@ -37,30 +49,41 @@ impl Checks {
             Some(_) => cx.io.events.warn_once(Check::NOT_APPROVED.to_owned()),
             None => {}
         }
-        let Some(command) = cx.settings.check.command.clone() else { return Ok(true) };
-        let arguments = Check::arguments(&command);
-        let shown = ShownCall::start(&cx.io.events, CHECK, None, &command, &arguments);
-        let caller = Caller {
-            allowed: Allowed { commands: true, ..Allowed::default() },
-            observer: Some(Arc::clone(&shown) as _),
-            ..cx.caller()
-        };
-        let outcome = cx.own_gate().call(caller, RunCommand::NAME, arguments, &cx.io.stop).await;
-        shown.end(&outcome);
-        cx.totals.add_command_changes(&outcome.command_changes, cx.state);
-        if cx.io.stop.is_cancelled() {
-            return Err(Halt::interrupted());
+        let mut commands: Vec<String> = self.required.iter().chain(&cx.settings.check.command).cloned().collect();
+        commands.dedup();
+        for command in commands {
+            let outcome = run(cx, &command, Check::TIME_LIMIT_SECONDS).await?;
+            cx.totals.account.check_passed = Some(!outcome.is_error());
+            if !outcome.is_error() {
+                continue;
+            }
+            // One that could not be run has not passed, but the model cannot fix that.
+            if !outcome.ran_command || self.attempts == MAX_ATTEMPTS {
+                break;
+            }
+            self.attempts += 1;
+            let result = render_result(&outcome.output.text);
+            cx.state
+                .note(format!("After your changes, the project's check `{command}` fails. Fix the cause.\n{result}"));
+            return Ok(false);
         }
-        cx.totals.account.check_passed = Some(!outcome.is_error());
-        // One that could not be run has not passed, but the model cannot fix that.
-        if !outcome.is_error() || !outcome.ran_command || self.attempts == MAX_ATTEMPTS {
-            return Ok(true);
-        }
-        self.attempts += 1;
-        let result = render_result(&outcome.output.text);
-        cx.state.note(format!("After your changes, the project's check `{command}` fails. Fix the cause.\n{result}"));
-        Ok(false)
+        Ok(true)
     }
+}
+
+/// The user's own check needs no approval. Any other command needs the same as if the model had called it.
+pub(super) async fn run(cx: &mut TurnContext<'_>, command: &str, seconds: u64) -> Result<Outcome, Halt> {
+    let mut arguments = Check::arguments(command);
+    arguments["timeout_seconds"] = seconds.min(Check::TIME_LIMIT_SECONDS).into();
+    let shown = ShownCall::start(&cx.io.events, CHECK, None, command, &arguments);
+    let is_users = cx.settings.check.command.as_deref() == Some(command);
+    let allowed =
+        if is_users { Allowed { commands: true, ..Allowed::default() } } else { cx.shared.environment.allowed() };
+    let caller = Caller { allowed, observer: Some(Arc::clone(&shown) as _), ..cx.caller() };
+    let outcome = cx.own_gate().call(caller, RunCommand::NAME, arguments, &cx.io.stop).await;
+    shown.end(&outcome);
+    cx.totals.add_command_changes(&outcome.command_changes, cx.state);
+    if cx.io.stop.is_cancelled() { Err(Halt::interrupted()) } else { Ok(outcome) }
 }
 
 /// A project's check comes from the repository, so it runs only once the user has approved that exact command.

@@ -136,11 +136,11 @@ async fn system_record(cx: &TurnContext<'_>) -> Option<Record> {
     let room = usize::try_from(role.model.context_size().tokens.saturating_mul(2)).unwrap_or(usize::MAX);
     let instructions = &prompt::instructions(&cx.own_gate(), cx.io, room).await;
     let date = memory.start_date.clone().unwrap_or_else(today);
-    let earlier = memory.items.opening().split_first();
-    let examples = earlier.map_or_else(
-        || examples::for_agent(role.model.profile(), role.gate.registry(), role.is_subagent()),
-        |(_, examples)| examples.to_vec(),
-    );
+    let earlier = Some(memory.items.opening()).filter(|opening| !opening.is_empty());
+    let examples = match earlier {
+        Some(_) => memory.items.examples().to_vec(),
+        None => examples::for_agent(role.model.profile(), role.gate.registry(), role.is_subagent()),
+    };
     let is_small = role.model.profile() == ModelProfile::Small;
     let facts =
         if earlier.is_some() || is_small { memory.facts.clone() } else { project_facts::describe(&role.gate).await };
@@ -151,12 +151,16 @@ async fn system_record(cx: &TurnContext<'_>) -> Option<Record> {
             .render()
     };
     let mut groups = role.gate.registry().groups_on_demand();
-    let content = render(&groups);
-    let Some((system, _)) = earlier else {
-        let messages = std::iter::once(Message::new(Role::System, content)).chain(examples).collect();
+    let (content, project) = render(&groups);
+    let Some(earlier) = earlier else {
+        let project = project.map(|project| Message::new(Role::User, project));
+        let messages = std::iter::once(Message::new(Role::System, content)).chain(examples).chain(project).collect();
         return Some(Record::Opening { messages, date, facts });
     };
+    let sent =
+        (earlier[0].content.to_string(), earlier.get(1 + examples.len()).map(|project| project.content.to_string()));
     // A server that was added in this conversation has been described in it, and needs no line.
-    groups.retain(|(name, _)| !memory.groups.contains(name) || system.content.contains(&format!("\n- {name}: ")));
-    (*system.content != content && *system.content != render(&groups)).then_some(Record::System { content })
+    groups.retain(|(name, _)| !memory.groups.contains(name) || sent.0.contains(&format!("\n- {name}: ")));
+    ((&sent.0, &sent.1) != (&content, &project) && sent != render(&groups))
+        .then_some(Record::System { content, project })
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use helve_gate::Outcome;
-use helve_providers::{Chunk, Finish, ProviderError, ReplyStream, Usage};
+use helve_providers::{Chunk, Finish, ProviderError, ReplyStream, Sampling, Usage};
 use helve_text_calls::{Delta, Ending, Parser, Reply, ToolSet, render_result};
 use tokio::time::{Instant, timeout_at};
 
@@ -27,26 +27,27 @@ pub(super) enum Response {
     },
 }
 
-pub(super) async fn request(cx: &mut TurnContext<'_>, step: u32) -> Result<Response, Halt> {
+pub(super) async fn request(cx: &mut TurnContext<'_>, step: u32, grammar: Option<&str>) -> Result<Response, Halt> {
     let context = cx.window();
     let spent_before = cx.spending.total();
     cx.spending.count_request(cx.state.memory.items.chars())?;
     cx.io.events.emit(EventKind::StepStarted { step, context });
-    let response = receive(cx).await;
+    let response = receive(cx, grammar).await;
     if let Some(supervisor) = &cx.role.supervisor {
         supervisor.spend(cx.spending.total().saturating_sub(spent_before));
     }
     response
 }
 
-async fn receive(cx: &mut TurnContext<'_>) -> Result<Response, Halt> {
+async fn receive(cx: &mut TurnContext<'_>, grammar: Option<&str>) -> Result<Response, Halt> {
     let io = cx.io;
     let request_chars = cx.state.memory.items.chars();
     let mut parser = Parser::new(Arc::clone(&cx.role.tools));
     let mut received = Received::default();
     let streaming = async {
         let notify = |notice| io.events.warn(notice);
-        let stream = cx.role.model.ask(cx.state.memory.items.request(), cx.role.effort.as_ref(), &notify).await;
+        let sampling = Sampling { effort: cx.role.effort.as_ref(), grammar, temperature: None };
+        let stream = cx.role.model.ask(cx.state.memory.items.request(), sampling, &notify).await;
         let stream = stream.map_err(|error| halt_for(cx, error))?;
         // A model that has only now been loaded may have too small a window for what it was sent.
         if !cx.window().fits() {

@@ -19,7 +19,12 @@ pub(super) struct Requests {
 
 impl Requests {
     /// Also returns whether anything was taken out first.
-    pub(super) async fn send(&mut self, cx: &mut TurnContext<'_>, step: u32) -> Result<(Response, bool), Halt> {
+    pub(super) async fn send(
+        &mut self,
+        cx: &mut TurnContext<'_>,
+        step: u32,
+        grammar: Option<&str>,
+    ) -> Result<(Response, bool), Halt> {
         let mut has_made_room = !cx.window().fits();
         if !has_made_room {
             self.refills = 0;
@@ -37,7 +42,7 @@ impl Requests {
 
         let mut overflows = 0;
         loop {
-            let overflow = match reply::request(cx, step).await {
+            let overflow = match reply::request(cx, step, grammar).await {
                 Err(overflow @ Halt(TurnEnd::ContextLimit, _)) if cx.settings.limits.auto_compact => overflow,
                 response => return response.map(|response| (response, has_made_room)),
             };

@@ -35,6 +35,15 @@ impl Spending {
         self.settled = self.settled.saturating_add(tokens);
     }
 
+    /// For a request that is no part of the conversation. Fails, counting nothing, if it would go over the budget.
+    pub(super) fn count_aside(&mut self, tokens: u64) -> Result<(), Halt> {
+        if self.budget > 0 && self.total().saturating_add(tokens) >= self.budget {
+            return Err(self.spent());
+        }
+        self.add(tokens);
+        Ok(())
+    }
+
     /// This much of the conversation has been taken out.
     pub(super) fn forget(&mut self, chars: u64) {
         self.counted_chars = self.counted_chars.saturating_sub(chars);

@@ -28,11 +28,11 @@ pub(crate) async fn is_ollama(http: &Http) -> Result<bool, ProviderError> {
     tokio::time::timeout(RECOGNITION_TIME, ask).await.unwrap_or(Ok(false))
 }
 
-pub(crate) fn parameters(context_size: u64, is_greedy: bool) -> Vec<Parameter> {
+pub(crate) fn parameters(context_size: u64, temperature: Option<Value>) -> Vec<Parameter> {
     let mut options = json!({ "num_ctx": context_size });
-    if is_greedy {
+    if let Some(temperature) = temperature {
         // The default penalty discourages copying text exactly, which most calls must do.
-        options["temperature"] = 0.into();
+        options["temperature"] = temperature;
         options["repeat_penalty"] = 1.into();
     }
     let fields = [("options", options), ("truncate", false.into()), ("shift", false.into())];

@@ -12,9 +12,9 @@ use crate::{Image, ModelInfo, Preset, ProviderError};
 const CONTEXT_FIELDS: [&str; 5] =
     ["/meta/n_ctx", "/max_model_len", "/context_window", "/context_length", "/max_input_tokens"];
 
-pub(crate) fn parameters(is_greedy: bool) -> Vec<Parameter> {
+pub(crate) fn parameters(temperature: Option<Value>) -> Vec<Parameter> {
     let usage = Parameter::optional("stream_options", json!({ "include_usage": true }), &["include_usage"]);
-    std::iter::once(usage).chain(is_greedy.then(|| Parameter::optional("temperature", 0.into(), &[]))).collect()
+    std::iter::once(usage).chain(temperature.map(|value| Parameter::optional("temperature", value, &[]))).collect()
 }
 
 pub(crate) fn image_part(image: &Image) -> Value {

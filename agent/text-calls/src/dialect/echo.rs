@@ -24,7 +24,8 @@ impl Echo {
 
     pub(crate) fn fault_at(&self, ahead: Lookahead<'_>) -> Peeked<Option<Malformed>> {
         let closes_again = ahead.after_any(self.closers.iter().map(String::as_str))?.is_some();
-        Ok(closes_again.then(|| Malformed::needs_json(&self.tool, &format!("The {} call is closed twice.", self.tool))))
+        Ok(closes_again
+            .then(|| Malformed::needs_json(&self.tool, &format!("The {} call is closed twice. ", self.tool))))
     }
 
     /// Whether another call opens here, so that later closing marks belong to it.

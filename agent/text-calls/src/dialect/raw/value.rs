@@ -80,10 +80,9 @@ impl OpenValue {
             return self.after_own_closer(rest, frame, given);
         }
         if let Some(other) = self.restarts_at(ahead, frame)? {
-            return Ok(Step::Fails(Malformed::needs_json(
-                &frame.tool.name,
-                &format!("<{}> is closed by </{other}>.", self.argument.name),
-            )));
+            return Ok(Step::Fails(
+                frame.tool.fault_or_own_tags(&format!("<{}> is closed by </{other}>.", self.argument.name)),
+            ));
         }
         if let Some(rest) = frame.after_closer(ahead)? {
             self.nested_calls = self.nested_calls.saturating_sub(1);
@@ -159,9 +158,7 @@ impl OpenValue {
         let problem = format!("The reply ended before </{}> and </{}>.", self.argument.name, frame.tool.name);
         match self.suspected_fault.take() {
             Some(suspected_fault) => suspected_fault,
-            None if self.nested_calls > 0 || self.nested_values > 0 => {
-                Malformed::needs_json(&frame.tool.name, &problem)
-            }
+            None if self.nested_calls > 0 || self.nested_values > 0 => frame.tool.fault_or_own_tags(&problem),
             None => frame.tool.fault(&problem),
         }
     }
