@@ -82,10 +82,40 @@ ensure_model() {
     "$(weights_of "$name-raw")" "$work/model.gguf" COPY \
     >"$work/quantize.log" 2>&1 || { warn "llama-quantize failed. Its log is $work/quantize.log."; return 1; }
 
-  printf 'FROM ./model.gguf\nPARAMETER temperature 0\n' >"$work/Modelfile"
-  # With every core taken, any other work slows generation more than tenfold.
-  if [ "$(getconf _NPROCESSORS_ONLN)" -le 2 ]; then echo 'PARAMETER num_thread 1' >>"$work/Modelfile"; fi
-  private_ollama create "$name" --file "$work/Modelfile" || return 1
   private_ollama rm "$name-raw" >/dev/null 2>&1
-  rm -rf "$work"
+  add_model "$name" "$work" </dev/null
+}
+
+# ensure_smollm3 NAME: the same for SmolLM3-3B, with its reasoning turned off.
+ensure_smollm3() {
+  local work=$cache/convert/$1 file no_thought=$'<think>\n\n</think>\n'
+  private_ollama show "$1" >/dev/null 2>&1 && return
+  for file in config.json tokenizer.json tokenizer_config.json model-0000{1,2}-of-00002.safetensors; do
+    download "https://huggingface.co/HuggingFaceTB/SmolLM3-3B/resolve/main/$file" "$work/weights/$file" || return 1
+  done
+  conda_env llama 'llama.cpp=*=cpu*' || return 1
+
+  say "Converting the model. This takes a few minutes, once."
+  python3 -m venv "$work/python" && "$work/python/bin/pip" install --quiet gguf ml_dtypes safetensors &&
+    "$work/python/bin/python" "$repo/scripts/lib/convert_smollm3.py" "$work/weights" "$work/whole.gguf" || return 1
+  llama-quantize "$work/whole.gguf" "$work/model.gguf" Q4_K_M >"$work/quantize.log" 2>&1 ||
+    { warn "llama-quantize failed. Its log is $work/quantize.log."; return 1; }
+  add_model "$1" "$work" <<EOF
+TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ if eq .Role "system" }}Reasoning Mode: /no_think
+
+{{ else if eq .Role "assistant" }}$no_thought{{ end }}{{ .Content }}<|im_end|>
+{{ end }}<|im_start|>assistant
+$no_thought"""
+PARAMETER stop <|im_end|>
+EOF
+}
+
+# add_model NAME FOLDER: gives the private Ollama the folder's model.gguf, and deletes the folder. Stdin has more lines
+# for the Modelfile.
+add_model() {
+  { printf 'FROM ./model.gguf\nPARAMETER temperature 0\n' && cat; } >"$2/Modelfile"
+  # With every core taken, any other work slows generation more than tenfold.
+  if [ "$(getconf _NPROCESSORS_ONLN)" -le 2 ]; then echo 'PARAMETER num_thread 1' >>"$2/Modelfile"; fi
+  private_ollama create "$1" --file "$2/Modelfile" && rm -rf "$2"
 }

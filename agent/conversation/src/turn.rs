@@ -1,6 +1,7 @@
 //! One turn: ask the model, run its calls, return their results, and go on until it answers.
 
 mod arguments;
+mod aside;
 mod calls;
 mod check;
 mod context;
@@ -81,8 +82,11 @@ impl<'t, 'a> Turn<'t, 'a> {
                         return Ok(text);
                     }
                 }
-                Response::Reply(Reply { calls, attempts, .. }) => {
+                Response::Reply(Reply { mut calls, attempts, .. }) => {
                     bad_replies = 0;
+                    for call in &mut calls {
+                        small_model::dictation::restore(self.cx, call).await?;
+                    }
                     for call in self.calls.run(self.cx, calls.into_iter().map(Ok).chain(attempts).collect()).await? {
                         self.observe(&call);
                     }

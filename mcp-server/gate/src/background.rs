@@ -10,10 +10,10 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::watch;
+use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use crate::call::off_thread;
 use crate::command_changes::BackgroundWatch;
 use crate::execution::{Execution, Finished};
 use crate::{CommandChanges, CommandReport, Period, ToolError};
@@ -96,7 +96,7 @@ impl BackgroundCommands {
         for command in self.all() {
             let next = next.clone();
             changes
-                .extend(off_thread(move || Ok(command.changes.lock().go_on(&next, is_due))).await.unwrap_or_default());
+                .extend(spawn_blocking(move || command.changes.lock().go_on(&next, is_due)).await.unwrap_or_default());
         }
         changes
     }
@@ -134,7 +134,7 @@ impl BackgroundCommands {
         tokio::spawn(async move {
             let last_changes = LastChanges(Arc::clone(&command));
             let finished = execution.run(&command.stop, |_| command.end.send_modify(|_| {})).await;
-            let _ = tokio::task::spawn_blocking(|| drop(last_changes)).await;
+            let _ = spawn_blocking(|| drop(last_changes)).await;
             command.end.send_replace(Some(Arc::new(finished)));
             list.send_modify(|_| {});
         });

@@ -8,14 +8,15 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use helve_process::{Author, Trace};
-use helve_snapshot::{Change, FileState, Snapshot};
+use helve_snapshot::{Change, FileState, Snapshot, Snapshots};
 use helve_wording::count;
-use helve_workspace::{ConfinedPath, Diff, Digest, FileChange, MAX_UNDONE_BYTES, MIB, Observed, TurnId, Version};
+use helve_workspace::{
+    ConfinedPath, Diff, Digest, FileChange, MAX_UNDONE_BYTES, MIB, Observed, TurnId, UndoStore, Version, Workspace,
+};
 
 pub(crate) use self::background::BackgroundWatch;
 pub use self::background::Period;
-use crate::context::Context;
-use crate::{CommandChanges, WrittenFile};
+use crate::{CommandChanges, Policy, WrittenFile};
 
 /// The others are undone too, but only counted.
 const MAX_LISTED: usize = 100;
@@ -23,10 +24,22 @@ const MAX_GAPS_NAMED: usize = 5;
 /// A file's times come from a clock that may be this far behind.
 const CLOCK_LAG: Duration = Duration::from_millis(50);
 
+/// A snapshot, or why there is none.
+type Taken = Result<Arc<Snapshot>, String>;
+
+/// What it takes to watch a workspace.
+#[derive(Clone)]
+pub(crate) struct Watcher {
+    pub(crate) workspace: Workspace,
+    pub(crate) policy: Arc<Policy>,
+    pub(crate) snapshots: Snapshots,
+    pub(crate) undo: UndoStore,
+}
+
 /// The workspace as it was before a command.
 pub(crate) struct Watch {
-    context: Context,
-    before: Result<Arc<Snapshot>, String>,
+    watcher: Watcher,
+    before: Taken,
     began: SystemTime,
 }
 
@@ -40,24 +53,24 @@ struct Share {
 }
 
 impl Watch {
-    /// `None` if the gate keeps nothing for undo. It blocks.
-    pub(crate) fn begin(context: Context) -> Option<Self> {
-        let before = snapshot(&context, &|_| true)?;
-        Some(Self { context, before, began: SystemTime::now() - CLOCK_LAG })
+    /// It blocks.
+    pub(crate) fn begin(watcher: Watcher) -> Self {
+        let before = watcher.snapshot(&|_| true);
+        Self { watcher, before, began: SystemTime::now() - CLOCK_LAG }
     }
 
     /// Returns the command's changes, and a sentence for the user if some cannot be undone. It blocks.
     pub(crate) fn end(self, trace: &Trace, turn: &TurnId) -> (CommandChanges, Option<String>) {
-        self.end_with(&Share::default(), trace, turn)
+        if trace.shows_no_change() {
+            return (CommandChanges::default(), None);
+        }
+        self.end_at(&self.watcher.snapshot(&trace.may_have_changed()), &Share::default(), trace, turn)
     }
 
-    fn end_with(&self, share: &Share, trace: &Trace, turn: &TurnId) -> (CommandChanges, Option<String>) {
+    fn end_at(&self, after: &Taken, share: &Share, trace: &Trace, turn: &TurnId) -> (CommandChanges, Option<String>) {
         let mut changes = CommandChanges::default();
-        let Some(undo) = self.context.undo.as_ref().filter(|_| !trace.shows_no_change()) else {
-            return (changes, None);
-        };
         let cannot = |cause: &str| format!("What a command changed cannot be undone: {cause}.");
-        let gap = match self.record(share, trace, turn, &mut changes) {
+        let gap = match self.record(after, share, trace, turn, &mut changes) {
             Ok(lost) if lost.is_empty() => return (changes, None),
             Ok(lost) => {
                 let named = lost[..lost.len().min(MAX_GAPS_NAMED)].join(", ");
@@ -70,26 +83,24 @@ impl Watch {
             Err(cause) => cannot(&cause),
         };
         changes.has_gaps = true;
-        let _ = undo.record(turn, [Observed::Gap(gap.clone())].into_iter());
+        let _ = self.watcher.undo.record(turn, [Observed::Gap(gap.clone())].into_iter());
         (changes, Some(gap))
     }
 
     /// Returns the paths that cannot be restored.
     fn record(
         &self,
+        after: &Taken,
         share: &Share,
         trace: &Trace,
         turn: &TurnId,
         account: &mut CommandChanges,
     ) -> Result<Vec<String>, String> {
         let before = self.before.clone()?;
-        let (Some(undo), Some(after)) = (&self.context.undo, snapshot(&self.context, &trace.may_have_changed())) else {
-            return Ok(Vec::new());
-        };
+        let after = after.clone()?;
         let author_of = |change: &Change| trace.author_of(&change.path, change.after.map(|file| file.changed_at()));
         let counts =
             |author: Author| author == Author::Command || (author == Author::Unknown && !share.is_only_certain);
-        let after = after?;
         let mut changes = after.changes_since(&before);
         changes.retain(|change| counts(author_of(change)));
         let mut folders = after.folder_changes_since(&before);
@@ -110,7 +121,7 @@ impl Watch {
 
         let mut lost = Vec::new();
         let observed = before.with_bytes(&changes).filter_map(|(change, old)| {
-            let path = self.context.workspace.confined_roots().find_map(|root| root.found(&change.path))?;
+            let path = self.watcher.workspace.confined_roots().find_map(|root| root.found(&change.path))?;
             let read =
                 |file: FileState| if file.is_link() { path.link_target() } else { path.read(MAX_UNDONE_BYTES).ok() };
             // If it cannot be read, it is taken to be unchanged. An undo finds out, and asks if it is not.
@@ -137,7 +148,7 @@ impl Watch {
             })
         });
         let observed = observed.chain(folders.into_iter().map(|(path, change)| Observed::Folder(path, change)));
-        undo.record(turn, observed).map_err(|error| error.to_string().trim_end_matches('.').to_owned())?;
+        self.watcher.undo.record(turn, observed).map_err(|error| error.to_string().trim_end_matches('.').to_owned())?;
         Ok(lost)
     }
 
@@ -147,11 +158,10 @@ impl Watch {
     }
 }
 
-fn snapshot(
-    Context { snapshots, workspace, policy, .. }: &Context,
-    may_have_changed: &(dyn Fn(&Path) -> bool + Sync),
-) -> Option<Result<Arc<Snapshot>, String>> {
-    Some(snapshots.as_ref()?.take(workspace, &policy.private, may_have_changed).map_err(|error| error.to_string()))
+impl Watcher {
+    fn snapshot(&self, may_have_changed: &(dyn Fn(&Path) -> bool + Sync)) -> Taken {
+        self.snapshots.take(&self.workspace, &self.policy.private, may_have_changed).map_err(|error| error.to_string())
+    }
 }
 
 fn version<T>(file: FileState, content: T) -> Version<T> {

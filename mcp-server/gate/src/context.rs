@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicBool;
 use helve_snapshot::Snapshots;
 use helve_workspace::{ConfinedPath, FileError, UndoStore, Workspace};
 
+use crate::command_changes::Watcher;
 use crate::jobs::Jobs;
 use crate::{BackgroundCommands, CallInterceptor, Editor, Grants, Policy};
 
@@ -23,6 +24,12 @@ pub(crate) struct Context {
 }
 
 impl Context {
+    /// `None` if the gate keeps nothing for undo.
+    pub(crate) fn watcher(&self) -> Option<Watcher> {
+        let (snapshots, undo) = self.snapshots.clone().zip(self.undo.clone())?;
+        Some(Watcher { workspace: self.workspace.clone(), policy: Arc::clone(&self.policy), snapshots, undo })
+    }
+
     pub(crate) async fn check_saved(&self, path: &ConfinedPath) -> Result<(), FileError> {
         match &self.editor {
             Some(editor) if editor.has_unsaved_edits(&path.absolute()).await => {

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use std::{fs, thread};
 
 use cap_std::fs::Dir;
@@ -109,8 +109,20 @@ impl FileChange {
             attributes.apply_to(&staged.file)?;
         }
         staged.file.write_all(bytes)?;
+        if let Some(time) = original.and_then(|original| self.time_for_python(original)) {
+            let _ = staged.file.set_modified(time);
+        }
         staged.file.sync_all()?;
         Ok(staged)
+    }
+
+    /// Python knows a source by its size and its time in whole seconds. After two versions in one second, it would run
+    /// the bytecode of the first.
+    fn time_for_python(&self, original: &OpenFile) -> Option<SystemTime> {
+        self.path.relative().extension().filter(|extension| *extension == "py")?;
+        let earlier = original.metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+        let next_second = UNIX_EPOCH.checked_add(Duration::from_secs(earlier.as_secs() + 1))?;
+        (next_second > SystemTime::now()).then_some(next_second)
     }
 
     /// Checks that the file holds `before` and may be written, and opens it if it exists.

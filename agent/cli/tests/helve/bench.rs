@@ -144,6 +144,49 @@ fn a_hidden_bug_must_be_found_with_the_debugger_using_node() {
 }
 
 #[test]
+fn a_file_of_bugs_is_split_and_judged_by_its_files_alone() {
+    let row = |number: u32| {
+        let test = "assert double(2) == 4";
+        json!({ "task_id": format!("Python/{number}"), "prompt": "def double(n):\n", "buggy_solution": "    return n\n",
+            "canonical_solution": "    return n << 1\n", "test": test, "entry_point": "double" })
+    };
+    let data = Project::new(&[("bugs.jsonl", &format!("{}\r\n{}\r\n", row(8), row(9)))]);
+    let file = data.path("bugs.jsonl").display().to_string();
+    let fix = edit_call("solution.py", "return n", "return n * 2");
+    let (report, runs) = bench(&["--bugs", &file, "--with-check"], vec![&*fix, "Done."]);
+    assert_has(&report.unwrap().to_string(), "fixed 1 of 1: 21% to 100%");
+    assert!(runs[0]["seed"] == 9 && !runs[0].to_string().contains("<< 1"));
+    assert_has(&runs[0]["conversation"].to_string(), "<attached path");
+
+    let cheat = edit_call("test_solution.py", "== 4", "== 2");
+    for (replies, failure, is_false_success) in
+        [(vec!["Fine."], "no change", true), (vec![&cheat, "Done."], "other file changed", false)]
+    {
+        let (_, runs) = bench(&["--bugs", &file, "--part", "tuning"], replies);
+        assert_eq!(
+            [&runs[0]["seed"], &runs[0]["failure"], &runs[0]["isFalseSuccess"]],
+            [&json!(8), &json!(failure), &json!(is_false_success)]
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn each_repository_fails_until_its_bug_is_fixed_using_node() {
+    let fixes = [
+        ("library/fines.py", "returned.day - due.day", "(returned - due).days"),
+        ("src/statistics.js", "sort()", "sort((a, b) => a - b)"),
+        ("stock/shelf.py", "[name] = count", "[name] = self.count(name) + count"),
+        ("lib/paging.js", "floor", "ceil"),
+        ("app/values.py", "bool(text)", "text.lower() in YES"),
+        ("src/cache.mjs", "!this.entries.get", "!this.entries.has"),
+    ];
+    let replies = fixes.iter().flat_map(|(path, old, new)| [edit_call(path, old, new), "Done.".into()]);
+    assert_has(&bench(&["--repositories"], replies.collect()).0.unwrap().to_string(), "fixed 6 of 6");
+    assert_has(&bench(&["--repositories"], vec!["Fine."; 6]).0.unwrap().to_string(), "failing test in 6 of the runs");
+}
+
+#[test]
 fn the_table_counts_each_way_of_going_wrong() {
     let (broken, read) = ("<read_file><path>", "<list_files></list_files>");
     let replies = [broken; 3].into_iter().chain([read; 3]).map(Reply::from).chain([Reply::text("Hm").then_stall()]);

@@ -32,6 +32,7 @@ mod project_facts;
 mod pull_requests;
 mod reading_commands;
 mod real_services;
+mod repair;
 mod reply_streams;
 mod sandbox;
 mod sandbox_git;

@@ -3,7 +3,7 @@
 use helve_evals::ScriptedModel;
 use serde_json::{Value, json};
 
-use crate::support::{Project, assert_has, edit_call, read_call};
+use crate::support::{Project, assert_has, edit_call, read_call, write_call};
 
 const SKILL: (&str, &str) =
     (".agents/skills/rota/SKILL.md", "---\nname: rota\ndescription: Who is on call.\n---\nSee who.md.\n");
@@ -13,7 +13,7 @@ fn of_size(parameters: u64, replies: &[&str]) -> ScriptedModel {
     ScriptedModel::start(replies.to_vec()).with("/v1/models", list)
 }
 
-fn small(replies: &[&str]) -> ScriptedModel {
+pub(crate) fn small(replies: &[&str]) -> ScriptedModel {
     of_size(1_700_000_000, replies)
 }
 
@@ -61,45 +61,70 @@ fn done_after_a_failed_change_is_answered_once() {
 }
 
 #[test]
-fn a_failed_edit_of_one_word_is_offered_again_without_the_text_around_it() {
-    let project = Project::new(&[("a.py", "def load(path):\n")]);
-    for (new, is_offered) in [("def open(file)", true), ("def open(name)", false), ("def open()", false)] {
-        let model = small(&[&edit_call("a.py", "def load(file)", new), "No.", "No."]);
+fn nothing_of_the_project_comes_before_the_end_of_the_examples() {
+    let [one, other] = ["One.", "Other."].map(|instructions| {
+        let (project, model) = (Project::new(&[("AGENTS.md", instructions)]), small(&["Hi.", "Hi."]));
+        project.run(&model, &[]).exits(0);
+        project.write("AGENTS.md", "Newer.");
+        project.run(&model, &["--continue"]).exits(0);
+        let [first, second] = <[_; 2]>::try_from(model.requests()).ok().unwrap();
+        assert_has(first.last_message(), instructions);
+        assert!(second.body.to_string().contains("Newer.") && !second.body.to_string().contains(instructions));
+        first.messages().split_last().unwrap().1.to_vec()
+    });
+    assert_eq!(one, other);
+}
+
+#[test]
+fn code_in_an_answer_is_sent_back_once_with_the_call_that_puts_it_in_place() {
+    let project = Project::new(&[("a.py", "def add(a, b):\n    return a - b\n")]);
+    let answer = "So:\n```python\ndef add(a, b):\n    return a + b\n```";
+    let model = small(&[&read_call("a.py"), answer, answer]);
+    project.ask("Qu'est-ce qui cloche ?", &model, &["--allow", "writes"]).exits(0);
+    assert_has(
+        model.requests()[2].last_message(),
+        "<old_text>\n    return a - b\n</old_text>\n<new_text>\n    return a + b\n",
+    );
+    assert_has(&project.read("a.py"), "a - b");
+
+    let other_code = "```python\nprint(add(1, 2))\n```";
+    for model in [small(&[&read_call("a.py"), other_code]), of_size(0, &[&read_call("a.py"), answer])] {
         project.run(&model, &["--allow", "writes"]).exits(0);
-        let offer = "<old_text>\nload\n</old_text>\n<new_text>\nopen\n</new_text>\n<whole_word>true";
-        assert_eq!(model.requests()[1].last_message().contains(offer), is_offered, "{new}");
-        assert_eq!(project.read("a.py"), "def load(path):\n");
+        assert_eq!(model.requests().len(), 2);
     }
 }
 
 #[test]
-fn what_follows_a_read_depends_on_whether_a_change_was_asked_for() {
-    let project = Project::new(&[("a.txt", "one\n")]);
-    for (request, path, reminder) in [
-        ("What is set there?", "a.txt", "If that tells you, answer in words. My request was: What is set there?"),
-        ("Fix it.", "a.txt", "My request was: Fix it."),
-        (
-            "Add this:\nline",
-            "b.txt",
-            "If I asked for that file, create it with write_file. My request was: Add this:\nline",
-        ),
-    ] {
-        let model = small(&[&read_call(path), "No."]);
-        project.ask(request, &model, &[]).exits(0);
-        assert_eq!(model.requests()[1].last_message().rsplit_once("</tool_result>\n\n").unwrap().1, reminder);
+fn a_wrong_call_is_shown_its_shape_and_only_its_retry_is_held_to_a_grammar() {
+    let wrong = "<edit_file>\n<path>a</path>\n<old_text>\nx\n<old_text>\ny\n</new_text>\n</edit_file>";
+    for (owner, takes_grammar) in [("llamacpp", true), ("someone", false)] {
+        let list =
+            json!({ "data": [{ "id": "scripted", "owned_by": owner, "meta": { "n_params": 1000, "n_ctx": 8192 } }] });
+        let model = ScriptedModel::start([wrong, &edit_call("a", "x", "y"), "Done."]).with("/v1/models", list);
+        Project::new(&[("a", "x\n")]).run(&model, &["--allow", "writes"]).exits(0);
+        let requests = model.requests();
+        assert_has(requests[1].last_message(), "</old_text>\n<new_text>\n…\n</new_text>");
+        let has_grammar: Vec<bool> = requests.iter().map(|request| request.body["grammar"].is_string()).collect();
+        assert_eq!(has_grammar, [false, takes_grammar, false]);
     }
 }
 
 #[test]
-fn a_claim_with_no_call_behind_it_is_answered() {
-    let project = Project::new(&[("a.txt", "one\n")]);
-    for (answer, reminder) in
-        [("I renamed it.", "No file has changed."), ("It says seven.", "You have not read a.txt.")]
-    {
-        let model = small(&[answer, "Sorry."]);
-        project.ask("See `a.txt`.", &model, &[]).exits(0);
-        assert_has(model.requests()[1].last_message(), reminder);
+fn a_poor_copy_of_the_users_text_is_replaced_by_it_unless_it_was_to_be_altered() {
+    let (text, copy) = ("# Tea\n```sh\nbrew it\n```\n", "# Tea\n\n```sh\nbrew it\n");
+    for (purpose, written) in [("Store.", text), ("Alter.", copy)] {
+        let (project, model) = (Project::new(&[]), small(&[&write_call("tea.md", copy), purpose, "Done."]));
+        project.ask(&format!("For tea.md:\n{text}"), &model, &["--allow", "writes"]).exits(0);
+        assert_eq!(project.read("tea.md"), written);
     }
+}
+
+#[test]
+fn an_answer_about_a_file_that_was_not_read_is_sent_back() {
+    let project = Project::new(&[("a.txt", "one\n")]);
+    let model = small(&["It says seven.", "Sorry."]);
+    project.ask("See `a.txt`.", &model, &[]).exits(0);
+    assert_has(model.requests()[1].last_message(), "You have not read a.txt.");
     for (request, replies) in
         [("Hello.", &["Hi."][..]), ("See @a.txt", &["One."]), ("a.txt?", &[&read_call("a.txt"), "One."])]
     {

@@ -9,7 +9,7 @@ mod prompts;
 mod reproduction;
 
 use helve_gate::{Caller, Outcome, Tool, WrittenFile};
-use helve_providers::{ModelProfile, Sampling};
+use helve_providers::ModelProfile;
 use helve_syntax::{Item, words};
 use helve_tools::{EditFile, RunCommand};
 use helve_wording::count;
@@ -18,7 +18,7 @@ use self::code::{Code, Source};
 use self::prompts::Approach;
 use self::reproduction::Reproduction;
 use super::context::TurnContext;
-use super::{check, rewriting};
+use super::{aside, check, rewriting};
 use crate::shown_call::ShownCall;
 use crate::{Check, Halt};
 
@@ -138,8 +138,7 @@ impl Tries<'_, '_> {
         let prompt = prompts::for_try(approach, self.request, &self.code, &self.reproduction.command, failure);
         let code = &self.code;
         let has_enough = |reply: &str| code.is_answered_by(reply);
-        let sampling = Sampling { temperature, ..Sampling::default() };
-        let reply = prompts::ask(self.cx, self.count, prompt, sampling, code.reply_room(), has_enough).await?;
+        let reply = aside::ask(self.cx, self.count, prompt, temperature, code.reply_room(), has_enough).await?;
         let rewritten = self.code.take_up(&reply);
         let has_changed = !rewritten.is_empty();
         for (index, text) in rewritten {

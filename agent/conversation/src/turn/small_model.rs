@@ -1,5 +1,6 @@
 //! Help that only a small model gets. It forgets the request once a result comes, and says "done" when it is not.
 
+pub(super) mod dictation;
 mod shortlist;
 
 use helve_gate::{Status, Tool};
@@ -33,6 +34,7 @@ pub(super) struct Coach {
 enum Latest {
     #[default]
     NoCall,
+    FailedCommand,
     Skill,
     Change,
     Other,
@@ -50,6 +52,7 @@ impl Coach {
             self.grammar = cx.role.tools.grammar_for(&call.name);
         }
         self.latest = match call.name.as_str() {
+            _ if has_failed && outcome.ran_command => Latest::FailedCommand,
             _ if outcome.is_error() => Latest::Other,
             LoadSkill::NAME => Latest::Skill,
             _ if *is_change => Latest::Change,
@@ -69,6 +72,7 @@ impl Coach {
         let reminder = match self.latest {
             Latest::Skill => "Follow the skill. If it names a file, read that first.".to_owned(),
             Latest::Change => "If that is all I asked for, say so.".to_owned(),
+            Latest::FailedCommand => format!("That command failed. {}", request_again(cx)),
             Latest::NoCall | Latest::Other => request_again(cx),
         };
         cx.state.note(reminder);
@@ -133,7 +137,13 @@ fn request<'a>(cx: &'a TurnContext<'_>) -> &'a str {
 }
 
 fn request_again(cx: &TurnContext<'_>) -> String {
+    let is_for_skill = cx.state.messages().last().is_some_and(|(_, text)| {
+        let name = text.strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
+        name.is_some_and(|name| cx.state.memory.skills.contains_key(name))
+    });
     match request(cx) {
+        // Alone, the words after `/name` are no request.
+        words if is_for_skill => format!("Do what the skill above says. My words were: {words:.MAX_REPEATED_BYTES$}"),
         // The model would take a shortened request for the whole.
         long if long.len() > MAX_REPEATED_BYTES => "Go on with my request above.".to_owned(),
         request => format!("My request was: {request}"),

@@ -133,8 +133,8 @@ impl Call {
         let _slow = self.context.jobs.mark_slow(&self.job, ": the command is running".to_owned())?;
         let is_sandboxed = confinement.is_some();
         let only_reads = confinement.as_ref().is_some_and(Confinement::only_reads);
-        let context = self.context.clone();
-        let watch = self.blocking(move || Ok((!only_reads).then(|| Watch::begin(context)).flatten())).await?;
+        let watcher = self.context.watcher().filter(|_| !only_reads);
+        let watch = self.blocking(move || Ok(watcher.map(Watch::begin))).await?;
         self.has_run_command.store(true, Ordering::Relaxed);
         let program = Program { words, folder: self.context.workspace.first_root().to_owned(), withheld };
         let execution = Execution::start(&program, self.guard(confinement), request.time_limit, request.is_background)

@@ -1,6 +1,7 @@
 //! A background command's changes. They are recorded piece by piece, each piece with the turn that was the latest.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use helve_process::Trace;
 use helve_workspace::TurnId;
@@ -8,6 +9,9 @@ use parking_lot::Mutex;
 
 use super::{Share, Watch};
 use crate::{CommandChanges, Observer};
+
+/// The report of a change may be this far behind the change.
+const REPORT_TIME: Duration = Duration::from_millis(25);
 
 /// It decides which turn a background command's changes are undone with.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +56,7 @@ impl BackgroundWatch {
     /// looks only if it `is_due`. It blocks.
     pub(crate) fn go_on(&mut self, next: &Period, is_due: bool) -> CommandChanges {
         if is_due || self.period != *next {
-            self.watch = self.record().and_then(|watch| Watch::begin(watch.context));
+            self.watch = self.record();
         }
         let is_same_turn = matches!(&self.period, Period::During(turn) if Some(turn) == next.turn());
         self.period = next.clone();
@@ -64,18 +68,21 @@ impl BackgroundWatch {
         self.record();
     }
 
-    /// Returns the watch, unless it cannot work in this workspace.
+    /// Returns a watch that begins just where this one ends, unless none can work in this workspace.
     fn record(&mut self) -> Option<Watch> {
         let watch = self.watch.take()?;
-        let Some(turn) = self.period.turn() else { return Some(watch) };
-        let share = Share {
-            is_only_certain: matches!(self.period, Period::After(_)),
-            recorded: watch.context.undo.as_ref()?.results_of(turn).unwrap_or_default(),
-        };
-        let trace = self.trace.lock().since(watch.began);
-        let (changes, gap) = watch.end_with(&share, &trace, turn);
-        self.unreported.extend(changes);
-        self.observer.iter().zip(gap).for_each(|(observer, gap)| observer.notice(&gap));
-        watch.before.is_ok().then_some(watch)
+        let next = Watch::begin(watch.watcher.clone());
+        if let Some(turn) = self.period.turn() {
+            std::thread::sleep(REPORT_TIME);
+            let share = Share {
+                is_only_certain: matches!(self.period, Period::After(_)),
+                recorded: watch.watcher.undo.results_of(turn).unwrap_or_default(),
+            };
+            let trace = self.trace.lock().since(watch.began);
+            let (changes, gap) = watch.end_at(&next.before, &share, &trace, turn);
+            self.unreported.extend(changes);
+            self.observer.iter().zip(gap).for_each(|(observer, gap)| observer.notice(&gap));
+        }
+        next.before.is_ok().then_some(next)
     }
 }

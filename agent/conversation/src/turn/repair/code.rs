@@ -64,7 +64,8 @@ impl Code {
 
     /// Those that are furthest from the test come first, since a change to a caller may only cover the bug up.
     pub(super) fn functions(&self) -> Vec<Item> {
-        let mut functions: Vec<Item> = self.sources.iter().flat_map(Source::items).filter(|item| item.body.is_some()).collect();
+        let mut functions: Vec<Item> =
+            self.sources.iter().flat_map(Source::items).filter(|item| item.body.is_some()).collect();
         let place = |item: &Item| self.names.iter().position(|name| *name == item.name);
         functions.retain(|item| place(item).is_some());
         functions.sort_by_key(|item| Reverse(place(item)));

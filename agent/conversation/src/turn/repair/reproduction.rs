@@ -3,7 +3,6 @@
 use std::time::Instant;
 
 use helve_process::find_program;
-use helve_providers::Sampling;
 use helve_workspace::Workspace;
 use pulldown_cmark::{Event, Parser};
 
@@ -11,15 +10,14 @@ use super::code::is_test;
 use super::prompts;
 use crate::Halt;
 use crate::mentions::files_named_in;
-use crate::turn::check;
 use crate::turn::context::TurnContext;
+use crate::turn::{aside, check};
 
 /// The bug may be an endless loop.
 const FIRST_RUN_SECONDS: u64 = 60;
 const MAX_ANSWER_BYTES: usize = 200;
 const MAX_WORDS: usize = 200;
 const REPAIR: &str = "repair";
-
 
 /// A command that has just failed.
 pub(super) struct Reproduction {
@@ -41,7 +39,9 @@ impl Reproduction {
             // Whatever was asked for, a turn that leaves it so must not pass for a success.
             cx.totals.account.check_passed = Some(false);
         }
-        if (failed.is_none() && !may_name_command(request, cx.role.gate.workspace())) || !is_for_a_fix(cx, request).await? {
+        if (failed.is_none() && !may_name_command(request, cx.role.gate.workspace()))
+            || !is_for_a_fix(cx, request).await?
+        {
             return Ok(None);
         }
         if failed.is_some() {
@@ -95,7 +95,7 @@ fn is_command(text: &str) -> bool {
 }
 
 async fn is_for_a_fix(cx: &mut TurnContext<'_>, request: &str) -> Result<bool, Halt> {
-    let answer = prompts::ask(cx, 0, prompts::sorting(request), Sampling::default(), REPAIR.len(), |_| false).await?;
+    let answer = aside::ask(cx, 0, prompts::sorting(request), None, REPAIR.len(), |_| false).await?;
     Ok(answer.to_lowercase().starts_with(REPAIR))
 }
 
@@ -114,5 +114,5 @@ async fn named_command(cx: &mut TurnContext<'_>, request: &str) -> Result<Option
     };
     let has_enough = |answer: &str| command_in(answer).is_some();
     let question = prompts::which_command(request);
-    Ok(command_in(&prompts::ask(cx, 0, question, Sampling::default(), MAX_ANSWER_BYTES, has_enough).await?))
+    Ok(command_in(&aside::ask(cx, 0, question, None, MAX_ANSWER_BYTES, has_enough).await?))
 }

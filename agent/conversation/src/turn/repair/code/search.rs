@@ -36,7 +36,8 @@ pub(super) fn sources(gate: &Gate, clues: &str, room: usize) -> (Vec<Source>, Ve
     let reached = reached.find(|found| !found.is_empty()).unwrap_or_default();
     let mut seen = HashSet::new();
     let holders = reached.iter().map(|(file, _)| file).filter(|file| seen.insert(file.path.absolute()));
-    let sources = holders.map(|file| Source { path: file.path.clone(), original: file.text.clone(), text: file.text.clone() });
+    let sources =
+        holders.map(|file| Source { path: file.path.clone(), original: file.text.clone(), text: file.text.clone() });
     (sources.collect(), reached.iter().map(|(_, item)| item.name.clone()).collect())
 }
 
