@@ -85,6 +85,17 @@ fn the_bug_is_found_through_imports_and_a_test_or_a_denied_file_is_neither_shown
 }
 
 #[test]
+fn in_a_large_file_common_method_names_do_not_crowd_out_what_the_test_calls() {
+    let classes = (0..40).map(|n| format!("class C{n}:\n    def get(self):\n        return '{}'\n", "x".repeat(200)));
+    let test = "from sums import *\ndef test_sum():\n    three = add(1, 2)\n    assert {3: 1}.get(three)\ntest_sum()\n";
+    let project =
+        Project::new(&[("sums.py", &(classes.collect::<String>() + &SUMS.replace('\r', ""))), ("test_sums.py", test)]);
+    let model = small(&["repair", &returning("a + b")]);
+    project.ask(REQUEST, &model, ALLOW).exits(0).says("Changed sums.py  +1 −1");
+    assert!(prompts(&model)[1].contains("def add") && !prompts(&model)[1].contains("def get"));
+}
+
+#[test]
 fn a_command_must_come_from_the_request_and_needs_the_usual_permission() {
     let project = project();
     let model = small(&["repair", "touch made", "No idea.", "No idea."]);

@@ -53,7 +53,7 @@ pub(super) async fn attempt(cx: &mut TurnContext<'_>, request: &str) -> Result<R
     let Some(reproduction) = Reproduction::find(cx, request).await? else { return Ok(Repair::NotNeeded) };
     cx.totals.account.check_passed = Some(false);
     let failure = evidence::of(&reproduction.output, &cx.role.gate);
-    let code = Code::find(&cx.role, request, &reproduction.command, &failure).await;
+    let code = Code::find(&cx.role.gate, request, &reproduction.command, &failure).await;
     if code.sources.is_empty() {
         cx.state.note(prompts::failure(&reproduction.command, &failure));
         return Ok(Repair::NotPossible { command: reproduction.command });

@@ -7,15 +7,15 @@ use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::Path;
 
+use helve_gate::Gate;
 use helve_syntax::{Item, items};
 use helve_workspace::{ConfinedPath, Digest};
 use similar::{ChangeTag, TextDiff};
 
-use crate::role::Role;
 use crate::turn::rewriting::{fences, rewritten};
 
-/// Past this, a small model no longer finds the bug, and a processor takes minutes to read it.
-const MAX_SHOWN_BYTES: u64 = 6000;
+/// Past this, a small model no longer finds the bug, and a processor takes a minute to read it.
+const MAX_SHOWN_BYTES: usize = 3000;
 /// A file of this size is shown whole, whatever part of it matters.
 const SMALL_FILE_BYTES: usize = 600;
 
@@ -41,12 +41,10 @@ pub(super) fn is_test(path: &Path) -> bool {
 }
 
 impl Code {
-    pub(super) async fn find(role: &Role, request: &str, command: &str, failure: &str) -> Self {
-        let gate = role.gate.clone();
+    pub(super) async fn find(gate: &Gate, request: &str, command: &str, failure: &str) -> Self {
+        let gate = gate.clone();
         let clues = format!("{request}\n{failure}\n{command}");
-        // About a third of the window.
-        let room = usize::try_from(role.model.context_size().tokens.min(MAX_SHOWN_BYTES)).unwrap_or_default();
-        let found = tokio::task::spawn_blocking(move || search::sources(&gate, &clues, room)).await;
+        let found = tokio::task::spawn_blocking(move || search::sources(&gate, &clues, MAX_SHOWN_BYTES)).await;
         let (sources, names) = found.unwrap_or_default();
         Self { sources, names, tried: HashSet::new() }
     }
@@ -74,7 +72,7 @@ impl Code {
 
     /// A reply that is longer goes round in circles.
     pub(super) fn reply_room(&self) -> usize {
-        self.show(None).len() + 1000
+        self.functions().iter().map(|function| 2 * function.bytes.len()).max().unwrap_or_default() + 800
     }
 
     /// Whether `reply` has just given one of the functions. The rest would be only talk.

@@ -12,7 +12,7 @@ const MAX_QUOTED_LINES: usize = 6;
 /// Stack frames in these are the runtime's or a library's.
 const FOREIGN: [&str; 6] = ["(node:", "at node:", "node_modules/", "site-packages/", "/lib/python", "/rustc/"];
 /// How test runners and compilers mark a failure.
-const MARKS: [&str; 8] = ["assert", "error", "expect", "fail", "not ok", "panic", "received", "want"];
+const MARKS: [&str; 9] = ["\", line ", "assert", "error", "expect", "fail", "not ok", "panic", "received", "want"];
 
 /// `result` is that of `run_command`.
 pub(super) fn of(result: &str, gate: &Gate) -> String {
@@ -42,6 +42,11 @@ fn cut(output: &str) -> String {
     });
     lines.dedup();
     if lines.iter().map(|line| line.len() + 1).sum::<usize>() > MAX_BYTES {
+        let mut is_warning = false;
+        lines.retain(|line| {
+            is_warning = line.contains("Warning:") || (is_warning && line.starts_with(' '));
+            !is_warning
+        });
         let is_marked =
             |line: &str| line.starts_with(['E', '>']) || MARKS.iter().any(|mark| line.to_lowercase().contains(mark));
         let is_kept = |index: &usize| lines[index.saturating_sub(1)..=*index].iter().any(|line| is_marked(line));

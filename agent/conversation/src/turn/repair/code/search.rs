@@ -1,6 +1,7 @@
 //! Follows names from a failure to the code behind it: first from file to file, and then from function to function.
 
-use std::collections::{HashSet, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use helve_gate::Gate;
@@ -13,6 +14,9 @@ use crate::turn::rewriting::text_of;
 
 const MAX_LISTED: usize = 20_000;
 const MAX_READ: usize = 200;
+const MAX_ITEMS: usize = 10;
+/// In calls from the test.
+const MAX_DISTANCE: usize = 5;
 /// Such a file is imported by its folder's name.
 const FOLDER_MODULES: [&str; 4] = ["__init__", "index", "lib", "mod"];
 const CONSTRUCTORS: [&str; 3] = ["__init__", "constructor", "new"];
@@ -80,27 +84,39 @@ fn module_name(path: &Path) -> &str {
     folder.filter(|_| FOLDER_MODULES.contains(&stem)).unwrap_or(stem)
 }
 
-/// The items that `start` names, then those that these name, and so on. A test leads on, but is not returned.
-fn reach<'f>(files: &'f [File], start: &str, mut room: usize) -> Vec<(&'f File, &'f Item)> {
-    let all = files.iter().flat_map(|file| file.items.iter().map(move |item| (file, item)));
-    let mut unreached: Vec<_> = all.filter(|(_, item)| item.kind != ItemKind::Import).collect();
+/// The items that `start` names, then those that these name, and so on, nearest first. A test leads on, but is not
+/// returned.
+fn reach<'f>(files: &'f [File], start: &'f str, mut room: usize) -> Vec<(&'f File, &'f Item)> {
+    let all: Vec<(&File, &Item)> =
+        files.iter().flat_map(|file| file.items.iter().map(move |item| (file, item))).collect();
+    let mut unseen: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (index, (_, item)) in all.iter().enumerate().filter(|(_, (_, item))| item.kind != ItemKind::Import) {
+        let class = item.owner.as_deref().filter(|_| CONSTRUCTORS.contains(&item.name.as_str()));
+        unseen.entry(class.unwrap_or(&item.name)).or_default().push(index);
+    }
+    let is_for_tests = |(file, item): (&File, &Item)| file.is_test || is_test_item(item);
+    let mut queue = BinaryHeap::new();
     let mut reached = Vec::new();
-    let mut level = start.to_owned();
-    while !level.is_empty() {
-        let text = std::mem::take(&mut level);
-        let names: HashSet<&str> = words(&text).collect();
-        let is_named = |item: &Item| match &item.owner {
-            Some(owner) if CONSTRUCTORS.contains(&item.name.as_str()) => names.contains(owner.as_str()),
-            _ => names.contains(item.name.as_str()),
-        };
-        for (file, item) in unreached.extract_if(.., |(_, item)| is_named(item)) {
-            if !file.is_test && !is_test_item(item) {
+    let mut next = Some((0, start));
+    while let Some((distance, text)) = next.take().filter(|_| reached.len() < MAX_ITEMS) {
+        for namesakes in words(text).filter_map(|word| unseen.remove(word)) {
+            for &index in &namesakes {
+                // `x.get()` may well be no method of this project's, and the more there are, the less it tells.
+                let doubt = usize::from(all[index].1.owner.is_some()) + 2 * (namesakes.len() - 1);
+                let step = if is_for_tests(all[index]) { 0 } else { 1 + doubt };
+                queue.push(Reverse((distance + step, all[index].1.bytes.len(), index)));
+            }
+        }
+        while let Some(Reverse((distance, _, index))) = queue.pop().filter(|Reverse(entry)| entry.0 <= MAX_DISTANCE) {
+            let (file, item) = all[index];
+            if !is_for_tests((file, item)) {
                 let Some(rest) = room.checked_sub(item.bytes.end - item.lead) else { continue };
                 room = rest;
                 reached.push((file, item));
             }
             let code = item.docstring.as_ref().map_or(item.bytes.start, |docstring| docstring.end)..item.bytes.end;
-            level.extend([&file.text[code], "\n"]);
+            next = Some((distance, &file.text[code]));
+            break;
         }
     }
     reached
