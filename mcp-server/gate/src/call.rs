@@ -115,16 +115,18 @@ impl Call {
         self.command_changes.lock().has_gaps = true;
     }
 
-    /// Keeps the changes of background commands in order with this call's own, which it may make if it `writes`.
+    /// What background commands change during this call, or just before it, belongs to its turn.
     pub(crate) async fn amid_background<T>(&self, writes: bool, work: impl Future<Output = T>) -> T {
-        let record = async |next: Period| {
-            let changes = self.context.background.go_on(next, writes).await;
-            self.command_changes.lock().extend(changes);
-        };
-        record(Period::During(self.turn.clone())).await;
+        self.record_background(Period::During, false).await;
         let result = work.await;
-        record(if self.caller.turn.is_some() { Period::During } else { Period::After }(self.turn.clone())).await;
+        self.record_background(if self.caller.turn.is_some() { Period::During } else { Period::After }, writes).await;
         result
+    }
+
+    /// It `is_due` just before the call changes files itself, so that undo has both in order.
+    async fn record_background(&self, period: fn(TurnId) -> Period, is_due: bool) {
+        let changes = self.context.background.go_on(period(self.turn.clone()), is_due).await;
+        self.command_changes.lock().extend(changes);
     }
 
     /// Running the tool again is safe only while no person has seen its work and nothing has come of it.

@@ -108,7 +108,13 @@ fn what_a_background_command_changes_is_listed_and_undone_in_order_with_the_agen
             crate::support::edit_call("a", "2", "3"),
             "Done.".into(),
         ]);
-        project.run(&model, ALLOW).exits(0).says("Deleted gone").says("Created new  +1").says("Created go  +1 −0");
+        project
+            .run(&model, ALLOW)
+            .exits(0)
+            .says("✓ command_output")
+            .says("Deleted gone")
+            .says("Created new  +1")
+            .says("Created go  +1 −0");
         project.helve(&["undo", "--force"]).exits(0);
         assert_eq!(project.shell(STATE), before);
     }

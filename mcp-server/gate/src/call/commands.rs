@@ -14,7 +14,7 @@ use crate::command_changes::{BackgroundWatch, Watch};
 use crate::confinement::{Confinement, Needs};
 use crate::context::Context;
 use crate::execution::{Execution, Guard};
-use crate::{BackgroundCommands, Basis, CommandReport, Detail, Effect, Question, ToolError, reading};
+use crate::{BackgroundCommands, Basis, CommandReport, Detail, Effect, Period, Question, ToolError, reading};
 
 /// The part of the caller's room that is kept for the status and the notes.
 const NOTE_BYTES: usize = 900;
@@ -133,6 +133,7 @@ impl Call {
         let _slow = self.context.jobs.mark_slow(&self.job, ": the command is running".to_owned())?;
         let is_sandboxed = confinement.is_some();
         let only_reads = confinement.as_ref().is_some_and(Confinement::only_reads);
+        self.record_background(Period::During, !only_reads).await;
         let watcher = self.context.watcher().filter(|_| !only_reads);
         let watch = self.blocking(move || Ok(watcher.map(Watch::begin))).await?;
         self.has_run_command.store(true, Ordering::Relaxed);

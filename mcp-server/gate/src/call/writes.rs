@@ -6,7 +6,7 @@ use futures::FutureExt;
 use helve_workspace::{ConfinedPath, Diff, Digest, FileChange, MIB};
 
 use super::{Call, WritePath, off_thread};
-use crate::{Detail, Effect, Question, ToolError, WrittenFile, elision};
+use crate::{Detail, Effect, Period, Question, ToolError, WrittenFile, elision};
 
 const MAX_ERRORS_SHOWN: usize = 20;
 
@@ -184,6 +184,7 @@ impl Call {
         if self.cancellation().is_cancelled() {
             return Err(ToolError::cancelled());
         }
+        self.record_background(Period::During, true).await;
         let undo = self.context.undo.clone();
         let turn = self.turn.clone();
         let (written, result) = off_thread(move || {
