@@ -1,6 +1,5 @@
 //! The fixed strings by which models mark reasoning, results and the edges of a message.
 
-use crate::ToolSet;
 use crate::peek::{Lookahead, Peeked};
 
 /// Each opener of reasoning, with its closer.
@@ -89,16 +88,17 @@ const LIKELY_RESULTS: &[&str] = &[
 const RESULT_TAG_ENDS: [&str; 5] = ["result", "results", "response", "output", "observation"];
 
 /// Whether the result of a call to `tool` seems to start here.
-pub(crate) fn starts_result(ahead: Lookahead<'_>, tool: &str, tools: &ToolSet) -> Peeked<bool> {
-    // A tool's own name may end like a result's tag, as `command_output` does.
-    if let Some(tag) = ahead.tag()?.filter(|tag| tools.tools.iter().any(|tool| tool.name == tag.name))
-        && matches!(tag.rest.after_whitespace()?.first()?, Some('<' | '{'))
-    {
-        return Ok(false);
-    }
-    Ok(ahead.one_of(RESULTS.iter().chain(LIKELY_RESULTS).copied())?.is_some()
+pub(crate) fn starts_result(ahead: Lookahead<'_>, tool: &str, is_tool: impl Fn(&str) -> bool) -> Peeked<bool> {
+    if ahead.one_of(RESULTS.iter().chain(LIKELY_RESULTS).copied())?.is_some()
         || ahead.after(&format!("[{tool} "))?.is_some()
-        || ahead.tag()?.is_some_and(|tag| RESULT_TAG_ENDS.iter().any(|end| tag.name.ends_with(end))))
+    {
+        return Ok(true);
+    }
+    match ahead.tag()?.filter(|tag| RESULT_TAG_ENDS.iter().any(|end| tag.name.ends_with(end))) {
+        // A tool's own name may end so too, as `command_output` does.
+        Some(tag) if is_tool(tag.name) => Ok(!matches!(tag.rest.after_whitespace()?.first()?, Some('<' | '{'))),
+        tag => Ok(tag.is_some()),
+    }
 }
 
 /// Whether the model's own words end here.

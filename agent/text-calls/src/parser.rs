@@ -183,7 +183,7 @@ impl Machine {
         let first = ahead.first()?.ok_or(NeedMore)?;
         // Models also put invented results in a fence, so this check ignores quoting.
         if let Some(call) = self.reply.calls.last().filter(|_| self.markdown.position() == Position::LineStart)
-            && markers::starts_result(ahead, &call.name, tools)?
+            && markers::starts_result(ahead, &call.name, |name| tools.find(name).is_some())?
         {
             self.start_inventing(None);
             return Ok(());
