@@ -94,8 +94,11 @@ test("a single hunk can be reverted", async () => {
   await window.send("Change both");
   await window.diffIsShown();
   const revert = window.diff.locator('.gutterItem [aria-label^="Revert Block"]');
-  await eventually(async () => assert.equal(await revert.count(), 2));
-  await revert.last().click({ force: true });
+  // The editor draws its gutter again while the diff settles.
+  await eventually(async () => {
+    assert.equal(await revert.count(), 2);
+    await revert.last().click({ force: true });
+  });
   await page.locator(".tab.dirty").waitFor();
   await window.button("Accept").click();
   assert.match(await decided(), /-flood\n\+ebb/);
