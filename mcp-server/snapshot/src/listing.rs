@@ -130,6 +130,10 @@ impl FileState {
         matches!(self.content, Content::InGit(_) | Content::Copied(..))
     }
 
+    pub(crate) fn unreadable(self) -> Self {
+        Self { stamp: Stamp { mode: Some(0), ..self.stamp }, content: Content::Unknown, ..self }
+    }
+
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         match self.content.id().zip(other.content.id()) {
             Some((id, other_id)) => (id, self.is_link(), self.mode()) == (other_id, other.is_link(), other.mode()),

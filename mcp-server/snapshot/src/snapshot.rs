@@ -42,7 +42,8 @@ impl Snapshot {
             let differing = one.listing.iter().filter(|(path, folder)| other.listing.get(*path) != Some(folder));
             for path in differing.flat_map(|(path, folder)| folder.files().map(|(name, _)| path.join(name))) {
                 let Ok(old) = before.file(&path) else { continue };
-                let Ok(new) = self.file(&path).or_else(|_| file_on_disk(&path)) else { continue };
+                // Behind a folder that has been locked, it may have changed in any way.
+                let new = self.file(&path).or_else(|_| file_on_disk(&path)).unwrap_or(old.map(FileState::unreadable));
                 if old.zip(new).is_none_or(|(old, new)| !old.is_same_as(&new)) {
                     let is_new = |folder: &&Path| !before.listing.contains_key(*folder);
                     let new_folders = path.ancestors().skip(1).take_while(is_new).count();

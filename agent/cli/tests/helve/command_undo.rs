@@ -5,11 +5,14 @@ use serde_json::json;
 
 use crate::commands::with_and_without_sandbox;
 use crate::support::pty::Terminal;
-use crate::support::{Finished, HELVE, Project, call_of, command_call, eventually, write_call};
+use crate::support::{Finished, HELVE, Project, assert_has, call_of, command_call, eventually, write_call};
 
 const ALLOW: &[&str] = &["--allow", "writes,commands"];
 /// Every path with its kind, mode and link target, and every file's bytes.
 const STATE: &str = "find . -name .git -prune -o -printf '%p %y %m %l\\n' -type f -exec cksum {} \\; | sort";
+/// Defines `as_owner`, which holds root to the permission bits like anyone else.
+const AS_OWNER: &str =
+    "as_owner() { [ $(id -u) != 0 ] || set -- setpriv --bounding-set=-dac_override,-dac_read_search \"$@\"; \"$@\"; }";
 const WAIT: &str = "touch ../ready; until [ -e ../go ]; do sleep 0.05; done";
 
 fn run(project: &Project, command: &str) -> Finished {
@@ -87,12 +90,21 @@ fn folders_and_what_a_command_has_locked_come_back_for_a_user_who_is_not_root() 
         let before = project.shell(STATE);
         let command = "rm -r empty private; mkdir -p new/empty; echo 2 | tee new/x open/in/x; chmod 0 a shut; \
             chmod -R a-w new open b";
-        // Without these, root is held to the permission bits like anyone else.
-        let limited = "[ $(id -u) != 0 ] || set -- setpriv --bounding-set=-dac_override,-dac_read_search; \"$@\"";
         run(&project, command).exits(0).never_says("cannot be undone");
-        project.shell(&format!("{limited} '{HELVE}' undo"));
+        project.shell(&format!("{AS_OWNER}; as_owner '{HELVE}' undo"));
         assert_eq!(project.shell(STATE), before);
     }
+}
+
+#[test]
+fn a_change_behind_a_folder_that_the_command_then_locks_is_not_lost() {
+    let [_, project] = with_and_without_sandbox();
+    project.shell("mkdir shut; echo 1 | tee shut/x shut/same");
+    let before = project.shell(STATE);
+    let call = json!({ "command": "echo 2 > shut/x; chmod 0 shut" });
+    project.shell(&format!("{AS_OWNER}; as_owner '{HELVE}' tools call run_command '{call}' --allow commands"));
+    assert_has(&project.shell(&format!("{AS_OWNER}; as_owner '{HELVE}' undo --force")), "Restored shut/x");
+    assert_eq!(project.shell(STATE), before);
 }
 
 #[test]
