@@ -6,7 +6,7 @@ mod shortlist;
 use helve_gate::{Status, Tool};
 use helve_providers::ModelProfile;
 use helve_text_calls::Malformed;
-use helve_tools::{EditFile, LoadSkill};
+use helve_tools::{EditFile, LoadSkill, ReadFile};
 
 use self::shortlist::shortlist;
 use super::calls::FinishedCall;
@@ -34,6 +34,7 @@ pub(super) struct Coach {
 enum Latest {
     #[default]
     NoCall,
+    Read,
     FailedCommand,
     Skill,
     Change,
@@ -54,6 +55,7 @@ impl Coach {
         self.latest = match call.name.as_str() {
             _ if has_failed && outcome.ran_command => Latest::FailedCommand,
             _ if outcome.is_error() => Latest::Other,
+            ReadFile::NAME => Latest::Read,
             LoadSkill::NAME => Latest::Skill,
             _ if *is_change => Latest::Change,
             _ => Latest::Other,
@@ -72,6 +74,7 @@ impl Coach {
         let reminder = match self.latest {
             Latest::Skill => "Follow the skill. If it names a file, read that first.".to_owned(),
             Latest::Change => "If that is all I asked for, say so.".to_owned(),
+            Latest::Read => format!("If I asked a question and that tells you, answer in words. {}", request_again(cx)),
             Latest::FailedCommand => format!("That command failed. {}", request_again(cx)),
             Latest::NoCall | Latest::Other => request_again(cx),
         };
