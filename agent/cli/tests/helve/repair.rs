@@ -4,7 +4,7 @@ use helve_evals::ScriptedModel;
 use serde_json::json;
 
 use crate::small_models::small;
-use crate::support::{Project, assert_has, edit_call};
+use crate::support::{Project, assert_has, command_call, edit_call, read_call};
 
 const ALLOW: &[&str] = &["--allow", "writes,commands"];
 const TEST: &str = "python3 test_sums.py";
@@ -137,6 +137,20 @@ fn a_failure_that_leads_to_no_code_is_left_to_the_tools_and_must_still_pass() {
         .ask(request, &small(&["repair", &edit_call("size", "1", "2"), "Done."]), ALLOW)
         .exits(0)
         .says("The check passed");
+}
+
+#[test]
+fn a_requested_command_that_the_model_leaves_failing_is_no_success_whatever_it_says() {
+    let project = project();
+    let (run, fix) = (command_call(TEST), edit_call("sums.py", "a - b", "a + b"));
+    let model = small(&["other", &run, "The test has passed."]);
+    project.ask(REQUEST, &model, ALLOW).exits(3).says("The check still fails");
+
+    let model = small(&["other", &command_call("false"), "It is wrong."]);
+    project.ask(REQUEST, &model, ALLOW).exits(0);
+
+    let model = small(&["other", &run, &read_call("sums.py"), &fix, "Done."]);
+    project.ask(REQUEST, &model, ALLOW).exits(0).says("The check passed");
 }
 
 #[test]

@@ -135,6 +135,16 @@ fn an_answer_about_a_file_that_was_not_read_is_sent_back() {
 }
 
 #[test]
+fn after_the_same_read_again_the_request_is_not_repeated() {
+    let (project, read) = (Project::new(&[("a.txt", "one\n")]), read_call("a.txt"));
+    let model = small(&[&read, &read, "One."]);
+    project.run(&model, &[]).exits(0);
+    let requests = model.requests();
+    assert!(requests[1].last_message().ends_with("My request was: Do the task."));
+    assert!(requests[2].last_message().ends_with("\nAnswer in words, unless I asked for a change."));
+}
+
+#[test]
 fn beside_a_request_stand_the_likeliest_skills_or_once_all() {
     let (project, model) = (Project::new(&[SKILL]), small(&["Hi.", "Hi."]));
     project.ask("First.", &model, &[]).exits(0);

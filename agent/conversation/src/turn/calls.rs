@@ -48,6 +48,7 @@ pub(super) struct FinishedCall {
     pub(super) is_change: bool,
     /// It, or the subagent that it ran, did change a file.
     pub(super) has_written: bool,
+    pub(super) repetition: Repetition,
     /// It is a write that failed, or was rejected.
     stops_later_calls: bool,
     /// How its subagent ended, if it ran one.
@@ -259,7 +260,8 @@ impl CallRunner {
         } else {
             cx.totals.account.record_success(&call.name);
         }
-        if self.repeats.record(&call.name, &call.arguments, &outcome) == Repetition::Again {
+        let repetition = self.repeats.record(&call.name, &call.arguments, &outcome);
+        if repetition == Repetition::Again {
             outcome.output.text.push_str(REPEAT_NOTE);
         }
         let label = label_of(&call, &subject);
@@ -289,7 +291,7 @@ impl CallRunner {
         shown.end(&outcome);
         let is_rejected = outcome.status == Status::Refused && (outcome.was_asked || !is_read_only(cx, &call.name));
         let stops_later_calls = is_rejected || (is_change && outcome.is_error());
-        FinishedCall { call, outcome, is_change, has_written, stops_later_calls, report }
+        FinishedCall { call, outcome, is_change, has_written, repetition, stops_later_calls, report }
     }
 }
 

@@ -8,6 +8,7 @@ use helve_tools::RunCommand;
 
 use super::calls::FinishedCall;
 use super::context::TurnContext;
+use super::small_model;
 use crate::shown_call::{CHECK, ShownCall};
 use crate::{Check, Halt};
 
@@ -20,6 +21,8 @@ pub(super) struct Checks {
     attempts: u32,
     /// The command that showed the bug which the user wants fixed. It must pass too.
     required: Option<String>,
+    /// A command from the request that failed when a small model last ran it. Such a model may say that it passed.
+    failed: Option<String>,
 }
 
 impl Checks {
@@ -27,6 +30,11 @@ impl Checks {
     pub(super) fn observe(&mut self, cx: &TurnContext<'_>, call: &FinishedCall) {
         let is_failing = self.attempts > 0 && cx.totals.account.check_passed == Some(false);
         self.is_due |= call.has_written || (call.outcome.ran_command && is_failing);
+        match requested_command(cx, call) {
+            Some(command) if call.outcome.is_error() => self.failed = Some(command.to_owned()),
+            Some(command) => drop(self.failed.take_if(|failed| failed == command)),
+            None => {}
+        }
     }
 
     pub(super) fn require(&mut self, command: String) {
@@ -42,6 +50,9 @@ impl Checks {
     /// Whether the turn may end. If not, the check has failed and the model has been told.
     pub(super) async fn accept(&mut self, cx: &mut TurnContext<'_>) -> Result<bool, Halt> {
         if !std::mem::take(&mut self.is_due) {
+            if self.failed.is_some() {
+                cx.totals.account.check_passed = Some(false);
+            }
             return Ok(true);
         }
         match cx.settings.check.unapproved.take() {
@@ -49,7 +60,8 @@ impl Checks {
             Some(_) => cx.io.events.warn_once(Check::NOT_APPROVED.to_owned()),
             None => {}
         }
-        let mut commands: Vec<String> = self.required.iter().chain(&cx.settings.check.command).cloned().collect();
+        let commands = [&self.required, &self.failed, &cx.settings.check.command];
+        let mut commands: Vec<String> = commands.into_iter().flatten().cloned().collect();
         commands.dedup();
         for command in commands {
             let outcome = run(cx, &command, Check::TIME_LIMIT_SECONDS).await?;
@@ -69,6 +81,18 @@ impl Checks {
         }
         Ok(true)
     }
+}
+
+/// The command that a small model has run with `call`, if the request has it word for word.
+fn requested_command<'c>(cx: &TurnContext<'_>, call: &'c FinishedCall) -> Option<&'c str> {
+    let command = call.call.arguments.get("command")?.as_str()?.trim();
+    let request = small_model::request(cx);
+    let is_whole = |(start, _)| {
+        !request[..start].ends_with(char::is_alphanumeric)
+            && !request[start + command.len()..].starts_with(char::is_alphanumeric)
+    };
+    (small_model::is_small(cx) && call.outcome.ran_command && request.match_indices(command).any(is_whole))
+        .then_some(command)
 }
 
 /// The user's own check needs no approval. Any other command needs the same as if the model had called it.

@@ -11,6 +11,7 @@ use helve_tools::{EditFile, LoadSkill, ReadFile};
 use self::shortlist::shortlist;
 use super::calls::FinishedCall;
 use super::context::TurnContext;
+use super::repeats::Repetition;
 use super::rewriting::{edit_between, rewritten, text_of};
 use crate::mentions::files_named_in;
 use crate::{prompt, slash};
@@ -35,6 +36,7 @@ enum Latest {
     #[default]
     NoCall,
     Read,
+    RepeatedRead,
     FailedCommand,
     Skill,
     Change,
@@ -45,7 +47,7 @@ impl Coach {
     pub(super) fn observe(
         &mut self,
         cx: &TurnContext<'_>,
-        FinishedCall { call, outcome, is_change, .. }: &FinishedCall,
+        FinishedCall { call, outcome, is_change, repetition, .. }: &FinishedCall,
     ) {
         let has_failed = outcome.status == Status::Failed;
         // A call that could not be read has no arguments.
@@ -55,6 +57,7 @@ impl Coach {
         self.latest = match call.name.as_str() {
             _ if has_failed && outcome.ran_command => Latest::FailedCommand,
             _ if outcome.is_error() => Latest::Other,
+            ReadFile::NAME if *repetition == Repetition::Again => Latest::RepeatedRead,
             ReadFile::NAME => Latest::Read,
             LoadSkill::NAME => Latest::Skill,
             _ if *is_change => Latest::Change,
@@ -75,6 +78,8 @@ impl Coach {
             Latest::Skill => "Follow the skill. If it names a file, read that first.".to_owned(),
             Latest::Change => "If that is all I asked for, say so.".to_owned(),
             Latest::Read => format!("If I asked a question and that tells you, answer in words. {}", request_again(cx)),
+            // Told the request again, it would begin again, with the same read.
+            Latest::RepeatedRead => "Answer in words, unless I asked for a change.".to_owned(),
             Latest::FailedCommand => format!("That command failed. {}", request_again(cx)),
             Latest::NoCall | Latest::Other => request_again(cx),
         };
@@ -131,11 +136,11 @@ pub(super) fn skills_for(cx: &TurnContext<'_>, request: &str) -> String {
     if memory.items.request().iter().any(|message| message.content.contains(&all)) { String::new() } else { all }
 }
 
-fn is_small(cx: &TurnContext<'_>) -> bool {
+pub(super) fn is_small(cx: &TurnContext<'_>) -> bool {
     cx.role.model.profile() == ModelProfile::Small
 }
 
-fn request<'a>(cx: &'a TurnContext<'_>) -> &'a str {
+pub(super) fn request<'a>(cx: &'a TurnContext<'_>) -> &'a str {
     cx.state.messages().last().map_or("", |(_, text)| slash::words_in(text))
 }
 

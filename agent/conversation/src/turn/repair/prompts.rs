@@ -21,10 +21,12 @@ pub(super) enum Approach {
     Rewrite(String),
 }
 
-/// Without the examples, a small model is misled by words such as "not the test".
+/// Without the examples, a small model is misled by words such as "not the test". Without the quotes, it takes the
+/// request as addressed to itself.
 pub(super) fn sorting(request: &str) -> Vec<Message> {
     let system = Message::new(Role::System, SORTING);
-    [system].into_iter().chain(turns_of(SORTING_EXAMPLES)).chain([Message::new(Role::User, request)]).collect()
+    let question = Message::new(Role::User, format!("Request: \"{request}\"\nKind:"));
+    [system].into_iter().chain(turns_of(SORTING_EXAMPLES)).chain([question]).collect()
 }
 
 pub(super) fn which_command(request: &str) -> Vec<Message> {
