@@ -12,9 +12,10 @@ use crate::Options;
 use crate::case::Case;
 use crate::scratch::Scratch;
 
-/// Nothing is asked of the user, and nothing of the network.
+/// Nothing is asked of the user, and nothing of the network. With the default limit on its history, it would spend
+/// about as long again on summaries that one task never needs.
 const FLAGS: &str = "--yes-always --no-git --no-pretty --no-analytics --no-check-update --no-show-release-notes \
-    --no-show-model-warnings --no-detect-urls --no-fancy-input";
+    --no-show-model-warnings --no-detect-urls --no-fancy-input --max-chat-history-tokens 1000000";
 
 pub(crate) struct Aider<'a> {
     pub(crate) program: &'a Path,
