@@ -123,8 +123,9 @@ impl Work {
         let model = format!("aider with {}", aider.model());
         Ok(match aider.fix(case, &helve.scratch).await? {
             Some((answer, has_succeeded)) => {
-                // It exits with 0 even so.
-                let cut_short = (!answer.contains("\nTokens: ")).then_some(Failure::ServiceError);
+                // It exits with 0 even so. Of a reply that was cut off, it prints no count.
+                let has_had_reply = ["\nTokens: ", "has hit a token limit"].iter().any(|sign| answer.contains(sign));
+                let cut_short = (!has_had_reply).then_some(Failure::ServiceError);
                 Self { cut_short, has_succeeded, model, answer, ..Self::default() }
             }
             None => Self { cut_short: Some(Failure::OutOfTime), model, ..Self::default() },
