@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 
 use crate::Reply;
 
-const CHAT_ROUTES: [&str; 3] = ["/chat/completions", "/api/chat", "/messages"];
+const CHAT_ROUTES: [&str; 4] = ["/chat/completions", "/responses", "/api/chat", "/messages"];
 
 /// A chat request, as it arrived.
 #[derive(Clone, Debug)]

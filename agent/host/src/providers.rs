@@ -152,6 +152,7 @@ impl Host {
         provider.client_cert_file = path(&settings.client_cert_file);
         provider.client_key_file = path(&settings.client_key_file);
         provider.max_concurrent = settings.max_concurrent.map(Into::into);
+        provider.max_reply_tokens = settings.max_reply_tokens.map(|tokens| tokens.get().into());
         provider.stall_limit = settings.stall_seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
         Ok(provider)
     }

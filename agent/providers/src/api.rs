@@ -5,6 +5,7 @@ pub(crate) mod lm_studio;
 pub(crate) mod ollama;
 pub(crate) mod ollama_context;
 pub(crate) mod openai;
+pub(crate) mod responses;
 
 use serde_json::Value;
 
@@ -14,6 +15,7 @@ use crate::wire::Wire;
 /// Reads the frames of one reply.
 pub(crate) enum Decoder {
     OpenAi,
+    Responses(responses::Decoder),
     Ollama,
     Anthropic(anthropic::Decoder),
 }
@@ -22,6 +24,7 @@ impl Decoder {
     pub(crate) fn new(wire: Wire) -> Self {
         match wire {
             Wire::OpenAi => Self::OpenAi,
+            Wire::Responses => Self::Responses(responses::Decoder::default()),
             Wire::Ollama => Self::Ollama,
             Wire::Anthropic => Self::Anthropic(anthropic::Decoder::default()),
         }
@@ -30,6 +33,7 @@ impl Decoder {
     pub(crate) fn decode(&mut self, event: &Value) -> Frame {
         match self {
             Self::OpenAi => openai::decode(event),
+            Self::Responses(decoder) => decoder.decode(event),
             Self::Ollama => ollama::decode(event),
             Self::Anthropic(decoder) => decoder.decode(event),
         }

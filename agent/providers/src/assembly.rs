@@ -27,6 +27,7 @@ pub(crate) struct Assembly {
     pub(crate) chunks: VecDeque<Chunk>,
     answer: Channel,
     reasoning: Channel,
+    refusal: Channel,
     /// Each call's name and arguments so far, by index.
     pub(crate) calls: BTreeMap<u64, (String, String)>,
     call_bytes: usize,
@@ -37,7 +38,7 @@ pub(crate) struct Assembly {
 }
 
 impl Assembly {
-    pub(crate) fn add(&mut self, Frame { delta, message, finish_reason, usage, is_last }: Frame) {
+    pub(crate) fn add(&mut self, Frame { delta, message, finish_reason, usage, is_last, .. }: Frame) {
         // A later "stop" must not replace a reason that reports a fault.
         if finish_reason.is_some() && !self.finish_reason.as_deref().is_some_and(Finish::is_fault) {
             self.finish_reason = finish_reason;
@@ -48,6 +49,7 @@ impl Assembly {
         let reasoning = self.reasoning.add(&delta.reasoning, &message.reasoning, is_closing);
         self.chunks.extend(reasoning.map(Chunk::Reasoning));
         self.chunks.extend(self.answer.add(&delta.answer, &message.answer, is_closing).map(Chunk::Text));
+        self.refusal.add(&delta.refusal, &message.refusal, is_closing);
 
         if !(is_closing && self.has_calls(&delta.calls)) {
             delta.calls.into_iter().for_each(|piece| self.add_call(piece));
@@ -65,7 +67,11 @@ impl Assembly {
 
     /// The total size of the text, reasoning and calls.
     pub(crate) fn bytes(&self) -> usize {
-        self.answer.text.len() + self.reasoning.text.len() + self.call_bytes
+        self.answer.text.len() + self.reasoning.text.len() + self.refusal.text.len() + self.call_bytes
+    }
+
+    pub(crate) fn refusal(&self) -> Option<&str> {
+        Some(self.refusal.text.trim()).filter(|reason| !reason.is_empty())
     }
 
     fn has_calls(&self, calls: &[CallPiece]) -> bool {
@@ -85,7 +91,7 @@ impl Assembly {
     }
 }
 
-/// The answer, or the reasoning.
+/// The answer, the reasoning or a refusal.
 #[derive(Default)]
 struct Channel {
     text: String,

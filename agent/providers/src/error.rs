@@ -1,10 +1,31 @@
-use serde_json::Value;
-
+use crate::error_body::NO_MESSAGE;
 use crate::overflow;
 use crate::retry::Retry;
+use crate::wire::Wire;
 
-const MAX_QUOTED_CHARS: usize = 600;
-const NO_MESSAGE: &str = "(no message)";
+/// Some servers look for calls in every reply, and fail the reply with these words when one is not in their format.
+const GARBLED_CALL: [&str; 9] = [
+    "tool_use_failed",
+    "error parsing tool call",
+    "failed to parse tool call",
+    "failed to parse input at pos",
+    "xml syntax error",
+    "does not match the expected peg-",
+    "tool call parsing failed",
+    "invalid tool call",
+    "tool choice is none, but",
+];
+/// How services turn down a model that has only the Responses API.
+const RESPONSES_ONLY: [&str; 5] = [
+    "v1/responses",
+    "responses api",
+    "not supported in the v1/chat/completions",
+    "not accessible via the /chat/completions",
+    "chatcompletion operation does not work",
+];
+
+/// A 403 with one of these is about the request's text, and not about the key.
+pub(crate) const MODERATION: [&str; 4] = ["moderation", "flagged", "guardrail", "content_policy"];
 
 /// Each message names the cause and what the user can do. None holds a key.
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +52,10 @@ pub enum ProviderError {
     Reported { provider: String, message: String },
     #[error("The reply from {provider} {problem}")]
     Broken { provider: String, problem: String },
+    #[error("The reply from {provider} {problem}, so nothing in it was run. Try again.")]
+    Interrupted { provider: String, problem: String },
+    #[error("The model on {provider} declined: {reason}\nReword the request, or use another model.")]
+    Declined { provider: String, reason: String },
     #[error("{provider} cannot be used: {problem}")]
     Setup { provider: String, problem: String },
 }
@@ -47,25 +72,31 @@ impl ProviderError {
     pub(crate) fn retry(&self) -> Retry {
         match self {
             Self::Refused { retry, .. } if !self.is_overflow() => *retry,
-            Self::Unreachable { was_connected: true, .. } => Retry::Soon,
+            Self::Unreachable { was_connected: true, .. } | Self::Interrupted { .. } => Retry::Soon,
             _ => Retry::Never,
         }
     }
 
-    /// Some servers look for calls in every reply, and fail the reply when one is not in their own format.
-    pub(crate) fn is_garbled_call(&self) -> bool {
-        let signs = [
-            "tool_use_failed",
-            "error parsing tool call",
-            "failed to parse tool call",
-            "failed to parse input at pos",
-            "xml syntax error",
-        ];
-        signs.iter().any(|sign| self.service_message().contains(sign))
+    pub(crate) fn mentions(&self, phrases: &[&str]) -> bool {
+        let message = self.service_message();
+        phrases.iter().any(|phrase| message.contains(phrase))
+    }
+
+    pub(crate) fn is_garbled_call(&self, wire: Wire) -> bool {
+        let message = self.service_message();
+        // Ollama's parsers pass on Go's own errors, and know no tool, since none was declared.
+        let is_from_parser = ["eof", "unexpected eof"].contains(&message.as_str())
+            || message.starts_with("failed to parse json")
+            || (message.starts_with("tool '") && message.ends_with("' not found"));
+        self.mentions(&GARBLED_CALL) || (wire == Wire::Ollama && is_from_parser)
+    }
+
+    pub(crate) fn asks_for_responses(&self) -> bool {
+        matches!(self, Self::Refused { status: 400 | 404, .. }) && self.mentions(&RESPONSES_ONLY)
     }
 
     pub fn is_about_key(&self) -> bool {
-        matches!(self, Self::Refused { status: 401 | 403, .. })
+        matches!(self, Self::Refused { status: 401 | 403, .. }) && !self.mentions(&MODERATION)
     }
 
     /// Some services say no more than this of a request that is too long.
@@ -87,43 +118,4 @@ impl ProviderError {
     pub fn is_overflow(&self) -> bool {
         overflow::is_mentioned(&self.service_message())
     }
-}
-
-/// The error in a JSON body or event, in any of the shapes that services use.
-pub(crate) fn error_in(body: &Value) -> Option<String> {
-    let body = body.get(0).unwrap_or(body);
-    let error = [&body["error"], &body["x_groq"]["error"], &body["choices"][0]["error"]]
-        .into_iter()
-        .find(|error| !error.is_null());
-    let error = error.or_else(|| (body["object"] == "error" || body["type"] == "error").then_some(body))?;
-    let message = error.as_str().or_else(|| error["message"].as_str()).map_or_else(|| error.to_string(), str::to_owned);
-    // The message alone may not name the parameter or the kind of fault.
-    let labels = [&error["param"], &error["code"]]
-        .into_iter()
-        .filter_map(Value::as_str)
-        .filter(|label| !message.contains(label));
-    let window = error["n_ctx"].as_u64().map(|tokens| format!("n_ctx {tokens}"));
-    let labels: Vec<&str> = labels.chain(window.as_deref()).collect();
-    Some(if labels.is_empty() { message } else { format!("{message} ({})", labels.join(", ")) })
-}
-
-/// A short description of an unexpected response body.
-pub(crate) fn describe_body(body: &str) -> String {
-    let body = body.trim();
-    if let Ok(json) = serde_json::from_str::<Value>(body) {
-        let plain = || json["message"].as_str().or_else(|| json["detail"].as_str()).map(str::to_owned);
-        return error_in(&json).or_else(plain).unwrap_or_else(|| body.to_owned());
-    }
-    if body.starts_with('<') {
-        let title = body.split_once("<title>").and_then(|(_, rest)| rest.split_once("</title>"));
-        let title = title.map(|(title, _)| format!(" titled \"{}\"", title.trim())).unwrap_or_default();
-        return format!(
-            "an HTML page{title}. A proxy or sign-in page may be in the way, or the base URL may be wrong."
-        );
-    }
-    if body.is_empty() { NO_MESSAGE.to_owned() } else { body.to_owned() }
-}
-
-pub(crate) fn clip(message: &str) -> String {
-    helve_wording::clip(message, MAX_QUOTED_CHARS)
 }

@@ -33,12 +33,16 @@ pub(crate) struct Frame {
     /// Totals so far.
     pub(crate) usage: Option<Usage>,
     pub(crate) is_last: bool,
+    /// The model is at work, though it may show nothing of that.
+    pub(crate) is_thinking: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Content {
     pub(crate) answer: String,
     pub(crate) reasoning: String,
+    /// Why the model will not answer.
+    pub(crate) refusal: String,
     pub(crate) calls: Vec<CallPiece>,
 }
 
@@ -66,7 +70,8 @@ impl Content {
     pub(crate) fn of(message: &Value) -> Self {
         let mut fields = REASONING_FIELDS.iter().filter_map(|field| message.pointer(field)?.as_str());
         let reasoning = fields.find(|text| !text.is_empty()).unwrap_or_default().to_owned();
-        let mut content = Self { reasoning, ..Self::default() };
+        let refusal = message["refusal"].as_str().unwrap_or_default().to_owned();
+        let mut content = Self { reasoning, refusal, ..Self::default() };
         content.add(&message["content"], is_thought(message));
         for call in message["tool_calls"].as_array().into_iter().flatten() {
             let function = &call["function"];
@@ -86,6 +91,9 @@ impl Content {
             Value::Array(parts) => parts.iter().for_each(|part| self.add(part, is_reasoning)),
             Value::Object(_) if parts["type"] == "tool_use" => {
                 self.calls.push(CallPiece::new(None, &parts["name"], &parts["input"]));
+            }
+            Value::Object(_) if parts["type"] == "refusal" => {
+                self.refusal.push_str(parts["refusal"].as_str().unwrap_or_default());
             }
             Value::Object(_) => {
                 self.add(&parts["text"], is_reasoning || !is_answer(parts));

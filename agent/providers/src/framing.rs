@@ -6,13 +6,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt, future};
-use serde_json::json;
+use serde_json::{Value, json};
 use sse_stream::{Sse, SseByteStream};
 use tokio_util::bytes::Bytes;
 use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::io::StreamReader;
 
-use crate::error::describe_body;
+use crate::error_body::BodyError;
 use crate::http::MAX_JSON_BYTES;
 
 /// The frame that marks the end of a reply.
@@ -66,9 +66,9 @@ pub(crate) async fn frames(response: reqwest::Response, has_json_lines: bool) ->
 /// Some gateways report a failure only in the event's name, and still end with [`DONE`].
 fn text_of(event: Sse) -> Option<String> {
     let data = event.data?;
-    if event.event.as_deref() == Some("error") {
-        Some(json!({ "error": describe_body(&data) }).to_string())
-    } else {
-        Some(data)
+    if event.event.as_deref() != Some("error") {
+        return Some(data);
     }
+    let error = serde_json::from_str(&data).unwrap_or(Value::String(data));
+    Some(if BodyError::find(&error).is_some() { error } else { json!({ "error": error }) }.to_string())
 }

@@ -1,5 +1,6 @@
 //! One provider's requests: its key and headers, and its failures as [`ProviderError`]s.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use helve_http::root_cause;
@@ -10,7 +11,8 @@ use serde_json::Value;
 use url::Url;
 
 use crate::client::insert_header;
-use crate::error::{clip, describe_body, error_in};
+use crate::error::MODERATION;
+use crate::error_body::{self, BodyError};
 use crate::retry::Retry;
 use crate::wire::Wire;
 use crate::{Provider, ProviderError, Secret, keys};
@@ -18,6 +20,7 @@ use crate::{Provider, ProviderError, Secret, keys};
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 /// For requests that run no model.
 const LOOKUP_TIME: Duration = Duration::from_secs(10);
+const MAX_QUOTED_CHARS: usize = 600;
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// For one body or one event of a stream.
 pub(crate) const MAX_JSON_BYTES: usize = 16 << 20;
@@ -30,6 +33,8 @@ pub(crate) struct Http {
     key: tokio::sync::Mutex<Key>,
     /// Every key that has been sent, to keep out of messages.
     sent_keys: parking_lot::Mutex<Vec<Secret>>,
+    /// If a service that has given a reply cannot be reached, it may only be restarting.
+    has_replied: AtomicBool,
 }
 
 #[derive(Default)]
@@ -41,8 +46,13 @@ struct Key {
 impl Http {
     pub(crate) async fn new(provider: Provider) -> Result<Self, ProviderError> {
         let client = crate::client::build(&provider).map_err(|problem| provider.unusable(problem))?;
-        let http =
-            Self { provider, client, key: tokio::sync::Mutex::default(), sent_keys: parking_lot::Mutex::default() };
+        let http = Self {
+            provider,
+            client,
+            key: tokio::sync::Mutex::default(),
+            sent_keys: parking_lot::Mutex::default(),
+            has_replied: AtomicBool::default(),
+        };
         // Fetch the key now, so that a slow key command does not count against a request's time limit.
         http.key(false).await?;
         Ok(http)
@@ -57,13 +67,23 @@ impl Http {
         self.json(&|| self.client.get(url.clone()).timeout(LOOKUP_TIME), false).await
     }
 
+    /// Like [`Self::probe`], for a route that takes the key in another header than the rest of the service.
+    pub(crate) async fn probe_with_key_in(&self, header: &str, url: Url) -> Option<Value> {
+        let mut headers = HeaderMap::new();
+        insert_header(&mut headers, header, self.key(false).await.ok()??.expose()).ok()?;
+        let response = self.send_with(self.client.get(url).headers(headers).timeout(LOOKUP_TIME), None).await.ok()?;
+        self.parse(&read_up_to(response, MAX_JSON_BYTES).await).ok()
+    }
+
     pub(crate) async fn look_up(&self, url: Url, body: &Value) -> Result<Value, ProviderError> {
         self.json(&|| self.client.post(url.clone()).json(body).timeout(LOOKUP_TIME), true).await
     }
 
     /// Returns once a successful response has begun.
     pub(crate) async fn post(&self, url: Url, body: &(impl Serialize + Sync)) -> Result<Response, ProviderError> {
-        self.send(&|| self.client.post(url.clone()).json(body), true).await
+        let response = self.send(&|| self.client.post(url.clone()).json(body), true).await?;
+        self.has_replied.store(true, Ordering::Relaxed);
+        Ok(response)
     }
 
     async fn json(
@@ -119,7 +139,8 @@ impl Http {
                 "it refused the TLS connection ({cause}). If it wants a client certificate, set `clientCertFile`."
             )),
             _ => {
-                let was_connected = !(error.is_connect() || error.is_timeout() || error.is_builder());
+                let was_connected = self.has_replied.load(Ordering::Relaxed)
+                    || !(error.is_connect() || error.is_timeout() || error.is_builder());
                 ProviderError::Unreachable { provider, address: self.provider.address(), cause, was_connected }
             }
         }
@@ -148,14 +169,21 @@ impl Http {
         let status = response.status().as_u16();
         let headers = response.headers().clone();
         let body = tokio::time::timeout(LOOKUP_TIME, read_up_to(response, MAX_ERROR_BYTES)).await.unwrap_or_default();
-        let provider = self.provider.name.clone();
-        let retry = Retry::of(status, &headers, &body);
+        self.refused(status, &headers, &body)
+    }
+
+    fn refused(&self, status: u16, headers: &HeaderMap, body: &str) -> ProviderError {
+        let message = self.quote(&error_body::describe(body));
+        let retry = Retry::of(status, headers, body);
         let advice = match (status, retry) {
             (_, Retry::After(wait)) => format!("It asks you to try again in {} s.", wait.as_secs()),
-            (_, Retry::Soon) => "Try again later.".to_owned(),
+            (_, Retry::Soon | Retry::Later) => "Try again later.".to_owned(),
             (300..=399, _) => {
                 "Helve follows no redirect, since that could leak the key. Use the final address as the base URL."
                     .to_owned()
+            }
+            (403, _) if MODERATION.iter().any(|word| message.to_lowercase().contains(word)) => {
+                "Reword the request, or use another model.".to_owned()
             }
             (401 | 403, _) => keys::advice(&self.provider),
             (402 | 429, _) => "Check the account's credit.".to_owned(),
@@ -164,22 +192,23 @@ impl Http {
             }
             _ => "Check the model's name, and the provider's settings.".to_owned(),
         };
-        ProviderError::Refused { provider, status, message: self.quote(&describe_body(&body)), advice, retry }
+        ProviderError::Refused { provider: self.provider.name.clone(), status, message, advice, retry }
     }
 
     /// Parses a body or an event that came with status 200. It may still hold an error.
     pub(crate) fn parse(&self, text: &str) -> Result<Value, ProviderError> {
         let json: Value = serde_json::from_str(text).map_err(|_| match text.trim_start().chars().next() {
-            Some('<') => self.broken(format!("is {}", self.quote(&describe_body(text)))),
+            Some('<') => self.broken(format!("is {}", self.quote(&error_body::describe(text)))),
             _ => self
                 .broken(format!("is not valid JSON. Check the base URL, or try again. It reads: {}", self.quote(text))),
         })?;
-        match error_in(&json) {
-            Some(message) => {
-                Err(ProviderError::Reported { provider: self.provider.name.clone(), message: self.quote(&message) })
+        let Some(error) = BodyError::find(&json) else { return Ok(json) };
+        Err(match error.status() {
+            Some(status) => self.refused(status, &HeaderMap::new(), text),
+            None => {
+                ProviderError::Reported { provider: self.provider.name.clone(), message: self.quote(&error.message()) }
             }
-            None => Ok(json),
-        }
+        })
     }
 
     pub(crate) fn broken(&self, problem: impl Into<String>) -> ProviderError {
@@ -187,12 +216,13 @@ impl Http {
     }
 
     /// Clips a service's message and hides the secrets in it. Services often echo a wrong key.
-    fn quote(&self, message: &str) -> String {
+    pub(crate) fn quote(&self, message: &str) -> String {
         let keys = self.sent_keys.lock();
         let query = self.provider.base_url.query().into_iter().flat_map(|query| query.split(['&', '=']));
         let others = self.provider.headers.values().flat_map(|value| value.split(' ')).chain(query);
         let secrets = keys.iter().map(Secret::expose).chain(others.filter(|value| value.len() >= SHORTEST_SECRET));
-        clip(&secrets.fold(message.to_owned(), |message, secret| message.replace(secret, "[hidden]")))
+        let message = secrets.fold(message.to_owned(), |message, secret| message.replace(secret, "[hidden]"));
+        helve_wording::clip(&message, MAX_QUOTED_CHARS)
     }
 }
 

@@ -35,6 +35,10 @@ impl Image {
     /// The largest image that the hosted services accept.
     pub const MAX_BYTES: u64 = 20 << 20;
 
+    pub(crate) fn data_url(&self) -> String {
+        format!("data:{};base64,{}", self.media_type, self.base64)
+    }
+
     /// The error says what is wrong with it, as the end of a sentence.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, &'static str> {
         let media_type = match bytes {

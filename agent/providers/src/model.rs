@@ -2,21 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::api::{anthropic, ollama, ollama_context, openai};
+use crate::api::{anthropic, ollama, ollama_context, openai, responses};
 use crate::effort::EffortStyle;
 use crate::overflow;
-use crate::quirks::Quirks;
+use crate::quirks::{Quirks, Sent};
 use crate::reply::stalled;
+use crate::reply_limit::ReplyLimit;
 use crate::request::ChatBody;
-use crate::retry::MAX_RETRIES;
 use crate::wire::{Parameter, Wire};
 use crate::{Effort, Message, ModelInfo, ModelProfile, Notify, Preset, ProviderError, ReplyStream, Service};
 
 const ASSUMED_CONTEXT: u64 = 32_768;
+const USUAL_REPLY_TOKENS: u64 = 32_768;
 
 /// The user's choices. Whatever is left out is asked of the service.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -72,7 +74,7 @@ impl Model {
             let details = ollama::show(&service.http, &info.name).await?;
             info = ollama::describe(info, &details);
             if size.is_none() {
-                let (tokens, is_reduced) = ollama_context::choose(&service.http, &details).await;
+                let (tokens, is_reduced) = ollama_context::choose(&service.http, &info.name, &details).await;
                 is_reduced.then(|| notify(short_of_memory(tokens)));
                 size = Some(tokens);
             }
@@ -84,12 +86,12 @@ impl Model {
         let chosen_profile = names.iter().find_map(|name| choice.profiles.get(name).copied());
         let profile = chosen_profile.unwrap_or(ModelProfile::of_size(info.parameter_count));
         Ok(Self {
+            quirks: Mutex::new(Quirks::new(reply_limit(&service, &info))),
             service,
             info,
             profile,
             context_size: Mutex::new(context_size),
             usable_tokens: Mutex::default(),
-            quirks: Mutex::default(),
         })
     }
 
@@ -130,10 +132,10 @@ impl Model {
     }
 
     pub fn takes_effort(&self) -> bool {
-        self.effort_style() != EffortStyle::Unsupported
+        self.effort_style(self.service.wire) != EffortStyle::Unsupported
     }
 
-    /// Waits for a free request slot, and retries where that can help. Nothing is retried once a reply has begun.
+    /// Waits for a free request slot, and retries where that can help. Nothing is retried once a reply has output.
     ///
     /// The context size may be smaller afterwards, and the service may then have cut the request.
     pub async fn ask(
@@ -150,29 +152,28 @@ impl Model {
         }
         let request_slot = provider.request_slots().acquire_owned().await.ok();
         let mut retries = 0;
+        let mut is_limited = true;
         let mut stream = loop {
-            let parameters = self.parameters(sampling);
-            let time_limit = provider.silence_limit(false);
-            let sent = tokio::time::timeout(time_limit, self.send(messages, &parameters)).await;
-            let error = match sent.map_err(|_| stalled(http, time_limit))? {
+            let sent = self.plan(messages, sampling, is_limited);
+            let error = match self.send(&sent).await {
                 Ok(stream) => break stream,
-                Err(error) if error.is_garbled_call() => {
-                    break ReplyStream::garbled(Arc::clone(http), self.service.wire);
+                Err(error) if error.is_garbled_call(sent.wire) => {
+                    break ReplyStream::garbled(Arc::clone(http), sent.wire);
                 }
                 Err(error) => error,
             };
-            let notice = self.quirks.lock().learn(&error, parameters, has_images);
+            let notice = self.quirks.lock().learn(&error, &sent);
+            let optional_limit = sent.reply_tokens.filter(|_| sent.wire != Wire::Anthropic);
             if let Some(notice) = notice {
                 notify(format!("{} {notice}.", provider.name));
+            } else if optional_limit.is_some_and(|limit| self.quirks.lock().reply_limit.adds_to_overflow(&error, limit))
+            {
+                is_limited = false;
             } else if self.shrink_after(&error) {
                 notify(short_of_memory(self.context_size().tokens));
             } else if let Some(wait) = error.retry().wait(retries) {
                 retries += 1;
-                let cause = error.to_string().lines().next().unwrap_or_default().to_owned();
-                notify(
-                    format!("{cause}\nTrying again in {:.1} s (retry {retries} of {MAX_RETRIES}).", wait.as_secs_f32())
-                        .replace(".0 s", " s"),
-                );
+                notify(retry_notice(&error, wait, retries));
                 tokio::time::sleep(wait).await;
             } else {
                 return Err(error);
@@ -189,8 +190,9 @@ impl Model {
         Ok(stream)
     }
 
-    fn effort_style(&self) -> EffortStyle {
-        match self.service.wire {
+    fn effort_style(&self, wire: Wire) -> EffortStyle {
+        match wire {
+            Wire::Responses => EffortStyle::Nested,
             Wire::Ollama => EffortStyle::Ollama,
             _ => self.preset().map_or(EffortStyle::Field, |preset| preset.effort),
         }
@@ -200,34 +202,47 @@ impl Model {
         self.service.provider().preset.or(self.info.served_by)
     }
 
-    fn parameters(&self, Sampling { effort, temperature, grammar }: Sampling<'_>) -> Vec<Parameter> {
+    /// The request to send, given all that the service has refused so far.
+    fn plan<'a>(&self, messages: &'a [Message], sampling: Sampling<'_>, is_limited: bool) -> Sent<'a> {
+        let Sampling { effort, temperature, grammar } = sampling;
+        let window = self.context_size.lock().tokens;
+        let quirks = self.quirks.lock();
+        let wire = if quirks.needs_responses { Wire::Responses } else { self.service.wire };
+        let effort = effort.map(|effort| effort.at_most(quirks.highest_effort.as_ref()));
+        let reply_tokens = quirks.reply_limit.tokens(messages, window).filter(|_| is_limited);
         // At temperature 0, a reasoning model tends to loop.
         let is_greedy = self.profile == ModelProfile::Small && !self.info.reasons && effort.is_none();
         let temperature = temperature.map(Value::from).or_else(|| is_greedy.then(|| 0.into()));
-        let mut parameters = match self.service.wire {
+        let mut parameters = match wire {
             Wire::OpenAi => openai::parameters(temperature),
-            Wire::Ollama => ollama::parameters(self.context_size.lock().tokens, temperature),
-            Wire::Anthropic => anthropic::parameters(self.info.max_reply_tokens),
+            Wire::Responses => responses::parameters(temperature),
+            Wire::Ollama => ollama::parameters(window, reply_tokens, temperature),
+            Wire::Anthropic => Vec::new(),
         };
-        parameters.extend(effort.into_iter().flat_map(|effort| self.effort_style().parameters(effort)));
+        parameters.extend(reply_tokens.and_then(|tokens| quirks.reply_limit.parameter(wire, tokens)));
+        let is_routed_claude = wire == Wire::OpenAi && self.name().to_lowercase().contains("claude");
+        parameters.extend((wire == Wire::Anthropic || is_routed_claude).then(anthropic::cache_control));
+        parameters.extend(effort.iter().flat_map(|effort| self.effort_style(wire).parameters(effort)));
         // A grammar would leave no room for reasoning.
         let takes_grammar = effort.is_none() && self.preset().is_some_and(|preset| preset.name == "llamacpp");
         let grammar = grammar.filter(|_| takes_grammar);
         parameters.extend(grammar.map(|grammar| Parameter::optional("grammar", grammar.into(), &[])));
-        parameters.retain(|parameter| !self.quirks.lock().refused.contains(parameter));
-        parameters
+        parameters.retain(|parameter| !quirks.refused.contains(parameter));
+        Sent { wire, messages, parameters, effort, reply_tokens }
     }
 
-    async fn send(&self, messages: &[Message], parameters: &[Parameter]) -> Result<ReplyStream, ProviderError> {
+    async fn send(&self, sent: &Sent<'_>) -> Result<ReplyStream, ProviderError> {
         let http = &self.service.http;
-        let wire = self.service.wire;
-        let url = match wire {
+        let url = match sent.wire {
             Wire::OpenAi => http.provider.url("chat/completions"),
+            Wire::Responses => http.provider.url("responses"),
             Wire::Ollama => http.provider.server_url("api/chat"),
             Wire::Anthropic => http.provider.url("messages"),
         };
-        let body = ChatBody::new(wire, self.name(), messages, parameters, &self.quirks.lock());
-        ReplyStream::open(Arc::clone(http), wire, http.post(url, &body).await?).await
+        let body = ChatBody::new(self.name(), sent, &self.quirks.lock());
+        let opening = async { ReplyStream::open(Arc::clone(http), sent.wire, http.post(url, &body).await?).await };
+        let time_limit = http.provider.silence_limit(false);
+        tokio::time::timeout(time_limit, opening).await.map_err(|_| stalled(http, time_limit))??.begin().await
     }
 
     /// Halves the context after an out-of-memory error. Only Ollama knows the memory of a GPU or of a remote machine.
@@ -241,6 +256,33 @@ impl Model {
         }
         can_shrink
     }
+}
+
+fn reply_limit(service: &Service, info: &ModelInfo) -> ReplyLimit {
+    let provider = service.provider();
+    let preset = provider.preset.or(info.served_by);
+    let ceiling = match provider.max_reply_tokens {
+        Some(chosen) => chosen,
+        None if service.wire == Wire::Anthropic => anthropic::reply_ceiling(info.max_reply_tokens),
+        // A server that the user runs cuts a reply only where they have told it to.
+        None if service.wire == Wire::Ollama || preset.is_some_and(|preset| preset.key_variable.is_none()) => {
+            return ReplyLimit::none();
+        }
+        None => info.max_reply_tokens.map_or(USUAL_REPLY_TOKENS, |listed| listed.min(USUAL_REPLY_TOKENS)),
+    };
+    // `openai` is also what people call any compatible service, and older ones ignore the new field.
+    let prefers_new_field = preset.is_some_and(|preset| match preset.name {
+        "openai" => provider.usual_key_variable().is_some(),
+        name => matches!(name, "azure" | "groq"),
+    });
+    ReplyLimit::new(prefers_new_field, ceiling)
+}
+
+fn retry_notice(error: &ProviderError, wait: Duration, retries: u32) -> String {
+    let cause = error.to_string();
+    let cause = cause.lines().next().unwrap_or_default().trim_end_matches(" Try again.");
+    let seconds = format!("{:.*}", usize::from(wait.as_secs() == 0), wait.as_secs_f32());
+    format!("{cause}\nTrying again in {seconds} s (retry {retries} of {}).", error.retry().most_retries())
 }
 
 fn short_of_memory(tokens: u64) -> String {

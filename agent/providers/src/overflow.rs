@@ -3,7 +3,9 @@
 const LIMITS: [&str; 4] = ["context length", "context size", "context window", "context_length"];
 const EXCESSES: [&str; 5] = ["exceed", "longer", "maximum", "greater", "too "];
 /// Each is enough by itself.
-const PHRASES: [&str; 11] = [
+const PHRASES: [&str; 13] = [
+    "exceed context limit",
+    "`inputs` must have less than",
     "maximum model length",
     "prompt token count of",
     "exceeded model token limit",

@@ -3,7 +3,7 @@
 use url::Url;
 
 use crate::effort::EffortStyle::{
-    self, Anthropic, ChatTemplate, DeepSeek, Field, FieldUpToHigh, Ollama, OpenRouter, Unsupported,
+    self, Anthropic, ChatTemplate, ChatTemplateAndField, DeepSeek, Field, FieldUpToHigh, Nested, Ollama, Unsupported,
 };
 use crate::wire::Wire;
 
@@ -42,13 +42,13 @@ pub static PRESETS: [Preset; 13] = [
     hosted("groq", "Groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY", FieldUpToHigh),
     hosted("deepseek", "DeepSeek", "https://api.deepseek.com", "DEEPSEEK_API_KEY", DeepSeek),
     hosted("together", "Together", "https://api.together.ai/v1", "TOGETHER_API_KEY", FieldUpToHigh),
-    hosted("xai", "xAI", "https://api.x.ai/v1", "XAI_API_KEY", FieldUpToHigh),
-    hosted("openrouter", "OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", OpenRouter),
+    hosted("xai", "xAI", "https://api.x.ai/v1", "XAI_API_KEY", Field),
+    hosted("openrouter", "OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", Nested),
     hosted("gemini", "Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", FieldUpToHigh),
     Preset { wire: Wire::Ollama, ..local("ollama", "Ollama", "http://127.0.0.1:11434", Ollama) },
     local("lmstudio", "LM Studio", "http://127.0.0.1:1234/v1", Unsupported),
     local("llamacpp", "llama.cpp", "http://127.0.0.1:8080/v1", ChatTemplate),
-    local("vllm", "vLLM", "http://127.0.0.1:8000/v1", ChatTemplate),
+    local("vllm", "vLLM", "http://127.0.0.1:8000/v1", ChatTemplateAndField),
 ];
 
 impl Preset {

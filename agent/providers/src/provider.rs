@@ -27,6 +27,7 @@ pub struct Provider {
     pub client_cert_file: Option<PathBuf>,
     pub client_key_file: Option<PathBuf>,
     pub max_concurrent: Option<u16>,
+    pub max_reply_tokens: Option<u64>,
     pub stall_limit: Option<Duration>,
 }
 
@@ -68,6 +69,7 @@ impl Provider {
             client_cert_file: None,
             client_key_file: None,
             max_concurrent: None,
+            max_reply_tokens: None,
             stall_limit: None,
         })
     }
@@ -141,7 +143,7 @@ impl Provider {
     /// People also paste the whole URL of the chat route.
     fn path(&self) -> &str {
         let path = self.base_url.path().trim_end_matches('/');
-        path.strip_suffix("/chat/completions").unwrap_or(path)
+        path.strip_suffix("/chat/completions").or_else(|| path.strip_suffix("/responses")).unwrap_or(path)
     }
 
     fn with_path(&self, base: &str, route: &str) -> Url {

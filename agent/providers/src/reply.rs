@@ -23,11 +23,12 @@ const USAGE_TIME: Duration = Duration::from_secs(2);
 /// Dropping it closes the connection, which stops the model.
 pub struct ReplyStream {
     http: Arc<Http>,
+    wire: Wire,
     decoder: Decoder,
     frames: Frames,
     reply: Assembly,
     has_closed: bool,
-    /// Only output updates this. Comments and pings show that the connection is alive, not that the model is working.
+    /// Comments and pings do not update this, unless the model has said that it is thinking.
     last_output: Instant,
     pub(crate) request_slot: Option<OwnedSemaphorePermit>,
 }
@@ -48,6 +49,7 @@ impl ReplyStream {
     fn new(http: Arc<Http>, wire: Wire, frames: Frames) -> Self {
         Self {
             http,
+            wire,
             decoder: Decoder::new(wire),
             frames,
             reply: Assembly::default(),
@@ -55,6 +57,13 @@ impl ReplyStream {
             last_output: Instant::now(),
             request_slot: None,
         }
+    }
+
+    /// Waits for the first chunk. Until then nothing has been shown, so a failure can be tried again.
+    pub(crate) async fn begin(mut self) -> Result<Self, ProviderError> {
+        let first = self.next().await?;
+        self.reply.chunks.push_front(first);
+        Ok(self)
     }
 
     pub async fn next(&mut self) -> Result<Chunk, ProviderError> {
@@ -77,15 +86,17 @@ impl ReplyStream {
 
     fn decode(&mut self, frame: &str) -> Result<(), ProviderError> {
         let before = self.reply.bytes();
-        self.reply.add(match self.http.parse(frame) {
+        let frame = match self.http.parse(frame) {
             Ok(frame) => self.decoder.decode(&frame),
-            Err(error) if error.is_garbled_call() => garbled_frame(),
+            Err(error) if error.is_garbled_call(self.wire) => garbled_frame(),
             Err(error) => return Err(error),
-        });
+        };
+        let is_thinking = frame.is_thinking;
+        self.reply.add(frame);
         if self.reply.bytes() > MAX_JSON_BYTES / 2 {
             return Err(self.http.broken("passed 8 MiB without ending, so nothing in it was run. Try another model."));
         }
-        if self.reply.bytes() > before {
+        if is_thinking || self.reply.bytes() > before {
             self.last_output = Instant::now();
         }
         Ok(())
@@ -103,6 +114,10 @@ impl ReplyStream {
     }
 
     fn finish(&self) -> Result<Finish, ProviderError> {
+        if let Some(reason) = self.reply.refusal() {
+            let provider = self.http.provider.name.clone();
+            return Err(ProviderError::Declined { provider, reason: self.http.quote(reason) });
+        }
         match self.reply.finish_reason.as_deref() {
             Some(reason) => Finish::of(reason).ok_or_else(|| {
                 self.http.broken(format!(
@@ -112,7 +127,9 @@ impl ReplyStream {
             }),
             // Some gateways give no finish reason. Others report a failure with an empty stream.
             None if self.reply.is_done && self.reply.bytes() > 0 => Ok(Finish::Complete),
-            None => Err(self.http.broken("ended before it was finished, so nothing in it was run. Try again.")),
+            // This is how Ollama stops a model that repeats one token.
+            None if self.wire == Wire::Ollama && self.reply.bytes() > 0 => Ok(Finish::Length),
+            None => Err(interrupted(&self.http, "ended before it was finished".to_owned())),
         }
     }
 }
@@ -129,5 +146,9 @@ pub(crate) fn stalled(http: &Http, time_limit: Duration) -> ProviderError {
 }
 
 fn broke_off(http: &Http, error: &std::io::Error) -> ProviderError {
-    http.broken(format!("broke off ({}), so nothing in it was run. Try again.", root_cause(error)))
+    interrupted(http, format!("broke off ({})", root_cause(error)))
+}
+
+fn interrupted(http: &Http, problem: String) -> ProviderError {
+    ProviderError::Interrupted { provider: http.provider.name.clone(), problem }
 }

@@ -1,8 +1,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use crate::api::lm_studio::LmStudioModels;
-use crate::api::{ollama, openai};
+use crate::api::ollama;
 use crate::http::Http;
 use crate::wire::Wire;
 use crate::{ModelInfo, Provider, ProviderError};
@@ -26,6 +28,7 @@ impl Service {
             .preset
             .filter(|preset| preset.name != "openai" || http.provider.usual_key_variable().is_some());
         let wire = match known {
+            _ if http.provider.base_url.path().trim_end_matches('/').ends_with("/responses") => Wire::Responses,
             Some(preset) => preset.wire,
             None if ollama::is_ollama(&http).await? => Wire::Ollama,
             None => Wire::OpenAi,
@@ -42,7 +45,7 @@ impl Service {
         if self.wire == Wire::Ollama {
             return ollama::models(&self.http).await;
         }
-        let mut models = openai::models(&self.http, &self.http.get(self.list_url()).await?)?;
+        let mut models = self.models_in(&self.http.get(self.list_url()).await?)?;
         if models.len() > 1
             && self.may_be_self_hosted()
             && let Some(lm_studio_models) = self.lm_studio_models().await
@@ -50,6 +53,13 @@ impl Service {
             models.sort_by_key(|model| lm_studio_models.context_size(&model.name).is_none());
         }
         Ok(models)
+    }
+
+    fn models_in(&self, list: &Value) -> Result<Vec<ModelInfo>, ProviderError> {
+        let entries = list["data"].as_array().or_else(|| list.as_array());
+        let entries =
+            entries.ok_or_else(|| self.http.broken("is not a list of models. Name the model with --model."))?;
+        Ok(entries.iter().filter_map(ModelInfo::listed).collect())
     }
 
     fn list_url(&self) -> url::Url {
@@ -60,33 +70,52 @@ impl Service {
         url
     }
 
-    /// Adds the details that the service lists for a model. Many gateways list none, which is not an error.
-    pub(crate) async fn describe(&self, named: ModelInfo, wants_size: bool) -> ModelInfo {
+    /// Adds the details that the service gives of a model. Many gateways give none, which is not an error.
+    pub(crate) async fn describe(&self, mut info: ModelInfo, wants_size: bool) -> ModelInfo {
         let ask = async {
-            let list = self
-                .http
-                .probe(self.list_url())
-                .await
-                .and_then(|list| openai::models(&self.http, &list))
-                .unwrap_or_default();
+            let list = self.http.probe(self.list_url()).await.and_then(|list| self.models_in(&list));
+            let list = list.unwrap_or_default();
             // llama.cpp answers to any name.
             let is_meant = |model: &&ModelInfo| {
-                model.name == named.name
+                model.name == info.name
                     || (list.len() == 1 && model.served_by.is_some_and(|preset| preset.name == "llamacpp"))
             };
-            let mut info =
-                ModelInfo { name: named.name.clone(), ..list.iter().find(is_meant).unwrap_or(&named).clone() };
+            if let Some(listed) = list.iter().find(is_meant) {
+                info = ModelInfo { name: info.name.clone(), ..listed.clone() };
+            }
             if wants_size && info.context_size.is_none() && self.may_be_self_hosted() {
                 let lm_studio_models = LmStudioModels::ask(&self.http).await;
-                info.context_size = match lm_studio_models.context_size(&info.name) {
-                    None => openai::llama_context_size(&self.http).await,
-                    size => size,
-                };
+                info.context_size = lm_studio_models.context_size(&info.name);
+                if info.context_size.is_none() {
+                    // llama.cpp has the size that it has loaded its model with here.
+                    info.add_limits(&self.http.probe(self.provider().server_url("props")).await.unwrap_or_default());
+                }
                 info.is_unloaded = info.context_size.is_none() && lm_studio_models.has_any();
             }
-            info
+            if info.context_size.is_none() && !info.is_unloaded {
+                info.add_limits(&self.details(&info.name).await.unwrap_or_default());
+            }
         };
-        tokio::time::timeout(DESCRIPTION_TIME, ask).await.unwrap_or(named)
+        let _ = tokio::time::timeout(DESCRIPTION_TIME, ask).await;
+        info
+    }
+
+    /// What a service tells of a model outside its list.
+    async fn details(&self, model: &str) -> Option<Value> {
+        let provider = self.provider();
+        let route = format!("models/{}", model.trim_start_matches("models/"));
+        match provider.preset.map(|preset| preset.name) {
+            // The list has dated names, and only this knows an alias.
+            Some("anthropic") => self.http.probe(provider.url(&route)).await.ok(),
+            // Its own API lies one step above the compatible one.
+            Some("gemini") => self.http.probe_with_key_in("x-goog-api-key", provider.url(&format!("../{route}"))).await,
+            // A gateway may be LiteLLM.
+            None | Some("openai") if provider.usual_key_variable().is_none() => {
+                let list = self.http.probe(provider.url("model/info")).await.ok()?;
+                list["data"].as_array()?.iter().find(|entry| entry["model_name"] == model).cloned()
+            }
+            _ => None,
+        }
     }
 
     /// Whether it may be a server that the user runs, with an API of its own beside the common one.
@@ -113,7 +142,7 @@ impl Service {
         }
         let advice = match self.wire {
             Wire::Ollama => "Get one with `ollama pull`, such as qwen3-coder.",
-            Wire::OpenAi | Wire::Anthropic => "Load one, or name it with --model.",
+            Wire::OpenAi | Wire::Responses | Wire::Anthropic => "Load one, or name it with --model.",
         };
         Err(ProviderError::NoModel { provider: self.provider().name.clone(), advice })
     }

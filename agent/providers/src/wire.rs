@@ -5,6 +5,7 @@ use serde_json::Value;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Wire {
     OpenAi,
+    Responses,
     Ollama,
     Anthropic,
 }
@@ -16,14 +17,20 @@ pub(crate) struct Parameter {
     pub(crate) value: Value,
     /// Words besides `name` by which an error refers to it. `None` if it must never be dropped.
     pub(crate) error_words: Option<&'static [&'static str]>,
+    /// It holds the effort's level, so a lower one may do where it is refused.
+    pub(crate) is_effort: bool,
 }
 
 impl Parameter {
     pub(crate) fn required(name: &'static str, value: Value) -> Self {
-        Self { name, value, error_words: None }
+        Self { name, value, error_words: None, is_effort: false }
     }
 
     pub(crate) fn optional(name: &'static str, value: Value, error_words: &'static [&'static str]) -> Self {
-        Self { name, value, error_words: Some(error_words) }
+        Self { name, value, error_words: Some(error_words), is_effort: false }
+    }
+
+    pub(crate) fn effort(name: &'static str, value: Value) -> Self {
+        Self { is_effort: true, ..Self::optional(name, value, &["effort"]) }
     }
 }

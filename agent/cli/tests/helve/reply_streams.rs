@@ -123,7 +123,6 @@ fn nothing_runs_in_a_reply_that_was_filtered_or_broke_off() {
         Reply::events(&[call.clone(), invented, end("content_filter")]),
         Reply::events(&[choice(&json!({ "message": { "content": add_kiwi() } }))]),
         Reply::raw(200, format!("data: {call}\n\nevent: error\ndata: {{\"message\": \"Lost\"}}\n\ndata: [DONE]\n\n")),
-        Reply::raw(200, "data: [DONE]\n\n"),
     ]);
     for stream in streams {
         let (finished, list) = run("vllm", stream);

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use crate::support::{Finished, Project, assert_has, finish, read_call};
 
 const PNG: &[u8] = b"\x89PNG\r\n";
-const PNG_BASE64: &str = "iVBORw0K";
+pub(crate) const PNG_BASE64: &str = "iVBORw0K";
 
-fn run_as(kind: &str, model: &ScriptedModel, flags: &[&str]) -> Finished {
+pub(crate) fn run_as(kind: &str, model: &ScriptedModel, flags: &[&str]) -> Finished {
     let project = Project::new(&[("a", "text\n")]);
     project.write("shot.png", PNG);
     let provider = json!({ "name": kind, "kind": (kind == "ollama").then_some(kind), "baseUrl": model.base_url(), "apiKeyEnv": "KEY", "stallSeconds": 2 });
@@ -16,15 +16,15 @@ fn run_as(kind: &str, model: &ScriptedModel, flags: &[&str]) -> Finished {
     finish(project.command(&["run", "Hi"]).args(flags).env("KEY", "sk-1"), "")
 }
 
-fn refusal(status: u16, message: &str) -> Reply {
+pub(crate) fn refusal(status: u16, message: &str) -> Reply {
     Reply::raw(status, json!({ "error": { "message": message } }).to_string())
 }
 
-fn delta(delta: &Value, finish_reason: Option<&str>) -> Value {
+pub(crate) fn delta(delta: &Value, finish_reason: Option<&str>) -> Value {
     json!({ "choices": [{ "delta": delta, "finish_reason": finish_reason }] })
 }
 
-fn anthropic_reply(text: &str, stop_reason: &str) -> Reply {
+pub(crate) fn anthropic_reply(text: &str, stop_reason: &str) -> Reply {
     Reply::events(&[
         json!({ "type": "message_start", "message": { "usage": { "input_tokens": 10, "cache_read_input_tokens": 1900, "cache_creation_input_tokens": 90 } } }),
         json!({ "type": "ping" }),
@@ -54,7 +54,8 @@ fn anthropic_gets_its_own_format_with_caching() {
     let (headers, body) = (&requests[0].headers, &requests[0].body);
     assert_eq!([requests[0].uri.path(), headers["x-api-key"].to_str().unwrap()], ["/v1/messages", "sk-1"]);
     assert!(headers.contains_key("anthropic-version") && !headers.contains_key("authorization"));
-    assert_has(body["system"].as_str().unwrap(), "You are Helve");
+    assert_has(body["system"][0]["text"].as_str().unwrap(), "You are Helve");
+    assert_eq!(body["system"][0]["cache_control"]["type"], "ephemeral");
     assert_eq!(
         [&body["messages"][0]["role"], &body["cache_control"]["type"], &body["output_config"]["effort"]],
         ["user", "ephemeral", "xhigh"]
@@ -75,8 +76,7 @@ fn anthropics_failures_and_whole_replies() {
         json!({ "type": "message", "content": [{ "type": "text", "text": "Whole." }], "stop_reason": "end_turn" });
     let model =
         ScriptedModel::start([overloaded, anthropic_reply("No", "refusal"), Reply::raw(200, whole.to_string())]);
-    run_as("anthropic", &model, &[]).exits(1).says("Overloaded");
-    run_as("anthropic", &model, &[]).exits(1).says("(refusal)");
+    run_as("anthropic", &model, &[]).exits(1).says("529: Overloaded\nTrying again").says("(refusal)");
     assert_eq!(run_as("anthropic", &model, &[]).exits(0).stdout, "Whole.\n");
 }
 
@@ -87,12 +87,13 @@ fn effort_is_put_in_each_services_words() {
         ("azure", "/reasoning_effort", "xhigh"),
         ("groq", "/reasoning_effort", "high"),
         ("together", "/reasoning_effort", "high"),
-        ("xai", "/reasoning_effort", "high"),
+        ("xai", "/reasoning_effort", "xhigh"),
         ("gemini", "/reasoning_effort", "high"),
         ("deepseek", "/reasoning_effort", "max"),
         ("openrouter", "/reasoning/effort", "xhigh"),
         ("llama.cpp", "/chat_template_kwargs/reasoning_effort", "xhigh"),
         ("vLLM", "/chat_template_kwargs/reasoning_effort", "xhigh"),
+        ("vLLM", "/reasoning_effort", "xhigh"),
         ("ollama", "/think", "max"),
     ] {
         let model = ScriptedModel::start(["Hello."; 2]).with("/api/show", json!({}));
@@ -129,7 +130,10 @@ fn what_is_refused_is_dropped_once_and_stays_out() {
         format!("data:image/png;base64,{PNG_BASE64}")
     );
     let last = &requests[5];
-    assert_eq!(last.body.as_object().unwrap().keys().collect::<Vec<_>>(), ["model", "messages", "stream"]);
+    assert_eq!(
+        last.body.as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["model", "messages", "stream", "max_tokens"]
+    );
     assert!(last.messages()[0]["role"] == "user" && last.system_message().starts_with("You are Helve"));
     assert!(last.messages().starts_with(requests[4].messages()) && !last.body.to_string().contains(PNG_BASE64));
 
@@ -157,10 +161,10 @@ fn passing_failures_are_retried_and_the_wait_is_shown() {
     let past = refusal(500, "Oops").header("retry-after", "Wed, 21 Oct 2015 07:28:00 GMT");
     let model =
         ScriptedModel::start([refusal(429, "Slow down").header("retry-after", "1"), busy(), past, "Hello.".into()]);
-    run_as("openai", &model, &[]).exits(0).says("429: Slow down\nTrying again in 1 s (retry 1 of 3)");
+    run_as("openai", &model, &[]).exits(0).says("429: Slow down\nTrying again in 1 s (retry 1 of 7)");
 
     for (replies, requests, said) in [
-        ((0..9).map(|_| busy()).collect(), 4, "503: Busy"),
+        ((0..9).map(|_| busy()).collect(), 8, "503: Busy"),
         (vec![refusal(429, "Later").header("retry-after", "3600")], 1, "try again in 3600 s"),
         (vec![Reply::raw(429, r#"{"error": {"message": "Empty", "code": "insufficient_quota"}}"#)], 1, "credit"),
         (vec![refusal(500, "Final").header("x-should-retry", "false")], 1, "Final"),
@@ -223,7 +227,7 @@ fn a_stall_and_runaway_reasoning_are_ended_and_explained() {
 #[tokio::test]
 async fn a_local_provider_gets_one_request_at_a_time() {
     use helve_providers::{Message, Model, ModelChoice, Provider, Role, Service};
-    let scripted = ScriptedModel::start([Reply::text("").usage(1, 1).then_stall(), "Second.".into()]);
+    let scripted = ScriptedModel::start([Reply::text("First").then_stall(), "Second.".into()]);
     let choice = ModelChoice { name: Some("m".into()), ..ModelChoice::default() };
     let open = async || {
         Model::open(Service::connect(Provider::at(&scripted.base_url()).unwrap()).await.unwrap(), &choice, &drop)

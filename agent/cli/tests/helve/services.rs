@@ -91,7 +91,6 @@ fn failures_name_their_cause() {
         (Reply::raw(200, r#"{"error": "Unexpected endpoint"}"#), "Unexpected endpoint"),
         (Reply::events(&[text.clone(), json!({ "error": { "message": "GPU fell over" } })]), "GPU fell over"),
         (Reply::events(&[text]), "ended before it was finished"),
-        (Reply::raw(200, ""), "ended before it was finished"),
         (Reply::raw(200, "data: {broken\n\n"), "not valid JSON"),
         (Reply::raw(307, "").header("location", "/v2/chat/completions"), "follows no redirect"),
         (Reply::text("Half").finish_reason(Some("content_filter")), "content_filter"),

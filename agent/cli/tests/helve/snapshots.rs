@@ -47,6 +47,8 @@ fn requests(model: &ScriptedModel) -> String {
         let messages = request.messages().to_vec();
         let shared = messages.iter().zip(&earlier).take_while(|(new, old)| new == old).count();
         request.body["messages"] = json!({ "shared": shared });
+        // It depends on the length of the workspace's path.
+        request.body.as_object_mut().unwrap().shift_remove("max_tokens");
         for line in std::iter::once(&request.body).chain(&messages[shared..]) {
             writeln!(lines, "{line}").unwrap();
         }

@@ -93,11 +93,11 @@ async fn receive(cx: &mut TurnContext<'_>, grammar: Option<&str>) -> Result<Resp
 }
 
 fn halt_for(cx: &TurnContext<'_>, error: ProviderError) -> Halt {
-    // With images, it is their bytes that a service finds too many.
+    // With images, it may be those that a service objects to.
     let has_images = cx.state.memory.items.request().iter().any(|message| !message.images.is_empty());
     // If a shorter request has had a reply, length is the likeliest cause.
     let has_grown = error.is_unexplained() && latest_step(cx.state.memory.items.list()) > 0;
-    if error.is_overflow() || ((error.is_too_large() || has_grown) && !has_images) {
+    if error.is_overflow() || error.is_too_large() || (has_grown && !has_images) {
         cx.role.model.shrink_context(&error, cx.window().tokens);
         return Halt::out_of_context(error.to_string().lines().next().unwrap_or_default());
     }

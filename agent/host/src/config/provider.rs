@@ -34,6 +34,8 @@ pub struct ProviderConfig {
     pub client_key_file: Option<UserPath>,
     /// Requests at once. By default 1 for a local service, and else 8.
     pub max_concurrent: Option<std::num::NonZeroU16>,
+    /// The most tokens to ask for in a reply, with its reasoning. By default, as many as the model allows, up to 32,768.
+    pub max_reply_tokens: Option<std::num::NonZeroU32>,
     /// How long a reply may be silent before it counts as stalled.
     pub stall_seconds: Option<std::num::NonZeroU32>,
 }

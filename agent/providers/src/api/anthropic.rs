@@ -6,15 +6,18 @@ use crate::Image;
 use crate::frame::{CallPiece, Content, Frame, Usage, is_answer};
 use crate::wire::Parameter;
 
+pub(crate) const CACHE_CONTROL: &str = "cache_control";
 /// For a model whose output limit is not listed. It includes thinking.
 const USUAL_REPLY_TOKENS: u64 = 8192;
 const MAX_REPLY_TOKENS: u64 = 64_000;
 
-pub(crate) fn parameters(ceiling: Option<u64>) -> Vec<Parameter> {
-    vec![
-        Parameter::required("max_tokens", ceiling.unwrap_or(USUAL_REPLY_TOKENS).min(MAX_REPLY_TOKENS).into()),
-        Parameter::optional("cache_control", json!({ "type": "ephemeral" }), &[]),
-    ]
+pub(crate) fn reply_ceiling(listed: Option<u64>) -> u64 {
+    listed.unwrap_or(USUAL_REPLY_TOKENS).min(MAX_REPLY_TOKENS)
+}
+
+/// Claude caches nothing unless it is asked to, also behind a router. This caches up to the end of a request.
+pub(crate) fn cache_control() -> Parameter {
+    Parameter::optional(CACHE_CONTROL, json!({ "type": "ephemeral" }), &[])
 }
 
 pub(crate) fn image_part(image: &Image) -> Value {
@@ -39,16 +42,20 @@ impl Decoder {
                 frame.delta = self.piece(index, &event["content_block"]);
             }
             "content_block_delta" => frame.delta = self.piece(index, &event["delta"]),
-            "message_delta" => frame.finish_reason = stop_reason(&event["delta"]),
+            "content_block_stop" => self.reasoning_block = None,
+            "message_delta" => {
+                frame.finish_reason = stop_reason(&event["delta"]);
+                frame.delta.refusal = refusal(&event["delta"]["stop_details"]);
+            }
             "message_stop" => frame.is_last = true,
             // A reply that was not streamed.
             "message" => {
-                frame.message = Content::of(event);
+                frame.message = Content { refusal: refusal(&event["stop_details"]), ..Content::of(event) };
                 frame.finish_reason = stop_reason(event);
             }
             _ => {}
         }
-        frame
+        Frame { is_thinking: self.reasoning_block.is_some(), ..frame }
     }
 
     fn piece(&self, index: u64, block: &Value) -> Content {
@@ -63,6 +70,11 @@ impl Decoder {
         }
         content
     }
+}
+
+fn refusal(stop_details: &Value) -> String {
+    let said = ["category", "explanation"].into_iter().filter_map(|field| stop_details[field].as_str());
+    said.filter(|_| stop_details["type"] == "refusal").collect::<Vec<_>>().join(": ")
 }
 
 /// The cached part of the prompt is counted apart.

@@ -28,8 +28,11 @@ pub(crate) async fn is_ollama(http: &Http) -> Result<bool, ProviderError> {
     tokio::time::timeout(RECOGNITION_TIME, ask).await.unwrap_or(Ok(false))
 }
 
-pub(crate) fn parameters(context_size: u64, temperature: Option<Value>) -> Vec<Parameter> {
+pub(crate) fn parameters(context_size: u64, reply_tokens: Option<u64>, temperature: Option<Value>) -> Vec<Parameter> {
     let mut options = json!({ "num_ctx": context_size });
+    if let Some(tokens) = reply_tokens {
+        options["num_predict"] = tokens.into();
+    }
     if let Some(temperature) = temperature {
         // The default penalty discourages copying text exactly, which most calls must do.
         options["temperature"] = temperature;
@@ -93,9 +96,9 @@ pub(super) fn decode(line: &Value) -> Frame {
     let counts = line["prompt_eval_count"].as_u64().zip(line["eval_count"].as_u64());
     Frame {
         delta: Content::of(&line["message"]),
-        message: Content::default(),
         finish_reason: is_last.then(|| line["done_reason"].as_str().unwrap_or("stop").to_owned()),
         usage: counts.map(|(prompt_tokens, reply_tokens)| Usage { prompt_tokens, reply_tokens }),
         is_last,
+        ..Frame::default()
     }
 }

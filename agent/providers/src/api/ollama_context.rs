@@ -10,10 +10,15 @@ const PREFERRED: u64 = 32_768;
 /// Ollama's own default. Less would leave no room beside the prompt.
 pub(crate) const SMALLEST: u64 = 4_096;
 
-/// The smaller of 32,768 and the trained size, halved while this machine lacks the memory. `details` is from
-/// `/api/show`. Also says whether memory was the limit.
-pub(crate) async fn choose(http: &Http, details: &Value) -> (u64, bool) {
-    let wanted = trained_size(details).unwrap_or(PREFERRED).min(PREFERRED);
+/// 32,768 or the model's own larger size, up to the trained size, and halved while this machine lacks the memory.
+/// `details` is from `/api/show`. Also says whether memory was the limit.
+pub(crate) async fn choose(http: &Http, model: &str, details: &Value) -> (u64, bool) {
+    let trained = trained_size(details);
+    // A cloud model always runs at its full size, and takes no memory here.
+    if details["remote_host"].as_str().is_some_and(|host| !host.is_empty()) || model.ends_with("cloud") {
+        return (trained.unwrap_or(PREFERRED), false);
+    }
+    let wanted = own_size(details).unwrap_or_default().max(PREFERRED).min(trained.unwrap_or(u64::MAX));
     if !http.provider.is_local() {
         return (wanted, false);
     }
@@ -23,6 +28,11 @@ pub(crate) async fn choose(http: &Http, details: &Value) -> (u64, bool) {
         ollama::loaded(http).await.iter().filter_map(|model| model["size"].as_u64()).fold(0, u64::saturating_add);
     let size = available_memory().map_or(wanted, |free| fit(wanted, details, free.saturating_add(held)));
     (size, size < wanted)
+}
+
+/// The size that the model's Modelfile sets.
+fn own_size(details: &Value) -> Option<u64> {
+    details["parameters"].as_str()?.lines().find_map(|line| line.strip_prefix("num_ctx")?.trim().parse().ok())
 }
 
 fn trained_size(details: &Value) -> Option<u64> {

@@ -2,15 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::Image;
 use crate::finish::Finish;
 use crate::frame::{Content, Frame, Usage};
-use crate::http::Http;
 use crate::wire::Parameter;
-use crate::{Image, ModelInfo, Preset, ProviderError};
-
-/// The fields in which model lists give the context size.
-const CONTEXT_FIELDS: [&str; 5] =
-    ["/meta/n_ctx", "/max_model_len", "/context_window", "/context_length", "/max_input_tokens"];
 
 pub(crate) fn parameters(temperature: Option<Value>) -> Vec<Parameter> {
     let usage = Parameter::optional("stream_options", json!({ "include_usage": true }), &["include_usage"]);
@@ -18,36 +13,7 @@ pub(crate) fn parameters(temperature: Option<Value>) -> Vec<Parameter> {
 }
 
 pub(crate) fn image_part(image: &Image) -> Value {
-    json!({ "type": "image_url", "image_url": { "url": format!("data:{};base64,{}", image.media_type, image.base64) } })
-}
-
-/// The size that llama.cpp has loaded its model with.
-pub(crate) async fn llama_context_size(http: &Http) -> Option<u64> {
-    let properties = http.probe(http.provider.server_url("props")).await.ok()?;
-    properties["default_generation_settings"]["n_ctx"].as_u64().filter(|&size| size > 0)
-}
-
-/// Anthropic's list has this shape too.
-pub(crate) fn models(http: &Http, list: &Value) -> Result<Vec<ModelInfo>, ProviderError> {
-    let entries = list["data"].as_array().or_else(|| list.as_array());
-    let entries = entries.ok_or_else(|| http.broken("is not a list of models. Name the model with --model."))?;
-    let describe = |entry: &Value| {
-        let name = entry["id"].as_str()?;
-        Some(ModelInfo {
-            context_size: CONTEXT_FIELDS
-                .iter()
-                .filter_map(|field| entry.pointer(field)?.as_u64())
-                .find(|&size| size > 0),
-            max_reply_tokens: entry["max_tokens"].as_u64().filter(|&tokens| tokens > 0),
-            parameter_count: entry["meta"]["n_params"].as_u64(),
-            served_by: entry["owned_by"]
-                .as_str()
-                .filter(|owner| matches!(*owner, "llamacpp" | "vllm"))
-                .and_then(Preset::named),
-            ..ModelInfo::named(name)
-        })
-    };
-    Ok(entries.iter().filter_map(describe).collect())
+    json!({ "type": "image_url", "image_url": { "url": image.data_url() } })
 }
 
 pub(super) fn decode(event: &Value) -> Frame {
@@ -60,7 +26,7 @@ pub(super) fn decode(event: &Value) -> Frame {
         message: Content::of(&choice["message"]),
         finish_reason: native_fault.or(reason("finish_reason")).map(str::to_owned),
         usage: usage(&event["usage"]).or_else(|| usage(&event["x_groq"]["usage"])),
-        is_last: false,
+        ..Frame::default()
     }
 }
 
