@@ -83,7 +83,7 @@ async fn publish(running: &RunningGoal, patch: &Patch, description: &str) -> Res
         running.read(|goal| (format!("helve/fix-{}", goal.id), title(goal), goal.publication.pushed.clone()));
     approve(running, &remote, &branch, patch).await?;
 
-    let open = repository.open_pull_request(&branch).await?;
+    let open = repository.open_pull_request(&remote, &branch).await?;
     let commit = repository.commit(&remote, pushed, patch, &title).await?;
     repository.push(&remote, &commit.commit, &branch).await?;
     running.change(|goal| goal.publication.pushed = Some(commit));
@@ -104,7 +104,7 @@ async fn publish(running: &RunningGoal, patch: &Patch, description: &str) -> Res
 /// A push cannot run in the sandbox, so `--allow commands` does not cover it.
 async fn approve(running: &RunningGoal, remote: &Remote, branch: &str, patch: &Patch) -> Result<(), String> {
     let commands = [
-        format!("git push {} {branch}", remote.name),
+        format!("git push {} {branch}", remote.push_name),
         format!("gh pr create --draft --base {} --head {branch}", remote.base),
     ];
     let effect = Effect::Push { commands: &commands, is_wanted: running.settings.pull_request == PullRequests::Always };

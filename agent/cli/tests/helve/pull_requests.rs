@@ -14,8 +14,8 @@ here=$(dirname "$0")
 [ -e "$here/logged-out" ] && { echo "not logged in" >&2; exit 4; }
 echo "$@" >>"$here/log"
 case $2 in
-  list) if [ -e "$here/body" ]; then echo '[{"url": "https://example.test/pull/1"}]'; else echo '[]'; fi ;;
-  *) for last; do :; done; cp "$last" "$here/body"; echo https://example.test/pull/1 ;;
+  list) if [ -e "$here/body" ]; then echo '[{"url": "https://example.test/ours/shop/pull/1"}]'; else echo '[]'; fi ;;
+  *) for last; do :; done; cp "$last" "$here/body"; echo https://example.test/ours/shop/pull/1 ;;
 esac
 "#;
 
@@ -61,7 +61,7 @@ fn the_draft_holds_only_the_goals_changes_and_is_updated() {
     let users_state = "git rev-parse HEAD; git branch; git diff --cached --name-only";
     let before = git(&project, users_state);
     develop(&project, "/developer", &good_developer(), &[])
-        .prints("Opened the draft pull request https://example.test/pull/1");
+        .prints("Opened the draft pull request https://example.test/ours/shop/pull/1");
     let branch = pushed_branch(&project);
     let in_remote = |command: &str| git(&project, &format!("git -C ../remote.git {command}"));
     assert_eq!(in_remote(&format!("diff --name-only main {branch}")), "price.sh\ntests/total.sh\n");
@@ -132,4 +132,39 @@ fn a_hook_can_clean_up_when_the_push_is_interrupted() {
     git(&project, &format!("kill -s INT {}", child.id()));
     Finished::of(child).exits(130);
     assert!(project.has("../cleaned") && pushed_branch(&project).is_empty());
+}
+
+#[test]
+fn from_a_fork_the_branch_goes_where_git_would_push_it_and_gh_is_told_both_repositories() {
+    let project = tested_repository();
+    git(
+        &project,
+        "git remote rename origin upstream; git init -q --bare ../fork.git; git config remote.pushDefault origin",
+    );
+    git(
+        &project,
+        "git remote set-url upstream https://example.test/ours/shop.git; git remote add origin git@example.test:me/shop",
+    );
+    git(&project, "git config url.../fork.git.insteadOf git@example.test:me/shop");
+    develop(&project, "/developer", &good_developer(), &[]).prints("Opened the draft");
+    assert_has(&git(&project, "git -C ../fork.git branch"), "helve/fix-");
+    let create = "pr create --repo example.test/ours/shop --draft --base main --head me:helve/fix-";
+    assert_has(&project.read("../bin/log"), create);
+}
+
+#[test]
+fn the_commit_has_the_line_endings_and_the_signature_that_git_would_give_it() {
+    let project = tested_repository();
+    project.write("notes.txt", "one\n");
+    git(&project, "git add notes.txt; git commit -qm notes notes.txt; git push -q; git config core.autocrlf true");
+    project.write("notes.txt", "one\r\n");
+    project
+        .write("../bin/sign", "#!/bin/sh\ncat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo signed-7\n");
+    git(&project, "chmod +x ../bin/sign; git config gpg.program \"$PWD/../bin/sign\"; git config commit.gpgSign true");
+    let edits = edit_call("notes.txt", "one", "two") + &edit_call("price.sh", "+", "*");
+    let model = ScriptedModel::start([edits + &fix_call("BUG-1"), "Done.".to_owned()]);
+    develop(&project, "/developer", &model, &[]).prints("Opened the draft");
+    let branch = pushed_branch(&project);
+    assert_eq!(git(&project, &format!("git -C ../remote.git show {branch}:notes.txt")), "two\n");
+    assert_has(&git(&project, &format!("git -C ../remote.git cat-file commit {branch}")), "gpgsig signed-7");
 }

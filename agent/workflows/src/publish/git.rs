@@ -31,9 +31,15 @@ pub(super) struct Repository {
 }
 
 pub(super) struct Remote {
+    /// The one that has the base. In a fork, it is not the one that is pushed to.
     pub(super) name: String,
-    /// Without a password.
+    pub(super) push_name: String,
+    /// Where a push goes, without a password.
     pub(super) address: String,
+    /// The base's repository as `gh` names it, which would otherwise go by the names of the remotes.
+    repository: Option<String>,
+    /// The owner of the fork that is pushed to, with a colon. Empty if there is no fork.
+    fork: String,
     /// The branch that the pull request is for.
     pub(super) base: String,
 }
@@ -65,11 +71,41 @@ impl Repository {
         for candidate in [upstream].into_iter().chain(usual) {
             let found = self.git(&["rev-parse", "--symbolic-full-name", &format!("refs/remotes/{candidate}")]).await;
             if let Some(base) = found.unwrap_or_default().strip_prefix(&format!("refs/remotes/{name}/")) {
-                let address = without_login(&self.git(&["remote", "get-url", "--push", name]).await?);
-                return Ok(Remote { name: name.to_owned(), address, base: base.to_owned() });
+                let push_name = self.push_remote(&remotes).await.unwrap_or_else(|| name.to_owned());
+                let address = without_login(&self.git(&["remote", "get-url", "--push", &push_name]).await?);
+                let (repository, pushed) = (self.repository(name).await, self.repository(&push_name).await);
+                let fork = pushed.filter(|pushed| Some(pushed) != repository.as_ref());
+                let fork = fork.and_then(|fork| Some(format!("{}:", fork.rsplit('/').nth(1)?))).unwrap_or_default();
+                return Ok(Remote {
+                    name: name.to_owned(),
+                    push_name,
+                    address,
+                    repository,
+                    fork,
+                    base: base.to_owned(),
+                });
             }
         }
         Err(format!("no branch of the remote {name} is known here. Push one, or run `git fetch`."))
+    }
+
+    /// The remote that git's settings name for pushes, if they name one.
+    async fn push_remote(&self, remotes: &str) -> Option<String> {
+        let branch = self.git(&["branch", "--show-current"]).await.unwrap_or_default();
+        let own = self.git(&["config", &format!("branch.{branch}.pushRemote")]).await;
+        let name = own.or(self.git(&["config", "remote.pushDefault"]).await).ok()?;
+        (!name.starts_with('-') && remotes.lines().any(|remote| remote == name)).then_some(name)
+    }
+
+    /// As `HOST/OWNER/NAME`. `None` if the remote is not on a host.
+    async fn repository(&self, remote: &str) -> Option<String> {
+        let address = self.git(&["config", &format!("remote.{remote}.url")]).await.ok()?;
+        let place = address.split_once("://").map_or(&*address, |(_, place)| place).rsplit('@').next()?;
+        let parts: Vec<&str> = place.trim_end_matches('/').trim_end_matches(".git").split([':', '/']).collect();
+        let [host, .., owner, name] = parts[..] else { return None };
+        // A host with no dot is an alias in the settings of ssh.
+        let host_part = if host.contains('.') { format!("{host}/") } else { String::new() };
+        (address.contains(':') && !host.is_empty()).then(|| format!("{host_part}{owner}/{name}"))
     }
 
     /// Commits the patch on top of `earlier`, or else of the remote's branch. The user's own commits are never
@@ -88,20 +124,25 @@ impl Repository {
             if self.in_own_index(&["check-ignore", "--quiet", "--", &format!("{}{path}", self.prefix)]).await.is_ok() {
                 continue;
             }
-            let file = self.write("patch", diff)?;
-            let folder = format!("--directory={}", self.prefix);
-            let apply = ["apply", "--cached", "--whitespace=nowarn", "-C1", &folder, &file];
-            // The user may have pushed this change already, such as a test that Tester wrote.
-            if self.in_own_index(&apply).await.is_err()
-                && self.in_own_index(&[&apply[..], &["--reverse", "--check"]].concat()).await.is_err()
-            {
+            // git may store a file with other line endings than it has on disk.
+            let is_converted = diff.contains(&b'\r') && self.stores_lf(path).await?;
+            let with_lf =
+                diff.split_inclusive(|byte| *byte == b'\n').flat_map(|line| match line.strip_suffix(b"\r\n") {
+                    Some(text) => [text, b"\n"].concat(),
+                    None => line.to_vec(),
+                });
+            let is_applied = is_converted && self.apply(&with_lf.collect::<Vec<u8>>()).await?;
+            if !is_applied && !self.apply(diff).await? {
                 let base = format!("{}/{}", remote.name, remote.base);
                 return Err(format!("the change to {path} builds on work that is not in {base}. Push that first."));
             }
         }
         let tree = self.in_own_index(&["write-tree"]).await?;
         if tree != self.git(&["rev-parse", &format!("{parent}^{{tree}}")]).await? {
-            let commit = self.git(&["commit-tree", &tree, "-p", &parent, "-m", title]).await;
+            // Unlike `git commit`, this does not read the setting by itself.
+            let signs = self.git(&["config", "--type=bool", "commit.gpgSign"]).await.is_ok_and(|value| value == "true");
+            let signing = if signs { "--gpg-sign" } else { "--no-gpg-sign" };
+            let commit = self.git(&["commit-tree", signing, &tree, "-p", &parent, "-m", title]).await;
             return Ok(Pushed { base, commit: commit.map_err(|problem| format!("git cannot commit: {problem}"))? });
         } else if parent == base {
             return Err(format!("{}/{} already has all of the changes.", remote.name, remote.base));
@@ -109,16 +150,33 @@ impl Repository {
         Ok(Pushed { base, commit: parent })
     }
 
+    /// Whether the own index holds the change afterwards.
+    async fn apply(&self, diff: &[u8]) -> Result<bool, String> {
+        let file = self.write("patch", diff)?;
+        let folder = format!("--directory={}", self.prefix);
+        let apply = ["apply", "--cached", "--whitespace=nowarn", "-C1", &folder, &file];
+        // The user may have pushed this change already, such as a test that Tester wrote.
+        Ok(self.in_own_index(&apply).await.is_ok()
+            || self.in_own_index(&[&apply[..], &["--reverse", "--check"]].concat()).await.is_ok())
+    }
+
+    /// Whether git turns CRLF into LF when it stores `path`.
+    async fn stores_lf(&self, path: &str) -> Result<bool, String> {
+        let path = format!("--path={}{path}", self.prefix);
+        let stored = self.git(&["hash-object", &path, &self.write("sample", b"a\r\n")?]).await;
+        Ok(stored.is_ok() && stored == self.git(&["hash-object", "--no-filters", &self.write("sample", b"a\n")?]).await)
+    }
+
     pub(super) async fn push(&self, remote: &Remote, commit: &str, branch: &str) -> Result<(), String> {
         let pushed = self
-            .git(&["push", "--quiet", "--no-follow-tags", &remote.name, &format!("{commit}:refs/heads/{branch}")])
+            .git(&["push", "--quiet", "--no-follow-tags", &remote.push_name, &format!("{commit}:refs/heads/{branch}")])
             .await;
         pushed.map(drop).map_err(|problem| format!("there is no access to push to {}: {problem}", remote.address))
     }
 
     /// Asking also shows whether `gh` has access, before anything is pushed.
-    pub(super) async fn open_pull_request(&self, branch: &str) -> Result<Option<String>, String> {
-        let listed = self.run("gh", &["pr", "list", "--head", branch, "--state", "open", "--json", "url"]).await;
+    pub(super) async fn open_pull_request(&self, remote: &Remote, branch: &str) -> Result<Option<String>, String> {
+        let listed = self.gh(remote, &["pr", "list", "--head", branch, "--state", "open", "--json", "url"]).await;
         let listed = listed
             .map_err(|problem| format!("`gh` has no access to the repository: {problem} Run `gh auth login`."))?;
         Ok(serde_json::from_str::<serde_json::Value>(&listed).unwrap_or_default()[0]["url"].as_str().map(str::to_owned))
@@ -140,20 +198,32 @@ impl Repository {
             "--base",
             &remote.base,
             "--head",
-            branch,
+            &format!("{}{branch}", remote.fork),
             "--title",
             title,
             "--body-file",
             &body,
         ];
-        let printed = self.run("gh", &words).await.map_err(|problem| format!("`gh` could not open one: {problem}"))?;
+        let printed = self.gh(remote, &words).await.map_err(|problem| format!("`gh` could not open one: {problem}"))?;
         Ok(printed.lines().next_back().unwrap_or_default().to_owned())
     }
 
+    /// `gh pr edit` fails in the versions that distributions ship, over a retired part of GitHub's API.
     pub(super) async fn update(&self, url: &str, title: &str, description: &str) -> Result<(), String> {
-        let body = self.write("description", description.as_bytes())?;
-        let edited = self.run("gh", &["pr", "edit", url, "--title", title, "--body-file", &body]).await;
+        let [_, _, host, owner, name, "pull", number] = url.split('/').collect::<Vec<_>>()[..] else {
+            return Err(format!("{url} is not the address of a pull request."));
+        };
+        let body = serde_json::json!({ "title": title, "body": description }).to_string();
+        let (route, body) =
+            (format!("repos/{owner}/{name}/pulls/{number}"), self.write("description", body.as_bytes())?);
+        let edited = self.run("gh", &["api", "--hostname", host, "--method", "PATCH", &route, "--input", &body]).await;
         edited.map(drop).map_err(|problem| format!("`gh` could not update {url}: {problem}"))
+    }
+
+    async fn gh(&self, remote: &Remote, arguments: &[&str]) -> Result<String, String> {
+        let (command, rest) = arguments.split_at(2);
+        let repository: Vec<&str> = remote.repository.iter().flat_map(|name| ["--repo", name]).collect();
+        self.run("gh", &[command, &repository, rest].concat()).await
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<String, String> {
