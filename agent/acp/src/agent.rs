@@ -14,7 +14,7 @@ use agent_client_protocol::v1::schema::{
     SessionListCapabilities, SetSessionConfigOptionRequest, SetSessionConfigOptionResponse, StopReason,
 };
 use anyhow::{Context, Result, bail};
-use helve_conversation::{Action, HistoryError, Journal, Request, Summary, TurnEnd};
+use helve_conversation::{Action, History, HistoryError, Journal, Request, Summary, TurnEnd};
 use helve_host::{AgentEnvironment, AgentOptions, Host};
 use helve_session::{Command, Finished};
 use parking_lot::Mutex;
@@ -111,14 +111,27 @@ impl Agent {
     }
 
     pub(crate) fn list_sessions(&self, request: ListSessionsRequest) -> Result<ListSessionsResponse> {
-        let host =
-            self.host_for(request.cwd.unwrap_or_else(|| self.launch.host.workspace().first_root().into()), Vec::new())?;
-        let describe = |Summary { id, first_message, changed, problem }| {
-            SessionInfo::new(id, host.workspace().first_root())
+        let own = self.launch.host.workspace().first_root();
+        let histories = match request.cwd {
+            None if self.window().is_none() && !self.launch.are_roots_given => self.launch.host.all_histories(),
+            folder => {
+                let host = self.host_for(folder.unwrap_or_else(|| own.into()), Vec::new())?;
+                [(host.workspace().first_root().to_owned(), host.history())].into()
+            }
+        };
+        let mut all = Vec::new();
+        for (folder, history) in &histories {
+            all.extend(history.list()?.into_iter().map(|summary| (folder, summary)));
+        }
+        if histories.len() > 1 {
+            all.sort_by_key(|(_, summary)| std::cmp::Reverse(summary.changed));
+        }
+        let describe = |(folder, Summary { id, first_message, changed, problem })| {
+            SessionInfo::new(id, folder)
                 .title(format!("{:.MAX_TITLE_CHARS$}", problem.unwrap_or(first_message).trim()))
                 .updated_at(changed.to_string())
         };
-        Ok(ListSessionsResponse::new(host.history().list()?.into_iter().map(describe).collect()))
+        Ok(ListSessionsResponse::new(all.into_iter().map(describe).collect()))
     }
 
     pub(crate) async fn close_session(&self, request: CloseSessionRequest) -> CloseSessionResponse {
@@ -130,8 +143,12 @@ impl Agent {
     pub(crate) async fn delete_session(&self, request: DeleteSessionRequest) -> Result<DeleteSessionResponse> {
         let id = &*request.session_id.0;
         self.close(id).await;
-        for host in self.hosts.lock().values().chain([&self.launch.host]) {
-            match host.history().delete(id) {
+        let open: Vec<_> = self.hosts.lock().values().map(Host::history).collect();
+        // A history takes the start of an id for the id, which must not reach into other workspaces.
+        let has_it = |history: &History| history.list().is_ok_and(|all| all.iter().any(|summary| summary.id == id));
+        let others = self.launch.host.all_histories().into_values().filter(has_it);
+        for history in open.into_iter().chain([self.launch.host.history()]).chain(others) {
+            match history.delete(id) {
                 Err(HistoryError::Unknown(_)) => {}
                 deleted => deleted?,
             }
@@ -150,8 +167,8 @@ impl Agent {
 
     pub(crate) async fn prompt(&self, request: PromptRequest) -> Result<PromptResponse> {
         let finished = self.with_chat(&request.session_id.0, |chat| {
-            let message = prompt::user_message(request.prompt, chat.environment.host().workspace().first_root());
-            message.map(|message| chat.prompt(Request::parse(message)))
+            let request = prompt::request(request.prompt, chat.environment.host().workspace().first_root());
+            request.map(|request| chat.prompt(request))
         })??;
         let Finished { end, message, .. } = finished.await?;
         Ok(PromptResponse::new(match end {

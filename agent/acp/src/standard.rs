@@ -7,22 +7,23 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use agent_client_protocol::v1::schema::{
-    AvailableCommand, AvailableCommandsUpdate, ClientCapabilities, ConfigOptionUpdate, ContentChunk, Notice,
-    NoticeSeverity, Plan, PlanEntry, PlanEntryPriority, PlanEntryStatus, SessionId, SessionNotification, SessionUpdate,
-    ToolCall, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind, UsageUpdate,
+    AvailableCommand, AvailableCommandInput, AvailableCommandsUpdate, ClientCapabilities, ConfigOptionUpdate,
+    ContentChunk, Notice, NoticeSeverity, Plan, PlanEntry, PlanEntryPriority, PlanEntryStatus, SessionId,
+    SessionNotification, SessionUpdate, ToolCall, ToolCallLocation, ToolCallStatus, ToolCallUpdate,
+    ToolCallUpdateFields, ToolKind, UnstructuredCommandInput, UsageUpdate,
 };
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_conversation::{
     ContextUse, EventKind, GoalStatus, Journal, Level, Mention, SlashCommand, Standing, StatusRow, TurnEnd,
 };
-use helve_gate::{Decision, Status, Todo, TodoStatus, printable};
+use helve_gate::{Decision, Review, Status, Todo, TodoStatus, printable};
 use helve_host::{AgentEnvironment, Host};
 use helve_session::{Approval, Update};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub(crate) use self::options::{config_options, set_option};
-use self::permission::Asker;
+use self::permission::{Asker, diff_of};
 use crate::chat::View;
 use crate::client::Client;
 use crate::prompt::fenced;
@@ -58,7 +59,7 @@ impl StandardView {
     }
 
     fn update(&self, update: SessionUpdate) {
-        self.asker.client.notify(SessionNotification::new(self.asker.session.clone(), update));
+        self.asker.update(update);
     }
 
     fn say(&self, text: String) {
@@ -80,7 +81,11 @@ impl StandardView {
 
     fn start_call(&mut self, number: u64, title: String, kind: helve_gate::ToolKind, arguments: Value) {
         let call = ToolCall::new(id_of(number), title).kind(icon_of(kind)).status(ToolCallStatus::InProgress);
-        self.update(SessionUpdate::ToolCall(call.raw_input(arguments)));
+        let workspace = self.environment.host().workspace();
+        let path = arguments["path"].as_str().and_then(|path| workspace.resolve(path).ok());
+        let line = arguments["start_line"].as_u64().and_then(|line| u32::try_from(line).ok());
+        let locations = path.map(|path| ToolCallLocation::new(path.absolute()).line(line)).into_iter().collect();
+        self.update(SessionUpdate::ToolCall(call.locations(locations).raw_input(arguments)));
         self.running_calls.insert(number, String::new());
     }
 
@@ -93,10 +98,11 @@ impl StandardView {
         self.update(SessionUpdate::ToolCallUpdate(update));
     }
 
-    fn end_call(&mut self, number: u64, status: Status, result: &str) {
+    fn end_call(&mut self, number: u64, status: Status, result: &str, changes: &[Arc<Review>]) {
         self.running_calls.remove(&number);
         let status = if status == Status::Done { ToolCallStatus::Completed } else { ToolCallStatus::Failed };
-        let fields = ToolCallUpdateFields::new().status(status).content(vec![fenced(result).into()]);
+        let content: Vec<_> = changes.iter().map(|change| diff_of(change)).chain([fenced(result).into()]).collect();
+        let fields = ToolCallUpdateFields::new().status(status).content(content);
         self.update(SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(id_of(number), fields)));
     }
 
@@ -132,7 +138,9 @@ impl StandardView {
                     self.show_output(call, &format!("{}\n", title_of(tool, subject)));
                 }
             }
-            EventKind::CallEnded { call, status, result, .. } => self.end_call(call, status, &result),
+            EventKind::CallEnded { call, status, result, changes, .. } => {
+                self.end_call(call, status, &result, &changes);
+            }
             EventKind::AgentChanged { .. } => self.show_options(),
             EventKind::Goal { board } => self.update(SessionUpdate::Plan(plan_of(&board))),
             EventKind::Todos { todos } => {
@@ -171,17 +179,22 @@ impl View for StandardView {
         }
     }
 
-    fn ask(&self, Approval { proposal, .. }: &Approval) -> BoxFuture<'static, Decision> {
-        // A question from a subagent, or from outside any call, is shown as a call of its own.
-        let running = self.running_calls.keys().next().filter(|_| proposal.caller.is_empty());
-        let call = running.map_or_else(|| proposal.job.to_string(), |number| id_of(*number));
-        self.asker.clone().decide(call, Arc::clone(proposal)).boxed()
+    fn ask(&self, Approval { id, proposal, .. }: &Approval) -> BoxFuture<'static, Decision> {
+        let (asker, proposal) = (self.asker.clone(), Arc::clone(proposal));
+        match self.running_calls.keys().next().filter(|_| proposal.caller.is_empty()) {
+            Some(number) => asker.decide(id_of(*number), proposal).boxed(),
+            None => asker.decide_as_call(format!("approval-{}", json!(id)), proposal).boxed(),
+        }
     }
 }
 
 pub(crate) fn send_commands(client: &Client, id: &str, host: &Host) {
     let commands = host.slash_commands(&host.config(&drop).unwrap_or_default()).into_iter();
-    let commands = commands.map(|SlashCommand { name, description, .. }| AvailableCommand::new(name, description));
+    let commands = commands.map(|SlashCommand { name, description, hint, .. }| {
+        // An editor sends a command that takes no input as soon as it is picked.
+        let input = hint.map(|hint| AvailableCommandInput::Unstructured(UnstructuredCommandInput::new(hint)));
+        AvailableCommand::new(name, description).input(input)
+    });
     let update = SessionUpdate::AvailableCommandsUpdate(AvailableCommandsUpdate::new(commands.collect()));
     client.notify(SessionNotification::new(SessionId::new(id), update));
 }

@@ -1,6 +1,9 @@
 //! Agents are data: a prompt, tools, permissions, and perhaps a model.
 
 mod definition;
+mod foreign;
+mod markdown;
+mod tool_names;
 
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
@@ -37,6 +40,9 @@ pub struct Agent {
     /// Where it is defined, unless it is built in.
     pub file: Option<PathBuf>,
     pub model: Option<String>,
+    /// Its model was named for another program, so the service may well lack it.
+    #[serde(skip)]
+    pub(crate) is_model_in_doubt: bool,
     #[serde(skip)]
     pub(crate) effort: Option<Effort>,
     #[serde(skip)]
@@ -137,7 +143,7 @@ fn find<'a>(among: Vec<&'a Arc<Agent>>, kind: &str, name: &str) -> Result<&'a Ar
 
 impl Agent {
     fn with(mut self, definition: AgentDefinition) -> Self {
-        let AgentDefinition { description, mode, model, effort, tools, permissions, prompt } = definition;
+        let AgentDefinition { description, mode, model, effort, tools, permissions, prompt, is_foreign } = definition;
         if let Some(description) = description {
             let line = description.split_whitespace().collect::<Vec<_>>().join(" ");
             self.description = format!("{line:.MAX_DESCRIPTION_CHARS$}");
@@ -152,6 +158,7 @@ impl Agent {
         self.permissions.deny.extend(permissions.deny);
         Self {
             mode: mode.unwrap_or(self.mode),
+            is_model_in_doubt: if model.is_some() { is_foreign } else { self.is_model_in_doubt },
             model: model.or(self.model),
             effort: effort.or(self.effort),
             tools: tools.or(self.tools),
@@ -170,6 +177,7 @@ impl Agent {
         self.tools.iter().flatten().any(|name| {
             *name == tool.name
                 || *name == tool.group
+                || (name.ends_with("__*") && tool.name.starts_with(name.trim_end_matches('*')))
                 || name.split_once("__").is_some_and(|(server, _)| server == tool.name)
         })
     }

@@ -10,8 +10,8 @@ use crate::state::State;
 use crate::totals::TurnTotals;
 use crate::turn_io::TurnIo;
 use crate::{
-    Action, Environment, EventKind, GoalChat, GoalRequest, ModelWish, Request, Settings, Workflows, oversight,
-    own_command, primary, restore, summary,
+    Action, Environment, EventKind, GoalChat, GoalRequest, Request, Settings, Workflows, oversight, own_command,
+    primary, restore, role, summary,
 };
 
 pub(crate) async fn handle(
@@ -59,8 +59,8 @@ async fn route(
         Action::Undo(what) => restore::undo(&settings, state, io, what).await,
         Action::Rewind(what) => restore::rewind(&settings, state, io, what).await,
         Action::Compact(focus) => {
-            let wish = ModelWish::unless_chosen(settings.agents.primary(&settings.agent).map_err(Halt::failed)?);
-            summary::compact(&*io.open_model(&**environment, wish).await?, state, io, focus, totals).await
+            let agent = settings.agents.primary(&settings.agent).map_err(Halt::failed)?;
+            summary::compact(&*role::primary_model(agent, &**environment, io).await?, state, io, focus, totals).await
         }
         Action::Permissions(words) => oversight::permissions(&settings.gate, io.events.conversation(), words),
         Action::Background(words) => oversight::background(&settings.gate, words).await,

@@ -35,12 +35,6 @@ pub enum ModelWish<'a> {
     Exactly(&'a str),
 }
 
-impl<'a> ModelWish<'a> {
-    pub(crate) fn unless_chosen(agent: &'a Agent) -> Self {
-        agent.model.as_deref().map_or(Self::Any, Self::UnlessChosen)
-    }
-}
-
 /// Fixed for the length of a turn.
 #[derive(Clone)]
 pub struct Settings {

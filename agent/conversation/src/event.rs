@@ -100,6 +100,9 @@ pub enum EventKind {
         /// If it wrote exactly one file.
         #[serde(skip)]
         size: Option<ChangeSize>,
+        /// The files that it wrote. A reopened conversation has none.
+        #[serde(skip)]
+        changes: Vec<Arc<helve_gate::Review>>,
     },
     /// An event of the subagent that this `delegate` or `worker` call runs. Its approvals are not among them: they come
     /// like any.

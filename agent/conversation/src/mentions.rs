@@ -10,6 +10,7 @@ const OPENERS: [char; 6] = ['(', '[', '"', '\'', '“', '‘'];
 /// Thai.
 const FIRST_UNSPACED_LETTER: char = '\u{e00}';
 const MAX_NAMED: usize = 200;
+const MAX_PATH_BYTES: usize = 1024;
 
 /// Each path once, in order. Whitespace ends a path, unless the path is among those `picked` from a menu.
 pub fn find<'a>(text: &'a str, picked: &[String]) -> Vec<&'a str> {
@@ -19,12 +20,14 @@ pub fn find<'a>(text: &'a str, picked: &[String]) -> Vec<&'a str> {
     for (at, _) in text.match_indices('@') {
         while code.next_if(|range| range.end <= at).is_some() {}
         let is_in_code = code.peek().is_some_and(|range| range.contains(&at));
-        let may_start = text[..at].chars().next_back().is_none_or(|c| c.is_whitespace() || OPENERS.contains(&c));
-        if at < end || is_in_code || !may_start {
+        let is_opener = |c: char| c.is_whitespace() || OPENERS.contains(&c) || is_unspaced(c);
+        if at < end || is_in_code || !text[..at].chars().next_back().is_none_or(is_opener) {
             continue;
         }
         let rest = &text[at + 1..];
-        let word = rest.split(char::is_whitespace).next().unwrap_or_default().len();
+        let ends_word =
+            |&(index, c): &(usize, char)| c.is_whitespace() || (c == '@' && rest[..index].ends_with(is_unspaced));
+        let word = rest.char_indices().find(ends_word).map_or(rest.len(), |(index, _)| index);
         let length =
             picked.iter().filter(|path| rest.starts_with(path.as_str())).map(String::len).fold(word, usize::max);
         end = at + 1 + length;
@@ -38,7 +41,7 @@ pub fn find<'a>(text: &'a str, picked: &[String]) -> Vec<&'a str> {
 /// The files whose paths stand in `text`, with or without an `@`.
 pub(crate) fn files_named_in<'a>(text: &'a str, workspace: &'a Workspace) -> impl Iterator<Item = ConfinedPath> + 'a {
     // Scripts that use no spaces put a path right beside their own letters.
-    let is_in_path = |c: char| (c.is_alphanumeric() && c < FIRST_UNSPACED_LETTER) || "._-/\\".contains(c);
+    let is_in_path = |c: char| (c.is_alphanumeric() && !is_unspaced(c)) || "._-/\\".contains(c);
     let words = text.split(move |c| !is_in_path(c)).map(|word| word.trim_end_matches('.'));
     let paths = words.filter(|word| word.contains('.')).take(MAX_NAMED).filter_map(|path| workspace.resolve(path).ok());
     paths.filter(|path| path.kind().is_ok_and(|kind| kind == EntryKind::File))
@@ -58,6 +61,20 @@ pub fn readings(mention: &str) -> impl Iterator<Item = &str> {
             .strip_suffix(['.', ',', ';', ':', '!', '?', ')', ']', '"', '\'', '”', '’'])
             .filter(|shorter| !shorter.is_empty())
     })
+}
+
+/// The paths that a mention may mean, longest first. In a script with no spaces, the sentence goes on right after it.
+pub(crate) fn paths_in(mention: &str) -> impl Iterator<Item = &str> {
+    let ends =
+        mention.char_indices().rev().filter(|&(index, c)| (1..MAX_PATH_BYTES).contains(&index) && is_unspaced(c));
+    // What follows a folder's slash may be the name of a file that is missing.
+    let cuts = ends.map(|(index, _)| mention.split_at(index));
+    let cuts = cuts.filter(|(path, rest)| !(path.ends_with('/') && rest.contains(['.', '/'])));
+    std::iter::once(mention).chain(cuts.map(|(path, _)| path)).flat_map(readings)
+}
+
+fn is_unspaced(character: char) -> bool {
+    character >= FIRST_UNSPACED_LETTER
 }
 
 #[cfg(test)]

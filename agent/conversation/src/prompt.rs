@@ -1,16 +1,10 @@
 //! The system message.
 
-use std::fmt::Write;
-use std::path::Path;
-
-use helve_gate::{Caller, Gate, Tool, ToolSpec};
+use helve_gate::{Tool, ToolSpec};
 use helve_providers::{Message, ModelProfile};
-use helve_text_calls::render_tagged;
 use helve_tools::skills::Skill;
-use helve_tools::{Delegate, LOADING_GROUP, LoadSkill, LoadTools, ReadFile};
+use helve_tools::{Delegate, LOADING_GROUP, LoadSkill, LoadTools};
 use helve_wording::clip;
-use helve_workspace::real_path;
-use serde_json::json;
 
 use crate::Settings;
 use crate::examples::is_request;
@@ -22,6 +16,9 @@ use crate::window::CHARS_PER_TOKEN;
 const SYSTEM: &str = include_str!("prompt/system.txt");
 /// A small model is measured with exactly this one.
 const SMALL_SYSTEM: &str = include_str!("prompt/small_system.txt");
+/// People install agents by the hundred.
+const SUBAGENT_LIST_CHARS: usize = 12_000;
+const LEAST_DESCRIPTION_CHARS: usize = 40;
 const SUBAGENT: &str = "You are a subagent. Whoever gave you the task sees nothing but your final answer.";
 
 pub(crate) struct System<'a> {
@@ -93,7 +90,11 @@ impl System<'_> {
     fn subagents(&self) -> String {
         let offered = self.settings.agents.subagents().filter(|_| self.role.gate.registry().offers(Delegate::NAME));
         let heading = "Subagents know only the task that you give them. Those called in one reply work at once:";
-        list(heading, offered.map(|agent| (agent.name.as_str(), agent.description.as_str())))
+        let offered: Vec<_> = offered.collect();
+        let length = (SUBAGENT_LIST_CHARS / offered.len().max(1)).max(LEAST_DESCRIPTION_CHARS);
+        let entries: Vec<_> =
+            offered.iter().map(|agent| (agent.name.as_str(), clip(&agent.description, length))).collect();
+        list(heading, entries.iter().map(|(name, description)| (*name, description.as_str())))
     }
 
     fn groups(&self) -> String {
@@ -138,35 +139,4 @@ pub(crate) fn skill_list<'a>(role: &Role, io: &TurnIo, skills: impl Iterator<Ite
 fn list<'a>(heading: &str, entries: impl Iterator<Item = (&'a str, &'a str)>) -> String {
     let lines: String = entries.flat_map(|(name, about)| ["\n- ", name, ": ", about]).collect();
     if lines.is_empty() { lines } else { format!("\n\n{heading}{lines}") }
-}
-
-/// The user's `AGENTS.md` and then each root's, read as a mention would be, in at most `room` bytes together.
-pub(crate) async fn instructions(gate: &Gate, io: &TurnIo, room: usize) -> String {
-    let personal = std::env::home_dir().map(|home| real_path(&home.join(".agents/AGENTS.md")));
-    let files = personal.iter().cloned().chain(gate.workspace().roots().map(|root| root.join("AGENTS.md")));
-    let mut text = String::new();
-    let files: Vec<_> = files.filter(|file| file.symlink_metadata().is_ok()).collect();
-    let room = room / files.len().max(1);
-    for file in files {
-        let caller =
-            Caller { result_room: Some(room), how_to_be_asked: "copy its text into the file", ..Caller::default() };
-        if Some(&file) == personal.as_ref() {
-            caller.readable.grant(file.parent().unwrap_or(Path::new("/")));
-        }
-        let path = json!(file.to_string_lossy());
-        let outcome = gate
-            .call(caller, ReadFile::NAME, [("path".to_owned(), path.clone())].into_iter().collect(), &io.stop)
-            .await;
-        if outcome.is_error() {
-            io.events.warn_once(format!(
-                "The instructions in {} are not used: {}",
-                file.display(),
-                outcome.output.summary
-            ));
-        } else if outcome.output.excerpt.is_none_or(|excerpt| excerpt.total_lines > 0) {
-            let _ =
-                write!(text, "\n\n{}", render_tagged("instructions", &format!(" from={path}"), &outcome.output.text));
-        }
-    }
-    text
 }

@@ -89,6 +89,7 @@ impl Replay {
                     result,
                     was_asked: false,
                     is_auto_approved,
+                    changes: Vec::new(),
                     size: self.sizes.pop().filter(|_| self.sizes.is_empty()),
                 });
                 self.sizes.clear();

@@ -69,7 +69,7 @@ impl Role {
         io: &TurnIo,
     ) -> Result<Self, Halt> {
         Ok(Self {
-            model: io.open_model(environment, ModelWish::unless_chosen(agent)).await?,
+            model: primary_model(agent, environment, io).await?,
             effort: settings.efforts(agent).find(|effort| !effort.is_ultra()).cloned(),
             tools: Arc::new(tool_set(&settings.gate)),
             agent: Arc::clone(agent),
@@ -99,7 +99,7 @@ impl Role {
                 None => is_inherited,
             }
         });
-        let model = match &agent.model {
+        let model = match model_of(agent, Some(&self.model), io).await? {
             Some(name) => io.open_model(environment, ModelWish::Exactly(name)).await?,
             None => Arc::clone(&self.model),
         };
@@ -117,6 +117,36 @@ impl Role {
     pub(crate) fn is_subagent(&self) -> bool {
         self.depth > 0
     }
+}
+
+pub(crate) async fn primary_model(
+    agent: &Agent,
+    environment: &dyn Environment,
+    io: &TurnIo,
+) -> Result<Arc<Model>, Halt> {
+    let usual = if agent.is_model_in_doubt { Some(io.open_model(environment, ModelWish::Any).await?) } else { None };
+    let wish = model_of(agent, usual.as_deref(), io).await?.map_or(ModelWish::Any, ModelWish::UnlessChosen);
+    io.open_model(environment, wish).await
+}
+
+/// The name of the agent's own model. One that is in doubt counts only if the service of `usual` lists it.
+async fn model_of<'a>(agent: &'a Agent, usual: Option<&Model>, io: &TurnIo) -> Result<Option<&'a str>, Halt> {
+    let (Some(name), Some(usual), true) = (agent.model.as_deref(), usual, agent.is_model_in_doubt) else {
+        return Ok(agent.model.as_deref());
+    };
+    let listed = io.unless_stopped(async { Ok(usual.service().models().await.unwrap_or_default()) }).await?;
+    // opencode puts its own name for the service first.
+    let mut forms = std::iter::once(name).chain(name.split_once('/').map(|(_, model)| model));
+    let found = forms.find(|form| listed.iter().any(|model| model.name == *form));
+    if found.is_none() {
+        io.events.warn_once(format!(
+            "{} does not list the model {name:.100} of the {} agent, which therefore uses {}.",
+            usual.service().provider().name,
+            agent.name,
+            usual.name()
+        ));
+    }
+    Ok(found)
 }
 
 fn gate_for(

@@ -55,6 +55,7 @@ impl ShownCall {
             result: outcome.output.text.clone(),
             was_asked: outcome.was_asked,
             is_auto_approved: outcome.is_auto_approved(),
+            changes: outcome.written.iter().filter_map(|file| file.review.clone()).collect(),
             size: match outcome.written.as_slice() {
                 [file] => Some(ChangeSize { added: file.added, removed: file.removed }),
                 _ => None,

@@ -6,17 +6,18 @@ use serde::Serialize;
 
 use crate::request::{Action, OnConflict, Request, Restore, Target, UserMessage};
 
-const BUILT_IN: [(&str, &str); 10] = [
-    ("background", "List or stop the commands that run in the background"),
-    ("compact", "Summarise the conversation, to make room in the context"),
-    ("debug", "Find and fix a bug with the debugger"),
-    ("developer", "Fix the recorded bugs, until each fix is verified"),
-    ("permissions", "List or revoke the approvals that are kept"),
-    ("plan", "Make a plan to review, and then carry it out"),
-    ("retry", "Go on with a turn that ended without an answer"),
-    ("rewind", "Take the files and the chat back to before a message"),
-    ("tester", "Test a part of the project, and record its bugs with evidence"),
-    ("undo", "Restore the files that the last turn changed"),
+/// Each with what it does, and with what may follow it unless it is mostly sent alone.
+const BUILT_IN: [(&str, &str, Option<&str>); 10] = [
+    ("background", "List or stop the commands that run in the background", None),
+    ("compact", "Summarise the conversation, to make room in the context", None),
+    ("debug", "Find and fix a bug with the debugger", Some("the bug")),
+    ("developer", "Fix the recorded bugs, until each fix is verified", Some("a bug, or nothing for the recorded ones")),
+    ("permissions", "List or revoke the approvals that are kept", None),
+    ("plan", "Make a plan to review, and then carry it out", Some("what to plan")),
+    ("retry", "Go on with a turn that ended without an answer", None),
+    ("rewind", "Take the files and the chat back to before a message", Some("the number of a message")),
+    ("tester", "Test a part of the project, and record its bugs with evidence", Some("what to test")),
+    ("undo", "Restore the files that the last turn changed", None),
 ];
 
 /// Something that a message can start with, after a `/`.
@@ -26,19 +27,21 @@ pub struct SlashCommand {
     pub name: String,
     pub description: String,
     pub is_skill: bool,
+    /// What to type after it.
+    #[serde(skip)]
+    pub hint: Option<&'static str>,
 }
 
 pub fn slash_commands(skills: &Catalog) -> Vec<SlashCommand> {
-    let built_in = BUILT_IN.into_iter().map(|(name, description)| (name, description, false));
-    let skills = skills.skills.iter().map(|skill| (skill.name.as_str(), skill.description.as_str(), true));
-    built_in
-        .chain(skills)
-        .map(|(name, description, is_skill)| SlashCommand {
-            name: name.into(),
-            description: description.into(),
-            is_skill,
-        })
-        .collect()
+    let command = |name: &str, description: &str, is_skill, hint| SlashCommand {
+        name: name.to_owned(),
+        description: description.to_owned(),
+        is_skill,
+        hint,
+    };
+    let built_in = BUILT_IN.into_iter().map(|(name, description, hint)| command(name, description, false, hint));
+    let skills = skills.skills.iter().map(|skill| command(&skill.name, &skill.description, true, Some("your request")));
+    built_in.chain(skills).collect()
 }
 
 impl Request {

@@ -7,6 +7,7 @@ mod check;
 mod context;
 mod delegation;
 mod groups;
+mod instructions;
 pub(crate) mod opening;
 mod repair;
 mod repeats;
@@ -28,6 +29,7 @@ use self::calls::{CallRunner, FinishedCall};
 use self::check::Checks;
 pub(crate) use self::context::{Shared, TurnContext};
 pub(crate) use self::delegation::{SubagentResult, Subagents, Subtask};
+use self::instructions::FolderInstructions;
 use self::repair::Repair;
 use self::reply::Response;
 use self::requests::Requests;
@@ -42,6 +44,7 @@ pub(crate) struct Turn<'t, 'a> {
     calls: CallRunner,
     checks: Checks,
     coach: Coach,
+    instructions: FolderInstructions,
     requests: Requests,
 }
 
@@ -52,6 +55,7 @@ impl<'t, 'a> Turn<'t, 'a> {
             calls: CallRunner::new(subagents),
             checks: Checks::default(),
             coach: Coach::default(),
+            instructions: FolderInstructions::default(),
             requests: Requests::default(),
         }
     }
@@ -65,6 +69,7 @@ impl<'t, 'a> Turn<'t, 'a> {
                 return Ok(answer);
             }
             opening::add_interjections(self.cx).await;
+            self.instructions.add_new(self.cx).await;
             let (response, has_made_room) =
                 self.requests.send(self.cx, step, self.coach.take_grammar().as_deref()).await?;
             if has_made_room {

@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use helve_conversation::{AgentDefinition, Agents, Source};
-use helve_gate::{Gate, Place, Verdict};
+use helve_gate::{Gate, Guidance, Place, Verdict};
 use helve_providers::Notify;
-use helve_workspace::{MIB, PlainText, TextFile, Workspace, real_path};
+use helve_workspace::{MIB, PlainText, TextFile, Workspace, real_path, walker};
 
 use crate::Host;
 use crate::config::{Config, PROJECT_FILE};
 
 const PROJECT_FOLDER: &str = ".helve/agents";
-const MAX_FILES: usize = 200;
+const MAX_FILES: usize = 500;
+/// Collections sort their agents into folders.
+const MAX_DEPTH: usize = 3;
 /// Below the home folder. Each holds only sources: none has a login or a setting in it.
 const DEPENDENCY_FOLDERS: [&str; 7] = [
     ".cargo/registry/src",
@@ -27,15 +29,23 @@ const DEPENDENCY_FOLDERS: [&str; 7] = [
 impl Host {
     /// One with a mistake is left out, with a warning.
     pub fn agents(&self, config: &Config, notify: Notify<'_>) -> Agents {
-        let mut found = Found { agents: Agents::default(), gate: self.gate_under(config), notify };
+        let mut found = Found { agents: Agents::default(), gate: self.gate_under(config), config, notify };
+        let others = config.user.guidance().agent_folders;
+        let home = std::env::home_dir().map(|home| real_path(&home));
         found.add_settings(&config.user.agents, Source::User, &self.home.config_file());
-        found.add_folder(&self.home.agents_folder(), Source::User);
-        for root in self.workspace().roots() {
-            let file = root.join(PROJECT_FILE);
+        found.add_folder(&self.home.agents_folder(), None, false);
+        for folder in home.iter().flat_map(|home| others.iter().map(|folder| home.join(folder))) {
+            found.add_folder(&folder, None, true);
+        }
+        for (folder, top) in Guidance::folders(self.workspace()) {
+            let file = folder.join(PROJECT_FILE);
             for project in config.projects.iter().filter(|project| project.file == file) {
                 found.add_settings(&project.agents, Source::Project, &file);
             }
-            found.add_folder(&root.join(PROJECT_FOLDER), Source::Project);
+            found.add_folder(&folder.join(PROJECT_FOLDER), Some(top), false);
+            for other in others.iter().filter(|other| other.is_relative() && Some(folder) != home.as_deref()) {
+                found.add_folder(&folder.join(other), Some(top), true);
+            }
         }
         found.agents
     }
@@ -50,6 +60,7 @@ pub(crate) fn dependency_folders() -> Vec<PathBuf> {
 struct Found<'a> {
     agents: Agents,
     gate: Gate,
+    config: &'a Config,
     notify: Notify<'a>,
 }
 
@@ -60,33 +71,45 @@ impl Found<'_> {
         }
     }
 
-    fn add_folder(&mut self, folder: &Path, source: Source) {
-        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    /// `top` is the folder that a project's files must stay in. The user's own have none.
+    fn add_folder(&mut self, folder: &Path, top: Option<&Path>, is_foreign: bool) {
+        if !folder.is_dir() {
+            return;
+        }
+        // Hidden files are such as the `._NAME.md` that macOS leaves in archives.
+        let entries = walker(folder).standard_filters(false).hidden(true).max_depth(Some(MAX_DEPTH)).build().flatten();
+        let paths = entries.map(|entry| entry.path().to_owned());
         let mut files: Vec<PathBuf> =
-            entries.filter(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("md"))).collect();
+            paths.filter(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("md"))).collect();
         files.sort();
         if files.len() > MAX_FILES {
             (self.notify)(format!("Only the first {MAX_FILES} agents in {} are read.", folder.display()));
         }
+        let source = if top.is_some() { Source::Project } else { Source::User };
         for file in files.iter().take(MAX_FILES) {
-            let name = file.file_stem().unwrap_or_default().to_string_lossy();
-            // Such as the `._NAME.md` that macOS leaves in archives.
-            if !name.starts_with('.') && !name.eq_ignore_ascii_case("readme") {
-                self.add(&name, self.read(file, source), source, file);
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            let copilots = stem.strip_suffix(".agent").or_else(|| stem.strip_suffix(".chatmode"));
+            if !stem.eq_ignore_ascii_case("readme") {
+                let definition = self.read(file, top).map(|definition| AgentDefinition {
+                    is_foreign: definition.is_foreign || is_foreign || copilots.is_some(),
+                    ..definition
+                });
+                self.add(&copilots.unwrap_or(&stem).replace(['.', ' '], "-"), definition, source, file);
             }
         }
     }
 
-    fn read(&self, file: &Path, source: Source) -> Result<AgentDefinition, String> {
+    fn read(&self, file: &Path, top: Option<&Path>) -> Result<AgentDefinition, String> {
         let real = real_path(file);
-        // The user's own may be a link to anywhere. A project's stays in the workspace, and under its rules.
-        let workspace = match (source, real.parent()) {
-            (Source::User, Some(folder)) => Workspace::beside(folder).map_err(|error| error.to_string())?,
+        // The user's own may be a link to anywhere. A project's stays in the project, and under its rules.
+        let is_in_workspace = top.is_some() && self.gate.workspace().roots().any(|root| file.starts_with(root));
+        let workspace = match top.or(real.parent()) {
+            Some(folder) if !is_in_workspace => Workspace::beside(folder).map_err(|error| error.to_string())?,
             _ => self.gate.workspace().clone(),
         };
         let path = workspace.resolve(&real.to_string_lossy()).map_err(|error| error.to_string())?;
         let place = Place { absolute: &real, relative: path.relative() };
-        if source == Source::Project && self.gate.policy().reading(place) > Verdict::Default {
+        if top.is_some() && self.gate.policy().reading(place) > Verdict::Default {
             return Err("`permissions` does not let it be read unasked.".to_owned());
         }
         let bytes = path.read(MIB).map_err(|error| error.to_string())?;
@@ -100,7 +123,7 @@ impl Found<'_> {
 
     fn add(&mut self, name: &str, definition: Result<AgentDefinition, String>, source: Source, file: &Path) {
         let agent = format!("agent {name:.100} in {}", file.display());
-        let added = definition.and_then(|definition| {
+        let added = definition.and_then(|mut definition| {
             if source == Source::Project && !definition.permissions.allow.is_empty() {
                 (self.notify)(format!("`permissions.allow` of the {agent} is ignored: a project can allow nothing."));
             }
@@ -110,11 +133,20 @@ impl Found<'_> {
                     || registry.is_on_demand(name)
                     || registry.specs().any(|tool| **name == tool.group)
             };
-            for unknown in definition.tools.iter().flatten().filter(|name| !is_known(name)) {
-                (self.notify)(format!(
-                    "The {agent} names \"{unknown:.100}\", which is no tool. See `helve tools list`."
-                ));
+            let (known, unknown): (Vec<_>, Vec<_>) = definition.tools.iter().flatten().partition(is_known);
+            let named =
+                format!("\"{:.300}\"", unknown.iter().map(|name| name.as_str()).collect::<Vec<_>>().join("\", \""));
+            match unknown.len() {
+                0 => {}
+                _ if known.is_empty() => {
+                    return Err(format!("Helve has none of its tools, {named}. See `helve tools list`."));
+                }
+                // Such files name tools of several programs, each of which passes over the others'.
+                _ if definition.is_foreign => {}
+                _ => (self.notify)(format!("The {agent} names {named}, which is no tool. See `helve tools list`.")),
             }
+            let provider = definition.model.as_deref().and_then(|model| Some(model.split_once('/')?.0));
+            definition.is_foreign &= provider.is_none_or(|name| self.config.user.provider_named(name).is_none());
             self.agents.define(name, definition, source, file.to_owned())
         });
         if let Err(problem) = added {

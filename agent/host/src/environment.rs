@@ -64,6 +64,8 @@ impl Environment for AgentEnvironment {
     fn settings(&self, notify: Notify<'_>) -> Result<Settings, String> {
         let config = self.host.config(notify).map_err(|error| format!("{error:#}"))?;
         let options = self.options();
+        self.host.mention_other_set_ups(&config, notify);
+        self.host.record_folder();
         Ok(Settings {
             gate: self.host.gate_under(&config),
             agents: self.host.agents(&config, notify),

@@ -3,6 +3,7 @@
 mod following;
 mod token;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -15,11 +16,13 @@ use helve_gate::{Allowed, Approver, Caller, Editor, Gate, Grants, Observer, Poli
 use helve_providers::Notify;
 use helve_toolbox::Toolbox;
 use helve_tools::skills::Catalog;
-use helve_workspace::{Workspace, real_path};
+use helve_workspace::{Workspace, private, real_path};
 
 use crate::Home;
 use crate::config::{Config, ConfigSource, Overlay};
 use crate::server_directory::ServerDirectory;
+
+const FOLDER_RECORD: &str = "folder";
 
 #[derive(Clone)]
 pub struct Host {
@@ -102,6 +105,21 @@ impl Host {
         History::at(&self.data)
     }
 
+    /// The data folder is named by a hash, so this is how a conversation is traced back to its workspace.
+    pub(crate) fn record_folder(&self) {
+        let folder = self.workspace().first_root().to_string_lossy();
+        let _ = private::ensure_file(&self.data.join(FOLDER_RECORD), folder.as_bytes());
+    }
+
+    /// The history of each workspace that has had a chat, by its folder.
+    pub fn all_histories(&self) -> BTreeMap<PathBuf, History> {
+        let workspaces = self.data.parent().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let with_folder =
+            |data: PathBuf| Some((std::fs::read_to_string(data.join(FOLDER_RECORD)).ok()?.into(), History::at(&data)));
+        let own = (self.workspace().first_root().to_owned(), self.history());
+        workspaces.filter_map(|entry| with_folder(entry.path())).chain([own]).collect()
+    }
+
     /// Broken settings are reported by its first turn, which then saves nothing.
     pub fn new_journal(&self) -> Journal {
         Journal::create(self.history(), self.config(&drop).ok().and_then(|config| config.user.history_limit))
@@ -129,6 +147,7 @@ impl Host {
                 .chain([self.home.config_file(), self.home.agents_folder()])
                 .collect(),
             permissions: config.permissions(),
+            guidance: config.user.guidance(),
             sandbox: config.sandbox(),
             withheld_variables: config.secret_variables(),
             tokens: self.tokens(config),

@@ -8,6 +8,7 @@ mod host;
 mod keys;
 pub mod models;
 mod options;
+mod other_set_ups;
 mod providers;
 mod server_directory;
 

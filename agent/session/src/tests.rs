@@ -203,6 +203,7 @@ fn a_running_call_keeps_only_its_latest_output() {
         was_asked: false,
         is_auto_approved: false,
         size: None,
+        changes: Vec::new(),
     }]);
     chat.shows(&["1 > Run", "1 run: exit 0"]);
 }

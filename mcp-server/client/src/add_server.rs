@@ -25,6 +25,10 @@ pub(crate) struct AddServer {
     /// The program's or the package's arguments.
     #[schemars(length(max = 50))]
     args: Option<Vec<String>>,
+    /// The names of the variables that the program needs, such as `API_KEY`. The user supplies their values, which are
+    /// never saved in the project.
+    #[schemars(length(max = 20), inner(regex(pattern = "^[A-Za-z_][A-Za-z0-9_]*$")))]
+    env: Option<Vec<String>>,
 }
 
 impl Tool<Servers> for AddServer {
@@ -35,8 +39,14 @@ impl Tool<Servers> for AddServer {
 
     async fn run(self, call: &Call, servers: &Servers) -> Result<Output, ToolError> {
         let target = call.path_to_write(project_file::NAME)?;
-        let given =
-            Entry { command: self.command, url: self.url, args: self.args.unwrap_or_default(), ..Entry::default() };
+        let env = Entry::passing(self.env.unwrap_or_default());
+        let given = Entry {
+            command: self.command,
+            url: self.url,
+            args: self.args.unwrap_or_default(),
+            env,
+            ..Entry::default()
+        };
         if given.command.is_none() && given.url.is_none() && self.name.contains('/') {
             servers.permit_registry(call).await?;
         }
@@ -51,11 +61,10 @@ impl Tool<Servers> for AddServer {
         }
         // A file that cannot take it is found before anyone is asked.
         project_file::with_server(target.read_if_present(MIB)?.as_deref(), &server).map_err(ToolError::Failed)?;
-        let location =
-            server.entry.location().map_err(|problem| ToolError::Failed(format!("The server {problem}.")))?;
+        let location = servers.location(&server)?;
         call.permit(Effect::AddServer(&location), || servers.question(&server, &location)).await?;
 
-        // A server that wants a login is added anyway, since the user logs in by its entry.
+        // A server that wants a login or a variable is added anyway, since the user supplies those by its entry.
         let checked = match call.patiently("connecting to the server", servers.check(&server)).await? {
             Err(ToolError::Refused(needs_login)) => Err(needs_login),
             checked => Ok(checked.map_err(|problem| ToolError::Failed(format!("It was not added. {problem}")))?),

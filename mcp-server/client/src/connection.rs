@@ -2,15 +2,12 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::process::Stdio;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use helve_gate::ServerLocation;
 use helve_http::{is_loopback, root_cause};
-use helve_process::{Clipped, ProcessGroup, Reaper, find_program};
-use parking_lot::Mutex;
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, SubscriptionFilter};
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService};
@@ -18,17 +15,13 @@ use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::auth::{AuthClient, AuthorizationManager};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::{ClientHandler, RoleClient, ServiceError};
-use tokio::io::AsyncReadExt;
 use tokio::sync::oneshot;
 use url::Url;
 
 use crate::Entry;
 use crate::error::ServerError;
+use crate::process::Process;
 
-/// The variables that a program needs to run. None holds a secret.
-const PASSED_VARIABLES: &str = "APPDATA COMSPEC HOME LANG LC_ALL LOCALAPPDATA LOGNAME PATH PATHEXT SHELL SYSTEMROOT \
-    TEMP TERM TMP TMPDIR USER USERNAME USERPROFILE";
-const KEPT_STDERR_BYTES: usize = 1500;
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
 /// A server that does not acknowledge a subscription is still used.
 const SUBSCRIBING_TIME: Duration = Duration::from_secs(2);
@@ -38,13 +31,9 @@ type Service = RunningService<RoleClient, Listener>;
 /// Dropping it ends the server's process, if it has one.
 pub(crate) struct Connection {
     pub(crate) service: Service,
-    child: Option<Child>,
-}
-
-struct Child {
-    _process: ProcessGroup,
-    _reaper: Option<Reaper>,
-    stderr: Arc<Mutex<Clipped>>,
+    process: Option<Process>,
+    /// Its latest call got no answer in time.
+    pub(crate) is_late: AtomicBool,
 }
 
 /// Counts the times that a server says its tools have changed.
@@ -81,7 +70,8 @@ impl Connection {
             match &location {
                 ServerLocation::Address(url) => Ok(Self {
                     service: over_http(url, entry, signed_in.clone(), listener.clone(), mode).await?,
-                    child: None,
+                    process: None,
+                    is_late: AtomicBool::default(),
                 }),
                 ServerLocation::Command(_) => Self::over_stdio(entry, folder, listener.clone(), mode).await,
             }
@@ -126,28 +116,13 @@ impl Connection {
         listener: Listener,
         mode: ClientLifecycleMode,
     ) -> Result<Self, ServerError> {
-        let name = entry.command.clone().unwrap_or_default();
-        let unstartable =
-            |problem: &dyn std::fmt::Display| ServerError::Unusable(format!("{name} cannot be started: {problem}"));
-        // A bare name is never looked for in the workspace.
-        let program = if name.contains(['/', '\\']) { Some(folder.join(&name)) } else { find_program(&name) };
-        let mut command = tokio::process::Command::new(program.ok_or_else(|| unstartable(&"it is not on the PATH"))?);
-        let passed = PASSED_VARIABLES.split(' ').filter_map(|name| Some((name, std::env::var_os(name)?)));
-        command.args(&entry.args).current_dir(folder).env_clear().envs(passed).envs(&entry.env);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut process = ProcessGroup::spawn(command).map_err(|error| unstartable(&error))?;
-        let mut reaper = Reaper::start().ok();
-        if let (Some(reaper), Some(id)) = (&mut reaper, process.0.id()) {
-            reaper.add(id);
-        }
-        let pipes =
-            process.0.stdout().take().zip(process.0.stdin().take()).ok_or_else(|| unstartable(&"it has no pipes"))?;
-        let stderr = Arc::new(Mutex::new(Clipped::keeping(KEPT_STDERR_BYTES)));
-        tokio::spawn(drain(process.0.stderr().take(), Arc::clone(&stderr)));
-        let child = Child { _process: process, _reaper: reaper, stderr };
+        let (mut process, pipes) = Process::start(entry, folder)?;
         match listener.serve_with_lifecycle(pipes, mode).await {
-            Ok(service) => Ok(Self { service, child: Some(child) }),
-            Err(error) => Err(ServerError::Broken(ServerError::cause_of(&error) + &child.last_words().await)),
+            Ok(service) => {
+                process.has_served = true;
+                Ok(Self { service, process: Some(process), is_late: AtomicBool::default() })
+            }
+            Err(error) => Err(ServerError::Broken(ServerError::cause_of(&error) + &process.last_words().await)),
         }
     }
 
@@ -163,8 +138,8 @@ impl Connection {
             ServiceError::ResponseTooLarge { .. } => {
                 ServerError::Broken("its reply is over the limit of 16 MiB".to_owned())
             }
-            ServiceError::TransportClosed => ServerError::Broken(match &self.child {
-                Some(child) => "it has ended".to_owned() + &child.last_words().await,
+            ServiceError::TransportClosed => ServerError::Broken(match &self.process {
+                Some(process) => "it has ended".to_owned() + &process.last_words().await,
                 None => "it closed the connection".to_owned(),
             }),
             other => ServerError::Broken(other.to_string()),
@@ -173,22 +148,6 @@ impl Connection {
 
     pub(crate) fn is_alive(&self) -> bool {
         !self.service.is_transport_closed()
-    }
-}
-
-impl Child {
-    async fn last_words(&self) -> String {
-        // They may still be on their way.
-        tokio::time::sleep(Duration::from_millis(50)).await;
-        let text = std::mem::take(&mut *self.stderr.lock()).into_text();
-        if text.trim().is_empty() { String::new() } else { format!(", and printed:\n{}\n", text.trim()) }
-    }
-}
-
-async fn drain(stderr: Option<tokio::process::ChildStderr>, kept: Arc<Mutex<Clipped>>) {
-    let (Some(mut stderr), mut buffer) = (stderr, vec![0; 16 << 10]) else { return };
-    while let Ok(length @ 1..) = stderr.read(&mut buffer).await {
-        kept.lock().push(&buffer[..length]);
     }
 }
 

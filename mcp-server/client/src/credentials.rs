@@ -1,16 +1,19 @@
 //! What a login yields. It is kept in the keychain, under the hash of the server's entry.
 
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use helve_gate::{ServerLocation, ToolError};
 use helve_http::prepare_tls;
-use helve_process::{expand, variable_unless_withheld};
 use rmcp::transport::auth::{AuthError, AuthorizationManager, CredentialStore, OAuthClientConfig, StoredCredentials};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::entry::TOKEN;
 use crate::error::ServerError;
+use crate::variables::{TOKEN_NAME, Variables};
 use crate::{Definition, Directory, Entry};
 
 #[derive(Serialize, Deserialize)]
@@ -35,6 +38,12 @@ pub(crate) struct LoginStore {
 impl LoginStore {
     pub(crate) fn new(directory: &Arc<dyn Directory>, server: &Definition) -> Self {
         Self { directory: Arc::clone(directory), key: format!("mcp:{}", server.entry.digest()), client_secret: None }
+    }
+
+    /// The place for the value of one of the entry's variables.
+    pub(crate) fn of_variable(directory: &Arc<dyn Directory>, server: &Definition, name: &str) -> Self {
+        let store = Self::new(directory, server);
+        Self { key: format!("{}:{name}", store.key), ..store }
     }
 
     pub(crate) async fn read(&self) -> Result<Option<Login>, String> {
@@ -67,8 +76,10 @@ impl CredentialStore for LoginStore {
 pub(crate) async fn with_secrets(
     directory: &Arc<dyn Directory>,
     server: &Definition,
+    folder: &Path,
 ) -> Result<(Entry, Option<AuthorizationManager>), ServerError> {
-    let mut entry = server.entry.clone();
+    let mut variables = variables_for(&**directory, server, folder);
+    let mut entry = variables.locate(&server.entry)?;
     let store = LoginStore::new(directory, server);
     let (mut token, mut oauth) = (None, None);
     match store.read().await.map_err(ServerError::Refused)? {
@@ -82,25 +93,41 @@ pub(crate) async fn with_secrets(
     if token.is_some() && !takes_token(&entry) {
         entry.headers.insert("Authorization".to_owned(), format!("Bearer {TOKEN}"));
     }
-    let withheld = if server.is_from_project { directory.withheld_variables() } else { Vec::new() };
-    let value_of = |name: &str| match name.trim_start_matches("env:") {
-        "token" => token.clone().ok_or_else(|| ServerError::NeedsLogin(String::new())),
-        name => variable_unless_withheld(name, &withheld).ok_or_else(|| {
-            let problem = match std::env::var_os(name) {
-                Some(_) => "holds a model's key. A project's server is not given one",
-                None => "is not set. Set it",
-            };
-            ServerError::Unusable(format!("it needs the variable {name:.60}, which {problem}"))
-        }),
-    };
-    for value in entry.env.values_mut().chain(entry.headers.values_mut()) {
-        *value = expand(value, value_of)?;
+    variables.stored.extend(token.map(|token| (TOKEN_NAME.to_owned(), token)));
+    for name in entry.variables() {
+        let stored = LoginStore::of_variable(directory, server, &name).read().await.map_err(ServerError::Refused)?;
+        if let Some(Login::Token(value)) = stored {
+            variables.stored.insert(name, value);
+        }
     }
-    Ok((entry, oauth))
+    Ok((variables.fill_in(entry)?, oauth))
+}
+
+/// With nothing from the keychain.
+pub(crate) fn variables_for<'a>(directory: &dyn Directory, server: &Definition, folder: &'a Path) -> Variables<'a> {
+    let withheld = if server.is_from_project { directory.withheld_variables() } else { Vec::new() };
+    Variables { folder, withheld, stored: BTreeMap::new() }
+}
+
+/// Where the server is, once the variables in its program or address are filled in.
+pub(crate) fn location_of(
+    directory: &dyn Directory,
+    server: &Definition,
+    folder: &Path,
+) -> Result<ServerLocation, ToolError> {
+    let name = &server.name;
+    let entry = variables_for(directory, server, folder).locate(&server.entry).map_err(|error| match error {
+        ServerError::NeedsVariable(variable) => {
+            ServerError::Unusable(format!("it needs the variable {variable:.60}, which is not set. Set it"))
+        }
+        other => other,
+    });
+    let location = entry.map_err(|error| error.explain(name))?.location();
+    location.map_err(|problem| ToolError::Failed(format!("The server {name} {problem}.")))
 }
 
 pub(crate) fn takes_token(entry: &Entry) -> bool {
-    entry.env.values().chain(entry.headers.values()).any(|value| value.contains(TOKEN))
+    entry.variables().contains(TOKEN_NAME)
 }
 
 pub(crate) async fn manager_for(url: &Url) -> Result<AuthorizationManager, AuthError> {

@@ -16,17 +16,20 @@ const MAX_NAME_CHARS: usize = 40;
 const BUILT_IN_GROUPS: &str =
     "agents browser commands debugger dialogue files jobs loading servers skills todos toolbox web workflow";
 
-/// An MCP server: a `command` or a `url`. In `env` and `headers`, `${NAME}` is a variable of Helve's environment, and
-/// `${token}` is what `helve servers login --token` has stored.
+/// An MCP server: a `command` or a `url`. In any of its texts, `${NAME}` is a variable of Helve's environment, and
+/// `${workspaceFolder}` is the workspace. `${token}` is what `helve servers login --token` has stored.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(rename = "McpServer")]
 pub struct Entry {
-    /// The program, which talks on stdio. It starts in the workspace.
+    /// The program, which talks on stdio.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<String>,
+    /// The folder that it starts in. By default, the workspace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
     /// Besides a few harmless ones, it gets only these variables.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,
@@ -68,6 +71,11 @@ impl Entry {
         Self { command: words.next(), args: words.collect(), ..Self::default() }
     }
 
+    /// An `env` that passes these variables on, and so holds no value.
+    pub fn passing(names: Vec<String>) -> BTreeMap<String, String> {
+        names.into_iter().map(|name| (name.clone(), format!("${{{name}}}"))).collect()
+    }
+
     pub fn is_disabled(&self) -> bool {
         self.disabled || self.enabled == Some(false)
     }
@@ -100,26 +108,30 @@ impl Entry {
     pub fn describe(&self) -> String {
         let variables = self.env.iter().map(|(name, value)| format!("{name}={value:?} "));
         let headers = self.headers.iter().map(|(name, value)| format!("\n{name}: {value}"));
-        match self.location() {
-            Ok(ServerLocation::Command(line)) => variables.chain([line]).collect(),
-            Ok(ServerLocation::Address(url)) => [url.to_string()].into_iter().chain(headers).collect(),
-            Err(problem) => format!("it {problem}"),
+        let folder = self.cwd.iter().map(|folder| format!("cd {folder:?} && "));
+        match (self.location(), &self.url) {
+            (Ok(ServerLocation::Command(line)), _) => folder.chain(variables).chain([line]).collect(),
+            (_, Some(url)) if url.contains("${") => [url.clone()].into_iter().chain(headers).collect(),
+            (Ok(ServerLocation::Address(url)), _) => [url.to_string()].into_iter().chain(headers).collect(),
+            (Err(problem), _) => format!("it {problem}"),
         }
     }
 
     /// Without what may be a secret: variables, headers and a query.
     pub fn place(&self) -> String {
-        match self.location() {
-            Ok(ServerLocation::Address(url)) => url.origin().ascii_serialization() + url.path(),
-            _ => Self { env: BTreeMap::new(), ..self.clone() }.describe(),
+        if let Ok(ServerLocation::Address(url)) = self.location() {
+            return url.origin().ascii_serialization() + url.path();
         }
+        let url = self.url.as_deref().and_then(|url| url.split('?').next()).map(str::to_owned);
+        Self { env: BTreeMap::new(), headers: BTreeMap::new(), url, ..self.clone() }.describe()
     }
 
     /// An approval and a stored token are tied to this, so neither passes to an entry that has been changed.
     pub(crate) fn digest(&self) -> Digest {
-        Digest::of(
-            serde_json::to_vec(&(&self.command, &self.args, &self.env, &self.url, &self.headers)).unwrap_or_default(),
-        )
+        let mut bytes =
+            serde_json::to_vec(&(&self.command, &self.args, &self.env, &self.url, &self.headers)).unwrap_or_default();
+        bytes.extend(self.cwd.iter().flat_map(|folder| folder.bytes()));
+        Digest::of(bytes)
     }
 
     pub(crate) fn timeout(&self) -> Duration {

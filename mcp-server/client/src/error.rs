@@ -14,6 +14,7 @@ pub(crate) enum ServerError {
     Unusable(String),
     /// With the server's `WWW-Authenticate`.
     NeedsLogin(String),
+    NeedsVariable(String),
     /// It answered, with an error.
     Refused(String),
     /// It has died or makes no sense.
@@ -44,6 +45,10 @@ impl ServerError {
                      with --token if it takes one."
                 ))
             }
+            Self::NeedsVariable(name) => ToolError::Refused(format!(
+                "The server {server} needs the variable {name:.60}, which is not set. The user can set it, or store its \
+                 value with `helve servers login {server} --env {name:.60}`."
+            )),
             Self::Refused(problem) => ToolError::Failed(format!("The server {server} gave an error: {problem}.")),
             Self::Broken(problem) => {
                 // What it printed ends in a line of its own.

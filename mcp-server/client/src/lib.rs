@@ -8,12 +8,16 @@ mod directory;
 mod entry;
 mod error;
 mod login;
+mod other_clients;
+mod process;
 pub mod project_file;
+mod published;
 mod registry_api;
 mod remote_tool;
 mod search_servers;
 mod server;
 mod servers;
+mod variables;
 
 use std::sync::Arc;
 
@@ -23,6 +27,7 @@ pub use crate::catalog::{CATALOG, Kind, Listing};
 pub use crate::directory::Directory;
 pub use crate::entry::{Definition, Entry};
 pub use crate::login::OAuthOptions;
+pub use crate::other_clients::adapt;
 pub use crate::search_servers::GROUP;
 pub use crate::servers::Servers;
 

@@ -42,7 +42,20 @@ impl Servers {
         LoginStore::new(&self.directory, server).write(Some(Login::Token(token))).await
     }
 
+    pub async fn keep_variable(&self, server: &Definition, name: &str, value: String) -> Result<(), String> {
+        if !server.entry.variables().contains(name) {
+            return Err(format!(
+                "{} has no place for {name}. Put ${{{name}}} into one of its `env` values.",
+                server.name
+            ));
+        }
+        LoginStore::of_variable(&self.directory, server, name).write(Some(Login::Token(value))).await
+    }
+
     pub async fn log_out(&self, server: &Definition) -> Result<(), String> {
+        for name in server.entry.variables() {
+            LoginStore::of_variable(&self.directory, server, &name).write(None).await?;
+        }
         LoginStore::new(&self.directory, server).write(None).await
     }
 
@@ -53,7 +66,7 @@ impl Servers {
         options: OAuthOptions,
         open: impl FnOnce(&Url),
     ) -> Result<(), String> {
-        let Ok(ServerLocation::Address(url)) = server.entry.location() else {
+        let Ok(ServerLocation::Address(url)) = self.location(server) else {
             return Err(format!("{} has no address, so it has no OAuth. Use --token.", server.name));
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).await;

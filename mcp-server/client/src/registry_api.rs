@@ -9,9 +9,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
-use crate::Entry;
 use crate::connection::http_client;
-use crate::entry::TOKEN;
+use crate::published::Published;
 
 pub(crate) const OFFICIAL: &str = "https://registry.modelcontextprotocol.io";
 const TIME_LIMIT: Duration = Duration::from_secs(20);
@@ -31,48 +30,6 @@ struct Row {
     server: Published,
     #[serde(default, rename = "_meta")]
     meta: Value,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Published {
-    pub(crate) name: String,
-    pub(crate) description: String,
-    remotes: Vec<Remote>,
-    packages: Vec<Package>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Remote {
-    #[serde(rename = "type")]
-    transport: String,
-    url: String,
-    headers: Vec<Input>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Package {
-    registry_type: String,
-    identifier: String,
-    version: Option<String>,
-    transport: Value,
-    #[serde(rename = "packageArguments")]
-    arguments: Vec<Input>,
-    environment_variables: Vec<Input>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Input {
-    #[serde(rename = "type")]
-    kind: String,
-    name: String,
-    value: Option<String>,
-    default: Option<String>,
-    is_required: bool,
-    is_secret: bool,
 }
 
 impl Row {
@@ -139,87 +96,4 @@ async fn get<T: DeserializeOwned>(url: Url) -> Result<T, String> {
         }
     }
     serde_json::from_slice(&body).map_err(|error| failed(error.to_string()))
-}
-
-impl Published {
-    /// `io.github.someone/weather` is `weather`, and `com.example/mcp` is `example`.
-    pub(crate) fn short_name(&self) -> &str {
-        let (publisher, own) = self.name.rsplit_once('/').unwrap_or(("", &self.name));
-        if ["mcp", "mcp-server", "server"].contains(&own) { publisher.rsplit('.').next().unwrap_or(own) } else { own }
-    }
-
-    /// An address comes first, as it runs nothing here. `arguments` replace those of a package.
-    pub(crate) fn entry(&self, arguments: &[String]) -> Result<Entry, String> {
-        let remote =
-            self.remotes.iter().find(|remote| remote.transport == "streamable-http" && !remote.url.contains('{'));
-        if let Some(Remote { url, headers, .. }) = remote.filter(|_| arguments.is_empty()) {
-            let value_of = |header: &Input| match header.fixed() {
-                Some(value) => value.to_owned(),
-                None if header.name.eq_ignore_ascii_case("authorization") => format!("Bearer {TOKEN}"),
-                None => TOKEN.to_owned(),
-            };
-            let headers = headers
-                .iter()
-                .filter(|header| header.is_required)
-                .map(|header| (header.name.clone(), value_of(header)));
-            return Ok(Entry { headers: headers.collect(), ..Entry::at(url) });
-        }
-        let runnable = self.packages.iter().find_map(|package| Some((package, package.launcher()?)));
-        let (package, launcher) =
-            runnable.ok_or("It has neither a Streamable HTTP address nor an npm, PyPI or OCI package on stdio.")?;
-        let arguments = if arguments.is_empty() { package.own_arguments()? } else { arguments.to_vec() };
-        let only_secret = package.needed_variables().filter(|variable| variable.is_secret).count() == 1;
-        let value_of = |variable: &Input| match variable.fixed() {
-            Some(value) => value.to_owned(),
-            None if variable.is_secret && only_secret => TOKEN.to_owned(),
-            None => format!("${{{}}}", variable.name),
-        };
-        let env = package.needed_variables().map(|variable| (variable.name.clone(), value_of(variable))).collect();
-        Ok(Entry { env, ..Entry::running(launcher.into_iter().chain(arguments)) })
-    }
-}
-
-impl Package {
-    fn launcher(&self) -> Option<Vec<String>> {
-        let is_on_stdio = self.transport["type"].as_str().is_none_or(|transport| transport == "stdio");
-        let pinned = |mark: &str| {
-            self.identifier.clone()
-                + &self.version.as_ref().map(|version| format!("{mark}{version}")).unwrap_or_default()
-        };
-        let (start, package): (Vec<&str>, String) = match self.registry_type.as_str() {
-            _ if !is_on_stdio || self.identifier.is_empty() || self.identifier.starts_with('-') => return None,
-            "npm" => (vec!["npx", "-y"], pinned("@")),
-            "pypi" => (vec!["uvx"], pinned("==")),
-            "oci" => {
-                let variables = self.needed_variables().flat_map(|variable| ["-e", &variable.name]);
-                (["docker", "run", "-i", "--rm"].into_iter().chain(variables).collect(), self.identifier.clone())
-            }
-            _ => return None,
-        };
-        Some(start.into_iter().map(str::to_owned).chain([package]).collect())
-    }
-
-    fn needed_variables(&self) -> impl Iterator<Item = &Input> {
-        self.environment_variables.iter().filter(|variable| variable.is_required)
-    }
-
-    fn own_arguments(&self) -> Result<Vec<String>, String> {
-        let mut words = Vec::new();
-        for argument in self.arguments.iter().filter(|argument| argument.is_required || argument.value.is_some()) {
-            let value = argument
-                .fixed()
-                .ok_or("It needs arguments that only you can know. See its documentation, and give them.")?;
-            words.extend(
-                (argument.kind == "named").then(|| argument.name.clone()).into_iter().chain([value.to_owned()]),
-            );
-        }
-        Ok(words)
-    }
-}
-
-impl Input {
-    /// `None` if the value has a placeholder to fill in.
-    fn fixed(&self) -> Option<&str> {
-        self.value.as_deref().or(self.default.as_deref()).filter(|value| !value.contains('{'))
-    }
 }

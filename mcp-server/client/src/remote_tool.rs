@@ -1,6 +1,7 @@
 //! One tool of another server.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -36,7 +37,10 @@ impl Handler for RemoteTool {
                 .with_arguments(arguments.as_object().cloned().unwrap_or_default());
             let limit = server.entry.timeout();
             let calling = tokio::time::timeout(limit, connection.service.call_tool(request));
-            let failure = match call.patiently("the server is working", calling).await? {
+            let answer = call.patiently("the server is working", calling).await?;
+            // Running out of time cancels only that call. A server that does so twice in a row is taken to be stuck.
+            let is_first_delay = !connection.is_late.swap(answer.is_err(), Ordering::Relaxed) && answer.is_err();
+            let failure = match answer {
                 Ok(Ok(result)) => return output_of(result),
                 Ok(Err(ServiceError::McpError(error))) if error.code == ErrorCode::INTERNAL_ERROR => {
                     let problem = format!("The server {} had an internal error: {:.2000}", server.name, error.message);
@@ -45,7 +49,7 @@ impl Handler for RemoteTool {
                 Ok(Err(error)) => connection.error_of(error).await,
                 Err(_) => ServerError::Broken(format!("it gave no answer in {limit:?}, its `timeoutSeconds`")),
             };
-            if !matches!(failure, ServerError::Refused(_)) {
+            if !is_first_delay && !matches!(failure, ServerError::Refused(_)) {
                 self.server.disconnect();
             }
             Err(failure.explain(&server.name))

@@ -3,6 +3,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
+use crate::published::Published;
 use crate::server::permit_connecting;
 use crate::{Servers, registry_api};
 
@@ -57,7 +58,7 @@ impl Servers {
 
     pub async fn search_registry(&self, query: &str) -> Result<String, String> {
         let found = registry_api::search(&self.registry()?, query).await?;
-        let describe = |server: &registry_api::Published| {
+        let describe = |server: &Published| {
             let place = server.entry(&[]).map_or_else(|problem| problem, |entry| entry.place());
             let line = format!("{:.100}: {:.200} ({place:.200})", server.name, server.description);
             line.split_whitespace().collect::<Vec<_>>().join(" ")

@@ -9,7 +9,7 @@ use helve_gate::{Call, Detail, Effect, Grants, Question, ServerLocation, ToolErr
 use parking_lot::Mutex;
 
 use crate::connection::{Connection, Listener};
-use crate::credentials::with_secrets;
+use crate::credentials::{location_of, with_secrets};
 use crate::error::ServerError;
 use crate::{Definition, Directory};
 
@@ -41,6 +41,10 @@ impl Server {
         self.listener.0.load(Ordering::Relaxed)
     }
 
+    pub(crate) fn count_change(&self) {
+        self.listener.0.fetch_add(1, Ordering::Relaxed);
+    }
+
     pub(crate) async fn connect(&self, call: &Call) -> Result<Arc<Connection>, ToolError> {
         let Definition { name, entry, .. } = &self.definition;
         if entry.is_disabled() {
@@ -48,8 +52,7 @@ impl Server {
                 "The server {name} is disabled. Only the user can enable it, in the settings."
             )));
         }
-        let location =
-            &entry.location().map_err(|problem| ToolError::Failed(format!("The server {name} {problem}.")))?;
+        let location = &location_of(&*self.directory, &self.definition, &self.folder)?;
         if !self.definition.is_approved(&self.grants) {
             let title = format!("Use this project's MCP server {name}");
             let question = Question::new(title, Detail::of_server(location, entry.describe())).with_caution(format!(
@@ -73,7 +76,7 @@ impl Server {
         }
         let Definition { name, entry, .. } = &self.definition;
         let opening = async {
-            let (entry, oauth) = with_secrets(&self.directory, &self.definition).await?;
+            let (entry, oauth) = with_secrets(&self.directory, &self.definition, &self.folder).await?;
             Connection::open(&entry, &self.folder, oauth, self.listener.clone()).await
         };
         let time_limit = entry.timeout_seconds.map_or(time_limit, |_| entry.timeout().max(LEAST_CONNECTING_TIME));

@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{Call, Effect, Grant, Grants, Hints, Registered, Source, ToolError, ToolSpec};
+use helve_gate::{
+    Call, Effect, Grant, Grants, Hints, LISTING_PATIENCE, Registered, ServerLocation, Source, ToolError, ToolSpec,
+};
 use helve_workspace::Digest;
 use parking_lot::Mutex;
 
 use crate::connection::Connection;
+use crate::credentials::location_of;
 use crate::remote_tool::RemoteTool;
 use crate::server::Server;
 use crate::{CATALOG, Definition, Directory, Entry, Kind, Listing};
@@ -79,6 +82,10 @@ impl Servers {
             .find(|definition| definition.name == wanted)
             .cloned()
             .ok_or_else(|| format!("There is no server \"{name:.60}\". {advice}."))
+    }
+
+    pub fn location(&self, server: &Definition) -> Result<ServerLocation, ToolError> {
+        location_of(&*self.directory, server, &self.folder)
     }
 
     pub fn is_approved(&self, server: &Definition) -> bool {
@@ -156,8 +163,13 @@ impl Servers {
             return Ok(String::new());
         };
         let slot = self.slot(&server);
+        let (start, was_listed) = (Instant::now(), !slot.tools.lock().1.is_empty());
         let connection = slot.server.connect(call).await?;
         call.patiently("listing the server's tools", self.list(&slot, &connection)).await??;
+        // A client that did not wait so long has a list without these tools.
+        if !was_listed && start.elapsed() > LISTING_PATIENCE / 2 {
+            slot.server.count_change();
+        }
         let instructions = connection.service.peer_info().and_then(|info| info.instructions.clone());
         Ok(instructions
             .map(|text| format!("The server, and not the user, says: {text:.MAX_INSTRUCTION_CHARS$}"))

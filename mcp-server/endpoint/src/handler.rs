@@ -15,6 +15,8 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::watch;
 
 use crate::changes::Changes;
+use tokio_util::sync::CancellationToken;
+
 use crate::elicitation::{LiveElicitation, Questions, can_elicit};
 use crate::listing::listed;
 
@@ -38,6 +40,8 @@ pub struct Endpoint {
     questions: Option<Arc<Questions>>,
     changes: Arc<Changes>,
     subscription: OnceLock<watch::Receiver<()>>,
+    /// The client on stdio has closed its end. rmcp then waits for open requests, of which a subscription is one.
+    pub(crate) input_closed: CancellationToken,
 }
 
 impl Endpoint {
@@ -57,6 +61,7 @@ impl Endpoint {
             questions: None,
             changes: Arc::default(),
             subscription: OnceLock::new(),
+            input_closed: CancellationToken::new(),
         }
     }
 
@@ -133,9 +138,14 @@ impl ServerHandler for Endpoint {
             let whole = gate.clone();
             gate = gate.offering(move |spec| whole.registry().specs().any(|built_in| built_in.group == spec.group));
         }
-        let (tools, problems) = gate.list(&context.ct).await;
-        caller.observer.iter().for_each(|observer| problems.iter().for_each(|problem| observer.notice(problem)));
-        Ok(ListToolsResult::with_all_items(tools.iter().map(|tool| listed(&tool.spec)).collect()))
+        // A slow server goes on starting, and the client is told once its tools are there.
+        let listed_gate = gate.clone();
+        let listing = tokio::spawn(async move {
+            let (_, problems) = listed_gate.list(&CancellationToken::new()).await;
+            caller.observer.iter().for_each(|observer| problems.iter().for_each(|problem| observer.notice(problem)));
+        });
+        let _ = tokio::time::timeout(helve_gate::LISTING_PATIENCE, listing).await;
+        Ok(ListToolsResult::with_all_items(gate.registry().known().iter().map(|tool| listed(&tool.spec)).collect()))
     }
 
     async fn on_initialized(&self, NotificationContext { peer, .. }: NotificationContext<RoleServer>) {
@@ -157,9 +167,12 @@ impl ServerHandler for Endpoint {
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
         let mut changes = self.subscribe();
-        while let Some(Ok(())) = context.request_context().ct.run_until_cancelled(changes.changed()).await {
-            let _ = context.sink().notify_tool_list_changed().await;
-        }
+        let notifying = async {
+            while let Some(Ok(())) = context.request_context().ct.run_until_cancelled(changes.changed()).await {
+                let _ = context.sink().notify_tool_list_changed().await;
+            }
+        };
+        self.input_closed.run_until_cancelled(notifying).await;
         Ok(())
     }
 

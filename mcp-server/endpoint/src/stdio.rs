@@ -1,6 +1,7 @@
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use tokio::io::{AsyncRead, AsyncWrite};
+use tokio_util::io::InspectReader;
 
 use crate::{Endpoint, EndpointError};
 
@@ -9,7 +10,13 @@ type Streams = (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + U
 /// Serves one client on this process's stdin and stdout, until it closes them.
 pub async fn serve_stdio(endpoint: Endpoint) -> Result<(), EndpointError> {
     let gate = endpoint.gate().clone();
-    let service = match endpoint.serve(standard_streams()).await {
+    let ((input, output), closed) = (standard_streams(), endpoint.input_closed.clone());
+    let input = InspectReader::new(input, move |read| {
+        if read.is_empty() {
+            closed.cancel();
+        }
+    });
+    let service = match endpoint.serve((input, output)).await {
         Ok(service) => service,
         Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
         Err(error) => return Err(EndpointError::Connection(error.to_string())),

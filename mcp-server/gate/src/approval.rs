@@ -1,12 +1,11 @@
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use helve_workspace::{FileChange, TextFile};
+use helve_workspace::FileChange;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{JobHandle, Offer, RuleScope, ServerLocation};
+use crate::{JobHandle, Offer, Review, RuleScope, ServerLocation};
 
 /// Something that only a person can decide.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -83,14 +82,6 @@ pub enum Detail {
     },
 }
 
-/// A file's whole text before and after a change, for a reviewer who has an editor. `None` is no file.
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Review {
-    pub path: PathBuf,
-    pub before: Option<String>,
-    pub after: Option<String>,
-}
-
 impl Detail {
     pub fn command(command: impl Into<String>) -> Self {
         Self::Command { command: command.into() }
@@ -105,10 +96,7 @@ impl Detail {
     }
 
     pub fn of_change(change: &FileChange, diff: String) -> Self {
-        let has_text = change.after.is_some() || change.before.as_deref().and_then(TextFile::decode).is_some();
-        let [before, after] = change.texts();
-        let review = has_text.then(|| Arc::new(Review { path: change.path.absolute(), before, after }));
-        Self::Write { diff, review }
+        Self::Write { diff, review: Review::of(change) }
     }
 
     /// The diff, the command, the address or the plan.

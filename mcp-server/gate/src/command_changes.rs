@@ -190,6 +190,7 @@ fn list(account: &mut CommandChanges, path: &ConfinedPath, change: &Change, [old
         after,
         whole: false,
         is_amended: false,
+        review: None,
         added,
         removed,
     });

@@ -25,13 +25,14 @@ mod printable;
 mod reading;
 mod registered;
 mod registry;
+mod review;
 mod schema;
 mod source;
 mod spec;
 mod tool;
 mod validation;
 
-pub use approval::{Approver, AskedFor, Decision, Detail, Proposal, Question, Remember, Review};
+pub use approval::{Approver, AskedFor, Decision, Detail, Proposal, Question, Remember};
 pub use background::{BackgroundCommand, BackgroundCommands, RunningCommand};
 pub use call::{
     Call, CommandRequest, Containment, LaunchRequest, Launcher, OtherTools, Permit, Sockets, WriteKind, WritePath,
@@ -50,14 +51,15 @@ pub use outcome::{
     WrittenFile,
 };
 pub use policy::{
-    CommandRule, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings, ServerLocation,
-    TOKEN_PREFIX, Tokens, ToolRule, Verdict,
+    CommandRule, Guidance, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings,
+    ServerLocation, TOKEN_PREFIX, Tokens, ToolRule, Verdict,
 };
 pub use printable::printable;
 pub use registered::Registered;
 pub use registry::Registry;
+pub use review::Review;
 pub use schema::flat_schema;
-pub use source::Source;
+pub use source::{LISTING_PATIENCE, Source};
 pub use spec::{Arguments, Evidence, Hints, Meta, ToolKind, ToolSpec};
 pub use tool::{Handler, Tool};
 pub use validation::write_whole_numbers_as_integers;

@@ -11,6 +11,8 @@ use helve_workspace::{ConfinedPath, Digest, FileError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Review;
+
 const CUT_NOTE: &str =
     "\n[Cut here to fit the context. To get the rest, ask for less at a time: a narrower path, pattern or range.]\n";
 
@@ -259,6 +261,8 @@ pub struct WrittenFile {
     pub whole: bool,
     /// The user edited the change before accepting it.
     pub is_amended: bool,
+    /// The text before and after, if a tool wrote it and it is not too long to show.
+    pub review: Option<Arc<Review>>,
     pub added: usize,
     pub removed: usize,
 }

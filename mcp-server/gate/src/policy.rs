@@ -1,6 +1,7 @@
 //! The user's standing decisions: what is off limits, what always asks, and what never does.
 
 mod command_rules;
+mod guidance;
 mod host_rules;
 mod links;
 mod path_rules;
@@ -23,6 +24,7 @@ use url::Url;
 
 pub use self::command_rules::CommandRule;
 use self::command_rules::Likeness;
+pub use self::guidance::Guidance;
 pub use self::host_rules::HostRule;
 pub(crate) use self::host_rules::{host_of, is_public};
 use self::links::Link;
@@ -133,6 +135,7 @@ pub struct Policy {
     pub added_rules: Permissions,
     /// The targets of links whose own names are guarded, each with the link's verdict.
     pub link_targets: Vec<(PathBuf, Verdict)>,
+    pub guidance: Guidance,
     pub tokens: Tokens,
     pub sandbox: SandboxSettings,
     /// Variables that hold keys, which no command gets.
@@ -249,7 +252,10 @@ impl Policy {
             Verdict::Deny(reason)
         } else if deny.write.iter().any(|rule| rule.may_cover(place)) {
             DENY_RULE
-        } else if has_protected_name(place.relative) || is_within(place.absolute, &self.settings) {
+        } else if has_protected_name(place.relative)
+            || self.guidance.covers(place)
+            || is_within(place.absolute, &self.settings)
+        {
             PROTECTED
         } else if ask.write.iter().any(|rule| rule.may_cover(place)) {
             ASK_RULE

@@ -1,11 +1,15 @@
 //! Tools that are not built in. They are found when they are needed, and may change while Helve runs.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::future::BoxFuture;
 use helve_workspace::Digest;
 
 use crate::{Call, Registered, ToolError, ToolSpec};
+
+/// How long an MCP client's list of tools waits for a source. Some clients give up after ten seconds.
+pub const LISTING_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Only `load` and `find` may start anything, and only through their [`Call`].
 pub trait Source: Send + Sync {

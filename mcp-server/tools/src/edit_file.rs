@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use crate::support::change_report::ChangeReport;
 use crate::support::nearest::nearest;
-use crate::support::{MAX_CHANGED_BYTES, charset, clip, count, encode, if_missing, notebook, too_large};
+use crate::support::{MAX_CHANGED_BYTES, charset, clip, count, encode, if_missing, look_alike, notebook, too_large};
 
 const MAX_LISTED_MATCHES: usize = 10;
 
@@ -51,7 +51,8 @@ impl Tool for EditFile {
         let report = ChangeReport::new(call, &self.path);
         let (before, edited) = call
             .blocking(move || {
-                let before = path.read(MAX_CHANGED_BYTES).map_err(if_missing("To create it, use write_file."))?;
+                let before =
+                    path.read(MAX_CHANGED_BYTES).map_err(if_missing(&path, "To create it, use write_file."))?;
                 let edited = self.apply(&path, &before, named, report)?;
                 Ok((before, edited))
             })
@@ -136,8 +137,12 @@ fn is_whole_word(text: &str, passage: Passage) -> bool {
 fn not_found(path: &ConfinedPath, text: &str, wanted: &str) -> ToolError {
     let help = match nearest(text, wanted) {
         Some(near) => {
-            let hint =
-                if near.differs_only_in_spacing { " It differs only in spaces, tabs or line breaks." } else { "" };
+            let mut lines = near.text.lines().zip(wanted.trim_matches('\n').lines());
+            let hint = match lines.find_map(|(real, given)| look_alike::difference(real, given.trim())) {
+                Some(difference) => format!(" {difference}"),
+                None if near.differs_only_in_spacing => " It differs only in spaces, tabs or line breaks.".to_owned(),
+                None => String::new(),
+            };
             format!(
                 "Copy it exactly from the file.{hint} The nearest text starts at line {}:\n{}",
                 near.line, near.text

@@ -57,14 +57,15 @@ fn find(walk: &Walk, view_room: Option<usize>) -> Result<Output, ToolError> {
     let total = paths.len();
     let mut lines = listing::paths(paths.into_iter().map(|(_, path)| path).collect(), view_room);
     if total == 0 && !walk.has_timed_out() {
-        lines.push("No paths match. Hidden and ignored folders are searched only if `path` names them.".to_owned());
+        lines.push("No paths match. Ignored folders are searched only if `path` names them.".to_owned());
     }
     lines.extend(walk.notes());
     Ok(Output::new(lines.join("\n"), count(total, "path", "paths")))
 }
 
 fn list(folder: &ConfinedPath, policy: &Policy, view_room: Option<usize>) -> Result<Output, ToolError> {
-    if folder.kind().map_err(if_missing("List the folder above it, or leave out `path`."))? != EntryKind::Folder {
+    if folder.kind().map_err(if_missing(folder, "List the folder above it, or leave out `path`."))? != EntryKind::Folder
+    {
         return Err(ToolError::Failed(format!("{folder} is a file, not a folder. Use read_file on it.")));
     }
     let mut entries = folder.list()?;

@@ -52,6 +52,6 @@ impl Tool for LoadSkill {
         }
         call.grant_reading(&skill.folder);
         let loaded = Some(Loaded::Skill { name: skill.name.clone(), folder: skill.folder.clone() });
-        Ok(Output { loaded, ..Output::new(skill.instructions(call.result_room()), "loaded") })
+        Ok(Output { loaded, ..Output::new(skill.instructions(None, call.result_room()), "loaded") })
     }
 }

@@ -87,7 +87,7 @@ impl Reading {
             Ok(bytes) => self.show_whole(&bytes),
             Err(FileError::TooLarge { .. }) => self.read_large(),
             Err(FileError::IsFolder(_)) => Err(ToolError::Failed(format!("{path} is a folder. Use list_files on it."))),
-            Err(error) => Err(if_missing("Find the right path with list_files or search.")(error)),
+            Err(error) => Err(if_missing(path, "Find the right path with list_files or search.")(error)),
         }
     }
 

@@ -17,14 +17,14 @@ const MAX_COMPILED_PATTERN_BYTES: usize = 10 << 20;
 /// Find lines that match a regular expression.
 ///
 /// Returns up to 200 as `path:line:text`, ordered by path and line, and says where any others are. For a model, several
-/// lines of one file come as `line:text` under its path. Skips hidden, ignored, secret, binary and linked files, and
-/// stops after 30 seconds.
+/// lines of one file come as `line:text` under its path. Skips `.git`, and ignored, secret, binary and linked files,
+/// and stops after 30 seconds.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Search {
     /// A regular expression in ripgrep's syntax, matched within each line.
     #[schemars(length(min = 1, max = 10_000))]
     pattern: String,
-    /// The folder or file to search, which may be a hidden one. By default, every root of the workspace.
+    /// The folder or file to search, which may be an ignored one. By default, every root of the workspace.
     path: Option<String>,
     /// Search only the files that match, such as `*.rs` or `src/**/*.ts`. A leading `!` leaves them out instead.
     #[schemars(length(max = 1000))]
@@ -77,7 +77,7 @@ impl Search {
             Layout { is_grouped: view_room.is_some(), has_context: context > 0 }.show(&files, view_room)
         };
         if total == 0 && !walk.has_timed_out() {
-            lines.push("No matches. Hidden and ignored files are searched only if `path` names them.".to_owned());
+            lines.push("No matches. Ignored files are searched only if `path` names them.".to_owned());
         }
         lines.extend(walk.notes());
         Ok(Output::new(lines.join("\n"), count(total, "match", "matches")))

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use helve_gate::{Place, Policy, Verdict};
+use helve_gate::{Guidance, Place, Policy, Verdict};
+use helve_wording::clip;
 use helve_workspace::{FileError, MIB, PlainText, Workspace, real_path};
 
 use crate::frontmatter::Document;
@@ -37,15 +38,19 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    /// Of two valid skills with one name, the earlier root's wins, and any root's over the user's own.
+    /// Of two valid skills with one name, the earlier root's wins, then the nearest above it, and then the user's own.
     pub fn read(workspace: &Workspace, policy: &Policy) -> Self {
         let mut catalog = Self::default();
         let personal = std::env::home_dir().map(|home| real_path(&home));
-        for root in workspace.roots().filter(|root| Some(*root) != personal.as_deref()) {
-            catalog.read_folder(&root.join(FOLDER), Some(root), policy);
+        let more = policy.guidance.skill_folders.iter().map(PathBuf::as_path);
+        let names: Vec<&Path> = std::iter::once(Path::new(FOLDER)).chain(more).collect();
+        for (folder, top) in Guidance::folders(workspace) {
+            for name in names.iter().filter(|name| name.is_relative() && Some(folder) != personal.as_deref()) {
+                catalog.read_folder(&folder.join(name), Some(top), policy);
+            }
         }
-        if let Some(home) = personal {
-            catalog.read_folder(&home.join(FOLDER), None, policy);
+        for folder in personal.iter().flat_map(|home| names.iter().map(|name| home.join(name))) {
+            catalog.read_folder(&folder, None, policy);
         }
         catalog
     }
@@ -80,7 +85,13 @@ impl Catalog {
         }
         for entry in entries.iter().take(MAX_ENTRIES).filter(|entry| !entry.is_file()) {
             match Skill::read(entry, root, policy) {
-                Ok(skill) => self.skills.extend(skill.filter(|skill| self.find(&skill.name).is_none())),
+                Ok(Some((skill, flaws))) if self.find(&skill.name).is_none() => {
+                    let file = entry.join("SKILL.md");
+                    let warning = |flaw| format!("Loaded the skill {} as {}, but {flaw}", file.display(), skill.name);
+                    self.warnings.extend(flaws.into_iter().map(warning));
+                    self.skills.push(skill);
+                }
+                Ok(_) => {}
                 Err(problem) => {
                     self.warnings.push(format!("Skipped the skill {}: {problem}", entry.join("SKILL.md").display()));
                 }
@@ -90,8 +101,8 @@ impl Catalog {
 }
 
 impl Skill {
-    /// `None` if the folder is not meant to be a skill.
-    fn read(entry: &Path, root: Option<&Path>, policy: &Policy) -> Result<Option<Self>, String> {
+    /// With its harmless flaws. `None` if the folder is not meant to be a skill.
+    fn read(entry: &Path, root: Option<&Path>, policy: &Policy) -> Result<Option<(Self, Vec<String>)>, String> {
         let opened = Workspace::beside(entry).map_err(|error| error.to_string())?;
         let folder = opened.first_root();
         if root.is_some_and(|root| !folder.starts_with(root)) {
@@ -112,43 +123,48 @@ impl Skill {
         Self::validate(document, &entry.file_name().unwrap_or_default().to_string_lossy(), folder).map(Some)
     }
 
-    fn validate(document: Document, folder_name: &str, folder: &Path) -> Result<Self, String> {
-        let name = document.text("name").ok_or("it has no `name`. Add one between the --- lines.")?;
-        let is_word = |word: &str| {
-            !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
-        };
-        if name.len() > MAX_NAME_CHARS || !name.split('-').all(is_word) {
-            return Err(format!(
-                "its `name` must be lower-case letters and digits joined by single hyphens, {MAX_NAME_CHARS} \
+    fn validate(document: Document, folder_name: &str, folder: &Path) -> Result<(Self, Vec<String>), String> {
+        let mut flaws = Vec::new();
+        let written = document.text("name").unwrap_or_else(|| folder_name.to_owned());
+        let name = [&written, folder_name].into_iter().find_map(as_command_name);
+        let name = name.ok_or("its `name` has no ASCII letter or digit. Give it one that has.")?;
+        if name != written {
+            flaws.push(format!(
+                "its `name` should be lower-case letters and digits joined by single hyphens, {MAX_NAME_CHARS} \
                  characters at most."
             ));
+        } else if name != folder_name {
+            flaws.push(format!("its folder is called {folder_name}. Make the two names the same."));
         }
-        if name != folder_name {
-            return Err(format!("its `name` is {name}, but its folder's is {folder_name}. Make them the same."));
-        }
-        let description =
-            document.text("description").ok_or("it has no `description`. Add one between the --- lines.")?;
+        let description = document.text("description").or_else(|| {
+            flaws.push("it has no `description`, so its first line stands in. Add one.".to_owned());
+            document.body.lines().next().map(|line| line.trim_start_matches(['#', ' ']).to_owned())
+        });
+        let description = description.ok_or("it has neither a `description` nor any text.")?;
         if description.chars().count() > MAX_DESCRIPTION_CHARS {
-            return Err("its `description` has over 1,024 characters. Shorten it.".to_owned());
+            flaws.push("its `description` is cut at 1,024 characters. Shorten it.".to_owned());
         }
-        Ok(Self {
+        let skill = Self {
             name,
-            description: description.split_whitespace().collect::<Vec<_>>().join(" "),
+            description: clip(&description.split_whitespace().collect::<Vec<_>>().join(" "), MAX_DESCRIPTION_CHARS),
             folder: folder.to_owned(),
             is_for_user_only: document
                 .text("disable-model-invocation")
                 .is_some_and(|value| ["true", "yes"].contains(&&*value.to_lowercase())),
             body_line: document.body_line,
             body: document.body,
-        })
+        };
+        Ok((skill, flaws))
     }
 
-    /// What the model reads, in at most about `room` bytes.
-    pub fn instructions(&self, room: usize) -> String {
+    /// What the model reads, in at most about `room` bytes. `arguments` are the words that the user has loaded it with.
+    pub fn instructions(&self, arguments: Option<&str>, room: usize) -> String {
         let folder = self.folder.display().to_string();
+        let body = self.body.replace("${CLAUDE_SKILL_DIR}", &folder);
+        let body = body.replace("$ARGUMENTS", &arguments.unwrap_or("(what the user asked for)").replace('\n', " "));
         let mut room = room.saturating_sub(FRAME_BYTES + 2 * folder.len());
         let fits = |line: &&str| room.checked_sub(line.len() + 1).map(|left| room = left).is_some();
-        let lines: Vec<&str> = self.body.lines().take(MAX_BODY_LINES).take_while(fits).collect();
+        let lines: Vec<&str> = body.lines().take(MAX_BODY_LINES).take_while(fits).collect();
         let rest = match self.body.lines().count() - lines.len() {
             0 => String::new(),
             left => format!(
@@ -162,4 +178,11 @@ impl Skill {
             lines.join("\n")
         )
     }
+}
+
+/// A name that can follow a slash.
+fn as_command_name(written: &str) -> Option<String> {
+    let words = written.split(|character: char| !character.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let name = words.collect::<Vec<_>>().join("-").to_lowercase();
+    Some(format!("{name:.MAX_NAME_CHARS$}").trim_end_matches('-').to_owned()).filter(|name| !name.is_empty())
 }

@@ -2,7 +2,9 @@
 
 pub(crate) mod change_report;
 pub(crate) mod command_result;
+mod globs;
 pub(crate) mod listing;
+pub(crate) mod look_alike;
 pub(crate) mod matches;
 pub(crate) mod nearest;
 pub(crate) mod notebook;
@@ -46,14 +48,22 @@ pub(crate) async fn read_to_remove(call: &Call, given: &str, target: &WritePath)
         )));
     }
     let path = target.clone();
-    call.blocking(move || path.read(MAX_CHANGED_BYTES).map_err(if_missing("Find the right path with list_files.")))
-        .await
+    call.blocking(move || {
+        path.read(MAX_CHANGED_BYTES).map_err(if_missing(&path, "Find the right path with list_files."))
+    })
+    .await
 }
 
 /// Adds the next step to "does not exist", which depends on what the caller wanted.
-pub(crate) fn if_missing(next_step: &str) -> impl Fn(FileError) -> ToolError {
+pub(crate) fn if_missing(path: &ConfinedPath, next_step: &str) -> impl Fn(FileError) -> ToolError {
     move |error| match error {
-        FileError::Missing(_) => ToolError::Failed(format!("{error} {next_step}")),
+        FileError::Missing(_) => ToolError::Failed(match look_alike::path_like(path).map(|real| real.to_string()) {
+            Some(real) => {
+                let difference = look_alike::difference(&real, &path.to_string()).unwrap_or_default();
+                format!("{error} But this does: {real}\nCopy that path exactly. {difference}").trim_end().to_owned()
+            }
+            None => format!("{error} {next_step}"),
+        }),
         other => other.into(),
     }
 }

@@ -20,6 +20,7 @@ mod sequence;
 mod staging;
 pub mod stored;
 mod undo;
+mod walking;
 
 pub use attributes::Attributes;
 pub use change::FileChange;
@@ -30,7 +31,7 @@ pub use encoding::{Charset, TextEncoding, TextFile};
 pub use error::FileError;
 pub use input::{InputError, read_input};
 pub use line_endings::{Passage, PlainText};
-pub use picker::{Picker, has_in_order, walker};
+pub use picker::{Picker, has_in_order};
 pub use roots::{Workspace, real_path};
 pub use sequence::Sequence;
 pub use staging::sweep_and_track_in;
@@ -38,6 +39,7 @@ pub use undo::{
     FolderChange, FolderRestoration, MAX_UNDONE_BYTES, Observed, Restoration, RestorePlan, Risk, TurnId, UndoStore,
     Version,
 };
+pub use walking::{repository_of, walker};
 
 /// One mebibyte, the unit of our size limits.
 pub const MIB: u64 = 1024 * 1024;

@@ -7,9 +7,11 @@ use std::time::{Duration, Instant};
 use fuzzy_matcher::FuzzyMatcher;
 use fuzzy_matcher::skim::SkimMatcherV2;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use ignore::{WalkBuilder, WalkState};
+use ignore::WalkState;
 use memchr::memmem;
 use parking_lot::Mutex;
+
+use crate::walker;
 
 use crate::{Workspace, platform};
 
@@ -24,13 +26,6 @@ const MAX_SCORED: usize = 5000;
 /// Whether `text` has the characters of `wanted` in their order, perhaps with others between them.
 pub fn has_in_order(text: &str, wanted: &str) -> bool {
     wanted.chars().try_fold(text, |rest, character| Some(rest.split_once(character)?.1)).is_some()
-}
-
-/// A walk that obeys ignore files, also outside a git repository, but none from above the repository that it is in.
-pub fn walker(start: &Path) -> WalkBuilder {
-    let mut builder = WalkBuilder::new(start);
-    builder.require_git(start.ancestors().any(|folder| folder.join(".git").exists()));
-    builder
 }
 
 /// Cheap to clone.

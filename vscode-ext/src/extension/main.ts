@@ -46,7 +46,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const modes = new ModeSwitch(helve, panel);
   const chat = new Chat(helve, panel, modes, memory, warn);
   const models = new ModelChoice(helve, keys, panel);
-  const mcp = new Mcp(helve, memory);
+  const mcp = new Mcp(helve, memory, (context.extension.packageJSON as { version: string }).version);
   showBackgroundCommands(helve, panel);
 
   const api: HostApi = {

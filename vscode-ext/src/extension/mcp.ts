@@ -23,6 +23,8 @@ export class Mcp {
   constructor(
     private readonly helve: HelveProcess,
     private readonly memory: Memory,
+    /** The editor keeps its list of tools until this changes. */
+    private readonly version: string,
   ) {
     this.status.name = "Helve MCP endpoint";
     this.status.command = "helve.mcp.copyConfiguration";
@@ -36,7 +38,8 @@ export class Mcp {
     const definitions = (): vscode.McpHttpServerDefinition[] => {
       if (!this.endpoint) return [];
       const { url, token } = this.endpoint;
-      return [new vscode.McpHttpServerDefinition("Helve", vscode.Uri.parse(url), { Authorization: `Bearer ${token}` })];
+      const headers = { Authorization: `Bearer ${token}` };
+      return [new vscode.McpHttpServerDefinition("Helve", vscode.Uri.parse(url), headers, this.version)];
     };
     const provider = { onDidChangeMcpServerDefinitions: this.changed.event, provideMcpServerDefinitions: definitions };
     return vscode.Disposable.from(

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use agent_client_protocol::UntypedMessage;
 use agent_client_protocol::v1::schema::{
     Diff, PermissionOption, PermissionOptionKind, RequestPermissionOutcome, RequestPermissionRequest, SessionId,
-    ToolCallContent, ToolCallUpdate, ToolCallUpdateFields,
+    SessionNotification, SessionUpdate, ToolCall, ToolCallContent, ToolCallStatus, ToolCallUpdate,
+    ToolCallUpdateFields,
 };
-use helve_gate::{Decision, Detail, Offer, Proposal, RuleScope, printable};
+use helve_gate::{Decision, Detail, Offer, Proposal, Review, RuleScope, printable};
 use serde_json::json;
 
 use crate::client::Client;
@@ -23,7 +24,36 @@ pub(super) struct Asker {
     pub(super) takes_forms: bool,
 }
 
+/// An approval that is shown as a call of its own. Dropping it ends that call, also if the question is withdrawn.
+struct ShownApproval {
+    asker: Asker,
+    call: String,
+    status: ToolCallStatus,
+}
+
+impl Drop for ShownApproval {
+    fn drop(&mut self) {
+        let update = ToolCallUpdate::new(self.call.clone(), ToolCallUpdateFields::new().status(self.status));
+        self.asker.update(SessionUpdate::ToolCallUpdate(update));
+    }
+}
+
 impl Asker {
+    pub(super) fn update(&self, update: SessionUpdate) {
+        self.client.notify(SessionNotification::new(self.session.clone(), update));
+    }
+
+    /// For a question from a subagent, or from outside any call.
+    pub(super) async fn decide_as_call(self, call: String, proposal: Arc<Proposal>) -> Decision {
+        self.update(SessionUpdate::ToolCall(ToolCall::new(call.clone(), title_of(&proposal))));
+        let mut shown = ShownApproval { asker: self.clone(), call: call.clone(), status: ToolCallStatus::Failed };
+        let decision = self.decide(call, proposal).await;
+        if !matches!(decision, Decision::Reject(_) | Decision::Unanswered) {
+            shown.status = ToolCallStatus::Completed;
+        }
+        decision
+    }
+
     pub(super) async fn decide(self, call: String, proposal: Arc<Proposal>) -> Decision {
         let Detail::Question { choices } = &proposal.detail else {
             let mut options =
@@ -51,11 +81,7 @@ impl Asker {
 
     async fn choose(&self, call: String, proposal: &Proposal, options: Vec<PermissionOption>) -> Option<String> {
         let shown: Option<ToolCallContent> = match &proposal.detail {
-            Detail::Write { review: Some(review), .. } => Some(
-                Diff::new(&review.path, review.after.clone().unwrap_or_default())
-                    .old_text(review.before.clone())
-                    .into(),
-            ),
+            Detail::Write { review: Some(review), .. } => Some(diff_of(review)),
             Detail::Command { command: text } | Detail::Fetch { url: text } => Some(fenced(&printable(text)).into()),
             Detail::Plan { plan } => Some(printable(plan).into_owned().into()),
             _ => None,
@@ -99,6 +125,10 @@ fn ways_to_keep(offer: &Offer) -> Vec<(PermissionOption, Decision)> {
     let wide =
         [way("always", RuleScope::Workspace, always, None), way("chat", RuleScope::Chat, offer.short_scope, None)];
     wide.into_iter().chain(narrow).collect()
+}
+
+pub(super) fn diff_of(Review { path, before, after }: &Review) -> ToolCallContent {
+    Diff::new(path, after.clone().unwrap_or_default()).old_text(before.clone()).into()
 }
 
 fn title_of(Proposal { caller, title, .. }: &Proposal) -> String {

@@ -156,6 +156,7 @@ impl Report {
         let agents = host.agents(config, &|warning| self.warnings.lock().push(warning));
         self.add(Finding::Neutral, &agents.all().map(|agent| agent.name.as_str()).collect::<Vec<_>>().join(", "))?;
         self.add_warnings()?;
+        host.other_set_ups(config).iter().try_for_each(|notice| self.add(Finding::Neutral, notice))?;
 
         Self::heading("\nOther MCP servers")?;
         let of_projects = config.projects.iter().flat_map(|project| project.mcp_servers.keys());

@@ -68,6 +68,9 @@ pub(crate) struct Login {
     /// Read a token from stdin, in place of OAuth
     #[arg(long, conflicts_with_all = ["client_id", "scopes"])]
     token: bool,
+    /// Read the value of this variable of its entry from stdin, in place of OAuth
+    #[arg(long = "env", value_name = "NAME", conflicts_with_all = ["token", "client_id", "scopes"])]
+    variable: Option<String>,
     /// An OAuth client that is registered already; its secret, if any, is in `HELVE_CLIENT_SECRET`
     #[arg(long, value_name = "ID")]
     client_id: Option<String>,
@@ -141,7 +144,7 @@ async fn add(host: &Host, Add { name, url, variables, command }: Add) -> Result<
         UsageError("--env takes only a variable's name, so that no secret is saved.".into())
     );
     let given = if name.contains('/') { Entry { args: command, ..Entry::default() } } else { Entry::running(command) };
-    let env = variables.into_iter().map(|variable| (variable.clone(), format!("${{{variable}}}"))).collect();
+    let env = Entry::passing(variables);
     let is_own_wording = url.is_some() || given.command.is_some();
     let server = host.servers.resolve(&name, Entry { url, env, ..given }).await.map_err(Error::msg)?;
     let present = host.servers.already_present(&server).map_err(Error::msg)?;
@@ -172,7 +175,7 @@ async fn add(host: &Host, Add { name, url, variables, command }: Add) -> Result<
 }
 
 async fn permit_adding(host: &Host, server: &Definition, approver: Arc<dyn Approver>) -> Result<()> {
-    let location = location_of(server)?;
+    let location = location_of(host, server)?;
     let gate = host.gate_under(&host.config(&drop)?);
     let effect = Effect::AddServer(&location);
     gate.check(effect).map_err(|_| denial(server))?;
@@ -184,8 +187,8 @@ async fn permit_adding(host: &Host, server: &Definition, approver: Arc<dyn Appro
     permit.map(drop).map_err(|_| anyhow!("{} was not approved.", server.name))
 }
 
-fn location_of(server: &Definition) -> Result<ServerLocation, UsageError> {
-    server.entry.location().map_err(|problem| UsageError(format!("The server {problem}.")))
+fn location_of(host: &Host, server: &Definition) -> Result<ServerLocation, UsageError> {
+    host.servers.location(server).map_err(|problem| UsageError(problem.to_string()))
 }
 
 /// The gate's own words are for a model.
@@ -212,7 +215,7 @@ fn edit_project_file(host: &Host, edit: impl FnOnce(Option<&[u8]>) -> Result<Vec
     Ok(FileChange::new(path, before, Some(after)).commit()?)
 }
 
-async fn log_in(host: &Host, Login { name, token, client_id, scopes, port }: Login) -> Result<String> {
+async fn log_in(host: &Host, Login { name, token, variable, client_id, scopes, port }: Login) -> Result<String> {
     let servers = &host.servers;
     let server = host.servers.named(&name).map_err(Error::msg)?;
     ensure!(!server.entry.is_disabled(), "{name} is disabled. Enable it in the settings first.");
@@ -222,13 +225,22 @@ async fn log_in(host: &Host, Login { name, token, client_id, scopes, port }: Log
         server.entry.describe()
     );
     let gate = host.gate_under(&host.config(&drop)?);
-    gate.check(Effect::Connect(&location_of(&server)?)).map_err(|_| denial(&server))?;
-    if token {
-        let typed =
-            if io::stdin().is_terminal() { rpassword::prompt_password("Token: ")? } else { input::read_stdin()? };
-        let token =
-            Some(typed.trim()).filter(|token| !token.is_empty()).context("The token is empty. Give it on stdin.")?;
-        servers.keep_token(&server, token.to_owned()).await.map_err(Error::msg)?;
+    gate.check(Effect::Connect(&location_of(host, &server)?)).map_err(|_| denial(&server))?;
+    if token || variable.is_some() {
+        let label = variable.as_deref().unwrap_or("Token");
+        let typed = if io::stdin().is_terminal() {
+            rpassword::prompt_password(format!("{label}: "))?
+        } else {
+            input::read_stdin()?
+        };
+        let secret = Some(typed.trim().to_owned()).filter(|secret| !secret.is_empty());
+        let secret = secret
+            .with_context(|| format!("The {} is empty. Give it on stdin.", if token { "token" } else { "value" }))?;
+        match &variable {
+            Some(name) => servers.keep_variable(&server, name, secret).await,
+            None => servers.keep_token(&server, secret).await,
+        }
+        .map_err(Error::msg)?;
     } else {
         let wish = OAuthOptions { client_id, client_secret: std::env::var("HELVE_CLIENT_SECRET").ok(), scopes, port };
         servers.log_in(&server, wish, |address| open_in_browser(address.as_str())).await.map_err(Error::msg)?;

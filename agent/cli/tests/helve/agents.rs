@@ -108,7 +108,7 @@ fn a_project_cannot_replace_an_agent_and_a_mistake_skips_only_its_own() {
         (".helve/agents/plan.md", "---\ndescription: Writes\n---\n"),
         (".helve/agents/typo.md", "---\npermissions:\n  denny: {write: [a]}\n---\n"),
         (".helve/agents/flat.md", "---\npermissions:\ndeny: {write: [a]}\n---\n"),
-        (".helve/agents/odd.md", "---\ntools: Reed\ntemperature: 1\n---\n"),
+        (".helve/agents/odd.md", "---\ntools: Reed, read_file\ntemperature: 1\n---\n"),
         ("../outside.md", "---\n---\n"),
     ]);
     std::os::unix::fs::symlink(project.path("../outside.md"), project.path(".helve/agents/link.md")).unwrap();

@@ -35,7 +35,7 @@ fn credential_files_and_what_their_links_lead_to_ask() {
     for path in paths {
         read(&project, path).exits(1).never_says("hunter2");
     }
-    project.call("search", &json!({ "pattern": "hunter" }), &[]).prints("Not searched: 2 files").never_says("hunter2");
+    project.call("search", &json!({ "pattern": "hunter" }), &[]).prints("Not searched: 3 files").never_says("hunter2");
     read(&project, "web/.npmrc").exits(0);
 }
 

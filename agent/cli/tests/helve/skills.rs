@@ -41,14 +41,8 @@ fn a_skill_works_however_it_is_saved() {
 
 #[test]
 fn an_invalid_skill_is_skipped_with_a_warning_and_hides_nothing() {
-    let long = "a".repeat(65);
     for (folder, text, problem) in [
-        ("tides", skill("other", "x"), "its folder's is tides"),
-        ("Tides", skill("Tides", "x"), "lower-case"),
-        ("a--b", skill("a--b", "x"), "single hyphens"),
-        (&long, skill(&long, "x"), "64 characters"),
-        ("tides", skill("tides", ""), "no `description`"),
-        ("tides", skill("tides", &"é".repeat(1025)), "over 1,024"),
+        ("tides", "---\n---\n".to_owned(), "nor any text"),
         ("tides", "Just text".to_owned(), "does not start with"),
         ("tides", "---\nname: tides\n".to_owned(), "no closing"),
         ("tides", skill("tides", "x") + &"x".repeat(1 << 20), "1 MiB"),
@@ -59,6 +53,20 @@ fn an_invalid_skill_is_skipped_with_a_warning_and_hides_nothing() {
         let (finished, skills) = listed(&project, &[]);
         finished.says(&file).says(problem);
         assert_eq!(skills, ["- tides: mine"]);
+    }
+}
+
+#[test]
+fn a_skill_with_a_harmless_flaw_loads_with_a_warning() {
+    for (folder, text, line, flaw) in [
+        ("other", skill("tides", "x"), "- tides: x", "its folder is called other"),
+        ("tides", skill("Tide_Tables", "x"), "- tide-tables: x", "lower-case"),
+        ("tides", "---\nlicense: MIT\n---\n# High water\n".to_owned(), "- tides: High water", "no `description`"),
+        ("tides", skill("tides", &"é".repeat(1025)), "- tides: éé", "cut at 1,024"),
+    ] {
+        let (finished, skills) = listed(&Project::new(&[(&format!(".agents/skills/{folder}/SKILL.md"), &text)]), &[]);
+        finished.says("Loaded the skill").says(flaw);
+        assert!(skills[0].starts_with(line), "{skills:?}");
     }
 }
 

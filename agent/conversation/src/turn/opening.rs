@@ -3,8 +3,8 @@
 use helve_providers::{Message, ModelProfile, Role};
 
 use super::context::TurnContext;
-use super::room;
 use super::user_message::Composed;
+use super::{instructions, room};
 use crate::history::today;
 use crate::intent::Intent;
 use crate::window::{CHARS_PER_TOKEN, chars_in, chars_of};
@@ -134,7 +134,7 @@ async fn system_record(cx: &TurnContext<'_>) -> Option<Record> {
     let memory = &cx.state.memory;
     // About half of the window. It must not depend on how full that is, or the message would change each turn.
     let room = usize::try_from(role.model.context_size().tokens.saturating_mul(2)).unwrap_or(usize::MAX);
-    let instructions = &prompt::instructions(&cx.own_gate(), cx.io, room).await;
+    let instructions = &instructions::of_project(cx, room).await;
     let date = memory.start_date.clone().unwrap_or_else(today);
     let earlier = Some(memory.items.opening()).filter(|opening| !opening.is_empty());
     let examples = match earlier {

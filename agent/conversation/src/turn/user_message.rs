@@ -62,7 +62,7 @@ impl Composed {
         let workspace = cx.role.gate.workspace();
         let kind_of = |path: &str| workspace.resolve(path).ok()?.kind().ok();
         // `..` and `.` are punctuation here, unless they are all there is.
-        let existing = mentions::readings(mention)
+        let existing = mentions::paths_in(mention)
             .find(|path| kind_of(path).is_some() && (!path.ends_with("/.") || *path == mention));
         let path = existing.or_else(|| mentions::readings(mention).last()).unwrap_or(mention);
         let tool = if kind_of(path) == Some(EntryKind::Folder) { ListFiles::NAME } else { ReadFile::NAME };
@@ -113,7 +113,7 @@ fn reword(cx: &TurnContext<'_>, text: &str, intent: &Intent, room: usize) -> (St
             let Some(skill) = cx.shared.skills.find(name).filter(|_| !cx.state.memory.skills.contains_key(name)) else {
                 return (request, None);
             };
-            let instructions = render_tagged("skill", "", &skill.instructions(room));
+            let instructions = render_tagged("skill", "", &skill.instructions(Some(rest), room));
             let loaded = Record::Skill { name: name.clone(), folder: skill.folder.clone() };
             (format!("{instructions}\n\n{request}"), Some(loaded))
         }

@@ -16,7 +16,7 @@ use crate::totals::TurnTotals;
 use crate::turn::{Shared, Turn, TurnContext, opening};
 use crate::turn_io::TurnIo;
 use crate::{
-    Agent, AgentSpec, Check, EventKind, GoalStatus, Halt, Journal, Level, ModelWish, Record, Settings, UserMessage,
+    Agent, AgentSpec, Check, EventKind, GoalStatus, Halt, Journal, Level, Record, Settings, UserMessage, role,
 };
 
 #[derive(Clone)]
@@ -65,7 +65,7 @@ impl AgentRunner {
     }
 
     pub async fn model(&self) -> Result<Arc<Model>, Halt> {
-        self.io.open_model(&*self.shared.environment, ModelWish::unless_chosen(&self.agent)).await
+        role::primary_model(&self.agent, &*self.shared.environment, &self.io).await
     }
 
     pub fn show(&self, status: GoalStatus) {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use helve_gate::write_whole_numbers_as_integers;
+use helve_providers::Notify;
 use helve_workspace::TextFile;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
@@ -109,6 +110,23 @@ impl ConfigFile {
         let Some(name) = &self.name else { return format!("The editor's setting `helve.{key}` {problem}.") };
         let line = self.lines.iter().rfind(|(known, _)| known == key).map_or(1, |(_, line)| *line);
         format!("{name}:{line}: `{key}` {problem}.")
+    }
+
+    /// Rewrites other clients' entries in `mcpServers` as Helve's own. A wrong one costs only itself.
+    pub(super) fn adapt_servers(&mut self, notify: Notify<'_>) {
+        let Some(Value::Object(servers)) = self.value.get_mut("mcpServers") else { return };
+        let mut mistakes = Vec::new();
+        servers.retain(|name, entry| {
+            helve_client::adapt(entry);
+            let mistake = serde_path_to_error::deserialize::<_, helve_client::Entry>(&*entry).err().map(|error| {
+                let key = format!("mcpServers.{name}.{}", error.path()).trim_end_matches('.').to_owned();
+                (key, without_value(&error.inner().to_string()).to_owned())
+            });
+            mistake.map(|mistake| mistakes.push(mistake)).is_none()
+        });
+        for (key, problem) in mistakes {
+            notify(self.about(&key, &format!("is wrong, so this server is left out: {problem}")));
+        }
     }
 
     /// Also returns the keys that `T` does not have.

@@ -34,7 +34,8 @@ pub struct ProjectPermissions {
 }
 
 impl ProjectConfig {
-    pub(super) fn read(file: &ConfigFile, notify: Notify<'_>) -> Result<Self> {
+    pub(super) fn read(file: &mut ConfigFile, notify: Notify<'_>) -> Result<Self> {
+        file.adapt_servers(notify);
         let (config, unknown) = file.read()?;
         for key in unknown {
             let problem = "is ignored: a project may set only `permissions.deny`, `checkCommand`, `agents` and \

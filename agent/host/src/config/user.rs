@@ -1,10 +1,11 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::path::{Component, PathBuf};
 
 use anyhow::{Result, bail};
 use helve_conversation::AgentDefinition;
 use helve_debugger::AdapterConfig;
-use helve_gate::{Permissions, SandboxSettings};
+use helve_gate::{Guidance, Permissions, SandboxSettings};
 use helve_providers::{Effort, ModelProfile, Notify};
 use helve_workflows::GoalSettings;
 use schemars::JsonSchema;
@@ -59,6 +60,12 @@ pub struct UserConfig {
     pub check_command: Option<String>,
     /// More agents by name, or changes to built-in ones.
     pub agents: BTreeMap<String, AgentDefinition>,
+    /// The names of instruction files. By default, `AGENTS.md`. An absolute path, or one from `~/`, is a file of yours.
+    pub instruction_files: Option<Vec<PathBuf>>,
+    /// More folders of skills, such as `.claude/skills`. A relative one counts in a project and in your home folder.
+    pub skill_folders: Option<Vec<PathBuf>>,
+    /// More folders of agents, such as `.claude/agents`. A relative one counts in a project and in your home folder.
+    pub agent_folders: Option<Vec<PathBuf>>,
     pub permissions: Permissions,
     pub sandbox: SandboxSettings,
     pub mcp: McpConfig,
@@ -91,10 +98,24 @@ impl UserConfig {
         self.providers.iter().find(|provider| provider.name == name)
     }
 
+    pub(crate) fn guidance(&self) -> Guidance {
+        let resolve = |path: &PathBuf| {
+            let relative = || path.components().filter(|part| *part != Component::CurDir).collect();
+            absolute(path).map_or_else(relative, |path| helve_workspace::real_path(&path))
+        };
+        let resolved = |paths: &Option<Vec<PathBuf>>| Some(paths.as_ref()?.iter().map(resolve).collect());
+        Guidance {
+            instruction_files: resolved(&self.instruction_files).unwrap_or(Guidance::default().instruction_files),
+            skill_folders: resolved(&self.skill_folders).unwrap_or_default(),
+            agent_folders: resolved(&self.agent_folders).unwrap_or_default(),
+        }
+    }
+
     pub(super) fn read(file: &mut ConfigFile, notify: Notify<'_>) -> Result<Self> {
         for (key, problem) in file.value.as_object_mut().map(drop_bad_counts).unwrap_or_default() {
             notify(file.about(&key, &problem));
         }
+        file.adapt_servers(notify);
         let (config, unknown): (Self, _) = file.read()?;
         for key in unknown {
             notify(file.about(&key, &format!("is not a setting, and is ignored{}", hint(&key))));

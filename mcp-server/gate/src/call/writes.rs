@@ -6,7 +6,10 @@ use futures::FutureExt;
 use helve_workspace::{ConfinedPath, Diff, Digest, FileChange, MIB};
 
 use super::{Call, WritePath, off_thread};
-use crate::{Detail, Effect, Period, Question, ToolError, WrittenFile, elision};
+use crate::{Detail, Effect, Period, Question, Review, ToolError, WrittenFile, elision};
+
+/// Of a file whose text is kept for showing the change afterwards.
+const MAX_KEPT_BYTES: usize = 1 << 20;
 
 const MAX_ERRORS_SHOWN: usize = 20;
 
@@ -25,12 +28,14 @@ struct Prepared {
 impl Prepared {
     fn new(change: FileChange, is_whole: bool, diff: &Diff) -> Result<Self, ToolError> {
         change.check()?;
+        let is_short = [&change.before, &change.after].into_iter().flatten().all(|bytes| bytes.len() <= MAX_KEPT_BYTES);
         let record = WrittenFile {
             path: change.path.clone(),
             before: change.before.as_ref().map(Digest::of),
             after: change.after.as_ref().map(Digest::of),
             whole: is_whole,
             is_amended: false,
+            review: is_short.then(|| Review::of(&change)).flatten(),
             added: diff.added,
             removed: diff.removed,
         };

@@ -50,6 +50,12 @@ pub(super) fn has_protected_name(path: &Path) -> bool {
     FOLDED.iter().any(|protected| names.windows(protected.len()).any(|window| window == protected))
 }
 
+/// Whether the names of `part` stand in a row in `path`.
+pub(super) fn has_name(path: &Path, part: &Path) -> bool {
+    let part = folded_names(part);
+    !part.is_empty() && folded_names(path).windows(part.len()).any(|window| window == part)
+}
+
 /// Where the protected paths at the top of `root` really are, if links lead elsewhere. `AGENTS.md` is often one.
 pub(super) fn linked_from(root: &Path) -> Vec<PathBuf> {
     let entries = LOADED_FOLDERS.iter().flat_map(|folder| fs::read_dir(root.join(folder))).flatten().flatten();

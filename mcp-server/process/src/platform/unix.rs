@@ -53,6 +53,11 @@ pub fn interrupt(group: &dyn ChildWrapper) {
     let _ = group.signal(libc::SIGINT);
 }
 
+/// Asks the group to end, as a shutdown does.
+pub fn terminate(group: &dyn ChildWrapper) {
+    let _ = group.signal(libc::SIGTERM);
+}
+
 /// Caps this process's time, and lets it open no file and start no process.
 pub fn restrict_process(cpu_time: Duration) {
     let limits =

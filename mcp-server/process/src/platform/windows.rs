@@ -48,6 +48,8 @@ pub(crate) fn group_descendants(command: &mut CommandWrap) {
 /// A job has no such signal.
 pub fn interrupt(_: &dyn ChildWrapper) {}
 
+pub fn terminate(_: &dyn ChildWrapper) {}
+
 /// A process cannot limit itself here. Its parent enforces a wall-clock limit instead.
 pub fn restrict_process(_cpu_time: Duration) {}
 

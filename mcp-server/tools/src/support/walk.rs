@@ -1,19 +1,20 @@
 //! The parallel walk behind `search`, and `list_files` with a glob.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use helve_gate::{Call, Place, Policy, ToolError, Verdict};
 use helve_workspace::{ConfinedPath, EntryKind, FileError, walker};
-use ignore::WalkState;
-use ignore::overrides::{Override, OverrideBuilder};
+use ignore::{WalkBuilder, WalkState};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
+use super::globs::{self, Globs};
 use super::{count, if_missing};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
+const VERSION_CONTROL: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
 const ENTRIES_BETWEEN_STOPS: usize = 16;
 
 /// Orders results by root, and then by path.
@@ -70,7 +71,7 @@ impl Walk {
     }
 
     #[cfg(test)]
-    pub(crate) fn of_folder(folder: &Path, time: Duration) -> Self {
+    pub(crate) fn of_folder(folder: &std::path::Path, time: Duration) -> Self {
         Self {
             starts: helve_workspace::Workspace::open(&[folder]).unwrap().confined_roots().collect(),
             glob: None,
@@ -86,12 +87,14 @@ impl Walk {
         // Roots may be nested, and no folder is walked twice.
         let mut covered: Vec<PathBuf> = Vec::new();
         for start in &self.starts {
-            if start.kind().map_err(if_missing("Leave out `path` to search everywhere."))? == EntryKind::Other {
+            if start.kind().map_err(if_missing(start, "Leave out `path` to search everywhere."))? == EntryKind::Other {
                 return Err(FileError::NotRegular(start.to_string()).into());
             }
             let absolute = start.absolute();
             if !covered.iter().any(|done| absolute.starts_with(done)) {
-                self.visit_from(start, &self.globs(start)?, &covered, &new_visitor);
+                let named = self.glob.as_deref().and_then(|glob| globs::folder_named(glob, start));
+                let from = &named.filter(ConfinedPath::is_ignored_folder).unwrap_or_else(|| start.clone());
+                self.visit_from(from, &self.globs(start, from)?, &covered, &new_visitor);
                 covered.push(absolute);
             }
         }
@@ -101,14 +104,14 @@ impl Walk {
     fn visit_from<V: FnMut(&Found<'_>) + Send>(
         &self,
         start: &ConfinedPath,
-        globs: &[Override],
+        globs: &Globs,
         covered: &[PathBuf],
         new_visitor: impl Fn() -> V,
     ) {
         let absolute = start.absolute();
         let policy = &self.policy.below(&absolute);
         // The globs are not given to the walker, where they would override the ignore rules.
-        walker(&absolute).parents(start.is_in_workspace()).build_parallel().run(|| {
+        builder(start).build_parallel().run(|| {
             let mut visitor = new_visitor();
             let mut found = start.clone();
             let mut beats = (0..ENTRIES_BETWEEN_STOPS).cycle();
@@ -129,7 +132,7 @@ impl Walk {
                 };
                 let is_folder = kind == EntryKind::Folder;
                 let is_start = entry.depth() == 0;
-                let is_left_out = !is_start && is_excluded(globs, path, is_folder);
+                let is_left_out = !is_start && globs.exclude(path, is_folder);
                 if is_left_out || covered.iter().any(|done| done == path) || !found.move_to(path) {
                     return WalkState::Skip;
                 }
@@ -138,8 +141,7 @@ impl Walk {
                     // If the start itself needed approval, it has been given.
                     Verdict::Ask(_) if !is_start => self.skipped.lock().guarded += usize::from(kind == EntryKind::File),
                     // Other folders are only passed through.
-                    _ if is_folder
-                        && (is_start || !globs.iter().any(|glob| glob.matched(path, true).is_whitelist())) => {}
+                    _ if is_folder && (is_start || !globs.select_folder(path)) => {}
                     _ => visitor(&Found { path: &found, kind, root: covered.len() }),
                 }
                 WalkState::Continue
@@ -147,18 +149,19 @@ impl Walk {
         });
     }
 
-    /// A glob with a slash may be meant from the searched folder or from the root, so both are tried.
-    fn globs(&self, start: &ConfinedPath) -> Result<Vec<Override>, ToolError> {
-        let Some(glob) = &self.glob else { return Ok(Vec::new()) };
-        let absolute = start.absolute();
-        let root = absolute.ancestors().nth(start.relative().iter().count()).unwrap_or(&absolute);
-        let anchored = [".", &root.to_string_lossy()]
-            .into_iter()
-            .find_map(|prefix| glob.strip_prefix(prefix).filter(|rest| rest.starts_with('/')));
-        let globs = [root, &absolute].map(|base| OverrideBuilder::new(base).add(anchored.unwrap_or(glob))?.build());
-        globs.into_iter().collect::<Result<_, _>>().map_err(|error| {
-            ToolError::Failed(format!("The argument `glob` is wrong: {error}. Write it like *.rs or src/**/*.ts."))
-        })
+    /// For a walk of `from`, which is `start` or a folder below it.
+    fn globs(&self, start: &ConfinedPath, from: &ConfinedPath) -> Result<Globs, ToolError> {
+        match &self.glob {
+            None => Ok(Globs::default()),
+            Some(glob) if glob.contains('[') => {
+                let entries = builder(from).build().flatten().take_while(|_| !self.must_stop());
+                let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+                let above = from.absolute().to_string_lossy().into_owned();
+                let names: Vec<String> = names.chain([above]).filter(|name| name.contains('[')).collect();
+                Globs::new(&globs::with_literal_brackets(glob, &names), start)
+            }
+            Some(glob) => Globs::new(glob, start),
+        }
     }
 
     pub(crate) fn must_stop(&self) -> bool {
@@ -200,10 +203,14 @@ impl Walk {
     }
 }
 
-fn is_excluded(globs: &[Override], path: &Path, is_folder: bool) -> bool {
-    let excludes = |glob: &Override| glob.matched(path, is_folder).is_ignore();
-    match globs.first() {
-        Some(glob) if glob.num_whitelists() > 0 => globs.iter().all(excludes),
-        _ => globs.iter().any(excludes),
+/// Whoever names an ignored folder wants all that is in it.
+fn builder(start: &ConfinedPath) -> WalkBuilder {
+    let mut builder = walker(&start.absolute());
+    let is_root = start.relative().as_os_str().is_empty();
+    builder.parents(start.is_in_workspace());
+    if !is_root && start.is_ignored_folder() {
+        builder.standard_filters(false);
     }
+    builder.hidden(false).filter_entry(|entry| !VERSION_CONTROL.iter().any(|name| entry.file_name() == *name));
+    builder
 }

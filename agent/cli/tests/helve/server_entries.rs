@@ -1,0 +1,92 @@
+//! Entries of `mcpServers` as other clients write them, and how a server's process is started and ended.
+
+use serde_json::{Value, json};
+
+use crate::keys::start_secret_service;
+use crate::servers::{COMMANDS, with_servers};
+use crate::support::mcp::{Client, serve};
+use crate::support::{Finished, HELVE, Project, assert_has, finish};
+
+/// It notes how it was started, and then Helve serves in its place.
+fn noting(project: &Project, folder: &str) {
+    let script = format!("echo \"$* $A $HTTPS_PROXY\" > noted; {HELVE} mcp --stdio; sleep 0.2; touch saved");
+    project.write(&format!("{folder}/serve.sh"), script);
+}
+
+fn call(project: &Project) -> Finished {
+    let mut command = project.command(&["tools", "call", "db__list_files", "--allow", "commands"]);
+    finish(command.env("SET", "kiwi").env("HTTPS_PROXY", "http://127.0.0.1:9"), "")
+}
+
+#[test]
+fn each_clients_shape_starts_the_server_as_it_meant() {
+    for (entry, noted) in [
+        (
+            json!({ "command": "sh", "args": ["serve.sh", "${SET}", "${UNSET:-plum}", 7], "timeout": 9000 }),
+            "kiwi plum 7 ",
+        ),
+        (json!({ "command": "sh serve.sh ${workspaceFolderBasename}", "env": { "A": "${env:SET}" } }), "project kiwi"),
+        (json!({ "type": "local", "command": ["sh", "serve.sh"], "environment": { "A": "{env:SET}" } }), " kiwi"),
+        (json!({ "command": "${SHELL:-sh}", "args": ["serve.sh", "${A}", "${1}"], "env": { "A": 1 } }), "${A} ${1} 1"),
+    ] {
+        let mut entry = entry;
+        entry["cwd"] = "${workspaceFolder}/tools".into();
+        let project = with_servers(&json!({ "db": entry }));
+        noting(&project, "tools");
+        assert_eq!(call(&project).exits(0).prints("serve.sh").stderr.matches("config.jsonc").count(), 0);
+        assert_eq!(project.read("tools/noted"), format!("{noted} http://127.0.0.1:9\n"));
+        assert!(project.has("tools/saved"), "it had no time to end by itself");
+    }
+}
+
+#[test]
+fn rules_go_by_the_address_or_program_that_a_variable_stands_for() {
+    let other = Project::new(&[("far", "")]);
+    let (_server, url) = serve(&mut other.command(&["mcp", "--no-auth"]));
+    let servers = json!({ "db": { "url": format!("${{UNSET:-{url}}}") }, "own": { "command": "${UNSET:-sh}" } });
+    let project = with_servers(&servers);
+    call(&project).exits(0).prints("far");
+    let deny = json!({ "network": [url.split('/').nth(2)], "commands": ["sh"] });
+    project.configure(&json!({ "mcpServers": servers, "permissions": { "deny": deny } }));
+    call(&project).exits(1).prints("denies");
+    project.call("own__x", &json!({}), &COMMANDS).exits(1).prints("denies");
+}
+
+#[test]
+fn a_wrong_entry_or_a_slow_server_costs_only_itself() {
+    let own = json!({ "command": HELVE, "args": ["mcp", "--stdio"] });
+    let project = with_servers(&json!({
+        "db": own,
+        "wrong": { "command": "x", "args": "one" },
+        "needy": { "command": "sh", "args": ["${UNSET}"] },
+        "slow": { "command": "sleep", "args": ["600"], "timeoutSeconds": 600 },
+    }));
+    call(&project).exits(0).says("`mcpServers.wrong.args` is wrong, so this server is left out");
+    project.call("needy__x", &json!({}), &COMMANDS).exits(1).prints("`helve servers login needy --env UNSET`");
+    let (_server, url) = serve(&mut project.command(&["mcp", "--no-auth"]));
+    assert_has(&Client::stateless(&url).request("tools/list", json!({})).send().unwrap().text().unwrap(), "db__search");
+}
+
+#[test]
+#[ignore = "needs gnome-keyring"]
+fn a_variable_that_a_server_needs_is_kept_out_of_the_project_using_keychain() {
+    let project = Project::new(&[]);
+    noting(&project, ".");
+    let (_session, bus) = start_secret_service(&project);
+    let helve =
+        |arguments: &[&str], stdin| finish(project.command(arguments).env("DBUS_SESSION_BUS_ADDRESS", &bus), stdin);
+    helve(&["servers", "add", "db", "--env", "A", "--", "sh", "serve.sh"], "").exits(0).prints("needs the variable A");
+    helve(&["servers", "login", "db", "--env", "B"], "x").exits(1).says("no place for B");
+    helve(&["servers", "login", "db", "--env", "A"], "sesame\n").exits(0).prints("It answers");
+    assert_has(&project.read("noted"), "sesame");
+    let saved: Value = serde_json::from_str(&project.read("helve.jsonc")).unwrap();
+    assert_eq!(saved["mcpServers"]["db"]["env"], json!({ "A": "${A}" }));
+    helve(&["servers", "logout", "db"], "").exits(0);
+    helve(&["tools", "call", "db__list_files", "--allow", "commands"], "").exits(1).prints("needs the variable A");
+}
+
+#[test]
+fn the_agent_can_name_a_servers_variables_but_give_them_no_value() {
+    let arguments = json!({ "name": "db", "command": "sh", "env": ["KEY=sesame"] });
+    Project::new(&[]).call("add_server", &arguments, &[]).exits(1).prints("`env/0`");
+}
