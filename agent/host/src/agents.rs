@@ -29,7 +29,13 @@ const DEPENDENCY_FOLDERS: [&str; 7] = [
 impl Host {
     /// One with a mistake is left out, with a warning.
     pub fn agents(&self, config: &Config, notify: Notify<'_>) -> Agents {
-        let mut found = Found { agents: Agents::default(), gate: self.gate_under(config), config, notify };
+        let mut found = Found {
+            agents: Agents::default(),
+            gate: self.gate_under(config),
+            config,
+            notify,
+            unknown_fields: BTreeMap::new(),
+        };
         let others = config.user.guidance().agent_folders;
         let home = std::env::home_dir().map(|home| real_path(&home));
         found.add_settings(&config.user.agents, Source::User, &self.home.config_file());
@@ -47,6 +53,10 @@ impl Host {
                 found.add_folder(&folder.join(other), Some(top), true);
             }
         }
+        for (key, files) in found.unknown_fields {
+            let others = if files.len() > 1 { format!(" and {} more", files.len() - 1) } else { String::new() };
+            notify(format!("{}{others}: `{key}` is not a field of an agent, and is ignored.", files[0].display()));
+        }
         found.agents
     }
 }
@@ -62,6 +72,8 @@ struct Found<'a> {
     gate: Gate,
     config: &'a Config,
     notify: Notify<'a>,
+    /// The files that have each. A collection has the same in all of its files.
+    unknown_fields: BTreeMap<String, Vec<PathBuf>>,
 }
 
 impl Found<'_> {
@@ -99,7 +111,7 @@ impl Found<'_> {
         }
     }
 
-    fn read(&self, file: &Path, top: Option<&Path>) -> Result<AgentDefinition, String> {
+    fn read(&mut self, file: &Path, top: Option<&Path>) -> Result<AgentDefinition, String> {
         let real = real_path(file);
         // The user's own may be a link to anywhere. A project's stays in the project, and under its rules.
         let is_in_workspace = top.is_some() && self.gate.workspace().roots().any(|root| file.starts_with(root));
@@ -116,7 +128,7 @@ impl Found<'_> {
         let text = TextFile::decode(&bytes).ok_or("it is not text. Save it as UTF-8.")?.text;
         let (definition, unknown) = AgentDefinition::from_markdown(PlainText::new(&text).as_str())?;
         for key in unknown {
-            (self.notify)(format!("{}: `{key}` is not a field of an agent, and is ignored.", file.display()));
+            self.unknown_fields.entry(key).or_default().push(file.to_owned());
         }
         Ok(definition)
     }

@@ -42,7 +42,7 @@ fn check_wire(url: &str, flags: &[&str], window: u64) -> Vec<Value> {
 fn ollama_using_models() {
     let url = format!("{}/v1", std::env::var("HELVE_TEST_OLLAMA").unwrap());
     let events = check_wire(&url, &["--effort", "xhigh"], 8192);
-    assert!(field(&events, "notice", "/message").as_str().unwrap().contains("refuses `think`"));
+    assert!(events.iter().filter_map(|event| event["message"].as_str()).any(|said| said.contains("refuses `think`")));
     let project = Project::new(&[]);
     project.helve(&["models", "--base-url", &url]).exits(0).prints("smollm2-135m");
     project.helve(&["run", "Hi", "--base-url", &url, "--model", "absent"]).exits(1).says("ollama pull");
