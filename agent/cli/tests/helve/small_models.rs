@@ -172,3 +172,15 @@ fn a_loaded_skills_file_is_found_by_its_relative_path_unless_the_workspace_has_o
         project.write("who.md", "Grace\n");
     }
 }
+
+#[test]
+fn dictated_text_is_written_as_typed_unless_an_edit_was_asked_for() {
+    for (edit, written) in [("none", "# Tea\nBrew it.\n"), ("space it out", "# Tea\n\nBrew it.\n")] {
+        let project = Project::new(&[]);
+        project.configure(&json!({ "modelProfiles": { "scripted": "small" } }));
+        let model = ScriptedModel::start([&write_call("a.md", "# Tea\n\nBrew it.\n"), edit, "Done."]);
+        project.ask("Save as a.md:\n# Tea\nBrew it.", &model, &["--allow", "writes"]).exits(0);
+        assert_eq!(model.requests()[1].last_message(), "Request: \"Save as a.md:\n[text]\"\nEdit:");
+        assert_eq!(project.read("a.md"), written);
+    }
+}

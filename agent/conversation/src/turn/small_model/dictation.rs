@@ -1,17 +1,22 @@
-//! A small model cannot copy text exactly: it adds blank lines, drops a closing fence and tidies markup. So where it says
-//! that it was only to copy the user's text, that text is written.
+//! A small model cannot copy text exactly: it adds blank lines, and breaks off at a closing fence. So where the user
+//! asked for no edit to their text, that text is written.
+
+use std::ops::Range;
 
 use helve_providers::{Message, Role};
 use helve_text_calls::ToolCall;
 use serde_json::Value;
 
-use crate::Halt;
+use crate::examples::turns_of;
 use crate::turn::aside;
 use crate::turn::context::TurnContext;
+use crate::{EventKind, Halt, Level};
 
-const LEAST_LIKENESS: f64 = 0.8;
-const QUESTION: &str = "Wait. Did I ask you to store my text as it is, or to alter it first? Answer store or alter.";
-const STORE: &str = "store";
+/// A small model can name an edit far more reliably than it can say whether there is one.
+const TASK: &str = "Each request is to save a text. Name the edit that must be made to the text itself before it is \
+    saved, or answer \"none\".";
+const EXAMPLES: &str = include_str!("../../prompt/dictation_examples.txt");
+const NO_EDIT: &str = "none";
 
 pub(in crate::turn) async fn restore(cx: &mut TurnContext<'_>, call: &mut ToolCall) -> Result<(), Halt> {
     let Some(name) = cx.role.gate.registry().spec(&call.name).ok().and_then(|spec| spec.meta.content) else {
@@ -20,33 +25,57 @@ pub(in crate::turn) async fn restore(cx: &mut TurnContext<'_>, call: &mut ToolCa
     let Some(Value::String(content)) = call.arguments.get_mut(name).filter(|_| super::is_small(cx)) else {
         return Ok(());
     };
-    let Some(original) = original_of(content, super::request(cx)) else { return Ok(()) };
-    let mut messages = cx.state.memory.items.request().to_vec();
-    messages.push(Message::new(Role::User, QUESTION));
-    let answer = aside::ask(cx, 0, messages, None, STORE.len(), |_| false).await?;
-    if answer.to_lowercase().starts_with(STORE) {
-        *content = original;
+    let request = super::request(cx).to_owned();
+    let passage = passage_of(content, &request);
+    let Some(passage) = passage.filter(|passage| request[passage.clone()].trim_end() != content.trim_end()) else {
+        return Ok(());
+    };
+    let question = format!("Request: \"{}[text]{}\"\nEdit:", &request[..passage.start], &request[passage.end..]);
+    let examples = [Message::new(Role::System, TASK)].into_iter().chain(turns_of(EXAMPLES));
+    let messages = examples.chain([Message::new(Role::User, question)]).collect();
+    if aside::ask(cx, 0, messages, None, NO_EDIT.len(), |_| false).await?.to_lowercase().starts_with(NO_EDIT) {
+        *content = format!("{}\n", &request[passage]);
+        let message = "The model's copy of your text was not exact, so it is taken from your message.".to_owned();
+        cx.io.events.emit(EventKind::Notice { level: Level::Info, message });
     }
     Ok(())
 }
 
-/// The lines of `request` that `copy` is a near copy of. `None` if there are none, or it is exact.
-fn original_of(copy: &str, request: &str) -> Option<String> {
-    let letters = |line: &str| helve_syntax::words(line).collect::<String>();
-    let copied: Vec<String> = copy.lines().map(letters).filter(|line| !line.is_empty()).collect();
-    let lines: Vec<&str> = request.lines().collect();
-    let first = lines.iter().position(|line| Some(&letters(line)) == copied.first())?;
-    let last = lines.iter().rposition(|line| Some(&letters(line)) == copied.last()).filter(|last| *last >= first)?;
-    // Lines with no letters, such as brackets, belong to it too. A fence does not, if it only wraps it.
-    let is_fence = |line: &str| line.trim_start().starts_with("```");
-    let is_mark = |line: &&&str| letters(line).is_empty() && !line.trim().is_empty() && !is_fence(line);
-    let start = first - lines[..first].iter().rev().take_while(is_mark).count();
-    let mut end = last + 1 + lines[last + 1..].iter().take_while(is_mark).count();
-    let is_in_fence = lines[start..end].iter().filter(|line| is_fence(line)).count() % 2 == 1;
-    end += usize::from(is_in_fence && lines.get(end).is_some_and(|line| is_fence(line)));
-    let original = lines[start..end].join("\n") + "\n";
-    (original.trim_end() != copy.trim_end() && strsim::sorensen_dice(&original, copy) >= LEAST_LIKENESS)
-        .then_some(original)
+/// The whole lines of `request` that differ from `copy` only in blank space. Any other difference may be meant.
+fn passage_of(copy: &str, request: &str) -> Option<Range<usize>> {
+    let wanted: String = copy.split_whitespace().collect();
+    let copied_from = |start: usize| {
+        let mut left = wanted.as_str();
+        let mut end = start;
+        for line in request[start..].split_inclusive('\n') {
+            left = left.strip_prefix(&line.split_whitespace().collect::<String>())?;
+            end += line.len();
+            if left.is_empty() {
+                return Some(start..end);
+            }
+        }
+        None
+    };
+    let mut starts = lines_of(request).filter(|(_, line)| !line.trim().is_empty()).map(|(start, _)| start);
+    let Range { start, mut end } = starts.find_map(copied_from)?;
+    if fences_in(&request[start..end]).count() % 2 == 1 {
+        // The copy broke off, so it does not show where the text ends.
+        let mut fences = fences_in(&request[end..]);
+        end += match fences_in(&request[..start]).count() % 2 {
+            _ if start == 0 => fences.next()?.end,
+            0 => request.len() - end,
+            _ => fences.last()?.start,
+        };
+    }
+    Some(start..start + request[start..end].trim_end().len())
+}
+
+fn lines_of(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n').scan(0, |next, line| Some((std::mem::replace(next, *next + line.len()), line)))
+}
+
+fn fences_in(text: &str) -> impl Iterator<Item = Range<usize>> {
+    lines_of(text).filter(|(_, line)| line.trim_start().starts_with("```")).map(|(at, line)| at..at + line.len())
 }
 
 #[cfg(test)]
@@ -55,17 +84,19 @@ mod tests {
 
     #[test]
     fn the_passage_is_found_without_the_words_or_the_fence_around_it() {
-        for (request, copy, original) in [
-            (
-                "Save:\n# Tea\n```sh\nbrew it\n```\nThanks",
-                "# Tea\n\n```sh\nbrew it\n",
-                Some("# Tea\n```sh\nbrew it\n```\n"),
-            ),
-            ("Save:\n```\n{\n \"tea\": 1\n}\n```", "{\n  \"tea\": 1\n}", Some("{\n \"tea\": 1\n}\n")),
-            ("Save:\n```\ntea = 1\n```", "tea = 1\n", None),
-            ("Begin with\n# Tea", "# Tea\nIt is a drink of leaves.\n", None),
+        let tea = "# Tea\n```sh\nbrew it\n```\nSip it.";
+        let broken = "# Tea\n\n```sh\nbrew it\n";
+        for (request, copy, passage) in [
+            (format!("Save:\n{tea}\nThanks"), "# Tea\n\n```sh\nbrew it\n```\n\nSip it.\n", Some(tea)),
+            (format!("Save:\n\n{tea}"), broken, Some(tea)),
+            (format!("Save:\n````\n{tea}\n````\nThanks"), broken, Some(tea)),
+            (tea.to_owned(), broken, tea.strip_suffix("\nSip it.")),
+            ("Save:\n```\n{\n \"tea\": 1\n}\n```".into(), "{\n  \"tea\": 1\n}", Some("{\n \"tea\": 1\n}")),
+            ("Save a fixed copy:\nif a < b:\n  go()".into(), "if a <= b:\n  go()\n", None),
+            ("Begin with\n# Tea".into(), "# Tea\nIt is a drink of leaves.\n", None),
+            ("Make an empty file".into(), "", None),
         ] {
-            assert_eq!(original_of(copy, request).as_deref(), original, "{request}");
+            assert_eq!(passage_of(copy, &request).map(|passage| &request[passage]), passage, "{request}");
         }
     }
 }
