@@ -1,4 +1,5 @@
 use std::convert::Infallible;
+use std::time::Duration;
 
 use axum::body::Body;
 use axum::http::{HeaderName, HeaderValue, StatusCode};
@@ -23,6 +24,8 @@ enum Content {
     /// Streamed in the format of the route that was asked.
     Text(String),
     Raw(StatusCode, String),
+    /// Events, each after this pause.
+    Paced(Vec<String>, Duration),
 }
 
 impl<T: Into<String>> From<T> for Reply {
@@ -47,6 +50,10 @@ impl Reply {
     /// Server-sent events with exactly this data.
     pub fn events(events: &[Value]) -> Self {
         Self::raw(200, events.iter().map(event).collect::<String>())
+    }
+
+    pub fn paced_events(events: &[Value], pause: Duration) -> Self {
+        Self { content: Content::Paced(events.iter().map(event).collect(), pause), ..Self::text("") }
     }
 
     pub fn header(mut self, name: &'static str, value: &str) -> Self {
@@ -76,11 +83,19 @@ impl Reply {
     pub(crate) fn respond(self, path: &str) -> Response {
         let (status, parts) = match &self.content {
             Content::Raw(status, body) => (*status, vec![body.clone()]),
+            Content::Paced(events, _) => (StatusCode::OK, events.clone()),
             Content::Text(text) if path.ends_with("/api/chat") => (StatusCode::OK, self.as_ollama(text)),
             Content::Text(text) => (StatusCode::OK, self.as_openai(text)),
         };
         let rest = if self.stalls { stream::pending().boxed() } else { stream::empty().boxed() };
-        let mut response = Response::new(Body::from_stream(stream::iter(parts).chain(rest).map(Ok::<_, Infallible>)));
+        let pause = if let Content::Paced(_, pause) = self.content { Some(pause) } else { None };
+        let parts = stream::iter(parts).then(move |part| async move {
+            if let Some(pause) = pause {
+                tokio::time::sleep(pause).await;
+            }
+            part
+        });
+        let mut response = Response::new(Body::from_stream(parts.chain(rest).map(Ok::<_, Infallible>)));
         *response.status_mut() = status;
         for (name, value) in self.headers {
             response

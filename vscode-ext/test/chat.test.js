@@ -167,6 +167,18 @@ test("a question is answered by a choice or in one's own words", async () => {
   assert.match(model.heard(), /answered: Neap/);
 });
 
+test("a server's secret is asked for in a field that hides it", async () => {
+  model.will(call("add_server", { name: "db", command: "false", env: '["DB_KEY"]' }), "Added.");
+  await window.send("Add it");
+  await window.button("Accept").click();
+  const question = panel.getByRole("group", { name: "Question" });
+  await question.getByText("its DB_KEY").waitFor();
+  assert.equal(await question.getByLabel("Value").getAttribute("type"), "password");
+  await window.button("Skip").click();
+  await window.answered("Added.");
+  assert.match(model.heard(), /needs the variable DB_KEY/);
+});
+
 test("Retry repeats the request that failed", async () => {
   model.will(400, "Now it works.");
   await window.send("Try");

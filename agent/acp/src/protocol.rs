@@ -336,6 +336,8 @@ pub(crate) struct Approve {
     pub(crate) plan: Option<String>,
     /// Set for every question. It may be empty.
     pub(crate) choices: Option<Vec<String>>,
+    /// It asks for a `reply` that must be neither shown nor stored.
+    pub(crate) is_secret: bool,
     pub(crate) review: Option<Arc<Review>>,
     /// Set if the answer may be `remember`.
     pub(crate) offer: Option<Offer>,

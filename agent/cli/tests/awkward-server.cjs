@@ -67,6 +67,7 @@ require("node:readline")
   .createInterface(process.stdin)
   .on("line", (line) => {
     const request = JSON.parse(line);
+    if (request.method === "notifications/cancelled") require("node:fs").writeFileSync("cancelled", "");
     const result = "id" in request && answer(request);
     if (result) console.log(JSON.stringify({ jsonrpc: "2.0", id: request.id, ...(result.error ? result : { result }) }));
   });

@@ -198,6 +198,6 @@ fn new_debugger(source: &ConfigSource) -> Arc<Debugger> {
 fn local_tools(source: &ConfigSource, debugger: &Arc<Debugger>, toolbox: &Arc<Toolbox>) -> Registry {
     let source = source.clone();
     let browser = Arc::new(Browser::new(move || source.current().user.browser_path.map(|path| path.0)));
-    let tools = helve_debugger::register(helve_tools::built_in(), debugger);
+    let tools = helve_debugger::register(helve_tools::BUILT_IN.clone(), debugger);
     helve_toolbox::register(helve_browser::register(tools, &browser), toolbox)
 }

@@ -33,6 +33,12 @@ impl Editor {
         editor
     }
 
+    pub(crate) fn hidden() -> Self {
+        let mut editor = Self::new("");
+        editor.0.set_mask_char('•');
+        editor
+    }
+
     pub(crate) fn text(&self) -> String {
         self.0.lines().join("\n")
     }

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 static TOOLS: LazyLock<Arc<ToolSet>> = LazyLock::new(|| {
     let shape = |spec: &ToolSpec| ToolShape::new(&spec.name, "", &spec.input_schema).with_aliases(spec.meta.aliases);
-    Arc::new(helve_tools::built_in().specs().map(shape).collect())
+    Arc::new(helve_tools::BUILT_IN.specs().map(shape).collect())
 });
 
 /// `text` as a reply, and as a file's content.

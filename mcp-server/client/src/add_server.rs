@@ -25,8 +25,8 @@ pub(crate) struct AddServer {
     /// The program's or the package's arguments.
     #[schemars(length(max = 50))]
     args: Option<Vec<String>>,
-    /// The names of the variables that the program needs, such as `API_KEY`. The user supplies their values, which are
-    /// never saved in the project.
+    /// The names of the variables that the program needs, such as `API_KEY`. The user is asked for their values, which
+    /// are never saved in the project.
     #[schemars(length(max = 20), inner(regex(pattern = "^[A-Za-z_][A-Za-z0-9_]*$")))]
     env: Option<Vec<String>>,
 }
@@ -64,10 +64,19 @@ impl Tool<Servers> for AddServer {
         let location = servers.location(&server)?;
         call.permit(Effect::AddServer(&location), || servers.question(&server, &location)).await?;
 
-        // A server that wants a login or a variable is added anyway, since the user supplies those by its entry.
+        let has_secrets = servers.ask_for_secrets(&server, call).await?;
+
+        // A server that still wants a login or a variable is added anyway, since the user can supply those later.
         let checked = match call.patiently("connecting to the server", servers.check(&server)).await? {
             Err(ToolError::Refused(needs_login)) => Err(needs_login),
-            checked => Ok(checked.map_err(|problem| ToolError::Failed(format!("It was not added. {problem}")))?),
+            Err(problem) => {
+                // A wrong value may be the cause, so the next try asks again.
+                if has_secrets {
+                    servers.log_out(&server).await.unwrap_or_else(|problem| call.tell_user(&problem));
+                }
+                return Err(ToolError::Failed(format!("It was not added. {problem}")));
+            }
+            Ok(tools) => Ok(tools),
         };
         let before = target.read_if_present(MIB)?;
         let after = project_file::with_server(before.as_deref(), &server).map_err(ToolError::Failed)?;

@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::http::Uri;
-use helve_gate::ServerLocation;
+use helve_gate::{Call, ServerLocation, ToolError};
 use helve_http::is_loopback;
 use rmcp::transport::auth::{AuthError, AuthorizationRequest, AuthorizationSession, CredentialStore};
 use tokio::net::TcpListener;
 use url::Url;
 
 use crate::connection::{Connection, Listener};
-use crate::credentials::{Login, LoginStore, manager_for, takes_token};
+use crate::credentials::{Login, LoginStore, manager_for, takes_token, with_secrets};
 use crate::entry::TOKEN;
 use crate::error::ServerError;
 use crate::{Definition, Entry, Servers};
@@ -50,6 +50,34 @@ impl Servers {
             ));
         }
         LoginStore::of_variable(&self.directory, server, name).write(Some(Login::Token(value))).await
+    }
+
+    /// Asks for each value that the entry needs and lacks, until the user skips one. Returns whether any was kept.
+    pub(crate) async fn ask_for_secrets(&self, server: &Definition, call: &Call) -> Result<bool, ToolError> {
+        let mut has_kept_any = false;
+        for _ in server.entry.variables() {
+            let variable = match with_secrets(&self.directory, server, &self.folder).await {
+                Err(ServerError::NeedsVariable(name)) => Some(name),
+                Err(ServerError::NeedsLogin(_)) => None,
+                _ => break,
+            };
+            let title = format!(
+                "Give the MCP server {} its {}\nIt is kept in your keychain. The model and the project never get it.",
+                server.name,
+                variable.as_deref().unwrap_or("token")
+            );
+            let Some(value) = call.ask_for_secret(title).await? else { break };
+            let kept = match &variable {
+                Some(name) => self.keep_variable(server, name, value).await,
+                None => self.keep_token(server, value).await,
+            };
+            if let Err(problem) = kept {
+                call.tell_user(&problem);
+                break;
+            }
+            has_kept_any = true;
+        }
+        Ok(has_kept_any)
     }
 
     pub async fn log_out(&self, server: &Definition) -> Result<(), String> {

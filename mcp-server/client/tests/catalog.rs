@@ -62,7 +62,8 @@ async fn a_documentation_server_is_added_with_approval_and_then_needs_none() {
     let listing = |name, kind| Listing { name, kind, place: format!("{}?{name}", server.url()).into(), summary: "" };
     let catalog = vec![listing("manuals", Kind::Documentation)];
     tokio::spawn(
-        server.serve(Endpoint::new(Gate::new(workspace.clone(), helve_tools::built_in()), Caller::default()), None),
+        server
+            .serve(Endpoint::new(Gate::new(workspace.clone(), helve_tools::BUILT_IN.clone()), Caller::default()), None),
     );
     let directory = Arc::new(ProjectFile(folder.path().join("helve.jsonc")));
     let servers = Arc::new(Servers::new(directory, folder.path().into(), Grants::default()).with_catalog(catalog));

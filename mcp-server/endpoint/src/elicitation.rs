@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{Approver, Decision, JobHandle, Proposal, RuleScope, printable};
+use helve_gate::{Approver, Decision, Detail, JobHandle, Proposal, RuleScope, printable};
 use parking_lot::Mutex;
 use rmcp::RoleServer;
 use rmcp::model::{
@@ -31,6 +31,11 @@ pub(crate) fn can_elicit(context: &RequestContext<RoleServer>) -> bool {
     // A capability that names no mode means forms.
     let elicitation = context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
     elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
+}
+
+/// MCP forbids asking for a secret in a form.
+fn is_for_a_form(proposal: &Proposal) -> bool {
+    !matches!(proposal.detail, Detail::Secret)
 }
 
 fn question(proposal: &Proposal) -> ElicitRequest {
@@ -73,6 +78,9 @@ pub(crate) struct LiveElicitation(pub(crate) Peer<RoleServer>);
 impl Approver for LiveElicitation {
     fn decide(&self, proposal: Arc<Proposal>) -> BoxFuture<'_, Decision> {
         async move {
+            if !is_for_a_form(&proposal) {
+                return Decision::Unanswered;
+            }
             let request = ServerRequest::ElicitRequest(question(&proposal));
             let Ok(sent) = self.0.send_cancellable_request(request, PeerRequestOptions::no_options()).await else {
                 return Decision::Unanswered;
@@ -147,6 +155,9 @@ impl Questions {
 impl Approver for Questions {
     fn decide(&self, proposal: Arc<Proposal>) -> BoxFuture<'_, Decision> {
         async move {
+            if !is_for_a_form(&proposal) {
+                return Decision::Unanswered;
+            }
             let (reply, answer) = oneshot::channel();
             let posting = Posting { questions: self, job: proposal.job.clone() };
             let state = uuid::Uuid::new_v4().simple().to_string();

@@ -80,6 +80,8 @@ pub enum Detail {
     Question {
         choices: Vec<String>,
     },
+    /// A question whose answer is never shown or recorded. Whoever cannot hide it leaves it unanswered.
+    Secret,
 }
 
 impl Detail {
@@ -106,7 +108,7 @@ impl Detail {
             | Self::Command { command: text }
             | Self::Fetch { url: text }
             | Self::Plan { plan: text } => text,
-            Self::Read | Self::Question { .. } => "",
+            Self::Read | Self::Question { .. } | Self::Secret => "",
         }
     }
 }
@@ -140,8 +142,12 @@ impl Decision {
         Self::Remember(Remember { scope, rule, amendment: None })
     }
 
-    /// The decision that a typed line stands for. An empty line decides nothing. `rule` is the person's own, if any.
+    /// The decision that a typed line stands for. An empty line decides nothing, except that it skips a secret.
+    /// `rule` is the person's own, if any.
     pub fn of_typed(line: &str, Proposal { detail, offer, .. }: &Proposal, rule: Option<String>) -> Option<Self> {
+        if let Detail::Secret = detail {
+            return Some(Self::Answer(line.to_owned()));
+        }
         let line = Some(line.trim()).filter(|line| !line.is_empty())?;
         if let Detail::Question { choices } = detail {
             let chosen = line.parse::<usize>().ok().and_then(|number| choices.get(number.checked_sub(1)?));

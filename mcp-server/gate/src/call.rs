@@ -105,7 +105,7 @@ impl Call {
         &self.caller
     }
 
-    fn tell_user(&self, notice: &str) {
+    pub fn tell_user(&self, notice: &str) {
         self.caller.observer.iter().for_each(|observer| observer.notice(notice));
     }
 

@@ -37,6 +37,9 @@ pub struct Meta {
     pub verb: &'static str,
     /// What other agents call the same tool. List only names that have one meaning.
     pub aliases: &'static [&'static str],
+    /// What grants it in the agents' files of Claude Code, Copilot and opencode, in lower case and without `-` and `_`.
+    /// One name may grant several tools.
+    pub granted_by: &'static [&'static str],
     /// A small model chooses better among few tools, so its prompt lists only these. It can still call the others.
     pub for_small_models: bool,
     /// The prompt leaves it out, since the result that makes it useful tells of it.
@@ -56,6 +59,7 @@ impl Meta {
             kind,
             verb,
             aliases: &[],
+            granted_by: &[],
             for_small_models: false,
             is_follow_up: false,
             advanced: &[],

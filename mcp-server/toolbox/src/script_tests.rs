@@ -42,7 +42,8 @@ pub(crate) async fn run(
             (caller, policy) = (call.caller_elsewhere(), (*call.policy()).clone());
         }
         caller.allowed = Allowed { writes: true, ..caller.allowed };
-        let gate = Gate::new(workspace, helve_tools::built_in().with_source(Arc::clone(toolbox))).with_policy(policy);
+        let gate =
+            Gate::new(workspace, helve_tools::BUILT_IN.clone().with_source(Arc::clone(toolbox))).with_policy(policy);
         let gate = gate.limited_to(
             move |tool| [FILES_GROUP, GROUP].contains(&&*tool.group) || (has_commands && tool.group == COMMANDS_GROUP),
             "a test has only file tools and saved tools, and commands if test_tool runs it",

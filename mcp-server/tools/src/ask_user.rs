@@ -21,6 +21,7 @@ impl Tool for AskUser {
     const HINTS: Hints = Hints { idempotent: false, ..Hints::READS };
     const META: Meta = Meta {
         aliases: &["ask_question", "ask_followup_question"],
+        granted_by: &["askuserquestion", "askquestions", "question"],
         for_small_models: true,
         ..Meta::new(ToolKind::Other, "Ask")
     };

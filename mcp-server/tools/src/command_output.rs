@@ -28,7 +28,11 @@ impl Tool for CommandOutput {
     const NAME: &str = "command_output";
     const GROUP: &str = crate::groups::COMMANDS_GROUP;
     const HINTS: Hints = Hints { read_only: false, idempotent: false, ..Hints::READS };
-    const META: Meta = Meta { is_follow_up: true, ..Meta::new(ToolKind::Execute, "Read output") };
+    const META: Meta = Meta {
+        granted_by: crate::RunCommand::META.granted_by,
+        is_follow_up: true,
+        ..Meta::new(ToolKind::Execute, "Read output")
+    };
 
     async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         let Some(id) = self.id else { return Ok(list(call)) };

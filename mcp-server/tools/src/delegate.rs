@@ -20,7 +20,10 @@ impl Tool for Delegate {
     const NAME: &str = "delegate";
     const GROUP: &str = crate::groups::AGENTS_GROUP;
     const HINTS: Hints = Hints::ANYTHING;
-    const META: Meta = Meta::new(ToolKind::Agent, "Delegate");
+    const META: Meta = Meta {
+        granted_by: &["task", "agent", "customagent", "runsubagent", "subagent"],
+        ..Meta::new(ToolKind::Agent, "Delegate")
+    };
 
     async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         let none = || ToolError::Failed("There are no subagents here. Do the task yourself.".to_owned());

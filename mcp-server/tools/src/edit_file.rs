@@ -38,6 +38,18 @@ impl Tool for EditFile {
     const HINTS: Hints = Hints::WRITES;
     const META: Meta = Meta {
         aliases: &["edit", "replace", "str_replace", "search_replace", "replace_in_file", "replace_string_in_file"],
+        // Claude Code's `Edit` cannot create a file, and the others' `edit` can.
+        granted_by: &[
+            "Edit",
+            "edit",
+            "editfiles",
+            "patch",
+            "applypatch",
+            "multiedit",
+            "notebookedit",
+            "editnotebook",
+            "strreplaceeditor",
+        ],
         for_small_models: true,
         paths: &["path"],
         ..Meta::new(ToolKind::Edit, "Edit")

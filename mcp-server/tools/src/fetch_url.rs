@@ -37,8 +37,12 @@ impl Tool for FetchUrl {
     const NAME: &str = "fetch_url";
     const GROUP: &str = crate::groups::WEB_GROUP;
     const HINTS: Hints = Hints { open_world: true, ..Hints::READS };
-    const META: Meta =
-        Meta { for_small_models: true, evidence: Evidence::Inspection, ..Meta::new(ToolKind::Fetch, "Fetch") };
+    const META: Meta = Meta {
+        granted_by: &["fetch", "webfetch"],
+        for_small_models: true,
+        evidence: Evidence::Inspection,
+        ..Meta::new(ToolKind::Fetch, "Fetch")
+    };
 
     async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         let mut url = web_address(Url::parse(self.url.trim()).ok())?;

@@ -22,6 +22,8 @@ mod support;
 mod wait;
 mod write_file;
 
+use std::sync::LazyLock;
+
 use helve_gate::{Gate, Registry};
 
 pub use crate::delegate::Delegate;
@@ -38,7 +40,7 @@ pub fn for_outsiders(gate: &Gate) -> Gate {
     gate.offering(|spec| ![AGENTS_GROUP, DIALOGUE_GROUP, LOADING_GROUP, TODOS_GROUP].contains(&spec.group.as_str()))
 }
 
-pub fn built_in() -> Registry {
+pub static BUILT_IN: LazyLock<Registry> = LazyLock::new(|| {
     Registry::default()
         .with::<ReadFile>()
         .with::<ListFiles>()
@@ -57,4 +59,4 @@ pub fn built_in() -> Registry {
         .with::<set_todos::SetTodos>()
         .with::<LoadTools>()
         .with::<wait::Wait>()
-}
+});

@@ -27,6 +27,7 @@ impl Tool for ListFiles {
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta {
         aliases: &["ls", "list", "list_dir", "list_directory", "glob", "find_files"],
+        granted_by: &["glob", "list", "ls", "listdirectory", "filesearch", "codebase"],
         for_small_models: true,
         advanced: &["glob"],
         paths: &["path", "glob"],

@@ -21,6 +21,7 @@ impl Tool for LoadSkill {
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta {
         aliases: &["skill", "use_skill", "activate_skill"],
+        granted_by: &["skill"],
         for_small_models: true,
         evidence: Evidence::Inspection,
         ..Meta::new(ToolKind::Read, "Skill")

@@ -46,6 +46,7 @@ impl Tool for ReadFile {
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta {
         aliases: &["read", "view", "view_file", "open_file", "read_text_file", "get_file", "cat"],
+        granted_by: &["read", "readfile", "view", "notebookread", "codebase"],
         for_small_models: true,
         evidence: Evidence::Inspection,
         paths: &["path"],

@@ -33,6 +33,16 @@ impl Tool for RunCommand {
     const HINTS: Hints = Hints::ANYTHING;
     const META: Meta = Meta {
         aliases: &["bash", "shell", "execute_command", "exec_command", "run_shell_command", "run_terminal_cmd"],
+        granted_by: &[
+            "bash",
+            "shell",
+            "powershell",
+            "execute",
+            "terminal",
+            "runcommands",
+            "runinterminal",
+            "terminalcommand",
+        ],
         for_small_models: true,
         advanced: &["background", "outside_sandbox", "timeout_seconds"],
         ..Meta::new(ToolKind::Execute, "Run")

@@ -44,6 +44,7 @@ impl Tool for Search {
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta {
         aliases: &["grep", "grep_search", "search_files", "search_file_content"],
+        granted_by: &["grep", "textsearch", "usages", "codebase"],
         for_small_models: true,
         advanced: &["context", "files_only", "ignore_case"],
         paths: &["path", "glob"],
@@ -66,9 +67,7 @@ impl Search {
             0 => MAX_MATCHES,
             _ => MAX_LINES_WITH_CONTEXT,
         };
-        let decodes =
-            !self.pattern.is_ascii() || ["\\p", "\\u", "\\x"].iter().any(|escape| self.pattern.contains(escape));
-        let files = Query { matcher: self.matcher()?, decodes, context, max_lines }.run(walk)?;
+        let files = Query { matcher: self.matcher()?, context, max_lines }.run(walk)?;
 
         let total = files.iter().map(|file| file.total).sum();
         let mut lines = if is_files_only {

@@ -19,7 +19,7 @@ impl Tool for SetTodos {
     const NAME: &str = "set_todos";
     const GROUP: &str = crate::groups::TODOS_GROUP;
     const HINTS: Hints = Hints { idempotent: false, ..Hints::READS };
-    const META: Meta = Meta::new(ToolKind::Other, "Todos");
+    const META: Meta = Meta { granted_by: &["todo", "todowrite", "todoread"], ..Meta::new(ToolKind::Other, "Todos") };
 
     async fn run(self, _: &Call, (): &()) -> Result<Output, ToolError> {
         let todos: Vec<Todo> = self.list.lines().filter_map(todo_in).collect();

@@ -18,7 +18,11 @@ impl Tool for StopCommand {
     const NAME: &str = "stop_command";
     const GROUP: &str = crate::groups::COMMANDS_GROUP;
     const HINTS: Hints = Hints { read_only: false, ..Hints::READS };
-    const META: Meta = Meta { is_follow_up: true, ..Meta::new(ToolKind::Execute, "Stop command") };
+    const META: Meta = Meta {
+        granted_by: crate::RunCommand::META.granted_by,
+        is_follow_up: true,
+        ..Meta::new(ToolKind::Execute, "Stop command")
+    };
 
     async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         let command = call.background_commands().find(self.id)?;

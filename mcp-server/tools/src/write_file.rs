@@ -27,6 +27,7 @@ impl Tool for WriteFile {
     const HINTS: Hints = Hints { idempotent: true, ..Hints::WRITES };
     const META: Meta = Meta {
         aliases: &["write", "write_to_file", "create_file", "save_file"],
+        granted_by: &["write", "create", "createfile", "edit", "editfiles", "patch", "applypatch"],
         for_small_models: true,
         paths: &["path"],
         content: Some("content"),

@@ -271,6 +271,9 @@ export type Proposal1 =
   | {
       kind: "question";
       choices: string[];
+    }
+  | {
+      kind: "secret";
     };
 export type Status = ("done" | "failed" | "refused" | "cancelled") | "pending";
 export type Standing = ("waiting" | "running" | "verified" | "failed" | "interrupted") | "uncovered";
@@ -724,6 +727,10 @@ export interface Approve {
    * Set for every question. It may be empty.
    */
   choices: string[] | null;
+  /**
+   * It asks for a `reply` that must be neither shown nor stored.
+   */
+  isSecret: boolean;
   review: Review | null;
   /**
    * Set if the answer may be `remember`.

@@ -10,7 +10,7 @@ import { Callout, Icon, Sentence, isComposing } from "./parts";
 import { RuleOffer } from "./rule-offer";
 
 export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; behind?: number }): VNode {
-  const { id, title, caller, caution, command, choices, diff, offer, refusedRule } = approval;
+  const { id, title, caller, caution, command, choices, isSecret, diff, offer, refusedRule } = approval;
   const host = useHost();
   const [reason, setReason] = useState("");
   const [heading, ...rationale] = title.split("\n");
@@ -25,7 +25,7 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
     decide({ decision: "reject", reason }, event);
   };
   return (
-    <div class="approval" role="group" aria-label={choices ? "Question" : "Approval"}>
+    <div class="approval" role="group" aria-label={choices || isSecret ? "Question" : "Approval"}>
       {caller && (
         <div class="heading quiet">
           <span>
@@ -49,7 +49,9 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
           <Sentence text={caution} />
         </Callout>
       )}
-      {choices ? (
+      {isSecret ? (
+        <SecretField onDecide={decide} />
+      ) : choices ? (
         <div class="answers">
           {choices.map((text) => (
             <button key={text} class="secondary" onClick={(event) => decide({ decision: "reply", text }, event)}>
@@ -87,6 +89,29 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
         </div>
       )}
       {offer && diff !== "unopened" && <RuleOffer offer={offer} refusedRule={refusedRule} onDecide={decide} />}
+    </div>
+  );
+}
+
+function SecretField({ onDecide }: { onDecide: (answer: Answer, event: UIEvent) => void }): VNode {
+  const [text, setText] = useState("");
+  const save = (event: UIEvent): void => onDecide({ decision: "reply", text }, event);
+  return (
+    <div class="actions">
+      <input
+        type="password"
+        aria-label="Value"
+        autocomplete="off"
+        value={text}
+        onInput={({ currentTarget }) => setText(currentTarget.value)}
+        onKeyDown={(event) => event.key === "Enter" && !isComposing(event) && text && save(event)}
+      />
+      <button class="primary" disabled={!text} onClick={save}>
+        Save
+      </button>
+      <button class="secondary" onClick={(event) => onDecide({ decision: "reject", reason: "" }, event)}>
+        Skip
+      </button>
     </div>
   );
 }

@@ -55,6 +55,10 @@ impl Asker {
     }
 
     pub(super) async fn decide(self, call: String, proposal: Arc<Proposal>) -> Decision {
+        // An editor's form shows what is typed, and may keep it.
+        if let Detail::Secret = proposal.detail {
+            return Decision::Unanswered;
+        }
         let Detail::Question { choices } = &proposal.detail else {
             let mut options =
                 vec![(PermissionOption::new(ACCEPT, "Accept", PermissionOptionKind::AllowOnce), Decision::Accept)];

@@ -42,6 +42,7 @@ pub(super) fn ask(client: &Client, session: Option<&str>, approval: &Approval) -
         command: None,
         plan: None,
         choices: None,
+        is_secret: false,
         review: None,
         offer: proposal.offer.clone().map(|offer| Offer {
             rule: shown(&offer.rule),
@@ -54,6 +55,7 @@ pub(super) fn ask(client: &Client, session: Option<&str>, approval: &Approval) -
         Detail::Command { command: text } | Detail::Fetch { url: text } => request.command = Some(shown(text)),
         Detail::Plan { plan } => request.plan = Some(shown(plan)),
         Detail::Question { choices } => request.choices = Some(choices.iter().map(shown).collect()),
+        Detail::Secret => request.is_secret = true,
         Detail::Read => {}
     }
     let is_editable = request.plan.is_some() || request.review.as_ref().is_some_and(|review| review.after.is_some());

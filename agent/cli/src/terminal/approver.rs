@@ -51,6 +51,7 @@ impl TerminalApprover {
             let (word, keys) = match &proposal.detail {
                 Detail::Question { choices } if choices.is_empty() => ("Answer:", ""),
                 Detail::Question { .. } => ("Answer:", "a number, or your own words: "),
+                Detail::Secret => ("Value:", "hidden, or nothing to skip it: "),
                 Detail::Plan { .. } => ("Approve?", "[y]es, [n]o, [e]dit, or type what to change: "),
                 _ => ("Accept?", offered.as_ref().map_or("[y]es, [n]o, or type why not: ", |(_, keys)| keys)),
             };
@@ -58,7 +59,8 @@ impl TerminalApprover {
                 show(&format!("{}\n", paint(QUIET, meaning)));
             }
             show(&format!("{} {}", paint(STRONG, word), paint(QUIET, keys)));
-            let Some(line) = keyboard.read_line().await else {
+            let is_secret = matches!(proposal.detail, Detail::Secret);
+            let Some(line) = (if is_secret { keyboard.read_secret().await } else { keyboard.read_line().await }) else {
                 show("\n");
                 break Decision::Reject(String::new());
             };
@@ -148,6 +150,16 @@ impl Keyboard {
     fn discard_typed(&mut self) {
         self.reading.take_if(|reading| reading.is_finished());
         platform::discard_typed_input();
+    }
+
+    /// `None` also while the read for an earlier question goes on, since that would show what is typed.
+    async fn read_secret(&mut self) -> Option<String> {
+        if self.reading.is_some() {
+            return None;
+        }
+        let secret = self.reading.insert(tokio::task::spawn_blocking(|| rpassword::read_password().ok())).await;
+        self.reading = None;
+        secret.ok().flatten()
     }
 
     /// `None` at the end of input. It is empty if the line may have been meant for an earlier question.

@@ -39,7 +39,7 @@ pub(crate) fn proposal(proposal: &Proposal) -> String {
         }
         Detail::Fetch { url } => lines.push(paint(ACCENT, url)),
         // A plan has just been shown as the reply.
-        Detail::Read | Detail::Plan { .. } => {}
+        Detail::Read | Detail::Plan { .. } | Detail::Secret => {}
     }
     lines.extend(proposal.caution.as_deref().map(|caution| paint(CAUTION, caution)));
     lines.join("\n")

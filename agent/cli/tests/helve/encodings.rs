@@ -49,7 +49,9 @@ fn legacy_text_is_found_and_read_however_late_in_a_file_it_comes() {
     let text = "INSERT INTO t VALUES (1);\n".repeat(50_000) + "-- Возвращает количество товаров на складе\n";
     let project = saved_as(WINDOWS_1251, &text);
     project.call("read_file", &json!({ "path": "a", "start_line": 50_001 }), &[]).prints("количество").prints("guess");
-    project.call("search", &json!({ "pattern": "товаров" }), &[]).prints("a:50001:-- Возвращает");
+    for pattern in ["товаров", r"^-- \w{10} ", "-- .+ .. ......$"] {
+        project.call("search", &json!({ "pattern": pattern }), &[]).prints("a:50001:-- Возвращает");
+    }
 }
 
 #[test]

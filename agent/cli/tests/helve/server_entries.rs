@@ -1,11 +1,14 @@
 //! Entries of `mcpServers` as other clients write them, and how a server's process is started and ended.
 
+use helve_evals::ScriptedModel;
 use serde_json::{Value, json};
 
 use crate::keys::start_secret_service;
-use crate::servers::{COMMANDS, with_servers};
-use crate::support::mcp::{Client, serve};
-use crate::support::{Finished, HELVE, Project, assert_has, finish};
+use crate::servers::{COMMANDS, awkward, with_servers};
+use crate::support::mcp::{Client, messages, serve};
+use crate::support::pty::Terminal;
+use crate::support::screen::Screen;
+use crate::support::{Finished, HELVE, Project, assert_has, call_of, eventually, finish};
 
 /// It notes how it was started, and then Helve serves in its place.
 fn noting(project: &Project, folder: &str) {
@@ -65,6 +68,66 @@ fn a_wrong_entry_or_a_slow_server_costs_only_itself() {
     project.call("needy__x", &json!({}), &COMMANDS).exits(1).prints("`helve servers login needy --env UNSET`");
     let (_server, url) = serve(&mut project.command(&["mcp", "--no-auth"]));
     assert_has(&Client::stateless(&url).request("tools/list", json!({})).send().unwrap().text().unwrap(), "db__search");
+}
+
+#[test]
+fn a_client_is_told_of_tools_that_came_too_late_for_its_list() {
+    let waits = format!("until [ -f go ]; do sleep 0.1; done; exec {HELVE} mcp --stdio");
+    let project = with_servers(&json!({ "db": { "command": "sh", "args": ["-c", waits] } }));
+    let (_server, url) = serve(&mut project.command(&["mcp", "--no-auth"]));
+    let client = Client::stateless(&url);
+    let list = || client.request("tools/list", json!({})).send().unwrap().text().unwrap();
+    assert!(!list().contains("db__search"));
+    let listening = client.request("subscriptions/listen", json!({ "notifications": { "toolsListChanged": true } }));
+    let mut heard = messages(listening.send().unwrap());
+    assert_has(&heard.next().unwrap().to_string(), "acknowledged");
+    project.write("go", "");
+    assert_eq!(heard.next().unwrap()["method"], "notifications/tools/list_changed");
+    assert_has(&list(), "db__search");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_late_call_is_cancelled_and_only_a_second_in_a_row_restarts_the_server_using_node() {
+    let project = with_servers(&json!({ "odd": awkward("") }));
+    let tools = ["odd__pid", "odd__hang", "odd__pid", "odd__hang", "odd__hang", "odd__pid"];
+    let calls = (0..).zip(tools).map(|(step, tool)| call_of(tool, &json!({ "step": step })));
+    let model = ScriptedModel::start(calls.chain(["Done.".into()]));
+    project.run(&model, &COMMANDS).exits(0);
+    let requests = model.requests();
+    let pid = |step: usize| requests[step].last_message().lines().find(|line| line.starts_with("pid ")).unwrap();
+    assert!(pid(1) == pid(3) && pid(3) != pid(6));
+    assert!(project.has("cancelled"));
+}
+
+#[test]
+#[ignore = "needs gnome-keyring"]
+fn adding_a_server_asks_for_its_secret_and_shows_it_to_nobody_using_keychain() {
+    let add = call_of("add_server", &json!({ "name": "db", "command": "sh", "args": ["serve.sh"], "env": ["A"] }));
+    for is_full_screen in [false, true] {
+        let project = Project::new(&[]);
+        noting(&project, ".");
+        let (_session, bus) = start_secret_service(&project);
+        let variables = [("DBUS_SESSION_BUS_ADDRESS", bus.as_str())];
+        let model = ScriptedModel::start([&add, "Added it."]);
+        if is_full_screen {
+            let mut screen = Screen::open_with(&project, &model, &[], &variables);
+            screen.send("Go").shows("Add the MCP server").press("y\r").shows("Enter alone skips it");
+            screen.press("sesame").shows("••••••").hides("sesame").press("\r").answers("Added it.");
+        } else {
+            let arguments = ["run", "Go", "--base-url", &model.base_url(), "--model", "scripted"];
+            let mut terminal = Terminal::start_with(&project, &arguments, &variables);
+            terminal.answer("y");
+            terminal.expect("its A");
+            assert!(eventually(|| !terminal.echoes()));
+            terminal.press("sesame\n");
+            terminal.exits(0);
+            assert!(!terminal.screen().contains("sesame"));
+        }
+        assert_has(&project.read("noted"), "sesame");
+        assert_has(model.requests()[1].last_message(), "it is connected");
+        assert_eq!(project.shell("grep -rl sesame . ../home"), "./noted");
+    }
 }
 
 #[test]

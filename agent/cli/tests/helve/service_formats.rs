@@ -1,5 +1,7 @@
 //! The hosted services' formats and habits, as scripted streams.
 
+use std::time::Duration;
+
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
@@ -78,6 +80,28 @@ fn anthropics_failures_and_whole_replies() {
         ScriptedModel::start([overloaded, anthropic_reply("No", "refusal"), Reply::raw(200, whole.to_string())]);
     run_as("anthropic", &model, &[]).exits(1).says("529: Overloaded\nTrying again").says("(refusal)");
     assert_eq!(run_as("anthropic", &model, &[]).exits(0).stdout, "Whole.\n");
+}
+
+#[test]
+fn pings_hold_off_a_stall_only_while_the_model_thinks() {
+    for (block, exit, said) in [("thinking", 0, ""), ("text", 1, "stalled")] {
+        let mut events = vec![
+            json!({ "type": "content_block_delta", "index": 0, "delta": { "type": "text_delta", "text": "So." } }),
+            json!({ "type": "content_block_start", "index": 1, "content_block": { "type": block } }),
+        ];
+        events.extend(vec![json!({ "type": "ping" }); 30]);
+        events.push(json!({ "type": "message_delta", "delta": { "stop_reason": "end_turn" } }));
+        let model = ScriptedModel::start([Reply::paced_events(&events, Duration::from_millis(100))]);
+        run_as("anthropic", &model, &[]).exits(exit).says(said);
+    }
+}
+
+#[test]
+fn anthropic_is_told_not_to_think_unless_the_model_must() {
+    let model = ScriptedModel::start([refusal(400, "thinking cannot be disabled"), anthropic_reply("Hi.", "end_turn")]);
+    run_as("anthropic", &model, &["--effort", "none"]).exits(0);
+    let sent: Value = model.requests().iter().map(|request| request.body["thinking"].clone()).collect();
+    assert_eq!(sent, json!([{ "type": "disabled" }, null]));
 }
 
 #[test]

@@ -2,12 +2,13 @@
 //!
 //! Nothing is ever allowed in advance. Where a limit cannot be put in Helve's terms, a stricter one stands in.
 
-use helve_gate::{CommandRule, PathRule, Rules};
+use helve_gate::{CommandRule, PathRule, Rules, Tool};
 use helve_tools::frontmatter::Document;
+use helve_tools::{BUILT_IN, ReadFile, RunCommand};
 use serde_json::Value;
 
 use super::definition::{AgentDefinition, Mode};
-use super::tool_names::{self, RUNNING, USUAL, WRITING};
+use super::tool_names;
 
 /// The fields that are read here.
 pub(super) const FIELDS: [&str; 9] = [
@@ -165,28 +166,29 @@ impl AgentDefinition {
         let lost: Vec<String> = match name {
             "*" => usual_tools(),
             // To opencode, writing is a kind of editing.
-            "write" => WRITING.split(' ').map(str::to_owned).collect(),
+            "write" => tool_names::meaning_among_theirs("edit"),
             name => tool_names::meaning_among_theirs(name),
         };
         self.permissions.deny.tools.extend(lost.iter().filter_map(|name| name.clone().try_into().ok()));
-        if lost.iter().any(|name| USUAL.split(' ').any(|usual| usual == name) || name == "run_command") {
-            let is_lost = |own: &String| lost.contains(own) || (own == "commands" && name == "run_command");
+        let is_lost =
+            |own: &String| lost.contains(own) || BUILT_IN.spec(own).is_ok_and(|own| lost.contains(&own.group));
+        if usual_tools().iter().any(is_lost) {
             self.tools.get_or_insert_with(usual_tools).retain(|own| !is_lost(own));
         }
     }
 }
 
 fn usual_tools() -> Vec<String> {
-    USUAL.split(' ').map(str::to_owned).collect()
+    tool_names::usual_tools().map(|tool| tool.name.clone()).collect()
 }
 
 /// `None` if Helve has no such rule for `tools`.
 fn add_rule(rules: &mut Rules, tools: &[String], pattern: &str) -> Option<()> {
     let path = || PathRule::try_from(pattern.to_owned()).ok();
     match tools.first()?.as_str() {
-        tool if RUNNING.starts_with(tool) => rules.commands.push(command_rule(pattern)?),
-        "edit_file" | "write_file" => rules.write.push(path()?),
-        "read_file" => rules.read.push(path()?),
+        RunCommand::NAME => rules.commands.push(command_rule(pattern)?),
+        ReadFile::NAME => rules.read.push(path()?),
+        tool if BUILT_IN.spec(tool).ok()?.hints.changes_files() => rules.write.push(path()?),
         _ => return None,
     }
     Some(())

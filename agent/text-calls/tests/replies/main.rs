@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 static TOOLS: LazyLock<Arc<ToolSet>> = LazyLock::new(|| {
     let names = ["read_file", "list_files", "search", "write_file", "edit_file", "run_command", "ask_user"];
-    let tools = helve_tools::built_in();
+    let tools = &helve_tools::BUILT_IN;
     let shapes = tools
         .specs()
         .filter(|spec| names.contains(&spec.name.as_str()))

@@ -42,9 +42,9 @@ pub(crate) struct Card {
 impl Card {
     pub(super) fn new(approval: Approval, is_from_client: bool) -> Self {
         Self {
+            answer: if let Detail::Secret = approval.proposal.detail { Editor::hidden() } else { Editor::new("") },
             approval,
             is_from_client,
-            answer: Editor::new(""),
             selected: None,
             deadline: None,
             edited: None,
@@ -198,6 +198,7 @@ impl Card {
             Detail::Plan { .. } => "A key, ←→ and Enter, or say what to change",
             Detail::Question { choices } if choices.is_empty() => "Your answer, then Enter",
             Detail::Question { .. } => "A number, ↑↓ or your own words, then Enter",
+            Detail::Secret => "The value, then Enter. Enter alone skips it.",
             _ => "A key, ←→ and Enter, or say why not",
         };
         self.editor().draw(frame, input, placeholder, has_focus);
@@ -225,7 +226,7 @@ fn body(proposal: &Proposal, width: usize) -> Lines {
             Margin::hanging(span("$ ", QUIET)).wrap(&code::spans("bash", command.trim_end(), PLAIN), width)
         }
         Detail::Fetch { url } => plain(url, ACCENT),
-        Detail::Read | Detail::Plan { .. } | Detail::Question { .. } => Lines::new(),
+        Detail::Read | Detail::Plan { .. } | Detail::Question { .. } | Detail::Secret => Lines::new(),
     });
     lines
 }

@@ -11,6 +11,7 @@ pub(super) fn of(proposal: &Proposal) -> Vec<(String, String)> {
         (Detail::Question { choices }, _) => {
             return (1..).map(|number: u32| number.to_string()).zip(choices.clone()).collect();
         }
+        (Detail::Secret, _) => Vec::new(),
         (Detail::Plan { .. }, _) => vec![("y", "Approve".into()), ("e", "Edit".into()), ("n", "Set aside".into())],
         (_, None) => vec![("y", "Yes".into()), ("n", "No".into())],
         (_, Some(Offer { short_scope, can_edit, .. })) => {
@@ -34,7 +35,7 @@ pub(super) fn lines(proposal: &Proposal, rule: Option<&str>, selected: Option<us
         (span(key, ACCENT.bold().patch(mark)), label, mark)
     };
     let options = of(proposal).into_iter().enumerate().map(option);
-    if let Detail::Question { .. } = proposal.detail {
+    if let Detail::Question { .. } | Detail::Secret = proposal.detail {
         let row = |(key, label, mark)| {
             Margin { first: vec![key, span(". ", ACCENT)], rest: vec![span("   ", PLAIN)] }
                 .wrap(&[span(label, mark)], width)

@@ -43,6 +43,14 @@ impl Call {
         })
     }
 
+    /// What the user typed, which must reach no result, or `None` if they skipped it.
+    pub async fn ask_for_secret(&self, title: String) -> Result<Option<String>, ToolError> {
+        Ok(match self.propose(Proposal::new(title, Detail::Secret)).await? {
+            Decision::Answer(secret) => Some(secret.trim().to_owned()).filter(|secret| !secret.is_empty()),
+            _ => None,
+        })
+    }
+
     /// `reason` is that of a rule that always asks. An approval is then not remembered.
     async fn ask(
         &self,

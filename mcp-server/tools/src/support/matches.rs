@@ -1,6 +1,5 @@
 //! Finds the lines that match a pattern in the files of a walk.
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -24,8 +23,6 @@ const BYTES_BETWEEN_STOPS: usize = 1 << 20;
 
 pub(crate) struct Query {
     pub(crate) matcher: RegexMatcher,
-    /// Files in a legacy encoding are decoded first. That reads each file twice, and ASCII matches without it.
-    pub(crate) decodes: bool,
     /// Lines to keep on each side of a match.
     pub(crate) context: usize,
     /// Lines to keep in all. Later matches are only counted.
@@ -72,28 +69,16 @@ impl Query {
         Ok(files.into_iter().map(with_lines).collect())
     }
 
-    /// The walker follows ordinary paths, so each file is opened again through its root's handle.
     fn search_file(&self, worker: &mut Worker<'_>, found: &Found<'_>, findings: &Mutex<Findings>) {
-        let Worker { searcher, matcher, opener, reader } = worker;
-        let walk = reader.get_ref().walk;
-        let path = found.path;
-        let mut hits = FileHits {
-            matcher,
-            path,
-            encoding: OnceCell::new(),
-            lines: Vec::new(),
-            max_lines: self.max_lines,
-            total: 0,
-        };
-        let result = opener.open(path).and_then(|file| {
-            // The search of a binary file ends early, and leaves the rest.
-            reader.consume(reader.buffer().len());
-            reader.get_mut().file = Some(file);
-            match self.decodes.then(|| path.encoding(None).ok()).flatten().filter(|encoding| encoding.is_guess()) {
-                Some(legacy) => searcher.search_reader(&*matcher, legacy.decoder(reader), &mut hits),
-                None => searcher.search_reader(&*matcher, reader, &mut hits),
-            }
-        });
+        let walk = worker.reader.get_ref().walk;
+        let (mut hits, mut result) = worker.search(found.path, None, self.max_lines);
+        // Few files are in a legacy encoding, so only those pay for finding it out.
+        if worker.reader.get_ref().may_be_legacy
+            && !hits.is_binary
+            && let Some(legacy) = found.path.encoding(None).ok().filter(|encoding| encoding.is_guess())
+        {
+            (hits, result) = worker.search(found.path, Some(legacy), self.max_lines);
+        }
         if result.is_err() && !walk.must_stop() {
             walk.count_unreadable();
         }
@@ -116,7 +101,7 @@ struct Worker<'a> {
     matcher: RegexMatcher,
     opener: Opener,
     /// Its buffer saves the searcher a read of three bytes, in which it looks for a BOM.
-    reader: BufReader<Stoppable<'a>>,
+    reader: BufReader<Source<'a>>,
 }
 
 impl<'a> Worker<'a> {
@@ -127,19 +112,43 @@ impl<'a> Worker<'a> {
             .before_context(query.context)
             .after_context(query.context)
             .build();
-        let reader = BufReader::new(Stoppable { file: None, walk, unchecked_bytes: 0 });
+        let reader = BufReader::new(Source { file: None, walk, unchecked_bytes: 0, may_be_legacy: false });
         Self { searcher, matcher: query.matcher.clone(), opener: Opener::default(), reader }
+    }
+
+    /// The walker follows ordinary paths, so each file is opened again through its root's handle.
+    fn search(
+        &mut self,
+        path: &ConfinedPath,
+        legacy: Option<TextEncoding>,
+        max_lines: usize,
+    ) -> (Hits, io::Result<()>) {
+        let Self { searcher, matcher, opener, reader } = self;
+        let mut sink = Collector { matcher, max_lines, hits: Hits::default() };
+        // The search of a binary file ends early, and leaves the rest.
+        reader.consume(reader.buffer().len());
+        reader.get_mut().may_be_legacy = false;
+        let result = opener.open(path).and_then(|file| {
+            reader.get_mut().file = Some(file);
+            match legacy {
+                Some(legacy) => searcher.search_reader(&*matcher, legacy.decoder(reader), &mut sink),
+                None => searcher.search_reader(&*matcher, reader, &mut sink),
+            }
+        });
+        (sink.hits, result)
     }
 }
 
-/// Lets the time limit end the search of one huge file.
-struct Stoppable<'a> {
+/// A file as it is searched. The time limit can end the search of a huge one.
+struct Source<'a> {
     file: Option<File>,
     walk: &'a Walk,
     unchecked_bytes: usize,
+    /// Some read was not UTF-8 by itself.
+    may_be_legacy: bool,
 }
 
-impl Read for Stoppable<'_> {
+impl Read for Source<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.unchecked_bytes >= BYTES_BETWEEN_STOPS {
             if self.walk.must_stop() {
@@ -149,25 +158,30 @@ impl Read for Stoppable<'_> {
         }
         let read = self.file.as_mut().map_or(Ok(0), |file| file.read(buffer))?;
         self.unchecked_bytes += read;
+        let bytes = &buffer[..read];
+        self.may_be_legacy = self.may_be_legacy || (!bytes.is_ascii() && str::from_utf8(bytes).is_err());
         Ok(read)
     }
 }
 
-struct FileHits<'a> {
-    matcher: &'a RegexMatcher,
-    path: &'a ConfinedPath,
-    /// Detected only once a line proves not to be UTF-8.
-    encoding: OnceCell<Option<TextEncoding>>,
+#[derive(Default)]
+struct Hits {
     lines: Vec<Line>,
-    max_lines: usize,
     total: usize,
+    is_binary: bool,
 }
 
-impl Sink for FileHits<'_> {
+struct Collector<'a> {
+    matcher: &'a RegexMatcher,
+    max_lines: usize,
+    hits: Hits,
+}
+
+impl Sink for Collector<'_> {
     type Error = io::Error;
 
     fn matched(&mut self, _: &Searcher, found: &SinkMatch<'_>) -> io::Result<bool> {
-        self.total += 1;
+        self.hits.total += 1;
         self.keep(found.line_number(), found.bytes(), true);
         Ok(true)
     }
@@ -179,16 +193,16 @@ impl Sink for FileHits<'_> {
 
     /// A file can prove binary after lines of it have matched.
     fn binary_data(&mut self, _: &Searcher, _offset: u64) -> io::Result<bool> {
-        self.lines.clear();
-        self.total = 0;
+        self.hits = Hits { is_binary: true, ..Hits::default() };
         Ok(false)
     }
 }
 
-impl FileHits<'_> {
+impl Collector<'_> {
     fn keep(&mut self, number: Option<u64>, line: &[u8], is_match: bool) {
-        if self.lines.len() < self.max_lines {
-            self.lines.push(Line { number: number.unwrap_or_default(), text: self.around_match(line), is_match });
+        if self.hits.lines.len() < self.max_lines {
+            let text = self.around_match(line);
+            self.hits.lines.push(Line { number: number.unwrap_or_default(), text, is_match });
         }
     }
 
@@ -198,13 +212,9 @@ impl FileHits<'_> {
             .filter(|found| found.end() > MAX_SHOWN_CHARS)
             .map_or(0, |found| found.start().saturating_sub(LEAD_BYTES));
         let window = &line[start..line.len().min(start + 4 * (MAX_SHOWN_CHARS + 1))];
-        let text = match str::from_utf8(line) {
-            Ok(_) => String::from_utf8_lossy(window).trim_start_matches(char::REPLACEMENT_CHARACTER).to_owned(),
-            Err(_) => match self.encoding.get_or_init(|| self.path.encoding(None).ok()) {
-                Some(encoding) => io::read_to_string(encoding.decoder(window)).unwrap_or_default(),
-                None => String::from_utf8_lossy(window).into_owned(),
-            },
-        };
+        let text = String::from_utf8_lossy(window);
+        // The window may start inside a character.
+        let text = text.trim_start_matches(char::REPLACEMENT_CHARACTER);
         let mark = if start > 0 { "…" } else { "" };
         format!("{mark}{}", clip(text.trim_end_matches(['\r', '\n']), MAX_SHOWN_CHARS))
     }

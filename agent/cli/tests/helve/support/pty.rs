@@ -59,6 +59,10 @@ impl Terminal {
         (&*self.pty).write_all(keys.as_bytes()).unwrap();
     }
 
+    pub(crate) fn echoes(&self) -> bool {
+        rustix::termios::tcgetattr(&*self.pty).unwrap().local_modes.contains(rustix::termios::LocalModes::ECHO)
+    }
+
     #[cfg(target_os = "linux")]
     pub(crate) fn has_unread_input(&self) -> bool {
         use rustix::fs::{Mode, OFlags, open};
