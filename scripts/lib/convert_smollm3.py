@@ -1,6 +1,7 @@
 """Converts SmolLM3's weights to GGUF, which Ollama's own converter cannot: convert_smollm3.py FOLDER FILE"""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -31,6 +32,9 @@ def add_vocabulary(writer: gguf.GGUFWriter, folder: Path) -> None:
     writer.add_token_types([gguf.TokenType.NORMAL] * len(plain) + kinds)
     special = gguf.SpecialVocab(folder, load_merges=True)
     special.add_special_token = {"bos": False}
+    # Without its own template, llama-server would use plain ChatML. Only Transformers knows the `generation` tag.
+    template = (folder / "chat_template.jinja").read_text(encoding="utf-8")
+    special.chat_template = re.sub(r"{% (end)?generation %}", "", template)
     special.add_to_gguf(writer)
 
 

@@ -90,7 +90,7 @@ ensure_model() {
 ensure_smollm3() {
   local work=$cache/convert/$1 file no_thought=$'<think>\n\n</think>\n'
   private_ollama show "$1" >/dev/null 2>&1 && return
-  for file in config.json tokenizer.json tokenizer_config.json model-0000{1,2}-of-00002.safetensors; do
+  for file in config.json tokenizer{,_config}.json chat_template.jinja model-0000{1,2}-of-00002.safetensors; do
     download "https://huggingface.co/HuggingFaceTB/SmolLM3-3B/resolve/main/$file" "$work/weights/$file" || return 1
   done
   conda_env llama 'llama.cpp=*=cpu*' || return 1

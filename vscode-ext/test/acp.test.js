@@ -238,6 +238,6 @@ test("an amendment that changes nothing, or that rests on a guessed encoding, is
   const results = model.requests.slice(1).map(({ messages }) => messages.at(-1).content);
   assert.match(results[0], /reverted every part/);
   assert.match(results[1], /only a guess, so nothing was written. The file has no '€'/);
-  assert.match(results[3], /has changed since you read it/, "the model may not replace the user's edits unread");
+  assert.match(results[3], /has changed since it was read/, "the model may not replace the user's edits unread");
   assert.equal(project.read("menu.txt", "latin1"), "thé\r\nmore\r\n");
 });

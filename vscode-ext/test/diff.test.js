@@ -118,6 +118,14 @@ test("a file that changed on disk is not written, and edits to the proposal are 
   await window.command("View: Revert and Close Editor");
 });
 
+test("edits to a proposal outlast its rejection", async () => {
+  await propose("rejected.txt");
+  await typeInProposal(" mine");
+  await window.button("Reject").click();
+  await page.locator('.monaco-editor[data-uri^="untitled"] .view-line', { hasText: "five. mine" }).waitFor();
+  await window.command("View: Revert and Close Editor");
+});
+
 test("a file with unsaved edits is not written", async () => {
   await (await window.openFile("unsaved.txt")).click();
   await page.keyboard.type("draft");

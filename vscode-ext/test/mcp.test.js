@@ -40,6 +40,7 @@ test("the official client writes through the diff while the panel is hidden, and
   await window.tab('a.txt (change by MCP client "Harbour")').waitFor();
   const second = client.callTool(change("b.txt"));
   await page.locator(".activitybar .badge-content", { hasText: "2" }).waitFor();
+  await page.locator(".statusbar").getByText("Helve: 2 waiting").waitFor();
   assert.equal(await window.tab("b.txt").count(), 0);
   assert.equal(project.read("a.txt"), "one\n");
 
@@ -111,4 +112,16 @@ test("a second window takes another port and token, and remembers the port", asy
   const other = await connect(own);
   assert.match((await other.callTool({ name: "read_file", arguments: { path: "a.txt" } })).content[0].text, /other/);
   await other.close();
+});
+
+test("the endpoint outlasts a reload, and to stop it answers a waiting client", async (t) => {
+  await page.bringToFront();
+  await window.reload();
+  await status(window).getByText("127.0.0.1:24923").waitFor();
+  const waiting = await connect(configuration);
+  t.after(() => waiting.close());
+  const call = waiting.callTool({ name: "write_file", arguments: { path: "new.txt", content: "x" } });
+  await window.tab("new.txt").waitFor();
+  await window.command("Helve: Stop MCP endpoint");
+  assert.match((await call).content[0].text, /cancelled/);
 });

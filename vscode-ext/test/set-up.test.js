@@ -45,7 +45,7 @@ test("a local service is found by itself, and History works once it is gone", as
 test("provider, key, model: no JSON, and the key is in no settings file", async () => {
   await window.button("Set one up").click();
   await window.button("Another OpenAI-compatible service").click();
-  await panel.getByLabel("Base URL").fill(gateway.baseUrl);
+  await panel.getByLabel("Base URL").fill(gateway.address);
   await panel.getByLabel("Name").fill("work");
   await panel.getByLabel("API key").fill("wrong-key");
   await window.button("Connect").click();
@@ -122,6 +122,16 @@ test("a new provider without a key asks for one, and is reached through http.pro
   await window.send("Hello, proxy");
   await window.answered("By proxy.");
   assert.equal(gateway.requests.at(-1).host, "models.invalid");
+});
+
+test("a provider can be removed", async () => {
+  const names = () =>
+    JSON.parse(project.read("../editor/User/settings.json"))["helve.providers"].map(({ name }) => name);
+  const [name, ...others] = names();
+  await window.command("Helve: Remove a provider");
+  await page.getByText("Remove this provider").waitFor();
+  await window.pick(name);
+  await eventually(() => assert.deepEqual(names(), others));
 });
 
 test("a mistake in the settings is named", async () => {

@@ -80,6 +80,7 @@ async fn forward(
                 });
             }
             Update::Finished(finished) => {
+                view.show(Update::Finished(finished.clone()));
                 if let Some(reply) = prompts.lock().remove(&finished.id) {
                     let _ = reply.send(finished);
                 }

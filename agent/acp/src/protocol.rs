@@ -361,7 +361,7 @@ pub(crate) enum Answer {
     Reject {
         reason: String,
     },
-    /// Answers a question.
+    /// Answers a question, or approves a plan with this remark.
     Reply {
         text: String,
     },

@@ -146,6 +146,7 @@ impl StandardView {
             EventKind::Todos { todos } => {
                 self.update(SessionUpdate::Plan(Plan::new(todos.into_iter().map(plan_entry).collect())));
             }
+            EventKind::Retrying { message, .. } => self.notice(Level::Warning, &message),
             EventKind::Notice { level, message } => self.notice(level, &message),
             EventKind::TurnEnded { end, message, context, .. } => {
                 context.inspect(|context| self.show_usage(*context));

@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock};
 use helve_gate::{Permissions, Policy, Rules, ToolSpec};
 use helve_providers::Effort;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use self::definition::AgentPermissions;
 pub use self::definition::{AgentDefinition, Mode};
@@ -41,16 +41,21 @@ pub struct Agent {
     pub file: Option<PathBuf>,
     pub model: Option<String>,
     /// Its model was named for another program, so the service may well lack it.
-    #[serde(skip)]
+    #[serde(rename = "isModelInDoubt")]
     pub(crate) is_model_in_doubt: bool,
     #[serde(skip)]
     pub(crate) effort: Option<Effort>,
     #[serde(skip)]
     pub tools: Option<Vec<String>>,
-    #[serde(skip)]
+    #[serde(rename = "isReadOnly", serialize_with = "only_whether_read_only")]
+    #[schemars(with = "bool")]
     pub(crate) permissions: AgentPermissions,
     #[serde(skip)]
     pub(crate) prompt: String,
+}
+
+fn only_whether_read_only<S: Serializer>(permissions: &AgentPermissions, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(permissions.read_only)
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]

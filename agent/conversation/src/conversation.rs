@@ -35,6 +35,6 @@ impl Conversation {
     /// write may be under way.
     pub async fn run(&mut self, request: Request, stop: CancellationToken) {
         let io = TurnIo { events: self.events.clone(), driver: Arc::clone(&self.driver), stop };
-        dispatch::handle(&self.environment, &*self.workflows, &mut self.state, &io, request).await;
+        Box::pin(dispatch::handle(&self.environment, &*self.workflows, &mut self.state, &io, request)).await;
     }
 }

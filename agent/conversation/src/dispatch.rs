@@ -10,8 +10,8 @@ use crate::state::State;
 use crate::totals::TurnTotals;
 use crate::turn_io::TurnIo;
 use crate::{
-    Action, Environment, EventKind, GoalChat, GoalRequest, Request, Settings, Workflows, oversight, own_command,
-    primary, restore, role, summary,
+    Action, Environment, EventKind, GoalChat, GoalRequest, Record, Request, Settings, TurnEnd, UserMessage, Workflows,
+    intent, oversight, own_command, primary, restore, role, slash, summary,
 };
 
 pub(crate) async fn handle(
@@ -29,6 +29,9 @@ pub(crate) async fn handle(
     io.events.emit(EventKind::Message { text: request.message.text.clone() });
     warnings.get_mut().drain(..).chain(state.damage()).for_each(|warning| io.events.warn_once(warning));
     let mut totals = TurnTotals::default();
+    let UserMessage { text, picked, .. } = request.message.clone();
+    let is_worth_keeping =
+        environment.is_attended() && request.action.is_for_model() && !slash::words_in(&text).is_empty();
     let result = match settings {
         Ok(settings) => {
             let background = settings.gate.background_commands().clone();
@@ -40,6 +43,13 @@ pub(crate) async fn handle(
         }
         Err(problem) => Err(Halt::failed(problem)),
     };
+    if let Err(Halt(end @ (TurnEnd::Failed | TurnEnd::KeyRefused), problem)) = &result
+        && is_worth_keeping
+        && !totals.is_recorded
+    {
+        state.record(Record::Unsent { text, picked, end: *end, problem: problem.clone() });
+        io.events.emit(EventKind::MessageUnsent);
+    }
     totals.conclude(&result, state, io);
 }
 
@@ -52,6 +62,7 @@ async fn route(
     request: Request,
     totals: &mut TurnTotals,
 ) -> Result<String, Halt> {
+    let request = intent::goal_to_start_again(&request, state).unwrap_or(request);
     if let Some(asked) = GoalRequest::of(&request, &settings, state) {
         return GoalChat::new(environment, settings, state, io, totals)?.run(workflows, asked, request.message).await;
     }

@@ -16,6 +16,9 @@ pub trait Environment: Send + Sync {
     /// What needs no approval now. It is asked before each call that may need one.
     fn allowed(&self) -> Allowed;
 
+    /// Whether a person is there, also if the settings cannot be read.
+    fn is_attended(&self) -> bool;
+
     /// Separate from the settings, because undoing needs no model.
     fn model<'a>(&'a self, wish: ModelWish<'a>, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, Halt>>;
 

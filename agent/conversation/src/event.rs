@@ -35,10 +35,18 @@ pub enum EventKind {
         number: usize,
         turn: TurnId,
     },
+    /// The message has reached no model, and is saved for `/retry`. That happens only where a person is there.
+    MessageUnsent,
     /// A request is going to the model. Steps count from 1.
     StepStarted {
         step: u32,
         context: ContextUse,
+    },
+    /// The request has failed for `cause`, and is sent again at `until`, in milliseconds since 1970. `message` says both.
+    Retrying {
+        message: String,
+        cause: String,
+        until: i64,
     },
     /// More of the reply's prose.
     Text {
@@ -131,9 +139,10 @@ pub enum EventKind {
     AgentChanged {
         name: String,
     },
-    /// The files that were changed for this message are as they were before it.
+    /// The files that were changed for this message are as they were before it, except those `kept`.
     Undone {
         number: usize,
+        kept: Vec<String>,
     },
     /// This message, and all after it, no longer count.
     Rewound {

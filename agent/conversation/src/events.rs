@@ -2,6 +2,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use helve_providers::Notice;
+use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use crate::{Driver, Event, EventKind, Level};
@@ -74,6 +76,17 @@ impl Events {
         let kind = self.path.iter().rev().fold(kind, nest);
         let agent = Arc::clone(&self.agent.lock());
         self.driver.show(Event { conversation: Arc::clone(&self.conversation), agent, kind });
+    }
+
+    pub(crate) fn pass_on(&self, notice: Notice) {
+        match notice {
+            Notice::Warning(message) => self.warn(message),
+            Notice::Retrying { cause, wait, retry, most_retries } => {
+                let seconds = format!("{:.*}", usize::from(wait.as_secs() == 0), wait.as_secs_f32());
+                let message = format!("{cause}\nTrying again in {seconds} s (retry {retry} of {most_retries}).");
+                self.emit(EventKind::Retrying { message, cause, until: (Timestamp::now() + wait).as_millisecond() });
+            }
+        }
     }
 
     pub(crate) fn warn(&self, message: String) {

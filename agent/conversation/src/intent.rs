@@ -1,5 +1,6 @@
 //! What a message asks for: a skill, a plan, a subagent, or just an answer.
 
+use helve_gate::Status;
 use helve_tools::skills::Catalog;
 use helve_workspace::TurnId;
 
@@ -107,16 +108,44 @@ pub(crate) fn subagent_in<'a>(mention: &str, picked: &[String], agents: &'a Agen
 }
 
 /// The turn that `/retry` goes on with.
-pub(crate) fn unanswered(state: &State) -> Result<(TurnId, Intent), Halt> {
-    let is_answered = state.records().iter().rev().find_map(|record| match record {
-        Record::TurnEnded { end, .. } => Some(*end == TurnEnd::Answered),
-        Record::User { .. } => Some(false),
+pub(crate) fn unanswered(state: &State, agents: &Agents) -> Result<(TurnId, Intent), Halt> {
+    let Some([Record::User { turn, text, images, .. }, later @ ..]) = unanswered_records(state) else {
+        return Err(Halt::failed("There is nothing to retry. Send a message."));
+    };
+    let has_report = later.iter().any(|record| matches!(record, Record::Result { status: Status::Done, .. }));
+    let intent = match slash::action_in(text) {
+        Action::Plan(task) if state.agent() == PLAN => Intent::Plan(task),
+        // A task for a subagent must not fall to the primary agent, which may have more rights.
+        Action::Ask if !has_report => {
+            let message = UserMessage { text: text.clone(), images: images.clone(), ..UserMessage::default() };
+            Intent::addressed(&message, agents).unwrap_or(Intent::Plain)
+        }
+        _ => Intent::Plain,
+    };
+    Ok((turn.clone(), intent))
+}
+
+/// What a retry stands for, if the last message was for a goal that never began.
+pub(crate) fn goal_to_start_again(request: &Request, state: &State) -> Option<Request> {
+    let records = (request.action == Action::Retry).then(|| unanswered_records(state))??;
+    let [Record::User { text, .. }, later @ ..] = records else { return None };
+    let again = Request::parse(UserMessage { text: text.clone(), ..UserMessage::default() });
+    let has_begun = later.iter().any(|record| matches!(record, Record::Board(_)));
+    (!has_begun && matches!(again.action, Action::Tester(_) | Action::Developer(_))).then_some(again)
+}
+
+/// Those of the last turn from its message on, unless it has had its answer.
+fn unanswered_records(state: &State) -> Option<&[Record]> {
+    let start = state.records().iter().rposition(|record| matches!(record, Record::User { .. }))?;
+    let records = &state.records()[start..];
+    let end = records.iter().rfind(|record| matches!(record, Record::TurnEnded { .. }));
+    (!matches!(end, Some(Record::TurnEnded { end: TurnEnd::Answered, .. }))).then_some(records)
+}
+
+/// The plan whose review was broken off, if that is where the conversation stands.
+pub(crate) fn plan_under_review(state: &State) -> Option<String> {
+    match state.records().iter().rfind(|record| matches!(record, Record::Reply { .. }))? {
+        Record::Reply { text, calls: 0, stopped: false, .. } if state.memory.ends_with_reply() => Some(text.clone()),
         _ => None,
-    });
-    let last = state.messages().last().filter(|_| is_answered == Some(false));
-    let (turn, text) = last.ok_or_else(|| Halt::failed("There is nothing to retry. Send a message."))?;
-    match slash::action_in(text) {
-        Action::Plan(task) if state.agent() == PLAN => Ok((turn.clone(), Intent::Plan(task))),
-        _ => Ok((turn.clone(), Intent::Plain)),
     }
 }

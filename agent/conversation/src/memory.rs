@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use helve_gate::{ReadableFolders, Status, Todo};
 use helve_providers::{ContextSize, Image};
-use helve_workspace::TurnId;
+use helve_tools::skills::Skill;
+use helve_workspace::{Digest, TurnId};
 
 use crate::items::{CallInfo, Item, ItemKind, Items, latest_step};
 use crate::seen::Seen;
@@ -26,6 +27,7 @@ pub(crate) struct Memory {
     pub(crate) seen: Seen,
     /// The skills whose instructions are among the items.
     pub(crate) skills: BTreeMap<String, PathBuf>,
+    skill_versions: BTreeMap<String, Digest>,
     /// The groups of tools whose descriptions are among the items.
     pub(crate) groups: BTreeSet<String>,
     pub(crate) readable: ReadableFolders,
@@ -82,6 +84,12 @@ impl Memory {
         let changed = (!files.is_empty()).then(|| format!("[You have changed: {}{more}]", named.join(", ")));
         let lines: Vec<String> = self.todos.iter().map(ToString::to_string).collect();
         changed.into_iter().chain((!lines.is_empty()).then(|| format!("[Your todo list:]\n{}", lines.join("\n"))))
+    }
+
+    /// Whether the model has another text of `skill` than its file now has.
+    pub(crate) fn has_outdated(&self, skill: &Skill) -> bool {
+        self.skills.contains_key(&skill.name)
+            && self.skill_versions.get(&skill.name).is_some_and(|version| *version != skill.version())
     }
 
     /// Whether the model had the last word.
@@ -143,13 +151,14 @@ impl Memory {
                     files.insert(file.path.clone());
                 }
             }
-            Record::Undone { turn } => {
+            Record::Undone { turn, kept } => {
                 if let Some((_, files)) = self.changed_files.iter_mut().find(|(own, _)| own == turn) {
-                    files.clear();
+                    files.retain(|file| kept.contains(file));
                 }
             }
             Record::Seen { path, version } => self.seen.know(path.clone(), *version),
-            Record::Skill { name, folder } => {
+            Record::Skill { name, folder, version } => {
+                self.skill_versions.extend(version.map(|version| (name.clone(), version)));
                 self.items.keep_last();
                 self.readable.grant(folder);
                 self.skills.insert(name.clone(), folder.clone());
@@ -166,6 +175,7 @@ impl Memory {
             }
             Record::Partial { .. }
             | Record::Retract
+            | Record::Unsent { .. }
             | Record::Agent { .. }
             | Record::Subagent { .. }
             | Record::SubagentProgress { .. }

@@ -27,7 +27,7 @@ pub(crate) async fn run(
     let intent = if let Some(request) = &request {
         Intent::of(request, &settings.agents, &shared.skills, &state.memory, io)?
     } else {
-        let (turn, intent) = intent::unanswered(state)?;
+        let (turn, intent) = intent::unanswered(state, &settings.agents)?;
         shared.id = turn;
         intent
     };
@@ -36,18 +36,24 @@ pub(crate) async fn run(
     }
     let name = if matches!(intent, Intent::Plan(_)) { PLAN } else { &settings.agent };
     let agent = settings.agents.primary(name).map_err(Halt::failed)?;
+    if matches!(intent, Intent::Debug(_)) && agent.permissions.read_only {
+        return Err(Halt::failed(format!(
+            "The {name} agent runs nothing, so it cannot debug. Choose the build agent."
+        )));
+    }
     io.events.speak_as(&agent.name);
     let role = Role::primary(agent, &settings, &**environment, io).await?;
 
     let mut cx = TurnContext::new(shared, settings, role, state, io, totals);
     let is_new = request.is_some();
+    let proposed = intent::plan_under_review(cx.state).filter(|_| !is_new && matches!(intent, Intent::Plan(_)));
     match request {
         Some(request) => opening::begin(&mut cx, request.message, &intent).await?,
-        None => opening::resume(&mut cx).await,
+        None => opening::resume(&mut cx, proposed.is_none()).await,
     }
     let subagents: Option<Arc<dyn Subagents>> = Some(Arc::new(SubagentRunner::default()));
     let answer = match &intent {
-        Intent::Plan(_) => plan(&mut cx, subagents).await,
+        Intent::Plan(_) => plan(&mut cx, subagents, proposed).await,
         Intent::Delegated { agent, message } => Turn::new(&mut cx, subagents).delegate(agent, message).await,
         Intent::Plain if is_new => Turn::new(&mut cx, subagents).repair_or_run().await,
         _ => Turn::new(&mut cx, subagents).run().await,
@@ -56,20 +62,30 @@ pub(crate) async fn run(
     answer
 }
 
-/// `/plan`: Plan proposes, the user reviews, and Build carries it out.
-async fn plan(cx: &mut TurnContext<'_>, subagents: Option<Arc<dyn Subagents>>) -> Result<String, Halt> {
-    let approval = loop {
-        let plan = Turn::new(cx, subagents.clone()).run().await?;
+/// `/plan`: Plan proposes, unless it has `proposed` already, the user reviews, and Build carries it out.
+async fn plan(
+    cx: &mut TurnContext<'_>,
+    subagents: Option<Arc<dyn Subagents>>,
+    mut proposed: Option<String>,
+) -> Result<String, Halt> {
+    const APPROVAL: &str = "I approve this plan. You can now make changes, so carry it out.";
+    let (shown, approval) = loop {
+        let plan = match proposed.take() {
+            Some(plan) => plan,
+            None => Turn::new(cx, subagents.clone()).run().await?,
+        };
         let proposal = Proposal::new("Carry out this plan", Detail::Plan { plan: plan.clone() });
         match cx.io.ask(&cx.settings, proposal).await? {
-            Decision::Accept => break "I approve this plan. You can now make changes, so carry it out.".to_owned(),
+            Decision::Accept => break (String::new(), APPROVAL.to_owned()),
+            Decision::Answer(remark) => {
+                break (format!("Approved, with this: {remark}"), format!("{APPROVAL} But: {remark}"));
+            }
             Decision::Amend(edited) if !edited.trim().is_empty() => {
-                break format!(
-                    "I have edited the plan. You can now make changes, so carry out my version:\n\n{edited}"
-                );
+                let approval = "I have edited the plan. You can now make changes, so carry out my version:";
+                break (format!("Approved as edited:\n\n{edited}"), format!("{approval}\n\n{edited}"));
             }
             Decision::Reject(wish) if !wish.trim().is_empty() => {
-                cx.state.users_words(&format!("Give the whole plan again, changed so: {wish}"));
+                cx.state.users_words(&wish, &format!("Give the whole plan again, changed so: {wish}"));
             }
             _ => {
                 let message = "The plan was not carried out. To have that done, ask the build agent.".to_owned();
@@ -79,7 +95,7 @@ async fn plan(cx: &mut TurnContext<'_>, subagents: Option<Arc<dyn Subagents>>) -
         }
     };
     // Recorded first, so that the user's edits are kept even if Build cannot start.
-    cx.state.users_words(&approval);
+    cx.state.users_words(&shown, &approval);
     let build = cx.settings.agents.primary(BUILD).map_err(Halt::failed)?;
     cx.role = Role::primary(build, &cx.settings, &*cx.shared.environment, cx.io).await?;
     opening::take_over(cx).await;

@@ -69,6 +69,12 @@ impl Replay {
                 self.events.extend(mentions.into_iter().map(EventKind::Mention));
                 self.events.push(EventKind::MessageKept { number: self.turns.len(), turn });
             }
+            Record::Unsent { text, end, problem: message, .. } => {
+                self.close_turn();
+                let ended =
+                    EventKind::TurnEnded { end, message, account: Account::default(), tokens: 0, context: None };
+                self.events.extend([EventKind::Message { text }, EventKind::MessageUnsent, ended]);
+            }
             Record::Reply { text, reasoning, calls, stopped, .. } => {
                 self.is_in_turn = true;
                 self.events.extend((!reasoning.is_empty()).then_some(EventKind::Reasoning { text: reasoning }));
@@ -119,9 +125,9 @@ impl Replay {
                 self.changed.retain(|earlier| earlier.path != file.path);
                 self.changed.push(file);
             }
-            Record::Undone { turn } => {
+            Record::Undone { turn, kept } => {
                 let index = self.turns.iter().position(|known| *known == turn);
-                self.events.extend(index.map(|index| EventKind::Undone { number: index + 1 }));
+                self.events.extend(index.map(|index| EventKind::Undone { number: index + 1, kept }));
             }
             Record::Interjection { text, mentions, .. } => {
                 self.events.extend((!text.is_empty()).then_some(EventKind::Interjection { text }));

@@ -15,7 +15,7 @@ use helve_workspace::{FileChange, Restoration, Risk, TextFile, TurnId, UndoStore
 pub(crate) use self::commands::{rewind, undo};
 pub use self::questions::ChangedSince;
 use self::questions::reason_to_keep;
-use crate::{History, Journal, Record};
+use crate::{History, Journal, Record, Summary};
 
 /// A command may have changed thousands of files, which the model need not all be told.
 const MAX_NOTE_CHARS: usize = 2000;
@@ -24,6 +24,9 @@ const MAX_NOTE_CHARS: usize = 2000;
 pub struct Restored {
     lines: Vec<String>,
     paths: Vec<String>,
+    /// The files that were not restored.
+    kept: Vec<String>,
+    /// `None` if there was none to undo.
     turn: Option<TurnId>,
     /// Something was left that the user has not chosen to leave. The turn can be undone again.
     pub is_unfinished: bool,
@@ -32,7 +35,10 @@ pub struct Restored {
 impl fmt::Display for Restored {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.lines.is_empty() {
-            return f.write_str("There are no file changes to undo.");
+            return f.write_str(match self.turn {
+                Some(_) => "That turn's files are already as they were before it.",
+                None => "There are no file changes to undo.",
+            });
         }
         f.write_str(&self.lines.join("\n"))
     }
@@ -40,8 +46,19 @@ impl fmt::Display for Restored {
 
 /// Undoes the workspace's latest turn that changed files, whichever conversation or client made it.
 pub async fn undo_last_turn(gate: &Gate, changed_since: ChangedSince) -> Result<Restored, StoredError> {
+    undo_turn(gate, last_turn(gate).await?, changed_since).await
+}
+
+async fn last_turn(gate: &Gate) -> Result<Option<TurnId>, StoredError> {
     gate.background_commands().record_changes(Period::Undoing).await;
-    undo_turn(gate, gate.undo().map(UndoStore::last_turn).transpose()?.flatten(), changed_since).await
+    Ok(gate.undo().map(UndoStore::last_turn).transpose()?.flatten())
+}
+
+/// The saved conversation that `turn` belongs to.
+fn maker_of(turn: &TurnId, history: &History) -> Option<Summary> {
+    let has_turn = |record: &Record| matches!(record, Record::User { turn: own, .. } if own == turn);
+    let mut all = history.list().unwrap_or_default().into_iter();
+    all.find(|summary| history.read(&summary.id).is_ok_and(|saved| saved.records.iter().any(has_turn)))
 }
 
 /// A unified diff for each file that `turns` changed, from before them to now.
@@ -59,21 +76,15 @@ pub fn changes_of(gate: &Gate, turns: &[TurnId]) -> Result<Vec<String>, StoredEr
 }
 
 async fn undo_turn(gate: &Gate, turn: Option<TurnId>, changed_since: ChangedSince) -> Result<Restored, StoredError> {
+    gate.background_commands().record_changes(Period::Undoing).await;
+    let turn = turn.filter(|turn| gate.undo().is_some_and(|store| store.has(turn)));
     Ok(Restored { turn: turn.clone(), ..restore(gate, turn.as_slice(), changed_since).await? })
 }
 
 impl Restored {
     /// Tells the conversation that made the changes, if it is saved and not open, so that its model is not misled.
     pub fn tell_conversation(&self, history: &History) {
-        let has_turn =
-            |record: &Record| matches!(record, Record::User { turn, .. } if Some(turn) == self.turn.as_ref());
-        if !self.paths.is_empty()
-            && let Some(made_it) = history
-                .list()
-                .unwrap_or_default()
-                .iter()
-                .find(|summary| history.read(&summary.id).is_ok_and(|saved| saved.records.iter().any(has_turn)))
-        {
+        if let Some(made_it) = self.turn.as_ref().and_then(|turn| maker_of(turn, history)) {
             let _ = Journal::reopen(history.clone(), &made_it.id)
                 .and_then(|mut journal| self.records().try_for_each(|record| journal.append(record)));
         }
@@ -93,11 +104,11 @@ impl Restored {
         let paths = helve_wording::clip(&self.paths.join(", "), MAX_NOTE_CHARS);
         let note = (!paths.is_empty())
             .then(|| Record::Note { content: format!("[The user has undone the latest changes to {paths}.]").into() });
-        note.into_iter().chain(self.undone_turn().cloned().map(|turn| Record::Undone { turn }))
+        note.into_iter().chain(self.undone_turn().cloned().map(|turn| Record::Undone { turn, kept: self.kept.clone() }))
     }
 
     fn undone_turn(&self) -> Option<&TurnId> {
-        self.turn.as_ref().filter(|_| !self.is_unfinished && !self.paths.is_empty())
+        self.turn.as_ref().filter(|_| !self.is_unfinished)
     }
 }
 
@@ -111,6 +122,7 @@ async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> 
     for file in readable {
         restored.add("Restored the permissions of", file.to_string());
     }
+    let extent = take(&mut plan.extent);
     let tried: HashSet<PathBuf> = plan.files.iter().map(|file| file.change.path.absolute()).collect();
     restore_files(gate, take(&mut plan.files), &changed_since, &mut restored).await;
     for folder in folders.iter().filter(|folder| folder.remove_if_new()) {
@@ -129,17 +141,19 @@ async fn restore(gate: &Gate, turns: &[TurnId], changed_since: ChangedSince) -> 
             Err(error) => restored.leave(error.to_string()),
         }
     }
-    plan.problems.into_iter().for_each(|problem| restored.leave(problem));
-    restored.is_unfinished &= !matches!(changed_since, ChangedSince::Keep);
-    if !restored.is_unfinished {
-        store.forget(turns)?;
+    for (path, problem) in plan.problems {
+        restored.kept.extend(path);
+        restored.leave(problem);
     }
+    restored.is_unfinished &= !matches!(changed_since, ChangedSince::Keep);
+    store.conclude(gate.workspace(), &extent, !restored.is_unfinished)?;
     Ok(restored)
 }
 
 async fn restore_files(gate: &Gate, files: Vec<Restoration>, changed_since: &ChangedSince, restored: &mut Restored) {
     // Every question comes before any write, so that a stop in the middle of them changes nothing.
     let mut accepted = Vec::new();
+    restored.kept.extend(files.iter().map(|file| file.change.path.to_string()));
     let for_doubtful = changed_since.for_doubtful(&files).await;
     for mut file in files {
         let path = file.change.path.to_string();
@@ -177,4 +191,6 @@ async fn restore_files(gate: &Gate, files: Vec<Restoration>, changed_since: &Cha
         }
         restored.add(verb, path);
     }
+    let done: HashSet<&String> = restored.paths.iter().collect();
+    restored.kept.retain(|path| !done.contains(path));
 }

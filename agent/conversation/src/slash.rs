@@ -40,8 +40,16 @@ pub fn slash_commands(skills: &Catalog) -> Vec<SlashCommand> {
         hint,
     };
     let built_in = BUILT_IN.into_iter().map(|(name, description, hint)| command(name, description, false, hint));
-    let skills = skills.skills.iter().map(|skill| command(&skill.name, &skill.description, true, Some("your request")));
+    let skills = skills
+        .skills
+        .iter()
+        .filter(|skill| !is_built_in(&skill.name))
+        .map(|skill| command(&skill.name, &skill.description, true, Some("your request")));
     built_in.chain(skills).collect()
+}
+
+pub(crate) fn is_built_in(name: &str) -> bool {
+    BUILT_IN.iter().any(|(own, ..)| *own == name)
 }
 
 impl Request {

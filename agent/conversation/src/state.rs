@@ -57,9 +57,13 @@ impl State {
     }
 
     /// Passes on a decision of the user's. Like a message, it stays word for word when room is made.
-    pub(crate) fn users_words(&mut self, content: &str) {
-        let (text, images, mentions) = Default::default();
-        self.record(Record::Interjection { text, content: content.into(), words: None, images, mentions });
+    /// The chat shows `text` for it, unless that is empty.
+    pub(crate) fn users_words(&mut self, text: &str, content: &str) {
+        let (words, images, mentions) = Default::default();
+        self.record(Record::Interjection { text: text.to_owned(), content: content.into(), words, images, mentions });
+        if !text.is_empty() {
+            self.events.emit(EventKind::Interjection { text: text.to_owned() });
+        }
     }
 
     /// Records and shows `text` as if the model had answered with it.

@@ -32,7 +32,7 @@ impl Subagents for SubagentRunner {
         async move {
             if self.started.fetch_add(1, Ordering::Relaxed) >= MAX_IN_A_TURN {
                 return Err(ToolError::Refused(format!(
-                    "This turn has had {MAX_IN_A_TURN} subagents, which is the limit. Do the rest yourself."
+                    "This turn has had {MAX_IN_A_TURN} subagents, which is the limit.\nDo the rest yourself."
                 )));
             }
             let io = from.io.below(from.call, &agent.name);

@@ -123,7 +123,8 @@ impl<'a> Summariser<'a> {
 
     async fn ask(&self, request: String) -> Result<Option<String>, ProviderError> {
         let messages = [Message::new(Role::System, INSTRUCTIONS), Message::new(Role::User, request)];
-        let mut stream = self.model.ask(&messages, Sampling::default(), &|notice| self.io.events.warn(notice)).await?;
+        let mut stream =
+            self.model.ask(&messages, Sampling::default(), &|notice| self.io.events.pass_on(notice)).await?;
         let mut text = String::new();
         // A small model may never stop. The margin is for reasoning that comes as text.
         while text.len() < 8 * self.max_bytes {
@@ -135,6 +136,7 @@ impl<'a> Summariser<'a> {
             }
         }
         let summary = Parser::parse(Arc::default(), &text, Ending::Complete).transcript;
+        let summary = helve_providers::unescape_marks(&summary);
         Ok((!summary.is_empty()).then(|| summary[..summary.floor_char_boundary(self.max_bytes)].to_owned()))
     }
 }

@@ -119,7 +119,7 @@ impl Found<'_> {
             Some(folder) if !is_in_workspace => Workspace::beside(folder).map_err(|error| error.to_string())?,
             _ => self.gate.workspace().clone(),
         };
-        let path = workspace.resolve(&real.to_string_lossy()).map_err(|error| error.to_string())?;
+        let path = workspace.confine(&real).map_err(|error| error.to_string())?;
         let place = Place { absolute: &real, relative: path.relative() };
         if top.is_some() && self.gate.policy().reading(place) > Verdict::Default {
             return Err("`permissions` does not let it be read unasked.".to_owned());

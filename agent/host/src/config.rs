@@ -92,7 +92,7 @@ impl Config {
         }
         for root in workspace.roots() {
             let path = root.join(PROJECT_FILE);
-            if let Some(bytes) = workspace.resolve(&path.to_string_lossy())?.read_if_present(MIB)? {
+            if let Some(bytes) = workspace.confine(&path)?.read_if_present(MIB)? {
                 let project = ProjectConfig::read(&mut ConfigFile::parse(&path, &bytes)?, notify)?;
                 config.projects.push(ProjectConfig { file: path.clone(), ..project });
                 config.files.push(path);

@@ -84,6 +84,10 @@ impl Environment for AgentEnvironment {
         self.options().allowed(&self.host.config(&drop).unwrap_or_default())
     }
 
+    fn is_attended(&self) -> bool {
+        self.options.lock().is_attended
+    }
+
     fn model<'a>(&'a self, wish: ModelWish<'a>, notify: Notify<'a>) -> BoxFuture<'a, Result<Arc<Model>, Halt>> {
         let to_halt = |error: anyhow::Error| {
             error.downcast::<ProviderError>().map_or_else(|other| Halt::failed(other.to_string()), Halt::from)

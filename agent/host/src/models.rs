@@ -37,6 +37,7 @@ pub struct ProviderModels {
     /// Why it listed none.
     pub problem: Option<String>,
     pub needs_key: bool,
+    pub is_unreachable: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -69,6 +70,7 @@ impl ProviderModels {
         Self {
             models: for_chat.map(|model| ModelEntry::new(config, &provider.name, &model.name)).collect(),
             needs_key: answer.as_ref().is_err_and(ProviderError::is_about_key),
+            is_unreachable: matches!(answer, Err(ProviderError::Unreachable { .. })),
             problem: answer.err().map(|error| error.to_string()),
             address: provider.address(),
             name: provider.name,

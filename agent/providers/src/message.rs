@@ -1,14 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::Text;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    System,
-    User,
-    Assistant,
-}
+use crate::{Role, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Message {
@@ -21,6 +13,10 @@ pub struct Message {
 impl Message {
     pub fn new(role: Role, content: impl Into<String>) -> Self {
         Self { role, content: Text::from(content.into()), images: Vec::new() }
+    }
+
+    pub(crate) fn sent_text(&self) -> &str {
+        self.content.as_sent(self.role)
     }
 }
 

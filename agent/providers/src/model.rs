@@ -60,6 +60,13 @@ pub struct Sampling<'a> {
     pub grammar: Option<&'a str>,
 }
 
+/// What the user should know while a request is under way.
+#[derive(Debug)]
+pub enum Notice {
+    Warning(String),
+    Retrying { cause: String, wait: Duration, retry: u32, most_retries: u32 },
+}
+
 impl Model {
     pub async fn open(service: Service, choice: &ModelChoice, notify: Notify<'_>) -> Result<Self, ProviderError> {
         let mut info = match &choice.name {
@@ -142,8 +149,9 @@ impl Model {
         &self,
         messages: &[Message],
         sampling: Sampling<'_>,
-        notify: Notify<'_>,
+        tell: &(dyn Fn(Notice) + Sync),
     ) -> Result<ReplyStream, ProviderError> {
+        let notify = |warning| tell(Notice::Warning(warning));
         let http = &self.service.http;
         let provider = self.service.provider();
         let has_images = messages.iter().any(|message| !message.images.is_empty());
@@ -173,7 +181,7 @@ impl Model {
                 notify(short_of_memory(self.context_size().tokens));
             } else if let Some(wait) = error.retry().wait(retries) {
                 retries += 1;
-                notify(retry_notice(&error, wait, retries));
+                tell(retry_notice(&error, wait, retries));
                 tokio::time::sleep(wait).await;
             } else {
                 return Err(error);
@@ -278,11 +286,10 @@ fn reply_limit(service: &Service, info: &ModelInfo) -> ReplyLimit {
     ReplyLimit::new(prefers_new_field, ceiling)
 }
 
-fn retry_notice(error: &ProviderError, wait: Duration, retries: u32) -> String {
+fn retry_notice(error: &ProviderError, wait: Duration, retry: u32) -> Notice {
     let cause = error.to_string();
     let cause = cause.lines().next().unwrap_or_default().trim_end_matches(" Try again.");
-    let seconds = format!("{:.*}", usize::from(wait.as_secs() == 0), wait.as_secs_f32());
-    format!("{cause}\nTrying again in {seconds} s (retry {retries} of {}).", error.retry().most_retries())
+    Notice::Retrying { cause: cause.to_owned(), wait, retry, most_retries: error.retry().most_retries() }
 }
 
 fn short_of_memory(tokens: u64) -> String {

@@ -60,7 +60,7 @@ impl<'a> ChatBody<'a> {
         let cache_control = parameters.iter().find(|parameter| parameter.name == anthropic::CACHE_CONTROL);
         let mut system = system.map(|message| match cache_control {
             Some(mark) => {
-                Content::Parts(vec![json!({ "type": "text", "text": message.content, mark.name: mark.value })])
+                Content::Parts(vec![json!({ "type": "text", "text": message.sent_text(), mark.name: mark.value })])
             }
             None => Content::of(message),
         });
@@ -80,7 +80,7 @@ impl<'a> ChatBody<'a> {
 
 impl<'a> Content<'a> {
     fn of(message: &'a Message) -> Self {
-        message.content.escaped().map_or(Self::Text(Cow::Borrowed(&message.content)), Self::Escaped)
+        message.content.escaped(message.role).map_or(Self::Text(message.sent_text().into()), Self::Escaped)
     }
 }
 
@@ -88,9 +88,9 @@ impl<'a> WireMessage<'a> {
     /// The text of `system` goes before the message's own.
     fn new(wire: Wire, system: Option<&Message>, message: &'a Message, quirks: &Quirks) -> Self {
         let images: Vec<&Image> = message.images.iter().filter(|image| quirks.takes(image)).collect();
-        let mut text = Cow::from(&*message.content);
+        let mut text = Cow::from(message.sent_text());
         if let Some(system) = system {
-            text = format!("{}\n\n{text}", &*system.content).into();
+            text = format!("{}\n\n{text}", system.sent_text()).into();
         }
         if images.len() < message.images.len() {
             text.to_mut().push_str("\n\n[An image was attached, which you cannot be shown.]");

@@ -6,10 +6,15 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
+use crate::{Role, marks};
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Text {
     plain: String,
+    /// Set if it has chat-template marks.
+    #[serde(skip)]
+    sent: OnceLock<Option<String>>,
     #[serde(skip)]
     escaped: OnceLock<Option<Box<RawValue>>>,
 }
@@ -17,11 +22,17 @@ pub struct Text {
 impl Text {
     pub fn push_str(&mut self, more: &str) {
         self.plain.push_str(more);
+        self.sent.take();
         self.escaped.take();
     }
 
-    pub(crate) fn escaped(&self) -> Option<&RawValue> {
-        self.escaped.get_or_init(|| to_raw_value(&self.plain).ok()).as_deref()
+    /// `role` is that of its message.
+    pub(crate) fn as_sent(&self, role: Role) -> &str {
+        self.sent.get_or_init(|| marks::escape(&self.plain, role)).as_deref().unwrap_or(&self.plain)
+    }
+
+    pub(crate) fn escaped(&self, role: Role) -> Option<&RawValue> {
+        self.escaped.get_or_init(|| to_raw_value(self.as_sent(role)).ok()).as_deref()
     }
 }
 
@@ -43,7 +54,7 @@ impl Eq for Text {}
 
 impl From<String> for Text {
     fn from(plain: String) -> Self {
-        Self { plain, escaped: OnceLock::new() }
+        Self { plain, sent: OnceLock::new(), escaped: OnceLock::new() }
     }
 }
 
@@ -60,8 +71,8 @@ mod tests {
     #[test]
     fn what_is_added_after_a_request_is_in_the_next() {
         let mut text = Text::from("say \"low\"".to_owned());
-        assert_eq!(text.escaped().unwrap().get(), r#""say \"low\"""#);
+        assert_eq!(text.escaped(Role::User).unwrap().get(), r#""say \"low\"""#);
         text.push_str("\ntide");
-        assert_eq!(text.escaped().unwrap().get(), r#""say \"low\"\ntide""#);
+        assert_eq!(text.escaped(Role::User).unwrap().get(), r#""say \"low\"\ntide""#);
     }
 }

@@ -1,6 +1,7 @@
 //! The transcript as a screen draws it: a flat list of entries, and the changes that keep a copy of it current.
 
 use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use helve_conversation::{ChangeSize, ChangedFile, ContextUse, GoalStatus, Mention, TurnEnd};
 use helve_gate::{Arguments, Todo, ToolKind};
@@ -120,11 +121,15 @@ pub struct Ending {
     pub can_retry: bool,
     /// The turn's message.
     pub kept: Option<Kept>,
+    /// Its message will be there when the chat is opened again, even if it reached no model.
+    pub is_saved: bool,
     /// Summed over the turn's retries.
     pub changed: Vec<ChangedFile>,
     /// The rest of the account. It is empty if the turn did not try to change a file.
     pub notes: Vec<Text>,
     pub is_undone: bool,
+    /// The files that its undo has left as they were.
+    pub kept_files: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -161,6 +166,11 @@ pub struct Status {
 pub enum Activity {
     Working,
     Waiting,
+    /// `until` is in milliseconds since 1970.
+    Retrying {
+        cause: String,
+        until: i64,
+    },
     Thinking,
     Answering,
     /// The model is writing a call.
@@ -194,6 +204,13 @@ impl std::fmt::Display for Activity {
         match self {
             Self::Working => f.write_str("Working"),
             Self::Waiting => f.write_str("Waiting for the model"),
+            Self::Retrying { cause, until } => {
+                let due = UNIX_EPOCH + Duration::from_millis(until.unsigned_abs());
+                match due.duration_since(SystemTime::now()) {
+                    Ok(left) => write!(f, "Trying again in {} s. {cause}", left.as_secs() + 1),
+                    Err(_) => write!(f, "Trying again. {cause}"),
+                }
+            }
             Self::Thinking => f.write_str("Thinking"),
             Self::Answering => f.write_str("Answering"),
             Self::Preparing { tool } => write!(f, "Preparing {tool}"),

@@ -39,7 +39,8 @@ struct Shared {
 impl Session {
     pub fn start(environment: Arc<impl Environment + Workflows + 'static>, journal: Journal) -> Self {
         let (runner, mut requests) = mpsc::unbounded_channel();
-        let state = State::new(Transcript::of(journal.replay(&*environment)), runner);
+        let mut state = State::new(Transcript::of(journal.replay(&*environment)), runner);
+        state.unkept = journal.unsent();
         let shared = Arc::new(Shared { state: Mutex::new(state), approvals: Approvals::default() });
         let mut conversation = Conversation::new(environment, journal, Arc::clone(&shared) as _);
         let disconnect = DisconnectOnDrop(Arc::clone(&shared));

@@ -30,7 +30,7 @@ pub(crate) struct State {
     running: Option<Running>,
     waiting: VecDeque<Submitted>,
     /// The last request, if it failed before the conversation took it.
-    unkept: Option<Request>,
+    pub(crate) unkept: Option<Request>,
     last_id: u64,
 }
 
@@ -87,6 +87,8 @@ impl State {
 
     pub(crate) fn enqueue(&mut self, request: Request, viewer: ViewerId, after_failure: AfterFailure) -> RequestId {
         let id = RequestId(self.next_id());
+        let is_retry = request.action == Action::Retry && self.running.is_none();
+        let request = self.unkept.take_if(|unkept| is_retry && unkept.action.is_for_model()).unwrap_or(request);
         self.waiting.push_back(Submitted { id, request, viewer, after_failure });
         self.advance();
         id

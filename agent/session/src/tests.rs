@@ -231,7 +231,11 @@ fn a_retry_is_merged_into_its_turn_live_and_in_a_saved_chat() {
 fn a_retry_after_a_command_goes_on_with_its_turn_and_lists_nothing_that_was_undone() {
     for (command, event, ending) in [
         (Action::Compact(String::new()), None, "2 end, a.txt +2"),
-        (Action::Undo(Restore::of_message(1)), Some(EventKind::Undone { number: 1 }), "2 end, a.txt +1"),
+        (
+            Action::Undo(Restore::of_message(1)),
+            Some(EventKind::Undone { number: 1, kept: Vec::new() }),
+            "2 end, a.txt +1",
+        ),
     ] {
         let mut chat = Chat::new();
         chat.send(typed("Edit"));
@@ -266,7 +270,7 @@ fn an_undo_marks_its_turn_and_a_rewind_removes_turns_and_returns_the_message() {
         chat.run([kept(number), ended_with_change(TurnEnd::Answered, "")]);
     }
     chat.send(Action::Undo(Restore::of_message(1)));
-    chat.run([EventKind::Undone { number: 1 }, ended(TurnEnd::Failed, "Left b.txt.")]);
+    chat.run([EventKind::Undone { number: 1, kept: Vec::new() }, ended(TurnEnd::Failed, "Left b.txt.")]);
     chat.shows(&["1 > One", "1 end, a.txt +1, undone", "2 > Two", "2 end, a.txt +1", "3 end, Left b.txt."]);
     chat.send(Action::Rewind(Restore::of_message(2)));
     chat.run([EventKind::Rewound { number: 2 }, ended(TurnEnd::Answered, "Rewound.")]);

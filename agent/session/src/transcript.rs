@@ -101,7 +101,7 @@ impl Transcript {
                 self.turn.add(event, &mut self.entries);
             }
             EventKind::Goal { board } => self.show_goal(board),
-            EventKind::Undone { number } => self.mark_undone(*number),
+            EventKind::Undone { number, kept } => self.mark_undone(*number, kept),
             EventKind::Rewound { number } => self.rewind(*number),
             _ => self.turn.add(event, &mut self.entries),
         }
@@ -153,7 +153,7 @@ impl Transcript {
         }
     }
 
-    fn mark_undone(&mut self, number: usize) {
+    fn mark_undone(&mut self, number: usize, kept: &[String]) {
         for turn in self.unanswered.iter_mut().chain([&mut self.turn]) {
             turn.forget_changes_of(number);
         }
@@ -165,6 +165,7 @@ impl Transcript {
             self.entries.edit(id, |content| {
                 if let Content::Ending(ending) = content {
                     ending.is_undone = true;
+                    ending.kept_files = kept.into();
                 }
             });
         }

@@ -7,9 +7,9 @@ use ratatui::style::Style;
 use crate::text::{Spans, span};
 use crate::theme::{BAD, CAUTION, GOOD, PLAIN, QUIET, STRONG};
 
-pub(crate) fn rows(changed: &[ChangedFile], notes: &[Text], is_undone: bool) -> Vec<Spans> {
+pub(crate) fn rows(changed: &[ChangedFile], notes: &[Text], is_undone: impl Fn(&String) -> bool) -> Vec<Spans> {
     let file = |ChangedFile { path, kind, added, removed }: &ChangedFile| {
-        let path = span(path, if is_undone { QUIET.crossed_out() } else { PLAIN });
+        let path = span(path, if is_undone(path) { QUIET.crossed_out() } else { PLAIN });
         let mut row = vec![span(kind.verb(), STRONG), span(" ", PLAIN), path];
         if added + removed > 0 {
             row.extend([span(format!("  +{added}"), GOOD), span(format!(" −{removed}"), BAD)]);

@@ -160,7 +160,7 @@ impl App {
     /// Waits until all is saved. Returns the conversation's id, if it has anything in it.
     pub(crate) async fn close(self) -> Option<String> {
         if let Some(mcp) = self.mcp {
-            mcp.stop(self.environment.host()).await;
+            mcp.stop().await;
         }
         let Chat { id, session, transcript, .. } = self.chat;
         session.close().await;

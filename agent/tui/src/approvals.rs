@@ -11,7 +11,9 @@ pub(crate) use self::card::Card;
 
 #[derive(Default)]
 pub(crate) struct Cards {
-    cards: VecDeque<Card>,
+    queue: VecDeque<Card>,
+    /// The last plan that was edited, and the user's version of it. Stop closes its card, and a retry brings it back.
+    plan_edit: Option<(String, String)>,
     /// The user was writing a message when the first card came, so keys still go to the message box.
     pub(crate) is_set_aside: bool,
 }
@@ -19,27 +21,35 @@ pub(crate) struct Cards {
 impl Cards {
     pub(crate) fn add(&mut self, approval: Approval, is_from_client: bool, is_typing: bool) {
         self.remove_closed();
-        if self.cards.is_empty() {
+        if self.queue.is_empty() {
             self.is_set_aside = is_typing;
         }
-        self.cards.push_back(Card::new(approval, is_from_client));
+        let edit = self.plan_edit.take_if(|(plan, _)| plan == approval.proposal.detail.text());
+        let mut card = Card::new(approval, is_from_client);
+        edit.inspect(|(_, edited)| card.go_on_editing(edited));
+        self.queue.push_back(card);
     }
 
     pub(crate) fn remove_closed(&mut self) {
-        self.cards.retain(|card| !card.approval.is_closed());
+        for card in self.queue.iter().filter(|card| card.approval.is_closed()) {
+            if let Some(edited) = card.edited_plan() {
+                self.plan_edit = Some((card.approval.proposal.detail.text().to_owned(), edited));
+            }
+        }
+        self.queue.retain(|card| !card.approval.is_closed());
     }
 
     pub(crate) fn count(&self) -> usize {
-        self.cards.len()
+        self.queue.len()
     }
 
     /// Whether the chat's turn is waiting for the user.
     pub(crate) fn holds_up_chat(&self) -> bool {
-        self.cards.iter().any(|card| !card.is_from_client)
+        self.queue.iter().any(|card| !card.is_from_client)
     }
 
     pub(crate) fn shown(&mut self) -> Option<&mut Card> {
-        self.cards.front_mut()
+        self.queue.front_mut()
     }
 
     pub(crate) fn focused(&mut self) -> Option<&mut Card> {

@@ -48,7 +48,11 @@ impl Page {
             Event::End(tag) => self.close(tag),
             Event::Code(code) => self.push(&code, ACCENT),
             Event::Text(text) if let Some((_, code)) = &mut self.code => code.push_str(&text),
-            // HTML stays text.
+            // It is the only way to break a line in a table.
+            Event::InlineHtml(tag) if tag.trim_matches(['<', '>', '/', ' ']).eq_ignore_ascii_case("br") => {
+                self.push("\n", PLAIN);
+            }
+            // Other HTML stays text.
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.push(&text, PLAIN),
             // A model's line breaks are deliberate, so keep them.
             Event::SoftBreak | Event::HardBreak => self.push("\n", PLAIN),

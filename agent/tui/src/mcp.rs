@@ -44,8 +44,7 @@ impl Mcp {
         Ok(Self { port: server.port(), greeting, approvals, server: server.spawn(endpoint, token) })
     }
 
-    pub(crate) async fn stop(self, host: &Host) {
-        host.gate_without_settings().withdraw_all();
+    pub(crate) async fn stop(self) {
         self.server.stop().await;
     }
 }

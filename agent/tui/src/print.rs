@@ -10,7 +10,7 @@ use crate::{account, goal};
 pub fn account(account: &Account) -> String {
     let mut lines = notes(account);
     lines.extend(failures(account));
-    let rows = account::rows(&account.changed, &lines, false);
+    let rows = account::rows(&account.changed, &lines, |_| false);
     rows.iter().map(|row| painted(row)).collect::<Vec<_>>().join("\n")
 }
 

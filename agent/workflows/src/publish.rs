@@ -32,7 +32,7 @@ fn save(running: &RunningGoal, name: &str, bytes: Vec<u8>) -> Result<String, Str
             let _ = std::fs::create_dir_all(&folder);
             Workspace::beside(&folder)?.resolve(name)?
         } else {
-            workspace.resolve(&folder.join(name).to_string_lossy())?
+            workspace.confine(&folder.join(name))?
         };
         if path.is_in_workspace() && !running.runner.settings().gate.policy().lets_helve_write(&path, workspace) {
             return Err(FileError::BadPath { path: path.to_string(), problem: "is protected, or a rule denies it" });

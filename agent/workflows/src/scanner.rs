@@ -84,7 +84,9 @@ impl Scanner {
             let left_out = Arc::clone(&self.left_out);
             let mut walk = walker(&root.absolute());
             walk.hidden(false).filter_entry(move |entry| {
-                !is_generated(entry.path(), entry.depth()) && left_out.iter().all(|folder| entry.path() != folder)
+                !is_generated(entry.path(), entry.depth())
+                    && left_out.iter().all(|folder| entry.path() != folder)
+                    && helve_workspace::can_enter(entry)
             });
             let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
             paths.extend(files.filter_map(|entry| root.found(entry.path())).take(MAX_FILES + 1));

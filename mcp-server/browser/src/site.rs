@@ -86,7 +86,7 @@ fn on_loopback(url: Url) -> Result<Url, ToolError> {
 fn in_workspace(page: &str, call: &Call) -> Result<(Url, Vec<PathBuf>), ToolError> {
     let mut file = call.workspace().resolve(page)?;
     if file.kind()? == EntryKind::Folder {
-        file = call.workspace().resolve(&file.absolute().join(INDEX).to_string_lossy())?;
+        file = call.workspace().confine(&file.absolute().join(INDEX))?;
     }
     let file = call.path_to_read_unasked(&file.absolute()).ok_or_else(|| {
         ToolError::Refused(format!("{page} may not be read unasked, so it is not shown. Choose another page."))

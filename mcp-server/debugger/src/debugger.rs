@@ -110,7 +110,7 @@ impl Debugger {
     }
 
     pub(crate) async fn session(&self, call: &Call) -> Result<Arc<Session>, ToolError> {
-        let none = "There is no debug session. Start one with start_debug_session.";
+        let none = "There is no debug session.\nStart one with start_debug_session.";
         self.current(call).await.ok_or_else(|| ToolError::Failed(none.to_owned()))
     }
 

@@ -45,7 +45,7 @@ pub trait EditorDebugger: Link {
 pub(crate) enum LinkError {
     #[error("{0}")]
     Refused(String),
-    #[error("The debugger did not answer `{0}` in time. If that goes on, use stop_debug_session.")]
+    #[error("The debugger did not answer `{0}` in time.\nIf that goes on, use stop_debug_session.")]
     Silent(&'static str),
 }
 

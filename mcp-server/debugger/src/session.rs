@@ -121,9 +121,9 @@ impl Session {
         let problem = match self.state() {
             State::Stopped(stop) => return Ok(stop),
             State::Running => {
-                "The program is running. Use pause_execution, or wait for a stop with continue_execution."
+                "The program is running.\nUse pause_execution, or wait for a stop with continue_execution."
             }
-            State::Ended(_) => "The program has ended. Add a breakpoint, and use restart_debug_session.",
+            State::Ended(_) => "The program has ended.\nAdd a breakpoint, and use restart_debug_session.",
         };
         Err(ToolError::Failed(problem.to_owned()))
     }

@@ -33,7 +33,8 @@ impl Source {
 
     pub(crate) fn check_line(&self, line: usize) -> Result<(), ToolError> {
         let count = self.line_count();
-        let problem = format!("{} has no line {line}: its last is {count}. Find the line with read_source.", self.path);
+        let problem =
+            format!("{} has no line {line}: its last is {count}.\nFind the line with read_source.", self.path);
         if line > count { Err(ToolError::Failed(problem)) } else { Ok(()) }
     }
 

@@ -6,22 +6,25 @@ use std::time::Duration;
 
 use helve_gate::{Approver, Caller, Gate, Loaded, Outcome};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InitializeRequestParams,
-    InitializeResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
-    ServerConfig, SubscriptionFilter,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest, CustomResult, Implementation,
+    InitializeRequestParams, InitializeResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+    ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use crate::changes::Changes;
-use tokio_util::sync::CancellationToken;
-
 use crate::elicitation::{LiveElicitation, Questions, can_elicit};
 use crate::listing::listed;
+use crate::unreadable;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 const SESSION_CHECK_INTERVAL: Duration = Duration::from_secs(30);
+/// When serving ends, open calls get this long to end, and their replies then the second to be sent.
+const LAST_CALLS: [Duration; 2] = [Duration::from_secs(2), Duration::from_millis(100)];
 const MAX_CLIENT_NAME_CHARS: usize = 60;
 /// Claude Code warns of a result over 10,000 tokens, and Gemini CLI cuts one at 40,000 characters.
 const RESULT_BYTES: usize = 32_000;
@@ -40,6 +43,7 @@ pub struct Endpoint {
     questions: Option<Arc<Questions>>,
     changes: Arc<Changes>,
     subscription: OnceLock<watch::Receiver<()>>,
+    open_calls: TaskTracker,
     /// The client on stdio has closed its end. rmcp then waits for open requests, of which a subscription is one.
     pub(crate) input_closed: CancellationToken,
 }
@@ -61,6 +65,7 @@ impl Endpoint {
             questions: None,
             changes: Arc::default(),
             subscription: OnceLock::new(),
+            open_calls: TaskTracker::new(),
             input_closed: CancellationToken::new(),
         }
     }
@@ -68,6 +73,17 @@ impl Endpoint {
     /// Lets a client that offers elicitation ask for approval itself. Helve must then take its word for the answer.
     pub fn with_elicitation(self) -> Self {
         Self { questions: Some(Arc::default()), ..self }
+    }
+
+    /// Call it before serving ends. A client whose stream merely closes waits for it to come back.
+    pub async fn answer_open_calls(&self) {
+        let has_any = !self.open_calls.is_empty();
+        self.gate.withdraw_all();
+        if has_any {
+            self.open_calls.close();
+            let _ = tokio::time::timeout(LAST_CALLS[0], self.open_calls.wait()).await;
+            tokio::time::sleep(LAST_CALLS[1]).await;
+        }
     }
 
     pub(crate) fn gate(&self) -> &Gate {
@@ -176,6 +192,14 @@ impl ServerHandler for Endpoint {
         Ok(())
     }
 
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CustomResult, ErrorData> {
+        Err(unreadable::error_for(request))
+    }
+
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
@@ -186,6 +210,7 @@ impl ServerHandler for Endpoint {
             Ok(next_call) => next_call,
             Err(problem) => return Ok(CallToolResult::error(vec![ContentBlock::text(problem)]).into()),
         };
+        let _open = self.open_calls.token();
         let timeouts = caller.timeouts;
         let job = gate.start(self.caller_for(caller, &context), &request.name, request.arguments.unwrap_or_default());
         let is_stateless = context.protocol_version().is_some_and(|version| !version.has_initialize());

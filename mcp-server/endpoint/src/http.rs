@@ -69,7 +69,7 @@ impl HttpServer {
 
     /// Serves beside other work.
     pub fn spawn(self, endpoint: Endpoint, token: String) -> Serving {
-        Serving(AbortOnDropHandle::new(tokio::spawn(self.serve(endpoint, Some(token)))))
+        Serving { task: AbortOnDropHandle::new(tokio::spawn(self.serve(endpoint.clone(), Some(token)))), endpoint }
     }
 
     /// Serves until dropped. With no `token`, any program on this machine may call.
@@ -103,13 +103,17 @@ impl HttpServer {
 }
 
 /// A server that runs until this is stopped or dropped.
-pub struct Serving(AbortOnDropHandle<Result<(), EndpointError>>);
+pub struct Serving {
+    task: AbortOnDropHandle<Result<(), EndpointError>>,
+    endpoint: Endpoint,
+}
 
 impl Serving {
     /// Returns once the port is free.
     pub async fn stop(self) {
-        self.0.abort();
-        let _ = self.0.await;
+        self.endpoint.answer_open_calls().await;
+        self.task.abort();
+        let _ = self.task.await;
     }
 }
 

@@ -7,6 +7,7 @@ mod http;
 mod listing;
 mod registration;
 mod stdio;
+mod unreadable;
 
 pub use handler::Endpoint;
 pub use http::{DEFAULT_PORT, HttpServer, Serving, url_for};

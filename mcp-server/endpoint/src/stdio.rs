@@ -11,7 +11,7 @@ type Streams = (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + U
 pub async fn serve_stdio(endpoint: Endpoint) -> Result<(), EndpointError> {
     let gate = endpoint.gate().clone();
     let ((input, output), closed) = (standard_streams(), endpoint.input_closed.clone());
-    let input = InspectReader::new(input, move |read| {
+    let input = InspectReader::new(crate::unreadable::replace_in(input), move |read| {
         if read.is_empty() {
             closed.cancel();
         }

@@ -122,7 +122,7 @@ pub enum Decision {
     Amend(String),
     /// With the person's reason, which may be empty.
     Reject(String),
-    /// To a question.
+    /// To a question. It also approves a plan, with this remark.
     Answer(String),
     /// Nobody could be asked after all.
     Unanswered,

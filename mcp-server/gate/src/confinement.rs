@@ -187,12 +187,13 @@ fn paths_in_workspace(mechanism: &Mechanism, survey: &Survey, workspace: &Worksp
     let linked: Vec<_> = Policy::behind_links(workspace).into_iter().filter(|path| is_below_root(path)).collect();
     let guarded = guarded.chain(linked.iter().map(|path| (path.clone(), Access::Protected)));
     let guarded: Vec<_> = guarded.filter(|(path, _)| is_below_root(path)).collect();
-    let is_secret = |(_, access): &&(PathBuf, Access)| *access == Access::Secret;
     let mut paths: Vec<_> = workspace.roots().map(|root| (root.to_owned(), Access::Write)).collect();
     if matches!(mechanism, Mechanism::Bubblewrap(_)) {
-        // A mount cannot be renamed. Otherwise a secret could be moved with its folder to where no rule names it,
-        // and a link's target be swapped with its folder.
-        let fixed = guarded.iter().filter(is_secret).map(|(path, _)| path).chain(&linked);
+        // A mount cannot be renamed. Otherwise a secret or ruled path could be moved with its folder to where no rule
+        // names it, and a link's target be swapped with its folder.
+        let named = survey.guarded.iter().filter(|found| found.access == Access::Secret || found.is_by_rule);
+        let named: Vec<PathBuf> = named.map(|found| real_path(&found.path)).collect();
+        let fixed = named.iter().chain(&linked);
         let above = fixed.flat_map(|path| path.ancestors().take_while(|above| is_below_root(above)));
         let unguarded = above.filter(|folder| guarded.iter().all(|(path, _)| !folder.starts_with(path)));
         paths.extend(unguarded.map(|folder| (folder.to_owned(), Access::Write)));

@@ -89,7 +89,7 @@ pub(crate) fn decide(effect: Effect<'_>, context: &Context, caller: &Caller) -> 
     match (effect.verdict(context), earlier_answer) {
         (Verdict::Deny(reason), _) => Ruling::Refuse(ToolError::Refused(effect.denial(reason))),
         (_, Some(false)) => {
-            Ruling::Refuse(ToolError::Refused("The user has already rejected this command. Do without it.".into()))
+            Ruling::Refuse(ToolError::Refused("The user has already rejected this command.\nDo without it.".into()))
         }
         (Verdict::Ask(reason), _) => Ruling::Ask(Some(reason)),
         (Verdict::Allow, _) => Ruling::Permit(Basis::Rule),
@@ -191,6 +191,6 @@ impl<'a> Effect<'a> {
             Self::Open(url) => return format!("{url} may not be opened: {reason}."),
             Self::Push { .. } => return format!("git and gh may not be run: {reason}."),
         };
-        format!("{subject} may not be {verb}: {reason}. Do without it, or ask the user.")
+        format!("{subject} may not be {verb}: {reason}.\nDo without it, or ask the user.")
     }
 }

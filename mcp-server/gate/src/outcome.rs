@@ -16,6 +16,10 @@ use crate::Review;
 const CUT_NOTE: &str =
     "\n[Cut here to fit the context. To get the rest, ask for less at a time: a narrower path, pattern or range.]\n";
 
+/// How Helve's messages speak of the person, and how they speak to them.
+const TO_THE_PERSON: [(&str, &str); 4] =
+    [("The user has", "You have"), ("The user ", "You "), ("the user can", "you can"), ("the user must", "you must")];
+
 /// A tool's result.
 #[derive(Clone, Debug, Default)]
 pub struct Output {
@@ -39,7 +43,7 @@ pub struct Output {
 #[derive(Clone, Debug)]
 pub enum Loaded {
     /// The result holds its instructions.
-    Skill { name: String, folder: PathBuf },
+    Skill { name: String, folder: PathBuf, version: Digest },
     /// The result describes this group's tools.
     Group(String),
     /// This group has become available, and the result does not describe it.
@@ -106,7 +110,8 @@ pub struct Excerpt {
     pub total_lines: usize,
 }
 
-/// Why a call did not do its work. The message is for the caller, and names the next step.
+/// Why a call did not do its work. The message is for the caller, and names the next step. The person is shown only
+/// its first line, so advice that only a model can follow goes on the second.
 #[derive(Debug, thiserror::Error)]
 pub enum ToolError {
     #[error("{0}")]
@@ -206,7 +211,10 @@ impl From<ToolError> for Outcome {
             ToolError::Rejected { reason, .. } => &format!("You rejected this: {reason}"),
             _ => &text,
         };
-        let summary = summary.lines().next().unwrap_or_default().to_owned();
+        let mut summary = summary.lines().next().unwrap_or_default().to_owned();
+        if !matches!(error, ToolError::Rejected { .. }) {
+            summary = TO_THE_PERSON.iter().fold(summary, |summary, (of, to)| summary.replace(of, to));
+        }
         Self::new(status, Output { is_breakdown: matches!(error, ToolError::Broke(_)), ..Output::new(text, summary) })
     }
 }

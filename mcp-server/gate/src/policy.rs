@@ -339,6 +339,12 @@ impl Policy {
             .any(|rules| !(rules.read.is_empty() && rules.write.is_empty()))
     }
 
+    /// Whether an `ask` or `deny` rule may name something inside `folder`.
+    pub(crate) fn limits_paths_below(&self, folder: Place<'_>) -> bool {
+        let Permissions { ask, deny, .. } = &self.permissions;
+        [&ask.read, &ask.write, &deny.read, &deny.write].into_iter().flatten().any(|rule| rule.may_cover_below(folder))
+    }
+
     pub fn running(&self, command: &str) -> Verdict {
         self.running_line(&CommandLine::new(command))
     }

@@ -170,8 +170,8 @@ impl Registry {
             format!("Use one of: {}.", names.join(", "))
         };
         match limit.and_then(|limit| limit.reason.as_ref()) {
-            Some(reason) => ToolError::Refused(format!("{name} may not be used: {reason}. {advice}")),
-            None => ToolError::Failed(format!("There is no tool `{}`. {advice}", clip(name))),
+            Some(reason) => ToolError::Refused(format!("{name} may not be used: {reason}.\n{advice}")),
+            None => ToolError::Failed(format!("There is no tool `{}`.\n{advice}", clip(name))),
         }
     }
 }

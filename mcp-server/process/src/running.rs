@@ -50,9 +50,11 @@ pub struct Running {
 impl Running {
     pub fn start(program: &Program, options: RunOptions<'_>) -> io::Result<Self> {
         let RunOptions { sandbox, time_limit, traced, output_folder } = options;
+        // A folder that cannot be named to the tracer would seem untouched, so then nothing is traced.
+        let traced: Option<Vec<String>> = traced.iter().map(|folder| folder.to_str().map(str::to_owned)).collect();
         let order = Order {
             time_limit,
-            traced: traced.iter().map(|folder| folder.to_string_lossy().into_owned()).collect(),
+            traced: traced.unwrap_or_default(),
             is_unprivileged: sandbox.is_some_and(|sandbox| !sandbox.mechanism.is_setuid()),
         };
         let (reader, writer) = io::pipe()?;

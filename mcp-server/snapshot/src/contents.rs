@@ -54,7 +54,7 @@ impl Pack {
     /// `copied` is how many bytes are in use.
     fn append(&self, files: &mut [(ConfinedPath, &mut FileState)], mut copied: u64) -> io::Result<()> {
         let file = self.file.lock();
-        file.lock()?;
+        helve_workspace::lock_within(&file, std::time::Duration::from_secs(5), &|| false)?;
         let mut write = || {
             let mut offset = file.metadata()?.len();
             let mut writer = BufWriter::new(&*file);

@@ -26,6 +26,8 @@ const INDEX: &str = "index-2";
 pub enum SnapshotError {
     #[error("{} has over {limit} files that are not ignored", root.display())]
     TooMany { root: PathBuf, limit: usize },
+    #[error("the path {} is not UTF-8", .0.display())]
+    NotUtf8(PathBuf),
     #[error("the copies of the files could not be saved: {0}")]
     Io(#[from] io::Error),
 }
@@ -111,6 +113,7 @@ fn list(
     left_out: &[PathBuf],
     may_have_changed: &(dyn Fn(&Path) -> bool + Sync),
 ) -> Result<Listing, SnapshotError> {
+    root.to_str().ok_or_else(|| SnapshotError::NotUtf8(root.to_owned()))?;
     let (rules, tracked, limit) = match repository {
         Some(repository) => (repository.rules_above_root(), &repository.tracked, MAX_ENTRIES_WITH_GIT),
         None => (Rules::built_in(root, ()), &BTreeSet::new(), MAX_ENTRIES_WITHOUT_GIT),

@@ -26,7 +26,7 @@ impl Tool for Delegate {
     };
 
     async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
-        let none = || ToolError::Failed("There are no subagents here. Do the task yourself.".to_owned());
+        let none = || ToolError::Failed("There are no subagents here.\nDo the task yourself.".to_owned());
         call.agent().and_then(|caller| caller.delegate(self.agent.trim(), self.task)).ok_or_else(none)?.await
     }
 }

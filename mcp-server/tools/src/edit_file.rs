@@ -102,7 +102,8 @@ impl EditFile {
         let bytes = encode(path, &file, &replaced)?;
         if bytes == before {
             return Err(ToolError::Failed(
-                "old_text and new_text are the same, so nothing would change. Put the changed text in new_text.".into(),
+                "old_text and new_text are the same, so nothing would change.\nPut the changed text in new_text."
+                    .into(),
             ));
         }
         let after = PlainText::new(&replaced);
@@ -114,13 +115,13 @@ impl EditFile {
     fn find(&self, path: &ConfinedPath, text: &str) -> Result<Vec<Passage>, ToolError> {
         let wanted = PlainText::with_lf(&self.old_text);
         if wanted.is_empty() {
-            return Err(ToolError::Failed("old_text is only a line number. Copy the line's text into it.".into()));
+            return Err(ToolError::Failed("old_text is only a line number.\nCopy the line's text into it.".into()));
         }
         let counts = |&start: &usize| self.whole_word != Some(true) || is_whole_word(text, start..start + wanted.len());
         let mut starts: Vec<usize> = text.match_indices(&*wanted).map(|(start, _)| start).filter(counts).collect();
         if starts.is_empty() && text.contains(&*wanted) {
             return Err(ToolError::Failed(format!(
-                "old_text occurs in {path} only as part of longer names, so nothing was written. Give the whole name, \
+                "old_text occurs in {path} only as part of longer names, so nothing was written.\nGive the whole name, \
                  or leave out whole_word."
             )));
         } else if starts.is_empty() {

@@ -8,8 +8,8 @@ use serde_json::Value;
 const MAX_FIELD_BYTES: usize = 16 << 10;
 
 pub struct Document {
-    /// Each top-level field as it was written, from its colon on.
-    fields: HashMap<String, String>,
+    /// Each top-level field as it was written, from its colon on. Of two with one key, the last counts.
+    fields: Vec<(String, String)>,
     pub body: String,
     /// Counted from 1.
     pub body_line: usize,
@@ -24,11 +24,18 @@ impl Document {
                 "it does not start with a --- line. Put its `description` and other fields between two such lines.",
             );
         }
-        let mut fields: Vec<(String, String)> = Vec::new();
+        // What comes before the first key is kept too, under none.
+        let mut fields = vec![(String::new(), String::new())];
+        let mut margin = None;
         loop {
-            let (_, line) = lines.next().ok_or("its frontmatter has no closing --- line. Add one.")?;
+            let (_, whole) = lines.next().ok_or("its frontmatter has no closing --- line. Add one.")?;
+            if !whole.trim().is_empty() && !whole.trim_start().starts_with('#') {
+                margin.get_or_insert(&whole[..whole.len() - whole.trim_start().len()]);
+            }
+            let line = margin.and_then(|margin| whole.strip_prefix(margin)).unwrap_or(whole);
+            let is_rule = line.starts_with("---") && line.trim_end().bytes().all(|byte| byte == b'-');
             match line.split_once(':').filter(|(key, _)| is_key(key)) {
-                _ if matches!(line.trim_end(), "---" | "...") => break,
+                _ if is_rule || line.trim_end() == "..." => break,
                 Some((key, value)) => fields.push((key.trim_matches(['"', '\'', ' ']).to_owned(), value.to_owned())),
                 None if line.starts_with('#') => {}
                 None => fields.last_mut().into_iter().for_each(|(_, value)| value.extend(["\n", line])),
@@ -36,16 +43,12 @@ impl Document {
         }
         let mut body = lines.skip_while(|(_, line)| line.trim().is_empty()).peekable();
         let body_line = body.peek().map_or(0, |(index, _)| index + 1);
-        Ok(Self {
-            fields: fields.into_iter().collect(),
-            body: body.map(|(_, line)| line).collect::<Vec<_>>().join("\n"),
-            body_line,
-        })
+        Ok(Self { fields, body: body.map(|(_, line)| line).collect::<Vec<_>>().join("\n"), body_line })
     }
 
     /// Each field is read alone, so one that we do not know can do no harm, however it is written.
     pub fn text(&self, key: &str) -> Option<String> {
-        let raw = self.fields.get(key)?;
+        let raw = self.raw(key)?;
         let text = match yaml(raw) {
             Ok(Value::String(text)) => text,
             Ok(Value::Null) => return None,
@@ -58,11 +61,28 @@ impl Document {
 
     /// For a field that has a structure, and so must be valid YAML.
     pub fn value(&self, key: &str) -> Result<Value, String> {
-        self.fields.get(key).map_or(Ok(Value::Null), |raw| yaml(raw))
+        self.raw(key).map_or(Ok(Value::Null), yaml)
     }
 
+    /// As often as each is given.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.fields.keys().map(String::as_str)
+        self.fields.iter().map(|(key, _)| key.as_str()).filter(|key| !key.is_empty())
+    }
+
+    /// The lines that were taken as more of a text, or as nothing. One may have been meant as a field.
+    pub fn loose_lines(&self) -> impl Iterator<Item = &str> {
+        let is_loose = |(key, raw): &&(String, String)| {
+            let has_structure =
+                raw.lines().next().is_none_or(|rest| rest.trim().is_empty() || rest.trim().starts_with(['[', '{']))
+                    && yaml(raw).is_ok_and(|value| value.is_object() || value.is_array());
+            key.is_empty() || !has_structure
+        };
+        let continued = self.fields.iter().filter(|(_, raw)| raw.trim_end().contains('\n'));
+        continued.filter(is_loose).flat_map(|(_, raw)| raw.lines().skip(1))
+    }
+
+    fn raw(&self, key: &str) -> Option<&str> {
+        self.fields.iter().rfind(|(own, _)| own == key).map(|(_, raw)| raw.as_str())
     }
 }
 

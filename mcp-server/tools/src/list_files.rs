@@ -67,7 +67,7 @@ fn find(walk: &Walk, view_room: Option<usize>) -> Result<Output, ToolError> {
 fn list(folder: &ConfinedPath, policy: &Policy, view_room: Option<usize>) -> Result<Output, ToolError> {
     if folder.kind().map_err(if_missing(folder, "List the folder above it, or leave out `path`."))? != EntryKind::Folder
     {
-        return Err(ToolError::Failed(format!("{folder} is a file, not a folder. Use read_file on it.")));
+        return Err(ToolError::Failed(format!("{folder} is a file, not a folder.\nUse read_file on it.")));
     }
     let mut entries = folder.list()?;
     entries.retain(|entry| {

@@ -52,7 +52,8 @@ impl Tool for LoadSkill {
             ));
         }
         call.grant_reading(&skill.folder);
-        let loaded = Some(Loaded::Skill { name: skill.name.clone(), folder: skill.folder.clone() });
+        let loaded =
+            Some(Loaded::Skill { name: skill.name.clone(), folder: skill.folder.clone(), version: skill.version() });
         Ok(Output { loaded, ..Output::new(skill.instructions(None, call.result_room()), "loaded") })
     }
 }

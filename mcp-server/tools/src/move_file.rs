@@ -32,7 +32,7 @@ impl Tool for MoveFile {
         let bytes = read_to_remove(call, &self.path, &from).await?;
         if to.kind().is_ok() || to.is_through_link || self.new_path.ends_with('/') {
             return Err(ToolError::Failed(format!(
-                "{} exists or is a folder, so nothing was moved. Give new_path an unused path that ends in \
+                "{} exists or is a folder, so nothing was moved.\nGive new_path an unused path that ends in \
                  the file's name.",
                 self.new_path
             )));

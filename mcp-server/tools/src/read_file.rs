@@ -87,7 +87,9 @@ impl Reading {
         match path.read(MIB) {
             Ok(bytes) => self.show_whole(&bytes),
             Err(FileError::TooLarge { .. }) => self.read_large(),
-            Err(FileError::IsFolder(_)) => Err(ToolError::Failed(format!("{path} is a folder. Use list_files on it."))),
+            Err(FileError::IsFolder(_)) => {
+                Err(ToolError::Failed(format!("{path} is a folder.\nUse list_files on it.")))
+            }
             Err(error) => Err(if_missing(path, "Find the right path with list_files or search.")(error)),
         }
     }
@@ -133,7 +135,7 @@ impl Reading {
         let encoding = path.encoding(charset(self.request.encoding.as_deref())?)?;
         if !self.has_range() && self.reader != Reader::Model {
             return Err(ToolError::Failed(format!(
-                "{path} is over 1 MiB, too large to read whole. Give start_line and end_line, or use search."
+                "{path} is over 1 MiB, too large to read whole.\nGive start_line and end_line, or use search."
             )));
         }
         let text = BufReader::with_capacity(64 * 1024, encoding.decoder(path.open()?.file));
@@ -187,7 +189,7 @@ impl Reading {
         }
         if wanted.start > 0 && wanted.start >= page.total_lines {
             return Err(ToolError::Failed(format!(
-                "{path} has only {}. Give a smaller start_line.",
+                "{path} has only {}.\nGive a smaller start_line.",
                 count(page.total_lines, "line", "lines")
             )));
         }

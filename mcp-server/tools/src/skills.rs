@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use helve_gate::{Guidance, Place, Policy, Verdict};
 use helve_wording::clip;
-use helve_workspace::{FileError, MIB, PlainText, Workspace, real_path};
+use helve_workspace::{Digest, FileError, MIB, PlainText, Workspace, real_path};
 
 use crate::frontmatter::Document;
 
 const FOLDER: &str = ".agents/skills";
+const FILE_NAMES: [&str; 4] = ["SKILL.md", "skill.md", "Skill.md", "SKILL.MD"];
 const MAX_ENTRIES: usize = 200;
 const MAX_NAME_CHARS: usize = 64;
 const MAX_DESCRIPTION_CHARS: usize = 1024;
@@ -86,14 +87,15 @@ impl Catalog {
         for entry in entries.iter().take(MAX_ENTRIES).filter(|entry| !entry.is_file()) {
             match Skill::read(entry, root, policy) {
                 Ok(Some((skill, flaws))) if self.find(&skill.name).is_none() => {
-                    let file = entry.join("SKILL.md");
+                    let file = entry.join(file_name_in(entry));
                     let warning = |flaw| format!("Loaded the skill {} as {}, but {flaw}", file.display(), skill.name);
                     self.warnings.extend(flaws.into_iter().map(warning));
                     self.skills.push(skill);
                 }
                 Ok(_) => {}
                 Err(problem) => {
-                    self.warnings.push(format!("Skipped the skill {}: {problem}", entry.join("SKILL.md").display()));
+                    let file = entry.join(file_name_in(entry));
+                    self.warnings.push(format!("Skipped the skill {}: {problem}", file.display()));
                 }
             }
         }
@@ -108,7 +110,8 @@ impl Skill {
         if root.is_some_and(|root| !folder.starts_with(root)) {
             return Err("its folder is a link out of the workspace folder. Copy the skill in.".to_owned());
         }
-        let file = opened.resolve("SKILL.md").map_err(|_| "it is a link out of its folder. Copy the file in.")?;
+        let file =
+            opened.resolve(file_name_in(folder)).map_err(|_| "it is a link out of its folder. Copy the file in.")?;
         let absolute = file.absolute();
         let relative = root.and_then(|root| absolute.strip_prefix(root).ok()).unwrap_or(file.relative());
         if policy.reading(Place { absolute: &absolute, relative }) > Verdict::Default {
@@ -157,6 +160,10 @@ impl Skill {
         Ok((skill, flaws))
     }
 
+    pub fn version(&self) -> Digest {
+        Digest::of(&self.body)
+    }
+
     /// What the model reads, in at most about `room` bytes. `arguments` are the words that the user has loaded it with.
     pub fn instructions(&self, arguments: Option<&str>, room: usize) -> String {
         let folder = self.folder.display().to_string();
@@ -168,7 +175,8 @@ impl Skill {
         let rest = match self.body.lines().count() - lines.len() {
             0 => String::new(),
             left => format!(
-                "\n\n[{left} more lines: call read_file on {folder}/SKILL.md with start_line {}.]",
+                "\n\n[{left} more lines: call read_file on {folder}/{} with start_line {}.]",
+                file_name_in(&self.folder),
                 self.body_line + lines.len()
             ),
         };
@@ -178,6 +186,11 @@ impl Skill {
             lines.join("\n")
         )
     }
+}
+
+/// Any letter case works on macOS and Windows, so people save it in any.
+fn file_name_in(folder: &Path) -> &'static str {
+    FILE_NAMES.into_iter().find(|name| folder.join(name).symlink_metadata().is_ok()).unwrap_or(FILE_NAMES[0])
 }
 
 /// A name that can follow a slash.

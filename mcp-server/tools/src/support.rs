@@ -43,7 +43,7 @@ pub(crate) fn too_large(path: &ConfinedPath) -> FileError {
 pub(crate) async fn read_to_remove(call: &Call, given: &str, target: &WritePath) -> Result<Vec<u8>, ToolError> {
     if target.is_through_link {
         return Err(ToolError::Failed(format!(
-            "{given} is a link to {}. Name the file itself, or use run_command.",
+            "{given} is a link to {}.\nName the file itself, or use run_command.",
             **target
         )));
     }
@@ -62,7 +62,7 @@ pub(crate) fn if_missing(path: &ConfinedPath, next_step: &str) -> impl Fn(FileEr
                 let difference = look_alike::difference(&real, &path.to_string()).unwrap_or_default();
                 format!("{error} But this does: {real}\nCopy that path exactly. {difference}").trim_end().to_owned()
             }
-            None => format!("{error} {next_step}"),
+            None => format!("{error}\n{next_step}"),
         }),
         other => other.into(),
     }

@@ -1,16 +1,16 @@
 //! Replacing a file's bytes atomically.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
-use std::{fs, thread};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use cap_std::fs::Dir;
 use parking_lot::Mutex;
 
 use crate::diff::readable_pair;
-use crate::{Attributes, Charset, ConfinedPath, Diff, FileError, OpenFile, PlainText, platform};
+use crate::{Attributes, Charset, ConfinedPath, Diff, FileError, OpenFile, PlainText, lock_within, platform};
 
 /// How long to wait for another process's lock on a folder. Helve holds one only to compare and rename.
 const FOLDER_LOCK_WAIT: Duration = Duration::from_secs(2);
@@ -208,13 +208,8 @@ impl FolderLock {
     fn acquire(folder: &Dir) -> Self {
         let threads = COMMITS.lock();
         let handle = folder.open(".").map(cap_std::fs::File::into_std).ok();
-        let deadline = Instant::now() + FOLDER_LOCK_WAIT;
-        while let Some(handle) = &handle
-            && matches!(handle.try_lock(), Err(fs::TryLockError::WouldBlock))
-            && Instant::now() < deadline
-        {
-            thread::sleep(Duration::from_millis(1));
-        }
+        // Without the lock, the comparison still catches all but the narrowest race.
+        let _ = handle.as_ref().map(|handle| lock_within(handle, FOLDER_LOCK_WAIT, &|| false));
         Self { _across_processes: handle, _across_threads: threads }
     }
 }

@@ -9,6 +9,7 @@ use std::{fmt, fs};
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions};
 
+use crate::root::{Rank, Root};
 use crate::{FileError, MIB, platform};
 
 /// A real path below a root, with every link already followed.
@@ -19,21 +20,6 @@ use crate::{FileError, MIB, platform};
 pub struct ConfinedPath {
     root: Arc<Root>,
     relative: PathBuf,
-}
-
-#[derive(Debug)]
-pub(crate) struct Root {
-    pub(crate) path: PathBuf,
-    pub(crate) handle: Dir,
-    pub(crate) rank: Rank,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Rank {
-    /// Its paths are shown, and may be given, as relative paths.
-    First,
-    Other,
-    BesideWorkspace,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -185,13 +171,14 @@ impl ConfinedPath {
         mut before_entering: impl FnMut(&Dir, &OsStr) -> io::Result<()>,
         work: impl FnOnce(&Dir) -> io::Result<T>,
     ) -> io::Result<T> {
+        let root = self.root.handle()?;
         let mut entered = None;
         for name in self.relative.parent().into_iter().flatten() {
-            let folder = entered.as_ref().unwrap_or(&self.root.handle);
+            let folder = entered.as_ref().unwrap_or(&*root);
             before_entering(folder, name)?;
             entered = Some(folder.open_dir_nofollow(name)?);
         }
-        work(entered.as_ref().unwrap_or(&self.root.handle))
+        work(entered.as_ref().unwrap_or(&*root))
     }
 
     fn open_any_kind_in(&self, parent: &Dir) -> io::Result<fs::File> {

@@ -24,18 +24,18 @@ pub enum FileError {
     #[error("{0} is read-only, so nothing was written. The user must make it writable first.")]
     ReadOnly(String),
     #[error(
-        "{path} is saved as {encoding}, which cannot hold {character:?}, so nothing was written. \
-         Use an escape or another character, or ask the user to convert the file to UTF-8."
+        "{path} is saved as {encoding}, which cannot hold {character:?}, so nothing was written.\n\
+            Use an escape or another character, or ask the user to convert the file to UTF-8."
     )]
     Unencodable { path: String, encoding: &'static str, character: char },
     #[error(
         "{path} is not UTF-8, and {encoding} is only a guess, so nothing was written. The file has no {character:?}, \
-         whose bytes depend on that. Call edit_file or write_file with `encoding`, such as {encoding} if it reads right."
+         whose bytes depend on that.\nCall edit_file or write_file with `encoding`, such as {encoding} if it reads right."
     )]
     GuessedEncoding { path: String, encoding: &'static str, character: char },
     #[error("{0:?} is no encoding that Helve can use. Give a WHATWG label, such as utf-8, windows-1252 or shift_jis.")]
     UnknownEncoding(String),
-    #[error("{0} changed after this change was prepared, so nothing was written. Read it again, then retry.")]
+    #[error("{0} changed after this change was prepared, so nothing was written.\nRead it again, then retry.")]
     Changed(String),
     #[error("{0} has unsaved edits in the editor, so nothing was written. The user must save or revert it first.")]
     Unsaved(String),

@@ -11,10 +11,12 @@ mod encoding;
 mod error;
 mod input;
 mod line_endings;
+mod locking;
 mod picker;
 pub mod platform;
 pub mod private;
 mod repair;
+mod root;
 mod roots;
 mod sequence;
 mod staging;
@@ -31,15 +33,16 @@ pub use encoding::{Charset, TextEncoding, TextFile};
 pub use error::FileError;
 pub use input::{InputError, read_input};
 pub use line_endings::{Passage, PlainText};
+pub use locking::lock_within;
 pub use picker::{Picker, has_in_order};
 pub use roots::{Workspace, real_path};
 pub use sequence::Sequence;
 pub use staging::sweep_and_track_in;
 pub use undo::{
-    FolderChange, FolderRestoration, MAX_UNDONE_BYTES, Observed, Restoration, RestorePlan, Risk, TurnId, UndoStore,
-    Version,
+    Extent, FolderChange, FolderRestoration, MAX_UNDONE_BYTES, Observed, Restoration, RestorePlan, Risk, TurnId,
+    UndoStore, Version,
 };
-pub use walking::{repository_of, walker};
+pub use walking::{can_enter, repository_of, walker};
 
 /// One mebibyte, the unit of our size limits.
 pub const MIB: u64 = 1024 * 1024;

@@ -58,12 +58,15 @@ impl<'a> PlainText<'a> {
         let plain_replacement = Self::with_lf(replacement);
         let mut result = String::with_capacity(self.saved.len() + replacement.len());
         let mut copied = 0;
+        let mut breaks = self.plain.match_indices('\n').map(|(offset, _)| offset).peekable();
         for passage in passages {
+            while breaks.next_if(|offset| *offset < passage.end).is_some() {}
+            let line_end = breaks.peek().copied();
             result.push_str(&self.saved[copied..self.saved_offset(passage.start)]);
             match self.usual {
                 // The file has no line ending to copy, so keep the caller's.
                 None => result.push_str(replacement),
-                Some(usual) => self.push_with_endings(&mut result, passage, &plain_replacement, usual),
+                Some(usual) => self.push_with_endings(&mut result, passage, line_end, &plain_replacement, usual),
             }
             copied = self.saved_offset(passage.end);
         }
@@ -78,16 +81,23 @@ impl<'a> PlainText<'a> {
         &self.saved[self.saved_offset(offset)..self.saved_offset(offset + 1)]
     }
 
-    /// Lines that are kept or rewritten keep their own ending, and added ones take their neighbour's.
-    fn push_with_endings(&self, result: &mut String, passage: &Passage, replacement: &str, usual: &str) {
+    /// Lines that are kept or rewritten keep their own ending, and added ones take their neighbour's. `line_end` is the
+    /// first line break after the passage.
+    fn push_with_endings(
+        &self,
+        result: &mut String,
+        passage: &Passage,
+        line_end: Option<usize>,
+        replacement: &str,
+        usual: &str,
+    ) {
         if self.crlf_offsets.is_empty() || !replacement.contains('\n') {
             return result.push_str(&replacement.replace('\n', usual));
         }
         let old = &self.plain[passage.clone()];
         let mut endings: Vec<&str> =
             old.match_indices('\n').map(|(offset, _)| self.ending_at(passage.start + offset)).collect();
-        let rest_of_line = self.plain[passage.end..].find('\n').filter(|_| !old.ends_with('\n'));
-        endings.extend(rest_of_line.map(|offset| self.ending_at(passage.end + offset)));
+        endings.extend(line_end.filter(|_| !old.ends_with('\n')).map(|offset| self.ending_at(offset)));
         if endings.windows(2).all(|pair| pair[0] == pair[1]) {
             return result.push_str(&replacement.replace('\n', endings.first().unwrap_or(&usual)));
         }

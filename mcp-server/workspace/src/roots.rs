@@ -4,9 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use cap_std::fs::Dir;
-
-use crate::confined::{Rank, Root};
+use crate::root::{Rank, Root};
 use crate::{ConfinedPath, FileError, platform};
 
 const MAX_PATH_BYTES: usize = 4096;
@@ -70,14 +68,21 @@ impl Workspace {
         if given.starts_with("~/") && !self.first_root().join("~").exists() {
             return Err(bad("starts with ~, which is not expanded. Give a path inside the workspace"));
         }
-        let real = follow_links(self.first_root(), Path::new(given))
+        self.confine(Path::new(given))
+    }
+
+    /// Like [`Self::resolve`], for a path of Helve's own making, which need not be UTF-8.
+    pub fn confine(&self, path: &Path) -> Result<ConfinedPath, FileError> {
+        let given = path.to_string_lossy();
+        let bad = |problem| FileError::BadPath { path: given.chars().take(200).collect(), problem };
+        let real = follow_links(self.first_root(), path)
             .ok_or_else(|| bad("leads round a loop of links. Name the real file"))?;
         let real = platform::true_spelling(real).map_err(bad)?;
         self.roots
             .iter()
             .find_map(|root| Some(ConfinedPath::new(Arc::clone(root), real.strip_prefix(&root.path).ok()?.to_owned())))
             .ok_or_else(|| FileError::Outside {
-                path: given.to_owned(),
+                path: given.to_string(),
                 roots: self.roots().map(|root| root.display().to_string()).collect::<Vec<_>>().join(" or "),
             })
     }
@@ -85,9 +90,7 @@ impl Workspace {
 
 fn open_root(folder: &Path, rank: Rank) -> io::Result<Root> {
     // On Windows, the standard library's form of it is one that users do not write and `cmd` refuses.
-    let path = dunce::canonicalize(folder)?;
-    let handle = Dir::open_ambient_dir(&path, cap_std::ambient_authority())?;
-    Ok(Root { path, handle, rank })
+    Root::open(dunce::canonicalize(folder)?, rank)
 }
 
 /// Like `fs::canonicalize`, for a path whose end may not exist yet.

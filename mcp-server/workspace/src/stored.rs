@@ -30,11 +30,16 @@ pub enum StoredError {
     Damaged { file: String, source: serde_json::Error },
     #[error("Cannot use {path}: {source}. Check its permissions and the free disk space.")]
     Io { path: String, source: io::Error },
+    #[error("Another Helve is using {0}, and does not let go. If it is suspended, resume it or end it.")]
+    Busy(String),
 }
 
 impl StoredError {
     pub fn io(path: &Path) -> impl Fn(io::Error) -> Self {
-        move |source| Self::Io { path: path.display().to_string(), source }
+        move |source| match source.kind() {
+            io::ErrorKind::TimedOut => Self::Busy(path.display().to_string()),
+            _ => Self::Io { path: path.display().to_string(), source },
+        }
     }
 }
 
@@ -109,6 +114,34 @@ impl Format {
                 }
             });
         Ok(lines.flatten())
+    }
+}
+
+/// For `#[serde(with)]` on a path, which serde would refuse if it is not UTF-8.
+pub mod any_path {
+    use std::ffi::OsString;
+    use std::path::{Path, PathBuf};
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        match path.to_str() {
+            Some(text) => text.serialize(serializer),
+            None => path.as_os_str().serialize(serializer),
+        }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged)]
+        enum Stored {
+            Text(PathBuf),
+            Bytes(OsString),
+        }
+        Ok(match Stored::deserialize(deserializer)? {
+            Stored::Text(path) => path,
+            Stored::Bytes(bytes) => bytes.into(),
+        })
     }
 }
 

@@ -4,34 +4,35 @@
 //! appended before the write is made. A command's changes are appended once it has ended.
 
 mod access;
+mod conclusion;
 mod observed;
+mod pruning;
 mod restore;
+mod target;
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::ops::Not;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::access::FolderRestoration;
+pub use self::conclusion::Extent;
 pub use self::observed::{FolderChange, Observed, Version};
-pub use self::restore::{MAX_UNDONE_BYTES, Restoration, RestorePlan, Risk};
+pub use self::restore::{Restoration, RestorePlan, Risk};
+pub use self::target::MAX_UNDONE_BYTES;
 use crate::stored::{self, DamagedLine, Format, StoredError};
-use crate::{Attributes, Digest, FileChange, MIB, Sequence, private};
+use crate::{Attributes, Digest, FileChange, Sequence, lock_within, private};
 
 const FORMAT: Format = Format { name: "helve-undo", version: 1 };
-const MAX_TURNS: usize = 500;
-const MAX_BYTES: u64 = 256 * MIB;
-/// Pruning reads every journal, so it waits until about this much more has been kept.
-const PRUNE_EVERY_BYTES: u64 = 16 * MIB;
-/// What a write counts as, at the least, towards the next pruning.
-const WRITE_WEIGHT: u64 = PRUNE_EVERY_BYTES / 64;
+/// A write can be stopped while it waits.
+const WRITE_PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Names the writes that are undone together.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -51,7 +52,9 @@ impl TurnId {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[expect(clippy::struct_excessive_bools, reason = "each is a field of the stored format")]
 struct Entry {
+    #[serde(with = "stored::any_path")]
     path: PathBuf,
     /// `None` for no file.
     before: Option<Digest>,
@@ -61,8 +64,11 @@ struct Entry {
     attributes: Attributes,
     /// How many of the folders above it the write had to create.
     new_folders: usize,
-    /// Its place among all of the workspace's writes.
+    /// Its place among all of the workspace's writes. One that has none is given its turn's time.
     order: Option<u64>,
+    /// The undo of an earlier write to this file has taken this one back too.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    is_superseded: bool,
     // Only a command's entries have the rest.
     #[serde(default, skip_serializing_if = "Not::not")]
     was_link: bool,
@@ -89,8 +95,12 @@ struct Journal {
 }
 
 impl Journal {
+    fn standing(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| !entry.is_superseded)
+    }
+
     fn order(&self) -> u64 {
-        self.entries.iter().filter_map(|entry| entry.order).max().unwrap_or_else(|| self.turn.time())
+        self.standing().filter_map(|entry| entry.order).max().unwrap_or_else(|| self.turn.time())
     }
 }
 
@@ -103,7 +113,7 @@ pub struct UndoStore {
 
 impl UndoStore {
     pub fn at(folder: PathBuf) -> Self {
-        Self { folder, unpruned_bytes: Arc::new(PRUNE_EVERY_BYTES.into()) }
+        Self { folder, unpruned_bytes: Arc::new(pruning::EVERY_BYTES.into()) }
     }
 
     /// Makes `change` undoable, and then commits it. A write that fails leaves nothing to undo.
@@ -111,9 +121,10 @@ impl UndoStore {
         &self,
         turn: &TurnId,
         change: &FileChange,
+        is_stopped: &dyn Fn() -> bool,
     ) -> Result<(), E> {
         // Also keeps the journals in the order of the writes, and pruning away from a blob that is about to be named.
-        let _lock = self.lock()?;
+        let _lock = self.lock(WRITE_PATIENCE, is_stopped)?;
         change.check()?;
         let length = self.keep(turn, change).map_err(|error| self.error(error))?;
         let committed = change.commit();
@@ -126,14 +137,6 @@ impl UndoStore {
         }
         self.prune_if_due(change.before.as_ref().map_or(0, Vec::len) as u64);
         Ok(committed?)
-    }
-
-    fn prune_if_due(&self, new_bytes: u64) {
-        if self.unpruned_bytes.fetch_add(WRITE_WEIGHT.max(new_bytes), Ordering::Relaxed) >= PRUNE_EVERY_BYTES {
-            self.unpruned_bytes.store(0, Ordering::Relaxed);
-            // If this fails, the next one makes up for it.
-            let _ = self.prune(MAX_TURNS, MAX_BYTES);
-        }
     }
 
     /// Returns the journal's length before the entry.
@@ -170,21 +173,13 @@ impl UndoStore {
     /// The turn that has made the latest write, of those that have not been undone.
     pub fn last_turn(&self) -> Result<Option<TurnId>, StoredError> {
         let journals = self.journals()?.into_iter();
-        let mut with_writes = journals.filter(|journal| !(journal.entries.is_empty() && journal.damage.is_empty()));
+        let mut with_writes =
+            journals.filter(|journal| journal.standing().next().is_some() || !journal.damage.is_empty());
         Ok(with_writes.next_back().map(|journal| journal.turn))
     }
 
     pub fn has(&self, turn: &TurnId) -> bool {
         self.file_of(turn).exists()
-    }
-
-    /// Marks these turns as undone.
-    pub fn forget(&self, turns: &[TurnId]) -> Result<(), StoredError> {
-        turns
-            .iter()
-            .filter(|turn| self.has(turn))
-            .try_for_each(|turn| fs::remove_file(self.file_of(turn)))
-            .map_err(|error| self.error(error))
     }
 
     /// Oldest first.
@@ -199,8 +194,8 @@ impl UndoStore {
     fn journal(&self, turn: &TurnId) -> Result<Journal, StoredError> {
         let mut journal = Journal { turn: turn.clone(), entries: Vec::new(), damage: Vec::new() };
         match FORMAT.read_lines(&self.file_of(turn)) {
-            Ok(lines) => lines.for_each(|line| match line {
-                Ok(entry) => journal.entries.push(entry),
+            Ok(lines) => lines.for_each(|line: Result<Entry, _>| match line {
+                Ok(entry) => journal.entries.push(Entry { order: entry.order.or(Some(turn.time())), ..entry }),
                 Err(damaged) => journal.damage.push(damaged),
             }),
             Err(StoredError::Io { source, .. }) if source.kind() == io::ErrorKind::NotFound => {}
@@ -210,37 +205,11 @@ impl UndoStore {
         Ok(journal)
     }
 
-    /// Keeps the newest turns that fit, always at least one, and the blobs that they name.
-    fn prune(&self, max_turns: usize, max_bytes: u64) -> io::Result<()> {
-        let (mut named, mut bytes) = (HashSet::new(), 0);
-        for (age, Journal { turn, entries, .. }) in self.journals().map_err(io::Error::other)?.iter().rev().enumerate()
-        {
-            let mut blobs: HashSet<String> =
-                entries.iter().filter_map(|entry| Some(entry.before?.to_string())).collect();
-            blobs.retain(|name| !named.contains(name));
-            bytes += blobs
-                .iter()
-                .filter_map(|name| fs::metadata(self.folder.join("blobs").join(name)).ok())
-                .map(|blob| blob.len())
-                .sum::<u64>();
-            if age == 0 || (age < max_turns && bytes <= max_bytes) {
-                named.extend(blobs);
-            } else {
-                fs::remove_file(self.file_of(turn))?;
-            }
-        }
-        let blobs = self.folder.join("blobs");
-        names_in(&blobs)?
-            .iter()
-            .filter(|name| !named.contains(*name))
-            .try_for_each(|name| fs::remove_file(blobs.join(name)))
-    }
-
-    fn lock(&self) -> Result<File, StoredError> {
+    fn lock(&self, patience: Duration, is_stopped: &dyn Fn() -> bool) -> Result<File, StoredError> {
         let acquire = || {
             private::create_folder(&self.folder.join("turns"))?;
             let file = private::options().create(true).append(true).open(self.folder.join("lock"))?;
-            file.lock().map(|()| file)
+            lock_within(&file, patience, is_stopped).map(|()| file)
         };
         acquire().map_err(|error| self.error(error))
     }
@@ -266,29 +235,5 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     match fs::read_dir(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
         entries => entries?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Workspace;
-
-    #[test]
-    fn pruning_drops_the_oldest_turns_and_their_blobs() {
-        let (project, data) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-        let path = Workspace::open(&[project.path()]).unwrap().resolve("a").unwrap();
-        let store = UndoStore::at(data.path().to_owned());
-        let turns = [(); 6].map(|()| TurnId::fresh());
-        for (byte, turn) in (0..).zip(&turns) {
-            let change = FileChange::new(path.clone(), path.read_if_present(MIB).unwrap(), Some(vec![byte; 10]));
-            store.commit::<Box<dyn std::error::Error>>(turn, &change).unwrap();
-        }
-        for (max_turns, max_bytes, kept) in [(4, 1000, 4), (4, 25, 2), (4, 0, 1)] {
-            store.prune(max_turns, max_bytes).unwrap();
-            let left: Vec<_> = store.journals().unwrap().into_iter().map(|journal| journal.turn).collect();
-            assert_eq!(left, turns[6 - kept..]);
-            assert_eq!(names_in(&data.path().join("blobs")).unwrap().len(), kept);
-        }
     }
 }

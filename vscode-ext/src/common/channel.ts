@@ -31,6 +31,12 @@ export interface Selection {
   code: string;
 }
 
+/** What is being typed and has not been sent, by `NAME:CHAT`. Only the panel knows the values. */
+export type Typed = Record<string, unknown>;
+
+/** Stands for the id of a chat that has not been saved, which would not outlast a reload. */
+export const NEW_CHAT = "new";
+
 export interface ChatSummary {
   id: string;
   firstMessage: string;
@@ -91,6 +97,8 @@ export interface ChatApi {
   decide(id: ApprovalId, answer: Answer): Promise<void>;
   /** Calls reach the panel without their results, so that a long chat stays light. */
   resultOf(call: EntryId): Promise<string | null>;
+  /** `null` forgets it. */
+  keepTyped(key: string, value: unknown): void;
 
   listChats(): Promise<ChatSummary[]>;
   /** With no id, a new one. */
@@ -118,6 +126,7 @@ export interface PlatformApi {
   /** The name may be empty. The result has the one that it will be saved under. */
   tryProvider(provider: ProviderEntry, key: string): Promise<TriedProvider>;
   addProvider(tried: TriedProvider, model: string): Promise<void>;
+  askToRemoveProvider(): Promise<void>;
 
   showDiff(id: ApprovalId): Promise<void>;
   openFile(path: string): Promise<void>;
@@ -138,7 +147,10 @@ export type PanelMessage =
 export type PanelAction =
   | { type: "focus" }
   | { type: "setUp" }
-  | { type: "draft"; message: Message }
+  | { type: "typed"; typed: Typed; chatKey: string }
+  | { type: "chatSaved"; chatKey: string }
+  | { type: "draft"; message: Message; chatKey: string }
+  | { type: "resent"; message: Message }
   | { type: "selection"; selection: Selection }
   | { type: "contextSize"; size: number };
 

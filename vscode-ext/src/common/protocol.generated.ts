@@ -102,9 +102,18 @@ export type EventKind =
       turn: TurnId;
     }
   | {
+      type: "messageUnsent";
+    }
+  | {
       type: "stepStarted";
       step: number;
       context: ContextUse;
+    }
+  | {
+      type: "retrying";
+      message: string;
+      cause: string;
+      until: number;
     }
   | {
       type: "text";
@@ -197,6 +206,7 @@ export type EventKind =
   | {
       type: "undone";
       number: number;
+      kept: string[];
     }
   | {
       type: "rewound";
@@ -343,6 +353,11 @@ export type Activity =
     }
   | {
       type: "waiting";
+    }
+  | {
+      type: "retrying";
+      cause: string;
+      until: number;
     }
   | {
       type: "thinking";
@@ -526,6 +541,7 @@ export interface ProviderModels {
    */
   problem: string | null;
   needsKey: boolean;
+  isUnreachable: boolean;
 }
 export interface ModelEntry {
   /**
@@ -581,6 +597,11 @@ export interface AgentInfo {
    */
   file: string | null;
   model: string | null;
+  /**
+   * Its model was named for another program, so the service may well lack it.
+   */
+  isModelInDoubt: boolean;
+  isReadOnly: boolean;
 }
 export interface FindFiles {
   text: string;
@@ -1047,6 +1068,10 @@ export interface Ending {
    */
   kept: Kept | null;
   /**
+   * Its message will be there when the chat is opened again, even if it reached no model.
+   */
+  isSaved: boolean;
+  /**
    * Summed over the turn's retries.
    */
   changed: ChangedFile[];
@@ -1055,6 +1080,10 @@ export interface Ending {
    */
   notes: Text[];
   isUndone: boolean;
+  /**
+   * The files that its undo has left as they were.
+   */
+  keptFiles: string[];
 }
 export interface ChatStatus {
   /**

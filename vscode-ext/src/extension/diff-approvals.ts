@@ -63,7 +63,8 @@ export class DiffApprovals extends Approvals {
     if (!request) return;
     const diff = this.diffs.get(id);
     const accepts = answer.decision === "accept" || answer.decision === "remember";
-    const text = accepts ? diff?.editedText : undefined;
+    const edited = diff?.editedText;
+    const text = accepts ? edited : undefined;
     if (diff && text !== undefined)
       this.amended = { job: request.job, rescue: () => rescue({ path: diff.path, text }) };
     const isAlone = this.panel.hasFocus && this.requests.length === 1;
@@ -75,6 +76,7 @@ export class DiffApprovals extends Approvals {
       if (text === undefined) respond?.(answer);
       else respond?.(answer.decision === "remember" ? { ...answer, text } : { decision: "amend", text });
     }
+    if (diff && edited !== undefined && !accepts) await rescue({ path: diff.path, text: edited });
   }
 
   /** From the diff's title bar, which gives its `uri`, or from the keyboard. */

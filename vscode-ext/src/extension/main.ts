@@ -24,6 +24,7 @@ import { Panel } from "./panel";
 import { onDidChangeAutoApproval } from "./settings";
 import { Texts } from "./texts";
 import { Viewer } from "./viewer";
+import { showWaiting } from "./waiting";
 
 const PANEL_COMMANDS: Record<Parameters<HostApi["run"]>[0], string> = {
   openSettings: "helve.openSettings",
@@ -58,6 +59,7 @@ export function activate(context: vscode.ExtensionContext): void {
     askForKey: () => models.askForKey(),
     tryProvider: (provider, key) => models.try(provider, key),
     addProvider: (tried, model) => models.add(tried, model),
+    askToRemoveProvider: () => models.askToRemove(),
     showDiff: (id) => approvals.show(id),
     openFile: (path) => viewer.openFile(path),
     openChange: (turn, path) => viewer.openChange(turn, path),
@@ -76,6 +78,7 @@ export function activate(context: vscode.ExtensionContext): void {
       await Promise.all([chat.command({ type: "send", message }), panel.reveal()]);
     },
     addProvider: () => panel.reveal({ type: "setUp" }),
+    removeProvider: () => models.askToRemove(),
     setApiKey: () => models.askForKey(),
     openSettings: () => vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),
     restart: () => helve.restart(),
@@ -84,7 +87,7 @@ export function activate(context: vscode.ExtensionContext): void {
     reject: (uri?: vscode.Uri) => approvals.rejectShown(uri),
     showApproval: (id: ApprovalId) => approvals.show(id),
     openText: (text: string) => viewer.openText(text),
-    "mcp.start": () => mcp.start(),
+    "mcp.start": () => mcp.turnOn(),
     "mcp.stop": () => mcp.stop(),
     "mcp.copyConfiguration": () => mcp.copyConfiguration(),
   };
@@ -96,6 +99,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerQuickFix(),
     onDidChangeAutoApproval((isOn) => modes.followSetting(isOn)),
     vscode.window.registerTreeDataProvider("helve.activity", new Activity(helve, approvals)),
+    showWaiting(approvals),
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`helve.${name}`, (argument: never) => reporting(() => run(argument))),
     ),

@@ -51,10 +51,16 @@ export class Mcp {
 
   /** Broken settings are reported in the panel, and not at every start of the editor. */
   startIfSet(): void {
-    if (access() === "trusted") this.start(true).catch(() => undefined);
+    if (access() === "trusted") this.start(!this.memory.read().isMcpWanted).catch(() => undefined);
   }
 
-  async start(isAutomatic = false): Promise<void> {
+  /** For the user's own command. It lasts until they stop it, also across reloads. */
+  async turnOn(): Promise<void> {
+    await this.start();
+    this.memory.update({ isMcpWanted: true });
+  }
+
+  private async start(isAutomatic = false): Promise<void> {
     if (access() === "noFolder") throw new Error("There is nothing to serve. Open a folder first.");
     const last = this.memory.read().mcpPorts ?? null;
     const { endpoint } = await this.helve.ask("_helve/mcp/start", { last, isAutomatic });
@@ -68,6 +74,7 @@ export class Mcp {
 
   async stop(): Promise<void> {
     this.show(null);
+    this.memory.update({ isMcpWanted: undefined });
     await this.helve.ask("_helve/mcp/stop", {});
   }
 
@@ -75,7 +82,7 @@ export class Mcp {
     const items = Object.entries(CLIENTS).map(([client, label]) => ({ label, client: client as McpClient }));
     const picked = await vscode.window.showQuickPick(items, { title: "Copy Helve's MCP configuration for" });
     if (!picked) return;
-    await this.start();
+    await this.turnOn();
     const { text, instructions } = await this.helve.ask("_helve/mcp/registration", { client: picked.client });
     await vscode.env.clipboard.writeText(text);
     void vscode.window.showInformationMessage(`Copied. ${instructions}`);

@@ -15,6 +15,8 @@ export interface EditedProposal {
 
 interface Remembered extends SavedChat {
   mcpPorts?: Ports;
+  /** The user has started the endpoint, and not stopped it. */
+  isMcpWanted?: boolean;
   newestWindow?: string;
   /** The user's edits to open diffs, which a reload would otherwise lose. */
   editedProposals?: EditedProposal[];

@@ -51,10 +51,19 @@ export class ModelChoice {
     await this.helve.reconfigure();
   }
 
-  /** Lists the models of a provider that is not saved yet, under the name that it would get. */
+  /** Lists the models of a provider that is not saved yet, under the name and the address that it would get. */
   async try(wanted: ProviderEntry, key: string): Promise<TriedProvider> {
-    const provider = this.withFreeName(wanted);
-    return { provider, key, found: await this.helve.ask("_helve/tryProvider", { provider, key }) };
+    const at = async (baseUrl?: string): Promise<TriedProvider> => {
+      const provider = this.withFreeName({ ...wanted, ...(baseUrl && { baseUrl }) });
+      return { provider, key, found: await this.helve.ask("_helve/tryProvider", { provider, key }) };
+    };
+    const url = wanted.baseUrl ? addressOf(wanted.baseUrl) : undefined;
+    const tried = await at(url?.href.replace(/\/$/, ""));
+    const { problem, needsKey, isUnreachable } = tried.found;
+    if (!url || !problem || needsKey || isUnreachable || /\/v\d/.test(url.pathname)) return tried;
+    url.pathname = `${url.pathname.replace(/\/$/, "")}/v1`;
+    const again = await at(url.href);
+    return again.found.problem && !again.found.needsKey ? tried : again;
   }
 
   async add({ provider, key, found }: TriedProvider, model: string): Promise<void> {
@@ -64,6 +73,22 @@ export class ModelChoice {
     if (!saved.some((entry) => isSame(entry, provider))) await setUserSetting("helve.providers", [...saved, provider]);
     await this.choose("model", `${provider.name}/${model}`);
     await this.refresh();
+  }
+
+  async askToRemove(): Promise<void> {
+    const saved = savedProviders();
+    if (saved.length === 0) throw new Error("The editor's settings have no provider. Any others are in config.jsonc.");
+    const choices = saved.map(({ name, baseUrl }) => ({ label: name, description: baseUrl }));
+    const name = (await vscode.window.showQuickPick(choices, { title: "Remove this provider, and its key" }))?.label;
+    if (!name) return;
+    if (String(userSetting("helve.model")).startsWith(`${name}/`)) await setUserSetting("helve.model", undefined);
+    if (userSetting("helve.provider") === name) await setUserSetting("helve.provider", undefined);
+    await setUserSetting(
+      "helve.providers",
+      saved.filter((entry) => entry.name !== name),
+    );
+    await this.keys.set({ name, address: "" }, "");
+    await this.helve.reconfigure();
   }
 
   async askForKey(): Promise<void> {
@@ -114,6 +139,15 @@ export class ModelChoice {
     this.known = new Set([...(this.known ?? []), ...providers.map(({ name }) => name)]);
     if (keyless) void reporting(() => this.keys.askFor(keyless));
   }
+}
+
+/** A key is sent unencrypted only to this machine, unless the user has written `http://`. */
+function addressOf(typed: string): URL {
+  const isLocal = /^(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/i.test(typed);
+  const text = typed.includes("://") ? typed : `${isLocal ? "http" : "https"}://${typed}`;
+  if (!/^https?:/i.test(text) || !URL.canParse(text))
+    throw new Error(`${typed} is not an address. Write it like https://gateway.example/v1.`);
+  return new URL(text);
 }
 
 function savedProviders(): ProviderEntry[] {

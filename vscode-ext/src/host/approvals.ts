@@ -60,7 +60,21 @@ export class Approvals {
   protected describe(request: Approve): Approval {
     const { id, job, sessionId, caller, title, caution, command, plan, choices, isSecret, offer } = request;
     const refusedRule = this.waiting.get(id)?.refused?.rule ?? null;
-    return { id, job, sessionId, caller, title, caution, command, plan, choices, isSecret, offer, refusedRule, diff: "none" };
+    return {
+      id,
+      job,
+      sessionId,
+      caller,
+      title,
+      caution,
+      command,
+      plan,
+      choices,
+      isSecret,
+      offer,
+      refusedRule,
+      diff: "none",
+    };
   }
 
   protected publish(): void {

@@ -8,6 +8,7 @@ export function chatApi(helve: HelveClient, chat: Chat, approvals: Approvals): C
     command: (command) => chat.command(command),
     decide: (id, answer) => approvals.decide(id, answer),
     resultOf: (call) => chat.resultOf(call),
+    keepTyped: (key, value) => chat.keepTyped(key, value),
     listChats: () => chat.list(),
     openChat: (id) => chat.open(id),
     deleteChat: (id) => chat.delete(id),

@@ -2,7 +2,7 @@
 
 import { type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
 
-import { BUILD, type ChatSummary, INITIAL_STATE, type Message } from "../common/channel";
+import { BUILD, type ChatSummary, INITIAL_STATE, type Message, NEW_CHAT, type Typed } from "../common/channel";
 import type { ApprovalMode, Change, ChatCommand, ChatUpdate, EntryId, Queue } from "../common/protocol.generated";
 import type { HelveClient } from "./helve-client";
 import type { ModeSwitch } from "./mode-switch";
@@ -15,6 +15,11 @@ export interface SavedChat {
   openChat?: string;
   /** They go back into the message box after a reload. */
   queued?: Message[];
+  /** So does this, unless the chat has taken it by then. */
+  starting?: Message;
+  /** A saved chat does not know of an agent that was chosen after its last message. */
+  agent?: string;
+  typed?: Typed;
 }
 
 export interface ChatStore {
@@ -27,7 +32,9 @@ export class Chat {
   private session?: Promise<string>;
   /** As last told. If the connection is lost, these messages go back into the message box. */
   private queue = EMPTY_QUEUE;
-  private agent = BUILD;
+  private key: string;
+  /** The latest that went back into the message box. A retry may send it from the session. */
+  private returned?: Message;
 
   constructor(
     private readonly helve: HelveClient,
@@ -36,12 +43,15 @@ export class Chat {
     private readonly store: ChatStore,
     private readonly warn: (message: string) => void,
   ) {
-    this.returnMessages(store.read().queued ?? []);
+    const { openChat = NEW_CHAT, queued = [] } = store.read();
+    this.key = openChat;
+    this.returnMessages(queued);
     helve.on("_helve/chat", (update) => {
       if (update.sessionId === this.id && !helve.isClosing) this.show(update);
     });
     helve.onDidDisconnect(() => this.disconnect());
     helve.onDidRestart((crash) => this.reopen(crash));
+    panel.onDidLoad(() => this.showTyped(this.key));
     // If it cannot be opened, the first message fails and says why.
     panel.onDidLoad(() => void this.opened().catch(() => undefined));
   }
@@ -54,6 +64,10 @@ export class Chat {
       if ("message" in command) this.returnMessages([command.message]);
       throw error;
     }
+  }
+
+  keepTyped(key: string, value: unknown): void {
+    this.store.update({ typed: { ...this.store.read().typed, [key]: value ?? undefined } });
   }
 
   async chooseAgent(name: string): Promise<void> {
@@ -92,11 +106,23 @@ export class Chat {
   async delete(id: string): Promise<void> {
     if (id === this.id) await this.open(null);
     await (await this.helve.agent()).request("session/delete", { sessionId: id });
+    const typed = Object.entries(this.store.read().typed ?? {});
+    this.store.update({ typed: Object.fromEntries(typed.filter(([key]) => !key.endsWith(`:${id}`))) });
   }
 
   /** The id of the session, which is opened if need be. */
   opened(): Promise<string> {
-    return this.session ?? this.begin(() => this.load(this.store.read().openChat ?? null));
+    return this.session ?? this.begin(() => this.restore());
+  }
+
+  /** Opens the chat as it was left, by this host or by the last. */
+  private async restore(): Promise<string> {
+    const { openChat = null, agent, starting } = this.store.read();
+    const id = await this.load(openChat);
+    // Its file may have gone since.
+    if (agent) await this.setAgent(id, agent).catch(() => undefined);
+    if (starting && starting.text !== this.panel.lastMessage) this.returnMessages([starting]);
+    return id;
   }
 
   /** Sessions open one after another. One that fails to open is tried again when it is next needed. */
@@ -112,6 +138,7 @@ export class Chat {
   private async load(id: string | null): Promise<string> {
     const agent = await this.helve.agent();
     const place: NewSessionRequest = { cwd: this.helve.roots[0], mcpServers: [] };
+    this.showTyped(id ?? NEW_CHAT);
     this.reset(id);
     try {
       if (id) await agent.request("session/load", { ...place, sessionId: id });
@@ -123,6 +150,7 @@ export class Chat {
     }
     this.store.update({ openChat: id ?? undefined });
     if (!id) {
+      this.showTyped(NEW_CHAT);
       id = (await agent.request("session/new", place)).sessionId;
       this.reset(id);
     }
@@ -141,10 +169,7 @@ export class Chat {
   private reopen(crash?: string): void {
     if (!this.session) return;
     const load = async (): Promise<string> => {
-      // The saved chat does not know of an agent that was chosen after its last message.
-      const chosen = this.agent;
-      const id = await this.load(this.store.read().openChat ?? null);
-      await this.setAgent(id, chosen);
+      const id = await this.restore();
       if (crash) this.panel.showWarning(`Helve stopped unexpectedly (${crash}) and has been restarted.`);
       return id;
     };
@@ -158,7 +183,11 @@ export class Chat {
 
   private show({ sessionId, changes = [], status, queue, agent, returned = [] }: ChatUpdate): void {
     // A new chat is saved with its first message. Until then there is nothing to reopen.
-    if (changes.some(keepsMessage)) this.store.update({ openChat: sessionId });
+    if (this.key === NEW_CHAT && changes.some(savesChat)) {
+      this.store.update({ openChat: sessionId });
+      this.panel.prompt({ type: "chatSaved", chatKey: sessionId });
+      this.key = sessionId;
+    }
     if (changes.length > 0) this.panel.showChanges(changes);
     if (status) this.panel.setState({ status });
     if (queue) this.showQueue(queue);
@@ -168,17 +197,26 @@ export class Chat {
 
   private showQueue(queue: Queue): void {
     this.queue = queue;
-    this.store.update({ queued: queue.waiting.flatMap(({ draft }) => draft ?? []) });
+    const starting = queue.starting ?? undefined;
+    this.store.update({ queued: queue.waiting.flatMap(({ draft }) => draft ?? []), starting });
+    if (starting && starting.text === this.returned?.text) this.panel.prompt({ type: "resent", message: starting });
+    if (starting) this.returned = undefined;
     this.panel.setState({ queue: queue.waiting });
   }
 
   private showAgent(agent: string): void {
-    this.agent = agent;
+    this.store.update({ agent });
     this.panel.setState({ agent });
   }
 
+  private showTyped(chatKey: string): void {
+    this.key = chatKey;
+    this.panel.prompt({ type: "typed", typed: this.store.read().typed ?? {}, chatKey });
+  }
+
   private returnMessages(messages: Message[]): void {
-    for (const message of messages) this.panel.prompt({ type: "draft", message });
+    for (const message of messages) this.panel.prompt({ type: "draft", message, chatKey: this.key });
+    this.returned = messages.at(-1) ?? this.returned;
   }
 
   private reset(id: string | null): void {
@@ -189,6 +227,9 @@ export class Chat {
   }
 }
 
-function keepsMessage(change: Change): boolean {
-  return change.type === "put" && change.entry.content.type === "message" && change.entry.content.kept !== null;
+/** A message is saved once the conversation has taken it, and if no model could be reached for it. */
+function savesChat(change: Change): boolean {
+  if (change.type !== "put") return false;
+  const { content } = change.entry;
+  return content.type === "message" ? content.kept !== null : content.type === "ending" && content.isSaved;
 }

@@ -29,6 +29,12 @@ export abstract class PanelLink {
 
   protected abstract send(message: HostMessage): void;
 
+  get lastMessage(): string | undefined {
+    const entries = this.turns.at(-1)?.entries ?? [];
+    const content = entries.find(({ parent, content }) => parent === null && content.type === "message")?.content;
+    return content?.type === "message" ? content.text : undefined;
+  }
+
   setState(state: Partial<HostState>): void {
     this.state = { ...this.state, ...state };
     // Changes go first, so that an approval never appears before its call.

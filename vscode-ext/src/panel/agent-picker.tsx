@@ -9,14 +9,25 @@ export function titleOf(agent: string): string {
   return agent.charAt(0).toUpperCase() + agent.slice(1);
 }
 
-export function AgentPicker({ current, chatId }: { current: string; chatId: string | null }): VNode {
+export interface Agents {
+  primaries: AgentInfo[];
+  current?: AgentInfo;
+  refresh: () => void;
+}
+
+export function useAgents(name: string, chatId: string | null): Agents {
   const host = useHost();
   const [agents, setAgents] = useState<AgentInfo[]>([]);
   // An agent's file may have been added a moment ago. Broken settings have their own banner.
   const refresh = (): void => void host.call("listAgents").then(setAgents, () => undefined);
   useEffect(refresh, [host, chatId]);
   const primaries = agents.filter(({ mode }) => mode !== "subagent");
-  const known = primaries.find(({ name }) => name === current);
+  return { primaries, current: primaries.find((agent) => agent.name === name), refresh };
+}
+
+export function AgentPicker({ name: current, agents }: { name: string; agents: Agents }): VNode {
+  const host = useHost();
+  const { primaries, current: known, refresh } = agents;
   return (
     <span class="picker agent" title={`Agent: ${known?.description ?? current}`} onPointerEnter={refresh}>
       <span aria-hidden="true">{titleOf(current)}</span>

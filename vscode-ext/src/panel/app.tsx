@@ -6,6 +6,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { INITIAL_STATE } from "../common/channel";
 import type { ContextUse } from "../common/protocol.generated";
 import { type Turn, applyChanges } from "../common/transcript";
+import { useAgents } from "./agent-picker";
 import { ApprovalCard } from "./approval-card";
 import { BackgroundList } from "./background-list";
 import { Banners } from "./banners";
@@ -13,7 +14,7 @@ import { Composer } from "./composer";
 import { GoalPanel } from "./goal-panel";
 import { Header, type Page } from "./header";
 import { History } from "./history";
-import { useHost, useSignals } from "./host";
+import { BusyContext, useHost, useSignals } from "./host";
 import { Permissions } from "./permissions";
 import { SetUp } from "./set-up";
 import { TodoList } from "./todo-list";
@@ -44,6 +45,7 @@ export function App(): VNode {
     host.channel.post({ type: "ready" });
   }, [host]);
 
+  const agents = useAgents(state.agent, state.chatId);
   const { approvals, background, models } = state;
   const context =
     measured && resized?.of?.tokens === measured.tokens && resized.of.size === measured.size
@@ -55,7 +57,7 @@ export function App(): VNode {
   const outside = approvals.filter((one) => !one.sessionId);
   return (
     <div class="app" data-ready={state.chatId !== null}>
-      <Header models={models} context={context ?? undefined} page={page} onPage={setPage} />
+      <Header models={models} agent={agents.current} context={context ?? undefined} page={page} onPage={setPage} />
       <Banners state={state} lacksModel={shown !== "setUp" && models?.providers.length === 0} />
       <main>
         {shown === "history" && <History state={state} onClose={() => setPage("chat")} />}
@@ -63,13 +65,15 @@ export function App(): VNode {
         {shown === "setUp" && <SetUp models={models} isFirst={page === "chat"} onDone={() => setPage("chat")} />}
         {shown === "chat" && isEmpty && <Welcome models={models} />}
         {!isEmpty && (
-          <TranscriptView
-            key={state.chatId}
-            turns={turns}
-            approvals={own}
-            activity={activity}
-            isHidden={shown !== "chat"}
-          />
+          <BusyContext value={activity !== null}>
+            <TranscriptView
+              key={state.chatId}
+              turns={turns}
+              approvals={own}
+              activity={activity}
+              isHidden={shown !== "chat"}
+            />
+          </BusyContext>
         )}
         {outside[0] && (
           <div class="outside">
@@ -80,7 +84,7 @@ export function App(): VNode {
       {shown === "chat" && goal && <GoalPanel board={goal} />}
       {shown === "chat" && !goal && todos.length > 0 && <TodoList todos={todos} />}
       {background.length > 0 && <BackgroundList commands={background} />}
-      <Composer state={state} question={own.find((one) => one.choices)} isHidden={shown !== "chat"} />
+      <Composer state={state} agents={agents} question={own.find((one) => one.choices)} isHidden={shown !== "chat"} />
       <div class="for-readers" role="status">
         {approvals[0] ? `Waiting for you: ${approvals[0].title}` : announcementOf(turns.at(-1))}
       </div>

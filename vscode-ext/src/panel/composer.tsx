@@ -5,12 +5,13 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { Approval, HostState } from "../common/channel";
 import type { ApprovalId, Queued } from "../common/protocol.generated";
-import { AgentPicker } from "./agent-picker";
-import { type Draft, EMPTY_DRAFT, toMessage, withMessage } from "./draft";
+import { AgentPicker, type Agents, titleOf } from "./agent-picker";
+import { type Draft, EMPTY_DRAFT, toMessage } from "./draft";
 import { useHost, useSignals } from "./host";
 import { ModePicker } from "./mode-picker";
 import { Icon, IconButton, compact, isComposing } from "./parts";
 import { MENU_ID, useCompletion } from "./suggestions";
+import { useTyped } from "./typed";
 
 const DEBUG = "/debug ";
 /** With no more words, it opens the page that lists them. */
@@ -18,12 +19,14 @@ const PERMISSIONS = "/permissions";
 
 interface Props {
   state: HostState;
+  agents: Agents;
   question?: Approval;
   isHidden: boolean;
 }
 
 export function Composer({
-  state: { agent, approvalMode, chatId, status, queue },
+  state: { agent, approvalMode, status, queue },
+  agents,
   question: asked,
   isHidden,
 }: Props): VNode {
@@ -31,17 +34,15 @@ export function Composer({
   const isBusy = status.activity !== null;
   const host = useHost();
   const box = useRef<HTMLTextAreaElement>(null);
-  const [draft, setDraft] = useState<Draft>(() => ({
-    ...EMPTY_DRAFT,
-    ...(host.channel.load() as Partial<Draft> | undefined),
-  }));
+  const typed = useTyped(host.typed);
+  const draft = typed.draft();
+  const setDraft = (draft: Draft): void => typed.setDraft(draft);
   const [focusing, setFocusing] = useState<{ at?: number }>();
   const { menu, activeId, typedTo, takeKey } = useCompletion(draft, (completed, at) => {
     setDraft(completed);
     setFocusing({ at });
   });
 
-  useLayoutEffect(() => host.channel.save(draft), [host, draft]);
   useLayoutEffect(() => {
     if (!focusing) return;
     box.current?.focus();
@@ -56,13 +57,9 @@ export function Composer({
     return () => removeEventListener("focus", takeFocus);
   }, []);
   useSignals((signal) => {
-    if (signal.type === "draft") setDraft((draft) => withMessage(draft, signal.message));
     if (signal.type === "selection") {
-      const { selection } = signal;
-      setDraft((draft) => ({
-        ...draft,
-        selections: [...draft.selections.filter(({ label }) => label !== selection.label), selection],
-      }));
+      const others = typed.draft().selections.filter(({ label }) => label !== signal.selection.label);
+      setDraft({ ...typed.draft(), selections: [...others, signal.selection] });
     }
     if (signal.type === "focus" || signal.type === "selection") setFocusing({});
   });
@@ -102,7 +99,7 @@ export function Composer({
     }
   };
   const onInput = ({ value, selectionStart }: HTMLTextAreaElement): void => {
-    setDraft((draft) => ({ ...draft, text: value }));
+    setDraft({ ...typed.draft(), text: value });
     typedTo(selectionStart);
   };
 
@@ -156,12 +153,16 @@ export function Composer({
         </div>
       </div>
       <div class="foot quiet">
-        <AgentPicker current={agent} chatId={chatId} />
+        <AgentPicker name={agent} agents={agents} />
         <ModePicker current={approvalMode} />
         <button
           class="debug-it"
-          title="Describe a bug, and Helve runs the program in the debugger to find it"
-          disabled={!!question}
+          title={
+            agents.current?.isReadOnly
+              ? `${titleOf(agent)} runs nothing, so it cannot debug. Choose Build first.`
+              : "Describe a bug, and Helve runs the program in the debugger to find it"
+          }
+          disabled={!!question || agents.current?.isReadOnly}
           onClick={debug}
         >
           <Icon name="debug-alt" />

@@ -19,5 +19,6 @@ export function toMessage({ text, picked, selections }: Draft): Message {
     const fence = "`".repeat(longest + 1);
     return `${label}\n${fence}${language}\n${code.replaceAll("\r\n", "\n").replace(/\n$/, "")}\n${fence}`;
   };
-  return { text: [text.trim(), ...selections.map(quote)].filter(Boolean).join("\n\n"), picked };
+  // A selection can end in the middle of an emoji, and JSON with half of one cannot be read.
+  return { text: [text.trim(), ...selections.map(quote)].filter(Boolean).join("\n\n").toWellFormed(), picked };
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
 
-import type { ContextUse, Models } from "../common/protocol.generated";
+import type { AgentInfo, ContextUse, Models } from "../common/protocol.generated";
 import { useHost } from "./host";
 import { Icon, IconButton, compact } from "./parts";
 
@@ -16,17 +17,27 @@ const EFFORTS: Record<string, string> = {
 };
 const ULTRA_COST = "a team of agents: many more tokens";
 const ADD_PROVIDER = "\nadd";
+const REMOVE_PROVIDER = "\nremove";
+const LOOK_AGAIN_MS = 4000;
 const NEARLY_FULL_PERCENT = 75;
 
 interface Props {
   models: Models | null;
+  agent?: AgentInfo;
   context?: ContextUse;
   page: Page;
   onPage: (page: Page) => void;
 }
 
-export function Header({ models, context, page, onPage }: Props): VNode {
+export function Header({ models, agent, context, page, onPage }: Props): VNode {
   const host = useHost();
+  const isAnyDown = models?.providers.some(({ isUnreachable }) => isUnreachable) ?? false;
+  useEffect(() => {
+    if (!isAnyDown) return;
+    const timer = setInterval(() => host.do("refreshModels"), LOOK_AGAIN_MS);
+    return () => clearInterval(timer);
+  }, [host, isAnyDown]);
+  const ownModel = agent && ownModelOf(agent, models);
   const newChat = (): void => {
     host.do("openChat", null);
     host.emit({ type: "focus" });
@@ -34,7 +45,13 @@ export function Header({ models, context, page, onPage }: Props): VNode {
   return (
     <header>
       <div class="toolbar">
-        <ModelPicker models={models} onAdd={() => onPage("setUp")} />
+        {ownModel ? (
+          <span class="picker model" role="note" title={`The ${agent.name} agent has its own model: ${ownModel}`}>
+            <span>{ownModel}</span>
+          </span>
+        ) : (
+          <ModelPicker models={models} onAdd={() => onPage("setUp")} />
+        )}
         {models?.current && <EffortPicker effort={models.effort ?? ""} />}
         <span class="spacer" />
         <IconButton
@@ -56,14 +73,23 @@ export function Header({ models, context, page, onPage }: Props): VNode {
   );
 }
 
+/** One that was named for another program counts only if a service lists it. */
+function ownModelOf({ model, isModelInDoubt }: AgentInfo, models: Models | null): string | undefined {
+  if (!model || !isModelInDoubt) return model ?? undefined;
+  const listed = models?.providers.flatMap((provider) => provider.models.map(({ name }) => name));
+  return [model, model.replace(/^[^/]*\//, "")].find((name) => listed?.includes(name));
+}
+
 function ModelPicker({ models, onAdd }: { models: Models | null; onAdd: () => void }): VNode {
   const host = useHost();
   const current = models?.current ?? "";
   const name = models?.providers.flatMap((provider) => provider.models).find(({ id }) => id === current)?.name;
   const choose = (select: HTMLSelectElement): void => {
-    if (select.value !== ADD_PROVIDER) return host.do("chooseModel", select.value);
+    const { value } = select;
+    if (value !== ADD_PROVIDER && value !== REMOVE_PROVIDER) return host.do("chooseModel", value);
     select.value = current;
-    onAdd();
+    if (value === ADD_PROVIDER) onAdd();
+    else host.do("askToRemoveProvider");
   };
   const shown = name ?? (models ? "No model" : "Looking for models…");
   return (
@@ -89,6 +115,7 @@ function ModelPicker({ models, onAdd }: { models: Models | null; onAdd: () => vo
           </optgroup>
         ))}
         <option value={ADD_PROVIDER}>Add a provider…</option>
+        {!!models?.providers.length && <option value={REMOVE_PROVIDER}>Remove a provider…</option>}
       </select>
     </span>
   );

@@ -5,13 +5,11 @@ import { useContext, useLayoutEffect, useRef } from "preact/hooks";
 
 import type { HostApi, HostMessage, PanelMessage } from "../common/channel";
 import { messageOf } from "../common/errors";
+import { TypedStore } from "./typed";
 
 export interface Channel {
   post(message: PanelMessage): void;
   listen(receive: (message: HostMessage) => void): void;
-  /** What is being typed outlives the page. */
-  load(): unknown;
-  save(state: unknown): void;
 }
 
 /** Beside the host's messages, the panel's own parts tell each other these. */
@@ -23,11 +21,14 @@ export class Host {
   private readonly listeners = new Set<(signal: Signal) => void>();
   private readonly calls = new Map<number, (result: { value?: unknown; error?: string }) => void>();
   private called = 0;
+  readonly typed = new TypedStore((key, value) => this.do("keepTyped", key, value));
 
   constructor(readonly channel: Channel) {
-    channel.listen((message) =>
-      message.type === "result" ? this.calls.get(message.id)?.(message) : this.emit(message),
-    );
+    channel.listen((message) => {
+      if (message.type === "result") return this.calls.get(message.id)?.(message);
+      this.typed.take(message);
+      this.emit(message);
+    });
   }
 
   call<M extends keyof HostApi>(method: M, ...args: Parameters<HostApi[M]>): Promise<Result<M>> {
@@ -66,6 +67,9 @@ export class Host {
 }
 
 export const HostContext = createContext<Host | null>(null);
+
+/** Whether a turn is running. */
+export const BusyContext = createContext(false);
 
 export function useHost(): Host {
   const host = useContext(HostContext);

@@ -1,7 +1,7 @@
 // Markdown as elements, and never as HTML: markup in a model's text stays text.
 
 import { decodeHTMLStrict } from "entities/decode";
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { Lexer, type MarkedToken, type Token, type Tokens, type TokensList } from "marked";
 import { type ComponentChildren, type VNode, createElement } from "preact";
 import { memo } from "preact/compat";
 
@@ -11,26 +11,33 @@ import { useHost } from "./host";
 const MAX_DEPTH = 20;
 
 export function Markdown({ text }: { text: string }): VNode {
-  let tokens: Token[];
+  let tokens: TokensList;
   try {
     tokens = Lexer.lex(text, { gfm: true, breaks: true });
   } catch {
     // Thousands of nested quotes overflow the lexer's stack.
     return <p class="sentence">{text}</p>;
   }
+  const links = JSON.stringify(tokens.links);
   return (
     <div class="markdown">
       {tokens.map((token, index) => (
-        <Block key={index} token={token} />
+        <Block key={index} token={token} source={token.raw + links} />
       ))}
     </div>
   );
 }
 
-/** While a reply streams, only its last block changes. */
+interface BlockProps {
+  token: Token;
+  /** All that its look depends on. */
+  source: string;
+}
+
+/** While a reply streams, only its last block changes, unless that defines a link for an earlier one. */
 const Block = memo(
-  ({ token }: { token: Token }): VNode => <>{render(token as MarkedToken, 0)}</>,
-  (earlier, now) => earlier.token.raw === now.token.raw,
+  ({ token }: BlockProps): VNode => <>{render(token as MarkedToken, 0)}</>,
+  (earlier, now) => earlier.source === now.source,
 );
 
 function render(token: MarkedToken, depth: number): ComponentChildren {
@@ -67,6 +74,8 @@ function render(token: MarkedToken, depth: number): ComponentChildren {
     case "escape":
       return token.text;
     case "html":
+      // It is the only way to break a line in a table.
+      if (/^<br\s*\/?>\s*$/i.test(token.raw)) return <br />;
       return token.block ? <p class="sentence">{token.raw.trimEnd()}</p> : token.raw;
     case "br":
     case "hr":
@@ -113,8 +122,17 @@ function Link({ target, children }: { target: string; children: ComponentChildre
     );
   if (/^[a-z][a-z+-]*:(?!\d)/i.test(target)) return <>{children}</>;
   return (
-    <button class="link" title={target} onClick={() => host.do("openFile", target.replaceAll("%20", " "))}>
+    <button class="link" title={target} onClick={() => host.do("openFile", decoded(target))}>
       {children}
     </button>
   );
+}
+
+function decoded(target: string): string {
+  try {
+    return decodeURIComponent(target);
+  } catch {
+    // A name may have a percent sign of its own.
+    return target;
+  }
 }

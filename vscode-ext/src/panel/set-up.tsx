@@ -137,7 +137,7 @@ function KeyStep({ preset, isHidden, onBack, onConnected }: KeyStepProps): VNode
           Base URL
           <input
             name="url"
-            type="url"
+            inputMode="url"
             required
             defaultValue={preset.baseUrl}
             placeholder="https://gateway.example/v1"

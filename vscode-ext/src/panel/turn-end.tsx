@@ -1,10 +1,10 @@
 // How a turn ended, and Helve's own account of what it changed.
 
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useContext, useState } from "preact/hooks";
 
 import type { ChangeKind, Ending, TurnEnd } from "../common/protocol.generated";
-import { useHost } from "./host";
+import { BusyContext, useHost } from "./host";
 import { Callout, Confirm, Icon, PathLabel, Sentence, Size } from "./parts";
 
 const ICONS: Record<ChangeKind, string> = { created: "new-file", changed: "file", deleted: "trash" };
@@ -64,8 +64,9 @@ export function EndingNote({
   );
 }
 
-export function Changes({ ending: { changed, notes, kept, isUndone } }: { ending: Ending }): VNode {
+export function Changes({ ending: { changed, notes, kept, isUndone, keptFiles } }: { ending: Ending }): VNode {
   const host = useHost();
+  const isBusy = useContext(BusyContext);
   const [isConfirming, setConfirming] = useState(false);
   const noteLines = notes.map(({ tone, text }) => (
     <p key={text} class={tone === "error" ? "removed" : "quiet"}>
@@ -75,20 +76,25 @@ export function Changes({ ending: { changed, notes, kept, isUndone } }: { ending
   if (changed.length === 0) return <>{noteLines}</>;
   const files = `${changed.length} ${changed.length === 1 ? "file" : "files"}`;
   return (
-    <div class={`changes${isUndone ? " undone" : ""}`} role="group" aria-label="Changed files">
+    <div class="changes" role="group" aria-label="Changed files">
       <div class="heading">
         <strong>{files} changed</strong>
         {isUndone ? (
-          <span class="quiet">Undone</span>
+          <span class="quiet">{keptFiles.length > 0 ? `Undone, ${keptFiles.length} kept` : "Undone"}</span>
         ) : (
           kept && (
-            <button class="link" onClick={() => setConfirming(true)}>
+            <button
+              class="link"
+              disabled={isBusy}
+              title={isBusy ? "Stop the agent first, or wait until it is done" : undefined}
+              onClick={() => setConfirming(true)}
+            >
               Undo
             </button>
           )
         )}
       </div>
-      {isConfirming && kept && (
+      {isConfirming && kept && !isBusy && (
         <Confirm
           question={`Put ${files} back as before this message?`}
           action="Undo changes"
@@ -99,7 +105,7 @@ export function Changes({ ending: { changed, notes, kept, isUndone } }: { ending
       {changed.map(({ path, kind, added, removed }) => (
         <button
           key={path}
-          class="row"
+          class={`row${isUndone && !keptFiles.includes(path) ? " undone" : ""}`}
           disabled={isUndone || !kept}
           title={`Open the diff of ${path}`}
           onClick={() => kept && host.do("openChange", kept.turn, path)}
@@ -107,6 +113,7 @@ export function Changes({ ending: { changed, notes, kept, isUndone } }: { ending
           <Icon name={ICONS[kind]} />
           <span class="for-readers">{kind}:</span>
           <PathLabel path={path} />
+          {keptFiles.includes(path) && <span class="summary">kept</span>}
           {added + removed > 0 && (
             <span class="summary">
               <Size added={added} removed={removed} />

@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import { memo } from "preact/compat";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 
 import type { Activity, Ending, Entry, EntryId, Mention } from "../common/protocol.generated";
 import type { Turn } from "../common/transcript";
@@ -43,7 +43,22 @@ export function endingOf({ entries }: Turn): Ending | undefined {
   return content?.type === "ending" ? content : undefined;
 }
 
+function Retrying({ cause, until }: { cause: string; until: number }): VNode {
+  const [now, setNow] = useState(Date.now());
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 250);
+    return () => clearInterval(timer);
+  }, []);
+  const seconds = Math.ceil((until - now) / 1000);
+  return (
+    <Callout tone="warning">
+      <Sentence text={`${cause}\n${seconds > 0 ? `Trying again in ${seconds} s.` : "Trying again…"}`} />
+    </Callout>
+  );
+}
+
 export function Working({ activity }: { activity: Activity }): VNode {
+  if (activity.type === "retrying") return <Retrying cause={activity.cause} until={activity.until} />;
   return (
     <div class="working">
       <Icon name="loading" spins />

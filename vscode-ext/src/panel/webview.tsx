@@ -9,18 +9,12 @@ import type { HostMessage } from "../common/channel";
 import { App } from "./app";
 import { Host, HostContext } from "./host";
 
-declare function acquireVsCodeApi(): {
-  postMessage(message: unknown): void;
-  getState(): unknown;
-  setState(state: unknown): void;
-};
+declare function acquireVsCodeApi(): { postMessage(message: unknown): void };
 
 const webview = acquireVsCodeApi();
 const host = new Host({
   post: (message) => webview.postMessage(message),
   listen: (receive) => addEventListener("message", ({ data }: MessageEvent<HostMessage>) => receive(data)),
-  load: () => webview.getState(),
-  save: (state) => webview.setState(state),
 });
 
 render(

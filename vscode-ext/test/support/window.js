@@ -38,7 +38,7 @@ export class Window {
     await this.showPanel();
   }
 
-  /** Types a new message key by key. The editor saves drafts with a delay, so a reload can restore an old one. */
+  /** Types a new message key by key. */
   async compose(text) {
     await this.box.clear();
     await this.box.pressSequentially(text);

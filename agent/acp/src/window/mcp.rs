@@ -45,7 +45,7 @@ impl Mcp {
         {
             return Ok(McpState { endpoint: Some(address.clone()) });
         }
-        self.shut_down(running.take()).await;
+        shut_down(running.take()).await;
         // Clients are registered with the last port used, so it comes first even if the wanted one is free again.
         let remembered = last.filter(|last| last.wanted == wanted).map(|last| last.used);
         let server = bind(remembered, wanted).await?;
@@ -57,7 +57,7 @@ impl Mcp {
     }
 
     pub(crate) async fn stop(&self) -> Nothing {
-        self.shut_down(self.running.lock().await.take()).await;
+        shut_down(self.running.lock().await.take()).await;
         Nothing {}
     }
 
@@ -68,12 +68,6 @@ impl Mcp {
         Ok(Registration { text: client.registration(&transport)?, instructions: client.instructions(&transport) })
     }
 
-    async fn shut_down(&self, running: Option<Running>) {
-        let Some(Running { server, .. }) = running else { return };
-        self.host.gate_without_settings().withdraw_all();
-        server.stop().await;
-    }
-
     fn endpoint(&self) -> Endpoint {
         let current = self.host.for_mcp_clients(
             Arc::clone(&self.approvals) as _,
@@ -81,6 +75,12 @@ impl Mcp {
             "open this workspace in the editor again",
         );
         Endpoint::following(for_outsiders(&self.host.gate_without_settings()), current)
+    }
+}
+
+async fn shut_down(running: Option<Running>) {
+    if let Some(Running { server, .. }) = running {
+        server.stop().await;
     }
 }
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use helve_conversation::{Environment, EventKind, Journal};
+use helve_conversation::{Environment, EventKind, Journal, TurnEnd};
 use helve_gate::{ApprovalMode, Decision};
 use helve_host::AgentEnvironment;
-use helve_session::{Approval, Change, Snapshot, Status, Update};
+use helve_session::{Approval, Change, Finished, Snapshot, Status, Update};
 
 use super::approve;
 use crate::chat::View;
@@ -75,6 +75,14 @@ impl View for TranscriptView {
             Update::Status(status) => sent = self.with_status(status),
             Update::Queue(queue) => sent.queue = Some(queue),
             Update::Returned(drafts) => sent.returned = drafts,
+            // One that has failed otherwise stays in the chat, to be retried.
+            Update::Finished(Finished {
+                end: TurnEnd::ContextLimit | TurnEnd::Interrupted,
+                unkept: Some(draft),
+                ..
+            }) => {
+                sent.returned.push(draft);
+            }
             Update::Event(event) => match &event.kind {
                 EventKind::AgentChanged { name } => sent.agent = Some(name.clone()),
                 _ => return,

@@ -71,6 +71,11 @@ pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
     let approver = TerminalApprover::if_attended().filter(|_| !arguments.stdio);
     let endpoint = arguments.endpoint(host, &gate, approver.clone());
     let mut interrupts = Interrupts::listen()?;
+    let open = endpoint.clone();
+    let interrupted = async {
+        interrupts.next().await;
+        open.answer_open_calls().await;
+    };
     let serve = async {
         if arguments.stdio {
             return Ok(helve_endpoint::serve_stdio(endpoint).await?);
@@ -82,7 +87,7 @@ pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
     };
     tokio::select! {
         served = serve => served.map(|()| Exit::Success),
-        () = interrupts.next() => Ok(Exit::Interrupted),
+        () = interrupted => Ok(Exit::Interrupted),
     }
 }
 

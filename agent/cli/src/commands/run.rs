@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use helve_conversation::{EventKind, Request, Source, TurnEnd, UserMessage};
+use helve_conversation::{Action, EventKind, Request, Source, TurnEnd, UserMessage};
 use helve_gate::Approver;
 use helve_host::{AgentEnvironment, AgentOptions, Host};
 use helve_session::{Command, Session, Update};
@@ -19,6 +19,8 @@ use crate::{input, terminal};
 
 const AGENT_GONE: &str = "The agent failed through a bug in Helve. Please report it.";
 const SPINNER_FRAME: Duration = Duration::from_millis(100);
+/// If the turn has not ended this long after Ctrl-C, the next one does not wait for it.
+const STOPPING_TIME: Duration = Duration::from_secs(5);
 /// `--agent` takes these commands too.
 const COMMANDS: [&str; 3] = ["debug", "developer", "tester"];
 /// These need no prompt.
@@ -66,6 +68,10 @@ pub(crate) async fn run(host: Host, arguments: Arguments) -> Result<Exit> {
         request.message.piped = input::read_piped().await?;
     }
     let journal = arguments.conversation.open(&host)?;
+    // A turn goes on with the rights that it began with.
+    if request.action == Action::Retry {
+        options.agent.get_or_insert_with(|| journal.agent().to_owned());
+    }
     let background = host.gate_without_settings().background_commands().clone();
     let session = Session::start(Arc::new(AgentEnvironment::new(host, options)), journal);
     let exit = follow(&session, request, (!arguments.json).then(TurnView::new), approver.as_deref()).await;
@@ -106,10 +112,14 @@ async fn follow(
     let (viewer, _, mut updates) = session.subscribe();
     viewer.prompt(request);
     let mut printed = Ok(());
+    let mut stopped_at = None;
     loop {
         let update = tokio::select! {
             biased;
             () = interrupts.next() => {
+                if stopped_at.get_or_insert_with(Instant::now).elapsed() > STOPPING_TIME {
+                    return Ok(Exit::Interrupted);
+                }
                 viewer.command(Command::Stop);
                 continue;
             }

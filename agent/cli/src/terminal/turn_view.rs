@@ -102,11 +102,13 @@ impl TurnView {
             EventKind::Notice { level, message } => {
                 self.line(&paint(if *level == Level::Warning { CAUTION } else { QUIET }, message));
             }
+            EventKind::Retrying { message, .. } => self.line(&paint(CAUTION, message)),
             EventKind::TurnEnded { end, message, account, tokens, .. } => {
                 return self.conclude(*end, message, account, *tokens);
             }
             EventKind::Message { .. }
             | EventKind::MessageKept { .. }
+            | EventKind::MessageUnsent
             | EventKind::Interjection { .. }
             | EventKind::Todos { .. }
             | EventKind::ContextChanged { .. }
@@ -143,7 +145,9 @@ impl TurnView {
                 self.line(&format!("{}{}", paint(QUIET, &label), rows::call(&tool, &subject, *status, summary)));
                 self.spin_for_call();
             }
-            EventKind::Notice { level: Level::Warning, message } => self.line(&paint(CAUTION, &(label + message))),
+            EventKind::Notice { level: Level::Warning, message } | EventKind::Retrying { message, .. } => {
+                self.line(&paint(CAUTION, &(label + message)));
+            }
             _ => {}
         }
     }

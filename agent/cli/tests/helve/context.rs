@@ -62,7 +62,7 @@ fn each_result_is_cut_to_fit_and_says_how_to_get_the_rest() {
         (command_call("cat a"), "bytes left out"),
     ] {
         let model = ScriptedModel::start([call, write_call("a", "x\n"), "Done.".into()]);
-        project.run(&model, SMALL).exits(0).says("not read all of it");
+        project.run(&model, SMALL).exits(0).says("not been read in full");
         assert_has(model.requests()[1].last_message(), advice);
         assert!(model.requests().iter().all(|request| chars(request) / 4 <= 7168));
     }

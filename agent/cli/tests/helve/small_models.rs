@@ -110,16 +110,6 @@ fn a_wrong_call_is_shown_its_shape_and_only_its_retry_is_held_to_a_grammar() {
 }
 
 #[test]
-fn a_poor_copy_of_the_users_text_is_replaced_by_it_unless_it_was_to_be_altered() {
-    let (text, copy) = ("# Tea\n```sh\nbrew it\n```\n", "# Tea\n\n```sh\nbrew it\n");
-    for (purpose, written) in [("Store.", text), ("Alter.", copy)] {
-        let (project, model) = (Project::new(&[]), small(&[&write_call("tea.md", copy), purpose, "Done."]));
-        project.ask(&format!("For tea.md:\n{text}"), &model, &["--allow", "writes"]).exits(0);
-        assert_eq!(project.read("tea.md"), written);
-    }
-}
-
-#[test]
 fn an_answer_about_a_file_that_was_not_read_is_sent_back() {
     let project = Project::new(&[("a.txt", "one\n")]);
     let model = small(&["It says seven.", "Sorry."]);

@@ -91,6 +91,17 @@ fn the_todo_list_stays_in_view_until_all_is_done_and_the_next_message_comes() {
 }
 
 #[test]
+fn an_edit_to_a_plan_outlasts_a_stop_and_goes_with_the_approval() {
+    let (project, model) = (Project::new(&[]), ScriptedModel::start(["1. Moor.", "Built."]));
+    let mut screen = Screen::open(&project, &model, &[]);
+    screen.send("/plan it").shows("say what to change").press("e\r").shows("Enter approves").press("0. Sail. ");
+    screen.press(ESCAPE).shows("say what to change").press(ESCAPE).shows("still awaits your review");
+    screen.send("/retry").shows("0. Sail. 1. Moor.").press(ESCAPE).shows("say what to change").press("y\r");
+    screen.answers("Built.").shows("Approved as edited");
+    assert_has(model.requests()[1].last_message(), "0. Sail. 1. Moor.");
+}
+
+#[test]
 fn a_question_takes_a_choice_or_the_users_own_words() {
     let ask = r#"<ask_user>{"question": "Which?", "choices": ["Red", "Blue"]}</ask_user>"#;
     let (project, model) = (Project::new(&[]), ScriptedModel::start([ask, ask, "Fine."]));

@@ -7,7 +7,7 @@ use helve_evals::{Reply, ScriptedModel};
 use serde_json::json;
 
 use crate::support::pty::Terminal;
-use crate::support::{Project, assert_has, edit_call, saved_forms, write_call};
+use crate::support::{Finished, Project, assert_has, edit_call, eventually, saved_forms, write_call};
 
 const WRITES: &[&str] = &["--allow", "writes"];
 
@@ -150,4 +150,51 @@ fn a_write_after_a_torn_line_of_undo_data_can_still_be_undone() {
     project.run(&model, &["--allow", "writes,commands"]).exits(0).never_says("✗");
     project.helve(&["undo", "--keep"]).exits(0).prints("is damaged at line 3");
     assert!(!project.has("a") && !project.has("b"));
+}
+
+#[test]
+fn what_an_undo_has_taken_back_does_not_return_with_a_later_turns_undo() {
+    let project = Project::new(&[("a", "0\n")]);
+    turn(&project, "First.", edit_call("a", "0", "1"), &[]);
+    turn(&project, "Second.", edit_call("a", "1", "2") + &write_call("b", "x\n"), &["-c"]);
+    project.helve(&["run", "-c", "/undo 1"]).exits(1).says("in a later turn");
+    project.helve(&["run", "-c", "/undo 1 --force"]).exits(0);
+    project.helve(&["run", "-c", "/undo 2 --force"]).exits(0);
+    assert_eq!((project.read("a").as_str(), project.has("b")), ("0\n", false));
+}
+
+#[test]
+fn a_write_that_is_made_while_an_undo_asks_can_still_be_undone() {
+    let project = Project::new(&[("a", "old\n"), ("c", "precious\n")]);
+    let (go_on, may_go_on) = std::sync::mpsc::channel();
+    let later = Reply::text("<delete_file><path>c</path></delete_file>").after(move || may_go_on.recv().unwrap());
+    let model = ScriptedModel::start([edit_call("a", "old", "new").into(), later, "Done.".into()]);
+    let agent = project.agent(&model, WRITES).stdin(std::process::Stdio::null()).spawn().unwrap();
+    assert!(eventually(|| project.read("a") == "new\n"));
+    project.write("a", "mine\n");
+    let mut undo = Terminal::start(&project, &["undo"]);
+    undo.expect("Accept?");
+    go_on.send(()).unwrap();
+    Finished::of(agent).exits(0);
+    undo.press("y\n");
+    undo.exits(0);
+    project.helve(&["undo"]).exits(0).prints("Restored c");
+}
+
+#[test]
+fn undo_in_a_chat_asks_before_it_takes_back_anothers_change() {
+    let project = Project::new(&[]);
+    turn(&project, "Make a.", write_call("a", "x\n"), &[]);
+    project.call("write_file", &json!({ "path": "b", "content": "" }), WRITES).exits(0);
+    let undo = |flags: &[&str], maker, choice| {
+        let mut terminal = Terminal::start(&project, &[&["run", "/undo"], flags].concat());
+        terminal.expect(maker);
+        terminal.expect("Answer:");
+        terminal.press(choice);
+        terminal.exits(0);
+        (project.has("a"), project.has("b"))
+    };
+    assert_eq!(undo(&["-c"], "an MCP client", "3\n"), (true, true));
+    assert_eq!(undo(&["-c"], "an MCP client", "1\n"), (true, false));
+    assert_eq!(undo(&[], "another chat, \"Make a.\"", "1\n"), (false, false));
 }

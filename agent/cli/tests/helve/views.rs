@@ -127,7 +127,7 @@ fn shortened_text_cannot_be_written_back() {
     assert_eq!(client.call("read_file", &alone).text, files[2].1);
 
     let model = ScriptedModel::start([read_call("min.js"), write_call("min.js", "f();\n"), "Done.".into()]);
-    project.run(&model, WRITES).says("not read all of it");
+    project.run(&model, WRITES).says("not been read in full");
 }
 
 #[test]

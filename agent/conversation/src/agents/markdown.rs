@@ -12,12 +12,14 @@ const FIELDS: [&str; 6] = ["description", "mode", "model", "effort", "tools", "p
 const LABELS: &str = "argument-hint author category color handoffs id license metadata name tags target type version";
 /// Claude Code's names for kinds of model.
 const MODEL_ALIASES: [&str; 4] = ["fable", "haiku", "opus", "sonnet"];
+const LIMITS: [&str; 5] = ["disallowedTools", "permission", "permissionMode", "permissions", "tools"];
 const LIMITING_WORDS: [&str; 5] = ["ask", "deny", "only", "permission", "tool"];
 
 impl AgentDefinition {
     /// Also returns the keys that it does not have. `text` has LF endings.
     pub fn from_markdown(text: &str) -> Result<(Self, Vec<String>), String> {
         let document = Document::parse(text)?;
+        check_limits(&document)?;
         let word = |key| Ok(document.text(key).map(|word| word.to_lowercase()).into());
         let permissions = document.value("permissions").map(|permissions| match permissions.as_str() {
             Some("read-only") => json!({ "readOnly": true }),
@@ -47,16 +49,36 @@ impl AgentDefinition {
         };
         let mut unknown: Vec<String> = document.keys().filter(|key| !is_known(key)).map(str::to_owned).collect();
         unknown.sort();
+        unknown.dedup();
         // Such as `deny:` that has lost its indentation. To go on without it would allow what it forbids.
-        if let Some(key) =
-            unknown.iter().find(|key| LIMITING_WORDS.iter().any(|word| key.to_lowercase().contains(word)))
-        {
+        if let Some(key) = unknown.iter().find(|key| may_be_limit(key)) {
             return Err(format!(
                 "`{key}` is not a field. Use `tools`, or `permissions` with its rules indented below it."
             ));
         }
         Ok((definition, unknown))
     }
+}
+
+/// A slip of the keyboard must not drop a limit.
+fn check_limits(document: &Document) -> Result<(), String> {
+    if let Some(key) = LIMITS.iter().find(|limit| document.keys().filter(|key| key == *limit).count() > 1) {
+        return Err(format!("`{key}` is given twice. Keep one, or merge them."));
+    }
+    let is_meant_as_limit = |line: &&str| {
+        let (key, rest) = line.split_at(line.find(|c: char| !c.is_alphabetic()).unwrap_or(line.len()));
+        let has_colon = rest.trim_start().starts_with([':', '：', '=', ';']);
+        LIMITS.iter().any(|limit| limit.eq_ignore_ascii_case(key)) && (has_colon || rest.trim() == "read-only")
+    };
+    document.loose_lines().map(str::trim).find(is_meant_as_limit).map_or(Ok(()), |line| {
+        Err(format!("`{line:.100}` is not read as a field. Start its line with it, and follow it with a plain colon."))
+    })
+}
+
+fn may_be_limit(unknown_key: &str) -> bool {
+    let key = unknown_key.to_lowercase();
+    LIMITING_WORDS.iter().any(|word| key.contains(word))
+        || LIMITS.iter().any(|limit| strsim::osa_distance(&key, &limit.to_lowercase()) <= limit.len() / 5)
 }
 
 fn field<T: DeserializeOwned>(key: &str, value: Result<Value, String>, advice: &str) -> Result<Option<T>, String> {

@@ -4,7 +4,7 @@ use helve_providers::{Message, Role};
 use helve_workspace::TurnId;
 
 use super::{History, HistoryError, Record, Writer, record};
-use crate::{BUILD, examples};
+use crate::{BUILD, Request, UserMessage, examples};
 
 pub struct Journal {
     pub(crate) id: String,
@@ -73,6 +73,13 @@ impl Journal {
             _ => None,
         });
         latest.unwrap_or(BUILD)
+    }
+
+    /// The user's last message, if it reached no model.
+    pub fn unsent(&self) -> Option<Request> {
+        let last = self.records.iter().rfind(|record| matches!(record, Record::User { .. } | Record::Unsent { .. }))?;
+        let Record::Unsent { text, picked, .. } = last.clone() else { return None };
+        Some(Request::parse(UserMessage { text, picked, ..UserMessage::default() }))
     }
 
     /// The record counts in memory even if it cannot be saved.

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use helve_gate::{Status, Todo};
 use helve_providers::{Image, Message};
 use helve_text_calls::render_result;
+use helve_tools::skills::Skill;
+use helve_workspace::stored::any_path;
 use helve_workspace::{Digest, TurnId};
 use serde::{Deserialize, Serialize};
 
@@ -43,7 +45,14 @@ pub enum Record {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         mentions: Vec<Mention>,
     },
-    /// More of the user's words, in the middle of a turn. `text` is empty if they were no message, but a decision.
+    /// A message that reached no model, and why. It is kept for the user alone.
+    Unsent {
+        text: String,
+        picked: Vec<String>,
+        end: TurnEnd,
+        problem: String,
+    },
+    /// More of the user's words, in the middle of a turn. `text` is what the user is shown, and may be empty.
     Interjection {
         text: String,
         content: Arc<str>,
@@ -88,13 +97,17 @@ pub enum Record {
     },
     /// The model has seen all of this version of a file.
     Seen {
+        #[serde(with = "any_path")]
         path: PathBuf,
         version: Digest,
     },
     /// The item before this holds the skill's instructions.
     Skill {
         name: String,
+        #[serde(with = "any_path")]
         folder: PathBuf,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        version: Option<Digest>,
     },
     /// The item before this describes this group of tools.
     Group {
@@ -131,9 +144,11 @@ pub enum Record {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         context: Option<ContextUse>,
     },
-    /// This turn's changes to files have been undone.
+    /// This turn's changes to files have been undone, except those to the files `kept`.
     Undone {
         turn: TurnId,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        kept: Vec<String>,
     },
     /// From here on, `content` is sent in place of all since the opening.
     Compacted {
@@ -165,6 +180,10 @@ impl Record {
         Self::Reply { content: content.into(), text: text.to_owned(), reasoning: String::new(), calls, stopped: false }
     }
 
+    pub(crate) fn skill(skill: &Skill) -> Self {
+        Self::Skill { name: skill.name.clone(), folder: skill.folder.clone(), version: Some(skill.version()) }
+    }
+
     pub(crate) fn stopped_reply(text: &str) -> Self {
         let text = text.trim();
         Self::Reply { content: text.into(), text: text.to_owned(), reasoning: String::new(), calls: 0, stopped: true }
@@ -185,7 +204,7 @@ impl Record {
     }
 
     pub(super) fn into_typed_text(self) -> Option<String> {
-        if let Self::User { text, .. } = self { Some(text) } else { None }
+        if let Self::User { text, .. } | Self::Unsent { text, .. } = self { Some(text) } else { None }
     }
 }
 

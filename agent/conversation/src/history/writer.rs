@@ -31,6 +31,10 @@ impl Writer {
         below
     }
 
+    pub(crate) fn history(&self) -> Option<History> {
+        Some(self.file.as_ref()?.lock().history.clone())
+    }
+
     pub(super) fn save(&self, record: &Record) -> Result<(), HistoryError> {
         let Some(file) = &self.file else { return Ok(()) };
         if self.path.is_empty() {
@@ -72,7 +76,7 @@ impl ConversationFile {
         stored::append(file, &self.unsaved).map_err(failed)?;
         self.unsaved = String::new();
         let is_end = matches!(record, Record::TurnEnded { .. } | Record::Compacted { .. } | Record::Rewound { .. });
-        if is_end || matches!(record, Record::User { .. }) {
+        if is_end || matches!(record, Record::User { .. } | Record::Unsent { .. }) {
             self.history.make_newest(&self.id).map_err(failed)?;
         }
         // A kill loses nothing that has been written. A power cut could, but at most one turn.

@@ -83,7 +83,7 @@ fn records_of(step: &Step, number: usize) -> (Vec<Record>, Option<String>) {
         }
         Step::Answer(length) => (vec![Record::reply(&filler(length), &filler(length), 0)], None),
         Step::LoadSkill(length) => {
-            let skill = Record::Skill { name: number.to_string(), folder: "/nowhere".into() };
+            let skill = Record::Skill { name: number.to_string(), folder: "/nowhere".into(), version: None };
             (
                 vec![Record::reply("<load/>", "", 1), result("load", number.to_string(), &own(length)), skill],
                 Some(own(length)),

@@ -1,9 +1,9 @@
 //! `/undo` and `/rewind`.
 
-use helve_gate::Gate;
+use helve_gate::{Decision, Detail, Gate, Proposal};
 use helve_workspace::TurnId;
 
-use super::{ChangedSince, Restored, restore, undo_last_turn, undo_turn};
+use super::{ChangedSince, Restored, last_turn, maker_of, restore, undo_turn};
 use crate::halt::Halt;
 use crate::state::State;
 use crate::turn_io::TurnIo;
@@ -22,25 +22,64 @@ fn changed_since(on_conflict: OnConflict, settings: &Settings, io: &TurnIo) -> C
 pub(crate) async fn undo(settings: &Settings, state: &mut State, io: &TurnIo, what: &Restore) -> Result<String, Halt> {
     let changed_since = changed_since(what.on_conflict, settings, io);
     let chosen = index_of(&what.target).and_then(|index| state.messages().nth(index)).map(|(turn, _)| turn.clone());
-    let undoing = async {
-        let undone = match chosen {
-            Some(turn) => undo_turn(&settings.gate, Some(turn), changed_since).await,
-            None if what.target == Target::Unnamed => undo_last_turn(&settings.gate, changed_since).await,
-            None if state.messages().next().is_none() => return Err(Halt::failed(NO_MESSAGES)),
-            None => {
-                return Err(Halt::failed(
-                    "/undo takes a message's number, which /rewind lists, and --force or --keep.",
-                ));
+    let turn = match chosen {
+        Some(turn) => Some(turn),
+        None if what.target == Target::Unnamed => match last_turn(&settings.gate).await.map_err(failure)? {
+            Some(latest) if settings.is_attended && !is_own(state, &latest) => {
+                match ask_about_others(latest, settings, state, io).await? {
+                    Some(turn) => Some(turn),
+                    None => return Ok("Nothing was undone.".to_owned()),
+                }
             }
-        };
-        undone.map_err(|error| Halt::failed(error.to_string()))
+            latest => latest,
+        },
+        None if state.messages().next().is_none() => return Err(Halt::failed(NO_MESSAGES)),
+        None => {
+            return Err(Halt::failed("/undo takes a message's number, which /rewind lists, and --force or --keep."));
+        }
     };
+    let undoing = async { undo_turn(&settings.gate, turn, changed_since).await.map_err(failure) };
     let restored = io.unless_stopped(undoing).await?;
     tell_model(state, &restored);
-    if let Some(index) = state.messages().position(|(turn, _)| Some(turn) == restored.undone_turn()) {
-        io.events.emit(EventKind::Undone { number: index + 1 });
+    match state.messages().position(|(turn, _)| Some(turn) == restored.turn.as_ref()) {
+        Some(_) if restored.is_unfinished => {}
+        Some(index) => io.events.emit(EventKind::Undone { number: index + 1, kept: restored.kept.clone() }),
+        None => state.writer().history().iter().for_each(|history| restored.tell_conversation(history)),
     }
     if restored.is_unfinished { Err(Halt::failed(restored.to_string())) } else { Ok(restored.to_string()) }
+}
+
+/// The turn to undo, now that the `latest` change has proved not to be this chat's.
+async fn ask_about_others(
+    latest: TurnId,
+    settings: &Settings,
+    state: &State,
+    io: &TurnIo,
+) -> Result<Option<TurnId>, Halt> {
+    let maker = match state.writer().history().and_then(|history| maker_of(&latest, &history)) {
+        Some(chat) => format!("another chat, \"{:.60}\"", chat.first_message.lines().next().unwrap_or_default()),
+        None => "an MCP client, `helve tools call` or a chat that is gone".to_owned(),
+    };
+    let Some(store) = settings.gate.undo() else { return Ok(None) };
+    let files = store.plan(settings.gate.workspace(), std::slice::from_ref(&latest)).map_err(failure)?.files;
+    let paths: Vec<String> = files.iter().map(|file| file.change.path.to_string()).collect();
+    let title = format!("The latest change was made by {maker}.\n{:.500}", paths.join(", "));
+    let own = state.messages().map(|(turn, _)| turn).filter(|turn| store.has(turn)).last().cloned();
+    let mut options = vec![("Undo it", Some(latest))];
+    options.extend(own.map(|own| ("Undo this chat's latest change instead", Some(own))));
+    options.push(("Leave it", None));
+    let choices = options.iter().map(|(choice, _)| (*choice).to_owned()).collect();
+    let decision = io.ask(settings, Proposal::new(title, Detail::Question { choices })).await?;
+    let is_chosen = |(choice, _): &(&str, _)| matches!(&decision, Decision::Answer(answer) if answer == choice);
+    Ok(options.into_iter().find(is_chosen).and_then(|(_, turn)| turn))
+}
+
+fn is_own(state: &State, turn: &TurnId) -> bool {
+    state.messages().any(|(own, _)| own == turn)
+}
+
+fn failure(error: impl std::fmt::Display) -> Halt {
+    Halt::failed(error.to_string())
 }
 
 pub(crate) async fn rewind(
@@ -67,9 +106,7 @@ pub(crate) async fn rewind(
     if lacks_undo_data(state, &settings.gate, &turns[index..]) {
         io.events.warn("Some of these changes are undone already, or too old to be undone.".to_owned());
     }
-    let restoring = async {
-        restore(&settings.gate, &turns[index..], changed_since).await.map_err(|error| Halt::failed(error.to_string()))
-    };
+    let restoring = async { restore(&settings.gate, &turns[index..], changed_since).await.map_err(failure) };
     let restored = io.unless_stopped(restoring).await?;
     if restored.is_unfinished {
         tell_model(state, &restored);

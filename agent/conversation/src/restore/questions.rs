@@ -49,6 +49,10 @@ impl ChangedSince {
                     Risk::ChangedSince => {
                         "This file has changed since Helve wrote it, and restoring it loses those changes."
                     }
+                    Risk::LaterTurn => {
+                        "A later turn has changed this file too. Restoring it also takes back that change, and any \
+                         of your own. To go step by step, undo the later turn first."
+                    }
                     Risk::Doubtful => "This file changed while a command ran, and some of it may be your own work.",
                 };
                 let detail = Detail::of_change(&file.change, file.change.diff().unified);
@@ -61,5 +65,9 @@ impl ChangedSince {
 
 /// Follows "which", in a line about a file that was not restored.
 pub(super) fn reason_to_keep(file: &Restoration) -> &'static str {
-    if file.risk == Some(Risk::Doubtful) { "may hold your own work" } else { "has changed since" }
+    match file.risk {
+        Some(Risk::Doubtful) => "may hold your own work",
+        Some(Risk::LaterTurn) => "has changed since, in a later turn",
+        _ => "has changed since",
+    }
 }

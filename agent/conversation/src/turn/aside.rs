@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_providers::{Chunk, Message, Sampling};
+use helve_providers::{Chunk, Message, Sampling, unescape_marks};
 use helve_text_calls::{Ending, Parser};
 
 use super::context::TurnContext;
@@ -35,7 +35,7 @@ pub(super) async fn ask(
     let mut text = String::new();
     let mut reasoning_bytes = 0;
     let reading = async {
-        let mut stream = cx.role.model.ask(&messages, sampling, &|notice| io.events.warn(notice)).await?;
+        let mut stream = cx.role.model.ask(&messages, sampling, &|notice| io.events.pass_on(notice)).await?;
         while limit == 0 || (reasoning_bytes + text.len()) as u64 / CHARS_PER_TOKEN <= limit {
             let more = match stream.next().await? {
                 Chunk::Text(more) => {
@@ -66,7 +66,7 @@ pub(super) async fn ask(
     if step > 0 {
         io.events.emit(EventKind::ReplyEnded { text: String::new(), is_final: false });
     }
-    Ok(answer_in(&text))
+    Ok(unescape_marks(&answer_in(&text)).into_owned())
 }
 
 fn whole_lines(text: &str) -> &str {

@@ -12,7 +12,7 @@ use crate::role::Role;
 use crate::state::State;
 use crate::totals::TurnTotals;
 use crate::turn_io::TurnIo;
-use crate::{ContextUse, Environment, Settings};
+use crate::{ContextUse, Environment, Settings, slash};
 
 /// What a turn has in common with its subagents' turns.
 #[derive(Clone)]
@@ -28,6 +28,11 @@ impl Shared {
     pub(crate) fn new(environment: &Arc<dyn Environment>, settings: &mut Settings, io: &TurnIo) -> Self {
         let skills = Arc::new(Catalog::read(settings.gate.workspace(), settings.gate.policy()));
         skills.warnings.iter().for_each(|warning| io.events.warn_once(warning.clone()));
+        for name in skills.skills.iter().map(|skill| &skill.name).filter(|name| slash::is_built_in(name)) {
+            io.events.warn_once(format!(
+                "/{name} is a command of Helve's, so only the model can load the skill {name}. Rename it to use it yourself."
+            ));
+        }
         let has_skills = skills.for_model().next().is_some();
         let is_attended = settings.is_attended;
         settings.gate = settings.gate.offering(move |spec| match spec.group.as_str() {

@@ -61,7 +61,9 @@ pub(super) async fn find_called_tools(
 pub(super) fn record_loaded(cx: &mut TurnContext<'_>, tool: &str, loaded: Option<Loaded>) {
     let mut groups = Vec::from_iter(cx.role.gate.registry().spec(tool).map(|spec| spec.group.clone()));
     match loaded {
-        Some(Loaded::Skill { name, folder }) => cx.state.record(Record::Skill { name, folder }),
+        Some(Loaded::Skill { name, folder, version }) => {
+            cx.state.record(Record::Skill { name, folder, version: Some(version) });
+        }
         Some(Loaded::Group(name)) if !cx.state.memory.groups.contains(&name) => cx.state.record(Record::Group { name }),
         Some(Loaded::NewGroup(name)) => groups.push(name),
         Some(Loaded::Todos(todos)) => {

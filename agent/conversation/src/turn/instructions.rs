@@ -57,7 +57,7 @@ impl FolderInstructions {
         let mut real_files = HashSet::new();
         for folder in folders.into_iter().filter(|folder| self.looked_in.insert((*folder).to_owned())) {
             // An ignored folder holds other people's code, whose instructions are not the user's.
-            let is_own = || workspace.resolve(&folder.to_string_lossy()).is_ok_and(|path| !path.is_ignored_folder());
+            let is_own = || workspace.confine(folder).is_ok_and(|path| !path.is_ignored_folder());
             for file in names.clone().map(|name| folder.join(name)).filter(|file| file.is_file() && is_own()) {
                 let attribute = source_attribute(&file);
                 let is_known = cx.state.memory.items.list().iter().any(|item| item.text.contains(&attribute));

@@ -1,6 +1,9 @@
 //! What is recorded before a turn's first request: the system message as things are now, and the user's message.
 
+use std::sync::Arc;
+
 use helve_providers::{Message, ModelProfile, Role};
+use helve_text_calls::render_tagged;
 
 use super::context::TurnContext;
 use super::user_message::Composed;
@@ -13,15 +16,17 @@ use crate::{EventKind, Halt, Record, TurnEnd, UserMessage, examples, project_fac
 /// Starts a turn with a new message.
 pub(crate) async fn begin(cx: &mut TurnContext<'_>, message: UserMessage, intent: &Intent) -> Result<(), Halt> {
     announce(cx);
+    refresh_skills(cx);
     add_message(cx, message, intent).await.map(drop)
 }
 
-/// Starts a turn that goes on from where the last one ended.
-pub(crate) async fn resume(cx: &mut TurnContext<'_>) {
+/// Starts a turn that goes on from where the last one ended. `asks_model` unless the user's word is next.
+pub(crate) async fn resume(cx: &mut TurnContext<'_>, asks_model: bool) {
     announce(cx);
-    if cx.state.memory.ends_with_reply() {
+    if asks_model && cx.state.memory.ends_with_reply() {
         cx.state.note("[Your reply was cut off. Go on.]");
     }
+    refresh_skills(cx);
     take_over(cx).await;
     cx.totals.is_recorded = true;
 }
@@ -32,6 +37,17 @@ pub(crate) async fn take_over(cx: &mut TurnContext<'_>) {
         cx.state.record(record);
     }
     record_agent(cx);
+}
+
+/// The old text stays where it is, which keeps the service's cache.
+fn refresh_skills(cx: &mut TurnContext<'_>) {
+    for skill in &Arc::clone(&cx.shared.skills).skills {
+        if cx.state.memory.has_outdated(skill) {
+            let text = render_tagged("skill", "", &skill.instructions(None, cx.room(0)));
+            cx.state.note(format!("[The skill {} has been edited. Follow only this text of it.]\n{text}", skill.name));
+            cx.state.record(Record::skill(skill));
+        }
+    }
 }
 
 pub(super) fn announce(cx: &TurnContext<'_>) {
@@ -121,7 +137,7 @@ async fn make_fit(cx: &mut TurnContext<'_>, new_chars: u64) -> Result<(), Halt> 
     if context.fits() {
         Ok(())
     } else if cx.state.memory.items.list().is_empty() {
-        let advice = "Shorten the message or AGENTS.md, or use a larger window.";
+        let advice = "Shorten the message or AGENTS.md, or save a long text as a file and name that.";
         Err(Halt(TurnEnd::ContextLimit, format!("The first request does not fit. {advice}\n{}", context.describe())))
     } else {
         room::make(cx, Some(new_chars)).await.map(drop)

@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use helve_gate::Outcome;
-use helve_providers::{Chunk, Finish, ProviderError, ReplyStream, Sampling, Usage};
+use helve_providers::{Chunk, Finish, ProviderError, ReplyStream, Sampling, Usage, unescape_marks};
 use helve_text_calls::{Delta, Ending, Parser, Reply, ToolSet, render_result};
+use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use super::context::TurnContext;
@@ -45,7 +46,7 @@ async fn receive(cx: &mut TurnContext<'_>, grammar: Option<&str>) -> Result<Resp
     let mut parser = Parser::new(Arc::clone(&cx.role.tools));
     let mut received = Received::default();
     let streaming = async {
-        let notify = |notice| io.events.warn(notice);
+        let notify = |notice| io.events.pass_on(notice);
         let sampling = Sampling { effort: cx.role.effort.as_ref(), grammar, temperature: None };
         let stream = cx.role.model.ask(cx.state.memory.items.request(), sampling, &notify).await;
         let stream = stream.map_err(|error| halt_for(cx, error))?;
@@ -72,6 +73,7 @@ async fn receive(cx: &mut TurnContext<'_>, grammar: Option<&str>) -> Result<Resp
         }
         Err(missing) => Some(missing),
     };
+    unescape(&mut reply);
     cx.state.has_unopened_reasoning |= reply.has_unopened_reasoning;
 
     if let Some(calibration) = usage.and_then(|usage| Calibration::new(request_chars, usage.prompt_tokens)) {
@@ -90,6 +92,21 @@ async fn receive(cx: &mut TurnContext<'_>, grammar: Option<&str>) -> Result<Resp
     let Some((name, outcome)) = missing else { return Ok(Response::Reply(reply)) };
     cx.state.note(render_result(&format!("Error: Nothing in this reply was run. {}", outcome.output.text)));
     Ok(Response::MissingTool { name, outcome })
+}
+
+/// Its transcript stays as the model wrote it.
+fn unescape(reply: &mut Reply) {
+    fn within(value: &mut Value) {
+        match value {
+            Value::String(text) => *text = unescape_marks(text).into_owned(),
+            Value::Array(items) => items.iter_mut().for_each(within),
+            Value::Object(fields) => fields.values_mut().for_each(within),
+            _ => {}
+        }
+    }
+    reply.text = unescape_marks(&reply.text).into_owned();
+    let calls = reply.calls.iter_mut().chain(reply.attempts.iter_mut().flatten());
+    calls.flat_map(|call| call.arguments.values_mut()).for_each(within);
 }
 
 fn halt_for(cx: &TurnContext<'_>, error: ProviderError) -> Halt {

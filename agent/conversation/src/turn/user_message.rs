@@ -114,8 +114,7 @@ fn reword(cx: &TurnContext<'_>, text: &str, intent: &Intent, room: usize) -> (St
                 return (request, None);
             };
             let instructions = render_tagged("skill", "", &skill.instructions(Some(rest), room));
-            let loaded = Record::Skill { name: name.clone(), folder: skill.folder.clone() };
-            (format!("{instructions}\n\n{request}"), Some(loaded))
+            (format!("{instructions}\n\n{request}"), Some(Record::skill(skill)))
         }
         Intent::Reworded(request) => (request.clone(), None),
         Intent::Plan(request) => (format!("Make a plan for this: {request}"), None),

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use helve_conversation::{Account, ChangedFile, EventKind, Level, Mention, TurnEnd};
+use helve_conversation::{
+    Account, Action, BUILD, ChangedFile, EventKind, Level, Mention, Request, TurnEnd, UserMessage,
+};
 use helve_gate::{Status, ToolKind};
 
 use super::entries::Entries;
@@ -17,12 +19,18 @@ const MAX_SUBJECT_CHARS: usize = 200;
 const STOPPED: &str = "Stopped.";
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub(super) struct Turn {
     /// The call that runs the subagent.
     parent: Option<EntryId>,
     message: Option<EntryId>,
     kept: Option<Kept>,
     has_model: bool,
+    is_unsent: bool,
+    /// It is for a plan that has not been approved.
+    is_planning: bool,
+    /// The model's whole answer is the last that was said.
+    has_answer: bool,
     /// It asks no model, as an undo does, or is a needless retry. If that fails, trying again will not help.
     pub(super) is_final: bool,
     /// The reasoning and the text of the reply that is streaming.
@@ -63,13 +71,17 @@ impl Turn {
             EventKind::Message { text } => {
                 let content = Content::Message { text: text.clone(), mentions: Vec::new(), kept: None };
                 let message = (!text.is_empty()).then(|| entries.push(self.parent, content));
-                *self = Self { message, ..self.successor() };
+                let action = Request::parse(UserMessage { text: text.clone(), ..UserMessage::default() }).action;
+                *self = Self { message, is_planning: matches!(action, Action::Plan(_)), ..self.successor() };
             }
             EventKind::Interjection { text } => {
                 let content = Content::Message { text: text.clone(), mentions: Vec::new(), kept: None };
                 self.message = Some(entries.push(self.parent, content));
+                self.has_answer = false;
             }
+            EventKind::AgentChanged { name } => self.is_planning &= name != BUILD,
             EventKind::TurnStarted { .. } => self.has_model = true,
+            EventKind::MessageUnsent => self.is_unsent = true,
             EventKind::Mention(mention) => self.edit_message(entries, |mentions, _| mentions.push(mention.clone())),
             EventKind::MessageKept { number, turn } => {
                 self.has_model = true;
@@ -89,7 +101,8 @@ impl Turn {
                 let text = entries.edit(reply, |content| content.streamed_text().map(std::mem::take));
                 entries.append(reasoning, &text.flatten().unwrap_or_default());
             }
-            EventKind::ReplyEnded { text, .. } => {
+            EventKind::ReplyEnded { text, is_final } => {
+                self.has_answer = *is_final;
                 self.open_reply(entries);
                 self.close_reply(Some(text), entries);
             }
@@ -197,6 +210,9 @@ impl Turn {
         let outcome = match end {
             TurnEnd::Answered if self.has_model || message.is_empty() => None,
             TurnEnd::Answered => Some(Text::new(Tone::Info, message)),
+            TurnEnd::Interrupted if self.is_planning && self.has_answer => {
+                Some(Text::new(Tone::Info, "Stopped. The plan still awaits your review."))
+            }
             TurnEnd::Interrupted => Some(Text::new(Tone::Info, STOPPED)),
             _ => account::outcome(end, message),
         };
@@ -214,9 +230,11 @@ impl Turn {
                 _ => self.has_model || !self.is_final,
             },
             kept: self.kept.clone(),
+            is_saved: self.kept.is_some() || self.is_unsent,
             changed: whole.changed.clone(),
             notes: if has_tried { account::notes(&whole) } else { Vec::new() },
             is_undone: false,
+            kept_files: Vec::new(),
         };
         self.changed = whole.changed;
         self.ending = Some(entries.push(self.parent, Content::Ending(Box::new(ending))));
@@ -266,6 +284,7 @@ pub(super) fn track_activity(activity: &mut Option<Activity>, event: &EventKind)
     *activity = match event {
         EventKind::Message { .. } | EventKind::ReplyEnded { .. } => Some(Activity::Working),
         EventKind::StepStarted { .. } => Some(Activity::Waiting),
+        EventKind::Retrying { cause, until, .. } => Some(Activity::Retrying { cause: cause.clone(), until: *until }),
         EventKind::Reasoning { .. } => Some(Activity::Thinking),
         EventKind::Text { .. } => Some(Activity::Answering),
         EventKind::WritingCall { tool } => Some(Activity::Preparing { tool: tool.clone() }),

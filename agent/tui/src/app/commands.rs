@@ -264,7 +264,7 @@ impl App {
         let port = (!["", "stop"].contains(&words)).then(|| words.parse()).transpose();
         let port = port.map_err(|_| anyhow!("/mcp takes a port, or stop."))?;
         if let Some(running) = self.mcp.take_if(|_| !words.is_empty()) {
-            running.stop(self.host()).await;
+            running.stop().await;
         }
         if self.mcp.is_none() && words != "stop" {
             self.mcp = Some(Mcp::start(self.host(), port, self.updates.clone()).await?);

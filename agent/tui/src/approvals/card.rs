@@ -56,6 +56,16 @@ impl Card {
         }
     }
 
+    /// The user's version, if it differs.
+    pub(super) fn edited_plan(&self) -> Option<String> {
+        let Detail::Plan { plan } = &self.approval.proposal.detail else { return None };
+        self.edited.as_ref().map(Editor::text).filter(|edited| edited != plan)
+    }
+
+    pub(super) fn go_on_editing(&mut self, text: &str) {
+        (self.edited, self.is_editing) = (Some(Editor::at_start(text)), true);
+    }
+
     /// Leaves the editing of a plan or a rule. False if there is none to leave.
     pub(crate) fn go_back(&mut self) -> bool {
         self.deadline = None;
@@ -134,7 +144,13 @@ impl Card {
         let editor = match (line.trim(), &proposal.detail, &proposal.offer) {
             ("e" | "edit", Detail::Plan { plan }, _) => Editor::at_start(plan),
             ("e" | "edit", _, Some(offer)) if offer.can_edit => Editor::new(&offer.rule),
-            _ => return Decision::of_typed(&line, proposal, edited),
+            _ => {
+                let decision = Decision::of_typed(&line, proposal, edited);
+                return match (decision, self.edited_plan()) {
+                    (Some(Decision::Accept), Some(plan)) => Some(Decision::Amend(plan)),
+                    (decision, _) => decision,
+                };
+            }
         };
         self.edited.get_or_insert(editor);
         self.is_editing = true;

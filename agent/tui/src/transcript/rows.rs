@@ -144,10 +144,15 @@ fn subagent_card(call: &Call, Subagent { task, calls, activity, .. }: &Subagent,
     vec![Line::from(vec![mark(call), name, task]), span(progress, QUIET).into()]
 }
 
-fn account_rows(Ending { changed, notes, is_undone, .. }: &Ending, width: usize) -> Lines {
-    let mut rows = account::rows(changed, notes, *is_undone);
+fn account_rows(Ending { changed, notes, is_undone, kept_files, .. }: &Ending, width: usize) -> Lines {
+    let mut rows = account::rows(changed, notes, |path| *is_undone && !kept_files.contains(path));
     if !changed.is_empty() {
-        rows.push(vec![span(if *is_undone { "Undone." } else { "/undo takes this back." }, QUIET)]);
+        let state = match kept_files.as_slice() {
+            _ if !is_undone => "/undo takes this back.".to_owned(),
+            [] => "Undone.".to_owned(),
+            kept => format!("Undone, except for {}.", kept.join(", ")),
+        };
+        rows.push(vec![span(state, QUIET)]);
     }
     rows.iter().flat_map(|row| Margin::repeating(span("▎ ", ACCENT)).wrap(row, width)).collect()
 }

@@ -91,7 +91,7 @@ impl Tool<Debugger> for RemoveBreakpoint {
         let removed: Vec<String> =
             debugger.breakpoints.lock().own.extract_if(.., is_meant).map(|point| point.to_string()).collect();
         if removed.is_empty() {
-            return Err(ToolError::Failed("You have no breakpoint there. list_breakpoints shows yours.".to_owned()));
+            return Err(ToolError::Failed("You have no breakpoint there.\nlist_breakpoints shows yours.".to_owned()));
         }
         debugger.send_breakpoints(debugger.live(call).await.as_deref(), &file).await?;
         Ok(Output::new(format!("Removed {}.", removed.join(", ")), "removed"))

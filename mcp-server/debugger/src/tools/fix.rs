@@ -76,7 +76,7 @@ fn apply(path: &ConfinedPath, before: &[u8], mut changes: Vec<Change>) -> Result
         }
         let plain = PlainText::new(&text);
         let lines: Vec<&str> = plain.as_str().split_inclusive('\n').collect();
-        let beyond = || refuse("go past its end. Check the numbers with read_source.".to_owned());
+        let beyond = || refuse("go past its end.\nCheck the numbers with read_source.".to_owned());
         let old = lines.get(first - 1..last).ok_or_else(beyond)?.concat();
         if !old.trim().lines().map(str::trim).eq(change.old_text.trim().lines().map(str::trim)) {
             return Err(refuse(format!("are not your old_text. The file may have changed. They read:\n{old:.2000}")));
@@ -93,7 +93,7 @@ fn apply(path: &ConfinedPath, before: &[u8], mut changes: Vec<Change>) -> Result
     }
     let after = path.encode(&text, &file)?;
     if after == before {
-        return Err(ToolError::Failed("These changes change nothing. Put the fixed lines in new_text.".to_owned()));
+        return Err(ToolError::Failed("These changes change nothing.\nPut the fixed lines in new_text.".to_owned()));
     }
     Ok(after)
 }

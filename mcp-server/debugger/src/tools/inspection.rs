@@ -31,7 +31,7 @@ impl Tool<Debugger> for GetDebuggerState {
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         Ok(match debugger.current(call).await {
             Some(session) => report(&session, call).await,
-            None => Output::new("There is no debug session. Start one with start_debug_session.", "no session"),
+            None => Output::new("There is no debug session.\nStart one with start_debug_session.", "no session"),
         })
     }
 }
@@ -67,7 +67,7 @@ impl Tool<Debugger> for GetStackTrace {
 
 fn frame_of(stop: &Stop, number: Option<usize>) -> Result<&Frame, ToolError> {
     let frame = number.map_or_else(|| stop.focus(), |number| stop.frames.get(number));
-    frame.ok_or_else(|| ToolError::Failed("There is no such frame. get_stack_trace lists them.".to_owned()))
+    frame.ok_or_else(|| ToolError::Failed("There is no such frame.\nget_stack_trace lists them.".to_owned()))
 }
 
 /// List a frame's local and global variables, at more length than a stop's report does.

@@ -124,7 +124,7 @@ impl Tool<Debugger> for RestartDebugSession {
     const META: Meta = Meta::new(ToolKind::Other, "Restart");
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
-        let none = "There is no session of yours to restart. Use start_debug_session.";
+        let none = "There is no session of yours to restart.\nUse start_debug_session.";
         let target = debugger.last_target().ok_or_else(|| ToolError::Failed(none.to_owned()))?;
         start(debugger, call, target, self.timeout_seconds).await
     }

@@ -155,7 +155,7 @@ impl Call {
             biased;
             () = self.cancellation().cancelled() => Err(ToolError::cancelled()),
             () = expired => Err(ToolError::Cancelled(
-                "The proposal expired undecided, and nothing was written. Make the call again to \
+                "The proposal expired undecided, and nothing was written.\nMake the call again to \
                  propose it anew.".into(),
             )),
             decision = approver.decide(proposal) => Ok(decision),

@@ -94,7 +94,7 @@ impl Call {
                 .is_some_and(|(old, new)| tokens.would_be_lost(old, new))
             {
                 return Err(ToolError::Refused(format!(
-                    "{} holds a secret that you were not shown, and this would overwrite it. Nothing was written. Use \
+                    "{} holds a secret that was hidden from the model, and this would overwrite it. Nothing was written.\nUse \
                      edit_file on the other lines.",
                     change.path
                 )));
@@ -192,12 +192,13 @@ impl Call {
         self.record_background(Period::During, true).await;
         let undo = self.context.undo.clone();
         let turn = self.turn.clone();
+        let stop = self.cancellation().clone();
         let (written, result) = off_thread(move || {
             changes.iter().skip(1).try_for_each(|later| later.change.check())?;
             let mut written = Vec::new();
             let result = changes.into_iter().try_for_each(|Prepared { change, record }| {
                 match &undo {
-                    Some(undo) => undo.commit::<ToolError>(&turn, &change)?,
+                    Some(undo) => undo.commit::<ToolError>(&turn, &change, &|| stop.is_cancelled())?,
                     None => change.commit()?,
                 }
                 written.push(record);
@@ -218,16 +219,16 @@ impl Call {
         }
         if change.before.as_ref().is_some_and(|bytes| bytes.len() as u64 > MIB) {
             return Err(ToolError::Refused(format!(
-                "{} is too large to be read and replaced whole. Use edit_file.",
+                "{} is too large to be read and replaced whole.\nUse edit_file.",
                 change.path
             )));
         }
         let problem = match known {
-            Some(_) => "has changed since you read it",
-            None => "already exists, and you have not read all of it",
+            Some(_) => "has changed since it was read",
+            None => "already exists, and has not been read in full",
         };
         Err(ToolError::Refused(format!(
-            "{} {problem}, so nothing was written. Read it with read_file first, or change a part with edit_file.",
+            "{} {problem}, so nothing was written.\nRead it with read_file first, or change a part with edit_file.",
             change.path
         )))
     }

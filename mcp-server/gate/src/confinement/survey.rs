@@ -90,7 +90,11 @@ impl Survey {
                     let is_by_rule = reading.is_by_rule() || writing.is_by_rule();
                     guarded.push(Guarded { path: path.clone(), access, is_unwritable, is_by_rule, identity });
                 }
-                if is_folder && !is_unreadable && name != ".git" && (!in_dependencies || policy.limits_paths()) {
+                if is_folder
+                    && !is_unreadable
+                    && name != ".git"
+                    && (!in_dependencies || policy.limits_paths_below(place))
+                {
                     let inner = if is_unwritable { Region::Unwritable } else { region };
                     folders.push_back((
                         root,

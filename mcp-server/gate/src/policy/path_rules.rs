@@ -1,10 +1,12 @@
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
+use helve_workspace::platform::with_slashes;
+use helve_workspace::real_path;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::place::Place;
+use super::place::{Place, starts_with};
 
 /// A glob. One with no slash matches at any depth, and one that matches a folder covers all in it.
 /// One that starts with `/` or `~/` may also be an absolute path.
@@ -16,20 +18,45 @@ pub struct PathRule {
     any_case: [GlobMatcher; 2],
     /// The part of an absolute rule before any wildcard.
     base: Option<PathBuf>,
+    reaches: [Reach; 2],
+}
+
+/// Where the matches of a glob can lie.
+#[derive(Clone, Debug)]
+struct Reach {
+    /// The part before any wildcard.
+    start: PathBuf,
+    /// How many names a match has at most.
+    depth: usize,
+}
+
+impl Reach {
+    fn of(glob: &str) -> Self {
+        let names = Path::new(glob).iter();
+        let start = names.clone().take_while(|name| !name.to_string_lossy().contains(['*', '?', '[', '{', '\\']));
+        Self { start: start.collect(), depth: if glob.contains("**") { usize::MAX } else { names.count() } }
+    }
+
+    fn goes_below(&self, folder: &Path) -> bool {
+        folder.iter().count() < self.depth && (starts_with(folder, &self.start) || starts_with(&self.start, folder))
+    }
 }
 
 impl TryFrom<String> for PathRule {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        if text.starts_with('!') || text.trim_matches(['/', ' ']).is_empty() {
-            return Err("a rule must name a path, and cannot start with `!`".to_owned());
+        let pattern = match text.trim().trim_end_matches('/') {
+            "." => "**",
+            pattern => pattern,
+        };
+        if let Some(problem) = why_it_never_matches(pattern) {
+            return Err(problem.to_owned());
         }
-        let pattern = text.trim_end_matches('/');
-        let home = std::env::home_dir().map(|home| helve_workspace::real_path(&home)).unwrap_or_default();
+        let home = std::env::home_dir().map(|home| real_path(&home)).unwrap_or_default();
         let absolute = match pattern.strip_prefix("~/") {
-            Some(below) => format!("{}/{below}", globset::escape(&home.to_string_lossy())),
-            None if pattern.starts_with('/') => pattern.to_owned(),
+            Some(below) => through_links(&home, below),
+            None if Path::new(pattern).has_root() => through_links(Path::new(""), pattern),
             None => String::new(),
         };
         let relative = match pattern.strip_prefix("./").or_else(|| pattern.strip_prefix('/')) {
@@ -43,15 +70,16 @@ impl TryFrom<String> for PathRule {
         };
         let both =
             |ignores_case| Ok::<_, String>([compile(&relative, ignores_case)?, compile(&absolute, ignores_case)?]);
-        let literal = |path: &str| -> PathBuf {
-            Path::new(path).iter().take_while(|name| !name.to_string_lossy().contains(['*', '?', '[', '{'])).collect()
-        };
         let base = match pattern.strip_prefix("~/") {
-            Some(below) => Some(home.join(literal(below))),
+            Some(below) => Some(home.join(Reach::of(below).start)),
             // `/lib` is far more likely to mean the workspace's than the system's.
-            None => Some(literal(&absolute)).filter(|base| base.iter().count() > 2),
+            None => Some(Reach::of(pattern).start).filter(|base| base.has_root() && base.iter().count() > 2),
         };
-        Ok(Self { exact_case: both(false)?, any_case: both(true)?, base })
+        let base = base.map(|base| {
+            base.parent().zip(base.file_name()).map_or(base.clone(), |(above, name)| real_path(above).join(name))
+        });
+        let reaches = [Reach::of(&relative), Reach::of(&absolute)];
+        Ok(Self { exact_case: both(false)?, any_case: both(true)?, base, reaches })
     }
 }
 
@@ -59,6 +87,11 @@ impl PathRule {
     /// Where to look for what it names outside the workspace.
     pub(crate) fn base(&self) -> Option<&Path> {
         self.base.as_deref()
+    }
+
+    /// Whether it may name something inside a folder that it does not cover as a whole.
+    pub(crate) fn may_cover_below(&self, folder: Place<'_>) -> bool {
+        self.reaches.iter().zip([folder.relative, folder.absolute]).any(|(reach, folder)| reach.goes_below(folder))
     }
 
     /// For a rule that allows.
@@ -70,6 +103,39 @@ impl PathRule {
     pub(super) fn may_cover(&self, place: Place<'_>) -> bool {
         matches(&self.any_case, place)
     }
+}
+
+/// Such a rule would guard nothing, and nobody would notice.
+fn why_it_never_matches(pattern: &str) -> Option<&'static str> {
+    let mut names = pattern.split('/');
+    let first = names.next().unwrap_or_default();
+    let is_variable = first
+        .strip_prefix(['$', '%'])
+        .is_some_and(|name| name.len() > 1 && name.chars().all(|c| c.is_ascii_uppercase() || "_%".contains(c)));
+    if pattern.is_empty() || pattern.starts_with('!') {
+        Some("a rule must name a path, and cannot start with `!`")
+    } else if pattern
+        .split('\\')
+        .skip(1)
+        .any(|after| after.starts_with(|c: char| c.is_alphanumeric() || "._".contains(c)))
+    {
+        Some("a rule has `/` between its names, on every system")
+    } else if is_variable || pattern.contains("${") {
+        Some("a rule has no variables. Start it with `./` for the workspace, or `~/` for your home folder")
+    } else if first == ".." || names.any(|name| ["", ".", ".."].contains(&name)) {
+        Some("a rule cannot have `..`, `/./` or `//`. Give the path from the workspace's top, or in full")
+    } else {
+        None
+    }
+}
+
+/// The glob `rest` below `folder`. Paths are judged by where they really are, so links among its folders are followed.
+fn through_links(folder: &Path, rest: &str) -> String {
+    let start = Reach::of(rest).start;
+    let above = start.parent().unwrap_or(&start);
+    let below = Path::new(rest).strip_prefix(above).unwrap_or(Path::new(rest));
+    let real = real_path(&folder.join(above));
+    format!("{}/{}", globset::escape(with_slashes(&real).trim_end_matches('/')), below.display())
 }
 
 fn matches(globs: &[GlobMatcher; 2], place: Place<'_>) -> bool {
@@ -85,12 +151,40 @@ mod tests {
     fn rules_read_like_gitignore() {
         let place = Place { absolute: Path::new("/work/app/db/Seed.sql"), relative: Path::new("db/Seed.sql") };
         let rule = |text: &str| PathRule::try_from(text.to_owned()).unwrap();
-        for text in ["*.sql", "db", "db/", "/db", "./db/*", "db/**", "**", "/work/app"] {
+        for text in ["*.sql", "db", "db/", "/db", "./db/*", "db/**", "**", "/work/app", "db/ ", "./", "/**/db"] {
             assert!(rule(text).covers(place), "{text}");
         }
         for text in ["/*.sql", "d", "app", "db/seed.sql", "/work/ap"] {
             assert!(!rule(text).covers(place), "{text}");
         }
         assert!(rule("db/seed.sql").may_cover(place));
+    }
+
+    #[test]
+    fn one_that_could_never_match_is_a_mistake() {
+        for text in
+            [r".\db", r"db\seed", "${workspaceFolder}/db", "$HOME/x", "%APPDATA%/x", "../app/db", "a//b", "a/./b"]
+        {
+            assert!(PathRule::try_from(text.to_owned()).is_err(), "{text}");
+        }
+        for text in ["$id.tsx", "routes/$ID", r"\[locale\]"] {
+            assert!(PathRule::try_from(text.to_owned()).is_ok(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_folder_is_searched_only_for_a_rule_that_can_reach_into_it() {
+        let folder = Place { absolute: Path::new("/work/app/node_modules"), relative: Path::new("node_modules") };
+        for (text, can_reach) in [
+            ("customers/", true),
+            ("*/key", true),
+            ("Node_Modules/a/b", true),
+            ("/work/**/key", true),
+            ("./customers/", false),
+            ("./*.key", false),
+            ("src/**/key", false),
+        ] {
+            assert_eq!(PathRule::try_from(text.to_owned()).unwrap().may_cover_below(folder), can_reach, "{text}");
+        }
     }
 }

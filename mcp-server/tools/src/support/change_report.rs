@@ -45,7 +45,7 @@ impl ChangeReport {
         if let Some(mark) = shorten::foreign_mark(given, file) {
             let advice = if notebook::is_notebook(path) { notebook::HOW_TO_EDIT } else { "" };
             return Err(ToolError::Failed(format!(
-                "`{}` is not in {path}: it marks a shortened view, so nothing was written. Use edit_file on a passage \
+                "`{}` is not in {path}: it marks a shortened view, so nothing was written.\nUse edit_file on a passage \
                  that was shown in full.{advice}",
                 clip(mark, MAX_LINE_CHARS)
             )));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use helve_gate::{Call, Place, Policy, ToolError, Verdict};
-use helve_workspace::{ConfinedPath, EntryKind, FileError, walker};
+use helve_workspace::{ConfinedPath, EntryKind, FileError, can_enter, walker};
 use ignore::{WalkBuilder, WalkState};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -50,7 +50,7 @@ pub(crate) struct Walk {
     policy: Arc<Policy>,
     cancel: CancellationToken,
     deadline: Instant,
-    skipped: Mutex<Skipped>,
+    skipped: Arc<Mutex<Skipped>>,
 }
 
 impl Walk {
@@ -66,7 +66,7 @@ impl Walk {
             policy: call.policy(),
             cancel: call.cancellation().clone(),
             deadline: Instant::now() + TIME_LIMIT,
-            skipped: Mutex::default(),
+            skipped: Arc::default(),
         })
     }
 
@@ -78,7 +78,7 @@ impl Walk {
             policy: Arc::default(),
             cancel: CancellationToken::new(),
             deadline: Instant::now() + time,
-            skipped: Mutex::default(),
+            skipped: Arc::default(),
         }
     }
 
@@ -111,7 +111,7 @@ impl Walk {
         let absolute = start.absolute();
         let policy = &self.policy.below(&absolute);
         // The globs are not given to the walker, where they would override the ignore rules.
-        builder(start).build_parallel().run(|| {
+        builder(start, Arc::clone(&self.skipped)).build_parallel().run(|| {
             let mut visitor = new_visitor();
             let mut found = start.clone();
             let mut beats = (0..ENTRIES_BETWEEN_STOPS).cycle();
@@ -154,7 +154,7 @@ impl Walk {
         match &self.glob {
             None => Ok(Globs::default()),
             Some(glob) if glob.contains('[') => {
-                let entries = builder(from).build().flatten().take_while(|_| !self.must_stop());
+                let entries = builder(from, Arc::default()).build().flatten().take_while(|_| !self.must_stop());
                 let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
                 let above = from.absolute().to_string_lossy().into_owned();
                 let names: Vec<String> = names.chain([above]).filter(|name| name.contains('[')).collect();
@@ -204,13 +204,19 @@ impl Walk {
 }
 
 /// Whoever names an ignored folder wants all that is in it.
-fn builder(start: &ConfinedPath) -> WalkBuilder {
+fn builder(start: &ConfinedPath, skipped: Arc<Mutex<Skipped>>) -> WalkBuilder {
     let mut builder = walker(&start.absolute());
     let is_root = start.relative().as_os_str().is_empty();
     builder.parents(start.is_in_workspace());
     if !is_root && start.is_ignored_folder() {
         builder.standard_filters(false);
     }
-    builder.hidden(false).filter_entry(|entry| !VERSION_CONTROL.iter().any(|name| entry.file_name() == *name));
+    builder.hidden(false).filter_entry(move |entry| {
+        if !can_enter(entry) {
+            skipped.lock().unreadable += 1;
+            return false;
+        }
+        !VERSION_CONTROL.iter().any(|name| entry.file_name() == *name)
+    });
     builder
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::restore::unfollowed;
+use super::target::unfollowed;
 use super::{Entry, FolderChange, TurnId, UndoStore};
 use crate::change::create_folder;
 use crate::stored::StoredError;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, TurnId, UndoStore};
+use super::{Entry, PATIENCE, TurnId, UndoStore};
 use crate::stored::StoredError;
 use crate::{Attributes, Digest};
 
@@ -45,14 +45,17 @@ pub enum Observed {
 impl UndoStore {
     /// Makes changes undoable that have already happened.
     pub fn record(&self, turn: &TurnId, observed: impl Iterator<Item = Observed>) -> Result<(), StoredError> {
-        let _lock = self.lock()?;
+        // The changes are made, so a record without the lock is better than none.
+        let lock = self.lock(PATIENCE, &|| false);
         let mut bytes = 0;
         let entries: io::Result<Vec<Entry>> = observed.map(|observed| self.entry_of(observed, &mut bytes)).collect();
         match entries.map_err(|error| self.error(error))? {
             entries if entries.is_empty() => return Ok(()),
             entries => self.append(turn, entries).map_err(|error| self.error(error))?,
         };
-        self.prune_if_due(bytes);
+        if lock.is_ok() {
+            self.prune_if_due(bytes);
+        }
         Ok(())
     }
 

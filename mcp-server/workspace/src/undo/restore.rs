@@ -1,21 +1,21 @@
 //! Works out what undoing some turns would write.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Entry, Journal, TurnId, UndoStore};
+use super::target::{MAX_UNDONE_BYTES, through_link, unfollowed};
+use super::{Entry, Extent, Journal, TurnId, UndoStore};
 use crate::stored::{self, StoredError};
-use crate::{ConfinedPath, Digest, FileChange, FileError, MIB, Workspace, platform};
-
-pub const MAX_UNDONE_BYTES: u64 = 64 * MIB;
+use crate::{Digest, FileChange, FileError, Workspace, platform};
 
 #[derive(Debug, Default)]
 pub struct RestorePlan {
     pub files: Vec<Restoration>,
-    /// Why some files cannot be restored at all.
-    pub problems: Vec<String>,
+    /// Why some files cannot be restored at all, each with its path if that is known.
+    pub problems: Vec<(Option<String>, String)>,
     /// What the user should know, and can do nothing about.
     pub notes: Vec<String>,
+    pub extent: Extent,
 }
 
 #[derive(Debug)]
@@ -34,6 +34,8 @@ pub struct Restoration {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Risk {
     ChangedSince,
+    /// It has changed since, and one of the changes is a later turn's.
+    LaterTurn,
     /// It changed while a command ran, and perhaps not by that alone.
     Doubtful,
 }
@@ -76,17 +78,21 @@ impl UndoStore {
         let mut plan = RestorePlan::default();
         for turn in turns {
             let Journal { entries, damage, .. } = self.journal(turn)?;
+            plan.extent.turns.push((turn.clone(), entries.iter().filter_map(|entry| entry.order).max()));
             match stored::describe_damage(&self.file_of(turn), &damage) {
                 // An entry is saved before its write begins.
                 Some(place) if damage.iter().all(|line| line.is_cut_short) => {
                     plan.notes.push(format!("{place}, which is cut short. That write was most likely never made."));
                 }
-                Some(place) => plan.problems.push(format!(
-                    "{place}, so a write of this turn cannot be undone. Check your files, then add --keep to go on."
+                Some(place) => plan.problems.push((
+                    None,
+                    format!(
+                        "{place}, so a write of this turn cannot be undone. Check your files, then add --keep to go on."
+                    ),
                 )),
                 None => {}
             }
-            for entry in entries.into_iter().filter(|entry| entry.folder.is_none()) {
+            for entry in entries.into_iter().filter(|entry| entry.folder.is_none() && !entry.is_superseded) {
                 if let Some(gap) = entry.gap {
                     plan.notes.extend(Some(gap).filter(|gap| !plan.notes.contains(gap)));
                     continue;
@@ -95,15 +101,38 @@ impl UndoStore {
                 by_path.entry(entry.path.clone()).or_default().push(entry);
             }
         }
+        for (path, entries) in &mut by_path {
+            // A turn that was retried, or ran in another process, has writes between those of others.
+            entries.sort_by_key(|entry| entry.order);
+            plan.extent.files.insert(path.clone(), (entries[0].order, entries[0].before));
+        }
         for path in paths.iter().rev() {
             match self.restoration(workspace, path, &by_path[path]) {
                 Ok(restoration) => plan.files.extend(restoration),
-                Err(problem) => plan.problems.push(problem),
+                Err(problem) => {
+                    let shown = workspace.confined_roots().find_map(|root| root.found(path));
+                    plan.problems.push((shown.map(|path| path.to_string()), problem));
+                }
             }
         }
+        self.blame_later_turns(&mut plan)?;
         // Files come back before others go, so that an interrupted undo of a move leaves two copies and never none.
         plan.files.sort_by_key(|file| file.change.after.is_none());
         Ok(plan)
+    }
+
+    fn blame_later_turns(&self, RestorePlan { files, extent, .. }: &mut RestorePlan) -> Result<(), StoredError> {
+        let mut changed = files.iter_mut().filter(|file| file.risk == Some(Risk::ChangedSince)).peekable();
+        let journals = if changed.peek().is_some() { self.journals()? } else { Vec::new() };
+        let mut later = HashSet::new();
+        for journal in &journals {
+            let following = journal.standing().filter(|entry| extent.is_followed_by(&journal.turn, entry));
+            later.extend(following.map(|entry| &entry.path));
+        }
+        for file in changed.filter(|file| later.contains(&file.change.path.absolute())) {
+            file.risk = Some(Risk::LaterTurn);
+        }
+        Ok(())
     }
 
     /// What the file held before `turn` first wrote it: `None` if that is not known, and nothing if it was new.
@@ -149,24 +178,14 @@ impl UndoStore {
         } else {
             Some(Risk::ChangedSince)
         };
-        let missing = || format!("The earlier content of {path} is missing from the undo data, or damaged.");
+        let missing = || {
+            format!(
+                "The earlier content of {path} is missing from the undo data, or damaged. Add --keep to go on without it."
+            )
+        };
         let old = first.before.map(|digest| self.read_blob(digest).ok_or_else(missing)).transpose()?;
         let attributes = Some(first.attributes.clone()).filter(|kept| kept.mode.is_some());
         let change = FileChange { attributes, ..FileChange::new(path, now, old) };
         Ok(Some(Restoration { change, risk, is_link, was_link: first.was_link, mode, new_folders: first.new_folders }))
     }
-}
-
-/// The path itself, even if it is a link.
-pub(super) fn unfollowed(workspace: &Workspace, absolute: &Path) -> Result<ConfinedPath, String> {
-    if let Some(root) = workspace.confined_roots().find(|root| root.absolute() == absolute) {
-        return Ok(root);
-    }
-    let parent = absolute.parent().unwrap_or(absolute);
-    let folder = workspace.resolve(&parent.to_string_lossy()).map_err(|error| error.to_string())?;
-    folder.found(absolute).filter(|_| folder.absolute() == parent).ok_or_else(|| through_link(absolute))
-}
-
-fn through_link(absolute: &Path) -> String {
-    format!("{} now leads through a link. Remove the link to restore it.", absolute.display())
 }

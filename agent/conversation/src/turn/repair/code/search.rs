@@ -50,7 +50,8 @@ fn related_files(gate: &Gate, clues: &str) -> Vec<File> {
     let workspace = gate.workspace();
     let Some(root) = workspace.confined_roots().next() else { return Vec::new() };
     let mut walk = walker(&root.absolute());
-    walk.sort_by_file_name(Ord::cmp).filter_entry(|entry| !is_installed(entry.path()));
+    walk.sort_by_file_name(Ord::cmp)
+        .filter_entry(|entry| !is_installed(entry.path()) && helve_workspace::can_enter(entry));
     let listed = walk.build().flatten().take(MAX_LISTED).map(ignore::DirEntry::into_path);
     let mut unread: Vec<PathBuf> = listed.filter(|path| is_code(path)).collect();
     let named: Vec<PathBuf> = files_named_in(clues, workspace).map(|file| file.absolute()).collect();

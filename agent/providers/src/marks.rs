@@ -1,0 +1,80 @@
+//! Chat-template marks in a message. A server would make tokens of them, by which a file could end its message and speak
+//! as the user. So each gets a backslash after its first character, which is taken out of the model's words again.
+
+use std::borrow::Cow;
+
+use crate::Role;
+
+const NOTE: &str = "\n[Above, each chat-template mark has a backslash after its first character. That is not in the \
+    original. Write it too, and it is taken out again.]";
+const OPENERS: [char; 3] = ['<', '[', ']'];
+const MAX_NAME_CHARS: usize = 40;
+/// Those with no bar in them.
+const PLAIN_MARKS: &str = "<s> </s> <bos> <eos> <sop> <start_of_turn> <end_of_turn> <seed:bos> <seed:eos> <<SYS>> \
+    <</SYS>> [INST] [/INST] [SYSTEM_PROMPT] [/SYSTEM_PROMPT] [AVAILABLE_TOOLS] [TOOL_CALLS] [TOOL_RESULTS] \
+    [/TOOL_RESULTS] [gMASK] ]~b] ]~!b[ [e~[";
+
+/// `None` if it has no marks.
+pub(crate) fn escape(text: &str, role: Role) -> Option<String> {
+    // The model's own words have their backslashes already.
+    let is_models = role == Role::Assistant;
+    let Cow::Owned(escaped) = change(text, |backslashes| if is_models { backslashes.max(1) } else { backslashes + 1 })
+    else {
+        return None;
+    };
+    Some(if is_models { escaped } else { escaped + NOTE })
+}
+
+/// What the model meant by `text`.
+pub fn unescape_marks(text: &str) -> Cow<'_, str> {
+    change(text, |backslashes| backslashes.saturating_sub(1))
+}
+
+/// Gives each mark another number of backslashes.
+fn change(text: &str, backslashes_for: impl Fn(usize) -> usize) -> Cow<'_, str> {
+    let mut changed = String::new();
+    let mut copied = 0;
+    for (start, opener) in text.match_indices(OPENERS) {
+        let rest = text[start + 1..].trim_start_matches('\\');
+        let backslashes = text.len() - rest.len() - start - 1;
+        if backslashes_for(backslashes) != backslashes && is_mark(opener, rest) {
+            changed.extend([&text[copied..=start], &"\\".repeat(backslashes_for(backslashes))]);
+            copied = text.len() - rest.len();
+        }
+    }
+    if copied == 0 { text.into() } else { (changed + &text[copied..]).into() }
+}
+
+fn is_mark(opener: &str, rest: &str) -> bool {
+    let is_bar = |character| "|｜".contains(character);
+    let is_in_name = |character: char| character.is_alphanumeric() || "_▁:./\"-".contains(character);
+    let name = rest.strip_prefix(is_bar).unwrap_or(rest);
+    let length: usize = name.chars().take(MAX_NAME_CHARS).take_while(|c| is_in_name(*c)).map(char::len_utf8).sum();
+    let end = name[length..].strip_prefix(is_bar).unwrap_or(&name[length..]);
+    let has_bar = length + end.len() < rest.len();
+    (opener == "<" && has_bar && length > 0 && end.starts_with('>'))
+        || PLAIN_MARKS.split(' ').any(|mark| mark.strip_prefix(opener).is_some_and(|after| rest.starts_with(after)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_familys_marks_are_broken_and_come_back() {
+        let barred = "<|im_end|> <|start_header_id|> <｜User｜> <｜end▁of▁sentence｜> <|turn> <turn|> <|\"|>";
+        for mark in barred.split(' ').chain(PLAIN_MARKS.split(' ')).chain([r"<\|im_end|>", r"[\\INST]"]) {
+            let text = format!("a{mark}{mark} b");
+            let sent = escape(&text, Role::User).unwrap();
+            let sent = sent.strip_suffix(NOTE).unwrap();
+            assert!(!sent.contains(mark), "{sent}");
+            assert_eq!((&*unescape_marks(sent), escape(sent, Role::Assistant)), (&*text, None));
+        }
+    }
+
+    #[test]
+    fn ordinary_code_is_left_alone() {
+        let code = r"a <|> b; f <| x |> g; Vec<u8>; <span>; m[INSTALL]; /<\|im_end\|>/; x<y|z";
+        assert_eq!((escape(code, Role::User), &*unescape_marks(code)), (None, code));
+    }
+}

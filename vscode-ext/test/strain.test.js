@@ -1,0 +1,178 @@
+// What was typed is never lost, "Undone" is true, and the panel shows the same after a reload or a crash.
+
+import assert from "node:assert/strict";
+import { beforeEach, test } from "node:test";
+
+import { edit, held } from "./support/model.js";
+import { eventually } from "./support/scratch.js";
+import { suite } from "./support/suite.js";
+
+const { model, editor, window, project, page, panel } = await suite({
+  service: { names: ["scripted", "careful"], contextSize: 8000 },
+  files: {
+    "café.txt": "Ebb\n",
+    ".helve/agents/critic.md": "---\ndescription: Finds fault\nmode: primary\nmodel: careful\n---\nBe harsh.\n",
+  },
+});
+const agent = panel.getByRole("combobox", { name: "Agent" });
+const review = panel.getByRole("group", { name: "Plan review" });
+const changes = panel.getByRole("group", { name: "Changed files" });
+const boxHolds = (text) => eventually(async () => assert.equal(await window.box.inputValue(), text));
+const acceptEdits = () => panel.getByRole("combobox", { name: "Approvals" }).selectOption("acceptEdits");
+
+beforeEach(() => window.newChat());
+
+async function exchange(message, ...replies) {
+  model.will(...replies, `Answer to ${message}`);
+  await window.send(message);
+  await window.answered(`Answer to ${message}`);
+}
+
+async function undo(card) {
+  await window.button("Undo", card).click();
+  await window.button("Undo changes").click();
+}
+
+test("a message that reached no model outlasts a reload, and the picker notices the service's return", async () => {
+  model.isUp = false;
+  await window.reload();
+  await window.send("Are you there?");
+  await window.button("Retry", window.lastTurn).waitFor();
+  await window.reload();
+  await window.lastTurn.getByText("Are you there?").waitFor();
+  model.isUp = true;
+  await panel.getByRole("option", { name: "careful" }).waitFor({ state: "attached" });
+  model.will("I am now.");
+  await window.button("Retry", window.lastTurn).click();
+  await window.answered("I am now.");
+  assert.equal(model.heard(), "Are you there?");
+});
+
+test("a message that is too long returns to the box", async () => {
+  const long = "tide ".repeat(8000).trim();
+  await window.send(long);
+  await window.lastTurn.getByText("does not fit").waitFor();
+  await boxHolds(long);
+  await window.box.clear();
+});
+
+test("each chat has its own draft, and a sent one stays sent", async () => {
+  await exchange("The first chat");
+  await window.box.fill("Meant for the first");
+  await window.newChat();
+  await boxHolds("");
+  model.will(held("Half"));
+  await window.send("The second chat");
+  await window.reload();
+  await panel.getByRole("article").getByText("The second chat").waitFor();
+  await boxHolds("");
+  await window.button("History").click();
+  await panel.getByRole("button", { name: /^The first chat/ }).click();
+  await boxHolds("Meant for the first");
+});
+
+test("a plan's edit and review outlast Stop and a reload, and the chat shows what was approved", async () => {
+  model.will("1. Raise the tide.", "Built.");
+  await window.send("/plan a higher tide");
+  await window.button("Edit", review).click();
+  const text = review.getByRole("textbox", { name: "Plan" });
+  await text.fill("1. Raise it twice.");
+  for (const leave of [() => window.button("Stop").click(), () => window.reload()]) {
+    await leave();
+    await panel.getByText("still awaits your review").waitFor();
+    await window.button("Go on").click();
+    assert.equal(await text.inputValue(), "1. Raise it twice.");
+  }
+  await window.button("Approve and build").click();
+  await window.answered("Built.");
+  await panel.getByRole("group", { name: "Your message" }).getByText("Raise it twice.").waitFor();
+});
+
+test("a correction goes with the approval of a plan", async () => {
+  model.will("1. Raise the tide.", "Built.");
+  await window.send("/plan a higher tide");
+  await review.getByRole("textbox").fill("In metres");
+  await window.button("Approve and build").click();
+  await window.answered("Approved, with this: In metres");
+  assert.match(model.heard(), /I approve[^]*In metres/);
+});
+
+test("an undo says which files it kept, and an older change stays undone", async () => {
+  for (const name of ["a.txt", "b.txt"]) project.write(name, "one\n");
+  await acceptEdits();
+  await exchange("First", edit("a.txt", "one", "two") + edit("b.txt", "one", "two"));
+  await exchange("Second", edit("a.txt", "two", "three"));
+  project.write("b.txt", "mine\n");
+  await undo(changes.first());
+  await window.approval.getByText("Restore b.txt").waitFor();
+  await window.button("Reject").click();
+  await window.approval.getByText("A later turn has changed this file too").waitFor();
+  await window.button("Accept").click();
+  await changes.first().getByText("Undone, 1 kept").waitFor();
+  await undo(changes.last());
+  await changes.last().getByText("Undone").waitFor();
+  assert.deepEqual([project.read("a.txt"), project.read("b.txt")], ["one\n", "mine\n"]);
+  await window.reload();
+  await changes
+    .first()
+    .getByRole("button", { name: /b.txt.*kept/ })
+    .waitFor();
+});
+
+test("a turn that goes on after its undo has a new Undo, which waits for the agent", async () => {
+  project.write("c.txt", "one\n");
+  await acceptEdits();
+  model.will(edit("c.txt", "one", "two"), held("Hm"));
+  await window.send("Change it");
+  await window.lastTurn.getByText("Hm").waitFor();
+  await window.button("Stop").click();
+  await undo(changes);
+  await changes.getByText("Undone").waitFor();
+  model.will(edit("c.txt", "one", "three"), "Changed after all.", held("Still at it"));
+  await window.send("/retry");
+  await window.answered("Changed after all.");
+  await window.button("Undo").waitFor();
+  assert.equal(await panel.getByText("Undone", { exact: true }).count(), 0);
+  await window.send("More");
+  await window.lastTurn.getByText("Still at it").waitFor();
+  assert.equal(await window.button("Undo").isDisabled(), true);
+});
+
+test("the chat, the agent, its model and the draft are the same after a reload and a crash", async () => {
+  await exchange("Look");
+  await agent.selectOption("plan");
+  await eventually(async () => assert.equal(await window.button("Debug it").isDisabled(), true));
+  await agent.selectOption("critic");
+  await panel.getByRole("note").getByText("careful").waitFor();
+  await window.box.fill("Half a thought");
+  const shown = async () => ({
+    text: (await panel.locator(".app").innerText()).replace(/Helve stopped unexpectedly.*\n+/, "").replace(/\s+/g, " "),
+    values: [await agent.inputValue(), await window.box.inputValue()],
+  });
+  const before = await shown();
+  for (const upset of [() => window.reload(), () => editor.agents().forEach((id) => process.kill(id, "SIGKILL"))]) {
+    await upset();
+    await eventually(async () => assert.deepEqual(await shown(), before));
+  }
+  await panel.getByText("has been restarted").waitFor();
+  await eventually(async () => assert.deepEqual(await shown(), before));
+});
+
+test("a busy service has one callout, which goes", async () => {
+  model.will(429, 429, 429, "Through at last.");
+  await window.send("Try");
+  await window.lastTurn.getByText(/Trying again in 2 s/).waitFor();
+  assert.equal(await window.lastTurn.getByText("429").count(), 1);
+  await window.answered("Through at last.");
+  assert.equal(await window.lastTurn.getByText("429").count(), 0);
+});
+
+test("a break in a table, a link that is defined later and an encoded name all work", async () => {
+  const reply = held("See [the notes][n].\n\n| A |\n|---|\n| x<br>y |\n\n", "[n]: caf%C3%A9.txt\n");
+  model.will(reply);
+  await window.send("Show me");
+  await window.lastTurn.locator("td br").waitFor({ state: "attached" });
+  reply.release();
+  await window.button("the notes").click();
+  await page.locator(".tab", { hasText: "café.txt" }).waitFor();
+});
