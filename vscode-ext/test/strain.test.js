@@ -61,8 +61,9 @@ test("each chat has its own draft, and a sent one stays sent", async () => {
   await window.box.fill("Meant for the first");
   await window.newChat();
   await boxHolds("");
-  model.will(held("Half"));
+  model.will(held("Half of it"));
   await window.send("The second chat");
+  await window.lastTurn.getByText("Half of it").waitFor();
   await window.reload();
   await panel.getByRole("article").getByText("The second chat").waitFor();
   await boxHolds("");
@@ -79,7 +80,7 @@ test("a plan's edit and review outlast Stop and a reload, and the chat shows wha
   await text.fill("1. Raise it twice.");
   for (const leave of [() => window.button("Stop").click(), () => window.reload()]) {
     await leave();
-    await panel.getByText("still awaits your review").waitFor();
+    await window.lastTurn.getByText("still awaits your review").waitFor();
     await window.button("Go on").click();
     assert.equal(await text.inputValue(), "1. Raise it twice.");
   }
@@ -122,9 +123,9 @@ test("an undo says which files it kept, and an older change stays undone", async
 test("a turn that goes on after its undo has a new Undo, which waits for the agent", async () => {
   project.write("c.txt", "one\n");
   await acceptEdits();
-  model.will(edit("c.txt", "one", "two"), held("Hm"));
+  model.will(edit("c.txt", "one", "two"), held("Half of it"));
   await window.send("Change it");
-  await window.lastTurn.getByText("Hm").waitFor();
+  await window.lastTurn.getByText("Half of it").waitFor();
   await window.button("Stop").click();
   await undo(changes);
   await changes.getByText("Undone").waitFor();
