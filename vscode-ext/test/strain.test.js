@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { beforeEach, test } from "node:test";
 
-import { edit, held } from "./support/model.js";
+import { call, edit, held } from "./support/model.js";
 import { eventually } from "./support/scratch.js";
 import { suite } from "./support/suite.js";
 
@@ -157,6 +157,25 @@ test("the chat, the agent, its model and the draft are the same after a reload a
   }
   await panel.getByText("has been restarted").waitFor();
   await eventually(async () => assert.deepEqual(await shown(), before));
+});
+
+test("a crash in the middle of a turn keeps its rows, todos, changes and words, and the queued message", async () => {
+  project.write("d.txt", "one\n");
+  await acceptEdits();
+  model.will(call("set_todos", { list: "[>] Count on" }), edit("d.txt", "one", "two"), held("Half of it"));
+  await window.send("Count");
+  await window.lastTurn.getByText("Half of it").waitFor();
+  await window.send("And then three");
+  await panel.getByText("And then three").waitFor();
+  editor.agents().forEach((id) => process.kill(id, "SIGKILL"));
+  await window.button("Go on").waitFor();
+  await window.lastTurn.getByText("auto-approved").waitFor();
+  await panel.getByRole("region", { name: "Todo list" }).getByText("Count on").first().waitFor();
+  await boxHolds("And then three");
+  await window.box.clear();
+  await undo(changes);
+  await changes.getByText("Undone").waitFor();
+  assert.equal(project.read("d.txt"), "one\n");
 });
 
 test("a busy service has one callout, which goes", async () => {

@@ -32,6 +32,7 @@ pub(crate) async fn handle(
     let UserMessage { text, picked, .. } = request.message.clone();
     let is_worth_keeping =
         environment.is_attended() && request.action.is_for_model() && !slash::words_in(&text).is_empty();
+    let agent = settings.as_ref().ok().map(|settings| settings.agent.clone());
     let result = match settings {
         Ok(settings) => {
             let background = settings.gate.background_commands().clone();
@@ -47,6 +48,10 @@ pub(crate) async fn handle(
         && is_worth_keeping
         && !totals.is_recorded
     {
+        // A retry must not give it to an agent with more rights.
+        if let Some(name) = agent.filter(|name| name != state.agent()) {
+            state.record(Record::Agent { name });
+        }
         state.record(Record::Unsent { text, picked, end: *end, problem: problem.clone() });
         io.events.emit(EventKind::MessageUnsent);
     }

@@ -117,6 +117,13 @@ pub(crate) fn unanswered(state: &State, agents: &Agents) -> Result<(TurnId, Inte
         Action::Plan(task) if state.agent() == PLAN => Intent::Plan(task),
         // A task for a subagent must not fall to the primary agent, which may have more rights.
         Action::Ask if !has_report => {
+            for record in later {
+                if let Record::Subagent { name, .. } = record
+                    && text.trim_start().starts_with(&format!("@{name}"))
+                {
+                    agents.subagent(name).map_err(Halt::failed)?;
+                }
+            }
             let message = UserMessage { text: text.clone(), images: images.clone(), ..UserMessage::default() };
             Intent::addressed(&message, agents).unwrap_or(Intent::Plain)
         }

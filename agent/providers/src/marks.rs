@@ -1,12 +1,14 @@
 //! Chat-template marks in a message. A server would make tokens of them, by which a file could end its message and speak
-//! as the user. So each gets a backslash after its first character, which is taken out of the model's words again.
+//! as the user. So each gets a break after its first character, which is taken out of the model's words again.
 
 use std::borrow::Cow;
 
 use crate::Role;
 
-const NOTE: &str = "\n[Above, each chat-template mark has a backslash after its first character. That is not in the \
-    original. Write it too, and it is taken out again.]";
+/// It must mean nothing in code or JSON. A backslash would be lost from `/<\/s>/`.
+const BREAK: &str = "¦";
+const NOTE: &str = "\n[Above, each chat-template mark has ¦ after its first character. That is not in the original. \
+    Write it too, and it is taken out again.]";
 const OPENERS: [char; 3] = ['<', '[', ']'];
 const MAX_NAME_CHARS: usize = 40;
 /// Those with no bar in them.
@@ -16,10 +18,9 @@ const PLAIN_MARKS: &str = "<s> </s> <bos> <eos> <sop> <start_of_turn> <end_of_tu
 
 /// `None` if it has no marks.
 pub(crate) fn escape(text: &str, role: Role) -> Option<String> {
-    // The model's own words have their backslashes already.
+    // The model's own words have their breaks already.
     let is_models = role == Role::Assistant;
-    let Cow::Owned(escaped) = change(text, |backslashes| if is_models { backslashes.max(1) } else { backslashes + 1 })
-    else {
+    let Cow::Owned(escaped) = change(text, |breaks| if is_models { breaks.max(1) } else { breaks + 1 }) else {
         return None;
     };
     Some(if is_models { escaped } else { escaped + NOTE })
@@ -27,18 +28,18 @@ pub(crate) fn escape(text: &str, role: Role) -> Option<String> {
 
 /// What the model meant by `text`.
 pub fn unescape_marks(text: &str) -> Cow<'_, str> {
-    change(text, |backslashes| backslashes.saturating_sub(1))
+    change(text, |breaks| breaks.saturating_sub(1))
 }
 
-/// Gives each mark another number of backslashes.
-fn change(text: &str, backslashes_for: impl Fn(usize) -> usize) -> Cow<'_, str> {
+/// Gives each mark another number of breaks.
+fn change(text: &str, breaks_for: impl Fn(usize) -> usize) -> Cow<'_, str> {
     let mut changed = String::new();
     let mut copied = 0;
     for (start, opener) in text.match_indices(OPENERS) {
-        let rest = text[start + 1..].trim_start_matches('\\');
-        let backslashes = text.len() - rest.len() - start - 1;
-        if backslashes_for(backslashes) != backslashes && is_mark(opener, rest) {
-            changed.extend([&text[copied..=start], &"\\".repeat(backslashes_for(backslashes))]);
+        let rest = text[start + 1..].trim_start_matches(BREAK);
+        let breaks = (text.len() - rest.len() - start - 1) / BREAK.len();
+        if breaks_for(breaks) != breaks && is_mark(opener, rest) {
+            changed.extend([&text[copied..=start], &BREAK.repeat(breaks_for(breaks))]);
             copied = text.len() - rest.len();
         }
     }
@@ -63,7 +64,7 @@ mod tests {
     #[test]
     fn each_familys_marks_are_broken_and_come_back() {
         let barred = "<|im_end|> <|start_header_id|> <｜User｜> <｜end▁of▁sentence｜> <|turn> <turn|> <|\"|>";
-        for mark in barred.split(' ').chain(PLAIN_MARKS.split(' ')).chain([r"<\|im_end|>", r"[\\INST]"]) {
+        for mark in barred.split(' ').chain(PLAIN_MARKS.split(' ')).chain(["<¦|im_end|>", "[¦¦INST]"]) {
             let text = format!("a{mark}{mark} b");
             let sent = escape(&text, Role::User).unwrap();
             let sent = sent.strip_suffix(NOTE).unwrap();
@@ -74,7 +75,7 @@ mod tests {
 
     #[test]
     fn ordinary_code_is_left_alone() {
-        let code = r"a <|> b; f <| x |> g; Vec<u8>; <span>; m[INSTALL]; /<\|im_end\|>/; x<y|z";
+        let code = r"a <|> b; f <| x |> g; Vec<u8>; <span>; m[INSTALL]; /<\|im_end\|>/; x<y|z; /<\/s>|<\s>/";
         assert_eq!((escape(code, Role::User), &*unescape_marks(code)), (None, code));
     }
 }

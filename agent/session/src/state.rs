@@ -161,7 +161,10 @@ impl State {
             self.hand_back(|waiting| waiting.after_failure == AfterFailure::HandBack, None);
         }
         self.unkept = (has_failed && !is_kept).then_some(submitted.request);
-        let unkept = self.unkept.as_ref().filter(|request| request.action == Action::Ask).and_then(draft_of);
+        let is_returned = |Request { action, .. }: &&Request| {
+            *action == Action::Ask || (end == TurnEnd::ContextLimit && action.is_for_model())
+        };
+        let unkept = self.unkept.as_ref().filter(is_returned).and_then(draft_of);
         let finished = Finished { id: submitted.id, end, message, unkept };
         self.tell(submitted.viewer, Update::Finished(finished.clone()));
         for (id, viewer) in joined {

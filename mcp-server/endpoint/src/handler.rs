@@ -77,10 +77,10 @@ impl Endpoint {
 
     /// Call it before serving ends. A client whose stream merely closes waits for it to come back.
     pub async fn answer_open_calls(&self) {
+        self.open_calls.close();
         let has_any = !self.open_calls.is_empty();
         self.gate.withdraw_all();
         if has_any {
-            self.open_calls.close();
             let _ = tokio::time::timeout(LAST_CALLS[0], self.open_calls.wait()).await;
             tokio::time::sleep(LAST_CALLS[1]).await;
         }
@@ -206,7 +206,8 @@ impl ServerHandler for Endpoint {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         self.gate.registry().spec(&request.name).map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-        let (gate, caller) = match (self.next_call)() {
+        let stopping = || Err("Helve's endpoint is stopping, so nothing was run.".to_owned());
+        let (gate, caller) = match if self.open_calls.is_closed() { stopping() } else { (self.next_call)() } {
             Ok(next_call) => next_call,
             Err(problem) => return Ok(CallToolResult::error(vec![ContentBlock::text(problem)]).into()),
         };

@@ -16,9 +16,17 @@ use crate::Review;
 const CUT_NOTE: &str =
     "\n[Cut here to fit the context. To get the rest, ask for less at a time: a narrower path, pattern or range.]\n";
 
-/// How Helve's messages speak of the person, and how they speak to them.
-const TO_THE_PERSON: [(&str, &str); 4] =
-    [("The user has", "You have"), ("The user ", "You "), ("the user can", "you can"), ("the user must", "you must")];
+/// Words of Helve's messages to a model, and what the person is shown for them.
+const TO_THE_PERSON: [(&str, &str); 8] = [
+    ("The user can", "You can"),
+    ("the user can", "you can"),
+    ("The user must", "You must"),
+    ("the user must", "you must"),
+    ("The user has already rejected", "You have already rejected"),
+    ("The user reverted", "You reverted"),
+    ("The user gave no answer", "You gave no answer"),
+    ("old_text ", "The text to replace "),
+];
 
 /// A tool's result.
 #[derive(Clone, Debug, Default)]

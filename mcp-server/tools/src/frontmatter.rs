@@ -90,7 +90,9 @@ fn yaml(raw: &str) -> Result<Value, String> {
     if raw.len() > MAX_FIELD_BYTES {
         return Err("it is over 16 KiB".to_owned());
     }
-    let field = yaml_serde::from_str(&format!("value: {}\n", raw.trim_start_matches([' ', '\t'])));
+    let text = format!("value: {}\n", raw.trim_start_matches([' ', '\t']));
+    // Only YAML's own values refuse a key that is given twice.
+    let field = yaml_serde::from_str::<yaml_serde::Value>(&text).and_then(|_| yaml_serde::from_str(&text));
     let mut field: HashMap<String, Value> = field.map_err(|error| error.to_string())?;
     // A line that lost its indentation would otherwise be dropped silently.
     field.remove("value").filter(|_| field.is_empty()).ok_or_else(|| "a line of it is not indented".to_owned())

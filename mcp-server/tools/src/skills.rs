@@ -10,7 +10,7 @@ use helve_workspace::{Digest, FileError, MIB, PlainText, Workspace, real_path};
 use crate::frontmatter::Document;
 
 const FOLDER: &str = ".agents/skills";
-const FILE_NAMES: [&str; 4] = ["SKILL.md", "skill.md", "Skill.md", "SKILL.MD"];
+const FILE_NAME: &str = "SKILL.md";
 const MAX_ENTRIES: usize = 200;
 const MAX_NAME_CHARS: usize = 64;
 const MAX_DESCRIPTION_CHARS: usize = 1024;
@@ -111,7 +111,7 @@ impl Skill {
             return Err("its folder is a link out of the workspace folder. Copy the skill in.".to_owned());
         }
         let file =
-            opened.resolve(file_name_in(folder)).map_err(|_| "it is a link out of its folder. Copy the file in.")?;
+            opened.resolve(&file_name_in(folder)).map_err(|_| "it is a link out of its folder. Copy the file in.")?;
         let absolute = file.absolute();
         let relative = root.and_then(|root| absolute.strip_prefix(root).ok()).unwrap_or(file.relative());
         if policy.reading(Place { absolute: &absolute, relative }) > Verdict::Default {
@@ -189,8 +189,10 @@ impl Skill {
 }
 
 /// Any letter case works on macOS and Windows, so people save it in any.
-fn file_name_in(folder: &Path) -> &'static str {
-    FILE_NAMES.into_iter().find(|name| folder.join(name).symlink_metadata().is_ok()).unwrap_or(FILE_NAMES[0])
+fn file_name_in(folder: &Path) -> String {
+    let names =
+        folder.read_dir().into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    names.filter(|name| name.eq_ignore_ascii_case(FILE_NAME)).min().unwrap_or_else(|| FILE_NAME.to_owned())
 }
 
 /// A name that can follow a slash.

@@ -96,7 +96,9 @@ fn the_account_contradicts_a_false_claim() {
     let project = Project::new(&[("a", "real\n")]);
     let model = ScriptedModel::start([edit_call("a", "guess", "x"), write_call("a", "invented\n"), "Done.".into()]);
     let finished = project.run(&model, WRITES).exits(0).says("No files changed.");
-    finished.says("Failed edit_file a: old_text was not found").says("Failed write_file a: a already exists");
+    finished
+        .says("Failed edit_file a: The text to replace was not found")
+        .says("Failed write_file a: a already exists");
     assert_eq!(project.read("a"), "real\n");
 }
 

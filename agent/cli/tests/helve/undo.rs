@@ -7,7 +7,7 @@ use helve_evals::{Reply, ScriptedModel};
 use serde_json::json;
 
 use crate::support::pty::Terminal;
-use crate::support::{Finished, Project, assert_has, edit_call, eventually, saved_forms, write_call};
+use crate::support::{Finished, Project, assert_has, call_of, edit_call, eventually, saved_forms, write_call};
 
 const WRITES: &[&str] = &["--allow", "writes"];
 
@@ -159,7 +159,7 @@ fn what_an_undo_has_taken_back_does_not_return_with_a_later_turns_undo() {
     turn(&project, "Second.", edit_call("a", "1", "2") + &write_call("b", "x\n"), &["-c"]);
     project.helve(&["run", "-c", "/undo 1"]).exits(1).says("in a later turn");
     project.helve(&["run", "-c", "/undo 1 --force"]).exits(0);
-    project.helve(&["run", "-c", "/undo 2 --force"]).exits(0);
+    project.helve(&["run", "-c", "/undo 2 --force"]).exits(0).prints("an earlier undo");
     assert_eq!((project.read("a").as_str(), project.has("b")), ("0\n", false));
 }
 
@@ -197,4 +197,15 @@ fn undo_in_a_chat_asks_before_it_takes_back_anothers_change() {
     assert_eq!(undo(&["-c"], "an MCP client", "3\n"), (true, true));
     assert_eq!(undo(&["-c"], "an MCP client", "1\n"), (true, false));
     assert_eq!(undo(&[], "another chat, \"Make a.\"", "1\n"), (false, false));
+}
+
+#[test]
+fn an_undo_that_writes_nothing_leaves_later_turns_their_undo() {
+    let project = Project::new(&[]);
+    turn(&project, "Make it", write_call("f", "theirs\n"), &[]);
+    project.write("f", "mine\n");
+    turn(&project, "Delete it", call_of("delete_file", &json!({ "path": "f" })), &["--continue"]);
+    project.helve(&["run", "-c", "/undo 1"]).exits(0).prints("already as they were");
+    project.helve(&["run", "-c", "/undo 2"]).exits(0).prints("Restored f");
+    assert_eq!(project.read("f"), "mine\n");
 }

@@ -59,7 +59,10 @@ impl Model {
             let own = self.writes.iter().rev().filter(|write| is_undone(write) && write.file == file);
             let reached =
                 own.fold(&self.files[file], |held, write| if *held == write.after { &write.before } else { held });
-            if *reached == original || self.files[file] == original {
+            if self.files[file] == original {
+                continue;
+            }
+            if *reached == original {
                 expected.insert(file, original);
                 // The later writes of others have gone with it.
                 let mut indices = 0..;

@@ -66,19 +66,24 @@ fn check_limits(document: &Document) -> Result<(), String> {
         return Err(format!("`{key}` is given twice. Keep one, or merge them."));
     }
     let is_meant_as_limit = |line: &&str| {
-        let (key, rest) = line.split_at(line.find(|c: char| !c.is_alphabetic()).unwrap_or(line.len()));
-        let has_colon = rest.trim_start().starts_with([':', '：', '=', ';']);
-        LIMITS.iter().any(|limit| limit.eq_ignore_ascii_case(key)) && (has_colon || rest.trim() == "read-only")
+        let words = line.trim_start_matches(|c: char| c.is_whitespace() || "-\"'".contains(c));
+        let (key, rest) = words.split_at(words.find(|c: char| !c.is_alphabetic()).unwrap_or(words.len()));
+        let has_colon = rest.trim_start_matches([' ', '"', '\'']).starts_with([':', '：', '=', ';']);
+        // Indented words with no colon are more likely to be part of a description.
+        (resembles_limit(key) || ["deny", "readOnly"].contains(&key))
+            && (has_colon || words == *line || rest.trim() == "read-only")
     };
-    document.loose_lines().map(str::trim).find(is_meant_as_limit).map_or(Ok(()), |line| {
+    document.loose_lines().find(is_meant_as_limit).map(str::trim).map_or(Ok(()), |line| {
         Err(format!("`{line:.100}` is not read as a field. Start its line with it, and follow it with a plain colon."))
     })
 }
 
 fn may_be_limit(unknown_key: &str) -> bool {
-    let key = unknown_key.to_lowercase();
-    LIMITING_WORDS.iter().any(|word| key.contains(word))
-        || LIMITS.iter().any(|limit| strsim::osa_distance(&key, &limit.to_lowercase()) <= limit.len() / 5)
+    LIMITING_WORDS.iter().any(|word| unknown_key.to_lowercase().contains(word)) || resembles_limit(unknown_key)
+}
+
+fn resembles_limit(key: &str) -> bool {
+    LIMITS.iter().any(|limit| strsim::osa_distance(&key.to_lowercase(), &limit.to_lowercase()) <= limit.len() / 5)
 }
 
 fn field<T: DeserializeOwned>(key: &str, value: Result<Value, String>, advice: &str) -> Result<Option<T>, String> {

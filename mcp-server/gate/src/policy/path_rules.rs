@@ -14,11 +14,13 @@ use super::place::{Place, starts_with};
 #[serde(try_from = "String")]
 #[schemars(with = "String")]
 pub struct PathRule {
+    /// As a relative path and as an absolute one.
     exact_case: [GlobMatcher; 2],
-    any_case: [GlobMatcher; 2],
+    /// Also as where the absolute one leads, if its last name is a link. A rule that allows must not follow that.
+    any_case: [GlobMatcher; 3],
     /// The part of an absolute rule before any wildcard.
     base: Option<PathBuf>,
-    reaches: [Reach; 2],
+    reaches: [Reach; 3],
 }
 
 /// Where the matches of a glob can lie.
@@ -54,10 +56,10 @@ impl TryFrom<String> for PathRule {
             return Err(problem.to_owned());
         }
         let home = std::env::home_dir().map(|home| real_path(&home)).unwrap_or_default();
-        let absolute = match pattern.strip_prefix("~/") {
+        let [absolute, linked] = match pattern.strip_prefix("~/") {
             Some(below) => through_links(&home, below),
             None if Path::new(pattern).has_root() => through_links(Path::new(""), pattern),
-            None => String::new(),
+            None => Default::default(),
         };
         let relative = match pattern.strip_prefix("./").or_else(|| pattern.strip_prefix('/')) {
             Some(anchored) => anchored.to_owned(),
@@ -68,8 +70,6 @@ impl TryFrom<String> for PathRule {
             let built = GlobBuilder::new(glob).literal_separator(true).case_insensitive(ignores_case).build();
             built.map(|glob| glob.compile_matcher()).map_err(|error| error.kind().to_string())
         };
-        let both =
-            |ignores_case| Ok::<_, String>([compile(&relative, ignores_case)?, compile(&absolute, ignores_case)?]);
         let base = match pattern.strip_prefix("~/") {
             Some(below) => Some(home.join(Reach::of(below).start)),
             // `/lib` is far more likely to mean the workspace's than the system's.
@@ -78,8 +78,12 @@ impl TryFrom<String> for PathRule {
         let base = base.map(|base| {
             base.parent().zip(base.file_name()).map_or(base.clone(), |(above, name)| real_path(above).join(name))
         });
-        let reaches = [Reach::of(&relative), Reach::of(&absolute)];
-        Ok(Self { exact_case: both(false)?, any_case: both(true)?, base, reaches })
+        Ok(Self {
+            exact_case: [compile(&relative, false)?, compile(&absolute, false)?],
+            any_case: [compile(&relative, true)?, compile(&absolute, true)?, compile(&linked, true)?],
+            base,
+            reaches: [&relative, &absolute, &linked].map(|glob| Reach::of(glob)),
+        })
     }
 }
 
@@ -91,7 +95,10 @@ impl PathRule {
 
     /// Whether it may name something inside a folder that it does not cover as a whole.
     pub(crate) fn may_cover_below(&self, folder: Place<'_>) -> bool {
-        self.reaches.iter().zip([folder.relative, folder.absolute]).any(|(reach, folder)| reach.goes_below(folder))
+        self.reaches
+            .iter()
+            .zip([folder.relative, folder.absolute, folder.absolute])
+            .any(|(reach, folder)| reach.goes_below(folder))
     }
 
     /// For a rule that allows.
@@ -129,17 +136,19 @@ fn why_it_never_matches(pattern: &str) -> Option<&'static str> {
     }
 }
 
-/// The glob `rest` below `folder`. Paths are judged by where they really are, so links among its folders are followed.
-fn through_links(folder: &Path, rest: &str) -> String {
+/// The glob `rest` below `folder`. Paths are judged by where they really are, so links before its first wildcard are
+/// followed: all but the last name, and then that too.
+fn through_links(folder: &Path, rest: &str) -> [String; 2] {
     let start = Reach::of(rest).start;
-    let above = start.parent().unwrap_or(&start);
-    let below = Path::new(rest).strip_prefix(above).unwrap_or(Path::new(rest));
-    let real = real_path(&folder.join(above));
-    format!("{}/{}", globset::escape(with_slashes(&real).trim_end_matches('/')), below.display())
+    [start.parent().unwrap_or(&start), &start].map(|above| {
+        let below = Path::new(rest).strip_prefix(above).unwrap_or(Path::new(rest));
+        let real = globset::escape(with_slashes(&real_path(&folder.join(above))).trim_end_matches('/'));
+        format!("{real}/{}", below.display()).trim_end_matches('/').to_owned()
+    })
 }
 
-fn matches(globs: &[GlobMatcher; 2], place: Place<'_>) -> bool {
-    let paths = globs.iter().zip([place.relative, place.absolute]);
+fn matches(globs: &[GlobMatcher], place: Place<'_>) -> bool {
+    let paths = globs.iter().zip([place.relative, place.absolute, place.absolute]);
     paths.into_iter().any(|(glob, path)| path.ancestors().any(|part| part.file_name().is_some() && glob.is_match(part)))
 }
 

@@ -14,7 +14,7 @@ use crate::{Digest, Workspace, private};
 pub struct Extent {
     /// Each turn, with the number of its latest write.
     pub(super) turns: Vec<(TurnId, Option<u64>)>,
-    /// For each file, the number of the first write and what was there before it.
+    /// For each file that is to change, the number of the first write and what was there before it.
     pub(super) files: HashMap<PathBuf, (Option<u64>, Option<Digest>)>,
 }
 

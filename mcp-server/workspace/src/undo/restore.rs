@@ -8,6 +8,8 @@ use super::{Entry, Extent, Journal, TurnId, UndoStore};
 use crate::stored::{self, StoredError};
 use crate::{Digest, FileChange, FileError, Workspace, platform};
 
+const SUPERSEDED: &str = "A file that an earlier undo has taken further back is left as it is.";
+
 #[derive(Debug, Default)]
 pub struct RestorePlan {
     pub files: Vec<Restoration>,
@@ -92,9 +94,9 @@ impl UndoStore {
                 )),
                 None => {}
             }
-            for entry in entries.into_iter().filter(|entry| entry.folder.is_none() && !entry.is_superseded) {
-                if let Some(gap) = entry.gap {
-                    plan.notes.extend(Some(gap).filter(|gap| !plan.notes.contains(gap)));
+            for entry in entries.into_iter().filter(|entry| entry.folder.is_none()) {
+                if let Some(note) = if entry.is_superseded { Some(SUPERSEDED.to_owned()) } else { entry.gap.clone() } {
+                    plan.notes.extend(Some(note).filter(|note| !plan.notes.contains(note)));
                     continue;
                 }
                 paths.extend((!by_path.contains_key(&entry.path)).then(|| entry.path.clone()));
@@ -108,7 +110,9 @@ impl UndoStore {
         }
         for path in paths.iter().rev() {
             match self.restoration(workspace, path, &by_path[path]) {
-                Ok(restoration) => plan.files.extend(restoration),
+                Ok(Some(restoration)) => plan.files.push(restoration),
+                // Nothing is written, so no later write to it is taken back.
+                Ok(None) => drop(plan.extent.files.remove(path)),
                 Err(problem) => {
                     let shown = workspace.confined_roots().find_map(|root| root.found(path));
                     plan.problems.push((shown.map(|path| path.to_string()), problem));
