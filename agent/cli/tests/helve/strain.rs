@@ -121,7 +121,7 @@ fn a_workspace_whose_path_is_not_utf8_is_edited_and_undone() {
         ScriptedModel::start([read_call("a"), edit_call("a", "old", "new"), command_call("touch b"), "Done.".into()]);
     finish(project.agent(&model, &["--allow", "writes,commands", "--json"]).current_dir(&root), "").exits(0);
     assert_eq!(fs::read_to_string(root.join("a")).unwrap(), "new\n");
-    finish(project.command(&["undo", "--force"]).current_dir(&root), "").exits(0).says("is not UTF-8");
+    finish(project.command(&["undo", "--force"]).current_dir(&root), "").exits(0).prints("is not UTF-8");
     assert_eq!(fs::read_to_string(root.join("a")).unwrap(), "old\n");
 }
 

@@ -19,7 +19,6 @@ impl AgentDefinition {
     /// Also returns the keys that it does not have. `text` has LF endings.
     pub fn from_markdown(text: &str) -> Result<(Self, Vec<String>), String> {
         let document = Document::parse(text)?;
-        check_limits(&document)?;
         let word = |key| Ok(document.text(key).map(|word| word.to_lowercase()).into());
         let permissions = document.value("permissions").map(|permissions| match permissions.as_str() {
             Some("read-only") => json!({ "readOnly": true }),
@@ -42,6 +41,7 @@ impl AgentDefinition {
                 .unwrap_or_default(),
             prompt: Some(document.body.trim().to_owned()).filter(|body| !body.is_empty()),
         };
+        check_limits(&document)?;
         foreign::apply(&document, &mut definition)?;
         let is_known = |key: &&str| {
             FIELDS.iter().chain(&foreign::FIELDS).any(|field| field == key)
