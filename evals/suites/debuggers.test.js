@@ -214,7 +214,7 @@ for (const [path, text] of Object.entries(programs)) {
     await says("pause_execution", {}, /^Paused at loop.\w+:1[23]/);
     await says("get_debugger_state", {}, /^Paused/);
     await says("continue_execution", { timeout_seconds: 0 }, /^Still running/);
-    await refuses("step_over", {}, /is running. Use pause_execution/);
+    await refuses("step_over", {}, /is running.\nUse pause_execution/);
     assert.ok(isAlive(run, mark));
     process.kill(pid, "SIGKILL");
     await until(() => !isAlive(run, mark));
