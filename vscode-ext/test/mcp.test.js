@@ -102,7 +102,8 @@ test("a second window takes another port and token, and remembers the port", asy
   await window.command("Helve: Stop MCP endpoint");
   await status(window).waitFor({ state: "hidden" });
   await window.diff.waitFor({ state: "detached" });
-  await assert.rejects(connected.listTools());
+  // The port stays open for a moment, so that the waiting call gets its answer.
+  await eventually(() => assert.rejects(connected.listTools()));
   await connected.close();
   await waiting;
 
@@ -116,6 +117,9 @@ test("a second window takes another port and token, and remembers the port", asy
 
 test("the endpoint outlasts a reload, and to stop it answers a waiting client", async (t) => {
   await page.bringToFront();
+  await editor.configure(window, { "helve.mcp.autoStart": false });
+  await window.command("Helve: Start MCP endpoint");
+  await status(window).waitFor();
   await window.reload();
   await status(window).getByText("127.0.0.1:24923").waitFor();
   const waiting = await connect(configuration);
