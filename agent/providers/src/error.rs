@@ -15,6 +15,17 @@ const GARBLED_CALL: [&str; 9] = [
     "invalid tool call",
     "tool choice is none, but",
 ];
+/// How the errors of Ollama's parsers begin. Some are Go's own.
+const OLLAMA_PARSERS: [&str; 8] = [
+    "failed to parse json",
+    "expected element type",
+    "empty function name",
+    "incomplete glm tool call",
+    "mismatched arg_key",
+    "invalid character",
+    "unexpected end of json input",
+    "json: cannot unmarshal",
+];
 /// How services turn down a model that has only the Responses API.
 const RESPONSES_ONLY: [&str; 5] = [
     "v1/responses",
@@ -84,9 +95,9 @@ impl ProviderError {
 
     pub(crate) fn is_garbled_call(&self, wire: Wire) -> bool {
         let message = self.service_message();
-        // Ollama's parsers pass on Go's own errors, and know no tool, since none was declared.
+        // Ollama's parsers know no tool, since none was declared.
         let is_from_parser = ["eof", "unexpected eof"].contains(&message.as_str())
-            || message.starts_with("failed to parse json")
+            || OLLAMA_PARSERS.iter().any(|start| message.starts_with(start))
             || (message.starts_with("tool '") && message.ends_with("' not found"));
         self.mentions(&GARBLED_CALL) || (wire == Wire::Ollama && is_from_parser)
     }

@@ -23,7 +23,8 @@ const NOT_FOR_CHAT: [&str; 15] = [
     "guard",
 ];
 /// The same for the `type` that some lists give.
-const OTHER_TYPES: [&str; 7] = ["image", "audio", "video", "embedding", "moderation", "rerank", "transcribe"];
+const OTHER_TYPES: [&str; 9] =
+    ["language", "code", "image", "audio", "video", "embedding", "moderation", "rerank", "transcribe"];
 /// Where services give a model's context size. The size that it is served with comes before the one it was trained for.
 const CONTEXT_FIELDS: [&str; 12] = [
     "/meta/n_ctx",

@@ -3,7 +3,12 @@
 const LIMITS: [&str; 4] = ["context length", "context size", "context window", "context_length"];
 const EXCESSES: [&str; 5] = ["exceed", "longer", "maximum", "greater", "too "];
 /// Each is enough by itself.
-const PHRASES: [&str; 13] = [
+const PHRASES: [&str; 18] = [
+    ">= n_ctx",
+    "maximum context limit",
+    "maximum input length is",
+    "input tokens exceed the configured limit",
+    "while limit is",
     "exceed context limit",
     "`inputs` must have less than",
     "maximum model length",
@@ -18,7 +23,10 @@ const PHRASES: [&str; 13] = [
     "number of tokens allowed",
     "context length of only",
 ];
-const BEFORE_WINDOW: [&str; 13] = [
+const BEFORE_WINDOW: [&str; 16] = [
+    "configured limit of",
+    "while limit is",
+    "maximum input length is",
     "maximum model length of",
     "exceeds the limit of",
     "model token limit",
@@ -73,6 +81,9 @@ mod tests {
             ("invalid request: your request exceeded model token limit: 131072", Some(131_072)),
             ("range of input length should be [1, 30720]", Some(30_720)),
             ("`inputs` tokens + `max_new_tokens` must be <= 4096. given: 5000 `inputs` tokens", Some(4096)),
+            ("cannot truncate prompt with n_keep (15028) >= n_ctx (7424)", Some(7424)),
+            ("input tokens exceed the configured limit of 272000 tokens.", Some(272_000)),
+            ("current length is 9001 while limit is 8192", Some(8192)),
             ("your input exceeds the context window of this model.", None),
             ("please reduce the length of the messages or completion.", None),
             ("input is too long for requested model.", None),

@@ -7,8 +7,22 @@ use crate::wire::{Parameter, Wire};
 use crate::{Effort, Image, Message, ProviderError};
 
 const NO_IMAGES: [&str; 5] = ["image", "vision", "multimodal", "multi-modal", "must be a string"];
-const IMAGE_LIMITS: [&str; 9] =
-    ["too large", "too many", "exceed", "dimension", "at most", "up to", "maximum", "could not process", "corrupt"];
+/// These are about one image, or their number.
+const IMAGE_LIMITS: [&str; 13] = [
+    "too large",
+    "too many",
+    "exceed",
+    "dimension",
+    "at most",
+    "up to",
+    "maximum",
+    "could not process",
+    "corrupt",
+    "image_too_large",
+    "image_too_small",
+    "invalid_image",
+    "unsupported_image_format",
+];
 const NO_SYSTEM_ROLE: [&str; 6] =
     ["system role", "system message", "system prompt", "'system'", "\"system\"", "developer instruction"];
 
@@ -66,6 +80,10 @@ impl Quirks {
                 .learn_parameter(error, sent)
                 .or_else(|| self.learn_images(error, sent.messages))
                 .or_else(|| self.learn_system_role(error)),
+            // A router answers so when none of its services takes a part of the request.
+            ProviderError::Refused { status: 404, .. } if error.mentions(&["no endpoints"]) => {
+                self.learn_parameter(error, sent).or_else(|| self.learn_images(error, sent.messages))
+            }
             ProviderError::Refused { status: 404 | 413 | 415, .. } => self.learn_images(error, sent.messages),
             _ => None,
         }

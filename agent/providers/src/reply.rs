@@ -42,7 +42,7 @@ impl ReplyStream {
     /// An empty reply that ends as [`Finish::GarbledCall`], for a server that failed the request over a call.
     pub(crate) fn garbled(http: Arc<Http>, wire: Wire) -> Self {
         let mut stream = Self::new(http, wire, futures::stream::empty().boxed());
-        stream.reply.add(garbled_frame());
+        stream.reply.add(last_frame(GARBLED));
         stream
     }
 
@@ -88,7 +88,8 @@ impl ReplyStream {
         let before = self.reply.bytes();
         let frame = match self.http.parse(frame) {
             Ok(frame) => self.decoder.decode(&frame),
-            Err(error) if error.is_garbled_call(self.wire) => garbled_frame(),
+            Err(error) if error.is_garbled_call(self.wire) => last_frame(GARBLED),
+            Err(error) if error.mentions(&["token repeat limit"]) => last_frame("length"),
             Err(error) => return Err(error),
         };
         let is_thinking = frame.is_thinking;
@@ -127,15 +128,15 @@ impl ReplyStream {
             }),
             // Some gateways give no finish reason. Others report a failure with an empty stream.
             None if self.reply.is_done && self.reply.bytes() > 0 => Ok(Finish::Complete),
-            // This is how Ollama stops a model that repeats one token.
+            // This is how an older Ollama stops a model that repeats one token.
             None if self.wire == Wire::Ollama && self.reply.bytes() > 0 => Ok(Finish::Length),
             None => Err(interrupted(&self.http, "ended before it was finished".to_owned())),
         }
     }
 }
 
-fn garbled_frame() -> Frame {
-    Frame { finish_reason: Some(GARBLED.to_owned()), is_last: true, ..Frame::default() }
+fn last_frame(reason: &str) -> Frame {
+    Frame { finish_reason: Some(reason.to_owned()), is_last: true, ..Frame::default() }
 }
 
 pub(crate) fn stalled(http: &Http, time_limit: Duration) -> ProviderError {

@@ -78,18 +78,20 @@ impl ReplyLimit {
     /// If `error` refuses the limit of `sent` tokens, changes it and returns a notice for the user.
     pub(crate) fn learn(&mut self, error: &ProviderError, wire: Wire, sent: u64) -> Option<String> {
         let message = error.service_message();
-        let ProviderError::Refused { status: status @ (400 | 402 | 413 | 422), .. } = error else { return None };
+        let ProviderError::Refused { status: status @ (400 | 402 | 413 | 422 | 429), .. } = error else { return None };
         let has_number = numbers_in(&message).any(|number| number == sent);
-        // Groq counts the limit against the account's tokens per minute.
-        let is_over_rate = *status == 413 && message.contains("tokens per minute");
-        if error.is_overflow() || !(error.mentions(&NAMES) || has_number || is_over_rate) {
+        // Groq and OpenAI count the limit against the account's tokens per minute, so waiting would not help.
+        let is_over_rate = message.contains("tokens per min") && (*status == 413 || message.contains("too large"));
+        let is_named = *status != 429 && (error.mentions(&NAMES) || has_number);
+        if error.is_overflow() || !(is_named || is_over_rate) {
             return None;
         }
         // An odd number is the exclusive end of a range.
         let named =
             numbers_in(&message).filter(|number| (LEAST_NAMED..sent).contains(number)).max().map(|end| end & !1);
         let halved = (sent > LEAST && (has_number || error.mentions(&TOO_HIGH))).then(|| (sent / 2).max(LEAST));
-        if let Some(lower) = named.or(halved).filter(|_| !is_over_rate) {
+        let lower = if is_over_rate { (sent > LEAST).then_some(LEAST) } else { named.or(halved) };
+        if let Some(lower) = lower {
             self.ceiling = lower;
             return Some(format!("refuses replies of {sent} tokens, so it is asked for {lower}"));
         }

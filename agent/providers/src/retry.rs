@@ -23,7 +23,10 @@ pub enum Retry {
 impl Retry {
     pub(crate) fn of(status: u16, headers: &HeaderMap, body: &str) -> Self {
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-        let is_transient = matches!(status, 408 | 409 | 429 | 500..) && !body.contains("insufficient_quota");
+        // Gemini names a wait of seconds even when the day's quota is used up.
+        let is_used_up =
+            body.contains("insufficient_quota") || (body.contains("PerDay") && !body.contains("PerMinute"));
+        let is_transient = matches!(status, 408 | 409 | 429 | 500..) && !is_used_up;
         if !header("x-should-retry").map_or(is_transient, |said| said == "true") {
             return Self::Never;
         }
@@ -95,6 +98,14 @@ mod tests {
         ] {
             assert_eq!(wait_in(body), milliseconds.map(Duration::from_millis), "{body}");
         }
+    }
+
+    #[test]
+    fn a_quota_that_is_used_up_for_the_day_is_not_waited_for() {
+        let retry =
+            |quota| Retry::of(429, &HeaderMap::new(), &format!(r#"{{"quotaId": "{quota}", "retryDelay": "36s"}}"#));
+        assert_eq!(retry("GenerateRequestsPerDayPerProjectPerModel"), Retry::Never);
+        assert_eq!(retry("GenerateRequestsPerMinutePerProjectPerModel"), Retry::After(Duration::from_secs(36)));
     }
 
     #[test]

@@ -28,7 +28,8 @@ fn a_refused_limit_on_replies_is_changed_and_stays_so() {
         (400, "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", "max_tokens 8192"),
         (402, "You requested up to 32768 tokens, but can only afford 5,000.", "max_tokens 5000"),
         (422, "max_tokens exceeds the limit of gpt-4-1106", "max_tokens 16384"),
-        (413, "Request too large on tokens per minute (TPM): Limit 8000, Requested 34100", ""),
+        (413, "Request too large on tokens per minute (TPM): Limit 8000, Requested 34100", "max_tokens 4096"),
+        (429, "Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 35064", "max_tokens 4096"),
     ] {
         let model = ScriptedModel::start([refusal(status, message), read_call("a").into(), "Done.".into()]);
         run_as("gateway", &model, &["--context-size", "200000"]).exits(0).says("refuses");
@@ -75,10 +76,14 @@ fn the_window_is_taken_from_wherever_the_service_gives_it() {
         ("together", "/v1/models", json!([{ "id": "m", "context_length": 70_000 }])),
         ("llamacpp", "/props", json!({ "default_generation_settings": { "n_ctx": 70_000 } })),
         ("ollama", "/api/show", json!({ "parameters": "stop  \"x\"\nnum_ctx   70000" })),
+        ("ollama", "/api/ps", json!({ "models": [{ "name": "m:latest", "context_length": 70_000 }] })),
         ("ollama", "/api/show", json!({ "remote_host": "https://cloud.example", "model_info": trained })),
     ] {
         let reply = if kind == "anthropic" { anthropic_reply("Hello.", "end_turn") } else { "Hello.".into() };
-        let events = run_as(kind, &ScriptedModel::start([reply]).with(path, details), &["--json"]).exits(0).events();
+        let events =
+            run_as(kind, &ScriptedModel::start([reply]).with("/api/show", json!({})).with(path, details), &["--json"])
+                .exits(0)
+                .events();
         let step = events.iter().find(|event| event["type"] == "stepStarted").unwrap();
         assert_eq!(step["context"]["size"], 70_000, "{kind} {path}");
     }
@@ -107,6 +112,7 @@ fn only_the_images_that_must_be_are_left_out() {
         (vec![refusal(404, "No endpoints found that support image input")], &[2, 0][..]),
         (vec![refusal(400, "messages[1].content must be a string")], &[2, 0]),
         (vec![too_many()], &[2, 1]),
+        (vec![refusal(400, "Provider returned error (image_too_small)")], &[2, 1]),
         (vec![Reply::raw(413, ""), Reply::raw(413, "")], &[2, 1, 0]),
     ] {
         let project = Project::new(&[]);
@@ -122,12 +128,16 @@ fn only_the_images_that_must_be_are_left_out() {
 
 #[test]
 fn claude_behind_a_router_is_cached_unless_that_is_refused() {
-    let model = ScriptedModel::start([refusal(400, "cache_control: Extra inputs"), "Hello.".into(), "Hello.".into()]);
-    for name in ["anthropic/claude-sonnet-5", "openai/gpt-5"] {
-        Project::new(&[]).helve(&["run", "Hi", "--base-url", &model.base_url(), "--model", name]).exits(0);
+    let no_route = "No endpoints found that support Anthropic automatic caching (top-level cache_control)";
+    for refused in [refusal(400, "cache_control: Extra inputs"), refusal(404, no_route)] {
+        let model = ScriptedModel::start([refused, "Hello.".into(), "Hello.".into()]);
+        for name in ["anthropic/claude-sonnet-5", "openai/gpt-5"] {
+            Project::new(&[]).helve(&["run", "Hi", "--base-url", &model.base_url(), "--model", name]).exits(0);
+        }
+        let marks =
+            model.requests().into_iter().map(|request| request.body.to_string().matches("cache_control").count());
+        assert_eq!(marks.collect::<Vec<_>>(), [2, 0, 0]);
     }
-    let marks = model.requests().into_iter().map(|request| request.body.to_string().matches("cache_control").count());
-    assert_eq!(marks.collect::<Vec<_>>(), [2, 0, 0]);
 }
 
 #[test]

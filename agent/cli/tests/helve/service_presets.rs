@@ -174,6 +174,8 @@ fn a_reply_that_the_servers_own_parser_or_guard_ended_gets_a_second_try() {
         ("ollama", error(200, &json!("tool 'read_file' not found"))),
         ("ollama", error(500, &json!("failed to parse JSON: invalid character"))),
         ("ollama", error(200, &json!("EOF"))),
+        ("ollama", error(200, &json!("expected element type <function> but have <parameter>"))),
+        ("ollama", error(200, &json!("prediction aborted, token repeat limit reached"))),
         ("ollama", Reply::text("aaaaaa").finish_reason(None)),
     ] {
         let model = ScriptedModel::start([reply, "Hello.".into()]).with("/api/show", json!({}));

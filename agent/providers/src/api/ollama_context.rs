@@ -10,7 +10,7 @@ const PREFERRED: u64 = 32_768;
 /// Ollama's own default. Less would leave no room beside the prompt.
 pub(crate) const SMALLEST: u64 = 4_096;
 
-/// 32,768 or the model's own larger size, up to the trained size, and halved while this machine lacks the memory.
+/// 32,768 or a larger size that the model has, up to the trained size, and halved while this machine lacks the memory.
 /// `details` is from `/api/show`. Also says whether memory was the limit.
 pub(crate) async fn choose(http: &Http, model: &str, details: &Value) -> (u64, bool) {
     let trained = trained_size(details);
@@ -18,14 +18,18 @@ pub(crate) async fn choose(http: &Http, model: &str, details: &Value) -> (u64, b
     if details["remote_host"].as_str().is_some_and(|host| !host.is_empty()) || model.ends_with("cloud") {
         return (trained.unwrap_or(PREFERRED), false);
     }
-    let wanted = own_size(details).unwrap_or_default().max(PREFERRED).min(trained.unwrap_or(u64::MAX));
+    // The server's own setting shows only in the size of a model that is loaded.
+    let loaded = ollama::loaded(http).await;
+    let is_this =
+        |one: &&Value| one["name"].as_str().is_some_and(|name| [model, &format!("{model}:latest")].contains(&name));
+    let loaded_size = loaded.iter().find(is_this).and_then(|one| one["context_length"].as_u64());
+    let wanted = own_size(details).max(loaded_size).unwrap_or_default().max(PREFERRED).min(trained.unwrap_or(u64::MAX));
     if !http.provider.is_local() {
         return (wanted, false);
     }
     // Count the memory that Ollama holds as free, since it would release it. Otherwise each run would shrink the size
     // and reload the model.
-    let held =
-        ollama::loaded(http).await.iter().filter_map(|model| model["size"].as_u64()).fold(0, u64::saturating_add);
+    let held = loaded.iter().filter_map(|model| model["size"].as_u64()).fold(0, u64::saturating_add);
     let size = available_memory().map_or(wanted, |free| fit(wanted, details, free.saturating_add(held)));
     (size, size < wanted)
 }
