@@ -103,9 +103,10 @@ async fn publish(running: &RunningGoal, patch: &Patch, description: &str) -> Res
 
 /// A push cannot run in the sandbox, so `--allow commands` does not cover it.
 async fn approve(running: &RunningGoal, remote: &Remote, branch: &str, patch: &Patch) -> Result<(), String> {
+    let repository = remote.repository.as_ref().map(|name| format!(" --repo {name}")).unwrap_or_default();
     let commands = [
         format!("git push {} {branch}", remote.push_name),
-        format!("gh pr create --draft --base {} --head {branch}", remote.base),
+        format!("gh pr create{repository} --draft --base {} --head {branch}", remote.base),
     ];
     let effect = Effect::Push { commands: &commands, is_wanted: running.settings.pull_request == PullRequests::Always };
     let settings = running.runner.settings();

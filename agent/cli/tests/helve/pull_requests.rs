@@ -136,20 +136,22 @@ fn a_hook_can_clean_up_when_the_push_is_interrupted() {
 
 #[test]
 fn from_a_fork_the_branch_goes_where_git_would_push_it_and_gh_is_told_both_repositories() {
-    let project = tested_repository();
-    git(
-        &project,
-        "git remote rename origin upstream; git init -q --bare ../fork.git; git config remote.pushDefault origin",
-    );
-    git(
-        &project,
-        "git remote set-url upstream https://example.test/ours/shop.git; git remote add origin git@example.test:me/shop",
-    );
-    git(&project, "git config url.../fork.git.insteadOf git@example.test:me/shop");
-    develop(&project, "/developer", &good_developer(), &[]).prints("Opened the draft");
-    assert_has(&git(&project, "git -C ../fork.git branch"), "helve/fix-");
-    let create = "pr create --repo example.test/ours/shop --draft --base main --head me:helve/fix-";
-    assert_has(&project.read("../bin/log"), create);
+    let fork = "git remote add origin git@work:me/shop";
+    for set_up in [
+        format!("{fork}; git config remote.pushDefault origin"),
+        format!("{fork}; git push -qu origin upstream/main:refs/heads/main; git branch -qu origin/main"),
+        "git remote set-url --push upstream git@work:me/shop".to_owned(),
+    ] {
+        let project = tested_repository();
+        project.write("../bin/ssh", "#!/bin/sh\necho hostname example.test\n");
+        git(&project, "chmod +x ../bin/ssh; git remote rename origin upstream; git init -q --bare ../fork.git");
+        git(&project, "git remote set-url upstream https://example.test/ours/shop.git");
+        git(&project, &format!("git config url.../fork.git.insteadOf git@work:me/shop; {set_up}"));
+        develop(&project, "/developer", &good_developer(), &[]).prints("Opened the draft");
+        assert_has(&git(&project, "git -C ../fork.git branch"), "helve/fix-");
+        let create = "pr create --repo example.test/ours/shop --draft --base main --head me:helve/fix-";
+        assert_has(&project.read("../bin/log"), create);
+    }
 }
 
 #[test]

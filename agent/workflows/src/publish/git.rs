@@ -37,7 +37,7 @@ pub(super) struct Remote {
     /// Where a push goes, without a password.
     pub(super) address: String,
     /// The base's repository as `gh` names it, which would otherwise go by the names of the remotes.
-    repository: Option<String>,
+    pub(super) repository: Option<String>,
     /// The owner of the fork that is pushed to, with a colon. Empty if there is no fork.
     fork: String,
     /// The branch that the pull request is for.
@@ -60,33 +60,33 @@ impl Repository {
         Ok(Self { top: top.into(), prefix: here.git(&["rev-parse", "--show-prefix"]).await?, ..here })
     }
 
-    /// The current branch's remote, or else origin.
+    /// The pull request goes to `upstream` if that has the base, as with `gh`, or else to the branch's own remote.
     pub(super) async fn remote(&self) -> Result<Remote, String> {
         let remotes = self.git(&["remote"]).await?;
-        let upstream = self.git(&["rev-parse", "--abbrev-ref", "@{upstream}"]).await.unwrap_or_default();
+        let tracked = self.git(&["rev-parse", "--abbrev-ref", "@{upstream}"]).await.unwrap_or_default();
         let names = remotes.lines().filter(|name| !name.starts_with('-'));
-        let name = names.max_by_key(|name| (upstream.starts_with(&format!("{name}/")), *name == "origin"));
-        let name = name.ok_or("the repository has no remote. Add one with `git remote add`.")?;
-        let usual = ["HEAD", "main", "master"].map(|branch| format!("{name}/{branch}"));
-        for candidate in [upstream].into_iter().chain(usual) {
-            let found = self.git(&["rev-parse", "--symbolic-full-name", &format!("refs/remotes/{candidate}")]).await;
-            if let Some(base) = found.unwrap_or_default().strip_prefix(&format!("refs/remotes/{name}/")) {
-                let push_name = self.push_remote(&remotes).await.unwrap_or_else(|| name.to_owned());
-                let address = without_login(&self.git(&["remote", "get-url", "--push", &push_name]).await?);
-                let (repository, pushed) = (self.repository(name).await, self.repository(&push_name).await);
-                let fork = pushed.filter(|pushed| Some(pushed) != repository.as_ref());
-                let fork = fork.and_then(|fork| Some(format!("{}:", fork.rsplit('/').nth(1)?))).unwrap_or_default();
-                return Ok(Remote {
-                    name: name.to_owned(),
-                    push_name,
-                    address,
-                    repository,
-                    fork,
-                    base: base.to_owned(),
-                });
-            }
+        let own = names.max_by_key(|name| (tracked.starts_with(&format!("{name}/")), *name == "origin"));
+        let own = own.ok_or("the repository has no remote. Add one with `git remote add`.")?;
+        let mut base = None;
+        for candidate in [tracked.strip_prefix(&format!("{own}/")).unwrap_or("HEAD"), "HEAD", "main", "master"] {
+            base = base.or(self.branch_of(own, candidate).await);
         }
-        Err(format!("no branch of the remote {name} is known here. Push one, or run `git fetch`."))
+        let base = base.ok_or(format!("no branch of the remote {own} is known here. Push one, or run `git fetch`."))?;
+        let name = if self.branch_of("upstream", &base).await.is_some() { "upstream" } else { own };
+        let push_name = self.push_remote(&remotes).await.unwrap_or_else(|| own.to_owned());
+        let address = without_login(&self.git(&["remote", "get-url", "--push", &push_name]).await?);
+        let repository = self.repository(name, "url").await;
+        let pushed = self.repository(&push_name, "pushurl").await.or(self.repository(&push_name, "url").await);
+        let fork = pushed.filter(|pushed| Some(pushed) != repository.as_ref());
+        let fork = fork.and_then(|fork| Some(format!("{}:", fork.rsplit('/').nth(1)?))).unwrap_or_default();
+        Ok(Remote { name: name.to_owned(), push_name, address, repository, fork, base })
+    }
+
+    /// The branch of `remote` that `name` stands for, if it is known here.
+    async fn branch_of(&self, remote: &str, name: &str) -> Option<String> {
+        let branches = format!("refs/remotes/{remote}/");
+        let found = self.git(&["rev-parse", "--symbolic-full-name", &format!("{branches}{name}")]).await.ok()?;
+        found.strip_prefix(&branches).map(str::to_owned)
     }
 
     /// The remote that git's settings name for pushes, if they name one.
@@ -98,14 +98,23 @@ impl Repository {
     }
 
     /// As `HOST/OWNER/NAME`. `None` if the remote is not on a host.
-    async fn repository(&self, remote: &str) -> Option<String> {
-        let address = self.git(&["config", &format!("remote.{remote}.url")]).await.ok()?;
+    async fn repository(&self, remote: &str, key: &str) -> Option<String> {
+        let address = self.git(&["config", &format!("remote.{remote}.{key}")]).await.ok()?;
         let place = address.split_once("://").map_or(&*address, |(_, place)| place).rsplit('@').next()?;
         let parts: Vec<&str> = place.trim_end_matches('/').trim_end_matches(".git").split([':', '/']).collect();
         let [host, .., owner, name] = parts[..] else { return None };
-        // A host with no dot is an alias in the settings of ssh.
-        let host_part = if host.contains('.') { format!("{host}/") } else { String::new() };
-        (address.contains(':') && !host.is_empty()).then(|| format!("{host_part}{owner}/{name}"))
+        if !address.contains(':') || host.is_empty() {
+            return None;
+        }
+        let host = if address.starts_with("http") { host.to_owned() } else { self.ssh_host(host).await };
+        Some(if host.contains('.') { format!("{host}/{owner}/{name}") } else { format!("{owner}/{name}") })
+    }
+
+    /// The host behind an alias in the settings of ssh. This only reads them.
+    async fn ssh_host(&self, alias: &str) -> String {
+        let settings = self.run("ssh", &["-G", "--", alias]).await.unwrap_or_default();
+        let host = settings.lines().find_map(|line| line.strip_prefix("hostname ")).unwrap_or(alias);
+        host.strip_prefix("ssh.").filter(|host| *host == "github.com").unwrap_or(host).to_owned()
     }
 
     /// Commits the patch on top of `earlier`, or else of the remote's branch. The user's own commits are never
@@ -252,7 +261,8 @@ impl Repository {
         if self.stop.is_cancelled() {
             return Err(INTERRUPTED.to_owned());
         }
-        let words = find_program(program).into_iter().map(Into::into).chain(arguments.iter().map(Into::into)).collect();
+        let file = find_program(program).ok_or(format!("{program} is not installed."))?;
+        let words = std::iter::once(file.into()).chain(arguments.iter().map(Into::into)).collect();
         let started =
             Program { words, folder: self.top.clone(), withheld: self.withheld.clone() }.spawn(None, |command| {
                 command
