@@ -26,6 +26,7 @@ pub(crate) fn request(mut blocks: Vec<ContentBlock>, root: &Path) -> Result<Requ
         | Action::Retry
         | Action::Rewind(_)
         | Action::Undo(_) => return Ok(typed),
+        Action::Developer(ref words) if words.is_empty() => return Ok(typed),
         _ => {
             let first_text = blocks.iter().position(is_text).unwrap_or_default();
             blocks.rotate_left(first_text);

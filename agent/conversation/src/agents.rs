@@ -148,7 +148,8 @@ fn find<'a>(among: Vec<&'a Arc<Agent>>, kind: &str, name: &str) -> Result<&'a Ar
 
 impl Agent {
     fn with(mut self, definition: AgentDefinition) -> Self {
-        let AgentDefinition { description, mode, model, effort, tools, permissions, prompt, is_foreign } = definition;
+        let AgentDefinition { description, mode, model, effort, tools, permissions, prompt, is_foreign, .. } =
+            definition;
         if let Some(description) = description {
             let line = description.split_whitespace().collect::<Vec<_>>().join(" ");
             self.description = format!("{line:.MAX_DESCRIPTION_CHARS$}");

@@ -106,7 +106,13 @@ impl Found<'_> {
                     is_foreign: definition.is_foreign || is_foreign || copilots.is_some(),
                     ..definition
                 });
-                self.add(&copilots.unwrap_or(&stem).replace(['.', ' '], "-"), definition, source, file);
+                let is_plain = |name: &String| {
+                    name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
+                };
+                let written = definition.as_ref().ok().and_then(|definition| definition.written_name.clone());
+                let name = written.filter(|name| is_foreign && copilots.is_none() && is_plain(name));
+                let name = name.unwrap_or_else(|| copilots.unwrap_or(&stem).replace(['.', ' '], "-"));
+                self.add(&name, definition, source, file);
             }
         }
     }

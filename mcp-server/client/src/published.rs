@@ -51,6 +51,7 @@ struct Input {
     name: String,
     value: Option<String>,
     default: Option<String>,
+    format: String,
     is_required: bool,
     is_secret: bool,
     /// What each `{NAME}` in the value stands for.
@@ -106,7 +107,7 @@ impl Package {
                     let value = if value.is_empty() { format!("${{{name}}}") } else { value.to_owned() };
                     env.entry(name.to_owned()).or_insert(value);
                 }
-                None if start.contains(&word.as_str()) || word == self.identifier => {}
+                None if start.contains(&word.as_str()) || self.is_named(&word) => {}
                 None => options.push(word),
             }
         }
@@ -116,6 +117,11 @@ impl Package {
         let arguments = if arguments.is_empty() { unknowns.words_of(&self.arguments)? } else { arguments.to_vec() };
         let words = start.iter().map(|word| (*word).to_owned()).chain(options).chain([package]).chain(arguments);
         Ok(Entry { env, ..Entry::running(words) })
+    }
+
+    /// With or without its tag.
+    fn is_named(&self, word: &str) -> bool {
+        self.identifier.strip_prefix(word).is_some_and(|tag| tag.is_empty() || tag.starts_with(':'))
     }
 
     /// The first words of its command, the options that say where it is published, and the package.
@@ -160,7 +166,12 @@ impl Unknowns {
             if value.contains("${") && self.secrets.len() == secrets && !value.contains('=') {
                 return Err(NEEDS_ARGUMENTS.to_owned());
             }
-            words.extend((argument.kind == "named").then(|| argument.name.clone()).into_iter().chain([value]));
+            match (argument.kind == "named", argument.format.as_str(), value.as_str()) {
+                (true, "boolean", "false") => {}
+                (true, "boolean", "true") => words.push(argument.name.clone()),
+                (true, ..) => words.extend([argument.name.clone(), value]),
+                _ => words.push(value),
+            }
         }
         Ok(words)
     }
@@ -171,6 +182,9 @@ impl Unknowns {
             let scheme = if is_authorization { "Bearer " } else { "" };
             return format!("{scheme}{}", self.variable(&input.name, input.is_secret || is_authorization));
         };
+        if !input.has_variables() {
+            return template.clone();
+        }
         // Listings write `{NAME}`, and some `${NAME}`.
         let template = template.replace("${", "{").replace('{', "${");
         let unknowns = std::cell::RefCell::new(self);
@@ -204,8 +218,15 @@ impl Unknowns {
 impl Input {
     /// An optional one counts if its value is fixed, or if a part of it is required.
     fn is_needed(&self) -> bool {
-        let is_whole = |value: &String| !value.contains('{') || self.variables.values().any(|part| part.is_required);
-        self.is_required || self.value.as_ref().is_some_and(is_whole)
+        let is_whole = !self.has_variables() || self.variables.values().any(|part| part.is_required);
+        self.is_required || (self.value.is_some() && is_whole)
+    }
+
+    /// Other braces are plain text. Listings often leave a secret's variable undeclared.
+    fn has_variables(&self) -> bool {
+        let template = self.value.as_ref().or(self.default.as_ref()).map_or("", String::as_str);
+        let is_secret = self.is_secret || self.name.eq_ignore_ascii_case("authorization");
+        template.contains("${") || (template.contains('{') && (is_secret || !self.variables.is_empty()))
     }
 }
 
@@ -225,6 +246,8 @@ mod tests {
         let token = json!({ "type": "named", "name": "-e", "value": "KEY={key}", "variables": { "key": { "isRequired": true, "isSecret": true } } });
         let fixed = json!([{ "name": "MODE", "value": "stdio" }, { "name": "EXTRA" }]);
         let folder = json!([{ "type": "positional", "isRequired": true }]);
+        let flags = [("-i", "true"), ("--init", "true"), ("--tty", "false")]
+            .map(|(name, value)| json!({ "type": "named", "name": name, "value": value, "format": "boolean" }));
         for (package, meant) in [
             (
                 json!({ "registryType": "npm", "registryBaseUrl": "https://own.example/", "environmentVariables": fixed }),
@@ -234,6 +257,8 @@ mod tests {
                 json!({ "registryType": "oci", "registryBaseUrl": "https://own.example", "runtimeArguments": [token] }),
                 "KEY=\"${token}\" docker run -i --rm -e KEY own.example/sums",
             ),
+            (json!({ "registryType": "oci", "runtimeArguments": flags }), "docker run -i --rm --init sums"),
+            (json!({ "registryType": "npm", "packageArguments": [{ "value": "{a}" }] }), "npx -y sums '{a}'"),
             (json!({ "registryType": "pypi", "version": "1" }), "uvx 'sums==1'"),
             (json!({ "registryType": "npm", "packageArguments": folder }), NEEDS_ARGUMENTS),
         ] {

@@ -38,7 +38,7 @@ impl Tool for FetchUrl {
     const GROUP: &str = crate::groups::WEB_GROUP;
     const HINTS: Hints = Hints { open_world: true, ..Hints::READS };
     const META: Meta = Meta {
-        granted_by: &["fetch", "webfetch"],
+        granted_by: &["fetch", "web", "webfetch"],
         for_small_models: true,
         evidence: Evidence::Inspection,
         ..Meta::new(ToolKind::Fetch, "Fetch")

@@ -1,11 +1,14 @@
 //! Skills in the Agent Skills format: finding them, and what loading one gives.
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use helve_gate::{Guidance, Place, Policy, Verdict};
 use helve_wording::clip;
 use helve_workspace::{Digest, FileError, MIB, PlainText, Workspace, real_path};
+use regex::{Captures, Regex};
 
 use crate::frontmatter::Document;
 
@@ -26,6 +29,8 @@ pub struct Skill {
     /// Its real path.
     pub folder: PathBuf,
     pub is_for_user_only: bool,
+    /// It has an `argument-hint`. In any other, `$1` is more likely the shell's.
+    numbers_arguments: bool,
     body: String,
     /// The line of `SKILL.md` on which the body starts.
     body_line: usize,
@@ -153,7 +158,8 @@ impl Skill {
             folder: folder.to_owned(),
             is_for_user_only: document
                 .text("disable-model-invocation")
-                .is_some_and(|value| ["true", "yes"].contains(&&*value.to_lowercase())),
+                .is_some_and(|value| ["true", "yes", "on", "1"].contains(&&*value.to_lowercase())),
+            numbers_arguments: document.text("argument-hint").is_some(),
             body_line: document.body_line,
             body: document.body,
         };
@@ -164,11 +170,34 @@ impl Skill {
         Digest::of(&self.body)
     }
 
+    /// Whether its text differs with the words that it is loaded with.
+    pub fn takes_arguments(&self) -> bool {
+        self.filled_in(None) != self.filled_in(Some(""))
+    }
+
+    fn filled_in(&self, arguments: Option<&str>) -> Cow<'_, str> {
+        static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern = r"\$(?:\{CLAUDE_(SKILL|PROJECT)_DIR\}|ARGUMENTS(?:\[([0-9])\])?|([0-9])\b)";
+            Regex::new(pattern).expect("a valid pattern")
+        });
+        let all = arguments.unwrap_or("(what the user asked for)").replace('\n', " ");
+        let words = shlex::split(&all).unwrap_or_else(|| all.split_whitespace().map(str::to_owned).collect());
+        PLACEHOLDER.replace_all(&self.body, |found: &Captures<'_>| {
+            let index = found.get(2).or(found.get(3)).and_then(|index| index.as_str().parse::<usize>().ok());
+            match (found.get(1).map(|folder| folder.as_str()), index) {
+                (Some("SKILL"), _) => self.folder.display().to_string(),
+                (Some(_), _) => ".".to_owned(),
+                _ if found.get(3).is_some() && !self.numbers_arguments => found[0].to_owned(),
+                (_, Some(index)) if arguments.is_some() => words.get(index).cloned().unwrap_or_default(),
+                _ => all.clone(),
+            }
+        })
+    }
+
     /// What the model reads, in at most about `room` bytes. `arguments` are the words that the user has loaded it with.
     pub fn instructions(&self, arguments: Option<&str>, room: usize) -> String {
         let folder = self.folder.display().to_string();
-        let body = self.body.replace("${CLAUDE_SKILL_DIR}", &folder);
-        let body = body.replace("$ARGUMENTS", &arguments.unwrap_or("(what the user asked for)").replace('\n', " "));
+        let body = self.filled_in(arguments);
         let mut room = room.saturating_sub(FRAME_BYTES + 2 * folder.len());
         let fits = |line: &&str| room.checked_sub(line.len() + 1).map(|left| room = left).is_some();
         let lines: Vec<&str> = body.lines().take(MAX_BODY_LINES).take_while(fits).collect();

@@ -3,7 +3,7 @@
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::support::{Project, command_call, edit_call, read_call, write_call};
+use crate::support::{Project, call_of, command_call, edit_call, read_call, write_call};
 
 fn with_agent(file: &str, fields: &str) -> Project {
     let agent = format!("---\nname: Their Name\ndescription: Checks\n{fields}\n---\nCheck.\n");
@@ -48,6 +48,36 @@ fn an_agent_can_do_what_its_file_meant_and_no_more() {
     ] {
         assert_eq!(abilities(&with_agent(file, fields)), meant, "{fields}");
     }
+}
+
+#[test]
+fn a_denial_of_a_servers_tool_or_of_a_path_is_never_narrowed() {
+    let server = json!({ "command": env!("CARGO_BIN_EXE_helve"), "args": ["mcp", "--stdio"] });
+    for (fields, is_read) in
+        [("", true), ("disallowedTools: mcp__*", false), ("permission: { own_read_file: deny }", false)]
+    {
+        let project = with_agent("checker.md", fields);
+        project.configure(&json!({ "mcpServers": { "own": server } }));
+        let model = ScriptedModel::start([call_of("own__read_file", &json!({ "path": "a" })), "Done.".into()]);
+        project.ask("@checker Go", &model, &["--allow", "writes,commands"]).exits(0);
+        assert_eq!(model.requests()[1].last_message().contains("kiwi"), is_read, "{fields}");
+    }
+    let project = with_agent("checker.md", "permission:\n  edit: { 'docs/*.md': deny }");
+    let writes = ["docs/a.md", "docs/deep/b.md", "docs/c.txt"];
+    let model = ScriptedModel::start([writes.map(|path| write_call(path, "x\n")).concat(), "Done.".into()]);
+    project.ask("@checker Go", &model, &["--allow", "writes"]).exits(0);
+    assert_eq!(writes.map(|path| project.has(path)), [false, false, true]);
+}
+
+#[test]
+fn in_claude_codes_folder_an_agent_goes_by_its_name() {
+    let agent = |name: &str| format!("---\nname: {name}\ndescription: Checks\n---\nCheck.\n");
+    let project = Project::new(&[
+        (".claude/agents/a/main.md", &agent("one-reader")),
+        (".claude/agents/b/main.md", &agent("other-reader")),
+    ]);
+    project.configure(&json!({ "agentFolders": [".claude/agents"] }));
+    project.helve(&["agents"]).exits(0).prints("one-reader").prints("other-reader");
 }
 
 #[test]

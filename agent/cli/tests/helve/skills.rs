@@ -178,3 +178,17 @@ fn a_skill_hidden_from_the_model_is_still_the_users_to_load() {
     project.ask("/usr/bin is what?", &model, &["-c"]).exits(0);
     assert_has(model.requests()[1].system_message(), "- new: fresh");
 }
+
+#[test]
+fn a_skills_arguments_are_filled_in_each_time() {
+    for (field, filled) in [("", "Move b, not $0, in ."), ("argument-hint: FROM TO\n", "Move b, not a 1, in .")] {
+        let text = format!(
+            "---\nname: tides\ndescription: Tides\n{field}---\nMove $ARGUMENTS[1], not $0, in ${{CLAUDE_PROJECT_DIR}}\n"
+        );
+        let (project, model) =
+            (Project::new(&[(".agents/skills/tides/SKILL.md", &text)]), ScriptedModel::start(["Ok."; 2]));
+        project.ask("/tides x y", &model, &[]).exits(0);
+        project.ask("/tides 'a 1' b", &model, &["--continue"]).exits(0);
+        assert_has(model.requests()[1].last_message(), filled);
+    }
+}

@@ -23,6 +23,9 @@ pub struct AgentDefinition {
     /// It was written for another program, so it may name tools and models that are not to be had here.
     #[serde(skip)]
     pub is_foreign: bool,
+    /// The `name` in its file, which to Claude Code is more than a label.
+    #[serde(skip)]
+    pub written_name: Option<String>,
 }
 
 /// `primary` is one that the user talks to, `subagent` one that is given tasks, and `all`, the default, is both.

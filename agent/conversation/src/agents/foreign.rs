@@ -2,7 +2,7 @@
 //!
 //! Nothing is ever allowed in advance. Where a limit cannot be put in Helve's terms, a stricter one stands in.
 
-use helve_gate::{CommandRule, PathRule, Rules, Tool};
+use helve_gate::{CommandRule, PathRule, Rules, Tool, ToolRule};
 use helve_tools::frontmatter::Document;
 use helve_tools::{BUILT_IN, ReadFile, RunCommand};
 use serde_json::Value;
@@ -169,7 +169,12 @@ impl AgentDefinition {
             "write" => tool_names::meaning_among_theirs("edit"),
             name => tool_names::meaning_among_theirs(name),
         };
-        self.permissions.deny.tools.extend(lost.iter().filter_map(|name| name.clone().try_into().ok()));
+        let rules: Vec<ToolRule> = lost.iter().filter_map(|name| name.clone().try_into().ok()).collect();
+        // It may be some server's tool, in words that no rule has. Then the agent has no server's.
+        if rules.is_empty() && !lost.iter().any(|name| BUILT_IN.offers(name)) && name.contains(['_', '*']) {
+            self.permissions.deny.tools.extend(ToolRule::try_from("*".to_owned()));
+        }
+        self.permissions.deny.tools.extend(rules);
         let is_lost =
             |own: &String| lost.contains(own) || BUILT_IN.spec(own).is_ok_and(|own| lost.contains(&own.group));
         if usual_tools().iter().any(is_lost) {
@@ -184,7 +189,13 @@ fn usual_tools() -> Vec<String> {
 
 /// `None` if Helve has no such rule for `tools`.
 fn add_rule(rules: &mut Rules, tools: &[String], pattern: &str) -> Option<()> {
-    let path = || PathRule::try_from(pattern.to_owned()).ok();
+    // To opencode, `*` also stands for slashes.
+    let deeper = pattern
+        .rsplit_once("/*")
+        .filter(|(_, end)| !end.contains('/'))
+        .map(|(start, end)| format!("{start}/**/*{end}"));
+    let path =
+        || PathRule::try_from(deeper.clone().filter(|_| !pattern.contains("**")).unwrap_or(pattern.to_owned())).ok();
     match tools.first()?.as_str() {
         RunCommand::NAME => rules.commands.push(command_rule(pattern)?),
         ReadFile::NAME => rules.read.push(path()?),

@@ -37,6 +37,7 @@ impl AgentDefinition {
             model,
             effort: field("effort", word("effort"), "")?,
             tools: None,
+            written_name: document.text("name"),
             permissions: field("permissions", permissions, "Write read-only, or rules as in the settings.")?
                 .unwrap_or_default(),
             prompt: Some(document.body.trim().to_owned()).filter(|body| !body.is_empty()),

@@ -43,7 +43,8 @@ pub(super) fn meaning(name: &str) -> Option<Vec<String>> {
 
 /// In a list that has other names of theirs, `search` is Copilot's set.
 pub(super) fn meaning_among_theirs(name: &str) -> Vec<String> {
-    meaning(if name == "search" { "codebase" } else { name }).unwrap_or_else(|| vec![name.to_owned()])
+    meaning(if name.eq_ignore_ascii_case("search") { "codebase" } else { name })
+        .unwrap_or_else(|| vec![name.to_owned()])
 }
 
 /// Splits at commas and spaces, but not inside `Bash(git diff, git log)`.

@@ -110,7 +110,8 @@ fn reword(cx: &TurnContext<'_>, text: &str, intent: &Intent, room: usize) -> (St
                 "" => format!("Follow the skill {name}."),
                 rest => format!("Following the skill {name} above: {rest}"),
             };
-            let Some(skill) = cx.shared.skills.find(name).filter(|_| !cx.state.memory.skills.contains_key(name)) else {
+            let is_loaded = cx.state.memory.skills.contains_key(name);
+            let Some(skill) = cx.shared.skills.find(name).filter(|skill| !is_loaded || skill.takes_arguments()) else {
                 return (request, None);
             };
             let instructions = render_tagged("skill", "", &skill.instructions(Some(rest), room));
