@@ -50,10 +50,12 @@ test("a message that reached no model outlasts a reload, and the picker notices 
 
 test("a message that is too long returns to the box", async () => {
   const long = "tide ".repeat(8000).trim();
-  await window.send(long);
-  await window.lastTurn.getByText("does not fit").waitFor();
-  await boxHolds(long);
-  await window.box.clear();
+  for (const message of [long, `/plan ${long}`]) {
+    await window.send(message);
+    await window.lastTurn.getByText("does not fit").waitFor();
+    await boxHolds(message);
+    await window.box.clear();
+  }
 });
 
 test("each chat has its own draft, and a sent one stays sent", async () => {

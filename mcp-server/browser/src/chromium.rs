@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use helve_gate::{Launcher, ToolError};
+use helve_gate::{Launcher, ToolError, left_to_user};
 use helve_process::{ProcessGroup, find_program};
 use tempfile::TempDir;
 
@@ -54,9 +54,9 @@ impl Browser {
         configured.clone().or_else(installed).filter(|file| file.is_file()).ok_or_else(|| {
             ToolError::Failed(match configured {
                 Some(file) => {
-                    format!("`browserPath` is {}, which is not there. The user can correct it.", file.display())
+                    left_to_user(format!("`browserPath` is {}, which is not there. Correct it.", file.display()))
                 }
-                None => "Chromium is not on the PATH. The user can install it, or set `browserPath`.".to_owned(),
+                None => left_to_user("Chromium is not on the PATH. Install it, or set `browserPath`."),
             })
         })
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures::StreamExt;
-use helve_gate::ToolError;
+use helve_gate::{ToolError, left_to_user};
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio::time::{Instant, timeout_at};
@@ -125,7 +125,5 @@ fn error_in(method: &str, params: &Value) -> Option<String> {
 }
 
 fn ended() -> ToolError {
-    ToolError::Failed(
-        "Chromium ended unexpectedly. The user can check that it starts, or set `browserPath`.".to_owned(),
-    )
+    ToolError::Failed(left_to_user("Chromium ended unexpectedly. Check that it starts, or set `browserPath`."))
 }

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use helve_gate::{
     Call, Containment, Detail, Effect, Evidence, Hints, LaunchRequest, Meta, Output, Question, Tool, ToolError,
-    ToolKind,
+    ToolKind, left_to_user,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -62,7 +62,7 @@ impl Tool<Browser> for ScreenshotPage {
             launcher = launcher.reaching_local_port(port);
         }
         let (mut chromium, pipe) = Chromium::start(program, site.host(), &launcher).map_err(|error| {
-            ToolError::Failed(format!("Chromium could not be started: {error}. The user can set `browserPath`."))
+            ToolError::Failed(left_to_user(format!("Chromium could not be started: {error}. Set `browserPath`.")))
         })?;
         let looking = tokio::time::timeout(TIME_LIMIT, self.look(Connection::to(pipe, site)));
         let result = call.patiently("the browser is working", looking).await;

@@ -128,10 +128,10 @@ impl Servers {
         let name = &server.name;
         let is_same = |other: &Definition| other.name == *name || other.entry.place() == server.entry.place();
         if let Some(disabled) = definitions.iter().find(|other| other.entry.is_disabled() && is_same(other)) {
-            return Err(format!(
-                "It is disabled in the settings, as {}. Only the user can enable it, there.",
-                disabled.name
-            ));
+            let name = &disabled.name;
+            return Err(helve_gate::left_to_user(format!(
+                "It is disabled in the settings, as {name}. Enable it there."
+            )));
         }
         match definitions.into_iter().find(|other| other.name == *name) {
             Some(other) if other.entry.digest() != server.entry.digest() => {

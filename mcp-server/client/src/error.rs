@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use helve_gate::ToolError;
+use helve_gate::{ToolError, left_to_user};
 use helve_http::{causes, root_cause};
 use rmcp::service::ClientInitializeError;
 use rmcp::transport::auth::WWWAuthenticateParams;
@@ -40,15 +40,15 @@ impl ServerError {
             Self::Unusable(problem) => ToolError::Failed(format!("The server {server} cannot be used: {problem}.")),
             Self::NeedsLogin(challenge) => {
                 let scope = missing_scope(&challenge).map(|scope| format!(" --scope {scope:.300}")).unwrap_or_default();
-                ToolError::Refused(format!(
-                    "The server {server} wants a login. The user can run `helve servers login {server}{scope}`, \
-                     with --token if it takes one."
-                ))
+                ToolError::Refused(left_to_user(format!(
+                    "The server {server} wants a login. Run `helve servers login {server}{scope}`, with --token if it \
+                     takes one."
+                )))
             }
-            Self::NeedsVariable(name) => ToolError::Refused(format!(
-                "The server {server} needs the variable {name:.60}, which is not set. The user can set it, or store its \
-                 value with `helve servers login {server} --env {name:.60}`."
-            )),
+            Self::NeedsVariable(name) => ToolError::Refused(left_to_user(format!(
+                "The server {server} needs the variable {name:.60}, which is not set. Set it, or store its value with \
+                 `helve servers login {server} --env {name:.60}`."
+            ))),
             Self::Refused(problem) => ToolError::Failed(format!("The server {server} gave an error: {problem}.")),
             Self::Broken(problem) => {
                 // What it printed ends in a line of its own.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use helve_gate::{Call, Detail, Effect, Grants, Question, ServerLocation, ToolError};
+use helve_gate::{Call, Detail, Effect, Grants, Question, ServerLocation, ToolError, left_to_user};
 use parking_lot::Mutex;
 
 use crate::connection::{Connection, Listener};
@@ -48,9 +48,9 @@ impl Server {
     pub(crate) async fn connect(&self, call: &Call) -> Result<Arc<Connection>, ToolError> {
         let Definition { name, entry, .. } = &self.definition;
         if entry.is_disabled() {
-            return Err(ToolError::Refused(format!(
-                "The server {name} is disabled. Only the user can enable it, in the settings."
-            )));
+            return Err(ToolError::Refused(left_to_user(format!(
+                "The server {name} is disabled. Enable it in the settings."
+            ))));
         }
         let location = &location_of(&*self.directory, &self.definition, &self.folder)?;
         if !self.definition.is_approved(&self.grants) {

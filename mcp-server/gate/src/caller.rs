@@ -123,7 +123,7 @@ pub struct Caller {
     pub chat: Option<Arc<str>>,
     /// With none, whatever needs approval is refused.
     pub approver: Option<Arc<dyn Approver>>,
-    /// Completes "The user can …" in such a refusal.
+    /// Completes "To allow it, …" in such a refusal.
     pub how_to_be_asked: &'static str,
     /// If set, a file can be replaced whole only in the version listed here.
     pub known_files: Option<Arc<KnownFiles>>,

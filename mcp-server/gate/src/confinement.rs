@@ -103,9 +103,9 @@ impl Confinement {
             Reach::Nothing => Network::None,
         };
         let failed = |error| {
-            ToolError::Failed(format!(
-                "The sandbox could not be set up: {error}. The user can check it with `helve doctor`."
-            ))
+            ToolError::Failed(crate::left_to_user(format!(
+                "The sandbox could not be set up: {error}. Check it with `helve doctor`."
+            )))
         };
         let hosts: Vec<String> = policy.sandbox.hosts.iter().map(ToString::to_string).collect();
         let proxy = match &network {

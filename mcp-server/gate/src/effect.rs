@@ -89,7 +89,7 @@ pub(crate) fn decide(effect: Effect<'_>, context: &Context, caller: &Caller) -> 
     match (effect.verdict(context), earlier_answer) {
         (Verdict::Deny(reason), _) => Ruling::Refuse(ToolError::Refused(effect.denial(reason))),
         (_, Some(false)) => {
-            Ruling::Refuse(ToolError::Refused("The user has already rejected this command.\nDo without it.".into()))
+            Ruling::Refuse(ToolError::Refused("This command has already been rejected.\nDo without it.".into()))
         }
         (Verdict::Ask(reason), _) => Ruling::Ask(Some(reason)),
         (Verdict::Allow, _) => Ruling::Permit(Basis::Rule),

@@ -48,7 +48,7 @@ pub use interceptor::{CallInterceptor, Permitted};
 pub use jobs::{JOBS_GROUP, Job, JobHandle, Timeouts};
 pub use outcome::{
     CommandChanges, CommandReport, Excerpt, Loaded, Outcome, Output, Picture, Status, Todo, TodoStatus, ToolError,
-    WrittenFile,
+    WrittenFile, left_to_user,
 };
 pub use policy::{
     CommandRule, Guidance, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings,

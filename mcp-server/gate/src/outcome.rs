@@ -16,18 +16,6 @@ use crate::Review;
 const CUT_NOTE: &str =
     "\n[Cut here to fit the context. To get the rest, ask for less at a time: a narrower path, pattern or range.]\n";
 
-/// Words of Helve's messages to a model, and what the person is shown for them.
-const TO_THE_PERSON: [(&str, &str); 8] = [
-    ("The user can", "You can"),
-    ("the user can", "you can"),
-    ("The user must", "You must"),
-    ("the user must", "you must"),
-    ("The user has already rejected", "You have already rejected"),
-    ("The user reverted", "You reverted"),
-    ("The user gave no answer", "You gave no answer"),
-    ("old_text ", "The text to replace "),
-];
-
 /// A tool's result.
 #[derive(Clone, Debug, Default)]
 pub struct Output {
@@ -118,8 +106,8 @@ pub struct Excerpt {
     pub total_lines: usize,
 }
 
-/// Why a call did not do its work. The message is for the caller, and names the next step. The person is shown only
-/// its first line, so advice that only a model can follow goes on the second.
+/// Why a call did not do its work. The message's first line is for the person and the caller alike, so it names neither
+/// of them, nor an argument. Only the caller reads the other lines.
 #[derive(Debug, thiserror::Error)]
 pub enum ToolError {
     #[error("{0}")]
@@ -139,6 +127,11 @@ pub enum ToolError {
     File(#[from] FileError),
     #[error("Nothing was written, since it could not have been undone. {0}")]
     Undo(#[from] StoredError),
+}
+
+/// For a message whose next step is the person's, so that a model does not try it.
+pub fn left_to_user(message: impl fmt::Display) -> String {
+    format!("{message}\nOnly the user can do that.")
 }
 
 impl ToolError {
@@ -213,16 +206,16 @@ impl From<ToolError> for Outcome {
             ToolError::Refused(_) | ToolError::Rejected { .. } => Status::Refused,
             ToolError::Cancelled(_) => Status::Cancelled,
         };
-        let text = error.to_string();
+        let text = match &error {
+            ToolError::File(error) if error.needs_user() => left_to_user(error),
+            error => error.to_string(),
+        };
         let summary = match &error {
             ToolError::Rejected { reason, .. } if reason.is_empty() => "You rejected this",
             ToolError::Rejected { reason, .. } => &format!("You rejected this: {reason}"),
             _ => &text,
         };
-        let mut summary = summary.lines().next().unwrap_or_default().to_owned();
-        if !matches!(error, ToolError::Rejected { .. }) {
-            summary = TO_THE_PERSON.iter().fold(summary, |summary, (of, to)| summary.replace(of, to));
-        }
+        let summary = summary.lines().next().unwrap_or_default().to_owned();
         Self::new(status, Output { is_breakdown: matches!(error, ToolError::Broke(_)), ..Output::new(text, summary) })
     }
 }

@@ -29,7 +29,7 @@ impl Tool for AskUser {
     async fn run(self, call: &Call, (): &()) -> Result<Output, ToolError> {
         match call.ask_user(self.question, self.choices.unwrap_or_default()).await? {
             Some(answer) => Ok(Output::new(format!("The user answered: {answer}"), answer)),
-            None => Err(ToolError::Refused("The user gave no answer.\nUse your own judgement, or stop.".to_owned())),
+            None => Err(ToolError::Refused("No answer was given.\nUse your own judgement, or stop.".to_owned())),
         }
     }
 }

@@ -102,7 +102,7 @@ impl EditFile {
         let bytes = encode(path, &file, &replaced)?;
         if bytes == before {
             return Err(ToolError::Failed(
-                "old_text and new_text are the same, so nothing would change.\nPut the changed text in new_text."
+                "The old and the new text are the same, so nothing would change.\nPut the changed text in new_text."
                     .into(),
             ));
         }
@@ -115,14 +115,16 @@ impl EditFile {
     fn find(&self, path: &ConfinedPath, text: &str) -> Result<Vec<Passage>, ToolError> {
         let wanted = PlainText::with_lf(&self.old_text);
         if wanted.is_empty() {
-            return Err(ToolError::Failed("old_text is only a line number.\nCopy the line's text into it.".into()));
+            return Err(ToolError::Failed(
+                "The text to replace is only a line number.\nCopy the line's text into old_text.".into(),
+            ));
         }
         let counts = |&start: &usize| self.whole_word != Some(true) || is_whole_word(text, start..start + wanted.len());
         let mut starts: Vec<usize> = text.match_indices(&*wanted).map(|(start, _)| start).filter(counts).collect();
         if starts.is_empty() && text.contains(&*wanted) {
             return Err(ToolError::Failed(format!(
-                "old_text occurs in {path} only as part of longer names, so nothing was written.\nGive the whole name, \
-                 or leave out whole_word."
+                "The text to replace occurs in {path} only as part of longer names, so nothing was written.\nGive the \
+                 whole name, or leave out whole_word."
             )));
         } else if starts.is_empty() {
             return Err(not_found(path, text, &wanted));
@@ -157,18 +159,19 @@ fn not_found(path: &ConfinedPath, text: &str, wanted: &str) -> ToolError {
                 None => String::new(),
             };
             format!(
-                "Copy it exactly from the file.{hint} The nearest text starts at line {}:\n{}",
+                "Copy old_text exactly from the file.{hint} The nearest text starts at line {}:\n{}",
                 near.line, near.text
             )
         }
         None => "Read the file with read_file, and copy old_text from it exactly.".to_owned(),
     };
     let advice = if notebook::is_notebook(path) { notebook::HOW_TO_EDIT } else { "" };
-    ToolError::Failed(format!("old_text was not found in {path}, so nothing was written.{advice}\n{help}"))
+    ToolError::Failed(format!("The text to replace was not found in {path}, so nothing was written.{advice}\n{help}"))
 }
 
 fn ambiguous(path: &ConfinedPath, text: &str, starts: &[usize]) -> ToolError {
-    let mut lines = vec![format!("old_text occurs {} times in {path}, so nothing was written.", starts.len())];
+    let mut lines =
+        vec![format!("The text to replace occurs {} times in {path}, so nothing was written.", starts.len())];
     for &start in starts.iter().take(MAX_LISTED_MATCHES) {
         // A passage that opens with a line break is recognised by the line after it.
         let start = start + usize::from(text[start..].starts_with('\n'));

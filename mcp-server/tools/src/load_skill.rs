@@ -43,7 +43,9 @@ impl Tool for LoadSkill {
             return Err(ToolError::Failed(format!("There is no skill \"{name}\". {others}")));
         };
         if skill.is_for_user_only {
-            return Err(ToolError::Refused(format!("Only the user can load the skill {name}, by typing /{name}.")));
+            return Err(ToolError::Refused(helve_gate::left_to_user(format!(
+                "The skill {name} is loaded by typing /{name}."
+            ))));
         }
         if call.agent().is_some_and(|agent| agent.has_skill(name)) {
             return Ok(Output::new(

@@ -225,7 +225,7 @@ fn the_user_is_asked_once_about_each_command() {
     terminal.expect("Verified:");
     terminal.exits(0);
     assert_eq!(terminal.screen().matches("Run this command").count(), 2);
-    assert_has(&heard(&model), "already rejected this command");
+    assert_has(&heard(&model), "has already been rejected");
 }
 
 #[test]

@@ -206,9 +206,13 @@ fn an_edited_skill_counts_from_the_next_message_in_any_letter_case_and_under_a_t
 fn the_person_is_not_shown_advice_that_is_for_the_model() {
     let project = Project::new(&[]);
     project.configure(&json!({ "permissions": { "deny": { "read": ["vault"] } } }));
-    let model =
-        ScriptedModel::start([read_call("vault") + &read_call("gone") + &write_call("a", "x\n"), "Done.".into()]);
-    let run = project.run(&model, &[]).says("denies it.").says("You can start Helve with");
-    run.never_says("he user").never_says("list_files");
-    assert_has(model.requests()[1].last_message(), "ask the user");
+    let model = ScriptedModel::start([
+        ["vault", "gone", "../out", "."].map(read_call).concat() + &write_call("a", "x\n"),
+        "Done.".into(),
+    ]);
+    let run = project.run(&model, &[]).says("denies it.").says("To allow it, start Helve with");
+    run.never_says("he user").never_says("list_files").never_says("Use a path");
+    for advice in ["ask the user", "Use a path inside", "Only the user can do that."] {
+        assert_has(model.requests()[1].last_message(), advice);
+    }
 }

@@ -104,11 +104,7 @@ impl CallRunner {
             match batch {
                 _ if cx.io.stop.is_cancelled() => {
                     for _ in batch {
-                        cx.state.record(Record::unfinished_call(
-                            "",
-                            "",
-                            "The user stopped the turn before this call ran.",
-                        ));
+                        cx.state.record(Record::unfinished_call("", "", "The turn was stopped before this call ran."));
                     }
                 }
                 [(_, Err(slip))] => {

@@ -63,11 +63,10 @@ impl Recipe {
             (_, Kind::Go) => recipe.for_go(),
             (_, Kind::Native) => recipe.for_native(),
             (_, Kind::Other) => {
-                return Err(ToolError::Failed(format!(
-                    "There is no debugger of type \"{:.60}\" here. The user can add one to `debugAdapters`, \
-                     or debug in the editor.",
+                return Err(ToolError::Failed(helve_gate::left_to_user(format!(
+                    "There is no debugger of type \"{:.60}\" here. Add one to `debugAdapters`, or debug in the editor.",
                     launch.adapter_type()
-                )));
+                ))));
             }
         }
         if recipe.commands.is_empty() {

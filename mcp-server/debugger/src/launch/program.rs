@@ -77,7 +77,7 @@ fn not_runnable(program: &ConfinedPath, extension: &str) -> ToolError {
         _ => {
             return ToolError::Failed(format!(
                 "No debugger is known for {program}. Name a Python, JavaScript or Go file, or an executable. \
-                 The user can add a debugger to `debugAdapters`."
+                 Other debuggers go in the setting `debugAdapters`."
             ));
         }
     };

@@ -21,10 +21,10 @@ impl Call {
         };
         let check_public = |is_public: bool| {
             (is_public || self.context.policy.may_be_private(url)).then_some(()).ok_or_else(|| {
-                ToolError::Refused(format!(
-                    "{host} is on this machine or a private network, so it was not contacted. Only the user can allow \
-                     it, by naming it in `permissions.allow.network`."
-                ))
+                ToolError::Refused(crate::left_to_user(format!(
+                    "{host} is on this machine or a private network, so it was not contacted. To allow it, name it in \
+                     `permissions.allow.network`."
+                )))
             })
         };
         check_public(literal.is_none_or(is_public) && host.rsplit('.').next() != Some("localhost"))?;

@@ -87,10 +87,12 @@ impl Call {
             Decision::Amend(_) | Decision::Unanswered => {
                 let be_asked = self.caller.how_to_be_asked;
                 let advice = match caution {
-                    Some(caution) => format!("{caution} The user can {be_asked}"),
-                    None => format!("The user can {allow_in_advance}, or {be_asked}"),
+                    Some(caution) => format!("{caution} To allow it, {be_asked}"),
+                    None => format!("To allow it, {allow_in_advance}, or {be_asked}"),
                 };
-                Err(ToolError::Refused(format!("Nothing was {done}: nobody is there to approve it. {advice}.")))
+                Err(ToolError::Refused(crate::left_to_user(format!(
+                    "Nothing was {done}: nobody is there to approve it. {advice}."
+                ))))
             }
             Decision::Reject(reason) | Decision::Answer(reason) => {
                 effect.grant().into_iter().for_each(|grant| grants.reject(grant));

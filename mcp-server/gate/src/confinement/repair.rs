@@ -69,7 +69,7 @@ impl Confinement {
         let lists = [
             ("A command in the sandbox may not create a protected path, so it was renamed to", moved),
             ("A command in the sandbox may not remove a protected link, so Helve has restored", relinked),
-            ("The user must look at a protected path that the command changed and Helve could not put right:", stuck),
+            ("The command changed a protected path that Helve could not put right, so it needs a look:", stuck),
         ];
         let notes = lists.into_iter().filter(|(_, paths)| !paths.is_empty()).map(|(note, paths)| {
             let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
