@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -26,6 +26,12 @@ export function bugs(files = {}) {
     root,
     write,
     env: { ...process.env, HELVE_HOME: join(scratch, "home") },
+    /** Gives it the suites' own packages, with a folder that can take a runner's cache. */
+    install() {
+      const packages = join(import.meta.dirname, "node_modules");
+      mkdirSync(join(root, "node_modules"), { recursive: true });
+      for (const name of readdirSync(packages)) symlinkSync(join(packages, name), join(root, "node_modules", name));
+    },
     run: (command) => execFileSync("sh", ["-c", command], { cwd: root, encoding: "utf8" }),
     remove: () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }),
   };

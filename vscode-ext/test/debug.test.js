@@ -16,6 +16,9 @@ const { model, window, project, page, panel } = await suite({
 const results = () => model.requests.slice(1).map(({ messages }) => messages.at(-1).content);
 const toolbar = page.locator(".debug-toolbar");
 
+const marks = page.locator('.glyph-margin-widgets [class*="codicon-debug-breakpoint"]');
+const hasMarks = (count) => eventually(async () => assert.equal(await marks.count(), count));
+
 beforeEach(async () => {
   await window.newChat();
   model.requests.length = 0;
@@ -108,4 +111,44 @@ test("it joins the person's session, and leaves their breakpoints and their prog
   );
   await toolbar.getByRole("button", { name: /^Continue/ }).click();
   await toolbar.waitFor({ state: "hidden" });
+});
+
+test("the person's breakpoints do not disturb a trace, whether they are on or off", async () => {
+  await window.command("Remove All Breakpoints");
+  await (await window.openFile("wallet.js")).getByText("const balance").click();
+  await page.keyboard.press("F9");
+  const trace = call("trace_values", { path: "wallet.js", line: 6, watch: '["amount"]', configuration: "Wallet" });
+  for (const state of ["Enable", "Disable"]) {
+    await window.command(`${state} All Breakpoints`);
+    await window.showPanel();
+    model.will(trace, `${state}d.`);
+    await window.send("Trace it");
+    await window.answered(`${state}d.`);
+    assert.match(results().at(-1), /Hits: 2\n.*\n1 \| 30\n2 \| 50\n/);
+  }
+  await hasMarks(1);
+  await window.command("Remove All Breakpoints");
+});
+
+test("Helve's breakpoints follow an edit, and go with their chat and with a reload", async () => {
+  const add = call("add_breakpoint", { path: "wallet.js", line: 8 });
+  model.will(add, "Added.", call("start_debug_session", { configuration: "Wallet" }), "Paused.");
+  await window.send("Add one");
+  await window.answered("Added.");
+  project.write("wallet.js", `// One more line.\n${files["wallet.js"]}`);
+  await page.getByText("One more line").waitFor();
+  await window.command("Disable All Breakpoints");
+  await window.send("Run it");
+  await window.answered("Paused.");
+  assert.match(results().at(-1), /Hit a breakpoint at wallet.js:9/);
+  await window.newChat();
+  await toolbar.waitFor({ state: "hidden" });
+  await hasMarks(0);
+
+  model.will(add, "Added again.");
+  await window.send("Add one");
+  await hasMarks(1);
+  await window.reload();
+  await page.getByText("One more line").waitFor();
+  await hasMarks(0);
 });

@@ -37,4 +37,9 @@ impl Conversation {
         let io = TurnIo { events: self.events.clone(), driver: Arc::clone(&self.driver), stop };
         Box::pin(dispatch::handle(&self.environment, &*self.workflows, &mut self.state, &io, request)).await;
     }
+
+    pub async fn close(self) {
+        drop(self.state);
+        self.environment.end_chat(self.events.conversation()).await;
+    }
 }

@@ -27,6 +27,9 @@ pub trait Environment: Send + Sync {
 
     /// The conversation has changed the primary agent by itself, as when a plan is approved.
     fn choose_agent(&self, name: &str);
+
+    /// Ends what tools have kept going for a chat that has been closed.
+    fn end_chat<'a>(&'a self, chat: &'a str) -> BoxFuture<'a, ()>;
 }
 
 /// Which model an agent would like.

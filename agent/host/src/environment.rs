@@ -102,6 +102,10 @@ impl Environment for AgentEnvironment {
     fn choose_agent(&self, name: &str) {
         self.options.lock().agent = Some(name.to_owned());
     }
+
+    fn end_chat<'a>(&'a self, chat: &'a str) -> BoxFuture<'a, ()> {
+        self.host.debugger.end_chat(chat).boxed()
+    }
 }
 
 impl Workflows for AgentEnvironment {

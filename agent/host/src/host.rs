@@ -34,7 +34,7 @@ pub struct Host {
     /// This workspace's own part of the data folder. It goes by the first root, so adding a folder loses no history.
     pub(crate) data: PathBuf,
     pub(crate) source: ConfigSource,
-    debugger: Arc<Debugger>,
+    pub(crate) debugger: Arc<Debugger>,
 }
 
 impl Host {

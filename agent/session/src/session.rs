@@ -49,6 +49,7 @@ impl Session {
             while let Some((request, stop)) = requests.recv().await {
                 conversation.run(request, stop).await;
             }
+            conversation.close().await;
         });
         Self { shared, task }
     }

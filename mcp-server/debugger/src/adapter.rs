@@ -3,6 +3,7 @@
 mod installed;
 mod process;
 mod recipes;
+mod rust_tests;
 
 use std::sync::Arc;
 
@@ -72,7 +73,8 @@ pub(crate) async fn run(
         let defaults = capabilities.exception_breakpoint_filters.into_iter().filter(|filter| filter.default);
         let filters = defaults.map(|filter| filter.filter).collect();
         // An adapter for a language without exceptions may refuse this.
-        let _ = ask(link, exceptions.unwrap_or(SetExceptionBreakpoints { filters, ..Default::default() })).await;
+        let exceptions = exceptions.unwrap_or(SetExceptionBreakpoints { filters, ..Default::default() });
+        let _ = ask(link, session.exceptions.get_or_init(|| exceptions).clone()).await;
         if capabilities.supports_configuration_done_request {
             ask(link, ConfigurationDone {}).await?;
         }

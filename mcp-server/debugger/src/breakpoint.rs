@@ -2,11 +2,13 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use helve_workspace::ConfinedPath;
 
 use crate::expression::{Condition, Syntax};
 use crate::protocol::{Binding, SourceBreakpoint};
+use crate::source::Source;
 
 #[derive(Clone)]
 pub(crate) struct Breakpoint {
@@ -16,6 +18,10 @@ pub(crate) struct Breakpoint {
     pub(crate) condition: Option<(String, Condition)>,
     pub(crate) hit_count: Option<u32>,
     pub(crate) run: RunState,
+    /// The chat that has set it.
+    pub(crate) chat: Option<Arc<str>>,
+    /// The text in which `line` is counted.
+    text: Arc<str>,
 }
 
 /// A breakpoint's state in one session.
@@ -32,8 +38,23 @@ pub(crate) struct RunState {
 }
 
 impl Breakpoint {
-    pub(crate) fn at(path: ConfinedPath, line: usize) -> Self {
-        Self { path, line, condition: None, hit_count: None, run: RunState::default() }
+    pub(crate) fn at(source: &Source, line: usize) -> Self {
+        let (path, text) = (source.path.clone(), Arc::clone(&source.text));
+        Self { path, line, condition: None, hit_count: None, run: RunState::default(), chat: None, text }
+    }
+
+    /// Moves with its line, or to what has replaced that.
+    pub(crate) fn follow_edits(&mut self) {
+        let Some(source) = Source::read(self.path.clone()).ok().filter(|source| source.text != self.text) else {
+            return;
+        };
+        let [old, new]: [Vec<&str>; 2] = [&self.text, &source.text].map(|text| text.lines().map(str::trim).collect());
+        let changes = similar::capture_diff_slices(similar::Algorithm::Patience, &old, &new);
+        if let Some(change) = changes.iter().find(|change| change.old_range().contains(&(self.line - 1))) {
+            let offset = (self.line - 1 - change.old_range().start).min(change.new_range().len().saturating_sub(1));
+            self.line = (change.new_range().start + offset + 1).min(new.len().max(1));
+        }
+        (self.text, self.run) = (Arc::clone(&source.text), RunState::default());
     }
 
     pub(crate) fn bound_line(&self) -> usize {
@@ -50,10 +71,13 @@ impl Breakpoint {
     }
 
     /// Whether Helve evaluates the condition at every hit. LLDB would compare strings by address, and cannot index a
-    /// `Vec`.
+    /// `Vec`. Delve has no `in`.
     pub(crate) fn is_evaluated_here(&self) -> bool {
-        let is_beyond_lldb = |(_, condition): &(String, Condition)| !condition.is_of_plain_numbers();
-        Syntax::of(self.path.relative()) == Syntax::C && self.condition.as_ref().is_some_and(is_beyond_lldb)
+        self.condition.as_ref().is_some_and(|(_, condition)| match Syntax::of(self.path.relative()) {
+            Syntax::C => !condition.is_of_plain_numbers(),
+            Syntax::Go => condition.has_membership(),
+            Syntax::Python | Syntax::JavaScript => false,
+        })
     }
 
     /// Helve counts hits itself, since adapters reset the count whenever a breakpoint in the same file changes.
@@ -70,7 +94,10 @@ impl Breakpoint {
         let is_unbound = !binding.verified && !self.run.has_stopped && !self.run.was_reached;
         let reason = binding.message.as_ref().map(|reason| format!(" ({reason:.200})")).unwrap_or_default();
         let missed = match (is_unbound, has_ended) {
-            (true, true) => Some(format!("never bound{reason}. Its file was not loaded, or the line has no code")),
+            (true, true) if reason.is_empty() => {
+                Some("never bound. Its file was not loaded, or the line has no code".to_owned())
+            }
+            (true, true) => Some(format!("never bound{reason}")),
             (true, false) => Some(format!("is not bound yet{reason}")),
             _ if !has_ended || self.run.has_stopped => None,
             _ if self.run.was_reached => Some("was reached, but its condition or count was never met".to_owned()),

@@ -39,6 +39,19 @@ impl Breakpoints {
         self.0.lock()
     }
 
+    /// Those that have a breakpoint that is sent.
+    pub(crate) fn files(&self) -> BTreeSet<PathBuf> {
+        self.lock().active().map(|point| point.path.absolute()).collect()
+    }
+
+    /// Call it only while no program runs, since that still has the old lines.
+    pub(crate) fn follow_edits(&self) {
+        let own = &mut self.lock().own;
+        own.iter_mut().for_each(Breakpoint::follow_edits);
+        let mut places = BTreeSet::new();
+        own.retain(|point| places.insert((point.path.absolute(), point.line)));
+    }
+
     pub(crate) fn lines_in(&self, path: &ConfinedPath) -> Vec<usize> {
         let is_in_file = |point: &&Breakpoint| point.path.absolute() == path.absolute();
         self.lock().own.iter().filter(is_in_file).map(Breakpoint::bound_line).collect()

@@ -66,6 +66,25 @@ impl Debugger {
         let _ = self.editor.set(editor);
     }
 
+    /// Ends the program that a chat was debugging, and removes its breakpoints.
+    pub async fn end_chat(&self, chat: &str) {
+        let _changing = self.changing.lock().await;
+        let own = self.latest.lock().take_if(|session| session.chat.as_deref() == Some(chat));
+        if let Some(session) = &own {
+            session.end().await;
+            self.breakpoints.lock().trace = None;
+            *self.last_target.lock() = None;
+        }
+        let removed = self.breakpoints.lock().own.extract_if(.., |point| point.chat.as_deref() == Some(chat)).count();
+        let live = self.latest.lock().clone().filter(|session| !session.has_ended());
+        let editor = self.editor.get().map(|editor| &**editor as &dyn Link);
+        if let Some(link) =
+            live.as_ref().map(|session| &*session.link).or(editor).filter(|_| removed > 0 || own.is_some())
+        {
+            let _ = self.breakpoints.send_all(link).await;
+        }
+    }
+
     pub(crate) fn last_target(&self) -> Option<Arc<Target>> {
         self.last_target.lock().clone()
     }
@@ -74,16 +93,17 @@ impl Debugger {
     pub(crate) async fn current(&self, call: &Call) -> Option<Arc<Session>> {
         let _changing = self.changing.lock().await;
         let latest = self.latest.lock().clone();
-        let Some(editor) = self.editor.get().filter(|_| latest.as_ref().is_none_or(|session| session.has_ended()))
-        else {
+        if latest.as_ref().is_some_and(|session| !session.has_ended()) {
             return latest;
-        };
+        }
+        self.breakpoints.follow_edits();
+        let Some(editor) = self.editor.get() else { return latest };
         let backend = listen_to(editor, Origin::Joined);
         let joined = ask(&**editor, Join {}).await.unwrap_or_default();
         let Some(name) = &joined.name else { return latest };
         self.breakpoints.lock().trace = None;
         self.breakpoints.reset(false);
-        let session = Session::follow(name, backend, &self.breakpoints, call.workspace());
+        let session = Session::follow(name, backend, &self.breakpoints, call);
         *self.latest.lock() = Some(Arc::clone(&session));
         let _ = self.breakpoints.send_all(&**editor).await;
         if joined.is_stopped {
@@ -133,13 +153,21 @@ impl Debugger {
         mut trace: Option<Trace>,
     ) -> Result<(Arc<Session>, String), ToolError> {
         let adapters = (self.adapters)();
-        let launch = Launch::of(&target, &adapters, call).await?;
+        let mut launch = Launch::of(&target, &adapters, call).await?;
+        if let Some(trace) = &trace {
+            launch.remove("stopOnEntry");
+            launch.remove("stopAtEntry");
+            launch.reach(std::iter::once(trace.point.path.absolute()));
+        } else {
+            launch.reach(self.breakpoints.files().into_iter());
+        }
         let plan = permit(&launch, self.editor.get(), &adapters, call).await?;
         let _changing = self.changing.lock().await;
         let earlier = self.latest.lock().take();
         if let Some(earlier) = earlier {
             earlier.end().await;
         }
+        self.breakpoints.follow_edits();
         let is_in_editor = matches!(plan, Plan::InEditor(_));
         if let Some(trace) = &mut trace {
             trace.is_logged = launch.kind() == Kind::Python || (launch.kind() == Kind::Node && is_in_editor);
@@ -160,14 +188,15 @@ impl Debugger {
             let failed = self.latest.lock().take();
             futures::future::join_all(failed.iter().map(|session| session.end())).await;
         }
-        let is_unused = |key: &&str| !is_in_editor && launch.configuration.get(key).is_some();
-        let note = |key| format!("[Its {key} works only in the editor, and was left out.]\n");
-        Ok((started?, ["preLaunchTask", "envFile"].into_iter().filter(is_unused).map(note).collect()))
+        let has_unused_task = !is_in_editor && launch.configuration.get("preLaunchTask").is_some();
+        let note =
+            if has_unused_task { "[Its preLaunchTask works only in the editor, and was left out.]\n" } else { "" };
+        Ok((started?, note.to_owned()))
     }
 
     async fn run(&self, plan: Plan, launch: &Launch, call: &Call) -> Result<Arc<Session>, ToolError> {
         let follow = |backend| {
-            let session = Session::follow(&launch.name, backend, &self.breakpoints, call.workspace());
+            let session = Session::follow(&launch.name, backend, &self.breakpoints, call);
             Arc::clone(self.latest.lock().insert(session))
         };
         let (session, started) = match plan {
@@ -177,11 +206,12 @@ impl Debugger {
                 let (exceptions, functions) = launch.stops();
                 let arguments = json!({
                     "configuration": launch.configuration, "folder": launch.folder.to_string_lossy(),
-                    "exceptions": exceptions, "functions": functions,
+                    "exceptions": exceptions, "functions": functions, "isTrace": self.breakpoints.lock().trace.is_some(),
                 });
                 (session, editor.send("helve/launch", arguments).await.map(drop).map_err(LinkError::Refused))
             }
-            Plan::Headless(recipe, launcher) => {
+            Plan::Headless(mut recipe, launcher) => {
+                recipe.find_rust_test(launch, &launcher).await?;
                 let (backend, capabilities) = adapter::connect(&recipe, launch, launcher).await?;
                 let session = follow(backend);
                 // A program that crashes at once may end the debugger before it has answered.
@@ -217,7 +247,7 @@ async fn permit(launch: &Launch, editor: Option<&Editor>, adapters: &Adapters, c
         call.launcher(request).await?;
         return Ok(Plan::InEditor(Arc::clone(editor)));
     }
-    let recipe = Recipe::of(launch, adapters)?;
+    let recipe = Recipe::of(launch, adapters, launch.file_variables(call).await?)?;
     request.containment = Containment::Sandbox(recipe.sockets);
     Ok(Plan::Headless(recipe.into(), call.launcher(request).await?.into()))
 }

@@ -1,5 +1,5 @@
 //! The small language of conditions and watches. A debugger runs whatever it is sent, so it is never sent the model's
-//! text: only what [`emit`] writes from these types, which can hold no call and no assignment.
+//! text: only what [`emit`] writes from these types, which can hold no call of the program's and no assignment.
 
 mod emit;
 
@@ -34,6 +34,7 @@ pub(crate) enum Step {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operand {
     Variable(VariablePath),
+    Length(VariablePath),
     /// Only digits, a sign and a point.
     Number(String),
     Text {
@@ -48,6 +49,8 @@ pub enum Operand {
 pub enum Condition {
     Is(Operand),
     Compare(Operand, &'static str, Operand),
+    /// An item, a key or a part of a text, and what it is looked for in.
+    In(Operand, Operand),
     Not(Box<Self>),
     And(Box<Self>, Box<Self>),
     Or(Box<Self>, Box<Self>),
@@ -67,21 +70,32 @@ impl Condition {
     }
 
     pub(crate) fn variables(&self) -> impl Iterator<Item = &VariablePath> {
-        self.operands()
-            .into_iter()
-            .filter_map(|operand| if let Operand::Variable(path) = operand { Some(path) } else { None })
+        self.operands().into_iter().filter_map(|operand| match operand {
+            Operand::Variable(path) | Operand::Length(path) => Some(path),
+            _ => None,
+        })
     }
 
-    /// Whether it has no strings, fields or indexes.
+    pub(crate) fn has_membership(&self) -> bool {
+        match self {
+            Self::In(..) => true,
+            Self::Is(_) | Self::Compare(..) => false,
+            Self::Not(inner) => inner.has_membership(),
+            Self::And(left, right) | Self::Or(left, right) => left.has_membership() || right.has_membership(),
+        }
+    }
+
+    /// Whether it has no strings, fields, indexes or collections.
     pub fn is_of_plain_numbers(&self) -> bool {
         self.variables().all(|path| path.steps.is_empty())
-            && !self.operands().iter().any(|operand| matches!(operand, Operand::Text { .. }))
+            && !self.has_membership()
+            && !self.operands().iter().any(|operand| matches!(operand, Operand::Text { .. } | Operand::Length(_)))
     }
 
     fn operands(&self) -> Vec<&Operand> {
         match self {
             Self::Is(operand) => vec![operand],
-            Self::Compare(left, _, right) => vec![left, right],
+            Self::Compare(left, _, right) | Self::In(left, right) => vec![left, right],
             Self::Not(inner) => inner.operands(),
             Self::And(left, right) | Self::Or(left, right) => [left.operands(), right.operands()].concat(),
         }
@@ -102,7 +116,7 @@ impl<'a> Parser<'a> {
                 rest => format!("It goes wrong at `{rest:.30}`"),
             };
             format!(
-                "`{text}` is not {form}. {place}. No calls, arithmetic, assignments or __special__ names are possible."
+                "`{text}` is not {form}. {place}. No calls but len, and no arithmetic, assignments or __special__ names are possible."
             )
         })
     }
@@ -139,13 +153,33 @@ impl<'a> Parser<'a> {
             return self.or().filter(|_| self.take(")"));
         }
         let left = self.operand()?;
+        if self.take("not") {
+            return self.take("in").then(|| self.membership(left))?.map(|inner| Condition::Not(inner.into()));
+        } else if self.take("in") {
+            return self.membership(left);
+        }
         Some(match COMPARISONS.iter().find(|(written, _)| self.take(written)) {
             Some((_, comparison)) => Condition::Compare(left, comparison, self.operand()?),
             None => Condition::Is(left),
         })
     }
 
+    /// What follows `in`. A list that is written out becomes a comparison with each of its items.
+    fn membership(&mut self, item: Operand) -> Option<Condition> {
+        let Some((_, end)) = [("[", "]"), ("(", ")")].into_iter().find(|(start, _)| self.take(start)) else {
+            return Some(Condition::In(item, self.operand()?));
+        };
+        let mut any = Condition::Compare(item.clone(), "==", self.operand()?);
+        while self.take(",") && !self.rest.trim_start().starts_with(end) {
+            any = Condition::Or(any.into(), Condition::Compare(item.clone(), "==", self.operand()?).into());
+        }
+        self.take(end).then_some(any)
+    }
+
     fn operand(&mut self) -> Option<Operand> {
+        if self.take("len(") {
+            return self.path().filter(|_| self.take(")")).map(Operand::Length);
+        }
         let words = [
             (&["true", "True"][..], Operand::Boolean(true)),
             (&["false", "False"], Operand::Boolean(false)),
@@ -246,7 +280,7 @@ mod tests {
     #[test]
     fn code_is_refused() {
         let code = "f()|x = 1|x += 1|x++|(x := 1)|a.b(1) > 0|x; y|`id`|a[f(1)]|x.__class__|new Foo|lambda: 1|\
-            x == 1 # y|1--1|x\nimport os|a < b < c|'open|";
+            len(f())|len(x, y)|x in f()|x in [f()]|x == 1 # y|1--1|x\nimport os|a < b < c|'open|";
         for text in code.split('|') {
             assert!(Condition::parse(text).is_err() && VariablePath::parse(text).is_err(), "{text}");
         }

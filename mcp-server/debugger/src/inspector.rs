@@ -1,10 +1,13 @@
 //! Node's inspector, translated into the Debug Adapter Protocol.
 
+mod breakpoints;
+mod names;
 mod objects;
 mod pauses;
+mod returns;
+mod script;
 
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,21 +18,27 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, BufReader}
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
+use self::breakpoints::Point;
 use self::pauses::Pause;
+use self::returns::Leaving;
+use self::script::Script;
 use crate::dap::write_in_order;
 use crate::framing::MAX_MESSAGE_BYTES;
-use crate::json::{line_of, text};
+use crate::json::text;
 use crate::link::{Event, Link, Pending, PendingRequests};
-use crate::protocol::{Binding, BreakpointEvent, BreakpointList, Scopes, SetBreakpoints, read};
+use crate::protocol::{Scopes, read};
 
-pub(crate) const RELAY: &str = include_str!("inspector/relay.cjs");
+/// The files that run inside Node, of which the first is started.
+pub(crate) const RELAY: [(&str, &str); 2] =
+    [("relay.cjs", include_str!("inspector/relay.cjs")), ("scripts.cjs", include_str!("inspector/scripts.cjs"))];
+/// The variable that makes the relay debug the first process that the program forks.
+pub(crate) const FOLLOWS_FORK: &str = "HELVE_FOLLOWS_FORK";
 /// The variable in which the relay is given the program's variables, as a JSON list of pairs.
 pub(crate) const PROGRAM_VARIABLES: &str = "HELVE_PROGRAM_VARIABLES";
 /// A process that the program left behind can hold its output open for ever.
 const DRAIN_TIME: Duration = Duration::from_millis(500);
 const PAUSE_ATTEMPTS: usize = 40;
 const PAUSE_INTERVAL: Duration = Duration::from_millis(100);
-const LIBRARIES: [&str; 2] = ["^node:", "/node_modules/"];
 
 #[derive(Clone)]
 pub(crate) struct Inspector(Arc<Shared>);
@@ -45,8 +54,13 @@ struct Shared {
 struct Known {
     /// URLs by script id.
     scripts: HashMap<String, String>,
-    /// The file and the inspector's id of each breakpoint. Its place here is its id in the protocol.
-    breakpoints: Vec<Option<(String, Value)>>,
+    /// Those that are not simply their files, by script id.
+    built: HashMap<String, Arc<Script>>,
+    /// A breakpoint's place here is its id in the protocol.
+    breakpoints: Vec<Option<Point>>,
+    leaving: Option<Leaving>,
+    /// The step that is under way is into a call.
+    is_entering: bool,
     pause: Pause,
     /// The latest exception that seemed to be caught.
     caught: Option<Pause>,
@@ -91,12 +105,8 @@ impl Inspector {
             "Debugger.scriptParsed" => {
                 drop(self.0.known.lock().scripts.insert(text(&params["scriptId"]).into(), text(&params["url"]).into()));
             }
-            "Debugger.breakpointResolved" => {
-                let is_it =
-                    |kept: &Option<(String, Value)>| kept.as_ref().is_some_and(|(_, id)| *id == params["breakpointId"]);
-                let id = self.0.known.lock().breakpoints.iter().position(is_it);
-                self.emit("breakpoint", BreakpointEvent { breakpoint: binding(id, &params["location"]) });
-            }
+            "Debugger.breakpointResolved" => self.on_resolved(&params),
+            "Helve.held" => drop(tokio::spawn(self.clone().on_held(read(params)))),
             "Debugger.paused" => {
                 self.0.known.lock().pause_count += 1;
                 tokio::spawn(self.clone().on_pause(params));
@@ -119,6 +129,15 @@ impl Inspector {
         answer
     }
 
+    /// The script of a location, if it is seen through its source map. One with a breakpoint in its own text is
+    /// seen as it is.
+    fn built_script(&self, location: &Value) -> Option<Arc<Script>> {
+        let known = self.0.known.lock();
+        let script = known.built.get(text(&location["scriptId"]))?;
+        let is_named = known.breakpoints.iter().flatten().any(|point| point.file == script.file);
+        (script.is_transformed || !is_named).then(|| Arc::clone(script))
+    }
+
     async fn answer(self, command: String, arguments: Value) -> Result<Value, String> {
         let go = |method: &str, expected: &'static str| {
             let known = &mut *self.0.known.lock();
@@ -129,14 +148,20 @@ impl Inspector {
                 _ => usize::MAX,
             };
             known.expected = expected;
+            known.is_entering = command == "stepIn";
             known.step_was_interrupted = false;
             self.post(method, &json!({}))
         };
         match command.as_str() {
             "initialize" => {
-                self.post("Debugger.enable", &json!({})).await?;
-                self.post("Debugger.setBlackboxPatterns", &json!({ "patterns": LIBRARIES })).await?;
-                self.emit("initialized", ());
+                // A test runner may take longer to start than a request may.
+                let enabling = [self.post("Debugger.enable", &json!({})), self.pass_over_libraries()];
+                let inspector = self.clone();
+                tokio::spawn(async move {
+                    if futures::future::try_join_all(enabling).await.is_ok() {
+                        inspector.emit("initialized", ());
+                    }
+                });
                 Ok(json!({ "supportsConfigurationDoneRequest": true }))
             }
             "setBreakpoints" => self.set_breakpoints(read(arguments)).await.map(|list| json!(list)),
@@ -145,7 +170,10 @@ impl Inspector {
             "continue" => go("Debugger.resume", "breakpoint").await,
             "next" => go("Debugger.stepOver", "step").await,
             "stepIn" => go("Debugger.stepInto", "step").await,
-            "stepOut" => go("Debugger.stepOut", "step").await,
+            "stepOut" => {
+                self.watch_returns().await;
+                go("Debugger.stepOut", "step").await
+            }
             "pause" => {
                 let pauses = self.0.known.lock().pause_count;
                 go("Debugger.pause", "pause").await?;
@@ -172,51 +200,10 @@ impl Inspector {
             }
         }
     }
-
-    async fn set_breakpoints(&self, request: SetBreakpoints) -> Result<BreakpointList, String> {
-        let file = &request.source.path.unwrap_or_default();
-        let take_old = |kept: &mut Option<(String, Value)>| kept.take_if(|(known, _)| known == file);
-        let old: Vec<_> = self.0.known.lock().breakpoints.iter_mut().filter_map(take_old).collect();
-        for (_, id) in old {
-            self.post("Debugger.removeBreakpoint", &json!({ "breakpointId": id })).await?;
-        }
-        let mut bindings = Vec::new();
-        for point in request.breakpoints {
-            let line = point.line.saturating_sub(1);
-            let params = json!({ "urlRegex": url_pattern(file), "lineNumber": line, "condition": point.condition.unwrap_or_default() });
-            let set = self.post("Debugger.setBreakpointByUrl", &params).await?;
-            let mut known = self.0.known.lock();
-            bindings.push(binding(Some(known.breakpoints.len()), &set["locations"][0]));
-            known.breakpoints.push(Some((file.to_owned(), set["breakpointId"].clone())));
-        }
-        Ok(BreakpointList { breakpoints: bindings })
-    }
 }
 
 impl Link for Inspector {
     fn send(&self, command: &str, arguments: Value) -> Pending {
         self.clone().answer(command.to_owned(), arguments).boxed()
     }
-}
-
-/// A breakpoint has no location until its script is loaded.
-fn binding(id: Option<usize>, location: &Value) -> Binding {
-    let line = line_of(location);
-    Binding { id: id.and_then(|id| id.try_into().ok()), verified: line.is_some(), line, message: None }
-}
-
-/// Versions of Node differ in which characters of a path they encode.
-fn url_pattern(file: &str) -> String {
-    let mut pattern = "^(file:///?)?".to_owned();
-    for character in file.replace(std::path::MAIN_SEPARATOR, "/").chars() {
-        if character.is_ascii_alphanumeric() || character == '/' {
-            pattern.push(character);
-            continue;
-        }
-        let [mut plain, mut encoded] = [const { String::new() }; 2];
-        let _ = character.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(plain, "\\u{unit:04x}"));
-        let _ = character.encode_utf8(&mut [0; 4]).bytes().try_for_each(|byte| write!(encoded, "%{byte:02X}"));
-        pattern.extend(["(", &plain, "|", &encoded, ")"]);
-    }
-    pattern + "$"
 }

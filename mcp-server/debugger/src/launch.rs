@@ -1,7 +1,10 @@
 //! What to debug, always in the shape of an entry of `launch.json`.
 
+mod env_file;
 mod file;
+mod node;
 mod program;
+mod pytest;
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +14,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub(crate) use self::program::contains;
+use self::program::is_test_file;
 use crate::config::Adapters;
+use crate::frame::is_dependency;
 use crate::json::{items, text};
 use crate::protocol::SetExceptionBreakpoints;
 
@@ -20,8 +25,9 @@ const ALL_TESTS: &str = "*";
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Target {
-    /// The program to debug: a Python, JavaScript or Go file, or an executable built with debug information. With a
-    /// `configuration`, it is what `${file}` stands for.
+    /// The program to debug: a Python, JavaScript, TypeScript or Go file, `-m MODULE`, or an executable built with
+    /// debug information. A test file runs under the project's runner. With a `configuration`, it is what `${file}`
+    /// stands for.
     #[schemars(length(min = 1))]
     pub(crate) program: Option<String>,
     /// A name in `.vscode/launch.json`.
@@ -29,8 +35,8 @@ pub(crate) struct Target {
     pub(crate) configuration: Option<String>,
     /// The program's arguments.
     args: Option<Vec<String>>,
-    /// Run only this test of `program`, or `*` for all of its tests: with pytest, `node:test`, `go test`, or Rust's
-    /// test executable.
+    /// Run only this test of `program`, or `*` for all of its tests: with pytest, Jest, vitest, `node:test`, `go test`,
+    /// or Rust's test executable. It may be a pytest id, such as `tests/test_a.py::test_b`.
     #[schemars(length(min = 1, max = 500))]
     test: Option<String>,
 }
@@ -50,6 +56,8 @@ pub(crate) struct Launch {
     pub(crate) configuration: Value,
     /// The text of `tasks.json`, if the configuration runs one of its tasks.
     pub(crate) tasks: Option<String>,
+    /// The one test that it is to run.
+    pub(crate) test: Option<String>,
 }
 
 impl Launch {
@@ -59,13 +67,21 @@ impl Launch {
         if program.iter().chain(args.iter().flatten()).chain(test).any(|given| given.contains("${")) {
             return Err(ToolError::Failed("${…} works only inside launch.json. Give the value itself.".to_owned()));
         }
-        let program = match program {
+        let id = test.iter().chain(program).find(|given| given.contains(".py::")).and_then(|id| id.split_once("::"));
+        let (program, mut test) =
+            id.map_or((program.as_deref(), test.as_deref()), |(file, test)| (Some(file), Some(test)));
+        let module = program.and_then(|program| program.strip_prefix("-m ")).filter(|_| configuration.is_none());
+        let program = match program.filter(|_| module.is_none()) {
             Some(program) => Some(call.path_to_read(program).await?),
             None => None,
         };
         let mut launch = match (configuration, &program) {
             (Some(name), _) => file::read(call, name, program.as_ref())?,
-            (None, Some(program)) => Self::of_program(program, adapters, call)?,
+            (None, Some(program)) => {
+                test = test.or(is_test_file(program).then_some(ALL_TESTS));
+                Self::of_program(program, adapters, call)?
+            }
+            _ if let Some(module) = module => Self::of_module(module, call),
             (None, None) => {
                 let choices = file::choices(call);
                 return Err(ToolError::Failed(format!(
@@ -79,8 +95,53 @@ impl Launch {
             let problem = "This configuration's `args` has a quote that is not closed. Give them as a list.";
             launch.configuration["args"] = shlex::split(line).ok_or(ToolError::Failed(problem.to_owned()))?.into();
         }
-        test.iter().try_for_each(|test| launch.narrow_to(test))?;
+        if let Some(file) = program.as_ref().filter(|_| id.is_some()) {
+            launch.configuration["program"] = json!(file.absolute().to_string_lossy());
+        }
+        test.iter().try_for_each(|test| launch.narrow_to(test, call))?;
+        match launch.kind() {
+            Kind::Python => launch.prepare_pytest(call)?,
+            Kind::Node => launch.load_typescript(),
+            Kind::Go => launch.run_in_package(),
+            Kind::Native | Kind::Other => {}
+        }
         Ok(launch)
+    }
+
+    pub(crate) fn program(&self) -> Option<PathBuf> {
+        self.configuration["program"].as_str().map(|program| self.folder.join(program))
+    }
+
+    /// From the program's own folder up to the workspace's.
+    fn folders_around(&self) -> Vec<PathBuf> {
+        let start = self.program().unwrap_or_else(|| self.folder.join(text(&self.configuration["cwd"])));
+        start.ancestors().take_while(|above| above.starts_with(&self.folder)).map(Path::to_owned).collect()
+    }
+
+    pub(crate) fn remove(&mut self, field: &str) -> Option<Value> {
+        self.configuration.as_object_mut()?.shift_remove(field)
+    }
+
+    fn add(&mut self, field: &str, words: impl IntoIterator<Item = String>) {
+        self.configuration[field] = self.list(field).map(str::to_owned).chain(words).collect();
+    }
+
+    /// debugpy passes over installed libraries, unless a rule names them.
+    pub(crate) fn reach(&mut self, files: impl Iterator<Item = PathBuf>) {
+        let libraries = files.filter(|file| is_dependency(file) || !file.starts_with(&self.folder));
+        let mut rules: Vec<Value> =
+            libraries.map(|file| json!({ "path": file.to_string_lossy(), "include": true })).collect();
+        if self.kind() == Kind::Python && !rules.is_empty() {
+            rules.extend_from_slice(items(&self.configuration["rules"]));
+            self.configuration["rules"] = rules.into();
+        }
+    }
+
+    /// As in Go's own tools, and in the editor.
+    fn run_in_package(&mut self) {
+        let package =
+            self.program().and_then(|program| program.ancestors().find(|above| above.is_dir()).map(Path::to_owned));
+        fill_in(&mut self.configuration, json!({ "cwd": package.unwrap_or(self.folder.clone()).to_string_lossy() }));
     }
 
     pub(crate) fn kind(&self) -> Kind {
@@ -141,45 +202,32 @@ impl Launch {
     }
 
     /// Makes the launch run only `test`.
-    fn narrow_to(&mut self, test: &str) -> Result<(), ToolError> {
-        let kind = self.kind();
+    fn narrow_to(&mut self, test: &str, call: &Call) -> Result<(), ToolError> {
         let only = Some(test).filter(|test| *test != ALL_TESTS);
-        let pattern = |option: &str| only.map(|test| format!("{option}=^{}$", regex::escape(test)));
-        let field = if kind == Kind::Node { "runtimeArgs" } else { "args" };
-        let mut words: Vec<String> = self.list(field).map(str::to_owned).collect();
-        match kind {
-            Kind::Python => {
-                let file = self.configuration.as_object_mut().and_then(|fields| fields.shift_remove("program"));
-                self.configuration["module"] = "pytest".into();
-                words.extend(match (file.as_ref().map(text), only) {
-                    (Some(file), Some(test)) => Some(format!("{file}::{test}")),
-                    (None, Some(test)) => Some(format!("-k={test}")),
-                    (file, None) => file.map(str::to_owned),
-                });
-                words.push("-qs".to_owned());
-            }
-            Kind::Node => words.extend(pattern("--test-name-pattern")),
+        match self.kind() {
+            Kind::Python => self.run_pytest(only, call)?,
+            Kind::Node => self.run_node_test(only, call)?,
             Kind::Go => {
                 if self.configuration["mode"] != "exec" {
                     self.configuration["mode"] = "test".into();
+                    self.remove("cwd");
                 }
-                words.extend(pattern("-test.run").into_iter().chain(["-test.v".to_owned()]));
+                let levels =
+                    |test: &str| test.split('/').map(|name| format!("^{}$", regex::escape(name))).collect::<Vec<_>>();
+                let pattern = only.map(|test| format!("-test.run={}", levels(test).join("/")));
+                self.add("args", pattern.into_iter().chain(["-test.v".to_owned()]));
             }
             Kind::Native => {
-                words.extend(["--nocapture", "--test-threads=1", "--exact", "--"].map(str::to_owned));
+                self.add("args", ["--nocapture", "--test-threads=1", "--exact", "--"].map(str::to_owned));
                 // Most tests are in a `tests` module, which people leave out of the name.
-                words.extend(only.into_iter().flat_map(|test| [test.to_owned(), format!("tests::{test}")]));
+                self.add("args", only.into_iter().flat_map(|test| [test.to_owned(), format!("tests::{test}")]));
             }
             Kind::Other => {
-                let problem = "Helve cannot pick a test for this debugger. Use `args` instead.";
+                let problem = "Helve cannot pick a test for this debugger.\nUse `args` instead.";
                 return Err(ToolError::Failed(problem.to_owned()));
             }
         }
-        self.configuration[field] = words.into();
-        // js-debug would pass over a failed assertion, since Node's own code throws it.
-        if kind == Kind::Node {
-            self.configuration["skipFiles"] = json!([]);
-        }
+        self.test = only.map(str::to_owned);
         self.name = format!("{} ({test})", self.name);
         Ok(())
     }

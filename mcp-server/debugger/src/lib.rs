@@ -16,6 +16,7 @@ mod json;
 mod launch;
 mod link;
 mod protocol;
+mod python;
 mod report;
 mod secrets;
 mod session;

@@ -13,6 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use crate::protocol::{Request, read};
 
+pub(crate) const ENDED: &str = "The debugger has ended.";
 const REQUEST_TIME: Duration = Duration::from_secs(10);
 
 /// A response's body, or the debugger's error message.
@@ -83,7 +84,7 @@ impl PendingRequests {
         if !table.is_closed {
             table.waiting.insert(number, reply);
         }
-        (number, answer.map(|answer| answer.unwrap_or_else(|_| Err("The debugger has ended.".to_owned()))).boxed())
+        (number, answer.map(|answer| answer.unwrap_or_else(|_| Err(ENDED.to_owned()))).boxed())
     }
 
     pub(crate) fn answer(&self, number: Option<u64>, answer: Result<Value, String>) {

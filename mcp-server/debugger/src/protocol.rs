@@ -46,7 +46,7 @@ messages! {
     "scopes" -> ScopeList: Scopes { frame_id: i64 }
     "variables" -> VariableList: GetVariables { variables_reference: i64, start: Option<u32>, count: Option<usize> }
     "evaluate" -> Evaluated: Evaluate { expression: String, frame_id: i64, context: String }
-    "exceptionInfo" -> Exception: ExceptionInfo { thread_id: i64 }
+    "exceptionInfo" -> Thrown: ExceptionInfo { thread_id: i64 }
     "disconnect" -> (): Disconnect { terminate_debuggee: Option<bool> }
     // Only the editor knows these.
     "helve/types" -> TypeList: EditorTypes {}
@@ -69,12 +69,16 @@ messages! {
     VariableList { variables: Vec<Variable> }
     Variable { name: String, value: String, r#type: String, variables_reference: i64 }
     Evaluated { result: String, variables_reference: i64 }
-    Exception { exception_id: String, description: String }
+    Thrown { exception_id: String, description: String, break_mode: String }
     TypeList { types: Vec<String> }
     Joined { name: Option<String>, is_stopped: bool }
 
     // The bodies of events.
-    StoppedEvent { reason: String, thread_id: i64, description: String, text: String, preserve_focus_hint: bool }
+    StoppedEvent {
+        reason: String, thread_id: i64, description: String, text: String, preserve_focus_hint: bool,
+        // Only the inspector says how the function that was stepped out of has ended.
+        outcome: Option<String>,
+    }
     OutputEvent { category: String, output: String }
     BreakpointEvent { breakpoint: Binding }
     ProcessEvent { system_process_id: Option<u32> }

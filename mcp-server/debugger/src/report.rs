@@ -5,11 +5,12 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use helve_gate::{Call, Output};
-use helve_wording::clip;
+use helve_wording::{clip, count};
 
 use crate::frame::Frame;
 use crate::link::ask;
 use crate::protocol::{ExceptionInfo, Variable};
+use crate::python::hidden_frames;
 use crate::secrets::{mask, mask_value};
 use crate::session::{Session, State, Stop};
 use crate::source::Source;
@@ -67,8 +68,12 @@ async fn describe(session: &Session, stop: &Stop, call: &Call) -> (String, Strin
     let Some(focus) = stop.focus() else {
         return (format!("{reason}, in no frame that the debugger can show"), details);
     };
+    // A step is reported without them, since it should be quick.
+    let hidden = if stop.event.reason == "step" { Vec::new() } else { hidden_frames(&*session.link, stop).await };
     if let Some(top) = stop.frames.first().filter(|top| top.id != focus.id && details.is_empty()) {
         let _ = writeln!(details, "It is inside library code ({}), called from here.", top.function);
+    } else if let Some((0, place)) = hidden.first() {
+        let _ = writeln!(details, "It was raised inside library code ({place}), called from here.");
     }
     if let Some(source) = call.path_to_read_unasked(&focus.file).and_then(|path| Source::read(path).ok()) {
         let around = focus.line.saturating_sub(LINES_AROUND)..=focus.line.saturating_add(LINES_AROUND);
@@ -80,7 +85,19 @@ async fn describe(session: &Session, stop: &Stop, call: &Call) -> (String, Strin
     let shown: Vec<String> = callers.by_ref().take(CALLERS).collect();
     if !shown.is_empty() {
         let more = Some(callers.count()).filter(|more| *more > 0).map(|more| format!(" < [{more} more]"));
-        let _ = writeln!(details, "Called from: {}{}", shown.join(" < "), more.unwrap_or_default());
+        let outermost = stop.frames.iter().rposition(|frame| frame.is_users).unwrap_or_default();
+        let listed =
+            stop.frames[..outermost].iter().skip_while(|frame| !frame.is_users).filter(|frame| !frame.is_users);
+        let between = listed.count() + hidden.iter().filter(|(inside, _)| (1..=outermost).contains(inside)).count();
+        let between =
+            (between > 0).then(|| format!(" [{} between]", count(between, "library frame", "library frames")));
+        let _ = writeln!(
+            details,
+            "Called from: {}{}{}",
+            shown.join(" < "),
+            more.unwrap_or_default(),
+            between.unwrap_or_default()
+        );
     }
     (format!("{reason} at {}", place(focus, call)), details)
 }

@@ -4,11 +4,11 @@ mod follow;
 mod stops;
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use helve_gate::ToolError;
+use helve_gate::{Call, ToolError};
 use helve_process::Clipped;
 use helve_workspace::Workspace;
 use parking_lot::Mutex;
@@ -18,8 +18,8 @@ use crate::backend::{Backend, Origin, Process};
 use crate::breakpoints::Breakpoints;
 use crate::expression::Syntax;
 use crate::frame::Frame;
-use crate::link::{Link, LinkError, ask};
-use crate::protocol::{Disconnect, Motion, Pause, Resume, StoppedEvent, Threads, Variable};
+use crate::link::{ENDED, Link, LinkError, ask};
+use crate::protocol::{Disconnect, Motion, Pause, Resume, SetExceptionBreakpoints, StoppedEvent, Threads, Variable};
 
 const OUTPUT_BYTES: usize = 1500;
 const MAX_STEPS_IN_LINE: u32 = 8;
@@ -62,6 +62,10 @@ pub(crate) struct Session {
     /// The locals that each function had when it was last reported.
     pub(crate) last_locals: Mutex<HashMap<String, Vec<Variable>>>,
     pub(crate) last_thread: Mutex<Option<i64>>,
+    /// What it stops on, if Helve has set that.
+    pub(crate) exceptions: OnceLock<SetExceptionBreakpoints>,
+    /// The chat that has started or joined it.
+    pub(crate) chat: Option<Arc<str>>,
     workspace: Workspace,
     state: watch::Sender<State>,
     initialized: Notify,
@@ -79,12 +83,7 @@ struct LineStep {
 }
 
 impl Session {
-    pub(crate) fn follow(
-        name: &str,
-        backend: Backend,
-        breakpoints: &Arc<Breakpoints>,
-        workspace: &Workspace,
-    ) -> Arc<Self> {
+    pub(crate) fn follow(name: &str, backend: Backend, breakpoints: &Arc<Breakpoints>, call: &Call) -> Arc<Self> {
         let session = Arc::new(Self {
             name: name.to_owned(),
             origin: backend.origin,
@@ -92,7 +91,9 @@ impl Session {
             breakpoints: Arc::clone(breakpoints),
             last_locals: Mutex::default(),
             last_thread: Mutex::default(),
-            workspace: workspace.clone(),
+            exceptions: OnceLock::new(),
+            chat: call.chat().cloned(),
+            workspace: call.workspace().clone(),
             state: watch::Sender::new(State::Running),
             initialized: Notify::new(),
             is_stepping: false.into(),
@@ -152,6 +153,8 @@ impl Session {
         *self.line_step.lock() =
             top.map(|top| LineStep { line: top.line, depth: stop.frames.len(), steps_left: MAX_STEPS_IN_LINE });
         match ask(&*self.link, Resume { motion, thread_id: stop.event.thread_id }).await {
+            // A short program may end before its debugger has answered.
+            Err(LinkError::Refused(message)) if message == ENDED => Ok(()),
             Err(refusal @ LinkError::Refused(_))
                 if self.change_state(|state| matches!(state, State::Running), State::Stopped(stop)) =>
             {

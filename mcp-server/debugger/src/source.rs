@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use helve_gate::{Call, ToolError};
 use helve_wording::clip;
@@ -12,7 +13,7 @@ const MAX_LINE_CHARS: usize = 300;
 
 pub(crate) struct Source {
     pub(crate) path: ConfinedPath,
-    text: String,
+    pub(crate) text: Arc<str>,
 }
 
 impl Source {
@@ -24,7 +25,7 @@ impl Source {
     pub(crate) fn read(path: ConfinedPath) -> Result<Self, ToolError> {
         let bytes = path.read(MAX_SOURCE_BYTES).map_err(with_next_step)?;
         let file = path.decode(&bytes, None)?;
-        Ok(Self { text: PlainText::new(&file.text).into_string(), path })
+        Ok(Self { text: PlainText::new(&file.text).into_string().into(), path })
     }
 
     pub(crate) fn line_count(&self) -> usize {
@@ -58,7 +59,7 @@ impl Source {
 
 pub(crate) fn with_next_step(error: FileError) -> ToolError {
     match error {
-        FileError::Missing(_) => ToolError::Failed(format!("{error} Find the right path with list_files.")),
+        FileError::Missing(_) => ToolError::Failed(format!("{error}\nFind the right path with list_files.")),
         other => other.into(),
     }
 }

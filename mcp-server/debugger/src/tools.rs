@@ -5,6 +5,7 @@ pub(crate) mod fix;
 pub(crate) mod inspection;
 pub(crate) mod running;
 pub(crate) mod starting;
+mod step_out;
 
 use std::time::Duration;
 

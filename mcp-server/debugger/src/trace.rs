@@ -4,11 +4,11 @@ use std::collections::{HashMap, VecDeque};
 use std::fmt::Write;
 
 use helve_wording::clip;
-use serde_json::json;
 
 use crate::breakpoint::Breakpoint;
 use crate::expression::{Syntax, VariablePath};
 use crate::frame::Frame;
+use crate::python;
 use crate::secrets::mask_value;
 use crate::values::one_line;
 
@@ -99,14 +99,7 @@ impl Trace {
         let syntax = Syntax::of(self.point.path.relative());
         let paths: Vec<String> = self.watches.iter().map(|(_, path)| syntax.path(path)).collect();
         let code = match syntax {
-            Syntax::Python if self.is_logged => {
-                let helper = json!(include_str!("trace/row.py"));
-                format!(
-                    "(lambda own, scopes: exec({helper}, own) or own['row']({}, *scopes))\
-                     (dict(), (globals(), locals()))",
-                    json!(paths)
-                )
-            }
+            Syntax::Python if self.is_logged => python::call_of(include_str!("trace/row.py"), "row", &paths),
             Syntax::JavaScript if self.is_logged => {
                 let readers: Vec<String> = paths.iter().map(|path| format!("() => {path}")).collect();
                 let show =
@@ -125,7 +118,10 @@ impl Trace {
     pub(crate) fn table(&self) -> String {
         let place = format!("{}:{}", self.point.path, self.point.bound_line());
         let hits = self.hits;
-        if hits == 0 {
+        let binding = self.point.run.binding.as_ref();
+        if hits == 0 && binding.is_some_and(|binding| !binding.verified && binding.message.is_some()) {
+            return format!("{place} could not be watched.\n");
+        } else if hits == 0 {
             return format!("{place} was not reached.\n");
         }
         let names: Vec<&str> = self.watches.iter().map(|(name, _)| name.as_str()).collect();

@@ -97,7 +97,7 @@ impl<'a> Reader<'a> {
         .boxed()
     }
 
-    async fn evaluate(&self, expression: &str) -> Result<Variable, LinkError> {
+    pub(crate) async fn evaluate(&self, expression: &str) -> Result<Variable, LinkError> {
         let request = Evaluate { expression: expression.to_owned(), frame_id: self.frame, context: "watch".to_owned() };
         let Evaluated { result, variables_reference } = ask(self.link, request).await?;
         // js-debug gives an exception as the result.
@@ -146,9 +146,9 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// pytest keeps the parts of an assertion in locals of its own.
+/// pytest keeps the parts of an assertion in locals of its own, and debugpy what earlier calls have returned.
 fn is_clutter(name: &str) -> bool {
-    CLUTTER.contains(&name) || name.starts_with("@py")
+    CLUTTER.contains(&name) || name.starts_with("@py") || name.starts_with("(return) ")
 }
 
 /// Joins the lines of a value. A very long one is cut first, to save work.

@@ -8,6 +8,7 @@ mod paths;
 mod permit;
 mod writes;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use helve_workspace::TurnId;
@@ -67,6 +68,11 @@ impl Call {
     /// See [`Caller::view_room`]. With `None`, text must be exact and in the documented plain form.
     pub fn view_room(&self) -> Option<usize> {
         self.caller.view_room.filter(|_| !self.is_nested()).map(|room| room.min(self.result_room()))
+    }
+
+    /// The id of the chat that the caller is in.
+    pub fn chat(&self) -> Option<&Arc<str>> {
+        self.caller.chat.as_ref()
     }
 
     /// `None` unless Helve's own agent is calling.

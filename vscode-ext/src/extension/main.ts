@@ -93,7 +93,7 @@ export function activate(context: vscode.ExtensionContext): void {
   };
 
   context.subscriptions.push(
-    ...[texts, approvals, mcp, new DebugBridge(helve, panel)].map((part) => part.register()),
+    ...[texts, approvals, mcp, new DebugBridge(helve, panel, memory)].map((part) => part.register()),
     panel.register(api),
     handOverWhenReplaced(helve, memory),
     registerQuickFix(),

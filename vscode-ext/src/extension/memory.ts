@@ -20,6 +20,8 @@ interface Remembered extends SavedChat {
   newestWindow?: string;
   /** The user's edits to open diffs, which a reload would otherwise lose. */
   editedProposals?: EditedProposal[];
+  /** The ids of Helve's breakpoints, which the editor may restore after a reload as if they were the user's. */
+  breakpoints?: string[];
 }
 
 export class Memory {

@@ -6,15 +6,15 @@ use std::process::{Command, Stdio};
 use helve_process::find_program;
 use serde_json::json;
 
+use crate::python::own_python;
+
 pub(super) const GET_DEBUGPY: &str = "Install debugpy with: python3 -m pip install debugpy";
 pub(super) const GET_LLDB: &str = "Install lldb-dap with: apt install lldb (on macOS: xcode-select --install)";
 pub(super) const GET_DELVE: &str = "Install Delve with: go install github.com/go-delve/delve/cmd/dlv@latest";
 pub(super) const GET_NODE: &str = "Install Node.js with: apt install nodejs (on macOS: brew install node)";
 
 pub(super) fn pythons(project: Option<&Path>) -> Vec<PathBuf> {
-    let inside = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
-    let own = project.into_iter().flat_map(|project| [".venv", "venv"].map(|folder| project.join(folder).join(inside)));
-    own.filter(|python| python.is_file()).chain(["python3", "python"].into_iter().filter_map(find_program)).collect()
+    project.and_then(own_python).into_iter().chain(["python3", "python"].into_iter().filter_map(find_program)).collect()
 }
 
 pub(super) fn delve() -> Option<PathBuf> {

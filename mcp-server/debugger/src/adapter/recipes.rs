@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use helve_gate::{Sockets, ToolError};
 use helve_process::find_program;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
 use super::installed::{GET_DEBUGPY, GET_DELVE, GET_LLDB, GET_NODE, delve, lldb, pythons, rust_formatters};
 use crate::config::Adapters;
+use crate::inspector::{FOLLOWS_FORK, PROGRAM_VARIABLES, RELAY};
 use crate::json::{items, text};
 use crate::launch::{Kind, Launch, contains, fill_in};
 
@@ -34,7 +35,12 @@ pub(crate) struct Recipe {
 }
 
 impl Recipe {
-    pub(crate) fn of(launch: &Launch, adapters: &Adapters) -> Result<Self, ToolError> {
+    /// `variables` are for the program, unless the configuration sets them otherwise.
+    pub(crate) fn of(
+        launch: &Launch,
+        adapters: &Adapters,
+        mut variables: Map<String, Value>,
+    ) -> Result<Self, ToolError> {
         refuse_what_needs_an_editor(launch)?;
         let scratch = tempfile::Builder::new().prefix("helve-").tempdir().map_err(|error| no_scratch(&error))?;
         let mut recipe = Self {
@@ -50,6 +56,10 @@ impl Recipe {
         recipe.arguments["cwd"] = json!(launch.folder.join(text(&launch.configuration["cwd"])).to_string_lossy());
         if let Some(program) = launch.configuration["program"].as_str() {
             recipe.arguments["program"] = json!(launch.folder.join(program).to_string_lossy());
+        }
+        if !variables.is_empty() {
+            variables.extend(variables_of(&recipe.arguments).into_iter().map(|(name, value)| (name, value.into())));
+            recipe.arguments["env"] = variables.into();
         }
         match (adapters.get(launch.adapter_type()), launch.kind()) {
             (Some(own), _) => {
@@ -94,6 +104,7 @@ impl Recipe {
         let hidden = json!({ "special": "hide", "function": "hide", "class": "hide", "protected": "inline" });
         // Each child process would ask for a session of its own, and hang without one.
         self.set(json!({ "console": "internalConsole", "subProcess": false, "variablePresentation": hidden }));
+        self.set(json!({ "showReturnValue": true }));
         if let Some(python) = pythons.first() {
             self.set(json!({ "python": python.to_string_lossy() }));
         }
@@ -105,14 +116,16 @@ impl Recipe {
             Some(other) if Path::new(other).file_stem().is_some_and(|name| name == "node") => Some(other.into()),
             Some(other) => return Err(needs_an_editor(&format!("starts {other} and not node"))),
         };
-        let relay = self.scratch.path().join("inspector.cjs");
-        std::fs::write(&relay, crate::inspector::RELAY).map_err(|error| no_scratch(&error))?;
+        let relay = self.scratch.path().join(RELAY[0].0);
+        let write = |(name, text)| std::fs::write(self.scratch.path().join(name), text);
+        RELAY.into_iter().try_for_each(write).map_err(|error| no_scratch(&error))?;
         // With --test the file would run in a child process, and it runs its tests without that too.
         let options =
             launch.list("runtimeArgs").filter(|option| *option != "--test" && !option.starts_with("--inspect"));
         let words = options.chain(self.arguments["program"].as_str()).chain(launch.list("args")).map(OsString::from);
         self.commands.extend(node.map(|node| [node.into(), relay.into()].into_iter().chain(words).collect()));
-        self.variables = vec![(crate::inspector::PROGRAM_VARIABLES, json!(variables_of(&self.arguments)).to_string())];
+        self.variables = vec![(PROGRAM_VARIABLES, json!(variables_of(&self.arguments)).to_string())];
+        self.variables.extend(launch.is_vitest().then(|| (FOLLOWS_FORK, "1".to_owned())));
         self.is_inspector = true;
         self.advice = GET_NODE;
         self.folder = text(&self.arguments["cwd"]).into();
@@ -141,10 +154,9 @@ impl Recipe {
         self.commands.extend(lldb().map(|lldb| vec![lldb.into()]));
         self.advice = GET_LLDB;
         // The report has the frames, and a printed backtrace would crowd out the panic's message.
-        let quiet = [("RUST_BACKTRACE".to_owned(), "0".to_owned())];
-        let variables =
-            quiet.into_iter().chain(variables_of(&self.arguments)).map(|(name, value)| format!("{name}={value}"));
-        let variables: Vec<String> = variables.collect();
+        let own =
+            variables_of(&self.arguments).into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value?)));
+        let variables: Vec<String> = std::iter::once("RUST_BACKTRACE=0".to_owned()).chain(own).collect();
         let mut commands = vec![json!("settings set target.process.thread.step-avoid-regexp ^<?(std|core|alloc)::")];
         if contains(Path::new(text(&self.arguments["program"])), b"rust_panic") {
             commands.extend(rust_formatters().into_iter().flatten().map(Value::from));
@@ -159,7 +171,10 @@ impl Recipe {
 }
 
 fn refuse_what_needs_an_editor(launch: &Launch) -> Result<(), ToolError> {
-    let written = launch.configuration.to_string();
+    let fields = launch.configuration.as_object().into_iter().flatten();
+    // Tasks are left out anyway.
+    let written: String =
+        fields.filter(|(key, _)| !key.ends_with("Task")).map(|(_, value)| value.to_string()).collect();
     match written.split_once("${").and_then(|(_, rest)| rest.split_once('}')) {
         Some((name, _)) if name.starts_with("file") || name.starts_with("relativeFile") => Err(ToolError::Failed(
             format!("This configuration uses ${{{name:.60}}}. Also give `program`, as the file that is meant."),
@@ -181,10 +196,14 @@ fn no_scratch(error: &std::io::Error) -> ToolError {
     ToolError::Failed(format!("The debugger cannot use the temp folder: {error}. {advice}"))
 }
 
-/// The environment variables, from any of the three forms that configurations use.
-fn variables_of(configuration: &Value) -> Vec<(String, String)> {
-    let by_name = configuration["env"].as_object().into_iter().flatten().map(|(name, value)| (&**name, text(value)));
+/// The environment variables, from any of the three forms that configurations use. `None` unsets one.
+fn variables_of(configuration: &Value) -> Vec<(String, Option<String>)> {
+    let as_text =
+        |value: &Value| (!value.is_null()).then(|| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+    let by_name = configuration["env"].as_object().into_iter().flatten().map(|(name, value)| (&**name, as_text(value)));
     let as_lines = items(&configuration["env"]).iter().filter_map(|line| text(line).split_once('='));
-    let as_pairs = items(&configuration["environment"]).iter().map(|pair| (text(&pair["name"]), text(&pair["value"])));
-    by_name.chain(as_lines).chain(as_pairs).map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+    let as_pairs =
+        items(&configuration["environment"]).iter().map(|pair| (text(&pair["name"]), as_text(&pair["value"])));
+    let all = by_name.chain(as_lines.map(|(name, value)| (name, Some(value.to_owned())))).chain(as_pairs);
+    all.map(|(name, value)| (name.to_owned(), value)).collect()
 }

@@ -5,6 +5,23 @@ use std::path::Path;
 
 use super::{Condition, Operand, Step, VariablePath};
 
+/// These call the language's own methods, and none that a program's class has.
+const LENGTH_IN_JAVASCRIPT: &str = "(($v) => typeof $v === \"string\" || Array.isArray($v) || ArrayBuffer.isView($v) \
+    ? $v.length : $v instanceof Map || $v instanceof Set ? $v.size : Object.keys($v).length)";
+const HAS_IN_JAVASCRIPT: &str = "(($v, $i) => typeof $v === \"string\" ? String.prototype.includes.call($v, $i) \
+    : Array.isArray($v) || ArrayBuffer.isView($v) ? Array.prototype.includes.call($v, $i) \
+    : $v instanceof Map ? Map.prototype.has.call($v, $i) : $v instanceof Set ? Set.prototype.has.call($v, $i) : $i in $v)";
+
+/// Calls a built-in type's own method. The program may have its own `len`, and a class of its own a `__len__`.
+fn in_python(method: &str, arguments: &str) -> String {
+    format!(
+        "(lambda b, v, *rest: ([t for t in (b.list, b.tuple, b.str, b.bytes, b.dict, b.set, b.frozenset, b.range, \
+         __import__(\"collections\").deque) if b.issubclass(b.type(v), t)] or \
+         b.dict()[\"len and in take only a built-in collection or a text\"])[0].{method}(v, *rest))\
+         (__import__(\"builtins\"), {arguments})"
+    )
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
     Python,
@@ -36,6 +53,15 @@ impl Syntax {
                 let strict = if is_strict { "=" } else { "" };
                 format!("({} {comparison}{strict} {})", self.operand(left), self.operand(right))
             }
+            Condition::In(item, whole) => {
+                let (item, whole) = (self.operand(item), self.operand(whole));
+                match self {
+                    Self::Python => format!("({})", in_python("__contains__", &format!("{whole}, {item}"))),
+                    Self::JavaScript => format!("({HAS_IN_JAVASCRIPT}({whole}, {item}))"),
+                    // Helve evaluates it itself.
+                    Self::Go | Self::C => format!("({item} in {whole})"),
+                }
+            }
             Condition::Not(inner) => format!("({not}{})", self.condition(inner)),
             Condition::And(left, right) => format!("({} {and} {})", self.condition(left), self.condition(right)),
             Condition::Or(left, right) => format!("({} {or} {})", self.condition(left), self.condition(right)),
@@ -53,6 +79,9 @@ impl Syntax {
     fn operand(self, operand: &Operand) -> String {
         match (operand, self) {
             (Operand::Variable(path), _) => self.path(path),
+            (Operand::Length(path), Self::Python) => in_python("__len__", &self.path(path)),
+            (Operand::Length(path), Self::JavaScript) => format!("{LENGTH_IN_JAVASCRIPT}({})", self.path(path)),
+            (Operand::Length(path), _) => format!("len({})", self.path(path)),
             (Operand::Number(number), _) => number.clone(),
             (Operand::Text { text, is_single_quoted: true }, Self::C | Self::Go) if text.chars().count() == 1 => {
                 text.chars().map(u32::from).sum::<u32>().to_string()

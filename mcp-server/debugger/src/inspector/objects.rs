@@ -1,8 +1,12 @@
 //! The inspector's scopes and objects, as variables.
 
+use std::ops::Range;
+
 use serde_json::{Value, json};
 
 use super::Inspector;
+use super::names::variables_in;
+use super::script::{Position, Script, position_of};
 use crate::json::{items, text};
 use crate::protocol::{Evaluate, Evaluated, GetVariables, Scope, ScopeList, Variable, VariableList};
 
@@ -17,6 +21,8 @@ const ENTRIES: &str =
 #[derive(Clone)]
 pub(super) enum Reference {
     Object(Value),
+    /// With its frame's location.
+    Scope(Value, Value),
     Listed(Vec<Variable>),
 }
 
@@ -24,7 +30,8 @@ impl Inspector {
     pub(super) fn scopes(&self, frame: i64) -> ScopeList {
         let (frame, remembered) = self.frame(frame);
         let chain = items(&frame["scopeChain"]).iter().filter(|scope| scope["type"] != "global");
-        let mut references: Vec<Reference> = chain.map(|scope| Reference::Object(scope["object"].clone())).collect();
+        let mut references: Vec<Reference> =
+            chain.map(|scope| Reference::Scope(scope.clone(), frame["location"].clone())).collect();
         if frame["this"]["type"] == "object" && !["global", "Object"].contains(&text(&frame["this"]["className"])) {
             references.push(Reference::Listed(vec![self.variable("this", &frame["this"])]));
         }
@@ -38,6 +45,9 @@ impl Inspector {
         let found = self.0.known.lock().pause.references.get(index).cloned();
         let mut object = match found.ok_or("That value is gone.")? {
             Reference::Listed(variables) => return Ok(VariableList { variables }),
+            Reference::Scope(scope, location) => {
+                return self.variables_of(&scope, &location).await.map(|variables| VariableList { variables });
+            }
             Reference::Object(object) => object,
         };
         let shortened = match text(&object["subtype"]) {
@@ -58,6 +68,57 @@ impl Inspector {
         Ok(VariableList { variables: variables.collect() })
     }
 
+    /// By their names in the source.
+    async fn variables_of(&self, scope: &Value, location: &Value) -> Result<Vec<Variable>, String> {
+        let properties = self.properties_of(scope, true).await?;
+        let Some(script) = self.built_script(location).filter(|script| script.has_map()) else {
+            return Ok(properties
+                .iter()
+                .map(|property| self.variable(text(&property["name"]), &property["value"]))
+                .collect());
+        };
+        let originals =
+            properties.iter().filter_map(|property| script.names.original(text(&property["name"]), &range_of(scope)));
+        let variable = |name| match meant_by(name, &properties, scope, &script, location) {
+            Ok(property) => self.variable(name, property.map_or(&Value::Null, |property| &property["value"])),
+            Err(_) => {
+                Variable { name: name.to_owned(), value: "<several have this name>".into(), ..Variable::default() }
+            }
+        };
+        Ok(originals.map(variable).collect())
+    }
+
+    async fn properties_of(&self, scope: &Value, has_previews: bool) -> Result<Vec<Value>, String> {
+        let wanted =
+            json!({ "objectId": scope["object"]["objectId"], "ownProperties": true, "generatePreview": has_previews });
+        Ok(items(&self.post("Runtime.getProperties", &wanted).await?["result"]).to_vec())
+    }
+
+    /// Binds each name that the compiler has changed to what it has become.
+    async fn as_built(&self, expression: String, frame: &Value) -> Result<String, String> {
+        let Some(script) = self.built_script(&frame["location"]) else { return Ok(expression) };
+        let changed: Vec<&str> =
+            variables_in(&expression).into_iter().filter(|name| script.names.is_changed(name)).collect();
+        if changed.is_empty() {
+            return Ok(expression);
+        }
+        let mut values = Vec::new();
+        for name in &changed {
+            values.push(self.built_name(name, &script, frame).await?);
+        }
+        Ok(format!("(({}) => ({expression}))({})", changed.join(", "), values.join(", ")))
+    }
+
+    async fn built_name(&self, name: &str, script: &Script, frame: &Value) -> Result<String, String> {
+        for scope in items(&frame["scopeChain"]).iter().filter(|scope| scope["type"] != "global") {
+            let properties = self.properties_of(scope, false).await?;
+            if let Some(property) = meant_by(name, &properties, scope, script, &frame["location"])? {
+                return Ok(text(&property["name"]).to_owned());
+            }
+        }
+        script.names.member(name).cloned().ok_or_else(|| format!("ReferenceError: {name} is not defined"))
+    }
+
     pub(super) async fn evaluate(&self, Evaluate { expression, frame_id, .. }: Evaluate) -> Result<Evaluated, String> {
         let (frame, remembered) = self.frame(frame_id);
         if let Some(variables) = remembered {
@@ -66,6 +127,7 @@ impl Inspector {
                 "The exception has left this frame, so only its locals are known. Add a breakpoint here, and restart";
             return Ok(Evaluated { result: found.ok_or(gone)?.value, variables_reference: 0 });
         }
+        let expression = self.as_built(expression, &frame).await?;
         let params = json!({
             "callFrameId": frame["callFrameId"], "expression": expression, "generatePreview": true, "silent": true,
             "throwOnSideEffect": true, "objectGroup": "backtrace", "timeout": 5000,
@@ -97,7 +159,34 @@ impl Inspector {
     }
 }
 
-fn show(object: &Value) -> String {
+/// The variable of a scope that the source calls `name`. A compiler for old JavaScript puts those of all blocks into
+/// their function's scope, and only the current line can then tell which is meant.
+fn meant_by<'a>(
+    name: &str,
+    properties: &'a [Value],
+    scope: &Value,
+    script: &Script,
+    location: &Value,
+) -> Result<Option<&'a Value>, String> {
+    let is_called_so =
+        |property: &&Value| script.names.original(text(&property["name"]), &range_of(scope)) == Some(name);
+    let mut found: Vec<&Value> = properties.iter().filter(is_called_so).collect();
+    if found.len() > 1 {
+        let line = script.original(position_of(location)).map(|(_, line)| line).unwrap_or_default();
+        found.retain(|property| script.names.is_used_on(text(&property["name"]), line));
+        if found.len() != 1 {
+            return Err(format!("AmbiguityError: several variables are called {name}. Choose a line that uses it"));
+        }
+    }
+    Ok(found.pop())
+}
+
+/// A module's scope has no locations.
+fn range_of(scope: &Value) -> Range<Position> {
+    position_of(&scope["startLocation"])..scope.get("endLocation").map_or((u32::MAX, 0), position_of)
+}
+
+pub(super) fn show(object: &Value) -> String {
     match (text(&object["type"]), &object["preview"]) {
         // A getter, or a variable that is not yet assigned.
         ("", _) => "<no value>".to_owned(),

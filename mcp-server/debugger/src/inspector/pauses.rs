@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Inspector;
 use super::objects::Reference;
+use super::script::position_of;
 use crate::json::{items, line_of, text};
 use crate::protocol::{GetVariables, Scope, Source, Stack, StackFrame, Variable};
 
@@ -34,21 +35,33 @@ impl Inspector {
         let described = thrown["description"].as_str().map_or_else(|| thrown["value"].to_string(), str::to_owned);
         let exception = is_exception.then(|| described.split("\n    at ").next().unwrap_or_default().to_owned());
         let own = frames.iter().position(|frame| self.is_own(frame));
+        let is_at_return = self.note_ending(&params, exception.as_deref()).await;
+        let is_in_added_code = frames.first().is_some_and(|top| {
+            let script = self.built_script(&top["location"]).filter(|script| script.has_map());
+            script.is_some_and(|script| script.original(position_of(&top["location"])).is_none())
+        });
+        let depth = frames.len();
+        self.0.known.lock().pause = Pause { frames, exception, ..Pause::default() };
+        let is_false_hit = self.is_false_hit(&params["hitBreakpoints"]).await;
+        let is_hit = !items(&params["hitBreakpoints"]).is_empty() && !is_false_hit;
         let is_too_deep = {
             let known = &mut *self.0.known.lock();
-            known.step_was_interrupted |= is_exception;
-            known.step_was_interrupted && frames.len() > known.step_depth
+            known.step_was_interrupted |= is_exception || is_at_return || is_false_hit;
+            known.step_was_interrupted && depth > known.step_depth
         };
-        self.0.known.lock().pause = Pause { frames, exception, ..Pause::default() };
 
         let is_fatal = thrown["uncaught"] == true || text(&thrown["className"]).ends_with("AssertionError");
+        let is_stepping = !is_crash && self.0.known.lock().expected == "step";
         let counts = match own {
             _ if is_crash => {
                 let known = &mut *self.0.known.lock();
                 let same = known.caught.take_if(|caught| caught.exception == known.pause.exception);
                 same.map(|caught| known.pause = caught).is_some()
             }
-            _ if !is_exception => !is_too_deep || !items(&params["hitBreakpoints"]).is_empty(),
+            _ if is_at_return => false,
+            _ if !is_exception && is_hit => true,
+            _ if is_false_hit && !is_stepping => false,
+            _ if !is_exception => !(is_too_deep || (is_stepping && is_in_added_code)),
             Some(_) if is_fatal => true,
             Some(index) => {
                 let variables = self.remember(index).await;
@@ -60,16 +73,19 @@ impl Inspector {
         };
         if counts {
             let expected = self.0.known.lock().expected;
-            let reason = match items(&params["hitBreakpoints"]) {
-                _ if is_exception => "exception",
-                [] => expected,
-                _ => "breakpoint",
+            let reason = match (is_exception, is_hit) {
+                (true, _) => "exception",
+                (_, true) => "breakpoint",
+                _ => expected,
             };
-            self.emit("stopped", json!({ "reason": reason, "threadId": 1 }));
+            self.emit("stopped", json!({ "reason": reason, "threadId": 1, "outcome": self.finish_leaving() }));
         } else {
             // If a step was under way, keep stepping.
-            let is_stepping = !is_crash && self.0.known.lock().expected == "step";
-            let step = if is_too_deep { "Debugger.stepOut" } else { "Debugger.stepOver" };
+            let step = match self.0.known.lock().is_entering {
+                _ if is_too_deep || is_at_return => "Debugger.stepOut",
+                true if !is_exception => "Debugger.stepInto",
+                _ => "Debugger.stepOver",
+            };
             if is_exception {
                 self.count_caught().await;
             }
@@ -102,9 +118,26 @@ impl Inspector {
             let url = self.url_of(&frame);
             let file =
                 url::Url::parse(&url).ok().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok());
-            let source = Source { path: Some(file.map_or(url, |file| file.display().to_string())), name: None };
-            let line = line_of(&frame["location"]).unwrap_or(1);
-            StackFrame { id, name: text(&frame["functionName"]).into(), source, line, ..StackFrame::default() }
+            let mut path = file.map_or(url, |file| file.display().to_string());
+            let mut line = line_of(&frame["location"]).unwrap_or(1);
+            let mut name = text(&frame["functionName"]);
+            let script = self.built_script(&frame["location"]);
+            if let Some(script) = &script {
+                name = script.names.function(name, position_of(&frame["functionLocation"]));
+                match script.original(position_of(&frame["location"])) {
+                    Some(place) => (path, line) = (place.0.to_owned(), place.1),
+                    // The line is not one of the file's.
+                    None if script.is_transformed => path += " (transformed)",
+                    None => {}
+                }
+            }
+            StackFrame {
+                id,
+                name: name.to_owned(),
+                source: Source { path: Some(path), name: None },
+                line,
+                ..StackFrame::default()
+            }
         };
         let frames = self.0.known.lock().pause.frames.clone();
         Stack { stack_frames: (0..).zip(frames).map(describe).collect() }

@@ -25,12 +25,16 @@ pub(super) fn read(call: &Call, name: &str, current: Option<&ConfinedPath>) -> R
         let mut fields = entry.as_object().cloned().unwrap_or_default();
         fields.extend(entry[PLATFORM].as_object().cloned().unwrap_or_default());
         fields.retain(|key, _| !["linux", "osx", "windows"].contains(&key.as_str()));
+        // debugpy refuses the older name beside the newer.
+        if let Some(python) = fields.shift_remove("pythonPath") {
+            fields.entry("python").or_insert(python);
+        }
         let runs_task = ["preLaunchTask", "postDebugTask"].iter().any(|key| fields.contains_key(*key));
         let tasks = if runs_task { text_of(call, &folder.join(".vscode/tasks.json"))? } else { None };
         let mut configuration = Value::Object(fields);
         let current = current.map(ConfinedPath::absolute);
         Variables { call, folder, inputs: items(&file["inputs"]), current }.fill(&mut configuration)?;
-        return Ok(Launch { name: name.to_owned(), folder: folder.to_owned(), configuration, tasks });
+        return Ok(Launch { name: name.to_owned(), folder: folder.to_owned(), configuration, tasks, test: None });
     }
     Err(ToolError::Failed(format!("There is no launch configuration \"{name}\". {}", choices(call))))
 }
@@ -54,7 +58,7 @@ fn parse(call: &Call, folder: &Path) -> Result<Value, ToolError> {
     })
 }
 
-fn text_of(call: &Call, file: &Path) -> Result<Option<String>, ToolError> {
+pub(super) fn text_of(call: &Call, file: &Path) -> Result<Option<String>, ToolError> {
     let Some(path) = call.path_to_read_unasked(file) else { return Ok(None) };
     Ok(path.read_if_present(MIB)?.as_deref().map(readable))
 }

@@ -7,9 +7,10 @@ use helve_gate::{Call, ToolError};
 use helve_workspace::{ConfinedPath, EntryKind};
 use serde_json::{Value, json};
 
-use super::{Launch, fill_in};
+use super::{Kind, Launch, fill_in};
 use crate::config::Adapters;
 use crate::expression::Syntax;
+use crate::python::own_python;
 use crate::source::with_next_step;
 
 /// ELF, Mach-O, universal Mach-O and PE.
@@ -35,9 +36,44 @@ impl Launch {
         };
         let folder =
             call.workspace().roots().find(|root| file.starts_with(root)).unwrap_or(call.workspace().first_root());
-        let [name, file, cwd] = [program.to_string(), file.display().to_string(), folder.display().to_string()];
-        fill_in(&mut configuration, json!({ "name": name, "request": "launch", "program": file, "cwd": cwd }));
-        Ok(Self { name, folder: folder.to_owned(), configuration, tasks: None })
+        fill_in(&mut configuration, json!({ "program": file.to_string_lossy() }));
+        Ok(Self::made_up(program.to_string(), folder, configuration))
+    }
+
+    /// `words` are what follows `python -m`.
+    pub(super) fn of_module(words: &str, call: &Call) -> Self {
+        let mut given = shlex::Shlex::new(words);
+        let (module, args): (_, Vec<String>) = (given.next(), given.collect());
+        let configuration = json!({ "type": "debugpy", "console": "internalConsole", "module": module, "args": args });
+        Self::made_up(format!("-m {words}"), call.workspace().first_root(), configuration)
+    }
+
+    fn made_up(name: String, folder: &Path, mut configuration: Value) -> Self {
+        fill_in(&mut configuration, json!({ "name": name, "request": "launch", "cwd": folder.to_string_lossy() }));
+        let mut launch = Self { name, folder: folder.to_owned(), configuration, tasks: None, test: None };
+        if launch.kind() == Kind::Python
+            && let Some(python) = launch.folders_around().iter().find_map(|folder| own_python(folder))
+        {
+            launch.configuration["python"] = json!(python.to_string_lossy());
+        }
+        launch
+    }
+}
+
+/// By the names that the runners look for. A Python file that can be run by itself is left to do that.
+pub(super) fn is_test_file(program: &ConfinedPath) -> bool {
+    let path = program.relative();
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    match Syntax::of(path) {
+        Syntax::Python => {
+            (name.starts_with("test_") || name.ends_with("_test")) && !contains(&program.absolute(), b"__main__")
+        }
+        Syntax::JavaScript => {
+            let kind = name.rsplit('.').next().unwrap_or_default();
+            ["test", "spec"].contains(&kind) || path.iter().any(|folder| folder == "__tests__")
+        }
+        Syntax::Go => name.ends_with("_test"),
+        Syntax::C => false,
     }
 }
 

@@ -85,7 +85,8 @@ impl Session {
     async fn frames_of(&self, thread_id: i64) -> Vec<Frame> {
         let request = StackTrace { thread_id, start_frame: 0, levels: MAX_FRAMES };
         let frames = ask(&*self.link, request).await.unwrap_or_default().stack_frames;
-        frames.into_iter().take(MAX_FRAMES).map(|frame| Frame::new(frame, &self.workspace)).collect()
+        let named = self.breakpoints.files();
+        frames.into_iter().take(MAX_FRAMES).map(|frame| Frame::new(frame, &self.workspace, &named)).collect()
     }
 
     async fn thread_ids(&self) -> impl Iterator<Item = i64> {

@@ -23,7 +23,7 @@ pub(crate) struct AddBreakpoint {
     #[schemars(range(min = 1))]
     line: usize,
     /// Stop only if this holds. It compares variables' paths and literals, joined by `and`, `or` and `not`, as in
-    /// `i >= 3 and order.name == "tea"`. It has no calls and no arithmetic.
+    /// `len(items) >= 3 and "tea" in order.name`. It has no other call than `len`, and no arithmetic.
     #[schemars(length(max = 500))]
     condition: Option<String>,
     /// Stop from this hit on. Only hits where the condition holds count.
@@ -45,8 +45,8 @@ impl Tool<Debugger> for AddBreakpoint {
         let condition = condition.transpose().map_err(ToolError::Failed)?;
         let live = debugger.live(call).await;
         let file = source.path.absolute();
-        let mut point =
-            Breakpoint { condition, hit_count: self.hit_count, ..Breakpoint::at(source.path.clone(), self.line) };
+        let mut point = Breakpoint::at(&source, self.line);
+        (point.condition, point.hit_count, point.chat) = (condition, self.hit_count, call.chat().cloned());
         point.run.is_unchecked = live.is_some() && point.condition.is_some();
         let listing = mask(&source.numbered(self.line..=self.line, None, &[self.line]));
         let added = format!("Added a breakpoint at {point}.\n{listing}");
@@ -84,6 +84,7 @@ impl Tool<Debugger> for RemoveBreakpoint {
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let file = call.workspace().resolve(&self.path)?.absolute();
+        let live = debugger.live(call).await;
         let is_meant = |point: &mut Breakpoint| {
             point.path.absolute() == file
                 && self.line.is_none_or(|line| [point.line, point.bound_line()].contains(&line))
@@ -93,7 +94,7 @@ impl Tool<Debugger> for RemoveBreakpoint {
         if removed.is_empty() {
             return Err(ToolError::Failed("You have no breakpoint there.\nlist_breakpoints shows yours.".to_owned()));
         }
-        debugger.send_breakpoints(debugger.live(call).await.as_deref(), &file).await?;
+        debugger.send_breakpoints(live.as_deref(), &file).await?;
         Ok(Output::new(format!("Removed {}.", removed.join(", ")), "removed"))
     }
 }

@@ -33,7 +33,7 @@ struct Change {
     end_line: Option<usize>,
     /// Those lines as they are now.
     old_text: String,
-    /// The whole lines to put in their place, with their indentation. Empty text deletes them.
+    /// The whole lines to put in their place. Indentation that both texts leave out is kept. Empty text deletes them.
     new_text: String,
 }
 
@@ -81,7 +81,7 @@ fn apply(path: &ConfinedPath, before: &[u8], mut changes: Vec<Change>) -> Result
         if !old.trim().lines().map(str::trim).eq(change.old_text.trim().lines().map(str::trim)) {
             return Err(refuse(format!("are not your old_text. The file may have changed. They read:\n{old:.2000}")));
         }
-        let mut new = PlainText::with_lf(&change.new_text).into_owned();
+        let mut new = indented(&PlainText::with_lf(&change.new_text), &change.old_text, &old);
         if !new.is_empty() {
             new.truncate(new.strip_suffix('\n').unwrap_or(&new).len());
             new.push_str(if old.ends_with('\n') { "\n" } else { "" });
@@ -96,4 +96,48 @@ fn apply(path: &ConfinedPath, before: &[u8], mut changes: Vec<Change>) -> Result
         return Err(ToolError::Failed("These changes change nothing.\nPut the fixed lines in new_text.".to_owned()));
     }
     Ok(after)
+}
+
+fn indentation_of(line: &str) -> &str {
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+/// Gives `new` back the indentation that the caller has left out of it, and of its quotation of the `real` lines.
+fn indented(new: &str, quoted: &str, real: &str) -> String {
+    let [new_lines, quoted, real]: [Vec<&str>; 3] =
+        [new, quoted, real].map(|text| text.lines().filter(|line| !line.trim().is_empty()).collect());
+    let [given, shown, whole] = [&new_lines, &quoted, &real].map(|lines| indentation_of(lines.first().unwrap_or(&"")));
+    let Some(missing) = whole.strip_suffix(shown).filter(|_| given == shown) else { return new.to_owned() };
+    // Either the whole passage was moved to the left, or only its start was trimmed.
+    let is_only_trimmed = match (quoted.get(1).zip(real.get(1)), &new_lines[..]) {
+        (Some((quoted, real)), _) => indentation_of(quoted) == indentation_of(real),
+        (None, [first, second, ..]) => {
+            let opens_block = first.trim_end().ends_with([':', '{', '(', '[']);
+            indentation_of(second).len() >= whole.len() + usize::from(opens_block)
+        }
+        (None, _) => true,
+    };
+    let mut is_first = true;
+    let line = |line: &str| {
+        let needs_it = !line.trim().is_empty() && (std::mem::take(&mut is_first) || !is_only_trimmed);
+        format!("{}{line}", if needs_it { missing } else { "" })
+    };
+    new.split_inclusive('\n').map(line).collect()
+}
+
+#[test]
+fn indentation_that_both_texts_leave_out_is_kept() {
+    for (real, quoted, new, meant) in [
+        ("    a\n", "a", "b", "    b"),
+        ("    a\n", "a", "        b", "        b"),
+        ("    a\n", "    a", "b", "b"),
+        ("\ta\n", "a", "b\n\nc", "\tb\n\n\tc"),
+        ("    a\n", "a", "b\n    c", "    b\n    c"),
+        ("    a\n", "a", "if b:\n    c", "    if b:\n        c"),
+        ("    a\n", "a", "if b:\n        c", "    if b:\n        c"),
+        ("    if a:\n        b\n", "if a:\n    b", "if c:\n    d", "    if c:\n        d"),
+        ("    if a:\n        b\n", "if a:\n        b", "if c:\n        d", "    if c:\n        d"),
+    ] {
+        assert_eq!(indented(new, quoted, real), meant);
+    }
 }

@@ -1,10 +1,11 @@
 use helve_gate::{Call, Evidence, Hints, Meta, Output, Tool, ToolError, ToolKind};
-use helve_wording::clip;
+use helve_wording::{clip, count};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::expression::VariablePath;
 use crate::frame::Frame;
+use crate::python::hidden_frames;
 use crate::report::{FULL, list, place, report};
 use crate::secrets::{is_secret_name, mask, mask_value};
 use crate::session::Stop;
@@ -47,7 +48,8 @@ impl Tool<Debugger> for GetStackTrace {
     const META: Meta = Meta { evidence: Evidence::Trace, ..Meta::new(ToolKind::Other, "Stack") };
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
-        let stop = debugger.session(call).await?.stop()?;
+        let session = debugger.session(call).await?;
+        let stop = session.stop()?;
         let numbered: Vec<(usize, &Frame)> = stop.frames.iter().enumerate().collect();
         let describe = |run: &[(usize, &Frame)]| {
             let (number, first) = run[0];
@@ -60,6 +62,12 @@ impl Tool<Debugger> for GetStackTrace {
             numbered.chunk_by(|(_, one), (_, next)| !one.is_users && !next.is_users).map(describe).collect();
         if lines.len() > MAX_FRAMES_SHOWN {
             lines.splice(MAX_FRAMES_SHOWN.., ["[Deeper frames are left out.]".to_owned()]);
+        }
+        if let hidden @ [(_, innermost), ..] = &hidden_frames(&*session.link, &stop).await[..] {
+            lines.push(format!(
+                "[Hidden: {} in libraries, the innermost at {innermost}. A file is shown if it has a breakpoint at the start.]",
+                count(hidden.len(), "frame", "frames")
+            ));
         }
         Ok(Output::new(lines.join("\n"), format!("frames: {}", stop.frames.len())))
     }

@@ -4,6 +4,7 @@ use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::step_out::step_out;
 use super::{CHANGES_DEBUGGER, Seconds};
 use crate::protocol::Motion;
 use crate::report::report;
@@ -49,7 +50,7 @@ resuming! {
     StepInto, "step_into", "Step into", StepInto
 }
 resuming! {
-    /// Run until the current function returns.
+    /// Run until the current function ends, and learn what it returned or threw.
     StepOut, "step_out", "Step out", StepOut
 }
 
@@ -63,6 +64,12 @@ async fn resume(debugger: &Debugger, call: &Call, motion: Motion, timeout: Secon
             return Ok(output);
         }
         State::Running | State::Ended(_) if motion == Motion::Continue => {}
+        _ if motion == Motion::StepOut => {
+            let outcome = step_out(&session, session.stop()?, timeout, call).await?;
+            let mut output = Seconds(0).then_report(&session, call).await?;
+            output.text.insert_str(output.text.find('\n').map_or(0, |end| end + 1), &outcome);
+            return Ok(output);
+        }
         _ => session.resume(session.stop()?, motion).await?,
     }
     timeout.then_report(&session, call).await

@@ -54,7 +54,7 @@ impl Tool<Debugger> for TraceValues {
         source.check_line(line)?;
         let parse = |text: String| VariablePath::parse(&text).map(|path| (text, path));
         let watches = watch.into_iter().map(parse).collect::<Result<_, _>>().map_err(ToolError::Failed)?;
-        let trace = Trace::new(Breakpoint::at(source.path, line), watches, max_hits.unwrap_or(USUAL_MAX_HITS));
+        let trace = Trace::new(Breakpoint::at(&source, line), watches, max_hits.unwrap_or(USUAL_MAX_HITS));
         if target.configuration.is_none() {
             target.program.get_or_insert(path);
         }

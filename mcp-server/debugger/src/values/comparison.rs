@@ -1,4 +1,4 @@
-//! Evaluates a condition by reading its variables, for the cases that LLDB's expressions get wrong.
+//! Evaluates a condition by reading its variables, for the cases that LLDB or Delve get wrong, or cannot do.
 
 use std::cmp::Ordering;
 
@@ -6,9 +6,12 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 
 use super::Reader;
-use crate::expression::{Condition, Operand};
+use crate::expression::{Condition, Operand, Syntax, VariablePath};
 use crate::link::LinkError;
 
+const MAX_SEARCHED: usize = 1000;
+
+#[derive(PartialEq)]
 enum Plain {
     Number(f64),
     Text(String),
@@ -19,6 +22,7 @@ impl Reader<'_> {
         async move {
             Ok(match condition {
                 Condition::Is(operand) => self.order(operand, &Operand::Null).await? != Some(Ordering::Equal),
+                Condition::In(item, whole) => self.contains(whole, self.plain(item).await?).await?,
                 Condition::Not(inner) => !self.compare_values(inner).await?,
                 Condition::And(left, right) => self.compare_values(left).await? && self.compare_values(right).await?,
                 Condition::Or(left, right) => self.compare_values(left).await? || self.compare_values(right).await?,
@@ -41,9 +45,45 @@ impl Reader<'_> {
         })
     }
 
+    async fn contains(&self, whole: &Operand, item: Plain) -> Result<bool, LinkError> {
+        if let (Ok(Plain::Text(text)), Plain::Text(part)) = (self.plain(whole).await, &item) {
+            return Ok(text.contains(part));
+        }
+        let Operand::Variable(path) = whole else { return Ok(false) };
+        let whole = self.find(path).await?;
+        let children = self.first_children(&whole, MAX_SEARCHED).await?;
+        let is_map = whole.value.starts_with("map[");
+        let items: Vec<Plain> =
+            children.iter().filter_map(|child| parse(if is_map { &child.name } else { &child.value })).collect();
+        if items.contains(&item) || items.len() == self.length(path).await? {
+            return Ok(items.contains(&item));
+        }
+        Err(LinkError::Refused(format!("{} is too long to search, or holds more than numbers and texts", whole.name)))
+    }
+
+    async fn length(&self, path: &VariablePath) -> Result<usize, LinkError> {
+        let whole = self.find(path).await?;
+        let counted = match (self.syntax, parse(&whole.value)) {
+            (Syntax::Go, _) => self.evaluate(&format!("len({})", self.syntax.path(path))).await?.value.parse().ok(),
+            (_, Some(Plain::Text(text))) => Some(text.len()),
+            _ if let Some(size) = whole.value.strip_prefix("size=") => {
+                size.split(' ').next().and_then(|size| size.parse().ok())
+            }
+            _ => {
+                let children = self.first_children(&whole, MAX_SEARCHED).await?;
+                children
+                    .first()
+                    .filter(|first| first.name == "[0]" && children.len() < MAX_SEARCHED)
+                    .map(|_| children.len())
+            }
+        };
+        counted.ok_or_else(|| LinkError::Refused(format!("the length of {} is not known", whole.name)))
+    }
+
     async fn plain(&self, operand: &Operand) -> Result<Plain, LinkError> {
         let shown = match operand {
             Operand::Variable(path) => self.find(path).await?.value,
+            Operand::Length(path) => self.length(path).await?.to_string(),
             Operand::Text { text, .. } => return Ok(Plain::Text(text.clone())),
             Operand::Number(number) => number.clone(),
             Operand::Boolean(value) => value.to_string(),

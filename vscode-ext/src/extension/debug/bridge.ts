@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 
 import { messageOf } from "../../common/errors";
 import type { HelveProcess } from "../helve-process";
+import type { Memory } from "../memory";
 import type { Panel } from "../panel";
 import { editorUri } from "../paths";
 import { OwnBreakpoints } from "./breakpoints";
@@ -11,12 +12,15 @@ import type { Binding, DebugMessage, Emit, SetBreakpoints, Stopped } from "./mes
 import { Run } from "./run";
 
 const RESUMING = ["continue", "next", "stepIn", "stepOut", "stepBack", "reverseContinue", "goto", "restartFrame"];
+const NOT_SENT: Binding = { verified: false, message: "Not used in this run" };
 
 interface Launch {
   configuration: vscode.DebugConfiguration;
   folder: string;
   exceptions: Exceptions | null;
   functions: string[];
+  /** Nothing of the person's may then stop the program. */
+  isTrace: boolean;
 }
 
 interface Exceptions {
@@ -36,9 +40,10 @@ export class DebugBridge {
   constructor(
     helve: HelveProcess,
     private readonly panel: Panel,
+    memory: Memory,
   ) {
     this.emit = (event, body) => helve.tell("_helve/debug/event", { event, body });
-    this.breakpoints = new OwnBreakpoints(this.emit);
+    this.breakpoints = new OwnBreakpoints(this.emit, memory);
     helve.handle("_helve/debug", ({ command, arguments: given }) =>
       this.answer(command, given).then(
         (body) => ({ body, error: null }),
@@ -51,6 +56,7 @@ export class DebugBridge {
   register(): vscode.Disposable {
     return vscode.Disposable.from(
       this,
+      this.breakpoints.register(),
       vscode.debug.registerDebugAdapterTrackerFactory("*", {
         createDebugAdapterTracker: (session) => this.track(session),
       }),
@@ -128,7 +134,7 @@ export class DebugBridge {
     this.breakpoints.forgetBindings();
   }
 
-  /** A tracker sees each message before its recipient does. This one edits two kinds of them. */
+  /** A tracker sees each message before its recipient does. This one edits some of them. */
   private track(session: vscode.DebugSession): vscode.DebugAdapterTracker {
     const root = rootOf(session);
     const run = this.runs.get(root.id) ?? new Run(root);
@@ -136,28 +142,34 @@ export class DebugBridge {
     if (!run.stop) run.target = session;
     const launch = root.configuration.helveLaunch === this.launch?.id ? this.launch : undefined;
     if (launch && session === root) [this.followed, run.isDriven] = [run, true];
-    const breakpointRequests = new Map<number, SetBreakpoints>();
+    const breakpointRequests = new Map<number, { request: SetBreakpoints; places: number[] }>();
     return {
       onWillReceiveMessage: ({ seq, command = "", arguments: given }: DebugMessage) => {
-        if (command === "setBreakpoints") breakpointRequests.set(seq, given as SetBreakpoints);
-        if (command === "setExceptionBreakpoints" && launch?.exceptions)
+        if (command === "setBreakpoints") {
+          const request = given as SetBreakpoints;
+          breakpointRequests.set(seq, { request, places: this.breakpoints.filter(request, !!launch?.isTrace) });
+        }
+        if (command === "setFunctionBreakpoints" && launch?.isTrace)
+          Object.assign(given as object, { breakpoints: launch.functions.map((name) => ({ name })) });
+        if (command === "setExceptionBreakpoints" && launch?.exceptions) {
+          if (launch.isTrace) Object.assign(given as object, { filters: [], filterOptions: [] });
           addFilters(given as Exceptions, launch.exceptions);
+        }
         if (!RESUMING.includes(command)) return;
         run.stop = undefined;
         run.isDriven = this.ownResumes > 0;
         if (run === this.followed) this.emit("continued");
       },
       onDidSendMessage: ({ event, request_seq = -1, body }: DebugMessage) => {
-        const request = breakpointRequests.get(request_seq);
+        const { request, places } = breakpointRequests.get(request_seq) ?? {};
         breakpointRequests.delete(request_seq);
+        const response = (body ?? {}) as { breakpoints?: Binding[] };
+        const bindings = response.breakpoints ?? [];
+        // The editor matches the answers to what it asked by their order.
+        if (places) response.breakpoints = places.map((place) => bindings[place] ?? NOT_SENT);
         if (event === "stopped") return this.takeStop(run, session, body as Stopped);
         if (run !== this.followed) return event === "output" ? run.keepOutput(body) : undefined;
-        if (request)
-          this.breakpoints.takeResponse(
-            session,
-            request,
-            (body as { breakpoints?: Binding[] } | undefined)?.breakpoints ?? [],
-          );
+        if (request) this.breakpoints.takeResponse(session, request, bindings);
         if (event === "breakpoint") this.breakpoints.takeEvent(session, (body as { breakpoint: Binding }).breakpoint);
         if (event === "output" || event === "exited") this.emit(event, body);
       },

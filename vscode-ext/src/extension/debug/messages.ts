@@ -2,6 +2,7 @@
 
 export interface WantedBreakpoint {
   line: number;
+  column?: number;
   condition?: string;
   logMessage?: string;
 }

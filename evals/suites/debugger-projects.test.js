@@ -1,0 +1,175 @@
+// Projects as they are: their runners' settings, libraries, modules and launch.json.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { debugging } from "./debugging.js";
+
+const launch = (...configurations) => ({ ".vscode/launch.json": JSON.stringify({ configurations }) });
+
+test("pytest: ids, methods, xdist, coverage and the project's own virtualenv", async (t) => {
+  const files = {
+    "api/pyproject.toml": '[tool.pytest.ini_options]\naddopts = [\n  "-n", "2",\n  "--cov=.",\n]\n',
+    "api/prices.py": "import sys\n\ndef double(n):\n    place = sys.prefix\n    return 2 * n\n",
+    "api/tests/test_prices.py":
+      "from prices import double\n\nclass TestPrices:\n    def test_one(self):\n        double(1)\n\ndef test_two():\n    double(2)\n",
+  };
+  const { says, run } = await debugging(t, { files });
+  run("python3 -m venv --without-pip --system-site-packages api/env");
+  const trace = { path: "api/prices.py", line: 5, watch: ["n", "place"] };
+  const program = "api/tests/test_prices.py";
+  await says("trace_values", { ...trace, test: `${program}::test_two` }, /Hits: 1\n.*\n1 \| 2 \| '.*api.env'/);
+  await says("trace_values", { ...trace, program, test: "test_one" }, /Hits: 1\n.*\n1 \| 1 /);
+  await says("trace_values", { ...trace, program }, /Hits: 2\n/);
+});
+
+test("a line in an installed library is reached, and hidden frames are told of", async (t) => {
+  const files = {
+    "app/__main__.py":
+      'import json\n\nfrom each import each\nfrom . import show\neach([5, 6], show)\njson.loads("{")\n',
+    "app/__init__.py": "def show(n):\n    print(n)\n",
+    "node_modules/each/index.js":
+      "module.exports = (items, work) => {\n  for (const item of items)\n    work(item);\n};\n",
+    "app.js": 'require("each")([5, 6], (n) => {\n  console.log(n);\n});\n',
+  };
+  const { says, run, write } = await debugging(t, { files });
+  run("python3 -m venv --without-pip .venv");
+  const library = `${run("echo .venv/lib/python*/site-packages").trim()}/each.py`;
+  write(library, "def each(items, work):\n    for item in items:\n        work(item)\n");
+  const rows = /Hits: 2\n.*\n1 \| 5\n2 \| 6\n/;
+  const trace = { line: 3, watch: ["item"] };
+  await says(
+    "trace_values",
+    { ...trace, program: "-m app", path: library },
+    rows,
+    /raised inside library code \(json.decoder/,
+  );
+  await says("trace_values", { ...trace, program: "app.js", path: "node_modules/each/index.js" }, rows);
+  await says("add_breakpoint", { path: "app.js", line: 2 });
+  await says("add_breakpoint", { path: "app/__init__.py", line: 2 });
+  await says("start_debug_session", { program: "app.js" }, /Called from: app.js:1.*\[1 library frame between\]/);
+  await says(
+    "start_debug_session",
+    { program: "-m app" },
+    /Called from: app.__main__.py:5.*\[1 library frame between\]/,
+  );
+  await says("get_stack_trace", {}, /Hidden: 1 frame in libraries, the innermost at site-packages.each.py:3/);
+});
+
+/** Line 5 is in a loop that adds to `seen`. */
+const growing = {
+  "grow.py":
+    "len = lambda _: print('ran') or 9\nseen = []\nfor name in ['a', 'b', 'c', 'd']:\n    seen.append(name)\n    last = name\n",
+  "grow.js":
+    "let last;\nconst seen = new Set();\nfor (const name of ['a', 'b', 'c', 'd']) {\n  seen.add(name);\n  last = name;\n}\n",
+  "grow.go":
+    'package main\nfunc main() { seen := []string{}\n\tfor _, name := range []string{"a", "b", "c", "d"} {\n\t\tseen = append(seen, name)\n\t\t_ = len(seen) + len(name); println()\n\t}\n}\n',
+  "grow.rs":
+    'fn main() {\n    let mut seen = Vec::new();\n    for name in ["a", "b", "c", "d"].map(String::from) {\n        seen.push(name.clone());\n        drop(name);\n    }\n}\n',
+};
+for (const [path, text] of Object.entries(growing)) {
+  test(`${path}: len and in`, async (t) => {
+    const { says, run } = await debugging(t, { files: { [path]: text } });
+    if (path === "grow.rs") run("rustc -g grow.rs");
+    for (const [condition, name] of [
+      ["len(seen) == 3", "c"],
+      ['"b" in seen and name not in ["b", "c"]', "d"],
+    ]) {
+      await says("add_breakpoint", { path, line: 5, condition });
+      const report = await says(
+        "start_debug_session",
+        { program: path.replace(".rs", "") },
+        new RegExp(`name = ["']${name}`),
+      );
+      assert.doesNotMatch(report, /Output:\nran|cannot be judged/);
+    }
+  });
+}
+
+test("Python: len runs no method of the program's", async (t) => {
+  const text = "class Loud:\n    def __len__(self):\n        print('ran')\n        return 1\nloud = Loud()\npass\n";
+  const { says } = await debugging(t, { files: { "loud.py": text } });
+  await says("add_breakpoint", { path: "loud.py", line: 6, condition: "len(loud) > 0" });
+  assert.doesNotMatch(await says("start_debug_session", { program: "loud.py" }, /only a built-in collection/), /ran/);
+});
+
+/** `half` starts on line 2. It returns for 4, and throws for 3. */
+const halving = {
+  "half.py":
+    "def half(n):\n    if n % 2:\n        raise ValueError('odd')\n    return [n // 2]\nhalf(4)\ntry:\n    half(3)\nexcept ValueError:\n    pass\n",
+  "half.js":
+    "function half(n) {\n  if (n % 2)\n    throw new RangeError('odd');\n  return [n / 2];\n}\nhalf(4);\ntry { half(3); } catch {\n  half.failed = true;\n}\n",
+};
+for (const [path, text] of Object.entries(halving)) {
+  test(`${path}: a step out says what was returned or thrown`, async (t) => {
+    const { says } = await debugging(t, { files: { [path]: text } });
+    await says("add_breakpoint", { path, line: 2 });
+    await says("start_debug_session", { program: path });
+    await says("step_out", {}, /\nhalf returned \[2\]\./);
+    await says("continue_execution", {}, /n = 3/);
+    await says("step_out", {}, /(Value|Range)Error: odd/);
+    await says("continue_execution", {}, /^Exited with status 0/);
+  });
+}
+
+test("C: a step out says what was returned", async (t) => {
+  const files = { "half.c": "int half(int n) {\n  return n / 2;\n}\nint main(void) { return half(14) - 7; }\n" };
+  const { says, run } = await debugging(t, { files });
+  run("cc -g half.c -o half");
+  await says("add_breakpoint", { path: "half.c", line: 2 });
+  await says("start_debug_session", { program: "half" });
+  await says("step_out", {}, /\nhalf returned 7\./);
+});
+
+test("a Go test runs in its package's folder, and a Rust test is found in any module", async (t) => {
+  const files = {
+    "stock/testdata/a.txt": "",
+    "stock/data_test.go":
+      'package main\nimport ("os"; "testing")\nfunc TestData(t *testing.T) { if _, e := os.Stat("testdata/a.txt"); e != nil { t.Fail() } }\n',
+    "shop.rs": "mod cart { mod tests {\n#[test] fn adds() {}\n#[test] fn adds_more() { panic!() }\n} }\n",
+  };
+  const { says, refuses, run } = await debugging(t, { files });
+  await says(
+    "start_debug_session",
+    { program: "stock/data_test.go", test: "TestData" },
+    /^Exited with status 0[^]*PASS: TestData/,
+  );
+  run("rustc -g --test shop.rs");
+  await says("start_debug_session", { program: "shop", test: "adds" }, /1 passed; 0 failed/);
+  await refuses("start_debug_session", { program: "shop", test: "gone" }, /There are: cart::tests::adds, /);
+});
+
+test("launch.json: envFile, null variables, stopOnEntry, pythonPath and the default task", async (t) => {
+  const shared = { envFile: "${workspaceFolder}/dev.vars", env: { OWN: "mine", GONE: null }, stopOnEntry: true };
+  const files = {
+    ...launch(
+      { name: "js", type: "node", program: "show.js", preLaunchTask: "${defaultBuildTask}", ...shared },
+      { name: "py", type: "debugpy", request: "launch", program: "show.py", pythonPath: "python3", ...shared },
+    ),
+    "dev.vars": '\ufeff# Ours\r\nexport RATE="7 # 8"\r\nOWN=theirs\r\nKEY=$GONE # as written\r\n',
+    "show.js":
+      'const all = ["RATE", "OWN", "KEY", "GONE"].map((name) => process.env[name] ?? "-").join();\nall.at();\n',
+    "show.py":
+      'all = ",".join(__import__("os").environ.get(name, "-") for name in ["RATE", "OWN", "KEY", "GONE"])\npass\n',
+  };
+  const { says, asked } = await debugging(t, { files, env: { GONE: "here" } });
+  for (const configuration of ["js", "py"])
+    await says(
+      "trace_values",
+      { configuration, path: `show.${configuration}`, line: 2, watch: ["all"] },
+      /7 # 8,mine,\$GONE,-/,
+    );
+  assert.doesNotMatch(asked.join(), /7 # 8/);
+});
+
+test("a breakpoint follows an edit, and a fix keeps its line's indentation", async (t) => {
+  const { says, run } = await debugging(t);
+  await says("add_breakpoint", { path: "basket.py", line: 8 });
+  const changes = [
+    { start_line: 1, old_text: run("head -1 basket.py"), new_text: `# New.\n${run("head -1 basket.py")}` },
+    { start_line: 8, old_text: "total = price", new_text: "total += price" },
+  ];
+  await says("propose_code_fix", { path: "basket.py", changes, rationale: "It resets." });
+  assert.equal(run("python3 basket.py"), "3155\n");
+  await says("start_debug_session", { program: "basket.py" }, /^Hit a breakpoint at basket.py:9/);
+});

@@ -1,0 +1,100 @@
+//! A script that was built from other text than its own, and the way between the two.
+
+use serde::Deserialize;
+use serde_json::Value;
+use sourcemap::SourceMap;
+
+use super::names::Names;
+
+const STALE: &str = "it has changed since it was built. Build it again";
+const UNMAPPED: &str = "it runs transformed, with no source map. Turn source maps on";
+
+/// A line and a column, both counted from 0, and the latter in UTF-16.
+pub(super) type Position = (u32, u32);
+
+pub(super) fn position_of(location: &Value) -> Position {
+    let number = |key| location[key].as_u64().and_then(|number| number.try_into().ok()).unwrap_or_default();
+    (number("lineNumber"), number("columnNumber"))
+}
+
+/// What `scripts.cjs` sends.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Described {
+    pub(super) script_id: String,
+    file: String,
+    is_transformed: bool,
+    code: String,
+    map: String,
+    sources: Vec<Source>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Source {
+    path: String,
+    is_stale: bool,
+    /// `None` if it is stale or gone.
+    text: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Mapping {
+    pub(super) generated: Position,
+    /// The index of a source whose text is known, and the place in it.
+    pub(super) original: Option<(usize, Position)>,
+}
+
+pub(super) struct Script {
+    pub(super) file: String,
+    /// What runs under the file's name is not the file's text, as under a test runner.
+    pub(super) is_transformed: bool,
+    sources: Vec<Source>,
+    /// In the order of the generated code.
+    mappings: Vec<Mapping>,
+    pub(super) names: Names,
+}
+
+impl Script {
+    pub(super) fn new(Described { file, is_transformed, code, map, mut sources, .. }: Described) -> Self {
+        let map = SourceMap::from_slice(map.as_bytes()).ok();
+        let mapping = |token: sourcemap::Token<'_>| {
+            let index = token.get_src_id() as usize;
+            let is_known = sources.get(index).is_some_and(|source| source.text.is_some());
+            Mapping { generated: token.get_dst(), original: is_known.then(|| (index, token.get_src())) }
+        };
+        let mut mappings: Vec<Mapping> = map.iter().flat_map(SourceMap::tokens).map(mapping).collect();
+        mappings.sort_by_key(|mapping| mapping.generated);
+        let texts: Vec<String> = sources.iter_mut().map(|source| source.text.take().unwrap_or_default()).collect();
+        Self { names: Names::new(&code, &texts, &mappings), file, is_transformed, sources, mappings }
+    }
+
+    /// Whether a breakpoint in `file` must be placed through this.
+    pub(super) fn stands_for(&self, file: &str) -> bool {
+        if self.file == file { self.is_transformed } else { self.sources.iter().any(|source| source.path == file) }
+    }
+
+    pub(super) fn has_map(&self) -> bool {
+        !self.mappings.is_empty()
+    }
+
+    /// Where the first code on or after a line of `file` runs. The error says why that is not known.
+    pub(super) fn generated(&self, file: &str, line: usize) -> Result<Position, &'static str> {
+        let index = self.sources.iter().position(|source| source.path == file).ok_or(UNMAPPED)?;
+        if self.sources[index].is_stale {
+            return Err(if self.file == file { UNMAPPED } else { STALE });
+        }
+        let in_file = self.mappings.iter().filter_map(|mapping| {
+            let (source, original) = mapping.original?;
+            (source == index && original.0 as usize + 1 >= line).then_some((original, mapping.generated))
+        });
+        in_file.min().map(|(_, generated)| generated).ok_or("no code was built from there on")
+    }
+
+    /// The file and the line, counted from 1. `None` for code that the compiler has added.
+    pub(super) fn original(&self, at: Position) -> Option<(&str, usize)> {
+        let before = &self.mappings[..self.mappings.partition_point(|mapping| mapping.generated <= at)];
+        let (source, (line, _)) = before.last().filter(|mapping| mapping.generated.0 == at.0)?.original?;
+        Some((&self.sources.get(source)?.path, line as usize + 1))
+    }
+}
