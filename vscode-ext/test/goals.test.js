@@ -26,6 +26,21 @@ test("a goal's panel shows its bugs and its report, as text, after a reload too"
   assert.equal(await goal.locator("img").count(), 0);
 });
 
+test("after Undo a goal is stale and not green, after a reload too", async () => {
+  const raise = call("edit_file", { path: "tide.txt", old_text: "low", new_text: "high" });
+  model.will(raise, call("record_fix", { id: "BUG-1", fix: "Raised" }), "Fixed.");
+  await window.send("/developer");
+  await window.button("Accept").click();
+  await window.answered(/Verified: 1 bug failed before/);
+  await window.button("Undo").click();
+  await window.button("Undo changes").click();
+  const goal = panel.getByRole("region", { name: "Developer goal" });
+  await goal.getByText(/^Stale/).waitFor();
+  await window.reload();
+  await goal.getByText(/^Stale/).waitFor();
+  assert.doesNotMatch(await goal.textContent(), /Verified/);
+});
+
 test("Ultra names its cost, and shows a live tree, team messages and a card for each worker", async () => {
   const effort = panel.getByRole("combobox", { name: "Effort" });
   assert.match((await effort.getByRole("option").allTextContents()).slice(-2).join(), /X High,Ultra .*more tokens/);

@@ -21,6 +21,19 @@ pub struct GoalStatus {
 }
 
 impl GoalStatus {
+    /// What was verified no longer is, once changes that it rested on have been undone.
+    pub fn undone(mut self) -> Self {
+        for row in self.rows.iter_mut().filter(|row| row.standing == Standing::Verified) {
+            row.standing = Standing::Waiting;
+            row.detail = format!("stale, was {}", if row.detail.is_empty() { "verified" } else { &row.detail });
+        }
+        if self.standing == Standing::Verified {
+            self.standing = Standing::Waiting;
+            "Stale: changes that it rested on have been undone.".clone_into(&mut self.summary);
+        }
+        self
+    }
+
     /// What a killed process left as running is not.
     pub(crate) fn interrupted(mut self) -> Self {
         let standings = self.rows.iter_mut().map(|row| &mut row.standing).chain([&mut self.standing]);

@@ -157,6 +157,15 @@ impl Transcript {
         for turn in self.unanswered.iter_mut().chain([&mut self.turn]) {
             turn.forget_changes_of(number);
         }
+        let first = self.message(number).map_or(u64::MAX, |entry| entry.turn);
+        let is_later_goal = |entry: &&Entry| entry.turn >= first && matches!(entry.content, Content::Goal { .. });
+        for id in self.entries.all().iter().filter(is_later_goal).map(|entry| entry.id).collect::<Vec<_>>() {
+            self.entries.edit(id, |content| {
+                if let Content::Goal { board } = content {
+                    *board = Arc::new(GoalStatus::clone(board).undone());
+                }
+            });
+        }
         let ending =
             self.entries.all().iter().filter(|entry| entry.parent.is_none()).find(
                 |entry| matches!(&entry.content, Content::Ending(ending) if is_number(ending.kept.as_ref(), number)),

@@ -1,15 +1,16 @@
 //! One agent of a goal: its tools, its prompt, and what Helve tells it between steps.
 
+mod checks;
 mod interceptor;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use helve_conversation::{AgentRunner, AgentSpec, Check, Halt, NextStep, Supervisor};
-use helve_gate::{Arguments, Gate, Registry, Status, Tool};
-use helve_tools::RunCommand;
+use helve_conversation::{AgentSpec, Halt, NextStep, Supervisor};
+use helve_gate::{Gate, Registry};
 use parking_lot::Mutex;
 
+pub(crate) use self::checks::Checked;
 use crate::role::GoalRole;
 use crate::running::RunningGoal;
 use crate::state::{COORDINATOR, EvidenceId};
@@ -25,12 +26,20 @@ pub(crate) struct GoalAgent {
 #[derive(Default)]
 pub(crate) struct Notes {
     pub(crate) latest_evidence: Option<EvidenceId>,
-    /// The files, pages and addresses that it has looked at.
+    /// The files, pages and addresses that it has been shown.
     pub(crate) inspected: BTreeSet<String>,
+    /// Those that its present reply has asked for. It cannot have seen them yet.
+    pub(crate) requested: BTreeSet<String>,
     /// What runs now is a check or a reproduction.
     pub(crate) is_checking: bool,
     /// Why it has given up its component.
     pub(crate) gave_up: Option<String>,
+}
+
+impl Notes {
+    fn show_requested(&mut self) {
+        self.inspected.append(&mut self.requested);
+    }
 }
 
 pub(crate) enum Failure {
@@ -78,56 +87,6 @@ impl GoalAgent {
     fn gate(self: &Arc<Self>) -> Gate {
         self.running.runner.settings().gate.clone().with_interceptor(Arc::clone(self) as _)
     }
-
-    /// Helve runs `command` itself.
-    pub(crate) async fn rerun(self: &Arc<Self>, runner: &AgentRunner, command: &str) -> Result<EvidenceId, Halt> {
-        match self.gather(runner, RunCommand::NAME, command, Check::arguments(command)).await {
-            Ok(evidence) => Ok(evidence),
-            Err(Failure::OfWork(problem)) => Err(cannot_check(command, &problem)),
-            Err(Failure::OfGoal(halt)) => Err(halt),
-        }
-    }
-
-    pub(crate) async fn look_at(self: &Arc<Self>, runner: &AgentRunner, page: &str) -> Result<EvidenceId, Failure> {
-        let arguments = [("page".to_owned(), page.into())].into_iter().collect();
-        match self.gather(runner, helve_browser::ScreenshotPage::NAME, page, arguments).await {
-            Err(Failure::OfWork(problem)) => Err(Failure::OfWork(format!("{page} cannot be shown. {problem}"))),
-            gathered => gathered,
-        }
-    }
-
-    /// Also returns the evidence that `work` has produced.
-    pub(crate) async fn as_check<T>(&self, work: impl Future<Output = T>) -> (T, Option<EvidenceId>) {
-        self.notes.lock().latest_evidence = None;
-        self.notes.lock().is_checking = true;
-        let result = work.await;
-        let mut notes = self.notes.lock();
-        notes.is_checking = false;
-        (result, notes.latest_evidence)
-    }
-
-    async fn gather(
-        self: &Arc<Self>,
-        runner: &AgentRunner,
-        tool: &str,
-        subject: &str,
-        arguments: Arguments,
-    ) -> Result<EvidenceId, Failure> {
-        let gate = self.gate();
-        let checking = runner.check(&gate, tool, subject, arguments);
-        let (outcome, evidence) = self.as_check(checking).await;
-        self.running.check_not_ended()?;
-        match (outcome.status, evidence) {
-            (Status::Cancelled, _) => Err(Halt::interrupted().into()),
-            (_, Some(evidence)) => Ok(evidence),
-            (Status::Refused, None) => Err(cannot_check(subject, &outcome.output.text).into()),
-            (_, None) => Err(Failure::OfWork(outcome.output.text)),
-        }
-    }
-}
-
-fn cannot_check(subject: &str, problem: &str) -> Halt {
-    Halt::blocked(format!("Helve could not check `{subject:.200}`. {problem}"))
 }
 
 impl Supervisor for GoalAgent {
@@ -136,6 +95,7 @@ impl Supervisor for GoalAgent {
             return Ok(NextStep::Finish(reason));
         }
         self.running.take_step()?;
+        self.notes.lock().show_requested();
         if self.running.read(|goal| goal.plan.unread(self.name()).next().is_none()) {
             return Ok(NextStep::Take(None));
         }

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use helve_conversation::{Check, GoalChat, GoalRequest, Halt, Level, Report, Standing, TurnEnd};
+use helve_workspace::{Digest, MIB};
 
 use crate::agent::GoalAgent;
 use crate::role::GoalRole;
@@ -32,10 +33,13 @@ pub async fn run(
         runner.warn_once(Check::NOT_APPROVED.to_owned());
     }
     let earlier = store.load(&|warning| runner.warn_once(warning));
-    let Start { goal, is_resumed } = start::choose(&asked, earlier).map_err(Halt::failed)?;
+    let workspace = runner.settings().gate.workspace();
+    let digest_now = |path: &str| workspace.resolve(path).and_then(|path| path.read(256 * MIB)).ok().map(Digest::of);
+    let Start { goal, is_resumed } = start::choose(&asked, &earlier, &digest_now).map_err(Halt::failed)?;
+    drop(earlier);
     let kind = goal.kind;
     let title = goal.title();
-    let running = Arc::new(RunningGoal::new(goal, store, settings, runner));
+    let running = Arc::new(RunningGoal::new(goal, store, settings, runner)?);
     let role = match kind {
         Kind::Tester => GoalRole::Tester,
         Kind::Developer => GoalRole::Developer,

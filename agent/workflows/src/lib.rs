@@ -5,8 +5,10 @@
 
 mod agent;
 mod drive;
+mod latest_checks;
 mod publish;
 mod role;
+mod runners;
 mod running;
 mod scanner;
 mod settings;

@@ -15,6 +15,9 @@ use crate::settings::PullRequests;
 use crate::state::Goal;
 use crate::view;
 
+/// GitHub takes 256.
+const MAX_TITLE_CHARS: usize = 200;
+
 /// Returns its path.
 pub(crate) fn save_report(running: &RunningGoal, markdown: &str) -> Result<String, String> {
     for (name, digest) in running.read(view::pictures) {
@@ -130,8 +133,7 @@ async fn approve(running: &RunningGoal, remote: &Remote, branch: &str, patch: &P
 
 fn title(goal: &Goal) -> String {
     let bugs: Vec<_> = goal.findings.standing_bugs().collect();
-    match bugs[..] {
-        [bug] => format!("Fix {}: {}", bug.id, bug.report.title.lines().next().unwrap_or_default()),
-        _ => format!("Fix {}", bugs.iter().map(|bug| bug.id.to_string()).collect::<Vec<_>>().join(", ")),
-    }
+    let titles: Vec<&str> = bugs.iter().filter_map(|bug| bug.report.title.lines().next()).collect();
+    let what = if let [bug] = bugs[..] { bug.id.to_string() } else { format!("{} bugs", bugs.len()) };
+    helve_wording::clip(&format!("Fix {what}: {}", titles.join("; ")), MAX_TITLE_CHARS)
 }

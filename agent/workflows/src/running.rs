@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use helve_conversation::{AgentRunner, Halt, Report};
-use helve_workspace::real_path;
+use helve_workspace::{Digest, real_path};
 use parking_lot::Mutex;
 use tokio::sync::{Notify, RwLock};
 
 use crate::GoalSettings;
+use crate::latest_checks::LatestChecks;
+use crate::runners::{Runners, no_temp};
 use crate::scanner::Scanner;
 use crate::settings::NOTES_FOLDER;
-use crate::state::{Files, Goal};
+use crate::state::{Files, Goal, Scope, why_no_check};
 use crate::store::Store;
 use crate::view;
 
@@ -22,6 +24,8 @@ pub(crate) struct RunningGoal {
     /// A command locks this for writing, so that any change during it is the command's.
     pub(crate) effects: RwLock<()>,
     pub(crate) mail: Notify,
+    pub(crate) runners: Runners,
+    pub(crate) checks: LatestChecks,
     goal: Mutex<Goal>,
     /// The goal's steps and tokens before this run, which has a budget of its own.
     spent_before: (u32, u64),
@@ -29,14 +33,17 @@ pub(crate) struct RunningGoal {
 }
 
 impl RunningGoal {
-    pub(crate) fn new(goal: Goal, store: Store, settings: GoalSettings, runner: AgentRunner) -> Self {
+    pub(crate) fn new(goal: Goal, store: Store, settings: GoalSettings, runner: AgentRunner) -> Result<Self, Halt> {
         let gate = &runner.settings().gate;
         let own = [NOTES_FOLDER.into(), settings.report_folder()]
             .map(|folder| real_path(&gate.workspace().first_root().join(folder)));
         let left_out = own.into_iter().chain(gate.policy().private.clone()).collect();
         let scanner = Arc::new(Scanner::new(gate.workspace().clone(), settings.test_paths(), left_out));
-        let (effects, mail, obstacle) = Default::default();
-        Self {
+        let runners = Runners::new().map_err(|error| Halt::failed(no_temp(&error)))?;
+        let (effects, mail, obstacle, checks) = Default::default();
+        Ok(Self {
+            runners,
+            checks,
             spent_before: (goal.steps, goal.tokens),
             goal: goal.into(),
             runner,
@@ -46,7 +53,15 @@ impl RunningGoal {
             effects,
             mail,
             obstacle,
-        }
+        })
+    }
+
+    /// The user's `checkCommand`, unless it cannot fail.
+    pub(crate) fn project_check(&self) -> Option<&String> {
+        let command = self.runner.settings().check.command.as_ref()?;
+        let Some(why) = why_no_check(command) else { return Some(command) };
+        self.runner.warn_once(format!("Your `checkCommand` does not count, since it {why}."));
+        None
     }
 
     pub(crate) fn read<T>(&self, look: impl FnOnce(&Goal) -> T) -> T {
@@ -83,6 +98,15 @@ impl RunningGoal {
             self.goal.lock().ledger.files = files;
         }
         Ok(())
+    }
+
+    /// The digest of all files as they are now, once no command runs.
+    pub(crate) async fn fingerprint(&self) -> Result<Digest, String> {
+        let _alone = self.effects.write().await;
+        let files = self.scan().await?;
+        let fingerprint = files.fingerprint(&Scope::everything());
+        self.goal.lock().ledger.files = files;
+        Ok(fingerprint)
     }
 
     /// No agent takes another step. The first reason stands.

@@ -1,20 +1,29 @@
 //! Which goal a message starts, or goes on with.
 
+mod bugs;
+
 use std::time::Duration;
 
 use helve_conversation::{GoalKind, GoalRequest, Standing};
+use helve_workspace::Digest;
 use jiff::Timestamp;
 
-use crate::state::{Bug, BugId, Goal, Kind};
+use self::bugs::WorkspaceBugs;
+use crate::state::{BugId, Goal, Kind};
 
 pub(crate) struct Start {
     pub(crate) goal: Goal,
     pub(crate) is_resumed: bool,
 }
 
-/// `earlier` are the workspace's goals, oldest first.
-pub(crate) fn choose(asked: &GoalRequest, earlier: Vec<Goal>) -> Result<Start, String> {
-    let resumed = resumed(asked, &earlier).cloned();
+/// `earlier` are the workspace's goals, oldest first. `digest_now` is that of a file, if it exists.
+pub(crate) fn choose(
+    asked: &GoalRequest,
+    earlier: &[Goal],
+    digest_now: &dyn Fn(&str) -> Option<Digest>,
+) -> Result<Start, String> {
+    let bugs = WorkspaceBugs::of(earlier, digest_now);
+    let resumed = resumed(asked, earlier, &bugs).cloned();
     let is_resumed = resumed.is_some();
     let mut goal = match (resumed, asked.kind.map(kind_of)) {
         (Some(goal), _) => goal,
@@ -27,8 +36,11 @@ pub(crate) fn choose(asked: &GoalRequest, earlier: Vec<Goal>) -> Result<Start, S
         }
         (None, None) => return Err("This conversation's goal is no longer stored. Start it again.".to_owned()),
     };
-    if goal.kind == Kind::Developer && (!is_resumed || goal.standing == Standing::Verified) {
-        take_findings(&mut goal, &asked.request, &earlier)?;
+    if goal.kind == Kind::Developer {
+        if !is_resumed || goal.standing == Standing::Verified {
+            bugs.assign(&mut goal, &asked.request)?;
+        }
+        bugs.note_others(&mut goal);
     }
     goal.add_request(&asked.request);
     let made_before =
@@ -36,9 +48,11 @@ pub(crate) fn choose(asked: &GoalRequest, earlier: Vec<Goal>) -> Result<Start, S
     goal.ledger
         .by_products
         .extend(made_before.into_iter().flatten().filter(|path| !goal.ledger.written.contains(path)));
-    let bugs = earlier.into_iter().flat_map(|goal| goal.findings.bugs);
-    goal.findings.known = bugs.map(|bug| (bug.id, bug.report.reproduction)).collect();
+    let known = earlier.iter().flat_map(|goal| &goal.findings.bugs);
+    goal.findings.known = known.map(|bug| (bug.id, bug.report.reproduction.clone())).collect();
     goal.plan.renew();
+    // A stored goal with no count has run once.
+    goal.runs = goal.runs.max(is_resumed.into()).saturating_add(1);
     (goal.standing, goal.outcome) = (Standing::Running, String::new());
     Ok(Start { goal, is_resumed })
 }
@@ -51,68 +65,33 @@ fn kind_of(kind: GoalKind) -> Kind {
     }
 }
 
-fn resumed<'a>(asked: &GoalRequest, earlier: &'a [Goal]) -> Option<&'a Goal> {
+fn resumed<'a>(asked: &GoalRequest, earlier: &'a [Goal], bugs: &WorkspaceBugs<'_>) -> Option<&'a Goal> {
     let is_here = |goal: &Goal| Some(&goal.id) == asked.latest.as_ref();
     let Some(kind) = asked.kind.map(kind_of) else { return earlier.iter().find(|goal| is_here(goal)) };
     let latest = earlier.iter().rfind(|goal| goal.kind == kind)?;
     let is_same_request = asked.request.is_empty() || latest.requests.contains(&asked.request);
     let is_unfinished = latest.standing != Standing::Verified;
+    let named = bugs::named_in(&asked.request);
     let goes_on = match kind {
         Kind::Tester => is_unfinished && (is_same_request || (is_here(latest) && latest.standing == Standing::Running)),
         Kind::Ultra => is_unfinished && (is_same_request || (is_here(latest) && !latest.plan.components.is_empty())),
         Kind::Developer if earlier.iter().any(|goal| goal.kind == Kind::Tester && goal.started > latest.started) => {
             false
         }
+        Kind::Developer if is_unfinished && named.iter().any(|id| bugs.is_open(*id)) => is_about(latest, &named),
         Kind::Developer if is_unfinished => is_same_request || is_here(latest),
+        Kind::Developer if bugs.is_undone(latest) => false,
         // More fixes go into the same pull request, and one that could not be opened is tried again.
-        Kind::Developer => match open_findings(earlier, &[]) {
-            Some((tester, _)) => is_here(latest) && latest.findings.tester.as_ref() == Some(&tester.id),
-            None => is_here(latest) || (asked.request.is_empty() && !latest.publication.is_complete),
-        },
+        Kind::Developer => {
+            is_here(latest) || (bugs.are_all_fixed() && asked.request.is_empty() && !latest.publication.is_complete)
+        }
     };
     goes_on.then_some(latest)
 }
 
-/// The latest Tester goal with bugs that no Developer has fixed, and those bugs. If bugs are `named`, the goal must
-/// have one of them.
-fn open_findings<'a>(earlier: &'a [Goal], named: &[BugId]) -> Option<(&'a Goal, Vec<BugId>)> {
-    let mut settled = Vec::new();
-    for goal in earlier.iter().rev() {
-        let open: Vec<BugId> =
-            goal.findings.standing_bugs().map(|bug| bug.id).filter(|id| !settled.contains(id)).collect();
-        if goal.kind == Kind::Tester && open.iter().any(|id| named.is_empty() || named.contains(id)) {
-            return Some((goal, open));
-        }
-        let is_settled = |bug: &&Bug| goal.standing == Standing::Verified || bug.withdrawn.is_some();
-        settled.extend(goal.findings.bugs.iter().filter(is_settled).map(|bug| bug.id));
-    }
-    None
-}
-
-fn take_findings(goal: &mut Goal, request: &str, earlier: &[Goal]) -> Result<(), String> {
-    let named: Vec<BugId> =
-        request.split(|c: char| !(c.is_alphanumeric() || c == '-')).filter_map(BugId::parse).collect();
-    // Evidence is numbered per ledger, so a goal that has begun can only add bugs from the same Tester goal.
-    let found = open_findings(earlier, &named)
-        .filter(|(tester, _)| goal.findings.bugs.is_empty() || goal.findings.tester.as_ref() == Some(&tester.id));
-    let (tester, open) = found.map_or((None, Vec::new()), |(tester, open)| (Some(tester), open));
-    let (wanted, left): (Vec<BugId>, Vec<BugId>) = open.iter().partition(|id| named.is_empty() || named.contains(id));
-    match tester {
-        Some(tester) => {
-            if goal.findings.bugs.is_empty() {
-                (goal.ledger, goal.findings.tester) = (tester.ledger.clone(), Some(tester.id.clone()));
-            }
-            goal.findings.inherit(&tester.findings, &wanted, &left);
-        }
-        None if BugId::parse(request.trim()).is_some() => {
-            return Err(format!("There is no open bug {}. Run /tester first, or describe the bug.", request.trim()));
-        }
-        None if !request.is_empty() => goal.findings.awaits_bug = true,
-        None if goal.findings.bugs.is_empty() => {
-            return Err("There are no open bugs. Run /tester first, or describe the bug after /developer.".to_owned());
-        }
-        None => {}
-    }
-    goal.publication.is_complete = false;
-    Ok(())
+/// Whether going on with `goal` means work on the `named` bugs, and on no other.
+fn is_about(goal: &Goal, named: &[BugId]) -> bool {
+    let bugs = || goal.findings.standing_bugs();
+    named.iter().all(|id| bugs().any(|bug| bug.id == *id))
+        && bugs().all(|bug| bug.fix.is_some() || named.contains(&bug.id))
 }

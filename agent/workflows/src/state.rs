@@ -2,19 +2,23 @@
 //!
 //! These types are version 1 of the goal format.
 
+mod bug;
 mod files;
 mod findings;
 mod ledger;
 mod plan;
+mod results;
 
 use helve_conversation::Standing;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::bug::{Bug, BugId, BugReport, OtherBug, Severity};
 pub(crate) use self::files::{Edit, File, Files, Scope, is_source};
-pub(crate) use self::findings::{Bug, BugId, BugReport, Coverage, Findings, Severity};
-pub(crate) use self::ledger::{Evidence, EvidenceId, Ledger, MAX_STALLED_TURNS, Proof, proves_nothing};
+pub(crate) use self::findings::{Area, Coverage, Findings};
+pub(crate) use self::ledger::{Evidence, EvidenceId, Ledger, MAX_STALLED_TURNS, Proof, why_no_check};
 pub(crate) use self::plan::{ArtDirection, COORDINATOR, Component, Finding, Job, Next, Plan, Progress, Review, Spec};
+pub(crate) use self::results::{Outcome, TestResults, listed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -36,6 +40,9 @@ pub(crate) struct Goal {
     pub(crate) standing: Standing,
     /// Why it is blocked, or what was verified.
     pub(crate) outcome: String,
+    /// How often it has been started or resumed.
+    #[serde(default)]
+    pub(crate) runs: u32,
     pub(crate) steps: u32,
     pub(crate) tokens: u64,
     pub(crate) ledger: Ledger,
@@ -71,6 +78,7 @@ impl Goal {
             requests: Vec::new(),
             standing: Standing::Running,
             outcome: String::new(),
+            runs: 0,
             steps: 0,
             tokens: 0,
             ledger: Ledger::default(),

@@ -8,7 +8,7 @@ mod status;
 pub(crate) use self::briefing::{briefing, request};
 pub(crate) use self::report::{file_stem, pictures, report};
 pub(crate) use self::status::status;
-use crate::state::{Coverage, Goal, Kind};
+use crate::state::{Coverage, Goal, Kind, listed};
 
 /// What has been verified, and no more.
 pub(crate) fn achievement(goal: &Goal) -> String {
@@ -25,7 +25,7 @@ pub(crate) fn achievement(goal: &Goal) -> String {
     verified(goal) + &altered + strayed
 }
 
-fn verified(Goal { kind, findings, plan, .. }: &Goal) -> String {
+fn verified(Goal { kind, findings, plan, ledger, .. }: &Goal) -> String {
     let bugs = count(findings.standing_bugs().count(), "bug");
     let titles: Vec<String> =
         findings.standing_bugs().map(|bug| format!("{} ({:.60})", bug.id, bug.report.title)).collect();
@@ -38,10 +38,16 @@ fn verified(Goal { kind, findings, plan, .. }: &Goal) -> String {
     let checks = count(covered(false), "check");
     match kind {
         Kind::Tester => format!("Verified: {bugs} reproduced, and {checks} run.{gaps}"),
-        Kind::Developer => format!(
-            "Verified: {bugs} failed before the fix and not after, and {checks} passed.{gaps} Fixed: {}.",
-            titles.join(", ")
-        ),
+        Kind::Developer => {
+            let excused = findings.areas.iter().filter(|area| findings.excuse(area, ledger).is_some()).count();
+            let checks = count(covered(false) - excused, "check");
+            let others = listed(findings.others.iter().map(|other| other.id.to_string()));
+            let others = if others.is_empty() { others } else { format!(" Still open: {others}.") };
+            let fixed = titles.join(", ");
+            format!(
+                "Verified: {bugs} failed before the fix and not after, and {checks} passed.{gaps} Fixed: {fixed}.{others}"
+            )
+        }
         Kind::Ultra if plan.components.is_empty() => {
             "It was a question, so nothing was changed or verified.".to_owned()
         }

@@ -39,6 +39,18 @@ pub struct Measure {
     pub aspect: Aspect,
     pub found: String,
     pub faults: Vec<String>,
+    /// It comes with the layout.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub content: Option<Content>,
+}
+
+/// What a page shows.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Content {
+    /// Its start, on one line.
+    pub text: String,
+    /// How many controls, pictures, and items of lists and tables it has.
+    pub parts: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +63,11 @@ impl Audit {
 
     pub fn faults(&self) -> usize {
         self.0.iter().map(|measure| measure.faults.len()).sum()
+    }
+
+    /// On the widest screen.
+    pub fn content(&self) -> Option<&Content> {
+        self.0.iter().find_map(|measure| measure.content.as_ref())
     }
 
     /// Every aspect was measured on every screen, and none has a fault.

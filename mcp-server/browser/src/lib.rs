@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use helve_gate::Registry;
 
-pub use crate::audit::{Aspect, Audit, Measure};
+pub use crate::audit::{Aspect, Audit, Content, Measure};
 pub use crate::chromium::Browser;
 pub use crate::screenshot_page::{GROUP, ScreenshotPage};
 

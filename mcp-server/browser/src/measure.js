@@ -3,6 +3,7 @@
 globalThis.helve = (() => {
   const SMALLEST_FONT_PX = 12;
   const MAX_FAULTS = 50;
+  const MAX_TEXT = 20_000;
   const PATIENCE_MS = 3000;
   const CONTROLS = "a[href], button, input, select, textarea, summary, [onclick], [role=button], [role=link]";
   /** Inside these, arrow keys move among the controls. */
@@ -150,13 +151,16 @@ globalThis.helve = (() => {
         return (isClipped && isLarger && element !== document.body) || crossesEdge;
       };
       const overflows = scrollWidth > clientWidth + 1;
-      return finding(`The page is ${scrollWidth}x${scrollHeight}.`, [
+      const text = (document.body?.innerText ?? "").replace(/\s+/g, " ").trim().slice(0, MAX_TEXT).toWellFormed();
+      const content = { text, parts: all(`${CONTROLS}, ${PICTURES}, li, tr`).filter(isShown).length };
+      const measured = finding(`The page is ${scrollWidth}x${scrollHeight}.`, [
         !texts().length && !all("img, svg, canvas, video, input").some(isShown) && "The page is blank",
         clientWidth > width && `It is laid out ${clientWidth}px wide. Add a viewport meta tag with width=device-width`,
         overflows && `It overflows sideways by ${scrollWidth - clientWidth}px`,
         ...culprits.map((element) => overflows && `${nameOf(element)} reaches to ${rightOf(element)}px`),
         ...texts().map((element) => isCut(element) && `The text of ${nameOf(element)} is cut off`),
       ]);
+      return { ...measured, content };
     },
 
     type() {

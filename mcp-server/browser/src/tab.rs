@@ -31,6 +31,7 @@ const NAMED_ROLES: [&str; 11] = [
 struct Finding {
     found: String,
     faults: Vec<String>,
+    content: Option<crate::Content>,
 }
 
 pub(crate) struct Tab<'a, 'site> {
@@ -91,7 +92,7 @@ impl<'a, 'site> Tab<'a, 'site> {
                 self.press_tab_throughout().await?;
             }
             let finding = self.evaluate(&format!("helve[{}]({})", json!(aspect), self.screen.width)).await?;
-            let Finding { found, mut faults } = serde_json::from_value(finding).map_err(unmeasurable)?;
+            let Finding { found, mut faults, content } = serde_json::from_value(finding).map_err(unmeasurable)?;
             match aspect {
                 Aspect::Accessibility => faults.extend(self.unnamed_controls().await?),
                 Aspect::Interaction => {
@@ -100,7 +101,7 @@ impl<'a, 'site> Tab<'a, 'site> {
                 _ => {}
             }
             let faults = faults.iter().map(|fault| shorten(fault)).collect();
-            measures.push(Measure { screen: self.screen.name.to_owned(), aspect, found, faults });
+            measures.push(Measure { screen: self.screen.name.to_owned(), aspect, found, faults, content });
         }
         self.connection.ask(&Value::Null, "Target.closeTarget", json!({ "targetId": self.target })).await?;
         Ok((picture, measures))

@@ -139,6 +139,8 @@ pub struct Caller {
     pub readable: ReadableFolders,
     pub agent: Option<Arc<dyn CallingAgent>>,
     pub observer: Option<Arc<dyn Observer>>,
+    /// Its commands are checks, so a failure anywhere in a pipe fails them.
+    pub is_check: bool,
     /// How many tools' calls this one is inside.
     pub depth: u32,
 }

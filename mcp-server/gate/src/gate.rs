@@ -94,7 +94,7 @@ impl Gate {
         self
     }
 
-    /// The user's answer about a command then holds for its repeats, which run in the sandbox.
+    /// The user's answer about a command then holds for its repeats.
     pub fn for_new_goal(mut self) -> Self {
         self.context.grants = self.context.grants.for_new_goal();
         self

@@ -115,7 +115,9 @@ impl Grants {
     /// Tells the user how far an approval reaches, unless its question always does.
     pub(crate) fn reach(&self, grant: &Grant) -> Option<&'static str> {
         match grant {
-            Grant::Command(_) if self.goal.is_some() => Some("Its repeats will run in the sandbox, unasked."),
+            Grant::Command(_) if self.goal.is_some() => {
+                Some("Until the goal ends, it may run again in the same way, unasked.")
+            }
             Grant::Host(_) => Some("Your approval holds for this host until Helve exits."),
             _ => None,
         }

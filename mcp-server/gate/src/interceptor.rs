@@ -16,6 +16,9 @@ pub trait CallInterceptor: Send + Sync {
 
     fn write<'a>(&'a self, changes: Vec<FileChange>, commit: Permitted<'a, ()>) -> Permitted<'a, ()>;
 
+    /// Lines of bash to run before the next command, if that is a check.
+    fn check_prelude(&self) -> Option<String>;
+
     fn command<'a>(&'a self, command: &'a str, run: Permitted<'a, CommandReport>) -> Permitted<'a, CommandReport>;
 
     /// Around all of a call, with any question that it asks.

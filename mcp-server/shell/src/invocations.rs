@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use crate::word::{Word, children, named_children, parse, source, words_of};
 
 const MAX_DEPTH: usize = 16;
-const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "ash"];
+pub(crate) const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "ash"];
 
 /// Programs that run the rest of their arguments. Each has its options that take a value, and how many operands of its
 /// own come first.

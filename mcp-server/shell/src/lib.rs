@@ -5,8 +5,10 @@
 
 mod chain;
 mod invocations;
+mod status;
 mod word;
 
 pub use chain::Chain;
 pub use invocations::{invocations, reads_by_redirection};
+pub use status::hides_failure;
 pub use word::Word;

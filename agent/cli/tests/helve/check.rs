@@ -87,3 +87,11 @@ fn a_check_that_may_not_run_is_no_success() {
     let model = ScriptedModel::start([write_call("a", "x\n"), "Done.".into()]);
     project.run(&model, &["--allow", "writes", "--json"]).exits(3).prints("nobody is there to approve");
 }
+
+#[test]
+fn a_pipe_does_not_hide_the_checks_failure() {
+    let project = Project::new(&[]);
+    project.configure(&json!({ "checkCommand": "grep good a | tail -1" }));
+    let model = ScriptedModel::start([write_call("a", "bad\n"), "Done.".into(), "Done.".into()]);
+    project.run(&model, WRITES).exits(3);
+}

@@ -64,7 +64,7 @@ fn a_denial_of_a_servers_tool_or_of_a_path_is_never_narrowed() {
     }
     let project = with_agent("checker.md", "permission:\n  edit: { 'docs/*.md': deny }");
     let writes = ["docs/a.md", "docs/deep/b.md", "docs/c.txt"];
-    let model = ScriptedModel::start([writes.map(|path| write_call(path, "x\n")).concat(), "Done.".into()]);
+    let model = ScriptedModel::start(writes.map(|path| write_call(path, "x\n")).into_iter().chain(["Done.".into()]));
     project.ask("@checker Go", &model, &["--allow", "writes"]).exits(0);
     assert_eq!(writes.map(|path| project.has(path)), [false, false, true]);
 }

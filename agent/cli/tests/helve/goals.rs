@@ -2,20 +2,12 @@ use helve_evals::{Reply, ScriptedModel};
 use serde_json::json;
 
 use crate::support::goals::{
-    ALLOW, PRICE, TOTAL_TEST, bug_call, check_call, fix_call, good_developer, good_tester, heard, shop,
+    ALLOW, PRICE, TOTAL_TEST, after, bug_call, check_call, fix_call, good_developer, good_tester, heard, shop,
 };
 use crate::support::pty::Terminal;
 use crate::support::{
     Project, Running, assert_has, call_of, command_call, edit_call, eventually, read_call, write_call,
 };
-
-fn claims() -> [String; 4] {
-    ["All tests pass.", "Really, it is done.", "Verified!", "Trust me."].map(str::to_owned)
-}
-
-fn after(replies: impl IntoIterator<Item = String>) -> ScriptedModel {
-    ScriptedModel::start(replies.into_iter().chain(claims()))
-}
 
 fn tested_shop() -> Project {
     let project = shop();
@@ -42,7 +34,8 @@ fn a_bug_goes_from_tester_to_a_verified_fix_and_a_patch() {
         "**Proposed fix:** Multiply",
         "**Files touched:** `tests/total.sh`",
         "got 7",
-        "- currency: `sh tests/currency.sh`, exit status 0",
+        "- currency: `sh tests/currency.sh`, exit status 0 (E",
+        "only its exit status is known",
         "## Not covered\n\n- totals: nothing but its bugs was checked.\n- Windows: There is none here",
     ] {
         assert_has(&report, part);
@@ -89,9 +82,16 @@ fn what_proves_nothing_is_not_recorded() {
         bug_call("B", "no-such-program"),
         bug_call("C", "false"),
         check_call("all", "true"),
+        check_call("all", "sh tests/gone.sh || true") + &bug_call("D", "sh tests/gone.sh"),
     ]);
     shop().ask("/tester", &model, &ALLOW).exits(3).says("Nothing has been checked");
-    for part in ["its reproduction gave exit status 0", "gave exit status 127", "does not touch the project"] {
+    for part in [
+        "its reproduction gave exit status 0",
+        "gave exit status 127",
+        "does not touch the project",
+        "succeeds even if its test fails",
+        "tests/gone.sh does not exist",
+    ] {
         assert_has(&heard(&model), part);
     }
 }
@@ -327,4 +327,48 @@ fn a_suite_may_fail_for_another_areas_bug_and_a_later_tester_hides_no_finding() 
     project.ask("/tester totals", &model, &ALLOW).exits(0);
     project.ask("/tester currency", &after([check_call("currency", "sh tests/currency.sh")]), &ALLOW).exits(0);
     project.ask("/developer", &good_developer(), &ALLOW).exits(0).prints("Fixed: BUG-1");
+}
+
+#[test]
+fn a_pipe_hides_no_failure_and_the_users_check_must_be_able_to_fail() {
+    let model =
+        after([write_call("tests/total.sh", TOTAL_TEST) + &check_call("totals", "sh tests/total.sh | tail -1")]);
+    shop().ask("/tester", &model, &ALLOW).exits(3).says("totals has no bug on record");
+
+    let project = tested_shop();
+    project.configure(&json!({ "checkCommand": "sh tests/gone.sh || true" }));
+    project.ask("/developer", &good_developer(), &ALLOW).exits(0).says("does not count").prints("and 1 check passed");
+}
+
+#[test]
+fn a_check_shows_its_output_and_runs_again_only_once_something_has_changed() {
+    let project = shop();
+    project.write("tests/currency.sh", "echo >> runs.log; echo 'All in euros'; test -e ready.log\n");
+    let check = || check_call("currency", "sh tests/currency.sh");
+    let model =
+        after([check(), check(), command_call("touch ready.log") + &check(), check(), write_call("tests/new.sh", ":")]);
+    project.ask("/tester", &model, &ALLOW).exits(0);
+    assert_eq!(project.read("runs.log").len(), 3, "at first, after the command, and after the new file");
+    assert_has(&heard(&model), "Passes. It gave exit status 0 (E3).\n> All in euros");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_commands_repeats_run_where_it_was_approved_using_bubblewrap() {
+    // Only outside the sandbox is a secret file readable.
+    let check = "sh tests/secret.sh";
+    let outside = call_of("run_command", &json!({ "command": check, "outside_sandbox": true }));
+    for (first, flags) in
+        [(check_call("secret", check), "writes"), (outside + &check_call("secret", check), "writes,commands")]
+    {
+        let project = Project::new(&[(".env", "RATE=7\n"), ("tests/secret.sh", "grep -q RATE .env\n")]);
+        let model = after([first, write_call("tests/new.sh", ":")]);
+        let url = model.base_url();
+        let mut terminal =
+            Terminal::start(&project, &["run", "/tester", "--base-url", &url, "--model", "scripted", "--allow", flags]);
+        terminal.expect("it may run again in the same way");
+        terminal.answer("y");
+        terminal.expect("Verified:");
+        terminal.exits(0);
+    }
 }

@@ -76,7 +76,10 @@ fn the_draft_holds_only_the_goals_changes_and_is_updated() {
         "Done.".to_owned(),
     ]);
     develop(&project, "/developer the title is wrong too", &model, &["--continue"]).prints("Updated the pull request");
-    assert_eq!(in_remote(&format!("log --format=%s {branch}")), "Fix BUG-1, BUG-2\nFix BUG-1: The total adds\nstart\n");
+    assert_eq!(
+        in_remote(&format!("log --format=%s {branch}")),
+        "Fix 2 bugs: The total adds; Wrong title\nFix BUG-1: The total adds\nstart\n"
+    );
     assert_has(&project.read("../bin/body"), "BUG-2: Wrong title");
 }
 
@@ -97,7 +100,7 @@ fn missing_access_is_named_and_can_be_made_up_for() {
     develop(&project, "/developer", &idle(), &[]).prints("`gh` has no access to the repository: not logged in");
     git(&project, "rm ../bin/logged-out; mv ../remote.git ../away");
     develop(&project, "/developer", &idle(), &[]).prints("there is no access to push to ../remote.git");
-    git(&project, "mv ../away ../remote.git; git apply --check --reverse .helve/reports/*.patch");
+    git(&project, "mv ../away ../remote.git; git apply --check --reverse .helve/reports/*-4.patch");
     assert_eq!(pushed_branch(&project), "");
     develop(&project, "/developer", &idle(), &[]).prints("Opened the draft pull request");
 }

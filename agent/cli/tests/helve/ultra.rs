@@ -5,7 +5,8 @@ use crate::screenshots::page;
 use crate::support::goals::{ALLOW, heard};
 use crate::support::screen::Screen;
 use crate::support::{
-    Project, Running, assert_has, call_of, command_call, edit_call, eventually, finish, read_call, write_call,
+    Project, Running, assert_has, call_of, closed_port, command_call, edit_call, eventually, finish, read_call,
+    write_call,
 };
 
 const REVIEWER: &str = "You review work";
@@ -36,11 +37,12 @@ fn writes(id: &str) -> [String; 2] {
     [write_call(&format!("{id}.sh"), ":\n"), format!("Here is {id}.")]
 }
 
-fn review(findings: &Value) -> [String; 2] {
-    [
-        read_call("README.md") + &call_of("submit_review", &json!({ "summary": "I read it.", "findings": findings })),
-        "Reviewed.".into(),
-    ]
+fn review_call(findings: &Value) -> String {
+    call_of("submit_review", &json!({ "summary": "I read it.", "findings": findings }))
+}
+
+fn review(path: &str, findings: &Value) -> [String; 3] {
+    [read_call(path), review_call(findings), "Reviewed.".into()]
 }
 
 fn message_call(to: &str, text: &str) -> String {
@@ -63,7 +65,7 @@ fn a_team_follows_its_plan_through_integration_and_review() {
             &worker("bread"),
             writes("bread").into_iter().chain([edit_call("bread.sh", ":", ": crust"), "Crusty.".into()]),
         )
-        .and_for(REVIEWER, review(&finding).into_iter().chain(review(&json!([]))));
+        .and_for(REVIEWER, review("bread.sh", &finding).into_iter().chain(review("bread.sh", &json!([]))));
     let run = finish(&mut ultra(&project, &model, &[]), "").exits(0);
     let run = run.says("costs many more tokens").says("dough → bread: Knead gently").prints("Verified: 2 components");
     assert_eq!(run.stderr.matches("check sh dough.sh").count(), 3, "once, and in both integrations: {}", run.stderr);
@@ -98,7 +100,7 @@ fn commands_run_one_at_a_time_and_one_that_strays_is_reported() {
     ])
     .and_for(&worker("a"), [alone("; echo more >> README.md")].into_iter().chain(writes("a")))
     .and_for(&worker("b"), [alone("")].into_iter().chain(writes("b")))
-    .and_for(REVIEWER, review(&json!([])));
+    .and_for(REVIEWER, review("b.sh", &json!([])));
     finish(&mut ultra(&project, &model, &[]), "")
         .exits(0)
         .says("A command of a went outside its scope")
@@ -114,11 +116,58 @@ fn workers_and_reviewers_that_merely_claim_complete_nothing() {
         .and_for(&worker("a"), ["Done."; 3]);
     finish(&mut ultra(&project(), &model, &[]), "").exits(3).says("Nothing in a.sh has changed");
 
-    let blind = call_of("submit_review", &json!({ "summary": "Fine.", "findings": [] }));
-    let model = ScriptedModel::start([plan_call(&[component("a", &[])]), "Planned.".into()])
-        .and_for(&worker("a"), writes("a"))
-        .and_for(REVIEWER, [&*blind, "Fine.", "Fine.", "Fine."]);
-    finish(&mut ultra(&project(), &model, &[]), "").exits(3).says("The reviewer gave no review");
+    let approval = review_call(&json!([]));
+    for replies in [
+        [approval.clone(), "Fine.".into()],
+        [read_call("a.sh") + &approval, "Fine.".into()],
+        [read_call("README.md"), approval.clone()],
+    ] {
+        let model = ScriptedModel::start([plan_call(&[component("a", &[])]), "Planned.".into()])
+            .and_for(&worker("a"), writes("a"))
+            .and_for(REVIEWER, replies.into_iter().chain(["Fine."; 3].map(String::from)));
+        finish(&mut ultra(&project(), &model, &[]), "").exits(3).says("The reviewer gave no review");
+    }
+}
+
+#[test]
+fn a_check_that_components_share_runs_once_for_each_state_of_the_files() {
+    let project = project();
+    project.write("all.sh", "echo >> runs.log\n");
+    let part = |id, earlier: &[&str]| json!({ "id": id, "task": "Write it.", "depends_on": earlier, "scope": [format!("{id}.sh")], "checks": ["sh all.sh"] });
+    let model =
+        ScriptedModel::start([plan_call(&[part("a", &[]), part("b", &["a"]), part("c", &["b"])]), "Planned.".into()])
+            .and_for(REVIEWER, review("a.sh", &json!([])));
+    let model = ["a", "b", "c"].into_iter().fold(model, |model, id| model.and_for(&worker(id), writes(id)));
+    finish(&mut ultra(&project, &model, &[]), "").exits(0);
+    assert_eq!(project.read("runs.log").len(), 3);
+    assert_has(&project.report("ultra", ".md"), "- `b.sh`: the last reviewer did not read it.");
+}
+
+#[test]
+#[ignore = "needs Chromium and Python"]
+fn a_worker_serves_its_page_and_a_placeholder_does_not_pass_using_chromium() {
+    let (project, port) = (project(), closed_port().1.port());
+    let address = format!("http://127.0.0.1:{port}/index.html");
+    let site = json!({ "id": "site", "task": "Build it.", "scope": ["index.html"], "page": address, "shows": ["Rye  BREAD"], "pilot": true });
+    let art =
+        |references: &[&str]| call_of("set_art_direction", &json!({ "direction": "Plain.", "references": references }));
+    let serve = json!({ "command": format!("python3 -u -m http.server -b 127.0.0.1 {port}"), "background": true });
+    let building = |body: &str| {
+        [write_call("index.html", &page(&format!(r#"<link rel="icon" href="data:,">{body}"#))), "Built.".into()]
+    };
+    let pages = ["<h1>Coming soon</h1>", "<ul><li>Buns</ul>", "<ul><li>Rye bread</ul>"].into_iter().flat_map(building);
+    let model = ScriptedModel::start([
+        art(&[]),
+        read_call("README.md"),
+        art(&["./README.md"]) + &plan_call(&[site]),
+        "Planned.".into(),
+    ])
+    .and_for(&worker("site"), [call_of("run_command", &serve)].into_iter().chain(pages))
+    .and_for(REVIEWER, review("index.html", &json!([])));
+    finish(&mut ultra(&project, &model, &[]), "").exits(0);
+    for part in ["An art direction needs a reference", r#"shows only "Coming soon""#, r#"does not show "Rye  BREAD""#] {
+        assert_has(&heard(&model), part);
+    }
 }
 
 #[test]
@@ -134,14 +183,14 @@ fn after_a_kill_interrupted_workers_are_named_and_nothing_verified_is_redone() {
     let resume = call_of("resume_component", &json!({ "id": "b", "note": "Start afresh." }));
     let model = ScriptedModel::start([resume, "Resumed.".into()])
         .and_for(&worker("b"), writes("b"))
-        .and_for(REVIEWER, review(&json!([])));
+        .and_for(REVIEWER, review("b.sh", &json!([])));
     finish(&mut ultra(&project, &model, &[]), "").exits(0).says("b  interrupted");
     assert_has(model.requests()[0].last_message(), "These workers were interrupted");
     assert_has(
         model.requests()[2].last_message(),
         "An earlier worker was interrupted. See what it left before you go on.\nStart afresh.",
     );
-    assert_eq!(model.requests().len(), 6);
+    assert_eq!(model.requests().len(), 7);
 }
 
 #[test]
@@ -161,13 +210,13 @@ fn a_web_page_is_built_after_an_art_direction_and_a_pilot_using_chromium() {
     let plan = plan_call(&[ui("menu", false), ui("index", true)]);
     let art = call_of("set_art_direction", &json!({ "direction": "Warm and plain.", "references": ["README.md"] }));
     let pale = write_call("index.html", &page(r#"<h1 style="color: #ccc">Bakery</h1><a href="menu.html">Menu</a>"#));
-    let model = ScriptedModel::start([plan.clone() + &art, read_call("README.md") + &art + &plan, "Planned.".into()])
+    let model = ScriptedModel::start([plan.clone(), read_call("README.md") + &art, art + &plan, "Planned.".into()])
         .and_for(&worker("index"), [pale, "Built.".into(), edit_call("index.html", "#ccc", "#420"), "Darker.".into()])
         .and_for(
             &worker("menu"),
             [write_call("menu.html", &page("<h1>Menu</h1><label>Loaves <input></label>")), "Built.".into()],
         )
-        .and_for(REVIEWER, review(&json!([])));
+        .and_for(REVIEWER, review("menu.html", &json!([])));
     finish(&mut ultra(&project, &model, &[]), "").exits(0);
     let heard = heard(&model);
     for part in ["call set_art_direction first", "You have not inspected README.md", "Art direction:\nWarm and plain."]

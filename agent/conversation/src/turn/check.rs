@@ -103,7 +103,7 @@ pub(super) async fn run(cx: &mut TurnContext<'_>, command: &str, seconds: u64) -
     let is_users = cx.settings.check.command.as_deref() == Some(command);
     let allowed =
         if is_users { Allowed { commands: true, ..Allowed::default() } } else { cx.shared.environment.allowed() };
-    let caller = Caller { allowed, observer: Some(Arc::clone(&shown) as _), ..cx.caller() };
+    let caller = Caller { allowed, is_check: true, observer: Some(Arc::clone(&shown) as _), ..cx.caller() };
     let outcome = cx.own_gate().call(caller, RunCommand::NAME, arguments, &cx.io.stop).await;
     shown.end(&outcome);
     cx.totals.add_command_changes(&outcome.command_changes, cx.state);

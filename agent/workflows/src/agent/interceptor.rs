@@ -1,5 +1,7 @@
 //! Keeps an agent's calls to its scope, and records what they do as evidence.
 
+use std::sync::Arc;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -10,8 +12,9 @@ use helve_workspace::{ConfinedPath, Digest, FileChange};
 
 use super::GoalAgent;
 use crate::role::GoalRole;
+use crate::runners::no_temp;
 use crate::settings::NOTES_FOLDER;
-use crate::state::{COORDINATOR, Edit, EvidenceId, File, Files, Goal, Proof, Scope, is_source};
+use crate::state::{COORDINATOR, Edit, EvidenceId, File, Files, Goal, Proof, Scope, TestResults, is_source};
 
 const MAX_PATHS_NAMED: usize = 10;
 
@@ -51,9 +54,19 @@ impl CallInterceptor for GoalAgent {
         .boxed()
     }
 
+    fn check_prelude(&self) -> Option<String> {
+        self.notes.lock().is_checking.then(|| self.running.runners.prelude())
+    }
+
     fn command<'a>(&'a self, command: &'a str, run: Permitted<'a, CommandReport>) -> Permitted<'a, CommandReport> {
         async move {
             let _alone = self.running.effects.write().await;
+            let is_check = self.notes.lock().is_checking;
+            if is_check {
+                self.running.runners.prepare().map_err(|error| ToolError::Failed(no_temp(&error)))?;
+            } else {
+                self.running.checks.note_other_command();
+            }
             let (report, out_of_scope) = self.watch(command, run).await?;
             let mut report = report?;
             let status = match report.ending.as_ref().map(|ending| ending.end) {
@@ -61,7 +74,11 @@ impl CallInterceptor for GoalAgent {
                 Some(ProcessEnd::Killed(_) | ProcessEnd::TimedOut) => None,
                 Some(ProcessEnd::Cancelled) | None => return Ok(report),
             };
-            let id = self.record(Proof::Command { command: command.to_owned(), status }, &report.output);
+            let tests = if is_check { self.tests_run_by(command, status).await } else { None };
+            let id = self.record(Proof::Command { command: command.to_owned(), status, tests }, &report.output);
+            if is_check {
+                self.running.change(|goal| goal.findings.record_run(command, id));
+            }
             report.remark = Some(format!("[Evidence {id}.{out_of_scope}]"));
             Ok(report)
         }
@@ -88,7 +105,8 @@ impl CallInterceptor for GoalAgent {
                 return outcome;
             }
             if matches!(tool.meta.evidence, Evidence::Inspection | Evidence::Screenshot) {
-                self.notes.lock().inspected.insert(tool.subject(arguments).trim_start_matches("./").to_owned());
+                let seen = self.place_of(tool.subject(arguments));
+                self.notes.lock().requested.insert(seen);
             }
             if let Some(proof) = self.proof_in(tool, arguments, &outcome) {
                 let id = self.record(proof, &outcome.output.text);
@@ -206,14 +224,30 @@ impl GoalAgent {
         })
     }
 
+    async fn tests_run_by(&self, command: &str, status: Option<i32>) -> Option<TestResults> {
+        let running = Arc::clone(&self.running);
+        let read = move || running.runners.results(running.runner.settings().gate.workspace().first_root());
+        let tests = tokio::task::spawn_blocking(read).await.ok()??;
+        // The user's own check may run a runner in a project that has no tests yet.
+        let is_users = self.running.project_check().is_some_and(|check| check == command);
+        (!(is_users && tests.is_empty() && status == Some(0))).then_some(tests)
+    }
+
+    /// A path as tools show it, or an address as it is.
+    pub(crate) fn place_of(&self, given: &str) -> String {
+        let path = self.running.runner.settings().gate.workspace().resolve(given).ok();
+        path.filter(|_| !given.contains("://")).map_or_else(|| given.to_owned(), |path| path.to_string())
+    }
+
+    /// The files that its evidence is tied to.
+    pub(super) fn concerns(&self, goal: &Goal) -> Scope {
+        if let GoalRole::Worker(id) = &self.role { goal.plan.concerns(id) } else { Scope::everything() }
+    }
+
     fn record(&self, proof: Proof, output: &str) -> EvidenceId {
         let id = self.running.change(|goal| {
-            let concerns =
-                if let GoalRole::Worker(id) = &self.role { goal.plan.concerns(id) } else { Scope::everything() };
-            let command = if let Proof::Command { command, .. } = &proof { Some(command.clone()) } else { None };
-            let id = goal.ledger.record(proof, output, concerns);
-            command.inspect(|command| goal.findings.record_run(command, id));
-            id
+            let concerns = self.concerns(goal);
+            goal.ledger.record(proof, output, concerns)
         });
         *self.notes.lock().latest_evidence.insert(id)
     }

@@ -7,7 +7,7 @@ use helve_conversation::{GoalChat, Halt, Level, Supervisor};
 use super::turns::{headlines, stalled, tolerate_limits};
 use crate::agent::GoalAgent;
 use crate::role::GoalRole;
-use crate::state::{Coverage, Goal};
+use crate::state::{Area, Coverage, Goal};
 use crate::tools::equip;
 
 const PROJECT_CHECK: &str = "The project's check";
@@ -39,18 +39,21 @@ pub(super) async fn run(agent: &Arc<GoalAgent>, chat: &mut GoalChat<'_>) -> Resu
 /// Confirms that each bug reproduces before anything changes. True if there is nothing left to do.
 async fn prepare_fixing(agent: &Arc<GoalAgent>) -> Result<bool, Halt> {
     let running = &agent.running;
-    if let Some(command) = running.runner.settings().check.command.clone() {
+    if let Some(command) = running.project_check().cloned() {
         let run = agent.rerun(&running.runner, &command).await?;
-        let coverage = Coverage::Check { command, run, fails_for: Vec::new() };
-        running
-            .change(|goal| goal.findings.area(PROJECT_CHECK).map(|area| area.coverage = coverage))
-            .map_err(Halt::blocked)?;
+        let cover = |area: &mut Area| {
+            if !matches!(&area.coverage, Coverage::Check { command: earlier, .. } if *earlier == command) {
+                area.coverage = Coverage::Check { command, run, fails_for: Vec::new(), baseline: None };
+            }
+        };
+        running.change(|goal| goal.findings.area(PROJECT_CHECK).map(cover)).map_err(Halt::blocked)?;
     }
     let is_new = running.read(|goal| goal.steps == 0);
     if is_new {
         running.change(|goal| goal.ledger.forget_undone_edits());
     }
     let is_done = verify(agent).await?.is_empty();
+    running.change(|goal| goal.findings.take_check_baselines());
     if is_new && !running.change(|Goal { findings, ledger, .. }| findings.take_baseline(ledger)) {
         return Err(Halt::blocked("None of the recorded bugs reproduces any more. Run /tester again."));
     }

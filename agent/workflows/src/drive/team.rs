@@ -100,7 +100,7 @@ impl Team<'_, '_> {
         let is_due = running.read(|Goal { plan, ledger, .. }| {
             !plan.components.is_empty() && !plan.project_check.is_some_and(|run| ledger.passes(run))
         });
-        let Some(command) = self.runner.settings().check.command.as_ref().filter(|_| is_due) else {
+        let Some(command) = running.project_check().filter(|_| is_due) else {
             return Ok(None);
         };
         let run = self.coordinator.rerun(&self.runner, command).await?;

@@ -1,99 +1,14 @@
 //! Tester's and Developer's records, and when each of them is done.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-use std::path::Path;
 
-use helve_workspace::Digest;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{EvidenceId, Ledger, Proof};
+use super::bug::{Failure, Fix};
+use super::{Bug, BugId, BugReport, EvidenceId, Ledger, OtherBug, Proof};
 
 const MAX_BUGS: usize = 100;
 const MAX_AREAS: usize = 100;
-/// A command whose name contains one of these finds its tests by itself.
-const RUNNERS: [&str; 7] = ["test", "spec", "jest", "mocha", "check", "tox", "phpunit"];
-const RECIPES: [(&str, &str); 7] = [
-    ("npm", "package.json"),
-    ("pnpm", "package.json"),
-    ("yarn", "package.json"),
-    ("make", "Makefile"),
-    ("just", "justfile"),
-    ("pytest", "pytest.ini"),
-    ("tox", "tox.ini"),
-];
-
-/// It is never given to another bug in the same workspace.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct BugId(u32);
-
-impl BugId {
-    pub(crate) fn parse(text: &str) -> Option<Self> {
-        text.trim().to_uppercase().strip_prefix("BUG-")?.parse().ok().map(Self)
-    }
-}
-
-impl fmt::Display for BugId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "BUG-{}", self.0)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Severity {
-    Critical,
-    High,
-    Medium,
-    Low,
-}
-
-/// A bug in the words of whoever found it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct BugReport {
-    pub(crate) title: String,
-    pub(crate) area: String,
-    pub(crate) severity: Severity,
-    /// A command that fails for as long as the bug is there.
-    pub(crate) reproduction: String,
-    pub(crate) expected: String,
-    pub(crate) actual: String,
-    pub(crate) proposed_fix: String,
-    /// Traces and screenshots.
-    pub(crate) support: Vec<EvidenceId>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Bug {
-    pub(crate) id: BugId,
-    pub(crate) report: BugReport,
-    pub(crate) failure: Failure,
-    /// The latest run of its reproduction.
-    pub(crate) run: EvidenceId,
-    pub(crate) fix: Option<Fix>,
-    /// Another goal found it, so this one cannot withdraw it.
-    pub(crate) is_inherited: bool,
-    /// Why it no longer counts.
-    pub(crate) withdrawn: Option<String>,
-}
-
-/// The reproduction's failure before any fix.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Failure {
-    pub(crate) evidence: EvidenceId,
-    product: Digest,
-    /// The reproduction's own files. If one changes, a pass no longer proves a fix.
-    pub(crate) pins: BTreeMap<String, Digest>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Fix {
-    pub(crate) description: String,
-    pub(crate) files: BTreeSet<String>,
-}
 
 /// A layer or a journey.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -111,6 +26,9 @@ pub(crate) enum Coverage {
         command: String,
         run: EvidenceId,
         fails_for: Vec<BugId>,
+        /// Its run before Developer's changes.
+        #[serde(default)]
+        baseline: Option<EvidenceId>,
     },
     Gap {
         reason: String,
@@ -122,71 +40,17 @@ pub(crate) enum Coverage {
 pub(crate) struct Findings {
     pub(crate) areas: Vec<Area>,
     pub(crate) bugs: Vec<Bug>,
-    /// The Tester goal that these bugs come from, if any.
-    pub(crate) tester: Option<String>,
+    #[serde(default)]
+    pub(crate) others: Vec<OtherBug>,
     /// The user has named a bug that is not recorded yet.
     pub(crate) awaits_bug: bool,
     /// The files that have changed since a fix was last recorded.
     pub(crate) touched: BTreeSet<String>,
+    #[serde(default)]
+    last_fixed: Option<BugId>,
     /// The workspace's bugs so far, with their reproductions.
     #[serde(skip)]
     pub(crate) known: BTreeMap<BugId, String>,
-}
-
-impl Failure {
-    /// A command's own files are the tests and the goal's new files that it names, and its runner's configuration. If a
-    /// test runner is given no file, all tests count.
-    fn of(evidence: EvidenceId, command: &str, ledger: &Ledger) -> Self {
-        let words: BTreeSet<&str> = command.split(|c: char| !(c.is_alphanumeric() || "_-".contains(c))).collect();
-        let is_named = |path: &str| {
-            command.contains(path)
-                || Path::new(path).file_prefix().is_some_and(|name| words.contains(&*name.to_string_lossy()))
-        };
-        let is_new = |path: &str| ledger.edits.iter().any(|edit| edit.path == path && edit.before.is_none());
-        let files = ledger.files.iter();
-        let mut own: Vec<_> =
-            files.clone().filter(|(path, file)| (file.is_test || is_new(path)) && is_named(path)).collect();
-        if own.is_empty() && words.iter().any(|word| RUNNERS.iter().any(|runner| word.contains(runner))) {
-            own = files.clone().filter(|(_, file)| file.is_test).collect();
-        }
-        own.extend(
-            files.filter(|(path, _)| RECIPES.iter().any(|(runner, recipe)| words.contains(runner) && path == recipe)),
-        );
-        let pins = own.into_iter().map(|(path, file)| (path.clone(), file.digest)).collect();
-        Self { evidence, product: ledger.files.product_fingerprint(), pins }
-    }
-
-    fn changed_pin(&self, ledger: &Ledger) -> Option<&String> {
-        self.pins.iter().find(|(path, digest)| ledger.files.digest(path) != Some(**digest)).map(|(path, _)| path)
-    }
-}
-
-impl Bug {
-    /// It failed before, the product has changed, the reproduction has not, and it passes now.
-    pub(crate) fn check_fixed(&self, ledger: &Ledger) -> Result<(), String> {
-        if let Some(path) = self.failure.changed_pin(ledger) {
-            Err(format!("{path} has changed since its reproduction failed, so a pass proves nothing. Put it back."))
-        } else if !ledger.passes(self.run) {
-            Err(ledger.explain(self.run))
-        } else if ledger.files.product_fingerprint() == self.failure.product {
-            Err("its reproduction passes, though the product code is as it was when it failed. Find the cause.".into())
-        } else if self.fix.is_none() {
-            Err("its reproduction passes. Say what the cause and the fix were with record_fix.".to_owned())
-        } else {
-            Ok(())
-        }
-    }
-
-    pub(crate) fn is_reproduced(&self, ledger: &Ledger) -> bool {
-        ledger.current(self.run).is_some_and(Proof::shows_failure)
-    }
-
-    /// Takes the latest run as the failure before the fix, if it failed.
-    fn renew_failure(&mut self, ledger: &Ledger) {
-        if self.is_reproduced(ledger) {
-            self.failure = Failure::of(self.run, &self.report.reproduction, ledger);
-        }
-    }
 }
 
 impl Findings {
@@ -226,9 +90,10 @@ impl Findings {
     ) -> Result<BugId, String> {
         if !ledger.current(run).is_some_and(Proof::shows_failure) {
             let result = ledger.get(run).map(|evidence| evidence.proof.result()).unwrap_or_default();
+            let needed = if ledger.tests_of(run).is_some() { "A test must be loaded, run" } else { "It must run" };
             return Err(format!(
-                "No bug was recorded: its reproduction gave {result}. \
-                 It must run, and fail for as long as the bug is there."
+                "No bug was recorded: its reproduction gave {result}. {needed}, and fail for as long as the bug is there.{}",
+                ledger.quote(run)
             ));
         } else if self.bugs.len() >= MAX_BUGS {
             return Err(format!("A goal has at most {MAX_BUGS} bugs. Finish with those that it has."));
@@ -248,21 +113,38 @@ impl Findings {
     fn id_for(&self, report: &BugReport) -> BugId {
         let is_free = |id: BugId| self.bugs.iter().all(|bug| bug.id != id || bug.report.title == report.title);
         let earlier = self.known.iter().find(|(id, command)| **command == report.reproduction && is_free(**id));
-        earlier.map_or_else(
-            || BugId(self.known.keys().next_back().map_or(0, |last| last.0).saturating_add(1)),
-            |(id, _)| *id,
-        )
+        earlier.map_or_else(|| self.known.keys().next_back().copied().unwrap_or_default().next(), |(id, _)| *id)
     }
 
     pub(crate) fn record_fix(&mut self, name: &str, description: String, ledger: &Ledger) -> Result<(), String> {
-        // One change may fix several bugs.
-        let mut files = if self.touched.is_empty() { ledger.edited_paths() } else { self.touched.clone() };
+        let mut files: BTreeSet<String> =
+            self.touched.iter().filter(|path| self.pinning(path).is_none()).cloned().collect();
+        if files.is_empty() {
+            // One change may fix several bugs.
+            let last = self.bugs.iter().find(|bug| Some(bug.id) == self.last_fixed).and_then(|bug| bug.fix.as_ref());
+            let product = || ledger.edits.iter().filter(|edit| !edit.is_test).map(|edit| edit.path.clone()).collect();
+            files = last.map_or_else(product, |fix| fix.files.clone());
+        }
         let bug = self.bug(name)?;
-        files.extend(bug.fix.take().into_iter().flat_map(|earlier| earlier.files));
-        bug.fix = Some(Fix { description, files });
-        bug.check_fixed(ledger).map_err(|problem| format!("{} is still open: {problem}", bug.id))?;
+        let earlier = bug.fix.replace(Fix { description, files });
+        if let Err(problem) = bug.check_fixed(ledger) {
+            bug.fix = earlier;
+            return Err(format!("{} is still open: {problem}", bug.id));
+        }
+        bug.fix.iter_mut().zip(earlier).for_each(|(fix, earlier)| fix.files.extend(earlier.files));
+        self.last_fixed = Some(bug.id);
         self.touched.clear();
         Ok(())
+    }
+
+    /// What the goal has changed for a bug, and not changed back: its fix, and its reproduction.
+    pub(crate) fn files_touched(&self, bug: &Bug, ledger: &Ledger) -> BTreeSet<String> {
+        let fixed = bug.fix.iter().flat_map(|fix| &fix.files);
+        let since = self.touched.iter().filter(|path| self.last_fixed == Some(bug.id) && self.pinning(path).is_none());
+        let is_alone = self.bugs.len() == 1 && self.others.is_empty();
+        let own = bug.failure.pins.keys().filter(|_| is_alone).chain(bug.own_files(ledger));
+        let edited = ledger.edited_paths();
+        fixed.chain(since).chain(own).filter(|path| edited.contains(*path)).cloned().collect()
     }
 
     /// The bug whose reproduction this file is part of.
@@ -294,12 +176,25 @@ impl Findings {
     /// Records what fails before any fix, which a fix must then make pass. False if no bug reproduces.
     pub(crate) fn take_baseline(&mut self, ledger: &Ledger) -> bool {
         for bug in self.bugs.iter_mut().filter(|bug| bug.fix.is_none() && bug.withdrawn.is_none()) {
-            bug.renew_failure(ledger);
-            if ledger.get(bug.run).is_some_and(|evidence| evidence.proof.has_passed()) {
+            let gone = bug.own_files(ledger).find(|path| ledger.files.digest(path).is_none()).cloned();
+            if let Some(path) = gone {
+                bug.withdrawn = Some(format!("{path}, which reproduced it, was gone when Developer began."));
+            } else if ledger.get(bug.run).is_some_and(|evidence| evidence.proof.has_passed()) {
                 bug.withdrawn = Some("Its reproduction no longer failed when Developer began.".to_owned());
+            } else {
+                bug.renew_failure(ledger);
             }
         }
         self.awaits_bug || self.standing_bugs().next().is_some()
+    }
+
+    /// The tests that a check runs now must still pass after Developer's work.
+    pub(crate) fn take_check_baselines(&mut self) {
+        for area in &mut self.areas {
+            if let Coverage::Check { run, baseline, .. } = &mut area.coverage {
+                baseline.get_or_insert(*run);
+            }
+        }
     }
 
     /// What keeps Tester from being done.
@@ -339,32 +234,49 @@ impl Findings {
         let open = self
             .standing_bugs()
             .filter_map(|bug| Some(format!("{} is open: {}", bug.id, bug.check_fixed(ledger).err()?)));
-        let failing = self.areas.iter().filter_map(|Area { name, coverage }| match coverage {
-            Coverage::Check { run, .. } if !ledger.passes(*run) => Some(format!("{name}: {}", ledger.explain(*run))),
-            _ => None,
-        });
+        let failing =
+            self.areas.iter().filter_map(|area| Some(format!("{}: {}", area.name, self.problem_of(area, ledger)?)));
         missing.into_iter().chain(open).chain(failing).collect()
     }
 
-    /// Copies bugs and checks from `tester`. A check that fails because of a bug that is not `wanted` need not pass.
-    pub(crate) fn inherit(&mut self, tester: &Self, wanted: &[BugId], left: &[BugId]) {
-        self.bugs.extend(
-            tester
-                .bugs
-                .iter()
-                .filter(|bug| wanted.contains(&bug.id))
-                .map(|bug| Bug { is_inherited: true, ..bug.clone() }),
-        );
-        self.areas.retain(|own| tester.areas.iter().all(|area| area.name != own.name));
-        self.areas.extend(tester.areas.iter().cloned());
-        for area in &mut self.areas {
-            let Coverage::Check { command, fails_for, .. } = &area.coverage else { continue };
-            let concerns = |bug: &&Bug| {
-                bug.report.area == area.name || bug.report.reproduction == *command || fails_for.contains(&bug.id)
+    /// Why Developer cannot accept the latest run of an area's check.
+    pub(crate) fn problem_of(&self, area: &Area, ledger: &Ledger) -> Option<String> {
+        let Coverage::Check { run, baseline, .. } = &area.coverage else { return None };
+        let is_excused = self.excuse(area, ledger).is_some();
+        if !is_excused && ledger.current(*run).is_none_or(Proof::shows_failure) {
+            return Some(ledger.explain(*run));
+        }
+        let before = baseline.and_then(|baseline| ledger.tests_of(baseline)).into_iter();
+        let needed =
+            before.flat_map(|tests| tests.passed.iter().chain(tests.failed.iter().filter(move |_| !is_excused)));
+        ledger.lacks(*run, needed).or_else(|| (!is_excused && !ledger.passes(*run)).then(|| ledger.explain(*run)))
+    }
+
+    /// A bug that is not this goal's, and that explains why the area's check fails.
+    pub(crate) fn excuse(&self, Area { name, coverage }: &Area, ledger: &Ledger) -> Option<BugId> {
+        let Coverage::Check { command, run, fails_for, .. } = coverage else { return None };
+        let proof = ledger.current(*run).filter(|proof| proof.shows_failure())?;
+        let failed = proof.tests().map(|tests| &tests.failed).filter(|failed| !failed.is_empty());
+        let owner = |test: &String| self.others.iter().find(|other| other.failing_tests.contains(test));
+        let by_tests = failed.filter(|failed| failed.iter().all(|test| owner(test).is_some()));
+        let is_about = |OtherBug { id, report, .. }: &&OtherBug| {
+            report.area == *name || report.reproduction == *command || fails_for.contains(id)
+        };
+        by_tests
+            .and_then(|failed| owner(failed.first()?))
+            .or_else(|| self.others.iter().find(is_about))
+            .map(|other| other.id)
+    }
+
+    /// Copies the areas of the goal that a bug comes from. A check that it has already stays.
+    pub(crate) fn inherit_areas(&mut self, earlier: &Self, from: &Ledger, into: &mut Ledger) {
+        for Area { name, coverage } in &earlier.areas {
+            let Ok(own @ Area { coverage: Coverage::Unchecked | Coverage::Gap { .. }, .. }) = self.area(name) else {
+                continue;
             };
-            if let Some(other) = tester.bugs.iter().filter(concerns).find(|bug| left.contains(&bug.id)) {
-                area.coverage =
-                    Coverage::Gap { reason: format!("It has {}, which is not part of this goal.", other.id) };
+            own.coverage = coverage.clone();
+            if let Coverage::Check { run, baseline, .. } = &mut own.coverage {
+                (*run, *baseline) = (into.adopt(from, *run), None);
             }
         }
     }

@@ -7,9 +7,10 @@ use helve_browser::Audit;
 use helve_workspace::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::{Edit, Files, Scope};
+use super::{Edit, Files, Scope, TestResults};
 
 pub(crate) const MAX_STALLED_TURNS: u32 = 3;
+const BROKEN_PIPE: i32 = 141;
 const KEPT_OUTPUT_BYTES: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -38,6 +39,9 @@ pub(crate) enum Proof {
     Command {
         command: String,
         status: Option<i32>,
+        /// `None` if it ran no runner that Helve knows, so that its status is all there is.
+        #[serde(default)]
+        tests: Option<TestResults>,
     },
     Trace {
         tool: String,
@@ -53,15 +57,28 @@ pub(crate) enum Proof {
 impl Proof {
     pub(crate) fn has_passed(&self) -> bool {
         match self {
-            Self::Command { status, .. } => *status == Some(0),
+            Self::Command { status, tests, .. } => {
+                *status == Some(0) && tests.as_ref().is_none_or(TestResults::are_good)
+            }
             Self::Screenshot { audit, .. } => audit.is_clean(),
             Self::Trace { .. } => false,
         }
     }
 
-    /// A shell gives 126 or 127 for a program that it cannot run, which says nothing of the project.
+    /// A test has failed, or else the command for a reason that is not its runner's.
     pub(crate) fn shows_failure(&self) -> bool {
-        matches!(self, Self::Command { status, .. } if !matches!(status, Some(0 | 126 | 127)))
+        let Self::Command { status, tests, .. } = self else { return false };
+        match (status, tests) {
+            (_, Some(tests)) if !tests.failed.is_empty() => true,
+            (None, _) => true,
+            // A shell gives the last three for a program that it cannot run, or whose output was not read to its end.
+            (Some(0 | 126 | 127 | BROKEN_PIPE), _) => false,
+            (_, tests) => tests.as_ref().is_none_or(TestResults::are_good),
+        }
+    }
+
+    pub(crate) fn tests(&self) -> Option<&TestResults> {
+        if let Self::Command { tests, .. } = self { tests.as_ref() } else { None }
     }
 
     pub(crate) fn subject(&self) -> &str {
@@ -74,6 +91,8 @@ impl Proof {
 
     pub(crate) fn result(&self) -> String {
         match self {
+            Self::Command { status: Some(BROKEN_PIPE), .. } => "ended by a pipe that closed early".to_owned(),
+            Self::Command { status: Some(status), tests: Some(tests), .. } => format!("exit status {status}, {tests}"),
             Self::Command { status: Some(status), .. } => format!("exit status {status}"),
             Self::Command { status: None, .. } => "timed out or was killed".to_owned(),
             Self::Trace { .. } => "debugger trace".to_owned(),
@@ -82,14 +101,17 @@ impl Proof {
     }
 }
 
-/// Whether a command has the same result whatever the project does. It catches only obvious cases.
-pub(crate) fn proves_nothing(command: &str) -> bool {
-    let is_idle = |part: &str| {
-        part.split_whitespace()
-            .next()
-            .is_none_or(|word| [":", "echo", "exit", "false", "printf", "true"].contains(&word))
+/// Why a command would have the same status whatever the project does, as the end of a sentence.
+pub(crate) fn why_no_check(command: &str) -> Option<&'static str> {
+    let is_idle = |words: &Vec<helve_shell::Word>| {
+        words[0].program().is_some_and(|name| [":", "echo", "exit", "false", "printf", "true"].contains(&name))
     };
-    !command.contains(['$', '`']) && command.split([';', '&', '|', '\n']).all(is_idle)
+    if !command.contains('[') && helve_shell::invocations(command).iter().all(is_idle) {
+        Some("does not touch the project. Give one that tests it")
+    } else {
+        helve_shell::hides_failure(command)
+            .then_some("succeeds even if its test fails. Leave out what hides the failure")
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -123,6 +145,38 @@ impl Ledger {
         EvidenceId(self.evidence.len())
     }
 
+    /// Copies a piece of another goal's evidence.
+    pub(crate) fn adopt(&mut self, other: &Self, id: EvidenceId) -> EvidenceId {
+        let Some(evidence) = other.get(id) else { return EvidenceId(0) };
+        self.evidence.push(evidence.clone());
+        EvidenceId(self.evidence.len())
+    }
+
+    /// Takes those of an earlier goal's edits that are `wanted`, and that it does not have.
+    pub(crate) fn adopt_edits(&mut self, earlier: &Self, is_wanted: impl Fn(&str) -> bool) {
+        let is_new = |edit: &Edit| self.edits.iter().all(|own| (&own.path, own.before) != (&edit.path, edit.before));
+        let edits: Vec<Edit> =
+            earlier.edits.iter().filter(|edit| is_wanted(&edit.path) && is_new(edit)).cloned().collect();
+        self.edits.splice(..0, edits);
+        self.written.extend(earlier.written.iter().cloned());
+    }
+
+    pub(crate) fn tests_of(&self, id: EvidenceId) -> Option<&TestResults> {
+        self.get(id)?.proof.tests()
+    }
+
+    /// Says which of `names` have not passed in `run`.
+    pub(crate) fn lacks<'a>(&self, run: EvidenceId, names: impl IntoIterator<Item = &'a String>) -> Option<String> {
+        let fates = self.tests_of(run).unwrap_or(&TestResults::default()).not_passed(names)?;
+        let command = self.get(run)?.proof.subject();
+        Some(format!("in `{command}` ({run}), {fates}. Each test that ran before must run and pass."))
+    }
+
+    /// The start and the end of its output, as a quotation.
+    pub(crate) fn quote(&self, id: EvidenceId) -> String {
+        self.get(id).iter().flat_map(|evidence| evidence.output.lines()).flat_map(|line| ["\n> ", line]).collect()
+    }
+
     pub(crate) fn get(&self, id: EvidenceId) -> Option<&Evidence> {
         self.evidence.get(id.0.checked_sub(1)?)
     }
@@ -146,9 +200,8 @@ impl Ledger {
     /// Tells a model why this evidence is not a pass.
     pub(crate) fn explain(&self, id: EvidenceId) -> String {
         match self.get(id) {
-            Some(Evidence { proof, output, .. }) if !proof.has_passed() => {
-                let quoted: String = output.lines().flat_map(|line| ["\n> ", line]).collect();
-                format!("`{}` fails ({}, {id}):{quoted}", proof.subject(), proof.result())
+            Some(Evidence { proof, .. }) if !proof.has_passed() => {
+                format!("`{}` fails ({}, {id}):{}", proof.subject(), proof.result(), self.quote(id))
             }
             Some(Evidence { proof, .. }) => {
                 format!(
@@ -175,6 +228,13 @@ impl Ledger {
         let original: BTreeMap<String, _> =
             self.edits.iter().rev().map(|edit| (edit.path.clone(), edit.before)).collect();
         self.edits.retain(|edit| original.get(&edit.path) != Some(&self.files.digest(&edit.path)));
+    }
+
+    /// Whether a file of the product is again as it was before the goal.
+    pub(crate) fn is_undone(&self, digest_now: impl Fn(&str) -> Option<Digest>) -> bool {
+        let original: BTreeMap<_, _> =
+            self.edits.iter().rev().filter(|edit| !edit.is_test).map(|edit| (&edit.path, edit.before)).collect();
+        original.into_iter().any(|(path, before)| digest_now(path) == before)
     }
 
     pub(crate) fn edited_paths(&self) -> BTreeSet<String> {

@@ -42,6 +42,10 @@ pub(crate) struct Spec {
     /// For UI work, the HTML file that shows it, or the loopback address of a server that is running.
     #[serde(default)]
     pub(crate) page: Option<String>,
+    /// Texts that its page must show once it is done.
+    #[serde(default)]
+    #[schemars(length(max = 20))]
+    pub(crate) shows: Vec<String>,
     /// It is the one UI component that must pass before the rest begin.
     #[serde(default)]
     pub(crate) pilot: bool,
@@ -90,6 +94,9 @@ pub(crate) struct Review {
     pub(crate) findings: Vec<Finding>,
     /// The digest of everything that was reviewed.
     pub(crate) fingerprint: Digest,
+    /// The changed files that the reviewer did not read.
+    #[serde(default)]
+    pub(crate) unread: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -1,13 +1,17 @@
 //! Tester's and Developer's tools.
 
+use std::path::Path;
+
 use helve_conversation::WORKFLOW_GROUP;
 use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::support::{RECORDS, RUNS, evidence_of, meta, record};
+use super::support::{RECORDS, RUNS, describe, evidence_of, meta, record};
 use crate::agent::GoalAgent;
-use crate::state::{BugReport, Coverage, Goal, Kind, Severity};
+use crate::state::{BugReport, Coverage, Goal, Kind, Severity, is_source};
+
+const INTERPRETERS: [&str; 8] = ["bash", "node", "perl", "php", "python", "ruby", "sh", "tsx"];
 
 /// List the layers and journeys that must be covered.
 #[derive(Deserialize, JsonSchema)]
@@ -55,16 +59,15 @@ impl Tool<GoalAgent> for RecordCheck {
     const META: Meta = meta("Record check");
 
     async fn run(self, call: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
-        let run = evidence_of(agent, call, &self.command).await?;
+        let checked = evidence_of(agent, call, &self.command).await?;
+        let run = checked.evidence;
         record(agent, |goal| {
             let fails_for = self.fails_for.iter().flatten().map(|id| goal.findings.bug(id).map(|bug| bug.id));
             let fails_for = fails_for.collect::<Result<_, _>>()?;
-            cover(goal, &self.area, Coverage::Check { command: self.command, run, fails_for })?;
-            Ok(if goal.ledger.passes(run) {
-                "Passes.".to_owned()
-            } else {
-                format!("Fails. {}", goal.ledger.explain(run))
-            })
+            let baseline = (goal.kind == Kind::Developer).then_some(run);
+            cover(goal, &self.area, Coverage::Check { command: self.command, run, fails_for, baseline })?;
+            let verdict = if goal.ledger.passes(run) { "Passes" } else { "Fails" };
+            Ok(format!("{verdict}. {}", describe(&checked, &goal.ledger)))
         })
     }
 }
@@ -95,10 +98,14 @@ impl Tool<GoalAgent> for RecordGap {
 }
 
 /// Tester may replace a check. Developer may not remove one.
-fn cover(goal: &mut Goal, name: &str, coverage: Coverage) -> Result<(), String> {
+fn cover(goal: &mut Goal, name: &str, mut coverage: Coverage) -> Result<(), String> {
     let area = goal.findings.area(name.trim())?;
-    match (&area.coverage, &coverage) {
-        (Coverage::Check { command: old, .. }, Coverage::Check { command, .. }) if old == command => {}
+    match (&area.coverage, &mut coverage) {
+        (Coverage::Check { command: old, baseline: first, .. }, Coverage::Check { command, baseline, .. })
+            if old == command =>
+        {
+            *baseline = first.or(*baseline);
+        }
         (Coverage::Check { command, .. }, _) if goal.kind == Kind::Developer => {
             return Err(format!("{name} has the check `{command}`, which must pass. For another, name another area."));
         }
@@ -150,7 +157,12 @@ impl Tool<GoalAgent> for RecordBug {
 
     async fn run(self, call: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
         let Self { title, area, severity, reproduction, expected, actual, fix: proposed_fix, evidence, id } = self;
-        let run = evidence_of(agent, call, &reproduction).await?;
+        if let Some(path) = missing_test(&reproduction, call, agent) {
+            return Err(ToolError::Failed(format!(
+                "No bug was recorded: {path} does not exist.\nWrite the test first."
+            )));
+        }
+        let run = evidence_of(agent, call, &reproduction).await?.evidence;
         record(agent, |Goal { findings, ledger, kind, .. }| {
             let find = |name: &String| {
                 let found = ledger.find(name).filter(|id| ledger.current(*id).is_some());
@@ -169,6 +181,28 @@ impl Tool<GoalAgent> for RecordBug {
             Ok(format!("Recorded {id}. {}", ledger.explain(run)))
         })
     }
+}
+
+/// A test or a script that the command is to run, and that is not there. Its failure would show no bug.
+fn missing_test(command: &str, call: &Call, agent: &GoalAgent) -> Option<String> {
+    let is_missing = |word: &str, is_script: bool| {
+        let Ok(path) = call.workspace().resolve(word) else { return false };
+        let is_run = is_source(word) && (is_script || agent.running.scanner.is_test(&path));
+        // The command may have changed its folder.
+        let is_below =
+            |goal: &Goal| goal.ledger.files.iter().any(|(known, _)| Path::new(known).ends_with(path.relative()));
+        is_run && path.kind().is_err() && !agent.running.read(is_below)
+    };
+    helve_shell::invocations(command).iter().find_map(|words| {
+        let has_interpreter =
+            words[0].program().is_some_and(|name| INTERPRETERS.iter().any(|own| name.starts_with(own)));
+        let operands = words.iter().filter_map(|word| word.literal()).filter(|word| !word.starts_with('-'));
+        let mut files = operands.map(|word| word.split("::").next().unwrap_or(word)).enumerate();
+        let is_file = |word: &str| !word.contains(char::is_whitespace);
+        files
+            .find(|(index, word)| is_file(word) && is_missing(word, *index == 1 && has_interpreter))
+            .map(|(_, word)| word.to_owned())
+    })
 }
 
 /// Take back a bug that was recorded by mistake.
@@ -221,11 +255,11 @@ impl Tool<GoalAgent> for RecordFix {
     async fn run(self, call: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
         let command =
             agent.running.change(|goal| goal.findings.bug(&self.id).map(|bug| bug.report.reproduction.clone()));
-        evidence_of(agent, call, &command.map_err(ToolError::Failed)?).await?;
+        let checked = evidence_of(agent, call, &command.map_err(ToolError::Failed)?).await?;
         record(agent, |Goal { findings, ledger, .. }| {
             findings.record_fix(&self.id, self.fix, ledger)?;
             ledger.achieve(&(Self::NAME, self.id));
-            Ok("Fixed. Its reproduction passes now.".to_owned())
+            Ok(format!("Fixed. Its reproduction passes now. {}", describe(&checked, ledger)))
         })
     }
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use helve_conversation::Check;
 use helve_gate::{Call, CommandRequest, Hints, Meta, Output, ToolError, ToolKind};
 
-use crate::agent::GoalAgent;
-use crate::state::{EvidenceId, Goal, proves_nothing};
+use crate::agent::{Checked, GoalAgent};
+use crate::state::{Goal, Ledger, why_no_check};
 
 /// They change the goal's records, and no file.
 pub(super) const RECORDS: Hints = Hints { read_only: false, ..Hints::READS };
@@ -26,13 +26,21 @@ pub(super) fn record(
     Ok(Output::new(&text, text.split(['.', '\n']).next().unwrap_or_default()))
 }
 
-/// Runs `command` like any other, and returns the gate's record of it.
-pub(super) async fn evidence_of(agent: &GoalAgent, call: &Call, command: &str) -> Result<EvidenceId, ToolError> {
-    if proves_nothing(command) {
-        return Err(ToolError::Failed("That command does not touch the project. Give one that tests it.".to_owned()));
+/// Runs `command` as a check, and returns the gate's record of it.
+pub(super) async fn evidence_of(agent: &GoalAgent, call: &Call, command: &str) -> Result<Checked, ToolError> {
+    if let Some(why) = why_no_check(command) {
+        return Err(ToolError::Failed(format!("That command {why}.")));
     }
     let time_limit = Some(Duration::from_secs(Check::TIME_LIMIT_SECONDS));
     let request = CommandRequest { command, time_limit, ..CommandRequest::default() };
-    let (ran, evidence) = agent.as_check(call.run_command(request)).await;
-    ran.and_then(|_| evidence.ok_or_else(ToolError::cancelled))
+    agent.check(command, Box::pin(call.run_command(request))).await
+}
+
+/// How a check went, with its output.
+pub(super) fn describe(&Checked { evidence, is_reused }: &Checked, ledger: &Ledger) -> String {
+    let note = if is_reused { "Nothing has changed since its last run, so that one counts. " } else { "" };
+    match ledger.current(evidence).filter(|proof| proof.has_passed()) {
+        Some(proof) => format!("{note}It gave {} ({evidence}).{}", proof.result(), ledger.quote(evidence)),
+        None => format!("{note}{}", ledger.explain(evidence)),
+    }
 }

@@ -18,7 +18,7 @@ pub(super) struct SetPlan {
     /// The design that all workers follow.
     #[schemars(length(min = 1, max = 20_000))]
     brief: String,
-    /// Each with `id`, `task`, `scope`, `checks`, and perhaps `depends_on`, `page` and `pilot`.
+    /// Each with `id`, `task`, `scope`, `checks`, and perhaps `depends_on`, `page`, `shows` and `pilot`.
     #[schemars(length(min = 1, max = 50))]
     components: Vec<Spec>,
 }
@@ -65,11 +65,12 @@ impl Tool<GoalAgent> for SetArtDirection {
     async fn run(self, _: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
         let inspected = agent.notes.lock().inspected.clone();
         record(agent, |goal| {
-            if let Some(unseen) = self.references.iter().find(|one| !inspected.contains(one.trim_start_matches("./"))) {
-                return Err(format!(
-                    "You have not inspected {unseen:.200}. \
-                     Use read_file, screenshot_page or fetch_url on it, or leave it out."
-                ));
+            let advice =
+                "Use read_file, screenshot_page or fetch_url, and record the direction once you have seen the result.";
+            if self.references.is_empty() {
+                return Err(format!("An art direction needs a reference, such as the project's own pages. {advice}"));
+            } else if let Some(unseen) = self.references.iter().find(|one| !inspected.contains(&agent.place_of(one))) {
+                return Err(format!("You have not inspected {unseen:.200}. {advice}"));
             }
             goal.ledger.achieve(&Self::NAME);
             goal.plan.art = Some(ArtDirection { direction: self.direction, references: self.references });
@@ -176,13 +177,21 @@ impl Tool<GoalAgent> for SubmitReview {
     const META: Meta = meta("Review");
 
     async fn run(self, _: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
-        let inspected = agent.notes.lock().inspected.clone();
+        let (inspected, is_reading) = {
+            let notes = agent.notes.lock();
+            (notes.inspected.clone(), !notes.requested.is_subset(&notes.inspected))
+        };
         record(agent, |goal| {
-            if inspected.is_empty() {
-                return Err("You have not looked at the work. Read the changed files first.".to_owned());
+            let changed =
+                goal.ledger.edited_paths().into_iter().filter(|path| goal.ledger.files.digest(path).is_some());
+            let (read, unread): (Vec<String>, Vec<String>) = changed.partition(|path| inspected.contains(path));
+            if is_reading {
+                return Err("You have not yet seen what this reply reads. Give the review in your next one.".to_owned());
+            } else if inspected.is_empty() || (read.is_empty() && !unread.is_empty()) {
+                return Err("You have not looked at the work. Read the changed files first, with read_file.".to_owned());
             }
             let fingerprint = goal.ledger.files.fingerprint(&Scope::everything());
-            goal.plan.record_review(Review { summary: self.summary, findings: self.findings, fingerprint })?;
+            goal.plan.record_review(Review { summary: self.summary, findings: self.findings, fingerprint, unread })?;
             Ok("Recorded. Answer in a sentence.".to_owned())
         })
     }

@@ -83,10 +83,14 @@ fn describe_bug(bug: &Bug, goal: &Goal) -> String {
     section(&format!("{}, {title}", bug.id), &facts)
 }
 
-fn task(Spec { id, task, scope, checks, page, .. }: &Spec, heading: &str) -> String {
+fn task(Spec { id, task, scope, checks, page, shows, .. }: &Spec, heading: &str) -> String {
     let checks = checks.iter().map(|check| format!("\nCheck: {check}"));
     let page = page.iter().map(|page| format!("\nscreenshot_page must find no fault in: {page}"));
-    section(&format!("{heading} of {id}"), &format!("{task}\nScope: {scope}{}", checks.chain(page).collect::<String>()))
+    let shows = shows.iter().map(|text| format!("\nThe page must show: {text}"));
+    section(
+        &format!("{heading} of {id}"),
+        &format!("{task}\nScope: {scope}{}", checks.chain(page).chain(shows).collect::<String>()),
+    )
 }
 
 fn handover(component: &Component) -> String {

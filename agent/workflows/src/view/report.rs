@@ -8,11 +8,12 @@ use helve_workspace::Digest;
 
 use super::markdown::{Page, code, prose};
 use super::status::{bug_standing, of_component};
-use crate::state::{Bug, Component, Coverage, Evidence, EvidenceId, Goal, Kind, Proof};
+use crate::state::{Bug, Component, Coverage, Evidence, EvidenceId, Goal, Kind, Proof, TestResults, listed};
 
-/// The name of the goal's files in the report folder, without an extension.
+/// The name of this run's files in the report folder, without an extension.
 pub(crate) fn file_stem(goal: &Goal) -> String {
-    format!("{}-{}-{}", goal.started.strftime("%Y-%m-%d"), goal.title().to_lowercase(), goal.id)
+    let run = if goal.runs > 1 { format!("-{}", goal.runs) } else { String::new() };
+    format!("{}-{}-{}{run}", goal.started.strftime("%Y-%m-%d"), goal.title().to_lowercase(), goal.id)
 }
 
 /// The pictures that the report links to, by file name.
@@ -83,24 +84,27 @@ fn add_bug(page: &mut Page, bug: &Bug, goal: &Goal) {
         Some(bug.run).filter(|run| *run != bug.failure.evidence).map(|run| format!("latest run: {}", cite(goal, run)));
     let evidence = [format!("it failed with {failure} ({})", bug.failure.evidence)].into_iter().chain(later);
     let evidence: Vec<String> = evidence.chain(report.support.iter().map(|id| cite(goal, *id))).collect();
-    let edited = goal.ledger.edited_paths();
-    let touched =
-        bug.fix.iter().flat_map(|fix| &fix.files).chain(bug.failure.pins.keys()).filter(|path| edited.contains(*path));
-    let touched: Vec<String> = touched.collect::<BTreeSet<_>>().into_iter().map(|path| code(path)).collect();
+    let touched: Vec<String> = goal.findings.files_touched(bug, &goal.ledger).iter().map(|path| code(path)).collect();
+    let files_of = |bug: &Bug| bug.fix.as_ref().map(|fix| fix.files.clone()).filter(|files| files.len() > 1);
+    let is_twin = |other: &&Bug| other.id != bug.id && files_of(bug).is_some() && files_of(other) == files_of(bug);
+    let twins = listed(goal.findings.bugs.iter().filter(is_twin).map(|other| other.id.to_string()));
+    let shared = if twins.is_empty() { twins } else { format!(" (in one change with the fix of {twins})") };
+    let failed = goal.ledger.tests_of(bug.failure.evidence).into_iter().flat_map(|tests| &tests.failed);
     let facts = [
         ("Status", format!("{}{withdrawn}", bug_standing(bug, &goal.ledger).1)),
         ("Severity", format!("{:?}", report.severity).to_lowercase()),
         ("Area", prose(&report.area)),
         ("To reproduce", code(&report.reproduction)),
+        ("Tests that failed", listed(failed.map(|name| code(name)))),
         ("Expected", prose(&report.expected)),
         ("Actual", prose(&report.actual)),
         ("Evidence", evidence.join("; ")),
         bug.fix
             .as_ref()
             .map_or(("Proposed fix", prose(&report.proposed_fix)), |fix| ("Fix made", prose(&fix.description))),
-        ("Files touched", if touched.is_empty() { "none".to_owned() } else { touched.join(", ") }),
+        ("Files touched", if touched.is_empty() { "none".to_owned() } else { touched.join(", ") + &shared }),
     ];
-    page.list(facts.map(|(name, fact)| format!("**{name}:** {fact}")));
+    page.list(facts.into_iter().filter(|(_, fact)| !fact.is_empty()).map(|(name, fact)| format!("**{name}:** {fact}")));
 }
 
 fn add_plan(page: &mut Page, goal: &Goal) {
@@ -141,8 +145,14 @@ fn not_covered(goal: &Goal) -> Vec<String> {
             Some(format!("{}: nothing but its bugs was checked.", prose(&area.name)))
         }
         Coverage::Unchecked => Some(format!("{}: it was not checked.", prose(&area.name))),
-        Coverage::Check { .. } => None,
+        Coverage::Check { .. } => {
+            let bug = goal.findings.excuse(area, &goal.ledger)?;
+            Some(format!("{}: its check fails for {bug}, which is not part of this goal.", prose(&area.name)))
+        }
     });
+    let others =
+        goal.findings.others.iter().map(|bug| format!("{} is still open: {}", bug.id, prose(&bug.report.title)));
+    let unread = goal.plan.reviews.last().into_iter().flat_map(|review| &review.unread);
     let dropped = goal.plan.dropped.iter().map(|id| format!("{id}: the coordinator dropped it from the plan."));
     let rest = format!("Any platform but {}, and whatever the evidence does not exercise.", std::env::consts::OS);
     let is_view =
@@ -156,6 +166,8 @@ fn not_covered(goal: &Goal) -> Vec<String> {
         .filter(|path| goal.kind == Kind::Ultra && is_view(path) && !is_seen(path));
     areas
         .chain(unseen.map(|path| format!("{}: no screenshot shows it.", code(&path))))
+        .chain(others)
+        .chain(unread.map(|path| format!("{}: the last reviewer did not read it.", code(path))))
         .chain(dropped)
         .chain([rest])
         .collect()
@@ -168,6 +180,13 @@ fn add_evidence(page: &mut Page, goal: &Goal) {
         page.heading(3, &id.to_string());
         let files = code(&evidence.fingerprint.to_string()[..12]);
         page.paragraph(&format!("{}, on files with the hash {files}.", cite(goal, id)));
+        let outcomes = evidence.proof.tests().into_iter().flat_map(TestResults::by_outcome);
+        let named = |names: &BTreeSet<String>| listed(names.iter().map(|name| code(name)));
+        page.list(
+            outcomes
+                .filter(|(_, names)| !names.is_empty())
+                .map(|(outcome, names)| format!("{outcome}: {}", named(names))),
+        );
         page.block(&evidence.output);
         page.list(pictures_of(goal, id).into_iter().map(|(screen, name, _)| format!("[On {screen}]({name})")));
     }
@@ -189,5 +208,7 @@ fn cited(Goal { findings, plan, .. }: &Goal) -> BTreeSet<EvidenceId> {
 fn cite(goal: &Goal, id: EvidenceId) -> String {
     let Some(Evidence { proof, .. }) = goal.ledger.get(id) else { return id.to_string() };
     let age = if goal.ledger.current(id).is_some() { "" } else { ", stale: files have changed since" };
-    format!("{}, {} ({id}{age})", code(proof.subject()), proof.result())
+    let known =
+        if matches!(proof, Proof::Command { tests: None, .. }) { ", only its exit status is known" } else { "" };
+    format!("{}, {} ({id}{known}{age})", code(proof.subject()), proof.result())
 }

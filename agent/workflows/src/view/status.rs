@@ -2,7 +2,7 @@
 
 use helve_conversation::{GoalStatus, Report, Standing, StatusRow};
 
-use crate::state::{Bug, Component, Coverage, EvidenceId, Goal, Kind, Ledger, Plan, Progress, Proof};
+use crate::state::{Area, Bug, Component, Coverage, Goal, Kind, Ledger, OtherBug, Plan, Progress, Proof};
 
 const MAX_MESSAGES: usize = 20;
 
@@ -33,18 +33,15 @@ pub(crate) fn status(goal: &Goal, report: Option<Report>) -> GoalStatus {
 pub(super) fn rows(goal: &Goal) -> Vec<StatusRow> {
     let mut rows = Vec::new();
     for area in &goal.findings.areas {
-        let bugs: Vec<&Bug> = goal.findings.bugs.iter().filter(|bug| bug.report.area == area.name).collect();
-        let bug_rows: Vec<StatusRow> = bugs.iter().map(|bug| row(1, &bug.id.to_string(), of_bug(bug, goal))).collect();
-        let state = match &area.coverage {
-            Coverage::Check { command, run, .. } => of_run(*run, command, &goal.ledger),
-            Coverage::Gap { reason } => (Standing::Uncovered, format!("not covered: {reason}")),
-            Coverage::Unchecked if bugs.is_empty() => (Standing::Waiting, "not checked".to_owned()),
-            Coverage::Unchecked => {
-                let open = bug_rows.iter().map(|row| row.standing).find(|standing| *standing != Standing::Verified);
-                (open.unwrap_or(Standing::Verified), String::new())
-            }
-        };
-        rows.extend([row(0, &area.name, state)].into_iter().chain(bug_rows));
+        let own = goal.findings.bugs.iter().filter(|bug| bug.report.area == area.name);
+        let others = goal.findings.others.iter().filter(|other| other.report.area == area.name);
+        let of_other =
+            |other: &OtherBug| (Standing::Failed, format!("open, not part of this goal: {}", other.report.title));
+        let bug_rows: Vec<StatusRow> = own
+            .map(|bug| row(1, &bug.id.to_string(), of_bug(bug, goal)))
+            .chain(others.map(|other| row(1, &other.id.to_string(), of_other(other))))
+            .collect();
+        rows.extend([row(0, &area.name, of_area(area, &bug_rows, goal))].into_iter().chain(bug_rows));
     }
     if !goal.plan.components.is_empty() {
         add_components(&mut rows, &goal.plan, None, 0);
@@ -57,11 +54,24 @@ fn row(depth: usize, name: &str, (standing, detail): (Standing, String)) -> Stat
     StatusRow { depth, name: first_line(name), standing, detail: first_line(&detail) }
 }
 
-fn of_run(run: EvidenceId, command: &str, ledger: &Ledger) -> (Standing, String) {
-    match ledger.current(run).map(Proof::has_passed) {
-        Some(true) => (Standing::Verified, format!("passes: {command}")),
-        Some(false) => (Standing::Failed, format!("fails: {command}")),
-        None => (Standing::Waiting, format!("stale: {command}")),
+/// An area is green only if none of its bugs is open.
+fn of_area(area: &Area, bugs: &[StatusRow], Goal { findings, ledger, .. }: &Goal) -> (Standing, String) {
+    let has = |standing| bugs.iter().any(|bug| bug.standing == standing).then_some(standing);
+    let open = has(Standing::Failed).or(has(Standing::Waiting));
+    match &area.coverage {
+        Coverage::Check { command, run, .. } => match ledger.current(*run).map(Proof::has_passed) {
+            None => (Standing::Waiting, format!("stale: {command}")),
+            Some(false) => (Standing::Failed, format!("fails: {command}")),
+            Some(true) if findings.problem_of(area, ledger).is_some() => {
+                (Standing::Failed, format!("lacks tests: {command}"))
+            }
+            Some(true) => (open.unwrap_or(Standing::Verified), format!("passes: {command}")),
+        },
+        Coverage::Gap { reason } => (Standing::Uncovered, format!("not covered: {reason}")),
+        Coverage::Unchecked => match open.or(has(Standing::Verified)) {
+            Some(standing) => (standing, String::new()),
+            None => (Standing::Waiting, "not checked".to_owned()),
+        },
     }
 }
 

@@ -14,7 +14,7 @@ use crate::command_changes::{BackgroundWatch, Watch};
 use crate::confinement::{Confinement, Needs};
 use crate::context::Context;
 use crate::execution::{Execution, Guard};
-use crate::{BackgroundCommands, Basis, CommandReport, Detail, Effect, Period, Question, ToolError, reading};
+use crate::{BackgroundCommands, Basis, CommandReport, Detail, Effect, Grant, Period, Question, ToolError, reading};
 
 /// The part of the caller's room that is kept for the status and the notes.
 const NOTE_BYTES: usize = 900;
@@ -85,9 +85,14 @@ impl Call {
             withheld: policy.withheld_variables.clone(),
             confinement: None,
         };
-        let permit_unsandboxed = |cause: String| {
-            let question = || Question::new("Run this command, outside the sandbox", Detail::command(command));
-            self.permit(Effect::Unsandboxed, move || question().with_caution(cause))
+        let grants = &self.context.grants;
+        let grant = Grant::Command(line.text.clone());
+        let permit_unsandboxed = async |cause: String| {
+            let reach = grants.reach(&grant).map(|reach| format!("\n{reach}")).unwrap_or_default();
+            let title = format!("Run this command, outside the sandbox{reach}");
+            let question = move || Question::new(title, Detail::command(command)).with_caution(cause);
+            self.permit(Effect::Unsandboxed, question).await?;
+            grants.add(grant.clone(), command)
         };
         if request.is_outside_sandbox {
             self.check(Effect::Run(&line))?;
@@ -97,12 +102,14 @@ impl Call {
         let title = if request.is_background { "Run this command in the background" } else { "Run this command" };
         let basis = self.permit(Effect::Run(&line), || Question::new(title, Detail::command(command))).await?.basis;
         let words = match basis {
-            Basis::Person => return Ok(approved()),
+            Basis::Person | Basis::Grant => return Ok(approved()),
+            // A repeat runs where the person let it run, also if a rule would do for the sandbox.
+            _ if grants.has(&grant) => return Ok(approved()),
             Basis::Flag => Program::shell_words(command),
-            Basis::Rule | Basis::Grant | Basis::KeptRule => line.words_as_judged(),
+            Basis::Rule | Basis::KeptRule => line.words_as_judged(),
         };
         match self.confine(Needs::of_command(&line, basis == Basis::KeptRule && line.needs_network)).await {
-            Err(ToolError::Failed(cause)) => permit_unsandboxed(cause).await.map(|_| approved()),
+            Err(ToolError::Failed(cause)) => permit_unsandboxed(cause).await.map(|()| approved()),
             confinement => Ok(Cleared { words, withheld: policy.withheld_unasked(), confinement: confinement? }),
         }
     }
@@ -128,8 +135,18 @@ impl Call {
         }
     }
 
+    /// What comes before a check's line.
+    fn check_prelude(&self) -> Option<String> {
+        let prelude = self.context.interceptor.as_ref().and_then(|interceptor| interceptor.check_prelude());
+        let prelude = prelude.or_else(|| self.caller.is_check.then(String::new))?;
+        (cfg!(unix) && helve_process::platform::shell_name() == "bash").then(|| format!("set -o pipefail; {prelude}"))
+    }
+
     async fn execute(&self, request: CommandRequest<'_>, cleared: Cleared) -> Result<CommandReport, ToolError> {
-        let Cleared { words, withheld, confinement } = cleared;
+        let Cleared { mut words, withheld, confinement } = cleared;
+        if let (Some(prelude), Some(line)) = (self.check_prelude(), words.last_mut()) {
+            *line = [prelude.as_ref(), line.as_os_str()].into_iter().collect();
+        }
         let _slow = self.context.jobs.mark_slow(&self.job, ": the command is running".to_owned())?;
         let is_sandboxed = confinement.is_some();
         let only_reads = confinement.as_ref().is_some_and(Confinement::only_reads);

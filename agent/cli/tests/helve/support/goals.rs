@@ -31,6 +31,12 @@ pub(crate) fn fix_call(id: &str) -> String {
     call_of("record_fix", &json!({ "id": id, "fix": "It added where it should multiply" }))
 }
 
+/// After `replies`, it only claims success.
+pub(crate) fn after(replies: impl IntoIterator<Item = String>) -> ScriptedModel {
+    let claims = ["All tests pass.", "Really, it is done.", "Verified!", "Trust me."];
+    ScriptedModel::start(replies.into_iter().chain(claims.map(str::to_owned)))
+}
+
 pub(crate) fn good_tester() -> ScriptedModel {
     ScriptedModel::start([
         call_of("map_layers", &json!({ "layers": ["currency", "totals", "Windows"] })),

@@ -3,7 +3,7 @@
 use std::path::{Component as GoalRole, Path};
 
 use super::{COORDINATOR, Component, EVERYONE, Plan, Progress, Spec};
-use crate::state::{Edit, Ledger, proves_nothing};
+use crate::state::{Edit, Ledger, why_no_check};
 
 const PAGE_ENDINGS: [&str; 3] = ["html", "htm", "css"];
 
@@ -98,8 +98,8 @@ impl Spec {
             Err("has no scope. List the files and folders that it may change".to_owned())
         } else if self.checks.is_empty() && self.page.is_none() {
             Err("has no checks, so it could never be verified. Give a command that passes only once it is done".into())
-        } else if let Some(check) = self.checks.iter().find(|check| proves_nothing(check)) {
-            Err(format!("has the check `{check:.100}`, which tests nothing. Give one that can fail"))
+        } else if let Some((check, why)) = self.checks.iter().find_map(|check| Some((check, why_no_check(check)?))) {
+            Err(format!("has the check `{check:.100}`, which {why}"))
         } else if self.page.is_none() && (self.pilot || self.scope.0.iter().any(|path| is_page(path))) {
             Err("is UI work, so it needs a page: the HTML file or loopback address that shows it".to_owned())
         } else {

@@ -8,6 +8,8 @@ use crate::state::{EvidenceId, Ledger, Proof, Scope};
 const WORKERS: RangeInclusive<usize> = 5..=10;
 /// Counts reopenings by review findings and by failed checks together.
 const MAX_REOPENINGS: u32 = 3;
+/// A page with less text than this, and nothing else, is a placeholder.
+const LEAST_PAGE_CHARS: usize = 60;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Job {
@@ -194,7 +196,8 @@ impl Plan {
                 })
             };
             match evidence.iter().find(is_of_it) {
-                Some(id) => (!ledger.passes(*id)).then(|| ledger.explain(*id)),
+                Some(id) if !ledger.passes(*id) => Some(ledger.explain(*id)),
+                Some(id) => lacking_content(&ledger.get(*id)?.proof, &spec.shows),
                 None => Some(format!("There is no evidence for `{subject}`.")),
             }
         };
@@ -249,4 +252,23 @@ impl Plan {
         let fingerprint = ledger.files.fingerprint(&Scope::everything());
         self.reviews.last().is_some_and(|review| review.findings.is_empty() && review.fingerprint == fingerprint)
     }
+}
+
+/// A page with next to nothing on it has no faults either.
+fn lacking_content(proof: &Proof, shows: &[String]) -> Option<String> {
+    let Proof::Screenshot { page, audit, .. } = proof else { return None };
+    let content = audit.content()?;
+    if content.parts == 0 && content.text.chars().count() < LEAST_PAGE_CHARS {
+        return Some(format!(
+            "{page} shows only {:?}, with no control, picture, list or table. Build it.",
+            content.text
+        ));
+    }
+    let text = content.text.to_lowercase();
+    let is_shown =
+        |wanted: &str| text.contains(&wanted.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase());
+    shows
+        .iter()
+        .find(|wanted| !is_shown(wanted))
+        .map(|wanted| format!("{page} does not show {wanted:?}, which the plan asks for."))
 }

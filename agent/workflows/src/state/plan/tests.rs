@@ -140,12 +140,19 @@ impl World {
     }
 
     fn evidence(&mut self, id: &str, status: i32) -> Vec<EvidenceId> {
-        let measure =
-            |screen: &str, aspect| Measure { screen: screen.into(), aspect, found: String::new(), faults: Vec::new() };
+        let measure = |screen: &str, aspect| Measure {
+            screen: screen.into(),
+            aspect,
+            found: String::new(),
+            faults: Vec::new(),
+            content: None,
+        };
         let audit =
             Audit(Audit::screens().flat_map(|screen| Aspect::ALL.map(|aspect| measure(screen, aspect))).collect());
         let page = self.spec(id).page.clone().map(|page| Proof::Screenshot { page, audit, pictures: Vec::new() });
-        let proofs = [Proof::Command { command: format!("check {id}"), status: Some(status) }].into_iter().chain(page);
+        let proofs = [Proof::Command { command: format!("check {id}"), status: Some(status), tests: None }]
+            .into_iter()
+            .chain(page);
         proofs.map(|proof| self.ledger.record(proof, "", self.plan.concerns(id))).collect()
     }
 
@@ -209,7 +216,7 @@ impl World {
             faulty.iter().map(|id| Finding { component: (*id).to_owned(), problem: "Wrong.".into() }).collect();
         self.broken.extend(faulty.map(str::to_owned));
         let fingerprint = self.ledger.files.fingerprint(&Scope::everything());
-        self.plan.record_review(Review { summary: String::new(), findings, fingerprint }).unwrap();
+        self.plan.record_review(Review { summary: String::new(), findings, fingerprint, unread: Vec::new() }).unwrap();
     }
 }
 
@@ -282,7 +289,7 @@ fn a_bad_plan_goes_back_with_the_reason() {
         (vec![spec("all", &[], &["a"])], "needs another id"),
         (vec![spec("a", &[], &["index.html"])], "needs a page"),
         (with(|spec| spec.checks.clear()), "has no checks"),
-        (with(|spec| spec.checks = vec!["echo ok && true".into()]), "tests nothing"),
+        (with(|spec| spec.checks = vec!["echo ok && true".into()]), "does not touch the project"),
         (with(|spec| spec.page = Some("a.html".into())), "exactly one"),
     ] {
         let problem = planned(specs).unwrap_err();
