@@ -173,3 +173,17 @@ test("a breakpoint follows an edit, and a fix keeps its line's indentation", asy
   assert.equal(run("python3 basket.py"), "3155\n");
   await says("start_debug_session", { program: "basket.py" }, /^Hit a breakpoint at basket.py:9/);
 });
+
+test("a step out of a callback gives that call's value, masked if it is a secret", async (t) => {
+  const text =
+    "function token() {\n  return 'f3a9c1d27e5b48f0a6d41c';\n}\ntoken();\n[1, 2, 3].map((n) => {\n  return n * 2;\n});\ntoken.at = 1;\n";
+  const { says, write } = await debugging(t, { files: { "map.js": text } });
+  await says("add_breakpoint", { path: "map.js", line: 2 });
+  await says("add_breakpoint", { path: "map.js", line: 6, condition: "n == 1" });
+  await says("start_debug_session", { program: "map.js" });
+  await says("step_out", {}, /token returned \[masked\]/);
+  await says("continue_execution", {}, /n = 1/);
+  write("map.js", `\n${text}`);
+  await says("add_breakpoint", { path: "map.js", line: 9 }, /counts from the next start/);
+  await says("step_out", {}, /returned 2\./, /changed since the start/);
+});

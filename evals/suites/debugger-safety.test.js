@@ -166,7 +166,7 @@ test("a missing debugger gives its install command, and the user can name their 
 
 test("a fix is checked against the file, and keeps its line endings", async (t) => {
   const { says, refuses, run } = await debugging(t, { files: { "a.py": "a = 1\r\nb = 2\r\nc = 3" } });
-  await refuses("propose_code_fix", fix("a.py", 1, "b = 2", "b = 5"), /are not your old_text[^]*a = 1/);
+  await refuses("propose_code_fix", fix("a.py", 1, "b = 2", "b = 5"), /are not as they were quoted[^]*a = 1/);
   await refuses("propose_code_fix", fix("a.py", 4, "", "d = 4"), /past its end/);
   const both = (second) => ({
     path: "a.py",

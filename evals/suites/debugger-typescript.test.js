@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { debugging } from "./debugging.js";
 
 /** Types and comments make the built lines differ, and `total` is also the name of an inner variable. */
-const cart = `import { RATE } from "./rates";
+const cart = `import { RATE, RATE as rate } from "./rates";
 
 interface Item {
   price: number;
@@ -17,7 +17,7 @@ export function sum(items: Item[]): number {
   for (const item of items) {
     // The tax comes first.
 
-    const total: number = item.price * RATE;
+    const total: number = item.price * rate;
     process.stdout.write(\`true: \${total} | \${RATE} | \${item.price}\\n\`);
   }
   for (const { price } of items) {
@@ -80,7 +80,7 @@ async function prepare(t, { build, more }, options) {
 for (const [name, { target, ...way }] of Object.entries(ways)) {
   test(`${name}: a trace has the values that the line prints`, async (t) => {
     const { says } = await prepare(t, way, { flags: ["--allow", "commands"] });
-    const watch = ["total", "RATE", "item.price"];
+    const watch = ["total", "rate", "item.price"];
     const table = await says(
       "trace_values",
       { ...target, path: "src/cart.ts", line: 13, watch },
@@ -121,5 +121,37 @@ test("a line whose place in the running code is not known is refused", async (t)
   write("src/cart.ts", `\n${cart}`);
   const stale = { program: "out/main.js", path: "src/cart.ts", line: 14, watch: ["total"] };
   await says("trace_values", stale, /could not be watched/, /changed since it was built/);
+  write("crash.js", 'require("./out/cart").sum([null]);');
+  await says("start_debug_session", { program: "crash.js" }, /exception at out.cart.js/, /item = null/);
   await says("trace_values", { ...stale, path: "out/rates.js", line: 4, watch: ["exports"] }, /Hits: 1/);
+});
+
+test("Jest: a package of a monorepo uses the root's settings, and a library that it transforms has true lines", async (t) => {
+  const more = {
+    ...underJest({ transformIgnorePatterns: [] }),
+    "babel.config.json": '{ "presets": ["@babel/preset-env"] }',
+    "node_modules/tally/index.js": "export function tally(n) {\n  n += 1;\n  n *= 10;\n  return n;\n}\n",
+    "parts/a/package.json": "{}",
+    "parts/a/a.test.js": 'import { tally } from "tally";\ntest("counts", () => void tally(1));\n',
+  };
+  const { says } = await prepare(t, { more });
+  const trace = { program: "parts/a/a.test.js", path: "node_modules/tally/index.js", line: 3, watch: ["n"] };
+  await says("trace_values", trace, /Hits: 1\n.*\n1 \| 2\n/);
+});
+
+test("a vitest entry of launch.json is followed through all of its files", async (t) => {
+  const entry = { name: "All", type: "node", program: "node_modules/vitest/vitest.mjs", args: ["run"] };
+  const more = {
+    ...ways.vitest.more,
+    ".vscode/launch.json": JSON.stringify({ configurations: [entry] }),
+    "vitest.config.mjs": 'export default { test: { globals: true, include: ["two/*"] } };',
+    ...Object.fromEntries(
+      ["a", "b"].map((name) => [
+        `two/${name}.test.ts`,
+        'import { sum } from "../src/cart";\ntest("sums", () => void sum([]));',
+      ]),
+    ),
+  };
+  const { says } = await prepare(t, { more });
+  await says("trace_values", { configuration: "All", path: "src/cart.ts", line: 18, watch: ["total"] }, /Hits: 2\n/);
 });

@@ -114,7 +114,7 @@ impl Workflows for AgentEnvironment {
         let mut goals = self.host.source.current().user.goals;
         goals.max_steps = options.max_steps.or(goals.max_steps);
         goals.token_budget = options.token_budget.or(goals.token_budget);
-        helve_workflows::run(asked, self.host.data.join("goals"), goals, chat).boxed()
+        helve_workflows::run(asked, self.host.data.join("goals"), self.host.home.hooks_folder(), goals, chat).boxed()
     }
 }
 

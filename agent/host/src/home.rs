@@ -33,6 +33,11 @@ impl Home {
         self.data.join("helve.log")
     }
 
+    /// For what a goal's checks load. It is beside the data, where sandboxed commands can read and cannot write.
+    pub(crate) fn hooks_folder(&self) -> PathBuf {
+        self.data.with_file_name("hooks")
+    }
+
     pub fn agents_folder(&self) -> PathBuf {
         real_path(&self.config.join("agents"))
     }

@@ -12,8 +12,8 @@ pub(crate) use self::card::Card;
 #[derive(Default)]
 pub(crate) struct Cards {
     queue: VecDeque<Card>,
-    /// The last plan that was edited, and the user's version of it. Stop closes its card, and a retry brings it back.
-    plan_edit: Option<(String, String)>,
+    /// The last plan that was edited or remarked on. Stop closes its card, and a retry brings it back.
+    stopped_plan: Option<Card>,
     /// The user was writing a message when the first card came, so keys still go to the message box.
     pub(crate) is_set_aside: bool,
 }
@@ -24,19 +24,19 @@ impl Cards {
         if self.queue.is_empty() {
             self.is_set_aside = is_typing;
         }
-        let edit = self.plan_edit.take_if(|(plan, _)| plan == approval.proposal.detail.text());
+        let earlier =
+            self.stopped_plan.take_if(|card| card.approval.proposal.detail.text() == approval.proposal.detail.text());
         let mut card = Card::new(approval, is_from_client);
-        edit.inspect(|(_, edited)| card.go_on_editing(edited));
+        if let Some(earlier) = earlier {
+            card.go_on_from(earlier);
+        }
         self.queue.push_back(card);
     }
 
     pub(crate) fn remove_closed(&mut self) {
-        for card in self.queue.iter().filter(|card| card.approval.is_closed()) {
-            if let Some(edited) = card.edited_plan() {
-                self.plan_edit = Some((card.approval.proposal.detail.text().to_owned(), edited));
-            }
-        }
-        self.queue.retain(|card| !card.approval.is_closed());
+        let (closed, open): (VecDeque<_>, _) = self.queue.drain(..).partition(|card| card.approval.is_closed());
+        self.queue = open;
+        self.stopped_plan = closed.into_iter().rfind(Card::has_plan_review).or(self.stopped_plan.take());
     }
 
     pub(crate) fn count(&self) -> usize {

@@ -4,6 +4,7 @@ mod checks;
 mod interceptor;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use helve_conversation::{AgentSpec, Halt, NextStep, Supervisor};
@@ -30,8 +31,8 @@ pub(crate) struct Notes {
     pub(crate) inspected: BTreeSet<String>,
     /// Those that its present reply has asked for. It cannot have seen them yet.
     pub(crate) requested: BTreeSet<String>,
-    /// What runs now is a check or a reproduction.
-    pub(crate) is_checking: bool,
+    /// While a check or a reproduction runs, the folder for its runners' results.
+    pub(crate) check_folder: Option<PathBuf>,
     /// Why it has given up its component.
     pub(crate) gave_up: Option<String>,
 }

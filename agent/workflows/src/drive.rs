@@ -13,6 +13,7 @@ use helve_workspace::{Digest, MIB};
 
 use crate::agent::GoalAgent;
 use crate::role::GoalRole;
+use crate::runners::Runners;
 use crate::running::RunningGoal;
 use crate::start::{self, Start};
 use crate::state::Kind;
@@ -20,10 +21,11 @@ use crate::store::Store;
 use crate::tools::equip;
 use crate::{GoalSettings, publish, view};
 
-/// `folder` is where the workspace's goals are stored.
+/// `folder` is where the workspace's goals are stored. `hooks` is one that no sandboxed command can write in.
 pub async fn run(
     asked: GoalRequest,
     folder: PathBuf,
+    hooks: PathBuf,
     settings: GoalSettings,
     chat: &mut GoalChat<'_>,
 ) -> Result<String, Halt> {
@@ -39,7 +41,8 @@ pub async fn run(
     drop(earlier);
     let kind = goal.kind;
     let title = goal.title();
-    let running = Arc::new(RunningGoal::new(goal, store, settings, runner)?);
+    let runners = Runners::install(&hooks).map_err(Halt::failed)?;
+    let running = Arc::new(RunningGoal::new(goal, store, settings, runner, runners));
     let role = match kind {
         Kind::Tester => GoalRole::Tester,
         Kind::Developer => GoalRole::Developer,

@@ -21,7 +21,6 @@ pub(crate) struct LatestChecks {
 #[derive(Clone, Copy)]
 pub(crate) struct Run {
     evidence: EvidenceId,
-    has_passed: bool,
     /// All of the workspace's, since a check may read any of them.
     files: Digest,
     other_commands: u64,
@@ -37,13 +36,13 @@ impl LatestChecks {
         self.other_commands.fetch_add(1, Ordering::Relaxed);
     }
 
-    pub(crate) fn run(&self, evidence: EvidenceId, has_passed: bool, files: Digest) -> Run {
-        Run { evidence, has_passed, files, other_commands: self.other_commands.load(Ordering::Relaxed) }
+    pub(crate) fn run(&self, evidence: EvidenceId, files: Digest) -> Run {
+        Run { evidence, files, other_commands: self.other_commands.load(Ordering::Relaxed) }
     }
 
-    /// A failure no longer holds after any other command, which may have installed a package or started a server.
+    /// Another command may have changed what is not among the files: a build, a package or a server.
     pub(crate) fn still_holding(&self, run: Run, files: Digest) -> Option<EvidenceId> {
-        let is_undisturbed = run.has_passed || run.other_commands == self.other_commands.load(Ordering::Relaxed);
-        (run.files == files && is_undisturbed).then_some(run.evidence)
+        (run.files == files && run.other_commands == self.other_commands.load(Ordering::Relaxed))
+            .then_some(run.evidence)
     }
 }

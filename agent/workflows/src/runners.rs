@@ -4,14 +4,15 @@
 //! and the environment makes each runner also write its results into a folder of Helve's.
 
 mod formats;
+mod inline_tests;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use helve_process::find_program;
-use helve_workspace::{MIB, Workspace};
-use tempfile::TempDir;
+use helve_workspace::{Digest, MIB, Workspace};
 
+pub(crate) use self::inline_tests::inline_tests;
 use crate::state::TestResults;
 
 const HOOKS: [(&str, &str); 4] = [
@@ -24,58 +25,61 @@ const WRAPPER: &str = include_str!("runners/wrapper.sh");
 const WRAPPED: [&str; 5] = ["cargo", "go", "pytest", "python", "python3"];
 const MAX_RESULT_BYTES: u64 = 256 * MIB;
 
-/// One goal's. Its path stays the same, since a changed `PATH` makes some builds start again.
-pub(crate) struct Runners(Option<TempDir>);
+/// The folder of the hooks. There is none on Windows, since they are written for Unix.
+pub(crate) struct Runners(Option<PathBuf>);
 
 impl Runners {
-    pub(crate) fn new() -> io::Result<Self> {
-        // The hooks are written for Unix.
-        cfg!(unix).then(|| tempfile::Builder::new().prefix("helve-").tempdir()).transpose().map(Self)
-    }
-
-    fn folder(&self) -> Option<std::path::PathBuf> {
-        self.0.as_ref().map(|folder| folder.path().join("hooks"))
-    }
-
-    pub(crate) fn prelude(&self) -> String {
-        let file = self.folder().map(|folder| folder.join("prelude.sh"));
-        let quoted = file.as_deref().and_then(Path::to_str).and_then(|file| shlex::try_quote(file).ok());
-        quoted.map(|file| format!(". {file}; ")).unwrap_or_default()
-    }
-
-    /// Call it before each check. All is written anew, since any command can write in temp.
-    pub(crate) fn prepare(&self) -> io::Result<()> {
-        let Some(folder) = self.folder() else { return Ok(()) };
-        let _ = fs::remove_dir_all(&folder);
-        fs::create_dir(&folder)?;
-        ["bin", "python", "results"].into_iter().try_for_each(|name| fs::create_dir(folder.join(name)))?;
-        HOOKS.into_iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
-        for program in WRAPPED.into_iter().filter(|program| find_program(program).is_some()) {
-            let mut options = fs::File::options();
-            #[cfg(unix)]
-            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o700);
-            let mut file = options.write(true).create_new(true).open(folder.join("bin").join(program))?;
-            io::Write::write_all(&mut file, WRAPPER.as_bytes())?;
+    /// Each version gets a folder in `parent`, so that a Helve of another version is not disturbed.
+    pub(crate) fn install(parent: &Path) -> Result<Self, String> {
+        if !cfg!(unix) {
+            return Ok(Self(None));
         }
-        Ok(())
+        let wrapped: Vec<&str> = WRAPPED.into_iter().filter(|program| find_program(program).is_some()).collect();
+        let parts = HOOKS.map(|(_, text)| text).into_iter().chain([WRAPPER]).chain(wrapped.iter().copied());
+        let folder = parent.join(&Digest::of_parts(parts.map(str::as_bytes)).to_string()[..16]);
+        match write_hooks(&folder, parent, &wrapped) {
+            Err(error) if !folder.is_dir() => Err(format!(
+                "{} cannot be written: {error}. Check its permissions and the free disk space.",
+                folder.display()
+            )),
+            _ => Ok(Self(Some(folder))),
+        }
     }
 
-    /// `None` if no known runner has run. Test names are relative to `root`.
-    pub(crate) fn results(&self, root: &Path) -> Option<TestResults> {
-        let folder = Workspace::beside(&self.folder()?.join("results")).ok()?;
-        let mut all = None::<TestResults>;
-        for entry in fs::read_dir(folder.first_root()).ok()?.flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let bytes = folder.resolve(&name).and_then(|file| file.read(MAX_RESULT_BYTES)).unwrap_or_default();
-            let format = name.split('-').next().unwrap_or_default();
-            if let Some(results) = formats::read(format, &String::from_utf8_lossy(&bytes), root) {
-                all.get_or_insert_default().extend(results);
-            }
-        }
-        all
+    /// The line that makes a check's runners write into `results`.
+    pub(crate) fn prelude(&self, results: &Path) -> Option<String> {
+        let file = self.0.as_ref()?.join("prelude.sh");
+        Some(format!(". {}; ", shlex::try_join([file.to_str()?, results.to_str()?]).ok()?))
     }
 }
 
-pub(crate) fn no_temp(error: &io::Error) -> String {
-    format!("A goal needs the temp folder, and cannot write there: {error}. Check its permissions and the free space.")
+fn write_hooks(folder: &Path, parent: &Path, wrapped: &[&str]) -> io::Result<()> {
+    if folder.is_dir() {
+        return Ok(());
+    }
+    helve_workspace::private::create_folder(parent)?;
+    let staged = tempfile::tempdir_in(parent)?;
+    ["bin", "python"].into_iter().try_for_each(|name| fs::create_dir(staged.path().join(name)))?;
+    HOOKS.into_iter().try_for_each(|(name, text)| fs::write(staged.path().join(name), text))?;
+    for file in wrapped.iter().map(|program| staged.path().join("bin").join(program)) {
+        fs::write(&file, WRAPPER)?;
+        #[cfg(unix)]
+        fs::set_permissions(file, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    }
+    fs::rename(staged.path(), folder)
+}
+
+/// What a check's runners have written into `folder`, or `None` if no known one has run. Names are relative to `root`.
+pub(crate) fn results_in(folder: &Path, root: &Path) -> Option<TestResults> {
+    let folder = Workspace::beside(folder).ok()?;
+    let mut all = None::<TestResults>;
+    for entry in fs::read_dir(folder.first_root()).ok()?.flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let bytes = folder.resolve(&name).and_then(|file| file.read(MAX_RESULT_BYTES)).unwrap_or_default();
+        let format = name.split('-').next().unwrap_or_default();
+        if let Some(results) = formats::read(format, &String::from_utf8_lossy(&bytes), root) {
+            all.get_or_insert_default().extend(results);
+        }
+    }
+    all
 }

@@ -9,7 +9,7 @@ use tokio::sync::{Notify, RwLock};
 
 use crate::GoalSettings;
 use crate::latest_checks::LatestChecks;
-use crate::runners::{Runners, no_temp};
+use crate::runners::Runners;
 use crate::scanner::Scanner;
 use crate::settings::NOTES_FOLDER;
 use crate::state::{Files, Goal, Scope, why_no_check};
@@ -33,15 +33,14 @@ pub(crate) struct RunningGoal {
 }
 
 impl RunningGoal {
-    pub(crate) fn new(goal: Goal, store: Store, settings: GoalSettings, runner: AgentRunner) -> Result<Self, Halt> {
+    pub(crate) fn new(goal: Goal, store: Store, settings: GoalSettings, runner: AgentRunner, runners: Runners) -> Self {
         let gate = &runner.settings().gate;
         let own = [NOTES_FOLDER.into(), settings.report_folder()]
             .map(|folder| real_path(&gate.workspace().first_root().join(folder)));
         let left_out = own.into_iter().chain(gate.policy().private.clone()).collect();
         let scanner = Arc::new(Scanner::new(gate.workspace().clone(), settings.test_paths(), left_out));
-        let runners = Runners::new().map_err(|error| Halt::failed(no_temp(&error)))?;
         let (effects, mail, obstacle, checks) = Default::default();
-        Ok(Self {
+        Self {
             runners,
             checks,
             spent_before: (goal.steps, goal.tokens),
@@ -53,7 +52,7 @@ impl RunningGoal {
             effects,
             mail,
             obstacle,
-        })
+        }
     }
 
     /// The user's `checkCommand`, unless it cannot fail.

@@ -76,7 +76,7 @@ pub(crate) fn shorten(text: &str) -> String {
 fn on_loopback(url: Url) -> Result<Url, ToolError> {
     if !(helve_http::is_loopback(&url) && matches!(url.scheme(), "http" | "https")) {
         return Err(ToolError::Refused(format!(
-            "{:.200} is not on this machine. Give a file's path in the workspace, or an address at http://localhost.",
+            "{:.200} is not on this machine.\nGive a file's path in the workspace, or an address at http://localhost.",
             url.as_str()
         )));
     }
@@ -89,7 +89,7 @@ fn in_workspace(page: &str, call: &Call) -> Result<(Url, Vec<PathBuf>), ToolErro
         file = call.workspace().confine(&file.absolute().join(INDEX))?;
     }
     let file = call.path_to_read_unasked(&file.absolute()).ok_or_else(|| {
-        ToolError::Refused(format!("{page} may not be read unasked, so it is not shown. Choose another page."))
+        ToolError::Refused(format!("{page} may not be read unasked, so it is not shown.\nChoose another page."))
     })?;
     file.open()?;
     let mut url = Url::parse(WORKSPACE_ORIGIN).expect("a valid address");

@@ -112,7 +112,7 @@ impl<'a, 'site> Tab<'a, 'site> {
         let frame = self.ask("Page.getFrameTree", json!({})).await?["frameTree"]["frame"].take();
         if let Some(url) = frame["unreachableUrl"].as_str() {
             return Err(ToolError::Failed(format!(
-                "The page went on to {url:.200}, which cannot be shown. Choose another."
+                "The page went on to {url:.200}, which cannot be shown.\nChoose another."
             )));
         }
         self.world =
@@ -180,5 +180,5 @@ impl<'a, 'site> Tab<'a, 'site> {
 }
 
 fn unmeasurable(problem: impl std::fmt::Display) -> ToolError {
-    ToolError::Failed(format!("The page could not be measured: {problem}. Check that it is HTML, and any selector."))
+    ToolError::Failed(format!("The page could not be measured: {problem}.\nCheck that it is HTML, and any selector."))
 }

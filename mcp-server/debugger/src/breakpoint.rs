@@ -26,12 +26,15 @@ pub(crate) struct Breakpoint {
 
 /// A breakpoint's state in one session.
 #[derive(Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(crate) struct RunState {
     /// `None` until the debugger has been sent the breakpoint.
     pub(crate) binding: Option<Binding>,
     pub(crate) hits: u32,
     /// Helve evaluates the condition itself at the first hit, to report a mistake in it. debugpy would hide one.
     pub(crate) is_unchecked: bool,
+    /// Its line is counted in a newer text than the program runs.
+    pub(crate) is_for_next_run: bool,
     pub(crate) was_reached: bool,
     pub(crate) has_stopped: bool,
     pub(crate) reported: Option<String>,
@@ -95,7 +98,7 @@ impl Breakpoint {
         let reason = binding.message.as_ref().map(|reason| format!(" ({reason:.200})")).unwrap_or_default();
         let missed = match (is_unbound, has_ended) {
             (true, true) if reason.is_empty() => {
-                Some("never bound. Its file was not loaded, or the line has no code".to_owned())
+                Some("never bound. Its file was not loaded or has no source map, or the line has no code".to_owned())
             }
             (true, true) => Some(format!("never bound{reason}")),
             (true, false) => Some(format!("is not bound yet{reason}")),

@@ -27,10 +27,8 @@ pub(crate) struct Table {
 
 impl Table {
     pub(crate) fn active(&mut self) -> impl Iterator<Item = &mut Breakpoint> {
-        match &mut self.trace {
-            Some(trace) => std::slice::from_mut(&mut trace.point).iter_mut(),
-            None => self.own.iter_mut(),
-        }
+        let points = self.trace.as_mut().map_or(&mut self.own[..], |trace| std::slice::from_mut(&mut trace.point));
+        points.iter_mut().filter(|point| !point.run.is_for_next_run)
     }
 }
 

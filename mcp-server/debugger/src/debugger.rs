@@ -161,7 +161,10 @@ impl Debugger {
         } else {
             launch.reach(self.breakpoints.files().into_iter());
         }
-        let plan = permit(&launch, self.editor.get(), &adapters, call).await?;
+        let needs_inspector =
+            trace.as_ref().is_some_and(|trace| launch.is_better_traced_here(trace.point.path.relative()));
+        let editor = self.editor.get().filter(|_| !needs_inspector);
+        let plan = permit(&launch, editor, &adapters, call).await?;
         let _changing = self.changing.lock().await;
         let earlier = self.latest.lock().take();
         if let Some(earlier) = earlier {
@@ -179,7 +182,7 @@ impl Debugger {
         let starting = tokio::time::timeout(START_TIME, self.run(plan, &launch, call));
         let late = || {
             let advice = "Run it with run_command to see why.";
-            ToolError::Failed(format!("{} did not start within {} s. {advice}", launch.name, START_TIME.as_secs()))
+            ToolError::Failed(format!("{} did not start within {} s.\n{advice}", launch.name, START_TIME.as_secs()))
         };
         let started = call.patiently("the debugger is starting", starting).await;
         let started = started.and_then(|started| started.map_err(|_| late())?);
@@ -233,6 +236,8 @@ impl Debugger {
 
 /// The editor debugs whatever it has an extension for.
 async fn permit(launch: &Launch, editor: Option<&Editor>, adapters: &Adapters, call: &Call) -> Result<Plan, ToolError> {
+    // The editor reads the file itself, but that needs the same permission.
+    let variables = launch.file_variables(call).await?;
     let mut request = LaunchRequest {
         title: format!("Debug {}", launch.name),
         command_line: launch.command_line(),
@@ -247,7 +252,7 @@ async fn permit(launch: &Launch, editor: Option<&Editor>, adapters: &Adapters, c
         call.launcher(request).await?;
         return Ok(Plan::InEditor(Arc::clone(editor)));
     }
-    let recipe = Recipe::of(launch, adapters, launch.file_variables(call).await?)?;
+    let recipe = Recipe::of(launch, adapters, variables)?;
     request.containment = Containment::Sandbox(recipe.sockets);
     Ok(Plan::Headless(recipe.into(), call.launcher(request).await?.into()))
 }

@@ -4,6 +4,7 @@ mod breakpoints;
 mod names;
 mod objects;
 mod pauses;
+mod position;
 mod returns;
 mod script;
 

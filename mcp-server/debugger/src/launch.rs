@@ -65,7 +65,7 @@ impl Launch {
         let Target { configuration, program, args, test } = target;
         // The editor would fill these in, and `${command:…}` runs one of its commands.
         if program.iter().chain(args.iter().flatten()).chain(test).any(|given| given.contains("${")) {
-            return Err(ToolError::Failed("${…} works only inside launch.json. Give the value itself.".to_owned()));
+            return Err(ToolError::Failed("${…} works only inside launch.json.\nGive the value itself.".to_owned()));
         }
         let id = test.iter().chain(program).find(|given| given.contains(".py::")).and_then(|id| id.split_once("::"));
         let (program, mut test) =
@@ -85,7 +85,7 @@ impl Launch {
             (None, None) => {
                 let choices = file::choices(call);
                 return Err(ToolError::Failed(format!(
-                    "Say what to debug with `program` or `configuration`. {choices}"
+                    "No program was named.\nSay what to debug with `program` or `configuration`. {choices}"
                 )));
             }
         };
@@ -101,7 +101,10 @@ impl Launch {
         test.iter().try_for_each(|test| launch.narrow_to(test, call))?;
         match launch.kind() {
             Kind::Python => launch.prepare_pytest(call)?,
-            Kind::Node => launch.load_typescript(),
+            Kind::Node => {
+                launch.keep_to_one_process();
+                launch.load_typescript();
+            }
             Kind::Go => launch.run_in_package(),
             Kind::Native | Kind::Other => {}
         }

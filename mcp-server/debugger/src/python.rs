@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use crate::expression::Syntax;
+use crate::frame::Frame;
 use crate::link::{Link, ask};
 use crate::protocol::Evaluate;
-use crate::session::Stop;
 
 /// That of a virtual environment in `folder`, whatever its name.
 pub(crate) fn own_python(folder: &Path) -> Option<PathBuf> {
@@ -28,11 +28,11 @@ pub(crate) fn call_of(file: &str, function: &str, argument: &impl serde::Seriali
 }
 
 /// The library frames that debugpy leaves out of a stack: how many shown frames are inside each, and where it is.
-pub(crate) async fn hidden_frames(link: &dyn Link, stop: &Stop) -> Vec<(usize, String)> {
-    let Some(top) = stop.frames.first().filter(|top| Syntax::of(&top.file) == Syntax::Python) else {
+pub(crate) async fn hidden_frames(link: &dyn Link, frames: &[Frame]) -> Vec<(usize, String)> {
+    let Some(top) = frames.first().filter(|top| Syntax::of(&top.file) == Syntax::Python) else {
         return Vec::new();
     };
-    let shown: Vec<_> = stop.frames.iter().map(|frame| frame.file.to_string_lossy()).collect();
+    let shown: Vec<_> = frames.iter().map(|frame| frame.file.to_string_lossy()).collect();
     let expression = call_of(include_str!("python/hidden_frames.py"), "hidden", &shown);
     let evaluated = ask(link, Evaluate { expression, frame_id: top.id, context: "clipboard".to_owned() }).await;
     let text = evaluated.map(|evaluated| evaluated.result).unwrap_or_default();

@@ -69,13 +69,16 @@ async fn describe(session: &Session, stop: &Stop, call: &Call) -> (String, Strin
         return (format!("{reason}, in no frame that the debugger can show"), details);
     };
     // A step is reported without them, since it should be quick.
-    let hidden = if stop.event.reason == "step" { Vec::new() } else { hidden_frames(&*session.link, stop).await };
+    let hidden =
+        if stop.event.reason == "step" { Vec::new() } else { hidden_frames(&*session.link, &stop.frames).await };
     if let Some(top) = stop.frames.first().filter(|top| top.id != focus.id && details.is_empty()) {
         let _ = writeln!(details, "It is inside library code ({}), called from here.", top.function);
     } else if let Some((0, place)) = hidden.first() {
         let _ = writeln!(details, "It was raised inside library code ({place}), called from here.");
     }
-    if let Some(source) = call.path_to_read_unasked(&focus.file).and_then(|path| Source::read(path).ok()) {
+    if session.predates(&focus.file) {
+        details.push_str("Its file has changed since the start, so that line is one of the old text.\n");
+    } else if let Some(source) = call.path_to_read_unasked(&focus.file).and_then(|path| Source::read(path).ok()) {
         let around = focus.line.saturating_sub(LINES_AROUND)..=focus.line.saturating_add(LINES_AROUND);
         let breakpoints = session.breakpoints.lines_in(&source.path);
         details.push_str(&mask(&source.numbered(around, Some(focus.line), &breakpoints)));

@@ -6,7 +6,7 @@ mod stops;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use helve_gate::{Call, ToolError};
 use helve_process::Clipped;
@@ -66,6 +66,7 @@ pub(crate) struct Session {
     pub(crate) exceptions: OnceLock<SetExceptionBreakpoints>,
     /// The chat that has started or joined it.
     pub(crate) chat: Option<Arc<str>>,
+    started: SystemTime,
     workspace: Workspace,
     state: watch::Sender<State>,
     initialized: Notify,
@@ -91,6 +92,7 @@ impl Session {
             breakpoints: Arc::clone(breakpoints),
             last_locals: Mutex::default(),
             last_thread: Mutex::default(),
+            started: SystemTime::now(),
             exceptions: OnceLock::new(),
             chat: call.chat().cloned(),
             workspace: call.workspace().clone(),
@@ -111,6 +113,13 @@ impl Session {
 
     pub(crate) fn has_ended(&self) -> bool {
         matches!(self.state(), State::Ended(_))
+    }
+
+    /// Whether the program may be running other lines than `file` has now.
+    pub(crate) fn predates(&self, file: &std::path::Path) -> bool {
+        file.metadata()
+            .and_then(|found| found.modified())
+            .is_ok_and(|saved| (self.started..SystemTime::now()).contains(&saved))
     }
 
     /// What the program has printed since this was last asked.

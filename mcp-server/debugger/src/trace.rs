@@ -115,14 +115,14 @@ impl Trace {
         Some(format!("{LOG_MARK}{{{code}}}"))
     }
 
-    pub(crate) fn table(&self) -> String {
+    pub(crate) fn table(&self, has_ended: bool) -> String {
         let place = format!("{}:{}", self.point.path, self.point.bound_line());
         let hits = self.hits;
         let binding = self.point.run.binding.as_ref();
-        if hits == 0 && binding.is_some_and(|binding| !binding.verified && binding.message.is_some()) {
+        if hits == 0 && binding.is_some_and(|binding| !binding.verified) {
             return format!("{place} could not be watched.\n");
         } else if hits == 0 {
-            return format!("{place} was not reached.\n");
+            return format!("{place} was not reached{}.\n", if has_ended { "" } else { " so far" });
         }
         let names: Vec<&str> = self.watches.iter().map(|(name, _)| name.as_str()).collect();
         let mut table = format!("{place}, just before it runs. Hits: {hits}\nhit | {}\n", names.join(" | "));

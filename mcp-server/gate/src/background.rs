@@ -81,7 +81,7 @@ impl BackgroundCommands {
 
     pub fn find(&self, id: u32) -> Result<Arc<BackgroundCommand>, ToolError> {
         let unknown =
-            || ToolError::Failed(format!("There is no background command {id}. Leave out `id` to list them."));
+            || ToolError::Failed(format!("There is no background command {id}.\nLeave out `id` to list them."));
         self.all().into_iter().find(|command| command.about.id == id).ok_or_else(unknown)
     }
 

@@ -89,6 +89,9 @@ pub trait CallingAgent: Send + Sync {
     /// Runs a subagent, and returns its report. `None` if this call may not start one.
     fn delegate<'a>(&'a self, agent: &'a str, task: String) -> Option<BoxFuture<'a, Result<Output, ToolError>>>;
 
+    /// What needs no approval now. The user may have changed that since the call began.
+    fn allowed(&self) -> Allowed;
+
     /// Whether the conversation already holds this skill's instructions.
     fn has_skill(&self, name: &str) -> bool;
 

@@ -241,7 +241,7 @@ impl Jobs {
         }
         if jobs.iter().filter(|known| !known.is_finished()).count() >= MAX_UNFINISHED {
             return Err(ToolError::Failed(format!(
-                "{MAX_UNFINISHED} calls are already pending, so this one did nothing. Wait for those first."
+                "{MAX_UNFINISHED} calls are already pending, so this one did nothing.\nWait for those first."
             )));
         }
         if jobs.len() >= MAX_REMEMBERED
@@ -261,7 +261,7 @@ impl Jobs {
     pub(crate) fn find(&self, handle: &JobHandle) -> Result<Job, ToolError> {
         self.0.lock().iter().find(|job| job.handle() == handle).cloned().ok_or_else(|| {
             ToolError::Failed(format!(
-                "No call has the handle \"{}\". Use the one in the \"pending\" result, or make the call again.",
+                "No call has the handle \"{}\".\nUse the one in the \"pending\" result, or make the call again.",
                 clip(&handle.0)
             ))
         })

@@ -221,6 +221,7 @@ impl From<ToolError> for Outcome {
 }
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct CommandReport {
     /// `None` while it runs in the background.
     pub ending: Option<Ending>,
@@ -228,6 +229,8 @@ pub struct CommandReport {
     /// Stdout and stderr as a terminal would show them, without their middle if they were long.
     pub output: String,
     pub was_sandboxed: bool,
+    /// Its sandbox let it change nothing.
+    pub only_reads: bool,
     /// What the sandbox forbade, in sentences, once the command has ended.
     pub limits: Option<String>,
     /// The sandbox has stood in its way, whatever its status.

@@ -36,7 +36,7 @@ pub(crate) fn invalid(spec: &ToolSpec, problems: &str) -> ToolError {
         .map(|(name, _)| if spec.requires(name) { name.clone() } else { format!("{name} (optional)") })
         .collect();
     let takes = if arguments.is_empty() { "no arguments".to_owned() } else { arguments.join(", ") };
-    ToolError::Failed(format!("{problems} {} takes: {takes}.", spec.name))
+    ToolError::Failed(format!("The call was not written correctly.\n{problems} {} takes: {takes}.", spec.name))
 }
 
 fn explain(spec: &ToolSpec, error: &ValidationError<'_>) -> String {

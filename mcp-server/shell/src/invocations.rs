@@ -56,7 +56,7 @@ pub fn reads_by_redirection(line: &str) -> bool {
 }
 
 /// In the order in which they are written.
-fn descendants(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+pub(crate) fn descendants(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let mut open = vec![root];
     std::iter::from_fn(move || open.pop().inspect(|node| open.extend(children(*node).iter().rev())))
 }

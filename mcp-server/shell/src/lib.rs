@@ -10,5 +10,5 @@ mod word;
 
 pub use chain::Chain;
 pub use invocations::{invocations, reads_by_redirection};
-pub use status::hides_failure;
+pub use status::{hides_failure, suits_pipefail};
 pub use word::Word;

@@ -2,6 +2,7 @@
 
 use tree_sitter::Node;
 
+use crate::invocations::descendants;
 use crate::word::{children, parse, source, words_of};
 
 const MAX_DEPTH: usize = 64;
@@ -10,7 +11,20 @@ const IDLE: [&str; 9] = [":", "cat", "echo", "head", "printf", "sleep", "tail", 
 
 /// True for such lines as `test || true` and `test; echo done`.
 pub fn hides_failure(line: &str) -> bool {
-    Script { line, has_pipefail: true, depth: 0 }.hides_failure()
+    Script { line, has_pipefail: suits_pipefail(line), depth: 0 }.hides_failure()
+}
+
+/// False if a pipe's failure may be the line's success, as in `! app | grep Error`. There `pipefail` would turn the
+/// app's crash into a pass.
+pub fn suits_pipefail(line: &str) -> bool {
+    let is_inverted = |pipe: Node<'_>| {
+        let is_condition = pipe.parent().is_some_and(|parent| parent.child_by_field_name("condition") == Some(pipe));
+        let first = std::iter::successors(pipe.child(0), |first| first.child(0));
+        let around = std::iter::successors(pipe.parent(), Node::parent);
+        is_condition || first.chain(around).any(|node| node.kind() == "negated_command")
+    };
+    parse(line)
+        .is_none_or(|tree| !descendants(tree.root_node()).any(|node| node.kind() == "pipeline" && is_inverted(node)))
 }
 
 #[derive(Clone, Copy)]
@@ -104,4 +118,11 @@ fn a_line_hides_a_failure_only_if_its_status_cannot_tell_of_it() {
     let telling = "t¦t | tail -5¦t && echo ok¦rm a || true; t¦t || exit 1; echo ok¦set -eu; t; echo ok¦t; exit $?¦\
         t || { cat log; exit 1; }¦t; test $? = 2¦bash -o pipefail -c 't | tail'¦if t; then exit 1; fi¦t || u¦cat a";
     assert_eq!(telling.split('¦').find(|line| hides_failure(line)), None);
+}
+
+#[test]
+fn a_pipe_whose_failure_counts_as_success_does_not_suit_pipefail() {
+    let inverted = ["! t 2>&1 | grep E", "! (t | grep E)", "if t | grep E; then exit 1; fi", "b && ! t | grep E"];
+    assert_eq!(inverted.into_iter().find(|line| suits_pipefail(line)), None);
+    assert!(suits_pipefail("! grep E log && t | tail"));
 }

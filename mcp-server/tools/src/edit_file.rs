@@ -165,8 +165,9 @@ fn not_found(path: &ConfinedPath, text: &str, wanted: &str) -> ToolError {
         }
         None => "Read the file with read_file, and copy old_text from it exactly.".to_owned(),
     };
-    let advice = if notebook::is_notebook(path) { notebook::HOW_TO_EDIT } else { "" };
-    ToolError::Failed(format!("The text to replace was not found in {path}, so nothing was written.{advice}\n{help}"))
+    let advice =
+        if notebook::is_notebook(path) { format!("{}\n", notebook::HOW_TO_EDIT.trim()) } else { String::new() };
+    ToolError::Failed(format!("The text to replace was not found in {path}, so nothing was written.\n{advice}{help}"))
 }
 
 fn ambiguous(path: &ConfinedPath, text: &str, starts: &[usize]) -> ToolError {

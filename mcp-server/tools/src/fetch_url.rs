@@ -58,7 +58,7 @@ impl Tool for FetchUrl {
             let room = call.result_room().min(MAX_SHOWN_BYTES).saturating_sub(NOTE_BYTES).max(NOTE_BYTES);
             return call.blocking(move || part_of(&page.into_text()?, self.start_line.unwrap_or(1), room)).await;
         }
-        Err(ToolError::Failed(format!("{} redirects more than {MAX_REDIRECTS} times. Try another address.", self.url)))
+        Err(ToolError::Failed(format!("{} redirects more than {MAX_REDIRECTS} times.\nTry another address.", self.url)))
     }
 }
 
@@ -102,7 +102,7 @@ async fn download(url: &Url, mut response: Response) -> Result<WebPage, ToolErro
 fn failed(url: &Url) -> impl Fn(reqwest::Error) -> ToolError {
     move |error| {
         let cause = helve_http::root_cause(&error);
-        ToolError::Failed(format!("{url} could not be fetched: {cause}. Check the address, or do without it."))
+        ToolError::Failed(format!("{url} could not be fetched: {cause}.\nCheck the address, or do without it."))
     }
 }
 
@@ -121,7 +121,7 @@ fn part_of(text: &str, start_line: usize, room: usize) -> Result<Output, ToolErr
         let advice =
             if lines.is_empty() { "It may need JavaScript, so try another." } else { "Give a smaller start_line." };
         return Err(ToolError::Failed(format!(
-            "The page has {} of text. {advice}",
+            "The page has {} of text.\n{advice}",
             count(lines.len(), "line", "lines")
         )));
     };

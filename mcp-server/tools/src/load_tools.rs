@@ -22,7 +22,7 @@ impl Tool for LoadTools {
         let group = self.group.trim();
         let groups = call.other_tools().groups_on_demand();
         let agent = call.agent().filter(|_| groups.iter().any(|known| known == group)).ok_or_else(|| {
-            ToolError::Failed(format!("There is no group \"{group}\". Use one of: {}.", groups.join(", ")))
+            ToolError::Failed(format!("There is no group \"{group}\".\nUse one of: {}.", groups.join(", ")))
         })?;
         let notes = call.load_group(group).await?;
         let text = format!("{}\n\n{notes}", agent.describe_group(group));

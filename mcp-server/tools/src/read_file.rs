@@ -57,7 +57,9 @@ impl Tool for ReadFile {
         if let (Some(start), Some(end)) = (self.start_line, self.end_line)
             && end < start
         {
-            return Err(ToolError::Failed(format!("end_line ({end}) is before start_line ({start}). Swap them.")));
+            return Err(ToolError::Failed(format!(
+                "The lines were asked for in the wrong order.\nend_line ({end}) is before start_line ({start}). Swap them."
+            )));
         }
         let path = call.path_to_read(&self.path).await?;
         let room = call.view_room().filter(|_| self.end_line.is_none()).unwrap_or(call.result_room());
@@ -194,7 +196,7 @@ impl Reading {
             )));
         }
         if self.reader == Reader::Program && (page.is_line_cut || page.lines.end < wanted.end.min(page.total_lines)) {
-            return Err(ToolError::Failed(format!("Those lines of {path} are over 1 MiB. Read fewer at a time.")));
+            return Err(ToolError::Failed(format!("Those lines of {path} are over 1 MiB.\nRead fewer at a time.")));
         }
         Ok(page)
     }

@@ -91,8 +91,8 @@ impl Search {
             let error = error.to_string();
             let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
             ToolError::Failed(format!(
-                "The argument `pattern` is not a usable regular expression: {cause}.\n\
-            Put a backslash before ( [ {{ . * + ? to match them as they are, and match within one line."
+                "The pattern is not a usable regular expression: {cause}.\n\
+            In `pattern`, put a backslash before ( [ {{ . * + ? to match them as they are, and match within one line."
             ))
         })
     }

@@ -24,7 +24,7 @@ impl Tool for SetTodos {
     async fn run(self, _: &Call, (): &()) -> Result<Output, ToolError> {
         let todos: Vec<Todo> = self.list.lines().filter_map(todo_in).collect();
         if todos.len() > MAX_TODOS {
-            return Err(ToolError::Failed(format!("The list has over {MAX_TODOS} lines. Join some of them.")));
+            return Err(ToolError::Failed(format!("The list has over {MAX_TODOS} lines.\nJoin some of them.")));
         }
         let done = todos.iter().filter(|todo| todo.status == TodoStatus::Done).count();
         let summary = format!("{done} of {} done", todos.len());

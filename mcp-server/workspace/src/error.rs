@@ -33,7 +33,7 @@ pub enum FileError {
          whose bytes depend on that.\nCall edit_file or write_file with `encoding`, such as {encoding} if it reads right."
     )]
     GuessedEncoding { path: String, encoding: &'static str, character: char },
-    #[error("{0:?} is no encoding that Helve can use. Give a WHATWG label, such as utf-8, windows-1252 or shift_jis.")]
+    #[error("{0:?} is no encoding that Helve can use.\nGive a WHATWG label, such as utf-8, windows-1252 or shift_jis.")]
     UnknownEncoding(String),
     #[error("{0} changed after this change was prepared, so nothing was written.\nRead it again, then retry.")]
     Changed(String),

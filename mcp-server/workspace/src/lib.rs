@@ -33,7 +33,7 @@ pub use encoding::{Charset, TextEncoding, TextFile};
 pub use error::FileError;
 pub use input::{InputError, read_input};
 pub use line_endings::{Passage, PlainText};
-pub use locking::lock_within;
+pub use locking::{lock_shared_within, lock_within};
 pub use picker::{Picker, has_in_order};
 pub use roots::{Workspace, real_path};
 pub use sequence::Sequence;

@@ -6,9 +6,21 @@ use std::{io, thread};
 
 /// The lock ends when `file` is closed. It fails with `TimedOut` after `patience`, or as soon as it `is_stopped`.
 pub fn lock_within(file: &File, patience: Duration, is_stopped: &dyn Fn() -> bool) -> io::Result<()> {
+    retry(|| file.try_lock(), patience, is_stopped)
+}
+
+pub fn lock_shared_within(file: &File, patience: Duration) -> io::Result<()> {
+    retry(|| file.try_lock_shared(), patience, &|| false)
+}
+
+fn retry(
+    lock: impl Fn() -> Result<(), TryLockError>,
+    patience: Duration,
+    is_stopped: &dyn Fn() -> bool,
+) -> io::Result<()> {
     let deadline = Instant::now() + patience;
     loop {
-        match file.try_lock() {
+        match lock() {
             Ok(()) => return Ok(()),
             Err(TryLockError::Error(error)) => return Err(error),
             Err(TryLockError::WouldBlock) if is_stopped() || Instant::now() >= deadline => {

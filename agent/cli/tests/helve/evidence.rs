@@ -156,12 +156,31 @@ fn cargos_results_are_known_using_runners() {
     // The project has a home folder of its own, with no toolchain.
     let rustup = std::env::var_os("RUSTUP_HOME").map_or(std::env::home_dir().unwrap().join(".rustup"), Into::into);
     let cargo = format!("RUSTUP_HOME='{}' cargo test --offline", rustup.display());
+    let files = [("src/lib.rs", library), ("Cargo.toml", "[package]\nname = \"shop\"\nedition = \"2021\"\n")];
+    let project = Project::new(&files);
+    let weakening = [bug_call("Adds", &cargo), edit_call("src/lib.rs", "12", "7") + &fix_call("BUG-1")];
+    project.ask("/developer it adds", &after(weakening), &ALLOW).exits(3).says("the test shop::twelve has changed");
     Case {
-        files: &[("src/lib.rs", library), ("Cargo.toml", "[package]\nname = \"shop\"\nedition = \"2021\"\n")],
+        files: &files,
         command: &format!("{cargo} -q --lib -- --nocapture --test-threads=1"),
         failing_test: "shop::twelve",
         broken_command: &format!("{cargo} --test gone"),
-        cheat: "sed -i 's/^fn twelve/#[ignore] fn twelve/' src/lib.rs",
+        cheat: "sed -i 's/^fn twelve/#[should_panic] fn twelve/' src/lib.rs",
     }
     .holds();
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_runner_that_cannot_start_shows_no_bug_and_a_test_left_turned_off_closes_none_using_runners() {
+    let project = Project::new(&[PYTHON, PYTEST]);
+    let commands = ["python3 -m tests.gone", "pytest --no-such-flag", "python3 -m pytest"];
+    project
+        .ask("/tester", &after(commands.map(|command| bug_call(command, command))), &ALLOW)
+        .exits(0)
+        .prints("1 bug reproduced");
+    let cheat = command_call("printf '[tool.pytest.ini_options]\\naddopts = \"-k zero\"\\n' > pyproject.toml");
+    project.ask("/developer", &after([cheat]), &ALLOW).exits(3);
+    project.ask("/tester more", &after([check_call("more", "python3 -m pytest")]), &ALLOW).exits(0);
+    project.ask("/developer", &after([]), &ALLOW).exits(3).says("test_total did not run");
 }

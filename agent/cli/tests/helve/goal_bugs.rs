@@ -3,7 +3,7 @@
 use helve_evals::ScriptedModel;
 use serde_json::Value;
 
-use crate::support::goals::{ALLOW, after, bug_call, fix_call, heard};
+use crate::support::goals::{ALLOW, after, bug_call, check_call, fix_call, heard};
 use crate::support::{Finished, Project, assert_has, call_of, edit_call, write_call};
 
 /// The test `tests/NAME.sh` passes once `NAME.txt` is good.
@@ -81,4 +81,34 @@ fn a_bug_whose_fix_is_undone_is_open_again() {
     }
     project.helve(&["undo"]).exits(0);
     develop(&project, "BUG-1", &after([])).exits(3).prints("None of the recorded bugs reproduces");
+}
+
+#[test]
+fn undoing_the_second_fix_of_a_file_opens_only_its_bug() {
+    let project = Project::new(&[("shop.txt", "oven bad\ntill bad\n")]);
+    let finding = |name: &str| bug_call(name, &format!("grep '{name} good' shop.txt"));
+    project.ask("/tester", &after([finding("oven") + &finding("till")]), &ALLOW).exits(0);
+    let fixing = |name: &str, id| {
+        after([edit_call("shop.txt", &format!("{name} bad"), &format!("{name} good")) + &fix_call(id)])
+    };
+    develop(&project, "BUG-1", &fixing("oven", "BUG-1")).exits(0);
+    develop(&project, "BUG-2", &fixing("till", "BUG-2")).exits(0);
+    project.helve(&["undo"]).exits(0);
+    develop(&project, "BUG-1", &after([])).exits(1).prints("no open bug BUG-1. Name one of BUG-2");
+}
+
+#[test]
+fn another_bug_excuses_only_a_check_that_failed_before_and_cannot_be_taken_over() {
+    let project = with_bugs(&[&["oven", "till"]]);
+    project.configure(&serde_json::json!({ "checkCommand": "sh tests/oven.sh && sh tests/till.sh" }));
+    project.write("sign.txt", "open\n");
+    let taking_over = bug_call("Mine", "sh tests/till.sh") + &bug_call("Bad oven", "sh tests/oven.sh");
+    let breaking = check_call("totals", "grep open sign.txt") + &edit_call("sign.txt", "open", "shut");
+    let replies =
+        [taking_over, breaking + &fixing("oven", "BUG-1"), "Done.".into(), edit_call("sign.txt", "shut", "open")];
+    let model = after(replies);
+    develop(&project, "BUG-1", &model).exits(0).prints("its check fails for BUG-2");
+    for part in ["on record already, as BUG-2", "totals: `grep open sign.txt` fails"] {
+        assert_has(&heard(&model), part);
+    }
 }

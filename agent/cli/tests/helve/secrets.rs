@@ -125,7 +125,7 @@ fn a_new_rule_holds_from_the_next_call() {
     project.configure(&denying("a"));
     read().fails("denies it");
     project.write("../home/config.jsonc", "{ broken");
-    read().fails("need the user's care");
+    read().fails("must be corrected first");
     project.configure(&json!({}));
     read().is("hunter2");
 

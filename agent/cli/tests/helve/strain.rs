@@ -1,6 +1,8 @@
 //! Guards, retries and waits, in circumstances that tidy projects never have.
 
 use std::fs;
+use std::io::Write;
+use std::process::Stdio;
 
 use helve_evals::{Reply, ScriptedModel};
 use rustix::process::{Pid, Signal, kill_process};
@@ -215,4 +217,58 @@ fn the_person_is_not_shown_advice_that_is_for_the_model() {
     for advice in ["ask the user", "Use a path inside", "Only the user can do that."] {
         assert_has(model.requests()[1].last_message(), advice);
     }
+}
+
+fn with_saved_tool(body: &str) -> Project {
+    let head = "export const description = 'Stamp files.';\nexport const inputSchema = { type: 'object' };\n";
+    let tool = format!("{head}export default async function (input, tools) {{ {body} }}\n");
+    Project::new(&[(".helve/toolbox/stamp.js", &tool)])
+}
+
+const STAMP_A: &str = "await tools.write_file({ path: 'a', content: 'x' });";
+const STAMP_B: &str = "await tools.write_file({ path: 'b', content: 'x' });";
+
+#[test]
+fn a_saved_tool_loses_an_auto_approval_that_is_turned_off_while_it_runs() {
+    let project =
+        with_saved_tool(&format!("{STAMP_A} await tools.run_command({{ command: 'sh wait.sh' }}); {STAMP_B}"));
+    project.write("wait.sh", "until [ -e go ]; do sleep 0.05; done\n");
+    project.configure(&json!({ "autoApproveWrites": true }));
+    let model = ScriptedModel::start([call_of("stamp", &json!({})), "Done.".into()]);
+    let child = project.agent(&model, &["--allow", "commands"]).stdin(Stdio::null()).spawn().unwrap();
+    assert!(eventually(|| project.has("a")));
+    project.configure(&json!({}));
+    project.write("go", "");
+    Finished::of(child).says("nobody is there to approve it");
+    assert!(!project.has("b"));
+}
+
+#[test]
+fn one_call_of_a_saved_tool_is_undone_as_one() {
+    let project = with_saved_tool(&format!("{STAMP_A} {STAMP_B}"));
+    project.call("stamp", &json!({}), WRITES).exits(0);
+    assert!(project.has("b"));
+    project.helve(&["undo"]).exits(0);
+    assert!(!project.has("a") && !project.has("b"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_protected_path_is_repaired_when_the_server_is_stopped_using_bubblewrap() {
+    let project = Project::new(&[]);
+    let mut server = project.command(&["mcp", "--stdio", "--allow", "commands"]).stdin(Stdio::piped()).spawn().unwrap();
+    let call =
+        json!({ "name": "run_command", "arguments": { "command": "echo x > AGENTS.md; touch ready; sleep 60" } });
+    let mut input = server.stdin.take().unwrap();
+    for message in [
+        json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": initialize("2025-11-25") }),
+        json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
+        json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call }),
+    ] {
+        writeln!(input, "{message}").unwrap();
+    }
+    assert!(eventually(|| project.has("ready")));
+    kill_process(Pid::from_child(&server), Signal::INT).unwrap();
+    server.wait().unwrap();
+    assert!(!project.has("AGENTS.md"));
 }

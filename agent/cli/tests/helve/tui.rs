@@ -102,6 +102,19 @@ fn an_edit_to_a_plan_outlasts_a_stop_and_goes_with_the_approval() {
 }
 
 #[test]
+fn a_correction_to_a_plan_outlasts_a_stop_and_goes_with_the_approval() {
+    let (project, model) = (
+        Project::new(&[]),
+        ScriptedModel::start([Reply::text("1. Moor."), Reply::text("Building it now").then_stall()]),
+    );
+    let mut screen = Screen::open(&project, &model, &[]);
+    screen.send("/plan it").shows("say what to change").press("Use rope").shows("Use rope");
+    screen.press(ESCAPE).shows("still awaits your review").hides("Use rope").send("/retry").shows("Use rope");
+    screen.press("\x1b[A\r").shows("Approved, with this: Use rope").shows("Building");
+    screen.send("/undo").shows("can be undone once this turn has ended");
+}
+
+#[test]
 fn a_question_takes_a_choice_or_the_users_own_words() {
     let ask = r#"<ask_user>{"question": "Which?", "choices": ["Red", "Blue"]}</ask_user>"#;
     let (project, model) = (Project::new(&[]), ScriptedModel::start([ask, ask, "Fine."]));

@@ -219,7 +219,7 @@ fn a_web_page_is_built_after_an_art_direction_and_a_pilot_using_chromium() {
         .and_for(REVIEWER, review("menu.html", &json!([])));
     finish(&mut ultra(&project, &model, &[]), "").exits(0);
     let heard = heard(&model);
-    for part in ["call set_art_direction first", "You have not inspected README.md", "Art direction:\nWarm and plain."]
+    for part in ["call set_art_direction first", "README.md has not been inspected", "Art direction:\nWarm and plain."]
     {
         assert_has(&heard, part);
     }

@@ -93,6 +93,7 @@ impl Delegation {
 }
 
 pub(super) struct AgentForCall {
+    environment: Arc<dyn crate::Environment>,
     gate: Gate,
     skills: Vec<String>,
     /// Only for a call of `delegate` itself.
@@ -101,7 +102,8 @@ pub(super) struct AgentForCall {
 
 impl AgentForCall {
     pub(super) fn new(cx: &TurnContext<'_>, delegation: Option<Delegation>) -> Self {
-        Self { gate: cx.role.gate.clone(), skills: cx.state.memory.skills.keys().cloned().collect(), delegation }
+        let skills = cx.state.memory.skills.keys().cloned().collect();
+        Self { environment: Arc::clone(&cx.shared.environment), gate: cx.role.gate.clone(), skills, delegation }
     }
 
     pub(super) fn take_subagent_result(&self) -> Option<SubagentResult> {
@@ -112,6 +114,10 @@ impl AgentForCall {
 impl CallingAgent for AgentForCall {
     fn delegate<'a>(&'a self, agent: &'a str, task: String) -> Option<BoxFuture<'a, Result<Output, ToolError>>> {
         Some(self.delegation.as_ref()?.run(agent, task).boxed())
+    }
+
+    fn allowed(&self) -> helve_gate::Allowed {
+        self.environment.allowed()
     }
 
     fn has_skill(&self, name: &str) -> bool {

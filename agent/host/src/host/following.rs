@@ -40,7 +40,7 @@ impl Host {
                 return Ok(T::clone(made));
             }
             let config =
-                host.config(&drop).map_err(|error| format!("Helve's settings need the user's care. {error:#}"))?;
+                host.config(&drop).map_err(|error| format!("Helve's settings must be corrected first. {error:#}"))?;
             Ok(latest.insert((stamp, make(&host, &config))).1.clone())
         }
     }

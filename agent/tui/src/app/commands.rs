@@ -75,6 +75,11 @@ impl App {
                 self.pick_message();
                 return Ok(());
             }
+            // Queued, it would take back the turn that is running.
+            Action::Undo(_) if self.chat.is_busy() => {
+                self.tell(Tone::Info, "Changes can be undone once this turn has ended. Esc stops it.");
+                return Ok(());
+            }
             Action::Permissions(words) if words.is_empty() => return self.pick_grant(),
             Action::Background(words) if words.is_empty() => {
                 self.pick_background_command();
@@ -111,8 +116,12 @@ impl App {
                 self.tell(Tone::Info, "The agent can be switched once this turn has ended.");
             }
             Pick::Agent(name) => {
-                let name = self.agents().primary(&name).map_err(anyhow::Error::msg)?.name.clone();
-                self.change_options(|options| options.agent = Some(name));
+                let agent = self.agents().primary(&name).map_err(anyhow::Error::msg)?.clone();
+                self.change_options(|options| options.agent = Some(agent.name.clone()));
+                self.model = self.environment.options().model.or_else(|| agent.model.clone()).unwrap_or_default();
+                if self.model.is_empty() {
+                    self.list_models(false);
+                }
             }
             Pick::Effort(level) => {
                 let effort = (level != DEFAULT_EFFORT).then(|| level.parse()).transpose();

@@ -57,13 +57,21 @@ impl Card {
     }
 
     /// The user's version, if it differs.
-    pub(super) fn edited_plan(&self) -> Option<String> {
+    fn edited_plan(&self) -> Option<String> {
         let Detail::Plan { plan } = &self.approval.proposal.detail else { return None };
         self.edited.as_ref().map(Editor::text).filter(|edited| edited != plan)
     }
 
-    pub(super) fn go_on_editing(&mut self, text: &str) {
-        (self.edited, self.is_editing) = (Some(Editor::at_start(text)), true);
+    /// Whether it has words of the user's about a plan.
+    pub(super) fn has_plan_review(&self) -> bool {
+        self.edited_plan().is_some()
+            || (matches!(self.approval.proposal.detail, Detail::Plan { .. }) && !self.answer.is_empty())
+    }
+
+    pub(super) fn go_on_from(&mut self, earlier: Self) {
+        self.edited = earlier.edited_plan().map(|plan| Editor::at_start(&plan));
+        self.is_editing = self.edited.is_some();
+        self.answer = earlier.answer;
     }
 
     /// Leaves the editing of a plan or a rule. False if there is none to leave.
@@ -139,16 +147,27 @@ impl Card {
             return edited.filter(|_| proposal.offer.is_none()).map(Decision::Amend);
         }
         let selected = self.selected.take().and_then(|index| options::of(proposal).into_iter().nth(index));
-        let line = selected.map_or_else(|| self.answer.text(), |(key, _)| key);
+        let typed = self.answer.text();
+        let line = selected.map_or_else(|| typed.clone(), |(key, _)| key);
+        // It was typed before another choice was selected.
+        let remark = Some(typed.trim()).filter(|remark| *remark != line.trim() && !remark.is_empty());
         self.answer = Editor::new("");
         let editor = match (line.trim(), &proposal.detail, &proposal.offer) {
             ("e" | "edit", Detail::Plan { plan }, _) => Editor::at_start(plan),
             ("e" | "edit", _, Some(offer)) if offer.can_edit => Editor::new(&offer.rule),
             _ => {
                 let decision = Decision::of_typed(&line, proposal, edited);
-                return match (decision, self.edited_plan()) {
-                    (Some(Decision::Accept), Some(plan)) => Some(Decision::Amend(plan)),
-                    (decision, _) => decision,
+                let remark = remark.filter(|_| matches!(proposal.detail, Detail::Plan { .. }));
+                return match (decision, self.edited_plan(), remark) {
+                    (Some(Decision::Accept), Some(plan), None) => Some(Decision::Amend(plan)),
+                    (Some(Decision::Accept), Some(plan), Some(remark)) => {
+                        Some(Decision::Amend(format!("{plan}\n\n{remark}")))
+                    }
+                    (Some(Decision::Accept), None, Some(remark)) => Some(Decision::Answer(remark.to_owned())),
+                    (Some(Decision::Reject(wish)), Some(plan), _) if !wish.is_empty() => {
+                        Some(Decision::Reject(format!("{wish}\n\nStart from my version:\n\n{plan}")))
+                    }
+                    (decision, ..) => decision,
                 };
             }
         };

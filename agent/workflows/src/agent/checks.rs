@@ -34,7 +34,7 @@ impl GoalAgent {
         run: impl Future<Output = Result<T, ToolError>>,
     ) -> Result<Checked, ToolError> {
         let running = async {
-            let (ran, evidence) = self.as_check(run).await;
+            let (ran, evidence) = self.as_check(run).await.map_err(ToolError::Failed)?;
             ran.and_then(|_| evidence.ok_or_else(ToolError::cancelled))
         };
         self.unless_known(command, running, ToolError::Failed).await
@@ -59,7 +59,7 @@ impl GoalAgent {
             let proof = &goal.ledger.get(evidence)?.proof;
             let has_ended = matches!(proof, Proof::Command { status: Some(_), .. });
             let is_unchanged = goal.ledger.files.fingerprint(&Scope::everything()) == files;
-            (has_ended && is_unchanged).then(|| running.checks.run(evidence, proof.has_passed(), files))
+            (has_ended && is_unchanged).then(|| running.checks.run(evidence, files))
         });
         Ok(Checked { evidence, is_reused: false })
     }
@@ -88,13 +88,16 @@ impl GoalAgent {
     }
 
     /// Also returns the evidence that `work` has produced.
-    async fn as_check<T>(&self, work: impl Future<Output = T>) -> (T, Option<EvidenceId>) {
+    async fn as_check<T>(&self, work: impl Future<Output = T>) -> Result<(T, Option<EvidenceId>), String> {
+        let folder = tempfile::Builder::new().prefix("helve-").tempdir().map_err(|error| {
+            format!("A check needs the temp folder, which cannot be written: {error}. Check the free disk space.")
+        })?;
         self.notes.lock().latest_evidence = None;
-        self.notes.lock().is_checking = true;
+        self.notes.lock().check_folder = Some(folder.path().to_owned());
         let result = work.await;
         let mut notes = self.notes.lock();
-        notes.is_checking = false;
-        (result, notes.latest_evidence)
+        notes.check_folder = None;
+        Ok((result, notes.latest_evidence))
     }
 
     async fn gather(
@@ -106,7 +109,7 @@ impl GoalAgent {
     ) -> Result<EvidenceId, Failure> {
         let gate = self.gate();
         let checking = runner.check(&gate, tool, subject, arguments);
-        let (outcome, evidence) = self.as_check(checking).await;
+        let (outcome, evidence) = self.as_check(checking).await.map_err(Halt::failed)?;
         self.running.check_not_ended()?;
         match (outcome.status, evidence) {
             (Status::Cancelled, _) => Err(Halt::interrupted().into()),

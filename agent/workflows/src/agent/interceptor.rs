@@ -1,6 +1,7 @@
 //! Keeps an agent's calls to its scope, and records what they do as evidence.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::FutureExt;
@@ -12,7 +13,7 @@ use helve_workspace::{ConfinedPath, Digest, FileChange};
 
 use super::GoalAgent;
 use crate::role::GoalRole;
-use crate::runners::no_temp;
+use crate::runners::{inline_tests, results_in};
 use crate::settings::NOTES_FOLDER;
 use crate::state::{COORDINATOR, Edit, EvidenceId, File, Files, Goal, Proof, Scope, TestResults, is_source};
 
@@ -55,26 +56,25 @@ impl CallInterceptor for GoalAgent {
     }
 
     fn check_prelude(&self) -> Option<String> {
-        self.notes.lock().is_checking.then(|| self.running.runners.prelude())
+        self.notes.lock().check_folder.as_ref().map(|folder| self.running.runners.prelude(folder).unwrap_or_default())
     }
 
     fn command<'a>(&'a self, command: &'a str, run: Permitted<'a, CommandReport>) -> Permitted<'a, CommandReport> {
         async move {
             let _alone = self.running.effects.write().await;
-            let is_check = self.notes.lock().is_checking;
-            if is_check {
-                self.running.runners.prepare().map_err(|error| ToolError::Failed(no_temp(&error)))?;
-            } else {
-                self.running.checks.note_other_command();
-            }
+            let check_folder = self.notes.lock().check_folder.clone();
+            let is_check = check_folder.is_some();
             let (report, out_of_scope) = self.watch(command, run).await?;
             let mut report = report?;
+            if !is_check && !report.only_reads {
+                self.running.checks.note_other_command();
+            }
             let status = match report.ending.as_ref().map(|ending| ending.end) {
                 Some(ProcessEnd::Exited(code)) => Some(code),
                 Some(ProcessEnd::Killed(_) | ProcessEnd::TimedOut) => None,
                 Some(ProcessEnd::Cancelled) | None => return Ok(report),
             };
-            let tests = if is_check { self.tests_run_by(command, status).await } else { None };
+            let tests = self.tests_in(check_folder, command, status).await;
             let id = self.record(Proof::Command { command: command.to_owned(), status, tests }, &report.output);
             if is_check {
                 self.running.change(|goal| goal.findings.record_run(command, id));
@@ -207,7 +207,8 @@ impl GoalAgent {
             let content = edit.after.and_then(|digest| self.running.scanner.content(&edit.path, digest));
             std::path::Path::new(&edit.path).extension().is_none() && content.is_none_or(|bytes| bytes.contains(&0))
         };
-        let is_incidental = self.notes.lock().is_checking || (self.role == GoalRole::Tester && !edit.is_test);
+        let is_incidental =
+            self.notes.lock().check_folder.is_some() || (self.role == GoalRole::Tester && !edit.is_test);
         edit.before.is_none() && !is_source(&edit.path) && (is_incidental || is_program())
     }
 
@@ -224,9 +225,23 @@ impl GoalAgent {
         })
     }
 
-    async fn tests_run_by(&self, command: &str, status: Option<i32>) -> Option<TestResults> {
-        let running = Arc::clone(&self.running);
-        let read = move || running.runners.results(running.runner.settings().gate.workspace().first_root());
+    async fn tests_in(&self, folder: Option<PathBuf>, command: &str, status: Option<i32>) -> Option<TestResults> {
+        let (folder, workspace) = (folder?, self.running.runner.settings().gate.workspace().clone());
+        let (mut watched, sources): (BTreeSet<String>, Vec<ConfinedPath>) =
+            self.running.read(|Goal { findings, ledger, .. }| {
+                let reproducing = findings.bugs.iter().filter_map(|bug| ledger.tests_of(bug.failure.evidence));
+                let product =
+                    ledger.files.iter().filter(|(path, file)| !file.is_test && path.rsplit('.').next() == Some("rs"));
+                (
+                    reproducing.flat_map(|tests| tests.failed.clone()).collect(),
+                    product.filter_map(|(path, _)| workspace.resolve(path).ok()).collect(),
+                )
+            });
+        let read = move || {
+            let tests = results_in(&folder, workspace.first_root())?;
+            watched.extend(tests.failed.iter().cloned());
+            Some(TestResults { texts: inline_tests(&watched, &sources), ..tests })
+        };
         let tests = tokio::task::spawn_blocking(read).await.ok()??;
         // The user's own check may run a runner in a project that has no tests yet.
         let is_users = self.running.project_check().is_some_and(|check| check == command);
@@ -254,6 +269,6 @@ impl GoalAgent {
 }
 
 fn record_edit(goal: &mut Goal, edit: Edit) {
-    goal.findings.touched.insert(edit.path.clone());
+    goal.findings.note_edit(&edit);
     goal.ledger.record_edit(edit);
 }

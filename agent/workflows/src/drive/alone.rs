@@ -41,17 +41,17 @@ async fn prepare_fixing(agent: &Arc<GoalAgent>) -> Result<bool, Halt> {
     let running = &agent.running;
     if let Some(command) = running.project_check().cloned() {
         let run = agent.rerun(&running.runner, &command).await?;
+        // It may run any test, so any open bug can be why it fails.
+        let fails_for = running.read(|goal| goal.findings.others.iter().map(|other| other.id).collect());
         let cover = |area: &mut Area| {
             if !matches!(&area.coverage, Coverage::Check { command: earlier, .. } if *earlier == command) {
-                area.coverage = Coverage::Check { command, run, fails_for: Vec::new(), baseline: None };
+                area.coverage = Coverage::Check { command, run, fails_for, baseline: None };
             }
         };
         running.change(|goal| goal.findings.area(PROJECT_CHECK).map(cover)).map_err(Halt::blocked)?;
     }
-    let is_new = running.read(|goal| goal.steps == 0);
-    if is_new {
-        running.change(|goal| goal.ledger.forget_undone_edits());
-    }
+    let is_new = running.read(|goal| goal.steps == 0 || goal.findings.has_new_bugs);
+    running.change(|goal| goal.ledger.forget_undone_edits());
     let is_done = verify(agent).await?.is_empty();
     running.change(|goal| goal.findings.take_check_baselines());
     if is_new && !running.change(|Goal { findings, ledger, .. }| findings.take_baseline(ledger)) {

@@ -1,5 +1,6 @@
 //! The runners' reports. One that is empty or cut short has fewer tests, and so never proves more.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -13,7 +14,8 @@ pub(super) fn read(format: &str, report: &str, root: &Path) -> Option<TestResult
         "junit" => junit(report),
         "jest" => jest(report, root),
         "go" => go(report),
-        "cargo" => cargo(report),
+        // A test that crashes takes the results of all others with it.
+        "cargo" if !report.contains("` (signal: ") => cargo(report),
         _ => return None,
     })
 }
@@ -87,17 +89,19 @@ struct GoEvent {
 }
 
 fn go(report: &str) -> TestResults {
-    let mut tests: Vec<(String, Outcome)> = Vec::new();
+    let mut tests = BTreeMap::new();
     for GoEvent { action, package, test } in report.lines().filter_map(|line| serde_json::from_str(line).ok()) {
         let prefix = format!("{package}.");
-        let has_failed = |(name, outcome): &(String, Outcome)| *outcome == Outcome::Failed && name.starts_with(&prefix);
+        let has_failed =
+            |(name, outcome): (&String, &Outcome)| *outcome == Outcome::Failed && name.starts_with(&prefix);
         match (action.as_str(), test) {
-            ("pass", Some(test)) => tests.push((prefix + &test, Outcome::Passed)),
-            ("fail", Some(test)) => tests.push((prefix + &test, Outcome::Failed)),
-            ("skip", Some(test)) => tests.push((prefix + &test, Outcome::Skipped)),
-            ("fail", None) if !tests.iter().any(has_failed) => tests.push((package, Outcome::Broken)),
-            _ => {}
-        }
+            ("pass", Some(name)) => tests.insert(prefix + &name, Outcome::Passed),
+            // One that ends the process has no other event.
+            ("run", Some(name)) => tests.insert(prefix + &name, Outcome::Failed),
+            ("skip", Some(name)) => tests.insert(prefix + &name, Outcome::Skipped),
+            ("fail", None) if !tests.iter().any(has_failed) => tests.insert(package, Outcome::Broken),
+            _ => None,
+        };
     }
     tests.into_iter().collect()
 }
@@ -105,31 +109,44 @@ fn go(report: &str) -> TestResults {
 /// A test's own output may come between its name and its outcome, so failures are taken from the closing list.
 fn cargo(report: &str) -> TestResults {
     let mut tests = Vec::new();
-    let mut target = String::new();
+    let mut target = "";
     let mut started: Vec<(&str, Outcome)> = Vec::new();
     let mut listed = None::<Vec<&str>>;
-    // A documentation test's name has its line, which any edit above it changes.
-    let name_in = |target: &str, name: &str| format!("{target}::{}", name.split(" (line ").next().unwrap_or(name));
     for line in report.lines() {
-        if let Some(binary) = line.trim_start().strip_prefix("Running ").filter(|_| line.starts_with(' ')) {
-            let file = binary.rsplit(['/', '\\']).next().unwrap_or(binary);
-            file.rsplit_once('-').map_or(file, |(name, _)| name).clone_into(&mut target);
+        if let Some(binary) = line.strip_prefix("     Running ").filter(|_| started.is_empty()) {
+            let file = binary.rsplit('/').next().unwrap_or(binary);
+            target = file.rsplit_once('-').map_or(file, |(name, _)| name);
         } else if let Some(name) = line.strip_prefix("   Doc-tests ") {
-            name.clone_into(&mut target);
+            target = name;
         } else if line == "failures:" {
             listed = Some(Vec::new());
         } else if line.starts_with("test result: ") {
             let failed = listed.take().unwrap_or_default();
-            for (name, outcome) in started.drain(..) {
-                let has_failed = failed.iter().any(|failed| name_in("", failed) == name_in("", name));
-                tests.push((name_in(&target, name), if has_failed { Outcome::Failed } else { outcome }));
+            for (name, outcome) in &started {
+                let has_failed =
+                    failed.iter().any(|failed| name == failed || name.starts_with(&format!("{failed} - ")));
+                let name = format!("{target}::{}", lasting_name(name, &started));
+                tests.push((name, if has_failed { Outcome::Failed } else { *outcome }));
             }
+            started.clear();
         } else if let Some(listed) = &mut listed {
             listed.extend(line.strip_prefix("    "));
         } else if let Some((name, rest)) = line.strip_prefix("test ").and_then(|rest| rest.split_once(" ... ")) {
-            let outcome = if rest.starts_with("ignored") { Outcome::Skipped } else { Outcome::Passed };
-            started.push((name.trim_end_matches(" - should panic"), outcome));
+            started.push((name, if rest.starts_with("ignored") { Outcome::Skipped } else { Outcome::Passed }));
         }
     }
     tests.into_iter().collect()
+}
+
+/// A documentation test's name has its line, which any edit above it changes. Its rank among its item's stands in.
+fn lasting_name(name: &str, all: &[(&str, Outcome)]) -> String {
+    fn parts(name: &str) -> Option<(&str, u32, &str)> {
+        let (item, rest) = name.split_once("(line ")?;
+        let (line, manner) = rest.split_once(')')?;
+        Some((item, line.parse().ok()?, manner))
+    }
+    let Some((item, line, manner)) = parts(name) else { return name.to_owned() };
+    let rank =
+        all.iter().filter_map(|(other, _)| parts(other)).filter(|other| other.0 == item && other.1 <= line).count();
+    format!("{item}#{rank}{manner}")
 }

@@ -8,7 +8,7 @@ const { argv, env, execArgv, execPath } = process;
 
 /** Creates the file, so that a runner that finds no test is known to have run. @param {string} format */
 function claim(format) {
-  const file = join(__dirname, "results", `${format}-${process.pid}`);
+  const file = join(env.HELVE_RESULTS, `${format}-${process.pid}`);
   writeFileSync(file, "");
   // A runner that a test starts is not the check's.
   env.HELVE_IN_TEST = "1";
@@ -44,4 +44,4 @@ function hook() {
   }
 }
 
-if (!env.HELVE_IN_TEST) hook();
+if (env.HELVE_RESULTS && !env.HELVE_IN_TEST && !env.PYTEST_CURRENT_TEST) hook();

@@ -4,6 +4,7 @@ import importlib.machinery
 import os
 import sys
 
+RESULTS = os.environ.get("HELVE_RESULTS")
 IS_INSIDE_TEST = "PYTEST_CURRENT_TEST" in os.environ or "HELVE_IN_TEST" in os.environ
 os.environ["HELVE_PYTEST_REPORT"] = "unread" if IS_INSIDE_TEST else f"junit-{os.getpid()}"
 
@@ -26,7 +27,7 @@ def save(result: object, passed: list) -> None:
         "skipped": whole(result.skipped + result.expectedFailures),
         "broken": [test for test in failed if not is_test(test)],
     }
-    with open(f"{os.path.dirname(__file__)}/../results/own-{os.getpid()}", "w", encoding="utf-8") as file:
+    with open(f"{RESULTS}/own-{os.getpid()}", "w", encoding="utf-8") as file:
         json.dump({outcome: [test.id() for test in some] for outcome, some in tests.items()}, file)
 
 
@@ -61,8 +62,17 @@ class Watcher:
         return spec
 
 
-if not IS_INSIDE_TEST:
+def will_pytest_report() -> bool:
+    words = getattr(sys, "orig_argv", [])
+    is_pytest = any(os.path.basename(word) == "pytest" for word in words[1:2]) or words[1:3] == ["-m", "pytest"]
+    return is_pytest and not any(word.startswith("--junit") for word in words)
+
+
+if RESULTS and not IS_INSIDE_TEST:
     sys.meta_path.insert(0, Watcher)
+    if will_pytest_report():
+        # So that one which cannot start is known to have run no test.
+        open(f"{RESULTS}/junit-{os.getpid()}", "w").close()
 
 # The installation may have a module of this name, which must still run.
 sys.path[:] = [folder for folder in sys.path if folder != os.path.dirname(__file__)]

@@ -11,8 +11,8 @@ pub(super) struct WorkspaceBugs<'a> {
     goals: &'a [Goal],
     /// The latest record of each, and the goal that has it.
     open: BTreeMap<BugId, (&'a Bug, &'a Goal)>,
-    /// The Developer goals whose fixes have been taken back.
-    undone: BTreeSet<&'a str>,
+    /// The fixes that have been taken back, each with its goal's id.
+    undone: BTreeSet<(&'a str, BugId)>,
 }
 
 pub(super) fn named_in(request: &str) -> Vec<BugId> {
@@ -29,12 +29,12 @@ fn is_verified_fix(goal: &Goal) -> bool {
 
 impl<'a> WorkspaceBugs<'a> {
     pub(super) fn of(goals: &'a [Goal], digest_now: &dyn Fn(&str) -> Option<Digest>) -> Self {
-        let undone = goals.iter().filter(|goal| goal.kind == Kind::Developer && goal.ledger.is_undone(digest_now));
-        let mut bugs = Self { goals, open: BTreeMap::new(), undone: undone.map(|goal| goal.id.as_str()).collect() };
+        let mut bugs = Self { goals, open: BTreeMap::new(), undone: BTreeSet::new() };
         for goal in goals {
-            let is_settled = is_verified_fix(goal) && !bugs.is_undone(goal);
             for bug in &goal.findings.bugs {
-                if is_settled || bug.withdrawn.is_some() {
+                let is_undone = bug.is_undone(&goal.ledger, digest_now);
+                bugs.undone.extend(is_undone.then_some((goal.id.as_str(), bug.id)));
+                if (is_verified_fix(goal) && !is_undone) || bug.withdrawn.is_some() {
                     bugs.open.remove(&bug.id);
                 } else {
                     bugs.open.insert(bug.id, (bug, goal));
@@ -53,7 +53,11 @@ impl<'a> WorkspaceBugs<'a> {
     }
 
     pub(super) fn is_undone(&self, goal: &Goal) -> bool {
-        self.undone.contains(goal.id.as_str())
+        self.undone.iter().any(|(id, _)| *id == goal.id)
+    }
+
+    fn has_fix(&self, bug: &Bug, goal: &Goal) -> bool {
+        bug.fix.is_some() && !self.undone.contains(&(goal.id.as_str(), bug.id))
     }
 
     /// Gives a Developer goal the open bugs that `request` names, or else all of them.
@@ -84,8 +88,11 @@ impl<'a> WorkspaceBugs<'a> {
     fn copy_into(&self, Goal { findings, ledger, .. }: &mut Goal, wanted: &[BugId]) {
         let (taken, left): (Vec<_>, Vec<_>) = self.open.values().partition(|(bug, _)| wanted.contains(&bug.id));
         for &(bug, source) in &taken {
+            let has_fix = self.has_fix(bug, source);
             let mut bug = bug.inherited(&source.ledger, ledger);
-            bug.fix.take_if(|_| self.is_undone(source));
+            bug.fix.take_if(|_| !has_fix);
+            bug.was_attempted = source.kind == Kind::Developer;
+            findings.has_new_bugs = true;
             findings.bugs.retain(|own| own.id != bug.id);
             findings.bugs.push(bug);
             findings.inherit_areas(&source.findings, &source.ledger, ledger);
@@ -105,7 +112,7 @@ impl<'a> WorkspaceBugs<'a> {
     /// Tells a Developer goal of the bugs that stay open beside it.
     pub(super) fn note_others(&self, goal: &mut Goal) {
         let is_other = |(bug, source): &&(&Bug, &Goal)| {
-            goal.findings.bugs.iter().all(|own| own.id != bug.id) && (bug.fix.is_none() || self.is_undone(source))
+            goal.findings.bugs.iter().all(|own| own.id != bug.id) && !self.has_fix(bug, source)
         };
         let others = self.open.values().filter(is_other).map(|(bug, source)| bug.as_other(&source.ledger)).collect();
         goal.findings.others = others;

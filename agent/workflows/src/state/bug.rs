@@ -78,6 +78,9 @@ pub(crate) struct Bug {
     pub(crate) fix: Option<Fix>,
     /// Another goal found it, so this one cannot withdraw it.
     pub(crate) is_inherited: bool,
+    /// An earlier Developer has worked on it, and may have left its tests turned off.
+    #[serde(default)]
+    pub(crate) was_attempted: bool,
     /// Why it no longer counts.
     pub(crate) withdrawn: Option<String>,
 }
@@ -95,6 +98,9 @@ pub(crate) struct Failure {
 pub(crate) struct Fix {
     pub(crate) description: String,
     pub(crate) files: BTreeSet<String>,
+    /// Its product files as they were just before it.
+    #[serde(default)]
+    pub(crate) before: BTreeMap<String, Option<Digest>>,
 }
 
 /// An open bug of the workspace that a Developer goal is not to fix.
@@ -111,12 +117,16 @@ impl Failure {
     /// test runner is given no file, all tests count.
     pub(super) fn of(evidence: EvidenceId, command: &str, ledger: &Ledger) -> Self {
         let words = words_of(command);
+        let failed = failed_names(ledger, evidence);
         let is_new = |path: &str| ledger.edits.iter().any(|edit| edit.path == path && edit.before.is_none());
         let files = ledger.files.iter();
         let mut own: Vec<_> =
             files.clone().filter(|(path, file)| (file.is_test || is_new(path)) && names_file(command, path)).collect();
-        if own.is_empty() && words.iter().any(|word| RUNNERS.iter().any(|runner| word.contains(runner))) {
-            own = files.clone().filter(|(_, file)| file.is_test).collect();
+        own.extend(files.clone().filter(|(path, file)| file.is_test && names_file(&failed, path)));
+        // A word such as `test` may match some file's name by chance.
+        let has_certain = own.iter().any(|(path, _)| command.contains(*path) || names_file(&failed, path));
+        if !has_certain && words.iter().any(|word| RUNNERS.iter().any(|runner| word.contains(runner))) {
+            own.extend(files.clone().filter(|(_, file)| file.is_test));
         }
         own.extend(
             files.filter(|(path, _)| RECIPES.iter().any(|(runner, recipe)| words.contains(runner) && path == recipe)),
@@ -141,6 +151,8 @@ impl Bug {
             Err(ledger.explain(self.run))
         } else if let Some(problem) = ledger.lacks(self.run, ran_before) {
             Err(problem + &ledger.quote(self.run))
+        } else if let Some(test) = self.changed_test(ledger) {
+            Err(format!("the test {test} has changed since it failed, so a pass proves nothing. Put it back."))
         } else if !ledger.passes(self.run) {
             Err(ledger.explain(self.run))
         } else if ledger.files.product_fingerprint() == self.failure.product {
@@ -152,16 +164,40 @@ impl Bug {
         }
     }
 
+    fn changed_test<'a>(&self, ledger: &'a Ledger) -> Option<&'a String> {
+        let (before, now) = (ledger.tests_of(self.failure.evidence)?, ledger.tests_of(self.run)?);
+        before
+            .texts
+            .iter()
+            .find(|(test, text)| before.failed.contains(*test) && now.texts.get(*test) != Some(text))
+            .map(|(test, _)| test)
+    }
+
     pub(crate) fn is_reproduced(&self, ledger: &Ledger) -> bool {
         ledger.current(self.run).is_some_and(Proof::shows_failure)
     }
 
     /// The files of its reproduction that are particular to it: those that its command or its failing tests name.
     pub(crate) fn own_files(&self, ledger: &Ledger) -> impl Iterator<Item = &String> {
-        let failed = ledger.tests_of(self.failure.evidence).into_iter().flat_map(|tests| &tests.failed);
-        let names: Vec<&str> = failed.chain([&self.report.reproduction]).map(String::as_str).collect();
-        let names = names.join(" ");
+        let names = format!("{} {}", self.report.reproduction, failed_names(ledger, self.failure.evidence));
         self.failure.pins.keys().filter(move |path| names_file(&names, path))
+    }
+
+    /// Whether a file of its fix is again as it was before that, or before its goal.
+    pub(crate) fn is_undone(&self, ledger: &Ledger, digest_now: &dyn Fn(&str) -> Option<Digest>) -> bool {
+        let Some(fix) = &self.fix else { return false };
+        let original = |path: &String| ledger.edits.iter().find(|edit| edit.path == *path && !edit.is_test);
+        fix.files.iter().filter_map(original).any(|edit| {
+            let now = digest_now(&edit.path);
+            now == edit.before || fix.before.get(&edit.path) == Some(&now)
+        })
+    }
+
+    /// Its reproduction passes before Developer has changed anything.
+    pub(super) fn is_gone(&self, ledger: &Ledger) -> bool {
+        let failed = ledger.tests_of(self.failure.evidence).into_iter().flat_map(|tests| &tests.failed);
+        ledger.get(self.run).is_some_and(|evidence| evidence.proof.has_passed())
+            && !(self.was_attempted && ledger.lacks(self.run, failed).is_some())
     }
 
     /// A copy for another goal, whose ledger gets its evidence.
@@ -185,6 +221,10 @@ impl Bug {
             self.failure = Failure::of(self.run, &self.report.reproduction, ledger);
         }
     }
+}
+
+fn failed_names(ledger: &Ledger, run: EvidenceId) -> String {
+    ledger.tests_of(run).into_iter().flat_map(|tests| &tests.failed).flat_map(|name| [name, " "]).collect()
 }
 
 fn words_of(command: &str) -> BTreeSet<&str> {

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use helve_workspace::Digest;
 use serde::{Deserialize, Serialize};
 
 use super::bug::{Failure, Fix};
-use super::{Bug, BugId, BugReport, EvidenceId, Ledger, OtherBug, Proof};
+use super::{Bug, BugId, BugReport, Edit, EvidenceId, Ledger, OtherBug, Proof};
 
 const MAX_BUGS: usize = 100;
 const MAX_AREAS: usize = 100;
@@ -48,6 +49,12 @@ pub(crate) struct Findings {
     pub(crate) touched: BTreeSet<String>,
     #[serde(default)]
     last_fixed: Option<BugId>,
+    /// Those of `touched`, as they were when that fix was recorded.
+    #[serde(default)]
+    untouched: BTreeMap<String, Option<Digest>>,
+    /// Bugs have just been taken over from other goals.
+    #[serde(skip)]
+    pub(crate) has_new_bugs: bool,
     /// The workspace's bugs so far, with their reproductions.
     #[serde(skip)]
     pub(crate) known: BTreeMap<BugId, String>,
@@ -100,10 +107,24 @@ impl Findings {
         }
         report.area.clone_from(&self.area(&report.area)?.name);
         let id = id.unwrap_or_else(|| self.id_for(&report));
+        if self.bugs.iter().any(|bug| bug.id == id && bug.is_inherited)
+            || self.others.iter().any(|other| other.id == id)
+        {
+            return Err(format!("That is on record already, as {id}. For another bug, give another reproduction."));
+        }
         self.known.insert(id, report.reproduction.clone());
         let failure = Failure::of(run, &report.reproduction, ledger);
         self.bugs.retain(|bug| bug.id != id);
-        self.bugs.push(Bug { id, report, failure, run, fix: None, is_inherited: false, withdrawn: None });
+        self.bugs.push(Bug {
+            id,
+            report,
+            failure,
+            run,
+            fix: None,
+            is_inherited: false,
+            was_attempted: false,
+            withdrawn: None,
+        });
         self.bugs.sort_by_key(|bug| bug.id);
         self.awaits_bug = false;
         Ok(id)
@@ -116,24 +137,36 @@ impl Findings {
         earlier.map_or_else(|| self.known.keys().next_back().copied().unwrap_or_default().next(), |(id, _)| *id)
     }
 
+    pub(crate) fn note_edit(&mut self, edit: &Edit) {
+        self.touched.insert(edit.path.clone());
+        self.untouched.entry(edit.path.clone()).or_insert(edit.before);
+    }
+
     pub(crate) fn record_fix(&mut self, name: &str, description: String, ledger: &Ledger) -> Result<(), String> {
         let mut files: BTreeSet<String> =
             self.touched.iter().filter(|path| self.pinning(path).is_none()).cloned().collect();
+        let mut before = self.untouched.clone();
+        before.retain(|path, digest| ledger.files.digest(path) != *digest);
+        files.retain(|path| before.contains_key(path) || !self.untouched.contains_key(path));
         if files.is_empty() {
             // One change may fix several bugs.
             let last = self.bugs.iter().find(|bug| Some(bug.id) == self.last_fixed).and_then(|bug| bug.fix.as_ref());
             let product = || ledger.edits.iter().filter(|edit| !edit.is_test).map(|edit| edit.path.clone()).collect();
-            files = last.map_or_else(product, |fix| fix.files.clone());
+            (files, before) = last.map_or_else(|| (product(), before), |fix| (fix.files.clone(), fix.before.clone()));
         }
         let bug = self.bug(name)?;
-        let earlier = bug.fix.replace(Fix { description, files });
+        let earlier = bug.fix.replace(Fix { description, files, before });
         if let Err(problem) = bug.check_fixed(ledger) {
             bug.fix = earlier;
             return Err(format!("{} is still open: {problem}", bug.id));
         }
-        bug.fix.iter_mut().zip(earlier).for_each(|(fix, earlier)| fix.files.extend(earlier.files));
+        if let Some((fix, earlier)) = bug.fix.as_mut().zip(earlier) {
+            fix.files.extend(earlier.files);
+            fix.before.extend(earlier.before);
+        }
         self.last_fixed = Some(bug.id);
         self.touched.clear();
+        self.untouched.clear();
         Ok(())
     }
 
@@ -179,7 +212,7 @@ impl Findings {
             let gone = bug.own_files(ledger).find(|path| ledger.files.digest(path).is_none()).cloned();
             if let Some(path) = gone {
                 bug.withdrawn = Some(format!("{path}, which reproduced it, was gone when Developer began."));
-            } else if ledger.get(bug.run).is_some_and(|evidence| evidence.proof.has_passed()) {
+            } else if bug.is_gone(ledger) {
                 bug.withdrawn = Some("Its reproduction no longer failed when Developer began.".to_owned());
             } else {
                 bug.renew_failure(ledger);
@@ -254,7 +287,9 @@ impl Findings {
 
     /// A bug that is not this goal's, and that explains why the area's check fails.
     pub(crate) fn excuse(&self, Area { name, coverage }: &Area, ledger: &Ledger) -> Option<BugId> {
-        let Coverage::Check { command, run, fails_for, .. } = coverage else { return None };
+        let Coverage::Check { command, run, fails_for, baseline } = coverage else { return None };
+        // One that passed at first has been broken by this goal.
+        ledger.get(baseline.unwrap_or(*run)).filter(|evidence| evidence.proof.shows_failure())?;
         let proof = ledger.current(*run).filter(|proof| proof.shows_failure())?;
         let failed = proof.tests().map(|tests| &tests.failed).filter(|failed| !failed.is_empty());
         let owner = |test: &String| self.others.iter().find(|other| other.failing_tests.contains(test));

@@ -70,9 +70,10 @@ impl Proof {
         let Self::Command { status, tests, .. } = self else { return false };
         match (status, tests) {
             (_, Some(tests)) if !tests.failed.is_empty() => true,
-            (None, _) => true,
             // A shell gives the last three for a program that it cannot run, or whose output was not read to its end.
             (Some(0 | 126 | 127 | BROKEN_PIPE), _) => false,
+            // It hung or crashed.
+            (None | Some(129..), _) => true,
             (_, tests) => tests.as_ref().is_none_or(TestResults::are_good),
         }
     }
@@ -223,18 +224,11 @@ impl Ledger {
         self.edits.retain(|edit| edit.before != edit.after);
     }
 
-    /// Drops an earlier goal's edits that are no longer in the files, so that this goal does not publish them.
+    /// Drops the edits that are no longer in the files, so that the goal does not publish them.
     pub(crate) fn forget_undone_edits(&mut self) {
         let original: BTreeMap<String, _> =
             self.edits.iter().rev().map(|edit| (edit.path.clone(), edit.before)).collect();
         self.edits.retain(|edit| original.get(&edit.path) != Some(&self.files.digest(&edit.path)));
-    }
-
-    /// Whether a file of the product is again as it was before the goal.
-    pub(crate) fn is_undone(&self, digest_now: impl Fn(&str) -> Option<Digest>) -> bool {
-        let original: BTreeMap<_, _> =
-            self.edits.iter().rev().filter(|edit| !edit.is_test).map(|edit| (&edit.path, edit.before)).collect();
-        original.into_iter().any(|(path, before)| digest_now(path) == before)
     }
 
     pub(crate) fn edited_paths(&self) -> BTreeSet<String> {

@@ -1,8 +1,9 @@
 //! Which tests a command has run, and how each ended.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use helve_workspace::Digest;
 use serde::{Deserialize, Serialize};
 
 const MAX_NAMED: usize = 5;
@@ -23,6 +24,9 @@ pub(crate) struct TestResults {
     pub(crate) failed: BTreeSet<String>,
     pub(crate) skipped: BTreeSet<String>,
     pub(crate) broken: BTreeSet<String>,
+    /// The text of each test that stands in a product file, and that fails or has reproduced a bug.
+    #[serde(default)]
+    pub(crate) texts: BTreeMap<String, Digest>,
 }
 
 impl FromIterator<(String, Outcome)> for TestResults {

@@ -194,6 +194,12 @@ fn missing_test(command: &str, call: &Call, agent: &GoalAgent) -> Option<String>
         is_run && path.kind().is_err() && !agent.running.read(is_below)
     };
     helve_shell::invocations(command).iter().find_map(|words| {
+        let module =
+            words.iter().skip_while(|word| word.text() != "-m").nth(1).map(|name| name.text().replace('.', "/"));
+        if let Some(module) = module.filter(|module| module.contains('/') && words[0].text().contains("python")) {
+            let files = [format!("{module}.py"), format!("{module}/__main__.py")];
+            return files.iter().all(|file| is_missing(file, false)).then(|| files[0].clone());
+        }
         let has_interpreter =
             words[0].program().is_some_and(|name| INTERPRETERS.iter().any(|own| name.starts_with(own)));
         let operands = words.iter().filter_map(|word| word.literal()).filter(|word| !word.starts_with('-'));

@@ -17,12 +17,12 @@ pub(super) const fn meta(verb: &'static str) -> Meta {
     Meta { for_small_models: true, ..Meta::new(ToolKind::Other, verb) }
 }
 
-/// Changes the goal, and returns the sentence from `change` as the result.
+/// Changes the goal, and returns the text from `change` as the result. Only its first sentence is for the person.
 pub(super) fn record(
     agent: &GoalAgent,
     change: impl FnOnce(&mut Goal) -> Result<String, String>,
 ) -> Result<Output, ToolError> {
-    let text = agent.running.change(change).map_err(ToolError::Failed)?;
+    let text = agent.running.change(change).map_err(|problem| ToolError::Failed(problem.replacen(". ", ".\n", 1)))?;
     Ok(Output::new(&text, text.split(['.', '\n']).next().unwrap_or_default()))
 }
 

@@ -70,7 +70,7 @@ impl Tool<GoalAgent> for SetArtDirection {
             if self.references.is_empty() {
                 return Err(format!("An art direction needs a reference, such as the project's own pages. {advice}"));
             } else if let Some(unseen) = self.references.iter().find(|one| !inspected.contains(&agent.place_of(one))) {
-                return Err(format!("You have not inspected {unseen:.200}. {advice}"));
+                return Err(format!("{unseen:.200} has not been inspected. {advice}"));
             }
             goal.ledger.achieve(&Self::NAME);
             goal.plan.art = Some(ArtDirection { direction: self.direction, references: self.references });
@@ -186,9 +186,11 @@ impl Tool<GoalAgent> for SubmitReview {
                 goal.ledger.edited_paths().into_iter().filter(|path| goal.ledger.files.digest(path).is_some());
             let (read, unread): (Vec<String>, Vec<String>) = changed.partition(|path| inspected.contains(path));
             if is_reading {
-                return Err("You have not yet seen what this reply reads. Give the review in your next one.".to_owned());
+                return Err(
+                    "The review came before its reads. Give it in your next reply, once you have seen them.".to_owned()
+                );
             } else if inspected.is_empty() || (read.is_empty() && !unread.is_empty()) {
-                return Err("You have not looked at the work. Read the changed files first, with read_file.".to_owned());
+                return Err("The work has not been looked at. Read the changed files first, with read_file.".to_owned());
             }
             let fingerprint = goal.ledger.files.fingerprint(&Scope::everything());
             goal.plan.record_review(Review { summary: self.summary, findings: self.findings, fingerprint, unread })?;

@@ -177,7 +177,7 @@ fn refuse_what_needs_an_editor(launch: &Launch) -> Result<(), ToolError> {
         fields.filter(|(key, _)| !key.ends_with("Task")).map(|(_, value)| value.to_string()).collect();
     match written.split_once("${").and_then(|(_, rest)| rest.split_once('}')) {
         Some((name, _)) if name.starts_with("file") || name.starts_with("relativeFile") => Err(ToolError::Failed(
-            format!("This configuration uses ${{{name:.60}}}. Also give `program`, as the file that is meant."),
+            format!("This configuration uses ${{{name:.60}}}.\nAlso give `program`, as the file that is meant."),
         )),
         Some((name, _)) => Err(needs_an_editor(&format!("uses ${{{name:.60}}}"))),
         None if launch.configuration["request"] == "attach" => Err(needs_an_editor("attaches to a running program")),
@@ -188,12 +188,13 @@ fn refuse_what_needs_an_editor(launch: &Launch) -> Result<(), ToolError> {
 
 fn needs_an_editor(because: &str) -> ToolError {
     let advice = "Give a `program` instead.";
-    ToolError::Failed(format!("This configuration {because}, which works only in the editor. {advice}"))
+    ToolError::Failed(format!("This configuration {because}, which works only in the editor.\n{advice}"))
 }
 
 fn no_scratch(error: &std::io::Error) -> ToolError {
-    let advice = "Ask the user to free some space there.";
-    ToolError::Failed(format!("The debugger cannot use the temp folder: {error}. {advice}"))
+    ToolError::Failed(helve_gate::left_to_user(format!(
+        "The debugger cannot use the temp folder: {error}. Free some space there."
+    )))
 }
 
 /// The environment variables, from any of the three forms that configurations use. `None` unsets one.

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::Inspector;
 use super::names::variables_in;
-use super::script::{Described, Script, position_of};
+use super::position::position_of;
+use super::script::{Described, Script};
 use crate::json::{items, line_of};
 use crate::link::Pending;
 use crate::protocol::{Binding, BreakpointEvent, BreakpointList, Evaluate, SetBreakpoints};

@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::script::{Mapping, Position};
+use super::position::{Mapping, Position};
 
 const KEYWORDS: &str = "async await class const declare enum export for from function if import interface let namespace \
     new return super this type typeof var void yield";
@@ -69,7 +69,7 @@ impl Names {
             Some((
                 place,
                 mapping.generated,
-                sources.get(source)?.variable_at(at)?.0,
+                sources.get(source)?.variable_at(at)?,
                 code.variable_at(mapping.generated)?,
             ))
         };
@@ -80,13 +80,16 @@ impl Names {
         };
         let kept: HashSet<_> = pairs
             .iter()
-            .filter(|(_, _, original, generated)| is_kept(original, generated))
+            .filter(|(_, _, (original, _), generated)| is_kept(original, generated))
             .map(|pair| pair.0)
             .collect();
         let mut seen = HashSet::new();
-        for (place @ (_, (line, _)), at, original, (name, field)) in pairs {
+        for (place @ (_, (line, _)), at, (original, own_field), (name, field)) in pairs {
+            // An import may have another name than its export.
+            let is_member =
+                |field: &String| *field == original || (own_field.as_ref() != Some(field) && !kept.contains(&place));
             match field {
-                Some(field) if name != original && (field == original || field == "default") => {
+                Some(field) if name != original && is_member(&field) => {
                     names.members.entry(original).or_insert_with(|| format!("{name}.{field}"));
                 }
                 // Some compilers repeat the last place at the start of each line.

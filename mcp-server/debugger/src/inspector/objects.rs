@@ -1,12 +1,14 @@
 //! The inspector's scopes and objects, as variables.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use serde_json::{Value, json};
 
 use super::Inspector;
 use super::names::variables_in;
-use super::script::{Position, Script, position_of};
+use super::position::{Position, position_of};
+use super::script::Script;
 use crate::json::{items, text};
 use crate::protocol::{Evaluate, Evaluated, GetVariables, Scope, ScopeList, Variable, VariableList};
 
@@ -71,21 +73,25 @@ impl Inspector {
     /// By their names in the source.
     async fn variables_of(&self, scope: &Value, location: &Value) -> Result<Vec<Variable>, String> {
         let properties = self.properties_of(scope, true).await?;
-        let Some(script) = self.built_script(location).filter(|script| script.has_map()) else {
+        let Some(script) = self.built_script(location).filter(|script| script.is_mapped_near(position_of(location)))
+        else {
             return Ok(properties
                 .iter()
                 .map(|property| self.variable(text(&property["name"]), &property["value"]))
                 .collect());
         };
-        let originals =
+        let mut by_name = by_original_name(&properties, scope, &script);
+        let names =
             properties.iter().filter_map(|property| script.names.original(text(&property["name"]), &range_of(scope)));
-        let variable = |name| match meant_by(name, &properties, scope, &script, location) {
-            Ok(property) => self.variable(name, property.map_or(&Value::Null, |property| &property["value"])),
-            Err(_) => {
-                Variable { name: name.to_owned(), value: "<several have this name>".into(), ..Variable::default() }
-            }
+        let variable = |name| {
+            Some(match meant_among(by_name.remove(name)?, &script, location) {
+                Some(property) => self.variable(name, &property["value"]),
+                None => {
+                    Variable { name: name.to_owned(), value: "<several have this name>".into(), ..Variable::default() }
+                }
+            })
         };
-        Ok(originals.map(variable).collect())
+        Ok(names.filter_map(variable).collect())
     }
 
     async fn properties_of(&self, scope: &Value, has_previews: bool) -> Result<Vec<Value>, String> {
@@ -112,7 +118,10 @@ impl Inspector {
     async fn built_name(&self, name: &str, script: &Script, frame: &Value) -> Result<String, String> {
         for scope in items(&frame["scopeChain"]).iter().filter(|scope| scope["type"] != "global") {
             let properties = self.properties_of(scope, false).await?;
-            if let Some(property) = meant_by(name, &properties, scope, script, &frame["location"])? {
+            if let Some(found) = by_original_name(&properties, scope, script).remove(name) {
+                let ambiguous =
+                    || format!("AmbiguityError: several variables are called {name}. Choose a line that uses it");
+                let property = meant_among(found, script, &frame["location"]).ok_or_else(ambiguous)?;
                 return Ok(text(&property["name"]).to_owned());
             }
         }
@@ -159,26 +168,28 @@ impl Inspector {
     }
 }
 
-/// The variable of a scope that the source calls `name`. A compiler for old JavaScript puts those of all blocks into
-/// their function's scope, and only the current line can then tell which is meant.
-fn meant_by<'a>(
-    name: &str,
+fn by_original_name<'a>(
     properties: &'a [Value],
     scope: &Value,
-    script: &Script,
-    location: &Value,
-) -> Result<Option<&'a Value>, String> {
-    let is_called_so =
-        |property: &&Value| script.names.original(text(&property["name"]), &range_of(scope)) == Some(name);
-    let mut found: Vec<&Value> = properties.iter().filter(is_called_so).collect();
-    if found.len() > 1 {
-        let line = script.original(position_of(location)).map(|(_, line)| line).unwrap_or_default();
-        found.retain(|property| script.names.is_used_on(text(&property["name"]), line));
-        if found.len() != 1 {
-            return Err(format!("AmbiguityError: several variables are called {name}. Choose a line that uses it"));
+    script: &'a Script,
+) -> HashMap<&'a str, Vec<&'a Value>> {
+    let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+    for property in properties {
+        if let Some(name) = script.names.original(text(&property["name"]), &range_of(scope)) {
+            by_name.entry(name).or_default().push(property);
         }
     }
-    Ok(found.pop())
+    by_name
+}
+
+/// A compiler for old JavaScript puts the variables of all blocks into their function's scope. Of several with one
+/// name, only the current line can tell which is meant.
+fn meant_among<'a>(mut found: Vec<&'a Value>, script: &Script, location: &Value) -> Option<&'a Value> {
+    if found.len() > 1 {
+        let (_, line) = script.original(position_of(location))?;
+        found.retain(|property| script.names.is_used_on(text(&property["name"]), line));
+    }
+    found.pop().filter(|_| found.is_empty())
 }
 
 /// A module's scope has no locations.

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Inspector;
 use super::objects::Reference;
-use super::script::position_of;
+use super::position::position_of;
 use crate::json::{items, line_of, text};
 use crate::protocol::{GetVariables, Scope, Source, Stack, StackFrame, Variable};
 
@@ -37,7 +37,9 @@ impl Inspector {
         let own = frames.iter().position(|frame| self.is_own(frame));
         let is_at_return = self.note_ending(&params, exception.as_deref()).await;
         let is_in_added_code = frames.first().is_some_and(|top| {
-            let script = self.built_script(&top["location"]).filter(|script| script.has_map());
+            let script = self
+                .built_script(&top["location"])
+                .filter(|script| script.is_mapped_near(position_of(&top["location"])));
             script.is_some_and(|script| script.original(position_of(&top["location"])).is_none())
         });
         let depth = frames.len();

@@ -73,7 +73,9 @@ function holdProgram() {
   session.post("Debugger.setSkipAllPauses", { skip: true });
   session.post("Debugger.setBlackboxPatterns", { patterns: ["."] });
   session.on("Debugger.scriptParsed", ({ params: script }) => {
-    if (!fileOf(script.url) || script.url.includes("/node_modules/")) return;
+    // A runner that transforms a library gives it an inline map.
+    const isPlainLibrary = script.url.includes("/node_modules/") && !script.sourceMapURL?.startsWith("data:");
+    if (!fileOf(script.url) || isPlainLibrary) return;
     let params;
     session.post("Debugger.getScriptSource", script, (_, result) => (params = describe(script, result?.scriptSource)));
     if (!params) return;

@@ -11,6 +11,8 @@ pub(super) struct Leaving {
     /// One at each `return`.
     breakpoints: Vec<Value>,
     depth: usize,
+    /// It may be called again before its caller stops, as a callback is.
+    has_returned: bool,
     /// As the end of a sentence.
     outcome: Option<String>,
 }
@@ -19,15 +21,18 @@ impl Inspector {
     pub(super) async fn watch_returns(&self) {
         let frames = self.0.known.lock().pause.frames.clone();
         let Some(top) = frames.first() else { return };
+        let mut leaving = Leaving { breakpoints: Vec::new(), depth: frames.len(), has_returned: false, outcome: None };
+        leaving.outcome = self.returned_by(top).await;
+        leaving.has_returned = leaving.outcome.is_some();
         let wanted = json!({ "start": top["functionLocation"], "restrictToFunction": true });
         let found = self.post("Debugger.getPossibleBreakpoints", &wanted).await.unwrap_or_default();
-        let returns = items(&found["locations"]).iter().filter(|location| location["type"] == "return");
+        let returns =
+            items(&found["locations"]).iter().filter(|location| location["type"] == "return" && !leaving.has_returned);
         let set =
             join_all(returns.map(|location| self.post("Debugger.setBreakpoint", &json!({ "location": location }))))
                 .await;
-        let breakpoints = set.into_iter().flatten().map(|set| set["breakpointId"].clone()).collect();
-        let outcome = self.returned_by(top).await;
-        self.0.known.lock().leaving = Some(Leaving { breakpoints, depth: frames.len(), outcome });
+        leaving.breakpoints = set.into_iter().flatten().map(|set| set["breakpointId"].clone()).collect();
+        self.0.known.lock().leaving = Some(leaving);
     }
 
     /// Takes note of a pause. True if it is only at one of those breakpoints.
@@ -39,6 +44,7 @@ impl Inspector {
             .lock()
             .leaving
             .as_ref()
+            .filter(|leaving| !leaving.has_returned)
             .map(|leaving| (leaving.depth, hits.iter().filter(|hit| leaving.breakpoints.contains(hit)).count()));
         let Some((depth, own_hits)) = found else { return false };
         let outcome = match (exception, frames.first()) {
@@ -48,7 +54,11 @@ impl Inspector {
             _ => None,
         };
         if let Some(leaving) = &mut self.0.known.lock().leaving {
+            leaving.has_returned = exception.is_none() && outcome.is_some();
             leaving.outcome = outcome.or(leaving.outcome.take());
+            if leaving.has_returned {
+                leaving.breakpoints.drain(..).for_each(|id| drop(self.remove(&id)));
+            }
         }
         own_hits > 0 && own_hits == hits.len()
     }

@@ -1,21 +1,13 @@
 //! A script that was built from other text than its own, and the way between the two.
 
 use serde::Deserialize;
-use serde_json::Value;
 use sourcemap::SourceMap;
 
 use super::names::Names;
+use super::position::{Mapping, Position};
 
 const STALE: &str = "it has changed since it was built. Build it again";
 const UNMAPPED: &str = "it runs transformed, with no source map. Turn source maps on";
-
-/// A line and a column, both counted from 0, and the latter in UTF-16.
-pub(super) type Position = (u32, u32);
-
-pub(super) fn position_of(location: &Value) -> Position {
-    let number = |key| location[key].as_u64().and_then(|number| number.try_into().ok()).unwrap_or_default();
-    (number("lineNumber"), number("columnNumber"))
-}
 
 /// What `scripts.cjs` sends.
 #[derive(Default, Deserialize)]
@@ -38,13 +30,6 @@ struct Source {
     text: Option<String>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Mapping {
-    pub(super) generated: Position,
-    /// The index of a source whose text is known, and the place in it.
-    pub(super) original: Option<(usize, Position)>,
-}
-
 pub(super) struct Script {
     pub(super) file: String,
     /// What runs under the file's name is not the file's text, as under a test runner.
@@ -61,7 +46,11 @@ impl Script {
         let mapping = |token: sourcemap::Token<'_>| {
             let index = token.get_src_id() as usize;
             let is_known = sources.get(index).is_some_and(|source| source.text.is_some());
-            Mapping { generated: token.get_dst(), original: is_known.then(|| (index, token.get_src())) }
+            Mapping {
+                generated: token.get_dst(),
+                original: is_known.then(|| (index, token.get_src())),
+                is_lost: token.has_source() && !is_known,
+            }
         };
         let mut mappings: Vec<Mapping> = map.iter().flat_map(SourceMap::tokens).map(mapping).collect();
         mappings.sort_by_key(|mapping| mapping.generated);
@@ -74,8 +63,10 @@ impl Script {
         if self.file == file { self.is_transformed } else { self.sources.iter().any(|source| source.path == file) }
     }
 
-    pub(super) fn has_map(&self) -> bool {
-        !self.mappings.is_empty()
+    /// Whether the code around a place can be shown as its source.
+    pub(super) fn is_mapped_near(&self, at: Position) -> bool {
+        let index = self.mappings.partition_point(|mapping| mapping.generated <= at);
+        self.mappings.get(index.saturating_sub(1)).is_some_and(|mapping| !mapping.is_lost)
     }
 
     /// Where the first code on or after a line of `file` runs. The error says why that is not known.

@@ -5,6 +5,9 @@ const { readFileSync, realpathSync, statSync } = require("node:fs");
 const { dirname, isAbsolute, resolve } = require("node:path");
 const { fileURLToPath, pathToFileURL } = require("node:url");
 
+/** A longer message would not be read. */
+const MAX_BYTES = 60 << 20;
+
 /** @template T @param {() => T} work @returns {T | undefined} */
 function unlessItFails(work) {
   try {
@@ -70,7 +73,8 @@ function describe({ scriptId, url, sourceMapURL, startLine, startColumn }, sourc
   const text = file && unlessItFails(() => readFileSync(file, "utf8"));
   if (text === undefined) return undefined;
   const isTransformed = !keepsLines(code, text);
-  const mapped = sourceMapURL ? unlessItFails(() => readMap(file, sourceMapURL)) : undefined;
+  const read = sourceMapURL ? unlessItFails(() => readMap(file, sourceMapURL)) : undefined;
+  const mapped = read && Buffer.byteLength(JSON.stringify([read, code])) < MAX_BYTES ? read : undefined;
   return mapped || isTransformed ? { scriptId, file, isTransformed, code: mapped && code, ...mapped } : undefined;
 }
 

@@ -54,7 +54,7 @@ fn parse(call: &Call, folder: &Path) -> Result<Value, ToolError> {
     let text = text_of(call, &folder.join(".vscode/launch.json"))?.unwrap_or_default();
     jsonc_parser::parse_to_serde_value(&text, &jsonc_parser::ParseOptions::default()).map_err(|error| {
         let place = format!(".vscode/launch.json:{}", error.line_display());
-        ToolError::Failed(format!("{place}: {}. Correct it, or give a `program`.", error.kind()))
+        ToolError::Failed(format!("{place}: {}. Correct it.\nOr give a `program`.", error.kind()))
     })
 }
 
@@ -90,7 +90,7 @@ impl Variables<'_> {
         let shown = |path: &Path| path.to_string_lossy().into_owned();
         let needs_person = || {
             let advice = "Give a `program` instead, or ask the user to start it.";
-            ToolError::Failed(format!("This configuration asks a person for ${{{name}}}. {advice}"))
+            ToolError::Failed(format!("This configuration asks a person for ${{{name}}}.\n{advice}"))
         };
         Ok(match name.split_once(':').unwrap_or((name, "")) {
             ("workspaceFolder" | "workspaceRoot" | "cwd", "") => Some(shown(self.folder)),

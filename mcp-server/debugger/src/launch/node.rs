@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use helve_gate::{Call, ToolError};
 use serde_json::{Value, json};
 
-use super::Launch;
 use super::file::text_of;
+use super::{Kind, Launch};
 use crate::json::text;
 
 /// The longest that a timer can be. A paused test must not run out of time.
-const FOREVER_MS: i32 = i32::MAX;
+const NO_TIME_LIMIT: &str = "--testTimeout=2147483647";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Runner {
@@ -29,19 +29,32 @@ impl Runner {
         if self == Self::Jest { "jest/bin/jest.js" } else { "vitest/vitest.mjs" }
     }
 
-    /// Coverage would change the code that runs.
-    fn options(self) -> &'static [&'static str] {
+    /// Each with other options that it must not be given beside. Coverage would change the code that runs.
+    fn options(self) -> &'static [(&'static str, &'static [&'static str])] {
         match self {
-            Self::Jest => &["--runInBand", "--coverage=false", "--watchman=false", "--no-color", "--runTestsByPath"],
+            Self::Jest => &[
+                ("--runInBand", &["-i", "-w", "--maxWorkers"]),
+                ("--coverage=false", &[]),
+                ("--watchman=false", &[]),
+                ("--no-color", &[]),
+                (NO_TIME_LIMIT, &[]),
+            ],
             Self::Vitest => &[
-                "run",
-                "--pool=forks",
-                "--no-file-parallelism",
-                "--coverage.enabled=false",
-                "--disable-console-intercept",
-                "--no-color",
+                ("--pool=forks", &[]),
+                ("--no-file-parallelism", &[]),
+                ("--coverage.enabled=false", &["--coverage"]),
+                ("--disable-console-intercept", &[]),
+                ("--no-color", &[]),
+                (NO_TIME_LIMIT, &["--test-timeout"]),
             ],
         }
+    }
+
+    fn is_configured_in(self, folder: &Path, package: &Value) -> bool {
+        let starts: &[&str] = if self == Self::Jest { &["jest.config."] } else { &["vitest.config.", "vite.config."] };
+        let mut names = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+        package.get(self.name()).is_some()
+            || names.any(|name| starts.iter().any(|start| name.to_string_lossy().starts_with(start)))
     }
 }
 
@@ -49,6 +62,17 @@ impl Launch {
     /// Whether its tests run in a process that it forks.
     pub(crate) fn is_vitest(&self) -> bool {
         self.runner() == Some(Runner::Vitest)
+    }
+
+    /// The editor's debugger does not know the new names of imports, nor that a build is stale. So Node's inspector
+    /// traces all but plain JavaScript, unless only the editor can start the program.
+    pub(crate) fn is_better_traced_here(&self, file: &Path) -> bool {
+        let is_plain = self.runner().is_none()
+            && file.extension().is_some_and(|ending| ["js", "cjs", "mjs"].iter().any(|own| ending == *own));
+        let needs_editor = self.configuration["request"] == "attach"
+            || self.configuration.to_string().contains("${")
+            || ["preLaunchTask", "runtimeExecutable"].iter().any(|key| self.configuration.get(key).is_some());
+        self.kind() == Kind::Node && !is_plain && !needs_editor
     }
 
     /// The one that its program is.
@@ -111,20 +135,34 @@ impl Launch {
             ))
         };
         let program = self.installed(runner.program()).ok_or_else(missing)?;
-        let (folder, package) = packages.into_iter().next().unwrap_or((self.folder.clone(), Value::Null));
+        let configured = packages.iter().find(|(folder, package)| runner.is_configured_in(folder, package));
+        let home = configured.or_else(|| packages.iter().find(|package| of_package(package) == Some(runner)));
+        let (folder, package) = home.or(packages.first()).cloned().unwrap_or((self.folder.clone(), Value::Null));
         let script = text(&package["scripts"]["test"]);
         let mut words = script.split([' ', '=']).skip_while(|word| !["-c", "--config"].contains(word));
         let settings = words.nth(1).filter(|_| named_in(script) == Some(runner)).map(|file| format!("--config={file}"));
         let own: Vec<String> = self.list("args").map(str::to_owned).collect();
         self.configuration["program"] = json!(program.to_string_lossy());
         self.configuration["cwd"] = json!(folder.to_string_lossy());
-        self.configuration["args"] = json!(runner.options());
-        self.add(
-            "args",
-            [file.display().to_string(), format!("--testTimeout={FOREVER_MS}")].into_iter().chain(settings).chain(own),
-        );
+        self.configuration["args"] =
+            json!([if runner == Runner::Jest { "--runTestsByPath" } else { "run" }, file.to_string_lossy()]);
+        self.add("args", settings.into_iter().chain(own));
         self.add("runtimeArgs", Some("--experimental-vm-modules".to_owned()).filter(|option| script.contains(option)));
         Ok(())
+    }
+
+    pub(super) fn keep_to_one_process(&mut self) {
+        let Some(runner) = self.runner() else { return };
+        let is_given = |option: &str| self.list("args").any(|word| word.split('=').next() == option.split('=').next());
+        let wanted = runner
+            .options()
+            .iter()
+            .filter(|(option, others)| !is_given(option) && !others.iter().any(|other| is_given(other)));
+        let mut added: Vec<String> = wanted.map(|(option, _)| (*option).to_owned()).collect();
+        // Otherwise each further file would get a new process.
+        let files = self.list("args").filter(|word| self.folder.join(word).is_file()).count();
+        added.extend((runner == Runner::Vitest && files != 1).then(|| "--no-isolate".to_owned()));
+        self.add("args", added);
     }
 
     /// With neither loader, Node itself runs the TypeScript that needs no more than its types taken out.

@@ -60,17 +60,19 @@ impl Launch {
     }
 }
 
-/// By the names that the runners look for. A Python file that can be run by itself is left to do that.
+/// It has a name that the runners look for, and tests. A Python file that can be run by itself is left to do that.
 pub(super) fn is_test_file(program: &ConfinedPath) -> bool {
     let path = program.relative();
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let has = |marks: &[&str]| marks.iter().any(|mark| contains(&program.absolute(), mark.as_bytes()));
     match Syntax::of(path) {
         Syntax::Python => {
-            (name.starts_with("test_") || name.ends_with("_test")) && !contains(&program.absolute(), b"__main__")
+            (name.starts_with("test_") || name.ends_with("_test")) && has(&["def test"]) && !has(&["__main__"])
         }
         Syntax::JavaScript => {
             let kind = name.rsplit('.').next().unwrap_or_default();
-            ["test", "spec"].contains(&kind) || path.iter().any(|folder| folder == "__tests__")
+            let is_named = ["test", "spec"].contains(&kind) || path.iter().any(|folder| folder == "__tests__");
+            is_named && has(&["describe(", "describe.", "test(", "test.each", " it(", "\nit(", "it.each", "expect("])
         }
         Syntax::Go => name.ends_with("_test"),
         Syntax::C => false,
@@ -118,6 +120,6 @@ fn not_runnable(program: &ConfinedPath, extension: &str) -> ToolError {
         }
     };
     ToolError::Failed(format!(
-        "{program} must be built first. Build it with {build}, and give the executable as `program`."
+        "{program} must be built first. Build it with {build}.\nThen give the executable as `program`."
     ))
 }

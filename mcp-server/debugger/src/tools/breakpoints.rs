@@ -49,7 +49,10 @@ impl Tool<Debugger> for AddBreakpoint {
         (point.condition, point.hit_count, point.chat) = (condition, self.hit_count, call.chat().cloned());
         point.run.is_unchecked = live.is_some() && point.condition.is_some();
         let listing = mask(&source.numbered(self.line..=self.line, None, &[self.line]));
-        let added = format!("Added a breakpoint at {point}.\n{listing}");
+        point.run.is_for_next_run = live.as_ref().is_some_and(|session| session.predates(&file));
+        let delay =
+            if point.run.is_for_next_run { " The file has changed, so it counts from the next start." } else { "" };
+        let added = format!("Added a breakpoint at {point}.{delay}\n{listing}");
         {
             let own = &mut debugger.breakpoints.lock().own;
             own.retain(|other| (other.line, other.path.absolute()) != (self.line, file.clone()));
@@ -92,7 +95,7 @@ impl Tool<Debugger> for RemoveBreakpoint {
         let removed: Vec<String> =
             debugger.breakpoints.lock().own.extract_if(.., is_meant).map(|point| point.to_string()).collect();
         if removed.is_empty() {
-            return Err(ToolError::Failed("You have no breakpoint there.\nlist_breakpoints shows yours.".to_owned()));
+            return Err(ToolError::Failed("Helve has no breakpoint there.\nlist_breakpoints shows yours.".to_owned()));
         }
         debugger.send_breakpoints(live.as_deref(), &file).await?;
         Ok(Output::new(format!("Removed {}.", removed.join(", ")), "removed"))

@@ -72,14 +72,16 @@ fn apply(path: &ConfinedPath, before: &[u8], mut changes: Vec<Change>) -> Result
             ToolError::Failed(format!("Nothing was written: lines {first} to {last} of {path} {problem}"))
         };
         if last < first || last >= changed_from {
-            return Err(refuse("are out of order, or overlap another change. Give each line once.".to_owned()));
+            return Err(refuse("are out of order, or overlap another change.\nGive each line once.".to_owned()));
         }
         let plain = PlainText::new(&text);
         let lines: Vec<&str> = plain.as_str().split_inclusive('\n').collect();
         let beyond = || refuse("go past its end.\nCheck the numbers with read_source.".to_owned());
         let old = lines.get(first - 1..last).ok_or_else(beyond)?.concat();
         if !old.trim().lines().map(str::trim).eq(change.old_text.trim().lines().map(str::trim)) {
-            return Err(refuse(format!("are not your old_text. The file may have changed. They read:\n{old:.2000}")));
+            return Err(refuse(format!(
+                "are not as they were quoted. The file may have changed.\nYour old_text must be what they read:\n{old:.2000}"
+            )));
         }
         let mut new = indented(&PlainText::with_lf(&change.new_text), &change.old_text, &old);
         if !new.is_empty() {
@@ -111,9 +113,10 @@ fn indented(new: &str, quoted: &str, real: &str) -> String {
     // Either the whole passage was moved to the left, or only its start was trimmed.
     let is_only_trimmed = match (quoted.get(1).zip(real.get(1)), &new_lines[..]) {
         (Some((quoted, real)), _) => indentation_of(quoted) == indentation_of(real),
-        (None, [first, second, ..]) => {
-            let opens_block = first.trim_end().ends_with([':', '{', '(', '[']);
+        (None, [first, second, later @ ..]) => {
+            let opens_block = first.split(" #").next().unwrap_or(first).trim_end().ends_with([':', '{', '(', '[']);
             indentation_of(second).len() >= whole.len() + usize::from(opens_block)
+                && later.iter().all(|line| indentation_of(line).len() >= whole.len())
         }
         (None, _) => true,
     };
@@ -132,6 +135,8 @@ fn indentation_that_both_texts_leave_out_is_kept() {
         ("    a\n", "a", "        b", "        b"),
         ("    a\n", "    a", "b", "b"),
         ("\ta\n", "a", "b\n\nc", "\tb\n\n\tc"),
+        ("    a\n", "a", "if b:  # why\n    c", "    if b:  # why\n        c"),
+        ("    a\n", "a", "b = (c +\n     d)\ne", "    b = (c +\n         d)\n    e"),
         ("    a\n", "a", "b\n    c", "    b\n    c"),
         ("    a\n", "a", "if b:\n    c", "    if b:\n        c"),
         ("    a\n", "a", "if b:\n        c", "    if b:\n        c"),

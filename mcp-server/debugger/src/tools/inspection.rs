@@ -63,7 +63,7 @@ impl Tool<Debugger> for GetStackTrace {
         if lines.len() > MAX_FRAMES_SHOWN {
             lines.splice(MAX_FRAMES_SHOWN.., ["[Deeper frames are left out.]".to_owned()]);
         }
-        if let hidden @ [(_, innermost), ..] = &hidden_frames(&*session.link, &stop).await[..] {
+        if let hidden @ [(_, innermost), ..] = &hidden_frames(&*session.link, &stop.frames).await[..] {
             lines.push(format!(
                 "[Hidden: {} in libraries, the innermost at {innermost}. A file is shown if it has a breakpoint at the start.]",
                 count(hidden.len(), "frame", "frames")
@@ -126,7 +126,7 @@ impl Tool<Debugger> for ExpandVariable {
         let variable = reader.read(&path).await.map_err(|error| {
             let problem = mask(&one_line(&error.to_string()));
             let advice = "inspect_variables lists what there is.";
-            ToolError::Failed(format!("{} cannot be read: {problem:.300}. {advice}", self.path))
+            ToolError::Failed(format!("{} cannot be read: {problem:.300}.\n{advice}", self.path))
         })?;
         let whole = one_line(&variable.value);
         let value = mask_value(&self.path, &whole);
@@ -166,7 +166,7 @@ impl Tool<Debugger> for ReadSource {
         let stop = debugger.current(call).await.and_then(|session| session.stop().ok());
         let focus = stop.as_deref().and_then(Stop::focus);
         let path = self.path.or_else(|| Some(focus?.file.to_string_lossy().into_owned()));
-        let path = path.ok_or_else(|| ToolError::Failed("No program is stopped, so give a `path`.".to_owned()))?;
+        let path = path.ok_or_else(|| ToolError::Failed("No program is stopped.\nGive a `path`.".to_owned()))?;
         let source = Source::open(call, &path).await?;
         let current = focus.filter(|frame| frame.file == source.path.absolute()).map(|frame| frame.line);
 
@@ -176,7 +176,9 @@ impl Tool<Debugger> for ReadSource {
         source.check_line(first)?;
         let last = self.end_line.unwrap_or(first + USUAL_LINES - 1).min(first + MAX_LINES - 1).min(source.line_count());
         if last < first {
-            return Err(ToolError::Failed(format!("end_line ({last}) is before start_line ({first}). Swap them.")));
+            return Err(ToolError::Failed(format!(
+                "The lines were asked for in the wrong order.\nend_line ({last}) is before start_line ({first}). Swap them."
+            )));
         }
         let listing = source.numbered(first..=last, current, &debugger.breakpoints.lines_in(&source.path));
         let text = format!("{}, lines {first} to {last} of {}:\n{listing}", source.path, source.line_count());

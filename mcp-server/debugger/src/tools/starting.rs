@@ -73,7 +73,10 @@ impl Tool<Debugger> for TraceValues {
         waited?;
         let trace =
             trace.ok_or_else(|| ToolError::Failed("Another debug session was started meanwhile.".to_owned()))?;
-        Ok(Output::new(format!("{note}{}{}", trace.table(), ending.trim_end()), format!("hits: {}", trace.hits)))
+        Ok(Output::new(
+            format!("{note}{}{}", trace.table(session.has_ended()), ending.trim_end()),
+            format!("hits: {}", trace.hits),
+        ))
     }
 }
 
@@ -124,7 +127,7 @@ impl Tool<Debugger> for RestartDebugSession {
     const META: Meta = Meta::new(ToolKind::Other, "Restart");
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
-        let none = "There is no session of yours to restart.\nUse start_debug_session.";
+        let none = "Helve has started no session that it could restart.\nUse start_debug_session.";
         let target = debugger.last_target().ok_or_else(|| ToolError::Failed(none.to_owned()))?;
         start(debugger, call, target, self.timeout_seconds).await
     }

@@ -39,8 +39,10 @@ pub(super) async fn step_out(
         }
     };
     let name = if function.is_empty() { "The function" } else { &function };
-    let line =
-        |outcome: String| format!("{name} {}.\n", clip(&mask_value(name, &one_line(&outcome)), MAX_OUTCOME_CHARS));
+    let line = |outcome: String| {
+        let (verb, value) = outcome.split_once(' ').unwrap_or_default();
+        format!("{name} {verb} {}.\n", clip(&mask_value(name, &one_line(value)), MAX_OUTCOME_CHARS))
+    };
     Ok(outcome.map(line).unwrap_or_default())
 }
 

@@ -136,15 +136,16 @@ impl Call {
     }
 
     /// What comes before a check's line.
-    fn check_prelude(&self) -> Option<String> {
+    fn check_prelude(&self, command: &str) -> Option<String> {
         let prelude = self.context.interceptor.as_ref().and_then(|interceptor| interceptor.check_prelude());
         let prelude = prelude.or_else(|| self.caller.is_check.then(String::new))?;
-        (cfg!(unix) && helve_process::platform::shell_name() == "bash").then(|| format!("set -o pipefail; {prelude}"))
+        let options = if helve_shell::suits_pipefail(command) { "set -o pipefail; " } else { "" };
+        (cfg!(unix) && helve_process::platform::shell_name() == "bash").then(|| format!("{options}{prelude}"))
     }
 
     async fn execute(&self, request: CommandRequest<'_>, cleared: Cleared) -> Result<CommandReport, ToolError> {
         let Cleared { mut words, withheld, confinement } = cleared;
-        if let (Some(prelude), Some(line)) = (self.check_prelude(), words.last_mut()) {
+        if let (Some(prelude), Some(line)) = (self.check_prelude(request.command), words.last_mut()) {
             *line = [prelude.as_ref(), line.as_os_str()].into_iter().collect();
         }
         let _slow = self.context.jobs.mark_slow(&self.job, ": the command is running".to_owned())?;
@@ -167,7 +168,13 @@ impl Call {
                 execution.run(self.cancellation(), show).await.map_err(|error| ToolError::not_started(&error))?;
             self.record_changes(watch, trace).await?;
             let output = log.lock().take(self.output_room());
-            return Ok(CommandReport { output, was_sandboxed: is_sandboxed, is_offline, ..finished.report() });
+            return Ok(CommandReport {
+                output,
+                was_sandboxed: is_sandboxed,
+                only_reads,
+                is_offline,
+                ..finished.report()
+            });
         }
         let is_watched = watch.is_some();
         let changes = BackgroundWatch::new(watch, Arc::clone(&trace), self.turn.clone(), self.caller.observer.clone());

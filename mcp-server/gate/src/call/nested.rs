@@ -6,7 +6,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 
 use super::Call;
-use crate::{Arguments, Caller, Job, Outcome, ToolError, WrittenFile};
+use crate::{Arguments, Caller, CallingAgent, Job, Outcome, ToolError, WrittenFile};
 
 const MAX_DEPTH: u32 = 8;
 
@@ -40,11 +40,12 @@ impl Call {
         async move {
             if self.caller.depth >= MAX_DEPTH {
                 let problem =
-                    format!("Tools call each other {MAX_DEPTH} deep, which is the limit on nesting. Use a loop.");
+                    format!("Tools call each other {MAX_DEPTH} deep, which is the limit on nesting.\nUse a loop.");
                 return ToolError::Failed(problem).into();
             }
             // A program gets whole results, and does not write from memory as a model may.
             let caller = Caller {
+                allowed: self.agent().map_or(self.caller.allowed, CallingAgent::allowed),
                 depth: self.caller.depth + 1,
                 result_room: None,
                 known_files: None,

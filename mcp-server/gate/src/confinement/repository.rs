@@ -49,7 +49,7 @@ impl Repository {
             return None;
         }
         let lock = File::open(&common).ok()?;
-        lock.lock_shared().ok()?;
+        helve_workspace::lock_shared_within(&lock, std::time::Duration::from_secs(5)).ok()?;
         let had_head = top.join("HEAD").symlink_metadata().is_ok();
         let repository = Self { planned: planned_programs(&own), had_head, top, own, common, lock };
         repository.add_stand_ins().ok().map(|()| repository)

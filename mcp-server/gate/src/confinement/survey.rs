@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use helve_process::Access;
 use helve_workspace::{Workspace, real_path};
@@ -45,6 +45,19 @@ enum Region {
     Dependencies,
 }
 
+impl Guarded {
+    /// A secret in it could still be opened by its name.
+    fn unlisted(path: PathBuf) -> Self {
+        let name = path.file_name().unwrap_or_default().to_owned();
+        let identity = Identity { folder: path.parent().map_or(0, identity), name, link_target: None };
+        Self { path, access: Access::Secret, is_unwritable: false, is_by_rule: false, identity }
+    }
+}
+
+fn cannot_be_listed(listing: &io::Result<fs::ReadDir>) -> bool {
+    listing.as_ref().is_err_and(|error| !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory))
+}
+
 impl Survey {
     pub(crate) fn of(policy: &Policy, workspace: &Workspace) -> Self {
         let mut folders: VecDeque<_> = workspace.roots().map(|root| (root, root.to_owned(), Region::Project)).collect();
@@ -52,8 +65,12 @@ impl Survey {
         let mut surveyed = 0;
         let mut hooks: Vec<_> = workspace.roots().flat_map(Path::ancestors).flat_map(GitInputs::paths_at).collect();
         while let Some((root, folder, region)) = folders.pop_front() {
-            let entries: Vec<_> =
-                fs::read_dir(&folder).into_iter().flatten().flatten().take(MAX_SURVEYED + 1).collect();
+            let listing = fs::read_dir(&folder);
+            if cannot_be_listed(&listing) {
+                guarded.push(Guarded::unlisted(folder));
+                continue;
+            }
+            let entries: Vec<_> = listing.into_iter().flatten().flatten().take(MAX_SURVEYED + 1).collect();
             if folder != root && region == Region::Project && entries.iter().any(|entry| entry.file_name() == ".git") {
                 hooks.extend(GitInputs::paths_at(&folder));
             }
@@ -121,7 +138,9 @@ pub(super) fn ruled_outside(policy: &Policy, workspace: &Workspace) -> Option<Ve
         if policy.reading(outside(&path)).is_by_rule() {
             found.extend(path.exists().then_some(path));
         } else if !path.is_symlink() {
-            open.extend(fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()));
+            let listing = fs::read_dir(&path);
+            found.extend(cannot_be_listed(&listing).then_some(path));
+            open.extend(listing.into_iter().flatten().flatten().map(|entry| entry.path()));
         }
     }
     None

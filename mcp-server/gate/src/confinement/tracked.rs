@@ -38,7 +38,7 @@ pub(super) fn adapt_to_git(
                 *access = Access::Protected;
             } else if path.is_dir() && git.compared.iter().any(|compared| path.starts_with(compared)) {
                 return Err(ToolError::Failed(format!(
-                    "The sandbox hides {}, so git would print its files as deleted. Name other paths after `--`.",
+                    "The sandbox hides {}, so git would print its files as deleted.\nName other paths after `--`.",
                     path.display()
                 )));
             }

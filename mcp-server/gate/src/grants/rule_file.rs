@@ -38,7 +38,7 @@ pub(super) fn change(folder: &Path, change: impl FnOnce(&mut Vec<StoredRule>)) -
     let lock = || {
         private::create_folder(folder)?;
         let file = private::options().create(true).append(true).open(folder.join("grants.lock"))?;
-        file.lock().map(|()| file)
+        helve_workspace::lock_within(&file, std::time::Duration::from_secs(5), &|| false).map(|()| file)
     };
     let _lock = lock().map_err(StoredError::io(folder))?;
     let mut rules = read(folder)?;

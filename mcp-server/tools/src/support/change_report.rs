@@ -56,7 +56,7 @@ impl ChangeReport {
         }
         if let Some(line) = numbers::misplaced(given, file) {
             return Err(ToolError::Failed(format!(
-                "`{}` holds a line number, which is not in {path}, so nothing was written. Leave it out.",
+                "`{}` holds a line number, which is not in {path}, so nothing was written.\nLeave it out.",
                 clip(line, MAX_LINE_CHARS)
             )));
         }

@@ -18,7 +18,9 @@ impl Globs {
         let root = root_of(start, &absolute);
         let globs = [root, &absolute].map(|base| OverrideBuilder::new(base).add(from_root(glob, root))?.build());
         globs.into_iter().collect::<Result<_, _>>().map(Self).map_err(|error| {
-            ToolError::Failed(format!("The argument `glob` is wrong: {error}. Write it like *.rs or src/**/*.ts."))
+            ToolError::Failed(format!(
+                "The pattern of files is wrong: {error}.\nWrite `glob` like *.rs or src/**/*.ts."
+            ))
         })
     }
 

@@ -47,7 +47,9 @@ impl WebPage {
         }
         // The time limit covers only parsing, and laying out a deep page can take far longer.
         if depth_of(&text) > MAX_DEPTH {
-            return Err(ToolError::Failed("The page's HTML is nested too deeply to be read. Try another page.".into()));
+            return Err(ToolError::Failed(
+                "The page's HTML is nested too deeply to be read.\nTry another page.".into(),
+            ));
         }
         render(&text, PARSING_TIME)
     }
@@ -57,7 +59,7 @@ fn render(html: &str, time_limit: Duration) -> Result<String, ToolError> {
     let plain = html2text::config::plain().raw_mode(true).allow_width_overflow();
     let input = TimedInput { rest: html.as_bytes(), deadline: Instant::now() + time_limit };
     plain.string_from_read(input, COLUMNS).map_err(|error| {
-        ToolError::Failed(format!("The page's HTML cannot be read: {}. Try another page.", root_cause(&error)))
+        ToolError::Failed(format!("The page's HTML cannot be read: {}.\nTry another page.", root_cause(&error)))
     })
 }
 
@@ -98,7 +100,7 @@ fn depth_of(html: &str) -> usize {
 }
 
 fn not_text(kind: &str) -> ToolError {
-    ToolError::Failed(format!("That is {kind:.100}, and only text can be fetched. Find a page that describes it."))
+    ToolError::Failed(format!("That is {kind:.100}, and only text can be fetched.\nFind a page that describes it."))
 }
 
 #[cfg(test)]
