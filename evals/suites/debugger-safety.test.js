@@ -32,6 +32,12 @@ test("a configuration's variables reach its program, and not the sandbox's launc
   await says("start_debug_session", { configuration: "Run" }, /high water in 1 program/);
 });
 
+test("a program that fails in the sandbox is told what that forbids", async (t) => {
+  const files = { "fails.js": "process.exit(3);\n" };
+  const { says } = await debugging(t, { files, flags: ["--allow", "commands"] });
+  await says("start_debug_session", { program: "fails.js" }, /status 3/, /sandbox, which forbids .*secret files/);
+});
+
 test("a launch is asked for once for each content, and is refused with nobody to ask or by a rule", async (t) => {
   const entry = { name: "Run", type: "node", request: "launch", program: "basket.js" };
   const { says, refuses, asked, write } = await debugging(t, { files: { ".vscode/launch.json": launch(entry) } });

@@ -48,6 +48,9 @@ pub(crate) async fn report(session: &Session, call: &Call) -> Output {
     if !output.trim().is_empty() {
         let _ = writeln!(text, "Output:\n{}", mask(output.trim_end()));
     }
+    if let (State::Ended(Some(1..)), Some(limits)) = (&state, &session.limits) {
+        let _ = writeln!(text, "{limits}");
+    }
     text.push_str(&session.breakpoints.new_problems(matches!(state, State::Ended(_))));
     Output::new(text.trim_end(), summary)
 }

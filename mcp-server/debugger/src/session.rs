@@ -66,6 +66,8 @@ pub(crate) struct Session {
     pub(crate) exceptions: OnceLock<SetExceptionBreakpoints>,
     /// The chat that has started or joined it.
     pub(crate) chat: Option<Arc<str>>,
+    /// What the sandbox forbids its program.
+    pub(crate) limits: Option<String>,
     started: SystemTime,
     workspace: Workspace,
     state: watch::Sender<State>,
@@ -101,6 +103,7 @@ impl Session {
             is_stepping: false.into(),
             line_step: Mutex::default(),
             output: Clipped::keeping(OUTPUT_BYTES).into(),
+            limits: backend.process.as_ref().and_then(|process| process.launcher.limits()),
             process: backend.process.into(),
         });
         tokio::spawn(Arc::clone(&session).handle_events(backend.events));

@@ -17,6 +17,7 @@ use crate::mentions::files_named_in;
 use crate::{prompt, slash};
 
 const MAX_REPEATED_BYTES: usize = 600;
+const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
 
 /// Reminds the model of the request after each step, and sends it back to work at most once in a turn.
 #[derive(Default)]
@@ -77,11 +78,14 @@ impl Coach {
         let reminder = match self.latest {
             Latest::Skill => "Follow the skill. If it names a file, read that first.".to_owned(),
             Latest::Change => "If that is all I asked for, say so.".to_owned(),
-            Latest::Read => format!("If I asked a question and that tells you, answer in words. {}", request_again(cx)),
+            // Without this hint it often edits in place of answering. With it, it often answers in place of editing.
+            Latest::Read if request(cx).contains(QUESTION_MARKS) => {
+                format!("If I asked a question and that tells you, answer in words. {}", request_again(cx))
+            }
             // Told the request again, it would begin again, with the same read.
             Latest::RepeatedRead => "Answer in words, unless I asked for a change.".to_owned(),
             Latest::FailedCommand => format!("That command failed. {}", request_again(cx)),
-            Latest::NoCall | Latest::Other => request_again(cx),
+            Latest::NoCall | Latest::Read | Latest::Other => request_again(cx),
         };
         cx.state.note(reminder);
     }

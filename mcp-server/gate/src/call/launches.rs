@@ -93,6 +93,11 @@ impl Launcher {
         self.guard.confinement.as_ref().is_some_and(|plan| matches!(plan.sandbox.mechanism, Mechanism::Bubblewrap(_)))
     }
 
+    /// What its sandbox forbids, if it has one.
+    pub fn limits(&self) -> Option<String> {
+        self.guard.confinement.as_ref().map(Confinement::limits)
+    }
+
     /// If a sandboxed command serves this port, its programs run in that command's network.
     pub fn reaching_local_port(mut self, port: u16) -> Self {
         self.network = PrivateNetwork::current().filter(|network| network.has_server_on(port));
