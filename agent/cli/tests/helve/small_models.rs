@@ -125,6 +125,16 @@ fn an_answer_about_a_file_that_was_not_read_is_sent_back() {
 }
 
 #[test]
+fn after_a_read_only_a_question_gets_the_hint_to_answer() {
+    let project = Project::new(&[("a.txt", "one\n")]);
+    for (request, has_hint) in [("What is in a.txt?", true), ("a.txt 里是什么？", true), ("Fix a.txt.", false)] {
+        let model = small(&[&read_call("a.txt"), "One."]);
+        project.ask(request, &model, &[]).exits(0);
+        assert_eq!(model.requests()[1].last_message().contains("answer in words"), has_hint, "{request}");
+    }
+}
+
+#[test]
 fn after_the_same_read_again_the_request_is_not_repeated() {
     let (project, read) = (Project::new(&[("a.txt", "one\n")]), read_call("a.txt"));
     let model = small(&[&read, &read, "One."]);
