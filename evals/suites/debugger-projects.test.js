@@ -86,6 +86,29 @@ for (const [path, text] of Object.entries(growing)) {
   });
 }
 
+/** Line 3 declares `tens`, whose memory still holds the last iteration's value. */
+const declaring = {
+  "tens.js":
+    "function main() {\n  for (let i = 1; i < 4; i++) {\n    const tens = i * 10;\n    console.log(tens);\n  }\n}\nmain();\n",
+  "tens.c": "int main(void) {\n  for (int i = 1; i < 4; i++) {\n    int tens = i * 10;\n    tens++;\n  }\n}\n",
+  "tens.go": "package main\nfunc main() { for i := 1; i < 4; i++ {\n\ttens := i * 10\n\tprintln(tens)\n} }\n",
+  "tens.rs":
+    "fn main() {\n    for i in 1..4 {\n        let tens = i * 10;\n        std::hint::black_box(tens);\n    }\n}\n",
+};
+for (const [path, text] of Object.entries(declaring)) {
+  test(`${path}: a variable has no value before its declaration`, async (t) => {
+    const { says, refuses, run } = await debugging(t, { files: { [path]: text } });
+    const compiler = { "tens.c": "cc", "tens.rs": "rustc" }[path];
+    if (compiler) run(`${compiler} -g ${path} -o tens`);
+    const program = compiler ? "tens" : path;
+    await says("trace_values", { program, path, line: 3, watch: ["i", "tens"] }, /\n2 \| 2 \| <.*\n3 \| 3 \| </);
+    await says("add_breakpoint", { path, line: 3, hit_count: 3 });
+    assert.doesNotMatch(await says("start_debug_session", { program }, /^ {2}i = 3/m), /^ {2}tens =/m);
+    await refuses("expand_variable", { path: "tens" });
+    await says("step_over", {}, /tens = 30 \(new\)/);
+  });
+}
+
 test("Python: len runs no method of the program's", async (t) => {
   const text = "class Loud:\n    def __len__(self):\n        print('ran')\n        return 1\nloud = Loud()\npass\n";
   const { says } = await debugging(t, { files: { "loud.py": text } });

@@ -65,6 +65,8 @@ const ways = {
     target: asTest,
     more: {
       "package.json": '{ "devDependencies": { "vitest": "*" } }',
+      // The sandbox hides it, and Vite looks for it.
+      ".env": "VITE_KEY=low-tide\n",
       "vitest.config.mjs": 'export default { test: { globals: true, pool: "threads" } };',
     },
   },
@@ -90,6 +92,12 @@ for (const [name, { target, ...way }] of Object.entries(ways)) {
     assert.deepEqual(rows(/^\d \| (.*)$/gm), rows(/^true: (.*)$/gm));
     assert.equal(rows(/^\d \| (.*)$/gm).length, 3);
     if (target.test) assert.match(table, /exception at src.cart.test.ts:6[^]*found = 12/);
+  });
+
+  test(`${name}: a variable has no value before its declaration, in any iteration`, async (t) => {
+    const { says } = await prepare(t, way);
+    const trace = { ...target, path: "src/cart.ts", line: 12, watch: ["item.price", "total"] };
+    await says("trace_values", trace, /\n1 \| 3 (\| <not declared yet>)\n2 \| 4 \1\n3 \| 5 \1\n/);
   });
 
   test(`${name}: breakpoints, frames and names are the source's`, async (t) => {

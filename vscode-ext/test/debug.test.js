@@ -117,14 +117,19 @@ test("the person's breakpoints do not disturb a trace, whether they are on or of
   await window.command("Remove All Breakpoints");
   await (await window.openFile("wallet.js")).getByText("const balance").click();
   await page.keyboard.press("F9");
-  const trace = call("trace_values", { path: "wallet.js", line: 6, watch: '["amount"]', configuration: "Wallet" });
+  const trace = call("trace_values", {
+    path: "wallet.js",
+    line: 6,
+    watch: '["amount", "balance"]',
+    configuration: "Wallet",
+  });
   for (const state of ["Enable", "Disable"]) {
     await window.command(`${state} All Breakpoints`);
     await window.showPanel();
     model.will(trace, `${state}d.`);
     await window.send("Trace it");
     await window.answered(`${state}d.`);
-    assert.match(results().at(-1), /Hits: 2\n.*\n1 \| 30\n2 \| 50\n/);
+    assert.match(results().at(-1), /Hits: 2\n.*\n1 \| 30 \| <not declared yet>\n2 \| 50 \| <not declared yet>\n/);
   }
   await hasMarks(1);
   await window.command("Remove All Breakpoints");

@@ -60,6 +60,15 @@ impl VariablePath {
     pub fn parse(text: &str) -> Result<Self, String> {
         Parser::whole(text, Parser::path, "a variable's path, such as order.items[2] or prices[\"tea\"]")
     }
+
+    /// The first of `names` that it reads, as its root or as an index.
+    pub(crate) fn first_of<'a>(&self, names: &'a [String]) -> Option<&'a String> {
+        let in_index = |step: &Step| match step {
+            Step::Index(Operand::Variable(path) | Operand::Length(path)) => path.first_of(names),
+            _ => None,
+        };
+        names.iter().find(|name| **name == self.root).or_else(|| self.steps.iter().find_map(in_index))
+    }
 }
 
 impl Condition {

@@ -63,7 +63,10 @@ messages! {
     ThreadList { threads: Vec<Thread> }
     Thread { id: i64 }
     Stack { stack_frames: Vec<StackFrame> }
-    StackFrame { id: i64, name: String, source: Source, line: usize, instruction_pointer_reference: Option<String> }
+    StackFrame {
+        id: i64, name: String, source: Source, line: usize, column: usize,
+        instruction_pointer_reference: Option<String>,
+    }
     ScopeList { scopes: Vec<Scope> }
     Scope { name: String, variables_reference: i64, expensive: bool }
     VariableList { variables: Vec<Variable> }

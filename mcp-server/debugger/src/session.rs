@@ -17,7 +17,7 @@ use tokio::sync::{Notify, OnceCell, watch};
 use crate::backend::{Backend, Origin, Process};
 use crate::breakpoints::Breakpoints;
 use crate::expression::Syntax;
-use crate::frame::Frame;
+use crate::frame::{Frame, ParsedFiles};
 use crate::link::{ENDED, Link, LinkError, ask};
 use crate::protocol::{Disconnect, Motion, Pause, Resume, SetExceptionBreakpoints, StoppedEvent, Threads, Variable};
 
@@ -70,6 +70,7 @@ pub(crate) struct Session {
     pub(crate) limits: Option<String>,
     started: SystemTime,
     workspace: Workspace,
+    parsed: Mutex<ParsedFiles>,
     state: watch::Sender<State>,
     initialized: Notify,
     is_stepping: AtomicBool,
@@ -98,6 +99,7 @@ impl Session {
             exceptions: OnceLock::new(),
             chat: call.chat().cloned(),
             workspace: call.workspace().clone(),
+            parsed: Mutex::default(),
             state: watch::Sender::new(State::Running),
             initialized: Notify::new(),
             is_stepping: false.into(),

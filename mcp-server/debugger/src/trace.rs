@@ -3,6 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::fmt::Write;
 
+use helve_syntax::Declarations;
 use helve_wording::clip;
 
 use crate::breakpoint::Breakpoint;
@@ -10,7 +11,8 @@ use crate::expression::{Syntax, VariablePath};
 use crate::frame::Frame;
 use crate::python;
 use crate::secrets::mask_value;
-use crate::values::one_line;
+use crate::source::Source;
+use crate::values::{UNDECLARED, one_line};
 
 const HEAD_ROWS: usize = 12;
 const TAIL_ROWS: usize = 8;
@@ -25,6 +27,8 @@ pub(crate) struct Trace {
     pub(crate) watches: Vec<(String, VariablePath)>,
     /// A log point writes the rows, for a debugger that is slow to stop and go on.
     pub(crate) is_logged: bool,
+    /// As in a frame, which a log point does not have.
+    undeclared: Vec<String>,
     max_hits: usize,
     pub(crate) hits: usize,
     rows: VecDeque<String>,
@@ -33,9 +37,11 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
-    pub(crate) fn new(point: Breakpoint, watches: Vec<(String, VariablePath)>, max_hits: usize) -> Self {
+    pub(crate) fn new(source: &Source, line: usize, watches: Vec<(String, VariablePath)>, max_hits: usize) -> Self {
+        let declarations = Declarations::of(source.path.relative(), || Some(source.text.to_string()));
         Self {
-            point,
+            point: Breakpoint::at(source, line),
+            undeclared: declarations.map(|found| found.after(line, 1)).unwrap_or_default(),
             watches,
             is_logged: false,
             max_hits,
@@ -101,7 +107,12 @@ impl Trace {
         let code = match syntax {
             Syntax::Python if self.is_logged => python::call_of(include_str!("trace/row.py"), "row", &paths),
             Syntax::JavaScript if self.is_logged => {
-                let readers: Vec<String> = paths.iter().map(|path| format!("() => {path}")).collect();
+                let reader =
+                    |((_, watch), path): (&(String, VariablePath), String)| match watch.first_of(&self.undeclared) {
+                        Some(_) => format!("() => {{ throw {{ name: '{UNDECLARED}' }}; }}"),
+                        None => format!("() => {path}"),
+                    };
+                let readers: Vec<String> = self.watches.iter().zip(paths).map(reader).collect();
                 let show =
                     "typeof value === 'string' || typeof value === 'object' ? JSON.stringify(value) : String(value)";
                 let cell = format!(

@@ -11,6 +11,7 @@ use crate::frame::Frame;
 use crate::link::{Link, LinkError, ask};
 use crate::protocol::{Evaluate, Evaluated, GetVariables, Scopes, Variable};
 
+pub(crate) const UNDECLARED: &str = "not declared yet";
 /// One more than is ever shown, to know that there are more.
 const MAX_CHILDREN: usize = 101;
 const PREVIEW_CHILDREN: usize = 10;
@@ -24,11 +25,12 @@ pub(crate) struct Reader<'a> {
     link: &'a dyn Link,
     frame: i64,
     syntax: Syntax,
+    undeclared: &'a [String],
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn new(link: &'a dyn Link, frame: &Frame) -> Self {
-        Self { link, frame: frame.id, syntax: Syntax::of(&frame.file) }
+    pub(crate) fn new(link: &'a dyn Link, frame: &'a Frame) -> Self {
+        Self { link, frame: frame.id, syntax: Syntax::of(&frame.file), undeclared: &frame.undeclared }
     }
 
     /// Of all scopes, innermost first, since JavaScript spreads them over several.
@@ -44,7 +46,9 @@ impl<'a> Reader<'a> {
                     && (FROM_COMMON_JS.contains(&variable.name.as_str())
                         || variable.name == "this" && ["undefined", "global", "{}"].contains(&variable.value.as_str()));
                 let is_function = matches!(variable.r#type.to_lowercase().as_str(), "function" | "module");
-                if !is_noise && !is_function && found.iter().all(|known| known.name != variable.name) {
+                // LLDB adds the place to a name that two variables have.
+                let is_declared = !self.undeclared.iter().any(|name| variable.name.split(" @ ").next() == Some(name));
+                if is_declared && !is_noise && !is_function && found.iter().all(|known| known.name != variable.name) {
                     found.push(self.previewed(variable).await);
                 }
             }
@@ -66,8 +70,9 @@ impl<'a> Reader<'a> {
 
     /// Each name is looked up by itself too, since `and` and `or` may pass over a misspelt one.
     pub(crate) async fn holds(&self, condition: &Condition) -> Result<bool, LinkError> {
-        for VariablePath { root, .. } in condition.variables().collect::<Vec<_>>() {
-            self.evaluate(root).await?;
+        for path in condition.variables().collect::<Vec<_>>() {
+            self.check_declared(path)?;
+            self.evaluate(&path.root).await?;
         }
         let negated = self.syntax.condition(&Condition::Not(condition.clone().into()));
         Ok(self.evaluate(&negated).await?.value.eq_ignore_ascii_case("false"))
@@ -76,6 +81,7 @@ impl<'a> Reader<'a> {
     /// LLDB's expressions know nothing of a `Vec` or of `.` on a pointer, so there the path is walked if need be.
     fn find<'b>(&'b self, path: &'b VariablePath) -> BoxFuture<'b, Result<Variable, LinkError>> {
         async move {
+            self.check_declared(path)?;
             let evaluated = self.evaluate(&self.syntax.path(path)).await;
             let Some((last, steps)) =
                 path.steps.split_last().filter(|_| self.syntax == Syntax::C && evaluated.is_err())
@@ -95,6 +101,11 @@ impl<'a> Reader<'a> {
             child.ok_or_else(|| LinkError::Refused(format!("{} has no part {name}", parent.name)))
         }
         .boxed()
+    }
+
+    fn check_declared(&self, path: &VariablePath) -> Result<(), LinkError> {
+        let name = path.first_of(self.undeclared);
+        name.map_or(Ok(()), |name| Err(LinkError::Refused(format!("{name} is {UNDECLARED}"))))
     }
 
     pub(crate) async fn evaluate(&self, expression: &str) -> Result<Variable, LinkError> {

@@ -2,6 +2,7 @@
 //!
 //! The grammars are constant tables, so one costs nothing until a file in its language is parsed.
 
+mod declarations;
 mod errors;
 mod highlight;
 mod items;
@@ -9,6 +10,7 @@ mod language;
 mod outline;
 mod redefine;
 
+pub use declarations::Declarations;
 pub use errors::new_error;
 pub use highlight::{Token, highlight};
 pub use items::{Item, ItemKind, is_code, items};

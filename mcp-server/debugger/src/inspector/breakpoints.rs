@@ -131,7 +131,7 @@ impl Inspector {
         let mut known = self.0.known.lock();
         let place = set.get("actualLocation").and_then(|location| script.original(position_of(location)));
         match (known.breakpoints.get_mut(index).and_then(Option::as_mut), place) {
-            (Some(point), Some((file, line))) if file == point.file => {
+            (Some(point), Some((file, line, _))) if file == point.file => {
                 point.in_scripts.push(set["breakpointId"].clone());
                 binding(index, Some(line))
             }

@@ -186,7 +186,7 @@ fn by_original_name<'a>(
 /// name, only the current line can tell which is meant.
 fn meant_among<'a>(mut found: Vec<&'a Value>, script: &Script, location: &Value) -> Option<&'a Value> {
     if found.len() > 1 {
-        let (_, line) = script.original(position_of(location))?;
+        let (_, line, _) = script.original(position_of(location))?;
         found.retain(|property| script.names.is_used_on(text(&property["name"]), line));
     }
     found.pop().filter(|_| found.is_empty())

@@ -122,12 +122,13 @@ impl Inspector {
                 url::Url::parse(&url).ok().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok());
             let mut path = file.map_or(url, |file| file.display().to_string());
             let mut line = line_of(&frame["location"]).unwrap_or(1);
+            let mut column = position_of(&frame["location"]).1 as usize + 1;
             let mut name = text(&frame["functionName"]);
             let script = self.built_script(&frame["location"]);
             if let Some(script) = &script {
                 name = script.names.function(name, position_of(&frame["functionLocation"]));
                 match script.original(position_of(&frame["location"])) {
-                    Some(place) => (path, line) = (place.0.to_owned(), place.1),
+                    Some(place) => (path, line, column) = (place.0.to_owned(), place.1, place.2),
                     // The line is not one of the file's.
                     None if script.is_transformed => path += " (transformed)",
                     None => {}
@@ -138,6 +139,7 @@ impl Inspector {
                 name: name.to_owned(),
                 source: Source { path: Some(path), name: None },
                 line,
+                column,
                 ..StackFrame::default()
             }
         };

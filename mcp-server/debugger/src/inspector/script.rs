@@ -82,10 +82,10 @@ impl Script {
         in_file.min().map(|(_, generated)| generated).ok_or("no code was built from there on")
     }
 
-    /// The file and the line, counted from 1. `None` for code that the compiler has added.
-    pub(super) fn original(&self, at: Position) -> Option<(&str, usize)> {
+    /// The file, the line and the column, counted from 1. `None` for code that the compiler has added.
+    pub(super) fn original(&self, at: Position) -> Option<(&str, usize, usize)> {
         let before = &self.mappings[..self.mappings.partition_point(|mapping| mapping.generated <= at)];
-        let (source, (line, _)) = before.last().filter(|mapping| mapping.generated.0 == at.0)?.original?;
-        Some((&self.sources.get(source)?.path, line as usize + 1))
+        let (source, (line, column)) = before.last().filter(|mapping| mapping.generated.0 == at.0)?.original?;
+        Some((&self.sources.get(source)?.path, line as usize + 1, column as usize + 1))
     }
 }

@@ -9,7 +9,7 @@ use super::{LineStep, Session, State, Stop};
 use crate::frame::Frame;
 use crate::link::{LinkError, ask};
 use crate::protocol::{Motion, Resume, StackTrace, StoppedEvent, Threads};
-use crate::values::{Reader, one_line};
+use crate::values::{Reader, UNDECLARED, one_line};
 
 const MAX_FRAMES: usize = 200;
 const MAX_THREADS: usize = 256;
@@ -86,7 +86,16 @@ impl Session {
         let request = StackTrace { thread_id, start_frame: 0, levels: MAX_FRAMES };
         let frames = ask(&*self.link, request).await.unwrap_or_default().stack_frames;
         let named = self.breakpoints.files();
-        frames.into_iter().take(MAX_FRAMES).map(|frame| Frame::new(frame, &self.workspace, &named)).collect()
+        let parsed = &mut self.parsed.lock();
+        let describe = |frame| {
+            let mut frame = Frame::new(frame, &self.workspace, &named, parsed);
+            // The text may not be the one that runs.
+            if !frame.undeclared.is_empty() && self.predates(&frame.file) {
+                frame.undeclared.clear();
+            }
+            frame
+        };
+        frames.into_iter().take(MAX_FRAMES).map(describe).collect()
     }
 
     async fn thread_ids(&self) -> impl Iterator<Item = i64> {
@@ -174,5 +183,6 @@ impl Session {
 fn failure(error: &LinkError) -> String {
     let message = error.to_string();
     let kind = message.split([':', ' ']).find(|word| word.ends_with("Error"));
+    let kind = message.ends_with(UNDECLARED).then_some(UNDECLARED).or(kind);
     format!("<{}>", kind.unwrap_or("unreadable"))
 }

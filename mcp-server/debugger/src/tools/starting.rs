@@ -6,7 +6,6 @@ use serde::Deserialize;
 
 use super::{CHANGES_DEBUGGER, Seconds};
 use crate::backend::Origin;
-use crate::breakpoint::Breakpoint;
 use crate::expression::VariablePath;
 use crate::launch::Target;
 use crate::report::report;
@@ -54,7 +53,7 @@ impl Tool<Debugger> for TraceValues {
         source.check_line(line)?;
         let parse = |text: String| VariablePath::parse(&text).map(|path| (text, path));
         let watches = watch.into_iter().map(parse).collect::<Result<_, _>>().map_err(ToolError::Failed)?;
-        let trace = Trace::new(Breakpoint::at(&source, line), watches, max_hits.unwrap_or(USUAL_MAX_HITS));
+        let trace = Trace::new(&source, line, watches, max_hits.unwrap_or(USUAL_MAX_HITS));
         if target.configuration.is_none() {
             target.program.get_or_insert(path);
         }
