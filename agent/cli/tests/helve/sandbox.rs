@@ -100,6 +100,7 @@ fn commands_are_confined_using_bubblewrap() {
         .status();
     assert!(commit.unwrap().success());
     run(&project, "sleep 0; git diff").prints("Permission denied").never_says("hunter2");
+    run(&project, "test ! -f api/.env").exits(0);
 }
 
 #[test]

@@ -7,6 +7,8 @@ use super::{Access, Network, Sandbox};
 use crate::find_program;
 
 pub(super) const FOLDER_MASK: &str = "folder";
+/// A device cannot be opened through a plain bind. It is also no file, so Vite and dotenv skip it, and do not crash.
+const FILE_MASK: &str = "/dev/null";
 const BASE: &str = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL";
 /// What `/run` holds besides sockets: name resolution, and the programs of NixOS.
 const KEPT_IN_RUN: [&str; 4] =
@@ -23,7 +25,7 @@ pub(super) fn find() -> Option<PathBuf> {
 }
 
 pub(super) fn words(program: &Path, sandbox: &Sandbox, is_supervised: bool) -> io::Result<Vec<OsString>> {
-    let [file_mask, folder_mask] = masks(sandbox.scratch.path())?;
+    let folder_mask = folder_mask(sandbox.scratch.path())?;
     let mut words = if let Network::Private(network) = &sandbox.network { network.wrapper()? } else { Vec::new() };
     words.push(program.into());
     words.extend(BASE.split(' ').map(OsString::from));
@@ -51,7 +53,7 @@ pub(super) fn words(program: &Path, sandbox: &Sandbox, is_supervised: bool) -> i
             Access::Read if path.parent().is_none() => {}
             Access::Read | Access::Protected => add("--ro-bind", &[path, path]),
             Access::Secret | Access::Hidden => {
-                add("--ro-bind", &[if path.is_dir() { &folder_mask } else { &file_mask }, path]);
+                add("--ro-bind", &[if path.is_dir() { &folder_mask } else { Path::new(FILE_MASK) }, path]);
             }
         }
     }
@@ -59,21 +61,15 @@ pub(super) fn words(program: &Path, sandbox: &Sandbox, is_supervised: bool) -> i
     Ok(words)
 }
 
-/// An empty file and folder that cannot be opened. If they were readable, `git diff` would print a masked file's
-/// content as deleted.
-fn masks(scratch: &Path) -> io::Result<[PathBuf; 2]> {
-    let file = scratch.join("file");
+/// An empty folder that cannot be opened. If it could, `git diff` would print the masked files' content as deleted.
+fn folder_mask(scratch: &Path) -> io::Result<PathBuf> {
     let folder = scratch.join(FOLDER_MASK);
     // One sandbox may start several programs.
-    if folder.exists() {
-        return Ok([file, folder]);
+    if !folder.exists() {
+        fs::create_dir(&folder)?;
+        crate::platform::remove_permissions(&folder)?;
     }
-    fs::write(&file, "")?;
-    fs::create_dir(&folder)?;
-    for mask in [&file, &folder] {
-        crate::platform::remove_permissions(mask)?;
-    }
-    Ok([file, folder])
+    Ok(folder)
 }
 
 #[cfg(all(test, unix))]

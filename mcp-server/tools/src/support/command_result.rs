@@ -5,8 +5,8 @@ use helve_process::ProcessEnd;
 use helve_wording::count;
 
 const MAX_NAMED: usize = 5;
-/// The system's words for what a sandbox refuses. They tell of a failure that a pipe's status hides.
-const REFUSALS: [&str; 7] = [
+/// The system's and git's words for what a sandbox refuses. They tell of a failure that a pipe's status hides.
+const REFUSALS: [&str; 9] = [
     "Could not resolve",
     "EAI_AGAIN",
     "Failed to connect",
@@ -14,6 +14,8 @@ const REFUSALS: [&str; 7] = [
     "Permission denied",
     "Read-only file system",
     "Temporary failure in name resolution",
+    "can only add regular files",
+    "unsupported file type",
 ];
 
 /// `seconds` is its time limit, if that is known.
