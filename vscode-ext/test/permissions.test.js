@@ -85,7 +85,7 @@ test("the diff's title bar keeps a rule, and edits to the proposal outlast a wro
   await finished();
 });
 
-test("the switch counts in the middle of a turn and after a crash, and ends with its chat", async () => {
+test("the switch counts in the middle of a turn and after a crash or a reload, and ends with its chat", async () => {
   await modeIs("ask");
   const reply = held("Soon.\n", edit("c.txt", "one", "two"));
   let finished = await ask(reply, run("touch asked"));
@@ -108,10 +108,14 @@ test("the switch counts in the middle of a turn and after a crash, and ends with
   assert.equal(project.has("unasked"), true);
 
   await window.reload();
-  await modeIs("ask");
-  await mode.selectOption("sandbox");
   await modeIs("sandbox");
+  finished = await ask(run("touch reloaded"));
+  await finished();
+  assert.equal(project.has("reloaded"), true);
+
   await window.newChat();
+  await modeIs("ask");
+  await window.reload();
   await modeIs("ask");
   await ask(run("touch asked"));
   await window.approval.waitFor();

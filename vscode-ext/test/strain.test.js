@@ -1,6 +1,7 @@
 // What was typed is never lost, "Undone" is true, and the panel shows the same after a reload or a crash.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { beforeEach, test } from "node:test";
 
 import { call, edit, held } from "./support/model.js";
@@ -18,7 +19,12 @@ const agent = panel.getByRole("combobox", { name: "Agent" });
 const review = panel.getByRole("group", { name: "Plan review" });
 const changes = panel.getByRole("group", { name: "Changed files" });
 const boxHolds = (text) => eventually(async () => assert.equal(await window.box.inputValue(), text));
-const acceptEdits = () => panel.getByRole("combobox", { name: "Approvals" }).selectOption("acceptEdits");
+const mode = panel.getByRole("combobox", { name: "Approvals" });
+const acceptEdits = () => mode.selectOption("acceptEdits");
+const upsets = {
+  reload: () => window.reload(),
+  crash: () => editor.agents().forEach((id) => process.kill(id, "SIGKILL")),
+};
 
 beforeEach(() => window.newChat());
 
@@ -141,8 +147,9 @@ test("a turn that goes on after its undo has a new Undo, which waits for the age
   assert.equal(await window.button("Undo").isDisabled(), true);
 });
 
-test("the chat, the agent, its model and the draft are the same after a reload and a crash", async () => {
+test("the chat, the agent, its model, the mode and the draft are the same after a reload and a crash", async () => {
   await exchange("Look");
+  await acceptEdits();
   await agent.selectOption("plan");
   await eventually(async () => assert.equal(await window.button("Debug it").isDisabled(), true));
   await agent.selectOption("critic");
@@ -150,10 +157,10 @@ test("the chat, the agent, its model and the draft are the same after a reload a
   await window.box.fill("Half a thought");
   const shown = async () => ({
     text: (await panel.locator(".app").innerText()).replace(/Helve stopped unexpectedly.*\n+/, "").replace(/\s+/g, " "),
-    values: [await agent.inputValue(), await window.box.inputValue()],
+    values: [await agent.inputValue(), await mode.inputValue(), await window.box.inputValue()],
   });
   const before = await shown();
-  for (const upset of [() => window.reload(), () => editor.agents().forEach((id) => process.kill(id, "SIGKILL"))]) {
+  for (const upset of Object.values(upsets)) {
     await upset();
     await eventually(async () => assert.deepEqual(await shown(), before));
   }
@@ -161,24 +168,65 @@ test("the chat, the agent, its model and the draft are the same after a reload a
   await eventually(async () => assert.deepEqual(await shown(), before));
 });
 
-test("a crash in the middle of a turn keeps its rows, todos, changes and words, and the queued message", async () => {
-  project.write("d.txt", "one\n");
-  await acceptEdits();
-  model.will(call("set_todos", { list: "[>] Count on" }), edit("d.txt", "one", "two"), held("Half of it"));
-  await window.send("Count");
-  await window.lastTurn.getByText("Half of it").waitFor();
-  await window.send("And then three");
-  await panel.getByText("And then three").waitFor();
-  editor.agents().forEach((id) => process.kill(id, "SIGKILL"));
-  await window.button("Go on").waitFor();
-  await window.lastTurn.getByText("auto-approved").waitFor();
-  await panel.getByRole("region", { name: "Todo list" }).getByText("Count on").first().waitFor();
-  await boxHolds("And then three");
-  await window.box.clear();
-  await undo(changes);
-  await changes.getByText("Undone").waitFor();
-  assert.equal(project.read("d.txt"), "one\n");
-});
+for (const [name, upset] of Object.entries(upsets)) {
+  test(`a ${name} in the middle of a turn keeps its rows, todos, changes and mode, and the queued message`, async () => {
+    project.write("d.txt", "one\n");
+    await acceptEdits();
+    model.will(call("set_todos", { list: "[>] Count on" }), edit("d.txt", "one", "two"), held("Half of it"));
+    await window.send("Count");
+    await window.lastTurn.getByText("Half of it").waitFor();
+    await window.send("And then three");
+    await panel.getByText("And then three").waitFor();
+    await upset();
+    await window.button("Go on").waitFor();
+    await window.lastTurn.getByText("auto-approved").waitFor();
+    await panel.getByRole("region", { name: "Todo list" }).getByText("Count on").first().waitFor();
+    await eventually(async () => assert.equal(await mode.inputValue(), "acceptEdits"));
+    await boxHolds("And then three");
+    await window.box.clear();
+    await undo(changes);
+    await changes.getByText("Undone").waitFor();
+    assert.equal(project.read("d.txt"), "one\n");
+  });
+
+  test(`a ${name} ends a background command and withdraws a waiting card, and the panel shows neither`, async () => {
+    const background = panel.getByRole("region", { name: "Background commands" });
+    const sleep = `sleep 600.${process.pid}`;
+    const touch = call("run_command", { command: `touch ${name}` });
+    model.will(call("run_command", { command: `echo up; ${sleep}`, background: true }), touch);
+    await window.send("Serve");
+    await window.button("Accept").click();
+    await background.getByText(sleep).waitFor();
+    await window.approval.getByText(`touch ${name}`).first().waitFor();
+    await upset();
+    await window.button("Go on").waitFor();
+    assert.deepEqual([await background.count(), await window.approval.count(), project.has(name)], [0, 0, false]);
+    await eventually(() => assert.ok(!execFileSync("ps", ["-eo", "args="], { encoding: "utf8" }).includes(sleep)));
+    model.will(touch, "Touched.");
+    await window.button("Go on").click();
+    await window.button("Accept").click();
+    await window.answered("Touched.");
+    assert.equal(project.has(name), true);
+  });
+
+  test(`a ${name} in the middle of a goal keeps its board, and the goal goes on`, async () => {
+    const goal = panel.getByRole("region", { name: "Tester goal" });
+    const row = goal.getByRole("listitem").filter({ hasText: `Low after a ${name}` });
+    const bug = { title: `Low after a ${name}`, area: name, severity: "high", reproduction: `grep ${name} café.txt` };
+    await mode.selectOption("sandbox");
+    model.will(call("record_bug", { ...bug, expected: "High", actual: "Low", fix: "Raise it" }), held("Half of it"));
+    await window.send("/tester the sea");
+    await window.lastTurn.getByText("Half of it").waitFor();
+    const before = await row.textContent();
+    await upset();
+    await window.button("Go on").waitFor();
+    assert.equal(await row.textContent(), before);
+    assert.doesNotMatch(await goal.textContent(), /Verified|Running/);
+    model.will("Recorded.");
+    await window.button("Go on").click();
+    await window.answered(/Verified: \d bugs? reproduced/);
+  });
+}
 
 test("a busy service has one callout, which goes", async () => {
   model.will(429, 429, 429, "Through at last.");

@@ -19,6 +19,8 @@ export interface SavedChat {
   starting?: Message;
   /** A saved chat does not know of an agent that was chosen after its last message. */
   agent?: string;
+  /** The one that the user has chosen for the open chat. */
+  mode?: ApprovalMode;
   typed?: Typed;
 }
 
@@ -76,6 +78,7 @@ export class Chat {
 
   async chooseMode(mode: ApprovalMode): Promise<void> {
     await this.opened();
+    this.store.update({ mode });
     await this.modes.choose(mode);
   }
 
@@ -96,7 +99,7 @@ export class Chat {
   async open(id: string | null): Promise<void> {
     if (id !== null && id === this.id) return;
     await this.begin(async () => {
-      this.modes.leaveChat();
+      this.leaveMode();
       if (this.id) await (await this.helve.agent()).request("session/close", { sessionId: this.id });
       this.showAgent(BUILD);
       return this.load(id);
@@ -121,6 +124,8 @@ export class Chat {
     const id = await this.load(openChat);
     // Its file may have gone since.
     if (agent) await this.setAgent(id, agent).catch(() => undefined);
+    const { mode } = this.store.read();
+    if (mode) await this.modes.choose(mode);
     if (starting && starting.text !== this.panel.lastMessage) this.returnMessages([starting]);
     return id;
   }
@@ -146,6 +151,7 @@ export class Chat {
       // Any other error means that the connection is gone, and the chat may be fine.
       if (!(error instanceof RequestError)) throw error;
       this.warn(error.message);
+      this.leaveMode();
       id = null;
     }
     this.store.update({ openChat: id ?? undefined });
@@ -154,8 +160,13 @@ export class Chat {
       id = (await agent.request("session/new", place)).sessionId;
       this.reset(id);
     }
-    await this.modes.attach(id);
+    this.modes.attach(id);
     return id;
+  }
+
+  private leaveMode(): void {
+    this.store.update({ mode: undefined });
+    this.modes.leaveChat();
   }
 
   private disconnect(): void {

@@ -6,8 +6,8 @@ import type { PanelLink } from "./panel-link";
 
 export class ModeSwitch {
   private sessionId?: string;
-  /** It wins over the settings, and outlasts a restart of Helve. */
-  private chosen?: ApprovalMode;
+  /** A choice wins over the settings. */
+  private isChosen = false;
 
   constructor(
     private readonly helve: HelveClient,
@@ -19,20 +19,22 @@ export class ModeSwitch {
     helve.onDidDisconnect(() => this.detach());
   }
 
-  async attach(sessionId: string): Promise<void> {
+  attach(sessionId: string): void {
     this.sessionId = sessionId;
-    await this.apply();
   }
 
   /** Another chat is about to open, which starts from the settings again. */
   leaveChat(): void {
-    this.chosen = undefined;
+    this.isChosen = false;
     this.detach();
   }
 
-  async choose(mode: ApprovalMode): Promise<void> {
-    this.chosen = mode;
-    await this.apply();
+  async choose(value: ApprovalMode): Promise<void> {
+    this.isChosen = true;
+    const { sessionId } = this;
+    if (!sessionId) return;
+    await (await this.helve.agent()).request("session/set_config_option", { sessionId, configId: "approvals", value });
+    if (sessionId === this.sessionId) this.panel.setState({ approvalMode: value });
   }
 
   /** Helve would tell of it only when the next turn starts. */
@@ -41,18 +43,11 @@ export class ModeSwitch {
   }
 
   private showUnlessChosen(approvalMode: ApprovalMode): void {
-    if (!this.chosen) this.panel.setState({ approvalMode });
+    if (!this.isChosen) this.panel.setState({ approvalMode });
   }
 
   private detach(): void {
     this.sessionId = undefined;
     this.panel.setState({ approvalMode: null });
-  }
-
-  private async apply(): Promise<void> {
-    const { sessionId, chosen: value } = this;
-    if (!sessionId || !value) return;
-    await (await this.helve.agent()).request("session/set_config_option", { sessionId, configId: "approvals", value });
-    if (sessionId === this.sessionId) this.panel.setState({ approvalMode: value });
   }
 }
