@@ -8,6 +8,9 @@ use helve_tools::LoadSkill;
 /// nothing else, and only if they are real turns.
 const EXAMPLES: &str = include_str!("prompt/examples.txt");
 /// For a small model. Their order matters, as it copies the last ones most. Measure any change with the bench.
+///
+/// With `whole_word` before `old_text`, it gives a word there and makes up no line. If more than one example has that
+/// order, it does so in every edit.
 const SMALL_EXAMPLES: &str = include_str!("prompt/small_examples.txt");
 const SKILL_EXAMPLE: &str = include_str!("prompt/skill_example.txt");
 

@@ -136,6 +136,19 @@ fn the_json_form_carries_what_raw_tags_cannot() {
 }
 
 #[test]
+fn only_a_path_on_one_line_may_lack_its_closer() {
+    assert_eq!(parse("<read_file>\n<path>a b/[id].md\n</read_file>").calls[0].arguments["path"], "a b/[id].md");
+    for reply in [
+        "<read_file>\n<path>a\nb\n</read_file>",
+        "<read_file>\n<path>a<start_line>2\n</read_file>",
+        "<read_file>\n<path>a\n",
+        "<search>\n<pattern>a\n</search>",
+    ] {
+        check_malformed(reply, "ended before");
+    }
+}
+
+#[test]
 fn a_malformed_call_says_what_was_wrong() {
     let pair = "<old_text>a</old_text><new_text>b</new_text>";
     for (reply, reason) in [

@@ -66,6 +66,14 @@ impl OpenValue {
             if reasoning_ends || ahead.first()?.is_none() {
                 return Ok(Err(self.never_closed(frame)));
             }
+            // A path has no line break or tag in it, so it ends at the call's closer even if its own is missing.
+            let line = call.text[self.start..*at].strip_suffix('\n').filter(|_| self.argument.name == "path");
+            let line = line.map(str::trim).filter(|line| !line.is_empty() && !line.contains(['\n', '<']));
+            if let Some(path) = line
+                && frame.after_closer(ahead)?.is_some()
+            {
+                return Ok(Ok(path));
+            }
             match self.step(ahead, frame, given)? {
                 Step::GoesOn(rest) => *at = rest.since(call),
                 Step::Ends(rest) => return Ok(Ok(&call.text[self.start..std::mem::replace(at, rest.since(call))])),
