@@ -1,11 +1,14 @@
 //! An open conversation: its journal, and the model's memory that follows from it.
 
+use std::sync::Arc;
+
 use helve_workspace::TurnId;
+use parking_lot::Mutex;
 
 use crate::events::Events;
 use crate::history::Writer;
 use crate::memory::Memory;
-use crate::{EventKind, Journal, Record};
+use crate::{EventKind, GoalStatus, Journal, Record};
 
 pub(crate) struct State {
     journal: Journal,
@@ -13,11 +16,14 @@ pub(crate) struct State {
     pub(crate) memory: Memory,
     /// This model closes reasoning that it never opened, so any text may still turn out to be reasoning.
     pub(crate) has_unopened_reasoning: bool,
+    /// A running goal's latest status. It is recorded after each result, so that a kill does not lose it.
+    pub(crate) unsaved_board: Arc<Mutex<Option<Arc<GoalStatus>>>>,
 }
 
 impl State {
     pub(crate) fn new(journal: Journal, events: Events) -> Self {
-        Self { memory: Memory::of(&journal.records), journal, events, has_unopened_reasoning: false }
+        let memory = Memory::of(&journal.records);
+        Self { memory, journal, events, has_unopened_reasoning: false, unsaved_board: Arc::default() }
     }
 
     pub(crate) fn records(&self) -> &[Record] {
@@ -76,11 +82,22 @@ impl State {
     pub(crate) fn record(&mut self, record: Record) {
         self.memory.apply(&record);
         let is_rewind = matches!(record, Record::Rewound { .. });
+        let is_result = matches!(record, Record::Result { .. });
         if let Err(error) = self.journal.append(record) {
             self.events.warn_once(format!("This conversation is not being saved. {error}"));
         }
         if is_rewind {
             self.memory = Memory::of(&self.journal.records);
+        }
+        if is_result {
+            self.save_board();
+        }
+    }
+
+    pub(crate) fn save_board(&mut self) {
+        let board = self.unsaved_board.lock().take();
+        if let Some(board) = board {
+            self.record(Record::Board(board));
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::state::State;
 use crate::totals::TurnTotals;
 use crate::turn::{Shared, supervision};
 use crate::turn_io::TurnIo;
-use crate::{AgentSpec, Environment, GoalStatus, Halt, Record, Settings, UserMessage};
+use crate::{AgentSpec, Environment, Halt, Record, Settings, UserMessage};
 
 pub trait Workflows: Send + Sync {
     /// Returns Helve's own conclusion, once the work is verified.
@@ -26,7 +26,6 @@ pub struct GoalChat<'a> {
     totals: &'a mut TurnTotals,
     /// Until it is recorded. `/retry` brings none.
     message: Option<UserMessage>,
-    saved_status: Option<Arc<GoalStatus>>,
 }
 
 impl<'a> GoalChat<'a> {
@@ -51,9 +50,10 @@ impl<'a> GoalChat<'a> {
             io: io.clone(),
             writer: state.writer(),
             status: Arc::default(),
+            unsaved_board: Arc::clone(&state.unsaved_board),
             check_changes: Arc::default(),
         };
-        Ok(Self { runner, state, totals, message: None, saved_status: None })
+        Ok(Self { runner, state, totals, message: None })
     }
 
     pub(crate) async fn run(
@@ -71,6 +71,8 @@ impl<'a> GoalChat<'a> {
         }
         let result = workflows.run(asked, &mut self).await;
         self.save_status();
+        // If its message was never recorded, it belongs to no turn.
+        self.state.unsaved_board = Arc::default();
         result.inspect(|conclusion| self.state.answer_without_model(conclusion))
     }
 
@@ -113,12 +115,8 @@ impl<'a> GoalChat<'a> {
         for changes in std::mem::take(&mut *self.runner.check_changes.lock()) {
             self.totals.add_command_changes(&changes, self.state);
         }
-        let latest = self.runner.status.lock().clone();
-        if let Some(status) =
-            latest.filter(|status| self.totals.is_recorded && self.saved_status.as_ref() != Some(status))
-        {
-            self.saved_status = Some(Arc::clone(&status));
-            self.state.record(Record::Board(status));
+        if self.totals.is_recorded {
+            self.state.save_board();
         }
     }
 }

@@ -28,6 +28,7 @@ pub struct AgentRunner {
     pub(super) io: TurnIo,
     pub(super) writer: Writer,
     pub(super) status: Arc<Mutex<Option<Arc<GoalStatus>>>>,
+    pub(super) unsaved_board: Arc<Mutex<Option<Arc<GoalStatus>>>>,
     /// What checks have changed that is not yet in the turn's account.
     pub(super) check_changes: Arc<Mutex<Vec<CommandChanges>>>,
 }
@@ -71,6 +72,7 @@ impl AgentRunner {
     pub fn show(&self, status: GoalStatus) {
         let status = Arc::new(status);
         if self.status.lock().replace(Arc::clone(&status)).as_ref() != Some(&status) {
+            *self.unsaved_board.lock() = Some(Arc::clone(&status));
             self.io.events.unnested().emit(EventKind::Goal { board: status });
         }
     }
