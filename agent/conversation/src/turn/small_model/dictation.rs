@@ -1,5 +1,5 @@
-//! A small model cannot copy text exactly: it adds blank lines, and breaks off at a closing fence. So where the user
-//! asked for no edit to their text, that text is written.
+//! A small model cannot copy text exactly: it adds blank lines, drops fences, and breaks off at a closing one. So where
+//! the user asked for no edit to their text, that text is written.
 
 use std::ops::Range;
 
@@ -41,14 +41,18 @@ pub(in crate::turn) async fn restore(cx: &mut TurnContext<'_>, call: &mut ToolCa
     Ok(())
 }
 
-/// The whole lines of `request` that differ from `copy` only in blank space. Any other difference may be meant.
+/// The whole lines of `request` that differ from `copy` only in blank space and in fences that it has dropped. Any other
+/// difference may be meant.
 fn passage_of(copy: &str, request: &str) -> Option<Range<usize>> {
     let wanted: String = copy.split_whitespace().collect();
     let copied_from = |start: usize| {
         let mut left = wanted.as_str();
         let mut end = start;
+        // A fence that opens before the passage, or with it, only sets it off from the request.
+        let is_set_off = fences_in(&request[..start]).count() % 2 == 1 || is_fence(&request[start..]);
         for line in request[start..].split_inclusive('\n') {
-            left = left.strip_prefix(&line.split_whitespace().collect::<String>())?;
+            let dropped = (is_fence(line) && !is_set_off).then_some(left);
+            left = left.strip_prefix(&line.split_whitespace().collect::<String>()).or(dropped)?;
             end += line.len();
             if left.is_empty() {
                 return Some(start..end);
@@ -75,7 +79,11 @@ fn lines_of(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 fn fences_in(text: &str) -> impl Iterator<Item = Range<usize>> {
-    lines_of(text).filter(|(_, line)| line.trim_start().starts_with("```")).map(|(at, line)| at..at + line.len())
+    lines_of(text).filter(|(_, line)| is_fence(line)).map(|(at, line)| at..at + line.len())
+}
+
+fn is_fence(line: &str) -> bool {
+    line.trim_start().starts_with("```")
 }
 
 #[cfg(test)]
@@ -92,6 +100,8 @@ mod tests {
             (format!("Save:\n````\n{tea}\n````\nThanks"), broken, Some(tea)),
             (tea.to_owned(), broken, tea.strip_suffix("\nSip it.")),
             ("Save:\n```\n{\n \"tea\": 1\n}\n```".into(), "{\n  \"tea\": 1\n}", Some("{\n \"tea\": 1\n}")),
+            (format!("Save:\n{tea}\nThanks"), "# Tea\n\nbrew it\n\nSip it.\n", Some(tea)),
+            ("Join:\n```\nboil\n```\n```\nbrew\n```".into(), "boil\nbrew\n", None),
             ("Save a fixed copy:\nif a < b:\n  go()".into(), "if a <= b:\n  go()\n", None),
             ("Begin with\n# Tea".into(), "# Tea\nIt is a drink of leaves.\n", None),
             ("Make an empty file".into(), "", None),
