@@ -135,6 +135,70 @@ for (const [path, text] of Object.entries(halving)) {
   });
 }
 
+test("a step out of an async function follows that call, while another returns first", async (t) => {
+  const text = `async function double(n) {
+  await new Promise((resolve) => setTimeout(resolve, n));
+  if (n > 60) throw new RangeError("big");
+  return [2 * n];
+}
+async function show(n) {
+  try {
+    console.log(await double(n));
+  } catch (error) {
+    console.log(error.message);
+  }
+}
+Promise.all([show(50), show(1)]).then(() => show(70));
+`;
+  const { says } = await debugging(t, { files: { "double.js": text } });
+  await says("add_breakpoint", { path: "double.js", line: 2, condition: "n > 1" });
+  await says("start_debug_session", { program: "double.js" });
+  await says("step_out", {}, /\ndouble returned \[100\]\.[^]*n = 50/);
+  await says("continue_execution", {}, /n = 70/);
+  assert.doesNotMatch(await says("step_out", {}), /returned/);
+});
+
+test("Go: a step out gives the results of that call, named or not, or its panic", async (t) => {
+  const text = `package main
+import ("errors"; "fmt")
+func sum(n int) int {
+	if n == 0 { return 0 }
+	total := sum(n - 1)
+	for i := 0; i < 100000*n; i++ { total++ }
+	return total
+}
+func split(n int) (half int, _ string, err error) {
+	defer func() { half++ }()
+	if err := errors.New("odd"); n%2 == 1 {
+		return n / 2, "rest", err
+	}
+	return
+}
+func risky(n int) int {
+	defer func() { recover() }()
+	panic("no")
+}
+func main() {
+	go func() { for { sum(1) } }()
+	fmt.Println(sum(3))
+	fmt.Println(split(7))
+	risky(1)
+}
+`;
+  const { says } = await debugging(t, { files: { "sums/go.mod": "module sums\ngo 1.21\n", "sums/main.go": text } });
+  const path = "sums/main.go";
+  await says("add_breakpoint", { path, line: 22 });
+  await says("start_debug_session", { program: path });
+  await says("step_into", {}, /n = 3/);
+  await says("step_out", {}, /^Stepped at sums.main.go:22.*\nmain.sum returned 600000\./);
+  await says("add_breakpoint", { path, line: 11 });
+  await says("add_breakpoint", { path, line: 18 });
+  await says("continue_execution", {}, /\n600000/);
+  await says("step_out", {}, /\nmain.split returned 4, "rest", .*"odd"/);
+  await says("continue_execution", {}, /4 rest odd/);
+  await says("step_out", {}, /\nmain.risky panicked with .*"no"/);
+});
+
 test("C: a step out says what was returned", async (t) => {
   const files = { "half.c": "int half(int n) {\n  return n / 2;\n}\nint main(void) { return half(14) - 7; }\n" };
   const { says, run } = await debugging(t, { files });

@@ -10,8 +10,26 @@ import { suite } from "./support/suite.js";
 
 const example = (name) => [name, readFileSync(new URL(`../../evals/projects/bugs/${name}`, import.meta.url), "utf8")];
 const files = Object.fromEntries(["basket.js", "basket.test.js", "wallet.js", ".vscode/launch.json"].map(example));
+const half = `function half(n) {
+  if (n > 8) return half(n - 8).concat(n);
+  if (n % 2) throw new RangeError("odd");
+  return [n / 2];
+}
+half(12);
+try {
+  half(3);
+} catch (error) {
+  console.log(error.message);
+}
+count(5000).then(() => count(2));
+async function count(n) {
+  let total = await 0;
+  while (total < n) total += 1;
+  return [total];
+}
+`;
 const { model, window, project, page, panel } = await suite({
-  files: { ...files, "crash.js": "const order = { id: 7 };\norder.lines.length;\n" },
+  files: { ...files, "crash.js": "const order = { id: 7 };\norder.lines.length;\n", "half.js": half },
 });
 const results = () => model.requests.slice(1).map(({ messages }) => messages.at(-1).content);
 const toolbar = page.locator(".debug-toolbar");
@@ -82,6 +100,26 @@ test("a trace, an uncaught exception and a failing test", async () => {
   assert.match(results()[1], /exception at crash.js:2[^]*TypeError/);
   assert.match(results()[2], /order.id = 7/);
   assert.match(results()[3], /exception at basket.test.js:8[^]*total = 75/);
+  await toolbar.waitFor({ state: "hidden" });
+});
+
+test("a step out says what was returned or thrown", async () => {
+  model.will(
+    call("add_breakpoint", { path: "half.js", line: 2, condition: "n != 4" }),
+    call("add_breakpoint", { path: "half.js", line: 14 }),
+    call("start_debug_session", { program: "half.js" }),
+    ...[1, 2, 3].map(() => `${call("step_out", {})}\n${call("continue_execution", {})}`),
+    call("step_out", {}),
+    `${call("remove_breakpoint", { path: "half.js" })}\n${call("stop_debug_session", {})}`,
+    "Seen.",
+  );
+  await window.send("Look");
+  await window.button("Accept").click();
+  await window.answered("Seen.");
+  assert.match(results()[3], /Stepped at half.js:8.*\nhalf returned \[2, 12\]\./);
+  assert.match(results()[4], /half threw RangeError: odd\./);
+  assert.match(results()[5], /count ran for over \d+ statements/);
+  assert.match(results()[6], /count returned .*\[2\]\./);
   await toolbar.waitFor({ state: "hidden" });
 });
 

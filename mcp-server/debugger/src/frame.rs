@@ -19,7 +19,8 @@ pub(crate) struct Frame {
     /// Real and absolute, or else whatever the debugger calls it.
     pub(crate) file: PathBuf,
     pub(crate) line: usize,
-    /// Variables that are declared further on. A debugger shows what their memory holds, such as the last iteration's value.
+    pub(crate) column: usize,
+    /// Variables that are declared further on. A debugger shows what their memory holds, such as an earlier value.
     pub(crate) undeclared: Vec<String>,
     /// The address of its next instruction, in a compiled program.
     pub(crate) address: Option<String>,
@@ -59,6 +60,7 @@ impl Frame {
             function: format!("{:.100}", function.replace("_$u7b$$u7b$closure$u7d$$u7d$", "{closure}")),
             line: described.line,
             address: described.instruction_pointer_reference,
+            column: described.column,
             undeclared: declarations.map(|found| found.after(described.line, described.column)).unwrap_or_default(),
             is_users,
             is_marked_current: described.name.ends_with(CURRENT),

@@ -171,9 +171,10 @@ impl Inspector {
             "continue" => go("Debugger.resume", "breakpoint").await,
             "next" => go("Debugger.stepOver", "step").await,
             "stepIn" => go("Debugger.stepInto", "step").await,
-            "stepOut" => {
+            "stepOut" => go("Debugger.stepOut", "step").await,
+            "helve/watchReturns" => {
                 self.watch_returns().await;
-                go("Debugger.stepOut", "step").await
+                Ok(json!({}))
             }
             "pause" => {
                 let pauses = self.0.known.lock().pause_count;

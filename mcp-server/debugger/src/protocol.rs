@@ -38,6 +38,7 @@ messages! {
     }
     "setBreakpoints" -> BreakpointList: SetBreakpoints { source: Source, breakpoints: Vec<SourceBreakpoint> }
     "setFunctionBreakpoints" -> (): SetFunctionBreakpoints { breakpoints: Vec<FunctionBreakpoint> }
+    "setInstructionBreakpoints" -> (): SetInstructionBreakpoints { breakpoints: Vec<InstructionBreakpoint> }
     "setExceptionBreakpoints" -> (): SetExceptionBreakpoints { filters: Vec<String>, filter_options: Value }
     "configurationDone" -> (): ConfigurationDone {}
     "threads" -> ThreadList: Threads {}
@@ -47,7 +48,12 @@ messages! {
     "variables" -> VariableList: GetVariables { variables_reference: i64, start: Option<u32>, count: Option<usize> }
     "evaluate" -> Evaluated: Evaluate { expression: String, frame_id: i64, context: String }
     "exceptionInfo" -> Thrown: ExceptionInfo { thread_id: i64 }
+    "disassemble" -> Disassembly: Disassemble {
+        memory_reference: String, instruction_offset: i64, instruction_count: i64,
+    }
     "disconnect" -> (): Disconnect { terminate_debuggee: Option<bool> }
+    // Only the inspector knows this. The next stop then has an `outcome`.
+    "helve/watchReturns" -> (): WatchReturns {}
     // Only the editor knows these.
     "helve/types" -> TypeList: EditorTypes {}
     "helve/join" -> Joined: Join {}
@@ -58,6 +64,9 @@ messages! {
     Source { path: Option<String>, name: Option<String> }
     SourceBreakpoint { line: usize, condition: Option<String>, log_message: Option<String> }
     FunctionBreakpoint { name: String }
+    InstructionBreakpoint { instruction_reference: String, condition: String }
+    Disassembly { instructions: Vec<Disassembled> }
+    Disassembled { address: String, instruction: String, symbol: Option<String> }
     BreakpointList { breakpoints: Vec<Binding> }
     Binding { id: Option<i64>, verified: bool, line: Option<usize>, message: Option<String> }
     ThreadList { threads: Vec<Thread> }
@@ -79,7 +88,6 @@ messages! {
     // The bodies of events.
     StoppedEvent {
         reason: String, thread_id: i64, description: String, text: String, preserve_focus_hint: bool,
-        // Only the inspector says how the function that was stepped out of has ended.
         outcome: Option<String>,
     }
     OutputEvent { category: String, output: String }
@@ -100,6 +108,8 @@ messages! {
 pub(crate) enum Motion {
     Continue,
     StepOver,
+    /// In JavaScript, a line may have several.
+    StepStatement,
     StepInto,
     StepOut,
 }
@@ -117,7 +127,7 @@ impl Request for Resume {
     fn command(&self) -> &'static str {
         match self.motion {
             Motion::Continue => "continue",
-            Motion::StepOver => "next",
+            Motion::StepOver | Motion::StepStatement => "next",
             Motion::StepInto => "stepIn",
             Motion::StepOut => "stepOut",
         }

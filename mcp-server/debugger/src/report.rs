@@ -72,8 +72,7 @@ async fn describe(session: &Session, stop: &Stop, call: &Call) -> (String, Strin
         return (format!("{reason}, in no frame that the debugger can show"), details);
     };
     // A step is reported without them, since it should be quick.
-    let hidden =
-        if stop.event.reason == "step" { Vec::new() } else { hidden_frames(&*session.link, &stop.frames).await };
+    let hidden = if stop.is_step() { Vec::new() } else { hidden_frames(&*session.link, &stop.frames).await };
     if let Some(top) = stop.frames.first().filter(|top| top.id != focus.id && details.is_empty()) {
         let _ = writeln!(details, "It is inside library code ({}), called from here.", top.function);
     } else if let Some((0, place)) = hidden.first() {

@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 
 use helve_gate::{Call, ToolError};
 use helve_process::Clipped;
+use helve_syntax::Function;
 use helve_workspace::Workspace;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, OnceCell, watch};
@@ -44,6 +45,11 @@ pub(crate) struct Stop {
 }
 
 impl Stop {
+    /// Whether a step has ended here, with nothing else coming first.
+    pub(crate) fn is_step(&self) -> bool {
+        self.event.reason == "step"
+    }
+
     pub(crate) fn is_pause_outside_users_code(&self) -> bool {
         self.event.reason == "pause" && !self.frames.iter().any(|frame| frame.is_users)
     }
@@ -125,6 +131,13 @@ impl Session {
         file.metadata()
             .and_then(|found| found.modified())
             .is_ok_and(|saved| (self.started..SystemTime::now()).contains(&saved))
+    }
+
+    /// What the source says of the functions around a frame's line, innermost first.
+    pub(crate) fn functions_at(&self, frame: &Frame) -> Vec<Function> {
+        let parsed = self.parsed.lock();
+        let declarations = parsed.get(&frame.file).and_then(Option::as_ref).filter(|_| !self.predates(&frame.file));
+        declarations.map(|found| found.functions_at(frame.line, frame.column)).unwrap_or_default()
     }
 
     /// What the program has printed since this was last asked.

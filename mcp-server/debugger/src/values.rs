@@ -12,6 +12,10 @@ use crate::link::{Link, LinkError, ask};
 use crate::protocol::{Evaluate, Evaluated, GetVariables, Scopes, Variable};
 
 pub(crate) const UNDECLARED: &str = "not declared yet";
+/// What js-debug calls these, and so the inspector too.
+pub(crate) const RETURN_VALUE: &str = "Return value";
+pub(crate) const PROMISE_RESULT: &str = "[[PromiseResult]]";
+pub(crate) const CATCH_SCOPE: &str = "Catch Block";
 /// One more than is ever shown, to know that there are more.
 const MAX_CHILDREN: usize = 101;
 const PREVIEW_CHILDREN: usize = 10;
@@ -54,6 +58,13 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(found)
+    }
+
+    /// The variables of the innermost scope whose name starts with `kind`.
+    pub(crate) async fn scope(&self, kind: &str) -> Vec<Variable> {
+        let scopes = ask(self.link, Scopes { frame_id: self.frame }).await.unwrap_or_default().scopes;
+        let scope = scopes.iter().find(|scope| scope.name.starts_with(kind));
+        self.list(scope.map_or(0, |scope| scope.variables_reference), None).await.unwrap_or_default()
     }
 
     pub(crate) async fn children(&self, parent: &Variable) -> Result<Vec<Variable>, LinkError> {
@@ -118,16 +129,25 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// LLDB gives only a collection's size, or a struct's address.
-    async fn previewed(&self, mut variable: Variable) -> Variable {
-        let is_bare = variable.value.starts_with("size=")
-            || variable.value.contains(" @ 0x")
-            || variable.value.starts_with("0x") && !variable.value.contains('"');
-        if self.syntax != Syntax::C || !is_bare {
+    /// LLDB gives only a collection's size, or a struct's address. Of a returned object, js-debug gives only its class.
+    pub(crate) async fn previewed(&self, mut variable: Variable) -> Variable {
+        let value = &variable.value;
+        let is_bare = match self.syntax {
+            Syntax::C => {
+                value.starts_with("size=") || value.contains(" @ 0x") || value.starts_with("0x") && !value.contains('"')
+            }
+            Syntax::JavaScript => {
+                [RETURN_VALUE, PROMISE_RESULT].contains(&&*variable.name) && !value.contains([' ', '[', '{'])
+            }
+            Syntax::Go | Syntax::Python => false,
+        };
+        if !is_bare {
             return variable;
         }
-        let children = self.first_children(&variable, PREVIEW_CHILDREN + 1).await.unwrap_or_default();
-        let Some(is_list) = children.first().map(|first| first.name.starts_with('[')) else { return variable };
+        let mut children = self.first_children(&variable, PREVIEW_CHILDREN + 1).await.unwrap_or_default();
+        let Some(first) = children.first() else { return variable };
+        let is_list = first.name == "0" || self.syntax == Syntax::C && first.name.starts_with('[');
+        children.retain(|child| !is_list || child.name != "length");
         let show =
             |child: &Variable| if is_list { child.value.clone() } else { format!("{}: {}", child.name, child.value) };
         let mut parts: Vec<String> = children.iter().take(PREVIEW_CHILDREN).map(show).collect();

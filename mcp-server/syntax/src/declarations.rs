@@ -1,4 +1,4 @@
-//! Which variables of the blocks around a place are declared only after it.
+//! What a debugger does not tell of a place: which variables are declared only after it, and what function it is in.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,18 +13,32 @@ const NAMES: [&str; 2] = ["identifier", "shorthand_property_identifier_pattern"]
 /// The parts of a declarator that use names, and bind none.
 const USES: [&str; 5] = ["key", "parameters", "right", "size", "value"];
 
-/// A file in a language whose debuggers list a block's variables from its start: C, C++, JavaScript or TypeScript.
+/// A file in a language whose debuggers need this help: C, C++, Go, JavaScript or TypeScript.
 pub struct Declarations {
     language: Language,
     text: String,
     tree: Tree,
 }
 
+pub struct Function {
+    pub kind: FunctionKind,
+    /// In Go, if they have names.
+    pub results: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FunctionKind {
+    #[default]
+    Plain,
+    Async,
+    Generator,
+}
+
 impl Declarations {
     /// `read` is called only for such a language.
     pub fn of(path: &Path, read: impl FnOnce() -> Option<String>) -> Option<Self> {
-        use Language::{C, Cpp, JavaScript, Tsx, TypeScript};
-        let language = Language::of(path).filter(|found| [C, Cpp, JavaScript, Tsx, TypeScript].contains(found))?;
+        use Language::{C, Cpp, Go, JavaScript, Tsx, TypeScript};
+        let language = Language::of(path).filter(|found| [C, Cpp, Go, JavaScript, Tsx, TypeScript].contains(found))?;
         let text = read()?;
         Some(Self { language, tree: language.parse(&text)?, text })
     }
@@ -32,10 +46,8 @@ impl Declarations {
     /// The names in one function that are not yet declared there. Both numbers count from 1.
     pub fn after(&self, line: usize, column: usize) -> Vec<String> {
         let place = self.point(line.saturating_sub(1), column.saturating_sub(1));
-        let is_around = |node: &Node<'_>| node.start_position() < place && place <= node.end_position();
         let mut is_later = BTreeMap::new();
-        let mut inner = children(self.tree.root_node()).find(is_around);
-        while let Some(node) = inner {
+        for node in self.around(place) {
             // A function may be called long after the declarations that follow it.
             if is_function(node) {
                 is_later.clear();
@@ -51,17 +63,45 @@ impl Declarations {
                     is_later.extend(self.bound_by(child).map(|name| (name, false)));
                 }
             }
-            inner = children(node).find(is_around);
         }
         is_later.into_iter().filter(|(_, is_later)| *is_later).map(|(name, _)| name.to_owned()).collect()
     }
 
-    /// JavaScript's columns count UTF-16 units, and a tree's count bytes.
+    /// The functions around a place, innermost first.
+    pub fn functions_at(&self, line: usize, column: usize) -> Vec<Function> {
+        let place = self.point(line.saturating_sub(1), column.saturating_sub(1));
+        let describe = |function: Node<'_>| {
+            let has = |token: &str| function.children(&mut function.walk()).any(|part| part.kind() == token);
+            let kind = match (has("*"), has("async")) {
+                (true, _) => FunctionKind::Generator,
+                (_, true) => FunctionKind::Async,
+                _ => FunctionKind::Plain,
+            };
+            let results = function.child_by_field_name("result").into_iter().flat_map(children).flat_map(children);
+            let names = results.filter(|part| part.kind() == "identifier");
+            Function { kind, results: names.map(|name| self.text[name.byte_range()].to_owned()).collect() }
+        };
+        let mut functions: Vec<_> = self.around(place).filter(|node| is_function(*node)).map(describe).collect();
+        functions.reverse();
+        functions
+    }
+
+    /// The nodes around a place, from the outermost.
+    fn around(&self, place: Point) -> impl Iterator<Item = Node<'_>> {
+        let is_around = move |node: &Node<'_>| node.start_position() < place && place <= node.end_position();
+        std::iter::successors(Some(self.tree.root_node()), move |node| children(*node).find(is_around)).skip(1)
+    }
+
+    /// JavaScript's columns count UTF-16 units, and a tree's count bytes. Delve gives none, so the line's last brace or
+    /// its start stands for it.
     fn point(&self, row: usize, column: usize) -> Point {
         if matches!(self.language, Language::C | Language::Cpp) {
             return Point { row, column };
         }
         let line = self.text.lines().nth(row).unwrap_or_default();
+        if self.language == Language::Go {
+            return Point { row, column: line.rfind('}').unwrap_or_default() };
+        }
         let units: Vec<u16> = line.encode_utf16().take(column).collect();
         Point { row, column: String::from_utf16_lossy(&units).len() }
     }
@@ -92,7 +132,9 @@ fn children(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 }
 
 fn is_function(node: Node<'_>) -> bool {
-    node.kind().contains("function") || matches!(node.kind(), "class_body" | "lambda_expression" | "method_definition")
+    const OTHERS: [&str; 5] =
+        ["class_body", "func_literal", "lambda_expression", "method_declaration", "method_definition"];
+    node.kind().contains("function") || OTHERS.contains(&node.kind())
 }
 
 /// The head of a loop, a branch or a `catch` may bind a name that hides a later one.

@@ -10,7 +10,7 @@ mod language;
 mod outline;
 mod redefine;
 
-pub use declarations::Declarations;
+pub use declarations::{Declarations, Function, FunctionKind};
 pub use errors::new_error;
 pub use highlight::{Token, highlight};
 pub use items::{Item, ItemKind, is_code, items};

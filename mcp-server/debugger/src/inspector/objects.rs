@@ -11,6 +11,7 @@ use super::position::{Position, position_of};
 use super::script::Script;
 use crate::json::{items, text};
 use crate::protocol::{Evaluate, Evaluated, GetVariables, Scope, ScopeList, Variable, VariableList};
+use crate::values::{CATCH_SCOPE, RETURN_VALUE};
 
 /// Listing a longer array would take seconds.
 const FIRST_ITEMS: &str = "function () { return Array.prototype.slice.call(this, 0, 200); }";
@@ -26,19 +27,27 @@ pub(super) enum Reference {
     /// With its frame's location.
     Scope(Value, Value),
     Listed(Vec<Variable>),
+    Returned(Value),
 }
 
 impl Inspector {
     pub(super) fn scopes(&self, frame: i64) -> ScopeList {
         let (frame, remembered) = self.frame(frame);
         let chain = items(&frame["scopeChain"]).iter().filter(|scope| scope["type"] != "global");
-        let mut references: Vec<Reference> =
-            chain.map(|scope| Reference::Scope(scope.clone(), frame["location"].clone())).collect();
+        let name_of = |scope: &Value| if scope["type"] == "catch" { CATCH_SCOPE } else { "Local" };
+        let returned = frame.get("returnValue").map(|value| Reference::Returned(value.clone()));
+        let mut references: Vec<_> = returned.into_iter().map(|returned| ("Local", returned)).collect();
+        references
+            .extend(chain.map(|scope| (name_of(scope), Reference::Scope(scope.clone(), frame["location"].clone()))));
         if frame["this"]["type"] == "object" && !["global", "Object"].contains(&text(&frame["this"]["className"])) {
-            references.push(Reference::Listed(vec![self.variable("this", &frame["this"])]));
+            references.push(("Local", Reference::Listed(vec![self.variable("this", &frame["this"])])));
         }
-        let references = remembered.map_or(references, |variables| vec![Reference::Listed(variables)]);
-        let scope = |target| Scope { name: "Local".into(), variables_reference: self.refer(target), expensive: false };
+        let references = remembered.map_or(references, |variables| vec![("Local", Reference::Listed(variables))]);
+        let scope = |(name, target): (&str, _)| Scope {
+            name: name.into(),
+            variables_reference: self.refer(target),
+            expensive: false,
+        };
         ScopeList { scopes: references.into_iter().map(scope).collect() }
     }
 
@@ -49,6 +58,10 @@ impl Inspector {
             Reference::Listed(variables) => return Ok(VariableList { variables }),
             Reference::Scope(scope, location) => {
                 return self.variables_of(&scope, &location).await.map(|variables| VariableList { variables });
+            }
+            Reference::Returned(value) => {
+                let variables = vec![self.variable(RETURN_VALUE, &self.with_preview(value).await?)];
+                return Ok(VariableList { variables });
             }
             Reference::Object(object) => object,
         };
@@ -64,10 +77,22 @@ impl Inspector {
         }
         let wanted = json!({ "objectId": object["objectId"], "ownProperties": true, "generatePreview": true });
         let listed = self.post("Runtime.getProperties", &wanted).await?;
-        let properties = items(&listed["result"]).iter().chain(items(&listed["privateProperties"]));
+        let mut internal = items(&listed["internalProperties"]).to_vec();
+        internal.retain(|property| text(&property["name"]).starts_with("[[Promise"));
+        for property in &mut internal {
+            property["value"] = self.with_preview(property["value"].take()).await?;
+        }
+        let properties = items(&listed["result"]).iter().chain(items(&listed["privateProperties"])).chain(&internal);
         let own = properties.filter(|property| shortened.is_none() || property["name"] != "length");
         let variables = own.map(|property| self.variable(text(&property["name"]), &property["value"]));
         Ok(VariableList { variables: variables.collect() })
+    }
+
+    pub(super) async fn with_preview(&self, value: Value) -> Result<Value, String> {
+        let Some(id) = value.get("objectId") else { return Ok(value) };
+        let params =
+            json!({ "objectId": id, "functionDeclaration": "function () { return this; }", "generatePreview": true });
+        Ok(self.post("Runtime.callFunctionOn", &params).await?["result"].clone())
     }
 
     /// By their names in the source.

@@ -71,11 +71,7 @@ impl Inspector {
     }
 
     async fn returned_by(&self, frame: &Value) -> Option<String> {
-        let mut value = frame.get("returnValue")?.clone();
-        if let Some(id) = value.get("objectId") {
-            let params = json!({ "objectId": id, "functionDeclaration": "function () { return this; }", "generatePreview": true });
-            value = self.post("Runtime.callFunctionOn", &params).await.ok()?["result"].clone();
-        }
+        let value = self.with_preview(frame.get("returnValue")?.clone()).await.ok()?;
         Some(format!("returned {}", show(&value)))
     }
 }

@@ -1,5 +1,9 @@
 //! Steps out of a function, and finds out how it has ended. No two debuggers tell that in the same way.
 
+mod go;
+mod javascript;
+mod python;
+
 use std::sync::Arc;
 
 use helve_gate::Call;
@@ -7,15 +11,13 @@ use helve_wording::clip;
 
 use super::Seconds;
 use crate::expression::Syntax;
-use crate::link::{LinkError, ask};
-use crate::protocol::{Evaluate, ExceptionInfo, Motion};
+use crate::link::{Link, LinkError, ask};
+use crate::protocol::{Evaluate, Motion};
 use crate::secrets::mask_value;
-use crate::session::{Session, State, Stop};
-use crate::values::{Reader, one_line};
+use crate::session::{Session, Stop};
+use crate::values::one_line;
 
 const MAX_OUTCOME_CHARS: usize = 300;
-/// Where debugpy keeps what a frame's calls have returned.
-const RETURNED: &str = "__pydevd_ret_val_dict";
 
 /// Returns a line on how the function has ended, or nothing if that is not known.
 pub(super) async fn step_out(
@@ -28,15 +30,15 @@ pub(super) async fn step_out(
         return session.resume(from, Motion::StepOut).await.map(|()| String::new());
     };
     let (function, syntax) = (top.function.clone(), Syntax::of(&top.file));
-    let outcome = if syntax == Syntax::Python {
-        out_of_python(session, from, timeout, call).await?
-    } else {
-        session.resume(from, Motion::StepOut).await?;
-        let _ = timeout.wait(call, session.until_not_running()).await;
-        match stepped(session) {
-            Some(stop) if syntax == Syntax::C => returned_in_lldb(session, &stop).await,
-            stop => stop.and_then(|stop| stop.event.outcome.clone()),
-        }
+    let stepper = Stepper { session, timeout, call };
+    let outcome = match syntax {
+        Syntax::Python => python::step_out(&stepper, from).await?,
+        Syntax::JavaScript => javascript::step_out(&stepper, from).await?,
+        Syntax::Go => go::step_out(&stepper, from).await?,
+        Syntax::C => match stepper.go(from, Motion::StepOut).await?.filter(|stop| stop.is_step()) {
+            Some(stop) => returned_in_lldb(session, &stop).await,
+            None => None,
+        },
     };
     let name = if function.is_empty() { "The function" } else { &function };
     let line = |outcome: String| {
@@ -46,9 +48,23 @@ pub(super) async fn step_out(
     Ok(outcome.map(line).unwrap_or_default())
 }
 
-/// The stop at the end of the step, unless something else came first.
-fn stepped(session: &Session) -> Option<Arc<Stop>> {
-    session.stop().ok().filter(|stop| stop.event.reason == "step")
+struct Stepper<'a> {
+    session: &'a Session,
+    timeout: Seconds,
+    call: &'a Call,
+}
+
+impl Stepper<'_> {
+    fn link(&self) -> &dyn Link {
+        &*self.session.link
+    }
+
+    /// Returns the next stop, unless the program ends, the time runs out or the call is cancelled.
+    async fn go(&self, from: Arc<Stop>, motion: Motion) -> Result<Option<Arc<Stop>>, LinkError> {
+        self.session.resume(from, motion).await?;
+        let waited = self.timeout.wait(self.call, self.session.until_not_running()).await;
+        Ok(waited.and_then(|()| self.session.stop()).ok())
+    }
 }
 
 async fn returned_in_lldb(session: &Session, stop: &Stop) -> Option<String> {
@@ -56,57 +72,4 @@ async fn returned_in_lldb(session: &Session, stop: &Stop) -> Option<String> {
         Evaluate { expression: "`thread info".into(), frame_id: stop.frames.first()?.id, context: "repl".into() };
     let info = ask(&*session.link, request).await.ok()?.result;
     Some(format!("returned {}", info.split_once("Return value: ")?.1.split_once(" = ")?.1.trim()))
-}
-
-fn depth_of(stop: &Stop) -> usize {
-    stop.frames.len() - stop.frames.iter().position(|frame| frame.is_marked_current).unwrap_or_default()
-}
-
-/// debugpy tells of an exception only by stopping on it, so it does that for the length of this step.
-async fn out_of_python(
-    session: &Session,
-    from: Arc<Stop>,
-    timeout: Seconds,
-    call: &Call,
-) -> Result<Option<String>, LinkError> {
-    let link = &*session.link;
-    if let Some(caller) = from.frames.get(1) {
-        let _ = Reader::new(link, caller).evaluate(&format!("{RETURNED}.clear()")).await;
-    }
-    let usual = session.exceptions.get();
-    if let Some(mut wider) = usual.cloned() {
-        wider.filters.push("raised".to_owned());
-        ask(link, wider).await?;
-    }
-    let depth = depth_of(&from);
-    let mut raised = None;
-    let mut next = Some(from);
-    while let Some(stop) = next.take() {
-        session.resume(stop, Motion::StepOut).await?;
-        let waited = timeout.wait(call, session.until_not_running()).await;
-        let (Ok(()), State::Stopped(stop)) = (waited, session.state()) else { break };
-        if stop.event.reason == "exception" {
-            let info = ask(link, ExceptionInfo { thread_id: stop.event.thread_id }).await.unwrap_or_default();
-            if info.break_mode != "always" {
-                break;
-            }
-            let name = info.exception_id.split("   (note:").next().unwrap_or_default().trim();
-            raised = Some(format!("{name}: {}", info.description));
-        }
-        next = (depth_of(&stop) >= depth && !stop.event.reason.contains("breakpoint")).then_some(stop);
-    }
-    if let Some(usual) = usual.filter(|_| !session.has_ended()) {
-        let _ = ask(link, usual.clone()).await;
-    }
-    let Some(stop) = stepped(session) else { return Ok(None) };
-    let Some(caller) = stop.frames.first() else { return Ok(None) };
-    let returned = Reader::new(link, caller).evaluate(&format!("[*{RETURNED}.values()][-1]")).await.ok();
-    // Before Python 3.12, a function that raises seems to return None.
-    Ok(match (returned.map(|variable| variable.value), raised) {
-        (Some(value), raised) if value != "None" || (raised.is_none() && usual.is_some()) => {
-            Some(format!("returned {value}"))
-        }
-        (Some(_), Some(raised)) => Some(format!("raised {raised}, unless it caught that and returned None")),
-        (_, raised) => raised.map(|raised| format!("raised {raised}")),
-    })
 }
