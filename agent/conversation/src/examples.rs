@@ -33,6 +33,13 @@ pub(crate) fn for_agent(profile: ModelProfile, registry: &Registry, is_subagent:
     dialogues.filter(|dialogue| dialogue.iter().all(may_be_copied)).flatten().cloned().collect()
 }
 
+/// The small model's requests that `tool` answers at once, each with that call.
+pub(crate) fn of_tool(tool: &str) -> impl Iterator<Item = Message> {
+    let turns: Vec<Message> = turns_of(SMALL_EXAMPLES).collect();
+    let is_wanted = |pair: &&[Message]| is_request(&pair[0]) && pair[1].content.starts_with(&format!("<{tool}>"));
+    turns.chunks_exact(2).filter(is_wanted).flatten().cloned().collect::<Vec<_>>().into_iter()
+}
+
 pub(crate) fn turns_of(examples: &str) -> impl Iterator<Item = Message> {
     let roles = [Role::User, Role::Assistant].into_iter().cycle();
     examples.split("\n---\n").zip(roles).map(|(text, role)| Message::new(role, text.trim_end()))

@@ -40,11 +40,16 @@ pub fn find<'a>(text: &'a str, picked: &[String]) -> Vec<&'a str> {
 
 /// The files whose paths stand in `text`, with or without an `@`.
 pub(crate) fn files_named_in<'a>(text: &'a str, workspace: &'a Workspace) -> impl Iterator<Item = ConfinedPath> + 'a {
+    let paths = path_words(text).take(MAX_NAMED).filter_map(|path| workspace.resolve(path).ok());
+    paths.filter(|path| path.kind().is_ok_and(|kind| kind == EntryKind::File))
+}
+
+/// The words of `text` that may be a file's path.
+pub(crate) fn path_words(text: &str) -> impl Iterator<Item = &str> {
     // Scripts that use no spaces put a path right beside their own letters.
     let is_in_path = |c: char| (c.is_alphanumeric() && !is_unspaced(c)) || "._-/\\".contains(c);
     let words = text.split(move |c| !is_in_path(c)).map(|word| word.trim_end_matches('.'));
-    let paths = words.filter(|word| word.contains('.')).take(MAX_NAMED).filter_map(|path| workspace.resolve(path).ok());
-    paths.filter(|path| path.kind().is_ok_and(|kind| kind == EntryKind::File))
+    words.filter(|word| word.contains('.'))
 }
 
 /// The fenced blocks and inline spans, in order. Indented text does not count, since people indent prose too.

@@ -23,7 +23,7 @@ mod user_message;
 
 use std::sync::Arc;
 
-use helve_text_calls::{Malformed, Reply, render_result};
+use helve_text_calls::{Attempt, Malformed, Reply, ToolCall, render_result};
 
 use self::calls::{CallRunner, FinishedCall};
 use self::check::Checks;
@@ -34,8 +34,9 @@ use self::repair::Repair;
 use self::reply::Response;
 use self::requests::Requests;
 use self::small_model::Coach;
+use self::small_model::afresh::{self, Rescue};
 use crate::account::FailedChange;
-use crate::{EventKind, Halt, TurnEnd, UserMessage};
+use crate::{EventKind, Halt, Record, TurnEnd, UserMessage};
 
 const MAX_BAD_REPLIES: u32 = 3;
 
@@ -62,6 +63,24 @@ impl<'t, 'a> Turn<'t, 'a> {
 
     /// Goes on from the conversation as it stands, and returns the model's answer.
     pub(crate) async fn run(mut self) -> Result<String, Halt> {
+        let ending = Box::pin(self.take_steps()).await;
+        let answer = match afresh::rescue(self.cx, &self.coach, &ending).await {
+            Err(halt @ Halt(TurnEnd::Interrupted, _)) => return Err(halt),
+            Ok(None) | Err(_) => return ending,
+            Ok(Some(Rescue::Answer(answer))) => answer,
+            Ok(Some(Rescue::Call(call))) => {
+                self.cx.state.record(Record::reply(&self.cx.role.tools.render_call(&call), "", 1));
+                self.calls.allow_repeats();
+                let finished = self.run_calls(vec![call], Vec::new()).await?;
+                let Some(written) = finished.into_iter().find(|call| call.has_written) else { return ending };
+                written.outcome.output.text
+            }
+        };
+        self.cx.state.answer_without_model(&answer);
+        if self.checks.accept(self.cx).await? { Ok(answer) } else { Box::pin(self.take_steps()).await }
+    }
+
+    async fn take_steps(&mut self) -> Result<String, Halt> {
         let max_steps = self.cx.settings.limits.max_steps;
         let mut bad_replies = 0;
         for step in 1..=max_steps {
@@ -87,14 +106,9 @@ impl<'t, 'a> Turn<'t, 'a> {
                         return Ok(text);
                     }
                 }
-                Response::Reply(Reply { mut calls, attempts, .. }) => {
+                Response::Reply(Reply { calls, attempts, .. }) => {
                     bad_replies = 0;
-                    for call in &mut calls {
-                        small_model::dictation::restore(self.cx, call).await?;
-                    }
-                    for call in self.calls.run(self.cx, calls.into_iter().map(Ok).chain(attempts).collect()).await? {
-                        self.observe(&call);
-                    }
+                    self.run_calls(calls, attempts).await?;
                     self.coach.after_calls(self.cx);
                 }
             }
@@ -129,6 +143,17 @@ impl<'t, 'a> Turn<'t, 'a> {
         self.observe(&call);
         self.cx.state.answer_without_model(&report);
         if self.checks.accept(self.cx).await? { Ok(report) } else { self.run().await }
+    }
+
+    async fn run_calls(&mut self, mut calls: Vec<ToolCall>, attempts: Vec<Attempt>) -> Result<Vec<FinishedCall>, Halt> {
+        for call in &mut calls {
+            small_model::dictation::restore(self.cx, call).await?;
+        }
+        let finished = self.calls.run(self.cx, calls.into_iter().map(Ok).chain(attempts).collect()).await?;
+        for call in &finished {
+            self.observe(call);
+        }
+        Ok(finished)
     }
 
     fn observe(&mut self, call: &FinishedCall) {

@@ -34,6 +34,7 @@ pub use crate::load_skill::LoadSkill;
 pub use crate::load_tools::LoadTools;
 pub use crate::read_file::ReadFile;
 pub use crate::run_command::RunCommand;
+pub use crate::write_file::WriteFile;
 
 /// The gate for every caller but Helve's own agent.
 pub fn for_outsiders(gate: &Gate) -> Gate {
@@ -45,7 +46,7 @@ pub static BUILT_IN: LazyLock<Registry> = LazyLock::new(|| {
         .with::<ReadFile>()
         .with::<ListFiles>()
         .with::<search::Search>()
-        .with::<write_file::WriteFile>()
+        .with::<WriteFile>()
         .with::<EditFile>()
         .with::<move_file::MoveFile>()
         .with::<delete_file::DeleteFile>()

@@ -11,7 +11,7 @@ use crate::support::{MAX_CHANGED_BYTES, charset, encode};
 /// Missing folders are created. A replaced file keeps its encoding, BOM, line endings and permissions. The user
 /// reviews the change as a diff. The result warns of a new syntax error. To change a part of a file, use `edit_file`.
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct WriteFile {
+pub struct WriteFile {
     /// The file, relative to the workspace's first root or absolute.
     #[schemars(length(min = 1))]
     path: String,

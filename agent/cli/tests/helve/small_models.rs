@@ -145,6 +145,49 @@ fn after_the_same_read_again_the_request_is_not_repeated() {
 }
 
 #[test]
+fn a_model_that_is_lost_after_a_read_is_asked_afresh_and_only_a_real_line_is_quoted() {
+    let (project, read) = (Project::new(&[("a.ini", "host = alder\nport = 6112\n")]), read_call("a.ini"));
+    let quoted = "No file has changed. The closest line of a.ini is:\n\n    port = 6112";
+    for (replies, answer) in [
+        (vec![&*read, &read, &read, "port: 6112"], Some(quoted.to_owned())),
+        (vec![&read, &read, &read, "port = 80"], None),
+        (vec![&read, "The port is in a.ini.", "port"], Some(format!("The port is in a.ini.\n\n{quoted}"))),
+        (vec![&read, "Done.", "port"], Some(quoted.to_owned())),
+        (vec![&read, "It is 6112."], Some("It is 6112.".to_owned())),
+    ] {
+        let model = small(&replies);
+        let run = project.ask("Tell me the port in a.ini.", &model, &[]).exits(if answer.is_some() { 0 } else { 3 });
+        assert_eq!(model.requests().len(), replies.len());
+        assert_eq!(run.stdout.trim_end(), answer.unwrap_or_default());
+    }
+}
+
+#[test]
+fn a_model_that_is_lost_before_a_new_file_is_asked_afresh_and_only_dictated_text_is_saved() {
+    let read = read_call("a.md");
+    for (existing, call, written) in [
+        ("b.md", write_call("a.md", "# Tea\n"), true),
+        ("b.md", write_call("a.md", "# Coffee\n"), false),
+        ("b.md", write_call("c.md", "# Tea\n"), false),
+        ("docs/a.md", write_call("a.md", "# Tea\n"), false),
+    ] {
+        let (project, model) = (Project::new(&[(existing, "")]), small(&[&read, &read, &read, &call]));
+        project.ask("For a.md:\n# Tea", &model, &["--allow", "writes"]).exits(if written { 0 } else { 3 });
+        assert_eq!(model.requests()[3].last_message(), "For a.md:\n# Tea");
+        assert_eq!((project.has("a.md"), project.has("c.md")), (written, false));
+    }
+}
+
+#[test]
+fn after_a_skill_the_files_that_it_names_are_pointed_out() {
+    let skill = "---\nname: rota\ndescription: Who is on call.\n---\nSee [the list](lists/who.md), not gone.md.\n";
+    let project = Project::new(&[(".agents/skills/rota/SKILL.md", skill), (".agents/skills/rota/lists/who.md", "")]);
+    let model = small(&["<load_skill><name>rota</name></load_skill>", "Nobody."]);
+    project.run(&model, &[]).exits(0);
+    assert!(model.requests()[1].last_message().ends_with("If it needs lists/who.md, read that first."));
+}
+
+#[test]
 fn beside_a_request_stand_the_likeliest_skills_or_once_all() {
     let (project, model) = (Project::new(&[SKILL]), small(&["Hi.", "Hi."]));
     project.ask("First.", &model, &[]).exits(0);
@@ -175,10 +218,14 @@ fn a_loaded_skills_file_is_found_by_its_relative_path_unless_the_workspace_has_o
 
 #[test]
 fn dictated_text_is_written_as_typed_unless_an_edit_was_asked_for() {
-    for (edit, written) in [("none", "# Tea\nBrew it.\n"), ("space it out", "# Tea\n\nBrew it.\n")] {
+    let (typed, spaced) = ("# Tea\nBrew it.\n", "# Tea\n\nBrew it.\n");
+    let (exact, copy) = (write_call("a.md", typed), write_call("a.md", spaced));
+    for (asides, written) in
+        [(vec!["none"], typed), (vec!["space it out", &copy], spaced), (vec!["keep it", &exact], typed)]
+    {
         let project = Project::new(&[]);
         project.configure(&json!({ "modelProfiles": { "scripted": "small" } }));
-        let model = ScriptedModel::start([&write_call("a.md", "# Tea\n\nBrew it.\n"), edit, "Done."]);
+        let model = ScriptedModel::start([vec![&*copy], asides, vec!["Done."]].concat());
         project.ask("Save as a.md:\n# Tea\nBrew it.", &model, &["--allow", "writes"]).exits(0);
         assert_eq!(model.requests()[1].last_message(), "Request: \"Save as a.md:\n[text]\"\nEdit:");
         assert_eq!(project.read("a.md"), written);

@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
-use helve_providers::{Chunk, Message, Sampling, unescape_marks};
+use helve_providers::{Chunk, Message, Role, Sampling, unescape_marks};
 use helve_text_calls::{Ending, Parser};
 
 use super::context::TurnContext;
 use crate::window::{CHARS_PER_TOKEN, chars_in};
 use crate::{EventKind, Halt};
+
+pub(super) fn conversation(task: &str, examples: impl Iterator<Item = Message>, question: String) -> Vec<Message> {
+    [Message::new(Role::System, task)].into_iter().chain(examples).chain([Message::new(Role::User, question)]).collect()
+}
 
 /// The reply, without any reasoning. It is read for at most `room` bytes, and only until its whole lines
 /// show that it `has_enough`. `step` is 0 for a question whose answer the user need not see.

@@ -1,5 +1,6 @@
 //! Help that only a small model gets. It forgets the request once a result comes, and says "done" when it is not.
 
+pub(super) mod afresh;
 pub(super) mod dictation;
 mod shortlist;
 
@@ -7,16 +8,18 @@ use helve_gate::{Status, Tool};
 use helve_providers::ModelProfile;
 use helve_text_calls::Malformed;
 use helve_tools::{EditFile, LoadSkill, ReadFile};
+use serde_json::Value;
 
 use self::shortlist::shortlist;
 use super::calls::FinishedCall;
 use super::context::TurnContext;
 use super::repeats::Repetition;
 use super::rewriting::{edit_between, rewritten, text_of};
-use crate::mentions::files_named_in;
+use crate::mentions::{files_named_in, path_words};
 use crate::{prompt, slash};
 
 const MAX_REPEATED_BYTES: usize = 600;
+const MAX_SKILL_FILES: usize = 3;
 const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
 
 /// Reminds the model of the request after each step, and sends it back to work at most once in a turn.
@@ -27,8 +30,13 @@ pub(super) struct Coach {
     grammar: Option<String>,
     /// The latest change failed, or could not even be parsed.
     has_failed_change: bool,
-    /// It has sent the model back already, or the user has rejected something, which is final.
-    is_done: bool,
+    /// The file that was read last: its path, and its text as the model saw it.
+    read: Option<(String, String)>,
+    /// What the skill that was loaded last names in its own folder.
+    skill_files: Vec<String>,
+    has_sent_back: bool,
+    /// The user has rejected something, which is final.
+    is_refused: bool,
 }
 
 /// What the latest call did.
@@ -64,7 +72,15 @@ impl Coach {
             _ if *is_change => Latest::Change,
             _ => Latest::Other,
         };
-        self.is_done |= outcome.status == Status::Refused && outcome.was_asked;
+        let argument = |name: &str| call.arguments.get(name).and_then(Value::as_str).unwrap_or_default();
+        match self.latest {
+            Latest::Read if is_small(cx) => self.read = Some((argument("path").into(), outcome.output.text.clone())),
+            Latest::Skill if is_small(cx) => {
+                self.skill_files = files_of_skill(cx, argument("name"), &outcome.output.text);
+            }
+            _ => {}
+        }
+        self.is_refused |= outcome.status == Status::Refused && outcome.was_asked;
         if *is_change {
             self.has_failed_change = has_failed;
         }
@@ -76,7 +92,13 @@ impl Coach {
             return;
         }
         let reminder = match self.latest {
-            Latest::Skill => "Follow the skill. If it names a file, read that first.".to_owned(),
+            Latest::Skill if self.skill_files.is_empty() => {
+                "Follow the skill. If it names a file, read that first.".to_owned()
+            }
+            // Left to itself, it joins the folder and half of the path.
+            Latest::Skill => {
+                format!("Follow the skill. If it needs {}, read that first.", self.skill_files.join(" or "))
+            }
             Latest::Change => "If that is all I asked for, say so.".to_owned(),
             // Without this hint it often edits in place of answering. With it, it often answers in place of editing.
             Latest::Read if request(cx).contains(QUESTION_MARKS) => {
@@ -104,7 +126,7 @@ impl Coach {
 
     /// Whether the turn may end with `answer`. If not, the model has been sent back to work.
     pub(super) fn accepts(&mut self, cx: &mut TurnContext<'_>, answer: &str) -> bool {
-        if self.is_done || !is_small(cx) {
+        if self.has_sent_back || self.is_refused || !is_small(cx) {
             return true;
         }
         let objection = if let Some(edit) = unmade_edit(cx, answer) {
@@ -118,7 +140,7 @@ impl Coach {
         } else {
             return true;
         };
-        self.is_done = true;
+        self.has_sent_back = true;
         cx.state.note(format!("{objection}{}", request_again(cx)));
         false
     }
@@ -160,6 +182,13 @@ fn request_again(cx: &TurnContext<'_>) -> String {
         long if long.len() > MAX_REPEATED_BYTES => "Go on with my request above.".to_owned(),
         request => format!("My request was: {request}"),
     }
+}
+
+fn files_of_skill(cx: &TurnContext<'_>, name: &str, instructions: &str) -> Vec<String> {
+    let Some(folder) = cx.state.memory.skills.get(name) else { return Vec::new() };
+    let mut files: Vec<_> = path_words(instructions).filter(|path| folder.join(path).is_file()).collect();
+    files.dedup();
+    files.into_iter().take(MAX_SKILL_FILES).map(str::to_owned).collect()
 }
 
 /// A file that the request names, and that the model has never been shown.

@@ -4,6 +4,7 @@ use helve_providers::{Message, Role};
 
 use super::code::Code;
 use crate::examples::turns_of;
+use crate::turn::aside;
 
 const SYSTEM: &str = "You are an expert programmer.";
 const SORTING: &str = "Sort each request. Answer \"repair\" if it wants a bug fixed or a test to pass, whatever else it \
@@ -24,9 +25,7 @@ pub(super) enum Approach {
 /// Without the examples, a small model is misled by words such as "not the test". Without the quotes, it takes the
 /// request as addressed to itself.
 pub(super) fn sorting(request: &str) -> Vec<Message> {
-    let system = Message::new(Role::System, SORTING);
-    let question = Message::new(Role::User, format!("Request: \"{request}\"\nKind:"));
-    [system].into_iter().chain(turns_of(SORTING_EXAMPLES)).chain([question]).collect()
+    aside::conversation(SORTING, turns_of(SORTING_EXAMPLES), format!("Request: \"{request}\"\nKind:"))
 }
 
 pub(super) fn which_command(request: &str) -> Vec<Message> {

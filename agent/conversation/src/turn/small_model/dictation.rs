@@ -1,12 +1,12 @@
-//! A small model cannot copy text exactly: it adds blank lines, drops fences, and breaks off at a closing one. So where
-//! the user asked for no edit to their text, that text is written.
+//! A small model cannot copy text exactly: it adds blank lines, drops fences, and breaks off at a closing one. So
+//! where the user asked for no edit to their text, that text is written.
 
 use std::ops::Range;
 
-use helve_providers::{Message, Role};
 use helve_text_calls::ToolCall;
 use serde_json::Value;
 
+use super::afresh;
 use crate::examples::turns_of;
 use crate::turn::aside;
 use crate::turn::context::TurnContext;
@@ -31,9 +31,13 @@ pub(in crate::turn) async fn restore(cx: &mut TurnContext<'_>, call: &mut ToolCa
         return Ok(());
     };
     let question = format!("Request: \"{}[text]{}\"\nEdit:", &request[..passage.start], &request[passage.end..]);
-    let examples = [Message::new(Role::System, TASK)].into_iter().chain(turns_of(EXAMPLES));
-    let messages = examples.chain([Message::new(Role::User, question)]).collect();
-    if aside::ask(cx, 0, messages, None, NO_EDIT.len(), |_| false).await?.to_lowercase().starts_with(NO_EDIT) {
+    let messages = aside::conversation(TASK, turns_of(EXAMPLES), question);
+    let edit = aside::ask(cx, 0, messages, None, NO_EDIT.len(), |_| false).await?;
+    // It may take "change nothing" for an edit. If it then makes none, there is none.
+    let is_exact = |copy: ToolCall| {
+        copy.arguments.get("content").and_then(Value::as_str).map(str::trim_end) == Some(&request[passage.clone()])
+    };
+    if edit.to_lowercase().starts_with(NO_EDIT) || afresh::copy(cx, &request).await?.is_some_and(is_exact) {
         *content = format!("{}\n", &request[passage]);
         let message = "The model's copy of your text was not exact, so it is taken from your message.".to_owned();
         cx.io.events.emit(EventKind::Notice { level: Level::Info, message });
@@ -41,10 +45,11 @@ pub(in crate::turn) async fn restore(cx: &mut TurnContext<'_>, call: &mut ToolCa
     Ok(())
 }
 
-/// The whole lines of `request` that differ from `copy` only in blank space and in fences that it has dropped. Any other
-/// difference may be meant.
-fn passage_of(copy: &str, request: &str) -> Option<Range<usize>> {
-    let wanted: String = copy.split_whitespace().collect();
+/// The whole lines of `request` that differ from `copy` only in blank space, in dropped fences and in `&amp;` for `&`.
+/// Any other difference may be meant.
+pub(super) fn passage_of(copy: &str, request: &str) -> Option<Range<usize>> {
+    let essence = |text: &str| text.split_whitespace().collect::<String>().replace("&amp;", "&");
+    let wanted = essence(copy);
     let copied_from = |start: usize| {
         let mut left = wanted.as_str();
         let mut end = start;
@@ -52,7 +57,7 @@ fn passage_of(copy: &str, request: &str) -> Option<Range<usize>> {
         let is_set_off = fences_in(&request[..start]).count() % 2 == 1 || is_fence(&request[start..]);
         for line in request[start..].split_inclusive('\n') {
             let dropped = (is_fence(line) && !is_set_off).then_some(left);
-            left = left.strip_prefix(&line.split_whitespace().collect::<String>()).or(dropped)?;
+            left = left.strip_prefix(&essence(line)).or(dropped)?;
             end += line.len();
             if left.is_empty() {
                 return Some(start..end);
@@ -101,6 +106,7 @@ mod tests {
             (tea.to_owned(), broken, tea.strip_suffix("\nSip it.")),
             ("Save:\n```\n{\n \"tea\": 1\n}\n```".into(), "{\n  \"tea\": 1\n}", Some("{\n \"tea\": 1\n}")),
             (format!("Save:\n{tea}\nThanks"), "# Tea\n\nbrew it\n\nSip it.\n", Some(tea)),
+            ("Save:\nTea & cake".into(), "Tea &amp; cake\n", Some("Tea & cake")),
             ("Join:\n```\nboil\n```\n```\nbrew\n```".into(), "boil\nbrew\n", None),
             ("Save a fixed copy:\nif a < b:\n  go()".into(), "if a <= b:\n  go()\n", None),
             ("Begin with\n# Tea".into(), "# Tea\nIt is a drink of leaves.\n", None),
