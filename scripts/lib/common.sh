@@ -55,6 +55,17 @@ conda_env() {
   PATH=$prefix/bin:$PATH
 }
 
+# pip_env NAME PYTHON PACKAGE...: for what conda-forge lacks. Prints the environment's Python.
+pip_env() {
+  local prefix=$cache/env/$1 python=$2
+  shift 2
+  if [ "$(cat "$prefix/.installed" 2>/dev/null)" != "$*" ] || [ ! -x "$prefix/bin/python" ]; then
+    "$python" -m venv --clear "$prefix" >&2 && "$prefix/bin/pip" install --quiet "$@" >&2 || return 1
+    printf '%s' "$*" >"$prefix/.installed"
+  fi
+  echo "$prefix/bin/python"
+}
+
 # download URL FILE: FILE appears only when whole, and an interrupted download resumes.
 download() {
   [ -f "$2" ] && return

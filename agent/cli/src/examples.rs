@@ -23,6 +23,7 @@ pub(crate) const TOOLS: &str = r#"Examples:
   helve tools list
   helve tools call search '{"pattern": "fn main"}'
   helve tools test cases --junit results.xml
+  helve tools test --server "node server.js" --lint --generate all
   helve tools test --server http://localhost:3000/mcp --generate add --allow commands"#;
 
 pub(crate) const SERVERS: &str = "Examples:

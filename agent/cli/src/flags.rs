@@ -106,3 +106,16 @@ impl ConversationChoice {
         Ok(id.map_or_else(|| Ok(host.new_journal()), |id| Journal::reopen(history, &id))?)
     }
 }
+
+#[derive(clap::Args)]
+pub(crate) struct Listing {
+    /// List Helve's tools with their whole descriptions, and each argument's description and limits
+    #[arg(long)]
+    pub(crate) full_schemas: bool,
+}
+
+impl Listing {
+    pub(crate) fn detail(&self) -> helve_endpoint::Detail {
+        if self.full_schemas { helve_endpoint::Detail::Full } else { helve_endpoint::Detail::Brief }
+    }
+}

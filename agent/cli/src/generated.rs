@@ -23,7 +23,10 @@ fn check_json(path: &str, value: &impl serde::Serialize) {
 fn tool_schemas() {
     let tools = every_tool();
     for spec in &tools {
-        check_json(&format!("schemas/tools/{}.json", spec.name), &helve_endpoint::tool_object(spec));
+        check_json(
+            &format!("schemas/tools/{}.json", spec.name),
+            &helve_endpoint::tool_object(spec, helve_endpoint::Detail::Full),
+        );
     }
     let files = std::fs::read_dir(in_repository("schemas/tools")).unwrap().count();
     assert_eq!(files, tools.len(), "schemas/tools holds a file for a tool that is gone");

@@ -36,6 +36,12 @@ if (mode === "names") {
   ];
 }
 
+if (mode === "counter") {
+  let count = 0;
+  tools.next = [object(), () => ({ content: [{ type: "text", text: `{"count": ${count++}.0, "tags": ["a", "b"]}` }] })];
+  tools.say = [object(), (given) => ({ ...text(given), structuredContent: given })];
+}
+
 if (mode === "broken") {
   tools.throws = [object(), () => ({ error: { code: -32603, message: "undefined is not a function" } })];
   tools.stalls = [object(), () => require("node:fs").writeFileSync("stalling", "")];
@@ -62,6 +68,7 @@ function answer({ method, params }) {
   return { tools: Object.entries(tools).map(describe) };
 }
 
+if (mode === "chatty") console.log("Listening!");
 if (mode === "mark") require("node:fs").writeFileSync("started", "");
 require("node:readline")
   .createInterface(process.stdin)
@@ -69,5 +76,6 @@ require("node:readline")
     const request = JSON.parse(line);
     if (request.method === "notifications/cancelled") require("node:fs").writeFileSync("cancelled", "");
     const result = "id" in request && answer(request);
-    if (result) console.log(JSON.stringify({ jsonrpc: "2.0", id: request.id, ...(result.error ? result : { result }) }));
+    if (result)
+      console.log(JSON.stringify({ jsonrpc: "2.0", id: request.id, ...(result.error ? result : { result }) }));
   });

@@ -20,6 +20,9 @@ pub struct Case {
     /// The files to start from, by relative path.
     #[serde(default)]
     pub(crate) files: BTreeMap<String, File>,
+    /// With `--server`: start it again first, so that nothing is left of earlier cases. An address gets a new session.
+    #[serde(default)]
+    pub(crate) fresh_server: bool,
     /// The calls, made in order.
     #[schemars(length(min = 1))]
     pub(crate) calls: Vec<Step>,
@@ -61,6 +64,10 @@ pub(crate) struct Step {
     pub(crate) meanwhile: BTreeMap<String, File>,
     #[serde(default)]
     pub(crate) expect: Expectation,
+    /// Parts of the result, each under a name, which later calls and their expectations use as `${name}`. Give a JSON
+    /// pointer such as `/items/0/id`, or a regular expression for the text, whose first group is taken.
+    #[serde(default)]
+    pub(crate) save: BTreeMap<String, String>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -69,11 +76,16 @@ pub(crate) struct Expectation {
     /// Whether the call fails or is refused. A crash or a hang is never what is expected.
     #[serde(default)]
     pub(crate) error: bool,
-    /// Either an error or success will do.
+    /// Either a refusal or success will do, but no exception that is a crash.
     #[serde(default)]
     pub(crate) may_fail: bool,
     /// Another server's `structuredContent`, or the JSON that a saved tool returns.
     pub(crate) structured: Option<serde_json::Value>,
+    /// A part of the result's JSON, be it structured or text. An object may have more properties, and a list more items.
+    pub(crate) includes: Option<serde_json::Value>,
+    /// Regular expressions that match somewhere in the result.
+    #[serde(default)]
+    pub(crate) matches: Vec<String>,
     /// The whole result.
     pub(crate) text: Option<String>,
     /// Texts that are in the result.

@@ -1,197 +1,186 @@
 //! Seeded inputs from a schema. The validator decides which are valid, so a poor guess is never a false report.
 
-use std::collections::HashSet;
+mod text;
 
 use fastrand::Rng;
-use helve_gate::Arguments;
-use jsonschema::Validator;
 use serde_json::{Map, Value, json};
 
+use crate::example::Examples;
+use crate::schema::{alternatives, choices, inside, is_required, kind_of, properties};
+
 const RANDOM_INPUTS: usize = 8;
-const MAX_INPUTS: usize = 300;
+pub(crate) const MAX_INPUTS: usize = 300;
 const MAX_DEPTH: usize = 5;
+const MAX_CHOICES: usize = 30;
 /// Larger bounds on a length are ignored: reaching them would only test memory.
 const MAX_LENGTH: u64 = 100_001;
-const FORMATS: [(&str, &str); 7] = [
-    ("date", "2026-01-31"),
-    ("date-time", "2026-01-31T12:00:00Z"),
-    ("email", "someone@example.invalid"),
-    ("hostname", "example.invalid"),
-    ("time", "12:00:00Z"),
-    ("uri", "https://example.invalid/a"),
-    ("uuid", "123e4567-e89b-42d3-a456-426614174000"),
-];
 
+#[derive(Clone)]
 pub(crate) struct Input {
-    pub(crate) arguments: Arguments,
-    pub(crate) is_valid: bool,
+    pub(crate) arguments: Value,
     /// What is special about it.
     pub(crate) about: String,
+    pub(crate) change: Change,
 }
 
-struct Generator<'a> {
+/// How an input differs from a typical one.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Change {
+    None,
+    /// A value that any caller may send: 0, an empty list, or nothing for an optional argument.
+    Ordinary,
+    /// Made-up text, which a tool may well not understand.
+    Odd,
+    /// A number at the end of what 32 bits or a float can hold.
+    Huge,
+    /// A value of an `enum`, at this JSON pointer.
+    Choice(String),
+    /// Another type, or an unknown property. Many validators convert the one, and drop the other.
+    Loose,
+}
+
+pub(crate) struct Generator<'a> {
     root: &'a Value,
+    examples: Examples<'a>,
     random: Rng,
 }
 
-/// Typical inputs first, and then inputs with one property at or past its bounds.
-pub(crate) fn inputs(schema: &Value, validator: &Validator, seed: u64) -> Vec<Input> {
-    let mut generator = Generator { root: schema, random: Rng::with_seed(seed) };
-    let minimal = generator.object(schema, 0, Some(false));
-    let mut all = vec![
-        ("only what is required".to_owned(), minimal.clone()),
-        ("every property".to_owned(), generator.object(schema, 0, Some(true))),
-    ];
-    all.extend((0..RANDOM_INPUTS).map(|_| ("random values".to_owned(), generator.object(schema, 0, None))));
-    all.extend(generator.variations(schema, &minimal, 0));
-    let mut distinct = HashSet::new();
-    all.into_iter()
-        .filter(|(_, value)| distinct.insert(value.to_string()))
-        .filter_map(|(about, value)| {
-            Some(Input { arguments: value.as_object()?.clone(), is_valid: validator.is_valid(&value), about })
-        })
-        .take(MAX_INPUTS)
-        .collect()
-}
-
 impl<'a> Generator<'a> {
+    pub(crate) fn new(root: &'a Value, examples: Examples<'a>, seed: u64) -> Self {
+        Self { root, examples, random: Rng::with_seed(seed) }
+    }
+
+    /// The smallest first, and then the fullest.
+    pub(crate) fn typical(&mut self) -> Vec<Input> {
+        let kinds = [("only what is required", Some(false)), ("every property", Some(true))];
+        let kinds = kinds.into_iter().chain([("random values", None); RANDOM_INPUTS]);
+        let input = |(about, optional): (&str, _)| {
+            let schema = self.resolve(self.root);
+            Input { arguments: self.object(schema, 0, optional), about: about.to_owned(), change: Change::None }
+        };
+        kinds.map(input).collect()
+    }
+
+    /// `base` with one thing changed, however deep.
+    pub(crate) fn around(&mut self, base: &Value) -> Vec<Input> {
+        let schema = self.resolve(self.root);
+        self.variations(schema, base, "", 0)
+    }
+
     /// Follows references and takes one alternative, other than null.
-    fn resolve(&mut self, mut schema: &'a Value) -> &'a Value {
-        for _ in 0..MAX_DEPTH {
-            let referred = schema["$ref"].as_str().and_then(|target| self.root.pointer(target.strip_prefix('#')?));
-            let branches =
-                ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten();
-            let branches: Vec<&Value> =
-                branches.filter(|branch| branch["type"] != "null" && schema.get("type").is_none()).collect();
-            schema = referred.or(self.random.choice(branches)).unwrap_or(schema);
-        }
-        schema
+    fn resolve(&mut self, schema: &'a Value) -> &'a Value {
+        let mut found = alternatives(schema, self.root);
+        found.retain(|one| one["type"] != "null");
+        self.random.choice(found).unwrap_or(schema)
     }
 
     fn value(&mut self, schema: &'a Value, depth: usize) -> Value {
+        let outer = schema;
         let schema = self.resolve(schema);
-        if let Some(fixed) =
-            schema.get("const").or(schema["enum"].as_array().and_then(|choices| self.random.choice(choices)))
-        {
-            return fixed.clone();
+        let example = [outer, schema].into_iter().find_map(|own| self.random.choice(own["examples"].as_array()?));
+        if let Some(given) = example.or(choices(schema).and_then(|choices| self.random.choice(choices))) {
+            return given.clone();
         }
         match kind_of(schema) {
-            _ if depth > MAX_DEPTH => Value::Null,
+            _ if depth > MAX_DEPTH + 2 => Value::Null,
             "boolean" => self.random.bool().into(),
-            "integer" | "number" => {
-                let (low, high) = bounds(schema);
-                let low = low.unwrap_or(high.map_or(1, |high| high.min(1)));
-                self.random.i64(low..=high.unwrap_or(i64::MAX).clamp(low, low.saturating_add(3))).into()
-            }
+            "integer" | "number" => self.number(schema),
             "array" => {
-                let count = length(schema, "minItems")
-                    .unwrap_or_default()
-                    .max(1)
-                    .min(length(schema, "maxItems").unwrap_or(usize::MAX));
-                self.list(schema, count.min(100), depth)
+                let usual = if depth > MAX_DEPTH - 2 { 0 } else { self.random.usize(1..=3) };
+                let count = usual.max(length(schema, "minItems").unwrap_or_default());
+                self.list(schema, count.min(length(schema, "maxItems").unwrap_or(100)), depth)
             }
-            "object" => self.object(schema, depth, None),
+            "object" => self.object(schema, depth, (depth > MAX_DEPTH - 2).then_some(false)),
+            _ if outer["default"].as_str().is_some_and(|text| !text.is_empty()) => outer["default"].clone(),
             _ => self.text(schema),
         }
     }
 
-    /// A word starts with a digit, so that it is no program's or host's name.
+    fn number(&mut self, schema: &Value) -> Value {
+        let (low, high) = bounds(schema);
+        if low.zip(high).is_some_and(|(low, high)| low > high) {
+            let edge = |names: [&str; 2]| names.iter().find_map(|name| schema[name].as_f64()).unwrap_or_default();
+            return edge(["minimum", "exclusiveMinimum"]).midpoint(edge(["maximum", "exclusiveMaximum"])).into();
+        }
+        let (low, high) = (low.unwrap_or(i64::MIN), high.unwrap_or(i64::MAX));
+        let step = schema["multipleOf"].as_i64().unwrap_or(1).max(1);
+        let usual = 1.clamp(low, high);
+        let number = self.random.i64(usual..=high.min(usual.saturating_add(3)));
+        number.saturating_add((step - number.rem_euclid(step)) % step).into()
+    }
+
     fn text(&mut self, schema: &Value) -> Value {
-        let formatted = FORMATS.iter().find(|(format, _)| schema["format"] == *format).map(|(_, sample)| json!(sample));
-        let sample = formatted.or_else(|| {
-            schema["examples"].get(0).or(schema.get("default")).cloned().filter(|_| schema.get("pattern").is_some())
-        });
-        let count = 6
-            .min(length(schema, "maxLength").unwrap_or(usize::MAX))
-            .max(length(schema, "minLength").unwrap_or_default());
-        sample.unwrap_or_else(|| {
-            (0..count)
-                .map(|index| if index == 0 { self.random.digit(10) } else { self.random.lowercase() })
-                .collect::<String>()
-                .into()
-        })
+        let most = length(schema, "maxLength").unwrap_or(usize::MAX);
+        let count = 6.min(most).max(length(schema, "minLength").unwrap_or_default());
+        text::text(schema, count, self.random.u64(..)).unwrap_or_else(|| filler(count)).into()
     }
 
     fn list(&mut self, schema: &'a Value, count: usize, depth: usize) -> Value {
-        (0..count).map(|_| self.value(&schema["items"], depth + 2)).collect()
+        let first = schema["prefixItems"].as_array().or(schema["items"].as_array()).map_or(&[][..], Vec::as_slice);
+        let mut items: Vec<Value> = Vec::new();
+        for _ in 0..4 * count.max(first.len()) {
+            let item = self.value(first.get(items.len()).unwrap_or(&schema["items"]), depth + 1);
+            if items.len() < count.max(first.len()) && !(schema["uniqueItems"] == true && items.contains(&item)) {
+                items.push(item);
+            }
+            if items.len() == count.max(first.len()) {
+                break;
+            }
+        }
+        items.into()
     }
 
     /// `optional` says whether to include optional properties. `None` chooses at random.
     fn object(&mut self, schema: &'a Value, depth: usize, optional: Option<bool>) -> Value {
         let mut object = Map::new();
-        for (name, inner) in schema["properties"].as_object().into_iter().flatten() {
+        for (name, inner) in properties(schema) {
             if is_required(schema, name) || optional.unwrap_or_else(|| self.random.bool()) {
-                object.insert(name.clone(), self.value(inner, depth + 1));
+                object.insert(name.clone(), self.property(name, inner, depth + 1));
             }
+        }
+        if object.is_empty() && depth > 0 && schema["additionalProperties"].is_object() {
+            object.insert("key".to_owned(), self.value(&schema["additionalProperties"], depth + 1));
         }
         object.into()
     }
 
-    /// `base` with one thing changed, however deep.
-    fn variations(&mut self, schema: &'a Value, base: &Value, depth: usize) -> Vec<(String, Value)> {
+    fn property(&mut self, name: &str, schema: &'a Value, depth: usize) -> Value {
+        let kind = kind_of(self.resolve(schema));
+        let given = self.random.choice(self.examples.of(name, kind));
+        given.unwrap_or_else(|| self.value(schema, depth))
+    }
+
+    fn variations(&mut self, schema: &'a Value, base: &Value, place: &str, depth: usize) -> Vec<Input> {
         let with = |name: &str, value: Option<Value>| {
             let mut changed = base.as_object().cloned().unwrap_or_default();
             changed.shift_remove(name);
             changed.extend(value.map(|value| (name.to_owned(), value)));
             Value::Object(changed)
         };
-        let mut all = vec![("an unknown property".to_owned(), with("unknown_property", Some(1.into())))];
-        for (name, inner) in schema["properties"].as_object().into_iter().flatten().take(MAX_INPUTS >> (2 * depth)) {
-            all.extend(is_required(schema, name).then(|| (format!("no {name}"), with(name, None))));
-            let edges = self.edges(inner, depth + 1);
-            all.extend(edges.into_iter().map(|(about, value)| (format!("{name}: {about}"), with(name, Some(value)))));
+        let mut all = vec![input("an unknown property", with("unknown_property", Some(1.into())), Change::Loose)];
+        for (name, inner) in properties(schema).take(MAX_INPUTS >> (2 * depth)) {
+            let change = if inner.get("default").is_some() && is_required(schema, name) {
+                Change::Loose
+            } else {
+                Change::Ordinary
+            };
+            all.push(input(&format!("no {name}"), with(name, None), change));
+            let own = base.get(name).cloned().unwrap_or_else(|| self.property(name, inner, depth + 1));
+            for edge in self.edges(inner, &own, &inside(place, name), depth + 1) {
+                all.push(input(&format!("{name}: {}", edge.about), with(name, Some(edge.arguments)), edge.change));
+            }
         }
         all
     }
 
-    fn edges(&mut self, schema: &'a Value, depth: usize) -> Vec<(String, Value)> {
-        let schema = self.resolve(schema);
-        let around = |keyword: &str| {
-            length(schema, keyword).into_iter().flat_map(|edge| [edge.saturating_sub(1), edge, edge + 1])
-        };
-        let mut edges: Vec<(String, Value)> = Vec::new();
-        match kind_of(schema) {
-            "integer" | "number" => {
-                let (low, high) = bounds(schema);
-                let at_bounds =
-                    low.into_iter().chain(high).flat_map(|edge| [edge.saturating_sub(1), edge, edge.saturating_add(1)]);
-                let numbers = at_bounds.chain([0, -1, 1 << 31, (1 << 53) - 1]).map(Value::from).chain([json!(1.5)]);
-                edges.extend(numbers.map(|number| (number.to_string(), number)));
-            }
-            "string" => {
-                let sized = around("minLength").chain(around("maxLength")).chain([0, 10_000]);
-                edges.extend(sized.map(|count| (format!("{count} characters"), "7".repeat(count).into())));
-                edges.extend(
-                    [("only a space", " "), ("odd characters", "7é日本😀\u{202e}\n\t\0\"'\\%s")]
-                        .map(|(about, text)| (about.to_owned(), text.into())),
-                );
-            }
-            "array" if depth < 3 => {
-                let counts: Vec<usize> =
-                    around("minItems").chain(around("maxItems")).chain([0]).filter(|count| *count <= 1001).collect();
-                edges.extend(
-                    counts.into_iter().map(|count| (format!("{count} items"), self.list(schema, count, depth))),
-                );
-                edges.extend(
-                    self.edges(&schema["items"], depth + 1)
-                        .into_iter()
-                        .map(|(about, item)| (format!("an item: {about}"), json!([item]))),
-                );
-            }
-            "object" if depth < 3 => {
-                let base = self.object(schema, depth, Some(false));
-                edges = self.variations(schema, &base, depth);
-            }
-            _ => {}
+    /// Values at and past the schema's bounds, in place of `base`.
+    fn edges(&mut self, schema: &'a Value, base: &Value, place: &str, depth: usize) -> Vec<Input> {
+        let mut edges = Vec::new();
+        for one in alternatives(schema, self.root).into_iter().filter(|one| one["type"] != "null").take(4) {
+            let listed = choices(one).unwrap_or_default().iter().take(MAX_CHOICES);
+            edges.extend(listed.map(|choice| input(&choice.to_string(), choice.clone(), Change::Choice(place.into()))));
+            edges.extend(self.edges_of_kind(one, base, place, depth));
         }
-        edges.extend(
-            schema["enum"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .take(20)
-                .map(|choice| (format!("{choice}"), choice.clone())),
-        );
         let others = [
             ("null", Value::Null),
             ("a text", json!("7x")),
@@ -200,19 +189,68 @@ impl<'a> Generator<'a> {
             ("a list", json!([])),
             ("an object", json!({})),
         ];
-        edges.extend(others.map(|(about, value)| (about.to_owned(), value)));
+        edges.extend(others.map(|(about, value)| input(about, value, Change::Loose)));
         edges
+    }
+
+    fn edges_of_kind(&mut self, schema: &'a Value, base: &Value, place: &str, depth: usize) -> Vec<Input> {
+        let around = |keyword: &str| {
+            length(schema, keyword).into_iter().flat_map(|edge| [edge.saturating_sub(1), edge, edge + 1])
+        };
+        let plain = |value: Value, change| input(&value.to_string(), value, change);
+        match kind_of(schema) {
+            "boolean" => [true, false].map(|value| plain(value.into(), Change::Ordinary)).into(),
+            kind @ ("integer" | "number") => {
+                let (low, high) = bounds(schema);
+                let at_bounds =
+                    low.into_iter().chain(high).flat_map(|edge| [edge.saturating_sub(1), edge, edge.saturating_add(1)]);
+                let change =
+                    |number: i64| if number.unsigned_abs() < 1 << 31 { Change::Ordinary } else { Change::Huge };
+                let numbers = at_bounds.chain([0, -1, 100, 1 << 31, (1 << 53) - 1]);
+                let fraction = plain(json!(1.5), if kind == "number" { Change::Ordinary } else { Change::Loose });
+                numbers.map(|number| plain(number.into(), change(number))).chain([fraction]).collect()
+            }
+            "string" => {
+                let sized = around("minLength").chain(around("maxLength")).chain([0, 10_000]);
+                let sized = sized.map(|count| input(&format!("{count} characters"), filler(count).into(), Change::Odd));
+                let odd = [("only a space", " "), ("odd characters", "7é日本😀\u{202e}\n\t\0\"'\\%s")];
+                sized.chain(odd.map(|(about, text)| input(about, text.into(), Change::Odd))).collect()
+            }
+            "array" if depth < 4 => {
+                let counts = around("minItems").chain(around("maxItems")).chain([0, 1]).filter(|count| *count <= 1001);
+                let list = |count| input(&format!("{count} items"), self.list(schema, count, depth), Change::Ordinary);
+                let mut edges: Vec<Input> = counts.map(list).collect();
+                let mut items = base.as_array().cloned().unwrap_or_default();
+                let first = if items.is_empty() { self.value(&schema["items"], depth + 1) } else { items.remove(0) };
+                let each =
+                    Some(&schema["items"]).filter(|each| each.is_object() && schema.get("prefixItems").is_none());
+                for edge in
+                    each.map(|each| self.edges(each, &first, &format!("{place}/0"), depth + 1)).unwrap_or_default()
+                {
+                    let list = [edge.arguments].into_iter().chain(items.clone()).collect();
+                    edges.push(input(&format!("an item: {}", edge.about), list, edge.change));
+                }
+                edges
+            }
+            "object" if depth < 4 => {
+                let own = self.object(schema, depth, Some(false));
+                let is_same_shape = own.as_object().into_iter().flatten().all(|(name, _)| base.get(name).is_some());
+                let mut edges = self.variations(schema, if is_same_shape { base } else { &own }, place, depth);
+                edges.push(plain(json!({}), Change::Ordinary));
+                edges
+            }
+            _ => Vec::new(),
+        }
     }
 }
 
-fn kind_of(schema: &Value) -> &str {
-    let listed = schema["type"].as_array().into_iter().flatten().chain([&schema["type"]]);
-    let guessed = if schema.get("properties").is_some() { "object" } else { "string" };
-    listed.filter_map(Value::as_str).find(|kind| *kind != "null").unwrap_or(guessed)
+fn input(about: &str, arguments: Value, change: Change) -> Input {
+    Input { arguments, about: about.to_owned(), change }
 }
 
-fn is_required(schema: &Value, name: &str) -> bool {
-    schema["required"].as_array().is_some_and(|names| names.iter().any(|required| required == name))
+/// It is no name of a program or host, and no number, which the Python SDK would parse.
+fn filler(length: usize) -> String {
+    std::iter::once('7').chain(std::iter::repeat('x')).take(length).collect()
 }
 
 fn length(schema: &Value, keyword: &str) -> Option<usize> {
@@ -223,6 +261,7 @@ fn length(schema: &Value, keyword: &str) -> Option<usize> {
 #[expect(clippy::cast_possible_truncation, reason = "the cast saturates, which is what a bound should do")]
 fn bounds(schema: &Value) -> (Option<i64>, Option<i64>) {
     let rounded = |keyword: &str, round: fn(f64) -> f64| schema[keyword].as_f64().map(|bound| round(bound) as i64);
-    let low = rounded("minimum", f64::ceil).or(rounded("exclusiveMinimum", |bound| bound.floor() + 1.0));
-    (low, rounded("maximum", f64::floor).or(rounded("exclusiveMaximum", |bound| bound.ceil() - 1.0)))
+    let low = rounded("exclusiveMinimum", |bound| bound.floor() + 1.0).max(rounded("minimum", f64::ceil));
+    let highs = [rounded("exclusiveMaximum", |bound| bound.ceil() - 1.0), rounded("maximum", f64::floor)];
+    (low, highs.into_iter().flatten().min())
 }

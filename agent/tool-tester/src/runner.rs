@@ -1,10 +1,10 @@
-//! Runs one case in a scratch workspace, and compares what happens with what it expects.
+//! Makes the calls of a case, or one generated call. Helve's own tools get a scratch workspace each time.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_gate::{Allowed, Approver, Caller, Decision, Detail, Gate, Outcome, Proposal, Status, ToolError};
@@ -15,51 +15,82 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::case::{Case, Expectation, Step};
-use crate::target::Target;
-use crate::tree::{MAX_QUOTED_CHARS, Tree, compare_files, node_of, quote, read_tree, relative, tree_of, write_tree};
+use crate::case::Case;
+use crate::diagnosis::{Cause, Evidence, diagnose};
+use crate::expectation::{Saved, compare};
+use crate::plan::Plan;
+use crate::target::{Server, Target};
+use crate::tool::Tool;
+use crate::tree::{Tree, compare_files, node_of, read_tree, relative, tree_of, write_tree};
+
+/// What a server has logged comes through another pipe than its answer.
+const LOG_TIME: Duration = Duration::from_millis(3);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Runner<'a> {
     pub(crate) host: &'a Host,
     pub(crate) target: &'a Target,
-    /// A case may come from anyone, so it cannot approve its own commands.
-    pub(crate) allows_commands: bool,
+    /// Of Helve's own, it may have none.
+    pub(crate) tools: &'a [Tool],
+    pub(crate) plan: &'a Plan,
     pub(crate) time_limit: Option<Duration>,
     pub(crate) cancel: &'a CancellationToken,
 }
 
-#[derive(Default)]
-pub(crate) struct Run {
-    pub(crate) problems: Vec<String>,
-    pub(crate) broke_down: bool,
+#[derive(Clone)]
+pub(crate) struct Answer {
+    pub(crate) ending: Ending,
+    pub(crate) text: String,
+    pub(crate) traceback: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Success,
+    Error(Cause),
+    /// The server has ended, or makes no sense.
+    Breakdown,
+    Hang,
 }
 
 impl Runner<'_> {
-    pub(crate) async fn run(&self, case: &Case) -> Result<Run> {
-        let folder = tempfile::tempdir().context("Cannot create a scratch workspace")?;
+    /// Returns each way in which the case has failed.
+    pub(crate) async fn run(&self, case: &Case) -> Result<Vec<String>> {
+        let folder = scratch()?;
         let root = folder.path();
         let mut expected = tree_of(&case.files)?;
         write_tree(root, &expected)?;
         let gate = self.gate_in(root)?;
+        self.target.server.iter().filter(|_| case.fresh_server).for_each(Server::stop);
 
-        let mut run = Run::default();
+        let (mut problems, mut saved) = (Vec::new(), Saved::default());
         for (index, step) in case.calls.iter().enumerate() {
-            let approver = Arc::new(CaseApprover {
-                root: root.to_owned(),
-                decision: step.reject.clone().map_or(Decision::Accept, Decision::Reject),
-                meanwhile: tree_of(&step.meanwhile)?,
-                shown: Mutex::default(),
-            });
-            let tool = self.target.full_name(&step.tool);
-            let outcome = self.call(&gate, &tool, step, Arc::clone(&approver)).await?;
+            let (rejection, meanwhile) = (step.reject.clone(), tree_of(&step.meanwhile)?);
+            let approver =
+                Arc::new(CaseApprover { root: root.to_owned(), rejection, meanwhile, shown: Mutex::default() });
+            let call = format!("Call {} ({})", index + 1, step.tool);
+            let tool = self.find(&gate, &step.tool).await.context(call.clone())?;
+            let arguments = saved.fill(&step.arguments.clone().into());
+            let (outcome, answer) = self.call(&gate, &tool, &arguments, Arc::clone(&approver)).await?;
             let diff = approver.shown.lock().take().transpose()?;
             expected.extend(approver.meanwhile.clone());
-            let mut found = compare_result(&step.expect, &outcome, diff.as_deref());
-            found.extend(check_output(&gate, &tool, &outcome));
-            run.broke_down |= outcome.output.is_breakdown;
-            run.problems
-                .extend(found.into_iter().map(|problem| format!("Call {} ({}): {problem}", index + 1, step.tool)));
+            let is_fault = match answer.ending {
+                Ending::Breakdown | Ending::Hang | Ending::Error(Cause::BrokenOutput) => true,
+                // A case that asks for an error has its own idea of the right one.
+                Ending::Error(Cause::Crash) => !step.expect.error || outcome.output.is_breakdown,
+                _ => false,
+            };
+            let mut found = if is_fault {
+                vec![format!("{}\n{}", answer.fault(), answer.traceback).trim_end().to_owned()]
+            } else {
+                compare(&step.expect, &outcome, diff.as_deref(), &saved)?
+            };
+            let unsaved = step.save.iter().find_map(|(name, source)| saved.keep(name, source, &outcome).err());
+            found.extend(unsaved.iter().map(|error| format!("{error:#}")));
+            problems.extend(found.into_iter().map(|problem| format!("{call}: {problem}")));
+            if unsaved.is_some() {
+                return Ok(problems);
+            }
         }
 
         let mut actual = Tree::new();
@@ -73,8 +104,13 @@ impl Runner<'_> {
                 None => expected.remove(&relative(path)?),
             };
         }
-        run.problems.extend(compare_files(&expected, &actual));
-        Ok(run)
+        problems.extend(compare_files(&expected, &actual));
+        Ok(problems)
+    }
+
+    pub(crate) async fn attempt(&self, tool: &Tool, arguments: &Value) -> Result<Answer> {
+        let folder = scratch()?;
+        Ok(self.call(&self.gate_in(folder.path())?, tool, arguments, Arc::default()).await?.1)
     }
 
     /// A case's own toolbox comes before the project's. A case for Helve's tools cannot reach other servers.
@@ -88,32 +124,112 @@ impl Runner<'_> {
         Ok(self.host.scratch_gate(workspace, toolbox))
     }
 
-    async fn call(&self, gate: &Gate, tool: &str, step: &Step, approver: Arc<CaseApprover>) -> Result<Outcome> {
+    /// A tool that is not there would give an error too, which a case could take for the one that it expects.
+    async fn find(&self, gate: &Gate, name: &str) -> Result<Tool> {
+        if let Some(tool) = self.target.find(self.tools, name).filter(|_| self.target.server.is_some()) {
+            return Ok(Tool::new(tool.full_name.clone(), tool.listed.clone()));
+        }
+        // A saved tool may be the case's own, and a server may have added one since.
+        let full_name = self.target.full_name(name);
+        let is_built_in = gate.registry().specs().any(|spec| spec.name == full_name);
+        if !is_built_in && gate.list(self.cancel).await.0.iter().all(|tool| tool.spec.name != full_name) {
+            bail!("There is no such tool. See `helve tools list`.");
+        }
+        Ok(Tool::new(full_name, serde_json::json!({ "name": name })))
+    }
+
+    async fn call(
+        &self,
+        gate: &Gate,
+        tool: &Tool,
+        arguments: &Value,
+        approver: Arc<CaseApprover>,
+    ) -> Result<(Outcome, Answer)> {
+        let server = self.target.server.as_ref();
+        server.inspect(|server| drop((server.exceptions.take(), server.observer.take_log())));
         let caller = Caller {
             approver: Some(approver),
-            allowed: Allowed { commands: self.allows_commands, ..Allowed::default() },
+            // A case may come from anyone, so it cannot approve its own commands.
+            allowed: Allowed { commands: self.plan.allowed.commands, ..Allowed::default() },
             how_to_be_asked: "make the call by itself with `helve tools call`",
             ..Caller::default()
         };
-        let cancel = self.cancel.child_token();
-        let mut calling = std::pin::pin!(gate.call(caller, tool, step.arguments.clone(), &cancel));
+        let (cancel, start) = (self.cancel.child_token(), Instant::now());
+        let arguments = arguments.as_object().cloned().unwrap_or_default();
+        let mut calling = std::pin::pin!(gate.call(caller, &tool.full_name, arguments, &cancel));
         // A server's connection has a time limit of its own.
-        let limit = self.time_limit.filter(|_| self.target.server.is_none()).unwrap_or(Duration::MAX);
-        let Ok(outcome) = tokio::time::timeout(limit, &mut calling).await else {
+        let limit = if server.is_some() { Duration::MAX } else { self.limit() };
+        let outcome = if let Ok(outcome) = tokio::time::timeout(limit, &mut calling).await {
+            outcome
+        } else {
             cancel.cancel();
             calling.await;
-            return Ok(ToolError::Broke(format!("It gave no answer in {limit:?}.")).into());
+            ToolError::Broke(String::new()).into()
         };
         // A refusal by our own gate must not count as an error from the server.
-        ensure!(self.target.server.is_none() || outcome.status != Status::Refused, "{}", outcome.output.text);
-        Ok(outcome)
+        ensure!(server.is_none() || outcome.status != Status::Refused, "{}", outcome.output.text);
+        let answer = self.answer(gate, tool, &outcome, start).await;
+        Ok((outcome, answer))
+    }
+
+    fn limit(&self) -> Duration {
+        self.target.server.as_ref().map(Server::time_limit).or(self.time_limit).unwrap_or(Duration::MAX)
+    }
+
+    async fn answer(&self, gate: &Gate, tool: &Tool, outcome: &Outcome, start: Instant) -> Answer {
+        let (text, is_breakdown) = (outcome.output.text.clone(), outcome.output.is_breakdown);
+        let plain = |ending, text| Answer { ending, text, traceback: String::new() };
+        let server = match &self.target.server {
+            _ if !outcome.is_error() => {
+                let problem = check_output(gate, &tool.full_name, outcome);
+                return problem
+                    .map_or(plain(Ending::Success, text), |own| plain(Ending::Error(Cause::BrokenOutput), own));
+            }
+            server if is_breakdown && start.elapsed() >= self.limit() => {
+                // It may be in a loop, and answer nothing else either.
+                server.iter().for_each(Server::stop);
+                return plain(Ending::Hang, format!("It gave no answer in {:?}. --timeout sets that.", self.limit()));
+            }
+            Some(server) if is_breakdown && !server.is_connected() => {
+                // The rest is all that it has printed since it started.
+                let text = text.split(", and printed:").next().unwrap_or_default().to_owned();
+                return Answer { ending: Ending::Breakdown, text, traceback: server.observer.take_log().trim().into() };
+            }
+            Some(server) => server,
+            None => return plain(if is_breakdown { Ending::Breakdown } else { Ending::Error(Cause::Declared) }, text),
+        };
+        let exceptions = server.exceptions.take();
+        if exceptions.is_none() {
+            tokio::time::sleep(LOG_TIME).await;
+        }
+        let is_declared =
+            server.observer.take_declaration() || self.plan.refusals.iter().any(|own| own.is_match(&text));
+        let (cause, traceback) =
+            diagnose(tool, &text, &Evidence { is_declared, exceptions, log: server.observer.take_log() });
+        // JSON-RPC's internal error is for a crash. A model is not meant to see it.
+        let is_internal = is_breakdown && !matches!(cause, Cause::Declared | Cause::BrokenOutput);
+        Answer { ending: Ending::Error(if is_internal { Cause::Crash } else { cause }), text, traceback }
     }
 }
 
+impl Answer {
+    fn fault(&self) -> String {
+        let what =
+            if self.ending == Ending::Error(Cause::BrokenOutput) { "a wrong result" } else { "a crash or a hang" };
+        format!("{what}. {}", self.text)
+    }
+}
+
+fn scratch() -> Result<tempfile::TempDir> {
+    tempfile::tempdir().context("Cannot create a scratch workspace")
+}
+
 /// Decides on approvals as the case says.
+#[derive(Default)]
 struct CaseApprover {
     root: PathBuf,
-    decision: Decision,
+    /// Why it rejects, if it does.
+    rejection: Option<String>,
     meanwhile: Tree,
     /// The diff, or why `meanwhile` could not be written.
     shown: Mutex<Option<Result<String>>>,
@@ -125,42 +241,8 @@ impl Approver for CaseApprover {
             return std::future::ready(Decision::Unanswered).boxed();
         }
         *self.shown.lock() = Some(write_tree(&self.root, &self.meanwhile).map(|()| proposal.detail.text().to_owned()));
-        std::future::ready(self.decision.clone()).boxed()
+        std::future::ready(self.rejection.clone().map_or(Decision::Accept, Decision::Reject)).boxed()
     }
-}
-
-fn compare_result(expect: &Expectation, outcome: &Outcome, diff: Option<&str>) -> Vec<String> {
-    let text = &outcome.output.text;
-    if outcome.output.is_breakdown {
-        return vec![format!("a crash or a hang. {text}")];
-    }
-    let mut wanted: Vec<String> = Vec::new();
-    if outcome.is_error() != expect.error && !expect.may_fail {
-        wanted.push(if expect.error { "an error" } else { "success" }.to_owned());
-    }
-    wanted.extend(expect.text.iter().filter(|whole| *whole != text).map(|whole| quote(whole)));
-    wanted.extend(
-        expect.contains.iter().filter(|part| !text.contains(*part)).map(|part| format!("text with {}", quote(part))),
-    );
-    wanted.extend(
-        expect.excludes.iter().filter(|part| text.contains(*part)).map(|part| format!("text without {}", quote(part))),
-    );
-    let mut problems: Vec<String> =
-        wanted.iter().map(|wanted| format!("expected {wanted}\n  but got {}", quote(text))).collect();
-    if let Some(expected) =
-        expect.structured.as_ref().filter(|expected| Some(*expected) != outcome.output.structured.as_ref())
-    {
-        let actual = outcome.output.structured.clone().unwrap_or_default();
-        problems.push(format!("expected {expected}\n  but got {:.MAX_QUOTED_CHARS$}", actual.to_string()));
-    }
-    if let Some(expected) = expect.diff.as_deref().filter(|expected| Some(*expected) != diff) {
-        problems.push(format!(
-            "expected the diff {}\n  but got {}",
-            quote(expected),
-            diff.map_or("none".to_owned(), quote)
-        ));
-    }
-    problems
 }
 
 /// How a result falls short of its tool's `outputSchema`, as the end of a sentence.

@@ -37,7 +37,11 @@ impl Tool<Browser> for ScreenshotPage {
     const NAME: &str = "screenshot_page";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints { destructive: false, ..Hints::ANYTHING };
-    const META: Meta = Meta { evidence: Evidence::Screenshot, ..Meta::new(ToolKind::Other, "Screenshot") };
+    const META: Meta = Meta {
+        evidence: Evidence::Screenshot,
+        usage: "page is an HTML file or a localhost address, and click a CSS selector.",
+        ..Meta::new(ToolKind::Other, "Screenshot")
+    };
 
     async fn run(self, call: &Call, browser: &Browser) -> Result<Output, ToolError> {
         let site = Site::of(self.page.trim(), call)?;

@@ -35,7 +35,7 @@ impl Tool<Servers> for AddServer {
     const NAME: &str = "add_server";
     const GROUP: &str = crate::GROUP;
     const HINTS: Hints = Hints::ANYTHING;
-    const META: Meta = Meta::new(ToolKind::Other, "Add server");
+    const META: Meta = Meta { usage: "env has variables' names.", ..Meta::new(ToolKind::Other, "Add server") };
 
     async fn run(self, call: &Call, servers: &Servers) -> Result<Output, ToolError> {
         let target = call.path_to_write(project_file::NAME)?;

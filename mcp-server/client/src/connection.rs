@@ -18,11 +18,11 @@ use rmcp::{ClientHandler, RoleClient, ServiceError};
 use tokio::sync::oneshot;
 use url::Url;
 
-use crate::Entry;
 use crate::error::ServerError;
-use crate::process::Process;
+use crate::process::{Pipes, Process};
+use crate::{Entry, Observer};
 
-const MAX_MESSAGE_BYTES: usize = 16 << 20;
+pub(crate) const MAX_MESSAGE_BYTES: usize = 16 << 20;
 /// A server that does not acknowledge a subscription is still used.
 const SUBSCRIBING_TIME: Duration = Duration::from_secs(2);
 
@@ -58,6 +58,7 @@ impl Connection {
         folder: &Path,
         oauth: Option<AuthorizationManager>,
         listener: Listener,
+        observer: Option<&Arc<Observer>>,
     ) -> Result<Self, ServerError> {
         let location = entry.location().map_err(|problem| ServerError::Unusable(format!("it {problem}")))?;
         let signed_in = match (&location, oauth) {
@@ -73,7 +74,9 @@ impl Connection {
                     process: None,
                     is_late: AtomicBool::default(),
                 }),
-                ServerLocation::Command(_) => Self::over_stdio(entry, folder, listener.clone(), mode).await,
+                ServerLocation::Command(_) => {
+                    Self::over_stdio(Process::start(entry, folder, observer)?, listener.clone(), mode).await
+                }
             }
         };
         let probing =
@@ -111,12 +114,10 @@ impl Connection {
     }
 
     async fn over_stdio(
-        entry: &Entry,
-        folder: &Path,
+        (mut process, pipes): (Process, Pipes),
         listener: Listener,
         mode: ClientLifecycleMode,
     ) -> Result<Self, ServerError> {
-        let (mut process, pipes) = Process::start(entry, folder)?;
         match listener.serve_with_lifecycle(pipes, mode).await {
             Ok(service) => {
                 process.has_served = true;
@@ -227,7 +228,7 @@ mod tests {
         let entry = Entry { url: Some(format!("http://{}/mcp", socket.local_addr().unwrap())), ..Entry::default() };
         tokio::spawn(axum::serve(socket, axum::Router::new().route_service("/mcp", service)).into_future());
 
-        let opened = Connection::open(&entry, Path::new("."), None, Listener::default()).await;
+        let opened = Connection::open(&entry, Path::new("."), None, Listener::default(), None).await;
         assert!(opened.is_ok());
         assert_eq!(count.load(Ordering::Relaxed), 1);
     }

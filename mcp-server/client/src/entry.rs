@@ -134,7 +134,7 @@ impl Entry {
         Digest::of(bytes)
     }
 
-    pub(crate) fn timeout(&self) -> Duration {
+    pub fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout_seconds.map_or(60, |seconds| seconds.get().into()))
     }
 }

@@ -126,7 +126,7 @@ impl Servers {
         let mut store = LoginStore::new(&self.directory, server);
         // The server's refusal says where to sign in, and with which scopes.
         let anonymous = Entry::at(url.as_str());
-        let probing = Connection::open(&anonymous, &self.folder, None, Listener::default());
+        let probing = Connection::open(&anonymous, &self.folder, None, Listener::default(), None);
         let challenge = match tokio::time::timeout(crate::server::CONNECTING_TIME, Box::pin(probing)).await {
             Ok(Err(ServerError::NeedsLogin(challenge))) => Some(challenge).filter(|challenge| !challenge.is_empty()),
             _ => None,

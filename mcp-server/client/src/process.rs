@@ -1,5 +1,6 @@
 //! The process of a server that talks on stdio.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::pin::Pin;
 use std::process::Stdio;
@@ -9,11 +10,12 @@ use std::time::{Duration, Instant};
 
 use helve_process::{Clipped, ProcessGroup, Reaper, find_program, platform};
 use parking_lot::Mutex;
-use tokio::io::{self, AsyncReadExt, AsyncWrite};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::io::{self, AsyncRead, AsyncReadExt, AsyncWrite};
+use tokio::process::{ChildStderr, ChildStdin};
+use tokio_util::io::InspectReader;
 
-use crate::Entry;
 use crate::error::ServerError;
+use crate::{Entry, Observer};
 
 /// The variables that a program needs to run, and to reach the network from behind a proxy.
 const PASSED_VARIABLES: &str = "APPDATA COMSPEC HOME LANG LC_ALL LOCALAPPDATA LOGNAME PATH PATHEXT SHELL SYSTEMROOT \
@@ -24,6 +26,8 @@ const PASSED_VARIABLES: &str = "APPDATA COMSPEC HOME LANG LC_ALL LOCALAPPDATA LO
 const KEPT_STDERR_BYTES: usize = 1500;
 const TIME_AFTER_CLOSING: Duration = Duration::from_secs(2);
 const TIME_AFTER_SIGNAL: Duration = Duration::from_secs(1);
+
+pub(crate) type Pipes = (Box<dyn AsyncRead + Send + Unpin>, Input);
 
 /// Dropping it ends the process.
 pub(crate) struct Process {
@@ -41,7 +45,11 @@ pub(crate) struct Input(Arc<Mutex<Option<ChildStdin>>>);
 
 impl Process {
     /// `entry` has its variables filled in.
-    pub(crate) fn start(entry: &Entry, workspace: &Path) -> Result<(Self, (ChildStdout, Input)), ServerError> {
+    pub(crate) fn start(
+        entry: &Entry,
+        workspace: &Path,
+        observer: Option<&Arc<Observer>>,
+    ) -> Result<(Self, Pipes), ServerError> {
         let name = entry.command.clone().unwrap_or_default();
         let unstartable =
             |problem: &dyn std::fmt::Display| ServerError::Unusable(format!("{name} cannot be started: {problem}"));
@@ -52,8 +60,11 @@ impl Process {
         // A bare name is never looked for in the workspace.
         let program = if name.contains(['/', '\\']) { Some(folder.join(&name)) } else { find_program(&name) };
         let mut command = tokio::process::Command::new(program.ok_or_else(|| unstartable(&"it is not on the PATH"))?);
-        let passed = PASSED_VARIABLES.split(' ').filter_map(|name| Some((name, std::env::var_os(name)?)));
-        command.args(&entry.args).current_dir(folder).env_clear().envs(passed).envs(&entry.env);
+        let passed = PASSED_VARIABLES.split(' ').filter_map(|name| Some((name.to_owned(), std::env::var_os(name)?)));
+        let own = entry.env.iter().map(|(name, value)| (name.clone(), value.into()));
+        let mut variables: BTreeMap<_, _> = passed.chain(own).collect();
+        observer.inspect(|observer| (observer.prepare)(&mut variables));
+        command.args(&entry.args).current_dir(folder).env_clear().envs(variables);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut group = ProcessGroup::spawn(command).map_err(|error| unstartable(&error))?;
         let mut reaper = Reaper::start().ok();
@@ -61,10 +72,15 @@ impl Process {
             reaper.add(id);
         }
         let stdout = group.0.stdout().take().ok_or_else(|| unstartable(&"it has no pipes"))?;
+        let watching = observer.cloned();
+        let stdout = InspectReader::new(stdout, move |bytes| watching.iter().for_each(|own| own.see_stdout(bytes)));
         let stdin = Input(Arc::new(Mutex::new(group.0.stdin().take())));
         let stderr = Arc::new(Mutex::new(Clipped::keeping(KEPT_STDERR_BYTES)));
-        tokio::spawn(drain(group.0.stderr().take(), Arc::clone(&stderr)));
-        Ok((Self { group, _reaper: reaper, stdin: stdin.clone(), stderr, has_served: false }, (stdout, stdin)))
+        tokio::spawn(drain(group.0.stderr().take(), Arc::clone(&stderr), observer.cloned()));
+        Ok((
+            Self { group, _reaper: reaper, stdin: stdin.clone(), stderr, has_served: false },
+            (Box::new(stdout), stdin),
+        ))
     }
 
     /// As the end of a sentence.
@@ -114,9 +130,10 @@ impl AsyncWrite for Input {
     }
 }
 
-async fn drain(stderr: Option<ChildStderr>, kept: Arc<Mutex<Clipped>>) {
+async fn drain(stderr: Option<ChildStderr>, kept: Arc<Mutex<Clipped>>, observer: Option<Arc<Observer>>) {
     let (Some(mut stderr), mut buffer) = (stderr, vec![0; 16 << 10]) else { return };
     while let Ok(length @ 1..) = stderr.read(&mut buffer).await {
         kept.lock().push(&buffer[..length]);
+        observer.as_ref().inspect(|observer| observer.see_stderr(&buffer[..length]));
     }
 }

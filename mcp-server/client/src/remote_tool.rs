@@ -41,7 +41,10 @@ impl Handler for RemoteTool {
             // Running out of time cancels only that call. A server that does so twice in a row is taken to be stuck.
             let is_first_delay = !connection.is_late.swap(answer.is_err(), Ordering::Relaxed) && answer.is_err();
             let failure = match answer {
-                Ok(Ok(result)) => return output_of(result),
+                Ok(Ok(result)) => {
+                    self.server.observer.as_ref().inspect(|observer| observer.see_result(&result));
+                    return output_of(result);
+                }
                 Ok(Err(ServiceError::McpError(error))) if error.code == ErrorCode::INTERNAL_ERROR => {
                     let problem = format!("The server {} had an internal error: {:.2000}", server.name, error.message);
                     return Err(ToolError::Broke(problem));

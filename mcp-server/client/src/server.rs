@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use crate::connection::{Connection, Listener};
 use crate::credentials::{location_of, with_secrets};
 use crate::error::ServerError;
-use crate::{Definition, Directory};
+use crate::{Definition, Directory, Observer};
 
 pub(crate) const CONNECTING_TIME: Duration = Duration::from_secs(30);
 /// A short `timeoutSeconds` is meant for calls, and a start takes longer.
@@ -28,12 +28,13 @@ pub(crate) struct Server {
     connecting: tokio::sync::Mutex<()>,
     connection: Mutex<Option<Arc<Connection>>>,
     listener: Listener,
+    pub(crate) observer: Option<Arc<Observer>>,
 }
 
 impl Server {
     pub(crate) fn new(definition: Definition, directory: Arc<dyn Directory>, grants: Grants, folder: PathBuf) -> Self {
-        let (connecting, connection, listener) = Default::default();
-        Self { definition, directory, grants, folder, connecting, connection, listener }
+        let (connecting, connection, listener, observer) = Default::default();
+        Self { definition, directory, grants, folder, connecting, connection, listener, observer }
     }
 
     /// How often it has said that its tools changed.
@@ -77,7 +78,7 @@ impl Server {
         let Definition { name, entry, .. } = &self.definition;
         let opening = async {
             let (entry, oauth) = with_secrets(&self.directory, &self.definition, &self.folder).await?;
-            Connection::open(&entry, &self.folder, oauth, self.listener.clone()).await
+            Connection::open(&entry, &self.folder, oauth, self.listener.clone(), self.observer.as_ref()).await
         };
         let time_limit = entry.timeout_seconds.map_or(time_limit, |_| entry.timeout().max(LEAST_CONNECTING_TIME));
         let opened = tokio::time::timeout(time_limit, Box::pin(opening)).await;
@@ -103,7 +104,7 @@ impl Server {
         self.connection.lock().take();
     }
 
-    fn live_connection(&self) -> Option<Arc<Connection>> {
+    pub(crate) fn live_connection(&self) -> Option<Arc<Connection>> {
         self.connection.lock().clone().filter(|connection| connection.is_alive())
     }
 }

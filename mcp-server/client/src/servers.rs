@@ -17,7 +17,7 @@ use crate::connection::Connection;
 use crate::credentials::location_of;
 use crate::remote_tool::RemoteTool;
 use crate::server::Server;
-use crate::{CATALOG, Definition, Directory, Entry, Kind, Listing};
+use crate::{CATALOG, Definition, Directory, Entry, Kind, Listing, Observer};
 
 /// The first start may download it.
 const FIRST_CONNECTING_TIME: Duration = Duration::from_mins(2);
@@ -31,7 +31,7 @@ pub struct Servers {
     pub(crate) folder: PathBuf,
     grants: Grants,
     /// The one server that is under test, in place of all others. It is sent invalid input too.
-    tested: Option<Definition>,
+    tested: Option<(Definition, Arc<Observer>)>,
     slots: Mutex<BTreeMap<String, Arc<Slot>>>,
 }
 
@@ -56,13 +56,23 @@ impl Servers {
         Self::new(directory, self.folder.clone(), self.grants.clone())
     }
 
-    pub fn testing(&self, server: Definition) -> Self {
-        Self { tested: Some(server), ..self.with_directory(Arc::clone(&self.directory)) }
+    pub fn testing(&self, server: Definition, observer: Arc<Observer>) -> Self {
+        Self { tested: Some((server, observer)), ..self.with_directory(Arc::clone(&self.directory)) }
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.slots.lock().values().any(|slot| slot.server.live_connection().is_some())
+    }
+
+    /// Each is started again when it is next needed.
+    pub fn disconnect(&self) {
+        self.slots.lock().values().for_each(|slot| slot.server.disconnect());
     }
 
     /// Also the disabled ones. Of two with one name, the first counts.
     pub fn definitions(&self) -> Vec<Definition> {
-        let mut definitions = self.tested.clone().map_or_else(|| self.directory.definitions(), |tested| vec![tested]);
+        let mut definitions =
+            self.tested.clone().map_or_else(|| self.directory.definitions(), |(tested, _)| vec![tested]);
         let mut names = std::collections::HashSet::new();
         definitions.retain(|definition| names.insert(definition.name.clone()));
         definitions
@@ -114,7 +124,8 @@ impl Servers {
             return Arc::clone(slot);
         }
         let directory = Arc::clone(&self.directory);
-        let server = Server::new(definition.clone(), directory, self.grants.clone(), self.folder.clone());
+        let mut server = Server::new(definition.clone(), directory, self.grants.clone(), self.folder.clone());
+        server.observer = self.tested.as_ref().map(|(_, observer)| Arc::clone(observer));
         let slot = Arc::new(Slot { server: Arc::new(server), tools: Mutex::default() });
         slots.insert(definition.name.clone(), Arc::clone(&slot));
         slot
@@ -127,12 +138,16 @@ impl Servers {
         // If two names become the same once they are cleaned, the tool that was really called so keeps it.
         listed.sort_by_cached_key(|tool| !server.definition.tool_name(&tool.name).ends_with(&*tool.name));
         let mut tools: Vec<Arc<Registered>> = Vec::new();
-        for tool in listed {
+        for tool in &listed {
             let mut name = server.definition.tool_name(&tool.name);
             while tools.iter().any(|earlier| earlier.spec.name == name) {
                 name.push('_');
             }
-            tools.push(Arc::new(self.register(server, name, tool)));
+            tools.push(Arc::new(self.register(server, name, tool.clone())));
+        }
+        if let Some(observer) = &server.observer {
+            let names = tools.iter().map(|tool| tool.spec.name.clone());
+            observer.see_tools(names.zip(listed.iter().map(|tool| serde_json::json!(tool))).collect());
         }
         *known.lock() = (changes, tools);
         Ok(())

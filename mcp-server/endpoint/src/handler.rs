@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use helve_gate::{Approver, Caller, Gate, Loaded, Outcome};
+use helve_gate::{Approver, Caller, Gate, Loaded, Outcome, REFUSAL_MARK};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest, CustomResult, Implementation,
     InitializeRequestParams, InitializeResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
@@ -18,7 +18,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::changes::Changes;
 use crate::elicitation::{LiveElicitation, Questions, can_elicit};
-use crate::listing::listed;
+use crate::listing::{Detail, listed};
 use crate::unreadable;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
@@ -41,6 +41,7 @@ pub struct Endpoint {
     next_call: Arc<NextCall>,
     /// Present if the user lets clients ask for approval themselves.
     questions: Option<Arc<Questions>>,
+    detail: Detail,
     changes: Arc<Changes>,
     subscription: OnceLock<watch::Receiver<()>>,
     open_calls: TaskTracker,
@@ -63,6 +64,7 @@ impl Endpoint {
             gate,
             next_call: Arc::new(next_call),
             questions: None,
+            detail: Detail::default(),
             changes: Arc::default(),
             subscription: OnceLock::new(),
             open_calls: TaskTracker::new(),
@@ -73,6 +75,10 @@ impl Endpoint {
     /// Lets a client that offers elicitation ask for approval itself. Helve must then take its word for the answer.
     pub fn with_elicitation(self) -> Self {
         Self { questions: Some(Arc::default()), ..self }
+    }
+
+    pub fn with_detail(self, detail: Detail) -> Self {
+        Self { detail, ..self }
     }
 
     /// Call it before serving ends. A client whose stream merely closes waits for it to come back.
@@ -147,7 +153,8 @@ impl ServerHandler for Endpoint {
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let Ok((mut gate, caller)) = (self.next_call)() else {
-            return Ok(ListToolsResult::with_all_items(self.gate.registry().specs().map(listed).collect()));
+            let built_in = self.gate.registry().specs().map(|spec| listed(spec, self.detail));
+            return Ok(ListToolsResult::with_all_items(built_in.collect()));
         };
         // Helve may be one of its own servers, and would then start itself endlessly.
         if context.client_info().is_some_and(|client| client.name == "helve") {
@@ -161,7 +168,9 @@ impl ServerHandler for Endpoint {
             caller.observer.iter().for_each(|observer| problems.iter().for_each(|problem| observer.notice(problem)));
         });
         let _ = tokio::time::timeout(helve_gate::LISTING_PATIENCE, listing).await;
-        Ok(ListToolsResult::with_all_items(gate.registry().known().iter().map(|tool| listed(&tool.spec)).collect()))
+        let (registry, known) = (gate.registry(), gate.registry().known());
+        let tools = known.iter().map(|tool| listed(&tool.spec, self.detail.in_registry(registry, &tool.spec)));
+        Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
     async fn on_initialized(&self, NotificationContext { peer, .. }: NotificationContext<RoleServer>) {
@@ -244,7 +253,11 @@ fn result_of(outcome: Outcome) -> CallToolResult {
     let pictures = outcome.output.pictures.into_iter();
     let pictures = pictures.map(|picture| ContentBlock::image(&*picture.base64, picture.media_type));
     let content = std::iter::once(ContentBlock::text(outcome.output.text)).chain(pictures).collect();
-    if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
+    let mut result = if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
+    if is_error && !outcome.output.is_breakdown {
+        result.meta.get_or_insert_default().insert(REFUSAL_MARK.to_owned(), true.into());
+    }
+    result
 }
 
 /// Tells a client that asked for progress that its call is alive. Some clients then reset their time-out.

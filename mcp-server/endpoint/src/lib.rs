@@ -11,7 +11,7 @@ mod unreadable;
 
 pub use handler::Endpoint;
 pub use http::{DEFAULT_PORT, HttpServer, Serving, url_for};
-pub use listing::tool_object;
+pub use listing::{Detail, tool_object};
 pub use registration::{Client, Transport};
 pub use stdio::serve_stdio;
 

@@ -59,7 +59,7 @@ pub use registered::Registered;
 pub use registry::Registry;
 pub use review::Review;
 pub use schema::flat_schema;
-pub use source::{LISTING_PATIENCE, Source};
+pub use source::{LISTING_PATIENCE, REFUSAL_MARK, Source};
 pub use spec::{Arguments, Evidence, Hints, Meta, ToolKind, ToolSpec};
 pub use tool::{Handler, Tool};
 pub use validation::write_whole_numbers_as_integers;

@@ -10,6 +10,8 @@ use crate::{Call, Registered, ToolError, ToolSpec};
 
 /// How long an MCP client's list of tools waits for a source. Some clients give up after ten seconds.
 pub const LISTING_PATIENCE: Duration = Duration::from_secs(5);
+/// In the `_meta` of an error, `true` under this key says that it is a deliberate refusal, and no crash.
+pub const REFUSAL_MARK: &str = "helve/refusal";
 
 /// Only `load` and `find` may start anything, and only through their [`Call`].
 pub trait Source: Send + Sync {

@@ -46,6 +46,8 @@ pub struct Meta {
     pub is_follow_up: bool,
     /// The arguments that a small model's prompt leaves out.
     pub advanced: &'static [&'static str],
+    /// What an MCP client's model is told after the description's first paragraph. It gets no argument's description.
+    pub usage: &'static str,
     pub evidence: Evidence,
     /// The arguments that are paths or globs. Blank space that a model puts around them is removed.
     pub paths: &'static [&'static str],
@@ -63,6 +65,7 @@ impl Meta {
             for_small_models: false,
             is_follow_up: false,
             advanced: &[],
+            usage: "",
             evidence: Evidence::None,
             paths: &[],
             content: None,

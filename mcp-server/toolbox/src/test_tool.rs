@@ -21,7 +21,7 @@ impl Tool<Toolbox> for TestTool {
     const NAME: &str = "test_tool";
     const GROUP: &str = crate::GROUP;
     const HINTS: Hints = Hints { destructive: false, ..Hints::ANYTHING };
-    const META: Meta = Meta::new(ToolKind::Other, "Test tool");
+    const META: Meta = Meta { usage: "Its file is .helve/toolbox/NAME.js.", ..Meta::new(ToolKind::Other, "Test tool") };
 
     async fn run(self, call: &Call, toolbox: &Toolbox) -> Result<Output, ToolError> {
         let name = self.name.trim().trim_start_matches(crate::FOLDER).trim_start_matches('/').trim_end_matches(".js");

@@ -52,6 +52,7 @@ impl Tool for EditFile {
         ],
         for_small_models: true,
         paths: &["path"],
+        usage: "old_text must occur once, unless replace_all.",
         ..Meta::new(ToolKind::Edit, "Edit")
     };
 

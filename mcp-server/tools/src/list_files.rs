@@ -31,6 +31,7 @@ impl Tool for ListFiles {
         for_small_models: true,
         advanced: &["glob"],
         paths: &["path", "glob"],
+        usage: "With glob, find paths at any depth.",
         ..Meta::new(ToolKind::Read, "List")
     };
 

@@ -24,6 +24,7 @@ impl Tool for LoadSkill {
         granted_by: &["skill"],
         for_small_models: true,
         evidence: Evidence::Inspection,
+        usage: "A wrong name lists the skills.",
         ..Meta::new(ToolKind::Read, "Skill")
     };
 

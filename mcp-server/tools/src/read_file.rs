@@ -50,6 +50,7 @@ impl Tool for ReadFile {
         for_small_models: true,
         evidence: Evidence::Inspection,
         paths: &["path"],
+        usage: "In a long one, every fifth line starts with its number, as in `15│`, which is not in the file.",
         ..Meta::new(ToolKind::Read, "Read")
     };
 

@@ -45,6 +45,7 @@ impl Tool for RunCommand {
         ],
         for_small_models: true,
         advanced: &["background", "outside_sandbox", "timeout_seconds"],
+        usage: "Use background for a server.",
         ..Meta::new(ToolKind::Execute, "Run")
     };
 

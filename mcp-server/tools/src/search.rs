@@ -48,6 +48,7 @@ impl Tool for Search {
         for_small_models: true,
         advanced: &["context", "files_only", "ignore_case"],
         paths: &["path", "glob"],
+        usage: "It looks in the workspace's files, or those of path and glob.",
         ..Meta::new(ToolKind::Search, "Search")
     };
 

@@ -8,7 +8,7 @@ use helve_gate::{Allowed, Caller, Gate, JOBS_GROUP, Observer, Outcome, Timeouts,
 use helve_host::Host;
 
 use crate::exit::{Exit, UsageError};
-use crate::flags::Allow;
+use crate::flags::{Allow, Listing};
 use crate::terminal::approver::TerminalApprover;
 use crate::terminal::signals::Interrupts;
 use crate::terminal::{self, rows, style};
@@ -27,6 +27,8 @@ pub(crate) struct Arguments {
     /// Offer only these groups of tools
     #[arg(long, value_name = "GROUPS", value_delimiter = ',')]
     tools: Vec<String>,
+    #[command(flatten)]
+    listing: Listing,
     /// Print how to register this project's endpoint with a client, and exit
     #[arg(long, value_name = "CLIENT")]
     print_config: Option<Client>,
@@ -135,7 +137,7 @@ impl Arguments {
             caller.allowed.writes |= config.user.mcp.auto_approve_writes;
             (select_tools(&helve_tools::for_outsiders(&host.gate_under(config)), &groups), caller)
         });
-        let endpoint = Endpoint::following(select_tools(gate, &self.tools), terms);
+        let endpoint = Endpoint::following(select_tools(gate, &self.tools), terms).with_detail(self.listing.detail());
         if self.elicit { endpoint.with_elicitation() } else { endpoint }
     }
 
@@ -162,6 +164,7 @@ impl Arguments {
             effects.into_iter().filter(|(_, is_allowed)| *is_allowed).map(|(name, _)| ("--allow", name.to_owned()));
         arguments.extend(roots.chain(groups).chain(effects).flat_map(|(flag, value)| [flag.to_owned(), value]));
         arguments.extend(self.elicit.then(|| "--elicit".to_owned()));
+        arguments.extend(self.listing.full_schemas.then(|| "--full-schemas".to_owned()));
         Ok(Transport::Stdio { command: std::env::current_exe()?.display().to_string(), arguments })
     }
 }

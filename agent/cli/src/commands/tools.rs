@@ -1,17 +1,16 @@
+mod test;
+
 use std::io::{self, IsTerminal};
-use std::num::NonZeroU32;
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use helve_gate::{Caller, Observer, ToolSpec, printable};
+use helve_gate::{Allowed, Caller, Observer, printable};
 use helve_host::Host;
-use helve_tool_tester::{Plan, Target, UnknownTool, Verdict};
+use helve_tool_tester::{Target, Tool};
 use tokio_util::sync::CancellationToken;
 
-use crate::exit::{Exit, UsageError};
-use crate::flags::Allow;
+use crate::exit::Exit;
+use crate::flags::{Allow, Listing};
 use crate::terminal::approver::TerminalApprover;
 use crate::terminal::signals::Interrupts;
 use crate::{input, terminal};
@@ -20,8 +19,8 @@ use crate::{input, terminal};
 pub(crate) struct Arguments {
     #[command(subcommand)]
     action: Action,
-    /// Use only this MCP server's tools, by their own names: one of `helve servers list`, or an address
-    #[arg(long, value_name = "NAME|URL", global = true)]
+    /// Use only this MCP server's tools, by their own names: a command line, an address, or a saved name
+    #[arg(long, value_name = "SERVER", global = true)]
     server: Option<String>,
     #[command(flatten)]
     allow: Allow,
@@ -34,6 +33,8 @@ enum Action {
         /// Print them as MCP's `tools/list` does
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        listing: Listing,
     },
     /// Call one tool, under the usual rules and approval
     Call {
@@ -44,46 +45,25 @@ enum Action {
         json: String,
     },
     /// Run test cases, lint schemas, or try generated inputs
-    Test(TestArguments),
-}
-
-#[derive(clap::Args)]
-struct TestArguments {
-    /// A case's file, a saved tool, or a folder of them
-    #[arg(value_name = "PATH", required_unless_present_any = ["server", "generate", "lint"])]
-    paths: Vec<PathBuf>,
-    /// Fail on schemas that break real clients; --server with nothing else to do implies it
-    #[arg(long)]
-    lint: bool,
-    /// Call these tools with valid, boundary and invalid inputs made from their schemas
-    #[arg(long, value_name = "TOOLS", value_delimiter = ',')]
-    generate: Vec<String>,
-    /// The same seed gives the same inputs
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    seed: u64,
-    /// Where a generated input that fails is saved as a case
-    #[arg(long, value_name = "DIR", default_value = "helve-cases")]
-    out: PathBuf,
-    /// A call that takes longer has hung [default: 60]
-    #[arg(long, value_name = "SECONDS")]
-    timeout: Option<NonZeroU32>,
-    #[arg(long, value_name = "FILE", help = "Also write the results as JUnit XML")]
-    junit: Option<PathBuf>,
+    Test(Box<test::Arguments>),
 }
 
 pub(crate) async fn run(host: &Host, Arguments { action, server, allow }: Arguments) -> Result<Exit> {
     let cancel = CancellationToken::new();
     let mut interrupts = Interrupts::listen()?;
     let mut working = std::pin::pin!(async {
-        let seconds = if let Action::Test(arguments) = &action { arguments.timeout } else { None };
+        let testing = if let Action::Test(arguments) = &action { Some(arguments) } else { None };
+        let seconds = testing.and_then(|arguments| arguments.timeout);
         let target = match server {
-            Some(server) => Target::server(host, &server, seconds, terminal::warn)?,
+            Some(server) => Target::server(host, &server, seconds, testing.is_some(), terminal::warn)?,
             None => Target::helve(host, matches!(action, Action::Call { .. }), terminal::warn)?,
         };
+        let mut allowed = allow.allowed();
+        allowed.commands |= target.is_allowed();
         match action {
-            Action::List { json } => list(host, &target, json, &cancel).await,
-            Action::Call { name, json } => call(&target, &name, json, &allow, &cancel).await,
-            Action::Test(arguments) => test(host, &target, arguments, &allow, &cancel).await,
+            Action::List { json, listing } => list(host, &target, json, &listing, &cancel).await,
+            Action::Call { name, json } => call(&target, &name, json, allowed, &cancel).await,
+            Action::Test(arguments) => test::run(host, &target, *arguments, allowed, &cancel).await,
         }
     });
     tokio::select! {
@@ -95,18 +75,21 @@ pub(crate) async fn run(host: &Host, Arguments { action, server, allow }: Argume
     }
 }
 
-async fn list(host: &Host, target: &Target, as_json: bool, cancel: &CancellationToken) -> Result<Exit> {
-    let mut specs = target.tools(cancel).await?;
+async fn list(
+    host: &Host,
+    target: &Target,
+    as_json: bool,
+    listing: &Listing,
+    cancel: &CancellationToken,
+) -> Result<Exit> {
+    let tools = target.tools(listing.detail(), cancel).await?;
     host.toolbox.problems().into_iter().for_each(terminal::warn);
-    for spec in &mut specs {
-        spec.name = target.own_name(&spec.name).to_owned();
-    }
     if as_json {
-        terminal::print_json(&specs.iter().map(helve_endpoint::tool_object).collect::<Vec<_>>())?;
+        terminal::print_json(&tools.iter().map(|tool| &tool.listed).collect::<Vec<_>>())?;
         return Ok(Exit::Success);
     }
-    let width = specs.iter().map(|spec| spec.name.len()).max().unwrap_or_default();
-    for ToolSpec { name, description, .. } in &specs {
+    let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or_default();
+    for Tool { name, description, .. } in &tools {
         terminal::print(&printable(&format!(
             "{name:width$}  {:.200}",
             description.lines().next().unwrap_or_default()
@@ -115,11 +98,11 @@ async fn list(host: &Host, target: &Target, as_json: bool, cancel: &Cancellation
     Ok(Exit::Success)
 }
 
-async fn call(target: &Target, name: &str, json: String, allow: &Allow, cancel: &CancellationToken) -> Result<Exit> {
+async fn call(target: &Target, name: &str, json: String, allowed: Allowed, cancel: &CancellationToken) -> Result<Exit> {
     let arguments = serde_json::from_str(&input::argument_or_stdin(json)?)
         .context(r#"The arguments must be one JSON object, such as '{"path": "README.md"}'"#)?;
     let caller = Caller {
-        allowed: allow.allowed(),
+        allowed,
         approver: TerminalApprover::if_attended().map(|approver| approver as _),
         how_to_be_asked: "run it in a terminal to be asked",
         observer: Some(Arc::new(Notices)),
@@ -136,39 +119,6 @@ async fn call(target: &Target, name: &str, json: String, allow: &Allow, cancel: 
         bail!("{name}: {problem}.");
     }
     Ok(if outcome.is_error() { Exit::Failed } else { Exit::Success })
-}
-
-async fn test(
-    host: &Host,
-    target: &Target,
-    arguments: TestArguments,
-    allow: &Allow,
-    cancel: &CancellationToken,
-) -> Result<Exit> {
-    let TestArguments { paths, lint, generate, seed, out, timeout, junit } = arguments;
-    let time_limit = timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
-    let plan = Plan { paths, lint, generate, seed, out, time_limit, allowed: allow.allowed() };
-    let report = match helve_tool_tester::run(host, target, &plan, show_test, cancel).await {
-        Err(error) if error.is::<UnknownTool>() => bail!(UsageError(error.to_string())),
-        report => report?,
-    };
-    terminal::print(&format!("\n{} passed, {} failed", report.passed(), report.failed()))?;
-    if let Some(file) = junit {
-        std::fs::write(&file, report.junit())
-            .with_context(|| format!("Cannot write {}. Check its folder", file.display()))?;
-    }
-    Ok(if report.failed() == 0 { Exit::Success } else { Exit::Failed })
-}
-
-fn show_test(verdict: Verdict, name: &str, problems: &[String]) -> io::Result<()> {
-    let verdict = match verdict {
-        Verdict::Passed => "ok",
-        Verdict::Failed => "FAIL",
-        Verdict::Warning => "warn",
-    };
-    terminal::print(&printable(&format!("{verdict:4} {name}")))?;
-    let mut lines = problems.iter().flat_map(|problem| problem.lines());
-    lines.try_for_each(|line| terminal::print(&format!("     {}", printable(line))))
 }
 
 struct Notices;

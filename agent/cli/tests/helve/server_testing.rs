@@ -41,22 +41,23 @@ fn lints_output_schemas_and_generated_inputs_find_a_servers_faults_using_node() 
     let project = with_servers(&json!({ "odd": awkward("") }));
     test(&project, "odd", &[])
         .exits(1)
-        .prints("properties/at: some clients leave a $ref")
-        .prints("anyOf or oneOf with null")
-        .prints("array without `items`");
+        .prints("warn schemas of foreign\n     ref, at inputSchema/properties/a:\n       Copilot CLI")
+        .prints("array-items, at inputSchema/properties/tags/anyOf/0:\n       VS Code");
+    test(&project, "odd", &["--skip-rule", "array-items,ref", "--strict"]).exits(0);
+    test(&project, "odd", &["--lint", "--generate", "pid"]).exits(0).prints("schemas of pid").never_says("nested");
     let divide = |by: u8| project.call("divide", &json!({ "by": by }), &["--server", "odd", "--allow", "commands"]);
     divide(2).exits(0);
     divide(1).exits(1).says(r#"breaks its outputSchema at "/x""#);
 
     let found = test(&project, "odd", &["--generate", "divide", "--seed", "5"]).exits(1);
-    let found = found.prints("Call 1 (divide): a crash").prints("invalid input (no by): it was accepted");
+    let found = found.prints(r#"A crash, with {"by":0}"#).prints("Invalid input (no by) was accepted");
     assert_eq!(test(&project, "odd", &["--generate", "divide", "--seed", "5"]).stdout, found.stdout);
     test(&project, "odd", &["helve-cases"]).exits(1).prints("\n0 passed");
     test(&project, "odd", &["--generate", "hang", "--timeout", "1"]).exits(1).prints("no answer in 1s");
     test(&project, "odd", &["--generate", "nope"]).exits(2);
 
     let project = with_servers(&json!({ "odd": awkward("names") }));
-    test(&project, "odd", &["--generate", "coded"]).exits(1).prints("No valid input could be made");
+    test(&project, "odd", &["--generate", "coded"]).exits(1).prints("refused: [No content]");
     project.call("odd__a_b", &json!({}), &["--allow", "commands"]).exits(0).prints("with a bar");
     project.call("odd__a_b_", &json!({}), &["--allow", "commands"]).exits(0).prints("with a dot");
 }
@@ -65,7 +66,7 @@ fn lints_output_schemas_and_generated_inputs_find_a_servers_faults_using_node() 
 #[ignore = "needs Node and the reference servers"]
 fn an_internal_error_an_interrupt_and_a_server_that_is_not_there_each_fail_the_run_using_node() {
     let project = with_servers(&json!({ "odd": awkward("broken"), "gone": { "command": "false" } }));
-    test(&project, "odd", &["--generate", "throws"]).exits(1).prints("a crash").prints("undefined is not a function");
+    test(&project, "odd", &["--generate", "throws"]).exits(1).prints("A crash").prints("undefined is not a function");
 
     test(&project, "gone", &["--junit", "out.xml"]).exits(1);
     assert_has(&project.read("out.xml"), r#"<testsuites tests="1" failures="1">"#);
@@ -76,6 +77,33 @@ fn an_internal_error_an_interrupt_and_a_server_that_is_not_there_each_fail_the_r
     stalled.press("\x03");
     stalled.expect("It was interrupted.");
     stalled.exits(130);
+}
+
+#[test]
+#[ignore = "needs Node and the reference servers"]
+fn a_case_matches_parts_uses_earlier_results_and_can_start_afresh_using_node() {
+    let project = with_servers(&json!({ "odd": awkward("counter"), "chatty": awkward("chatty") }));
+    let next = |count: u8| json!({ "tool": "next", "expect": { "includes": { "count": count, "tags": ["b"] } } });
+    let saving = json!({ "tool": "next", "save": { "all": "/tags", "n": r#"count": (\d)"# }, "expect": { "matches": [r"1\.0"] } });
+    let arguments = json!({ "list": "${all}", "line": "no. ${n} ${other}" });
+    let expect = json!({ "structured": { "list": ["a", "b"], "line": "no. 1 ${other}" }, "contains": ["no. ${n}"] });
+    let calls = [next(0), saving, json!({ "tool": "say", "arguments": arguments, "expect": expect })];
+    project.write("cases/a.json", json!({ "calls": calls }).to_string());
+    project.write("cases/b.json", json!({ "calls": [next(2)] }).to_string());
+    project.write("cases/c.json", json!({ "calls": [next(0)], "freshServer": true }).to_string());
+    test(&project, "odd", &["cases"]).exits(0).prints("3 passed");
+
+    for (call, problem) in [
+        (next(5), "expected a result that includes"),
+        (json!({ "tool": "next", "expect": { "matches": ["^x"] } }), "expected text that matches ^x"),
+        (json!({ "tool": "next", "save": { "id": "/id" } }), "expected /id, to save as id"),
+        (json!({ "tool": "nxet", "expect": { "error": true } }), "Call 1 (nxet): There is no such tool"),
+    ] {
+        project.write("bad.json", json!({ "calls": [call] }).to_string());
+        test(&project, "odd", &["bad.json"]).exits(1).prints(problem);
+    }
+    project.helve(&["tools", "test", "bad.json"]).exits(1).prints("There is no such tool");
+    test(&project, "chatty", &["--generate", "pid"]).exits(1).prints("FAIL the server's stdout").prints("  Listening!");
 }
 
 #[test]
@@ -103,7 +131,7 @@ fn no_built_in_tool_crashes_hangs_or_accepts_invalid_input() {
     let tools = project.helve(&["tools", "list", "--json"]).json();
     let names: Vec<&str> = tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()).collect();
     project
-        .helve(&["tools", "test", "--lint", "--generate", &names.join(",")])
+        .helve(&["tools", "test", "--strict", "--lint", "--generate", &names.join(",")])
         .exits(0)
-        .prints(&format!("\n{} passed", 2 * names.len()));
+        .prints("ok   write_file with generated inputs");
 }

@@ -93,8 +93,10 @@ fn a_case_may_be_saved_as_windows_saves_it() {
 }
 
 #[test]
-fn the_listing_equals_the_schemas_and_they_are_flat() {
-    for tool in Project::new(&[]).helve(&["tools", "list", "--json"]).exits(0).json().as_array().unwrap() {
+fn the_full_listing_equals_the_schemas_and_they_are_flat() {
+    for tool in
+        Project::new(&[]).helve(&["tools", "list", "--json", "--full-schemas"]).exits(0).json().as_array().unwrap()
+    {
         let file = fs::read(format!("{REPOSITORY}/schemas/tools/{}.json", tool["name"].as_str().unwrap())).unwrap();
         assert_eq!(*tool, serde_json::from_slice::<Value>(&file).unwrap());
         assert_eq!(tool["annotations"].as_object().unwrap().len(), 4);

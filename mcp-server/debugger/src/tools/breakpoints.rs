@@ -35,7 +35,11 @@ impl Tool<Debugger> for AddBreakpoint {
     const NAME: &str = "add_breakpoint";
     const GROUP: &str = GROUP;
     const HINTS: Hints = CHANGES_DEBUGGER;
-    const META: Meta = Meta { paths: &["path"], ..Meta::new(ToolKind::Other, "Breakpoint") };
+    const META: Meta = Meta {
+        paths: &["path"],
+        usage: "condition is like `len(a) > 3 and b.c == 1`.",
+        ..Meta::new(ToolKind::Other, "Breakpoint")
+    };
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let source = Source::open(call, &self.path).await?;

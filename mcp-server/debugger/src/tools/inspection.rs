@@ -27,7 +27,7 @@ impl Tool<Debugger> for GetDebuggerState {
     const NAME: &str = "get_debugger_state";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints::READS;
-    const META: Meta = Meta::new(ToolKind::Other, "Debugger state");
+    const META: Meta = Meta { usage: "For a debug session.", ..Meta::new(ToolKind::Other, "Debugger state") };
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         Ok(match debugger.current(call).await {

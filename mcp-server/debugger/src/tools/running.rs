@@ -28,7 +28,7 @@ macro_rules! resuming {
             const NAME: &str = $name;
             const GROUP: &str = GROUP;
             const HINTS: Hints = Hints::ANYTHING;
-            const META: Meta = Meta::new(ToolKind::Other, $verb);
+            const META: Meta = Meta { usage: "For a debug session.", ..Meta::new(ToolKind::Other, $verb) };
 
             async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
                 resume(debugger, call, Motion::$motion, self.timeout_seconds).await
@@ -83,7 +83,7 @@ impl Tool<Debugger> for PauseExecution {
     const NAME: &str = "pause_execution";
     const GROUP: &str = GROUP;
     const HINTS: Hints = CHANGES_DEBUGGER;
-    const META: Meta = Meta::new(ToolKind::Other, "Pause");
+    const META: Meta = Meta { usage: "For a debug session.", ..Meta::new(ToolKind::Other, "Pause") };
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let session = debugger.session(call).await?;

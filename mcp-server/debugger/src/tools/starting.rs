@@ -45,7 +45,12 @@ impl Tool<Debugger> for TraceValues {
     const NAME: &str = "trace_values";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints::ANYTHING;
-    const META: Meta = Meta { evidence: Evidence::Trace, paths: &["path"], ..Meta::new(ToolKind::Other, "Trace") };
+    const META: Meta = Meta {
+        evidence: Evidence::Trace,
+        paths: &["path"],
+        usage: "watch has variables' paths. Give a program or test file, or a launch.json configuration.",
+        ..Meta::new(ToolKind::Other, "Trace")
+    };
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let Self { path, line, watch, mut target, max_hits, timeout_seconds } = self;
@@ -96,7 +101,8 @@ impl Tool<Debugger> for StartDebugSession {
     const NAME: &str = "start_debug_session";
     const GROUP: &str = GROUP;
     const HINTS: Hints = Hints::ANYTHING;
-    const META: Meta = Meta::new(ToolKind::Other, "Debug");
+    const META: Meta =
+        Meta { usage: "With no arguments, join the editor's session.", ..Meta::new(ToolKind::Other, "Debug") };
 
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         let Self { target, timeout_seconds } = self;

@@ -1,0 +1,209 @@
+//! Calls one tool with generated inputs, and judges it by what comes back.
+
+mod summary;
+
+use std::collections::HashSet;
+
+use anyhow::{Result, anyhow, ensure};
+use jsonschema::Validator;
+use serde_json::Value;
+
+use self::summary::{Finding, gist};
+use crate::diagnosis::Cause;
+use crate::example::Examples;
+use crate::generate::{Change, Generator, Input, MAX_INPUTS};
+use crate::plan::Plan;
+use crate::report::Judgement;
+use crate::runner::{Answer, Ending, Runner};
+use crate::schema::{choices, parts};
+use crate::shrink::smaller;
+use crate::tool::Tool;
+
+/// Each costs a new start of the server.
+const MAX_BREAKDOWNS: usize = 3;
+const MAX_FINDINGS: usize = 5;
+const MAX_SHRINKING_CALLS: usize = 30;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Validity {
+    Valid,
+    /// Only by a `format`, which a server need not check.
+    Misformatted,
+    Invalid,
+}
+
+struct Trial {
+    input: Input,
+    validity: Validity,
+    answer: Answer,
+}
+
+struct Exploration<'a> {
+    tool: &'a Tool,
+    runner: &'a Runner<'a>,
+    /// With formats, and without.
+    validators: [Validator; 2],
+    tried: HashSet<String>,
+    trials: Vec<Trial>,
+}
+
+pub(crate) async fn explore(tool: &Tool, runner: &Runner<'_>, plan: &Plan) -> Result<Judgement> {
+    let validator = |has_formats| {
+        let built = jsonschema::options().should_validate_formats(has_formats).build(&tool.input);
+        built.map_err(|error| anyhow!("Its schema is not valid: {error}"))
+    };
+    let validators = [validator(true)?, validator(false)?];
+    let mut exploration = Exploration { tool, runner, validators, tried: HashSet::new(), trials: Vec::new() };
+    let mut generator = Generator::new(&tool.input, Examples { tool: &tool.name, all: &plan.examples }, plan.seed);
+    let typical = generator.typical();
+    let mut base = typical[0].arguments.clone();
+    exploration.try_all(typical).await?;
+    if let Some(success) = exploration.successes().next() {
+        base.clone_from(success);
+    }
+    exploration.try_all(generator.around(&base)).await?;
+    let findings = exploration.findings().await?;
+    ensure!(!runner.cancel.is_cancelled(), "It was interrupted.");
+    summary::judge(tool, &exploration.trials, &findings, plan)
+}
+
+impl Exploration<'_> {
+    fn validity(&self, arguments: &Value) -> Validity {
+        match self.validators.each_ref().map(|validator| validator.is_valid(arguments)) {
+            [true, _] => Validity::Valid,
+            [_, true] => Validity::Misformatted,
+            _ => Validity::Invalid,
+        }
+    }
+
+    fn successes(&self) -> impl Iterator<Item = &Value> {
+        let succeeded = |trial: &&Trial| trial.validity == Validity::Valid && trial.answer.ending == Ending::Success;
+        self.trials.iter().filter(succeeded).map(|trial| &trial.input.arguments)
+    }
+
+    fn must_stop(&self) -> bool {
+        let count = |ending| self.trials.iter().filter(|trial| trial.answer.ending == ending).count();
+        count(Ending::Hang) > 0 || count(Ending::Breakdown) >= MAX_BREAKDOWNS || self.runner.cancel.is_cancelled()
+    }
+
+    async fn try_all(&mut self, inputs: Vec<Input>) -> Result<()> {
+        let mut inputs: Vec<_> = inputs.into_iter().map(|input| (self.validity(&input.arguments), input)).collect();
+        inputs.retain(|(validity, input)| *validity == Validity::Valid || input.change != Change::None);
+        // A large schema has more inputs than are tried, and the valid ones matter most.
+        inputs.sort_by_key(|(validity, _)| *validity != Validity::Valid);
+        for (validity, input) in inputs {
+            if self.must_stop() || self.trials.len() >= MAX_INPUTS {
+                break;
+            }
+            // A choice is kept even if it was tried, since it is judged as one.
+            let mut key = input.arguments.clone();
+            key.sort_all_objects();
+            if self.tried.insert(key.to_string()) || matches!(input.change, Change::Choice(_)) {
+                let answer = self.runner.attempt(self.tool, &input.arguments).await?;
+                self.trials.push(Trial { input, validity, answer });
+            }
+        }
+        Ok(())
+    }
+
+    /// One for each distinct fault.
+    async fn findings(&mut self) -> Result<Vec<Finding>> {
+        let has_succeeded = self.successes().next().is_some();
+        let mut findings: Vec<Finding> = Vec::new();
+        let mut seen = HashSet::new();
+        for index in 0..self.trials.len() {
+            let Trial { input, validity, answer } = &self.trials[index];
+            let (input, answer, is_valid) = (input.clone(), answer.clone(), *validity == Validity::Valid);
+            let is_crash = match answer.ending {
+                Ending::Hang | Ending::Breakdown => true,
+                Ending::Error(Cause::Crash | Cause::BrokenOutput) => is_valid,
+                Ending::Error(Cause::RejectedValue) => {
+                    is_valid && has_succeeded && matches!(input.change, Change::Ordinary | Change::Choice(_))
+                }
+                _ => false,
+            };
+            if findings.len() == MAX_FINDINGS {
+                break;
+            } else if is_crash && seen.insert(answer.signature(&input.arguments)) {
+                let (arguments, answer) = self.shrink(input.arguments, answer).await?;
+                findings.push(Finding::Crash { arguments, answer });
+            } else if let (Change::Choice(place), Ending::Error(Cause::Unknown)) = (&input.change, answer.ending)
+                && is_valid
+                && has_succeeded
+                && self.never_works(&input.arguments, place, &answer).await?
+            {
+                findings.push(Finding::DeadChoice { input, answer });
+            } else if answer.ending == Ending::Success
+                && self.trials[index].validity == Validity::Invalid
+                && !matches!(input.change, Change::Loose | Change::Huge)
+            {
+                let error = self.validators[1].validate(&input.arguments).err();
+                if seen.insert(error.map(|error| error.schema_path().to_string()).unwrap_or_default()) {
+                    findings.push(Finding::Accepted(input));
+                }
+            }
+        }
+        Ok(findings)
+    }
+
+    async fn shrink(&self, mut arguments: Value, mut answer: Answer) -> Result<(Value, Answer)> {
+        let (signature, validity) = (answer.signature(&arguments), self.validity(&arguments));
+        let mut calls_left = match answer.ending {
+            Ending::Hang => 0,
+            Ending::Breakdown => MAX_BREAKDOWNS,
+            _ => MAX_SHRINKING_CALLS,
+        };
+        let mut tried = HashSet::new();
+        'smaller: loop {
+            for candidate in smaller(&arguments) {
+                if calls_left > 0 && self.validity(&candidate) == validity && tried.insert(candidate.to_string()) {
+                    calls_left -= 1;
+                    let other = self.runner.attempt(self.tool, &candidate).await?;
+                    if other.ending == answer.ending && other.signature(&candidate) == signature {
+                        (arguments, answer) = (candidate, other);
+                        continue 'smaller;
+                    }
+                }
+            }
+            return Ok((arguments, answer));
+        }
+    }
+
+    /// Whether the choice at `place` gives that same error in every input in which another choice has succeeded.
+    async fn never_works(&self, arguments: &Value, place: &str, answer: &Answer) -> Result<bool> {
+        let Some(choice) = arguments.pointer(place) else { return Ok(false) };
+        let name = choice.as_str().map_or_else(|| choice.to_string(), str::to_owned);
+        let listed: Vec<&Value> =
+            parts(&self.tool.input).iter().filter_map(|(_, own)| choices(own)).flatten().collect();
+        let is_made_up = |value: &Value| (value.is_string() || value.is_i64()) && !listed.contains(&value);
+        let takes_only_floats = !parts(&self.tool.input).iter().any(|(_, own)| own["type"] == "integer");
+        // The error may be about an id that only this choice looks up.
+        let may_be_lookup =
+            parts(arguments).iter().any(|(_, own)| is_made_up(own) && (own.is_string() || !takes_only_floats));
+        let is_named = answer.text.trim_end_matches(['.', '"', '\'']).ends_with(&name)
+            || ['"', '\''].iter().any(|quote| answer.text.contains(&format!("{quote}{name}{quote}")));
+        if may_be_lookup && !is_named || self.successes().any(|success| success.pointer(place) == Some(choice)) {
+            return Ok(false);
+        }
+        for success in self.successes().take(MAX_SHRINKING_CALLS) {
+            let mut other = success.clone();
+            other.pointer_mut(place).into_iter().for_each(|own| own.clone_from(choice));
+            if other != *success && self.validity(&other) == Validity::Valid {
+                let again = self.runner.attempt(self.tool, &other).await?;
+                if again.ending != answer.ending || gist(&again.text, &other) != gist(&answer.text, arguments) {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl Answer {
+    /// The same for two inputs that meet the same fault.
+    fn signature(&self, arguments: &Value) -> String {
+        let is_place = |line: &&str| ["at ", "File \""].iter().any(|start| line.trim_start().starts_with(start));
+        let places: String = self.traceback.lines().filter(is_place).collect();
+        if places.is_empty() { gist(&self.text, arguments) } else { places }
+    }
+}

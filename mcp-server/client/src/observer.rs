@@ -1,0 +1,93 @@
+//! What a server that is under test does beside answering.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+
+use helve_process::Clipped;
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use crate::connection::MAX_MESSAGE_BYTES;
+
+const KEPT_LOG_BYTES: usize = 6000;
+const MAX_STRAY_LINES: usize = 5;
+
+/// Changes the variables that a server starts with.
+type Prepare = dyn Fn(&mut BTreeMap<String, OsString>) + Send + Sync;
+
+pub struct Observer {
+    pub(crate) prepare: Box<Prepare>,
+    seen: Mutex<Seen>,
+}
+
+#[derive(Default)]
+struct Seen {
+    tools: Vec<(String, Value)>,
+    log: Clipped,
+    /// What has come of the line that is being written to stdout.
+    line: Vec<u8>,
+    stray_lines: Vec<String>,
+    is_declared: bool,
+}
+
+impl Observer {
+    pub fn new(prepare: impl Fn(&mut BTreeMap<String, OsString>) + Send + Sync + 'static) -> Self {
+        let seen = Seen { log: Clipped::keeping(KEPT_LOG_BYTES), ..Seen::default() };
+        Self { prepare: Box::new(prepare), seen: seen.into() }
+    }
+
+    /// Each as the server lists it, with its name in the registry.
+    pub fn tools(&self) -> Vec<(String, Value)> {
+        self.seen.lock().tools.clone()
+    }
+
+    /// What it has written to stderr since this was last asked.
+    pub fn take_log(&self) -> String {
+        std::mem::replace(&mut self.seen.lock().log, Clipped::keeping(KEPT_LOG_BYTES)).into_text()
+    }
+
+    /// The first lines on its stdout that were no messages.
+    pub fn stray_lines(&self) -> Vec<String> {
+        self.seen.lock().stray_lines.clone()
+    }
+
+    /// Whether the latest result said of itself that it is a deliberate refusal.
+    pub fn take_declaration(&self) -> bool {
+        std::mem::take(&mut self.seen.lock().is_declared)
+    }
+
+    pub(crate) fn see_tools(&self, tools: Vec<(String, Value)>) {
+        self.seen.lock().tools = tools;
+    }
+
+    pub(crate) fn see_result(&self, result: &rmcp::model::CallToolResult) {
+        let mark = result.meta.as_ref().and_then(|meta| meta.get(helve_gate::REFUSAL_MARK));
+        self.seen.lock().is_declared = mark == Some(&Value::Bool(true));
+    }
+
+    pub(crate) fn see_stderr(&self, bytes: &[u8]) {
+        self.seen.lock().log.push(bytes);
+    }
+
+    /// No bytes mean that stdout has ended.
+    pub(crate) fn see_stdout(&self, bytes: &[u8]) {
+        let seen = &mut *self.seen.lock();
+        for part in if bytes.is_empty() { b"\n" } else { bytes }.split_inclusive(|byte| *byte == b'\n') {
+            if seen.line.len() <= MAX_MESSAGE_BYTES {
+                seen.line.extend_from_slice(part);
+            }
+            if !part.ends_with(b"\n") {
+                continue;
+            }
+            let line = std::mem::take(&mut seen.line);
+            let is_message = serde_json::from_slice::<Value>(&line).is_ok_and(|json| json.get("jsonrpc").is_some());
+            if is_message || line.len() > MAX_MESSAGE_BYTES || seen.stray_lines.len() == MAX_STRAY_LINES {
+                continue;
+            }
+            let text = format!("{:.200}", String::from_utf8_lossy(&line).trim());
+            if !text.is_empty() && !seen.stray_lines.contains(&text) {
+                seen.stray_lines.push(text);
+            }
+        }
+    }
+}
