@@ -44,7 +44,7 @@ impl ToolSet {
 }
 
 impl ToolShape {
-    fn raw_arguments(&self, call: &ToolCall) -> Option<String> {
+    pub(crate) fn raw_arguments(&self, call: &ToolCall) -> Option<String> {
         if stray_marks::remove(self, &mut call.arguments.clone(), true) != Ok(false) {
             return None;
         }

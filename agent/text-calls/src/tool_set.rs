@@ -8,6 +8,8 @@ use crate::kinds::kinds_of;
 use crate::value::Argument;
 use crate::{Malformed, ToolCall, aliases};
 
+const MAX_SHOWN_CALL_BYTES: usize = 600;
+
 #[derive(Debug, Default)]
 pub struct ToolSet {
     pub(crate) tools: Vec<ToolShape>,
@@ -145,6 +147,17 @@ impl ToolShape {
 
     pub(crate) fn repeated_argument(&self, name: &str) -> Malformed {
         self.fault(&format!("The {} call gives <{name}> twice. Make one call for each.", self.name))
+    }
+
+    /// If what came `before` is a whole call, that is shown. From the bare form, a weak model drops its optional parts.
+    pub(crate) fn repeated_after(&self, name: &str, before: &Map<String, Value>) -> Malformed {
+        let first = self.call(before.clone(), true).ok().and_then(|call| self.raw_arguments(&call));
+        let Some(first) = first.filter(|first| first.len() <= MAX_SHOWN_CALL_BYTES) else {
+            return self.repeated_argument(name);
+        };
+        let tool = &self.name;
+        let problem = format!("The {tool} call gives <{name}> twice. Make one call for each.");
+        Malformed::call(tool, format!("{problem} The first is:\n<{tool}>\n{first}</{tool}>"))
     }
 
     /// For a fault that may also come of a value that holds the call's own tags.

@@ -23,12 +23,14 @@ pub(crate) struct Exception {
     pub(crate) kind: Kind,
     pub(crate) message: String,
     pub(crate) traceback: String,
+    /// If it comes from a `throw` or `raise`: its function's code up to there.
+    pub(crate) before: Option<String>,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Kind {
-    /// The SDK's own class for refusals.
+    /// The SDK's own class for refusals, or a rejected value that the tool catches.
     Refusal,
     /// A mistake in the code, such as reading a field of nothing, or a `throw` that every call reaches.
     Fault,

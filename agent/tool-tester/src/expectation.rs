@@ -40,8 +40,12 @@ impl Saved {
     }
 
     fn fill_text(&self, text: &str) -> String {
+        self.fill_with(text, str::to_owned)
+    }
+
+    fn fill_with(&self, text: &str, escape: fn(&str) -> String) -> String {
         let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        self.0.iter().fold(text.to_owned(), |text, (mark, value)| text.replace(mark, &plain(value)))
+        self.0.iter().fold(text.to_owned(), |text, (mark, value)| text.replace(mark, &escape(&plain(value))))
     }
 }
 
@@ -65,7 +69,10 @@ pub(crate) fn compare(
         filled(&expect.excludes).filter(|own| text.contains(own)).map(|own| format!("text without {}", quote(&own))),
     );
     for source in &expect.matches {
-        wanted.extend((!pattern(source)?.is_match(text)).then(|| format!("text that matches {source}")));
+        wanted.extend(
+            (!pattern(&saved.fill_with(source, regex::escape))?.is_match(text))
+                .then(|| format!("text that matches {source}")),
+        );
     }
     let mut problems: Vec<String> =
         wanted.iter().map(|wanted| format!("expected {wanted}\n  but got {}", quote(text))).collect();

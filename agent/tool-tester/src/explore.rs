@@ -1,8 +1,9 @@
 //! Calls one tool with generated inputs, and judges it by what comes back.
 
+mod clues;
 mod summary;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, anyhow, ensure};
 use jsonschema::Validator;
@@ -15,7 +16,7 @@ use crate::generate::{Change, Generator, Input, MAX_INPUTS};
 use crate::plan::Plan;
 use crate::report::Judgement;
 use crate::runner::{Answer, Ending, Runner};
-use crate::schema::{choices, parts};
+use crate::schema::merged;
 use crate::shrink::smaller;
 use crate::tool::Tool;
 
@@ -54,7 +55,8 @@ pub(crate) async fn explore(tool: &Tool, runner: &Runner<'_>, plan: &Plan) -> Re
     };
     let validators = [validator(true)?, validator(false)?];
     let mut exploration = Exploration { tool, runner, validators, tried: HashSet::new(), trials: Vec::new() };
-    let mut generator = Generator::new(&tool.input, Examples { tool: &tool.name, all: &plan.examples }, plan.seed);
+    let schema = merged(&tool.input);
+    let mut generator = Generator::new(&schema, Examples { tool: &tool.name, all: &plan.examples }, plan.seed);
     let typical = generator.typical();
     let mut base = typical[0].arguments.clone();
     exploration.try_all(typical).await?;
@@ -62,9 +64,10 @@ pub(crate) async fn explore(tool: &Tool, runner: &Runner<'_>, plan: &Plan) -> Re
         base.clone_from(success);
     }
     exploration.try_all(generator.around(&base)).await?;
+    exploration.excuse_clamping();
     let findings = exploration.findings().await?;
     ensure!(!runner.cancel.is_cancelled(), "It was interrupted.");
-    summary::judge(tool, &exploration.trials, &findings, plan)
+    Ok(summary::judge(tool, &exploration.trials, &findings, plan))
 }
 
 impl Exploration<'_> {
@@ -95,15 +98,34 @@ impl Exploration<'_> {
             if self.must_stop() || self.trials.len() >= MAX_INPUTS {
                 break;
             }
-            // A choice is kept even if it was tried, since it is judged as one.
+            // These are kept even if they were tried, since they are judged by what they change.
             let mut key = input.arguments.clone();
             key.sort_all_objects();
-            if self.tried.insert(key.to_string()) || matches!(input.change, Change::Choice(_)) {
+            if self.tried.insert(key.to_string())
+                || (validity == Validity::Valid && matches!(input.change, Change::Choice(_) | Change::Lacks(_)))
+            {
                 let answer = self.runner.attempt(self.tool, &input.arguments).await?;
                 self.trials.push(Trial { input, validity, answer });
             }
         }
         Ok(())
+    }
+
+    /// A tool may take the nearest valid value, or its default, in place of an invalid one. That shows in its result.
+    fn excuse_clamping(&mut self) {
+        let argument_of = |trial: &Trial| trial.input.about.rsplit_once(": ").map(|(argument, _)| argument.to_owned());
+        let succeeded = |trial: &Trial| trial.answer.ending == Ending::Success;
+        let mut results: HashMap<_, HashSet<String>> = HashMap::new();
+        for trial in self.trials.iter().filter(|trial| succeeded(trial) && trial.validity == Validity::Valid) {
+            results.entry(argument_of(trial)).or_default().insert(trial.answer.text.clone());
+        }
+        let usual = results.remove(&None).unwrap_or_default();
+        for trial in self.trials.iter_mut().filter(|trial| succeeded(trial) && trial.validity == Validity::Invalid) {
+            let valid = results.get(&argument_of(trial)).filter(|valid| valid.len() > 1);
+            if valid.is_some_and(|valid| valid.contains(&trial.answer.text) || usual.contains(&trial.answer.text)) {
+                trial.input.change = Change::Loose;
+            }
+        }
     }
 
     /// One for each distinct fault.
@@ -118,7 +140,9 @@ impl Exploration<'_> {
                 Ending::Hang | Ending::Breakdown => true,
                 Ending::Error(Cause::Crash | Cause::BrokenOutput) => is_valid,
                 Ending::Error(Cause::RejectedValue) => {
-                    is_valid && has_succeeded && matches!(input.change, Change::Ordinary | Change::Choice(_))
+                    is_valid
+                        && has_succeeded
+                        && matches!(input.change, Change::Ordinary | Change::Lacks(_) | Change::Choice(_))
                 }
                 _ => false,
             };
@@ -127,12 +151,12 @@ impl Exploration<'_> {
             } else if is_crash && seen.insert(answer.signature(&input.arguments)) {
                 let (arguments, answer) = self.shrink(input.arguments, answer).await?;
                 findings.push(Finding::Crash { arguments, answer });
-            } else if let (Change::Choice(place), Ending::Error(Cause::Unknown)) = (&input.change, answer.ending)
-                && is_valid
+            } else if is_valid
                 && has_succeeded
-                && self.never_works(&input.arguments, place, &answer).await?
+                && answer.ending == Ending::Error(Cause::Unknown)
+                && self.is_broken_promise(&input, &answer).await?
             {
-                findings.push(Finding::DeadChoice { input, answer });
+                findings.push(Finding::BrokenPromise { input, answer });
             } else if answer.ending == Ending::Success
                 && self.trials[index].validity == Validity::Invalid
                 && !matches!(input.change, Change::Loose | Change::Huge)
@@ -169,20 +193,22 @@ impl Exploration<'_> {
         }
     }
 
+    /// Whether an error that might be a refusal is about something that the schema plainly offers.
+    async fn is_broken_promise(&self, input: &Input, answer: &Answer) -> Result<bool> {
+        Ok(match &input.change {
+            Change::Lacks(name) => clues::is_unexplained(answer, name),
+            Change::Choice(place) => {
+                clues::is_about_choice(answer, &self.tool.input, &input.arguments, place)
+                    && self.never_works(&input.arguments, place, answer).await?
+            }
+            _ => false,
+        })
+    }
+
     /// Whether the choice at `place` gives that same error in every input in which another choice has succeeded.
     async fn never_works(&self, arguments: &Value, place: &str, answer: &Answer) -> Result<bool> {
         let Some(choice) = arguments.pointer(place) else { return Ok(false) };
-        let name = choice.as_str().map_or_else(|| choice.to_string(), str::to_owned);
-        let listed: Vec<&Value> =
-            parts(&self.tool.input).iter().filter_map(|(_, own)| choices(own)).flatten().collect();
-        let is_made_up = |value: &Value| (value.is_string() || value.is_i64()) && !listed.contains(&value);
-        let takes_only_floats = !parts(&self.tool.input).iter().any(|(_, own)| own["type"] == "integer");
-        // The error may be about an id that only this choice looks up.
-        let may_be_lookup =
-            parts(arguments).iter().any(|(_, own)| is_made_up(own) && (own.is_string() || !takes_only_floats));
-        let is_named = answer.text.trim_end_matches(['.', '"', '\'']).ends_with(&name)
-            || ['"', '\''].iter().any(|quote| answer.text.contains(&format!("{quote}{name}{quote}")));
-        if may_be_lookup && !is_named || self.successes().any(|success| success.pointer(place) == Some(choice)) {
+        if self.successes().any(|success| success.pointer(place) == Some(choice)) {
             return Ok(false);
         }
         for success in self.successes().take(MAX_SHRINKING_CALLS) {

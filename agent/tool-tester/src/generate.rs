@@ -6,14 +6,24 @@ use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
 use crate::example::Examples;
-use crate::schema::{alternatives, choices, inside, is_required, kind_of, properties};
+use crate::schema::{alternatives, choices, inside, is_required, kind_of, properties, required, types_of};
 
 const RANDOM_INPUTS: usize = 8;
 pub(crate) const MAX_INPUTS: usize = 300;
 const MAX_DEPTH: usize = 5;
+/// In one input, and in the variations of one argument, since a schema may refer to itself many times over.
+const MAX_VALUES: usize = 3000;
 const MAX_CHOICES: usize = 30;
 /// Larger bounds on a length are ignored: reaching them would only test memory.
 const MAX_LENGTH: u64 = 100_001;
+
+const LAST_DAYS: [&str; 3] = ["2024-02-29", "2025-01-31", "2025-12-31"];
+const ODD_TEXTS: [(&str, &str); 4] = [
+    ("only a space", " "),
+    ("other scripts", "7é日本😀\u{202e}"),
+    ("punctuation", "7'\"([*%s\\"),
+    ("control characters", "7\n\t\0"),
+];
 
 #[derive(Clone)]
 pub(crate) struct Input {
@@ -27,8 +37,10 @@ pub(crate) struct Input {
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Change {
     None,
-    /// A value that any caller may send: 0, an empty list, or nothing for an optional argument.
+    /// A value that any caller may send, such as 0.
     Ordinary,
+    /// This argument is missing, or is an empty list.
+    Lacks(String),
     /// Made-up text, which a tool may well not understand.
     Odd,
     /// A number at the end of what 32 bits or a float can hold.
@@ -43,11 +55,12 @@ pub(crate) struct Generator<'a> {
     root: &'a Value,
     examples: Examples<'a>,
     random: Rng,
+    values_left: usize,
 }
 
 impl<'a> Generator<'a> {
     pub(crate) fn new(root: &'a Value, examples: Examples<'a>, seed: u64) -> Self {
-        Self { root, examples, random: Rng::with_seed(seed) }
+        Self { root, examples, random: Rng::with_seed(seed), values_left: MAX_VALUES }
     }
 
     /// The smallest first, and then the fullest.
@@ -55,6 +68,7 @@ impl<'a> Generator<'a> {
         let kinds = [("only what is required", Some(false)), ("every property", Some(true))];
         let kinds = kinds.into_iter().chain([("random values", None); RANDOM_INPUTS]);
         let input = |(about, optional): (&str, _)| {
+            self.values_left = MAX_VALUES;
             let schema = self.resolve(self.root);
             Input { arguments: self.object(schema, 0, optional), about: about.to_owned(), change: Change::None }
         };
@@ -76,24 +90,32 @@ impl<'a> Generator<'a> {
 
     fn value(&mut self, schema: &'a Value, depth: usize) -> Value {
         let outer = schema;
+        self.values_left = self.values_left.saturating_sub(1);
+        let is_nullable = || alternatives(outer, self.root).iter().any(|own| types_of(own).contains(&"null"));
+        if self.values_left == 0 || depth > MAX_DEPTH + 2 || (self.must_be_small(depth) && is_nullable()) {
+            return Value::Null;
+        }
         let schema = self.resolve(schema);
         let example = [outer, schema].into_iter().find_map(|own| self.random.choice(own["examples"].as_array()?));
         if let Some(given) = example.or(choices(schema).and_then(|choices| self.random.choice(choices))) {
             return given.clone();
         }
         match kind_of(schema) {
-            _ if depth > MAX_DEPTH + 2 => Value::Null,
             "boolean" => self.random.bool().into(),
             "integer" | "number" => self.number(schema),
             "array" => {
-                let usual = if depth > MAX_DEPTH - 2 { 0 } else { self.random.usize(1..=3) };
+                let usual = if self.must_be_small(depth) { 0 } else { self.random.usize(1..=3) };
                 let count = usual.max(length(schema, "minItems").unwrap_or_default());
                 self.list(schema, count.min(length(schema, "maxItems").unwrap_or(100)), depth)
             }
-            "object" => self.object(schema, depth, (depth > MAX_DEPTH - 2).then_some(false)),
+            "object" => self.object(schema, depth, self.must_be_small(depth).then_some(false)),
             _ if outer["default"].as_str().is_some_and(|text| !text.is_empty()) => outer["default"].clone(),
             _ => self.text(schema),
         }
+    }
+
+    fn must_be_small(&self, depth: usize) -> bool {
+        depth > MAX_DEPTH - 2 || (depth > 1 && self.values_left < MAX_VALUES - 100)
     }
 
     fn number(&mut self, schema: &Value) -> Value {
@@ -138,8 +160,13 @@ impl<'a> Generator<'a> {
                 object.insert(name.clone(), self.property(name, inner, depth + 1));
             }
         }
-        if object.is_empty() && depth > 0 && schema["additionalProperties"].is_object() {
-            object.insert("key".to_owned(), self.value(&schema["additionalProperties"], depth + 1));
+        let mut others: Vec<String> =
+            required(schema).filter(|name| !object.contains_key(*name)).map(Into::into).collect();
+        if object.is_empty() && others.is_empty() && depth > 0 && schema["additionalProperties"].is_object() {
+            others.extend(self.value(&schema["propertyNames"], depth).as_str().map(Into::into));
+        }
+        for name in others {
+            object.insert(name, self.value(&schema["additionalProperties"], depth + 1));
         }
         object.into()
     }
@@ -159,15 +186,22 @@ impl<'a> Generator<'a> {
         };
         let mut all = vec![input("an unknown property", with("unknown_property", Some(1.into())), Change::Loose)];
         for (name, inner) in properties(schema).take(MAX_INPUTS >> (2 * depth)) {
+            match depth {
+                0 => self.values_left = MAX_VALUES,
+                _ if self.values_left == 0 => break,
+                _ => {}
+            }
             let change = if inner.get("default").is_some() && is_required(schema, name) {
                 Change::Loose
             } else {
-                Change::Ordinary
+                Change::Lacks(name.clone())
             };
             all.push(input(&format!("no {name}"), with(name, None), change));
             let own = base.get(name).cloned().unwrap_or_else(|| self.property(name, inner, depth + 1));
             for edge in self.edges(inner, &own, &inside(place, name), depth + 1) {
-                all.push(input(&format!("{name}: {}", edge.about), with(name, Some(edge.arguments)), edge.change));
+                let is_emptied = edge.change == Change::Ordinary && edge.arguments == json!([]);
+                let change = if is_emptied { Change::Lacks(name.clone()) } else { edge.change };
+                all.push(input(&format!("{name}: {}", edge.about), with(name, Some(edge.arguments)), change));
             }
         }
         all
@@ -190,6 +224,7 @@ impl<'a> Generator<'a> {
             ("an object", json!({})),
         ];
         edges.extend(others.map(|(about, value)| input(about, value, Change::Loose)));
+        self.values_left = self.values_left.saturating_sub(edges.len());
         edges
     }
 
@@ -213,8 +248,14 @@ impl<'a> Generator<'a> {
             "string" => {
                 let sized = around("minLength").chain(around("maxLength")).chain([0, 10_000]);
                 let sized = sized.map(|count| input(&format!("{count} characters"), filler(count).into(), Change::Odd));
-                let odd = [("only a space", " "), ("odd characters", "7é日本😀\u{202e}\n\t\0\"'\\%s")];
-                sized.chain(odd.map(|(about, text)| input(about, text.into(), Change::Odd))).collect()
+                let odd = ODD_TEXTS.map(|(about, text)| input(about, text.into(), Change::Odd));
+                let time = match schema["format"].as_str() {
+                    Some("date") => Some(""),
+                    Some("date-time") => Some("T23:59:59Z"),
+                    _ => None,
+                };
+                let days = time.into_iter().flat_map(|time| LAST_DAYS.map(|day| format!("{day}{time}")));
+                days.map(|day| plain(day.into(), Change::Ordinary)).chain(sized).chain(odd).collect()
             }
             "array" if depth < 4 => {
                 let counts = around("minItems").chain(around("maxItems")).chain([0, 1]).filter(|count| *count <= 1001);
@@ -264,4 +305,25 @@ fn bounds(schema: &Value) -> (Option<i64>, Option<i64>) {
     let low = rounded("exclusiveMinimum", |bound| bound.floor() + 1.0).max(rounded("minimum", f64::ceil));
     let highs = [rounded("exclusiveMaximum", |bound| bound.ceil() - 1.0), rounded("maximum", f64::floor)];
     (low, highs.into_iter().flatten().min())
+}
+
+#[test]
+fn a_schema_that_refers_to_itself_or_has_parts_gives_valid_inputs_of_bounded_size() {
+    let node = json!({ "anyOf": [{ "$ref": "#" }, { "type": "null" }] });
+    let names: Vec<String> = (0..12).map(|index| format!("child{index}")).collect();
+    let children: Map<_, _> = names.iter().map(|name| (name.clone(), node.clone())).collect();
+    let part =
+        |name: &str| json!({ "type": "object", "properties": { name: { "type": "integer" } }, "required": [name] });
+    let map =
+        json!({ "type": "object", "propertyNames": { "enum": ["x"] }, "additionalProperties": { "type": "boolean" } });
+    for schema in [
+        json!({ "type": "object", "properties": children, "required": names }),
+        json!({ "type": "object", "properties": { "a": { "allOf": [part("x"), part("y")] }, "b": map }, "required": ["a", "b", "c"] }),
+    ] {
+        let whole = crate::schema::merged(&schema);
+        let mut generator = Generator::new(&whole, Examples { tool: "", all: &[] }, 1);
+        let first = generator.typical().remove(0).arguments;
+        assert!(jsonschema::is_valid(&schema, &first), "{first}");
+        assert!(first.to_string().len() < 10_000 && generator.around(&first).len() < 30_000);
+    }
 }

@@ -42,6 +42,8 @@ pub(crate) struct Answer {
     pub(crate) ending: Ending,
     pub(crate) text: String,
     pub(crate) traceback: String,
+    /// If the error comes from a `throw` or `raise`: its function's code up to there.
+    pub(crate) before_throw: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -178,7 +180,7 @@ impl Runner<'_> {
 
     async fn answer(&self, gate: &Gate, tool: &Tool, outcome: &Outcome, start: Instant) -> Answer {
         let (text, is_breakdown) = (outcome.output.text.clone(), outcome.output.is_breakdown);
-        let plain = |ending, text| Answer { ending, text, traceback: String::new() };
+        let plain = |ending, text| Answer { ending, text, traceback: String::new(), before_throw: None };
         let server = match &self.target.server {
             _ if !outcome.is_error() => {
                 let problem = check_output(gate, &tool.full_name, outcome);
@@ -193,7 +195,10 @@ impl Runner<'_> {
             Some(server) if is_breakdown && !server.is_connected() => {
                 // The rest is all that it has printed since it started.
                 let text = text.split(", and printed:").next().unwrap_or_default().to_owned();
-                return Answer { ending: Ending::Breakdown, text, traceback: server.observer.take_log().trim().into() };
+                return Answer {
+                    traceback: self.target.shown(server.observer.take_log()),
+                    ..plain(Ending::Breakdown, text)
+                };
             }
             Some(server) => server,
             None => return plain(if is_breakdown { Ending::Breakdown } else { Ending::Error(Cause::Declared) }, text),
@@ -204,11 +209,11 @@ impl Runner<'_> {
         }
         let is_declared =
             server.observer.take_declaration() || self.plan.refusals.iter().any(|own| own.is_match(&text));
-        let (cause, traceback) =
-            diagnose(tool, &text, &Evidence { is_declared, exceptions, log: server.observer.take_log() });
-        // JSON-RPC's internal error is for a crash. A model is not meant to see it.
-        let is_internal = is_breakdown && !matches!(cause, Cause::Declared | Cause::BrokenOutput);
-        Answer { ending: Ending::Error(if is_internal { Cause::Crash } else { cause }), text, traceback }
+        let evidence = Evidence { is_declared, is_internal: is_breakdown, exceptions };
+        let (cause, exception) = diagnose(tool, &text, &evidence);
+        let traceback = exception.map_or_else(|| server.observer.take_log(), |own| own.traceback.clone());
+        let before_throw = exception.and_then(|own| own.before.clone());
+        Answer { ending: Ending::Error(cause), text, traceback: self.target.shown(traceback), before_throw }
     }
 }
 

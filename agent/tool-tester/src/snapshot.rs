@@ -9,11 +9,12 @@ use serde_json::Value;
 
 use crate::expectation::equals;
 use crate::report::{Judgement, Verdict};
-use crate::schema::{alternatives, choices, is_required, properties, types_of};
+use crate::schema::{alternatives, choices, is_required, merged, properties, required, types_of};
 use crate::tool::Tool;
 
 const LOWER_BOUNDS: [&str; 5] = ["exclusiveMinimum", "minItems", "minLength", "minProperties", "minimum"];
 const UPPER_BOUNDS: [&str; 5] = ["exclusiveMaximum", "maxItems", "maxLength", "maxProperties", "maximum"];
+const TWINS: [[&str; 2]; 2] = [["minimum", "exclusiveMinimum"], ["maximum", "exclusiveMaximum"]];
 const SHAPES: [&str; 4] = ["format", "multipleOf", "pattern", "uniqueItems"];
 
 pub(crate) fn judge(tools: &[Tool], file: &Path, updates: bool, warn: fn(String)) -> Result<Judgement> {
@@ -73,9 +74,10 @@ struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    fn of(sent: &'a Value, taken: &'a Value, side: Side) -> Vec<String> {
+    fn of(sent: &Value, taken: &Value, side: Side) -> Vec<String> {
         let place = if side == Side::Input { "arguments" } else { "result" };
-        Self { roots: [sent, taken], side, open: HashSet::new(), steps_left: 100_000 }.unions(sent, taken, place)
+        let (sent, taken) = (&merged(sent), &merged(taken));
+        Comparison { roots: [sent, taken], side, open: HashSet::new(), steps_left: 100_000 }.unions(sent, taken, place)
     }
 
     fn unions(&mut self, sent: &'a Value, taken: &'a Value, place: &str) -> Vec<String> {
@@ -85,15 +87,31 @@ impl<'a> Comparison<'a> {
             return Vec::new();
         }
         let mut found = Vec::new();
+        let takers = alternatives(taken, self.roots[1]);
         for one in alternatives(sent, self.roots[0]) {
+            if let Some(values) = choices(one) {
+                let is_taken = |value: &&Value| {
+                    takers.iter().any(|other| jsonschema::validator_for(other).is_ok_and(|own| own.is_valid(value)))
+                };
+                found.extend(
+                    values
+                        .iter()
+                        .filter(|value| !is_taken(value))
+                        .map(|value| format!("{place} {} {value}", self.verb())),
+                );
+                continue;
+            }
             let kinds = Some(types_of(one)).filter(|kinds| !kinds.is_empty()).unwrap_or(vec!["any type"]);
             for kind in kinds {
-                let has_kind = |other: &&Value| {
+                let has_kind = |other: &&&Value| {
                     let own = types_of(other);
                     own.is_empty() || own.contains(&kind) || (kind == "integer" && own.contains(&"number"))
                 };
-                let others: Vec<_> = alternatives(taken, self.roots[1]).into_iter().filter(has_kind).collect();
-                let closest = others.into_iter().map(|other| self.plain(one, other, kind, place)).min_by_key(Vec::len);
+                let closest = takers
+                    .iter()
+                    .filter(has_kind)
+                    .map(|other| self.plain(one, other, kind, place))
+                    .min_by_key(Vec::len);
                 found.extend(closest.unwrap_or_else(|| vec![format!("{place} {} {kind}", self.verb())]));
             }
         }
@@ -107,21 +125,28 @@ impl<'a> Comparison<'a> {
 
     fn plain(&mut self, sent: &'a Value, taken: &'a Value, kind: &str, place: &str) -> Vec<String> {
         let mut found = Vec::new();
-        match (choices(sent), choices(taken)) {
-            _ if kind == "null" => return found,
-            (Some(sent), Some(taken)) => {
-                let lost = sent.iter().filter(|one| !taken.iter().any(|other| equals(one, other)));
-                found.extend(lost.map(|value| format!("{place} {} {value}", self.verb())));
-            }
-            (None, Some(_)) => found.push(format!("{place} {} any {kind}", self.verb())),
-            _ => {}
+        if kind == "null" {
+            return found;
         }
+        found.extend(choices(taken).map(|_| format!("{place} {} any {kind}", self.verb())));
         let is_within = |keyword: &&str| {
-            let bounds = sent[keyword].as_f64().zip(taken[keyword].as_f64());
-            taken.get(keyword).is_none()
-                || equals(&sent[keyword], &taken[keyword])
-                || LOWER_BOUNDS.contains(keyword) && bounds.is_some_and(|(sent, taken)| sent > taken)
-                || UPPER_BOUNDS.contains(keyword) && bounds.is_some_and(|(sent, taken)| sent < taken)
+            let (Some(limit), sign) =
+                (taken[keyword].as_f64(), if LOWER_BOUNDS.contains(keyword) { 1.0 } else { -1.0 })
+            else {
+                return taken.get(keyword).is_none() || sent[keyword] == taken[keyword];
+            };
+            let twin =
+                TWINS.iter().find_map(|pair| pair.contains(keyword).then(|| pair[usize::from(pair[0] == *keyword)]));
+            let is_past = |own: &str, may_equal: bool| {
+                sent[own]
+                    .as_f64()
+                    .is_some_and(|own| sign * own > sign * limit || may_equal && sign * own >= sign * limit)
+            };
+            match (*keyword, twin) {
+                ("multipleOf", _) => equals(&sent[keyword], &taken[keyword]),
+                (_, Some(twin)) => is_past(keyword, true) || is_past(twin, twin.starts_with("exclusive")),
+                _ => is_past(keyword, true) || sign > 0.0 && limit <= 0.0,
+            }
         };
         for keyword in LOWER_BOUNDS.iter().chain(&UPPER_BOUNDS).chain(&SHAPES).filter(|keyword| !is_within(keyword)) {
             let [old, new] = if self.side == Side::Input { [sent, taken] } else { [taken, sent] };
@@ -149,11 +174,15 @@ impl<'a> Comparison<'a> {
             .filter(|(name, _)| is_gone(name))
             .map(|(name, _)| format!("{place}.{name} is gone"))
             .collect();
-        for (name, inner) in properties(taken).filter(|(name, _)| !is_gone(name)) {
-            if is_required(taken, name) && !is_required(sent, name) {
-                let change = if self.side == Side::Input { "is now required" } else { "can now be missing" };
-                found.push(format!("{place}.{name} {change}"));
-            }
+        let change = if self.side == Side::Input { "is now required" } else { "can now be missing" };
+        let is_news =
+            |name: &&str| !(is_required(sent, name) || is_gone(name) && old["properties"].get(name).is_some());
+        found.extend(required(taken).filter(is_news).map(|name| format!("{place}.{name} {change}")));
+        let is_free = properties(sent).next().is_none() && sent["additionalProperties"] != false && place.contains('.');
+        found.extend(
+            (is_free && taken["additionalProperties"] == false).then(|| format!("{place} {} any object", self.verb())),
+        );
+        for (name, inner) in properties(taken) {
             if let Some(own) = sent["properties"].get(name) {
                 found.extend(self.unions(own, inner, &format!("{place}.{name}")));
             }
@@ -177,6 +206,9 @@ fn only_a_change_that_breaks_a_caller_is_found() {
         (one(json!({ "anyOf": [text, { "type": "null" }] })), one(text.clone()), "no longer be null", "now be null"),
         (one(json!({ "enum": [1, 2] })), one(json!({ "enum": [1.0] })), "no longer be 2", "now be 2"),
         (one(json!({ "maximum": 9 })), one(json!({ "maximum": 5 })), "was 9, and is 5", "was 5, and is 9"),
+        (one(json!({ "minimum": 0, "minLength": 0 })), one(json!({ "exclusiveMinimum": 0 })), "is 0", "was 0"),
+        (one(json!({ "anyOf": [{ "const": 1 }, { "const": 2 }] })), one(json!({ "enum": [1] })), "be 2", "be 2"),
+        (one(json!({})), one(json!({ "allOf": [{ "additionalProperties": false }] })), "any object", "any object"),
         (one(text.clone()), one(json!({ "type": "string", "pattern": "x" })), "was none", "and is none"),
     ] {
         let tool = |key: &str, schema: &Value| Tool::new(String::new(), json!({ key: schema }));

@@ -108,6 +108,12 @@ impl Target {
         definition.tool_name(name.strip_prefix(&definition.tool_name("")).unwrap_or(name))
     }
 
+    /// What a server has printed, without the secrets that are kept out of its results too.
+    pub(crate) fn shown(&self, mut text: String) -> String {
+        self.gate.policy().tokens.hide(&mut text);
+        text.trim_end().to_owned()
+    }
+
     pub(crate) fn find<'t>(&self, tools: &'t [Tool], name: &str) -> Option<&'t Tool> {
         let full_name = self.full_name(name);
         tools.iter().find(|tool| tool.name == name).or_else(|| tools.iter().find(|tool| tool.full_name == full_name))

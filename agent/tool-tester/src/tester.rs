@@ -80,6 +80,11 @@ pub async fn run(
         report.add("case", name.trim_start_matches("./").to_owned(), judgement)?;
     }
     let runner = Runner { time_limit: plan.time_limit.or(Some(Duration::from_mins(1))), ..runner };
+    if generated.is_empty() && !plan.generate.is_empty() {
+        let problem =
+            "No tool says that it only reads, so none was called. Add readOnlyHint, or name them in --generate.";
+        report.add("run", "the generated inputs".to_owned(), Judgement::saying(Verdict::Unproven, problem))?;
+    }
     let name_of = |tool: &Tool| format!("{} with generated inputs", tool.name);
     for tool in generated.into_iter().take_while(|_| !cancel.is_cancelled()) {
         report.add(
@@ -125,7 +130,7 @@ fn check_stdout(target: &Target, mut report: Report) -> Result<Report> {
     let lines = target.server.as_ref().map(|server| server.observer.stray_lines()).unwrap_or_default();
     if !lines.is_empty() {
         let problem = "It wrote to stdout, which is only for messages. Log to stderr instead. It wrote:".to_owned();
-        let lines = [problem].into_iter().chain(lines.iter().map(|line| format!("  {line}")));
+        let lines = [problem].into_iter().chain(lines.into_iter().map(|line| format!("  {}", target.shown(line))));
         report.add("run", "the server's stdout".to_owned(), Judgement::of(lines.collect()))?;
     }
     Ok(report)

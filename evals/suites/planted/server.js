@@ -66,6 +66,11 @@ tool("shelf", "Bug: its own handler hides a crash.", { index: z.number().int() }
     return refuse(`Failed: ${error.message}`);
   }
 });
+tool("save", "Bug: it returns nothing.", { line: z.string() }, () => undefined);
+tool("wave", "Bug: one choice throws, beside a text.", { to: z.string(), hand: z.enum(["left", "right"]) }, (input) => {
+  if (input.hand === "left") throw new Error("oops");
+  return text(input.to);
+});
 tool("count", "Bug: its result is one too small, which no schema shows.", { numbers }, ({ numbers }) =>
   text(numbers.length - 1),
 );
@@ -92,8 +97,8 @@ tool("find", "Needs one of two arguments.", { id: z.number().optional(), name: z
   if (input.id === undefined && input.name === undefined) throw new Error("Give an id or a name.");
   return text("nobody");
 });
-tool("note", "Only one choice looks an id up.", { action: z.enum(["add", "get"]), id: z.string() }, ({ action }) => {
-  if (action === "get") throw new Error("No such note");
+tool("note", "Only one choice looks an id up.", { action: z.enum(["add", "get"]), id: z.string() }, ({ action, id }) => {
+  if (action === "get" && !Object.hasOwn(stock, id)) throw new Error("No such note");
   return text("queued");
 });
 tool(
@@ -115,6 +120,17 @@ tool("is_json", "Catches its own exception.", { source: z.string() }, ({ source 
     return text(false);
   }
 });
+tool("big", "Returns what the language says of a value.", { n: z.number() }, ({ n }) => {
+  try {
+    return text(BigInt(n));
+  } catch (error) {
+    return refuse(error.message);
+  }
+});
+tool("top", "Takes its default for a bad value.", { limit: z.number().int().min(1).max(9).catch(5) }, ({ limit }) =>
+  text(limit),
+);
+tool("sheet", "Needs two patterns.", { file: z.string().startsWith("ab").endsWith(".csv") }, ({ file }) => text(file));
 tool("round", "Takes a multiple.", { minutes: z.number().multipleOf(15).min(15) }, ({ minutes }) => text(minutes / 15));
 
 await server.connect(new StdioServerTransport());

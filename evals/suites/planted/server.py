@@ -120,6 +120,28 @@ def purge(is_forced: bool = False) -> str:
 
 
 @tool
+def wrap(text: str, mark: str | None = None) -> str:
+    """Bug: it throws without its optional argument, and does not say why."""
+    if mark is None:
+        raise Exception("oops")
+    return mark + text + mark
+
+
+@tool
+def next_month(day: datetime.date) -> str:
+    """Bug: the end of a month or year."""
+    return str(day.replace(month=day.month + 1))
+
+
+@tool
+def resume(job: int) -> str:
+    """Raises a RuntimeError on purpose."""
+    if job not in NAMES:
+        raise (RuntimeError if Server.__name__ == "FastMCP" else ToolError)("That job is not running")
+    return "resumed"
+
+
+@tool
 def add(a: int, b: int) -> int:
     """Adds."""
     return a + b

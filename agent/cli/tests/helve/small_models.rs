@@ -125,6 +125,18 @@ fn an_answer_about_a_file_that_was_not_read_is_sent_back() {
 }
 
 #[test]
+fn an_answer_about_a_name_that_was_never_written_is_sent_back() {
+    let (project, read) = (Project::new(&[("a_1.py", "def old_name(): pass\n")]), read_call("a_1.py"));
+    let model = small(&[&read, "I renamed old_name in a_1.py to newName.", "I cannot pass."]);
+    project.ask("In a_1.py, old_name becomes newName.", &model, &[]).exits(0);
+    assert_has(model.requests()[2].last_message(), "No file has changed, and a_1.py has no newName.");
+
+    let model = small(&[&read, "old_name in a_1.py will pass."]);
+    project.ask("What does old_name in a_1.py do?", &model, &[]).exits(0);
+    assert_eq!(model.requests().len(), 2);
+}
+
+#[test]
 fn after_a_read_only_a_question_gets_the_hint_to_answer() {
     let project = Project::new(&[("a.txt", "one\n")]);
     for (request, has_hint) in [("What is in a.txt?", true), ("a.txt 里是什么？", true), ("Fix a.txt.", false)] {

@@ -6,6 +6,7 @@ mod shortlist;
 
 use helve_gate::{Status, Tool};
 use helve_providers::ModelProfile;
+use helve_syntax::words;
 use helve_text_calls::Malformed;
 use helve_tools::{EditFile, LoadSkill, ReadFile};
 use serde_json::Value;
@@ -133,6 +134,10 @@ impl Coach {
             format!("No file has changed. If I asked for that change, make it with this call:\n{edit}\n")
         } else if self.has_failed_change {
             "Your last change failed, so it is not done. Read the error, and correct the call. ".to_owned()
+        } else if let Some((path, text)) = self.read.as_ref().filter(|_| can_still_edit(cx))
+            && let Some(name) = unwritten_name(request(cx), answer, path, text)
+        {
+            format!("No file has changed, and {path} has no {name}. If I asked for a change, make it with edit_file. ")
         } else if self.latest == Latest::NoCall
             && let Some(path) = unread_file(cx)
         {
@@ -199,11 +204,26 @@ fn unread_file(cx: &TurnContext<'_>) -> Option<String> {
     named.find(|path| !known.contains_key(&path.absolute())).map(|path| path.to_string())
 }
 
+fn can_still_edit(cx: &TurnContext<'_>) -> bool {
+    cx.totals.account.changed.is_empty() && cx.role.gate.registry().offers(EditFile::NAME)
+}
+
+/// A name or number from the request that the answer speaks of, though the file does not have it.
+fn unwritten_name<'a>(request: &'a str, answer: &str, path: &str, text: &str) -> Option<&'a str> {
+    let is_code = |word: &&str| {
+        let has_hump =
+            word.chars().zip(word.chars().skip(1)).any(|(one, next)| one.is_lowercase() && next.is_uppercase());
+        has_hump || word.contains(|character: char| character == '_' || character.is_ascii_digit())
+    };
+    let has = |text: &str, name: &str| words(text).any(|word| word == name);
+    words(request).filter(is_code).find(|name| has(answer, name) && !has(text, name) && !has(path, name))
+}
+
 /// The call that would make the change, if `answer` redefines something in a file that the model has read, and the turn
 /// has changed no file.
 fn unmade_edit(cx: &TurnContext<'_>, answer: &str) -> Option<String> {
     let gate = &cx.role.gate;
-    if !cx.totals.account.changed.is_empty() || !gate.registry().offers(EditFile::NAME) {
+    if !can_still_edit(cx) {
         return None;
     }
     cx.state.memory.seen.paths().into_iter().find_map(|absolute| {

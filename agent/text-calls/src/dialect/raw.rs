@@ -201,7 +201,7 @@ impl Reader {
         let tool = &self.frame.tool;
         let argument = tool.argument(opening.name).ok_or_else(|| tool.no_such_argument(opening.name))?.into_owned();
         if self.arguments.contains_key(&argument.name) {
-            return Err(tool.repeated_argument(&argument.name));
+            return Err(tool.repeated_after(&argument.name, &self.arguments));
         }
         self.is_as_taught &= opening.marks == TAG && opening.name == argument.name;
         if opening.is_empty {

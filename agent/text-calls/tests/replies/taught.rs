@@ -153,6 +153,7 @@ fn a_malformed_call_says_what_was_wrong() {
     let pair = "<old_text>a</old_text><new_text>b</new_text>";
     for (reply, reason) in [
         (format!("<edit_file><path>a</path>{pair}{pair}</edit_file>").as_str(), "<old_text> twice"),
+        (&format!("<edit_file><path>a</path>{pair}{pair}</edit_file>"), "The first is:\n<edit_file>\n<path>a</path>"),
         ("<write_file><path>a</path><content>1</content><content>2</content></write_file>", "<content> twice"),
         ("<write_file><path>a</path><content>1</content><append>1</append></write_file>", "no argument <append>"),
         (&format!("<write_file><path>a</path><content>half\n{}", write("again\n")), "ended before </content>"),

@@ -2,13 +2,12 @@
 
 use std::fs;
 
-use anyhow::{Context, Result};
 use helve_wording::{clip, count};
 use serde_json::{Value, json};
 
 use super::{Trial, Validity};
 use crate::diagnosis::Cause;
-use crate::generate::{Change, Input};
+use crate::generate::{Change, Input, MAX_INPUTS};
 use crate::plan::Plan;
 use crate::report::{Judgement, Verdict};
 use crate::runner::{Answer, Ending};
@@ -24,8 +23,8 @@ pub(super) enum Finding {
         arguments: Value,
         answer: Answer,
     },
-    /// The schema offers a value that never works.
-    DeadChoice {
+    /// It throws for a choice, a missing argument or an empty list, which its schema offers.
+    BrokenPromise {
         input: Input,
         answer: Answer,
     },
@@ -52,16 +51,17 @@ pub(super) fn gist(message: &str, arguments: &Value) -> String {
     clip(&words.join(" "), MAX_LINE_CHARS)
 }
 
-pub(super) fn judge(tool: &Tool, trials: &[Trial], findings: &[Finding], plan: &Plan) -> Result<Judgement> {
+pub(super) fn judge(tool: &Tool, trials: &[Trial], findings: &[Finding], plan: &Plan) -> Judgement {
     let (valid, invalid): (Vec<&Trial>, Vec<&Trial>) =
         trials.iter().partition(|trial| trial.validity == Validity::Valid);
     let successes = valid.iter().filter(|trial| trial.answer.ending == Ending::Success).count();
     let inputs = count(valid.len(), "valid input", "valid inputs");
     let mut lines = Vec::new();
     for (index, finding) in findings.iter().enumerate() {
-        lines.push(finding.report(tool, index + 1, plan)?);
+        lines.push(finding.report(tool, index + 1, plan));
     }
     lines.push(format!("{successes} of {inputs} succeeded. {} invalid ones were tried.", invalid.len()));
+    lines.extend((trials.len() >= MAX_INPUTS).then(|| format!("Only the first {MAX_INPUTS} inputs were tried.")));
     lines.extend(errors_by_message(&valid, findings));
     let warnings = warnings(&invalid);
     let has = |causes: &[Cause]| {
@@ -94,12 +94,12 @@ pub(super) fn judge(tool: &Tool, trials: &[Trial], findings: &[Finding], plan: &
         _ => (Verdict::Passed, None),
     };
     lines.extend(advice.into_iter().chain(warnings));
-    Ok(Judgement { verdict, lines })
+    Judgement { verdict, lines }
 }
 
 fn errors_by_message(valid: &[&Trial], findings: &[Finding]) -> Vec<String> {
     let signature = |finding: &Finding| match finding {
-        Finding::Crash { arguments, answer } | Finding::DeadChoice { input: Input { arguments, .. }, answer } => {
+        Finding::Crash { arguments, answer } | Finding::BrokenPromise { input: Input { arguments, .. }, answer } => {
             Some(answer.signature(arguments))
         }
         Finding::Accepted(_) => None,
@@ -146,7 +146,7 @@ fn warnings(invalid: &[&Trial]) -> Vec<String> {
 }
 
 impl Finding {
-    fn report(&self, tool: &Tool, number: usize, plan: &Plan) -> Result<String> {
+    fn report(&self, tool: &Tool, number: usize, plan: &Plan) -> String {
         let (what, arguments, answer, expect) = match self {
             Self::Crash { arguments, answer } => {
                 let (what, expect) = match answer.ending {
@@ -161,9 +161,12 @@ impl Finding {
                 };
                 (what.to_owned(), arguments, Some(answer), expect)
             }
-            Self::DeadChoice { input, answer } => {
-                (format!("A choice that never works ({})", input.about), &input.arguments, Some(answer), json!({}))
-            }
+            Self::BrokenPromise { input, answer } => (
+                format!("An error for what its schema offers ({})", input.about),
+                &input.arguments,
+                Some(answer),
+                json!({}),
+            ),
             Self::Accepted(input) => (
                 format!("Invalid input ({}) was accepted", input.about),
                 &input.arguments,
@@ -177,13 +180,15 @@ impl Finding {
         let name = tool.name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
         let file = plan.out.join(format!("{name:.100}-{}-{number}.json", plan.seed));
         let saving = fs::create_dir_all(&plan.out).and_then(|()| fs::write(&file, format!("{case:#}\n")));
-        saving.with_context(|| format!("Cannot write {}. Choose another folder with --out", file.display()))?;
+        let saved = match saving {
+            Ok(()) => format!("  Saved as {}", file.display()),
+            Err(error) => format!("  Cannot write {}: {error}. Choose another folder with --out.", file.display()),
+        };
 
         let details = answer.map(details_of).unwrap_or_default();
         let head = format!("{what}, with {}", clip(&arguments.to_string(), 2 * MAX_LINE_CHARS));
-        let lines: Vec<String> =
-            [head].into_iter().chain(details).chain([format!("  Saved as {}", file.display())]).collect();
-        Ok(lines.join("\n"))
+        let lines: Vec<String> = [head].into_iter().chain(details).chain([saved]).collect();
+        lines.join("\n")
     }
 }
 

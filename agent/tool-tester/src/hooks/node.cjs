@@ -5,6 +5,7 @@ const { Session } = require("node:inspector");
 
 const FAULTS = ["TypeError", "ReferenceError"];
 const ABOUT_VALUES = ["RangeError", "SyntaxError", "URIError"];
+const SDK = /@modelcontextprotocol\/(sdk|server|core)\//;
 const BRANCHING = /\b(if|for|while|switch|catch|return)\b|&&|\|\||\?/;
 
 const file = process.env.HELVE_EXCEPTIONS;
@@ -31,24 +32,39 @@ function between(start, end) {
   return lines.join("\n").slice(start.columnNumber);
 }
 
-function kindOf({ className }, [{ location, functionLocation }, caller]) {
-  const isThrown = linesOf(location)[location.lineNumber].startsWith("throw", location.columnNumber);
-  if (urls.get(location.scriptId)?.startsWith("node:")) return "other";
-  if (!isThrown) return FAULTS.includes(className) ? "fault" : ABOUT_VALUES.includes(className) ? "value" : "other";
-  if (["McpError", "ProtocolError"].includes(className)) return "refusal";
-  const isInSdk = (at) => /@modelcontextprotocol\/(sdk|server|core)\//.test(urls.get(at?.scriptId) ?? "");
-  const isTool = isInSdk(caller?.location) && !isInSdk(location);
-  return isTool && !BRANCHING.test(between(functionLocation, location)) ? "fault" : "other";
+const urlOf = (frame) => urls.get(frame?.location.scriptId) ?? "";
+const codeBefore = ({ functionLocation, location }) => between(functionLocation, location);
+const isAtThrow = ({ location }) => linesOf(location)[location.lineNumber].startsWith("throw", location.columnNumber);
+
+function isInTry(frame) {
+  const count = (word) => codeBefore(frame).split(word).length;
+  return !SDK.test(urlOf(frame)) && count(/\btry\s*\{/) > count(/\}\s*(?:catch|finally)\b/);
+}
+
+function kindOf({ className }, frames) {
+  const [top, caller] = frames;
+  if (urlOf(top).startsWith("node:")) return "other";
+  if (isAtThrow(top)) {
+    if (["McpError", "ProtocolError"].includes(className)) return "refusal";
+    const isTool = SDK.test(urlOf(caller)) && !SDK.test(urlOf(top));
+    return isTool && !BRANCHING.test(codeBefore(top)) ? "fault" : "other";
+  }
+  if (FAULTS.includes(className)) return "fault";
+  if (!ABOUT_VALUES.includes(className)) return "other";
+  return frames.slice(0, 2).some(isInTry) ? "refusal" : "value";
 }
 
 function record({ params: { data, callFrames } }) {
   if (!data || callFrames.length === 0) return;
+  const [top] = callFrames;
   const reading = { objectId: data.objectId, functionDeclaration: "function () { return `${this.message}`; }" };
-  const message = data.objectId ? ask("Runtime.callFunctionOn", reading)?.result.value : String(data.value);
-  if (!message) return;
-  const isOwn = (line) => !/^\s+at .*(\bnode:|@modelcontextprotocol\/(sdk|server|core)\/)/.test(line);
+  const message = data.objectId ? ask("Runtime.callFunctionOn", reading).result.value : String(data.value);
+  // No message matches every result, so only the server's own code may throw without one.
+  if (!message && /^node:|node_modules/.test(urlOf(top))) return;
+  const isOwn = (line) => !/^\s+at /.test(line) || !(SDK.test(line) || /\bnode:/.test(line));
   const traceback = (data.description ?? message).split("\n").filter(isOwn).join("\n");
-  appendFileSync(file, `${JSON.stringify({ kind: kindOf(data, callFrames), message, traceback })}\n`);
+  const before = isAtThrow(top) ? codeBefore(top).slice(-1000) : undefined;
+  appendFileSync(file, `${JSON.stringify({ kind: kindOf(data, callFrames), message, traceback, before })}\n`);
 }
 
 // npm and npx only start the server, and throw much while they do.

@@ -5,9 +5,11 @@ mod javascript;
 mod python;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use helve_gate::Call;
 use helve_wording::clip;
+use tokio::time::{Instant, timeout_at};
 
 use super::Seconds;
 use crate::expression::Syntax;
@@ -30,7 +32,7 @@ pub(super) async fn step_out(
         return session.resume(from, Motion::StepOut).await.map(|()| String::new());
     };
     let (function, syntax) = (top.function.clone(), Syntax::of(&top.file));
-    let stepper = Stepper { session, timeout, call };
+    let stepper = Stepper { session, deadline: Instant::now() + Duration::from_secs(timeout.0), call };
     let outcome = match syntax {
         Syntax::Python => python::step_out(&stepper, from).await?,
         Syntax::JavaScript => javascript::step_out(&stepper, from).await?,
@@ -50,7 +52,8 @@ pub(super) async fn step_out(
 
 struct Stepper<'a> {
     session: &'a Session,
-    timeout: Seconds,
+    /// For all of its steps together.
+    deadline: Instant,
     call: &'a Call,
 }
 
@@ -62,8 +65,9 @@ impl Stepper<'_> {
     /// Returns the next stop, unless the program ends, the time runs out or the call is cancelled.
     async fn go(&self, from: Arc<Stop>, motion: Motion) -> Result<Option<Arc<Stop>>, LinkError> {
         self.session.resume(from, motion).await?;
-        let waited = self.timeout.wait(self.call, self.session.until_not_running()).await;
-        Ok(waited.and_then(|()| self.session.stop()).ok())
+        let waiting = timeout_at(self.deadline, self.session.until_not_running());
+        let waited = self.call.patiently("the program is running", waiting).await;
+        Ok(waited.and_then(|_| self.session.stop()).ok())
     }
 }
 

@@ -74,7 +74,7 @@ impl OpenValue {
             {
                 return Ok(Ok(path));
             }
-            match self.step(ahead, frame, given)? {
+            match self.step(&call.text[self.start..*at], ahead, frame, given)? {
                 Step::GoesOn(rest) => *at = rest.since(call),
                 Step::Ends(rest) => return Ok(Ok(&call.text[self.start..std::mem::replace(at, rest.since(call))])),
                 Step::Fails(fault) => return Ok(Err(fault)),
@@ -83,9 +83,15 @@ impl OpenValue {
     }
 
     /// All lookahead comes before any change of state, since this runs again if more text is needed.
-    fn step<'a>(&mut self, ahead: Lookahead<'a>, frame: &Frame, given: &Map<String, Value>) -> Peeked<Step<'a>> {
+    fn step<'a>(
+        &mut self,
+        so_far: &str,
+        ahead: Lookahead<'a>,
+        frame: &Frame,
+        given: &Map<String, Value>,
+    ) -> Peeked<Step<'a>> {
         if let Some(rest) = self.marks.after_closer(ahead, &self.written_name)? {
-            return self.after_own_closer(rest, frame, given);
+            return self.after_own_closer(so_far, rest, frame, given);
         }
         if let Some(other) = self.restarts_at(ahead, frame)? {
             return Ok(Step::Fails(
@@ -112,6 +118,7 @@ impl OpenValue {
 
     fn after_own_closer<'a>(
         &mut self,
+        so_far: &str,
         rest: Lookahead<'a>,
         frame: &Frame,
         given: &Map<String, Value>,
@@ -135,7 +142,11 @@ impl OpenValue {
             self.nested_values -= 1;
         } else if let Some(opening) = opening.filter(|opening| !opening.is_empty && self.nested_calls == 0) {
             self.suspected_fault.get_or_insert_with(|| match next_argument {
-                Some(argument) => tool.repeated_argument(&argument.name),
+                Some(argument) => {
+                    let own = self.argument.read_raw(so_far, frame.markup.layout).ok().flatten();
+                    let own = own.map(|value| (self.argument.name.clone(), value));
+                    tool.repeated_after(&argument.name, &given.clone().into_iter().chain(own).collect())
+                }
                 None => tool.no_such_argument(opening.name),
             });
         }
