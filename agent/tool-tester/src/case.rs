@@ -81,7 +81,7 @@ pub(crate) struct Expectation {
     pub(crate) may_fail: bool,
     /// Another server's `structuredContent`, or the JSON that a saved tool returns.
     pub(crate) structured: Option<serde_json::Value>,
-    /// A part of the result's JSON, be it structured or text. An object may have more properties, and a list more items.
+    /// A part of the result's JSON, structured or as text. An object may have more properties, and a list more items.
     pub(crate) includes: Option<serde_json::Value>,
     /// Regular expressions that match somewhere in the result.
     #[serde(default)]

@@ -1,6 +1,7 @@
 //! Calls one tool with generated inputs, and judges it by what comes back.
 
 mod clues;
+mod finding;
 mod summary;
 
 use std::collections::{HashMap, HashSet};
@@ -9,7 +10,8 @@ use anyhow::{Result, anyhow, ensure};
 use jsonschema::Validator;
 use serde_json::Value;
 
-use self::summary::{Finding, gist};
+use self::finding::Finding;
+use self::summary::gist;
 use crate::diagnosis::Cause;
 use crate::example::Examples;
 use crate::generate::{Change, Generator, Input, MAX_INPUTS};
@@ -154,9 +156,10 @@ impl Exploration<'_> {
             } else if is_valid
                 && has_succeeded
                 && answer.ending == Ending::Error(Cause::Unknown)
-                && self.is_broken_promise(&input, &answer).await?
+                && self.is_unsupported(&input, &answer).await?
             {
-                findings.push(Finding::BrokenPromise { input, answer });
+                let (arguments, answer) = self.shrink(input.arguments, answer).await?;
+                findings.push(Finding::Unsupported { input: Input { arguments, ..input }, answer });
             } else if answer.ending == Ending::Success
                 && self.trials[index].validity == Validity::Invalid
                 && !matches!(input.change, Change::Loose | Change::Huge)
@@ -194,7 +197,7 @@ impl Exploration<'_> {
     }
 
     /// Whether an error that might be a refusal is about something that the schema plainly offers.
-    async fn is_broken_promise(&self, input: &Input, answer: &Answer) -> Result<bool> {
+    async fn is_unsupported(&self, input: &Input, answer: &Answer) -> Result<bool> {
         Ok(match &input.change {
             Change::Lacks(name) => clues::is_unexplained(answer, name),
             Change::Choice(place) => {

@@ -97,10 +97,15 @@ tool("find", "Needs one of two arguments.", { id: z.number().optional(), name: z
   if (input.id === undefined && input.name === undefined) throw new Error("Give an id or a name.");
   return text("nobody");
 });
-tool("note", "Only one choice looks an id up.", { action: z.enum(["add", "get"]), id: z.string() }, ({ action, id }) => {
-  if (action === "get" && !Object.hasOwn(stock, id)) throw new Error("No such note");
-  return text("queued");
-});
+tool(
+  "note",
+  "Only one choice looks an id up.",
+  { action: z.enum(["add", "get"]), id: z.string() },
+  ({ action, id }) => {
+    if (action === "get" && !Object.hasOwn(stock, id)) throw new Error("No such note");
+    return text("queued");
+  },
+);
 tool(
   "measure",
   "Takes a union.",

@@ -84,7 +84,8 @@ fn an_internal_error_an_interrupt_and_a_server_that_is_not_there_each_fail_the_r
 fn a_case_matches_parts_uses_earlier_results_and_can_start_afresh_using_node() {
     let project = with_servers(&json!({ "odd": awkward("counter"), "chatty": awkward("chatty") }));
     let next = |count: u8| json!({ "tool": "next", "expect": { "includes": { "count": count, "tags": ["b"] } } });
-    let saving = json!({ "tool": "next", "save": { "all": "/tags", "n": r#"count": (\d)"# }, "expect": { "matches": [r"1\.0"] } });
+    let save = json!({ "all": "/tags", "n": r#"count": (\d)"# });
+    let saving = json!({ "tool": "next", "save": save, "expect": { "matches": [r"1\.0"] } });
     let arguments = json!({ "list": "${all}", "line": "no. ${n} ${other}" });
     let expect = json!({ "structured": { "list": ["a", "b"], "line": "no. 1 ${other}" }, "contains": ["no. ${n}"] });
     let calls = [next(0), saving, json!({ "tool": "say", "arguments": arguments, "expect": expect })];

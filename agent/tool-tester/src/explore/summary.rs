@@ -1,36 +1,22 @@
-//! Words the verdict on a tool's generated inputs, and saves each failure as a case.
-
-use std::fs;
+//! Words the verdict on a tool's generated inputs.
 
 use helve_wording::{clip, count};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::finding::Finding;
 use super::{Trial, Validity};
 use crate::diagnosis::Cause;
 use crate::generate::{Change, Input, MAX_INPUTS};
 use crate::plan::Plan;
 use crate::report::{Judgement, Verdict};
-use crate::runner::{Answer, Ending};
+use crate::runner::Ending;
 use crate::schema::parts;
 use crate::tool::Tool;
 
 const MAX_MESSAGES: usize = 5;
 const MAX_LINE_CHARS: usize = 160;
-const MAX_TRACEBACK_LINES: usize = 20;
-
-pub(super) enum Finding {
-    Crash {
-        arguments: Value,
-        answer: Answer,
-    },
-    /// It throws for a choice, a missing argument or an empty list, which its schema offers.
-    BrokenPromise {
-        input: Input,
-        answer: Answer,
-    },
-    /// The schema forbids it.
-    Accepted(Input),
-}
+const IF_STUCK: &str = "If it cannot succeed here, declare its errors with --refusal REGEX.";
+const IF_UNDECIDED: &str = "An undecided error may be a refusal or a crash. If it is meant, give --refusal REGEX.";
 
 /// An error's message without what it repeats of the input, so that the same error reads the same.
 pub(super) fn gist(message: &str, arguments: &Value) -> String {
@@ -79,17 +65,9 @@ pub(super) fn judge(tool: &Tool, trials: &[Trial], findings: &[Finding], plan: &
         }
         0 => (
             Verdict::Unproven,
-            Some(format!(
-                "Undecided: it never succeeded. Give it real values with {example}.\nIf it cannot succeed here, declare its errors with --refusal REGEX."
-            )),
+            Some(format!("Undecided: it never succeeded. Give it values with {example}.\n{IF_STUCK}")),
         ),
-        _ if has(&[Cause::Unknown, Cause::RejectedValue]) => (
-            Verdict::Undecided,
-            Some(
-                "An undecided error may be a refusal or a crash. If it is meant, declare it with --refusal REGEX."
-                    .to_owned(),
-            ),
-        ),
+        _ if has(&[Cause::Unknown, Cause::RejectedValue]) => (Verdict::Undecided, Some(IF_UNDECIDED.to_owned())),
         _ if !warnings.is_empty() => (Verdict::Warning, None),
         _ => (Verdict::Passed, None),
     };
@@ -99,7 +77,7 @@ pub(super) fn judge(tool: &Tool, trials: &[Trial], findings: &[Finding], plan: &
 
 fn errors_by_message(valid: &[&Trial], findings: &[Finding]) -> Vec<String> {
     let signature = |finding: &Finding| match finding {
-        Finding::Crash { arguments, answer } | Finding::BrokenPromise { input: Input { arguments, .. }, answer } => {
+        Finding::Crash { arguments, answer } | Finding::Unsupported { input: Input { arguments, .. }, answer } => {
             Some(answer.signature(arguments))
         }
         Finding::Accepted(_) => None,
@@ -143,60 +121,4 @@ fn warnings(invalid: &[&Trial]) -> Vec<String> {
     let crashes = |trial: &Trial| trial.answer.ending == Ending::Error(Cause::Crash);
     let found = [listed("accepts what its schema forbids", &converts), listed("crashes on invalid input", &crashes)];
     found.into_iter().flatten().collect()
-}
-
-impl Finding {
-    fn report(&self, tool: &Tool, number: usize, plan: &Plan) -> String {
-        let (what, arguments, answer, expect) = match self {
-            Self::Crash { arguments, answer } => {
-                let (what, expect) = match answer.ending {
-                    Ending::Hang => ("A hang", json!({ "mayFail": true })),
-                    Ending::Error(Cause::BrokenOutput) => {
-                        ("A result that breaks its outputSchema", json!({ "mayFail": true }))
-                    }
-                    Ending::Error(Cause::RejectedValue) => {
-                        ("A crash", json!({ "mayFail": true, "excludes": [answer.text] }))
-                    }
-                    _ => ("A crash", json!({ "mayFail": true })),
-                };
-                (what.to_owned(), arguments, Some(answer), expect)
-            }
-            Self::BrokenPromise { input, answer } => (
-                format!("An error for what its schema offers ({})", input.about),
-                &input.arguments,
-                Some(answer),
-                json!({}),
-            ),
-            Self::Accepted(input) => (
-                format!("Invalid input ({}) was accepted", input.about),
-                &input.arguments,
-                None,
-                json!({ "error": true }),
-            ),
-        };
-        let call = json!({ "tool": tool.name, "arguments": arguments, "expect": expect });
-        let description = format!("{what}, found with seed {}.", plan.seed);
-        let case = json!({ "description": description, "calls": [call], "anyFiles": true });
-        let name = tool.name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-        let file = plan.out.join(format!("{name:.100}-{}-{number}.json", plan.seed));
-        let saving = fs::create_dir_all(&plan.out).and_then(|()| fs::write(&file, format!("{case:#}\n")));
-        let saved = match saving {
-            Ok(()) => format!("  Saved as {}", file.display()),
-            Err(error) => format!("  Cannot write {}: {error}. Choose another folder with --out.", file.display()),
-        };
-
-        let details = answer.map(details_of).unwrap_or_default();
-        let head = format!("{what}, with {}", clip(&arguments.to_string(), 2 * MAX_LINE_CHARS));
-        let lines: Vec<String> = [head].into_iter().chain(details).chain([saved]).collect();
-        lines.join("\n")
-    }
-}
-
-/// The message, unless the traceback has it, and then the traceback's end.
-fn details_of(Answer { text, traceback, .. }: &Answer) -> Vec<String> {
-    let is_told = traceback.contains(text.rsplit(": ").next().unwrap_or_default().trim());
-    let traceback: Vec<&str> = traceback.lines().collect();
-    let end = &traceback[traceback.len().saturating_sub(MAX_TRACEBACK_LINES)..];
-    let lines = text.lines().take(if is_told { 0 } else { MAX_MESSAGES }).chain(end.iter().copied());
-    lines.map(|line| format!("  {}", clip(line, 2 * MAX_LINE_CHARS))).collect()
 }
