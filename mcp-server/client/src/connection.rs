@@ -18,11 +18,10 @@ use rmcp::{ClientHandler, RoleClient, ServiceError};
 use tokio::sync::oneshot;
 use url::Url;
 
-use crate::error::ServerError;
+use crate::error::{MAX_MESSAGE_BYTES, ServerError};
 use crate::process::{Pipes, Process};
 use crate::{Entry, Observer};
 
-pub(crate) const MAX_MESSAGE_BYTES: usize = 16 << 20;
 /// A server that does not acknowledge a subscription is still used.
 const SUBSCRIBING_TIME: Duration = Duration::from_secs(2);
 

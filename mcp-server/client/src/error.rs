@@ -9,6 +9,9 @@ use rmcp::transport::auth::WWWAuthenticateParams;
 use rmcp::transport::streamable_http_client::{AuthRequiredError, InsufficientScopeError, StreamableHttpError};
 use url::Url;
 
+/// A longer message from a server is an error.
+pub(crate) const MAX_MESSAGE_BYTES: usize = 16 << 20;
+
 pub(crate) enum ServerError {
     /// Its entry cannot be acted on, so it was never reached.
     Unusable(String),

@@ -7,7 +7,7 @@ use helve_process::Clipped;
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::connection::MAX_MESSAGE_BYTES;
+use crate::error::MAX_MESSAGE_BYTES;
 
 const KEPT_LOG_BYTES: usize = 6000;
 const MAX_STRAY_LINES: usize = 5;

@@ -4,13 +4,13 @@
 
 use helve_gate::Tool;
 use helve_providers::{Message, Role};
-use helve_text_calls::{Ending, Parser, ToolCall};
+use helve_text_calls::ToolCall;
 use helve_tools::WriteFile;
 use helve_workspace::{Workspace, walker};
 use serde_json::Value;
 
 use super::{Coach, Latest, dictation, is_small, request};
-use crate::examples::{self, turns_of};
+use crate::examples::turns_of;
 use crate::mentions::path_words;
 use crate::turn::aside;
 use crate::turn::context::TurnContext;
@@ -18,12 +18,10 @@ use crate::{Halt, TurnEnd};
 
 const QUOTE: &str = "Quote the line of the text that answers the request.";
 const QUOTING_EXAMPLES: &str = include_str!("../../prompt/quoting_examples.txt");
-const SAVE: &str = "Save what the user asks for with write_file. Values are raw text: escape nothing.";
 /// A longer text is no short conversation.
 const MAX_TEXT_BYTES: usize = 4000;
 const MAX_LISTED: usize = 20_000;
-/// For a call's tags and path, or for a sentence around a quote.
-const SPARE_BYTES: usize = 300;
+const MAX_QUOTE_BYTES: usize = 300;
 
 pub(in crate::turn) enum Rescue {
     Answer(String),
@@ -90,7 +88,7 @@ async fn quote<'t>(cx: &mut TurnContext<'_>, text: &'t str) -> Result<Option<&'t
             lines.next().filter(|_| lines.next().is_none()).map(str::trim)
         })
     };
-    Ok(found_in(&aside::ask(cx, 0, messages, None, SPARE_BYTES, |reply| found_in(reply).is_some()).await?))
+    Ok(found_in(&aside::ask(cx, 0, messages, None, MAX_QUOTE_BYTES, |reply| found_in(reply).is_some()).await?))
 }
 
 /// The call that saves a passage of the request as a new file, which the request names before that passage.
@@ -99,7 +97,7 @@ async fn new_file(cx: &mut TurnContext<'_>) -> Result<Option<ToolCall>, Halt> {
     if request.lines().count() < 2 || !cx.role.gate.registry().offers(WriteFile::NAME) {
         return Ok(None);
     }
-    let Some(call) = copy(cx, &request).await? else { return Ok(None) };
+    let Some(call) = dictation::copy(cx, &request).await? else { return Ok(None) };
     let argument = |name: &str| call.arguments.get(name).and_then(Value::as_str).unwrap_or_default();
     let Some(passage) = dictation::passage_of(argument("content"), &request) else { return Ok(None) };
     let is_named = path_words(&request[..passage.start]).any(|word| word == argument("path"));
@@ -111,16 +109,4 @@ fn is_new(workspace: &Workspace, path: &str) -> bool {
     let mut entries = workspace.confined_roots().flat_map(|root| walker(&root.absolute()).build()).flatten();
     workspace.resolve(path).is_ok_and(|path| path.kind().is_err())
         && !entries.by_ref().take(MAX_LISTED).any(|entry| entry.path().ends_with(path))
-}
-
-/// The call that the model makes when `write_file` is all that it knows of.
-pub(super) async fn copy(cx: &mut TurnContext<'_>, request: &str) -> Result<Option<ToolCall>, Halt> {
-    if request.len() > MAX_TEXT_BYTES {
-        return Ok(None);
-    }
-    let messages = aside::conversation(SAVE, examples::of_tool(WriteFile::NAME), request.to_owned());
-    let has_enough = |reply: &str| reply.contains("</write_file>");
-    let reply = aside::ask(cx, 0, messages, None, request.len() + SPARE_BYTES, has_enough).await?;
-    let calls = Parser::parse(cx.role.tools.clone(), &reply, Ending::Complete).calls;
-    Ok(calls.into_iter().find(|call| call.name == WriteFile::NAME))
 }

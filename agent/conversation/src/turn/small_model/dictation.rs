@@ -3,11 +3,12 @@
 
 use std::ops::Range;
 
-use helve_text_calls::ToolCall;
+use helve_gate::Tool;
+use helve_text_calls::{Ending, Parser, ToolCall};
+use helve_tools::WriteFile;
 use serde_json::Value;
 
-use super::afresh;
-use crate::examples::turns_of;
+use crate::examples::{self, turns_of};
 use crate::turn::aside;
 use crate::turn::context::TurnContext;
 use crate::{EventKind, Halt, Level};
@@ -17,6 +18,10 @@ const TASK: &str = "Each request is to save a text. Name the edit that must be m
     saved, or answer \"none\".";
 const EXAMPLES: &str = include_str!("../../prompt/dictation_examples.txt");
 const NO_EDIT: &str = "none";
+const SAVE: &str = "Save what the user asks for with write_file. Values are raw text: escape nothing.";
+const MAX_COPIED_BYTES: usize = 4000;
+/// For a call's tags and path.
+const SPARE_BYTES: usize = 300;
 
 pub(in crate::turn) async fn restore(cx: &mut TurnContext<'_>, call: &mut ToolCall) -> Result<(), Halt> {
     let Some(name) = cx.role.gate.registry().spec(&call.name).ok().and_then(|spec| spec.meta.content) else {
@@ -34,15 +39,27 @@ pub(in crate::turn) async fn restore(cx: &mut TurnContext<'_>, call: &mut ToolCa
     let messages = aside::conversation(TASK, turns_of(EXAMPLES), question);
     let edit = aside::ask(cx, 0, messages, None, NO_EDIT.len(), |_| false).await?;
     // It may take "change nothing" for an edit. If it then makes none, there is none.
-    let is_exact = |copy: ToolCall| {
-        copy.arguments.get("content").and_then(Value::as_str).map(str::trim_end) == Some(&request[passage.clone()])
+    let is_exact = |second: ToolCall| {
+        second.arguments.get("content").and_then(Value::as_str).map(str::trim_end) == Some(&request[passage.clone()])
     };
-    if edit.to_lowercase().starts_with(NO_EDIT) || afresh::copy(cx, &request).await?.is_some_and(is_exact) {
+    if edit.to_lowercase().starts_with(NO_EDIT) || copy(cx, &request).await?.is_some_and(is_exact) {
         *content = format!("{}\n", &request[passage]);
         let message = "The model's copy of your text was not exact, so it is taken from your message.".to_owned();
         cx.io.events.emit(EventKind::Notice { level: Level::Info, message });
     }
     Ok(())
+}
+
+/// The call that the model makes when `write_file` is all that it knows of.
+pub(super) async fn copy(cx: &mut TurnContext<'_>, request: &str) -> Result<Option<ToolCall>, Halt> {
+    if request.len() > MAX_COPIED_BYTES {
+        return Ok(None);
+    }
+    let messages = aside::conversation(SAVE, examples::of_tool(WriteFile::NAME), request.to_owned());
+    let has_enough = |reply: &str| reply.contains("</write_file>");
+    let reply = aside::ask(cx, 0, messages, None, request.len() + SPARE_BYTES, has_enough).await?;
+    let calls = Parser::parse(cx.role.tools.clone(), &reply, Ending::Complete).calls;
+    Ok(calls.into_iter().find(|call| call.name == WriteFile::NAME))
 }
 
 /// The whole lines of `request` that differ from `copy` only in blank space, in dropped fences and in `&amp;` for `&`.
