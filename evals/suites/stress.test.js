@@ -200,7 +200,8 @@ test("each limit refuses under a memory cap, and ten times the usual size works"
   const deep = message("tools/list", {}).replace("{}", "[".repeat(1e6) + "]".repeat(1e6));
   assert((await timed("JSON depth", () => post(url, deep))).status >= 400);
   // One byte too many. With more unread, closing the socket would reset it before the status could be read.
-  const body = await timed("a request body", () => post(url, "x".repeat(32 * MIB + 1)));
+  // It gets a connection of its own, which no later request can find half closed.
+  const body = await timed("a request body", () => post(url, "x".repeat(32 * MIB + 1), {}, false));
   assert.equal(body.status, 413);
   const sleeps = () => Array.from({ length: 65 }, (_, n) => call("run_command", { command: `sleep 20 # ${n}` }));
   const pending = await timed("pending calls", () => Promise.all(sleeps()));
