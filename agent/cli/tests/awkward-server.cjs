@@ -43,6 +43,7 @@ if (mode === "counter") {
 }
 
 if (mode === "broken") {
+  tools.tells = [object(), () => ({ ...text(`401 for ${process.env.API_KEY}`), isError: true })];
   tools.throws = [object(), () => ({ error: { code: -32603, message: "undefined is not a function" } })];
   tools.stalls = [object(), () => require("node:fs").writeFileSync("stalling", "")];
 }

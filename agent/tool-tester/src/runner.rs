@@ -89,7 +89,7 @@ impl Runner<'_> {
             };
             let unsaved = step.save.iter().find_map(|(name, source)| saved.keep(name, source, &outcome).err());
             found.extend(unsaved.iter().map(|error| format!("{error:#}")));
-            problems.extend(found.into_iter().map(|problem| format!("{call}: {problem}")));
+            problems.extend(found.into_iter().map(|problem| self.target.shown(format!("{call}: {problem}"))));
             if unsaved.is_some() {
                 return Ok(problems);
             }
@@ -180,7 +180,12 @@ impl Runner<'_> {
 
     async fn answer(&self, gate: &Gate, tool: &Tool, outcome: &Outcome, start: Instant) -> Answer {
         let (text, is_breakdown) = (outcome.output.text.clone(), outcome.output.is_breakdown);
-        let plain = |ending, text| Answer { ending, text, traceback: String::new(), before_throw: None };
+        let plain = |ending, text| Answer {
+            ending,
+            text: self.target.shown(text),
+            traceback: String::new(),
+            before_throw: None,
+        };
         let server = match &self.target.server {
             _ if !outcome.is_error() => {
                 let problem = check_output(gate, &tool.full_name, outcome);
@@ -213,7 +218,7 @@ impl Runner<'_> {
         let (cause, exception) = diagnose(tool, &text, &evidence);
         let traceback = exception.map_or_else(|| server.observer.take_log(), |own| own.traceback.clone());
         let before_throw = exception.and_then(|own| own.before.clone());
-        Answer { ending: Ending::Error(cause), text, traceback: self.target.shown(traceback), before_throw }
+        Answer { traceback: self.target.shown(traceback), before_throw, ..plain(Ending::Error(cause), text) }
     }
 }
 

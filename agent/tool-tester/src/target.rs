@@ -7,9 +7,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use helve_client::{Definition, Entry, Observer, Servers};
 use helve_endpoint::Detail;
-use helve_gate::{Gate, Registry};
+use helve_gate::{Gate, Registry, Tokens};
 use helve_host::Host;
+use helve_process::is_secret;
 use helve_tools::for_outsiders;
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::exceptions::Exceptions;
@@ -28,6 +30,8 @@ pub(crate) struct Server {
     servers: Arc<Servers>,
     pub(crate) observer: Arc<Observer>,
     pub(crate) exceptions: Exceptions,
+    /// The credentials among the variables that it was started with.
+    secrets: Arc<Mutex<Tokens>>,
     /// The user has typed its command.
     is_typed: bool,
 }
@@ -76,11 +80,20 @@ impl Target {
         definition.entry.timeout_seconds = timeout_seconds.or(definition.entry.timeout_seconds);
         let exceptions = Exceptions::new().context("Cannot create a temporary folder")?;
         let install = is_tested.then(|| exceptions.installer());
-        let observer = Arc::new(Observer::new(move |variables| install.iter().for_each(|install| install(variables))));
+        let secrets = Arc::<Mutex<Tokens>>::default();
+        let found = Arc::clone(&secrets);
+        let observer = Arc::new(Observer::new(move |variables| {
+            let texts = variables.iter().filter_map(|(name, value)| Some((name, value.to_str()?)));
+            *found.lock() =
+                texts.filter(|(name, value)| is_secret(name, value)).map(|(_, value)| value.to_owned()).collect();
+            if let Some(install) = &install {
+                install(variables);
+            }
+        }));
         let servers = Arc::new(host.servers.testing(definition.clone(), Arc::clone(&observer)));
         let tools = Registry::default().with_source(Arc::clone(&servers) as _);
         let gate = Gate::new(host.workspace().clone(), tools).with_policy(policy);
-        Ok(Self { gate, server: Some(Server { definition, servers, observer, exceptions, is_typed }), warn })
+        Ok(Self { gate, server: Some(Server { definition, servers, observer, exceptions, secrets, is_typed }), warn })
     }
 
     /// To type a server's command is to allow it, and so its calls.
@@ -97,7 +110,7 @@ impl Target {
             return Ok(tools.iter().map(|tool| Tool::new(tool.spec.name.clone(), listed(&tool.spec))).collect());
         };
         if let Some(problem) = problems.first() {
-            bail!("{problem}");
+            bail!("{}", self.shown(problem.clone()));
         }
         Ok(server.observer.tools().into_iter().map(|(name, listed)| Tool::new(name, listed)).collect())
     }
@@ -108,9 +121,12 @@ impl Target {
         definition.tool_name(name.strip_prefix(&definition.tool_name("")).unwrap_or(name))
     }
 
-    /// What a server has printed, without the secrets that are kept out of its results too.
+    /// What a server has said, without Helve's secrets or its own. Reports end up in CI logs.
     pub(crate) fn shown(&self, mut text: String) -> String {
         self.gate.policy().tokens.hide(&mut text);
+        if let Some(server) = &self.server {
+            server.secrets.lock().hide(&mut text);
+        }
         text.trim_end().to_owned()
     }
 

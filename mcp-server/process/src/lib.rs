@@ -35,4 +35,4 @@ pub use report::{Ending, ProcessEnd};
 pub use running::{Progress, RunOptions, Running};
 pub use sandbox::{Access, Mechanism, Network, Sandbox};
 pub use trace::{Author, Trace};
-pub use variables::{credential_variables, expand, variable_unless_withheld};
+pub use variables::{credential_variables, expand, is_secret, variable_unless_withheld};

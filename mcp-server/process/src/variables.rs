@@ -27,6 +27,11 @@ pub fn credential_variables(named: &[String]) -> Vec<String> {
     variables.filter(|(name, value)| is_credential(name, value) && !is_named(value)).map(|(name, _)| name).collect()
 }
 
+/// Whether a variable's value is a credential, and long enough to be told from other text.
+pub fn is_secret(name: &str, value: &str) -> bool {
+    value.len() >= MIN_SECRET_BYTES && is_credential(name, value)
+}
+
 fn is_credential(name: &str, value: &str) -> bool {
     let name = name.to_uppercase();
     let is_word = |word: &str| {

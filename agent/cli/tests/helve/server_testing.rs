@@ -108,6 +108,18 @@ fn a_case_matches_parts_uses_earlier_results_and_can_start_afresh_using_node() {
 }
 
 #[test]
+#[ignore = "needs Node and the reference servers"]
+fn a_key_that_a_server_repeats_is_kept_out_of_the_report_using_node() {
+    let mut server = awkward("broken");
+    server["env"] = json!({ "API_KEY": "hush-hush-hush" });
+    let project = with_servers(&json!({ "odd": server }));
+    project.write("a.json", json!({ "calls": [{ "tool": "tells" }] }).to_string());
+    let run = test(&project, "odd", &["a.json", "--generate", "tells", "--junit", "out.xml"]).exits(1);
+    run.prints("401 for [secret hidden by Helve]").never_says("hush");
+    assert!(!project.read("out.xml").contains("hush"));
+}
+
+#[test]
 fn a_server_can_be_named_by_its_address() {
     let other = Project::new(&[("b.txt", "far away")]);
     let (_server, url) = serve(&mut other.command(&["mcp", "--no-auth"]));
