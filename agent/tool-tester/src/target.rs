@@ -7,11 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use helve_client::{Definition, Entry, Observer, Servers};
 use helve_endpoint::Detail;
-use helve_gate::{Gate, Registry, Tokens};
+use helve_gate::{Gate, Registry};
 use helve_host::Host;
-use helve_process::is_secret;
 use helve_tools::for_outsiders;
-use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::exceptions::Exceptions;
@@ -30,8 +28,6 @@ pub(crate) struct Server {
     servers: Arc<Servers>,
     pub(crate) observer: Arc<Observer>,
     pub(crate) exceptions: Exceptions,
-    /// The credentials among the variables that it was started with.
-    secrets: Arc<Mutex<Tokens>>,
     /// The user has typed its command.
     is_typed: bool,
 }
@@ -80,20 +76,11 @@ impl Target {
         definition.entry.timeout_seconds = timeout_seconds.or(definition.entry.timeout_seconds);
         let exceptions = Exceptions::new().context("Cannot create a temporary folder")?;
         let install = is_tested.then(|| exceptions.installer());
-        let secrets = Arc::<Mutex<Tokens>>::default();
-        let found = Arc::clone(&secrets);
-        let observer = Arc::new(Observer::new(move |variables| {
-            let texts = variables.iter().filter_map(|(name, value)| Some((name, value.to_str()?)));
-            *found.lock() =
-                texts.filter(|(name, value)| is_secret(name, value)).map(|(_, value)| value.to_owned()).collect();
-            if let Some(install) = &install {
-                install(variables);
-            }
-        }));
+        let observer = Arc::new(Observer::new(move |variables| install.iter().for_each(|install| install(variables))));
         let servers = Arc::new(host.servers.testing(definition.clone(), Arc::clone(&observer)));
         let tools = Registry::default().with_source(Arc::clone(&servers) as _);
         let gate = Gate::new(host.workspace().clone(), tools).with_policy(policy);
-        Ok(Self { gate, server: Some(Server { definition, servers, observer, exceptions, secrets, is_typed }), warn })
+        Ok(Self { gate, server: Some(Server { definition, servers, observer, exceptions, is_typed }), warn })
     }
 
     /// To type a server's command is to allow it, and so its calls.
@@ -125,7 +112,7 @@ impl Target {
     pub(crate) fn shown(&self, mut text: String) -> String {
         self.gate.policy().tokens.hide(&mut text);
         if let Some(server) = &self.server {
-            server.secrets.lock().hide(&mut text);
+            server.observer.hide_secrets(&mut text);
         }
         text.trim_end().to_owned()
     }

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 
-use helve_process::Clipped;
+use helve_gate::Tokens;
+use helve_process::{Clipped, is_secret};
 use parking_lot::Mutex;
 use serde_json::Value;
 
+use crate::Entry;
 use crate::error::MAX_MESSAGE_BYTES;
 
 const KEPT_LOG_BYTES: usize = 6000;
@@ -28,6 +30,7 @@ struct Seen {
     line: Vec<u8>,
     stray_lines: Vec<String>,
     is_declared: bool,
+    secrets: Tokens,
 }
 
 impl Observer {
@@ -54,6 +57,20 @@ impl Observer {
     /// Whether the latest result said of itself that it is a deliberate refusal.
     pub fn take_declaration(&self) -> bool {
         std::mem::take(&mut self.seen.lock().is_declared)
+    }
+
+    /// Hides the credentials that the server was given.
+    pub fn hide_secrets(&self, text: &mut String) {
+        self.seen.lock().secrets.hide(text);
+    }
+
+    /// `entry` has its variables filled in.
+    pub(crate) fn see_entry(&self, entry: &Entry) {
+        let variables = entry.env.iter().map(|(name, value)| (name, value.as_str()));
+        // A server would repeat a token without its `Bearer`.
+        let headers = entry.headers.iter().filter_map(|(name, value)| Some((name, value.rsplit(' ').next()?)));
+        let secrets = variables.chain(headers).filter(|(name, value)| is_secret(name, value));
+        self.seen.lock().secrets = secrets.map(|(_, value)| value.to_owned()).collect();
     }
 
     pub(crate) fn see_tools(&self, tools: Vec<(String, Value)>) {

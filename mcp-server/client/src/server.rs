@@ -78,6 +78,7 @@ impl Server {
         let Definition { name, entry, .. } = &self.definition;
         let opening = async {
             let (entry, oauth) = with_secrets(&self.directory, &self.definition, &self.folder).await?;
+            self.observer.as_ref().inspect(|observer| observer.see_entry(&entry));
             Connection::open(&entry, &self.folder, oauth, self.listener.clone(), self.observer.as_ref()).await
         };
         let time_limit = entry.timeout_seconds.map_or(time_limit, |_| entry.timeout().max(LEAST_CONNECTING_TIME));

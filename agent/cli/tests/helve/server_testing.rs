@@ -117,6 +117,13 @@ fn a_key_that_a_server_repeats_is_kept_out_of_the_report_using_node() {
     let run = test(&project, "odd", &["a.json", "--generate", "tells", "--junit", "out.xml"]).exits(1);
     run.prints("401 for [secret hidden by Helve]").never_says("hush");
     assert!(!project.read("out.xml").contains("hush"));
+
+    let other = Project::new(&[("b.txt", "hush-hush-hush")]);
+    let (_server, url) = serve(&mut other.command(&["mcp", "--no-auth"]));
+    let project = with_servers(&json!({ "far": { "url": url, "headers": { "X-Token": "Bearer hush-hush-hush" } } }));
+    let call = json!({ "tool": "read_file", "arguments": { "path": "b.txt" }, "expect": { "error": true } });
+    project.write("a.json", json!({ "calls": [call] }).to_string());
+    test(&project, "far", &["a.json"]).exits(1).prints("[secret hidden by Helve]").never_says("hush");
 }
 
 #[test]
