@@ -20,7 +20,7 @@ export default defineConfig(
     },
   },
   {
-    files: ["src/{panel,common,host}/**"],
+    files: ["src/{panel,common,host,browser}/**"],
     rules: {
       "no-restricted-imports": ["error", { paths: ["vscode"], patterns: ["node:*", "**/extension/*"] }],
       "no-restricted-syntax": [

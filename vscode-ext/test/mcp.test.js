@@ -4,8 +4,9 @@ import { after, test } from "node:test";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 
 import { using } from "./support/editor.js";
-import { edit } from "./support/model.js";
+import { call, edit } from "./support/model.js";
 import { eventually } from "./support/scratch.js";
+import { PHONE, openDevice } from "./support/served.js";
 import { suite } from "./support/suite.js";
 
 const { model, editor, window, project, page, panel } = await suite({
@@ -128,4 +129,27 @@ test("the endpoint outlasts a reload, and to stop it answers a waiting client", 
   await window.tab("new.txt").waitFor();
   await window.command("Helve: Stop MCP endpoint");
   assert.match((await call).content[0].text, /cancelled/);
+});
+
+test("a command serves the window's chat to a phone, whose answer closes the editor's diff", async (t) => {
+  model.will(call("write_file", { path: "served.txt", content: "from the desk" }), "Written.", "Heard.");
+  await window.send("Write it");
+  await window.diffIsShown();
+  await window.command("Helve: Serve this chat");
+  const link = await window.panel.getByRole("link", { name: "Open the link" }).getAttribute("href");
+  const phone = await openDevice(window.page.context().browser(), link, PHONE);
+  t.after(() => phone.page.context().close());
+  await phone.approval.getByText("from the desk").waitFor();
+  await phone.button("Accept").tap();
+  await window.panel.getByRole("list", { name: "Paired devices" }).getByText("Chrome on Android").waitFor();
+  await window.diff.waitFor({ state: "detached" });
+  await phone.answered("Written.");
+  await phone.send("From afar");
+  await phone.answered("Heard.");
+
+  await window.button("Stop serving").click();
+  await phone.page.getByText("The connection to Helve is lost").waitFor();
+  await window.button("Back to the chat").click();
+  await window.answered("Heard.");
+  await window.panel.getByText("Accepted from Chrome on Android").waitFor();
 });

@@ -7,7 +7,7 @@ import { compile } from "json-schema-to-typescript";
 /** A repository may set these. Every other setting names a provider, sets a limit or allows something. */
 const WORKSPACE_SETTINGS = ["effort", "mcp.port"];
 /** Objects whose fields are shown as settings of their own. */
-const GROUPS = ["goals", "mcp", "sandbox"];
+const GROUPS = ["goals", "mcp", "sandbox", "serve"];
 
 const here = (path) => new URL(`../${path}`, import.meta.url);
 const readJson = (path) => JSON.parse(readFileSync(here(path), "utf8"));

@@ -13,41 +13,37 @@ use agent_client_protocol::v1::schema::{
     SessionCapabilities, SessionCloseCapabilities, SessionConfigOption, SessionDeleteCapabilities, SessionInfo,
     SessionListCapabilities, SetSessionConfigOptionRequest, SetSessionConfigOptionResponse, StopReason,
 };
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use helve_conversation::{Action, History, HistoryError, Journal, Request, Summary, TurnEnd};
-use helve_host::{AgentEnvironment, AgentOptions, Host};
+use helve_host::{AgentEnvironment, Host};
 use helve_session::{Command, Finished};
 use parking_lot::Mutex;
 use serde::Deserialize;
 
-use crate::chat::{Chat, View};
-use crate::client::Client;
-use crate::launch::Launch;
-use crate::protocol::{CallResult, ChatCommand, NewSessionMeta, Nothing, ReadResult, RunCommand};
+use crate::chat::{Chat, OpenChat, View};
+use crate::client::{Client, Peer};
+use crate::hub::{Hub, Storage};
+use crate::protocol::{CallResult, ChatCommand, Leave, NewSessionMeta, Nothing, ReadResult, RunCommand};
 use crate::standard::{self, StandardView};
-use crate::window::{Storage, Window};
+use crate::window::Window;
 use crate::{handover, prompt, servers};
 
 const MAX_TITLE_CHARS: usize = 200;
 
+/// One client's side of the hub.
 pub(crate) struct Agent {
-    launch: Launch,
+    hub: Arc<Hub>,
+    peer: Arc<Peer>,
     capabilities: OnceLock<ClientCapabilities>,
     window: OnceLock<Window>,
-    /// One for each set of folders, so that its sessions share a gate.
-    hosts: Mutex<HashMap<Vec<PathBuf>, Host>>,
-    chats: Mutex<HashMap<String, Chat>>,
+    /// Those that this client looks at. `None` once it has gone.
+    chats: Mutex<Option<HashMap<String, Chat>>>,
 }
 
 impl Agent {
-    pub(crate) fn new(launch: Launch) -> Self {
-        Self {
-            launch,
-            capabilities: OnceLock::new(),
-            window: OnceLock::new(),
-            hosts: Mutex::default(),
-            chats: Mutex::default(),
-        }
+    pub(crate) fn new(hub: Arc<Hub>, peer: Peer) -> Self {
+        let chats = Mutex::new(Some(HashMap::new()));
+        Self { hub, peer: Arc::new(peer), capabilities: OnceLock::new(), window: OnceLock::new(), chats }
     }
 
     pub(crate) fn initialize(&self, request: InitializeRequest) -> InitializeResponse {
@@ -72,13 +68,13 @@ impl Agent {
     }
 
     pub(crate) fn open_window(&self, client: &Client) -> &Window {
-        self.window.get_or_init(|| Window::new(&self.launch, client))
+        self.window.get_or_init(|| Window::new(&self.hub, &self.peer, client))
     }
 
     pub(crate) async fn new_session(&self, client: &Client, request: NewSessionRequest) -> Result<NewSessionResponse> {
         let host = self.host_for(request.cwd, request.additional_directories)?;
         let host = host.with_servers(servers::definitions(request.mcp_servers));
-        let journal = match self.window().map(Window::storage).unwrap_or_default() {
+        let journal = match self.hub.storage() {
             Storage::Workspace => host.new_journal(),
             Storage::Temporary(history) => Journal::create(history, None),
             Storage::Memory => {
@@ -86,10 +82,11 @@ impl Agent {
                 Journal::in_memory(meta.transpose()?.unwrap_or_default().earlier)
             }
         };
-        let id = journal.id().to_owned();
-        Ok(NewSessionResponse::new(id).config_options(self.start(client, host, journal).await))
+        let chat = self.hub.start_chat(host, journal, self.window().is_some());
+        Ok(NewSessionResponse::new(chat.id.clone()).config_options(self.join(client, chat).await))
     }
 
+    /// A chat that is open already is joined as it runs.
     pub(crate) async fn load_session(
         &self,
         client: &Client,
@@ -98,22 +95,27 @@ impl Agent {
         let id = &*request.session_id.0;
         let host = self.host_for(request.cwd, request.additional_directories)?;
         let host = host.with_servers(servers::definitions(request.mcp_servers));
-        self.close(id).await;
-        let history = match self.window().map(Window::storage) {
-            Some(Storage::Temporary(history)) => history,
-            _ => host.history(),
+        // An editor loads a session again to give it new servers.
+        if self.peer.is_guest {
+            drop(self.take_chat(id));
+        } else {
+            self.close(id).await;
+        }
+        let history = if let Storage::Temporary(history) = self.hub.storage() { history } else { host.history() };
+        let open = || async {
+            let start = |journal| self.hub.start_chat(host.clone(), journal, self.window().is_some());
+            self.hub.chats.find(id).map_or_else(|| Journal::reopen(history.clone(), id).map(start), Ok)
         };
-        let reopen = || async { Journal::reopen(history.clone(), id) };
-        let journal = handover::wait_for(reopen, |error| matches!(error, HistoryError::InUse(_))).await?;
-        let options = self.start(client, host, journal).await;
+        let chat = handover::wait_for(open, |error| matches!(error, HistoryError::InUse(_))).await?;
+        let options = self.join(client, chat).await;
         self.send_commands(client, id);
         Ok(LoadSessionResponse::new().config_options(options))
     }
 
     pub(crate) fn list_sessions(&self, request: ListSessionsRequest) -> Result<ListSessionsResponse> {
-        let own = self.launch.host.workspace().first_root();
+        let own = self.hub.host().workspace().first_root();
         let histories = match request.cwd {
-            None if self.window().is_none() && !self.launch.are_roots_given => self.launch.host.all_histories(),
+            None if self.names_folders() => self.hub.host().all_histories(),
             folder => {
                 let host = self.host_for(folder.unwrap_or_else(|| own.into()), Vec::new())?;
                 [(host.workspace().first_root().to_owned(), host.history())].into()
@@ -142,12 +144,17 @@ impl Agent {
     /// The request names no folder, so each that is known is tried. One that is already gone is no error.
     pub(crate) async fn delete_session(&self, request: DeleteSessionRequest) -> Result<DeleteSessionResponse> {
         let id = &*request.session_id.0;
-        self.close(id).await;
-        let open: Vec<_> = self.hosts.lock().values().map(Host::history).collect();
+        let own = usize::from(self.with_chat(id, |_| ()).is_ok());
+        if let Some(chat) = self.hub.chats.find(id) {
+            ensure!(chat.session.viewers() <= own, "That chat is open elsewhere. Leave it there first.");
+            self.close(id).await;
+            self.hub.chats.close(&chat).await;
+        }
+        let open: Vec<_> = self.hub.hosts.lock().values().map(Host::history).collect();
         // A history takes the start of an id for the id, which must not reach into other workspaces.
         let has_it = |history: &History| history.list().is_ok_and(|all| all.iter().any(|summary| summary.id == id));
-        let others = self.launch.host.all_histories().into_values().filter(has_it);
-        for history in open.into_iter().chain([self.launch.host.history()]).chain(others) {
+        let others = self.hub.host().all_histories().into_values().filter(has_it);
+        for history in open.into_iter().chain([self.hub.host().history()]).chain(others) {
             match history.delete(id) {
                 Err(HistoryError::Unknown(_)) => {}
                 deleted => deleted?,
@@ -160,14 +167,15 @@ impl Agent {
         &self,
         request: SetSessionConfigOptionRequest,
     ) -> Result<SetSessionConfigOptionResponse> {
-        let environment = self.with_chat(&request.session_id.0, |chat| Arc::clone(&chat.environment))?;
-        standard::set_option(&environment, &request.config_id.0, &request.value, self.window().is_some())?;
-        Ok(SetSessionConfigOptionResponse::new(self.pickers(&environment).await.unwrap_or_default()))
+        let chat = self.open_chat(&request.session_id.0)?;
+        let value = request.value.as_value_id().map(|value| &*value.0);
+        standard::set_option(&chat, &request.config_id.0, value, self.window().is_some())?;
+        Ok(SetSessionConfigOptionResponse::new(self.pickers(&chat.environment).await.unwrap_or_default()))
     }
 
     pub(crate) async fn prompt(&self, request: PromptRequest) -> Result<PromptResponse> {
         let finished = self.with_chat(&request.session_id.0, |chat| {
-            let request = prompt::request(request.prompt, chat.environment.host().workspace().first_root());
+            let request = prompt::request(request.prompt, chat.open.environment.host().workspace().first_root());
             request.map(|request| chat.prompt(request))
         })??;
         let Finished { end, message, .. } = finished.await?;
@@ -182,15 +190,23 @@ impl Agent {
     }
 
     pub(crate) fn command(&self, RunCommand { session_id, command }: RunCommand) -> Result<Nothing> {
+        let send = |id: Option<String>, request| match id {
+            Some(id) => Command::SendOnce(id, request),
+            None => Command::Send(request),
+        };
         let command = match command {
             ChatCommand::Send { message } => {
+                let message = prompt::checked(message)?;
                 prompt::check_not_empty(&message.text)?;
-                Command::Send(message.into())
+                send(message.id.clone(), message.into())
             }
-            ChatCommand::Debug { message } => Command::Send(match Request::from(message) {
-                typed @ Request { action: Action::Debug(_), .. } => typed,
-                plain => Request::command("debug", plain.message),
-            }),
+            ChatCommand::Debug { message } => send(
+                message.id.clone(),
+                match Request::from(prompt::checked(message)?) {
+                    typed @ Request { action: Action::Debug(_), .. } => typed,
+                    plain => Request::command("debug", plain.message),
+                },
+            ),
             ChatCommand::Undo { number } => Command::Undo(number),
             ChatCommand::Rewind { number } => Command::Rewind(number),
             ChatCommand::Compact => Command::Compact,
@@ -203,7 +219,7 @@ impl Agent {
     }
 
     pub(crate) fn read_result(&self, ReadResult { session_id, call }: &ReadResult) -> Result<CallResult> {
-        Ok(CallResult { text: self.with_chat(session_id, |chat| chat.session.result_of(*call))? })
+        Ok(CallResult { text: self.with_chat(session_id, |chat| chat.open.session.result_of(*call))? })
     }
 
     pub(crate) fn cancel(&self, id: &str) {
@@ -213,23 +229,35 @@ impl Agent {
     /// A window asks for them when it needs them.
     pub(crate) fn send_commands(&self, client: &Client, id: &str) {
         if self.window().is_none() {
-            let _ = self.with_chat(id, |chat| standard::send_commands(client, id, chat.environment.host()));
+            let _ = self.with_chat(id, |chat| standard::send_commands(client, id, chat.open.environment.host()));
         }
     }
 
-    pub(crate) async fn close_all(&self) {
-        let chats = std::mem::take(&mut *self.chats.lock());
-        futures::future::join_all(chats.into_values().map(Chat::close)).await;
-        if let Some(window) = self.window() {
-            window.mcp.stop().await;
+    pub(crate) async fn leave(&self, Leave { session_id }: Leave) -> Nothing {
+        if let Some(chat) = self.take_chat(&session_id) {
+            chat.viewer.leave();
+            chat.finish().await;
         }
+        Nothing {}
+    }
+
+    pub(crate) fn disconnect(&self) {
+        *self.chats.lock() = None;
     }
 
     async fn close(&self, id: &str) {
-        let chat = self.chats.lock().remove(id);
-        if let Some(chat) = chat {
-            chat.close().await;
+        if let Some(chat) = self.take_chat(id) {
+            self.hub.chats.close_for(&chat.open, &chat.viewer).await;
+            chat.finish().await;
         }
+    }
+
+    fn take_chat(&self, id: &str) -> Option<Chat> {
+        self.chats.lock().as_mut()?.remove(id)
+    }
+
+    pub(crate) fn open_chat(&self, id: &str) -> Result<Arc<OpenChat>> {
+        self.with_chat(id, |chat| Arc::clone(&chat.open))
     }
 
     /// A window has its own pickers, and so need not wait for the services.
@@ -238,38 +266,36 @@ impl Agent {
     }
 
     /// Returns the pickers to show.
-    async fn start(&self, client: &Client, host: Host, journal: Journal) -> Option<Vec<SessionConfigOption>> {
-        let id = journal.id().to_owned();
-        let agent = Some(journal.agent().to_owned());
-        let options = AgentOptions { agent, has_context_meter: self.window().is_some(), ..self.launch.options.clone() };
-        let environment = Arc::new(AgentEnvironment::new(host, options));
-        let chat = Chat::start(Arc::clone(&environment), journal, self.view(client, &id, &environment));
-        self.chats.lock().insert(id, chat);
-        self.pickers(&environment).await
+    async fn join(&self, client: &Client, chat: Arc<OpenChat>) -> Option<Vec<SessionConfigOption>> {
+        let joined = Chat::join(Arc::clone(&chat), &self.peer.name, self.view(client, &chat));
+        self.chats.lock().as_mut()?.insert(chat.id.clone(), joined);
+        self.pickers(&chat.environment).await
     }
 
-    fn view(&self, client: &Client, id: &str, environment: &Arc<AgentEnvironment>) -> Box<dyn View> {
+    fn view(&self, client: &Client, chat: &Arc<OpenChat>) -> Box<dyn View> {
         if let Some(window) = self.window() {
-            return window.view(id, environment);
+            return window.view(chat);
         }
         let capabilities = self.capabilities.get().cloned().unwrap_or_default();
-        Box::new(StandardView::new(client.clone(), id, &capabilities, Arc::clone(environment)))
+        Box::new(StandardView::new(client.clone(), &chat.id, &capabilities, Arc::clone(&chat.environment)))
+    }
+
+    /// Otherwise its workspace is the process's.
+    fn names_folders(&self) -> bool {
+        self.window().is_none() && !self.peer.is_guest && !self.hub.launch.are_roots_given
     }
 
     fn host_for(&self, folder: PathBuf, mut roots: Vec<PathBuf>) -> Result<Host> {
-        if let Some(window) = self.window() {
-            return Ok(window.host.clone());
-        }
-        if self.launch.are_roots_given {
-            return Ok(self.launch.host.clone());
+        if !self.names_folders() {
+            return Ok(self.hub.host().clone());
         }
         roots.insert(0, folder);
         let opened = Host::open(&roots)?;
-        Ok(self.hosts.lock().entry(roots).or_insert(opened).clone())
+        Ok(self.hub.hosts.lock().entry(roots).or_insert(opened).clone())
     }
 
     fn with_chat<T>(&self, id: &str, act: impl FnOnce(&Chat) -> T) -> Result<T> {
-        let found = self.chats.lock().get(id).map(act);
+        let found = self.chats.lock().as_ref().and_then(|chats| chats.get(id).map(act));
         found.with_context(|| {
             format!("No session \"{id:.100}\" is open. Open it with session/load, or start a new one.")
         })

@@ -1,13 +1,14 @@
-//! The agent over the Agent Client Protocol, version 1, on stdio.
+//! The agent over the Agent Client Protocol, version 1: on stdio for an editor, and on a WebSocket for each guest.
 //!
-//! Any editor gets the standard methods. One that sends `_helve/configure` becomes a [`window`]: it gets Helve's own
-//! events and approvals in place of the standard ones, and can lend its settings, its buffers and its diagnostics.
+//! Any client gets the standard methods. One that sends `_helve/configure` becomes a [`window`]: it gets Helve's own
+//! events and approvals in place of the standard ones. On stdio it can also lend its settings, buffers and diagnostics.
 
 mod agent;
 mod chat;
 mod client;
+mod connection;
 mod handover;
-mod launch;
+mod hub;
 mod prompt;
 mod protocol;
 mod router;
@@ -17,47 +18,28 @@ mod window;
 
 use std::sync::Arc;
 
-use agent_client_protocol::v1::{ConnectionTo, Responder};
-use agent_client_protocol::{Stdio, UntypedMessage, on_receive_notification, on_receive_request};
-use futures::FutureExt;
+use agent_client_protocol::{Lines, Stdio};
+use helve_server::Connection;
 
-use crate::agent::Agent;
-use crate::client::Client;
-pub use crate::launch::Launch;
-pub use crate::protocol::extension_schema;
+use crate::client::Peer;
+pub use crate::hub::{Hub, Launch};
+pub use crate::protocol::{Invited, extension_schema};
+
+/// The hub serves nobody until [`Hub::invite`] is called.
+pub fn open_hub(launch: Launch) -> Arc<Hub> {
+    Hub::new(launch, |hub, Connection { name, device, incoming, outgoing }| {
+        tokio::spawn(connection::run(
+            hub,
+            Peer { name, device, is_guest: true },
+            Lines::new(outgoing, incoming),
+            std::future::pending(),
+        ));
+    })
+}
 
 /// Serves until stdin closes or `interrupted` ends, and then waits until every conversation is saved.
-pub async fn serve(launch: Launch, interrupted: impl Future<Output = ()>) -> anyhow::Result<()> {
-    let agent = Arc::new(Agent::new(launch));
-    let for_requests = Arc::clone(&agent);
-    let for_notifications = Arc::clone(&agent);
-    let serving = agent_client_protocol::Agent
-        .v1()
-        .name("helve")
-        .on_receive_request(
-            async move |request: UntypedMessage, responder: Responder, connection: ConnectionTo<_>| {
-                let answering = router::answer(Arc::clone(&for_requests), Client::new(connection), request, responder);
-                // Its first steps run here, so that requests take effect in the order in which they came.
-                let mut answering = answering.boxed();
-                if (&mut answering).now_or_never().is_none() {
-                    tokio::spawn(answering);
-                }
-                Ok(())
-            },
-            on_receive_request!(),
-        )
-        .on_receive_notification(
-            async move |notification: UntypedMessage, _| {
-                router::handle_notification(&for_notifications, notification);
-                Ok(())
-            },
-            on_receive_notification!(),
-        )
-        .connect_to(Stdio::new());
-    let served = tokio::select! {
-        served = serving => served,
-        () = interrupted => Ok(()),
-    };
-    agent.close_all().await;
+pub async fn serve_stdio(launch: Launch, interrupted: impl Future<Output = ()>) -> anyhow::Result<()> {
+    let editor = Peer { name: "the editor".to_owned(), device: None, is_guest: false };
+    let served = connection::run(open_hub(launch), editor, Stdio::new(), interrupted).await;
     served.map_err(|error| anyhow::anyhow!("The connection with the editor failed: {error}"))
 }

@@ -9,10 +9,13 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use helve_conversation::{Action, Request, UserMessage};
 use helve_providers::Image;
+use helve_session::Draft;
 use helve_workspace::real_path;
 
 /// For a message that is only a picture.
 const ONLY_IMAGES: &str = "Look at this.";
+const MAX_IMAGES: usize = 20;
+const MAX_ID_BYTES: usize = 100;
 
 pub(crate) fn request(mut blocks: Vec<ContentBlock>, root: &Path) -> Result<Request> {
     let is_text = |block: &ContentBlock| matches!(block, ContentBlock::Text(_));
@@ -88,6 +91,20 @@ fn lines_of(uri: &str) -> String {
         Some((first, last)) => format!(" (lines {first} to {})", last.trim_start_matches('L')),
         None => format!(" (line {selection})"),
     }
+}
+
+/// A draft's images come from outside, so their types are read from their bytes.
+pub(crate) fn checked(mut draft: Draft) -> Result<Draft> {
+    ensure!(draft.images.len() <= MAX_IMAGES, "A message may have {MAX_IMAGES} images. Send the others in the next.");
+    ensure!(
+        draft.id.as_ref().is_none_or(|id| id.len() <= MAX_ID_BYTES),
+        "A message's id may have {MAX_ID_BYTES} bytes."
+    );
+    draft.images = draft.images.iter().map(|image| image_in(&image.base64)).collect::<Result<_>>()?;
+    if draft.text.trim().is_empty() && !draft.images.is_empty() {
+        ONLY_IMAGES.clone_into(&mut draft.text);
+    }
+    Ok(draft)
 }
 
 fn image_in(base64: &str) -> Result<Image> {

@@ -1,18 +1,27 @@
 //! The `_helve/…` methods. `schemas/acp.json`, and from it the extension's types, are generated from these.
 
+mod hub;
+
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use helve_conversation::{Agent, ApprovalId, EventKind, SlashCommand};
 use helve_gate::{ApprovalMode, JobHandle, ListedGrant, Offer, Review, RuleScope, RunningCommand, Status};
-use helve_host::models::{Models, ProviderModels};
+use helve_host::models::Models;
+use helve_host::{ProviderEntry, TriedProvider};
 use helve_session::{Change, Draft, EntryId, Queue, RequestId};
 use helve_workspace::TurnId;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+pub use self::hub::Invited;
+pub(crate) use self::hub::{
+    About, Access, Decided, FileText, Invite, Leave, ListDevices, ListLive, LiveChat, LiveChats, PairedDevices,
+    ReadAbout, ReadFile, RevokeDevice, Save, Saved, Setting, StopServing,
+};
 
 pub(crate) trait Method {
     const NAME: &str;
@@ -50,7 +59,12 @@ methods! {
         command "_helve/command": RunCommand => Nothing,
         result "_helve/result": ReadResult => CallResult,
         models "_helve/models": ListModels => Models,
-        try_provider "_helve/tryProvider": TryProvider => ProviderModels,
+        try_provider "_helve/tryProvider": TryProvider => TriedProvider,
+        save "_helve/save": Save => Saved,
+        leave "_helve/leave": Leave => Nothing,
+        about "_helve/about": ReadAbout => About,
+        live "_helve/live": ListLive => LiveChats,
+        file "_helve/file": ReadFile => FileText,
         commands "_helve/commands": ListCommands => Commands,
         files "_helve/files": FindFiles => Files,
         earlier "_helve/earlier": ReadEarlier => Earlier,
@@ -60,6 +74,10 @@ methods! {
         start "_helve/mcp/start": StartMcp => McpState,
         stop "_helve/mcp/stop": StopMcp => Nothing,
         registration "_helve/mcp/registration": Register => Registration,
+        invite "_helve/serve/invite": Invite => Invited,
+        stop_serving "_helve/serve/stop": StopServing => PairedDevices,
+        devices "_helve/serve/devices": ListDevices => PairedDevices,
+        revoke_device "_helve/serve/revoke": RevokeDevice => PairedDevices,
     }
 }
 
@@ -86,6 +104,7 @@ methods! {
         background "_helve/background": Background => Nothing,
         unwritten "_helve/unwritten": Unwritten => Nothing,
         call "_helve/mcp/call": McpCall => Nothing,
+        decided "_helve/mcp/decided": Decided => Nothing,
         warning "_helve/warning": Warning => Nothing,
     }
 }
@@ -132,15 +151,6 @@ pub(crate) struct Configure {
     /// Sessions that open from now on send `_helve/chat` in place of `_helve/events`.
     #[serde(default)]
     pub(crate) transcript: bool,
-}
-
-/// Only in a trusted workspace is anything written or run. With no folder, conversations are not added to the history.
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(crate) enum Access {
-    Trusted,
-    Untrusted,
-    NoFolder,
 }
 
 /// What `session/new` takes as `_meta.helve`.
@@ -202,13 +212,18 @@ pub(crate) struct CallResult {
 }
 
 #[derive(JsonSchema)]
-pub(crate) struct ListModels {}
+#[serde(rename_all = "camelCase")]
+#[expect(dead_code, reason = "it is there for its schema")]
+pub(crate) struct ListModels {
+    /// With it, the chat's own choice of a model counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    session_id: Option<String>,
+}
 
 /// Lists the models of a provider that is not in the settings yet.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct TryProvider {
-    /// An entry of `providers`.
-    pub(crate) provider: Map<String, Value>,
+    pub(crate) provider: ProviderEntry,
     pub(crate) key: String,
 }
 
@@ -401,6 +416,12 @@ pub(crate) struct Events {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ChatUpdate {
     pub(crate) session_id: String,
+    /// Only in the first. It is the same as on an earlier connection if the chat has stayed open since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) instance: Option<String>,
+    /// `_helve/models` may have a new answer.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_new_model: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) changes: Vec<Change>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -413,6 +434,9 @@ pub(crate) struct ChatUpdate {
     /// Comes with each status. The config option `approvals` changes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) approval_mode: Option<ApprovalMode>,
+    /// The message with this id has been taken, and will not be returned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) taken: Option<String>,
     /// Messages to put back into the message box, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) returned: Vec<Draft>,

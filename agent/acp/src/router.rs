@@ -12,8 +12,9 @@ use serde_json::Value;
 use crate::agent::Agent;
 use crate::client::Client;
 use crate::protocol::{
-    Configure, DebugEvent, FindFiles, ListCommands, ListGrants, ListModels, Method, ReadEarlier, ReadResult, Register,
-    Revoke, RunCommand, StartMcp, StopCommand, StopMcp, TryProvider,
+    Configure, DebugEvent, FindFiles, Invite, Leave, ListCommands, ListDevices, ListGrants, ListLive, ListModels,
+    Method, ReadAbout, ReadEarlier, ReadFile, ReadResult, Register, Revoke, RevokeDevice, RunCommand, Save, StartMcp,
+    StopCommand, StopMcp, StopServing, TryProvider,
 };
 
 pub(crate) async fn answer(agent: Arc<Agent>, client: Client, request: UntypedMessage, responder: Responder) {
@@ -45,20 +46,38 @@ async fn route(agent: &Agent, client: &Client, method: &str, params: Value) -> R
         "session/delete" => result(agent.delete_session(read(params)?).await),
         "session/set_config_option" => result(agent.set_option(read(params)?).await),
         "session/prompt" => result(agent.prompt(read(params)?).await),
-        Configure::NAME => result_of::<Configure>(Ok(agent.open_window(client).configure(read(params)?))),
+        Configure::NAME => result_of::<Configure>(agent.open_window(client).configure(read(params)?)),
         RunCommand::NAME => result_of::<RunCommand>(agent.command(read(params)?)),
         ReadResult::NAME => result_of::<ReadResult>(agent.read_result(&read(params)?)),
-        ListModels::NAME => result_of::<ListModels>(window()?.list_models().await),
-        TryProvider::NAME => result_of::<TryProvider>(window()?.try_provider(read(params)?).await),
+        Leave::NAME => result_of::<Leave>(Ok(agent.leave(read(params)?).await)),
+        ReadAbout::NAME => result_of::<ReadAbout>(Ok(window()?.about().await)),
+        ListLive::NAME => result_of::<ListLive>(Ok(window()?.live_chats())),
+        ListModels::NAME => {
+            let chat = params["sessionId"].as_str().and_then(|id| agent.open_chat(id).ok());
+            result_of::<ListModels>(window()?.list_models(chat.as_deref()).await)
+        }
+        TryProvider::NAME => {
+            let TryProvider { provider, key } = read(params)?;
+            result_of::<TryProvider>(window()?.hub.host().try_provider(provider, &key).await)
+        }
+        Save::NAME => {
+            let (Save { session_id, setting }, window) = (read(params)?, window()?);
+            result_of::<Save>(async { window.save(&*agent.open_chat(&session_id)?, setting).await }.await)
+        }
+        ReadFile::NAME => result_of::<ReadFile>(window()?.read_file(&read(params)?)),
+        Invite::NAME => result_of::<Invite>(window()?.invite().await),
+        StopServing::NAME => result_of::<StopServing>(window()?.stop_serving().await),
+        ListDevices::NAME => result_of::<ListDevices>(Ok(window()?.list_devices().await)),
+        RevokeDevice::NAME => result_of::<RevokeDevice>(window()?.revoke_device(read(params)?).await),
         ListCommands::NAME => result_of::<ListCommands>(window()?.list_commands()),
         FindFiles::NAME => result_of::<FindFiles>(window()?.find_files(read(params)?).await),
         ReadEarlier::NAME => result_of::<ReadEarlier>(window()?.read_earlier(&read(params)?)),
         ListGrants::NAME => result_of::<ListGrants>(window()?.list_grants(&read(params)?)),
         Revoke::NAME => result_of::<Revoke>(window()?.revoke(read(params)?)),
         StopCommand::NAME => result_of::<StopCommand>(Ok(window()?.stop_command(read(params)?).await)),
-        StartMcp::NAME => result_of::<StartMcp>(window()?.mcp.start(read(params)?).await),
-        StopMcp::NAME => result_of::<StopMcp>(Ok(window()?.mcp.stop().await)),
-        Register::NAME => result_of::<Register>(window()?.mcp.registration(&read(params)?).await),
+        StartMcp::NAME => result_of::<StartMcp>(window()?.hub.mcp.start(read(params)?).await),
+        StopMcp::NAME => result_of::<StopMcp>(Ok(window()?.hub.mcp.stop().await)),
+        Register::NAME => result_of::<Register>(window()?.hub.mcp.registration(&read(params)?).await),
         _ => Err(Error::method_not_found().data(method)),
     }
 }

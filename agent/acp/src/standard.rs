@@ -15,14 +15,14 @@ use agent_client_protocol::v1::schema::{
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_conversation::{
-    ContextUse, EventKind, GoalStatus, Journal, Level, Mention, SlashCommand, Standing, StatusRow, TurnEnd,
+    ContextUse, EventKind, GoalStatus, Level, Mention, SlashCommand, Standing, StatusRow, TurnEnd,
 };
 use helve_gate::{Decision, Review, Status, Todo, TodoStatus, printable};
 use helve_host::{AgentEnvironment, Host};
-use helve_session::{Approval, Update};
+use helve_session::{Approval, Snapshot, Update};
 use serde_json::{Value, json};
 
-pub(crate) use self::options::{config_options, set_option};
+pub(crate) use self::options::{DEFAULT, EFFORT, MODEL, config_options, set_option};
 use self::permission::{Asker, diff_of};
 use crate::chat::View;
 use crate::client::Client;
@@ -162,12 +162,10 @@ impl StandardView {
 }
 
 impl View for StandardView {
-    fn replay(&mut self, journal: &Journal, environment: &AgentEnvironment) {
-        for event in journal.replay(environment) {
+    fn start(&mut self, Snapshot { events, .. }: Snapshot) {
+        for event in Arc::unwrap_or_clone(events) {
             match event {
-                EventKind::Message { text } | EventKind::Interjection { text } => {
-                    self.update(SessionUpdate::UserMessageChunk(ContentChunk::new(text.into())));
-                }
+                EventKind::Message { text } | EventKind::Interjection { text } => self.show(Update::Said(text)),
                 EventKind::TurnEnded { .. } | EventKind::Mention(_) | EventKind::AgentChanged { .. } => {}
                 event => self.show_event(event),
             }
@@ -175,8 +173,14 @@ impl View for StandardView {
     }
 
     fn show(&mut self, update: Update) {
-        if let Update::Event(event) = update {
-            self.show_event(Arc::unwrap_or_clone(event).kind);
+        match update {
+            Update::Event(event) => self.show_event(Arc::unwrap_or_clone(event).kind),
+            Update::Said(text) if !text.is_empty() => {
+                self.update(SessionUpdate::UserMessageChunk(ContentChunk::new(text.into())));
+            }
+            Update::Decided(report) => self.notice(Level::Info, &report),
+            Update::Options { .. } => self.show_options(),
+            _ => {}
         }
     }
 

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{acp, agents, chat, doctor, files, history, keys, mcp, models, parse, run, servers, tools, undo};
+use crate::commands::{
+    acp, agents, chat, devices, doctor, files, history, keys, mcp, models, parse, run, serve, servers, tools, undo,
+};
 use crate::examples;
 
 /// A coding agent and MCP server for any model, with or without native tool calling.
@@ -53,6 +55,12 @@ pub(crate) enum Command {
     /// Give the agent one task
     #[command(after_help = examples::RUN)]
     Run(run::Arguments),
+    /// Serve the chat to browsers, on this machine or on your phone
+    #[command(after_help = examples::SERVE)]
+    Serve(serve::Arguments),
+    /// List and revoke the browsers that are paired
+    #[command(subcommand)]
+    Devices(devices::Action),
     /// Serve the tools to other agents over MCP
     #[command(after_help = examples::MCP)]
     Mcp(mcp::Arguments),

@@ -14,6 +14,10 @@ pub(crate) const RUN: &str = r#"Examples:
 
 Exit status: 0 answered or verified, 1 failed, 2 wrong usage, 3 stopped or blocked, 130 interrupted."#;
 
+pub(crate) const SERVE: &str = "Examples:
+  helve serve
+  helve serve --port 4930 --public-url https://desk.example.ts.net";
+
 pub(crate) const MCP: &str = "Examples:
   helve mcp
   helve mcp --stdio --tools files --allow writes
@@ -47,7 +51,7 @@ mod tests {
 
     #[test]
     fn every_example_is_a_valid_command() {
-        let lines = [HELVE, RUN, MCP, TOOLS, SERVERS, COMPLETIONS].into_iter().flat_map(str::lines);
+        let lines = [HELVE, RUN, SERVE, MCP, TOOLS, SERVERS, COMPLETIONS].into_iter().flat_map(str::lines);
         for line in lines.filter(|line| line.starts_with("  helve ")) {
             let words = shlex::split(line.split(" > ").next().unwrap()).unwrap();
             assert!(Cli::try_parse_from(words).is_ok(), "{line}");

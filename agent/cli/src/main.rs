@@ -45,6 +45,8 @@ async fn dispatch(Cli { command, roots }: Cli) -> anyhow::Result<Exit> {
         Command::Chat(arguments) => commands::chat::run(host, arguments).await,
         Command::Agents(arguments) => commands::agents::run(&host, &arguments),
         Command::Run(arguments) => commands::run::run(host, arguments).await,
+        Command::Serve(arguments) => commands::serve::run(host, arguments).await,
+        Command::Devices(action) => commands::devices::run(&host, action),
         Command::Mcp(arguments) => Box::pin(commands::mcp::run(&host, arguments)).await,
         Command::Acp(arguments) => commands::acp::run(host, !roots.is_empty(), arguments).await,
         Command::Undo(arguments) => commands::undo::run(&host, arguments).await,

@@ -30,6 +30,10 @@ pub enum EventKind {
         model: String,
     },
     Mention(Mention),
+    /// The user's message has this many images.
+    ImagesAttached {
+        count: usize,
+    },
     /// The message is now part of the conversation. `number` is how `/undo` and `/rewind` name it.
     MessageKept {
         number: usize,

@@ -61,12 +61,12 @@ impl Replay {
 
     fn add(&mut self, record: Record, tools: &[ToolSpec]) {
         match record {
-            Record::User { turn, text, mentions, .. } => {
+            Record::User { turn, text, mentions, images, .. } => {
                 self.close_turn();
                 self.is_in_turn = true;
                 self.turns.push(turn.clone());
                 self.events.push(EventKind::Message { text });
-                self.events.extend(mentions.into_iter().map(EventKind::Mention));
+                self.events.extend(attachments(images.len(), mentions));
                 self.events.push(EventKind::MessageKept { number: self.turns.len(), turn });
             }
             Record::Unsent { text, end, problem: message, .. } => {
@@ -129,9 +129,9 @@ impl Replay {
                 let index = self.turns.iter().position(|known| *known == turn);
                 self.events.extend(index.map(|index| EventKind::Undone { number: index + 1, kept }));
             }
-            Record::Interjection { text, mentions, .. } => {
+            Record::Interjection { text, mentions, images, .. } => {
                 self.events.extend((!text.is_empty()).then_some(EventKind::Interjection { text }));
-                self.events.extend(mentions.into_iter().map(EventKind::Mention));
+                self.events.extend(attachments(images.len(), mentions));
             }
             Record::Todos { todos } => self.events.push(EventKind::Todos { todos }),
             Record::Reduced { notice, .. } => {
@@ -160,4 +160,11 @@ impl Replay {
             });
         }
     }
+}
+
+fn attachments(count: usize, mentions: Vec<crate::Mention>) -> impl Iterator<Item = EventKind> {
+    (count > 0)
+        .then_some(EventKind::ImagesAttached { count })
+        .into_iter()
+        .chain(mentions.into_iter().map(EventKind::Mention))
 }

@@ -1,5 +1,6 @@
 //! The user's settings and the projects'. They are two types, so a repository has no way to say what only the user may.
 
+mod edit;
 mod file;
 mod overlay;
 mod project;
@@ -18,15 +19,19 @@ use helve_workspace::{MIB, Workspace};
 use parking_lot::RwLock;
 use serde_json::json;
 
+pub(crate) use self::edit::{edit, set};
 use self::file::ConfigFile;
 pub use self::overlay::Overlay;
 pub use self::project::ProjectConfig;
 pub(crate) use self::provider::preset_names;
 pub use self::provider::{KeyCommand, ProviderConfig};
-pub use self::user::UserConfig;
+pub(crate) use self::user::CONTEXT_SIZES;
+pub use self::user::{ServeConfig, UserConfig};
 pub use self::user_path::UserPath;
 use crate::Home;
 
+/// The variables with the tokens of Helve's own servers.
+pub(crate) const OWN_TOKENS: [&str; 3] = ["HELVE_MCP_TOKEN", "HELVE_SERVE_TOKEN", "HELVE_PROXY_TOKEN"];
 pub(crate) const PROJECT_FILE: &str = helve_client::project_file::NAME;
 
 #[derive(Debug, Default)]
@@ -60,7 +65,7 @@ impl ConfigSource {
 impl Config {
     /// The environment variables that hold keys.
     pub(crate) fn secret_variables(&self) -> Vec<String> {
-        let usual = PRESETS.iter().filter_map(|preset| preset.key_variable).chain(["HELVE_API_KEY", "HELVE_MCP_TOKEN"]);
+        let usual = PRESETS.iter().filter_map(|preset| preset.key_variable).chain(["HELVE_API_KEY"]).chain(OWN_TOKENS);
         let named = self.user.providers.iter().filter_map(|provider| provider.api_key_env.clone());
         usual.map(str::to_owned).chain(named).collect()
     }

@@ -38,6 +38,11 @@ impl Home {
         self.data.with_file_name("hooks")
     }
 
+    /// For the browsers that are paired with `helve serve`.
+    pub fn devices_folder(&self) -> PathBuf {
+        self.data.join("devices")
+    }
+
     pub fn agents_folder(&self) -> PathBuf {
         real_path(&self.config.join("agents"))
     }
@@ -55,6 +60,6 @@ impl Home {
 }
 
 /// An environment variable's value, unless it is unset or blank.
-pub(crate) fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }

@@ -67,9 +67,12 @@ impl Host {
         self.gate.registry().specs().cloned().chain(helve_workflows::tool_specs()).collect()
     }
 
-    pub fn with_editor(self, editor: Arc<dyn Editor>, debugger: Arc<dyn EditorDebugger>) -> Self {
-        self.debugger.use_editor(debugger);
+    pub fn with_editor(self, editor: Arc<dyn Editor>) -> Self {
         Self { gate: self.gate.with_editor(editor), ..self }
+    }
+
+    pub fn debug_in(&self, editor: Arc<dyn EditorDebugger>) {
+        self.debugger.use_editor(editor);
     }
 
     /// Adds the servers that an editor brings for one session. A server of the same name in the settings wins, unless
@@ -92,7 +95,7 @@ impl Host {
     }
 
     /// A copy on which to try out settings that are not saved yet.
-    pub fn trying(&self, overlay: Overlay) -> Self {
+    pub(crate) fn trying(&self, overlay: Overlay) -> Self {
         let source = ConfigSource { overlay: Arc::new(overlay.into()), ..self.source.clone() };
         Self { source, ..self.clone() }
     }

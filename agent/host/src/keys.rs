@@ -66,6 +66,34 @@ impl Host {
             .with_context(|| format!("The key is stored, but {} cannot be created", marker.display()))
     }
 
+    /// For a key that the user has just typed. A server often has no keychain. The key is then held in memory, and
+    /// the result is a warning that says so.
+    pub async fn keep_key(&self, provider: &str, key: Secret) -> Result<Option<String>> {
+        let address = self.provider_named(&self.config(&drop)?, provider)?.address();
+        let stored = self.set_key(provider, Some(address.clone()), key.clone()).await;
+        self.hold_key(provider, Some((key, address)));
+        Ok(stored.err().map(|error| format!("The key is kept only until Helve stops. {error}")))
+    }
+
+    pub async fn forget_key(&self, provider: &str) -> Result<()> {
+        self.hold_key(provider, None);
+        if self.home.key_marker(provider).exists() {
+            self.clear_key(provider).await?;
+        }
+        Ok(())
+    }
+
+    fn hold_key(&self, provider: &str, key: Option<(Secret, String)>) {
+        let mut overlay = self.source.overlay.write();
+        overlay.revision += 1;
+        overlay.keys.remove(provider);
+        overlay.key_addresses.remove(provider);
+        if let Some((key, address)) = key {
+            overlay.keys.insert(provider.to_owned(), key);
+            overlay.key_addresses.insert(provider.to_owned(), address);
+        }
+    }
+
     /// Returns whether there was a key.
     pub async fn clear_key(&self, provider: &str) -> Result<bool> {
         // First, so that a provider stops depending on a keychain that is gone.

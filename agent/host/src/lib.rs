@@ -11,9 +11,11 @@ mod options;
 mod other_set_ups;
 mod providers;
 mod server_directory;
+mod set_up;
 
 pub use environment::AgentEnvironment;
-pub use home::Home;
+pub use home::{Home, variable};
 pub use host::Host;
 pub use options::AgentOptions;
 pub use providers::{ProviderAnswer, Selection};
+pub use set_up::{ProviderEntry, TriedProvider};

@@ -1,11 +1,11 @@
 //! Questions that wait for the user. A chat has one set of them, and the MCP clients of a process have another.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_conversation::ApprovalId;
-use helve_gate::{Approver, Decision, Proposal};
+use helve_gate::{Approver, Decision, Proposal, printable};
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
@@ -15,12 +15,25 @@ pub struct Approval {
     pub id: ApprovalId,
     pub proposal: Arc<Proposal>,
     closed: CancellationToken,
+    decided: Arc<OnceLock<Decided>>,
+}
+
+/// What the other viewers are told of a decision.
+#[derive(Clone, Debug)]
+pub struct Decided {
+    /// The viewer's name.
+    pub by: String,
+    pub report: String,
 }
 
 impl Approval {
     /// It has been decided, perhaps by another viewer, or withdrawn.
     pub fn is_closed(&self) -> bool {
         self.closed.is_cancelled()
+    }
+
+    pub fn decided(&self) -> Option<&Decided> {
+        self.decided.get()
     }
 
     /// Drops `work` as soon as the approval closes. If it is closed already, `work` never starts.
@@ -52,17 +65,31 @@ impl Approvals {
         inner.waiting.iter().map(|(approval, _)| approval.clone()).collect()
     }
 
-    /// Does nothing if that approval has closed.
-    pub fn answer(&self, id: ApprovalId, decision: Decision) {
-        if let Some(reply) = self.close(id) {
-            let _ = reply.send(decision);
-        }
+    /// The first answer counts. Returns `None` for any later one.
+    pub fn answer(&self, id: ApprovalId, decision: Decision, by: &str) -> Option<Decided> {
+        let (approval, reply) = self.close(id)?;
+        let verb = match decision {
+            Decision::Accept | Decision::Remember(_) => "Accepted",
+            Decision::Amend(_) => "Edited and accepted",
+            Decision::Reject(_) => "Rejected",
+            Decision::Answer(_) => "Answered",
+            Decision::Unanswered => "Skipped",
+        };
+        let title = printable(approval.proposal.title.lines().next().unwrap_or_default());
+        let decided = Decided { by: by.to_owned(), report: format!("{verb} from {by}: {title:.200}") };
+        let _ = approval.decided.set(decided.clone());
+        let _ = reply.send(decision);
+        Some(decided)
+    }
+
+    pub(crate) fn is_any_waiting(&self) -> bool {
+        !self.0.lock().waiting.is_empty()
     }
 
     /// Dropping the future withdraws the question.
     pub(crate) async fn ask(&self, id: ApprovalId, proposal: Arc<Proposal>) -> Decision {
         let (reply, decision) = oneshot::channel();
-        let approval = Approval { id, proposal, closed: CancellationToken::new() };
+        let approval = Approval { id, proposal, closed: CancellationToken::new(), decided: Arc::default() };
         let _close = CloseOnDrop(self, id);
         {
             let mut inner = self.0.lock();
@@ -72,10 +99,10 @@ impl Approvals {
         decision.await.unwrap_or(Decision::Unanswered)
     }
 
-    fn close(&self, id: ApprovalId) -> Option<oneshot::Sender<Decision>> {
+    fn close(&self, id: ApprovalId) -> Option<(Approval, oneshot::Sender<Decision>)> {
         let (approval, reply) = self.0.lock().waiting.extract_if(.., |(approval, _)| approval.id == id).next()?;
         approval.closed.cancel();
-        Some(reply)
+        Some((approval, reply))
     }
 }
 
@@ -115,14 +142,15 @@ mod tests {
         let mut asking = approvals.decide(fetch(&job, "https://example.com"));
         assert_eq!((&mut asking).now_or_never(), None);
         let first = open(&approvals).remove(0);
-        approvals.answer(first.id, Decision::Accept);
+        approvals.answer(first.id, Decision::Accept, "a phone");
         assert_eq!(asking.now_or_never(), Some(Decision::Accept));
 
         let mut redirected = approvals.decide(fetch(&job, "https://example.org"));
         assert_eq!((&mut redirected).now_or_never(), None);
-        approvals.answer(first.id, Decision::Accept);
+        assert!(approvals.answer(first.id, Decision::Accept, "a desk").is_none());
+        assert_eq!(first.decided().unwrap().by, "a phone");
         assert_eq!((&mut redirected).now_or_never(), None);
-        approvals.answer(open(&approvals)[0].id, Decision::Reject(String::new()));
+        approvals.answer(open(&approvals)[0].id, Decision::Reject(String::new()), "a desk");
         assert_eq!(redirected.now_or_never(), Some(Decision::Reject(String::new())));
     }
 

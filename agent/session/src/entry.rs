@@ -41,6 +41,8 @@ pub enum Content {
     Message {
         text: String,
         mentions: Vec<Mention>,
+        /// How many.
+        images: usize,
         kept: Option<Kept>,
     },
     /// It may be empty.

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use helve_conversation::{ApprovalId, Event, Request, TurnEnd, UserMessage};
+use helve_conversation::{ApprovalId, Event, EventKind, Request, TurnEnd, UserMessage};
 use helve_gate::Decision;
+use helve_providers::Image;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,8 @@ pub enum Command {
     /// A plain message joins the running turn at its next step. Otherwise it runs after the requests before it, or is
     /// handed back if one of those ends without an answer.
     Send(Request),
+    /// Like `Send`, and harmless to repeat with the same id. The sender is then told again what became of it.
+    SendOnce(String, Request),
     /// Restores the files that were changed for the message of this number.
     Undo(usize),
     /// Takes the files and the chat back to before the message of this number.
@@ -36,6 +39,8 @@ pub struct Snapshot {
     pub status: Status,
     pub queue: Queue,
     pub approvals: Vec<Approval>,
+    /// What has led to it. Only a shared session keeps them.
+    pub events: Arc<Vec<EventKind>>,
 }
 
 #[derive(Clone, Debug)]
@@ -46,6 +51,16 @@ pub enum Update {
     Status(Status),
     Queue(Queue),
     Asked(Approval),
+    /// Another viewer's message has begun or joined a turn.
+    Said(String),
+    /// What another viewer has decided. The transcript has it too.
+    Decided(String),
+    /// Somebody has changed the agent or the approval mode, or else the model or its settings.
+    Options {
+        is_model: bool,
+    },
+    /// This viewer's message with this id will not be handed back.
+    Taken(String),
     /// Messages for this viewer's message box, oldest first.
     Returned(Vec<Draft>),
     /// A request of this viewer's has ended, or has been taken out of the queue.
@@ -77,6 +92,12 @@ pub struct Draft {
     pub text: String,
     /// Mentions that were chosen from a menu, and so may hold spaces.
     pub picked: Vec<String>,
+    /// The queue leaves them out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    /// The sender's own. A message is taken only once for each id, so it can be sent again after a lost connection.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -89,8 +110,15 @@ pub struct Finished {
     pub unkept: Option<Draft>,
 }
 
+impl Finished {
+    /// A message that has failed in any other way stays in the chat, where a panel has a button to retry it.
+    pub fn for_message_box(&self) -> Option<&Draft> {
+        self.unkept.as_ref().filter(|_| matches!(self.end, TurnEnd::ContextLimit | TurnEnd::Interrupted))
+    }
+}
+
 impl From<Draft> for Request {
-    fn from(Draft { text, picked }: Draft) -> Self {
-        Self::parse(UserMessage { text, picked, ..UserMessage::default() })
+    fn from(Draft { text, picked, images, .. }: Draft) -> Self {
+        Self::parse(UserMessage { text, picked, images, ..UserMessage::default() })
     }
 }

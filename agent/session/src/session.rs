@@ -1,6 +1,7 @@
 //! The handles on a session, and the task that runs its requests.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -10,18 +11,19 @@ use helve_conversation::{
 use helve_gate::{Decision, Proposal};
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
-use tokio::task::JoinHandle;
 
 use crate::approvals::Approvals;
 use crate::entry::{Content, EntryId};
+use crate::event_log::EventLog;
 use crate::protocol::{Command, RequestId, Snapshot, Update};
-use crate::state::{AfterFailure, State, ViewerId};
+use crate::state::{AfterFailure, State};
 use crate::transcript::Transcript;
+use crate::viewers::ViewerId;
 
 /// Dropping it stops the running turn.
 pub struct Session {
     shared: Arc<Shared>,
-    task: JoinHandle<()>,
+    ended: futures::future::Shared<BoxFuture<'static, ()>>,
 }
 
 /// One viewer's way to command a session.
@@ -29,6 +31,7 @@ pub struct Session {
 pub struct Viewer {
     shared: Arc<Shared>,
     id: ViewerId,
+    name: Arc<str>,
 }
 
 struct Shared {
@@ -38,8 +41,19 @@ struct Shared {
 
 impl Session {
     pub fn start(environment: Arc<impl Environment + Workflows + 'static>, journal: Journal) -> Self {
+        Self::launch(environment, journal, false)
+    }
+
+    /// It also keeps its events, for viewers that come later.
+    pub(crate) fn start_shared(environment: Arc<impl Environment + Workflows + 'static>, journal: Journal) -> Self {
+        Self::launch(environment, journal, true)
+    }
+
+    fn launch(environment: Arc<impl Environment + Workflows + 'static>, journal: Journal, is_shared: bool) -> Self {
         let (runner, mut requests) = mpsc::unbounded_channel();
-        let mut state = State::new(Transcript::of(journal.replay(&*environment)), runner);
+        let saved = journal.replay(&*environment);
+        let mut state = State::new(Transcript::of(&saved), runner);
+        state.log = is_shared.then(|| EventLog::of(saved));
         state.unkept = journal.unsent();
         let shared = Arc::new(Shared { state: Mutex::new(state), approvals: Approvals::default() });
         let mut conversation = Conversation::new(environment, journal, Arc::clone(&shared) as _);
@@ -51,15 +65,15 @@ impl Session {
             }
             conversation.close().await;
         });
-        Self { shared, task }
+        Self { shared, ended: task.map(drop).boxed().shared() }
     }
 
-    /// The updates continue from the snapshot, and end when the session does.
-    pub fn subscribe(&self) -> (Viewer, Snapshot, mpsc::UnboundedReceiver<Update>) {
+    /// The updates continue from the snapshot, and end when the session does. Other viewers know this one by `name`.
+    pub fn subscribe(&self, name: &str) -> (Viewer, Snapshot, mpsc::UnboundedReceiver<Update>) {
         let (sender, updates) = mpsc::unbounded_channel();
         let weak = sender.downgrade();
         let mut state = self.shared.state.lock();
-        let id = state.add_viewer(sender);
+        let id = state.viewers.add(name, sender);
         let approvals = self
             .shared
             .approvals
@@ -69,8 +83,34 @@ impl Session {
             status: state.transcript.status().clone(),
             queue: state.queue(),
             approvals,
+            events: state.log.as_ref().map(EventLog::events).unwrap_or_default(),
         };
-        (Viewer { shared: Arc::clone(&self.shared), id }, snapshot, updates)
+        (Viewer { shared: Arc::clone(&self.shared), id, name: name.into() }, snapshot, updates)
+    }
+
+    pub fn viewers(&self) -> usize {
+        self.shared.state.lock().viewers.ids().count()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.shared.state.lock().transcript.status().activity.is_some()
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.shared.approvals.is_any_waiting()
+    }
+
+    pub fn first_message(&self) -> Option<String> {
+        self.shared.state.lock().transcript.first_message().map(str::to_owned)
+    }
+
+    pub(crate) fn last_used(&self) -> Instant {
+        self.shared.state.lock().last_used
+    }
+
+    /// Call it after changing its environment's options, or the settings.
+    pub fn announce_options(&self, is_model: bool) {
+        self.shared.state.lock().viewers.tell_all(&Update::Options { is_model });
     }
 
     /// The text that the model received from a call. `None` if it has had no result.
@@ -82,9 +122,9 @@ impl Session {
     }
 
     /// Stops it, and waits until all is saved and the conversation can be opened again.
-    pub async fn close(mut self) {
+    pub async fn close(&self) {
         self.shared.state.lock().close();
-        let _ = (&mut self.task).await;
+        self.ended.clone().await;
     }
 }
 
@@ -99,15 +139,27 @@ impl Viewer {
         let state = &self.shared.state;
         let request = match command {
             Command::Send(request) => request,
+            Command::SendOnce(key, request) => return state.lock().enqueue_once(key, request, self.id),
             Command::Undo(number) => Action::Undo(Restore::of_message(number)).into(),
             Command::Rewind(number) => Action::Rewind(Restore::of_message(number)).into(),
             Command::Compact => return state.lock().compact(self.id),
             Command::Retry => state.lock().request_to_retry(),
             Command::Unqueue(id) => return state.lock().unqueue(id, self.id),
             Command::Stop => return state.lock().stop(),
-            Command::Decide(id, decision) => return self.shared.approvals.answer(id, decision),
+            Command::Decide(id, decision) => return self.decide(id, decision),
         };
         state.lock().enqueue(request, self.id, AfterFailure::HandBack);
+    }
+
+    fn decide(&self, id: ApprovalId, decision: Decision) {
+        if let Some(decided) = self.shared.approvals.answer(id, decision, &self.name) {
+            self.shared.state.lock().tell_of_decision(&decided.report, self.id);
+        }
+    }
+
+    /// Hands back this viewer's waiting messages, and ends its updates. The turn goes on.
+    pub fn leave(&self) {
+        self.shared.state.lock().remove_viewer(self.id);
     }
 
     /// Like [`Command::Send`], for a viewer with no message box: the request runs however those before it end.
@@ -135,6 +187,6 @@ struct DisconnectOnDrop(Arc<Shared>);
 
 impl Drop for DisconnectOnDrop {
     fn drop(&mut self) {
-        self.0.state.lock().disconnect_viewers();
+        self.0.state.lock().viewers.clear();
     }
 }

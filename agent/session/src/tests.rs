@@ -10,8 +10,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::entry::{Change, Content, Entry};
 use crate::protocol::{Draft, RequestId, Update};
-use crate::state::{AfterFailure, State, ViewerId};
+use crate::state::{AfterFailure, State};
 use crate::transcript::Transcript;
+use crate::viewers::ViewerId;
 
 struct Chat {
     state: State,
@@ -65,7 +66,7 @@ impl Screen {
     fn join(state: &mut State) -> Self {
         let (sender, updates) = unbounded_channel();
         Self {
-            id: state.add_viewer(sender),
+            id: state.viewers.add("a desk", sender),
             updates,
             entries: state.transcript.entries().to_vec(),
             returned: Vec::new(),
@@ -129,7 +130,7 @@ fn describe(content: &Content) -> Option<String> {
 }
 
 fn typed(text: &str) -> Request {
-    Draft { text: text.to_owned(), picked: Vec::new() }.into()
+    Draft { text: text.to_owned(), ..Draft::default() }.into()
 }
 
 fn kept(number: usize) -> EventKind {
@@ -223,7 +224,7 @@ fn a_retry_is_merged_into_its_turn_live_and_in_a_saved_chat() {
     assert_eq!(chat.state.transcript.status().tokens, 20);
 
     let saved = [EventKind::Message { text: "Edit".to_owned() }].into_iter().chain(attempt()).chain(retry());
-    let mut reopened = State::new(Transcript::of(saved), unbounded_channel().0);
+    let mut reopened = State::new(Transcript::of(&saved.collect::<Vec<_>>()), unbounded_channel().0);
     assert_eq!(Screen::join(&mut reopened).rows(), merged);
 }
 
@@ -308,4 +309,25 @@ fn a_stop_returns_what_waits_and_what_is_sent_after_it_still_runs() {
     assert_eq!(chat.first.returned(), ["Two"]);
     assert_eq!(second.returned(), ["Three"]);
     assert_eq!(chat.run([]).0.message.text, "Instead");
+}
+
+#[test]
+fn a_message_that_is_sent_again_runs_once_and_is_handed_back_to_a_sender_who_was_away() {
+    let mut chat = Chat::new();
+    let send_all = |chat: &mut Chat, phone: &Screen| {
+        for text in ["One", "Two"] {
+            chat.state.enqueue_once(format!("id of {text}"), typed(text), phone.id);
+        }
+    };
+    for _ in 0..2 {
+        let phone = Screen::join(&mut chat.state);
+        send_all(&mut chat, &phone);
+    }
+    assert_eq!(chat.state.queue().waiting.len(), 1);
+    chat.run([kept(1), ended(TurnEnd::Failed, "No service.")]);
+
+    let mut phone = Screen::join(&mut chat.state);
+    send_all(&mut chat, &phone);
+    assert_eq!(phone.returned(), ["Two"]);
+    assert!(chat.requests.is_empty() && chat.first.returned().is_empty());
 }

@@ -11,7 +11,7 @@ use helve_gate::{Todo, TodoStatus};
 
 use self::entries::Entries;
 use self::turn::{Turn, track_activity};
-use crate::entry::{Activity, Content, Entry, EntryId, Kept, Status};
+use crate::entry::{Activity, Content, Entry, EntryId, Kept, Status, Text, Tone};
 use crate::protocol::{Draft, Update};
 
 #[derive(Default)]
@@ -32,10 +32,10 @@ pub(crate) struct Transcript {
 }
 
 impl Transcript {
-    pub(crate) fn of(events: impl IntoIterator<Item = EventKind>) -> Self {
+    pub(crate) fn of(events: &[EventKind]) -> Self {
         let mut transcript = Self::default();
         for event in events {
-            transcript.add(&event);
+            transcript.add(event);
             transcript.entries.take_changes();
         }
         transcript.status.activity = None;
@@ -62,7 +62,18 @@ impl Transcript {
     /// The user's message of this number, as it was typed.
     pub(crate) fn draft_of(&self, number: usize) -> Option<Draft> {
         let Content::Message { text, mentions, .. } = &self.message(number)?.content else { return None };
-        Some(Draft { text: text.clone(), picked: mentions.iter().map(|mention| mention.path.clone()).collect() })
+        let picked = mentions.iter().map(|mention| mention.path.clone()).collect();
+        Some(Draft { text: text.clone(), picked, ..Draft::default() })
+    }
+
+    pub(crate) fn first_message(&self) -> Option<&str> {
+        let Content::Message { text, .. } = &self.message(1)?.content else { return None };
+        Some(text)
+    }
+
+    /// A line of the session's own, which is not saved.
+    pub(crate) fn add_notice(&mut self, text: String) {
+        self.entries.push(None, Content::Notice(Text::new(Tone::Info, text)));
     }
 
     /// All that has changed since the last call.

@@ -4,11 +4,13 @@ mod commands;
 mod input;
 mod layout;
 mod oversight;
+mod serving;
 mod suggestions;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use helve_acp::{Hub, Launch};
 use helve_conversation::{Environment, EventKind, Journal};
 use helve_gate::{Allowed, RunningCommand};
 use helve_host::{AgentEnvironment, AgentOptions, Host};
@@ -16,7 +18,7 @@ use helve_session::{Approval, Command, Content, Text, Tone};
 
 use self::commands::Pick;
 use crate::approvals::Cards;
-use crate::chat::Chat;
+use crate::chat::{Chat, VIEWER};
 use crate::composer::Composer;
 use crate::list::Picker;
 use crate::mcp::Mcp;
@@ -35,7 +37,7 @@ pub(crate) enum TerminalRequest {
 }
 
 pub(crate) struct App {
-    environment: Arc<AgentEnvironment>,
+    hub: Arc<Hub>,
     chat: Chat,
     view: Viewport,
     /// The views to go back to from a subagent's.
@@ -45,6 +47,7 @@ pub(crate) struct App {
     picker: Option<Picker<Pick>>,
     files: Option<helve_workspace::Picker>,
     mcp: Option<Mcp>,
+    is_serving: bool,
     model: String,
     /// As of the last message or switch. Reading the settings for each frame would be slow.
     allowed: Allowed,
@@ -59,11 +62,15 @@ impl App {
         options.agent.get_or_insert_with(|| journal.agent().to_owned());
         let files = helve_workspace::Picker::new(host.workspace(), &[]).ok();
         let model = options.model.clone();
-        let environment = Arc::new(AgentEnvironment::new(host, options));
+        let hub =
+            helve_acp::open_hub(Launch { host, are_roots_given: true, options: options.clone(), saves_model: false });
+        let asked = updates.clone();
+        hub.client_approvals.watch(move |approval| asked.send(Update::ClientAsked(approval)).is_ok());
+        let (chat, _) = Chat::join(hub.chats.start(AgentEnvironment::new(hub.host().clone(), options), journal));
         Self {
-            chat: Chat::open(&environment, journal),
-            allowed: environment.allowed(),
-            environment,
+            allowed: chat.open.environment.allowed(),
+            chat,
+            hub,
             view: Viewport::default(),
             outer_views: Vec::new(),
             composer: Composer::new(),
@@ -71,6 +78,7 @@ impl App {
             picker: None,
             files,
             mcp: None,
+            is_serving: false,
             model: model.unwrap_or_default(),
             background: Vec::new(),
             terminal_requests: Vec::new(),
@@ -118,10 +126,12 @@ impl App {
             Update::Asked(approval) => self.show_approval(approval, false),
             Update::Returned(drafts) => self.composer.take_back(drafts),
             Update::Finished(finished) => self.composer.take_back(finished.unkept.into_iter().collect()),
+            Update::Said(_) | Update::Decided(_) | Update::Taken(_) => {}
+            Update::Options { .. } => self.show_options(),
             Update::Event(event) => match &event.kind {
                 EventKind::TurnStarted { model, .. } => {
                     self.model.clone_from(model);
-                    self.allowed = self.environment.allowed();
+                    self.allowed = self.environment().allowed();
                 }
                 EventKind::Rewound { .. } => self.show_end(),
                 _ => {}
@@ -162,13 +172,23 @@ impl App {
         if let Some(mcp) = self.mcp {
             mcp.stop().await;
         }
-        let Chat { id, session, transcript, .. } = self.chat;
-        session.close().await;
-        transcript.messages().next().map(|_| id)
+        self.hub.close().await;
+        self.chat.transcript.messages().next().map(|_| self.chat.open.id.clone())
     }
 
     fn host(&self) -> &Host {
-        self.environment.host()
+        self.hub.host()
+    }
+
+    fn environment(&self) -> &AgentEnvironment {
+        &self.chat.open.environment
+    }
+
+    fn show_options(&mut self) {
+        self.allowed = self.environment().allowed();
+        if let Some(model) = self.environment().options().model {
+            self.model = model;
+        }
     }
 
     /// Its effect is applied at once, so that the very next key sees it.
@@ -180,10 +200,13 @@ impl App {
     }
 
     fn show_approval(&mut self, approval: Approval, is_from_client: bool) {
-        let closed = approval.closed();
-        let updates = self.updates.clone();
+        let (watched, updates) = (approval.clone(), self.updates.clone());
         tokio::spawn(async move {
-            closed.await;
+            watched.closed().await;
+            // The chat's own decisions are in its transcript.
+            if let Some(decided) = watched.decided().filter(|decided| is_from_client && decided.by != VIEWER) {
+                let _ = updates.send(Update::Notice(Text::new(Tone::Info, &decided.report)));
+            }
             let _ = updates.send(Update::ApprovalClosed);
         });
         self.terminal_requests.push(TerminalRequest::Bell);

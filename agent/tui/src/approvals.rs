@@ -39,6 +39,12 @@ impl Cards {
         self.stopped_plan = closed.into_iter().rfind(Card::has_plan_review).or(self.stopped_plan.take());
     }
 
+    /// For a chat that has been left, and may go on without this viewer.
+    pub(crate) fn remove_chats_own(&mut self) {
+        self.remove_closed();
+        self.queue.retain(|card| card.is_from_client);
+    }
+
     pub(crate) fn count(&self) -> usize {
         self.queue.len()
     }

@@ -3,17 +3,18 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use helve_conversation::Journal;
 use helve_host::AgentEnvironment;
-use helve_session::{Queued, Session, Status, Update, Viewer};
+use helve_session::{Approval, OpenChat, Queued, Status, Update, Viewer};
 use tokio::sync::mpsc;
 
 use crate::stopwatch::Stopwatch;
 use crate::transcript::Transcript;
 
+/// How other viewers know this one.
+pub(crate) const VIEWER: &str = "the terminal";
+
 pub(crate) struct Chat {
-    pub(crate) id: String,
-    pub(crate) session: Session,
+    pub(crate) open: Arc<OpenChat<AgentEnvironment>>,
     pub(crate) viewer: Viewer,
     pub(crate) updates: mpsc::UnboundedReceiver<Update>,
     pub(crate) transcript: Transcript,
@@ -24,21 +25,20 @@ pub(crate) struct Chat {
 }
 
 impl Chat {
-    pub(crate) fn open(environment: &Arc<AgentEnvironment>, journal: Journal) -> Self {
-        let id = journal.id().to_owned();
-        let session = Session::start(Arc::clone(environment) as _, journal);
-        let (viewer, snapshot, updates) = session.subscribe();
-        let folder = environment.host().workspace().first_root().display().to_string();
-        Self {
-            id,
-            session,
+    /// Also returns the approvals that wait in it.
+    pub(crate) fn join(open: Arc<OpenChat<AgentEnvironment>>) -> (Self, Vec<Approval>) {
+        let (viewer, snapshot, updates) = open.session.subscribe(VIEWER);
+        let folder = open.environment.host().workspace().first_root().display().to_string();
+        let chat = Self {
+            open,
             viewer,
             updates,
             transcript: Transcript::new(folder, snapshot.entries),
+            stopwatch: snapshot.status.activity.is_some().then(Stopwatch::default),
             status: snapshot.status,
             queue: snapshot.queue.waiting,
-            stopwatch: None,
-        }
+        };
+        (chat, snapshot.approvals)
     }
 
     pub(crate) fn is_busy(&self) -> bool {

@@ -113,7 +113,7 @@ impl Composer {
     fn show(&mut self, message: Draft) -> Draft {
         self.menu.close();
         let text = std::mem::replace(&mut self.editor, Editor::new(&message.text)).text();
-        Draft { text, picked: std::mem::replace(&mut self.picked, message.picked) }
+        Draft { text, picked: std::mem::replace(&mut self.picked, message.picked), ..Draft::default() }
     }
 
     pub(crate) fn height(&self, screen: Rect) -> u16 {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use helve_acp::Hub;
 use helve_endpoint::{DEFAULT_PORT, Endpoint, HttpServer, Serving};
 use helve_gate::{Arguments, JOBS_GROUP, Observer, Outcome, ToolSpec};
-use helve_host::Host;
-use helve_session::{Approvals, Call, CallEnd, Text, Tone};
+use helve_session::{Call, CallEnd, Text, Tone};
 
 use crate::update::{Update, Updates};
 
@@ -17,12 +17,12 @@ pub(crate) struct Mcp {
     pub(crate) port: u16,
     /// How to register a client.
     pub(crate) greeting: String,
-    pub(crate) approvals: Arc<Approvals>,
     server: Serving,
 }
 
 impl Mcp {
-    pub(crate) async fn start(host: &Host, port: Option<u16>, updates: Updates) -> Result<Self> {
+    pub(crate) async fn start(hub: &Hub, port: Option<u16>, updates: Updates) -> Result<Self> {
+        let host = hub.host();
         let config = host.config(&drop)?;
         let usual = config.user.mcp.port.unwrap_or(DEFAULT_PORT);
         let token = host.mcp_token(&config)?;
@@ -36,12 +36,10 @@ impl Mcp {
              helve mcp{flag} --print-config claude|cursor|vscode|codex",
             server.url()
         );
-        let approvals = Arc::new(Approvals::default());
-        let log = Arc::new(CallLog(updates.clone()));
-        approvals.watch(move |approval| updates.send(Update::ClientAsked(approval)).is_ok());
-        let current = host.for_mcp_clients(Arc::clone(&approvals) as _, log, "run /mcp in Helve again");
+        let log = Arc::new(CallLog(updates));
+        let current = host.for_mcp_clients(Arc::clone(&hub.client_approvals) as _, log, "run /mcp in Helve again");
         let endpoint = Endpoint::following(helve_tools::for_outsiders(&host.gate_without_settings()), current);
-        Ok(Self { port: server.port(), greeting, approvals, server: server.spawn(endpoint, token) })
+        Ok(Self { port: server.port(), greeting, server: server.spawn(endpoint, token) })
     }
 
     pub(crate) async fn stop(self) {

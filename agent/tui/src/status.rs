@@ -41,6 +41,7 @@ pub(crate) struct StatusLine<'a> {
     pub(crate) model: &'a str,
     pub(crate) context: Option<ContextUse>,
     pub(crate) mcp_port: Option<u16>,
+    pub(crate) is_serving: bool,
 }
 
 impl StatusLine<'_> {
@@ -53,6 +54,7 @@ impl StatusLine<'_> {
                 .as_ref()
                 .map(|effort| format!("{effort} effort{}", if effort.is_ultra() { ", more tokens" } else { "" })),
             self.mcp_port.map(|port| format!("MCP :{port}")),
+            self.is_serving.then(|| "serving".to_owned()),
         ];
         let details: String = details.into_iter().flatten().flat_map(|detail| [" · ".to_owned(), detail]).collect();
         let mut right = Line::from(mode(self.allowed));

@@ -2,6 +2,7 @@
 //! any theme. Colour is never the only sign of anything.
 
 use helve_gate::printable;
+use ratatui_core::style::Color;
 pub use ratatui_core::style::Style;
 
 pub const PLAIN: Style = Style::new();
@@ -11,6 +12,8 @@ pub const GOOD: Style = Style::new().green();
 pub const BAD: Style = Style::new().red();
 pub const CAUTION: Style = Style::new().yellow();
 pub const ACCENT: Style = Style::new().cyan();
+/// A camera needs these very colours, whatever the theme.
+pub const QR_CODE: Style = Style::new().fg(Color::Indexed(231)).bg(Color::Indexed(16));
 pub(crate) const SELECTED: Style = Style::new().reversed();
 
 pub fn of_diff_line(line: &str) -> Style {

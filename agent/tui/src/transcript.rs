@@ -5,7 +5,8 @@ mod rows;
 use helve_session::{Call, Change, Content, Entry, EntryId};
 use helve_workspace::TurnId;
 
-use crate::text::Lines;
+use crate::text::{Lines, span};
+use crate::theme::QR_CODE;
 
 const MAX_CLIENT_CALLS: usize = 1000;
 
@@ -26,6 +27,7 @@ pub(crate) struct Item {
 
 enum Body {
     Welcome { folder: String },
+    QrCode(String),
     Content(Content),
 }
 
@@ -42,6 +44,7 @@ impl Item {
         self.drawn.take_if(|(drawn_for, _)| *drawn_for != width);
         let draw = || match &self.body {
             Body::Welcome { folder } => rows::welcome(folder, width),
+            Body::QrCode(text) => text.lines().map(|row| span(row, QR_CODE).into()).collect(),
             Body::Content(content) => rows::of(content, self.is_open, width),
         };
         &self.drawn.get_or_insert_with(|| (width, draw())).1
@@ -69,6 +72,10 @@ impl Transcript {
     /// For the UI's own entries.
     pub(crate) fn push(&mut self, content: Content) {
         self.items.push(Item::new(Body::Content(content)));
+    }
+
+    pub(crate) fn push_qr_code(&mut self, text: String) {
+        self.items.push(Item::new(Body::QrCode(text)));
     }
 
     /// An MCP client may call for days, so only its latest calls are kept.

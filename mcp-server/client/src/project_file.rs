@@ -1,9 +1,7 @@
 //! Edits to `mcpServers` in a project's settings that leave its comments, layout and encoding alone.
 
-use helve_workspace::TextFile;
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
-use serde_json::Value;
+use helve_workspace::jsonc::{self, input_of};
+use jsonc_parser::cst::CstObject;
 
 use crate::{Definition, Entry};
 
@@ -36,24 +34,5 @@ fn remove(servers: &CstObject, name: &str) -> bool {
 }
 
 fn edit(before: &[u8], change: impl FnOnce(&CstObject)) -> Result<Vec<u8>, String> {
-    let file = TextFile::decode(before).ok_or_else(|| format!("{NAME} is not text. Save it as UTF-8."))?;
-    let root = CstRootNode::parse(&file.text, &ParseOptions::default())
-        .map_err(|error| format!("{NAME} has a mistake: {error}. Correct it first."))?;
-    let servers = root.object_value_or_create().and_then(|settings| settings.object_value_or_create("mcpServers"));
-    change(&servers.ok_or_else(|| format!("{NAME} and its `mcpServers` must be objects. Correct it first."))?);
-    file.encode(&root.to_string())
-        .map_err(|character| format!("{NAME}'s encoding has no {character}. Save it as UTF-8."))
-}
-
-fn input_of(value: Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => CstInputValue::Bool(flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text),
-        Value::Array(items) => CstInputValue::Array(items.into_iter().map(input_of).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.into_iter().map(|(key, value)| (key, input_of(value))).collect())
-        }
-    }
+    jsonc::edit(NAME, before, |settings| settings.object_value_or_create("mcpServers").as_ref().map(change))
 }

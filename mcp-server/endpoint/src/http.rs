@@ -11,10 +11,10 @@ use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
+use helve_listener::{bearer_token, is_same_secret};
 use rmcp::model::ProtocolVersion;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
@@ -130,11 +130,7 @@ async fn limit_sessions(State(sessions): State<Arc<LocalSessionManager>>, reques
 }
 
 async fn require_token(State(token): State<Arc<str>>, request: Request, next: Next) -> Response {
-    let authorization = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-    let presented = authorization.and_then(|value| value.split_once(' '));
-    if presented.is_some_and(|(scheme, presented)| {
-        scheme.eq_ignore_ascii_case("bearer") && presented.trim().as_bytes().ct_eq(token.as_bytes()).into()
-    }) {
+    if bearer_token(request.headers()).is_some_and(|presented| is_same_secret(presented, &token)) {
         return next.run(request).await;
     }
     let message = "The bearer token is missing, or is another project's. In this project's folder, run \

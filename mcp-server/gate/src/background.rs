@@ -71,9 +71,12 @@ impl BackgroundCommands {
         self.0.borrow().iter().filter(|command| command.is_running()).map(|command| command.about.clone()).collect()
     }
 
-    /// Calls `show` after each start and end, for as long as Helve runs.
+    /// Calls `show` after each start and end, and at once if any is running.
     pub async fn follow(self, show: impl Fn(Vec<RunningCommand>)) {
         let mut changes = self.0.subscribe();
+        if !self.running().is_empty() {
+            changes.mark_changed();
+        }
         while changes.changed().await.is_ok() {
             show(self.running());
         }

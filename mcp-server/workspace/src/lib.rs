@@ -10,6 +10,7 @@ mod digest;
 mod encoding;
 mod error;
 mod input;
+pub mod jsonc;
 mod line_endings;
 mod locking;
 mod picker;

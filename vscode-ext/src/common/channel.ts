@@ -12,17 +12,24 @@ import type {
   ChatStatus,
   Draft,
   EntryId,
+  Invited,
   ListedGrant,
   Models,
-  ProviderModels,
+  PairedDevices,
+  ProviderEntry,
   Queued,
   RunningCommand,
   SlashCommand,
+  TriedProvider as Found,
 } from "./protocol.generated";
+
+export type { ProviderEntry };
 
 export const BUILD = "build";
 
 export type Message = Draft;
+
+export type SendCommand = Extract<ChatCommand, { message: Message }>;
 
 /** Code that was selected in an editor. */
 export interface Selection {
@@ -43,13 +50,9 @@ export interface ChatSummary {
   changed: string;
 }
 
-/** An entry of the `providers` setting. */
-export type ProviderEntry = { name: string; kind?: string; baseUrl?: string };
-
 export interface TriedProvider {
-  provider: ProviderEntry;
   key: string;
-  found: ProviderModels;
+  found: Found;
 }
 
 export interface Approval extends Omit<Approve, "review"> {
@@ -66,6 +69,8 @@ export interface HostState {
   agent: string;
   status: ChatStatus;
   queue: Queued[];
+  /** The texts of messages that have not reached Helve yet. */
+  unsent: string[];
   approvals: Approval[];
   /** `null` while no chat is open. */
   approvalMode: ApprovalMode | null;
@@ -83,6 +88,7 @@ export const INITIAL_STATE: HostState = {
   agent: BUILD,
   status: { activity: null, context: null, tokens: 0, goal: null, todos: [] },
   queue: [],
+  unsent: [],
   approvals: [],
   approvalMode: null,
   background: [],
@@ -114,17 +120,24 @@ export interface ChatApi {
   /** Returns those that are left. */
   revoke(id: string): Promise<ListedGrant[]>;
   stopCommand(id: number): Promise<void>;
+
+  refreshModels(): Promise<void>;
+  /** The name may be empty. The result has the one that it will be saved under. */
+  tryProvider(provider: ProviderEntry, key: string): Promise<TriedProvider>;
+
+  /** Starts to serve browsers if need be. */
+  invite(): Promise<Invited>;
+  stopServing(): Promise<PairedDevices>;
+  listDevices(): Promise<PairedDevices>;
+  revokeDevice(id: string): Promise<PairedDevices>;
 }
 
 /** The calls that each host implements in its own way. */
 export interface PlatformApi {
-  refreshModels(): Promise<void>;
   chooseModel(id: string): Promise<void>;
   chooseEffort(effort: string | null): Promise<void>;
   askForContextSize(): Promise<void>;
   askForKey(): Promise<void>;
-  /** The name may be empty. The result has the one that it will be saved under. */
-  tryProvider(provider: ProviderEntry, key: string): Promise<TriedProvider>;
   addProvider(tried: TriedProvider, model: string): Promise<void>;
   askToRemoveProvider(): Promise<void>;
 
@@ -147,6 +160,7 @@ export type PanelMessage =
 export type PanelAction =
   | { type: "focus" }
   | { type: "setUp" }
+  | { type: "settings"; invites: boolean }
   | { type: "typed"; typed: Typed; chatKey: string }
   | { type: "chatSaved"; chatKey: string }
   | { type: "draft"; message: Message; chatKey: string }
@@ -157,5 +171,6 @@ export type PanelAction =
 export type HostMessage =
   | PanelAction
   | { type: "state"; state: Partial<HostState> }
-  | { type: "transcript"; changes: Change[]; isWhole: boolean }
+  | { type: "chat"; chatId: string | null; changes: Change[] }
+  | { type: "transcript"; changes: Change[] }
   | { type: "result"; id: number; value?: unknown; error?: string };

@@ -39,6 +39,35 @@ export type RequestId = number;
  * A later entry has a higher id.
  */
 export type EntryId = number;
+export type Setting =
+  | {
+      type: "model";
+      id: string;
+    }
+  | {
+      type: "effort";
+      level: string | null;
+    }
+  | {
+      type: "contextSize";
+      model: string;
+      size: number;
+    }
+  | {
+      type: "key";
+      provider: string;
+      key: string;
+    }
+  | {
+      type: "provider";
+      provider: ProviderEntry;
+      key: string;
+      model: string;
+    }
+  | {
+      type: "noProvider";
+      name: string;
+    };
 /**
  * `primary` is one that the user talks to, `subagent` one that is given tasks, and `all`, the default, is both.
  */
@@ -96,6 +125,10 @@ export type EventKind =
   | (Mention & {
       type: "mention";
     })
+  | {
+      type: "imagesAttached";
+      count: number;
+    }
   | {
       type: "messageKept";
       number: number;
@@ -322,6 +355,10 @@ export type Content =
       type: "message";
       text: string;
       mentions: Mention[];
+      /**
+       * How many.
+       */
+      images: number;
       kept: Kept | null;
     }
   | {
@@ -412,7 +449,27 @@ export interface AgentRequests {
   };
   "_helve/tryProvider": {
     params: TryProvider;
-    result: ProviderModels;
+    result: TriedProvider;
+  };
+  "_helve/save": {
+    params: Save;
+    result: Saved;
+  };
+  "_helve/leave": {
+    params: Leave;
+    result: Nothing;
+  };
+  "_helve/about": {
+    params: ReadAbout;
+    result: About;
+  };
+  "_helve/live": {
+    params: ListLive;
+    result: LiveChats;
+  };
+  "_helve/file": {
+    params: ReadFile;
+    result: FileText;
   };
   "_helve/commands": {
     params: ListCommands;
@@ -449,6 +506,22 @@ export interface AgentRequests {
   "_helve/mcp/registration": {
     params: Register;
     result: Registration;
+  };
+  "_helve/serve/invite": {
+    params: Invite;
+    result: Invited;
+  };
+  "_helve/serve/stop": {
+    params: StopServing;
+    result: PairedDevices;
+  };
+  "_helve/serve/devices": {
+    params: ListDevices;
+    result: PairedDevices;
+  };
+  "_helve/serve/revoke": {
+    params: RevokeDevice;
+    result: PairedDevices;
   };
 }
 /**
@@ -505,6 +578,18 @@ export interface Draft {
    * Mentions that were chosen from a menu, and so may hold spaces.
    */
   picked: string[];
+  /**
+   * The queue leaves them out.
+   */
+  images?: Image[];
+  /**
+   * The sender's own. A message is taken only once for each id, so it can be sent again after a lost connection.
+   */
+  id?: string | null;
+}
+export interface Image {
+  mediaType: string;
+  base64: string;
 }
 export interface ReadResult {
   sessionId: string;
@@ -516,7 +601,12 @@ export interface CallResult {
    */
   text: string | null;
 }
-export interface ListModels {}
+export interface ListModels {
+  /**
+   * With it, the chat's own choice of a model counts.
+   */
+  sessionId?: string | null;
+}
 export interface Models {
   /**
    * Those in the settings, or else the local services that answer.
@@ -563,13 +653,92 @@ export interface PresetInfo {
  * Lists the models of a provider that is not in the settings yet.
  */
 export interface TryProvider {
-  /**
-   * An entry of `providers`.
-   */
-  provider: {
-    [k: string]: unknown;
-  };
+  provider: ProviderEntry;
   key: string;
+}
+/**
+ * An entry of `providers`.
+ */
+export interface ProviderEntry {
+  /**
+   * If it is empty, the provider is named after its host.
+   */
+  name: string;
+  kind?: string | null;
+  baseUrl?: string | null;
+  [k: string]: unknown;
+}
+export interface TriedProvider {
+  /**
+   * With the name and the address that it should be saved under.
+   */
+  provider: ProviderEntry;
+  name: string;
+  /**
+   * Its base URL, without a password or a query.
+   */
+  address: string;
+  models: ModelEntry[];
+  /**
+   * Why it listed none.
+   */
+  problem: string | null;
+  needsKey: boolean;
+  isUnreachable: boolean;
+}
+/**
+ * Changes the user's `config.jsonc` or keychain, for a window that has no settings of its own.
+ */
+export interface Save {
+  sessionId: string;
+  setting: Setting;
+}
+export interface Saved {
+  warning: string | null;
+}
+/**
+ * Like `session/close`, but a running turn goes on.
+ */
+export interface Leave {
+  sessionId: string;
+}
+export interface ReadAbout {}
+export interface About {
+  roots: string[];
+  access: Access;
+  settingsFile: string;
+  /**
+   * Set while the MCP endpoint runs.
+   */
+  mcpUrl: string | null;
+}
+export interface ListLive {}
+/**
+ * The chats that are open in the process. The one that was last opened or sent to comes first.
+ */
+export interface LiveChats {
+  chats: LiveChat[];
+}
+export interface LiveChat {
+  id: string;
+  /**
+   * The start of its first message, if it has one.
+   */
+  title: string | null;
+  isBusy: boolean;
+  /**
+   * For a decision.
+   */
+  isWaiting: boolean;
+}
+export interface ReadFile {
+  path: string;
+}
+export interface FileText {
+  /**
+   * For a folder, its entries. `null` if there is no such file.
+   */
+  text: string | null;
 }
 export interface ListCommands {}
 export interface Commands {
@@ -688,6 +857,54 @@ export interface Register {
 export interface Registration {
   text: string;
   instructions: string;
+}
+/**
+ * Starts to serve browsers, unless it does already. An earlier invitation stops working.
+ */
+export interface Invite {}
+export interface Invited {
+  invitation: Invitation;
+  /**
+   * Set if others on the network could read the traffic.
+   */
+  warning: string | null;
+}
+export interface Invitation {
+  /**
+   * It pairs the browser that opens it.
+   */
+  link: string;
+  /**
+   * Where to type `code` instead.
+   */
+  url: string;
+  code: string;
+  minutes: number;
+  /**
+   * The rows of the link's QR code, with 1 for dark. Empty if the link is too long for one.
+   */
+  modules: string[];
+}
+export interface StopServing {}
+export interface PairedDevices {
+  /**
+   * Set while browsers are served.
+   */
+  url: string | null;
+  devices: Device[];
+  /**
+   * The id of the one that asks.
+   */
+  own: string | null;
+}
+export interface Device {
+  id: string;
+  name: string;
+  paired: string;
+}
+export interface ListDevices {}
+export interface RevokeDevice {
+  id: string;
 }
 export interface AgentNotifications {
   "_helve/debug/event": {
@@ -835,6 +1052,10 @@ export interface EditorNotifications {
     params: McpCall;
     result: Nothing;
   };
+  "_helve/mcp/decided": {
+    params: Decided;
+    result: Nothing;
+  };
   "_helve/warning": {
     params: Warning;
     result: Nothing;
@@ -967,6 +1188,14 @@ export interface FailedChange {
  */
 export interface ChatUpdate {
   sessionId: string;
+  /**
+   * Only in the first. It is the same as on an earlier connection if the chat has stayed open since.
+   */
+  instance?: string | null;
+  /**
+   * `_helve/models` may have a new answer.
+   */
+  hasNewModel?: boolean;
   changes?: Change[];
   status?: ChatStatus | null;
   queue?: Queue | null;
@@ -978,6 +1207,10 @@ export interface ChatUpdate {
    * Comes with each status. The config option `approvals` changes it.
    */
   approvalMode?: ApprovalMode | null;
+  /**
+   * The message with this id has been taken, and will not be returned.
+   */
+  taken?: string | null;
   /**
    * Messages to put back into the message box, oldest first.
    */
@@ -1154,6 +1387,12 @@ export interface McpCall {
   summary: string;
   result: string;
   isAutoApproved: boolean;
+}
+/**
+ * Another viewer has decided on an MCP client's call.
+ */
+export interface Decided {
+  message: string;
 }
 export interface Warning {
   message: string;

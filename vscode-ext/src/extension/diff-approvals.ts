@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 
 import type { Approval } from "../common/channel";
 import type { Answer, ApprovalId, Approve } from "../common/protocol.generated";
-import { Approvals } from "../host/approvals";
+import { Approvals, withText } from "../host/approvals";
 import type { HelveProcess } from "./helve-process";
 import { type Buffers, unsavedFiles } from "./buffers";
 import type { Memory } from "./memory";
@@ -73,8 +73,7 @@ export class DiffApprovals extends Approvals {
     try {
       await this.closeDiff(id);
     } finally {
-      if (text === undefined) respond?.(answer);
-      else respond?.(answer.decision === "remember" ? { ...answer, text } : { decision: "amend", text });
+      respond?.(text === undefined ? answer : withText(answer, text));
     }
     if (diff && edited !== undefined && !accepts) await rescue({ path: diff.path, text: edited });
   }

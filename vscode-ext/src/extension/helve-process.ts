@@ -25,6 +25,7 @@ export class HelveProcess extends HelveClient {
   private temporaryFolder?: string;
   private crashes: number[] = [];
 
+  readonly outlivesConnection = false;
   readonly onDidConfigure = this.configured.event;
 
   constructor(

@@ -7,7 +7,6 @@ import type { ApprovalId } from "../common/protocol.generated";
 import { showBackgroundCommands } from "../host/background";
 import { Chat } from "../host/chat";
 import { chatApi } from "../host/chat-api";
-import { ModeSwitch } from "../host/mode-switch";
 import { Activity } from "./activity";
 import { Buffers } from "./buffers";
 import { DebugBridge } from "./debug/bridge";
@@ -21,7 +20,6 @@ import { Memory } from "./memory";
 import { reporting, warn } from "./messages";
 import { ModelChoice } from "./models";
 import { Panel } from "./panel";
-import { onDidChangeAutoApproval } from "./settings";
 import { Texts } from "./texts";
 import { Viewer } from "./viewer";
 import { showWaiting } from "./waiting";
@@ -44,20 +42,17 @@ export function activate(context: vscode.ExtensionContext): void {
   const viewer = new Viewer(helve, texts);
   const memory = new Memory(vscode.Uri.joinPath(context.globalStorageUri, "workspaces").fsPath);
   const approvals = new DiffApprovals(helve, panel, texts, buffers, memory);
-  const modes = new ModeSwitch(helve, panel);
-  const chat = new Chat(helve, panel, modes, memory, warn);
-  const models = new ModelChoice(helve, keys, panel);
+  const chat = new Chat(helve, panel, memory, warn);
+  const models = new ModelChoice(helve, chat, keys, panel);
   const mcp = new Mcp(helve, memory, (context.extension.packageJSON as { version: string }).version);
   showBackgroundCommands(helve, panel);
 
   const api: HostApi = {
-    ...chatApi(helve, chat, approvals),
-    refreshModels: () => models.refresh(),
+    ...chatApi(helve, chat, approvals, models),
     chooseModel: (id) => models.choose("model", id),
     chooseEffort: (effort) => models.choose("effort", effort),
     askForContextSize: () => models.askForContextSize(),
     askForKey: () => models.askForKey(),
-    tryProvider: (provider, key) => models.try(provider, key),
     addProvider: (tried, model) => models.add(tried, model),
     askToRemoveProvider: () => models.askToRemove(),
     showDiff: (id) => approvals.show(id),
@@ -81,6 +76,7 @@ export function activate(context: vscode.ExtensionContext): void {
     removeProvider: () => models.askToRemove(),
     setApiKey: () => models.askForKey(),
     openSettings: () => vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),
+    serve: () => panel.reveal({ type: "settings", invites: true }),
     restart: () => helve.restart(),
     accept: (uri?: vscode.Uri) => approvals.acceptShown(uri),
     allow: (uri?: vscode.Uri) => approvals.allowShown(uri),
@@ -97,7 +93,6 @@ export function activate(context: vscode.ExtensionContext): void {
     panel.register(api),
     handOverWhenReplaced(helve, memory),
     registerQuickFix(),
-    onDidChangeAutoApproval((isOn) => modes.followSetting(isOn)),
     vscode.window.registerTreeDataProvider("helve.activity", new Activity(helve, approvals)),
     showWaiting(approvals),
     ...Object.entries(commands).map(([name, run]) =>

@@ -2,18 +2,12 @@
 
 import * as vscode from "vscode";
 
+import { MCP_CLIENTS } from "../common/mcp-clients";
 import type { McpAddress, McpClient } from "../common/protocol.generated";
 import type { HelveProcess } from "./helve-process";
 import type { Memory } from "./memory";
-import { reporting, warn } from "./messages";
+import { inert, reporting, warn } from "./messages";
 import { access } from "./settings";
-
-const CLIENTS: Record<McpClient, string> = {
-  claude: "Claude Code",
-  cursor: "Cursor",
-  vscode: "VS Code",
-  codex: "Codex",
-};
 
 export class Mcp {
   private readonly status = vscode.window.createStatusBarItem("helve.mcp", vscode.StatusBarAlignment.Right);
@@ -29,6 +23,7 @@ export class Mcp {
     this.status.name = "Helve MCP endpoint";
     this.status.command = "helve.mcp.copyConfiguration";
     helve.on("_helve/warning", ({ message }) => warn(message));
+    helve.on("_helve/mcp/decided", ({ message }) => void vscode.window.showInformationMessage(inert(message)));
     // Start again when the port or the token may have changed, and after a crash.
     const resume = (): void => void (this.endpoint && reporting(() => this.start()));
     for (const event of [helve.onDidConfigure, helve.onDidRestart]) event(resume);
@@ -79,7 +74,7 @@ export class Mcp {
   }
 
   async copyConfiguration(): Promise<void> {
-    const items = Object.entries(CLIENTS).map(([client, label]) => ({ label, client: client as McpClient }));
+    const items = Object.entries(MCP_CLIENTS).map(([client, label]) => ({ label, client: client as McpClient }));
     const picked = await vscode.window.showQuickPick(items, { title: "Copy Helve's MCP configuration for" });
     if (!picked) return;
     await this.turnOn();

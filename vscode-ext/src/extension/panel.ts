@@ -14,10 +14,6 @@ export class Panel extends PanelLink {
     super();
   }
 
-  get hasBeenOpened(): boolean {
-    return this.view !== undefined;
-  }
-
   get isVisible(): boolean {
     return this.view?.visible ?? false;
   }
@@ -68,11 +64,11 @@ export class Panel extends PanelLink {
   }
 }
 
-/** The policy allows no image, no connection and no inline script or style. */
+/** The policy allows no outside image, no connection and no inline script or style. */
 function page(webview: vscode.Webview, dist: vscode.Uri): string {
   const file = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(dist, name)).toString();
   const nonce = crypto.randomUUID();
-  const sources = `script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; font-src ${webview.cspSource}`;
+  const sources = `script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; font-src ${webview.cspSource}; img-src data:`;
   return `<!doctype html>
 <html lang="en">
   <head>

@@ -27,13 +27,6 @@ export async function setUserSetting(name: string, value: unknown): Promise<void
   await vscode.workspace.getConfiguration().update(name, value, vscode.ConfigurationTarget.Global);
 }
 
-export function onDidChangeAutoApproval(listener: (isOn: boolean) => void): vscode.Disposable {
-  const name = "helve.autoApproveWrites";
-  return vscode.workspace.onDidChangeConfiguration((change) => {
-    if (change.affectsConfiguration(name)) listener(userSetting(name) === true);
-  });
-}
-
 /** The `helve.*` settings that are set, in the shape of `config.jsonc`. A default must not hide that file's value. */
 export function editorSettings(extension: vscode.Extension<unknown>): Record<string, unknown> {
   const settings: Record<string, unknown> = {};

@@ -5,6 +5,7 @@ import { basename, resolve } from "node:path";
 
 import * as vscode from "vscode";
 
+import { locationIn } from "../common/location";
 import type { HelveProcess } from "./helve-process";
 import { inert } from "./messages";
 import { editorUri, realPath } from "./paths";
@@ -16,16 +17,16 @@ export class Viewer {
     private readonly texts: Texts,
   ) {}
 
-  /** The path may be a model's, so it must lie in the workspace. It may end in `:LINE` or `#LLINE`. */
+  /** The path may be a model's, so it must lie in the workspace. */
   async openFile(given: string): Promise<void> {
-    const [, path = given, line] = /^(.*?)(?::|#L)(\d+)(?:[-:]L?\d+)?$/.exec(given) ?? [];
+    const { path, line } = locationIn(given);
     const real = realPath(resolve(this.helve.roots[0], path));
     const uri = existsSync(real) ? editorUri(real) : undefined;
     if (!uri) throw new Error(`${path} is not in the workspace.`);
     if ((await vscode.workspace.fs.stat(uri)).type & vscode.FileType.Directory) {
       return vscode.commands.executeCommand("revealInExplorer", uri);
     }
-    const start = line ? new vscode.Position(Math.max(Number(line) - 1, 0), 0) : undefined;
+    const start = line ? new vscode.Position(line - 1, 0) : undefined;
     await vscode.commands.executeCommand("vscode.open", uri, { selection: start && new vscode.Range(start, start) });
   }
 

@@ -99,6 +99,11 @@ export class Approvals {
   }
 }
 
+/** `answer` accepts a change, and this makes it accept `text` for the file instead. */
+export function withText(answer: Answer, text: string): Answer {
+  return answer.decision === "remember" ? { ...answer, text } : { decision: "amend", text };
+}
+
 function repeats(request: Approve, earlier: Approve): boolean {
   const subject = ({ job, title, command, review }: Approve): string => JSON.stringify([job, title, command, review]);
   return subject(request) === subject(earlier);

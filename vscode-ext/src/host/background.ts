@@ -7,5 +7,5 @@ export function showBackgroundCommands(helve: HelveClient, panel: PanelLink): vo
   const clear = (): void => panel.setState({ background: [] });
   helve.onDidDisconnect(clear);
   // Until the next one has started, the last Helve may still report commands that it is ending.
-  helve.onDidRestart(() => void helve.agent().then(clear, clear));
+  if (!helve.outlivesConnection) helve.onDidRestart(() => void helve.agent().then(clear, clear));
 }

@@ -2,21 +2,17 @@
 
 import { type NewSessionRequest, RequestError } from "@agentclientprotocol/sdk";
 
-import { BUILD, type ChatSummary, INITIAL_STATE, type Message, NEW_CHAT, type Typed } from "../common/channel";
-import type { ApprovalMode, Change, ChatCommand, ChatUpdate, EntryId, Queue } from "../common/protocol.generated";
+import { type ChatSummary, INITIAL_STATE, NEW_CHAT, type Typed } from "../common/channel";
+import type { ApprovalMode, Change, ChatCommand, ChatUpdate, EntryId } from "../common/protocol.generated";
 import type { HelveClient } from "./helve-client";
-import type { ModeSwitch } from "./mode-switch";
+import type { Outgoing } from "./outbox";
 import type { PanelLink } from "./panel-link";
-
-const EMPTY_QUEUE: Queue = { starting: null, waiting: [] };
+import { Sender } from "./sender";
 
 /** What outlives the host. */
 export interface SavedChat {
   openChat?: string;
-  /** They go back into the message box after a reload. */
-  queued?: Message[];
-  /** So does this, unless the chat has taken it by then. */
-  starting?: Message;
+  outbox?: Outgoing[];
   /** A saved chat does not know of an agent that was chosen after its last message. */
   agent?: string;
   /** The one that the user has chosen for the open chat. */
@@ -30,56 +26,47 @@ export interface ChatStore {
 }
 
 export class Chat {
-  private id: string | null = null;
+  private readonly sender: Sender;
   private session?: Promise<string>;
-  /** As last told. If the connection is lost, these messages go back into the message box. */
-  private queue = EMPTY_QUEUE;
-  private key: string;
-  /** The latest that went back into the message box. A retry may send it from the session. */
-  private returned?: Message;
+  /** It stays while the connection is lost, and so does the transcript. */
+  id: string | null = null;
+  /** Its id, once it has been saved. */
+  key = NEW_CHAT;
 
   constructor(
     private readonly helve: HelveClient,
     private readonly panel: PanelLink,
-    private readonly modes: ModeSwitch,
     private readonly store: ChatStore,
     private readonly warn: (message: string) => void,
   ) {
-    const { openChat = NEW_CHAT, queued = [] } = store.read();
-    this.key = openChat;
-    this.returnMessages(queued);
+    this.sender = new Sender(helve, panel, this, store);
     helve.on("_helve/chat", (update) => {
-      if (update.sessionId === this.id && !helve.isClosing) this.show(update);
+      if ((update.instance || update.sessionId === this.id) && !helve.isClosing) this.show(update);
     });
     helve.onDidDisconnect(() => this.disconnect());
     helve.onDidRestart((crash) => this.reopen(crash));
-    panel.onDidLoad(() => this.showTyped(this.key));
+    panel.onDidLoad(() => this.showTyped(this.id ? this.key : (store.read().openChat ?? NEW_CHAT)));
     // If it cannot be opened, the first message fails and says why.
     panel.onDidLoad(() => void this.opened().catch(() => undefined));
   }
 
   async command(command: ChatCommand): Promise<void> {
+    if ("message" in command) return this.sender.send(command);
     if (command.type === "stop" && !this.session) return;
-    try {
-      await this.helve.ask("_helve/command", { sessionId: await this.opened(), command });
-    } catch (error) {
-      if ("message" in command) this.returnMessages([command.message]);
-      throw error;
-    }
+    await this.helve.ask("_helve/command", { sessionId: await this.opened(), command });
   }
 
   keepTyped(key: string, value: unknown): void {
     this.store.update({ typed: { ...this.store.read().typed, [key]: value ?? undefined } });
   }
 
-  async chooseAgent(name: string): Promise<void> {
-    await this.setAgent(await this.opened(), name);
+  async setOption(configId: "agent" | "approvals" | "model" | "effort", value: string): Promise<void> {
+    await this.setOptionOf(await this.opened(), configId, value);
   }
 
   async chooseMode(mode: ApprovalMode): Promise<void> {
-    await this.opened();
+    await this.setOption("approvals", mode);
     this.store.update({ mode });
-    await this.modes.choose(mode);
   }
 
   async resultOf(call: EntryId): Promise<string | null> {
@@ -95,13 +82,12 @@ export class Chat {
     }));
   }
 
-  /** Closing the current session ends its turn, withdraws its questions and returns its waiting messages. */
   async open(id: string | null): Promise<void> {
     if (id !== null && id === this.id) return;
     await this.begin(async () => {
-      this.leaveMode();
-      if (this.id) await (await this.helve.agent()).request("session/close", { sessionId: this.id });
-      this.showAgent(BUILD);
+      if (this.id) await this.leave(this.id);
+      this.id = null;
+      this.store.update({ mode: undefined, agent: undefined });
       return this.load(id);
     });
   }
@@ -118,15 +104,22 @@ export class Chat {
     return this.session ?? this.begin(() => this.restore());
   }
 
+  /** Its waiting messages are returned. An editor also ends its turn, unless a browser shows it. */
+  private async leave(sessionId: string): Promise<void> {
+    if (this.helve.outlivesConnection) await this.helve.ask("_helve/leave", { sessionId });
+    else await (await this.helve.agent()).request("session/close", { sessionId });
+    this.sender.chatWasLeft();
+  }
+
   /** Opens the chat as it was left, by this host or by the last. */
   private async restore(): Promise<string> {
-    const { openChat = null, agent, starting } = this.store.read();
+    const { openChat = null, agent, mode } = this.store.read();
+    if (this.helve.outlivesConnection)
+      return this.load(this.id ?? openChat ?? (await this.helve.ask("_helve/live", {})).chats[0]?.id ?? null);
     const id = await this.load(openChat);
     // Its file may have gone since.
-    if (agent) await this.setAgent(id, agent).catch(() => undefined);
-    const { mode } = this.store.read();
-    if (mode) await this.modes.choose(mode);
-    if (starting && starting.text !== this.panel.lastMessage) this.returnMessages([starting]);
+    if (agent) await this.setOptionOf(id, "agent", agent).catch(() => undefined);
+    if (mode && this.store.read().mode) await this.setOptionOf(id, "approvals", mode);
     return id;
   }
 
@@ -143,42 +136,31 @@ export class Chat {
   private async load(id: string | null): Promise<string> {
     const agent = await this.helve.agent();
     const place: NewSessionRequest = { cwd: this.helve.roots[0], mcpServers: [] };
-    this.showTyped(id ?? NEW_CHAT);
-    this.reset(id);
-    try {
-      if (id) await agent.request("session/load", { ...place, sessionId: id });
-    } catch (error) {
-      // Any other error means that the connection is gone, and the chat may be fine.
-      if (!(error instanceof RequestError)) throw error;
-      this.warn(error.message);
-      this.leaveMode();
-      id = null;
+    const wasNeverSaved = id === this.id && this.key === NEW_CHAT;
+    if (id !== this.id) this.showTyped(id ?? NEW_CHAT);
+    if (id) {
+      try {
+        await agent.request("session/load", { ...place, sessionId: id });
+        return id;
+      } catch (error) {
+        // Any other error means that the connection is gone, and the chat may be fine.
+        if (!(error instanceof RequestError)) throw error;
+        if (!wasNeverSaved) this.warn(error.message);
+        this.store.update({ mode: undefined });
+      }
     }
-    this.store.update({ openChat: id ?? undefined });
-    if (!id) {
-      this.showTyped(NEW_CHAT);
-      id = (await agent.request("session/new", place)).sessionId;
-      this.reset(id);
-    }
-    this.modes.attach(id);
-    return id;
-  }
-
-  private leaveMode(): void {
-    this.store.update({ mode: undefined });
-    this.modes.leaveChat();
+    this.showTyped(NEW_CHAT);
+    return (await agent.request("session/new", place)).sessionId;
   }
 
   private disconnect(): void {
-    const { starting, waiting } = this.queue;
-    this.returnMessages([starting, ...waiting.map(({ draft }) => draft)].filter((draft) => draft !== null));
+    if (this.helve.outlivesConnection) return;
     this.id = null;
-    this.showQueue(EMPTY_QUEUE);
-    this.panel.setState({ status: INITIAL_STATE.status });
+    this.panel.setState({ status: INITIAL_STATE.status, queue: [], approvalMode: null });
   }
 
   private reopen(crash?: string): void {
-    if (!this.session) return;
+    if (!this.session && !this.helve.outlivesConnection) return;
     const load = async (): Promise<string> => {
       const id = await this.restore();
       if (crash) this.panel.showWarning(`Helve stopped unexpectedly (${crash}) and has been restarted.`);
@@ -187,54 +169,36 @@ export class Chat {
     this.begin(load).catch(() => undefined);
   }
 
-  private async setAgent(sessionId: string, value: string): Promise<void> {
-    await (await this.helve.agent()).request("session/set_config_option", { sessionId, configId: "agent", value });
-    this.showAgent(value);
+  private async setOptionOf(sessionId: string, configId: string, value: string): Promise<void> {
+    await (await this.helve.agent()).request("session/set_config_option", { sessionId, configId, value });
   }
 
-  private show({ sessionId, changes = [], status, queue, agent, returned = [] }: ChatUpdate): void {
+  private show(update: ChatUpdate): void {
+    const { sessionId, instance, changes = [], status, queue, agent, approvalMode } = update;
     // A new chat is saved with its first message. Until then there is nothing to reopen.
-    if (this.key === NEW_CHAT && changes.some(savesChat)) {
-      this.store.update({ openChat: sessionId });
+    const isSaved = changes.some(savesChat);
+    if (instance) {
+      this.id = sessionId;
+      this.panel.showWhole(sessionId, changes);
+      if (!isSaved) this.showTyped(NEW_CHAT);
+      this.store.update({ openChat: isSaved ? sessionId : undefined });
+    } else if (changes.length > 0) this.panel.showChanges(changes);
+    if (isSaved && this.key === NEW_CHAT) {
+      this.store.update({ openChat: (this.key = sessionId) });
       this.panel.prompt({ type: "chatSaved", chatKey: sessionId });
-      this.key = sessionId;
+      this.sender.chatWasSaved(NEW_CHAT);
     }
-    if (changes.length > 0) this.panel.showChanges(changes);
     if (status) this.panel.setState({ status });
-    if (queue) this.showQueue(queue);
-    if (agent) this.showAgent(agent);
-    this.returnMessages(returned);
-  }
-
-  private showQueue(queue: Queue): void {
-    this.queue = queue;
-    const starting = queue.starting ?? undefined;
-    this.store.update({ queued: queue.waiting.flatMap(({ draft }) => draft ?? []), starting });
-    if (starting && starting.text === this.returned?.text) this.panel.prompt({ type: "resent", message: starting });
-    if (starting) this.returned = undefined;
-    this.panel.setState({ queue: queue.waiting });
-  }
-
-  private showAgent(agent: string): void {
-    this.store.update({ agent });
-    this.panel.setState({ agent });
+    if (queue) this.panel.setState({ queue: queue.waiting });
+    if (approvalMode) this.panel.setState({ approvalMode });
+    if (agent) this.panel.setState({ agent });
+    if (agent && !instance) this.store.update({ agent });
+    this.sender.follow(update);
   }
 
   private showTyped(chatKey: string): void {
     this.key = chatKey;
     this.panel.prompt({ type: "typed", typed: this.store.read().typed ?? {}, chatKey });
-  }
-
-  private returnMessages(messages: Message[]): void {
-    for (const message of messages) this.panel.prompt({ type: "draft", message, chatKey: this.key });
-    this.returned = messages.at(-1) ?? this.returned;
-  }
-
-  private reset(id: string | null): void {
-    this.id = id;
-    this.panel.clearTranscript();
-    this.panel.setState({ chatId: id, status: INITIAL_STATE.status });
-    this.showQueue(EMPTY_QUEUE);
   }
 }
 

@@ -14,13 +14,15 @@ export abstract class HelveClient {
   protected readonly disconnected = new Emitter();
   protected readonly restarted = new Emitter<string | undefined>();
 
-  /** The sessions and the open questions of the last connection are gone. */
+  /** The open questions of the last connection are gone, and its sessions must be loaded again. */
   readonly onDidDisconnect = this.disconnected.event;
   /** Follows a disconnection: the next request goes to a new connection. It gives the cause, if that was a crash. */
   readonly onDidRestart = this.restarted.event;
   /** The host is shutting down, so what the user has not finished should be remembered for the next one. */
   isClosing = false;
 
+  /** Helve is not this host's own process, so its chats go on while the connection is lost. */
+  abstract readonly outlivesConnection: boolean;
   /** The workspace's folders. */
   abstract readonly roots: [string, ...string[]];
 

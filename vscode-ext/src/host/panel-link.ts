@@ -20,7 +20,7 @@ export abstract class PanelLink {
   private readonly loaded = new Emitter();
   private turns: Turn[] = [];
   private held: PanelAction[] = [];
-  private batch?: { changes: Change[]; isWhole: boolean };
+  private batch?: Change[];
   protected state = INITIAL_STATE;
   protected isReady = false;
   protected isFocused = false;
@@ -29,10 +29,11 @@ export abstract class PanelLink {
 
   protected abstract send(message: HostMessage): void;
 
-  get lastMessage(): string | undefined {
-    const entries = this.turns.at(-1)?.entries ?? [];
-    const content = entries.find(({ parent, content }) => parent === null && content.type === "message")?.content;
-    return content?.type === "message" ? content.text : undefined;
+  /** How many of the user's messages end with `text`. A command's name may stand before it. */
+  copiesOf(text: string): number {
+    const entries = this.turns.flatMap((turn) => turn.entries);
+    return entries.filter(({ parent, content }) => !parent && content.type === "message" && content.text.endsWith(text))
+      .length;
   }
 
   setState(state: Partial<HostState>): void {
@@ -45,7 +46,7 @@ export abstract class PanelLink {
   showChanges(changes: Change[]): void {
     this.turns = applyChanges(this.turns, changes);
     if (!this.batch) setTimeout(() => this.flush(), BATCH_MS);
-    this.batch = { changes: [...(this.batch?.changes ?? []), ...changes], isWhole: this.batch?.isWhole ?? false };
+    this.batch = [...(this.batch ?? []), ...changes];
   }
 
   /** Adds a warning of the host's own to the last turn. */
@@ -57,8 +58,9 @@ export abstract class PanelLink {
     this.showChanges([{ type: "put", entry: { id, turn: last?.key ?? 0, parent: null, content } }]);
   }
 
-  clearTranscript(): void {
-    this.turns = [];
+  showWhole(chatId: string, changes: Change[]): void {
+    this.turns = applyChanges([], changes);
+    this.state = { ...this.state, chatId };
     this.sendTranscript();
   }
 
@@ -88,12 +90,12 @@ export abstract class PanelLink {
 
   private sendTranscript(): void {
     const changes = this.turns.flatMap(({ entries }) => entries.map((entry): Change => ({ type: "put", entry })));
-    this.batch = { changes, isWhole: true };
-    this.flush();
+    this.batch = undefined;
+    this.post({ type: "chat", chatId: this.state.chatId, changes });
   }
 
   private flush(): void {
-    if (this.batch) this.post({ type: "transcript", ...this.batch });
+    if (this.batch) this.post({ type: "transcript", changes: this.batch });
     this.batch = undefined;
   }
 

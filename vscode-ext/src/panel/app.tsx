@@ -17,6 +17,7 @@ import { History } from "./history";
 import { BusyContext, useHost, useSignals } from "./host";
 import { Permissions } from "./permissions";
 import { SetUp } from "./set-up";
+import { Settings } from "./settings";
 import { TodoList } from "./todo-list";
 import { TranscriptView, announcementOf } from "./transcript-view";
 import { Welcome } from "./welcome";
@@ -26,17 +27,24 @@ export function App(): VNode {
   const [state, setState] = useState(INITIAL_STATE);
   const [page, setPage] = useState<Page>("chat");
   const [turns, setTurns] = useState<Turn[]>([]);
+  // How often a command has asked for the settings page to invite a browser.
+  const [invitations, setInvitations] = useState(0);
   // A size that the user has just set, for a measurement that was made with another.
   const [resized, setResized] = useState<{ of: ContextUse | null; size: number }>();
   const { activity, context: measured, goal, todos } = state.status;
 
   useSignals((signal) => {
     if (signal.type === "state") setState((state) => ({ ...state, ...signal.state }));
-    else if (signal.type === "setUp" || signal.type === "permissions") setPage(signal.type);
+    else if (signal.type === "setUp" || signal.type === "permissions" || signal.type === "settings")
+      setPage(signal.type);
     else if (signal.type === "focus" || signal.type === "selection") setPage("chat");
     else if (signal.type === "contextSize") setResized({ of: measured, size: signal.size });
-    else if (signal.type === "transcript")
-      setTurns((turns) => applyChanges(signal.isWhole ? [] : turns, signal.changes));
+    else if (signal.type === "transcript") setTurns((turns) => applyChanges(turns, signal.changes));
+    else if (signal.type === "chat") {
+      setState((state) => ({ ...state, chatId: signal.chatId }));
+      setTurns(applyChanges([], signal.changes));
+    }
+    if (signal.type === "settings" && signal.invites) setInvitations((count) => count + 1);
   });
   useLayoutEffect(() => {
     const tellFocus = (): void => host.channel.post({ type: "focus", hasFocus: document.hasFocus() });
@@ -62,6 +70,7 @@ export function App(): VNode {
       <main>
         {shown === "history" && <History state={state} onClose={() => setPage("chat")} />}
         {shown === "permissions" && <Permissions onClose={() => setPage("chat")} />}
+        {shown === "settings" && <Settings invitations={invitations} onClose={() => setPage("chat")} />}
         {shown === "setUp" && <SetUp models={models} isFirst={page === "chat"} onDone={() => setPage("chat")} />}
         {shown === "chat" && isEmpty && <Welcome models={models} />}
         {!isEmpty && (

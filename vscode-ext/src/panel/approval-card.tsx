@@ -24,6 +24,9 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
     event.preventDefault();
     decide({ decision: "reject", reason }, event);
   };
+  const ruleOffer = offer && diff !== "unopened" && (
+    <RuleOffer offer={offer} refusedRule={refusedRule} onDecide={decide} />
+  );
   return (
     <div class="approval" role="group" aria-label={choices || isSecret ? "Question" : "Approval"}>
       {caller && (
@@ -36,13 +39,14 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
       )}
       <div class="heading">
         <strong>{heading}</strong>
-        {diff === "opened" && (
+        {diff === "opened" && !host.parts.Diff && (
           <button class="link" onClick={() => host.do("showDiff", id)}>
             Show diff
           </button>
         )}
       </div>
       {rationale.length > 0 && <p class="sentence">{rationale.join("\n")}</p>}
+      {diff === "opened" && host.parts.Diff && <host.parts.Diff id={id} />}
       {command !== null && <pre class="command">{command}</pre>}
       {caution && (
         <Callout tone="warning">
@@ -88,7 +92,15 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
           />
         </div>
       )}
-      {offer && diff !== "unopened" && <RuleOffer offer={offer} refusedRule={refusedRule} onDecide={decide} />}
+      {ruleOffer && diff === "opened" && host.parts.Diff ? (
+        // The diff needs the room.
+        <details open={refusedRule !== null}>
+          <summary class="link">Allow changes like this…</summary>
+          {ruleOffer}
+        </details>
+      ) : (
+        ruleOffer
+      )}
     </div>
   );
 }

@@ -52,6 +52,7 @@ export function Banners({ state, lacksModel }: { state: HostState; lacksModel: b
 
   return (
     <section class="banners" aria-label="Notices" aria-live="polite">
+      {host.parts.Banners && <host.parts.Banners />}
       {banners.map(({ tone, text, action, act }) => (
         <Callout key={action} tone={tone}>
           <Sentence text={text} />{" "}

@@ -9,9 +9,14 @@ const MAX_HIGHLIGHTED_CHARS = 12_000;
 
 let highlighter: ReturnType<typeof createLowlight> | undefined;
 
-export function CodeBlock({ code, language }: { code: string; language: string }): VNode {
+/** `language` may be a file's extension. Returns nothing if it is not known. */
+export function highlighted(code: string, language: string): RootContent[] | undefined {
   highlighter ??= createLowlight(common);
-  const canHighlight = code.length <= MAX_HIGHLIGHTED_CHARS && highlighter.registered(language);
+  return highlighter.registered(language) ? highlighter.highlight(language, code).children : undefined;
+}
+
+export function CodeBlock({ code, language }: { code: string; language: string }): VNode {
+  const nodes = code.length <= MAX_HIGHLIGHTED_CHARS ? highlighted(code, language) : undefined;
   return (
     <div class="code-block">
       <div class="heading">
@@ -19,7 +24,7 @@ export function CodeBlock({ code, language }: { code: string; language: string }
         <CopyButton text={code} label="Copy code" />
       </div>
       <pre tabIndex={0}>
-        <code>{canHighlight ? highlighter.highlight(language, code).children.map(render) : code}</code>
+        <code>{nodes?.map(render) ?? code}</code>
       </pre>
     </div>
   );

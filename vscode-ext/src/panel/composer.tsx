@@ -8,6 +8,7 @@ import type { ApprovalId, Queued } from "../common/protocol.generated";
 import { AgentPicker, type Agents, titleOf } from "./agent-picker";
 import { type Draft, EMPTY_DRAFT, toMessage } from "./draft";
 import { useHost, useSignals } from "./host";
+import { AttachButton, MAX_IMAGES, Thumbnails, imageOf } from "./images";
 import { ModePicker } from "./mode-picker";
 import { Icon, IconButton, compact, isComposing } from "./parts";
 import { MENU_ID, useCompletion } from "./suggestions";
@@ -17,6 +18,9 @@ const DEBUG = "/debug ";
 /** With no more words, it opens the page that lists them. */
 const PERMISSIONS = "/permissions";
 
+/** There, the focus would bring up the keyboard over half of the chat. */
+const isTouchScreen = (): boolean => matchMedia("(pointer: coarse)").matches;
+
 interface Props {
   state: HostState;
   agents: Agents;
@@ -25,7 +29,7 @@ interface Props {
 }
 
 export function Composer({
-  state: { agent, approvalMode, status, queue },
+  state: { agent, approvalMode, status, queue, unsent },
   agents,
   question: asked,
   isHidden,
@@ -52,6 +56,7 @@ export function Composer({
     // The editor focuses the page when its icon is clicked. A click on the page's text leaves a caret, and keeps it.
     const hasNoFocus = (): boolean => document.activeElement === document.body && getSelection()?.type === "None";
     const takeFocus = (): void => void setTimeout(() => hasNoFocus() && box.current?.focus());
+    if (isTouchScreen()) return;
     if (document.hasFocus()) takeFocus();
     addEventListener("focus", takeFocus);
     return () => removeEventListener("focus", takeFocus);
@@ -61,16 +66,17 @@ export function Composer({
       const others = typed.draft().selections.filter(({ label }) => label !== signal.selection.label);
       setDraft({ ...typed.draft(), selections: [...others, signal.selection] });
     }
-    if (signal.type === "focus" || signal.type === "selection") setFocusing({});
+    if ((signal.type === "focus" && !isTouchScreen()) || signal.type === "selection") setFocusing({});
   });
 
   const message = toMessage(draft);
+  const isEmpty = !message.text && !draft.images;
   // A message that was begun before the question came is no answer to it.
   const answerable = useRef<ApprovalId | undefined>(undefined);
-  if (!message.text) answerable.current = asked?.id;
-  const question = asked?.id === answerable.current ? asked : undefined;
+  if (isEmpty) answerable.current = asked?.id;
+  const question = asked?.id === answerable.current && !draft.images ? asked : undefined;
   const send = (type: "send" | "debug" = "send"): void => {
-    if (!message.text) return;
+    if (isEmpty) return;
     if (message.text.trim() === PERMISSIONS) host.emit({ type: "permissions" });
     else if (question) host.do("decide", question.id, { decision: "reply", text: message.text });
     else host.do("command", { type, message });
@@ -85,8 +91,22 @@ export function Composer({
     setFocusing({ at: DEBUG.length });
   };
   const stop = (): void => {
-    host.do("command", { type: "stop" });
-    setFocusing({});
+    host.doAndReturn("command", { type: "stop" });
+  };
+  const attach = async (files: File[]): Promise<void> => {
+    for (const file of files) {
+      const image = await imageOf(file);
+      const { images = [] } = typed.draft();
+      if (images.length >= MAX_IMAGES) throw new Error(`A message can have ${MAX_IMAGES} images.`);
+      setDraft({ ...typed.draft(), images: [...images, image] });
+    }
+  };
+  /** Office programs copy a picture of a text along with it, and the text is what was meant. */
+  const attachFrom = (event: Event, data: DataTransfer | null): void => {
+    const files = [...(data?.files ?? [])].filter(({ type }) => type.startsWith("image/"));
+    if (files.length === 0 || data?.types.includes("text/plain")) return;
+    event.preventDefault();
+    attach(files).catch(host.report);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     if (isComposing(event) || event.shiftKey) return;
@@ -106,6 +126,7 @@ export function Composer({
   return (
     <footer hidden={isHidden}>
       {queue.length > 0 && <Queue messages={queue} />}
+      {unsent.length > 0 && <Unsent texts={unsent} />}
       <div class="composer">
         {menu}
         {question && <div class="answering path quiet">Answering: {question.title}</div>}
@@ -126,6 +147,7 @@ export function Composer({
             ))}
           </ul>
         )}
+        {draft.images && <Thumbnails images={draft.images} onChange={(images) => setDraft({ ...draft, images })} />}
         <div class="line">
           <textarea
             ref={box}
@@ -134,19 +156,23 @@ export function Composer({
             aria-controls={activeId && MENU_ID}
             aria-activedescendant={activeId}
             placeholder={question ? "Your answer" : isBusy ? "Queue a message" : "Ask, or describe a change"}
+            enterkeyhint="send"
             value={draft.text}
+            onPaste={(event) => attachFrom(event, event.clipboardData)}
+            onDrop={(event) => attachFrom(event, event.dataTransfer)}
             onInput={({ currentTarget }) => onInput(currentTarget)}
             onKeyDown={onKeyDown}
             onClick={() => typedTo()}
             onBlur={() => typedTo()}
           />
+          <AttachButton onPick={(files) => void attach(files).catch(host.report)} />
           {isBusy && <IconButton icon="debug-stop" label="Stop" class="icon stop" onClick={stop} />}
-          {(message.text || !isBusy) && (
+          {(!isEmpty || !isBusy) && (
             <IconButton
               icon="arrow-up"
               label={isBusy && !question ? "Queue" : "Send"}
               class="icon send"
-              disabled={!message.text}
+              disabled={isEmpty}
               onClick={() => send()}
             />
           )}
@@ -175,6 +201,19 @@ export function Composer({
         )}
       </div>
     </footer>
+  );
+}
+
+function Unsent({ texts }: { texts: string[] }): VNode {
+  return (
+    <ul class="queue" aria-label="Messages not yet sent">
+      {texts.map((text, index) => (
+        <li key={index}>
+          <Icon name="loading" spins />
+          <span class="path">Sending: {text.slice(0, 300)}</span>
+        </li>
+      ))}
+    </ul>
   );
 }
 

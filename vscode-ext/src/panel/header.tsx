@@ -5,7 +5,7 @@ import type { AgentInfo, ContextUse, Models } from "../common/protocol.generated
 import { useHost } from "./host";
 import { Icon, IconButton, compact } from "./parts";
 
-export type Page = "chat" | "history" | "permissions" | "setUp";
+export type Page = "chat" | "history" | "permissions" | "settings" | "setUp";
 
 const EFFORTS: Record<string, string> = {
   "": "Default",
@@ -66,6 +66,14 @@ export function Header({ models, agent, context, page, onPage }: Props): VNode {
           aria-pressed={page === "history"}
           onClick={() => onPage(page === "history" ? "chat" : "history")}
         />
+        {host.parts.Settings && (
+          <IconButton
+            icon="settings-gear"
+            label="Settings"
+            aria-pressed={page === "settings"}
+            onClick={() => onPage(page === "settings" ? "chat" : "settings")}
+          />
+        )}
         <IconButton icon="add" label="New chat" onClick={newChat} />
       </div>
       {context && page === "chat" && <ContextMeter context={context} />}

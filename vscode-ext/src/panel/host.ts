@@ -1,15 +1,23 @@
 // The panel's end of the channel: all that it knows of whatever hosts it.
 
-import { createContext } from "preact";
+import { type ComponentType, createContext } from "preact";
 import { useContext, useLayoutEffect, useRef } from "preact/hooks";
 
 import type { HostApi, HostMessage, PanelMessage } from "../common/channel";
 import { messageOf } from "../common/errors";
+import type { ApprovalId } from "../common/protocol.generated";
 import { TypedStore } from "./typed";
 
 export interface Channel {
   post(message: PanelMessage): void;
   listen(receive: (message: HostMessage) => void): void;
+}
+
+/** What a host with no editor around the panel draws inside it. */
+export interface HostParts {
+  Diff?: ComponentType<{ id: ApprovalId }>;
+  Banners?: ComponentType;
+  Settings?: ComponentType;
 }
 
 /** Beside the host's messages, the panel's own parts tell each other these. */
@@ -23,7 +31,10 @@ export class Host {
   private called = 0;
   readonly typed = new TypedStore((key, value) => this.do("keepTyped", key, value));
 
-  constructor(readonly channel: Channel) {
+  constructor(
+    readonly channel: Channel,
+    readonly parts: HostParts = {},
+  ) {
     channel.listen((message) => {
       if (message.type === "result") return this.calls.get(message.id)?.(message);
       this.typed.take(message);

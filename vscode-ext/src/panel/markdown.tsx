@@ -116,7 +116,7 @@ function Link({ target, children }: { target: string; children: ComponentChildre
   const host = useHost();
   if (/^https?:\/\//i.test(target))
     return (
-      <a href={target} title={target} rel="noreferrer">
+      <a href={target} title={target} target="_blank" rel="noreferrer">
         {children}
       </a>
     );

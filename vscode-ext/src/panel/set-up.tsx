@@ -153,7 +153,9 @@ function KeyStep({ preset, isHidden, onBack, onConnected }: KeyStepProps): VNode
       <label>
         API key{!preset.isHosted && " (if it needs one)"}
         <input name="key" type="password" autocomplete="off" />
-        <small>It goes into the editor's secret storage, not into a file.</small>
+        <small>
+          It goes into {host.parts.Settings ? "the system's keychain" : "the editor's secret storage"}, not into a file.
+        </small>
       </label>
     </Form>
   );

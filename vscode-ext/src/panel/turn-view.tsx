@@ -109,7 +109,12 @@ const EntryView = memo(function EntryView({
   switch (content.type) {
     case "message":
       return parent === null ? (
-        <UserMessage text={content.text} mentions={content.mentions} number={content.kept?.number} />
+        <UserMessage
+          text={content.text}
+          mentions={content.mentions}
+          images={content.images}
+          number={content.kept?.number}
+        />
       ) : (
         <UserMessage text={content.text} mentions={content.mentions} label="Its task" />
       );
@@ -140,11 +145,12 @@ const EntryView = memo(function EntryView({
 interface MessageProps {
   text: string;
   mentions: Mention[];
+  images?: number;
   number?: number;
   label?: string;
 }
 
-function UserMessage({ text, mentions, number, label = "Your message" }: MessageProps): VNode {
+function UserMessage({ text, mentions, images = 0, number, label = "Your message" }: MessageProps): VNode {
   const host = useHost();
   const [isConfirming, setConfirming] = useState(false);
   return (
@@ -152,8 +158,14 @@ function UserMessage({ text, mentions, number, label = "Your message" }: Message
       <LongText text={text} limit={MAX_MESSAGE_CHARS}>
         {(shown) => <div class="typed">{withCodeBlocks(shown)}</div>}
       </LongText>
-      {mentions.length > 0 && (
+      {mentions.length + images > 0 && (
         <ul class="chips">
+          {images > 0 && (
+            <li class="chip">
+              <Icon name="file-media" />
+              {images === 1 ? "1 image" : `${images} images`}
+            </li>
+          )}
           {mentions.map((mention) => (
             <MentionChip key={mention.path} mention={mention} />
           ))}

@@ -23,10 +23,13 @@ export class TypedStore {
   }
 
   draft(chatKey = this.chatKey): Draft {
-    return (this.get("draft", chatKey) as Draft | undefined) ?? EMPTY_DRAFT;
+    const images = this.get("images", chatKey) as Draft["images"];
+    return { ...EMPTY_DRAFT, ...(this.get("draft", chatKey) as Draft | undefined), images };
   }
 
-  setDraft(draft: Draft, chatKey = this.chatKey): void {
+  /** Images are kept apart, so that they are not stored again with each key. */
+  setDraft({ images, ...draft }: Draft, chatKey = this.chatKey): void {
+    if (images !== this.get("images", chatKey)) this.set("images", images?.length ? images : undefined, chatKey);
     this.set("draft", draft.text || draft.selections.length > 0 ? draft : undefined, chatKey);
   }
 

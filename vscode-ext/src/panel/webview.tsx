@@ -1,6 +1,7 @@
-// The panel's entry inside VS Code. Another host needs only another file like this one.
+// The panel's entry inside VS Code. A browser's is `src/browser/main.tsx`.
 
 import "@vscode/codicons/dist/codicon.css";
+import "./styles/webview-theme.css";
 import "./styles/index.css";
 
 import { render } from "preact";

@@ -34,7 +34,7 @@ const QUIET_SETTINGS = {
   "files.autoSave": "off",
   "security.workspace.trust.startupPrompt": "never",
 };
-const CHROMIUM_FLAGS = [
+export const CHROMIUM_FLAGS = [
   "--disable-gpu",
   "--disable-quic",
   "--disable-background-networking",

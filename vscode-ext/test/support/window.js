@@ -1,22 +1,15 @@
 // What a person does in one editor window.
 
-import { join } from "node:path";
+import { PanelUser } from "./panel-user.js";
 
-export class Window {
+export class Window extends PanelUser {
   constructor(page) {
-    this.page = page;
-    this.panel = page
-      .frameLocator('iframe.webview.ready[src*="extensionId=helve.helve"]')
-      .frameLocator("iframe#active-frame");
-    this.box = this.panel.getByRole("textbox", { name: "Message" });
-    this.lastTurn = this.panel.getByRole("article").last();
-    this.approval = this.panel.getByRole("group", { name: "Approval" });
+    super(
+      page,
+      page.frameLocator('iframe.webview.ready[src*="extensionId=helve.helve"]').frameLocator("iframe#active-frame"),
+    );
     this.diff = page.locator(".monaco-diff-editor");
     this.icon = page.locator('.activitybar a.action-label[aria-label^="Helve"]');
-  }
-
-  button(name, within = this.panel) {
-    return within.getByRole("button", { name, exact: true });
   }
 
   toast(text) {
@@ -36,28 +29,6 @@ export class Window {
   async reload() {
     await this.page.reload();
     await this.showPanel();
-  }
-
-  /** Types a new message key by key. */
-  async compose(text) {
-    await this.box.clear();
-    await this.box.pressSequentially(text);
-  }
-
-  async send(text) {
-    await this.box.fill(text);
-    await this.box.press("Enter");
-  }
-
-  /** Waits for `text` in the latest turn, and for that turn's end. */
-  async answered(text) {
-    await this.lastTurn.getByText(text).first().waitFor();
-    await this.button("Stop").waitFor({ state: "detached" });
-  }
-
-  async newChat() {
-    await this.button("New chat").click();
-    await this.panel.getByText("What shall we work on?").waitFor();
   }
 
   async pick(text, row = text) {
@@ -104,12 +75,5 @@ export class Window {
     await this.page.mouse.down();
     await this.page.mouse.move(x + width, 400, { steps: 4 });
     await this.page.mouse.up();
-  }
-
-  /** Leaves a picture of a failed test, if a folder for them is named. */
-  async recordIfFailed(test) {
-    const folder = process.env.HELVE_TEST_PICTURES;
-    if (folder && !test.passed)
-      await this.page.screenshot({ path: join(folder, `${test.name.replace(/\W+/g, "-")}.png`) });
   }
 }

@@ -3,21 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use agent_client_protocol::v1::schema::{
-    SessionConfigOption, SessionConfigOptionCategory, SessionConfigOptionValue, SessionConfigSelectOption,
-};
+use agent_client_protocol::v1::schema::{SessionConfigOption, SessionConfigOptionCategory, SessionConfigSelectOption};
 use anyhow::{Result, anyhow, bail};
 use helve_conversation::{Agent, Agents, Environment};
 use helve_gate::ApprovalMode;
 use helve_host::AgentEnvironment;
-
 use helve_host::models::{EFFORTS, ModelEntry, Models};
+
+use crate::chat::OpenChat;
 
 const AGENT: &str = "agent";
 const APPROVALS: &str = "approvals";
-const MODEL: &str = "model";
-const EFFORT: &str = "effort";
-const NO_EFFORT: &str = "default";
+pub(crate) const MODEL: &str = "model";
+pub(crate) const EFFORT: &str = "effort";
+pub(crate) const DEFAULT: &str = "default";
 /// If listing the models takes longer, the session opens without those pickers.
 const LISTING_TIME: Duration = Duration::from_secs(3);
 
@@ -54,10 +53,10 @@ async fn model_options(environment: &AgentEnvironment) -> Vec<SessionConfigOptio
         SessionConfigOption::select(MODEL, "Model", current, models).category(SessionConfigOptionCategory::Model)
     });
 
-    let effort = effort.unwrap_or_else(|| NO_EFFORT.to_owned());
-    let levels = [(NO_EFFORT, "Default")].into_iter().chain(EFFORTS);
+    let effort = effort.unwrap_or_else(|| DEFAULT.to_owned());
+    let levels = [(DEFAULT, "Default")].into_iter().chain(EFFORTS);
     let mut efforts: Vec<_> = levels.map(|(id, name)| SessionConfigSelectOption::new(id, name)).collect();
-    if effort != NO_EFFORT && EFFORTS.iter().all(|(id, _)| *id != effort) {
+    if effort != DEFAULT && EFFORTS.iter().all(|(id, _)| *id != effort) {
         efforts.push(SessionConfigSelectOption::new(effort.clone(), &effort));
     }
     let effort = SessionConfigOption::select(EFFORT, "Effort", effort, efforts);
@@ -67,13 +66,13 @@ async fn model_options(environment: &AgentEnvironment) -> Vec<SessionConfigOptio
 /// A window's agent is not checked here. A window may send a message without waiting for this answer, and that turn
 /// must then fail, not run as the previous agent.
 pub(crate) fn set_option(
-    environment: &AgentEnvironment,
+    OpenChat { environment, session, .. }: &OpenChat,
     id: &str,
-    value: &SessionConfigOptionValue,
+    value: Option<&str>,
     is_window: bool,
 ) -> Result<()> {
     let mut options = environment.options();
-    match (id, value.as_value_id().map(|value| &*value.0)) {
+    match (id, value) {
         (AGENT, Some(name)) if is_window => options.agent = Some(name.to_owned()),
         (AGENT, Some(name)) => {
             options.agent = Some(agents(environment).primary(name).map_err(anyhow::Error::msg)?.name.clone());
@@ -81,8 +80,9 @@ pub(crate) fn set_option(
         (APPROVALS, Some(id)) if let Some(mode) = ApprovalMode::ALL.into_iter().find(|mode| mode.id() == id) => {
             options.approval_mode = Some(mode);
         }
+        (MODEL, Some(DEFAULT)) => options.model = None,
         (MODEL, Some(model)) => options.model = Some(model.to_owned()),
-        (EFFORT, Some(NO_EFFORT)) => options.effort = None,
+        (EFFORT, Some(DEFAULT)) => options.effort = None,
         (EFFORT, Some(effort)) => {
             options.effort = Some(effort.parse().map_err(|problem| anyhow!("That is wrong: {problem}."))?);
         }
@@ -93,5 +93,6 @@ pub(crate) fn set_option(
         }
     }
     environment.set_options(options);
+    session.announce_options([MODEL, EFFORT].contains(&id));
     Ok(())
 }

@@ -57,7 +57,7 @@ impl Asker {
     pub(super) async fn decide(self, call: String, proposal: Arc<Proposal>) -> Decision {
         // An editor's form shows what is typed, and may keep it.
         if let Detail::Secret = proposal.detail {
-            return Decision::Unanswered;
+            return self.client.no_answer().await.unwrap_or(Decision::Unanswered);
         }
         let Detail::Question { choices } = &proposal.detail else {
             let mut options =
@@ -95,7 +95,7 @@ impl Asker {
         let request = RequestPermissionRequest::new(self.session.clone(), ToolCallUpdate::new(call, fields), options);
         match self.client.request(request).await?.outcome {
             RequestPermissionOutcome::Selected(selected) => Some(selected.option_id.to_string()),
-            _ => None,
+            _ => self.client.no_answer().await,
         }
     }
 

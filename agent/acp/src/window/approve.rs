@@ -6,26 +6,29 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_gate::{Decision, Detail, Offer, Remember, printable};
 use helve_session::{Approval, Approvals};
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
 
 use crate::client::Client;
-use crate::protocol::{Answer, Approve};
+use crate::protocol::{Answer, Approve, Decided};
 
-/// Approvals that belong to no session. The window is asked about each.
-pub(super) fn for_mcp_clients(client: &Client) -> Arc<Approvals> {
-    let approvals = Arc::new(Approvals::default());
-    let weak = Arc::downgrade(&approvals);
-    let client = client.clone();
-    approvals.watch(move |approval| {
-        let Some(approvals) = weak.upgrade() else { return false };
-        let asking = ask(&client, None, &approval);
-        tokio::spawn(async move {
-            if let Some(decision) = approval.while_open(asking).await {
-                approvals.answer(approval.id, decision);
+/// Asks the window about each approval that belongs to no session, until it is dropped.
+pub(super) async fn for_mcp_clients(client: Client, name: String, approvals: Arc<Approvals>) {
+    let (sender, mut asked) = mpsc::unbounded_channel();
+    let later = sender.clone();
+    approvals.watch(move |approval| later.send(approval).is_ok()).into_iter().for_each(|open| drop(sender.send(open)));
+    let mut questions = JoinSet::new();
+    while let Some(approval) = asked.recv().await {
+        let (client, name, approvals) = (client.clone(), name.clone(), Arc::clone(&approvals));
+        while questions.try_join_next().is_some() {}
+        questions.spawn(async move {
+            if let Some(decision) = approval.while_open(ask(&client, None, &approval)).await {
+                approvals.answer(approval.id, decision, &name);
+            } else if let Some(decided) = approval.decided() {
+                client.tell(&Decided { message: decided.report.clone() });
             }
         });
-        true
-    });
-    approvals
+    }
 }
 
 /// `session` is `None` for an MCP client's call. Dropping the future withdraws the request.
@@ -70,7 +73,9 @@ pub(super) fn ask(client: &Client, session: Option<&str>, approval: &Approval) -
             }
             Some(Answer::Reject { reason }) => Decision::Reject(reason),
             Some(Answer::Reply { text }) => Decision::Answer(text),
-            Some(Answer::Amend { .. } | Answer::Remember { .. }) | None => Decision::Unanswered,
+            Some(Answer::Amend { .. } | Answer::Remember { .. }) | None => {
+                client.no_answer().await.unwrap_or(Decision::Unanswered)
+            }
         }
     }
     .boxed()

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use helve_conversation::{Environment, EventKind, Journal, TurnEnd};
+use helve_conversation::{Environment, EventKind, Level};
 use helve_gate::{ApprovalMode, Decision};
-use helve_host::AgentEnvironment;
-use helve_session::{Approval, Change, Finished, Snapshot, Status, Update};
+use helve_session::{Approval, Change, Snapshot, Update};
 
 use super::approve;
-use crate::chat::View;
+use crate::chat::{OpenChat, View};
 use crate::client::Client;
 use crate::protocol::{ChatUpdate, Events};
 
@@ -27,12 +26,16 @@ impl EventView {
 }
 
 impl View for EventView {
-    fn replay(&mut self, journal: &Journal, environment: &AgentEnvironment) {
-        self.send(journal.replay(environment));
+    fn start(&mut self, Snapshot { events, .. }: Snapshot) {
+        self.send(Arc::unwrap_or_clone(events));
     }
 
     fn show(&mut self, update: Update) {
-        let Update::Event(event) = update else { return };
+        let event = match update {
+            Update::Event(event) => event,
+            Update::Decided(message) => return self.send(vec![EventKind::Notice { level: Level::Info, message }]),
+            _ => return,
+        };
         match Arc::unwrap_or_clone(event).kind {
             EventKind::ApprovalRequested { .. } | EventKind::ApprovalClosed { .. } => {}
             event => self.send(vec![event]),
@@ -46,53 +49,54 @@ impl View for EventView {
 
 pub(super) struct TranscriptView {
     pub(super) client: Client,
-    pub(super) session: String,
-    pub(super) environment: Arc<AgentEnvironment>,
+    pub(super) chat: Arc<OpenChat>,
 }
 
 impl TranscriptView {
-    /// A change to the settings is not announced, so the mode is looked up each time.
-    fn with_status(&self, status: Status) -> ChatUpdate {
-        let approval_mode = Some(ApprovalMode::of(self.environment.allowed()));
-        ChatUpdate { session_id: self.session.clone(), status: Some(status), approval_mode, ..ChatUpdate::default() }
+    fn update(&self) -> ChatUpdate {
+        ChatUpdate { session_id: self.chat.id.clone(), ..ChatUpdate::default() }
+    }
+
+    /// A change to the settings file is not announced, so the mode is also looked up for each status.
+    fn with_mode(&self) -> ChatUpdate {
+        ChatUpdate { approval_mode: Some(ApprovalMode::of(self.chat.environment.allowed())), ..self.update() }
+    }
+
+    fn with_options(&self) -> ChatUpdate {
+        ChatUpdate { agent: Some(self.chat.environment.options().agent().to_owned()), ..self.with_mode() }
     }
 }
 
 impl View for TranscriptView {
     fn start(&mut self, Snapshot { entries, status, queue, .. }: Snapshot) {
         self.client.tell(&ChatUpdate {
+            instance: Some(self.chat.instance.clone()),
             changes: entries.into_iter().map(|entry| Change::Put { entry }).collect(),
+            status: Some(status),
             queue: Some(queue),
-            agent: Some(self.environment.options().agent().to_owned()),
-            ..self.with_status(status)
+            ..self.with_options()
         });
     }
 
     fn show(&mut self, update: Update) {
-        let mut sent = ChatUpdate { session_id: self.session.clone(), ..ChatUpdate::default() };
-        match update {
-            Update::Transcript(change) => sent.changes.push(change),
-            Update::Status(status) => sent = self.with_status(status),
-            Update::Queue(queue) => sent.queue = Some(queue),
-            Update::Returned(drafts) => sent.returned = drafts,
-            // One that has failed otherwise stays in the chat, to be retried.
-            Update::Finished(Finished {
-                end: TurnEnd::ContextLimit | TurnEnd::Interrupted,
-                unkept: Some(draft),
-                ..
-            }) => {
-                sent.returned.push(draft);
+        self.client.tell(&match update {
+            Update::Transcript(change) => ChatUpdate { changes: vec![change], ..self.update() },
+            Update::Status(status) => ChatUpdate { status: Some(status), ..self.with_mode() },
+            Update::Queue(queue) => ChatUpdate { queue: Some(queue), ..self.update() },
+            Update::Returned(returned) => ChatUpdate { returned, ..self.update() },
+            Update::Options { is_model } => ChatUpdate { has_new_model: is_model, ..self.with_options() },
+            Update::Taken(id) => ChatUpdate { taken: Some(id), ..self.update() },
+            Update::Finished(ref finished) if let Some(draft) = finished.for_message_box() => {
+                ChatUpdate { returned: vec![draft.clone()], ..self.update() }
             }
-            Update::Event(event) => match &event.kind {
-                EventKind::AgentChanged { name } => sent.agent = Some(name.clone()),
-                _ => return,
-            },
+            Update::Event(ref event) if let EventKind::AgentChanged { name } = &event.kind => {
+                ChatUpdate { agent: Some(name.clone()), ..self.update() }
+            }
             _ => return,
-        }
-        self.client.tell(&sent);
+        });
     }
 
     fn ask(&self, approval: &Approval) -> BoxFuture<'static, Decision> {
-        approve::ask(&self.client, Some(&self.session), approval)
+        approve::ask(&self.client, Some(&self.chat.id), approval)
     }
 }

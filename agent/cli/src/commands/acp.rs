@@ -13,13 +13,13 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(host: Host, are_roots_given: bool, arguments: Arguments) -> Result<Exit> {
-    let launch = Launch { host, are_roots_given, options: arguments.agent.options(true)? };
+    let launch = Launch { host, are_roots_given, options: arguments.agent.options(true)?, saves_model: false };
     let mut interrupts = Interrupts::listen()?;
     let mut exit = Exit::Success;
     let interrupted = async {
         interrupts.next().await;
         exit = Exit::Interrupted;
     };
-    helve_acp::serve(launch, interrupted).await?;
+    helve_acp::serve_stdio(launch, interrupted).await?;
     Ok(exit)
 }

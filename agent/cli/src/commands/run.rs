@@ -109,7 +109,7 @@ async fn follow(
     let mut interrupts = Interrupts::listen()?;
     let mut frames = tokio::time::interval(SPINNER_FRAME);
     frames.set_missed_tick_behavior(MissedTickBehavior::Skip);
-    let (viewer, _, mut updates) = session.subscribe();
+    let (viewer, _, mut updates) = session.subscribe("the terminal");
     viewer.prompt(request);
     let mut printed = Ok(());
     let mut stopped_at = None;

@@ -109,6 +109,7 @@ impl TurnView {
             EventKind::Message { .. }
             | EventKind::MessageKept { .. }
             | EventKind::MessageUnsent
+            | EventKind::ImagesAttached { .. }
             | EventKind::Interjection { .. }
             | EventKind::Todos { .. }
             | EventKind::ContextChanged { .. }

@@ -46,6 +46,7 @@ mod sandbox_git;
 mod screenshots;
 mod scripts;
 mod secrets;
+mod serve;
 mod server_entries;
 mod server_testing;
 mod servers;

@@ -3,6 +3,7 @@ pub(crate) mod goals;
 pub(crate) mod mcp;
 pub(crate) mod pty;
 pub(crate) mod screen;
+pub(crate) mod serve;
 
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};

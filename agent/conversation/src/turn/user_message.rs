@@ -33,6 +33,9 @@ impl Composed {
         let room_after = |text: &str| cx.room(usize::try_from(chars_before).unwrap_or_default() + text.len());
         let (content, loaded) = reword(cx, &message.text, intent, room_after(&message.text));
         let mut composed = Self { content, loaded, ..Self::default() };
+        if !message.images.is_empty() {
+            cx.io.events.emit(EventKind::ImagesAttached { count: message.images.len() });
+        }
         if let Some(piped) = &message.piped {
             let summary = helve_wording::count(piped.lines().count(), "line", "lines");
             let mention = Mention { path: "stdin".to_owned(), is_attached: true, summary };

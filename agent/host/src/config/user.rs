@@ -16,7 +16,7 @@ use super::file::ConfigFile;
 use super::provider::ProviderConfig;
 use super::user_path::{UserPath, absolute};
 
-const CONTEXT_SIZES: RangeInclusive<u64> = 256..=100_000_000;
+pub(crate) const CONTEXT_SIZES: RangeInclusive<u64> = 256..=100_000_000;
 const STEPS: RangeInclusive<u64> = 1..=10_000;
 const TOKENS: RangeInclusive<u64> = 0..=1_000_000_000;
 const CONVERSATIONS: RangeInclusive<u64> = 1..=100_000;
@@ -73,6 +73,7 @@ pub struct UserConfig {
     pub mcp_servers: BTreeMap<String, helve_client::Entry>,
     /// The registry in which to search for MCP servers. By default, the official one.
     pub mcp_registry: Option<String>,
+    pub serve: ServeConfig,
     pub goals: GoalSettings,
     /// Chromium or Chrome, for `screenshot_page`. By default, the one on the PATH.
     pub browser_path: Option<UserPath>,
@@ -91,6 +92,17 @@ pub struct McpConfig {
     pub auth_token: Option<String>,
     /// Lets MCP clients write without asking.
     pub auto_approve_writes: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ServeConfig {
+    /// The port on which the chat is served to browsers. By default, the first free one from 4930.
+    pub port: Option<u16>,
+    /// The address to listen on. By default, 127.0.0.1. The traffic is not encrypted.
+    pub host: Option<String>,
+    /// The address that browsers use, if a proxy such as Tailscale Serve is in front.
+    pub public_url: Option<String>,
 }
 
 impl UserConfig {
@@ -169,6 +181,7 @@ fn hint(key: &str) -> String {
         Some("providers") => &schema["$defs"]["ProviderConfig"],
         Some("goals") => &schema["$defs"]["GoalSettings"],
         Some("mcp") => &schema["$defs"]["McpConfig"],
+        Some("serve") => &schema["$defs"]["ServeConfig"],
         _ => &schema,
     };
     let known = holder["properties"].as_object().into_iter().flat_map(Map::keys);

@@ -5,7 +5,7 @@ use helve_gate::{TOKEN_PREFIX, Tokens};
 use helve_workspace::private;
 
 use super::Host;
-use crate::config::Config;
+use crate::config::{Config, OWN_TOKENS};
 use crate::home::variable;
 
 /// Hiding a shorter one would garble ordinary text.
@@ -19,7 +19,7 @@ impl Host {
         let keys = config.secret_variables().into_iter().filter_map(|name| variable(&name)).chain(given);
         // Placeholder keys for local servers, such as `lm-studio`, are no secrets.
         let keys = keys.filter(|key| key.len() > LONGEST_WORD || key.contains(|c: char| c.is_ascii_digit()));
-        let own = variable("HELVE_MCP_TOKEN").into_iter().chain(config.user.mcp.auth_token.clone());
+        let own = OWN_TOKENS.into_iter().filter_map(variable).chain(config.user.mcp.auth_token.clone());
         own.chain(keys).filter(|token| token.len() >= SHORTEST_HIDDEN).collect()
     }
 

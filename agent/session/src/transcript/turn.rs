@@ -69,24 +69,25 @@ impl Turn {
     pub(super) fn add(&mut self, event: &EventKind, entries: &mut Entries) {
         match event {
             EventKind::Message { text } => {
-                let content = Content::Message { text: text.clone(), mentions: Vec::new(), kept: None };
+                let content = Content::Message { text: text.clone(), mentions: Vec::new(), images: 0, kept: None };
                 let message = (!text.is_empty()).then(|| entries.push(self.parent, content));
                 let action = Request::parse(UserMessage { text: text.clone(), ..UserMessage::default() }).action;
                 *self = Self { message, is_planning: matches!(action, Action::Plan(_)), ..self.successor() };
             }
             EventKind::Interjection { text } => {
-                let content = Content::Message { text: text.clone(), mentions: Vec::new(), kept: None };
+                let content = Content::Message { text: text.clone(), mentions: Vec::new(), images: 0, kept: None };
                 self.message = Some(entries.push(self.parent, content));
                 self.has_answer = false;
             }
             EventKind::AgentChanged { name } => self.is_planning &= name != BUILD,
             EventKind::TurnStarted { .. } => self.has_model = true,
             EventKind::MessageUnsent => self.is_unsent = true,
-            EventKind::Mention(mention) => self.edit_message(entries, |mentions, _| mentions.push(mention.clone())),
+            EventKind::Mention(mention) => self.edit_message(entries, |mentions, _, _| mentions.push(mention.clone())),
+            EventKind::ImagesAttached { count } => self.edit_message(entries, |_, images, _| *images = *count),
             EventKind::MessageKept { number, turn } => {
                 self.has_model = true;
                 self.kept = Some(Kept { number: *number, turn: turn.clone() });
-                self.edit_message(entries, |_, kept| kept.clone_from(&self.kept));
+                self.edit_message(entries, |_, _, kept| kept.clone_from(&self.kept));
             }
             EventKind::Reasoning { text } => {
                 let (reasoning, _) = self.open_reply(entries);
@@ -153,11 +154,11 @@ impl Turn {
         }
     }
 
-    fn edit_message(&self, entries: &mut Entries, edit: impl FnOnce(&mut Vec<Mention>, &mut Option<Kept>)) {
+    fn edit_message(&self, entries: &mut Entries, edit: impl FnOnce(&mut Vec<Mention>, &mut usize, &mut Option<Kept>)) {
         let Some(id) = self.message else { return };
         entries.edit(id, |content| {
-            if let Content::Message { mentions, kept, .. } = content {
-                edit(mentions, kept);
+            if let Content::Message { mentions, images, kept, .. } = content {
+                edit(mentions, images, kept);
             }
         });
     }

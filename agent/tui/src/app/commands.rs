@@ -1,20 +1,21 @@
 //! The commands that belong to the UI. All others go to the session.
 
+use std::sync::Arc;
+
 use anyhow::{Result, anyhow};
 use helve_conversation::{Action, Agents, Environment, Journal, Request, Restore, Summary, UserMessage};
 use helve_gate::ApprovalMode;
-use helve_host::AgentOptions;
 use helve_host::models::{EFFORTS, Models};
-use helve_session::{Command, Content, Draft, Tone};
+use helve_host::{AgentEnvironment, AgentOptions};
+use helve_session::{Command, Content, Draft, OpenChat, Tone};
 use jiff::tz::TimeZone;
 
 use super::{App, TerminalRequest};
 use crate::chat::Chat;
 use crate::list::{Choice, Picker};
-use crate::mcp::Mcp;
 use crate::update::Update;
 
-pub(super) const COMMANDS: [(&str, &str); 12] = [
+pub(super) const COMMANDS: [(&str, &str); 13] = [
     ("agent", "Choose the primary agent"),
     ("approvals", "Choose between asking, accepting edits, and running in the sandbox"),
     ("copy", "Copy the last answer"),
@@ -27,6 +28,7 @@ pub(super) const COMMANDS: [(&str, &str); 12] = [
     ("model", "Choose the model"),
     ("new", "Start a new conversation"),
     ("quit", "Leave Helve"),
+    ("serve", "Open this chat in a browser, here or on your phone"),
 ];
 const DEFAULT_EFFORT: &str = "default";
 const NO_SERVICE: &str = "No model service was found. Start Ollama, LM Studio or llama.cpp, or add a provider to the \
@@ -50,7 +52,7 @@ pub(super) enum Pick {
 }
 
 impl App {
-    pub(super) async fn send(&mut self, Draft { text, picked }: Draft) {
+    pub(super) async fn send(&mut self, Draft { text, picked, .. }: Draft) {
         self.show_end();
         let result = self.route(Request::parse_typed(UserMessage { text, picked, ..UserMessage::default() })).await;
         self.report(result);
@@ -100,8 +102,9 @@ impl App {
             ("model", id) => self.choose(Pick::Model(id.to_owned())).await?,
             ("history", "") => self.pick_conversation()?,
             ("history", id) => self.choose(Pick::Conversation(id.to_owned())).await?,
-            ("new", _) => self.open(self.host().new_journal()).await,
+            ("new", _) => self.open(self.start_chat(self.host().new_journal())).await,
             ("mcp", words) => self.serve_mcp(words).await?,
+            ("serve", words) => self.serve_browsers(words).await?,
             ("help", _) => self.chat.transcript.push(Content::Reply { text: self.help(), is_streaming: false }),
             ("quit" | "exit", _) => self.is_done = true,
             _ => self.command(Command::Send(request)),
@@ -118,7 +121,7 @@ impl App {
             Pick::Agent(name) => {
                 let agent = self.agents().primary(&name).map_err(anyhow::Error::msg)?.clone();
                 self.change_options(|options| options.agent = Some(agent.name.clone()));
-                self.model = self.environment.options().model.or_else(|| agent.model.clone()).unwrap_or_default();
+                self.model = self.environment().options().model.or_else(|| agent.model.clone()).unwrap_or_default();
                 if self.model.is_empty() {
                     self.list_models(false);
                 }
@@ -132,15 +135,18 @@ impl App {
                 self.model.clone_from(&id);
                 self.change_options(|options| options.model = Some(id));
             }
-            Pick::Conversation(id) if id == self.chat.id => {}
-            Pick::Conversation(id) => self.open(Journal::reopen(self.host().history(), &id)?).await,
+            Pick::Conversation(id) if id == self.chat.open.id => {}
+            Pick::Conversation(id) => {
+                let reopen = || Journal::reopen(self.host().history(), &id).map(|journal| self.start_chat(journal));
+                self.open(self.hub.chats.find(&id).map_or_else(reopen, Ok)?).await;
+            }
             Pick::Rewind(number) => self.command(Command::Rewind(number)),
             Pick::Mode(mode) => {
                 self.change_options(|options| options.approval_mode = Some(mode));
-                self.allowed = self.environment.allowed();
+                self.allowed = self.environment().allowed();
             }
             Pick::Revoke { id, what } => {
-                self.host().gate_without_settings().grants().revoke(Some(&self.chat.id), &id)?;
+                self.host().gate_without_settings().grants().revoke(Some(&self.chat.open.id), &id)?;
                 self.tell(Tone::Info, format!("Revoked: {what}"));
             }
             // The list above the message box shows when it has ended.
@@ -163,7 +169,7 @@ impl App {
 
     pub(super) fn next_agent(&self) -> Pick {
         let agents = self.agents();
-        let options = self.environment.options();
+        let options = self.environment().options();
         let names: Vec<&str> = agents.primaries().map(|agent| agent.name.as_str()).collect();
         let next = names.iter().skip_while(|name| **name != options.agent()).nth(1).or(names.first());
         Pick::Agent(next.map(ToString::to_string).unwrap_or_default())
@@ -171,7 +177,7 @@ impl App {
 
     pub(super) fn list_models(&self, opens_picker: bool) {
         let host = self.host().clone();
-        let options = self.environment.options();
+        let options = self.environment().options();
         let updates = self.updates.clone();
         tokio::spawn(async move {
             updates.send(Update::Models { listed: Models::list(&host, &options).await, opens_picker }).is_ok()
@@ -219,13 +225,13 @@ impl App {
         let choices = agents
             .primaries()
             .map(|agent| Choice::new(&agent.name, &agent.description, Pick::Agent(agent.name.clone())));
-        self.pick("Agent", choices.collect(), Some(Pick::Agent(self.environment.options().agent().to_owned())));
+        self.pick("Agent", choices.collect(), Some(Pick::Agent(self.environment().options().agent().to_owned())));
     }
 
     fn pick_effort(&mut self) {
         let levels = [(DEFAULT_EFFORT, "Default")].into_iter().chain(EFFORTS);
         let choices = levels.map(|(id, title)| Choice::new(title, "", Pick::Effort(id.to_owned())));
-        let current = self.environment.options().effort.map(|effort| Pick::Effort(effort.to_string()));
+        let current = self.environment().options().effort.map(|effort| Pick::Effort(effort.to_string()));
         self.pick("Effort", choices.collect(), current);
     }
 
@@ -254,35 +260,27 @@ impl App {
         self.picker = Some(Picker::new(title, choices, selected));
     }
 
-    /// Closing the current session ends its turn, withdraws its questions and returns its waiting messages.
-    async fn open(&mut self, journal: Journal) {
-        self.change_options(|options| options.agent = Some(journal.agent().to_owned()));
-        let Chat { session, mut updates, .. } =
-            std::mem::replace(&mut self.chat, Chat::open(&self.environment, journal));
-        session.close().await;
+    fn start_chat(&self, journal: Journal) -> Arc<OpenChat<AgentEnvironment>> {
+        let options = AgentOptions { agent: Some(journal.agent().to_owned()), ..self.environment().options() };
+        self.hub.chats.start(AgentEnvironment::new(self.host().clone(), options), journal)
+    }
+
+    /// The current chat's waiting messages are returned. Unless a browser shows it, its turn ends too.
+    async fn open(&mut self, next: Arc<OpenChat<AgentEnvironment>>) {
+        let (next, waiting) = Chat::join(next);
+        let Chat { open, viewer, mut updates, .. } = std::mem::replace(&mut self.chat, next);
+        self.hub.chats.close_for(&open, &viewer).await;
         while let Ok(update) = updates.try_recv() {
             if let helve_session::Update::Returned(drafts) = update {
                 self.composer.take_back(drafts);
             }
         }
-        self.approvals.remove_closed();
+        self.approvals.remove_chats_own();
+        for approval in waiting {
+            self.show_approval(approval, false);
+        }
+        self.show_options();
         self.show_end();
-    }
-
-    async fn serve_mcp(&mut self, words: &str) -> Result<()> {
-        let port = (!["", "stop"].contains(&words)).then(|| words.parse()).transpose();
-        let port = port.map_err(|_| anyhow!("/mcp takes a port, or stop."))?;
-        if let Some(running) = self.mcp.take_if(|_| !words.is_empty()) {
-            running.stop().await;
-        }
-        if self.mcp.is_none() && words != "stop" {
-            self.mcp = Some(Mcp::start(self.host(), port, self.updates.clone()).await?);
-        }
-        self.tell(
-            Tone::Info,
-            self.mcp.as_ref().map_or("MCP is not being served.".to_owned(), |mcp| mcp.greeting.clone()),
-        );
-        Ok(())
     }
 
     fn agents(&self) -> Agents {
@@ -291,8 +289,11 @@ impl App {
 
     /// The change applies from the next message.
     fn change_options(&self, change: impl FnOnce(&mut AgentOptions)) {
-        let mut options = self.environment.options();
+        let mut options = self.environment().options();
+        let AgentOptions { model, effort, .. } = options.clone();
         change(&mut options);
-        self.environment.set_options(options);
+        let is_model = (&model, &effort) != (&options.model, &options.effort);
+        self.environment().set_options(options);
+        self.chat.open.session.announce_options(is_model);
     }
 }

@@ -8,6 +8,7 @@ use helve_session::Command;
 
 use super::{App, TerminalRequest};
 use crate::approvals::Card;
+use crate::chat::VIEWER;
 
 const WHEEL_LINES: isize = 3;
 
@@ -128,11 +129,11 @@ impl App {
 
     fn decide(&mut self, decision: Decision) {
         let Some(card) = self.approvals.shown() else { return };
-        if !card.is_from_client {
+        if card.is_from_client {
+            self.hub.client_approvals.answer(card.approval.id, decision, VIEWER);
+        } else {
             self.chat.viewer.command(Command::Decide(card.approval.id, decision));
             self.view.follow_end();
-        } else if let Some(mcp) = &self.mcp {
-            mcp.approvals.answer(card.approval.id, decision);
         }
         self.approvals.remove_closed();
     }

@@ -47,10 +47,11 @@ impl App {
             None => self.composer.draw(frame, input, placeholder, is_at_rest),
         }
         StatusLine {
-            options: self.environment.options(),
+            options: self.environment().options(),
             allowed: self.allowed,
             model: &self.model,
             context: self.chat.status.context,
+            is_serving: self.is_serving,
             mcp_port: self.mcp.as_ref().map(|mcp| mcp.port),
         }
         .draw(frame, status);

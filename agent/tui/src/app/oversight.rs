@@ -17,18 +17,18 @@ const MAX_DIFF_BYTES: usize = 500_000;
 
 impl App {
     pub(super) fn next_mode(&self) -> Pick {
-        let current = ApprovalMode::of(self.environment.allowed());
+        let current = ApprovalMode::of(self.environment().allowed());
         let later = ApprovalMode::ALL.into_iter().skip_while(|mode| *mode != current).nth(1);
         Pick::Mode(later.unwrap_or(ApprovalMode::Ask))
     }
 
     pub(super) fn pick_mode(&mut self) {
         let choices = ApprovalMode::ALL.map(|mode| Choice::new(mode.title(), mode.description(), Pick::Mode(mode)));
-        self.pick("Approvals", choices.into(), Some(Pick::Mode(ApprovalMode::of(self.environment.allowed()))));
+        self.pick("Approvals", choices.into(), Some(Pick::Mode(ApprovalMode::of(self.environment().allowed()))));
     }
 
     pub(super) fn pick_grant(&mut self) -> Result<()> {
-        let grants = self.host().gate_without_settings().grants().list(Some(&self.chat.id))?;
+        let grants = self.host().gate_without_settings().grants().list(Some(&self.chat.open.id))?;
         if grants.is_empty() {
             self.tell(Tone::Info, NO_GRANTS);
         } else {

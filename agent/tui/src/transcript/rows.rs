@@ -20,11 +20,14 @@ const MAX_OPENED_BYTES: usize = 100_000;
 pub(super) fn of(content: &Content, is_open: bool, width: usize) -> Lines {
     let prose = width.min(MAX_PROSE_COLUMNS);
     match content {
-        Content::Message { text, mentions, .. } => {
+        Content::Message { text, mentions, images, .. } => {
             let mut lines = paragraph(span("› ", ACCENT.bold()), start_of(text), STRONG, prose);
             if lines.len() > MAX_MESSAGE_LINES + 1 {
                 let more = lines.drain(MAX_MESSAGE_LINES..).count();
                 lines.push(span(format!("  … and {more} more lines"), QUIET).into());
+            }
+            if *images > 0 {
+                lines.push(span(format!("  {}", helve_wording::count(*images, "image", "images")), QUIET).into());
             }
             for Mention { path, is_attached, summary } in mentions {
                 lines.extend(if *is_attached {

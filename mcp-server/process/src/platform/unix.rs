@@ -98,3 +98,8 @@ pub(crate) fn is_setuid(program: &Path) -> bool {
 pub(crate) fn remove_permissions(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, fs::Permissions::from_mode(0o000))
 }
+
+/// A job in the background that reads from its terminal is suspended.
+pub fn can_read_terminal() -> bool {
+    rustix::termios::tcgetpgrp(std::io::stdin()).is_ok_and(|group| group == rustix::process::getpgrp())
+}

@@ -85,3 +85,7 @@ mod tests {
         assert_eq!(command.as_std_mut().output().unwrap().stdout, b"\"a b\"\r\nc\r\n");
     }
 }
+
+pub fn can_read_terminal() -> bool {
+    std::io::IsTerminal::is_terminal(&std::io::stdin())
+}

@@ -30,8 +30,7 @@ pub(crate) struct Client {
 
 impl Client {
     pub(crate) fn stateless(url: &str) -> Self {
-        #[expect(deprecated, reason = "the provider that the binary uses")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        helve_http::prepare_tls();
         let http = reqwest::blocking::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
         Self { http, url: url.to_owned(), session: None, capabilities: json!({}) }
     }

@@ -1,4 +1,4 @@
-//! The MCP endpoint inside the editor's process, whose clients' changes open the same diff as the agent's.
+//! The MCP endpoint inside a process that has windows, whose clients' changes open the same diff as the agent's.
 
 use std::sync::Arc;
 
@@ -9,14 +9,13 @@ use helve_session::Approvals;
 use helve_tools::for_outsiders;
 use tokio::sync::Mutex;
 
-use super::approve;
-use super::editor::EditorLink;
+use super::windows::Windows;
 use crate::handover;
 use crate::protocol::{McpAddress, McpState, Nothing, Ports, Register, Registration, StartMcp};
 
 pub(crate) struct Mcp {
     host: Host,
-    link: Arc<EditorLink>,
+    windows: Arc<Windows>,
     approvals: Arc<Approvals>,
     running: Mutex<Option<Running>>,
 }
@@ -27,8 +26,8 @@ struct Running {
 }
 
 impl Mcp {
-    pub(super) fn new(host: Host, link: Arc<EditorLink>) -> Self {
-        Self { host, approvals: approve::for_mcp_clients(&link.client), link, running: Mutex::default() }
+    pub(super) fn new(host: Host, windows: Arc<Windows>, approvals: Arc<Approvals>) -> Self {
+        Self { host, windows, approvals, running: Mutex::default() }
     }
 
     /// A running endpoint is kept, unless its port or its token has changed in the settings.
@@ -56,6 +55,10 @@ impl Mcp {
         Ok(McpState { endpoint: Some(address) })
     }
 
+    pub(crate) async fn url(&self) -> Option<String> {
+        self.running.lock().await.as_ref().map(|running| running.address.url.clone())
+    }
+
     pub(crate) async fn stop(&self) -> Nothing {
         shut_down(self.running.lock().await.take()).await;
         Nothing {}
@@ -71,8 +74,8 @@ impl Mcp {
     fn endpoint(&self) -> Endpoint {
         let current = self.host.for_mcp_clients(
             Arc::clone(&self.approvals) as _,
-            Arc::clone(&self.link) as _,
-            "open this workspace in the editor again",
+            Arc::clone(&self.windows) as _,
+            "open this workspace in Helve again",
         );
         Endpoint::following(for_outsiders(&self.host.gate_without_settings()), current)
     }

@@ -1,0 +1,168 @@
+//! Trying a provider that the user has typed in, and saving their choices.
+
+use std::net::IpAddr;
+
+use anyhow::{Context, Result, ensure};
+use helve_providers::{Preset, Secret};
+use helve_workspace::jsonc;
+use jsonc_parser::cst::{CstArray, CstObject};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use url::Url;
+
+use crate::config::{self, CONTEXT_SIZES, Config, Overlay};
+use crate::models::ProviderModels;
+use crate::{AgentOptions, Host};
+
+/// An entry of `providers`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ProviderEntry {
+    /// If it is empty, the provider is named after its host.
+    #[serde(default)]
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_url: Option<String>,
+    #[serde(flatten)]
+    pub others: Map<String, Value>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct TriedProvider {
+    /// With the name and the address that it should be saved under.
+    pub provider: ProviderEntry,
+    #[serde(flatten)]
+    pub found: ProviderModels,
+}
+
+impl Host {
+    /// Lists the models of a provider that is not saved yet. People often leave out the scheme, or the `/v1`.
+    pub async fn try_provider(&self, wanted: ProviderEntry, key: &str) -> Result<TriedProvider> {
+        let Some(mut url) = wanted.base_url.as_deref().map(address_of).transpose()? else {
+            return self.ask_about(wanted, key).await;
+        };
+        let at =
+            |url: &Url| ProviderEntry { base_url: Some(url.as_str().trim_end_matches('/').into()), ..wanted.clone() };
+        let tried = self.ask_about(at(&url), key).await?;
+        let has_version =
+            url.path().split("/v").skip(1).any(|rest| rest.starts_with(|next: char| next.is_ascii_digit()));
+        if !tried.found.may_be_at_wrong_path() || has_version {
+            return Ok(tried);
+        }
+        url.set_path(&format!("{}/v1", url.path().trim_end_matches('/')));
+        let again = self.ask_about(at(&url), key).await?;
+        Ok(if again.found.may_be_at_wrong_path() { tried } else { again })
+    }
+
+    /// A copy that knows of `provider` and its key, with nothing saved.
+    pub fn trying_provider(&self, provider: &ProviderEntry, key: &str) -> Self {
+        self.trying(Overlay {
+            settings: Map::from_iter([("providers".to_owned(), json!([provider]))]),
+            keys: Secret::new(key).map(|key| (provider.name.clone(), key)).into_iter().collect(),
+            ..Overlay::default()
+        })
+    }
+
+    async fn ask_about(&self, wanted: ProviderEntry, key: &str) -> Result<TriedProvider> {
+        let provider = with_free_name(wanted, &self.config(&drop)?);
+        let host = self.trying_provider(&provider, key);
+        let config = host.config(&drop)?;
+        let options = AgentOptions { provider: Some(provider.name.clone()), ..AgentOptions::default() };
+        let answer = host.ask_providers(&config, &options).await?.pop().context("The provider was not asked")?;
+        Ok(TriedProvider { provider, found: ProviderModels::new(&config, answer) })
+    }
+
+    /// It becomes the one to use. Returns a warning as [`Self::keep_key`] does.
+    pub async fn add_provider(&self, provider: &ProviderEntry, key: &str, model: &str) -> Result<Option<String>> {
+        let is_known = self.config(&drop)?.user.provider_named(&provider.name).is_some();
+        config::edit(&self.home.config_file(), |settings| {
+            if !is_known {
+                settings.array_value_or_create("providers")?.append(jsonc::input_of(json!(provider)));
+            }
+            config::set(settings, "model", format!("{}/{model}", provider.name).into());
+            Some(())
+        })?;
+        match Secret::new(key) {
+            Some(key) => self.keep_key(&provider.name, key).await,
+            None => Ok(None),
+        }
+    }
+
+    pub async fn remove_provider(&self, name: &str) -> Result<()> {
+        let file = self.home.config_file();
+        let mut was_there = false;
+        config::edit(&file, |settings| {
+            let text = |object: &CstObject, key| object.get(key)?.value()?.as_string_lit()?.decoded_value().ok();
+            for entry in settings.array_value("providers").iter().flat_map(CstArray::elements) {
+                if entry.as_object().and_then(|entry| text(&entry, "name")).as_deref() == Some(name) {
+                    was_there = true;
+                    entry.remove();
+                }
+            }
+            for key in ["provider", "model"] {
+                if was_there && text(settings, key).is_some_and(|value| value.split('/').next() == Some(name)) {
+                    config::set(settings, key, Value::Null);
+                }
+            }
+            Some(())
+        })?;
+        ensure!(was_there, "{name} is not in {}. Remove it where it was set.", file.display());
+        self.forget_key(name).await
+    }
+
+    /// `None` removes the setting.
+    pub fn save_choice(&self, setting: &str, value: Option<&str>) -> Result<()> {
+        config::edit(&self.home.config_file(), |settings| {
+            config::set(settings, setting, value.into());
+            Some(())
+        })
+    }
+
+    pub fn save_context_size(&self, model: &str, size: u64) -> Result<()> {
+        let (least, most) = (CONTEXT_SIZES.start(), CONTEXT_SIZES.end());
+        ensure!(CONTEXT_SIZES.contains(&size), "Enter a whole number from {least} to {most}.");
+        config::edit(&self.home.config_file(), |settings| {
+            config::set(&settings.object_value_or_create("contextSizes")?, model, size.into());
+            Some(())
+        })
+    }
+}
+
+impl ProviderModels {
+    fn may_be_at_wrong_path(&self) -> bool {
+        self.problem.is_some() && !self.needs_key && !self.is_unreachable
+    }
+}
+
+/// A key is sent unencrypted only to this machine, unless the user has written `http://`.
+fn address_of(typed: &str) -> Result<Url> {
+    let is_local = |url: &Url| {
+        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+    };
+    let url = if typed.contains("://") {
+        Url::parse(typed).ok()
+    } else {
+        Url::parse(&format!("http://{typed}")).ok().filter(is_local).or_else(|| format!("https://{typed}").parse().ok())
+    };
+    let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.with_context(|| format!("{typed:.200} is not an address. Write it like https://gateway.example/v1."))
+}
+
+/// A new provider never takes the place of another.
+fn with_free_name(mut wanted: ProviderEntry, config: &Config) -> ProviderEntry {
+    let host = || Some(Url::parse(wanted.base_url.as_deref()?).ok()?.host_str()?.to_owned());
+    let stem = Some(wanted.name.clone()).filter(|name| !name.is_empty()).or_else(host).unwrap_or_default();
+    let is_free =
+        |name: &String| config.user.provider_named(name).is_none_or(|saved| saved.base_url == wanted.base_url);
+    let mut names = std::iter::once(stem.clone()).chain((2..u32::MAX).map(|number| format!("{stem}-{number}")));
+    wanted.name = names.find(is_free).unwrap_or_default();
+    // A preset is recognised by its name, so a renamed one needs its kind.
+    if wanted.name != stem && Preset::named(&stem).is_some() {
+        wanted.kind.get_or_insert(stem);
+    }
+    wanted
+}
