@@ -6,9 +6,17 @@ import { join } from "node:path";
 import { chatEvents, helve, textCall } from "./support.js";
 
 // Their own binaries, so that the time of their launchers in Node is not held against them.
-const peer = (pattern) => globSync(join(process.env.HELVE_PEERS, "node_modules", pattern))[0];
+export const peer = (pattern) => globSync(join(process.env.HELVE_PEERS, "node_modules", pattern))[0];
 const CODEX_FEATURES = `plugins apps remote_plugin daemon_auto_start daemon_updates in_app_updates
   api_key_model_discovery model_catalog_lookup`.split(/\s+/);
+/** With these, neither sends telemetry or looks for updates. */
+export const CODEX_QUIET = [
+  '[analytics]\nenabled = false\n[feedback]\nenabled = false\n[otel]\nmetrics_exporter = "none"\n[features]',
+  ...CODEX_FEATURES.map((feature) => `${feature} = false`),
+].join("\n");
+export const OPENCODE_QUIET = Object.fromEntries(
+  ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE"].map((name) => [`OPENCODE_DISABLE_${name}`, "1"]),
+);
 
 function responseEvents(item) {
   const usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
@@ -35,8 +43,7 @@ export const agents = {
       const settings = [
         'model = "m"\nmodel_provider = "scripted"\ncheck_for_update_on_startup = false',
         `[model_providers.scripted]\nname = "scripted"\nbase_url = "${url}"\nwire_api = "responses"`,
-        '[analytics]\nenabled = false\n[feedback]\nenabled = false\n[otel]\nmetrics_exporter = "none"\n[features]',
-        ...CODEX_FEATURES.map((feature) => `${feature} = false`),
+        CODEX_QUIET,
       ];
       site.write("../home/.codex/config.toml", settings.join("\n"));
       return [

@@ -96,6 +96,12 @@ npm_install() {
     npm --prefix "$1" ci --ignore-scripts --no-audit --no-fund
 }
 
+# need_peers PACKAGE...: installs other agents from npm into the cache, and tells the tests where they are.
+need_peers() {
+  export HELVE_PEERS=$cache/peer-agents
+  npm install --silent --prefix "$HELVE_PEERS" --ignore-scripts --no-audit --no-fund @openai/codex@0.177.3 "$@"
+}
+
 # debian_package PROGRAM PACKAGE: installs the package if the program is missing, where that needs no password.
 debian_package() {
   local as_root=(env)

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    acp, agents, chat, devices, doctor, files, history, keys, mcp, models, parse, run, serve, servers, tools, undo,
+    acp, agents, chat, devices, doctor, files, history, keys, mcp, models, parse, proxy, run, serve, servers, tools,
+    undo,
 };
 use crate::examples;
 
@@ -64,6 +65,9 @@ pub(crate) enum Command {
     /// Serve the tools to other agents over MCP
     #[command(after_help = examples::MCP)]
     Mcp(mcp::Arguments),
+    /// Give other agents native tool calling, over a service that has none
+    #[command(after_help = examples::PROXY)]
+    Proxy(proxy::Arguments),
     /// Be an editor's agent, over the Agent Client Protocol on stdio
     Acp(acp::Arguments),
     /// Restore the files that the last turn changed

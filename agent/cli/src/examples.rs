@@ -23,6 +23,10 @@ pub(crate) const MCP: &str = "Examples:
   helve mcp --stdio --tools files --allow writes
   helve mcp --print-config cursor";
 
+pub(crate) const PROXY: &str = "Examples:
+  helve proxy --base-url https://gateway.example/v1 --model NAME
+  helve proxy --print-config codex";
+
 pub(crate) const TOOLS: &str = r#"Examples:
   helve tools list
   helve tools call search '{"pattern": "fn main"}'
@@ -51,7 +55,7 @@ mod tests {
 
     #[test]
     fn every_example_is_a_valid_command() {
-        let lines = [HELVE, RUN, SERVE, MCP, TOOLS, SERVERS, COMPLETIONS].into_iter().flat_map(str::lines);
+        let lines = [HELVE, RUN, SERVE, MCP, PROXY, TOOLS, SERVERS, COMPLETIONS].into_iter().flat_map(str::lines);
         for line in lines.filter(|line| line.starts_with("  helve ")) {
             let words = shlex::split(line.split(" > ").next().unwrap()).unwrap();
             assert!(Cli::try_parse_from(words).is_ok(), "{line}");

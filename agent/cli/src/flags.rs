@@ -50,7 +50,7 @@ impl ServiceChoice {
 }
 
 #[derive(Args)]
-pub(crate) struct AgentChoice {
+pub(crate) struct ModelChoice {
     #[command(flatten)]
     service: ServiceChoice,
     /// The model [default: `model` in the settings, or the service's first chat model]
@@ -63,6 +63,23 @@ pub(crate) struct AgentChoice {
     /// The model's context window, in tokens
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     context_size: Option<u64>,
+}
+
+impl ModelChoice {
+    pub(crate) fn options(self) -> Result<AgentOptions, UsageError> {
+        Ok(AgentOptions {
+            model: self.model,
+            effort: self.effort,
+            context_size: self.context_size,
+            ..self.service.options()?
+        })
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct AgentChoice {
+    #[command(flatten)]
+    model: ModelChoice,
     /// Stop after this many replies [default: 50, or 400 for a goal]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_steps: Option<u32>,
@@ -76,14 +93,11 @@ pub(crate) struct AgentChoice {
 impl AgentChoice {
     pub(crate) fn options(self, is_attended: bool) -> Result<AgentOptions, UsageError> {
         Ok(AgentOptions {
-            model: self.model,
-            effort: self.effort,
-            context_size: self.context_size,
             max_steps: self.max_steps,
             token_budget: self.token_budget,
             allowed: self.allow.allowed(),
             is_attended,
-            ..self.service.options()?
+            ..self.model.options()?
         })
     }
 }

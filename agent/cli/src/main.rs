@@ -48,6 +48,7 @@ async fn dispatch(Cli { command, roots }: Cli) -> anyhow::Result<Exit> {
         Command::Serve(arguments) => commands::serve::run(host, arguments).await,
         Command::Devices(action) => commands::devices::run(&host, action),
         Command::Mcp(arguments) => Box::pin(commands::mcp::run(&host, arguments)).await,
+        Command::Proxy(arguments) => commands::proxy::run(&host, arguments).await,
         Command::Acp(arguments) => commands::acp::run(host, !roots.is_empty(), arguments).await,
         Command::Undo(arguments) => commands::undo::run(&host, arguments).await,
         Command::History(action) => commands::history::run(&host, action),

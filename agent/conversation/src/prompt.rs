@@ -2,6 +2,7 @@
 
 use helve_gate::{Tool, ToolSpec};
 use helve_providers::{Message, ModelProfile};
+use helve_text_calls::HOW_TO_CALL;
 use helve_tools::skills::Skill;
 use helve_tools::{Delegate, LOADING_GROUP, LoadSkill, LoadTools};
 use helve_wording::clip;
@@ -51,7 +52,11 @@ impl System<'_> {
                 (SMALL_SYSTEM, shapes(&specs), String::new())
             }
         };
-        let protocol = template.replace("{groups}", &more).replacen("{tools}", &tools.describe(), 1);
+        let protocol = template.replace("{how_to_call}", HOW_TO_CALL).replace("{groups}", &more).replacen(
+            "{tools}",
+            &tools.describe(),
+            1,
+        );
         let fixed = format!("{protocol}{}{}", self.agent_prompt(), self.about_examples());
         let project = format!(
             "OS: {}. Shell: {}. Date: {}. Workspace: {}{}{}{}",

@@ -23,7 +23,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub async fn open(&self, notify: Notify<'_>) -> Result<Model> {
+    pub async fn open(&self, notify: Notify<'_>) -> Result<Model, ProviderError> {
         let mut choice = self.model.clone();
         let service = if let Some(provider) = self.provider.clone() {
             Service::connect(provider).await?

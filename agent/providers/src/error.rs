@@ -125,6 +125,16 @@ impl ProviderError {
         matches!(self, Self::Refused { status: 400, message, .. } if message == NO_MESSAGE)
     }
 
+    /// The size of the model's window, if the service has named it.
+    pub fn named_window(&self) -> Option<u64> {
+        overflow::window_in(&self.service_message())
+    }
+
+    /// How long the service has asked to wait.
+    pub fn retry_after(&self) -> Option<std::time::Duration> {
+        if let Retry::After(wait) = self.retry() { Some(wait) } else { None }
+    }
+
     /// Whether the request was too long for the model's context.
     pub fn is_overflow(&self) -> bool {
         overflow::is_mentioned(&self.service_message())

@@ -38,7 +38,7 @@ pub use effort::Effort;
 pub use error::ProviderError;
 pub use finish::Finish;
 pub use frame::Usage;
-pub use marks::unescape_marks;
+pub use marks::{length_before_open_mark, unescape_marks, unescape_marks_in};
 pub use message::{Image, Message};
 pub use model::{ContextSize, Model, ModelChoice, Notice, Sampling};
 pub use model_info::ModelInfo;

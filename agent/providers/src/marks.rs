@@ -3,6 +3,8 @@
 
 use std::borrow::Cow;
 
+use serde_json::Value;
+
 use crate::Role;
 
 /// It must mean nothing in code or JSON. A backslash would be lost from `/<\/s>/`.
@@ -29,6 +31,26 @@ pub(crate) fn escape(text: &str, role: Role) -> Option<String> {
 /// What the model meant by `text`.
 pub fn unescape_marks(text: &str) -> Cow<'_, str> {
     change(text, |breaks| breaks.saturating_sub(1))
+}
+
+/// The same for each string in `value`.
+pub fn unescape_marks_in(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = unescape_marks(text).into_owned(),
+        Value::Array(items) => items.iter_mut().for_each(unescape_marks_in),
+        Value::Object(fields) => fields.values_mut().for_each(unescape_marks_in),
+        _ => {}
+    }
+}
+
+/// How much of a streamed `text` can be unescaped now. The rest may be the start of a mark.
+pub fn length_before_open_mark(text: &str) -> usize {
+    let may_go_on = |start: &usize| {
+        let rest = &text[start + 1..];
+        let is_short = rest.chars().nth(MAX_NAME_CHARS + 4).is_none() && !rest.contains(char::is_whitespace);
+        is_short && (rest.is_empty() || rest.starts_with(BREAK))
+    };
+    text.match_indices(OPENERS).map(|(start, _)| start).find(may_go_on).unwrap_or(text.len())
 }
 
 /// Gives each mark another number of breaks.

@@ -9,7 +9,6 @@ use serde_json::Value;
 
 use crate::api::{anthropic, ollama, ollama_context, openai, responses};
 use crate::effort::EffortStyle;
-use crate::overflow;
 use crate::quirks::{Quirks, Sent};
 use crate::reply::stalled;
 use crate::reply_limit::ReplyLimit;
@@ -58,6 +57,12 @@ pub struct Sampling<'a> {
     pub temperature: Option<f64>,
     /// In llama.cpp's GBNF.
     pub grammar: Option<&'a str>,
+    pub top_p: Option<f64>,
+    pub max_tokens: Option<u64>,
+    /// The JSON Schema that the whole reply must fit.
+    pub output_schema: Option<&'a Value>,
+    /// It is another program's request, which retries and limits its requests by itself.
+    pub is_relayed: bool,
 }
 
 /// What the user should know while a request is under way.
@@ -124,7 +129,7 @@ impl Model {
     /// names, or else as three quarters of that request.
     pub fn shrink_context(&self, error: &ProviderError, sent: u64) {
         // If the named size is no news, it is the estimate of the request that was too low.
-        let named = overflow::window_in(&error.service_message()).filter(|named| *named < self.context_size().tokens);
+        let named = error.named_window().filter(|named| *named < self.context_size().tokens);
         *self.usable_tokens.lock() = Some(named.unwrap_or(sent / 4 * 3).max(1));
     }
 
@@ -158,7 +163,8 @@ impl Model {
         if has_images && !self.info.takes_images && !std::mem::replace(&mut self.quirks.lock().has_no_images, true) {
             notify(format!("{} takes no images, so they are left out.", self.name()));
         }
-        let request_slot = provider.request_slots().acquire_owned().await.ok();
+        let is_queued = !sampling.is_relayed || provider.max_concurrent.is_some();
+        let request_slot = if is_queued { provider.request_slots().acquire_owned().await.ok() } else { None };
         let mut retries = 0;
         let mut is_limited = true;
         let mut stream = loop {
@@ -179,7 +185,7 @@ impl Model {
                 is_limited = false;
             } else if self.shrink_after(&error) {
                 notify(short_of_memory(self.context_size().tokens));
-            } else if let Some(wait) = error.retry().wait(retries) {
+            } else if let Some(wait) = error.retry().wait(retries).filter(|_| !sampling.is_relayed) {
                 retries += 1;
                 tell(retry_notice(&error, wait, retries));
                 tokio::time::sleep(wait).await;
@@ -212,21 +218,24 @@ impl Model {
 
     /// The request to send, given all that the service has refused so far.
     fn plan<'a>(&self, messages: &'a [Message], sampling: Sampling<'_>, is_limited: bool) -> Sent<'a> {
-        let Sampling { effort, temperature, grammar } = sampling;
+        let Sampling { effort, temperature, grammar, top_p, max_tokens, output_schema, .. } = sampling;
         let window = self.context_size.lock().tokens;
         let quirks = self.quirks.lock();
         let wire = if quirks.needs_responses { Wire::Responses } else { self.service.wire };
         let effort = effort.map(|effort| effort.at_most(quirks.highest_effort.as_ref()));
-        let reply_tokens = quirks.reply_limit.tokens(messages, window).filter(|_| is_limited);
+        let reply_tokens = quirks.reply_limit.tokens(messages, window, max_tokens).filter(|_| is_limited);
         // At temperature 0, a reasoning model tends to loop.
         let is_greedy = self.profile == ModelProfile::Small && !self.info.reasons && effort.is_none();
         let temperature = temperature.map(Value::from).or_else(|| is_greedy.then(|| 0.into()));
         let mut parameters = match wire {
             Wire::OpenAi => openai::parameters(temperature),
             Wire::Responses => responses::parameters(temperature),
-            Wire::Ollama => ollama::parameters(window, reply_tokens, temperature),
+            Wire::Ollama => ollama::parameters(window, reply_tokens, temperature, top_p),
             Wire::Anthropic => Vec::new(),
         };
+        let top_p = top_p.filter(|_| matches!(wire, Wire::OpenAi | Wire::Responses));
+        parameters.extend(top_p.map(|share| Parameter::optional("top_p", share.into(), &[])));
+        parameters.extend(output_schema.and_then(|schema| wire.output_format(schema)));
         parameters.extend(reply_tokens.and_then(|tokens| quirks.reply_limit.parameter(wire, tokens)));
         let is_routed_claude = wire == Wire::OpenAi && self.name().to_lowercase().contains("claude");
         parameters.extend((wire == Wire::Anthropic || is_routed_claude).then(anthropic::cache_control));
@@ -274,7 +283,7 @@ fn reply_limit(service: &Service, info: &ModelInfo) -> ReplyLimit {
         None if service.wire == Wire::Anthropic => anthropic::reply_ceiling(info.max_reply_tokens),
         // A server that the user runs cuts a reply only where they have told it to.
         None if service.wire == Wire::Ollama || preset.is_some_and(|preset| preset.key_variable.is_none()) => {
-            return ReplyLimit::none();
+            return ReplyLimit::on_request();
         }
         None => info.max_reply_tokens.map_or(USUAL_REPLY_TOKENS, |listed| listed.min(USUAL_REPLY_TOKENS)),
     };

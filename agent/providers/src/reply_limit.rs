@@ -30,6 +30,8 @@ pub(crate) struct ReplyLimit {
     /// The names to try for Chat Completions, the first of which is in use. With none left, no format gets a limit.
     fields: Vec<&'static str>,
     ceiling: u64,
+    /// A limit is sent only if the caller wants one.
+    is_on_request: bool,
     /// The model's window, if an error has named it.
     window: Option<u64>,
 }
@@ -37,21 +39,25 @@ pub(crate) struct ReplyLimit {
 impl ReplyLimit {
     pub(crate) fn new(prefers_new_field: bool, ceiling: u64) -> Self {
         let fields = if prefers_new_field { [NEW_FIELD, OLD_FIELD] } else { [OLD_FIELD, NEW_FIELD] };
-        Self { fields: fields.into(), ceiling, window: None }
+        Self { fields: fields.into(), ceiling, is_on_request: false, window: None }
     }
 
-    pub(crate) fn none() -> Self {
-        Self { fields: Vec::new(), ceiling: 0, window: None }
+    pub(crate) fn on_request() -> Self {
+        Self { is_on_request: true, ..Self::new(false, u64::MAX) }
     }
 
-    /// As much as `window` holds beside `messages`. `None` if no limit is to be sent.
-    pub(crate) fn tokens(&self, messages: &[Message], window: u64) -> Option<u64> {
+    /// As much as `window` holds beside `messages`, and at most `wanted`. `None` if no limit is to be sent.
+    pub(crate) fn tokens(&self, messages: &[Message], window: u64, wanted: Option<u64>) -> Option<u64> {
+        let most = wanted.unwrap_or(u64::MAX).min(self.ceiling);
+        if self.fields.is_empty() || self.is_on_request {
+            return wanted.map(|_| most).filter(|_| !self.fields.is_empty());
+        }
         let size = |message: &Message| {
             message.content.len() as u64 / BYTES_PER_TOKEN + message.images.len() as u64 * IMAGE_TOKENS
         };
         let window = self.window.map_or(window, |named| named.min(window));
         let room = window.saturating_sub(messages.iter().map(size).sum());
-        (!self.fields.is_empty()).then(|| room.max(LEAST.min(window.div_ceil(8))).min(self.ceiling))
+        Some(room.max(LEAST.min(window.div_ceil(8))).min(most))
     }
 
     /// Ollama takes its limit among its options.

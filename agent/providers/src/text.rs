@@ -20,6 +20,11 @@ pub struct Text {
 }
 
 impl Text {
+    /// It is sent as it is, even with chat-template marks in it.
+    pub fn verbatim(plain: String) -> Self {
+        Self { sent: OnceLock::from(None), ..Self::from(plain) }
+    }
+
     pub fn push_str(&mut self, more: &str) {
         self.plain.push_str(more);
         self.sent.take();

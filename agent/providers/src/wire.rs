@@ -1,6 +1,6 @@
 //! The request formats that services take.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Wire {
@@ -32,5 +32,23 @@ impl Parameter {
 
     pub(crate) fn effort(name: &'static str, value: Value) -> Self {
         Self { is_effort: true, ..Self::optional(name, value, &["effort"]) }
+    }
+}
+
+impl Wire {
+    /// The field that makes a reply fit `schema`. Anthropic's is shared with the effort, and is not used.
+    pub(crate) fn output_format(self, schema: &Value) -> Option<Parameter> {
+        let (name, value) = match self {
+            Self::OpenAi => (
+                "response_format",
+                json!({ "type": "json_schema", "json_schema": { "name": "reply", "schema": schema } }),
+            ),
+            Self::Responses => {
+                ("text", json!({ "format": { "type": "json_schema", "name": "reply", "schema": schema } }))
+            }
+            Self::Ollama => ("format", schema.clone()),
+            Self::Anthropic => return None,
+        };
+        Some(Parameter::required(name, value))
     }
 }

@@ -34,7 +34,7 @@ pub(crate) fn is_any_of<'a>(written: &str, mut names: impl Iterator<Item = &'a s
     names.any(|name| letters(name).eq(letters(written)))
 }
 
-/// `readFile`, `ReadFile` and `read-file` are all `read_file`.
+/// `readFile`, `ReadFile`, `read.file` and `read-file` are all `read_file`.
 fn letters(name: &str) -> impl Iterator<Item = u8> {
-    name.bytes().filter(|byte| !b"_-".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    name.bytes().filter(|byte| !b"_-.".contains(byte)).map(|byte| byte.to_ascii_lowercase())
 }

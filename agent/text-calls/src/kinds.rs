@@ -7,10 +7,16 @@ const MAX_VISITS: usize = 200;
 
 /// The types other than null. Empty if the schema does not say.
 pub(crate) fn kinds_of(schema: &Value, root: &Map<String, Value>) -> Vec<String> {
+    all_kinds_of(schema, root).into_iter().filter(|kind| *kind != "null").map(str::to_owned).collect()
+}
+
+/// With null, if it is allowed.
+pub(crate) fn all_kinds_of<'a>(schema: &'a Value, root: &'a Map<String, Value>) -> Vec<&'a str> {
     let mut kinds = Vec::<&str>::new();
     let mut open = vec![schema];
     for _ in 0..MAX_VISITS {
         let Some(schema) = open.pop() else { break };
+        kinds.extend((schema["nullable"] == true).then_some("null"));
         let listed = |keyword: &str| schema[keyword].as_array().into_iter().flatten();
         let named: Vec<&str> = listed("type").chain([&schema["type"]]).filter_map(Value::as_str).collect();
         if named.is_empty() {
@@ -21,7 +27,20 @@ pub(crate) fn kinds_of(schema: &Value, root: &Map<String, Value>) -> Vec<String>
     }
     kinds.sort_unstable();
     kinds.dedup();
-    kinds.into_iter().filter(|kind| *kind != "null").map(str::to_owned).collect()
+    kinds
+}
+
+/// `schema` and all that it is made of, each with whether a value must fit it. One of several choices need not.
+pub(crate) fn parts_of<'a>(schema: &'a Value, root: &'a Map<String, Value>) -> Vec<(&'a Value, bool)> {
+    let mut parts = vec![(schema, true)];
+    for index in 0..MAX_VISITS {
+        let Some(&(part, is_binding)) = parts.get(index) else { break };
+        let listed = |keyword: &str| part[keyword].as_array().into_iter().flatten();
+        parts.extend(listed("allOf").chain(referred_to(part, root)).map(|inner| (inner, is_binding)));
+        let choices: Vec<_> = listed("anyOf").chain(listed("oneOf")).filter(|inner| inner["type"] != "null").collect();
+        parts.extend(choices.iter().map(|inner| (*inner, is_binding && choices.len() == 1)));
+    }
+    parts
 }
 
 fn referred_to<'a>(schema: &Value, root: &'a Map<String, Value>) -> Option<&'a Value> {

@@ -6,6 +6,7 @@ mod aliases;
 mod attempt;
 mod block;
 mod dialect;
+mod foreign;
 mod grammar;
 mod kinds;
 mod literal;
@@ -23,8 +24,9 @@ mod tool_set;
 mod value;
 mod verdict;
 
+pub use foreign::tag_for;
 pub use parser::Parser;
-pub use render::{render_answer, render_result, render_tagged, result_text};
+pub use render::{HOW_TO_CALL, render_answer, render_result, render_tagged, result_text};
 pub use reply::{Attempt, Delta, Ending, Malformed, Reply, ToolCall};
 pub use tool_set::{ToolSet, ToolShape};
 pub use value::is_file_text;

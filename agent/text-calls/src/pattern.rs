@@ -7,7 +7,7 @@
 //! | `*` | Attributes or an id: anything up to a bracket or the line's end |
 //! | `(…)` | What is inside, if it is there |
 
-use crate::peek::{Lookahead, Peeked};
+use crate::peek::{Lookahead, Peeked, is_in_name};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Match<'a> {
@@ -52,7 +52,7 @@ impl<'a> Lookahead<'a> {
 
     fn name(self, may_be_quoted: bool) -> Peeked<Option<Match<'a>>> {
         let quote = self.one_of(["\"", "'"])?.filter(|_| may_be_quoted).unwrap_or_default();
-        let (name, rest) = self.skip(quote.len()).run(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))?;
+        let (name, rest) = self.skip(quote.len()).run(is_in_name)?;
         Ok(rest.after(quote)?.filter(|_| !name.is_empty()).map(|rest| Match { name, rest }))
     }
 }

@@ -84,8 +84,7 @@ impl<'a> Lookahead<'a> {
     pub(crate) fn tag(self) -> Peeked<Option<Tag<'a>>> {
         let Some(inside) = self.after("<")? else { return Ok(None) };
         let closing = inside.after("/")?;
-        let is_name = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-        let (name, rest) = closing.unwrap_or(inside).run(is_name)?;
+        let (name, rest) = closing.unwrap_or(inside).run(is_in_name)?;
         let (kind, length) = match (closing, rest.one_of([">", "/>", " />", " "])?) {
             _ if name.is_empty() => return Ok(None),
             (Some(_), Some(">")) => (TagKind::Close, 1),
@@ -96,6 +95,11 @@ impl<'a> Lookahead<'a> {
         };
         Ok(Some(Tag { name, kind, rest: rest.skip(length) }))
     }
+}
+
+/// For the names of tools and of arguments.
+pub(crate) fn is_in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -4,11 +4,17 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
+use crate::peek::is_in_name;
 use crate::value::Layout;
 use crate::{Reply, ToolCall, ToolSet, ToolShape, markers, stray_marks};
 
+/// The protocol, as a model is taught it.
+pub const HOW_TO_CALL: &str = "To call a tool, write its name as a tag, with a tag for each argument inside. Values are \
+    raw text: escape nothing. Then stop, and each result comes in <tool_result>. If a value holds its own closing tag, \
+    put one JSON object of the arguments in the tool's tag instead.";
+
 impl ToolSet {
-    /// One line for each tool, such as `- list_files(path?): List a folder.`
+    /// One line for each tool, such as `- list_files(path?): List a folder.` A foreign tool's arguments follow.
     pub fn describe(&self) -> String {
         let describe = |tool: &ToolShape| {
             let arguments = tool.arguments.iter().filter(|argument| argument.is_listed()).map(|argument| {
@@ -20,7 +26,8 @@ impl ToolSet {
                 };
                 format!("{}{}{kind}", argument.name, if argument.is_required { "" } else { "?" })
             });
-            format!("- {}({}): {}", tool.name, arguments.collect::<Vec<_>>().join(", "), tool.purpose)
+            let details = tool.schema.as_ref().map(|schema| schema.describe()).unwrap_or_default();
+            format!("- {}({}): {}{details}", tool.name, arguments.collect::<Vec<_>>().join(", "), tool.purpose)
         };
         self.tools.iter().map(describe).collect::<Vec<_>>().join("\n")
     }
@@ -50,7 +57,7 @@ impl ToolShape {
         }
         let mut rendered = String::new();
         for (name, value) in &call.arguments {
-            let argument = self.argument(name)?;
+            let argument = self.argument(name).filter(|_| !name.is_empty() && name.bytes().all(is_in_name))?;
             let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
             let laid_out = match (argument.is_file_text() || text.contains('\n'), argument.keeps_final_line_break()) {
                 (_, true) => format!("\n{text}"),

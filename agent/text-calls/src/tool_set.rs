@@ -1,9 +1,11 @@
 //! What the text protocol needs to know of tools. Most of it comes from their JSON Schemas.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use crate::foreign::ForeignSchema;
 use crate::kinds::kinds_of;
 use crate::value::Argument;
 use crate::{Malformed, ToolCall, aliases};
@@ -23,7 +25,9 @@ pub struct ToolShape {
     pub(crate) purpose: String,
     pub(crate) arguments: Vec<Argument>,
     /// Its schema names no arguments, and forbids none.
-    takes_any: bool,
+    pub(crate) takes_any: bool,
+    /// Set for another program's tool.
+    pub(crate) schema: Option<Arc<ForeignSchema>>,
 }
 
 impl FromIterator<ToolShape> for ToolSet {
@@ -37,7 +41,8 @@ impl ToolSet {
     pub(crate) fn find(&self, written: &str) -> Option<&ToolShape> {
         let bare = written.rsplit('.').next().unwrap_or(written);
         let named = |name: &str| self.tools.iter().find(|tool| tool.name == name);
-        named(written).or_else(|| named(bare)).or_else(|| self.tools.iter().find(|tool| tool.answers_to(bare)))
+        let alike = |name: &str| self.tools.iter().find(|tool| tool.answers_to(name));
+        named(written).or_else(|| named(bare)).or_else(|| alike(written)).or_else(|| alike(bare))
     }
 
     pub(crate) fn no_such_tool(&self, name: &str) -> Malformed {
@@ -79,7 +84,7 @@ impl ToolShape {
         let arguments: Vec<Argument> = arguments.collect();
         let takes_any = arguments.is_empty() && schema.get("additionalProperties") != Some(&Value::Bool(false));
         let purpose = description.split("\n\n").next().unwrap_or_default().to_owned();
-        Self { name: name.to_owned(), aliases: &[], purpose, arguments, takes_any }
+        Self { name: name.to_owned(), aliases: &[], purpose, arguments, takes_any, schema: None }
     }
 
     /// A call by one of these names is understood too.
@@ -126,7 +131,10 @@ impl ToolShape {
     }
 
     /// Makes a call of `arguments`, if the required ones are there.
-    pub(crate) fn call(&self, arguments: Map<String, Value>, is_raw: bool) -> Result<ToolCall, Malformed> {
+    pub(crate) fn call(&self, mut arguments: Map<String, Value>, is_raw: bool) -> Result<ToolCall, Malformed> {
+        if let Some(schema) = &self.schema {
+            schema.conform(&mut arguments, is_raw);
+        }
         match self.arguments.iter().find(|argument| argument.is_required && !arguments.contains_key(&argument.name)) {
             Some(missing) => Err(self.fault(&format!("The {} call has no <{}>.", self.name, missing.name))),
             None => Ok(ToolCall { name: self.name.clone(), arguments, is_raw }),

@@ -27,6 +27,9 @@ pub(crate) struct Argument {
     /// The types that it may have, if there are several. Empty if it may have any.
     alternatives: Vec<String>,
     pub(crate) is_required: bool,
+    /// A null is passed on. Otherwise it means that the argument is left out.
+    pub(crate) is_nullable: bool,
+    pub(crate) is_foreign: bool,
 }
 
 /// Whether an argument of this name holds a file's text.
@@ -37,7 +40,7 @@ pub fn is_file_text(name: &str) -> bool {
 impl Argument {
     pub(crate) fn new(name: &str, mut kinds: Vec<String>, is_required: bool) -> Self {
         let kind = if kinds.len() == 1 { kinds.pop() } else { None };
-        Self { name: name.to_owned(), kind, alternatives: kinds, is_required }
+        Self { name: name.to_owned(), kind, alternatives: kinds, is_required, is_nullable: false, is_foreign: false }
     }
 
     /// Whether this holds a file's text, which may have any markup in it.
@@ -47,7 +50,7 @@ impl Argument {
 
     /// A result names `encoding` when it is needed, so the prompt does not.
     pub(crate) fn is_listed(&self) -> bool {
-        self.is_required || self.name != "encoding"
+        self.is_required || self.is_foreign || self.name != "encoding"
     }
 
     pub(crate) fn keeps_final_line_break(&self) -> bool {
@@ -60,6 +63,9 @@ impl Argument {
 
     /// The value that the text between this argument's marks stands for.
     pub(crate) fn read_raw(&self, raw: &str, layout: Layout) -> Result<Option<Value>, String> {
+        if self.is_nullable && raw == "null" {
+            return Ok(Some(Value::Null));
+        }
         let is_exact = match layout {
             _ if !self.is_file_text() => false,
             Layout::OwnLines => false,
@@ -97,7 +103,10 @@ impl Argument {
         };
         let meant = read.as_ref().unwrap_or(&value);
         let fits = match self.kind.as_deref() {
+            _ if meant.is_null() && self.is_nullable => true,
             _ if meant.is_null() && !self.is_required => return Ok(None),
+            // It becomes text once the call is whole.
+            Some("string") if self.is_foreign && meant.is_number() => true,
             Some("string") => meant.is_string(),
             Some("integer") => meant.is_i64() || meant.is_u64(),
             Some("number") => meant.is_number(),
@@ -122,10 +131,10 @@ impl Argument {
 }
 
 /// Converts 10.0 to 10.
-fn whole(number: &Value) -> Option<Value> {
+pub(crate) fn whole(number: &Value) -> Option<Value> {
     number.as_f64().filter(|_| number.is_f64())?.to_string().parse::<i64>().ok().map(Value::from)
 }
 
-fn parse(text: &str) -> Option<Value> {
+pub(crate) fn parse(text: &str) -> Option<Value> {
     literal::parse(text, Syntax::Json).ok()
 }

@@ -37,7 +37,7 @@ pub(crate) fn run(host: &Host, action: Action) -> Result<Exit> {
             }
         }
         Action::Revoke { device } => {
-            terminal::print(&printable(&format!("Revoked {}.", devices.revoke(&device)?.name)))?
+            terminal::print(&printable(&format!("Revoked {}.", devices.revoke(&device)?.name)))?;
         }
     }
     Ok(Exit::Success)

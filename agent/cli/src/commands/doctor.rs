@@ -113,7 +113,8 @@ impl Report {
             })?,
         }
         Self::heading("\nModel")?;
-        match async { host.select(config, options)?.open(&|warning| self.warnings.lock().push(warning)).await }.await {
+        let warn = |warning| self.warnings.lock().push(warning);
+        match async { anyhow::Ok(host.select(config, options)?.open(&warn).await?) }.await {
             Ok(model) => {
                 let provider = &model.service().provider().name;
                 let tokens = model.context_size().tokens;

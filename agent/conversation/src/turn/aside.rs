@@ -34,7 +34,7 @@ pub(super) async fn ask(
     if step > 0 {
         io.events.emit(EventKind::StepStarted { step, context: cx.window() });
     }
-    let sampling = Sampling { effort: cx.role.effort.as_ref(), temperature, grammar: None };
+    let sampling = Sampling { effort: cx.role.effort.as_ref(), temperature, ..Sampling::default() };
     let limit = cx.settings.limits.reasoning_limit;
     let mut text = String::new();
     let mut reasoning_bytes = 0;

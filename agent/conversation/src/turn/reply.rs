@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use helve_gate::Outcome;
-use helve_providers::{Chunk, Finish, ProviderError, ReplyStream, Sampling, Usage, unescape_marks};
+use helve_providers::{Chunk, Finish, ProviderError, ReplyStream, Sampling, Usage, unescape_marks, unescape_marks_in};
 use helve_text_calls::{Delta, Ending, Parser, Reply, ToolSet, render_result};
-use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use super::context::TurnContext;
@@ -47,7 +46,7 @@ async fn receive(cx: &mut TurnContext<'_>, grammar: Option<&str>) -> Result<Resp
     let mut received = Received::default();
     let streaming = async {
         let notify = |notice| io.events.pass_on(notice);
-        let sampling = Sampling { effort: cx.role.effort.as_ref(), grammar, temperature: None };
+        let sampling = Sampling { effort: cx.role.effort.as_ref(), grammar, ..Sampling::default() };
         let stream = cx.role.model.ask(cx.state.memory.items.request(), sampling, &notify).await;
         let stream = stream.map_err(|error| halt_for(cx, error))?;
         // A model that has only now been loaded may have too small a window for what it was sent.
@@ -96,17 +95,9 @@ async fn receive(cx: &mut TurnContext<'_>, grammar: Option<&str>) -> Result<Resp
 
 /// Its transcript stays as the model wrote it.
 fn unescape(reply: &mut Reply) {
-    fn within(value: &mut Value) {
-        match value {
-            Value::String(text) => *text = unescape_marks(text).into_owned(),
-            Value::Array(items) => items.iter_mut().for_each(within),
-            Value::Object(fields) => fields.values_mut().for_each(within),
-            _ => {}
-        }
-    }
     reply.text = unescape_marks(&reply.text).into_owned();
     let calls = reply.calls.iter_mut().chain(reply.attempts.iter_mut().flatten());
-    calls.flat_map(|call| call.arguments.values_mut()).for_each(within);
+    calls.flat_map(|call| call.arguments.values_mut()).for_each(unescape_marks_in);
 }
 
 fn halt_for(cx: &TurnContext<'_>, error: ProviderError) -> Halt {

@@ -1,4 +1,6 @@
-//! The MCP endpoint's bearer token. Each workspace has its own, so a client cannot land in the wrong project.
+//! The tokens of Helve's servers. Each workspace has its own for MCP, so a client cannot land in the wrong project.
+
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use helve_gate::{TOKEN_PREFIX, Tokens};
@@ -31,21 +33,28 @@ impl Host {
             .clone()
             .filter(|token| !token.is_empty())
             .map(|token| ("`mcp.authToken`", token));
-        if let Some((source, token)) =
-            variable("HELVE_MCP_TOKEN").map(|token| ("HELVE_MCP_TOKEN", token)).or(configured)
-        {
-            ensure!(is_usable(&token), "{source} must be printable ASCII with no spaces. Change it, or remove it.");
-            return Ok(token);
-        }
         // The token gives access to all roots, so it depends on all of them.
-        let file = self.home.data_of(self.workspace().roots()).join("mcp-token");
-        let fresh = format!("{TOKEN_PREFIX}{}{}\n", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple());
-        let token = private::create_file(&file, fresh.as_bytes())
-            .and_then(|()| std::fs::read_to_string(&file))
-            .with_context(|| format!("Cannot keep the MCP token in {}. Set HELVE_MCP_TOKEN instead", file.display()))?;
-        ensure!(is_usable(token.trim()), "{} holds no usable token. Delete it to get a new one.", file.display());
-        Ok(token.trim().to_owned())
+        token_from("HELVE_MCP_TOKEN", configured, &self.home.data_of(self.workspace().roots()).join("mcp-token"))
     }
+
+    /// It is the user's and not a workspace's, since the proxy touches no file.
+    pub fn proxy_token(&self) -> Result<String> {
+        token_from("HELVE_PROXY_TOKEN", None, &self.home.data.join("proxy-token"))
+    }
+}
+
+/// From the variable `name`, or else from the `configured` setting, or else one that is made once and kept in `file`.
+fn token_from(name: &str, configured: Option<(&str, String)>, file: &Path) -> Result<String> {
+    if let Some((source, token)) = variable(name).map(|token| (name, token)).or(configured) {
+        ensure!(is_usable(&token), "{source} must be printable ASCII with no spaces. Change it, or remove it.");
+        return Ok(token);
+    }
+    let fresh = format!("{TOKEN_PREFIX}{}{}\n", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple());
+    let token = private::create_file(file, fresh.as_bytes())
+        .and_then(|()| std::fs::read_to_string(file))
+        .with_context(|| format!("Cannot keep the token in {}. Set {name} instead", file.display()))?;
+    ensure!(is_usable(token.trim()), "{} holds no usable token. Delete it to get a new one.", file.display());
+    Ok(token.trim().to_owned())
 }
 
 fn is_usable(token: &str) -> bool {

@@ -28,10 +28,18 @@ pub(crate) async fn is_ollama(http: &Http) -> Result<bool, ProviderError> {
     tokio::time::timeout(RECOGNITION_TIME, ask).await.unwrap_or(Ok(false))
 }
 
-pub(crate) fn parameters(context_size: u64, reply_tokens: Option<u64>, temperature: Option<Value>) -> Vec<Parameter> {
+pub(crate) fn parameters(
+    context_size: u64,
+    reply_tokens: Option<u64>,
+    temperature: Option<Value>,
+    top_p: Option<f64>,
+) -> Vec<Parameter> {
     let mut options = json!({ "num_ctx": context_size });
     if let Some(tokens) = reply_tokens {
         options["num_predict"] = tokens.into();
+    }
+    if let Some(share) = top_p {
+        options["top_p"] = share.into();
     }
     if let Some(temperature) = temperature {
         // The default penalty discourages copying text exactly, which most calls must do.
