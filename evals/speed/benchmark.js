@@ -1,4 +1,4 @@
-// Helve beside its peers: benchmark.js [agents] [mcp] [search] [growth]
+// Helve beside its peers: benchmark.js [agents] [mcp] [search] [growth] [proxy]
 
 import assert from "node:assert/strict";
 import { execFile, spawn, spawnSync } from "node:child_process";
@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 
 import { agents } from "./peers.js";
+import { measureProxy } from "./proxy.js";
 import { helve, median, overStdio, peakMib, service, site } from "./support.js";
 
 const RUNS = 5;
@@ -162,5 +163,11 @@ async function measureGrowth() {
   console.table(table);
 }
 
-const parts = { agents: compareAgents, mcp: compareServers, search: compareSearch, growth: measureGrowth };
+const parts = {
+  agents: compareAgents,
+  mcp: compareServers,
+  search: compareSearch,
+  growth: measureGrowth,
+  proxy: async () => console.table([rounded(await measureProxy())]),
+};
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)) await parts[name]();

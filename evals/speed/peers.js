@@ -15,7 +15,10 @@ export const CODEX_QUIET = [
   ...CODEX_FEATURES.map((feature) => `${feature} = false`),
 ].join("\n");
 export const OPENCODE_QUIET = Object.fromEntries(
-  ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE"].map((name) => [`OPENCODE_DISABLE_${name}`, "1"]),
+  ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE"].map((name) => [
+    `OPENCODE_DISABLE_${name}`,
+    "1",
+  ]),
 );
 
 function responseEvents(item) {

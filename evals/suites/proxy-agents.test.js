@@ -32,11 +32,21 @@ async function start(t, client, file, replies, ...flags) {
 
 for (const [model, edit] of [
   ["unknown-to-it", call("exec_command", { cmd: "sed -i s/low/high/ tide.txt" })],
-  ["gpt-5.5", call("apply_patch", { input: "\n*** Begin Patch\n*** Update File: tide.txt\n@@\n-low\n+high\n*** End Patch\n" })],
+  [
+    "gpt-5.5",
+    call("apply_patch", { input: "\n*** Begin Patch\n*** Update File: tide.txt\n@@\n-low\n+high\n*** End Patch\n" }),
+  ],
 ]) {
   test(`Codex edits a file, with the model ${model}`, async (t) => {
     const replies = () => [`I will look.\n${call("exec_command", { cmd: "cat tide.txt" })}`, edit, "The tide is high."];
-    const { config, save, options, tide, service } = await start(t, "codex", ".codex/config.toml", replies, "--model", model);
+    const { config, save, options, tide, service } = await start(
+      t,
+      "codex",
+      ".codex/config.toml",
+      replies,
+      "--model",
+      model,
+    );
     save(`check_for_update_on_startup = false\n${config}\n${CODEX_QUIET}`);
     // Its own sandbox cannot start inside another namespace.
     const words = ["exec", "--skip-git-repo-check", "--sandbox", "danger-full-access", "Raise the tide"];
@@ -51,12 +61,24 @@ for (const [model, edit] of [
 test("opencode edits a file", async (t) => {
   const replies = (folder) => {
     const filePath = join(folder, "tide.txt");
-    return [call("read", { filePath }), call("edit", { filePath, oldString: "low", newString: "high" }), "The tide is high."];
+    return [
+      call("read", { filePath }),
+      call("edit", { filePath, oldString: "low", newString: "high" }),
+      "The tide is high.",
+    ];
   };
-  const { config, save, options, tide, service } = await start(t, "opencode", ".config/opencode/opencode.json", replies);
+  const { config, save, options, tide, service } = await start(
+    t,
+    "opencode",
+    ".config/opencode/opencode.json",
+    replies,
+  );
   save(config);
   const words = ["run", "--pure", "--title", "Tide", "Raise the tide"];
-  const printed = await run(peer("opencode-*/bin/opencode"), words, { ...options, env: { ...options.env, ...OPENCODE_QUIET } });
+  const printed = await run(peer("opencode-*/bin/opencode"), words, {
+    ...options,
+    env: { ...options.env, ...OPENCODE_QUIET },
+  });
   assert.match(printed, /The tide is high/);
   assert.equal(tide(), "high\r\nslack\r\n");
   assert.match(service.requests[1].messages.at(-1).content, /<tool_result>[^]*slack/);

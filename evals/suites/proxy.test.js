@@ -12,14 +12,22 @@ import OpenAI from "openai";
 import { KEY, SERVICE_KEY, call, startProxy } from "./proxying.js";
 
 const object = (properties, required = []) => ({ type: "object", properties, required });
-const WEATHER = { name: "weather.get-now", description: "Tells the weather.", schema: object({ city: { type: "string" }, days: { type: "integer" } }, ["city"]) };
+const WEATHER = {
+  name: "weather.get-now",
+  description: "Tells the weather.",
+  schema: object({ city: { type: "string" }, days: { type: "integer" } }, ["city"]),
+};
 const CLOCK = { name: "clock", description: "Tells the time.", schema: object({}) };
 const weather = (city) => call(WEATHER.name, { city });
 const asked = (city) => [WEATHER.name, { city }];
 
 const openai = (baseURL) => new OpenAI({ baseURL, apiKey: KEY, maxRetries: 0 });
 const anthropic = (root) => new Anthropic({ baseURL: root.replace(/\/v1$/, ""), apiKey: KEY, maxRetries: 0 });
-const joined = (items, type, text) => items.filter((item) => item.type === type).map(text).join("");
+const joined = (items, type, text) =>
+  items
+    .filter((item) => item.type === type)
+    .map(text)
+    .join("");
 
 /** Each asks in its own format, and gives the reply in common terms, with `next`: the history once results are added. */
 const FORMATS = {
@@ -27,7 +35,10 @@ const FORMATS = {
     const body = {
       model: "any",
       messages: history,
-      tools: tools?.map(({ name, description, schema }) => ({ type: "function", function: { name, description, parameters: schema } })),
+      tools: tools?.map(({ name, description, schema }) => ({
+        type: "function",
+        function: { name, description, parameters: schema },
+      })),
       tool_choice: choice?.name ? { type: "function", function: { name: choice.name } } : choice,
       parallel_tool_calls: isSerial ? false : undefined,
       ...more,
@@ -35,7 +46,10 @@ const FORMATS = {
     const { completions } = openai(root).chat;
     let thought = "";
     const stream = isStreamed && completions.stream({ ...body, stream_options: { include_usage: true } });
-    if (stream) stream.on("content", (text) => onText?.(text)).on("chunk", ({ choices }) => (thought += choices[0]?.delta.reasoning_content ?? ""));
+    if (stream)
+      stream
+        .on("content", (text) => onText?.(text))
+        .on("chunk", ({ choices }) => (thought += choices[0]?.delta.reasoning_content ?? ""));
     const { choices, usage } = await (stream ? stream.finalChatCompletion() : completions.create(body));
     const [{ message, finish_reason }] = choices;
     const calls = message.tool_calls ?? [];
@@ -45,19 +59,29 @@ const FORMATS = {
       calls: calls.map(({ function: own }) => [own.name, JSON.parse(own.arguments)]),
       stop: { stop: "done", tool_calls: "calls", length: "length" }[finish_reason],
       tokens: [usage.prompt_tokens, usage.completion_tokens],
-      next: [...history, message, ...calls.map(({ id }, index) => ({ role: "tool", tool_call_id: id, content: `result ${index}` }))],
+      next: [
+        ...history,
+        message,
+        ...calls.map(({ id }, index) => ({ role: "tool", tool_call_id: id, content: `result ${index}` })),
+      ],
     };
   },
   async responses(root, isStreamed, { history, tools, choice, isSerial, onText }) {
     const body = {
       model: "any",
       input: history,
-      tools: tools?.map(({ name, description, schema }) => ({ type: "function", name, description, parameters: schema })),
+      tools: tools?.map(({ name, description, schema }) => ({
+        type: "function",
+        name,
+        description,
+        parameters: schema,
+      })),
       tool_choice: choice?.name ? { type: "function", name: choice.name } : choice,
       parallel_tool_calls: isSerial ? false : undefined,
     };
     const { responses } = openai(root);
-    const stream = isStreamed && responses.stream(body).on("response.output_text.delta", ({ delta }) => onText?.(delta));
+    const stream =
+      isStreamed && responses.stream(body).on("response.output_text.delta", ({ delta }) => onText?.(delta));
     const { output, status, usage, error } = await (stream ? stream.finalResponse() : responses.create(body));
     if (error) throw new Error(error.message);
     const calls = output.filter(({ type }) => type === "function_call");
@@ -67,7 +91,11 @@ const FORMATS = {
       calls: calls.map((own) => [own.name, JSON.parse(own.arguments)]),
       stop: status === "incomplete" ? "length" : calls.length > 0 ? "calls" : "done",
       tokens: [usage.input_tokens, usage.output_tokens],
-      next: [...history, ...output, ...calls.map(({ call_id }, index) => ({ type: "function_call_output", call_id, output: `result ${index}` }))],
+      next: [
+        ...history,
+        ...output,
+        ...calls.map(({ call_id }, index) => ({ type: "function_call_output", call_id, output: `result ${index}` })),
+      ],
     };
   },
   async messages(root, isStreamed, { history, tools, choice = "auto", isSerial, onText }) {
@@ -76,13 +104,21 @@ const FORMATS = {
       max_tokens: 1000,
       messages: history,
       tools: tools?.map(({ name, description, schema }) => ({ name, description, input_schema: schema })),
-      tool_choice: { type: choice.name ? "tool" : choice.replace("required", "any"), name: choice.name, disable_parallel_tool_use: isSerial },
+      tool_choice: {
+        type: choice.name ? "tool" : choice.replace("required", "any"),
+        name: choice.name,
+        disable_parallel_tool_use: isSerial,
+      },
     };
     const { messages } = anthropic(root);
     const stream = isStreamed && messages.stream(body).on("text", (text) => onText?.(text));
     const { content, stop_reason, usage } = await (stream ? stream.finalMessage() : messages.create(body));
     const calls = content.filter(({ type }) => type === "tool_use");
-    const results = calls.map(({ id }, index) => ({ type: "tool_result", tool_use_id: id, content: [{ type: "text", text: `result ${index}` }] }));
+    const results = calls.map(({ id }, index) => ({
+      type: "tool_result",
+      tool_use_id: id,
+      content: [{ type: "text", text: `result ${index}` }],
+    }));
     return {
       text: joined(content, "text", ({ text }) => text),
       reasoning: joined(content, "thinking", ({ thinking }) => thinking),
@@ -107,7 +143,10 @@ for (const [format, send] of Object.entries(FORMATS)) {
 
     test(`${name}: reasoning, prose and calls each have their place, and the next request only adds to the last`, async (t) => {
       const written = `I will look.\n${call(WEATHER.name, { city: "Zürich <b>", days: 3 })}\n${weather("007")}`;
-      const { ask, service } = await start(t, `<think>Two cities.</think>\n${written}`, { reasoning: "Easy.", text: "Sunny." });
+      const { ask, service } = await start(t, `<think>Two cities.</think>\n${written}`, {
+        reasoning: "Easy.",
+        text: "Sunny.",
+      });
       const first = await ask();
       expect(first, "I will look.", [[WEATHER.name, { city: "Zürich <b>", days: 3 }], asked("007")], "calls");
       const second = await ask({ history: first.next });
@@ -126,7 +165,17 @@ for (const [format, send] of Object.entries(FORMATS)) {
       const wrong = `Let me look.\n${call(WEATHER.name, { city: "Oslo", days: "some" })}`;
       const quoted = `It would be:\n\n\`\`\`xml\n${weather("Oslo")}\n\`\`\`\n\nThat is the form.`;
       const cut = { text: `${weather("Oslo")}\n<${WEATHER.name}>\n<city>Ber`, finish: "length" };
-      const { ask, service } = await start(t, wrong, `Let me look.\n${weather("Oslo")}`, quoted, `<think>${weather("Oslo")}</think>No.`, cut, wrong, wrong, wrong);
+      const { ask, service } = await start(
+        t,
+        wrong,
+        `Let me look.\n${weather("Oslo")}`,
+        quoted,
+        `<think>${weather("Oslo")}</think>No.`,
+        cut,
+        wrong,
+        wrong,
+        wrong,
+      );
       expect(await ask(), "Let me look.", [asked("Oslo")], "calls");
       assert.match(service.requests[1].messages.at(-1).content, /<days> must be of type integer/);
       expect(await ask(), quoted, [], "done");
@@ -167,7 +216,10 @@ for (const [format, send] of Object.entries(FORMATS)) {
       );
       const errors = [];
       for (let count = 0; count < 5; count++) errors.push(await ask().then(assert.fail, (error) => error));
-      assert.deepEqual(errors.slice(0, 4).map(({ status }) => status), [400, 429, 401, 503]);
+      assert.deepEqual(
+        errors.slice(0, 4).map(({ status }) => status),
+        [400, 429, 401, 503],
+      );
       const overflow = errors[0].error.error ?? errors[0].error;
       assert.deepEqual([overflow.type, overflow.code], ["invalid_request_error", "context_length_exceeded"]);
       assert.match(overflow.message, /^prompt is too long: \d+ tokens > 8192 maximum$/);
@@ -192,19 +244,66 @@ for (const [format, send] of Object.entries(FORMATS)) {
 }
 
 const post = (root, path, body, more = {}) =>
-  fetch(`${root}/${path}`, { method: "POST", body: JSON.stringify(body), headers: { authorization: `Bearer ${KEY}` }, ...more });
+  fetch(`${root}/${path}`, {
+    method: "POST",
+    body: JSON.stringify(body),
+    headers: { authorization: `Bearer ${KEY}` },
+    ...more,
+  });
 
 test("values get the types of any schema", async (t) => {
-  const point = object({ x: { type: "number" }, tags: { type: "array", items: { type: "string" } }, next: { $ref: "#/$defs/point" } });
+  const point = object({
+    x: { type: "number" },
+    tags: { type: "array", items: { type: "string" } },
+    next: { $ref: "#/$defs/point" },
+  });
   const nullable = (type) => ({ type: [type, "null"] });
   const cases = [
-    [{ ...object({ at: { $ref: "#/$defs/point" } }), $defs: { point } }, { at: '{"x": "1.5", "tags": [7], "next": {"x": "2"}}' }, { at: { x: 1.5, tags: ["7"], next: { x: 2 } } }],
-    [object({ a: { anyOf: [{ type: "integer" }, { type: "string" }] }, b: { type: ["integer", "string"] }, c: { oneOf: [{ type: "boolean" }, { type: "array" }] } }), { a: 5, b: "007", c: "true" }, { a: 5, b: "007", c: true }],
-    [object({ a: nullable("integer"), b: nullable("string"), c: nullable("string") }, ["a", "b", "c"]), { a: "null", b: "null" }, { a: null, b: null, c: null }],
-    [{ $ref: "#/definitions/all", definitions: { all: { allOf: [object({ a: { enum: [1, 2] } }), object({ b: { const: true } })] } } }, { a: 2, b: true }, { a: 2, b: true }],
-    [{ anyOf: [object({ id: { type: "integer" } }, ["id"]), object({ name: { type: "string" } }, ["name"])] }, { name: 12 }, { name: "12" }],
-    [{ ...object({ "-i": { type: "boolean" }, "a.b": { type: "number" } }), additionalProperties: { type: "integer" } }, { "-i": "true", "a.b": 2, more: 3 }, { "-i": true, "a.b": 2, more: 3 }],
-    [object({ rows: { type: "array", items: object({ n: { type: "integer" } }) }, encoding: { type: "string" } }), { rows: '[{"n": 1.0}, {"n": "2"}]', encoding: "utf-8" }, { rows: [{ n: 1 }, { n: 2 }], encoding: "utf-8" }],
+    [
+      { ...object({ at: { $ref: "#/$defs/point" } }), $defs: { point } },
+      { at: '{"x": "1.5", "tags": [7], "next": {"x": "2"}}' },
+      { at: { x: 1.5, tags: ["7"], next: { x: 2 } } },
+    ],
+    [
+      object({
+        a: { anyOf: [{ type: "integer" }, { type: "string" }] },
+        b: { type: ["integer", "string"] },
+        c: { oneOf: [{ type: "boolean" }, { type: "array" }] },
+      }),
+      { a: 5, b: "007", c: "true" },
+      { a: 5, b: "007", c: true },
+    ],
+    [
+      object({ a: nullable("integer"), b: nullable("string"), c: nullable("string") }, ["a", "b", "c"]),
+      { a: "null", b: "null" },
+      { a: null, b: null, c: null },
+    ],
+    [
+      {
+        $ref: "#/definitions/all",
+        definitions: { all: { allOf: [object({ a: { enum: [1, 2] } }), object({ b: { const: true } })] } },
+      },
+      { a: 2, b: true },
+      { a: 2, b: true },
+    ],
+    [
+      { anyOf: [object({ id: { type: "integer" } }, ["id"]), object({ name: { type: "string" } }, ["name"])] },
+      { name: 12 },
+      { name: "12" },
+    ],
+    [
+      {
+        ...object({ "-i": { type: "boolean" }, "a.b": { type: "number" } }),
+        additionalProperties: { type: "integer" },
+      },
+      { "-i": "true", "a.b": 2, more: 3 },
+      { "-i": true, "a.b": 2, more: 3 },
+    ],
+    [
+      object({ rows: { type: "array", items: object({ n: { type: "integer" } }) }, encoding: { type: "string" } }),
+      { rows: '[{"n": 1.0}, {"n": "2"}]', encoding: "utf-8" },
+      { rows: [{ n: 1 }, { n: 2 }], encoding: "utf-8" },
+    ],
   ];
   const { root, service } = await startProxy(t, []);
   for (const [schema, written, expected] of cases) {
@@ -214,22 +313,36 @@ test("values get the types of any schema", async (t) => {
   }
   assert.match(service.requests[0].messages[0].content, /<at> \{"\$ref":"#\/\$defs\/point"\}\n {2}\$defs: \{"point"/);
 
-  const tools = [{ name: "think", schema: object({ mood: { enum: ["calm"] } }) }, { name: "a/b:c", schema: object({ "two words": { type: "integer" } }) }];
-  service.replies.push(call("think_tool", { mood: "wild" }), `${call("think_tool", { mood: "calm" })}<a_b_c>{"two words": 2}</a_b_c>`);
+  const tools = [
+    { name: "think", schema: object({ mood: { enum: ["calm"] } }) },
+    { name: "a/b:c", schema: object({ "two words": { type: "integer" } }) },
+  ];
+  service.replies.push(
+    call("think_tool", { mood: "wild" }),
+    `${call("think_tool", { mood: "calm" })}<a_b_c>{"two words": 2}</a_b_c>`,
+  );
   const { calls } = await FORMATS.messages(root, false, { ...QUESTION, tools });
-  assert.deepEqual(calls, [["think", { mood: "calm" }], ["a/b:c", { "two words": 2 }]]);
+  assert.deepEqual(calls, [
+    ["think", { mood: "calm" }],
+    ["a/b:c", { "two words": 2 }],
+  ]);
 });
 
 test("Responses has free-form tools and namespaces, leaves out hosted tools, and refuses what needs storage", async (t) => {
   const patch = "*** Begin Patch\n+<a>\n*** End Patch";
-  const { root, service } = await startProxy(t, [call("apply_patch", { input: `\n${patch}\n` }) + call("agents.spawn", {}), "A summary."]);
+  const { root, service } = await startProxy(t, [
+    call("apply_patch", { input: `\n${patch}\n` }) + call("agents.spawn", {}),
+    "A summary.",
+  ]);
   const tools = [
     { type: "web_search" },
     { type: "custom", name: "apply_patch", format: { type: "grammar", syntax: "lark", definition: "start: patch" } },
     { type: "namespace", name: "agents", tools: [{ type: "function", name: "spawn", parameters: object({}) }] },
   ];
   const { responses } = openai(root);
-  const { output } = await responses.stream({ model: "any", input: "Patch it", tools, store: true, include: ["x"] }).finalResponse();
+  const { output } = await responses
+    .stream({ model: "any", input: "Patch it", tools, store: true, include: ["x"] })
+    .finalResponse();
   assert.partialDeepStrictEqual(output, [
     { type: "custom_tool_call", name: "apply_patch", input: patch },
     { type: "function_call", name: "spawn", namespace: "agents", arguments: "{}" },
@@ -237,14 +350,30 @@ test("Responses has free-form tools and namespaces, leaves out hosted tools, and
   assert.match(service.requests[0].messages[0].content, /lark grammar:\nstart: patch/);
   assert.doesNotMatch(service.requests[0].messages[0].content, /web_search/);
 
-  const input = [{ role: "user", content: "Patch it" }, output[0], { type: "custom_tool_call_output", call_id: output[0].call_id, output: "Patched" }];
+  const input = [
+    { role: "user", content: "Patch it" },
+    output[0],
+    { type: "custom_tool_call_output", call_id: output[0].call_id, output: "Patched" },
+  ];
   assert.equal((await responses.create({ model: "any", input, tools: [] })).output_text, "A summary.");
   assert.match(JSON.stringify(service.requests[1].messages), /<apply_patch>.*Begin Patch.*<tool_result>\\nPatched/);
 
-  const refused = { previous_response_id: "resp_1", conversation: "c", background: true, prompt: { id: "p" }, tool_choice: { type: "web_search" } };
+  const refused = {
+    previous_response_id: "resp_1",
+    conversation: "c",
+    background: true,
+    prompt: { id: "p" },
+    tool_choice: { type: "web_search" },
+  };
   for (const [field, value] of Object.entries(refused))
-    await assert.rejects(responses.create({ model: "any", input: "Hi", tools, [field]: value }), { status: 400, message: new RegExp(field) });
-  await assert.rejects(responses.create({ model: "any", input: [{ type: "item_reference", id: "a" }] }), /item_reference/);
+    await assert.rejects(responses.create({ model: "any", input: "Hi", tools, [field]: value }), {
+      status: 400,
+      message: new RegExp(field),
+    });
+  await assert.rejects(
+    responses.create({ model: "any", input: [{ type: "item_reference", id: "a" }] }),
+    /item_reference/,
+  );
   await assert.rejects(FORMATS.completions(root, false, { ...QUESTION, n: 2 }), { status: 400, message: /`n`/ });
 });
 
@@ -252,21 +381,43 @@ test("Messages counts calls and results, drops the billing line, and stops at a 
   const { root, service } = await startProxy(t, ["One END two", "One."]);
   const { messages } = anthropic(root);
   const history = [{ role: "user", content: "Hi" }];
-  const system = [{ type: "text", text: "x-anthropic-billing-header: cch=1;" }, { type: "text", text: "Be brief.", cache_control: { type: "ephemeral" } }];
-  const reply = await messages.create({ model: "any", max_tokens: 9, temperature: 0.5, system, messages: history, stop_sequences: ["END"] });
+  const system = [
+    { type: "text", text: "x-anthropic-billing-header: cch=1;" },
+    { type: "text", text: "Be brief.", cache_control: { type: "ephemeral" } },
+  ];
+  const reply = await messages.create({
+    model: "any",
+    max_tokens: 9,
+    temperature: 0.5,
+    system,
+    messages: history,
+    stop_sequences: ["END"],
+  });
   assert.deepEqual([reply.content[0].text, reply.stop_reason, reply.stop_sequence], ["One ", "stop_sequence", "END"]);
-  assert.partialDeepStrictEqual(service.requests[0], { model: "usual", max_tokens: 9, temperature: 0.5, messages: [{ content: "Be brief." }] });
+  assert.partialDeepStrictEqual(service.requests[0], {
+    model: "usual",
+    max_tokens: 9,
+    temperature: 0.5,
+    messages: [{ content: "Be brief." }],
+  });
   await messages.create({ model: "other", max_tokens: 9, system: "Be brief.", messages: history });
   assert.deepEqual([service.requests[1].model, service.requests[1].messages], ["other", service.requests[0].messages]);
 
-  const count = async (...more) => (await messages.countTokens({ model: "any", messages: [...history, ...more] })).input_tokens;
+  const count = async (...more) =>
+    (await messages.countTokens({ model: "any", messages: [...history, ...more] })).input_tokens;
   const step = [
-    { role: "assistant", content: [{ type: "tool_use", id: "a", name: "write", input: { text: "word ".repeat(1000) } }] },
+    {
+      role: "assistant",
+      content: [{ type: "tool_use", id: "a", name: "write", input: { text: "word ".repeat(1000) } }],
+    },
     { role: "user", content: [{ type: "tool_result", tool_use_id: "a", content: "word ".repeat(1000) }] },
   ];
   assert.ok((await count()) < 10 && (await count(...step)) > 2000);
   for (const client of [openai(root), anthropic(root)])
-    assert.deepEqual((await client.models.list()).data.map(({ id }) => id), ["usual", "other"]);
+    assert.deepEqual(
+      (await client.models.list()).data.map(({ id }) => id),
+      ["usual", "other"],
+    );
 });
 
 test("reasoning with no opening mark is taken back, and from then on held back", async (t) => {
@@ -286,7 +437,8 @@ test("the stream is kept alive while a call is written, many run at once, and a 
   const { root, service } = await startProxy(t, Array(4).fill(never));
   const hangUp = new AbortController();
   const { signal } = hangUp;
-  const ask = (path, body) => post(root, path, { stream: true, input: "Hi", messages: QUESTION.history, ...body }, { signal });
+  const ask = (path, body) =>
+    post(root, path, { stream: true, input: "Hi", messages: QUESTION.history, ...body }, { signal });
   const sees = async (path, tool, sign) => {
     let text = "";
     const reader = (await ask(path, { tools: [tool] })).body.pipeThrough(new TextDecoderStream()).getReader();
@@ -314,16 +466,35 @@ test("it needs its key and its own host and origin, and says what is wrong with 
     return response.statusCode;
   };
   const key = { "x-api-key": KEY };
-  const refusals = [{}, { "x-api-key": SERVICE_KEY }, { ...key, host: "rebound.example" }, { ...key, origin: "http://127.0.0.1:1" }, key];
+  const refusals = [
+    {},
+    { "x-api-key": SERVICE_KEY },
+    { ...key, host: "rebound.example" },
+    { ...key, origin: "http://127.0.0.1:1" },
+    key,
+  ];
   assert.deepEqual(await Promise.all(refusals.map((headers) => statusOf(headers))), [401, 401, 403, 403, 200]);
   assert.equal(await statusOf({ ...key, "content-length": 40 << 20 }, `${root}/messages`, "POST"), 413);
   const open = await startProxy(t, [], "--no-auth");
-  assert.deepEqual([await statusOf({}, `${open.root}/models`), await statusOf({ origin: "null" }, `${open.root}/models`)], [200, 403]);
+  assert.deepEqual(
+    [await statusOf({}, `${open.root}/models`), await statusOf({ origin: "null" }, `${open.root}/models`)],
+    [200, 403],
+  );
 
-  for (const body of [[], {}, { messages: 1, input: 1 }, { messages: [1], input: [1] }, { messages: QUESTION.history, input: "Hi", tools: [{}] }])
+  for (const body of [
+    [],
+    {},
+    { messages: 1, input: 1 },
+    { messages: [1], input: [1] },
+    { messages: QUESTION.history, input: "Hi", tools: [{}] },
+  ])
     for (const path of ["chat/completions", "responses", "messages", "messages/count_tokens"]) {
       const response = await post(root, path, body);
-      assert.deepEqual([response.status, (await response.json()).error.type], [400, "invalid_request_error"], JSON.stringify(body));
+      assert.deepEqual(
+        [response.status, (await response.json()).error.type],
+        [400, "invalid_request_error"],
+        JSON.stringify(body),
+      );
     }
   assert.equal((await post(root, "embeddings", {})).status, 404);
   assert.equal(service.requests.length, 0);

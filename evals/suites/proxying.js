@@ -12,24 +12,40 @@ export const KEY = "key-of-the-proxy";
 export const SERVICE_KEY = "sk-of-the-service-123";
 
 export const call = (tool, fields) =>
-  `<${tool}>\n${Object.entries(fields).map(([name, value]) => `<${name}>${value}</${name}>\n`).join("")}</${tool}>`;
+  `<${tool}>\n${Object.entries(fields)
+    .map(([name, value]) => `<${name}>${value}</${name}>\n`)
+    .join("")}</${tool}>`;
 
 /** A reply is a text, a generator of texts, or `{ text, reasoning, finish }`, or `{ status, message, headers }`. */
 async function startService(t, replies) {
   const service = { replies, requests: [], hangUps: 0 };
   const server = createServer(async (request, response) => {
-    const refuse = (status, message, headers) => response.writeHead(status, headers).end(JSON.stringify({ error: { message } }));
-    if (request.url === "/v1/models") return response.end('{"data": [{"id": "usual", "context_length": 200000}, {"id": "other"}]}');
+    const refuse = (status, message, headers) =>
+      response.writeHead(status, headers).end(JSON.stringify({ error: { message } }));
+    if (request.url === "/v1/models")
+      return response.end('{"data": [{"id": "usual", "context_length": 200000}, {"id": "other"}]}');
     if (request.url !== "/v1/chat/completions") return refuse(404, "no such route");
     const body = await json(request);
-    if (body.tools || body.tool_choice || body.messages.some((message) => message.role === "tool" || message.tool_calls))
+    if (
+      body.tools ||
+      body.tool_choice ||
+      body.messages.some((message) => message.role === "tool" || message.tool_calls)
+    )
       return refuse(400, "tools are not supported");
     service.requests.push(body);
     const next = service.replies.shift() ?? { status: 400, message: "the script has no more replies" };
-    const { text = "", reasoning, finish = "stop", status, message, headers } = typeof next === "object" ? next : { text: next };
+    const {
+      text = "",
+      reasoning,
+      finish = "stop",
+      status,
+      message,
+      headers,
+    } = typeof next === "object" ? next : { text: next };
     if (status) return refuse(status, message, headers);
 
-    const send = (delta, finish_reason = null) => response.write(`data: ${JSON.stringify({ choices: [{ delta, finish_reason }] })}\n\n`);
+    const send = (delta, finish_reason = null) =>
+      response.write(`data: ${JSON.stringify({ choices: [{ delta, finish_reason }] })}\n\n`);
     response.on("close", () => (service.hangUps += response.writableEnded ? 0 : 1));
     if (reasoning) send({ reasoning_content: reasoning });
     for await (const part of typeof text === "string" ? [text] : text(body))

@@ -9,12 +9,12 @@ use serde_json::{Map, Value};
 use crate::chat::{Call, Chat, Content, FREE_FORM_ARGUMENT, Input, Item, Mode, Options, Tool, ToolChoice, ToolName};
 use crate::failure::Failure;
 
-const TOOLS: &str = "You can call these tools (? marks an optional argument):";
-/// Helve's own agent shows its model an example turn. A client's history has none until the first call.
-const FORM: &str = "A call has this form:\n<TOOL>\n<ARGUMENT>value</ARGUMENT>\n</TOOL>";
-const WHEN: &str = "If one of the tools does what is asked, call it. Otherwise answer in plain text.";
-const SEVERAL: &str = "Put independent calls in one reply.";
-const ONLY_ONE: &str = "Make at most one call in a reply.";
+/// Helve's own agent shows its model an example turn, and a client's history has none until the first call. It has
+/// real words, since small models copy a placeholder such as `<TOOL>`.
+const EXAMPLE: &str = "For example, if you had a tool weather.get(city, days), this whole reply would call it";
+const FIRST_CALL: &str = "<weather.get>\n<city>Oslo</city>\n<days>2</days>\n</weather.get>";
+const SECOND_CALL: &str = "<weather.get>\n<city>Lima</city>\n<days>2</days>\n</weather.get>";
+const TOOLS: &str = "You have only these tools (? marks an optional argument):";
 const MAX_TOOLS: usize = 1000;
 const IMAGE_TOKENS: u64 = 1500;
 
@@ -160,9 +160,17 @@ impl Tools {
 
     fn render(&self, mut system: Content, items: Vec<Item>, is_one_at_a_time: bool) -> Vec<Message> {
         if !self.listed.is_empty() {
-            let how_many = if is_one_at_a_time { ONLY_ONE } else { SEVERAL };
-            system
-                .add_text(&format!("{TOOLS}\n{}\n\n{HOW_TO_CALL} {FORM}\n\n{WHEN} {how_many}", self.shapes.describe()));
+            let (example, wanted) = if is_one_at_a_time {
+                (format!("{EXAMPLE}:\n{FIRST_CALL}"), "at most one call, and nothing after it")
+            } else {
+                let twice = format!("{EXAMPLE} twice:\n{FIRST_CALL}\n{SECOND_CALL}");
+                (twice, "all the calls that are needed, and nothing after them")
+            };
+            system.add_text(&format!(
+                "{HOW_TO_CALL} {example}\n\n{TOOLS}\n{}\n\nIf one of them does what is asked, reply with {wanted}. \
+                 If none does, answer in plain text.",
+                self.shapes.describe()
+            ));
         }
         let mut messages = Vec::from_iter((!system.text.is_empty()).then(|| Message::new(Role::System, system.text)));
         // The calls of the model's latest reply, by id.

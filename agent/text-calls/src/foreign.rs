@@ -1,23 +1,14 @@
 //! Another program's tools. Their schemas may use all of JSON Schema, and a model needs their whole descriptions.
 
-use std::fmt::Write;
 use std::sync::Arc;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use crate::kinds::{all_kinds_of, kind_of, kinds_of, parts_of};
+use crate::kinds::{all_kinds_of, kinds_of, parts_of};
 use crate::peek::is_in_name;
-use crate::value::{self, Argument};
+use crate::schema::{ForeignSchema, fields_of};
+use crate::value::Argument;
 use crate::{Ending, Parser, ToolSet, ToolShape};
-
-const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
-
-#[derive(Debug)]
-pub(crate) struct ForeignSchema {
-    root: Map<String, Value>,
-    /// Each argument's schema, and whether it is required.
-    fields: Vec<(String, Value, bool)>,
-}
 
 /// A name under which a tool can be called: `name` itself, unless a tag cannot hold it or it is a mark such as `think`.
 pub fn tag_for(name: &str) -> String {
@@ -47,104 +38,5 @@ impl ToolShape {
         description.trim().clone_into(&mut shape.purpose);
         shape.schema = Some(Arc::new(ForeignSchema { root, fields }));
         shape
-    }
-}
-
-/// A field that several parts have may be what any of them allows.
-fn fields_of(parts: &[(&Value, bool)]) -> Vec<(String, Value, bool)> {
-    let mut schemas = Map::new();
-    for (name, own) in parts.iter().filter_map(|(part, _)| part["properties"].as_object()).flatten() {
-        let merged = schemas.get(name).filter(|other| *other != own).map(|other| json!({ "anyOf": [other, own] }));
-        schemas.insert(name.clone(), merged.unwrap_or_else(|| own.clone()));
-    }
-    let binding = || parts.iter().filter(|(_, is_binding)| *is_binding);
-    let required = || binding().filter_map(|(part, _)| part["required"].as_array()).flatten().filter_map(Value::as_str);
-    for name in required() {
-        schemas.entry(name).or_insert(json!({}));
-    }
-    let field = |(name, own): (String, Value)| {
-        let is_required = required().any(|other| other == name);
-        (name, own, is_required)
-    };
-    schemas.into_iter().map(field).collect()
-}
-
-impl ForeignSchema {
-    /// A line for each argument. What plain words cannot say stays JSON Schema.
-    pub(crate) fn describe(&self) -> String {
-        let mut text = String::new();
-        for (name, schema, _) in &self.fields {
-            let mut rest = schema.as_object().cloned().unwrap_or_default();
-            let mut take =
-                |key: &str| rest.get(key)?.as_str().map(str::to_owned).inspect(|_| drop(rest.shift_remove(key)));
-            let (kind, about, _) = (take("type"), take("description"), take("title"));
-            let rest = (!rest.is_empty()).then(|| Value::from(rest).to_string());
-            let form = kind.into_iter().chain(rest).collect::<Vec<_>>().join(" ");
-            let parts = [form, about.unwrap_or_default()].into_iter().filter(|part| !part.is_empty());
-            let _ = write!(text, "\n  <{name}> {}", parts.collect::<Vec<_>>().join(": "));
-        }
-        for (key, definitions) in DEFINITIONS.iter().filter_map(|key| Some((key, self.root.get(*key)?))) {
-            let _ = write!(text, "\n  {key}: {definitions}");
-        }
-        text
-    }
-
-    /// Gives each value its schema's type, at any depth. Raw text has none of its own, so a 5 there is a number if it
-    /// may be one.
-    pub(crate) fn conform(&self, arguments: &mut Map<String, Value>, is_raw: bool) {
-        let root = Value::from(self.root.clone());
-        self.conform_fields(arguments, &root, is_raw);
-    }
-
-    fn conform_fields(&self, object: &mut Map<String, Value>, schema: &Value, is_raw: bool) {
-        let parts = parts_of(schema, &self.root);
-        let fields = fields_of(&parts);
-        let others = parts.iter().find_map(|(part, _)| part.get("additionalProperties")).unwrap_or(&Value::Null);
-        for (name, value) in object.iter_mut() {
-            let own = fields.iter().find(|(field, ..)| field == name).map_or(others, |(_, own, _)| own);
-            self.conform_value(value, own, is_raw);
-        }
-        // A strict schema requires every field, and says by a null that one may be left out.
-        for (name, own, _) in fields.iter().filter(|(.., is_required)| *is_required) {
-            if all_kinds_of(own, &self.root).contains(&"null") {
-                object.entry(name).or_insert(Value::Null);
-            }
-        }
-    }
-
-    fn conform_value(&self, value: &mut Value, schema: &Value, is_raw: bool) {
-        let kinds = all_kinds_of(schema, &self.root);
-        let admits = |value: &Value| {
-            kinds.is_empty() || kinds.contains(&kind_of(value)) || (value.is_number() && kinds.contains(&"number"))
-        };
-        let read = match &*value {
-            Value::String(text) if !admits(value) => value::parse(text.trim()),
-            // Unlike 007, it reads back the same.
-            Value::String(text) if is_raw => {
-                let scalar = value::parse(text).filter(|read| read.is_number() || read.is_boolean());
-                scalar.filter(|read| serde_json::to_string(read).is_ok_and(|written| written == *text))
-            }
-            Value::Number(_) if !admits(value) => value::whole(value).filter(admits).or(Some(value.to_string().into())),
-            _ => None,
-        };
-        let as_whole = |read: Value| if admits(&read) { Some(read) } else { value::whole(&read).filter(admits) };
-        if let Some(read) = read.and_then(as_whole) {
-            *value = read;
-        }
-        match value {
-            Value::Object(object) => self.conform_fields(object, schema, false),
-            Value::Array(items) => {
-                let parts = parts_of(schema, &self.root);
-                for (index, item) in items.iter_mut().enumerate() {
-                    let of_part = |(part, _): &(&Value, bool)| {
-                        let placed = part["prefixItems"].get(index).or(part["items"].get(index));
-                        placed.or(part.get("items")).cloned()
-                    };
-                    let choices: Vec<Value> = parts.iter().filter_map(of_part).collect();
-                    self.conform_value(item, &json!({ "anyOf": choices }), false);
-                }
-            }
-            _ => {}
-        }
     }
 }

@@ -17,6 +17,7 @@ mod pattern;
 mod peek;
 mod render;
 mod reply;
+mod schema;
 mod sentences;
 mod slip;
 mod stray_marks;

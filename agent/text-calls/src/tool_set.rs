@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use crate::foreign::ForeignSchema;
 use crate::kinds::kinds_of;
+use crate::schema::ForeignSchema;
 use crate::value::Argument;
 use crate::{Malformed, ToolCall, aliases};
 

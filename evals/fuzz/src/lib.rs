@@ -33,6 +33,17 @@ pub fn calls(text: &str) {
     }
 }
 
+/// The first line of `text` as the schema of a proxy client's tool, and the rest as a reply.
+pub fn schemas(text: &str) {
+    let (schema, reply) = text.split_once('\n').unwrap_or((text, ""));
+    let Ok(schema) = serde_json::from_str(schema) else { return };
+    let tools = Arc::new(ToolSet::from_iter([ToolShape::foreign("t", "", &schema)]));
+    for call in Parser::parse(Arc::clone(&tools), reply, Ending::Complete).calls {
+        let again = Parser::parse(Arc::clone(&tools), &tools.render_call(&call), Ending::Complete);
+        assert_eq!(again.calls.len(), 1, "a call in the history would not read back");
+    }
+}
+
 /// Whatever is accepted, the debugger is sent something that is itself only a condition.
 pub fn conditions(text: &str) {
     if let Ok(path) = VariablePath::parse(text) {
@@ -91,7 +102,7 @@ mod tests {
             calls(serde_json::from_str::<Value>(line).unwrap()["reply"].as_str().unwrap());
         }
         for seed in include_str!("../seeds.txt").split("\n\n") {
-            for check in [conditions, frontmatter, mentions] {
+            for check in [conditions, frontmatter, mentions, schemas] {
                 check(seed);
             }
             dap(seed.as_bytes());
