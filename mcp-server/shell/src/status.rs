@@ -1,4 +1,4 @@
-//! Whether a line's exit status tells of its programs' failure, when it runs with `pipefail`.
+//! Whether a line's exit status tells of its programs' failure.
 
 use tree_sitter::Node;
 
@@ -9,9 +9,9 @@ const MAX_DEPTH: usize = 64;
 /// These succeed whatever the programs before them did.
 const IDLE: [&str; 9] = [":", "cat", "echo", "head", "printf", "sleep", "tail", "tee", "true"];
 
-/// True for such lines as `test || true` and `test; echo done`.
-pub fn hides_failure(line: &str) -> bool {
-    Script { line, has_pipefail: suits_pipefail(line), depth: 0 }.hides_failure()
+/// True for such lines as `test || true` and `test; echo done`, and for `test | tail` unless the shell `has_pipefail`.
+pub fn hides_failure(line: &str, has_pipefail: bool) -> bool {
+    Script { line, has_pipefail: has_pipefail && suits_pipefail(line), depth: 0 }.hides_failure()
 }
 
 /// False if a pipe's failure may be the line's success, as in `! app | grep Error`. There `pipefail` would turn the
@@ -114,10 +114,11 @@ fn statements(node: Node<'_>) -> Vec<Node<'_>> {
 fn a_line_hides_a_failure_only_if_its_status_cannot_tell_of_it() {
     let hiding = "t || true¦t || :¦t; echo $?¦t; exit 0¦cd a && t || echo failed¦b && (t || true)¦t > log; cat log¦\
         t || true # why¦t 2>&1 | tail || true¦sh -c 't | tail'¦if t; then echo ok; else echo no; fi¦t\ntrue";
-    assert_eq!(hiding.split('¦').find(|line| !hides_failure(line)), None);
+    assert_eq!(hiding.split('¦').find(|line| !hides_failure(line, true)), None);
     let telling = "t¦t | tail -5¦t && echo ok¦rm a || true; t¦t || exit 1; echo ok¦set -eu; t; echo ok¦t; exit $?¦\
         t || { cat log; exit 1; }¦t; test $? = 2¦bash -o pipefail -c 't | tail'¦if t; then exit 1; fi¦t || u¦cat a";
-    assert_eq!(telling.split('¦').find(|line| hides_failure(line)), None);
+    assert_eq!(telling.split('¦').find(|line| hides_failure(line, true)), None);
+    assert!(hides_failure("pytest | tail", false) && !hides_failure("pytest | tail", true));
 }
 
 #[test]

@@ -110,7 +110,7 @@ pub(crate) fn why_no_check(command: &str) -> Option<&'static str> {
     if !command.contains('[') && helve_shell::invocations(command).iter().all(is_idle) {
         Some("does not touch the project. Give one that tests it")
     } else {
-        helve_shell::hides_failure(command)
+        helve_shell::hides_failure(command, helve_process::platform::has_pipefail())
             .then_some("succeeds even if its test fails. Leave out what hides the failure")
     }
 }

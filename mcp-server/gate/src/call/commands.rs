@@ -140,7 +140,7 @@ impl Call {
         let prelude = self.context.interceptor.as_ref().and_then(|interceptor| interceptor.check_prelude());
         let prelude = prelude.or_else(|| self.caller.is_check.then(String::new))?;
         let options = if helve_shell::suits_pipefail(command) { "set -o pipefail; " } else { "" };
-        (cfg!(unix) && helve_process::platform::shell_name() == "bash").then(|| format!("{options}{prelude}"))
+        helve_process::platform::has_pipefail().then(|| format!("{options}{prelude}"))
     }
 
     async fn execute(&self, request: CommandRequest<'_>, cleared: Cleared) -> Result<CommandReport, ToolError> {

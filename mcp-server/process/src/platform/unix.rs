@@ -31,6 +31,10 @@ pub fn shell_name() -> &'static str {
     if bash().is_some() { "bash" } else { "sh" }
 }
 
+pub fn has_pipefail() -> bool {
+    bash().is_some()
+}
+
 /// The file names that a program called `name` may have.
 pub(crate) fn program_names(name: &str) -> Vec<String> {
     vec![name.to_owned()]

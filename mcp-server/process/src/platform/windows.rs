@@ -22,6 +22,10 @@ pub fn shell_name() -> &'static str {
     "cmd"
 }
 
+pub fn has_pipefail() -> bool {
+    false
+}
+
 /// Extensions come first: beside `npx.cmd` there is a Unix script named `npx`.
 pub(crate) fn program_names(name: &str) -> Vec<String> {
     let as_given = name.contains('.').then(|| name.to_owned());
