@@ -1,6 +1,7 @@
 //! All that the binary prints. Results go to stdout, and everything about them to stderr.
 
 pub(crate) mod approver;
+pub(crate) mod first_run;
 pub(crate) mod goal_view;
 pub(crate) mod rows;
 pub(crate) mod signals;

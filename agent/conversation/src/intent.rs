@@ -60,6 +60,9 @@ impl Intent {
         };
         let loaded = || format!("The skill {name} is already loaded.");
         Ok(match rest {
+            _ if name == slash::INIT && skills.find(name).is_none() => {
+                Self::Reworded(format!("{}\n{rest}", include_str!("prompt/init.txt")))
+            }
             _ if skills.find(name).is_none() => {
                 let names: Vec<String> = slash_commands(skills).into_iter().map(|command| command.name).collect();
                 let unknown = format!("There is no command or skill /{name}. There are: /{}.", names.join(", /"));

@@ -7,11 +7,12 @@ use serde::Serialize;
 use crate::request::{Action, OnConflict, Request, Restore, Target, UserMessage};
 
 /// Each with what it does, and with what may follow it unless it is mostly sent alone.
-const BUILT_IN: [(&str, &str, Option<&str>); 10] = [
+const BUILT_IN: [(&str, &str, Option<&str>); 11] = [
     ("background", "List or stop the commands that run in the background", None),
     ("compact", "Summarise the conversation, to make room in the context", None),
     ("debug", "Find and fix a bug with the debugger", Some("the bug")),
     ("developer", "Fix the recorded bugs, until each fix is verified", Some("a bug, or nothing for the recorded ones")),
+    (INIT, "Draft an AGENTS.md for this project", None),
     ("permissions", "List or revoke the approvals that are kept", None),
     ("plan", "Make a plan to review, and then carry it out", Some("what to plan")),
     ("retry", "Go on with a turn that ended without an answer", None),
@@ -19,6 +20,9 @@ const BUILT_IN: [(&str, &str, Option<&str>); 10] = [
     ("tester", "Test a part of the project, and record its bugs with evidence", Some("what to test")),
     ("undo", "Restore the files that the last turn changed", None),
 ];
+
+/// It is only a prompt, so a skill of this name takes its place.
+pub(crate) const INIT: &str = "init";
 
 /// Something that a message can start with, after a `/`.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -39,7 +43,8 @@ pub fn slash_commands(skills: &Catalog) -> Vec<SlashCommand> {
         is_skill,
         hint,
     };
-    let built_in = BUILT_IN.into_iter().map(|(name, description, hint)| command(name, description, false, hint));
+    let built_in = BUILT_IN.into_iter().filter(|(name, ..)| *name != INIT || skills.find(INIT).is_none());
+    let built_in = built_in.map(|(name, description, hint)| command(name, description, false, hint));
     let skills = skills
         .skills
         .iter()
@@ -49,7 +54,7 @@ pub fn slash_commands(skills: &Catalog) -> Vec<SlashCommand> {
 }
 
 pub(crate) fn is_built_in(name: &str) -> bool {
-    BUILT_IN.iter().any(|(own, ..)| *own == name)
+    name != INIT && BUILT_IN.iter().any(|(own, ..)| *own == name)
 }
 
 impl Request {

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use anyhow::{Context, Result, ensure};
-use helve_providers::{Preset, Secret};
+use helve_providers::{Message, Notice, Notify, Preset, Role, Sampling, Secret};
 use helve_workspace::jsonc;
 use jsonc_parser::cst::{CstArray, CstObject};
 use schemars::JsonSchema;
@@ -73,6 +73,21 @@ impl Host {
         let options = AgentOptions { provider: Some(provider.name.clone()), ..AgentOptions::default() };
         let answer = host.ask_providers(&config, &options).await?.pop().context("The provider was not asked")?;
         Ok(TriedProvider { provider, found: ProviderModels::new(&config, answer) })
+    }
+
+    /// Succeeds once `model` has begun to answer. A listed model may still be refused, as for an unpaid bill.
+    pub async fn test_model(&self, provider: &ProviderEntry, key: &str, model: &str, notify: Notify<'_>) -> Result<()> {
+        let host = self.trying_provider(provider, key);
+        let (provider, model) = (Some(provider.name.clone()), Some(model.to_owned()));
+        let options = AgentOptions { provider, model, has_context_meter: true, ..AgentOptions::default() };
+        let model = host.select(&host.config(&drop)?, &options)?.open(notify).await?;
+        let tell = |notice| {
+            if let Notice::Warning(warning) = notice {
+                notify(warning);
+            }
+        };
+        model.ask(&[Message::new(Role::User, "Say OK.")], Sampling::default(), &tell).await?.next().await?;
+        Ok(())
     }
 
     /// It becomes the one to use. Returns a warning as [`Self::keep_key`] does.

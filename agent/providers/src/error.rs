@@ -45,7 +45,7 @@ pub enum ProviderError {
     BadUrl,
     #[error(
         "No model service is set, and no Ollama, LM Studio or llama.cpp answers on this machine. \
-         Start one, add one to `providers` in the settings, or give --base-url URL --model NAME."
+         Start one, run `helve` alone to set one up, or give --base-url URL --model NAME."
     )]
     NoneFound,
     #[error("{provider} has no chat model. {advice}")]

@@ -6,7 +6,7 @@ use helve_host::{AgentOptions, Host};
 use crate::exit::{Exit, UsageError};
 use crate::flags::{AgentChoice, ConversationChoice};
 use crate::terminal::signals::Interrupts;
-use crate::terminal::{self, style};
+use crate::terminal::{self, first_run, style};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -29,9 +29,13 @@ pub(crate) async fn run(host: Host, Arguments { choice, agent, conversation }: A
         let agents = host.agents(&host.config(&drop)?, &drop);
         anyhow::Ok(agents.primary(&name).map_err(UsageError)?.name.clone())
     };
-    let options =
+    let mut options =
         AgentOptions { agent: agent.map(primary).transpose()?, has_context_meter: true, ..choice.options(true)? };
     let journal = conversation.open(&host)?;
+    if first_run::is_needed(&host, &options).await && first_run::run(&host).await? {
+        // The choice that was just made counts.
+        options.model = None;
+    }
 
     let mut interrupts = Interrupts::listen()?;
     let mut exit = Exit::Success;

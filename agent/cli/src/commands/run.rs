@@ -29,8 +29,8 @@ const GOALS: [&str; 2] = ["developer", "tester"];
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// The task, or - to read it from stdin. Otherwise text that is piped in goes with it. It may have @path
-    /// mentions, start with @SUBAGENT, or be /SKILL, /compact, /debug, /developer, /permissions, /plan, /retry, /rewind, /tester or
-    /// /undo
+    /// mentions, start with @SUBAGENT, or be /SKILL, /background, /compact, /debug, /developer, /init, /permissions,
+    /// /plan, /retry, /rewind, /tester or /undo
     #[arg(required_unless_present = "agent")]
     prompt: Option<String>,
     #[command(flatten)]

@@ -21,6 +21,8 @@ mod encodings;
 mod evidence;
 mod fetch;
 mod finding_files;
+#[cfg(target_os = "linux")]
+mod first_run;
 mod foreign_agents;
 mod goal_bugs;
 mod goals;

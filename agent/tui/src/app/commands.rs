@@ -31,8 +31,8 @@ pub(super) const COMMANDS: [(&str, &str); 13] = [
     ("serve", "Open this chat in a browser, here or on your phone"),
 ];
 const DEFAULT_EFFORT: &str = "default";
-const NO_SERVICE: &str = "No model service was found. Start Ollama, LM Studio or llama.cpp, or add a provider to the \
-    settings. `helve doctor` says where.";
+const NO_SERVICE: &str = "No model service was found. Start Ollama, LM Studio or llama.cpp, or start `helve` again \
+    to set one up.";
 
 /// What a picker's row, or a command with its argument, chooses.
 #[derive(Clone, PartialEq, Eq)]
