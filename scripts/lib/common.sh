@@ -19,7 +19,7 @@ have() { command -v "$1" >/dev/null 2>&1; }
 
 need_rust() {
   have cargo || die "Rust 1.95 or later is needed. Install it with rustup, then run this again."
-  have cc || die "A C compiler is needed (build-essential, or Xcode's command-line tools)."
+  have cc || [ "${OS:-}" = Windows_NT ] || die "A C compiler is needed (build-essential, or Xcode's command-line tools)."
 }
 
 # Prints the path of a program that installs conda-forge packages, fetching micromamba if there is none.
