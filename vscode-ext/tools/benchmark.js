@@ -1,4 +1,5 @@
 // Measures the panel in real VS Code: opening a chat of 2,000 messages, and typing and scrolling while a reply streams.
+// The same chat is also opened through `helve serve`.
 
 import { execFile } from "node:child_process";
 import { setTimeout } from "node:timers/promises";
@@ -6,6 +7,7 @@ import { promisify } from "node:util";
 
 import { startEditor, using } from "../test/support/editor.js";
 import { call, startModel } from "../test/support/model.js";
+import { launchBrowser, openDevice, startServer } from "../test/support/served.js";
 
 const EXCHANGES = 1000;
 const OPENINGS = 7;
@@ -31,6 +33,34 @@ const report = (name, values) =>
     `${name}: median ${rank(values, 0.5)} ms, p95 ${rank(values, 0.95)} ms, worst ${rank(values, 1)} ms (n = ${values.length})`,
   );
 
+async function timeOpenings(user, where) {
+  const openings = [];
+  for (let run = 0; run < OPENINGS; run++) {
+    await user.newChat();
+    await user.button("History").click();
+    const open = async (entry, text) => {
+      const started = performance.now();
+      entry.click();
+      while (!document.querySelector(".turn:last-child")?.textContent.includes(text))
+        await new Promise(requestAnimationFrame);
+      await new Promise(requestAnimationFrame);
+      return performance.now() - started;
+    };
+    openings.push(await user.panel.locator(".history .open").evaluate(open, `End of ${EXCHANGES}.`));
+  }
+  report(`Open ${2 * EXCHANGES} messages in ${where}`, openings);
+}
+
+async function measureBrowser(project, settings) {
+  const [server, browser] = [await startServer({ project, settings }), await launchBrowser()];
+  try {
+    await timeOpenings(await openDevice(browser, server.link), "a browser");
+  } finally {
+    await browser.close();
+    await server.stop();
+  }
+}
+
 const model = await startModel({ contextSize: 10_000_000 });
 const editor = await startEditor({ files: { "cart.py": "total = 0\n".repeat(100) }, settings: using(model) });
 try {
@@ -41,24 +71,11 @@ try {
     await promisify(execFile)(process.env.HELVE_BIN, ["run", `Question ${number}`, ...flags], options);
     model.requests.length = 0;
   }
+  await measureBrowser(editor.project, { providers: [{ name: "bench", baseUrl: model.baseUrl }] });
   const window = await editor.open();
   const [page, body] = [window.page, window.panel.locator("body")];
 
-  const openings = [];
-  for (let run = 0; run < OPENINGS; run++) {
-    await window.newChat();
-    await window.button("History").click();
-    const open = async (entry, text) => {
-      const started = performance.now();
-      entry.click();
-      while (!document.querySelector(".turn:last-child")?.textContent.includes(text))
-        await new Promise(requestAnimationFrame);
-      await new Promise(requestAnimationFrame);
-      return performance.now() - started;
-    };
-    openings.push(await window.panel.locator(".history .open").evaluate(open, `End of ${EXCHANGES}.`));
-  }
-  report(`Open ${2 * EXCHANGES} messages`, openings);
+  await timeOpenings(window, "VS Code");
 
   await body.evaluate(() => {
     const samples = (globalThis.samples = { keys: [], frames: [] });

@@ -1,9 +1,10 @@
-// Takes the manual's pictures in real VS Code, with a scripted model: screenshots.js FOLDER
+// Takes the manual's pictures in real VS Code and Chromium, with a scripted model: screenshots.js FOLDER
 
 import { join } from "node:path";
 
 import { startEditor } from "../test/support/editor.js";
 import { call, edit, held, startModel } from "../test/support/model.js";
+import { PHONE, launchBrowser, openDevice, startServer } from "../test/support/served.js";
 
 const CART = `"""A shopping cart."""
 
@@ -30,6 +31,7 @@ const TEST = `from cart import Cart
 assert Cart([10, 5], discount=20).total() == 0, "a total is never negative"
 print("1 passed")
 `;
+const FIX = `The discount is subtracted with no floor.\n${edit("cart.py", "return subtotal - self.discount", "return max(subtotal - self.discount, 0)")}`;
 const ANSWER = `A discount larger than the subtotal made the total **negative**. It now stops at zero:
 
 \`\`\`python
@@ -38,7 +40,7 @@ return max(subtotal - self.discount, 0)
 
 The test in \`test_cart.py\` passes.`;
 
-const model = await startModel({ names: ["qwen3-coder-30b", "gemma-4-26b"], contextSize: 32_768 });
+const model = await startModel({ names: ["scripted-model"], contextSize: 32_768 });
 const editor = await startEditor({
   files: { "cart.py": CART, "test_cart.py": TEST },
   settings: {
@@ -60,12 +62,29 @@ async function shoot(name, subject = page) {
   await subject.screenshot({ path: join(process.argv[2], `${name}.png`) });
 }
 
+async function shootPhone() {
+  const settings = { providers: [{ name: "gateway", baseUrl: model.baseUrl }] };
+  const [server, browser] = [await startServer({ files: { "cart.py": CART }, settings }), await launchBrowser()];
+  try {
+    const tab = await openDevice(browser, server.link, { ...PHONE, deviceScaleFactor: 1.5 });
+    model.will(FIX);
+    await tab.send("A total must never be negative. Fix it in @cart.py");
+    await tab.button("Accept hunk").waitFor();
+    await shoot("phone-light", tab.page);
+  } finally {
+    await browser.close();
+    await server.stop();
+    server.project.remove();
+  }
+}
+
 try {
+  await shootPhone();
   await window.setPanelWidth(400);
   const answer = held("", ANSWER);
   model.will(
     `<think>The test will show how it fails, so run that first.</think>${call("run_command", { command: "python3 test_cart.py" })}`,
-    `The discount is subtracted with no floor.\n${edit("cart.py", "return subtotal - self.discount", "return max(subtotal - self.discount, 0)")}`,
+    FIX,
     call("run_command", { command: "python3 test_cart.py" }),
     answer,
   );

@@ -1,4 +1,4 @@
-//! What every HTTP server of Helve's has in common: limits on connections, and telling its own callers from others.
+//! What Helve's HTTP servers share: limits on connections, and telling its own callers from others.
 
 mod own_address;
 
