@@ -64,13 +64,13 @@ impl Observer {
         self.seen.lock().secrets.hide(text);
     }
 
-    /// `entry` has its variables filled in.
-    pub(crate) fn see_entry(&self, entry: &Entry) {
+    /// `entry` has its variables filled in. `login` is its OAuth token.
+    pub(crate) fn see_credentials(&self, entry: &Entry, login: Option<String>) {
         let variables = entry.env.iter().map(|(name, value)| (name, value.as_str()));
         // A server would repeat a token without its `Bearer`.
         let headers = entry.headers.iter().filter_map(|(name, value)| Some((name, value.rsplit(' ').next()?)));
         let secrets = variables.chain(headers).filter(|(name, value)| is_secret(name, value));
-        self.seen.lock().secrets = secrets.map(|(_, value)| value.to_owned()).collect();
+        self.seen.lock().secrets = secrets.map(|(_, value)| value.to_owned()).chain(login).collect();
     }
 
     pub(crate) fn see_tools(&self, tools: Vec<(String, Value)>) {

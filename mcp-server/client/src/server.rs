@@ -78,7 +78,10 @@ impl Server {
         let Definition { name, entry, .. } = &self.definition;
         let opening = async {
             let (entry, oauth) = with_secrets(&self.directory, &self.definition, &self.folder).await?;
-            self.observer.as_ref().inspect(|observer| observer.see_entry(&entry));
+            if let Some(observer) = &self.observer {
+                let login = if let Some(manager) = &oauth { manager.get_access_token().await.ok() } else { None };
+                observer.see_credentials(&entry, login);
+            }
             Connection::open(&entry, &self.folder, oauth, self.listener.clone(), self.observer.as_ref()).await
         };
         let time_limit = entry.timeout_seconds.map_or(time_limit, |_| entry.timeout().max(LEAST_CONNECTING_TIME));
