@@ -1,6 +1,6 @@
 //! Measures Ultra on Linux: one worker, and ten independent ones, against a service with a fixed latency.
 //!
-//! Usage: `cargo run --example team -- target/dist/helve [LATENCY_MS]`
+//! Usage: `cargo run --example team -- HELVE [LATENCY_MS]`
 #![expect(clippy::print_stdout, reason = "the figures are its output")]
 
 use std::path::Path;

@@ -1,6 +1,6 @@
 //! Measures the terminal UI on Linux: the time from its start to its first frame, and the CPU that it uses while idle.
 //!
-//! Usage: `cargo run --example terminal -- target/dist/helve`
+//! Usage: `cargo run --example terminal -- HELVE`
 #![cfg_attr(target_os = "linux", expect(clippy::print_stdout, reason = "the figures are its output"))]
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
