@@ -11,9 +11,13 @@ use crate::failure::Failure;
 
 /// Helve's own agent shows its model an example turn, and a client's history has none until the first call. It has
 /// real words, since small models copy a placeholder such as `<TOOL>`.
-const EXAMPLE: &str = "For example, if you had a tool weather.get(city, days), this whole reply would call it";
-const FIRST_CALL: &str = "<weather.get>\n<city>Oslo</city>\n<days>2</days>\n</weather.get>";
-const SECOND_CALL: &str = "<weather.get>\n<city>Lima</city>\n<days>2</days>\n</weather.get>";
+const ONE_CALL: &str = "For example, with a tool weather.get(city, days), the whole reply to \"Forecast for Pune, 3 \
+    days\" would be:\n<weather.get>\n<city>Pune</city>\n<days>3</days>\n</weather.get>";
+/// With no request that needs them, a small model would take two calls for the rule.
+const TWO_CALLS: &str = "Only a request for several things, such as \"Oslo and Lima, 2 days\", gets a call for each:\n\
+    <weather.get>\n<city>Oslo</city>\n<days>2</days>\n</weather.get>\n\
+    <weather.get>\n<city>Lima</city>\n<days>2</days>\n</weather.get>";
+const AT_MOST_ONE: &str = "Make at most one call in a reply.";
 const TOOLS: &str = "You have only these tools (? marks an optional argument):";
 const MAX_TOOLS: usize = 1000;
 const IMAGE_TOKENS: u64 = 1500;
@@ -160,15 +164,10 @@ impl Tools {
 
     fn render(&self, mut system: Content, items: Vec<Item>, is_one_at_a_time: bool) -> Vec<Message> {
         if !self.listed.is_empty() {
-            let (example, wanted) = if is_one_at_a_time {
-                (format!("{EXAMPLE}:\n{FIRST_CALL}"), "at most one call, and nothing after it")
-            } else {
-                let twice = format!("{EXAMPLE} twice:\n{FIRST_CALL}\n{SECOND_CALL}");
-                (twice, "all the calls that are needed, and nothing after them")
-            };
+            let how_many = if is_one_at_a_time { AT_MOST_ONE } else { TWO_CALLS };
             system.add_text(&format!(
-                "{HOW_TO_CALL} {example}\n\n{TOOLS}\n{}\n\nIf one of them does what is asked, reply with {wanted}. \
-                 If none does, answer in plain text.",
+                "{HOW_TO_CALL} {ONE_CALL}\n{how_many}\n\n{TOOLS}\n{}\n\nIf one of them does what is asked, call it, and \
+                 write nothing after your last call. If none does, answer in plain text.",
                 self.shapes.describe()
             ));
         }
