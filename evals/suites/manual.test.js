@@ -73,7 +73,9 @@ test("every command line has commands and flags that the binary has, and every c
           if (!commands.get(name).below.includes(word)) faults.push(`${page}: ${word} in ${line}`);
           else seen.add((name = `${name} ${word}`.trim()));
         }
-        const unknown = flagsIn(rest).filter((flag) => ![name, name || "chat"].some((one) => commands.get(one).flags.includes(flag)));
+        const unknown = flagsIn(rest).filter(
+          (flag) => ![name, name || "chat"].some((one) => commands.get(one).flags.includes(flag)),
+        );
         faults.push(...unknown.map((flag) => `${page}: ${flag} in ${line}`));
       }
     }

@@ -300,6 +300,18 @@ test("values get the types of any schema", async (t) => {
       { "-i": true, "a.b": 2, more: 3 },
     ],
     [
+      {
+        oneOf: [
+          object({ k: { const: "a" }, v: { type: "integer" } }),
+          object({ k: { const: "b" }, v: { type: "string" } }),
+        ],
+      },
+      { k: "b", v: 12 },
+      { k: "b", v: "12" },
+    ],
+    [object({ list: { type: "array", items: { type: "string" } } }), { list: "[true, 7]" }, { list: ["true", "7"] }],
+    [object({ newString: { type: "string" } }), { newString: "\na\n</think>\nb\n" }, { newString: "a\n</think>\nb" }],
+    [
       object({ rows: { type: "array", items: object({ n: { type: "integer" } }) }, encoding: { type: "string" } }),
       { rows: '[{"n": 1.0}, {"n": "2"}]', encoding: "utf-8" },
       { rows: [{ n: 1 }, { n: 2 }], encoding: "utf-8" },
@@ -326,6 +338,19 @@ test("values get the types of any schema", async (t) => {
     ["think", { mood: "calm" }],
     ["a/b:c", { "two words": 2 }],
   ]);
+  assert.match(service.requests.at(-1).messages[0].content, /only with a JSON object:\n<a_b_c>\n\{"two words": …\}/);
+});
+
+test("half a character or an unreadable image in the history ends no conversation, and JSON mode is passed on", async (t) => {
+  const { root, service } = await startProxy(t, ["{}"]);
+  const content = [
+    { type: "text", text: "cut \ud83d, whole 🐝, code \\ud83d" },
+    { type: "image_url", image_url: { url: `data:image/svg+xml;base64,${btoa("<svg/>")}` } },
+  ];
+  const response_format = { type: "json_object" };
+  await openai(root).chat.completions.create({ model: "any", messages: [{ role: "user", content }], response_format });
+  assert.match(service.requests[0].messages[0].content, /^cut \ufffd, whole 🐝, code \\ud83d\s+\[An attachment/);
+  assert.deepEqual(service.requests[0].response_format, response_format);
 });
 
 test("Responses has free-form tools and namespaces, leaves out hosted tools, and refuses what needs storage", async (t) => {

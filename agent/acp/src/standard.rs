@@ -39,6 +39,8 @@ pub(crate) struct StandardView {
     running_calls: BTreeMap<u64, String>,
     /// The turn uses a model, so its answer has been streamed.
     has_model: bool,
+    /// Another viewer began the turn, so no answer to a prompt will tell this one of a failure.
+    is_watching: bool,
 }
 
 impl StandardView {
@@ -55,6 +57,7 @@ impl StandardView {
             takes_notices: capabilities.session.as_ref().is_some_and(|session| session.notices.is_some()),
             running_calls: BTreeMap::new(),
             has_model: false,
+            is_watching: false,
         }
     }
 
@@ -150,7 +153,9 @@ impl StandardView {
             EventKind::Notice { level, message } => self.notice(level, &message),
             EventKind::TurnEnded { end, message, context, .. } => {
                 context.inspect(|context| self.show_usage(*context));
+                let was_watching = std::mem::take(&mut self.is_watching);
                 match end {
+                    TurnEnd::Failed | TurnEnd::KeyRefused if was_watching => self.notice(Level::Warning, &message),
                     TurnEnd::Answered if !self.has_model => self.say(message),
                     TurnEnd::Answered | TurnEnd::Interrupted | TurnEnd::Failed | TurnEnd::KeyRefused => {}
                     _ => self.notice(Level::Warning, &message),
@@ -166,7 +171,8 @@ impl View for StandardView {
         for event in Arc::unwrap_or_clone(events) {
             match event {
                 EventKind::Message { text } | EventKind::Interjection { text } => self.show(Update::Said(text)),
-                EventKind::TurnEnded { .. } | EventKind::Mention(_) | EventKind::AgentChanged { .. } => {}
+                EventKind::TurnEnded { .. } => self.is_watching = false,
+                EventKind::Mention(_) | EventKind::AgentChanged { .. } => {}
                 event => self.show_event(event),
             }
         }
@@ -176,6 +182,7 @@ impl View for StandardView {
         match update {
             Update::Event(event) => self.show_event(Arc::unwrap_or_clone(event).kind),
             Update::Said(text) if !text.is_empty() => {
+                self.is_watching = true;
                 self.update(SessionUpdate::UserMessageChunk(ContentChunk::new(text.into())));
             }
             Update::Decided(report) => self.notice(Level::Info, &report),

@@ -38,7 +38,11 @@ impl Parameter {
 impl Wire {
     /// The field that makes a reply fit `schema`. Anthropic's is shared with the effort, and is not used.
     pub(crate) fn output_format(self, schema: &Value) -> Option<Parameter> {
+        // More services have this JSON mode than take a schema.
+        let is_any_object = *schema == json!({ "type": "object" });
         let (name, value) = match self {
+            Self::OpenAi if is_any_object => ("response_format", json!({ "type": "json_object" })),
+            Self::Responses if is_any_object => ("text", json!({ "format": { "type": "json_object" } })),
             Self::OpenAi => (
                 "response_format",
                 json!({ "type": "json_schema", "json_schema": { "name": "reply", "schema": schema } }),

@@ -112,19 +112,18 @@ impl Content {
     }
 
     /// The proxy fetches nothing, so only a `data:` URL can be shown.
-    pub(crate) fn add_image_at(&mut self, url: &str) -> Result<(), Failure> {
+    pub(crate) fn add_image_at(&mut self, url: &str) {
         match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
-            Some((_, base64)) => self.add_image(base64)?,
+            Some((_, base64)) => self.add_image(base64),
             None => self.add_text(&format!("[An image at {url:.500}, which you cannot be shown.]")),
         }
-        Ok(())
     }
 
-    pub(crate) fn add_image(&mut self, base64: &str) -> Result<(), Failure> {
-        let bytes = BASE64_STANDARD.decode(base64).map_err(|_| Failure::invalid("An image is not valid base64."))?;
-        self.images
-            .push(Image::from_bytes(&bytes).map_err(|problem| Failure::invalid(format!("An image {problem}.")))?);
-        Ok(())
+    pub(crate) fn add_image(&mut self, base64: &str) {
+        match BASE64_STANDARD.decode(base64).ok().and_then(|bytes| Image::from_bytes(&bytes).ok()) {
+            Some(image) => self.images.push(image),
+            None => self.leave_out("image"),
+        }
     }
 
     /// Refusing it would end the conversation for good, since the client sends it again with each request.

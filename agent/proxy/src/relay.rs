@@ -115,8 +115,10 @@ impl Relay {
         let attempt = Attempt::read(stream, &self.prompt, live, has_unopened_reasoning.load(Ordering::Relaxed))
             .await
             .map_err(failed)?;
-        has_unopened_reasoning
-            .fetch_or(attempt.reply.as_ref().is_some_and(|reply| reply.has_unopened_reasoning), Ordering::Relaxed);
+        // A reply that was cut short may not have reached the end of its reasoning.
+        if let (Some(reply), None) = (&attempt.reply, &attempt.stop) {
+            has_unopened_reasoning.store(reply.has_unopened_reasoning, Ordering::Relaxed);
+        }
         Ok(attempt)
     }
 }

@@ -1,6 +1,7 @@
 //! Who may ask, and what each path answers.
 
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use axum::Router;
@@ -8,6 +9,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::response::Response;
 use helve_listener::{OwnAddress, bearer_token, is_same_secret};
+use regex::bytes::{Captures, Regex};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
@@ -94,8 +96,16 @@ async fn body_of(request: Request) -> Result<Value, Failure> {
     }
     let bytes = tokio::time::timeout(BODY_TIME, axum::body::to_bytes(request.into_body(), MAX_BODY_BYTES)).await;
     let bytes = bytes.ok().and_then(Result::ok).ok_or_else(too_large)?;
-    let object = serde_json::from_slice(&bytes).map(Value::Object);
-    object.map_err(|error| Failure::invalid(format!("The request is not a JSON object: {error}.")))
+    let object = serde_json::from_slice(&bytes).or_else(|_| serde_json::from_slice(&without_half_characters(&bytes)));
+    object.map(Value::Object).map_err(|error| Failure::invalid(format!("The request is not a JSON object: {error}.")))
+}
+
+/// JavaScript leaves one when it cuts a result inside an emoji, and the client then sends it with every request.
+fn without_half_characters(json: &[u8]) -> Cow<'_, [u8]> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\\\").expect("the pattern is valid")
+    });
+    ESCAPE.replace_all(json, |found: &Captures<'_>| found.get(1).map_or(&found[0], |_| b"\\ufffd").to_vec())
 }
 
 /// With the fields of OpenAI's format and of Anthropic's.

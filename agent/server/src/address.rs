@@ -29,7 +29,7 @@ pub(crate) struct Bound {
 
 impl Address {
     pub(crate) async fn bind(&self) -> Result<Bound> {
-        let public_url = self.public_url.as_deref().map(public_url).transpose()?;
+        let public_url = self.public_url.as_deref().map(parse_public_url).transpose()?;
         let host = self.host.as_deref().map_or("127.0.0.1", |host| host.trim_matches(['[', ']']));
         let ports = self.port.map_or(USUAL_PORTS, |port| port..=port);
         let mut bound = TcpListener::bind((host, *ports.start())).await;
@@ -65,7 +65,7 @@ impl Address {
 }
 
 /// It ends in a slash, since the page's own addresses are relative to it.
-fn public_url(text: &str) -> Result<Url> {
+pub fn parse_public_url(text: &str) -> Result<Url> {
     let is_plain = |url: &Url| url.query().is_none() && url.fragment().is_none() && url.username().is_empty();
     let url = Url::parse(&format!("{}/", text.trim().trim_end_matches('/'))).ok();
     url.filter(|url| matches!(url.scheme(), "http" | "https") && is_plain(url))

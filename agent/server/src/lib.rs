@@ -17,8 +17,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::access::Access;
-pub use crate::address::Address;
 use crate::address::Bound;
+pub use crate::address::{Address, parse_public_url};
 pub use crate::devices::{Device, Devices};
 pub use crate::invitation::Invitation;
 use crate::routes::Site;

@@ -132,7 +132,7 @@ fn refuse(refusal: Refusal, if_unknown: &str) -> Response {
         Refusal::Unknown => (StatusCode::UNAUTHORIZED, format!("{if_unknown}\n")).into_response(),
         Refusal::TooManyGuesses => {
             let problem = "There have been too many wrong guesses. Wait a minute.\n";
-            (StatusCode::TOO_MANY_REQUESTS, [(header::RETRY_AFTER, "60")], problem).into_response()
+            (StatusCode::FORBIDDEN, [(header::RETRY_AFTER, "60")], problem).into_response()
         }
         Refusal::Failed(problem) => (StatusCode::INTERNAL_SERVER_ERROR, problem).into_response(),
     }

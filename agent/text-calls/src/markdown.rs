@@ -1,6 +1,6 @@
 //! Follows just enough Markdown to tell whether text is quoted.
 
-use crate::peek::{Lookahead, Peeked};
+use crate::peek::{Lookahead, NeedMore, Peeked};
 
 const CODE_INDENT: usize = 4;
 const HTML_BLOCKS: [(&str, &str); 2] = [("<pre", "</pre>"), ("<blockquote", "</blockquote>")];
@@ -166,4 +166,10 @@ impl Markdown {
         self.indent = 0;
         self.last = None;
     }
+}
+
+/// Whether the rest of a reply has a fence mark too many, which then closes one that is open.
+pub(crate) fn closes_open_fence(rest: Lookahead<'_>) -> Peeked<bool> {
+    let is_mark = |line: &&str| ["```", "~~~"].iter().any(|mark| line.trim_start().starts_with(mark));
+    rest.ended.then(|| rest.text.lines().filter(is_mark).count() % 2 == 1).ok_or(NeedMore)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::block::{Block, Found, Start, Verdict};
 use crate::dialect::{Echo, Place};
-use crate::markdown::{Markdown, Position};
+use crate::markdown::{self, Markdown, Position};
 use crate::peek::{Lookahead, NeedMore, Peeked};
 use crate::sentences::{announces_example, introduces_example, is_mentioned, opens_quotation};
 use crate::slip::{Slip, continues_earlier_call};
@@ -48,8 +48,8 @@ struct Shown {
     prose: bool,
     /// An unmarked call turned out to be an example, so later unmarked ones are too.
     examples: bool,
-    /// A reasoning opener was quoted, so a closer is probably quoted too.
-    reasoning_opener: bool,
+    /// A mark of reasoning was quoted, so a closer is probably quoted too.
+    quotes_reasoning: bool,
 }
 
 #[derive(Default)]
@@ -217,7 +217,7 @@ impl Machine {
             self.start_discarding(Some(fault));
         } else if let Some(opener) = ahead.one_of(markers::reasoning_openers())? {
             if is_quoted || is_mentioned(before, position, ahead.skip(opener.len()))? {
-                self.shown.reasoning_opener |= is_quoted;
+                self.shown.quotes_reasoning |= is_quoted;
                 return Ok(false);
             }
             self.at += opener.len();
@@ -226,7 +226,11 @@ impl Machine {
             // Reasoning may leave a fence open, and that must not hide its end.
             let ends_despite_fence = self.markdown.is_in_fence()
                 && position == Position::LineStart
-                && !(self.has_reasoned || self.shown.reasoning_opener);
+                && !(self.has_reasoned || self.shown.quotes_reasoning);
+            if ends_despite_fence && markdown::closes_open_fence(ahead)? {
+                self.shown.quotes_reasoning = true;
+                return Ok(false);
+            }
             let is_harmless = self.reply.calls.is_empty() && is_mentioned(before, position, ahead.skip(closer.len()))?;
             if is_harmless || (is_quoted && !ends_despite_fence) {
                 return Ok(false);

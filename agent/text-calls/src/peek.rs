@@ -102,6 +102,10 @@ pub(crate) fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)
 }
 
+pub(crate) fn fits_in_tag(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(is_in_name)
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tag<'a> {
     pub(crate) name: &'a str,

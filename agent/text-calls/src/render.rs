@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::peek::is_in_name;
+use crate::peek::fits_in_tag;
 use crate::value::Layout;
 use crate::{Reply, ToolCall, ToolSet, ToolShape, markers, stray_marks};
 
@@ -26,7 +26,10 @@ impl ToolSet {
                 };
                 format!("{}{}{kind}", argument.name, if argument.is_required { "" } else { "?" })
             });
-            let details = tool.schema.as_ref().map(|schema| schema.describe()).unwrap_or_default();
+            let mut details = tool.schema.as_ref().map(|schema| schema.describe()).unwrap_or_default();
+            if tool.needs_json() {
+                let _ = write!(details, "\n  Call this one only with a JSON object:\n{}", tool.template());
+            }
             format!("- {}({}): {}{details}", tool.name, arguments.collect::<Vec<_>>().join(", "), tool.purpose)
         };
         self.tools.iter().map(describe).collect::<Vec<_>>().join("\n")
@@ -51,13 +54,18 @@ impl ToolSet {
 }
 
 impl ToolShape {
+    /// An argument has a name such as `$top`, which a tag cannot have.
+    fn needs_json(&self) -> bool {
+        !self.arguments.iter().all(|argument| fits_in_tag(&argument.name))
+    }
+
     pub(crate) fn raw_arguments(&self, call: &ToolCall) -> Option<String> {
         if stray_marks::remove(self, &mut call.arguments.clone(), true) != Ok(false) {
             return None;
         }
         let mut rendered = String::new();
         for (name, value) in &call.arguments {
-            let argument = self.argument(name).filter(|_| !name.is_empty() && name.bytes().all(is_in_name))?;
+            let argument = self.argument(name).filter(|_| fits_in_tag(name))?;
             let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
             let laid_out = match (argument.is_file_text() || text.contains('\n'), argument.keeps_final_line_break()) {
                 (_, true) => format!("\n{text}"),
@@ -78,6 +86,10 @@ impl ToolShape {
 
     /// The form of a call, with the optional arguments named after it.
     pub(crate) fn template(&self) -> String {
+        if self.needs_json() {
+            let fields = self.arguments.iter().map(|argument| format!("{}: …", Value::from(&*argument.name)));
+            return format!("<{0}>\n{{{1}}}\n</{0}>", self.name, fields.collect::<Vec<_>>().join(", "));
+        }
         let listed = self.arguments.iter().filter(|argument| argument.is_listed());
         let (required, optional): (Vec<_>, Vec<_>) = listed.partition(|argument| argument.is_required);
         let mut text = format!("<{}>\n", self.name);

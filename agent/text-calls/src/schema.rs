@@ -35,6 +35,15 @@ pub(crate) fn fields_of(parts: &[(&Value, bool)]) -> Vec<(String, Value, bool)> 
     schemas.into_iter().map(field).collect()
 }
 
+/// Whether `choice` is the case of a union for another value of a field such as `kind`.
+fn names_other_case(choice: &Value, object: &Map<String, Value>) -> bool {
+    object.iter().filter(|(_, given)| given.is_string()).any(|(name, given)| {
+        let own = &choice["properties"][name];
+        let allowed: Vec<_> = own["enum"].as_array().into_iter().flatten().chain(own.get("const")).collect();
+        allowed.first().is_some_and(|first| first.is_string()) && !allowed.contains(&given)
+    })
+}
+
 impl ForeignSchema {
     /// A line for each argument. What plain words cannot say stays JSON Schema.
     pub(crate) fn describe(&self) -> String {
@@ -63,7 +72,8 @@ impl ForeignSchema {
     }
 
     fn conform_fields(&self, object: &mut Map<String, Value>, schema: &Value, is_raw: bool) {
-        let parts = parts_of(schema, &self.root);
+        let mut parts = parts_of(schema, &self.root);
+        parts.retain(|(part, is_binding)| *is_binding || !names_other_case(part, object));
         let fields = fields_of(&parts);
         let others = parts.iter().find_map(|(part, _)| part.get("additionalProperties")).unwrap_or(&Value::Null);
         for (name, value) in object.iter_mut() {
@@ -90,7 +100,9 @@ impl ForeignSchema {
                 let scalar = value::parse(text).filter(|read| read.is_number() || read.is_boolean());
                 scalar.filter(|read| serde_json::to_string(read).is_ok_and(|written| written == *text))
             }
-            Value::Number(_) if !admits(value) => value::whole(value).filter(admits).or(Some(value.to_string().into())),
+            // As text, 1.10 would not be what the model wrote.
+            Value::Number(number) if number.is_f64() && !admits(value) => value::whole(value).filter(admits),
+            Value::Number(_) | Value::Bool(_) if !admits(value) => Some(value.to_string().into()),
             _ => None,
         };
         let as_whole = |read: Value| if admits(&read) { Some(read) } else { value::whole(&read).filter(admits) };

@@ -48,6 +48,11 @@ impl Argument {
         self.is_text() && is_file_text(&self.name)
     }
 
+    /// Another program's tools have names of their own for a file's text.
+    pub(crate) fn may_be_file_text(&self) -> bool {
+        self.is_file_text() || (self.is_foreign && self.is_text())
+    }
+
     /// A result names `encoding` when it is needed, so the prompt does not.
     pub(crate) fn is_listed(&self) -> bool {
         self.is_required || self.is_foreign || self.name != "encoding"
@@ -106,7 +111,7 @@ impl Argument {
             _ if meant.is_null() && self.is_nullable => true,
             _ if meant.is_null() && !self.is_required => return Ok(None),
             // It becomes text once the call is whole.
-            Some("string") if self.is_foreign && meant.is_number() => true,
+            Some("string") if self.is_foreign && (meant.is_i64() || meant.is_boolean()) => true,
             Some("string") => meant.is_string(),
             Some("integer") => meant.is_i64() || meant.is_u64(),
             Some("number") => meant.is_number(),

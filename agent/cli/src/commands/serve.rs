@@ -20,7 +20,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "ADDRESS")]
     host: Option<String>,
     /// The address that browsers use, if a proxy such as Tailscale Serve is in front
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", value_parser = |text: &str| helve_server::parse_public_url(text).map(String::from))]
     public_url: Option<String>,
     #[command(flatten)]
     agent: AgentChoice,

@@ -54,7 +54,7 @@ fn only_a_credential_from_its_own_origin_and_host_gets_in() {
     }
 
     let guesses: Vec<_> = (0..40).map(|_| site.handshake("/acp", &[("authorization", "Bearer guess")]).err()).collect();
-    assert_eq!((guesses[0], guesses[39]), (Some(401), Some(429)));
+    assert_eq!((guesses[0], guesses[39]), (Some(401), Some(403)));
     let refused =
         site.connect(TOKEN).call("_helve/configure", json!({ "access": "trusted", "settings": { "model": "x" } }));
     assert_has(refused["error"]["message"].as_str().unwrap(), "those of the serving process");
@@ -104,7 +104,7 @@ fn behind_a_proxy_its_public_address_is_given_out_and_let_in() {
     assert_eq!(from("/acp", "https://other.example"), Some(403));
 
     project.helve(&["serve", "--port", &address.port().to_string()]).exits(1).says("Choose another port");
-    project.helve(&["serve", "--public-url", "desk.example"]).exits(1).says("must be like https://");
+    project.helve(&["serve", "--public-url", "desk.example"]).exits(2).says("must be like https://");
 }
 
 #[test]
@@ -115,6 +115,17 @@ fn an_address_that_is_not_encrypted_gets_a_warning() {
     let notes: String = lines.by_ref().take_while(|line| !line.starts_with("Serving")).collect();
     assert_has(&notes, "http://desk.example/ is not encrypted");
     assert_has(&notes, "█");
+}
+
+#[test]
+fn a_viewer_who_only_watches_is_told_why_a_turn_failed() {
+    let (project, model) = (Project::new(&[]), ScriptedModel::start([Reply::raw(400, "the tide is out")]));
+    let (site, _running) = Site::start(&project, &model, &[]);
+    let (mut asker, mut watcher) = (site.connect(TOKEN), site.connect(TOKEN));
+    let session = asker.open(&Value::Null);
+    watcher.open(&session);
+    asker.prompt(&session, "Go");
+    watcher.until(|message| message.to_string().contains("the tide is out"));
 }
 
 #[test]

@@ -159,7 +159,7 @@ fn content_of(message: &Value) -> Result<Content, Failure> {
     for part in list(message, "content")? {
         match text(&part["type"]) {
             kind @ ("text" | "refusal") => content.add_text(text(&part[kind])),
-            "image_url" => content.add_image_at(text(part["image_url"].get("url").unwrap_or(&part["image_url"])))?,
+            "image_url" => content.add_image_at(text(part["image_url"].get("url").unwrap_or(&part["image_url"]))),
             "thinking" | "reasoning" => {}
             other => content.leave_out(other),
         }

@@ -172,8 +172,8 @@ fn content_of(holder: &Value, field: &str) -> Result<Content, Failure> {
         let source = &block["source"];
         match (text(&block["type"]), text(&source["type"])) {
             ("text", _) => content.add_text(without_billing_line(text(&block["text"]))),
-            ("image", "base64") => content.add_image(text(&source["data"]))?,
-            ("image", "url") => content.add_image_at(text(&source["url"]))?,
+            ("image", "base64") => content.add_image(text(&source["data"])),
+            ("image", "url") => content.add_image_at(text(&source["url"])),
             ("document", "text") => content.add_text(text(&source["data"])),
             ("search_result", _) => content.add_text(&content_of(block, "content")?.text),
             ("tool_reference", _) => {

@@ -128,6 +128,12 @@ fn a_tag_call_in_a_fence_runs_only_if_it_is_the_whole_reply() {
 }
 
 #[test]
+fn a_reasoning_closer_is_quoted_by_a_fence_that_is_closed_later() {
+    check_prose(&format!("A transcript:\n```\n</think>\n{READ}\n```\nThat is all."));
+    assert_eq!(parse(&format!("I could write\n```\n</think>\n{READ}")).calls.len(), 1);
+}
+
+#[test]
 fn reading_can_stop_where_a_result_is_invented() {
     for (start, is_inventing) in [("\n<tool_result", true), ("\nObservation:", true), ("\nNow I wait.", false)] {
         let mut parser = Parser::new(Arc::clone(&TOOLS));

@@ -70,7 +70,7 @@ fn content_of(holder: &Value, field: &str) -> Result<Content, Failure> {
         match text(&part["type"]) {
             "input_text" | "output_text" | "text" => content.add_text(text(&part["text"])),
             "refusal" => content.add_text(text(&part["refusal"])),
-            "input_image" if part["image_url"].is_string() => content.add_image_at(text(&part["image_url"]))?,
+            "input_image" if part["image_url"].is_string() => content.add_image_at(text(&part["image_url"])),
             other => content.leave_out(other),
         }
     }

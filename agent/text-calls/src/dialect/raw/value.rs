@@ -60,7 +60,7 @@ impl OpenValue {
             *at = call.text[*at..].find(['<', ']']).map_or(call.text.len(), |offset| *at + offset);
             let ahead = call.skip(*at);
             // A call that was only being drafted in reasoning is often left unfinished.
-            let reasoning_ends = !self.argument.is_file_text()
+            let reasoning_ends = !self.argument.may_be_file_text()
                 && call.text[..*at].ends_with('\n')
                 && ahead.one_of(markers::lone_closers())?.is_some();
             if reasoning_ends || ahead.first()?.is_none() {
