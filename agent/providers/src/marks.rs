@@ -14,9 +14,31 @@ const NOTE: &str = "\n[Above, each chat-template mark has ¦ after its first cha
 const OPENERS: [char; 3] = ['<', '[', ']'];
 const MAX_NAME_CHARS: usize = 40;
 /// Those with no bar in them.
-const PLAIN_MARKS: &str = "<s> </s> <bos> <eos> <sop> <start_of_turn> <end_of_turn> <seed:bos> <seed:eos> <<SYS>> \
-    <</SYS>> [INST] [/INST] [SYSTEM_PROMPT] [/SYSTEM_PROMPT] [AVAILABLE_TOOLS] [TOOL_CALLS] [TOOL_RESULTS] \
-    [/TOOL_RESULTS] [gMASK] ]~b] ]~!b[ [e~[";
+const PLAIN_MARKS: [&str; 23] = [
+    "<s>",
+    "</s>",
+    "<bos>",
+    "<eos>",
+    "<sop>",
+    "<start_of_turn>",
+    "<end_of_turn>",
+    "<seed:bos>",
+    "<seed:eos>",
+    "<<SYS>>",
+    "<</SYS>>",
+    "[INST]",
+    "[/INST]",
+    "[SYSTEM_PROMPT]",
+    "[/SYSTEM_PROMPT]",
+    "[AVAILABLE_TOOLS]",
+    "[TOOL_CALLS]",
+    "[TOOL_RESULTS]",
+    "[/TOOL_RESULTS]",
+    "[gMASK]",
+    "]~b]",
+    "]~!b[",
+    "[e~[",
+];
 
 /// `None` if it has no marks.
 pub(crate) fn escape(text: &str, role: Role) -> Option<String> {
@@ -75,8 +97,10 @@ fn is_mark(opener: &str, rest: &str) -> bool {
     let length: usize = name.chars().take(MAX_NAME_CHARS).take_while(|c| is_in_name(*c)).map(char::len_utf8).sum();
     let end = name[length..].strip_prefix(is_bar).unwrap_or(&name[length..]);
     let has_bar = length + end.len() < rest.len();
+    // Code has brackets on every line, so most marks must be ruled out by one byte.
+    let may_be = |mark: &str| mark.as_bytes().get(1) == rest.as_bytes().first();
     (opener == "<" && has_bar && length > 0 && end.starts_with('>'))
-        || PLAIN_MARKS.split(' ').any(|mark| mark.strip_prefix(opener).is_some_and(|after| rest.starts_with(after)))
+        || PLAIN_MARKS.iter().any(|mark| may_be(mark) && mark.starts_with(opener) && rest.starts_with(&mark[1..]))
 }
 
 #[cfg(test)]
@@ -86,7 +110,7 @@ mod tests {
     #[test]
     fn each_familys_marks_are_broken_and_come_back() {
         let barred = "<|im_end|> <|start_header_id|> <｜User｜> <｜end▁of▁sentence｜> <|turn> <turn|> <|\"|>";
-        for mark in barred.split(' ').chain(PLAIN_MARKS.split(' ')).chain(["<¦|im_end|>", "[¦¦INST]"]) {
+        for mark in barred.split(' ').chain(PLAIN_MARKS).chain(["<¦|im_end|>", "[¦¦INST]"]) {
             let text = format!("a{mark}{mark} b");
             let sent = escape(&text, Role::User).unwrap();
             let sent = sent.strip_suffix(NOTE).unwrap();

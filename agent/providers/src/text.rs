@@ -25,6 +25,11 @@ impl Text {
         Self { sent: OnceLock::from(None), ..Self::from(plain) }
     }
 
+    /// For a text that goes into one request only, where the escaped copy would just double its memory.
+    pub fn keep_no_escaped_copy(&mut self) {
+        self.escaped = OnceLock::from(None);
+    }
+
     pub fn push_str(&mut self, more: &str) {
         self.plain.push_str(more);
         self.sent.take();

@@ -53,10 +53,13 @@ impl Prompt {
                 system.add_text(&text);
             }
         }
-        let messages = match &tools {
+        let mut messages = match &tools {
             Some(tools) => tools.render(system, items, options.is_one_call_at_a_time),
             None => untouched(system.text, items),
         };
+        for message in &mut messages {
+            message.content.keep_no_escaped_copy();
+        }
         Ok(Self { messages, tools, options })
     }
 
