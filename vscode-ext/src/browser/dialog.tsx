@@ -64,7 +64,7 @@ export function askForText({
         {prompt}
         <input
           name="text"
-          {...(isSecret && { type: "password" })}
+          {...(isSecret ? { type: "password" } : { type: "text" })}
           placeholder={placeHolder}
           required={!!validateInput}
           autocomplete="off"
