@@ -68,7 +68,9 @@ try {
   for (let number = 1; number <= EXCHANGES; number++) {
     model.will(...(number % 4 === 0 ? [call("read_file", { path: "cart.py" })] : []), answer(number));
     const flags = ["--base-url", model.baseUrl, ...(number > 1 ? ["--continue"] : [])];
-    await promisify(execFile)(process.env.HELVE_BIN, ["run", `Question ${number}`, ...flags], options);
+    const running = promisify(execFile)(process.env.HELVE_BIN, ["run", `Question ${number}`, ...flags], options);
+    running.child.stdin.end();
+    await running;
     model.requests.length = 0;
   }
   await measureBrowser(editor.project, { providers: [{ name: "bench", baseUrl: model.baseUrl }] });
