@@ -42,8 +42,8 @@ jobs:
       - run: mv helve.vsix helve-${{ matrix.name }}.vsix
       - name: Run the file tools' cases with the binary from the archive
         run: |
-          tar -xzf helve-*.tar.gz
-          ./helve-*/helve tools test mcp-server/tools/cases/{edit,read-encodings,read-lines}.json
+          tar -xzf helve-*.tar.gz --strip-components=1
+          ./helve tools test mcp-server/tools/cases/{edit,read-encodings,read-lines}.json
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.name }}
