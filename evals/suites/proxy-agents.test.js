@@ -75,7 +75,7 @@ test("opencode edits a file", async (t) => {
   );
   save(config);
   const words = ["run", "--pure", "--title", "Tide", "Raise the tide"];
-  const printed = await run(peer("opencode-*/bin/opencode"), words, {
+  const printed = await run(peer(`opencode-${process.platform}-${process.arch}/bin/opencode`), words, {
     ...options,
     env: { ...options.env, ...OPENCODE_QUIET },
   });
