@@ -197,6 +197,21 @@ for (const [format, send] of Object.entries(FORMATS)) {
       await assert.rejects(ask({ choice: { name: "unknown" } }), { status: 400 });
     });
 
+    test(`${name}: a malformed second call matters only if the client would get it`, async (t) => {
+      const slipped = weather("Oslo") + call(WEATHER.name, { city: "Rome", days: "soon" });
+      const { ask } = await start(t, slipped, slipped, weather("Lima"));
+      expect(await ask({ isSerial: true }), "", [asked("Oslo")], "calls");
+      expect(await ask(), "", [asked("Lima")], "calls");
+    });
+
+    test(`${name}: a used-up quota is no rate limit`, async (t) => {
+      const { ask } = await start(t, { status: 429, message: "No credit", code: "insufficient_quota" });
+      const { status, headers, error } = await ask().then(assert.fail, (error) => error);
+      const { type, code } = error.error ?? error;
+      assert.deepEqual([status, type, code], [429, "billing_error", "insufficient_quota"]);
+      assert.equal(headers.get("x-should-retry"), "false");
+    });
+
     test(`${name}: with no tools the text passes through untouched`, async (t) => {
       const text = `\n <think>a</think> <|im_end|>\n${weather("Oslo")}\n<tool_result>x</tool_result> \n`;
       const history = ["user", "assistant", "user"].map((role) => ({ role, content: text }));
@@ -250,6 +265,13 @@ const post = (root, path, body, more = {}) =>
     headers: { authorization: `Bearer ${KEY}` },
     ...more,
   });
+
+test("a system message that stands alone is answered", async (t) => {
+  const { root, service } = await startProxy(t, ["Hello."]);
+  const history = [{ role: "system", content: "Greet me." }];
+  assert.equal((await FORMATS.completions(root, false, { history })).text, "Hello.");
+  assert.deepEqual(service.requests[0].messages, [{ role: "user", content: "Greet me." }]);
+});
 
 test("values get the types of any schema", async (t) => {
   const point = object({
@@ -323,7 +345,7 @@ test("values get the types of any schema", async (t) => {
     const { calls } = await FORMATS.completions(root, false, { ...QUESTION, tools: [{ name: "tool", schema }] });
     assert.deepEqual(calls, [["tool", expected]]);
   }
-  assert.match(service.requests[0].messages[0].content, /<at> \{"\$ref":"#\/\$defs\/point"\}\n {2}\$defs: \{"point"/);
+  assert.match(service.requests[0].messages[0].content, /<at> point\n {2}point is \{"x"\?: number, "tags"\?: \[string, …\]/);
 
   const tools = [
     { name: "think", schema: object({ mood: { enum: ["calm"] } }) },

@@ -16,12 +16,12 @@ export const call = (tool, fields) =>
     .map(([name, value]) => `<${name}>${value}</${name}>\n`)
     .join("")}</${tool}>`;
 
-/** A reply is a text, a generator of texts, or `{ text, reasoning, finish }`, or `{ status, message, headers }`. */
+/** A reply is a text, a generator of texts, or `{ text, reasoning, finish }`, or `{ status, message, code, headers }`. */
 async function startService(t, replies) {
   const service = { replies, requests: [], hangUps: 0 };
   const server = createServer(async (request, response) => {
-    const refuse = (status, message, headers) =>
-      response.writeHead(status, headers).end(JSON.stringify({ error: { message } }));
+    const refuse = (status, message, headers, code) =>
+      response.writeHead(status, headers).end(JSON.stringify({ error: { message, code } }));
     if (request.url === "/v1/models")
       return response.end('{"data": [{"id": "usual", "context_length": 200000}, {"id": "other"}]}');
     if (request.url !== "/v1/chat/completions") return refuse(404, "no such route");
@@ -40,9 +40,10 @@ async function startService(t, replies) {
       finish = "stop",
       status,
       message,
+      code,
       headers,
     } = typeof next === "object" ? next : { text: next };
-    if (status) return refuse(status, message, headers);
+    if (status) return refuse(status, message, headers, code);
 
     const send = (delta, finish_reason = null) =>
       response.write(`data: ${JSON.stringify({ choices: [{ delta, finish_reason }] })}\n\n`);

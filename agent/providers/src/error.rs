@@ -135,6 +135,15 @@ impl ProviderError {
         if let Retry::After(wait) = self.retry() { Some(wait) } else { None }
     }
 
+    pub fn is_out_of_quota(&self) -> bool {
+        self.retry() == Retry::OutOfQuota
+    }
+
+    /// The service has refused the request in a way that asking again cannot change.
+    pub fn is_final(&self) -> bool {
+        matches!(self, Self::Refused { retry: Retry::Never | Retry::OutOfQuota, .. })
+    }
+
     /// Whether the request was too long for the model's context.
     pub fn is_overflow(&self) -> bool {
         overflow::is_mentioned(&self.service_message())

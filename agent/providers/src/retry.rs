@@ -13,6 +13,8 @@ const FIRST_WAIT: Duration = Duration::from_millis(500);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Retry {
     Never,
+    /// It may have the status of a rate limit, but waiting does not help.
+    OutOfQuota,
     /// A fault that may well come again, so the waits add up to seconds.
     Soon,
     /// The service is busy, so they add up to about a minute.
@@ -28,7 +30,7 @@ impl Retry {
             body.contains("insufficient_quota") || (body.contains("PerDay") && !body.contains("PerMinute"));
         let is_transient = matches!(status, 408 | 409 | 429 | 500..) && !is_used_up;
         if !header("x-should-retry").map_or(is_transient, |said| said == "true") {
-            return Self::Never;
+            return if is_used_up { Self::OutOfQuota } else { Self::Never };
         }
         let until =
             |date| Some(httpdate::parse_http_date(date).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
@@ -41,7 +43,7 @@ impl Retry {
 
     pub(crate) fn most_retries(self) -> u32 {
         match self {
-            Self::Never => 0,
+            Self::Never | Self::OutOfQuota => 0,
             Self::Soon => 4,
             Self::Later | Self::After(_) => 7,
         }
@@ -104,7 +106,7 @@ mod tests {
     fn a_quota_that_is_used_up_for_the_day_is_not_waited_for() {
         let retry =
             |quota| Retry::of(429, &HeaderMap::new(), &format!(r#"{{"quotaId": "{quota}", "retryDelay": "36s"}}"#));
-        assert_eq!(retry("GenerateRequestsPerDayPerProjectPerModel"), Retry::Never);
+        assert_eq!(retry("GenerateRequestsPerDayPerProjectPerModel"), Retry::OutOfQuota);
         assert_eq!(retry("GenerateRequestsPerMinutePerProjectPerModel"), Retry::After(Duration::from_secs(36)));
     }
 

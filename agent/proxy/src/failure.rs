@@ -7,6 +7,8 @@ use axum::response::{IntoResponse, Response};
 use helve_providers::ProviderError;
 use serde_json::{Value, json};
 
+const OUT_OF_QUOTA: &str = "insufficient_quota";
+
 #[derive(Debug)]
 pub(crate) struct Failure {
     status: StatusCode,
@@ -60,8 +62,9 @@ impl Failure {
     /// It has the fields of OpenAI's errors and of Anthropic's.
     pub(crate) fn details(&self) -> Value {
         let (kind, code) = match self.status.as_u16() {
+            _ if self.code == Some(OUT_OF_QUOTA) => ("billing_error", OUT_OF_QUOTA),
             401 => ("authentication_error", "invalid_api_key"),
-            402 => ("billing_error", "insufficient_quota"),
+            402 => ("billing_error", OUT_OF_QUOTA),
             403 => ("permission_error", "forbidden"),
             404 => ("not_found_error", "not_found"),
             413 => ("request_too_large", "request_too_large"),
@@ -86,8 +89,9 @@ impl From<&ProviderError> for Failure {
             ProviderError::Declined { .. } => Some(StatusCode::BAD_REQUEST),
             _ => None,
         };
-        let retry = error.retry_after().map_or(Retry::AsUsual, Retry::After);
-        Self { retry, ..Self::new(status.unwrap_or(StatusCode::BAD_GATEWAY), error.to_string()) }
+        let retry = error.retry_after().map_or(if error.is_final() { Retry::Never } else { Retry::AsUsual }, Retry::After);
+        let code = error.is_out_of_quota().then_some(OUT_OF_QUOTA);
+        Self { retry, code, ..Self::new(status.unwrap_or(StatusCode::BAD_GATEWAY), error.to_string()) }
     }
 }
 

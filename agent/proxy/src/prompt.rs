@@ -41,12 +41,13 @@ pub(crate) struct Tools {
 impl Prompt {
     pub(crate) fn of(Chat { mut items, tools, choice, options }: Chat) -> Result<Self, Failure> {
         items.retain(|item| !item.is_empty());
-        if items.iter().all(|item| matches!(item, Item::System(_))) {
+        if items.is_empty() {
             return Err(Failure::invalid("The request has no message to answer."));
         }
         let has_calls = items.iter().any(|item| matches!(item, Item::Call(_) | Item::Result { .. }));
         let tools = Some(Tools::of(tools, &choice)?).filter(|tools| has_calls || !tools.listed.is_empty());
-        let start = items.iter().take_while(|item| matches!(item, Item::System(_))).count();
+        // Many services need a user's message, so a system message that stands alone becomes one.
+        let start = items[..items.len() - 1].iter().take_while(|item| matches!(item, Item::System(_))).count();
         let mut system = Content::default();
         for item in items.drain(..start) {
             if let Item::System(text) = item {

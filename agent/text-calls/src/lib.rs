@@ -12,6 +12,7 @@ mod kinds;
 mod literal;
 mod markdown;
 mod markers;
+mod notation;
 mod parser;
 mod pattern;
 mod peek;

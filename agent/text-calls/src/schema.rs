@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::{Map, Value, json};
 
 use crate::kinds::{all_kinds_of, kind_of, parts_of};
-use crate::value;
+use crate::{notation, value};
 
 const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 
@@ -45,21 +45,14 @@ fn names_other_case(choice: &Value, object: &Map<String, Value>) -> bool {
 }
 
 impl ForeignSchema {
-    /// A line for each argument. What plain words cannot say stays JSON Schema.
+    /// A line for each argument, and for each definition that they may refer to.
     pub(crate) fn describe(&self) -> String {
         let mut text = String::new();
         for (name, schema, _) in &self.fields {
-            let mut rest = schema.as_object().cloned().unwrap_or_default();
-            let mut take =
-                |key: &str| rest.get(key)?.as_str().map(str::to_owned).inspect(|_| drop(rest.shift_remove(key)));
-            let (kind, about, _) = (take("type"), take("description"), take("title"));
-            let rest = (!rest.is_empty()).then(|| Value::from(rest).to_string());
-            let form = kind.into_iter().chain(rest).collect::<Vec<_>>().join(" ");
-            let parts = [form, about.unwrap_or_default()].into_iter().filter(|part| !part.is_empty());
-            let _ = write!(text, "\n  <{name}> {}", parts.collect::<Vec<_>>().join(": "));
+            let _ = write!(text, "\n  <{name}> {}", notation::describe(schema));
         }
-        for (key, definitions) in DEFINITIONS.iter().filter_map(|key| Some((key, self.root.get(*key)?))) {
-            let _ = write!(text, "\n  {key}: {definitions}");
+        for (name, schema) in DEFINITIONS.iter().filter_map(|key| self.root.get(*key)?.as_object()).flatten() {
+            let _ = write!(text, "\n  {name} is {}", notation::describe(schema));
         }
         text
     }

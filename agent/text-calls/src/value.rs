@@ -123,7 +123,11 @@ impl Argument {
         if fits {
             return Ok(Some(read.unwrap_or(value)));
         }
-        let kind = self.kind.as_deref().unwrap_or_default();
+        let kind = match self.kind.as_deref().unwrap_or_default() {
+            "array" => "array (a JSON list in square brackets)",
+            "object" => "object (JSON in curly brackets)",
+            scalar => scalar,
+        };
         Err(format!("<{}> must be of type {kind}, not {:.60}.", self.name, value.to_string()))
     }
 

@@ -33,18 +33,21 @@ impl Attempt {
 
 impl Tools {
     fn calls_in(&self, reply: &Reply, most: usize, is_strict: bool) -> Result<Vec<Call>, String> {
-        let is_allowed = |call: &ToolCall| self.only.is_empty() || self.only.contains(&call.name);
+        // What follows the calls that the client takes may be malformed.
+        let before_fault = reply.attempts.iter().map_while(|attempt| attempt.as_ref().ok());
+        let calls: Vec<&ToolCall> = reply.calls.iter().chain(before_fault).take(most).collect();
+        let is_allowed = |call: &&ToolCall| self.only.is_empty() || self.only.contains(&call.name);
         let defies_choice = match self.mode {
             Mode::None => {
                 !reply.calls.is_empty() || reply.malformed.as_ref().is_some_and(|fault| !fault.tools.is_empty())
             }
-            Mode::Required if reply.calls.is_empty() => reply.malformed.is_none(),
-            Mode::Auto | Mode::Required => !reply.calls.iter().take(most).all(is_allowed),
+            Mode::Required if calls.is_empty() => reply.malformed.is_none(),
+            Mode::Auto | Mode::Required => !calls.iter().all(is_allowed),
         };
         if let Some(demand) = self.demand().filter(|_| defies_choice) {
             return Err(format!("It is not what was asked for. {demand}"));
         }
-        if let Some(fault) = &reply.malformed {
+        if let Some(fault) = reply.malformed.as_ref().filter(|_| calls.len() < most) {
             return Err(fault.reason.clone());
         }
         let native = |ToolCall { name, arguments, .. }: &ToolCall| {
@@ -62,7 +65,7 @@ impl Tools {
             };
             Ok(Call { id: fresh_id("call_"), tool: tool.name.clone(), input })
         };
-        reply.calls.iter().take(most).map(native).collect()
+        calls.into_iter().map(native).collect()
     }
 }
 
