@@ -89,9 +89,10 @@ impl From<&ProviderError> for Failure {
             ProviderError::Declined { .. } => Some(StatusCode::BAD_REQUEST),
             _ => None,
         };
-        let retry = error.retry_after().map_or(if error.is_final() { Retry::Never } else { Retry::AsUsual }, Retry::After);
+        let retry =
+            error.retry_after().map_or(if error.is_final() { Retry::Never } else { Retry::AsUsual }, Retry::After);
         let code = error.is_out_of_quota().then_some(OUT_OF_QUOTA);
-        Self { retry, code, ..Self::new(status.unwrap_or(StatusCode::BAD_GATEWAY), error.to_string()) }
+        Self { code, retry, ..Self::new(status.unwrap_or(StatusCode::BAD_GATEWAY), error.to_string()) }
     }
 }
 

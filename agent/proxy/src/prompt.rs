@@ -10,9 +10,10 @@ use crate::chat::{Call, Chat, Content, FREE_FORM_ARGUMENT, Input, Item, Mode, Op
 use crate::failure::Failure;
 
 /// Helve's own agent shows its model an example turn, and a client's history has none until the first call. It has
-/// real words, since small models copy a placeholder such as `<TOOL>`.
-const ONE_CALL: &str = "For example, with a tool weather.get(city, days), the whole reply to \"Forecast for Pune, 3 \
-    days\" would be:\n<weather.get>\n<city>Pune</city>\n<days>3</days>\n</weather.get>";
+/// real words, since small models copy a placeholder such as `<TOOL>`, and a list, which they otherwise get wrong.
+const ONE_CALL: &str = "For example, with a tool weather.get(city, days, show?: JSON list), the whole reply to \"Wind and \
+    rain in Pune, 3 days\" would be:\n<weather.get>\n<city>Pune</city>\n<days>3</days>\n<show>[\"wind\", \"rain\"]</show>\n\
+    </weather.get>";
 /// With no request that needs them, a small model would take two calls for the rule.
 const TWO_CALLS: &str = "Only a request for several things, such as \"Oslo and Lima, 2 days\", gets a call for each:\n\
     <weather.get>\n<city>Oslo</city>\n<days>2</days>\n</weather.get>\n\
