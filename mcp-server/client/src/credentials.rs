@@ -14,7 +14,7 @@ use url::Url;
 use crate::entry::TOKEN;
 use crate::error::ServerError;
 use crate::variables::{TOKEN_NAME, Variables};
-use crate::{Definition, Directory, Entry};
+use crate::{Definition, Directory, Entry, Observer};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -33,11 +33,14 @@ pub(crate) struct LoginStore {
     directory: Arc<dyn Directory>,
     key: String,
     pub(crate) client_secret: Option<String>,
+    /// Told of each OAuth token, so that a test's report can hide it.
+    observer: Option<Arc<Observer>>,
 }
 
 impl LoginStore {
     pub(crate) fn new(directory: &Arc<dyn Directory>, server: &Definition) -> Self {
-        Self { directory: Arc::clone(directory), key: format!("mcp:{}", server.entry.digest()), client_secret: None }
+        let key = format!("mcp:{}", server.entry.digest());
+        Self { directory: Arc::clone(directory), key, client_secret: None, observer: None }
     }
 
     /// The place for the value of one of the entry's variables.
@@ -59,10 +62,13 @@ impl LoginStore {
 impl CredentialStore for LoginStore {
     async fn load(&self) -> Result<Option<StoredCredentials>, AuthError> {
         let login = self.read().await.map_err(AuthError::CredentialStoreError)?;
-        Ok(if let Some(Login::OAuth { credentials, .. }) = login { Some(*credentials) } else { None })
+        let Some(Login::OAuth { credentials, .. }) = login else { return Ok(None) };
+        self.observer.iter().for_each(|observer| observer.see_login(&credentials));
+        Ok(Some(*credentials))
     }
 
     async fn save(&self, credentials: StoredCredentials) -> Result<(), AuthError> {
+        self.observer.iter().for_each(|observer| observer.see_login(&credentials));
         let login = Login::OAuth { credentials: Box::new(credentials), client_secret: self.client_secret.clone() };
         self.write(Some(login)).await.map_err(AuthError::CredentialStoreError)
     }
@@ -77,6 +83,7 @@ pub(crate) async fn with_secrets(
     directory: &Arc<dyn Directory>,
     server: &Definition,
     folder: &Path,
+    observer: Option<Arc<Observer>>,
 ) -> Result<(Entry, Option<AuthorizationManager>), ServerError> {
     let mut variables = variables_for(&**directory, server, folder);
     let mut entry = variables.locate(&server.entry)?;
@@ -85,7 +92,7 @@ pub(crate) async fn with_secrets(
     match store.read().await.map_err(ServerError::Refused)? {
         Some(Login::Token(stored)) => token = Some(stored),
         Some(Login::OAuth { credentials, client_secret }) => {
-            let resumed = resume(&entry, credentials.client_id, LoginStore { client_secret, ..store }).await;
+            let resumed = resume(&entry, credentials.client_id, LoginStore { client_secret, observer, ..store }).await;
             oauth = resumed.map_err(|error| ServerError::Unusable(format!("its login cannot be used: {error}")))?;
         }
         None => {}
@@ -151,4 +158,58 @@ async fn resume(
         manager.configure_client(OAuthClientConfig::new(client_id, url).with_client_secret(secret))?;
     }
     Ok(Some(manager))
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::future::BoxFuture;
+    use parking_lot::Mutex;
+    use serde_json::json;
+
+    use super::*;
+
+    #[derive(Default)]
+    struct OneSecret(Mutex<Option<String>>);
+
+    impl Directory for OneSecret {
+        fn definitions(&self) -> Vec<Definition> {
+            Vec::new()
+        }
+
+        fn registry(&self) -> Option<String> {
+            None
+        }
+
+        fn withheld_variables(&self) -> Vec<String> {
+            Vec::new()
+        }
+
+        fn secret<'a>(&'a self, _: &'a str) -> BoxFuture<'a, Result<Option<String>, String>> {
+            Box::pin(async { Ok(self.0.lock().clone()) })
+        }
+
+        fn set_secret<'a>(&'a self, _: &'a str, secret: Option<String>) -> BoxFuture<'a, Result<(), String>> {
+            *self.0.lock() = secret;
+            Box::pin(async { Ok(()) })
+        }
+    }
+
+    #[tokio::test]
+    async fn a_report_hides_the_stored_token_and_each_refreshed_one() {
+        let login = |token: &str| {
+            let response = json!({ "access_token": token, "token_type": "bearer" });
+            serde_json::from_value(json!({ "client_id": "c", "token_response": response })).unwrap()
+        };
+        let server = Definition { name: "s".into(), entry: Entry::at("http://127.0.0.1/mcp"), is_from_project: false };
+        let unwatched = LoginStore::new(&(Arc::new(OneSecret::default()) as _), &server);
+        unwatched.save(login("stored-token")).await.unwrap();
+
+        let observer = Arc::new(Observer::new(|_| {}));
+        let store = LoginStore { observer: Some(Arc::clone(&observer)), ..unwatched };
+        store.load().await.unwrap();
+        store.save(login("fresh-token")).await.unwrap();
+        let mut report = "stored-token and fresh-token failed".to_owned();
+        observer.hide_secrets(&mut report);
+        assert!(report.ends_with(" failed") && !report.contains("-token"), "{report}");
+    }
 }

@@ -56,7 +56,7 @@ impl Servers {
     pub(crate) async fn ask_for_secrets(&self, server: &Definition, call: &Call) -> Result<bool, ToolError> {
         let mut has_kept_any = false;
         for _ in server.entry.variables() {
-            let variable = match with_secrets(&self.directory, server, &self.folder).await {
+            let variable = match with_secrets(&self.directory, server, &self.folder, None).await {
                 Err(ServerError::NeedsVariable(name)) => Some(name),
                 Err(ServerError::NeedsLogin(_)) => None,
                 _ => break,

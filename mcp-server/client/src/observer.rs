@@ -1,12 +1,13 @@
 //! What a server that is under test does beside answering.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 
 use helve_gate::Tokens;
 use helve_process::{Clipped, is_secret};
 use parking_lot::Mutex;
-use serde_json::Value;
+use rmcp::transport::auth::StoredCredentials;
+use serde_json::{Value, json};
 
 use crate::Entry;
 use crate::error::MAX_MESSAGE_BYTES;
@@ -30,7 +31,7 @@ struct Seen {
     line: Vec<u8>,
     stray_lines: Vec<String>,
     is_declared: bool,
-    secrets: Tokens,
+    secrets: BTreeSet<String>,
 }
 
 impl Observer {
@@ -61,16 +62,22 @@ impl Observer {
 
     /// Hides the credentials that the server was given.
     pub fn hide_secrets(&self, text: &mut String) {
-        self.seen.lock().secrets.hide(text);
+        self.seen.lock().secrets.iter().cloned().collect::<Tokens>().hide(text);
     }
 
-    /// `entry` has its variables filled in. `login` is its OAuth token.
-    pub(crate) fn see_credentials(&self, entry: &Entry, login: Option<String>) {
+    /// `entry` has its variables filled in.
+    pub(crate) fn see_credentials(&self, entry: &Entry) {
         let variables = entry.env.iter().map(|(name, value)| (name, value.as_str()));
         // A server would repeat a token without its `Bearer`.
         let headers = entry.headers.iter().filter_map(|(name, value)| Some((name, value.rsplit(' ').next()?)));
         let secrets = variables.chain(headers).filter(|(name, value)| is_secret(name, value));
-        self.seen.lock().secrets = secrets.map(|(_, value)| value.to_owned()).chain(login).collect();
+        self.seen.lock().secrets.extend(secrets.map(|(_, value)| value.to_owned()));
+    }
+
+    /// A login has a new token after each refresh, and the server has seen them all.
+    pub(crate) fn see_login(&self, login: &StoredCredentials) {
+        let response = json!(login.token_response);
+        self.seen.lock().secrets.extend(response["access_token"].as_str().map(str::to_owned));
     }
 
     pub(crate) fn see_tools(&self, tools: Vec<(String, Value)>) {

@@ -77,10 +77,10 @@ impl Server {
         }
         let Definition { name, entry, .. } = &self.definition;
         let opening = async {
-            let (entry, oauth) = with_secrets(&self.directory, &self.definition, &self.folder).await?;
+            let (entry, oauth) =
+                with_secrets(&self.directory, &self.definition, &self.folder, self.observer.clone()).await?;
             if let Some(observer) = &self.observer {
-                let login = if let Some(manager) = &oauth { manager.get_access_token().await.ok() } else { None };
-                observer.see_credentials(&entry, login);
+                observer.see_credentials(&entry);
             }
             Connection::open(&entry, &self.folder, oauth, self.listener.clone(), self.observer.as_ref()).await
         };
