@@ -24,6 +24,7 @@ need_dist() {
     [[ $target != *-linux-gnu ]] || use_old_glibc "$target"
     # Messages of panics name source files, and should not name the builder's home.
     export CARGO_ENCODED_RUSTFLAGS=--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo
+    [[ $target == *-msvc ]] || export CFLAGS=-ffile-prefix-map=${CARGO_HOME:-$HOME/.cargo}=cargo
     cargo build --profile dist --locked --manifest-path "$repo/Cargo.toml" --package helve --target "$target"
   )
   HELVE_BIN=$(target_folder)/$target/dist/helve
