@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::Host;
 use crate::config::Config;
 
-const INSTRUCTION_FILES: [&str; 7] = [
+const INSTRUCTION_FILES: [&str; 9] = [
     "CLAUDE.md",
     ".claude/CLAUDE.md",
     "~/.claude/CLAUDE.md",
@@ -18,9 +18,11 @@ const INSTRUCTION_FILES: [&str; 7] = [
     ".github/copilot-instructions.md",
     ".cursorrules",
     ".windsurfrules",
+    ".clinerules",
+    "CONVENTIONS.md",
 ];
-const SKILL_FOLDERS: [&str; 5] =
-    [".claude/skills", ".github/skills", ".opencode/skills", ".opencode/skill", ".cursor/skills"];
+const SKILL_FOLDERS: [&str; 6] =
+    [".claude/skills", ".cline/skills", ".github/skills", ".opencode/skills", ".opencode/skill", ".cursor/skills"];
 const AGENT_FOLDERS: [&str; 5] =
     [".claude/agents", ".github/agents", ".opencode/agents", ".opencode/agent", ".cursor/agents"];
 
@@ -46,9 +48,11 @@ impl Host {
                 Some(below) => home.join(below).exists(),
                 None => project.iter().any(|folder| is_in(folder, name, own)) || (is_folder && is_in(&home, name, own)),
             };
-            let found: Vec<&str> = usual.iter().copied().filter(|_| chosen.is_none()).filter(exists).collect();
+            let found = usual.iter().copied().filter(|_| chosen.is_none()).filter(exists);
+            let to_list = |name: &str| if is_folder { vec![name.to_owned()] } else { files_at(&project, name) };
+            let found: Vec<String> = found.flat_map(to_list).collect();
             if !found.is_empty() {
-                let kept = (!is_folder).then_some(own);
+                let kept = (!is_folder).then(|| own.to_owned());
                 settings.push(format!("\"{key}\": {}", json!(kept.iter().chain(&found).collect::<Vec<_>>())));
                 names.extend(found);
             }
@@ -73,4 +77,15 @@ impl Host {
             let _ = private::create_file(&marker, b"");
         }
     }
+}
+
+/// `name` itself or, since `.clinerules` may be a folder, the Markdown files in it.
+fn files_at(project: &[&Path], name: &str) -> Vec<String> {
+    let Some(entries) = project.iter().find_map(|folder| folder.join(name).read_dir().ok()) else {
+        return vec![name.to_owned()];
+    };
+    let files = entries.flatten().map(|entry| entry.path()).filter(|path| path.extension() == Some("md".as_ref()));
+    let mut names: Vec<_> = files.filter_map(|path| Some(format!("{name}/{}", path.file_name()?.to_str()?))).collect();
+    names.sort();
+    names
 }

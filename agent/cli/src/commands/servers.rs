@@ -115,10 +115,14 @@ async fn carry_out(host: &Host, action: Action) -> Result<String> {
 
 fn list(host: &Host, as_json: bool) -> String {
     let describe = |server: &Definition| {
-        let state = match (server.entry.is_disabled(), host.servers.is_approved(server)) {
-            (true, _) => "disabled",
-            (_, false) => "unapproved",
-            _ => "enabled",
+        let state = match location_of(host, server) {
+            _ if server.entry.is_disabled() => "disabled",
+            Err(problem) => {
+                terminal::warn(problem.to_string());
+                "unusable"
+            }
+            _ if host.servers.is_approved(server) => "enabled",
+            _ => "unapproved",
         };
         (server.name.clone(), if server.is_from_project { "project" } else { "user" }, state, server.entry.place())
     };

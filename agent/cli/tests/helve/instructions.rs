@@ -58,11 +58,12 @@ fn a_folders_own_come_once_with_the_first_file_there_unless_it_is_ignored() {
 fn other_agents_files_are_named_once_and_the_settings_in_the_notice_turn_them_on() {
     let project = Project::new(&[
         ("CLAUDE.md", "rule-claude"),
+        (".clinerules/style.md", "rule-cline"),
         (".claude/skills/tides/SKILL.md", SKILL),
         (".github/agents/checker.agent.md", "---\ndescription: Checks\n---\n"),
     ]);
     let model = ScriptedModel::start(["Done.", "Done.", &write_call(".github/agents/new.md", "x\n"), "Done."]);
-    let notice = project.run(&model, &[]).exits(0).says("CLAUDE.md, .claude/skills, .github/agents").stderr;
+    let notice = project.run(&model, &[]).exits(0).says("CLAUDE.md, .clinerules/style.md, .claude/skills").stderr;
     project.run(&model, &[]).exits(0).never_says("CLAUDE.md");
     assert!(
         ["rule-claude", "tides", "checker"].iter().all(|word| !model.requests()[1].system_message().contains(word))
@@ -72,7 +73,9 @@ fn other_agents_files_are_named_once_and_the_settings_in_the_notice_turn_them_on
     project.write("../home/config.jsonc", format!("{{{}}}", settings.lines().next().unwrap()));
     project.ask("/tides Monday", &model, &["--allow", "writes"]).exits(0).never_says("does not read");
     let request = &model.requests()[2];
-    assert!(["rule-claude", "- checker: Checks"].iter().all(|word| request.system_message().contains(word)));
+    assert!(
+        ["rule-claude", "rule-cline", "- checker: Checks"].iter().all(|word| request.system_message().contains(word))
+    );
     assert_has(
         request.last_message(),
         &format!("Run {}/go on Monday.", project.path(".claude/skills/tides").display()),

@@ -56,6 +56,16 @@ fn rules_go_by_the_address_or_program_that_a_variable_stands_for() {
 }
 
 #[test]
+fn the_list_says_which_entry_cannot_be_used() {
+    let project = with_servers(&json!({
+        "new": { "url": "${SITE:-http://127.0.0.1:1}/mcp" },
+        "old": { "type": "sse", "url": "http://127.0.0.1:1/sse" },
+    }));
+    let listed = project.helve(&["servers", "list", "--json"]).exits(0).says("old uses the old SSE transport").json();
+    assert_eq!([&listed[0]["state"], &listed[1]["state"]], ["enabled", "unusable"]);
+}
+
+#[test]
 fn a_wrong_entry_or_a_slow_server_costs_only_itself() {
     let own = json!({ "command": HELVE, "args": ["mcp", "--stdio"] });
     let project = with_servers(&json!({
