@@ -89,9 +89,9 @@ impl ScriptedModel {
         self
     }
 
-    /// Answers those paths with 401 instead.
-    pub fn refusing_lookups(self) -> Self {
-        self.script.lock().other_lookups = Some(StatusCode::UNAUTHORIZED);
+    /// Answers those paths with `status` instead.
+    pub fn refusing_lookups(self, status: u16) -> Self {
+        self.script.lock().other_lookups = StatusCode::from_u16(status).ok();
         self
     }
 

@@ -12,7 +12,11 @@ use crate::home::variable;
 impl Host {
     pub(crate) fn key_source(&self, config: &Config, settings: &ProviderConfig, provider: &Provider) -> KeySource {
         if let Some(name) = settings.api_key_env.clone() {
-            KeySource::Variable { name, is_required: true }
+            match self.stored_key(provider) {
+                // The set-up names a variable for later runs, and holds the key for this one.
+                given @ KeySource::Given(_) if variable(&name).is_none() => given,
+                _ => KeySource::Variable { name, is_required: true },
+            }
         } else if let Some(command) = &settings.api_key_command {
             let words = match command {
                 KeyCommand::Shell(command) => Program::shell_words(command),

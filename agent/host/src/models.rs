@@ -38,6 +38,8 @@ pub struct ProviderModels {
     pub problem: Option<String>,
     pub needs_key: bool,
     pub is_unreachable: bool,
+    #[serde(skip)]
+    pub error: Option<ProviderError>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -71,7 +73,8 @@ impl ProviderModels {
             models: for_chat.map(|model| ModelEntry::new(config, &provider.name, &model.name)).collect(),
             needs_key: answer.as_ref().is_err_and(ProviderError::is_about_key),
             is_unreachable: matches!(answer, Err(ProviderError::Unreachable { .. })),
-            problem: answer.err().map(|error| error.to_string()),
+            problem: answer.as_ref().err().map(ToString::to_string),
+            error: answer.err(),
             address: provider.address(),
             name: provider.name,
         }

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
 use helve_providers::{
     KeySource, Model, ModelChoice, ModelInfo, Notify, Provider, ProviderError, Service, discover, local_providers,
 };
@@ -68,6 +70,12 @@ async fn ask(provider: Provider) -> ProviderAnswer {
 impl Host {
     pub fn local_providers() -> Vec<Provider> {
         local_providers(variable("OLLAMA_HOST").as_deref())
+    }
+
+    /// Returns as soon as one local service has listed a chat model.
+    pub async fn has_local_model() -> bool {
+        let answers: FuturesUnordered<_> = Self::local_providers().into_iter().map(ask).collect();
+        answers.any(async |(_, models)| models.iter().flatten().any(|model| model.may_be_default)).await
     }
 
     pub fn select(&self, config: &Config, options: &AgentOptions) -> Result<Selection> {

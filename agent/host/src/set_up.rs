@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use anyhow::{Context, Result, ensure};
 use helve_providers::{Message, Notice, Notify, Preset, Role, Sampling, Secret};
 use helve_workspace::jsonc;
-use jsonc_parser::cst::{CstArray, CstObject};
+use jsonc_parser::cst::{CstArray, CstNode, CstObject};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -90,7 +90,8 @@ impl Host {
         Ok(())
     }
 
-    /// It becomes the one to use. Returns a warning as [`Self::keep_key`] does.
+    /// It becomes the one to use. If the keychain cannot take its key, the result is a warning that names the variable
+    /// to put it in.
     pub async fn add_provider(&self, provider: &ProviderEntry, key: &str, model: &str) -> Result<Option<String>> {
         let is_known = self.config(&drop)?.user.provider_named(&provider.name).is_some();
         config::edit(&self.home.config_file(), |settings| {
@@ -100,25 +101,45 @@ impl Host {
             config::set(settings, "model", format!("{}/{model}", provider.name).into());
             Some(())
         })?;
-        match Secret::new(key) {
-            Some(key) => self.keep_key(&provider.name, key).await,
-            None => Ok(None),
+        let Some(key) = Secret::new(key) else { return Ok(None) };
+        if self.keep_key(&provider.name, key).await?.is_none() {
+            return Ok(None);
         }
+        let variable = self.key_variable_for(&provider.name)?;
+        Ok(Some(format!(
+            "The system's keychain is not available, so the key is kept only until Helve stops. For later runs, put it \
+             in the environment variable {variable}."
+        )))
+    }
+
+    /// If the provider has none yet, it is given one of its own, so that it cannot get another service's key.
+    fn key_variable_for(&self, name: &str) -> Result<String> {
+        let config = self.config(&drop)?;
+        let named = config.user.provider_named(name).and_then(|settings| settings.api_key_env.clone());
+        if let Some(variable) = named.or(self.provider_named(&config, name)?.usual_key_variable().map(str::to_owned)) {
+            return Ok(variable);
+        }
+        let stem = name.to_ascii_uppercase().replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+        let variable = format!("HELVE_{stem}_KEY");
+        config::edit(&self.home.config_file(), |settings| {
+            for entry in entries_of(settings, name) {
+                config::set(&entry, "apiKeyEnv", variable.as_str().into());
+            }
+            Some(())
+        })?;
+        Ok(variable)
     }
 
     pub async fn remove_provider(&self, name: &str) -> Result<()> {
         let file = self.home.config_file();
         let mut was_there = false;
         config::edit(&file, |settings| {
-            let text = |object: &CstObject, key| object.get(key)?.value()?.as_string_lit()?.decoded_value().ok();
-            for entry in settings.array_value("providers").iter().flat_map(CstArray::elements) {
-                if entry.as_object().and_then(|entry| text(&entry, "name")).as_deref() == Some(name) {
-                    was_there = true;
-                    entry.remove();
-                }
+            for entry in entries_of(settings, name) {
+                was_there = true;
+                entry.remove();
             }
             for key in ["provider", "model"] {
-                if was_there && text(settings, key).is_some_and(|value| value.split('/').next() == Some(name)) {
+                if was_there && text_at(settings, key).is_some_and(|value| value.split('/').next() == Some(name)) {
                     config::set(settings, key, Value::Null);
                 }
             }
@@ -150,6 +171,16 @@ impl ProviderModels {
     fn may_be_at_wrong_path(&self) -> bool {
         self.problem.is_some() && !self.needs_key && !self.is_unreachable
     }
+}
+
+fn entries_of(settings: &CstObject, provider: &str) -> Vec<CstObject> {
+    let entries = settings.array_value("providers").as_ref().map(CstArray::elements).unwrap_or_default();
+    let objects = entries.iter().filter_map(CstNode::as_object);
+    objects.filter(|entry| text_at(entry, "name").as_deref() == Some(provider)).collect()
+}
+
+fn text_at(object: &CstObject, key: &str) -> Option<String> {
+    object.get(key)?.value()?.as_string_lit()?.decoded_value().ok()
 }
 
 /// A key is sent unencrypted only to this machine, unless the user has written `http://`.

@@ -6,12 +6,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use helve_gate::printable;
 use helve_host::{AgentOptions, Host, ProviderEntry, TriedProvider};
-use helve_providers::{PRESETS, Preset};
+use helve_providers::{PRESETS, Preset, ProviderError};
 
 use super::{note, style, warn, write_note};
 
-/// A local port that is closed says so at once. One that is slow has a service behind it.
-const PROBE_TIME: Duration = Duration::from_millis(300);
+/// A local port that is closed says so at once, so this matters only if some other program has one of them.
+const PROBE_TIME: Duration = Duration::from_secs(3);
 const MAX_LISTED_MODELS: usize = 30;
 const GATEWAY: &str = "A company gateway, or another OpenAI-compatible service";
 
@@ -21,9 +21,7 @@ pub(crate) async fn is_needed(host: &Host, options: &AgentOptions) -> bool {
     if !host.select(&config, options).is_ok_and(|selection| selection.provider.is_none()) {
         return false;
     }
-    let answers = tokio::time::timeout(PROBE_TIME, host.ask_providers(&config, options)).await;
-    let Ok(Ok(answers)) = answers else { return false };
-    !answers.iter().flat_map(|(_, models)| models).flatten().any(|model| model.may_be_default)
+    tokio::time::timeout(PROBE_TIME, Host::has_local_model()).await != Ok(true)
 }
 
 /// Returns whether a provider was saved. Nothing is saved until it has answered a test request.
@@ -63,13 +61,20 @@ async fn set_up(host: &Host, preset: Option<&Preset>, base_url: &mut String) -> 
     let key = rpassword::prompt_password(format!("API key (hidden, and kept in the keychain; Enter {otherwise}): "))?;
 
     note("Asking for its models…");
-    let TriedProvider { provider, found } = host.try_provider(wanted, &key).await?;
-    match found.problem {
-        _ if found.needs_key && key.trim().is_empty() => bail!("{} needs a key.", found.name),
-        _ if found.needs_key => bail!("{} refused this key.", found.name),
-        Some(problem) if found.is_unreachable => bail!(problem),
-        // Many gateways list no models, and work all the same.
-        Some(_) => note("It lists none, so type the name that its documentation gives."),
+    let TriedProvider { provider, found } = try_until_trusted(host, wanted, &key).await?;
+    match found.error {
+        Some(ProviderError::Refused { status: 401, .. }) if key.trim().is_empty() => {
+            bail!("{} needs a key.", found.name)
+        }
+        Some(ProviderError::Refused { status: 401, message, .. }) => {
+            bail!("{} refused this key: {message}", found.name)
+        }
+        Some(error @ (ProviderError::Unreachable { .. } | ProviderError::Setup { .. })) => bail!(error),
+        // Many gateways have no list, or forbid it, and work all the same.
+        Some(error) => {
+            note(&printable(error.to_string().lines().next().unwrap_or_default()));
+            note("Helve got no list of models, so type the name that the service's documentation gives.");
+        }
         None => {}
     }
     let model = choose_model(&found.models.iter().map(|model| model.name.as_str()).collect::<Vec<_>>())?;
@@ -84,6 +89,20 @@ async fn set_up(host: &Host, preset: Option<&Preset>, base_url: &mut String) -> 
         ask("Press Enter to start", "")?;
     }
     Ok(())
+}
+
+/// Company gateways often have a certificate from the company's own authority.
+async fn try_until_trusted(host: &Host, mut wanted: ProviderEntry, key: &str) -> Result<TriedProvider> {
+    loop {
+        let tried = host.try_provider(wanted.clone(), key).await?;
+        let Some(ProviderError::Certificate { provider, cause }) = &tried.found.error else { return Ok(tried) };
+        warn(format!("The certificate of {provider} is not trusted ({cause})."));
+        let typed = ask("PEM file of your organisation's certificate authority (Enter if there is none)", "")?;
+        let typed =
+            typed.filter(|typed| !typed.is_empty()).context("Check the address, or ask who runs the service.")?;
+        let file = if typed.starts_with("~/") { typed } else { std::path::absolute(typed)?.display().to_string() };
+        wanted.others.insert("caFile".to_owned(), file.into());
+    }
 }
 
 fn choose_model(names: &[&str]) -> Result<String> {

@@ -67,7 +67,7 @@ fn a_key_command_is_run_once_and_again_on_a_401() {
 
 #[test]
 fn a_key_that_is_refused_while_the_model_is_chosen_ends_the_turn_as_such() {
-    let service = ScriptedModel::start(["Hello."]).refusing_lookups();
+    let service = ScriptedModel::start(["Hello."]).refusing_lookups(401);
     let events = Project::new(&[]).helve(&["run", "Hi", "--json", "--base-url", &service.base_url()]).exits(1).events();
     assert_eq!(events.last().unwrap()["end"], "keyRefused");
 }

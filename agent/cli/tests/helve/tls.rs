@@ -9,10 +9,10 @@ use serde_json::json;
 
 use crate::support::{Project, finish, saved_forms};
 
-struct Authority(CertifiedIssuer<'static, KeyPair>);
+pub(crate) struct Authority(pub(crate) CertifiedIssuer<'static, KeyPair>);
 
 impl Authority {
-    fn new(name: &str) -> Self {
+    pub(crate) fn new(name: &str) -> Self {
         let mut parameters = CertificateParams::default();
         parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         parameters.distinguished_name.push(DnType::CommonName, name);
@@ -24,7 +24,7 @@ impl Authority {
         (CertificateParams::new([name.to_owned()]).unwrap().signed_by(&key, &self.0).unwrap(), key)
     }
 
-    fn serve(&self, model: &ScriptedModel, name: &str, wants_client: bool) -> String {
+    pub(crate) fn serve(&self, model: &ScriptedModel, name: &str, wants_client: bool) -> String {
         #[expect(deprecated, reason = "the provider that the binary uses")]
         let ring = Arc::new(rustls::crypto::ring::default_provider());
         let mut roots = rustls::RootCertStore::empty();
