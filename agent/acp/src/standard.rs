@@ -20,6 +20,7 @@ use helve_conversation::{
 use helve_gate::{Decision, Review, Status, Todo, TodoStatus, printable};
 use helve_host::{AgentEnvironment, Host};
 use helve_session::{Approval, Snapshot, Update};
+use helve_wording::keep_end;
 use serde_json::{Value, json};
 
 pub(crate) use self::options::{DEFAULT, EFFORT, MODEL, config_options, set_option};
@@ -95,7 +96,7 @@ impl StandardView {
     fn show_output(&mut self, number: u64, text: &str) {
         let Some(output) = self.running_calls.get_mut(&number) else { return };
         output.push_str(text);
-        output.drain(..output.ceil_char_boundary(output.len().saturating_sub(LIVE_OUTPUT_BYTES)));
+        keep_end(output, LIVE_OUTPUT_BYTES);
         let update =
             ToolCallUpdate::new(id_of(number), ToolCallUpdateFields::new().content(vec![fenced(output).into()]));
         self.update(SessionUpdate::ToolCallUpdate(update));

@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock};
 
 use helve_gate::{Permissions, Policy, Rules, ToolSpec};
 use helve_providers::Effort;
+use helve_wording::one_line;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
@@ -151,7 +152,7 @@ impl Agent {
         let AgentDefinition { description, mode, model, effort, tools, permissions, prompt, is_foreign, .. } =
             definition;
         if let Some(description) = description {
-            let line = description.split_whitespace().collect::<Vec<_>>().join(" ");
+            let line = one_line(&description);
             self.description = format!("{line:.MAX_DESCRIPTION_CHARS$}");
         }
         self.permissions.read_only |= permissions.read_only;

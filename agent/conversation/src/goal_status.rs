@@ -1,5 +1,6 @@
 //! A goal as front ends show it. They need to know nothing of goals but this.
 
+use helve_wording::one_line;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -87,7 +88,7 @@ pub struct TeamMessage {
 
 impl std::fmt::Display for TeamMessage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} → {}: {}", self.from, self.to, self.text.split_whitespace().collect::<Vec<_>>().join(" "))
+        write!(f, "{} → {}: {}", self.from, self.to, one_line(&self.text))
     }
 }
 

@@ -56,7 +56,7 @@ pub use oversight::{NO_BACKGROUND_COMMANDS, NO_GRANTS};
 pub use request::{Action, OnConflict, Request, Restore, Target, UserMessage};
 pub use restore::{ChangedSince, Restored, changes_of, undo_last_turn};
 pub use slash::{SlashCommand, slash_commands};
-pub use supervisor::{AgentSpec, NextStep, Supervisor, WORKFLOW_GROUP};
+pub use supervisor::{AgentSpec, NextStep, Supervisor};
 pub use tool_set::tool_set;
 pub use window::ContextUse;
 pub use workflow::{AgentRunner, GoalChat, GoalKind, GoalRequest, Worker, WorkerResult, Workflows};

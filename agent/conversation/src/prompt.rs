@@ -1,10 +1,10 @@
 //! The system message.
 
-use helve_gate::{Tool, ToolSpec};
+use helve_gate::{LOADING_GROUP, Tool, ToolSpec};
 use helve_providers::{Message, ModelProfile};
 use helve_text_calls::HOW_TO_CALL;
 use helve_tools::skills::Skill;
-use helve_tools::{Delegate, LOADING_GROUP, LoadSkill, LoadTools};
+use helve_tools::{Delegate, LoadSkill, LoadTools};
 use helve_wording::clip;
 
 use crate::Settings;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use helve_gate::Hints;
 use helve_providers::ContextSize;
 use helve_text_calls::{render_answer, result_text};
-use helve_wording::clip;
+use helve_wording::{clip, ends};
 
 use crate::items::{CallInfo, Item, ItemKind, latest_step};
 use crate::memory::Memory;
@@ -223,8 +223,7 @@ impl Reduction {
         // Two more for the separator, and some for escaping a closing tag.
         let frame = render_answer(&call.label, NOTE).len() + 64;
         let kept = usize::try_from(size).unwrap_or(usize::MAX).saturating_sub(frame).max(LEAST_RESULT_CHARS);
-        let head = &text[..text.floor_char_boundary(kept / 2)];
-        let tail = &text[text.ceil_char_boundary(text.len().saturating_sub(kept / 2))..];
+        let (head, tail) = ends(text, kept);
         let cut =
             render_answer(&call.label, &if kept < text.len() { [head, NOTE, tail].concat() } else { text.into() });
         if (cut.chars().count() as u64) < self.items[index].chars {

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use helve_gate::Tool;
 use helve_gate::{Gate, Policy, ToolSpec};
+use helve_gate::{LOADING_GROUP, TODOS_GROUP, Tool, WEB_GROUP, WORKFLOW_GROUP};
 use helve_providers::{Effort, Model};
 use helve_text_calls::ToolSet;
-use helve_tools::{Delegate, LOADING_GROUP, TODOS_GROUP, WEB_GROUP};
+use helve_tools::Delegate;
 
 use crate::environment::ModelWish;
 use crate::halt::Halt;
 use crate::turn_io::TurnIo;
-use crate::{Agent, AgentSpec, Environment, Settings, Supervisor, WORKFLOW_GROUP, tool_set};
+use crate::{Agent, AgentSpec, Environment, Settings, Supervisor, tool_set};
 
 /// How far below the primary agent a subagent may be.
 const MAX_DEPTH: u32 = 2;

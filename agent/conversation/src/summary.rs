@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use helve_providers::{Chunk, Finish, Message, Model, ProviderError, Role, Sampling};
 use helve_text_calls::{Ending, Parser};
+use helve_wording::{ends, keep_end};
 
 use crate::items::{Item, ItemKind};
 use crate::state::State;
@@ -71,10 +72,10 @@ impl<'a> Summariser<'a> {
 
     /// A job must not end because its model cannot summarise. The end of the conversation then stands in.
     pub(crate) async fn summary_or_end_of(&mut self, items: &[Item]) -> Result<String, Halt> {
-        let transcript = as_text(items);
+        let mut transcript = as_text(items);
         let summary = self.summarise(&transcript).await?;
-        let end = &transcript[transcript.ceil_char_boundary(transcript.len().saturating_sub(self.max_bytes))..];
-        Ok(format!("{HEADING}{}", summary.as_deref().unwrap_or(end.trim())))
+        keep_end(&mut transcript, self.max_bytes);
+        Ok(format!("{HEADING}{}", summary.as_deref().unwrap_or(transcript.trim())))
     }
 
     /// `None` if the model gives no summary or one that is cut off, or if the service refuses the request.
@@ -147,8 +148,7 @@ fn as_text(items: &[Item]) -> String {
     for Item { kind, text, .. } in items.iter().filter(|item| !item.text.is_empty()) {
         let speaker = if matches!(kind, ItemKind::Reply { .. }) { "Agent: " } else { "User: " };
         if matches!(kind, ItemKind::Result(_)) && text.len() > KEPT_OF_RESULT {
-            let head = &text[..text.floor_char_boundary(KEPT_OF_RESULT / 2)];
-            let tail = &text[text.ceil_char_boundary(text.len() - KEPT_OF_RESULT / 2)..];
+            let (head, tail) = ends(text, KEPT_OF_RESULT);
             transcript.extend([head, "\n[…]\n", tail, "\n\n"]);
         } else {
             transcript.extend([if speaker == last_speaker { "" } else { speaker }, text, "\n\n"]);

@@ -6,9 +6,6 @@ use helve_gate::Gate;
 
 use crate::Halt;
 
-/// The tools with which agents keep a goal's records.
-pub const WORKFLOW_GROUP: &str = "workflow";
-
 /// An agent's name, prompt and tools in a goal. It keeps the primary agent's model and limits.
 #[derive(Clone)]
 pub struct AgentSpec {

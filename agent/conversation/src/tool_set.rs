@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use helve_gate::{Gate, JOBS_GROUP, Registry, ToolSpec};
 use helve_text_calls::{ToolSet, ToolShape};
+use helve_wording::one_line;
 use serde_json::Value;
 
 const MAX_DESCRIPTION_CHARS: usize = 600;
@@ -35,7 +36,7 @@ pub(crate) fn describe_group(registry: &Registry, group: &str) -> String {
             text.extend(["\n", &shapes([spec]).describe()]);
             continue;
         }
-        let description = spec.description.split_whitespace().collect::<Vec<_>>().join(" ");
+        let description = one_line(&spec.description);
         let line =
             shapes([&ToolSpec { description: format!("{description:.MAX_DESCRIPTION_CHARS$}"), ..spec.clone() }])
                 .describe();

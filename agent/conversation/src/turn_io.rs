@@ -46,7 +46,7 @@ impl TurnIo {
             allowed: settings.allowed,
             chat: Some(Arc::clone(self.events.conversation())),
             approver: self.approver(settings),
-            how_to_be_asked: "run it in a terminal to be asked",
+            how_to_be_asked: "run Helve in a terminal, where it can ask you",
             ..Caller::default()
         }
     }

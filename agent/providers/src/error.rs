@@ -107,7 +107,9 @@ impl ProviderError {
     }
 
     pub fn is_about_key(&self) -> bool {
-        matches!(self, Self::Refused { status: 401 | 403, .. }) && !self.mentions(&MODERATION)
+        matches!(self, Self::Refused { status: 401 | 403, .. })
+            && !self.mentions(&MODERATION)
+            && !self.is_out_of_quota()
     }
 
     /// Some services say no more than this of a request that is too long.

@@ -185,8 +185,8 @@ impl Http {
             (403, _) if MODERATION.iter().any(|word| message.to_lowercase().contains(word)) => {
                 "Reword the request, or use another model.".to_owned()
             }
+            (402 | 429, _) | (_, Retry::OutOfQuota) => "Check the account's credit.".to_owned(),
             (401 | 403, _) => keys::advice(&self.provider),
-            (402 | 429, _) => "Check the account's credit.".to_owned(),
             (404, _) => {
                 "Check the model's name, and that the base URL is the API's root, which often ends in /v1.".to_owned()
             }

@@ -26,8 +26,8 @@ impl Retry {
     pub(crate) fn of(status: u16, headers: &HeaderMap, body: &str) -> Self {
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
         // Gemini names a wait of seconds even when the day's quota is used up.
-        let is_used_up =
-            body.contains("insufficient_quota") || (body.contains("PerDay") && !body.contains("PerMinute"));
+        let is_daily = body.contains("PerDay") && !body.contains("PerMinute");
+        let is_used_up = matches!(status, 402 | 403 | 429) && (body.contains("insufficient_quota") || is_daily);
         let is_transient = matches!(status, 408 | 409 | 429 | 500..) && !is_used_up;
         if !header("x-should-retry").map_or(is_transient, |said| said == "true") {
             return if is_used_up { Self::OutOfQuota } else { Self::Never };
@@ -107,6 +107,7 @@ mod tests {
         let retry =
             |quota| Retry::of(429, &HeaderMap::new(), &format!(r#"{{"quotaId": "{quota}", "retryDelay": "36s"}}"#));
         assert_eq!(retry("GenerateRequestsPerDayPerProjectPerModel"), Retry::OutOfQuota);
+        assert_eq!(Retry::of(400, &HeaderMap::new(), "No such field: maxPerDay"), Retry::Never);
         assert_eq!(retry("GenerateRequestsPerMinutePerProjectPerModel"), Retry::After(Duration::from_secs(36)));
     }
 

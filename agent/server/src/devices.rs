@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use helve_gate::{TOKEN_PREFIX, printable};
+use helve_wording::one_line;
 use helve_workspace::Digest;
 use helve_workspace::stored::Format;
 use jiff::Timestamp;
@@ -81,7 +82,7 @@ impl Devices {
             others.len() < MAX_DEVICES,
             "{MAX_DEVICES} devices are paired. Revoke one with `helve devices revoke`."
         );
-        let words = wanted_name.split_whitespace().collect::<Vec<_>>().join(" ");
+        let words = one_line(wanted_name);
         let stem = format!("{:.MAX_NAME_CHARS$}", printable(if words.is_empty() { "A browser" } else { &words }));
         let mut names = std::iter::once(stem.clone()).chain((2..=MAX_DEVICES).map(|number| format!("{stem} {number}")));
         let name = names.find(|name| others.iter().all(|other| other.name != *name)).unwrap_or(stem);

@@ -17,11 +17,11 @@ pub(crate) fn all_kinds_of<'a>(schema: &'a Value, root: &'a Map<String, Value>) 
     for _ in 0..MAX_VISITS {
         let Some(schema) = open.pop() else { break };
         kinds.extend((schema["nullable"] == true).then_some("null"));
-        let listed = |keyword: &str| schema[keyword].as_array().into_iter().flatten();
-        let named: Vec<&str> = listed("type").chain([&schema["type"]]).filter_map(Value::as_str).collect();
+        let named = named_kinds(schema);
         if named.is_empty() {
-            kinds.extend(listed("enum").chain(schema.get("const")).map(|value| -> &str { kind_of(value) }));
-            open.extend(["anyOf", "oneOf", "allOf"].into_iter().flat_map(listed).chain(referred_to(schema, root)));
+            kinds.extend(allowed_values(schema).map(|value| -> &str { kind_of(value) }));
+            let parts = ["anyOf", "oneOf", "allOf"].into_iter().flat_map(|keyword| listed(schema, keyword));
+            open.extend(parts.chain(referred_to(schema, root)));
         }
         kinds.extend(named);
     }
@@ -35,12 +35,26 @@ pub(crate) fn parts_of<'a>(schema: &'a Value, root: &'a Map<String, Value>) -> V
     let mut parts = vec![(schema, true)];
     for index in 0..MAX_VISITS {
         let Some(&(part, is_binding)) = parts.get(index) else { break };
-        let listed = |keyword: &str| part[keyword].as_array().into_iter().flatten();
-        parts.extend(listed("allOf").chain(referred_to(part, root)).map(|inner| (inner, is_binding)));
-        let choices: Vec<_> = listed("anyOf").chain(listed("oneOf")).filter(|inner| inner["type"] != "null").collect();
+        parts.extend(listed(part, "allOf").chain(referred_to(part, root)).map(|inner| (inner, is_binding)));
+        let choices: Vec<_> =
+            listed(part, "anyOf").chain(listed(part, "oneOf")).filter(|inner| inner["type"] != "null").collect();
         parts.extend(choices.iter().map(|inner| (*inner, is_binding && choices.len() == 1)));
     }
     parts
+}
+
+pub(crate) fn listed<'a>(schema: &'a Value, keyword: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
+    schema[keyword].as_array().into_iter().flatten()
+}
+
+/// Those in its own `type`.
+pub(crate) fn named_kinds(schema: &Value) -> Vec<&str> {
+    listed(schema, "type").chain([&schema["type"]]).filter_map(Value::as_str).collect()
+}
+
+/// Those in its own `enum` or `const`.
+pub(crate) fn allowed_values(schema: &Value) -> impl Iterator<Item = &Value> {
+    listed(schema, "enum").chain(schema.get("const"))
 }
 
 fn referred_to<'a>(schema: &Value, root: &'a Map<String, Value>) -> Option<&'a Value> {

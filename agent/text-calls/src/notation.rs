@@ -2,10 +2,15 @@
 //!
 //! Shown the schema itself, small models copy its keywords into their calls.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
+use helve_wording::clip;
 use serde_json::{Map, Value};
 
+use crate::kinds::{allowed_values, listed, named_kinds};
+
+const MAX_PLACE_CHARS: usize = 60;
 /// The shape says all that these do, or they mean nothing to a model.
 const SHOWN_ELSEWHERE: [&str; 16] = [
     "type",
@@ -30,77 +35,93 @@ const SHOWN_ELSEWHERE: [&str; 16] = [
 pub(crate) fn describe(schema: &Value) -> String {
     let mut notes = Vec::new();
     let mut text = shape(schema, "", &mut notes);
-    notes.sort_by_key(|(path, _)| !path.is_empty());
-    for (path, note) in notes {
-        let _ = if path.is_empty() { write!(text, ": {note}") } else { write!(text, "\n    {path}: {note}") };
+    if let Some(own) = schema["description"].as_str() {
+        let _ = write!(text, ": {own}");
+    }
+    for (place, note) in notes {
+        let _ = write!(text, "\n    {place}: {note}");
     }
     text
 }
 
-/// Each description, with the keys that lead to what it describes.
+/// Each description of a part, with where that part is.
 type Notes<'a> = Vec<(String, &'a str)>;
 
 fn shape<'a>(schema: &'a Value, path: &str, notes: &mut Notes<'a>) -> String {
     let Some(keywords) = schema.as_object() else {
         return if *schema == false { "nothing" } else { "any" }.to_owned();
     };
-    notes.extend(schema["description"].as_str().map(|note| (path.to_owned(), note)));
-    let listed = |keyword: &str| schema[keyword].as_array().into_iter().flatten();
-
-    let mut parts = vec![own_shape(schema, path, notes)];
-    parts.extend(schema["$ref"].as_str().map(name_of).map(str::to_owned));
-    parts.extend(listed("allOf").map(|part| shape(part, path, notes)));
+    // A value must fit one choice of each.
+    let mut demands = vec![own_choices(schema, path, notes)];
+    demands.extend(schema["$ref"].as_str().map(|pointer| vec![name_of(pointer).to_owned()]));
+    demands.extend(listed(schema, "allOf").map(|part| vec![unnamed_part(part, path, notes)]));
     for keyword in ["anyOf", "oneOf"] {
-        parts.push(listed(keyword).map(|choice| shape(choice, path, notes)).collect::<Vec<_>>().join(" | "));
+        demands.push(listed(schema, keyword).map(|choice| unnamed_part(choice, path, notes)).collect());
     }
-    parts.retain(|part| !part.is_empty());
-    let text = if parts.is_empty() { "any".to_owned() } else { parts.join(" & ") };
+    demands.retain(|choices| !choices.is_empty());
+    let text = match &demands[..] {
+        [] => "any".to_owned(),
+        [choices] => choices.join(" | "),
+        _ => demands.iter().map(|choices| format!("({})", choices.join(" | "))).collect::<Vec<_>>().join(" & "),
+    };
     format!("{text}{}{}", if schema["nullable"] == true { " | null" } else { "" }, conditions(keywords))
 }
 
-/// Empty if `schema` leaves the type to its parts.
-fn own_shape<'a>(schema: &'a Value, path: &str, notes: &mut Notes<'a>) -> String {
-    let listed = |keyword: &str| schema[keyword].as_array().into_iter().flatten();
-    let mut choices: Vec<String> = listed("enum").chain(schema.get("const")).map(Value::to_string).collect();
-    if choices.is_empty() {
-        let mut kinds: Vec<&str> = listed("type").chain([&schema["type"]]).filter_map(Value::as_str).collect();
-        if kinds.is_empty() {
-            let implied = [("items", "array"), ("prefixItems", "array"), ("properties", "object")];
-            kinds.extend(implied.iter().find(|(keyword, _)| schema.get(keyword).is_some()).map(|(_, kind)| *kind));
-        }
-        // A type that is named many times would have its parts written as often.
-        for (index, kind) in kinds.iter().enumerate() {
-            if !kinds[..index].contains(kind) {
-                choices.push(match *kind {
-                    "array" => list(schema, path, notes),
-                    "object" => object(schema, path, notes),
-                    scalar => scalar.to_owned(),
-                });
-            }
-        }
+/// An item or a choice has no key, so its description goes by its shape.
+fn unnamed_part<'a>(schema: &'a Value, path: &str, notes: &mut Notes<'a>) -> String {
+    let start = notes.len();
+    let text = shape(schema, path, notes);
+    if let Some(note) = schema["description"].as_str() {
+        notes.insert(start, (format!("{path} {}", clip(&text, MAX_PLACE_CHARS)).trim_start().to_owned(), note));
     }
-    choices.join(" | ")
+    text
+}
+
+/// Empty if `schema` leaves the type to its parts.
+fn own_choices<'a>(schema: &'a Value, path: &str, notes: &mut Notes<'a>) -> Vec<String> {
+    let values: Vec<String> = allowed_values(schema).map(Value::to_string).collect();
+    if !values.is_empty() {
+        return values;
+    }
+    let mut kinds = named_kinds(schema);
+    if kinds.is_empty() {
+        let implied = [("items", "array"), ("prefixItems", "array"), ("properties", "object"), ("required", "object")];
+        kinds.extend(implied.iter().find(|(keyword, _)| schema.get(keyword).is_some()).map(|(_, kind)| *kind));
+    }
+    // A type that is named many times would have its parts written as often.
+    let mut seen = HashSet::new();
+    kinds.retain(|kind| seen.insert(*kind));
+    let of_kind = |kind| match kind {
+        "array" => list(schema, path, notes),
+        "object" => object(schema, path, notes),
+        scalar => scalar.to_owned(),
+    };
+    kinds.into_iter().map(of_kind).collect()
 }
 
 fn list<'a>(schema: &'a Value, path: &str, notes: &mut Notes<'a>) -> String {
-    let placed = schema["prefixItems"].as_array().or(schema["items"].as_array());
-    let mut items: Vec<String> = placed.into_iter().flatten().map(|item| shape(item, path, notes)).collect();
+    let placed = listed(schema, "prefixItems").chain(listed(schema, "items"));
+    let mut items: Vec<String> = placed.map(|item| unnamed_part(item, path, notes)).collect();
     if items.is_empty() || schema["items"].is_object() {
-        items.extend([shape(&schema["items"], path, notes), "…".to_owned()]);
+        items.extend([unnamed_part(&schema["items"], path, notes), "…".to_owned()]);
     }
     format!("[{}]", items.join(", "))
 }
 
 fn object<'a>(schema: &'a Value, path: &str, notes: &mut Notes<'a>) -> String {
+    let required: Vec<&str> = listed(schema, "required").filter_map(Value::as_str).collect();
+    let properties = &schema["properties"];
     let mut fields = Vec::new();
-    for (name, own) in schema["properties"].as_object().into_iter().flatten() {
-        let is_required = schema["required"].as_array().is_some_and(|names| names.iter().any(|other| other == name));
-        let path = if path.is_empty() { name.clone() } else { format!("{path:.100}.{name}") };
-        let mark = if is_required { "" } else { "?" };
+    for (name, own) in properties.as_object().into_iter().flatten() {
+        let path = if path.is_empty() { name.clone() } else { format!("{}.{name}", clip(path, MAX_PLACE_CHARS)) };
+        notes.extend(own["description"].as_str().map(|note| (path.clone(), note)));
+        let mark = if required.contains(&name.as_str()) { "" } else { "?" };
         fields.push(format!("{}{mark}: {}", Value::from(name.as_str()), shape(own, &path, notes)));
     }
+    let only_named = required.into_iter().filter(|name| properties.get(name).is_none());
+    fields.extend(only_named.map(|name| format!("{}: any", Value::from(name))));
     if let others @ (Value::Object(_) | Value::Bool(true)) = &schema["additionalProperties"] {
-        fields.push(format!("any key: {}", shape(others, path, notes)));
+        fields.push(format!("any key: {}", unnamed_part(others, path, notes)));
     }
     if fields.is_empty() { "object".to_owned() } else { format!("{{{}}}", fields.join(", ")) }
 }
@@ -135,7 +156,22 @@ mod tests {
             (json!({ "prefixItems": [{ "type": "number" }, { "const": "m" }] }), r#"[number, "m"]"#),
             (json!({ "type": "object", "additionalProperties": { "type": "string" } }), "{any key: string}"),
             (json!({ "anyOf": [{ "$ref": "#/$defs/Point" }, { "type": "null" }] }), "Point | null"),
-            (json!({ "allOf": [{ "$ref": "#/definitions/A" }, { "$ref": "#/properties/b" }] }), "A & #/properties/b"),
+            (
+                json!({ "allOf": [{ "$ref": "#/definitions/A" }, { "$ref": "#/properties/b" }] }),
+                "(A) & (#/properties/b)",
+            ),
+            (
+                json!({ "description": "Mode.", "oneOf": [{ "const": "a", "description": "Fast." }, { "const": "b" }] }),
+                "\"a\" | \"b\": Mode.\n    \"a\": Fast.",
+            ),
+            (
+                json!({ "items": id, "description": "Ids." }),
+                "[integer (minimum 1), …]: Ids.\n    integer (minimum 1): From the list.",
+            ),
+            (
+                json!({ "type": "object", "anyOf": [{ "required": ["a"] }, { "required": ["b"] }] }),
+                r#"(object) & ({"a": any} | {"b": any})"#,
+            ),
             (
                 json!({ "type": "array", "items": row, "description": "Rows." }),
                 "[{\"id\": integer (minimum 1), \"tag\"?: \"a\" | \"b\"}, …]: Rows.\n    id: From the list.",

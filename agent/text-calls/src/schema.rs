@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
 
-use crate::kinds::{all_kinds_of, kind_of, parts_of};
+use crate::kinds::{all_kinds_of, allowed_values, kind_of, listed, parts_of};
 use crate::{notation, value};
 
 const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
@@ -24,7 +24,7 @@ pub(crate) fn fields_of(parts: &[(&Value, bool)]) -> Vec<(String, Value, bool)> 
         schemas.insert(name.clone(), merged.unwrap_or_else(|| own.clone()));
     }
     let binding = || parts.iter().filter(|(_, is_binding)| *is_binding);
-    let required = || binding().filter_map(|(part, _)| part["required"].as_array()).flatten().filter_map(Value::as_str);
+    let required = || binding().flat_map(|(part, _)| listed(part, "required")).filter_map(Value::as_str);
     for name in required() {
         schemas.entry(name).or_insert(json!({}));
     }
@@ -38,8 +38,7 @@ pub(crate) fn fields_of(parts: &[(&Value, bool)]) -> Vec<(String, Value, bool)> 
 /// Whether `choice` is the case of a union for another value of a field such as `kind`.
 fn names_other_case(choice: &Value, object: &Map<String, Value>) -> bool {
     object.iter().filter(|(_, given)| given.is_string()).any(|(name, given)| {
-        let own = &choice["properties"][name];
-        let allowed: Vec<_> = own["enum"].as_array().into_iter().flatten().chain(own.get("const")).collect();
+        let allowed: Vec<_> = allowed_values(&choice["properties"][name]).collect();
         allowed.first().is_some_and(|first| first.is_string()) && !allowed.contains(&given)
     })
 }

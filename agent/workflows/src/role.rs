@@ -1,5 +1,7 @@
-use helve_gate::ToolSpec;
-use helve_tools::{AGENTS_GROUP, COMMANDS_GROUP, FILES_GROUP, TODOS_GROUP, WEB_GROUP};
+use helve_gate::{
+    AGENTS_GROUP, BROWSER_GROUP, COMMANDS_GROUP, DEBUGGER_GROUP, FILES_GROUP, TODOS_GROUP, TOOLBOX_GROUP, ToolSpec,
+    WEB_GROUP,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum GoalRole {
@@ -13,15 +15,15 @@ pub(crate) enum GoalRole {
 
 impl GoalRole {
     pub(crate) fn has(&self, tool: &ToolSpec) -> bool {
-        let only_looks = tool.hints.read_only || tool.group == helve_browser::GROUP;
+        let only_looks = tool.hints.read_only || tool.group == BROWSER_GROUP;
         match (self, tool.group.as_str()) {
             (Self::Coordinator, WEB_GROUP) | (Self::Worker(_), FILES_GROUP | COMMANDS_GROUP) => true,
             // A workspace has only one debug session, so a team cannot share the debugger.
             (_, AGENTS_GROUP | TODOS_GROUP | WEB_GROUP)
-            | (Self::Coordinator | Self::Worker(_) | Self::Reviewer, helve_debugger::GROUP) => false,
+            | (Self::Coordinator | Self::Worker(_) | Self::Reviewer, DEBUGGER_GROUP) => false,
             (Self::Tester | Self::Developer, _) => true,
             (Self::Coordinator, _) => only_looks,
-            (Self::Worker(_), group) => only_looks || group == helve_toolbox::GROUP,
+            (Self::Worker(_), group) => only_looks || group == TOOLBOX_GROUP,
             (Self::Reviewer, group) => only_looks || group == COMMANDS_GROUP,
         }
     }

@@ -9,12 +9,12 @@ mod tab;
 
 use std::sync::Arc;
 
-use helve_gate::Registry;
+use helve_gate::{BROWSER_GROUP, Registry};
 
 pub use crate::audit::{Aspect, Audit, Content, Measure};
 pub use crate::chromium::Browser;
-pub use crate::screenshot_page::{GROUP, ScreenshotPage};
+pub use crate::screenshot_page::ScreenshotPage;
 
 pub fn register(registry: Registry, browser: &Arc<Browser>) -> Registry {
-    registry.on_demand(GROUP, "screenshot and measure a web page").with_state::<ScreenshotPage, _>(browser)
+    registry.on_demand(BROWSER_GROUP, "screenshot and measure a web page").with_state::<ScreenshotPage, _>(browser)
 }

@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use helve_gate::{
-    Call, Containment, Detail, Effect, Evidence, Hints, LaunchRequest, Meta, Output, Question, Tool, ToolError,
-    ToolKind, left_to_user,
+    BROWSER_GROUP, Call, Containment, Detail, Effect, Evidence, Hints, LaunchRequest, Meta, Output, Question, Tool,
+    ToolError, ToolKind, left_to_user,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,7 +15,6 @@ use crate::site::Site;
 use crate::tab::Tab;
 use crate::{Audit, Browser};
 
-pub const GROUP: &str = "browser";
 const TIME_LIMIT: Duration = Duration::from_secs(90);
 
 /// Screenshot a web page on desktop and mobile, and measure its faults.
@@ -35,7 +34,7 @@ pub struct ScreenshotPage {
 
 impl Tool<Browser> for ScreenshotPage {
     const NAME: &str = "screenshot_page";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = BROWSER_GROUP;
     const HINTS: Hints = Hints { destructive: false, ..Hints::ANYTHING };
     const META: Meta = Meta {
         evidence: Evidence::Screenshot,

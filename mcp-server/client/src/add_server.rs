@@ -1,5 +1,6 @@
 use helve_gate::{
-    Call, Detail, Effect, Hints, Loaded, Meta, Output, Question, ServerLocation, Tool, ToolError, ToolKind, WriteKind,
+    Call, Detail, Effect, Hints, Loaded, Meta, Output, Question, SERVERS_GROUP, ServerLocation, Tool, ToolError,
+    ToolKind, WriteKind,
 };
 use helve_wording::count;
 use helve_workspace::MIB;
@@ -33,7 +34,7 @@ pub(crate) struct AddServer {
 
 impl Tool<Servers> for AddServer {
     const NAME: &str = "add_server";
-    const GROUP: &str = crate::GROUP;
+    const GROUP: &str = SERVERS_GROUP;
     const HINTS: Hints = Hints::ANYTHING;
     const META: Meta = Meta { usage: "env has variables' names.", ..Meta::new(ToolKind::Other, "Add server") };
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use helve_gate::{Grant, Grants, ServerLocation};
+use helve_gate::{BUILT_IN_GROUPS, Grant, Grants, ServerLocation};
 use helve_workspace::Digest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,9 +12,6 @@ use url::Url;
 /// In `env` or `headers`, it stands for the token in the keychain.
 pub(crate) const TOKEN: &str = "${token}";
 const MAX_NAME_CHARS: usize = 40;
-/// A server's group has the server's name, unless that is one of these.
-const BUILT_IN_GROUPS: &str =
-    "agents browser commands debugger dialogue files jobs loading servers skills todos toolbox web workflow";
 
 /// An MCP server: a `command` or a `url`. In any of its texts, `${NAME}` is a variable of Helve's environment, and
 /// `${workspaceFolder}` is the workspace. `${token}` is what `helve servers login --token` has stored.
@@ -155,11 +152,7 @@ impl Definition {
     }
 
     pub(crate) fn group(&self) -> String {
-        if BUILT_IN_GROUPS.split(' ').any(|group| group == self.name) {
-            format!("{}-server", self.name)
-        } else {
-            self.name.clone()
-        }
+        if BUILT_IN_GROUPS.contains(&self.name.as_str()) { format!("{}-server", self.name) } else { self.name.clone() }
     }
 
     pub fn tool_name(&self, own_name: &str) -> String {

@@ -22,7 +22,7 @@ mod variables;
 
 use std::sync::Arc;
 
-use helve_gate::Registry;
+use helve_gate::{Registry, SERVERS_GROUP};
 
 pub use crate::catalog::{CATALOG, Kind, Listing};
 pub use crate::directory::Directory;
@@ -30,12 +30,11 @@ pub use crate::entry::{Definition, Entry};
 pub use crate::login::OAuthOptions;
 pub use crate::observer::Observer;
 pub use crate::other_clients::adapt;
-pub use crate::search_servers::GROUP;
 pub use crate::servers::Servers;
 
 pub fn register(registry: Registry, servers: &Arc<Servers>) -> Registry {
     registry
-        .on_demand(GROUP, "find and add MCP servers")
+        .on_demand(SERVERS_GROUP, "find and add MCP servers")
         .with_state::<search_servers::SearchServers, _>(servers)
         .with_state::<add_server::AddServer, _>(servers)
         .with_source(Arc::clone(servers) as _)

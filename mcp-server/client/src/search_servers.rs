@@ -1,4 +1,5 @@
-use helve_gate::{Call, Hints, Meta, Output, ServerLocation, Tool, ToolError, ToolKind};
+use helve_gate::{Call, Hints, Meta, Output, SERVERS_GROUP, ServerLocation, Tool, ToolError, ToolKind};
+use helve_wording::one_line;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
@@ -6,8 +7,6 @@ use url::Url;
 use crate::published::Published;
 use crate::server::permit_connecting;
 use crate::{Servers, registry_api};
-
-pub const GROUP: &str = "servers";
 
 /// Find MCP servers, in Helve's catalog and in the MCP Registry.
 ///
@@ -23,7 +22,7 @@ pub(crate) struct SearchServers {
 
 impl Tool<Servers> for SearchServers {
     const NAME: &str = "search_servers";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = SERVERS_GROUP;
     const HINTS: Hints = Hints { open_world: true, ..Hints::READS };
     const META: Meta = Meta::new(ToolKind::Other, "Find servers");
 
@@ -61,7 +60,7 @@ impl Servers {
         let describe = |server: &Published| {
             let place = server.entry(&[]).map_or_else(|problem| problem, |entry| entry.place());
             let line = format!("{:.100}: {:.200} ({place:.200})", server.name, server.description);
-            line.split_whitespace().collect::<Vec<_>>().join(" ")
+            one_line(&line)
         };
         Ok(listed("In the MCP Registry, where anyone can publish", found.iter().map(describe)))
     }

@@ -47,6 +47,7 @@ impl Servers {
         Self { directory, catalog: CATALOG.into(), folder, grants, tested: None, slots: Mutex::default() }
     }
 
+    /// For tests, whose listings are of local servers.
     pub fn with_catalog(self, catalog: Vec<Listing>) -> Self {
         Self { catalog, ..self }
     }

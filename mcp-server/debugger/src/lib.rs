@@ -27,18 +27,17 @@ mod values;
 
 use std::sync::Arc;
 
-use helve_gate::Registry;
+use helve_gate::{DEBUGGER_GROUP, Registry};
 
 pub use crate::adapter::survey;
 pub use crate::config::{AdapterConfig, Adapters};
 pub use crate::debugger::Debugger;
 pub use crate::link::{EditorDebugger, Event, Link, Pending};
-pub use crate::tools::GROUP;
 
 pub fn register(registry: Registry, debugger: &Arc<Debugger>) -> Registry {
     use tools::{breakpoints, fix, inspection, running, starting};
     registry
-        .on_demand(GROUP, "breakpoints, stepping, live values")
+        .on_demand(DEBUGGER_GROUP, "breakpoints, stepping, live values")
         .with_state::<starting::TraceValues, _>(debugger)
         .with_state::<starting::StartDebugSession, _>(debugger)
         .with_state::<starting::RestartDebugSession, _>(debugger)

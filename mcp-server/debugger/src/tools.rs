@@ -16,8 +16,6 @@ use serde::Deserialize;
 use crate::report::report;
 use crate::session::Session;
 
-pub const GROUP: &str = "debugger";
-
 /// For a tool that changes only the debugger's state.
 const CHANGES_DEBUGGER: Hints = Hints { read_only: false, destructive: false, idempotent: true, open_world: false };
 

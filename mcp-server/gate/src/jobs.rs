@@ -16,9 +16,6 @@ use tokio_util::sync::CancellationToken;
 use crate::validation::clip;
 use crate::{Outcome, Output, Status, ToolError};
 
-/// The group of `wait`, which serves the other groups and is of use only to callers that can get "pending".
-pub const JOBS_GROUP: &str = "jobs";
-
 const MAX_UNFINISHED: usize = 64;
 /// Beyond this many, the oldest finished job is forgotten.
 const MAX_REMEMBERED: usize = 256;

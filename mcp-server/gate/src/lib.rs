@@ -17,6 +17,7 @@ mod elision;
 mod execution;
 mod gate;
 mod grants;
+mod groups;
 mod interceptor;
 mod jobs;
 mod outcome;
@@ -44,8 +45,9 @@ pub use editor::Editor;
 pub use effect::{Basis, Effect};
 pub use gate::Gate;
 pub use grants::{Grant, Grants, ListedGrant, Offer, RuleScope};
+pub use groups::*;
 pub use interceptor::{CallInterceptor, Permitted};
-pub use jobs::{JOBS_GROUP, Job, JobHandle, Timeouts};
+pub use jobs::{Job, JobHandle, Timeouts};
 pub use outcome::{
     CommandChanges, CommandReport, Excerpt, Loaded, Outcome, Output, Picture, Status, Todo, TodoStatus, ToolError,
     WrittenFile, left_to_user,

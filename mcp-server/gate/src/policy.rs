@@ -5,21 +5,20 @@ mod guidance;
 mod host_rules;
 mod links;
 mod path_rules;
+mod permissions;
 mod place;
 mod protected;
 mod sandbox;
 mod secrets;
+mod server_location;
 mod tokens;
 mod tool_rules;
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use helve_process::credential_variables;
 use helve_shell::Word;
 use helve_workspace::{ConfinedPath, Workspace};
-use schemars::JsonSchema;
-use serde::Deserialize;
 use url::Url;
 
 pub use self::command_rules::CommandRule;
@@ -30,6 +29,7 @@ pub(crate) use self::host_rules::{host_of, is_public};
 use self::links::Link;
 pub(crate) use self::links::Links;
 pub use self::path_rules::PathRule;
+pub use self::permissions::{Permissions, Rules};
 pub use self::place::Place;
 use self::place::starts_with;
 pub(crate) use self::place::{is_dependencies, is_within, without_dots};
@@ -38,63 +38,10 @@ use self::protected::{has_protected_name, linked_from};
 pub use self::sandbox::{SandboxMode, SandboxSettings};
 use self::secrets::is_secret;
 pub(crate) use self::secrets::{in_home as secrets_in_home, is_settings as may_have_held_secret};
+pub use self::server_location::ServerLocation;
 pub use self::tokens::{TOKEN_PREFIX, Tokens};
 pub use self::tool_rules::ToolRule;
 use crate::command_line::{CommandLine, Exposure};
-
-/// Rules on paths, commands, hosts and other servers' tools. `deny` wins over everything, also `--allow`, and `ask`
-/// wins over `allow`.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Permissions {
-    /// Happens without asking.
-    pub allow: Rules,
-    /// Always asks.
-    pub ask: Rules,
-    /// Is refused.
-    pub deny: Rules,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Rules {
-    /// Paths, written as in `.gitignore`.
-    pub read: Vec<PathRule>,
-    /// Paths, written as in `.gitignore`.
-    pub write: Vec<PathRule>,
-    /// Commands, such as `cargo test`. A last word `*` stands for any further arguments.
-    pub commands: Vec<CommandRule>,
-    /// Hosts for `fetch_url`, such as `docs.rs`, `*.python.org` or `localhost:8080`.
-    pub network: Vec<HostRule>,
-    /// Tools of other MCP servers, such as `github__get_issue` or `github__*`.
-    pub tools: Vec<ToolRule>,
-}
-
-impl Permissions {
-    pub fn extend(&mut self, more: Self) {
-        self.allow.extend(more.allow);
-        self.ask.extend(more.ask);
-        self.deny.extend(more.deny);
-    }
-}
-
-impl Rules {
-    pub fn extend(&mut self, more: Self) {
-        self.read.extend(more.read);
-        self.write.extend(more.write);
-        self.commands.extend(more.commands);
-        self.network.extend(more.network);
-        self.tools.extend(more.tools);
-    }
-
-    pub fn len(&self) -> usize {
-        self.read.len() + self.write.len() + self.commands.len() + self.network.len() + self.tools.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-}
 
 /// In rising order of strictness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -142,24 +89,6 @@ pub struct Policy {
     pub withheld_variables: Vec<String>,
     /// Why nothing at all may be written or run, as the end of a sentence.
     pub read_only: Option<&'static str>,
-}
-
-/// Where an MCP server is.
-#[derive(Clone, Debug)]
-pub enum ServerLocation {
-    /// The command that starts it.
-    Command(String),
-    Address(Url),
-}
-
-/// Of an address it shows only the origin, as the rest may hold a secret.
-impl fmt::Display for ServerLocation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Command(command) => f.write_str(command),
-            Self::Address(url) => f.write_str(&url.origin().ascii_serialization()),
-        }
-    }
 }
 
 impl Policy {

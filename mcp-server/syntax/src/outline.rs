@@ -135,7 +135,7 @@ fn signature(node: Node<'_>, text: &str) -> String {
 }
 
 fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").replace("( ", "(").replace(", )", ")")
+    helve_wording::one_line(text).replace("( ", "(").replace(", )", ")")
 }
 
 /// Each reaches to the next heading of its level or a higher one.

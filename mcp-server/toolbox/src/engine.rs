@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use helve_process::platform;
+use helve_wording::keep_end;
 use rquickjs::{Coerced, Context, Ctx, Error, Function, Module, Object, Promise, Runtime};
 
 use crate::protocol::{CPU_TIME, MEMORY_MIB, Message, OUTPUT_MIB, ScriptRequest, out_of_time};
@@ -87,8 +88,7 @@ fn evaluate(ctx: &Ctx<'_>, request: &ScriptRequest, run: &Rc<Run>) -> rquickjs::
     let log = Function::new(ctx.clone(), move |line: String| {
         let mut log = logging.log.borrow_mut();
         log.extend(["\n", &line]);
-        let excess = log.ceil_char_boundary(log.len().saturating_sub(MAX_LOG_BYTES));
-        log.drain(..excess);
+        keep_end(&mut log, MAX_LOG_BYTES);
     })?;
     let entries: Object<'_> = ctx.eval::<Function<'_>, _>(PRELUDE)?.call((bridge, log))?;
     let (module, loading) = Module::declare(ctx.clone(), request.path.as_str(), request.source.as_str())?.eval()?;

@@ -10,17 +10,16 @@ mod toolbox;
 
 use std::sync::Arc;
 
-use helve_gate::Registry;
+use helve_gate::{Registry, TOOLBOX_GROUP};
 
 pub use crate::engine::serve;
 pub use crate::protocol::ENGINE_ARGUMENT;
-pub use crate::saved::GROUP;
 pub use crate::test_tool::TestTool;
 pub use crate::toolbox::{FOLDER, Toolbox};
 
 pub fn register(registry: Registry, toolbox: &Arc<Toolbox>) -> Registry {
     registry
-        .on_demand(GROUP, "this project's saved tools, and how to save one for a task that repeats")
+        .on_demand(TOOLBOX_GROUP, "this project's saved tools, and how to save one for a task that repeats")
         .with_state::<TestTool, _>(toolbox)
         .with_source(Arc::clone(toolbox) as _)
 }

@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use helve_gate::{Arguments, Call, Handler, Hints, Output, Registered, ToolError, ToolSpec};
+use helve_gate::{Arguments, Call, Handler, Hints, Output, Registered, TOOLBOX_GROUP, ToolError, ToolSpec};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::script::Script;
 
-pub const GROUP: &str = "toolbox";
 const MAX_TESTS: usize = 50;
 
 #[derive(Serialize, Deserialize)]
@@ -52,7 +51,7 @@ impl Exports {
     pub(crate) fn register(&self, name: &str, script: Arc<Script>) -> Arc<Registered> {
         let description = self.description.clone();
         let input_schema = Arc::new(self.input_schema.clone());
-        let spec = ToolSpec { description, input_schema, ..ToolSpec::stub(name, GROUP, Hints::ANYTHING) };
+        let spec = ToolSpec { description, input_schema, ..ToolSpec::stub(name, TOOLBOX_GROUP, Hints::ANYTHING) };
         Arc::new(Registered::new(spec, Saved(script)))
     }
 }

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use helve_gate::{Allowed, Call, Caller, Gate, Policy, Source, ToolError};
-use helve_tools::{COMMANDS_GROUP, FILES_GROUP};
+use helve_gate::{Allowed, COMMANDS_GROUP, Call, Caller, FILES_GROUP, Gate, Policy, Source, TOOLBOX_GROUP, ToolError};
 use helve_workspace::{FileChange, Workspace};
 use serde_json::Value;
 
-use crate::saved::{GROUP, Test};
+use crate::saved::Test;
 
 const MAX_QUOTED_CHARS: usize = 1000;
 
@@ -45,7 +44,9 @@ pub(crate) async fn run(
         let gate =
             Gate::new(workspace, helve_tools::BUILT_IN.clone().with_source(Arc::clone(toolbox))).with_policy(policy);
         let gate = gate.limited_to(
-            move |tool| [FILES_GROUP, GROUP].contains(&&*tool.group) || (has_commands && tool.group == COMMANDS_GROUP),
+            move |tool| {
+                [FILES_GROUP, TOOLBOX_GROUP].contains(&&*tool.group) || (has_commands && tool.group == COMMANDS_GROUP)
+            },
             "a test has only file tools and saved tools, and commands if test_tool runs it",
         );
         let outcome = gate.call(caller, name, test.input.clone(), call.cancellation()).await;

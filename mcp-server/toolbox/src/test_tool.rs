@@ -1,6 +1,6 @@
 use std::sync::atomic::Ordering;
 
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{Call, Hints, Meta, Output, TOOLBOX_GROUP, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -19,7 +19,7 @@ pub struct TestTool {
 
 impl Tool<Toolbox> for TestTool {
     const NAME: &str = "test_tool";
-    const GROUP: &str = crate::GROUP;
+    const GROUP: &str = TOOLBOX_GROUP;
     const HINTS: Hints = Hints { destructive: false, ..Hints::ANYTHING };
     const META: Meta = Meta { usage: "Its file is .helve/toolbox/NAME.js.", ..Meta::new(ToolKind::Other, "Test tool") };
 

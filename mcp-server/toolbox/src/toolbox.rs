@@ -7,12 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt};
-use helve_gate::{Call, Hints, Registered, Source, ToolError, ToolSpec};
+use helve_gate::{Call, Hints, Registered, Source, TOOLBOX_GROUP, ToolError, ToolSpec};
 use helve_workspace::{Digest, MIB, TextFile, Workspace, private};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::GROUP;
 use crate::saved::Exports;
 use crate::script::Script;
 use crate::script_tests::{self, TestAccess};
@@ -201,12 +200,12 @@ impl Toolbox {
 
 impl Source for Toolbox {
     fn groups(&self) -> Vec<ToolSpec> {
-        vec![ToolSpec::stub(GROUP, GROUP, Hints::ANYTHING)]
+        vec![ToolSpec::stub(TOOLBOX_GROUP, TOOLBOX_GROUP, Hints::ANYTHING)]
     }
 
     fn claims(&self, names: &[&str]) -> Vec<ToolSpec> {
         let own = self.names().into_iter().filter(|own| names.contains(&own.as_str()) && !own.contains("__"));
-        own.map(|name| ToolSpec::stub(&name, GROUP, Hints::ANYTHING)).collect()
+        own.map(|name| ToolSpec::stub(&name, TOOLBOX_GROUP, Hints::ANYTHING)).collect()
     }
 
     fn known(&self) -> Vec<Arc<Registered>> {

@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{Call, DIALOGUE_GROUP, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -17,7 +17,7 @@ pub(crate) struct AskUser {
 
 impl Tool for AskUser {
     const NAME: &str = "ask_user";
-    const GROUP: &str = crate::groups::DIALOGUE_GROUP;
+    const GROUP: &str = DIALOGUE_GROUP;
     const HINTS: Hints = Hints { idempotent: false, ..Hints::READS };
     const META: Meta = Meta {
         aliases: &["ask_question", "ask_followup_question"],

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use helve_gate::{Call, Hints, Meta, Output, RunningCommand, Tool, ToolError, ToolKind};
+use helve_gate::{COMMANDS_GROUP, Call, Hints, Meta, Output, RunningCommand, Tool, ToolError, ToolKind};
 use helve_wording::{clip, count};
 use regex::RegexBuilder;
 use schemars::JsonSchema;
@@ -26,7 +26,7 @@ pub(crate) struct CommandOutput {
 
 impl Tool for CommandOutput {
     const NAME: &str = "command_output";
-    const GROUP: &str = crate::groups::COMMANDS_GROUP;
+    const GROUP: &str = COMMANDS_GROUP;
     const HINTS: Hints = Hints { read_only: false, idempotent: false, ..Hints::READS };
     const META: Meta = Meta {
         granted_by: crate::RunCommand::META.granted_by,

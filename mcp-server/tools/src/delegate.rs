@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{AGENTS_GROUP, Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -18,7 +18,7 @@ pub struct Delegate {
 
 impl Tool for Delegate {
     const NAME: &str = "delegate";
-    const GROUP: &str = crate::groups::AGENTS_GROUP;
+    const GROUP: &str = AGENTS_GROUP;
     const HINTS: Hints = Hints::ANYTHING;
     const META: Meta = Meta {
         granted_by: &["task", "agent", "customagent", "runsubagent", "subagent"],

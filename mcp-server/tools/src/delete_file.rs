@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind, WriteKind};
+use helve_gate::{Call, FILES_GROUP, Hints, Meta, Output, Tool, ToolError, ToolKind, WriteKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -16,7 +16,7 @@ pub(crate) struct DeleteFile {
 
 impl Tool for DeleteFile {
     const NAME: &str = "delete_file";
-    const GROUP: &str = crate::groups::FILES_GROUP;
+    const GROUP: &str = FILES_GROUP;
     const HINTS: Hints = Hints { idempotent: true, ..Hints::WRITES };
     const META: Meta = Meta { aliases: &["remove_file"], paths: &["path"], ..Meta::new(ToolKind::Delete, "Delete") };
 

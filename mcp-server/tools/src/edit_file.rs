@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind, WriteKind};
+use helve_gate::{Call, FILES_GROUP, Hints, Meta, Output, Tool, ToolError, ToolKind, WriteKind};
 use helve_workspace::{Charset, ConfinedPath, Passage, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -34,7 +34,7 @@ pub struct EditFile {
 
 impl Tool for EditFile {
     const NAME: &str = "edit_file";
-    const GROUP: &str = crate::groups::FILES_GROUP;
+    const GROUP: &str = FILES_GROUP;
     const HINTS: Hints = Hints::WRITES;
     const META: Meta = Meta {
         aliases: &["edit", "replace", "str_replace", "search_replace", "replace_in_file", "replace_string_in_file"],

@@ -1,7 +1,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use helve_gate::{Call, Evidence, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{Call, Evidence, Hints, Meta, Output, Tool, ToolError, ToolKind, WEB_GROUP};
 use helve_workspace::MIB;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use reqwest::{Response, Url};
@@ -35,7 +35,7 @@ pub(crate) struct FetchUrl {
 
 impl Tool for FetchUrl {
     const NAME: &str = "fetch_url";
-    const GROUP: &str = crate::groups::WEB_GROUP;
+    const GROUP: &str = WEB_GROUP;
     const HINTS: Hints = Hints { open_world: true, ..Hints::READS };
     const META: Meta = Meta {
         granted_by: &["fetch", "web", "webfetch"],

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use helve_wording::one_line;
 use serde_json::Value;
 
 /// Far more than real frontmatter, and too little for a YAML bomb to hurt.
@@ -54,7 +55,7 @@ impl Document {
             Ok(Value::Null) => return None,
             Ok(Value::Bool(flag)) => flag.to_string(),
             // It is not valid YAML, usually for an unquoted `: `, or not a YAML string. Take it literally.
-            _ => raw.split_whitespace().collect::<Vec<_>>().join(" "),
+            _ => one_line(raw),
         };
         Some(text.trim().to_owned()).filter(|text| !text.is_empty())
     }

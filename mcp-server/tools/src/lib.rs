@@ -7,7 +7,6 @@ mod delete_file;
 mod edit_file;
 mod fetch_url;
 pub mod frontmatter;
-mod groups;
 mod list_files;
 mod load_skill;
 mod load_tools;
@@ -24,11 +23,10 @@ mod write_file;
 
 use std::sync::LazyLock;
 
-use helve_gate::{Gate, Registry};
+use helve_gate::{AGENTS_GROUP, DIALOGUE_GROUP, Gate, LOADING_GROUP, Registry, TODOS_GROUP};
 
 pub use crate::delegate::Delegate;
 pub use crate::edit_file::EditFile;
-pub use crate::groups::*;
 pub use crate::list_files::ListFiles;
 pub use crate::load_skill::LoadSkill;
 pub use crate::load_tools::LoadTools;

@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Meta, Output, Place, Policy, Tool, ToolError, ToolKind, Verdict};
+use helve_gate::{Call, FILES_GROUP, Hints, Meta, Output, Place, Policy, Tool, ToolError, ToolKind, Verdict};
 use helve_workspace::{ConfinedPath, EntryKind};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -23,7 +23,7 @@ pub struct ListFiles {
 
 impl Tool for ListFiles {
     const NAME: &str = "list_files";
-    const GROUP: &str = crate::groups::FILES_GROUP;
+    const GROUP: &str = FILES_GROUP;
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta {
         aliases: &["ls", "list", "list_dir", "list_directory", "glob", "find_files"],

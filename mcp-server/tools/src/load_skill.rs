@@ -1,4 +1,4 @@
-use helve_gate::{Call, Evidence, Hints, Loaded, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{Call, Evidence, Hints, Loaded, Meta, Output, SKILLS_GROUP, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -17,7 +17,7 @@ pub struct LoadSkill {
 
 impl Tool for LoadSkill {
     const NAME: &str = "load_skill";
-    const GROUP: &str = crate::groups::SKILLS_GROUP;
+    const GROUP: &str = SKILLS_GROUP;
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta {
         aliases: &["skill", "use_skill", "activate_skill"],

@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Loaded, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{Call, Hints, LOADING_GROUP, Loaded, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -14,7 +14,7 @@ pub struct LoadTools {
 
 impl Tool for LoadTools {
     const NAME: &str = "load_tools";
-    const GROUP: &str = crate::groups::LOADING_GROUP;
+    const GROUP: &str = LOADING_GROUP;
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta::new(ToolKind::Other, "Load tools");
 

@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{Call, FILES_GROUP, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -20,7 +20,7 @@ pub(crate) struct MoveFile {
 
 impl Tool for MoveFile {
     const NAME: &str = "move_file";
-    const GROUP: &str = crate::groups::FILES_GROUP;
+    const GROUP: &str = FILES_GROUP;
     const HINTS: Hints = Hints::WRITES;
     const META: Meta =
         Meta { aliases: &["rename_file"], paths: &["path", "new_path"], ..Meta::new(ToolKind::Move, "Move") };

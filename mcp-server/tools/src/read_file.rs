@@ -1,7 +1,7 @@
 use std::io::{BufRead, BufReader};
 use std::ops::Range;
 
-use helve_gate::{Call, Evidence, Excerpt, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{Call, Evidence, Excerpt, FILES_GROUP, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use helve_workspace::{ConfinedPath, Digest, FileError, MIB, PlainText, TextEncoding};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -42,7 +42,7 @@ pub struct ReadFile {
 
 impl Tool for ReadFile {
     const NAME: &str = "read_file";
-    const GROUP: &str = crate::groups::FILES_GROUP;
+    const GROUP: &str = FILES_GROUP;
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta {
         aliases: &["read", "view", "view_file", "open_file", "read_text_file", "get_file", "cat"],

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use helve_gate::{Call, CommandRequest, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{COMMANDS_GROUP, Call, CommandRequest, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -29,7 +29,7 @@ pub struct RunCommand {
 
 impl Tool for RunCommand {
     const NAME: &str = "run_command";
-    const GROUP: &str = crate::groups::COMMANDS_GROUP;
+    const GROUP: &str = COMMANDS_GROUP;
     const HINTS: Hints = Hints::ANYTHING;
     const META: Meta = Meta {
         aliases: &["bash", "shell", "execute_command", "exec_command", "run_shell_command", "run_terminal_cmd"],

@@ -1,7 +1,7 @@
 use std::fmt::Write;
 
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{Call, FILES_GROUP, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -40,7 +40,7 @@ pub(crate) struct Search {
 
 impl Tool for Search {
     const NAME: &str = "search";
-    const GROUP: &str = crate::groups::FILES_GROUP;
+    const GROUP: &str = FILES_GROUP;
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta {
         aliases: &["grep", "grep_search", "search_files", "search_file_content"],

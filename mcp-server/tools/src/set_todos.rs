@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Loaded, Meta, Output, Todo, TodoStatus, Tool, ToolError, ToolKind};
+use helve_gate::{Call, Hints, Loaded, Meta, Output, TODOS_GROUP, Todo, TodoStatus, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -17,7 +17,7 @@ pub(crate) struct SetTodos {
 
 impl Tool for SetTodos {
     const NAME: &str = "set_todos";
-    const GROUP: &str = crate::groups::TODOS_GROUP;
+    const GROUP: &str = TODOS_GROUP;
     const HINTS: Hints = Hints { idempotent: false, ..Hints::READS };
     const META: Meta = Meta { granted_by: &["todo", "todowrite", "todoread"], ..Meta::new(ToolKind::Other, "Todos") };
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use helve_gate::{Guidance, Place, Policy, Verdict};
-use helve_wording::clip;
+use helve_wording::{clip, one_line};
 use helve_workspace::{Digest, FileError, MIB, PlainText, Workspace, real_path};
 use regex::{Captures, Regex};
 
@@ -154,7 +154,7 @@ impl Skill {
         }
         let skill = Self {
             name,
-            description: clip(&description.split_whitespace().collect::<Vec<_>>().join(" "), MAX_DESCRIPTION_CHARS),
+            description: clip(&one_line(&description), MAX_DESCRIPTION_CHARS),
             folder: folder.to_owned(),
             is_for_user_only: document
                 .text("disable-model-invocation")

@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{COMMANDS_GROUP, Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -16,7 +16,7 @@ pub(crate) struct StopCommand {
 
 impl Tool for StopCommand {
     const NAME: &str = "stop_command";
-    const GROUP: &str = crate::groups::COMMANDS_GROUP;
+    const GROUP: &str = COMMANDS_GROUP;
     const HINTS: Hints = Hints { read_only: false, ..Hints::READS };
     const META: Meta = Meta {
         granted_by: crate::RunCommand::META.granted_by,

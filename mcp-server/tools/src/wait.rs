@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{Call, Hints, JOBS_GROUP, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -14,7 +14,7 @@ pub(crate) struct Wait {
 
 impl Tool for Wait {
     const NAME: &str = "wait";
-    const GROUP: &str = helve_gate::JOBS_GROUP;
+    const GROUP: &str = JOBS_GROUP;
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta { is_follow_up: true, ..Meta::new(ToolKind::Other, "Wait") };
 

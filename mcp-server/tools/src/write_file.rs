@@ -1,4 +1,4 @@
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind, WriteKind};
+use helve_gate::{Call, FILES_GROUP, Hints, Meta, Output, Tool, ToolError, ToolKind, WriteKind};
 use helve_workspace::{Charset, ConfinedPath, FileError, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,7 +23,7 @@ pub struct WriteFile {
 
 impl Tool for WriteFile {
     const NAME: &str = "write_file";
-    const GROUP: &str = crate::groups::FILES_GROUP;
+    const GROUP: &str = FILES_GROUP;
     const HINTS: Hints = Hints { idempotent: true, ..Hints::WRITES };
     const META: Meta = Meta {
         aliases: &["write", "write_to_file", "create_file", "save_file"],

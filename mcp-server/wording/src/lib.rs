@@ -13,6 +13,16 @@ pub fn clip(text: &str, limit: usize) -> String {
     }
 }
 
+/// The words of `text`, with one space between them.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Drops all but the last `room` bytes.
+pub fn keep_end(text: &mut String, room: usize) {
+    text.drain(..text.ceil_char_boundary(text.len().saturating_sub(room)));
+}
+
 /// Enough backticks that nothing in `text` can close a Markdown span or block with them, and at least `least`.
 pub fn backticks_around(text: &str, least: usize) -> String {
     let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();

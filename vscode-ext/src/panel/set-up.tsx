@@ -1,17 +1,17 @@
 // Provider, key, model: the three steps from nothing to a working chat.
 
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { ProviderEntry, TriedProvider } from "../common/channel";
 import { messageOf } from "../common/errors";
 import type { Models, PresetInfo } from "../common/protocol.generated";
 import { useHost } from "./host";
+import { useModelRefresh } from "./model-picker";
 import { Callout, Icon, Sentence } from "./parts";
 import { Mark } from "./welcome";
 
 const GATEWAY: PresetInfo = { name: "", title: "Another OpenAI-compatible service", baseUrl: "", isHosted: false };
-const LOOK_AGAIN_MS = 4000;
 
 export function SetUp({
   models,
@@ -25,12 +25,7 @@ export function SetUp({
   const host = useHost();
   const [preset, setPreset] = useState<PresetInfo>();
   const [connected, setConnected] = useState<TriedProvider>();
-  const isWatching = isFirst && !preset;
-  useEffect(() => {
-    if (!isWatching) return;
-    const timer = setInterval(() => host.do("refreshModels"), LOOK_AGAIN_MS);
-    return () => clearInterval(timer);
-  }, [host, isWatching]);
+  useModelRefresh(isFirst && !preset);
 
   const presets = models?.presets ?? [];
   const group = (title: string, members: PresetInfo[]): VNode => (

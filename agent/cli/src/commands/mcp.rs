@@ -62,7 +62,9 @@ pub(crate) async fn run(host: &Host, arguments: Arguments) -> Result<Exit> {
         let transport = if arguments.stdio { arguments.as_child(host)? } else { Transport::Http { port, token } };
         terminal::print(&client.registration(&transport)?)?;
         terminal::note(&client.instructions(&transport));
-        if arguments.stdio && !arguments.elicit && !allowed.writes {
+        if !arguments.stdio {
+            terminal::note("Then start the server: run this command again without --print-config.");
+        } else if !arguments.elicit && !allowed.writes {
             terminal::note(
                 "On stdio there is nobody to ask, so it can only read. Add --elicit to be asked in the client.",
             );

@@ -45,6 +45,7 @@ pub(crate) async fn run(host: &Host, Arguments { port, no_auth, print_config, mo
         let (text, instructions) = describe(&selection, port, key).await.for_client(client);
         terminal::print(&printable(&text))?;
         terminal::note(&instructions);
+        terminal::note("Start the proxy before the client: run this command again without --print-config.");
         return Ok(Exit::Success);
     }
 

@@ -104,7 +104,7 @@ async fn call(target: &Target, name: &str, json: String, allowed: Allowed, cance
     let caller = Caller {
         allowed,
         approver: TerminalApprover::if_attended().map(|approver| approver as _),
-        how_to_be_asked: "run it in a terminal to be asked",
+        how_to_be_asked: "run Helve in a terminal, where it can ask you",
         observer: Some(Arc::new(Notices)),
         ..Caller::default()
     };

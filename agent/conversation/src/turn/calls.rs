@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
-use helve_gate::{Arguments, Caller, Gate, Outcome, Picture, Status, Tool, ToolError, ToolKind};
+use helve_gate::{Arguments, Caller, Gate, Outcome, Picture, SKILLS_GROUP, Status, Tool, ToolError, ToolKind};
 use helve_providers::{Image, ModelProfile};
 use helve_text_calls::{Attempt, Malformed, ToolCall, is_file_text, render_answer};
-use helve_tools::{Delegate, SKILLS_GROUP};
-use helve_wording::clip;
+use helve_tools::Delegate;
+use helve_wording::{clip, one_line};
 use helve_workspace::Digest;
 use serde_json::Value;
 use tokio::sync::Semaphore;
@@ -310,7 +310,7 @@ fn label_of(call: &ToolCall, subject: &str) -> String {
         let hash = Digest::of(Value::Object(call.arguments.clone()).to_string()).to_string();
         words.push(format!("#{hash:.6}"));
     }
-    words.join(" ").split_whitespace().collect::<Vec<_>>().join(" ")
+    one_line(&words.join(" "))
 }
 
 /// The text that a call changes a part of a file with. It is empty for any other call.

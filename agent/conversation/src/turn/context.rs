@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use helve_gate::{Caller, Excerpt, Gate};
+use helve_gate::{Caller, DIALOGUE_GROUP, Excerpt, Gate, SKILLS_GROUP};
 use helve_tools::skills::Catalog;
-use helve_tools::{DIALOGUE_GROUP, SKILLS_GROUP};
 use helve_workspace::TurnId;
 
 use super::spending::Spending;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use helve_gate::{Arguments, Caller, Hints, Loaded, Outcome, ToolSpec};
+use helve_gate::{Arguments, Caller, Hints, Loaded, Outcome, TOOLBOX_GROUP, ToolSpec};
 use helve_text_calls::{Reply, ToolSet};
 
 use super::context::TurnContext;
@@ -37,7 +37,7 @@ pub(super) async fn find_called_tools(
         let mut earlier =
             reply.calls.iter().chain(reply.attempts.iter().flatten()).take_while(|call| call.name != stub.name);
         // An earlier change in this reply may save or repair the tool. The gate looks again when the call runs.
-        if stub.group == helve_toolbox::GROUP
+        if stub.group == TOOLBOX_GROUP
             && earlier.any(|call| cx.changes_files(&call.name))
             && cx.role.gate.discover(cx.caller(), &stub.name, false, &cx.io.stop).await.is_err()
         {
@@ -94,7 +94,7 @@ fn stubs_named_in(cx: &TurnContext<'_>, text: &str) -> Vec<ToolSpec> {
     let mut stubs = registry.claims(&Vec::from_iter(words));
     for name in tools_being_saved(text) {
         if stubs.iter().all(|stub| stub.name != name) && registry.spec(name).is_err() {
-            stubs.push(ToolSpec::stub(name, helve_toolbox::GROUP, Hints::ANYTHING));
+            stubs.push(ToolSpec::stub(name, TOOLBOX_GROUP, Hints::ANYTHING));
         }
     }
     stubs

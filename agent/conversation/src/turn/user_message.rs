@@ -1,6 +1,6 @@
 //! The user's message as the model gets it: worded for its command, and with what it attaches.
 
-use helve_gate::{Caller, Excerpt, Tool};
+use helve_gate::{Caller, DEBUGGER_GROUP, Excerpt, Tool};
 use helve_text_calls::render_tagged;
 use helve_tools::{ListFiles, ReadFile};
 use helve_workspace::EntryKind;
@@ -12,7 +12,6 @@ use crate::intent::{Intent, subagent_in};
 use crate::{EventKind, Mention, Record, UserMessage, mentions};
 
 const DEBUGGING: &str = include_str!("../prompt/debugging.txt");
-const DEBUGGER_GROUP: &str = "debugger";
 const MAX_MENTIONS: usize = 100;
 
 #[derive(Default)]

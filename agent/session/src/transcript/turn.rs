@@ -7,6 +7,7 @@ use helve_conversation::{
     Account, Action, BUILD, ChangedFile, EventKind, Level, Mention, Request, TurnEnd, UserMessage,
 };
 use helve_gate::{Status, ToolKind};
+use helve_wording::keep_end;
 
 use super::entries::Entries;
 use crate::account;
@@ -130,7 +131,7 @@ impl Turn {
                 let Some(running) = self.running_calls.get(call) else { return };
                 entries.edit_call(running.entry, |Call { output, .. }| {
                     output.push_str(text);
-                    output.drain(..output.ceil_char_boundary(output.len().saturating_sub(LIVE_OUTPUT_BYTES)));
+                    keep_end(output, LIVE_OUTPUT_BYTES);
                 });
             }
             EventKind::CallEnded { call, status, summary, result, is_auto_approved, size, .. } => {

@@ -7,7 +7,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use helve_conversation::Level;
-use helve_gate::{Arguments, CallInterceptor, CommandReport, Evidence, Outcome, Permitted, ToolError, ToolSpec};
+use helve_gate::{
+    Arguments, CallInterceptor, CommandReport, DEBUGGER_GROUP, Evidence, Outcome, Permitted, ToolError, ToolSpec,
+};
 use helve_process::ProcessEnd;
 use helve_workspace::{ConfinedPath, Digest, FileChange};
 
@@ -98,7 +100,7 @@ impl CallInterceptor for GoalAgent {
             // A debugged program or another server can change files too. Only an agent that works alone has those
             // tools.
             let is_remote = tool.name.contains("__") && !tool.hints.read_only;
-            let runs_program = is_remote || (tool.group == helve_debugger::GROUP && !tool.hints.changes_files());
+            let runs_program = is_remote || (tool.group == DEBUGGER_GROUP && !tool.hints.changes_files());
             let watched = if runs_program { self.watch(&tool.name, run).await } else { Ok((run.await, String::new())) };
             let (mut outcome, out_of_scope) = watched.unwrap_or_else(|error| (error.into(), String::new()));
             if outcome.is_error() {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use helve_browser::Audit;
+use helve_wording::ends;
 use helve_workspace::Digest;
 use serde::{Deserialize, Serialize};
 
@@ -261,7 +262,6 @@ fn clipped(output: &str) -> String {
     if output.len() <= KEPT_OUTPUT_BYTES {
         return output.to_owned();
     }
-    let head = output.floor_char_boundary(KEPT_OUTPUT_BYTES / 4);
-    let tail = output.ceil_char_boundary(output.len() - (KEPT_OUTPUT_BYTES - head));
-    format!("{}\n[…]\n{}", &output[..head], &output[tail..])
+    let (head, tail) = ends(output, KEPT_OUTPUT_BYTES);
+    format!("{head}\n[…]\n{tail}")
 }

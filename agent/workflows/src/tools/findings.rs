@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use helve_conversation::WORKFLOW_GROUP;
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError};
+use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, WORKFLOW_GROUP};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -61,7 +61,7 @@ pub(super) fn code(text: &str) -> String {
 }
 
 fn one_line(text: &str) -> String {
-    helve_gate::printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")).to_string()
+    helve_gate::printable(&helve_wording::one_line(text)).to_string()
 }
 
 #[cfg(test)]

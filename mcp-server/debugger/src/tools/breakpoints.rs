@@ -1,13 +1,13 @@
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{Call, DEBUGGER_GROUP, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::CHANGES_DEBUGGER;
+use crate::Debugger;
 use crate::breakpoint::Breakpoint;
 use crate::expression::Condition;
 use crate::secrets::mask;
 use crate::source::Source;
-use crate::{Debugger, GROUP};
 
 const MAX_BREAKPOINTS: usize = 100;
 
@@ -33,7 +33,7 @@ pub(crate) struct AddBreakpoint {
 
 impl Tool<Debugger> for AddBreakpoint {
     const NAME: &str = "add_breakpoint";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = CHANGES_DEBUGGER;
     const META: Meta = Meta {
         paths: &["path"],
@@ -85,7 +85,7 @@ pub(crate) struct RemoveBreakpoint {
 
 impl Tool<Debugger> for RemoveBreakpoint {
     const NAME: &str = "remove_breakpoint";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = CHANGES_DEBUGGER;
     const META: Meta = Meta { paths: &["path"], ..Meta::new(ToolKind::Other, "Remove breakpoint") };
 
@@ -112,7 +112,7 @@ pub(crate) struct ListBreakpoints {}
 
 impl Tool<Debugger> for ListBreakpoints {
     const NAME: &str = "list_breakpoints";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta::new(ToolKind::Other, "Breakpoints");
 

@@ -1,10 +1,10 @@
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind, WriteKind};
+use helve_gate::{Call, DEBUGGER_GROUP, Hints, Meta, Output, Tool, ToolError, ToolKind, WriteKind};
 use helve_workspace::{ConfinedPath, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::Debugger;
 use crate::source::{MAX_SOURCE_BYTES, with_next_step};
-use crate::{Debugger, GROUP};
 
 /// Propose a fix as one diff. `changes` is a list of `{"start_line", "end_line", "old_text", "new_text"}`.
 ///
@@ -39,7 +39,7 @@ struct Change {
 
 impl Tool<Debugger> for ProposeCodeFix {
     const NAME: &str = "propose_code_fix";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = Hints::WRITES;
     const META: Meta = Meta { paths: &["path"], ..Meta::new(ToolKind::Edit, "Fix") };
 

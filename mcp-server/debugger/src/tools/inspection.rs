@@ -1,8 +1,9 @@
-use helve_gate::{Call, Evidence, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{Call, DEBUGGER_GROUP, Evidence, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use helve_wording::{clip, count};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::Debugger;
 use crate::expression::VariablePath;
 use crate::frame::Frame;
 use crate::python::hidden_frames;
@@ -11,7 +12,6 @@ use crate::secrets::{is_secret_name, mask, mask_value};
 use crate::session::Stop;
 use crate::source::Source;
 use crate::values::{Reader, one_line};
-use crate::{Debugger, GROUP};
 
 const MAX_FRAMES_SHOWN: usize = 40;
 const MAX_VALUE_CHARS: usize = 2000;
@@ -25,7 +25,7 @@ pub(crate) struct GetDebuggerState {}
 
 impl Tool<Debugger> for GetDebuggerState {
     const NAME: &str = "get_debugger_state";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta { usage: "For a debug session.", ..Meta::new(ToolKind::Other, "Debugger state") };
 
@@ -43,7 +43,7 @@ pub(crate) struct GetStackTrace {}
 
 impl Tool<Debugger> for GetStackTrace {
     const NAME: &str = "get_stack_trace";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta { evidence: Evidence::Trace, ..Meta::new(ToolKind::Other, "Stack") };
 
@@ -87,7 +87,7 @@ pub(crate) struct InspectVariables {
 
 impl Tool<Debugger> for InspectVariables {
     const NAME: &str = "inspect_variables";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta { evidence: Evidence::Trace, ..Meta::new(ToolKind::Other, "Variables") };
 
@@ -114,7 +114,7 @@ pub(crate) struct ExpandVariable {
 
 impl Tool<Debugger> for ExpandVariable {
     const NAME: &str = "expand_variable";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta { evidence: Evidence::Trace, ..Meta::new(ToolKind::Other, "Value") };
 
@@ -158,7 +158,7 @@ pub(crate) struct ReadSource {
 
 impl Tool<Debugger> for ReadSource {
     const NAME: &str = "read_source";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = Hints::READS;
     const META: Meta = Meta { paths: &["path"], ..Meta::new(ToolKind::Read, "Read") };
 

@@ -1,15 +1,15 @@
 use std::sync::atomic::Ordering;
 
-use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{Call, DEBUGGER_GROUP, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::step_out::step_out;
 use super::{CHANGES_DEBUGGER, Seconds};
+use crate::Debugger;
 use crate::protocol::Motion;
 use crate::report::report;
 use crate::session::State;
-use crate::{Debugger, GROUP};
 
 /// Now and then, a pause in Go lands where Delve can show only the runtime's own frames.
 const PAUSE_RETRIES: u32 = 2;
@@ -26,7 +26,7 @@ macro_rules! resuming {
 
         impl Tool<Debugger> for $tool {
             const NAME: &str = $name;
-            const GROUP: &str = GROUP;
+            const GROUP: &str = DEBUGGER_GROUP;
             const HINTS: Hints = Hints::ANYTHING;
             const META: Meta = Meta { usage: "For a debug session.", ..Meta::new(ToolKind::Other, $verb) };
 
@@ -81,7 +81,7 @@ pub(crate) struct PauseExecution {}
 
 impl Tool<Debugger> for PauseExecution {
     const NAME: &str = "pause_execution";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = CHANGES_DEBUGGER;
     const META: Meta = Meta { usage: "For a debug session.", ..Meta::new(ToolKind::Other, "Pause") };
 

@@ -1,10 +1,11 @@
 use std::sync::Arc;
 
-use helve_gate::{Call, Evidence, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_gate::{Call, DEBUGGER_GROUP, Evidence, Hints, Meta, Output, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{CHANGES_DEBUGGER, Seconds};
+use crate::Debugger;
 use crate::backend::Origin;
 use crate::expression::VariablePath;
 use crate::launch::Target;
@@ -12,7 +13,6 @@ use crate::report::report;
 use crate::session::Session;
 use crate::source::Source;
 use crate::trace::Trace;
-use crate::{Debugger, GROUP};
 
 const USUAL_MAX_HITS: usize = 10_000;
 
@@ -43,7 +43,7 @@ pub(crate) struct TraceValues {
 
 impl Tool<Debugger> for TraceValues {
     const NAME: &str = "trace_values";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = Hints::ANYTHING;
     const META: Meta = Meta {
         evidence: Evidence::Trace,
@@ -99,7 +99,7 @@ pub(crate) struct StartDebugSession {
 
 impl Tool<Debugger> for StartDebugSession {
     const NAME: &str = "start_debug_session";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = Hints::ANYTHING;
     const META: Meta =
         Meta { usage: "With no arguments, join the editor's session.", ..Meta::new(ToolKind::Other, "Debug") };
@@ -127,7 +127,7 @@ pub(crate) struct RestartDebugSession {
 
 impl Tool<Debugger> for RestartDebugSession {
     const NAME: &str = "restart_debug_session";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = Hints::ANYTHING;
     const META: Meta = Meta::new(ToolKind::Other, "Restart");
 
@@ -153,7 +153,7 @@ pub(crate) struct StopDebugSession {}
 
 impl Tool<Debugger> for StopDebugSession {
     const NAME: &str = "stop_debug_session";
-    const GROUP: &str = GROUP;
+    const GROUP: &str = DEBUGGER_GROUP;
     const HINTS: Hints = CHANGES_DEBUGGER;
     const META: Meta = Meta::new(ToolKind::Other, "Stop debugging");
 

@@ -87,7 +87,7 @@ impl Request<'_> {
                     format!("./{}", globset::escape(&helve_workspace::platform::with_slashes(path.relative())))
                 };
                 let narrowest = Some(paths.iter().map(exact).collect::<Vec<_>>().join("\n"));
-                let meaning = "is then changed unasked, unless it is protected";
+                let meaning = "may then change without asking, unless it is protected";
                 return Offer { rule: ALL_FILES.to_owned(), can_edit: true, narrowest, meaning, short_scope };
             }
         };

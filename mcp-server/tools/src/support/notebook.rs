@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use helve_gate::Output;
+use helve_wording::ends;
 use helve_workspace::{ConfinedPath, MIB};
 use regex::Regex;
 use serde::Deserialize;
@@ -73,7 +74,7 @@ pub(crate) fn cells(json: &str, first_line: usize, room: usize) -> Option<Output
             rest = format!(" {more}: call read_file with start_line {} to read on.", line + 1);
             break;
         }
-        text.push_str(&ends(&cell, room));
+        text.push_str(&without_middle(&cell, room));
         shown += 1;
     }
     (shown > 0)
@@ -84,7 +85,11 @@ impl Cell {
     fn show(&self) -> String {
         let source = shortened(&joined(&self.source));
         let outputs: String = self.outputs.iter().map(|output| shortened(&output.show())).collect();
-        if outputs.is_empty() { source } else { format!("{source}[Output]\n{}", ends(&outputs, MAX_OUTPUT_BYTES)) }
+        if outputs.is_empty() {
+            source
+        } else {
+            format!("{source}[Output]\n{}", without_middle(&outputs, MAX_OUTPUT_BYTES))
+        }
     }
 }
 
@@ -119,11 +124,10 @@ fn shortened(text: &str) -> String {
 }
 
 /// `text`, without its middle if it is longer than `room`.
-fn ends(text: &str, room: usize) -> String {
+fn without_middle(text: &str, room: usize) -> String {
     if text.len() <= room {
         return text.to_owned();
     }
-    let head = text.floor_char_boundary(room / 2);
-    let tail = text.ceil_char_boundary(text.len() - room / 2);
-    format!("{}{}{}", &text[..head], shorten::mark(tail - head, "byte", "bytes"), &text[tail..])
+    let (head, tail) = ends(text, room);
+    format!("{head}{}{tail}", shorten::mark(text.len() - head.len() - tail.len(), "byte", "bytes"))
 }

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use helve_wording::one_line;
+
 use super::{COORDINATOR, Component, Plan, Progress, Review};
 use crate::state::{EvidenceId, Ledger, Proof, Scope};
 
@@ -265,8 +267,7 @@ fn lacking_content(proof: &Proof, shows: &[String]) -> Option<String> {
         ));
     }
     let text = content.text.to_lowercase();
-    let is_shown =
-        |wanted: &str| text.contains(&wanted.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase());
+    let is_shown = |wanted: &str| text.contains(&one_line(wanted).to_lowercase());
     shows
         .iter()
         .find(|wanted| !is_shown(wanted))
