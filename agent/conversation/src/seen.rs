@@ -1,6 +1,6 @@
 //! Which files the model has seen every byte of. Only those may it replace whole.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,6 +14,8 @@ use crate::Record;
 pub(crate) struct Seen {
     whole: Arc<KnownFiles>,
     parts: HashMap<PathBuf, (Digest, Vec<Range<usize>>)>,
+    /// The paths in both. Each step asks for the folders, which are far fewer.
+    by_folder: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
 }
 
 impl Seen {
@@ -22,21 +24,33 @@ impl Seen {
     }
 
     /// The files that it has seen any of.
-    pub(crate) fn paths(&self) -> BTreeSet<&Path> {
-        self.whole.keys().chain(self.parts.keys()).map(PathBuf::as_path).collect()
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.by_folder.values().flatten().map(PathBuf::as_path)
+    }
+
+    /// The folders that those files are directly in.
+    pub(crate) fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.by_folder.iter().filter(|(_, files)| !files.is_empty()).map(|(folder, _)| folder.as_path())
+    }
+
+    fn files_beside(&mut self, path: &Path) -> &mut BTreeSet<PathBuf> {
+        self.by_folder.entry(path.parent().unwrap_or(path).to_owned()).or_default()
     }
 
     pub(crate) fn know(&mut self, path: PathBuf, version: Digest) {
+        self.files_beside(&path).insert(path.clone());
         Arc::make_mut(&mut self.whole).insert(path, version);
     }
 
     pub(crate) fn forget(&mut self, path: &Path) {
         Arc::make_mut(&mut self.whole).remove(path);
         self.parts.remove(path);
+        self.files_beside(path).remove(path);
     }
 
     /// The record to make, if this excerpt completes its file.
     pub(crate) fn after_read(&mut self, excerpt: Excerpt) -> Option<Record> {
+        self.files_beside(&excerpt.path).insert(excerpt.path.clone());
         let (version, parts) = self.parts.entry(excerpt.path.clone()).or_insert((excerpt.version, Vec::new()));
         if *version != excerpt.version {
             (*version, *parts) = (excerpt.version, Vec::new());

@@ -47,21 +47,24 @@ impl FolderInstructions {
     pub(super) async fn add_new(&mut self, cx: &mut TurnContext<'_>) {
         let gate = cx.role.gate.clone();
         let workspace = gate.workspace();
-        let seen: Vec<PathBuf> = cx.state.memory.seen.paths().into_iter().map(Path::to_owned).collect();
         let is_below_root = |folder: &&Path| {
             workspace.roots().all(|root| *folder != root) && workspace.roots().any(|root| folder.starts_with(root))
         };
-        let folders: BTreeSet<&Path> =
-            seen.iter().flat_map(|file| file.ancestors().skip(1).take_while(is_below_root)).collect();
+        let folders = cx.state.memory.seen.folders().flat_map(|folder| folder.ancestors().take_while(is_below_root));
+        let new_folders: BTreeSet<PathBuf> =
+            folders.map(Path::to_owned).filter(|folder| self.looked_in.insert(folder.clone())).collect();
         let names = gate.policy().guidance.instruction_files.iter().filter(|name| name.is_relative());
         let mut real_files = HashSet::new();
-        for folder in folders.into_iter().filter(|folder| self.looked_in.insert((*folder).to_owned())) {
+        for folder in &new_folders {
             // An ignored folder holds other people's code, whose instructions are not the user's.
             let is_own = || workspace.confine(folder).is_ok_and(|path| !path.is_ignored_folder());
             for file in names.clone().map(|name| folder.join(name)).filter(|file| file.is_file() && is_own()) {
                 let attribute = source_attribute(&file);
                 let is_known = cx.state.memory.items.list().iter().any(|item| item.text.contains(&attribute));
-                if !real_files.insert(real_path(&file)) || is_known || seen.contains(&file) {
+                if !real_files.insert(real_path(&file))
+                    || is_known
+                    || cx.state.memory.seen.paths().any(|path| path == file)
+                {
                     continue;
                 }
                 let text = read(cx, &file, None, cx.room(0)).await;

@@ -226,7 +226,7 @@ fn unmade_edit(cx: &TurnContext<'_>, answer: &str) -> Option<String> {
     if !can_still_edit(cx) {
         return None;
     }
-    cx.state.memory.seen.paths().into_iter().find_map(|absolute| {
+    cx.state.memory.seen.paths().find_map(|absolute| {
         let path = gate.workspace().resolve(absolute.to_str()?).ok()?;
         let text = text_of(&path, gate)?;
         let mut edit =
