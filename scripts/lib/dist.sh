@@ -17,15 +17,17 @@ use_old_glibc() {
 
 # Sets HELVE_BIN to the `dist` build, unless it names a binary already.
 need_dist() {
-  local target
+  local target order=()
   [ -z "${HELVE_BIN:-}" ] || return 0
   target=$(host_target)
+  [[ $target != *-linux-gnu ]] || order=(-C "link-arg=-T$repo/scripts/lib/code-order.ld")
   (
     [[ $target != *-linux-gnu ]] || use_old_glibc "$target"
     # Messages of panics name source files, and should not name the builder's home.
     export CARGO_ENCODED_RUSTFLAGS=--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo
     [[ $target == *-msvc ]] || export CFLAGS=-ffile-prefix-map=${CARGO_HOME:-$HOME/.cargo}=cargo
-    cargo build --profile dist --locked --manifest-path "$repo/Cargo.toml" --package helve --target "$target"
+    cargo rustc --profile dist --locked --manifest-path "$repo/Cargo.toml" --package helve --bin helve \
+      --target "$target" -- ${order[@]+"${order[@]}"}
   )
   HELVE_BIN=$(target_folder)/$target/dist/helve
   [[ $target != *-windows-* ]] || HELVE_BIN+=.exe
