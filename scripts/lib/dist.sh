@@ -25,7 +25,10 @@ need_dist() {
     [[ $target != *-linux-gnu ]] || use_old_glibc "$target"
     # Messages of panics name source files, and should not name the builder's home.
     export CARGO_ENCODED_RUSTFLAGS=--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo
-    [[ $target == *-msvc ]] || export CFLAGS=-ffile-prefix-map=${CARGO_HOME:-$HOME/.cargo}=cargo
+    if [[ $target != *-msvc ]]; then
+      printf -v CFLAGS -- '-ffile-prefix-map=%q=%s ' "${CARGO_HOME:-$HOME/.cargo}" cargo "$(target_folder)" target
+      export CFLAGS CC_SHELL_ESCAPED_FLAGS=1
+    fi
     cargo rustc --profile dist --locked --manifest-path "$repo/Cargo.toml" --package helve --bin helve \
       --target "$target" -- ${order[@]+"${order[@]}"}
   )
