@@ -12,6 +12,11 @@ export const helve = process.env.HELVE_BIN;
 export const median = (values) => values.toSorted((one, other) => one - other)[values.length >> 1];
 export const textCall = (tool, input) => `<${tool}>${JSON.stringify(input)}</${tool}>`;
 
+/** Random numbers from 0 to 1, the same in each run. */
+export function seeded(seed) {
+  return () => (seed = (seed * 48_271) % 0x7fffffff) / 0x7fffffff;
+}
+
 /** A workspace, and a user with nothing set up. Both are removed at exit. */
 export function site(files = {}) {
   const folder = mkdtempSync(join(tmpdir(), "helve-speed-"));

@@ -10,7 +10,7 @@ import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { chatEvents, endpoint, helve, memoryMib, service, site, textCall } from "../speed/support.js";
+import { chatEvents, endpoint, helve, memoryMib, seeded, service, site, textCall } from "../speed/support.js";
 
 const isFull = process.env.HELVE_STRESS === "full";
 const [KILLS, CLIENTS, CALLS] = isFull ? [1000, 64, 100_000] : [40, 64, 1920];
@@ -18,10 +18,6 @@ const MIB = 1 << 20;
 
 const run = (place, ...words) => spawnSync(helve, words, { ...place, encoding: "utf8" });
 const filesIn = (folder) => readdirSync(folder, { recursive: true, withFileTypes: true }).filter((one) => one.isFile());
-
-function seeded(seed) {
-  return () => (seed = (seed * 48_271) % 0x7fffffff) / 0x7fffffff;
-}
 
 test(`kill -9 at ${KILLS} moments leaves every file whole, no temporary file, and every conversation readable`, async (t) => {
   const version = (mark) => `${mark}\n${"the same line of text\n".repeat(2000)}${mark}\n`;

@@ -38,9 +38,19 @@ pub fn schemas(text: &str) {
     let (schema, reply) = text.split_once('\n').unwrap_or((text, ""));
     let Ok(schema) = serde_json::from_str(schema) else { return };
     let tools = Arc::new(ToolSet::from_iter([ToolShape::foreign("t", "", &schema)]));
+    assert!(tools.describe().starts_with("- t("), "the tool is not described");
     for call in Parser::parse(Arc::clone(&tools), reply, Ending::Complete).calls {
         let again = Parser::parse(Arc::clone(&tools), &tools.render_call(&call), Ending::Complete);
         assert_eq!(again.calls.len(), 1, "a call in the history would not read back");
+    }
+}
+
+/// `text` as a command line. A `deny` rule must see every program that an `allow` rule could let through.
+pub fn commands(text: &str) {
+    let found = helve_shell::invocations(text);
+    let _ = (helve_shell::reads_by_redirection(text), helve_shell::hides_failure(text, true));
+    for words in helve_shell::Chain::parse(text).iter().flat_map(|chain| &chain.commands) {
+        assert!(found.iter().any(|seen| seen.first() == words.first()), "a program in a chain is not found");
     }
 }
 
@@ -102,7 +112,7 @@ mod tests {
             calls(serde_json::from_str::<Value>(line).unwrap()["reply"].as_str().unwrap());
         }
         for seed in include_str!("../seeds.txt").split("\n\n") {
-            for check in [conditions, frontmatter, mentions, schemas] {
+            for check in [commands, conditions, frontmatter, mentions, schemas] {
                 check(seed);
             }
             dap(seed.as_bytes());
