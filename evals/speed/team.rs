@@ -66,9 +66,10 @@ fn run(helve: &Path, workers: usize, latency: Duration) -> Result<Figures> {
         "set_plan",
         &json!({ "brief": "Scripts.", "components": (0..workers).map(component).collect::<Vec<_>>() }),
     );
+    let look = call("read_file", &json!({ "path": "0.sh" }));
     let review = call("submit_review", &json!({ "summary": "Good.", "findings": [] }));
     let mut model = ScriptedModel::start([plan.into(), marking(0, "Planned.".into())])
-        .and_for("You review work", [marking(1, read.clone()), review.into(), marking(2, "Reviewed.".into())])
+        .and_for("You review work", [marking(1, look), review.into(), marking(2, "Reviewed.".into())])
         .with_latency(latency);
     for n in 0..workers {
         let write = call("write_file", &json!({ "path": format!("{n}.sh"), "content": format!("echo {n}\n") }));

@@ -22,7 +22,6 @@ export function SetUp({
   isFirst: boolean;
   onDone: () => void;
 }): VNode {
-  const host = useHost();
   const [preset, setPreset] = useState<PresetInfo>();
   const [connected, setConnected] = useState<TriedProvider>();
   useModelRefresh(isFirst && !preset);
