@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_gate::{Gate, Policy, ToolSpec};
-use helve_gate::{LOADING_GROUP, TODOS_GROUP, Tool, WEB_GROUP, WORKFLOW_GROUP};
+use helve_gate::{Gate, LOADING_GROUP, Policy, TODOS_GROUP, Tool, ToolSpec, WEB_GROUP, WORKFLOW_GROUP};
 use helve_providers::{Effort, Model};
 use helve_text_calls::ToolSet;
 use helve_tools::Delegate;

@@ -24,7 +24,8 @@ export function SetUp({
 }): VNode {
   const [preset, setPreset] = useState<PresetInfo>();
   const [connected, setConnected] = useState<TriedProvider>();
-  useModelRefresh(isFirst && !preset);
+  const isWatching = isFirst && !preset;
+  useModelRefresh(isWatching);
 
   const presets = models?.presets ?? [];
   const group = (title: string, members: PresetInfo[]): VNode => (
