@@ -80,7 +80,7 @@ test("a user with no settings adds a provider and works, and the key goes into n
   await page.keyboard.press("Enter");
   await page.getByText("/ 64k").waitFor();
   assert.deepEqual(JSON.parse(project.read("../helve/config.jsonc")), {
-    providers: [{ name: "127.0.0.1", baseUrl: model.baseUrl }],
+    providers: [{ name: "127.0.0.1", baseUrl: model.baseUrl, apiKeyEnv: "HELVE_127_0_0_1_KEY" }],
     model: "127.0.0.1/b",
     contextSizes: { "127.0.0.1/b": 64_000 },
   });
