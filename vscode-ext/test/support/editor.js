@@ -94,8 +94,12 @@ export async function startEditor({ files, settings = {}, env = {}, asksForTrust
     /** In the editor, as code-server does not watch the file. */
     async configure(window, more) {
       const text = JSON.stringify({ ...QUIET_SETTINGS, ...settings, ...more });
-      await window.command("Preferences: Open User Settings (JSON)");
-      await window.page.locator('.monaco-editor[data-uri$="settings.json"] .view-lines').click();
+      // Now and then the palette does not open the file at the first try.
+      const open = async (options) => {
+        await window.command("Preferences: Open User Settings (JSON)");
+        await window.page.locator('.monaco-editor[data-uri$="settings.json"] .view-lines').click(options);
+      };
+      await open({ timeout: 10_000 }).catch(() => open());
       for (const key of ["Control+A", "Delete"]) await window.page.keyboard.press(key);
       await window.page.keyboard.insertText(text);
       await window.page.locator(".tab.dirty").waitFor();
