@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use crate::word::{Word, children, parse, source, words_of};
+use crate::word::{Word, children, field_children, parse, source, words_of};
 
 /// They reach no file.
 const REDIRECTIONS: [&str; 8] =
@@ -38,7 +38,7 @@ impl Chain {
                 }
                 "file_redirect" if needs_separator => {
                     let written = source(node, line).replace(' ', "");
-                    let is_alone = node.children_by_field_name("destination", &mut node.walk()).count() == 1;
+                    let is_alone = field_children(node, "destination").len() == 1;
                     pieces.push(REDIRECTIONS.into_iter().find(|known| *known == written && is_alone)?.into());
                 }
                 "command" => {

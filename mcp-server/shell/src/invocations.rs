@@ -2,10 +2,10 @@
 
 use tree_sitter::Node;
 
-use crate::word::{Word, children, named_children, parse, source, words_of};
+use crate::shell_call::ShellCall;
+use crate::word::{Word, children, field_children, parse, source, words_of};
 
 const MAX_DEPTH: usize = 16;
-pub(crate) const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "ksh", "ash"];
 
 /// Programs that run the rest of their arguments. Each has its options that take a value, and how many operands of its
 /// own come first.
@@ -80,7 +80,7 @@ fn add_line(line: &str, depth: usize, found: &mut Vec<Vec<Word>>) {
             }
             // The grammar takes the words after a redirection for more of its targets.
             "redirected_statement" => {
-                let targets = |redirection| named_children(redirection, "destination").into_iter().skip(1);
+                let targets = |redirection| field_children(redirection, "destination").into_iter().skip(1);
                 let later: Vec<Word> =
                     children(node).into_iter().flat_map(targets).map(|node| Word::of(node, line)).collect();
                 let body = node.child_by_field_name("body").filter(|_| !later.is_empty());
@@ -104,7 +104,7 @@ fn add_line(line: &str, depth: usize, found: &mut Vec<Vec<Word>>) {
         }
     }
     let is_in = |names: &[&str], words: &[Word]| words[0].program().is_some_and(|program| names.contains(&program));
-    if found[first..].iter().any(|words| is_in(&SHELLS, words) && words[1..].iter().all(is_option)) {
+    if found[first..].iter().filter_map(|words| ShellCall::of(words)).any(|shell| shell.reads_stdin()) {
         let printing = found[first..].iter().filter(|words| is_in(&["echo", "printf"], words));
         inputs.extend(printing.map(|words| joined(words[1..].iter().skip_while(|word| is_option(word)))));
         for script in inputs {
@@ -149,13 +149,8 @@ fn add_command(words: &[Word], depth: usize, found: &mut Vec<Vec<Word>>) {
             let is_action = |word: &Word| ["-exec", "-execdir", "-ok", "-okdir"].contains(&word.text());
             arguments.split(is_action).skip(1).for_each(|action| add_command(action, depth + 1, found));
         }
-        shell if SHELLS.contains(&shell) => {
-            let takes_script =
-                |word: &Word| is_option(word) && !word.text().starts_with("--") && word.text().contains('c');
-            let mut rest = arguments.iter().skip_while(|word| !takes_script(word));
-            if let Some(script) = rest.find(|word| !is_option(word)) {
-                add_line(&script_in(script), depth + 1, found);
-            }
+        _ if let Some(script) = ShellCall::of(words).and_then(|shell| shell.script()) => {
+            add_line(&script_in(script), depth + 1, found);
         }
         wrapper => {
             let Some((_, with_values, operands)) = WRAPPERS.iter().find(|(name, ..)| *name == wrapper) else { return };
@@ -187,6 +182,9 @@ mod tests {
             ("bash -lc 'a; eval \"b c\"'", "bash a eval b"),
             ("find . -name rm -exec a {} \\; | xargs -I {} b {}", "find a xargs b"),
             ("sh <<E\na\nE", "sh a"),
+            ("bash -euo pipefail <<'E'\na\nE", "bash a"),
+            ("bash -s -- x <<< a", "bash a"),
+            ("bash +x --rcfile f -o pipefail -ce a", "bash a"),
             ("echo -n 'a b' | sh", "echo sh a"),
             ("bash <<< 'a b'; trap 'c d' EXIT; env -S 'e f'", "bash trap c env e a"),
             ("cat <<E\n`a` \\`b\nE\necho ${x:-`c`}", "cat a echo c"),

@@ -5,6 +5,7 @@
 
 mod chain;
 mod invocations;
+mod shell_call;
 mod status;
 mod word;
 

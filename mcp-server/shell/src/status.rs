@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use crate::invocations::descendants;
+use crate::shell_call::ShellCall;
 use crate::word::{children, parse, source, words_of};
 
 const MAX_DEPTH: usize = 64;
@@ -99,10 +100,9 @@ impl Script<'_> {
     /// The script of `sh -c SCRIPT`.
     fn inner_script(self, command: Node<'_>) -> Option<String> {
         let words = words_of(command, self.line);
-        let is_shell = crate::invocations::SHELLS.contains(&words.first()?.program()?);
-        let option = words.iter().position(|word| word.text().starts_with('-') && word.text().ends_with('c'))?;
-        let errexit = if words[option].text().contains('e') { "set -e; " } else { "" };
-        is_shell.then_some(format!("{errexit}{}", words.get(option + 1)?.literal()?))
+        let shell = ShellCall::of(&words)?;
+        let errexit = if shell.stops_at_errors() { "set -e; " } else { "" };
+        Some(format!("{errexit}{}", shell.script()?.literal()?))
     }
 }
 
@@ -113,10 +113,12 @@ fn statements(node: Node<'_>) -> Vec<Node<'_>> {
 #[test]
 fn a_line_hides_a_failure_only_if_its_status_cannot_tell_of_it() {
     let hiding = "t || true¦t || :¦t; echo $?¦t; exit 0¦cd a && t || echo failed¦b && (t || true)¦t > log; cat log¦\
-        t || true # why¦t 2>&1 | tail || true¦sh -c 't | tail'¦if t; then echo ok; else echo no; fi¦t\ntrue";
+        t || true # why¦t 2>&1 | tail || true¦sh -c 't | tail'¦if t; then echo ok; else echo no; fi¦t\ntrue¦\
+        bash -ce 't || true'¦bash --norc -c 't || true'";
     assert_eq!(hiding.split('¦').find(|line| !hides_failure(line, true)), None);
     let telling = "t¦t | tail -5¦t && echo ok¦rm a || true; t¦t || exit 1; echo ok¦set -eu; t; echo ok¦t; exit $?¦\
-        t || { cat log; exit 1; }¦t; test $? = 2¦bash -o pipefail -c 't | tail'¦if t; then exit 1; fi¦t || u¦cat a";
+        t || { cat log; exit 1; }¦t; test $? = 2¦bash -o pipefail -c 't | tail'¦if t; then exit 1; fi¦t || u¦cat a¦\
+        bash -euo pipefail -c 't; echo ok'¦bash -e -c 't; echo ok'";
     assert_eq!(telling.split('¦').find(|line| hides_failure(line, true)), None);
     assert!(hides_failure("pytest | tail", false) && !hides_failure("pytest | tail", true));
 }

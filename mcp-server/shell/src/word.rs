@@ -71,10 +71,10 @@ pub(crate) fn parse(line: &str) -> Option<Tree> {
 /// The program and the arguments of a `command` node.
 pub(crate) fn words_of(command: Node<'_>, line: &str) -> Vec<Word> {
     let program = command.child_by_field_name("name").and_then(|name| name.child(0));
-    program.into_iter().chain(named_children(command, "argument")).map(|node| Word::of(node, line)).collect()
+    program.into_iter().chain(field_children(command, "argument")).map(|node| Word::of(node, line)).collect()
 }
 
-pub(crate) fn named_children<'a>(node: Node<'a>, field: &str) -> Vec<Node<'a>> {
+pub(crate) fn field_children<'a>(node: Node<'a>, field: &str) -> Vec<Node<'a>> {
     node.children_by_field_name(field, &mut node.walk()).collect()
 }
 
