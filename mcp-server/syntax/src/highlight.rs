@@ -22,7 +22,7 @@ pub enum Token {
 
 /// In order, and not overlapping. `language` is a file's path, or the name after a Markdown fence.
 pub fn highlight(language: &str, text: &str) -> Vec<(Range<usize>, Token)> {
-    let language = match language.to_ascii_lowercase().as_str() {
+    let language = match language.rsplit('.').next().unwrap_or(language).to_ascii_lowercase().as_str() {
         "bash" | "sh" | "shell" | "zsh" => Some(Language::Bash),
         "c++" => Some(Language::Cpp),
         "golang" => Some(Language::Go),
@@ -30,7 +30,7 @@ pub fn highlight(language: &str, text: &str) -> Vec<(Range<usize>, Token)> {
         "python" => Some(Language::Python),
         "rust" => Some(Language::Rust),
         "typescript" => Some(Language::TypeScript),
-        other => Language::of(Path::new(&format!("a.{}", other.rsplit('.').next().unwrap_or(other)))),
+        other => Language::of(Path::new(&format!("a.{other}"))),
     };
     let Some(tree) = language.filter(|_| text.len() <= MAX_BYTES).and_then(|language| language.parse(text)) else {
         return Vec::new();
@@ -69,6 +69,7 @@ mod tests {
             let tokens = highlight(language, text).into_iter();
             tokens.map(|(range, token)| format!("{token:?} {}", &text[range])).collect::<Vec<_>>().join(", ")
         };
+        assert_eq!([found("a/b.sh", "# x"), found("b.json", "1")], ["Comment # x", "Constant 1"]);
         assert_eq!(
             found("python", "  if a == 1:  # é\n    return f'{a}'"),
             "Keyword if, Constant 1, Comment # é, Keyword return, String f'{a}'"

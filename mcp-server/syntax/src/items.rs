@@ -127,11 +127,11 @@ fn describe<'t, 'n>(node: Node<'n>, text: &'t str) -> Option<(ItemKind, &'t str,
 }
 
 fn with_comments(node: Node<'_>) -> Node<'_> {
-    let ladder = std::iter::successors(Some(node), |below| {
+    let upwards = std::iter::successors(Some(node), |below| {
         let above = below.prev_named_sibling().filter(|above| is_comment(*above) || above.kind() == "attribute_item");
         above.filter(|above| last_line(*above) + 1 >= below.start_position().row)
     });
-    ladder.last().unwrap_or(node)
+    upwards.last().unwrap_or(node)
 }
 
 fn is_container(node: Node<'_>) -> bool {

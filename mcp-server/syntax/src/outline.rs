@@ -93,23 +93,23 @@ fn is_definition(node: Node<'_>, depth: usize) -> bool {
         }
         "assignment" | "assignment_expression" | "variable_declarator" => {
             field("value").or_else(|| field("right")).is_some_and(|value| {
-                is_function(value)
+                is_function_or_class(value)
                     || (depth == 0 && last_line(value) + 1 >= value.start_position().row + LEAST_TABLE_LINES)
             })
         }
         "field_definition" | "pair" | "public_field_definition" | "export_statement" => {
-            field("value").is_some_and(is_function)
+            field("value").is_some_and(is_function_or_class)
         }
         // A test or a route in JavaScript, as in `test("name", () => {`.
         "call_expression" => field("arguments").is_some_and(|arguments| {
             arguments.named_child(0).is_some_and(|first| matches!(first.kind(), "string" | "template_string"))
-                && arguments.named_children(&mut arguments.walk()).last().is_some_and(is_function)
+                && arguments.named_children(&mut arguments.walk()).last().is_some_and(is_function_or_class)
         }),
         _ => false,
     }
 }
 
-fn is_function(node: Node<'_>) -> bool {
+fn is_function_or_class(node: Node<'_>) -> bool {
     matches!(node.kind(), "arrow_function" | "class" | "function_expression" | "generator_function")
 }
 
@@ -126,15 +126,15 @@ fn signature(node: Node<'_>, text: &str) -> String {
         (Some(body), _) => part(start..body.start_byte()),
         // Its name comes last.
         (None, Some(declarator)) if node.kind() == "type_definition" => {
-            return format!("typedef {}", one_line(part(declarator.byte_range())));
+            return format!("typedef {}", compact(part(declarator.byte_range())));
         }
         (None, Some(declarator)) => part(start..declarator.end_byte()),
         (None, None) => part(start..node.end_byte()).lines().next().unwrap_or_default(),
     };
-    one_line(head.trim_end_matches([' ', '\n', '{', ':', ';', '\\']))
+    compact(head.trim_end_matches([' ', '\n', '{', ':', ';', '\\']))
 }
 
-fn one_line(text: &str) -> String {
+fn compact(text: &str) -> String {
     helve_wording::one_line(text).replace("( ", "(").replace(", )", ")")
 }
 
@@ -154,7 +154,7 @@ fn sections(text: &str) -> Vec<Definition> {
             ended.lines.end = line;
         }
         let heading = text[bytes].lines().next().unwrap_or_default();
-        let label = one_line(&heading[..heading.floor_char_boundary(MAX_LABEL_BYTES)]);
+        let label = compact(&heading[..heading.floor_char_boundary(MAX_LABEL_BYTES)]);
         sections.push(Definition { lines: line..total_lines, depth: open.len(), label });
         open.push((level, sections.len() - 1));
     }

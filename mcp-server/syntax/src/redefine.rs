@@ -5,6 +5,9 @@ use std::path::Path;
 
 use crate::items::{Item, ItemKind, end_of_preamble, items};
 
+/// The class that a lone method is put in, to be parsed.
+const WRAPPER: &str = "_";
+
 /// `None` if nothing would change. An item is replaced only if `may_change`, and if its name leaves no doubt. It keeps
 /// its comments and its docstring. Of the rest of `code`, only imports and what the new items use are added.
 pub fn redefine(path: &Path, text: &str, code: &str, may_change: impl Fn(&Item) -> bool) -> Option<String> {
@@ -26,10 +29,11 @@ pub fn redefine(path: &Path, text: &str, code: &str, may_change: impl Fn(&Item) 
     let mut helpers = Vec::new();
     while let Some(index) = unknown.iter().position(|new| words(&used).any(|word| word == new.name)) {
         let helper = unknown.remove(index);
-        used.push_str(&code[helper.bytes.clone()]);
+        used.extend([&code[helper.bytes.clone()], "\n"]);
         helpers.push(helper);
     }
-    let is_new_import = |new: &&Item| new.kind == ItemKind::Import && !text.contains(code[new.bytes.clone()].trim());
+    let is_new_import =
+        |new: &&Item| new.kind == ItemKind::Import && !has_import(text, &existing, code[new.bytes.clone()].trim());
     helpers.extend(offered.iter().filter(is_new_import));
     helpers.sort_by_key(|helper| helper.bytes.start);
 
@@ -67,9 +71,20 @@ fn read_piece(path: &Path, code: &str) -> (String, Vec<Item>) {
         return (code.to_owned(), found);
     }
     // In JavaScript, a method means nothing outside a class.
-    let wrapped = format!("class _ {{\n{code}\n}}");
+    let wrapped = format!("class {WRAPPER} {{\n{code}\n}}");
     let found = whole_in(&wrapped);
     (wrapped, found)
+}
+
+fn has_import(text: &str, existing: &[Item], wanted: &str) -> bool {
+    let is_same = |line: &str| {
+        let rest = line.trim_start().strip_prefix(wanted).map(str::trim_end);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with([',', ';']) || rest.starts_with(" #"))
+    };
+    // Go and JavaScript refuse a name that is imported twice, and can import several at once.
+    let is_part_of = |old: &Item| words(wanted).all(|word| words(&text[old.bytes.clone()]).any(|own| own == word));
+    let mut imports = existing.iter().filter(|old| old.kind == ItemKind::Import);
+    text.lines().any(is_same) || (wanted.contains(['"', '\'', '\n']) && imports.any(is_part_of))
 }
 
 fn counterpart<'a>(new: &Item, existing: &'a [Item]) -> Option<&'a Item> {
@@ -77,6 +92,9 @@ fn counterpart<'a>(new: &Item, existing: &'a [Item]) -> Option<&'a Item> {
         existing.iter().filter(|old| old.kind != ItemKind::Import && old.name == new.name).collect();
     if namesakes.len() > 1 {
         namesakes.retain(|old| old.owner == new.owner);
+    } else if new.owner.as_deref().is_some_and(|owner| owner != WRAPPER) {
+        // Such as the `__init__` of a new class.
+        namesakes.retain(|old| old.owner.is_none() || old.owner == new.owner);
     }
     // A value of a function's name is an example of its use, or an export.
     let [only] = namesakes[..] else { return None };
@@ -181,7 +199,33 @@ mod tests {
         let twice = "class A:\n    def f(self): 1\nclass B:\n    def f(self): 1\n";
         check("a.py", twice, "def f(self): 2", None);
         check("a.py", twice, "class B:\n    def f(self): 2", Some(&format!("{}2\n", &twice[..twice.len() - 2])));
+        check("a.py", "class A:\n    def __init__(self): 1\n", "class B:\n    def __init__(self): 2", None);
         check("a.js", "function f() {}\n", "function f() { if (", None);
         check("a.js", "function f() {}\n", "const f = require('./a.js');", None);
+    }
+
+    #[test]
+    fn an_import_is_added_exactly_if_it_is_missing() {
+        let python = |imports: &str, value| format!("{imports}def f():\n    return {value}\n");
+        let both = python("import requests\nimport re\n", 2);
+        check("a.py", &python("import requests\n", 1), &python("import re\n", 2), Some(&both));
+        for (path, own, wanted, function) in [
+            ("a.go", "package a\nimport (\n\"fmt\"\n\"os\"\n)", "import \"fmt\"", "func f() int { return 1 }"),
+            ("a.js", "import { a, b } from 'x';", "import { a } from 'x';", "function f() { return 1; }"),
+        ] {
+            let new = function.replace('1', "2");
+            check(
+                path,
+                &format!("{own}\n{function}\n"),
+                &format!("{wanted}\n{new}\n"),
+                Some(&format!("{own}\n{new}\n")),
+            );
+        }
+    }
+
+    #[test]
+    fn a_name_at_the_end_of_a_helper_comes_along() {
+        let code = "def g(): return LIMIT\ndef h(): return 1\nLIMIT = 3\ndef f(): return g() + h()\n";
+        assert!(redefine(Path::new("a.py"), "def f(): return 0\n", code, |_| true).unwrap().contains("LIMIT = 3"));
     }
 }
