@@ -14,6 +14,7 @@ use crate::protocol::{CPU_TIME, MEMORY_MIB, Message, OUTPUT_MIB, ScriptRequest, 
 const PRELUDE: &str = include_str!("prelude.js");
 const STACK_MIB: usize = 1;
 const MAX_LOG_BYTES: usize = 2000;
+const MAX_REJECTIONS: usize = 10_000;
 
 #[derive(Default)]
 struct Run {
@@ -56,7 +57,10 @@ fn carry_out(request: &ScriptRequest) -> Result<serde_json::Value, String> {
         let reason = format!("{:.1000}", reason.get::<Coerced<String>>().map(|text| text.0).unwrap_or_default());
         let mut rejections = tracked.rejections.borrow_mut();
         if !is_handled {
-            rejections.push(reason);
+            // These are outside the engine's limit on memory.
+            if rejections.len() < MAX_REJECTIONS {
+                rejections.push(reason);
+            }
         } else if let Some(index) = rejections.iter().rposition(|earlier| *earlier == reason) {
             rejections.remove(index);
         }

@@ -1,9 +1,15 @@
 // Runs before a saved tool. It gives the functions by which the engine calls the tool, and gives the tool its `tools`.
 
-globalThis.prepare = (bridge, log) => {
-  delete globalThis.prepare;
+(bridge, log) => {
   const { parse, stringify } = JSON;
-  const show = (value) => (typeof value === "string" ? value : (stringify(value) ?? String(value)));
+  const show = (value) => {
+    if (typeof value !== "object" || value instanceof Error) return String(value);
+    try {
+      return stringify(value);
+    } catch {
+      return String(value);
+    }
+  };
   const print = (...values) => log(values.map(show).join(" "));
   globalThis.console = { log: print, info: print, warn: print, error: print, debug: print };
 

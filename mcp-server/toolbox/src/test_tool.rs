@@ -28,7 +28,8 @@ impl Tool<Toolbox> for TestTool {
         let tested =
             call.patiently("its tests are running", toolbox.load_and_test(name, TestAccess::CommandsToo, call)).await?;
         toolbox.retests.fetch_add(1, Ordering::Relaxed);
-        Ok(match tested?.1 {
+        let (_, test_count) = tested?;
+        Ok(match test_count {
             0 => Output::new(format!("{name} loads, and has no tests. You can call it now."), "no tests"),
             count => Output::new(
                 format!("{name} passes its tests ({count}). You can call it now."),
