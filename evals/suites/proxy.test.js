@@ -266,6 +266,17 @@ const post = (root, path, body, more = {}) =>
     ...more,
   });
 
+test("an edit's text keeps its line breaks and is never cut, whatever its arguments are called", async (t) => {
+  const tools = [{ name: "Edit", description: "Edits.", schema: object({ new_string: { type: "string" } }) }];
+  const exact = "<tool_call>Edit<arg_key>new_string</arg_key><arg_value>import b\n</arg_value></tool_call>";
+  const closedTwice = "<Edit>\n<new_string>\na\n</new_string>\n</Edit>\nb\n</new_string>\n</Edit>";
+  const { root } = await startProxy(t, [exact, closedTwice, call("Edit", { new_string: "whole" })]);
+  const ask = async () =>
+    (await FORMATS.completions(root, false, { history: [{ role: "user", content: "Go" }], tools })).calls;
+  assert.deepEqual(await ask(), [["Edit", { new_string: "import b\n" }]]);
+  assert.deepEqual(await ask(), [["Edit", { new_string: "whole" }]]);
+});
+
 test("a system message that stands alone is answered", async (t) => {
   const { root, service } = await startProxy(t, ["Hello."]);
   const history = [{ role: "system", content: "Greet me." }];
@@ -345,7 +356,10 @@ test("values get the types of any schema", async (t) => {
     const { calls } = await FORMATS.completions(root, false, { ...QUESTION, tools: [{ name: "tool", schema }] });
     assert.deepEqual(calls, [["tool", expected]]);
   }
-  assert.match(service.requests[0].messages[0].content, /<at> point\n {2}point is \{"x"\?: number, "tags"\?: \[string, …\]/);
+  assert.match(
+    service.requests[0].messages[0].content,
+    /<at> point\n {2}point is \{"x"\?: number, "tags"\?: \[string, …\]/,
+  );
 
   const tools = [
     { name: "think", schema: object({ mood: { enum: ["calm"] } }) },

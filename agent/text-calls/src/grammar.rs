@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::{ToolSet, ToolShape};
 
 impl ToolSet {
-    /// One call of `tool`, with its required arguments in order. `None` if there is no such tool.
+    /// One call of `tool`, with its arguments in the schema's order. `None` if there is no such tool.
     pub fn grammar_for(&self, tool: &str) -> Option<String> {
         self.find(tool).map(ToolShape::grammar)
     }

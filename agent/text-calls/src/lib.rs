@@ -3,7 +3,6 @@
 //! [`ToolSet`] describes tools to a model, and [`Parser`] turns its streamed reply into prose, reasoning and calls.
 
 mod aliases;
-mod attempt;
 mod block;
 mod dialect;
 mod foreign;
@@ -23,8 +22,9 @@ mod sentences;
 mod slip;
 mod stray_marks;
 mod tool_set;
+mod unread_call;
 mod value;
-mod verdict;
+mod whole_reply;
 
 pub use foreign::tag_for;
 pub use parser::Parser;

@@ -9,7 +9,7 @@ use crate::markdown::{self, Markdown, Position};
 use crate::peek::{Lookahead, NeedMore, Peeked};
 use crate::sentences::{announces_example, introduces_example, is_mentioned, opens_quotation};
 use crate::slip::{Slip, continues_earlier_call};
-use crate::verdict::{add_lifted, verdict};
+use crate::whole_reply::{add_lifted, fault_of};
 use crate::{Delta, Ending, Malformed, Reply, ToolSet, markers};
 
 /// How much of a broken call stays in the conversation: enough for the model to see its mistake.
@@ -106,7 +106,7 @@ impl Parser {
         for text in [&mut reply.text, &mut reply.reasoning, &mut reply.transcript] {
             *text = text.trim_start_matches(['\r', '\n']).trim_end().to_owned();
         }
-        reply.malformed = verdict(&reply, ending, &self.tools);
+        reply.malformed = fault_of(&reply, ending, &self.tools);
         if let Some(fault) = &mut reply.malformed {
             let names = reply.calls.drain(..).chain(reply.attempts.iter().flatten().cloned()).map(|call| call.name);
             fault.tools.extend(names);

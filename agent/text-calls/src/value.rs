@@ -72,7 +72,7 @@ impl Argument {
             return Ok(Some(Value::Null));
         }
         let is_exact = match layout {
-            _ if !self.is_file_text() => false,
+            _ if !self.may_be_file_text() => false,
             Layout::OwnLines => false,
             Layout::Either => !raw.starts_with(['\r', '\n']),
             Layout::Exact => true,

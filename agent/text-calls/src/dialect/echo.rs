@@ -14,7 +14,7 @@ impl Echo {
     /// The marks are patterns, and each of `closers` ends both a value and its call.
     pub(super) fn of(tool: &ToolShape, opener: &str, closers: impl IntoIterator<Item = String>) -> Option<Self> {
         // A command may write a file too.
-        let may_hold_marks = |argument: &Argument| argument.is_file_text() || argument.name == "command";
+        let may_hold_marks = |argument: &Argument| argument.may_be_file_text() || argument.name == "command";
         tool.arguments.iter().any(may_hold_marks).then(|| Self {
             tool: tool.name.clone(),
             opener: opener.to_owned(),

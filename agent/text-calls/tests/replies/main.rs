@@ -71,7 +71,7 @@ fn check_prose(reply: &str) {
 }
 
 #[test]
-fn recorded_cases() {
+fn labelled_cases() {
     for case in cases() {
         let reply = case["reply"].as_str().unwrap();
         let expected = &case["expect"];

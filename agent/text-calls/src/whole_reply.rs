@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::literal::{self, Syntax};
-use crate::{Ending, Malformed, Reply, ToolCall, ToolSet, attempt};
+use crate::{Ending, Malformed, Reply, ToolCall, ToolSet, unread_call};
 
 /// Adds the calls that the service extracted from the text: each name, with its arguments.
 pub(crate) fn add_lifted(reply: &mut Reply, lifted: &[(String, String)], tools: &ToolSet) {
@@ -37,7 +37,7 @@ fn is_same(one: &ToolCall, other: &ToolCall) -> bool {
 }
 
 /// Why nothing in the reply may run, if that is so.
-pub(crate) fn verdict(reply: &Reply, ending: Ending, tools: &ToolSet) -> Option<Malformed> {
+pub(crate) fn fault_of(reply: &Reply, ending: Ending, tools: &ToolSet) -> Option<Malformed> {
     if ending == Ending::CutOff {
         return Some(Malformed {
             reason: "The reply was cut off at the length limit. Say less, and write a long file in several steps."
@@ -51,7 +51,7 @@ pub(crate) fn verdict(reply: &Reply, ending: Ending, tools: &ToolSet) -> Option<
     if reply.malformed.is_some() || !reply.calls.is_empty() {
         return reply.malformed.clone();
     }
-    if let Some(tool) = attempt::find(&reply.text, tools) {
+    if let Some(tool) = unread_call::find(&reply.text, tools) {
         return Some(tool.fault(&format!(
             "The {} call is in a code fence or an unknown format, so it did not run. If it was only an example, give \
              your answer again with a sentence after it. If it is meant to run, use no fence.",
