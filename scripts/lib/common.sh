@@ -111,3 +111,12 @@ debian_package() {
     "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=400 -qq install --yes \
       --no-install-recommends "$2" >/dev/null
 }
+
+# offline COMMAND...: runs it with loopback only, where that can be had, so that it meets none of this machine's servers.
+offline() {
+  if debian_package ip iproute2 && unshare --map-root-user --net true 2>/dev/null; then
+    unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh "$@"
+  else
+    "$@"
+  fi
+}

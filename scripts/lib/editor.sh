@@ -24,12 +24,3 @@ package_for_tests() {
   # shellcheck disable=SC2154
   node "$repo/vscode-ext/tools/package.js" "$folder/helve" "$HELVE_VSIX" >/dev/null
 }
-
-# offline COMMAND...: runs it with loopback only, where that can be had, so that it meets none of this machine's servers.
-offline() {
-  if debian_package ip iproute2 && unshare --map-root-user --net true 2>/dev/null; then
-    unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh "$@"
-  else
-    "$@"
-  fi
-}

@@ -119,3 +119,14 @@ add_model() {
   if [ "$(getconf _NPROCESSORS_ONLN)" -le 2 ]; then echo 'PARAMETER num_thread 1' >>"$2/Modelfile"; fi
   private_ollama create "$1" --file "$2/Modelfile" && rm -rf "$2"
 }
+
+# Each of these starts the private Ollama, and gives it the model.
+need_demo_model() {
+  start_ollama || die "The demo model's server could not be set up."
+  ensure_model smollm2-1.7b HuggingFaceTB/SmolLM2-1.7B-Instruct || die "The demo model could not be set up."
+}
+
+need_smollm3() {
+  start_ollama || die "The model's server could not be set up."
+  ensure_smollm3 smollm3 || die "SmolLM3 could not be set up. It needs Python 3 and 15 GB of free disk space."
+}
