@@ -56,7 +56,7 @@ fn run(helve: &Path, workers: usize, latency: Duration) -> Result<Figures> {
     let marking = |index: usize, text: String| {
         let marks = Arc::clone(&marks);
         let process = Arc::clone(&process);
-        Reply::text(text).after(move || {
+        Reply::text(text).on_request(move || {
             _ = marks[index].set((Instant::now(), process.get().and_then(|id| peak_kib(*id)).unwrap_or_default()));
         })
     };

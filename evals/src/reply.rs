@@ -17,7 +17,7 @@ pub struct Reply {
     finish_reason: Option<&'static str>,
     usage: Option<(u64, u64)>,
     stalls: bool,
-    pub(crate) before: Option<Box<dyn FnOnce() + Send>>,
+    pub(crate) on_request: Option<Box<dyn FnOnce() + Send>>,
 }
 
 enum Content {
@@ -37,7 +37,7 @@ impl<T: Into<String>> From<T> for Reply {
 impl Reply {
     pub fn text(text: impl Into<String>) -> Self {
         let content = Content::Text(text.into());
-        Self { content, headers: Vec::new(), finish_reason: Some("stop"), usage: None, stalls: false, before: None }
+        Self { content, headers: Vec::new(), finish_reason: Some("stop"), usage: None, stalls: false, on_request: None }
     }
 
     pub fn raw(status: u16, body: impl Into<String>) -> Self {
@@ -76,8 +76,8 @@ impl Reply {
     }
 
     /// Runs `action` when the request arrives, as the user might act while a model thinks.
-    pub fn after(self, action: impl FnOnce() + Send + 'static) -> Self {
-        Self { before: Some(Box::new(action)), ..self }
+    pub fn on_request(self, action: impl FnOnce() + Send + 'static) -> Self {
+        Self { on_request: Some(Box::new(action)), ..self }
     }
 
     pub(crate) fn respond(self, path: &str) -> Response {

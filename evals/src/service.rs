@@ -175,7 +175,7 @@ async fn answer(State(script): State<Arc<Mutex<Script>>>, uri: Uri, headers: Hea
     if !latency.is_zero() {
         tokio::time::sleep(latency).await;
     }
-    if let Some(action) = reply.before.take() {
+    if let Some(action) = reply.on_request.take() {
         action();
     }
     reply.respond(&path)

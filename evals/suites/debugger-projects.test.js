@@ -56,6 +56,19 @@ test("a line in an installed library is reached, and hidden frames are told of",
   await says("get_stack_trace", {}, /Hidden: 1 frame in libraries, the innermost at site-packages.each.py:3/);
 });
 
+test("a module keeps its own words beside `args`, and Go's automatic mode stops at a failing test", async (t) => {
+  const automatic = { name: "Go", type: "go", request: "launch", mode: "auto", program: "${file}" };
+  const files = {
+    "words.py": "import sys\nprint(sys.argv[1:])\n",
+    "go.mod": "module sums\ngo 1.21\n",
+    "sums_test.go": 'package sums\nimport "testing"\nfunc TestSum(t *testing.T) {\n\tt.Error("wrong")\n}\n',
+    ".vscode/launch.json": JSON.stringify({ configurations: [automatic] }),
+  };
+  const { says } = await debugging(t, { files });
+  await says("start_debug_session", { program: "-m words own", args: ["added"] }, /\['own', 'added'\]/);
+  await says("start_debug_session", { configuration: "Go", program: "sums_test.go" }, /^Stopped.* at sums_test.go:4/);
+});
+
 /** Line 5 is in a loop that adds to `seen`. */
 const growing = {
   "grow.py":

@@ -113,6 +113,7 @@ test("a fast crash does not hang the start, and a breakpoint that never binds sa
     "broken.js": "function (",
     "broken.go": "package main\nfunc main() { nope() }\n",
     "exits.py": "raise SystemExit(3)",
+    "rows.py": "class SkippedRowError(Exception): pass\nraise SkippedRowError()\n",
     "top.mjs": "const order = { id: 7 };\ntry { JSON.parse('{'); } catch {}\norder.lines.length;\n",
     "crash.c": "int main(void) {\n  int *nowhere = 0;\n  return *nowhere;\n}\n",
     "panic.go": "package main\nfunc main() {\n\tlist, i := []int{1}, 2\n\tprintln(list[i])\n}\n",
@@ -121,6 +122,7 @@ test("a fast crash does not hang the start, and a breakpoint that never binds sa
   await says("start_debug_session", { program: "broken.py" }, /SyntaxError/);
   await refuses("start_debug_session", { program: "broken.go" }, /undefined: nope/);
   await says("start_debug_session", { program: "exits.py" }, /^Exited with status 3/);
+  await says("start_debug_session", { program: "rows.py" }, /exception at rows.py:2/);
   await says("start_debug_session", { program: "top.mjs" }, /exception at top.mjs:3.*\nTypeError/, /order = \{id: 7\}/);
   await says("start_debug_session", { program: "panic.go" }, /exception at panic.go:4/, /index out of range/);
   run("cc -g crash.c -o crash");

@@ -37,7 +37,7 @@ export function bugs(files = {}) {
   };
 }
 
-export async function debugging(t, { files, flags = ["--elicit"], env, answer = "accept" } = {}) {
+export async function debugging(t, { files, flags = ["--elicit"], env } = {}) {
   const project = bugs(files);
   const transport = new StdioClientTransport({
     command: binary,
@@ -49,7 +49,7 @@ export async function debugging(t, { files, flags = ["--elicit"], env, answer = 
   const asked = [];
   client.setRequestHandler(
     "elicitation/create",
-    ({ params }) => asked.push(params.message) && { action: answer, content: {} },
+    ({ params }) => asked.push(params.message) && { action: "accept", content: {} },
   );
   await client.connect(transport);
   t.after(async () => {

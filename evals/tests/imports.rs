@@ -137,8 +137,8 @@ fn reaches<'a>(graph: &'a Graph, from: &'a Segments, to: &Segments, seen: &mut B
 #[test]
 fn no_modules_import_each_other_in_a_circle() {
     let repository = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    let wings = ["agent", "mcp-server", "evals"].map(|wing| fs::read_dir(repository.join(wing)).unwrap());
-    let folders = wings.into_iter().flatten().map(|entry| entry.unwrap().path()).chain([repository.join("evals")]);
+    let parents = ["agent", "mcp-server", "evals"].map(|wing| fs::read_dir(repository.join(wing)).unwrap());
+    let folders = parents.into_iter().flatten().map(|entry| entry.unwrap().path()).chain([repository.join("evals")]);
     let mut found = Vec::new();
     for folder in folders.filter(|folder| folder.join("Cargo.toml").exists()) {
         let mut modules = Crate::default();

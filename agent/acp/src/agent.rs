@@ -18,12 +18,11 @@ use helve_conversation::{Action, History, HistoryError, Journal, Request, Summar
 use helve_host::{AgentEnvironment, Host};
 use helve_session::{Command, Finished};
 use parking_lot::Mutex;
-use serde::Deserialize;
 
 use crate::chat::{Chat, OpenChat, View};
 use crate::client::{Client, Peer};
-use crate::hub::{Hub, Storage};
-use crate::protocol::{CallResult, ChatCommand, Leave, NewSessionMeta, Nothing, ReadResult, RunCommand};
+use crate::hub::Hub;
+use crate::protocol::{CallResult, ChatCommand, Leave, Nothing, ReadResult, RunCommand};
 use crate::standard::{self, StandardView};
 use crate::window::Window;
 use crate::{handover, prompt, servers};
@@ -74,14 +73,7 @@ impl Agent {
     pub(crate) async fn new_session(&self, client: &Client, request: NewSessionRequest) -> Result<NewSessionResponse> {
         let host = self.host_for(request.cwd, request.additional_directories)?;
         let host = host.with_servers(servers::definitions(request.mcp_servers));
-        let journal = match self.hub.storage() {
-            Storage::Workspace => host.new_journal(),
-            Storage::Temporary(history) => Journal::create(history, None),
-            Storage::Memory => {
-                let meta = request.meta.as_ref().and_then(|meta| meta.get("helve")).map(NewSessionMeta::deserialize);
-                Journal::in_memory(meta.transpose()?.unwrap_or_default().earlier)
-            }
-        };
+        let journal = self.hub.new_journal(&host);
         let chat = self.hub.start_chat(host, journal, self.window().is_some());
         Ok(NewSessionResponse::new(chat.id.clone()).config_options(self.join(client, chat).await))
     }
@@ -101,7 +93,7 @@ impl Agent {
         } else {
             self.close(id).await;
         }
-        let history = if let Storage::Temporary(history) = self.hub.storage() { history } else { host.history() };
+        let history = self.hub.history(&host);
         let open = || async {
             let start = |journal| self.hub.start_chat(host.clone(), journal, self.window().is_some());
             self.hub.chats.find(id).map_or_else(|| Journal::reopen(history.clone(), id).map(start), Ok)
@@ -226,7 +218,7 @@ impl Agent {
         let _ = self.with_chat(id, |chat| chat.viewer.command(Command::Stop));
     }
 
-    /// A window asks for them when it needs them.
+    /// Sends the slash commands to a standard client. A window asks for them when it needs them.
     pub(crate) fn send_commands(&self, client: &Client, id: &str) {
         if self.window().is_none() {
             let _ = self.with_chat(id, |chat| standard::send_commands(client, id, chat.open.environment.host()));
@@ -280,7 +272,7 @@ impl Agent {
         Box::new(StandardView::new(client.clone(), &chat.id, &capabilities, Arc::clone(&chat.environment)))
     }
 
-    /// Otherwise its workspace is the process's.
+    /// Whether the client chooses each session's folders. If not, it gets the process's workspace.
     fn names_folders(&self) -> bool {
         self.window().is_none() && !self.peer.is_guest && !self.hub.launch.are_roots_given
     }

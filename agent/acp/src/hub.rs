@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use helve_conversation::{History, Journal};
+use helve_gate::Observer;
 use helve_host::config::ServeConfig;
 use helve_host::{AgentEnvironment, AgentOptions, Host, variable};
 use helve_server::{Address, Connection, Devices, Server};
@@ -18,7 +19,7 @@ use parking_lot::Mutex;
 use self::mcp::Mcp;
 use self::windows::Windows;
 use crate::chat::OpenChat;
-use crate::protocol::{Access, Invited, McpState, StartMcp};
+use crate::protocol::{Access, Invited, McpAddress, McpState, StartMcp};
 
 /// What the command line has decided.
 pub struct Launch {
@@ -30,24 +31,22 @@ pub struct Launch {
     pub saves_model: bool,
 }
 
-/// Where conversations are kept.
-#[derive(Clone, Default)]
-pub(crate) enum Storage {
-    #[default]
-    Workspace,
-    Temporary(History),
-    Memory,
+/// What the editor has configured.
+#[derive(Clone)]
+pub(crate) struct EditorTerms {
+    pub(crate) access: Access,
+    /// Where conversations are kept while no folder is open. Without it, they are not saved then.
+    pub(crate) temporary_history: Option<History>,
 }
 
 pub struct Hub {
     pub(crate) launch: Launch,
     pub chats: Chats<AgentEnvironment>,
-    /// Those of MCP clients' calls, which belong to no chat.
+    /// Approvals for MCP clients' calls, which belong to no chat.
     pub client_approvals: Arc<Approvals>,
     pub(crate) windows: Arc<Windows>,
     pub(crate) mcp: Mcp,
-    /// As the editor has configured them.
-    pub(crate) terms: Mutex<(Access, Storage)>,
+    pub(crate) terms: Mutex<EditorTerms>,
     /// One for each set of folders that an editor names, so that its sessions share a gate.
     pub(crate) hosts: Mutex<HashMap<Vec<PathBuf>, Host>>,
     server: tokio::sync::Mutex<Option<Server>>,
@@ -65,7 +64,7 @@ impl Hub {
             chats: Chats::default(),
             client_approvals,
             windows,
-            terms: Mutex::new((Access::Trusted, Storage::Workspace)),
+            terms: Mutex::new(EditorTerms { access: Access::Trusted, temporary_history: None }),
             hosts: Mutex::default(),
             server: tokio::sync::Mutex::default(),
             on_guest,
@@ -76,13 +75,21 @@ impl Hub {
         &self.launch.host
     }
 
-    pub(crate) fn storage(&self) -> Storage {
-        self.terms.lock().1.clone()
+    pub(crate) fn new_journal(&self, host: &Host) -> Journal {
+        match self.terms.lock().clone() {
+            EditorTerms { temporary_history: Some(history), .. } => Journal::create(history, None),
+            EditorTerms { access: Access::NoFolder, .. } => Journal::in_memory(),
+            _ => host.new_journal(),
+        }
     }
 
-    pub(crate) fn start_chat(&self, host: Host, journal: Journal, has_context_meter: bool) -> Arc<OpenChat> {
+    pub(crate) fn history(&self, host: &Host) -> History {
+        self.terms.lock().temporary_history.clone().unwrap_or_else(|| host.history())
+    }
+
+    pub(crate) fn start_chat(&self, host: Host, journal: Journal, omits_context_warning: bool) -> Arc<OpenChat> {
         let agent = Some(journal.agent().to_owned());
-        let options = AgentOptions { agent, has_context_meter, ..self.launch.options.clone() };
+        let options = AgentOptions { agent, omits_context_warning, ..self.launch.options.clone() };
         self.chats.start(AgentEnvironment::new(host, options), journal)
     }
 
@@ -136,6 +143,26 @@ impl Hub {
     pub async fn start_mcp_if_set(&self) -> Result<Option<String>> {
         let McpState { endpoint } = self.mcp.start(StartMcp { last: None, is_automatic: true }).await?;
         Ok(endpoint.map(|endpoint| endpoint.url))
+    }
+
+    /// Starts the MCP endpoint, unless it runs and no `port` is given. Returns its address, and its port if the
+    /// settings name another.
+    pub async fn start_mcp(&self, port: Option<u16>) -> Result<(String, Option<u16>)> {
+        let McpAddress { url, ports, .. } = self.mcp.serve(port, None).await?;
+        Ok((url, (ports.used != ports.wanted).then_some(ports.used)))
+    }
+
+    pub async fn stop_mcp(&self) {
+        self.mcp.stop().await;
+    }
+
+    pub fn mcp_port(&self) -> Option<u16> {
+        self.mcp.port()
+    }
+
+    /// For a front end in this process. It is told of MCP clients' calls, as the windows are.
+    pub fn observe_mcp(&self, observer: Arc<dyn Observer>) {
+        self.windows.own.get_or_init(|| observer);
     }
 
     /// Waits until every conversation is saved.

@@ -12,7 +12,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 
-pub(crate) use self::chat::{CallResult, ChatCommand, ChatUpdate, Events, NewSessionMeta, ReadResult, RunCommand};
+pub(crate) use self::chat::{CallResult, ChatCommand, ChatUpdate, Events, ReadResult, RunCommand};
 pub(crate) use self::editor::{
     AfterWrite, Answer, Approve, BeforeWrite, Buffer, DebugEvent, DebugRequest, DebugResponse, NewErrors, Unwritten,
 };
@@ -122,7 +122,6 @@ struct Protocol {
     agent_notifications: AgentNotifications,
     editor_requests: EditorRequests,
     editor_notifications: EditorNotifications,
-    new_session_meta: NewSessionMeta,
 }
 
 pub fn extension_schema() -> Schema {

@@ -23,7 +23,7 @@ use helve_session::{Approval, Snapshot, Update};
 use helve_wording::keep_end;
 use serde_json::{Value, json};
 
-pub(crate) use self::options::{DEFAULT, EFFORT, MODEL, config_options, set_option};
+pub(crate) use self::options::{EFFORT, MODEL, config_options, set_option};
 use self::permission::{Asker, diff_of};
 use crate::chat::View;
 use crate::client::Client;
@@ -202,7 +202,7 @@ impl View for StandardView {
 }
 
 pub(crate) fn send_commands(client: &Client, id: &str, host: &Host) {
-    let commands = host.slash_commands(&host.config(&drop).unwrap_or_default()).into_iter();
+    let commands = host.slash_commands(&host.config_or_default()).into_iter();
     let commands = commands.map(|SlashCommand { name, description, hint, .. }| {
         // An editor sends a command that takes no input as soon as it is picked.
         let input = hint.map(|hint| AvailableCommandInput::Unstructured(UnstructuredCommandInput::new(hint)));

@@ -23,7 +23,7 @@ use self::debug::DebugBridge;
 use self::views::{EventView, TranscriptView};
 use crate::chat::{OpenChat, View};
 use crate::client::{Client, Peer};
-use crate::hub::{Hub, Storage};
+use crate::hub::{EditorTerms, Hub};
 use crate::protocol::{
     About, Access, Background, Commands, Configure, Files, FindFiles, KeptGrants, ListGrants, LiveChat, LiveChats,
     Nothing, Revoke, StopCommand,
@@ -54,7 +54,7 @@ impl Window {
         }
         let mut watchers = JoinSet::new();
         let watcher = client.clone();
-        watchers.spawn(hub.host().gate_without_settings().background_commands().clone().follow(move |mut commands| {
+        watchers.spawn(hub.host().background_commands().clone().follow(move |mut commands| {
             for running in &mut commands {
                 running.command = printable(&running.command).into_owned();
             }
@@ -101,12 +101,9 @@ impl Window {
         };
         let keys = keys.into_iter().filter_map(|(provider, key)| Some((provider, Secret::new(&key)?))).collect();
         self.host().set_overlay(Overlay { settings, keys, key_addresses, read_only, ..Overlay::default() });
-        let storage = match (access, temporary_folder) {
-            (Access::NoFolder, Some(folder)) => Storage::Temporary(History::at(&folder)),
-            (Access::NoFolder, None) => Storage::Memory,
-            _ => Storage::Workspace,
-        };
-        *self.hub.terms.lock() = (access, storage);
+        let temporary_history =
+            temporary_folder.filter(|_| access == Access::NoFolder).map(|folder| History::at(&folder));
+        *self.hub.terms.lock() = EditorTerms { access, temporary_history };
         self.hub.announce_options(true);
     }
 
@@ -123,7 +120,7 @@ impl Window {
         let mcp_url = self.hub.mcp.url().await;
         About {
             roots: self.host().workspace().roots().map(Into::into).collect(),
-            access: self.hub.terms.lock().0,
+            access: self.hub.terms.lock().access,
             settings_file: self.host().home.config_file(),
             mcp_url,
         }
@@ -152,7 +149,7 @@ impl Window {
     }
 
     pub(crate) fn list_grants(&self, ListGrants { session_id }: &ListGrants) -> Result<KeptGrants> {
-        let mut grants = self.host().gate_without_settings().grants().list(session_id.as_deref())?;
+        let mut grants = self.host().grants().list(session_id.as_deref())?;
         for grant in &mut grants {
             grant.what = printable(&grant.what).into_owned();
         }
@@ -160,12 +157,12 @@ impl Window {
     }
 
     pub(crate) fn revoke(&self, Revoke { session_id, id }: Revoke) -> Result<KeptGrants> {
-        self.host().gate_without_settings().grants().revoke(session_id.as_deref(), &id)?;
+        self.host().grants().revoke(session_id.as_deref(), &id)?;
         self.list_grants(&ListGrants { session_id })
     }
 
     pub(crate) async fn stop_command(&self, StopCommand { id }: StopCommand) -> Nothing {
-        if let Ok(command) = self.host().gate_without_settings().background_commands().find(id) {
+        if let Ok(command) = self.host().background_commands().find(id) {
             command.stop().await;
         }
         Nothing {}

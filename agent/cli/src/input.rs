@@ -44,6 +44,12 @@ pub(crate) async fn read_piped() -> Result<Option<String>> {
     Ok(Some(text??).filter(|text| !text.trim().is_empty()))
 }
 
+/// Typed without an echo after `prompt`, or else piped in. It is read on another thread, so that signals are noticed.
+pub(crate) async fn read_secret(prompt: String) -> Result<String> {
+    let read = || if io::stdin().is_terminal() { Ok(rpassword::prompt_password(prompt)?) } else { read_stdin() };
+    tokio::task::spawn_blocking(read).await?
+}
+
 /// The argument itself, or stdin if it is `-`.
 pub(crate) fn argument_or_stdin(argument: String) -> Result<String> {
     if argument == "-" { read_stdin() } else { Ok(argument) }

@@ -33,6 +33,7 @@ fn main() -> ExitCode {
             let result = runtime.block_on(dispatch(cli));
             // Abandoned reads, of files or of the terminal, must not hold up the exit.
             runtime.shutdown_background();
+            helve_client::wait_for_servers_to_end();
             result
         });
     result.unwrap_or_else(|error| Exit::report(&error)).into()

@@ -4,7 +4,6 @@ pub(crate) mod approver;
 pub(crate) mod first_run;
 pub(crate) mod goal_view;
 pub(crate) mod rows;
-pub(crate) mod signals;
 mod spinner;
 pub(crate) mod turn_view;
 

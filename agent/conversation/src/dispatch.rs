@@ -76,7 +76,9 @@ async fn route(
         Action::Rewind(what) => restore::rewind(&settings, state, io, what).await,
         Action::Compact(focus) => {
             let agent = settings.agents.primary(&settings.agent).map_err(Halt::failed)?;
-            summary::compact(&*role::primary_model(agent, &**environment, io).await?, state, io, focus, totals).await
+            let model = role::primary_model(agent, &**environment, io).await?;
+            let focus = settings.gate.policy().tokens.hidden_in(focus.clone());
+            summary::compact(&model, state, io, &focus, settings.limits.reasoning_limit, totals).await
         }
         Action::Permissions(words) => oversight::permissions(&settings.gate, io.events.conversation(), words),
         Action::Background(words) => oversight::background(&settings.gate, words).await,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use helve_gate::{Allowed, Arguments, Gate, ToolSpec};
+use helve_gate::{Allowed, Arguments, Gate, ToolSpec, arguments_of};
 use helve_providers::{Effort, Model, Notify};
 
 use crate::{Agent, Agents, Halt};
@@ -91,9 +91,8 @@ impl Check {
         after an ordinary turn with edits, on a terminal or in the editor. Or put it in your own settings.";
 
     /// The arguments with which `run_command` runs a check.
-    pub fn arguments(command: &str) -> Arguments {
-        let arguments = [("command", command.into()), ("timeout_seconds", Self::TIME_LIMIT_SECONDS.into())];
-        arguments.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    pub fn arguments(command: &str, seconds: u64) -> Arguments {
+        arguments_of([("command", command.into()), ("timeout_seconds", seconds.into())])
     }
 }
 

@@ -14,7 +14,7 @@ const EXAMPLES: &str = include_str!("prompt/examples.txt");
 const SMALL_EXAMPLES: &str = include_str!("prompt/small_examples.txt");
 const SKILL_EXAMPLE: &str = include_str!("prompt/skill_example.txt");
 
-pub(crate) fn standard() -> Vec<Message> {
+fn standard() -> Vec<Message> {
     turns_of(EXAMPLES).collect()
 }
 

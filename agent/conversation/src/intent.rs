@@ -63,6 +63,10 @@ impl Intent {
             _ if name == slash::INIT && skills.find(name).is_none() => {
                 Self::Reworded(format!("{}\n{rest}", include_str!("prompt/init.txt")))
             }
+            _ if slash::is_built_in(name) => {
+                io.events.warn(format!("/{name} takes no words, so the message goes to the model as it is."));
+                Self::Plain
+            }
             _ if skills.find(name).is_none() => {
                 let names: Vec<String> = slash_commands(skills).into_iter().map(|command| command.name).collect();
                 let unknown = format!("There is no command or skill /{name}. There are: /{}.", names.join(", /"));

@@ -78,10 +78,8 @@ impl Memory {
     pub(crate) fn progress(&self) -> impl Iterator<Item = String> {
         let files: BTreeSet<&str> =
             self.changed_files.iter().flat_map(|(_, files)| files).map(String::as_str).collect();
-        let named: Vec<&str> = files.iter().take(MAX_CHANGED_FILES_NAMED).copied().collect();
-        let more =
-            if files.len() > named.len() { format!(" and {} more", files.len() - named.len()) } else { String::new() };
-        let changed = (!files.is_empty()).then(|| format!("[You have changed: {}{more}]", named.join(", ")));
+        let named = helve_wording::listed(&files, MAX_CHANGED_FILES_NAMED);
+        let changed = (!files.is_empty()).then(|| format!("[You have changed: {named}]"));
         let lines: Vec<String> = self.todos.iter().map(ToString::to_string).collect();
         changed.into_iter().chain((!lines.is_empty()).then(|| format!("[Your todo list:]\n{}", lines.join("\n"))))
     }

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_gate::{Arguments, AskedFor, Caller, Tool};
-use helve_text_calls::render_result;
+use helve_gate::{AskedFor, Caller, Tool, arguments_of};
 use helve_tools::RunCommand;
 use helve_workspace::TurnId;
 
@@ -30,8 +29,7 @@ pub(crate) async fn run(
         return Err(Halt::failed("Put a command after the !, such as !git status."));
     }
     let turn = TurnId::fresh();
-    let mut content = format!("I ran this command myself:\n{command}");
-    settings.gate.policy().tokens.hide(&mut content);
+    let content = settings.gate.policy().tokens.hidden_in(format!("I ran this command myself:\n{command}"));
     let (images, mentions) = Default::default();
     state.record(Record::User {
         turn: turn.clone(),
@@ -44,30 +42,21 @@ pub(crate) async fn run(
     totals.is_recorded = true;
     io.events.emit(EventKind::MessageKept { number: state.messages().count(), turn: turn.clone() });
 
-    let arguments =
-        [("command", command.into()), ("timeout_seconds", SECONDS.into()), ("outside_sandbox", true.into())];
-    let arguments: Arguments = arguments.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+    let arguments = arguments_of([
+        ("command", command.into()),
+        ("timeout_seconds", SECONDS.into()),
+        ("outside_sandbox", true.into()),
+    ]);
     let spec = settings.gate.registry().spec(RunCommand::NAME).ok();
     let shown = ShownCall::start(&io.events, RunCommand::NAME, spec.as_deref(), command, &arguments);
     let caller = Caller {
         approver: Some(Arc::new(AskedFor)),
-        observer: Some(Arc::clone(&shown) as _),
         result_room: Some(RESULT_BYTES),
         turn: Some(turn),
         ..io.caller(settings)
     };
-    let outcome = settings.gate.call(caller, RunCommand::NAME, arguments, &io.stop).await;
+    let outcome = shown.run(&settings.gate, caller, RunCommand::NAME, arguments, &io.stop).await;
     totals.add_command(&outcome, state);
-    state.record(Record::Result {
-        tool: RunCommand::NAME.to_owned(),
-        subject: command.to_owned(),
-        call: String::new(),
-        status: outcome.status,
-        summary: outcome.output.summary.clone(),
-        content: render_result(&outcome.output.text).into(),
-        is_auto_approved: false,
-        images: Vec::new(),
-    });
-    shown.end(&outcome);
+    state.record(Record::own_result(RunCommand::NAME, command, &outcome, &outcome.output.text));
     if io.stop.is_cancelled() { Err(Halt::interrupted()) } else { Ok(String::new()) }
 }

@@ -85,7 +85,7 @@ async fn plan(
                 break (format!("Approved as edited:\n\n{edited}"), format!("{approval}\n\n{edited}"));
             }
             Decision::Reject(wish) if !wish.trim().is_empty() => {
-                cx.state.users_words(&wish, &format!("Give the whole plan again, changed so: {wish}"));
+                cx.state.users_words(&wish, &cx.without_keys(format!("Give the whole plan again, changed so: {wish}")));
             }
             _ => {
                 let message = "The plan was not carried out. To have that done, ask the build agent.".to_owned();
@@ -95,7 +95,7 @@ async fn plan(
         }
     };
     // Recorded first, so that the user's edits are kept even if Build cannot start.
-    cx.state.users_words(&shown, &approval);
+    cx.state.users_words(&shown, &cx.without_keys(approval));
     let build = cx.settings.agents.primary(BUILD).map_err(Halt::failed)?;
     cx.role = Role::primary(build, &cx.settings, &*cx.shared.environment, cx.io).await?;
     opening::take_over(cx).await;

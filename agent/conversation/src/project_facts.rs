@@ -51,7 +51,7 @@ fn top_level(root: &ConfinedPath) -> Vec<String> {
 }
 
 async fn git(gate: &Gate) -> Option<String> {
-    gate.workspace().first_root().ancestors().find(|folder| folder.join(".git").exists())?;
+    helve_workspace::repository_of(gate.workspace().first_root())?;
     let branch = timeout(GIT_TIME, run_git(gate, &["symbolic-ref", "--short", "--quiet", "HEAD"]));
     let (branch, is_clean) = tokio::join!(branch, timeout(GIT_TIME, is_clean(gate)));
     let branch = match branch.ok()??.trim() {

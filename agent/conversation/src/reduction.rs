@@ -23,7 +23,7 @@ const LEAST_SAVING: u64 = 40;
 /// Even a result that is cut must be able to say what went wrong.
 const LEAST_RESULT_CHARS: usize = 300;
 const LEAST_SUMMARY_CHARS: u64 = 200;
-/// All that stays must be sent again with no cache, so a large window keeps no more than a job needs at hand.
+/// What stays is sent again uncached, so even a large window is cut down to this.
 const MAX_TARGET_TOKENS: u64 = 24_000;
 
 /// Sizes of all items together, in characters.

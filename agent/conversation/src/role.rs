@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use helve_gate::{Gate, LOADING_GROUP, Policy, TODOS_GROUP, Tool, ToolSpec, WEB_GROUP, WORKFLOW_GROUP};
-use helve_providers::{Effort, Model};
+use helve_providers::{Effort, Model, ModelProfile};
 use helve_text_calls::ToolSet;
 use helve_tools::Delegate;
 
@@ -111,6 +111,10 @@ impl Role {
             supervisor: None,
             depth,
         })
+    }
+
+    pub(crate) fn is_small(&self) -> bool {
+        self.model.profile() == ModelProfile::Small
     }
 
     pub(crate) fn is_subagent(&self) -> bool {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use helve_gate::{Arguments, Observer, Outcome, ToolKind, ToolSpec};
+use helve_gate::{Arguments, Caller, Gate, Observer, Outcome, ToolKind, ToolSpec};
+use tokio_util::sync::CancellationToken;
 
 use crate::events::Events;
 use crate::{ChangeSize, EventKind};
@@ -45,6 +46,21 @@ impl ShownCall {
         let number = events.next_call_number();
         events.emit(call_started(number, tool, spec, subject.to_owned(), arguments.clone()));
         Arc::new(Self { events: events.clone(), number })
+    }
+
+    /// Makes the call, and shows its output and its end.
+    pub(crate) async fn run(
+        self: Arc<Self>,
+        gate: &Gate,
+        caller: Caller,
+        tool: &str,
+        arguments: Arguments,
+        stop: &CancellationToken,
+    ) -> Outcome {
+        let caller = Caller { observer: Some(Arc::clone(&self) as _), ..caller };
+        let outcome = gate.call(caller, tool, arguments, stop).await;
+        self.end(&outcome);
+        outcome
     }
 
     pub(crate) fn end(&self, outcome: &Outcome) {

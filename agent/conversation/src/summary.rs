@@ -27,6 +27,7 @@ pub(crate) async fn compact(
     state: &mut State,
     io: &TurnIo,
     focus: &str,
+    reasoning_limit: u64,
     totals: &mut TurnTotals,
 ) -> Result<String, Halt> {
     let transcript = as_text(state.memory.items.list());
@@ -34,7 +35,8 @@ pub(crate) async fn compact(
         return Ok("There is nothing to compact yet.".to_owned());
     }
     let window = model.context_size();
-    let mut summariser = Summariser { focus: Some(focus), ..Summariser::new(model, io, summary_chars(window)) };
+    let mut summariser =
+        Summariser { focus: Some(focus), ..Summariser::new(model, io, summary_chars(window), reasoning_limit) };
     let summary = summariser.summarise(&transcript).await;
     totals.tokens += summariser.tokens;
     let summary = summary?.ok_or_else(|| {
@@ -57,6 +59,8 @@ pub(crate) struct Summariser<'a> {
     model: &'a Model,
     io: &'a TurnIo,
     max_bytes: usize,
+    /// In tokens, for each request. 0 is no limit.
+    reasoning_limit: u64,
     /// Present if the user asked for the summary. They are then told of its progress.
     focus: Option<&'a str>,
     /// What it has spent.
@@ -65,9 +69,9 @@ pub(crate) struct Summariser<'a> {
 
 impl<'a> Summariser<'a> {
     /// `length` is the most characters of the summary with its heading.
-    pub(crate) fn new(model: &'a Model, io: &'a TurnIo, length: u64) -> Self {
+    pub(crate) fn new(model: &'a Model, io: &'a TurnIo, length: u64, reasoning_limit: u64) -> Self {
         let max_bytes = usize::try_from(length).unwrap_or(usize::MAX).saturating_sub(HEADING.len());
-        Self { model, io, max_bytes, focus: None, tokens: 0 }
+        Self { model, io, max_bytes, reasoning_limit, focus: None, tokens: 0 }
     }
 
     /// A job must not end because its model cannot summarise. The end of the conversation then stands in.
@@ -95,7 +99,8 @@ impl<'a> Summariser<'a> {
             }
             let request = self.request_for(&summary, piece);
             let tokens = request.len() as u64 / CHARS_PER_TOKEN;
-            summary = match self.io.unless_stopped(async { Ok::<_, Halt>(self.ask(request).await) }).await? {
+            let io = self.io;
+            summary = match io.unless_stopped(async { Ok::<_, Halt>(self.ask(request).await) }).await? {
                 Ok(Some(reply)) => reply,
                 Err(error) if (error.is_overflow() || error.is_too_large()) && overflows < MAX_OVERFLOWS => {
                     overflows += 1;
@@ -122,24 +127,37 @@ impl<'a> Summariser<'a> {
         )
     }
 
-    async fn ask(&self, request: String) -> Result<Option<String>, ProviderError> {
+    async fn ask(&mut self, request: String) -> Result<Option<String>, ProviderError> {
         let messages = [Message::new(Role::System, INSTRUCTIONS), Message::new(Role::User, request)];
-        let mut stream =
-            self.model.ask(&messages, Sampling::default(), &|notice| self.io.events.pass_on(notice)).await?;
+        let io = self.io;
+        let mut stream = self.model.ask(&messages, Sampling::default(), &|notice| io.events.pass_on(notice)).await?;
         let mut text = String::new();
+        let (earlier_tokens, mut reasoning_bytes) = (self.tokens, 0);
         // A small model may never stop. The margin is for reasoning that comes as text.
         while text.len() < 8 * self.max_bytes {
             match stream.next().await? {
                 Chunk::Text(more) => text.push_str(&more),
+                Chunk::Reasoning(more) => {
+                    reasoning_bytes += more.len() as u64;
+                    self.tokens = earlier_tokens + reasoning_bytes / CHARS_PER_TOKEN;
+                    if self.reasoning_limit > 0 && reasoning_bytes / CHARS_PER_TOKEN > self.reasoning_limit {
+                        return Ok(None);
+                    }
+                }
                 Chunk::End(Finish::Complete | Finish::WithCall | Finish::Unknown(_), _) => break,
                 Chunk::End(..) => return Ok(None),
-                Chunk::Reasoning(_) | Chunk::Lifted { .. } => {}
+                Chunk::Lifted { .. } => {}
             }
         }
-        let summary = Parser::parse(Arc::default(), &text, Ending::Complete).transcript;
+        let summary = answer_in(&text);
         let summary = helve_providers::unescape_marks(&summary);
         Ok((!summary.is_empty()).then(|| summary[..summary.floor_char_boundary(self.max_bytes)].to_owned()))
     }
+}
+
+/// A reply without the reasoning that came as part of its text.
+pub(crate) fn answer_in(reply: &str) -> String {
+    Parser::parse(Arc::default(), reply, Ending::Complete).transcript
 }
 
 fn as_text(items: &[Item]) -> String {

@@ -93,6 +93,8 @@ impl<'t, 'a> Turn<'t, 'a> {
                 self.requests.send(self.cx, step, self.coach.take_grammar().as_deref()).await?;
             if has_made_room {
                 self.calls.allow_repeats();
+                // A summary may have replaced those that the model was given.
+                self.instructions = FolderInstructions::default();
             }
             match response {
                 Response::MissingTool { name, outcome } => self.calls.end_step_without(self.cx, &name, &outcome)?,
@@ -146,8 +148,12 @@ impl<'t, 'a> Turn<'t, 'a> {
     }
 
     async fn run_calls(&mut self, mut calls: Vec<ToolCall>, attempts: Vec<Attempt>) -> Result<Vec<FinishedCall>, Halt> {
+        let count = calls.len() + attempts.len();
         for call in &mut calls {
-            small_model::dictation::restore(self.cx, call).await?;
+            if let Err(halt) = small_model::dictation::use_exact_text(self.cx, call).await {
+                (0..count).for_each(|_| self.cx.state.record(Record::call_never_run()));
+                return Err(halt);
+            }
         }
         let finished = self.calls.run(self.cx, calls.into_iter().map(Ok).chain(attempts).collect()).await?;
         for call in &finished {

@@ -15,16 +15,6 @@ const PROJECT_FOLDER: &str = ".helve/agents";
 const MAX_FILES: usize = 500;
 /// Collections sort their agents into folders.
 const MAX_DEPTH: usize = 3;
-/// Below the home folder. Each holds only sources: none has a login or a setting in it.
-const DEPENDENCY_FOLDERS: [&str; 7] = [
-    ".cargo/registry/src",
-    ".cargo/git/checkouts",
-    "go/pkg/mod",
-    ".m2/repository",
-    ".nuget/packages",
-    ".pub-cache/hosted",
-    ".gem/ruby",
-];
 
 impl Host {
     /// One with a mistake is left out, with a warning.
@@ -61,18 +51,12 @@ impl Host {
     }
 }
 
-pub(crate) fn dependency_folders() -> Vec<PathBuf> {
-    let Some(home) = std::env::home_dir() else { return Vec::new() };
-    let folders = DEPENDENCY_FOLDERS.iter().map(|folder| home.join(folder));
-    folders.filter(|folder| folder.is_dir()).map(|folder| real_path(&folder)).collect()
-}
-
 struct Found<'a> {
     agents: Agents,
     gate: Gate,
     config: &'a Config,
     notify: Notify<'a>,
-    /// The files that have each. A collection has the same in all of its files.
+    /// By unknown field, the files that have it. A collection has the same in all of its files.
     unknown_fields: BTreeMap<String, Vec<PathBuf>>,
 }
 

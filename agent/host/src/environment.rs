@@ -70,7 +70,7 @@ impl Environment for AgentEnvironment {
             gate: self.host.gate_under(&config),
             agents: self.host.agents(&config, notify),
             agent: options.agent().to_owned(),
-            dependency_folders: crate::agents::dependency_folders(),
+            dependency_folders: crate::dependency_folders::dependency_folders(),
             limits: options.limits(&config),
             allowed: options.allowed(&config),
             chosen_effort: options.effort,
@@ -81,7 +81,7 @@ impl Environment for AgentEnvironment {
     }
 
     fn allowed(&self) -> Allowed {
-        self.options().allowed(&self.host.config(&drop).unwrap_or_default())
+        self.options().allowed(&self.host.config_or_default())
     }
 
     fn is_attended(&self) -> bool {

@@ -12,7 +12,7 @@ use helve_browser::Browser;
 use helve_client::{Definition, Servers};
 use helve_conversation::{History, Journal, SlashCommand, slash_commands};
 use helve_debugger::{Debugger, EditorDebugger};
-use helve_gate::{Allowed, Approver, Caller, Editor, Gate, Grants, Observer, Policy, Registry, Timeouts, ToolSpec};
+use helve_gate::{BackgroundCommands, Caller, Editor, Gate, Grants, Policy, Registry, ToolSpec};
 use helve_providers::Notify;
 use helve_toolbox::Toolbox;
 use helve_tools::skills::Catalog;
@@ -104,6 +104,14 @@ impl Host {
         self.gate.workspace()
     }
 
+    pub fn grants(&self) -> &Grants {
+        self.gate.grants()
+    }
+
+    pub fn background_commands(&self) -> &BackgroundCommands {
+        self.gate.background_commands()
+    }
+
     pub fn history(&self) -> History {
         History::at(&self.data)
     }
@@ -126,6 +134,11 @@ impl Host {
     /// Broken settings are reported by its first turn, which then saves nothing.
     pub fn new_journal(&self) -> Journal {
         Journal::create(self.history(), self.config(&drop).ok().and_then(|config| config.user.history_limit))
+    }
+
+    /// For where broken settings are reported by something else.
+    pub fn config_or_default(&self) -> Config {
+        self.config(&drop).unwrap_or_default()
     }
 
     /// The settings as the files and the editor have them now.
@@ -159,24 +172,11 @@ impl Host {
         })
     }
 
-    /// For serving MCP clients from a process that has a person to ask. The function gives a gate and a caller under the
-    /// current settings.
-    pub fn for_mcp_clients(
-        &self,
-        approver: Arc<dyn Approver>,
-        observer: Arc<dyn Observer>,
-        how_to_be_asked: &'static str,
-    ) -> impl Fn() -> Result<(Gate, Caller), String> + use<> {
+    /// The function gives the gate for MCP clients, and `caller` as one of them, under the current settings.
+    pub fn for_mcp_clients(&self, caller: Caller) -> impl Fn() -> Result<(Gate, Caller), String> + use<> {
         self.following(move |host, config| {
-            let caller = Caller {
-                name: "MCP client".to_owned(),
-                allowed: Allowed { writes: config.user.mcp.auto_approve_writes, ..Allowed::default() },
-                approver: Some(Arc::clone(&approver)),
-                observer: Some(Arc::clone(&observer)),
-                how_to_be_asked,
-                timeouts: Some(Timeouts::default()),
-                ..Caller::default()
-            };
+            let mut caller = Caller { name: "MCP client".to_owned(), ..caller.clone() };
+            caller.allowed.writes |= config.user.mcp.auto_approve_writes;
             (helve_tools::for_outsiders(&host.gate_under(config)), caller)
         })
     }

@@ -9,6 +9,13 @@ use crate::Host;
 use crate::config::{Config, KeyCommand, ProviderConfig};
 use crate::home::variable;
 
+impl ProviderConfig {
+    /// The setting that gives its key in place of the keychain, if there is one.
+    pub fn key_setting(&self) -> Option<&'static str> {
+        self.api_key_env.as_ref().map(|_| "apiKeyEnv").or(self.api_key_command.as_ref().map(|_| "apiKeyCommand"))
+    }
+}
+
 impl Host {
     pub(crate) fn key_source(&self, config: &Config, settings: &ProviderConfig, provider: &Provider) -> KeySource {
         if let Some(name) = settings.api_key_env.clone() {

@@ -2,6 +2,7 @@
 
 mod agents;
 pub mod config;
+mod dependency_folders;
 mod environment;
 mod home;
 mod host;
@@ -16,6 +17,6 @@ mod set_up;
 pub use environment::AgentEnvironment;
 pub use home::{Home, variable};
 pub use host::Host;
-pub use options::AgentOptions;
+pub use options::{AgentOptions, DEFAULT_CHOICE};
 pub use providers::{ProviderAnswer, Selection};
 pub use set_up::{ProviderEntry, TriedProvider};

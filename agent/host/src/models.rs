@@ -6,10 +6,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::config::Config;
-use crate::{AgentOptions, Host, ProviderAnswer};
+use crate::{AgentOptions, DEFAULT_CHOICE, Host, ProviderAnswer};
 
 /// Each level with its title.
-pub const EFFORTS: [(&str, &str); 5] = [
+pub const EFFORTS: [(&str, &str); 6] = [
+    (DEFAULT_CHOICE, "Default"),
     ("low", "Low"),
     ("medium", "Medium"),
     ("high", "High"),

@@ -1,10 +1,14 @@
+use anyhow::{Result, anyhow};
 use helve_conversation::{BUILD, Limits};
 use helve_gate::{Allowed, ApprovalMode};
 use helve_providers::{Effort, Provider};
 
 use crate::config::Config;
 
-/// What the command line says. It wins over the settings.
+/// In place of a model or an effort: whatever the settings say.
+pub const DEFAULT_CHOICE: &str = "default";
+
+/// The choices made by flags or in a chat. They override the settings.
 #[derive(Clone, Debug, Default)]
 pub struct AgentOptions {
     /// The primary agent. By default, Build.
@@ -20,13 +24,23 @@ pub struct AgentOptions {
     /// The user's choice in a chat. It wins over `allowed` and the settings.
     pub approval_mode: Option<ApprovalMode>,
     pub is_attended: bool,
-    /// The front end shows by itself that a context size is only assumed.
-    pub has_context_meter: bool,
+    /// Whether to keep quiet about a context size that is only assumed, as when a meter shows that.
+    pub omits_context_warning: bool,
 }
 
 impl AgentOptions {
     pub fn agent(&self) -> &str {
         self.agent.as_deref().unwrap_or(BUILD)
+    }
+
+    pub fn choose_model(&mut self, id: &str) {
+        self.model = (id != DEFAULT_CHOICE).then(|| id.to_owned());
+    }
+
+    pub fn choose_effort(&mut self, level: &str) -> Result<()> {
+        let effort = (level != DEFAULT_CHOICE).then(|| level.parse()).transpose();
+        self.effort = effort.map_err(|problem| anyhow!("That is wrong: {problem}."))?;
+        Ok(())
     }
 
     pub fn allowed(&self, config: &Config) -> Allowed {

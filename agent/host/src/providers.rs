@@ -21,7 +21,7 @@ pub struct Selection {
     /// `None` means whichever local service answers.
     pub provider: Option<Provider>,
     pub model: ModelChoice,
-    has_context_meter: bool,
+    omits_context_warning: bool,
 }
 
 impl Selection {
@@ -36,7 +36,7 @@ impl Selection {
         };
         let model = Model::open(service, &choice, notify).await?;
         let size = model.context_size();
-        if size.is_assumed && !self.has_context_meter {
+        if size.is_assumed && !self.omits_context_warning {
             notify(format!(
                 "The context size of {} is not known, so {} tokens are assumed. Set it with \
                  --context-size or `contextSizes`.",
@@ -80,7 +80,7 @@ impl Host {
 
     pub fn select(&self, config: &Config, options: &AgentOptions) -> Result<Selection> {
         let user = &config.user;
-        let has_context_meter = options.has_context_meter;
+        let omits_context_warning = options.omits_context_warning;
         let choose = |name: Option<&str>| ModelChoice {
             name: name.map(str::to_owned),
             context_size: options.context_size,
@@ -90,7 +90,7 @@ impl Host {
         if let Some(provider) = options.base_url.clone() {
             let key = KeySource::Variable { name: "HELVE_API_KEY".to_owned(), is_required: false };
             let model = choose(options.model.as_deref().or(user.model.as_deref()));
-            return Ok(Selection { provider: Some(Provider { key, ..provider }), model, has_context_meter });
+            return Ok(Selection { provider: Some(Provider { key, ..provider }), model, omits_context_warning });
         }
         let (flag_provider, flag_model) = split_model(user, options.model.as_deref(), options.provider.as_deref());
         let (usual_provider, usual_model) = split_model(user, user.model.as_deref(), None);
@@ -102,7 +102,7 @@ impl Host {
         // `model` was chosen for the usual provider, so with another it is only the last resort.
         let fallback = if name == usual_provider { usual_model.or(own_model) } else { own_model.or(usual_model) };
         let provider = name.map(|name| self.provider_named(config, name)).transpose()?;
-        Ok(Selection { provider, model: choose(flag_model.or(fallback)), has_context_meter })
+        Ok(Selection { provider, model: choose(flag_model.or(fallback)), omits_context_warning })
     }
 
     /// The models of the chosen provider, or else of all that are set, or else of the local services that answer.

@@ -1,8 +1,7 @@
 //! Trying a provider that the user has typed in, and saving their choices.
 
-use std::net::IpAddr;
-
 use anyhow::{Context, Result, ensure};
+use helve_http::is_loopback;
 use helve_providers::{Message, Notice, Notify, Preset, Role, Sampling, Secret};
 use helve_workspace::jsonc;
 use jsonc_parser::cst::{CstArray, CstNode, CstObject};
@@ -79,7 +78,7 @@ impl Host {
     pub async fn test_model(&self, provider: &ProviderEntry, key: &str, model: &str, notify: Notify<'_>) -> Result<()> {
         let host = self.trying_provider(provider, key);
         let (provider, model) = (Some(provider.name.clone()), Some(model.to_owned()));
-        let options = AgentOptions { provider, model, has_context_meter: true, ..AgentOptions::default() };
+        let options = AgentOptions { provider, model, omits_context_warning: true, ..AgentOptions::default() };
         let model = host.select(&host.config(&drop)?, &options)?.open(notify).await?;
         let tell = |notice| {
             if let Notice::Warning(warning) = notice {
@@ -185,14 +184,13 @@ fn text_at(object: &CstObject, key: &str) -> Option<String> {
 
 /// A key is sent unencrypted only to this machine, unless the user has written `http://`.
 fn address_of(typed: &str) -> Result<Url> {
-    let is_local = |url: &Url| {
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
-    };
     let url = if typed.contains("://") {
         Url::parse(typed).ok()
     } else {
-        Url::parse(&format!("http://{typed}")).ok().filter(is_local).or_else(|| format!("https://{typed}").parse().ok())
+        Url::parse(&format!("http://{typed}"))
+            .ok()
+            .filter(is_loopback)
+            .or_else(|| format!("https://{typed}").parse().ok())
     };
     let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
     url.with_context(|| format!("{typed:.200} is not an address. Write it like https://gateway.example/v1."))

@@ -24,7 +24,7 @@ const MAX_QUOTED_CHARS: usize = 600;
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// For one body or one event of a stream.
 pub(crate) const MAX_JSON_BYTES: usize = 16 << 20;
-/// Shorter header values are not treated as secrets, since hiding them would garble messages.
+/// Shorter values are not treated as secrets. Hiding a dummy key such as `x` would garble messages.
 const SHORTEST_SECRET: usize = 8;
 
 pub(crate) struct Http {
@@ -220,7 +220,7 @@ impl Http {
         let keys = self.sent_keys.lock();
         let query = self.provider.base_url.query().into_iter().flat_map(|query| query.split(['&', '=']));
         let others = self.provider.headers.values().flat_map(|value| value.split(' ')).chain(query);
-        let secrets = keys.iter().map(Secret::expose).chain(others.filter(|value| value.len() >= SHORTEST_SECRET));
+        let secrets = keys.iter().map(Secret::expose).chain(others).filter(|value| value.len() >= SHORTEST_SECRET);
         let message = secrets.fold(message.to_owned(), |message, secret| message.replace(secret, "[hidden]"));
         helve_wording::clip(&message, MAX_QUOTED_CHARS)
     }

@@ -16,7 +16,6 @@ use crate::request::ChatBody;
 use crate::wire::{Parameter, Wire};
 use crate::{Effort, Message, ModelInfo, ModelProfile, Notify, Preset, ProviderError, ReplyStream, Service};
 
-const ASSUMED_CONTEXT: u64 = 32_768;
 const USUAL_REPLY_TOKENS: u64 = 32_768;
 
 /// The user's choices. Whatever is left out is asked of the service.
@@ -36,6 +35,10 @@ pub struct ContextSize {
     pub tokens: u64,
     /// Neither the user nor the service gave a size.
     pub is_assumed: bool,
+}
+
+impl ContextSize {
+    pub const ASSUMED_TOKENS: u64 = 32_768;
 }
 
 pub struct Model {
@@ -94,7 +97,8 @@ impl Model {
             info = service.describe(info, size.is_none()).await;
             size = size.or(info.context_size);
         }
-        let context_size = ContextSize { tokens: size.unwrap_or(ASSUMED_CONTEXT), is_assumed: size.is_none() };
+        let context_size =
+            ContextSize { tokens: size.unwrap_or(ContextSize::ASSUMED_TOKENS), is_assumed: size.is_none() };
         let chosen_profile = names.iter().find_map(|name| choice.profiles.get(name).copied());
         let profile = chosen_profile.unwrap_or(ModelProfile::of_size(info.parameter_count));
         Ok(Self {
@@ -176,6 +180,10 @@ impl Model {
                 }
                 Err(error) => error,
             };
+            // A request that ran beside this one has been refused too, and the quirks have changed since.
+            if matches!(error, ProviderError::Refused { .. }) && self.quirks.lock().revision != sent.revision {
+                continue;
+            }
             let notice = self.quirks.lock().learn(&error, &sent);
             let optional_limit = sent.reply_tokens.filter(|_| sent.wire != Wire::Anthropic);
             if let Some(notice) = notice {
@@ -245,7 +253,7 @@ impl Model {
         let grammar = grammar.filter(|_| takes_grammar);
         parameters.extend(grammar.map(|grammar| Parameter::optional("grammar", grammar.into(), &[])));
         parameters.retain(|parameter| !quirks.refused.contains(parameter));
-        Sent { wire, messages, parameters, effort, reply_tokens }
+        Sent { wire, messages, parameters, effort, reply_tokens, revision: quirks.revision }
     }
 
     async fn send(&self, sent: &Sent<'_>) -> Result<ReplyStream, ProviderError> {
@@ -282,16 +290,14 @@ fn reply_limit(service: &Service, info: &ModelInfo) -> ReplyLimit {
         Some(chosen) => chosen,
         None if service.wire == Wire::Anthropic => anthropic::reply_ceiling(info.max_reply_tokens),
         // A server that the user runs cuts a reply only where they have told it to.
-        None if service.wire == Wire::Ollama || preset.is_some_and(|preset| preset.key_variable.is_none()) => {
+        None if service.wire == Wire::Ollama || preset.is_some_and(Preset::is_self_hosted) => {
             return ReplyLimit::on_request();
         }
         None => info.max_reply_tokens.map_or(USUAL_REPLY_TOKENS, |listed| listed.min(USUAL_REPLY_TOKENS)),
     };
-    // `openai` is also what people call any compatible service, and older ones ignore the new field.
-    let prefers_new_field = preset.is_some_and(|preset| match preset.name {
-        "openai" => provider.usual_key_variable().is_some(),
-        name => matches!(name, "azure" | "groq"),
-    });
+    // Older compatible services ignore the new field.
+    let prefers_new_field =
+        provider.known_preset().is_some_and(|preset| matches!(preset.name, "openai" | "azure" | "groq"));
     ReplyLimit::new(prefers_new_field, ceiling)
 }
 

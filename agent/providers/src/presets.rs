@@ -52,6 +52,11 @@ pub static PRESETS: [Preset; 13] = [
 ];
 
 impl Preset {
+    /// Whether it is a server that users run themselves.
+    pub(crate) fn is_self_hosted(&self) -> bool {
+        self.key_variable.is_none()
+    }
+
     /// Letter case and punctuation do not matter: `llama.cpp` and `LM Studio` are found.
     pub fn named(name: &str) -> Option<&'static Self> {
         let name: String = name.to_lowercase().chars().filter(char::is_ascii_alphanumeric).collect();

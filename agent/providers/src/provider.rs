@@ -79,6 +79,11 @@ impl Provider {
         Preset::hosting(&self.base_url)?.key_variable
     }
 
+    /// The preset, unless it is `openai` on another host. People use that name for any compatible service.
+    pub(crate) fn known_preset(&self) -> Option<&'static Preset> {
+        self.preset.filter(|preset| preset.name != "openai" || self.usual_key_variable().is_some())
+    }
+
     pub(crate) fn header_for_key(&self, key: &str) -> &str {
         match (&self.key_header, self.preset.map(|preset| preset.name)) {
             (Some(name), _) => name,

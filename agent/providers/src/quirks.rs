@@ -36,6 +36,8 @@ pub(crate) struct Quirks {
     pub(crate) reply_limit: ReplyLimit,
     /// The data of images that were too large or too many. Others are still sent.
     refused_images: Vec<Arc<str>>,
+    /// How often something has been learnt.
+    pub(crate) revision: u32,
 }
 
 /// What a request held.
@@ -45,6 +47,8 @@ pub(crate) struct Sent<'a> {
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) effort: Option<Effort>,
     pub(crate) reply_tokens: Option<u64>,
+    /// That of the quirks that it was built with.
+    pub(crate) revision: u32,
 }
 
 impl Quirks {
@@ -57,6 +61,7 @@ impl Quirks {
             highest_effort: None,
             reply_limit,
             refused_images: Vec::new(),
+            revision: 0,
         }
     }
 
@@ -66,6 +71,10 @@ impl Quirks {
 
     /// Gives way on what `error` names, and returns a notice for the user. `None` if it names nothing that was sent.
     pub(crate) fn learn(&mut self, error: &ProviderError, sent: &Sent<'_>) -> Option<String> {
+        self.give_way(error, sent).inspect(|_| self.revision += 1)
+    }
+
+    fn give_way(&mut self, error: &ProviderError, sent: &Sent<'_>) -> Option<String> {
         if sent.wire == Wire::OpenAi && error.asks_for_responses() {
             self.needs_responses = true;
             return Some("has this model only in the Responses API, so that is used".to_owned());

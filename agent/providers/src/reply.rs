@@ -17,6 +17,10 @@ use crate::framing::{DONE, Frames, frames};
 use crate::http::{Http, MAX_JSON_BYTES};
 use crate::wire::Wire;
 
+/// How long to read on after the model starts to invent a result. What follows may show that it was only a file's
+/// text, or reasoning.
+const AFTER_INVENTED_RESULT: Duration = Duration::from_millis(250);
+
 /// How long the usage figures may trail the end of a reply.
 const USAGE_TIME: Duration = Duration::from_secs(2);
 
@@ -31,6 +35,8 @@ pub struct ReplyStream {
     /// Comments and pings do not update this, unless the model has said that it is thinking.
     last_output: Instant,
     pub(crate) request_slot: Option<OwnedSemaphorePermit>,
+    /// Set while the model is inventing a result.
+    deadline: Option<Instant>,
 }
 
 impl ReplyStream {
@@ -54,6 +60,7 @@ impl ReplyStream {
             frames,
             reply: Assembly::default(),
             has_closed: false,
+            deadline: None,
             last_output: Instant::now(),
             request_slot: None,
         }
@@ -64,6 +71,15 @@ impl ReplyStream {
         let first = self.next().await?;
         self.reply.chunks.push_front(first);
         Ok(self)
+    }
+
+    /// Like [`Self::next`], but ends the reply once the model has been inventing a result for a moment. Its calls are
+    /// whole by then.
+    pub async fn next_unless(&mut self, is_inventing: bool) -> Result<Chunk, ProviderError> {
+        self.deadline = is_inventing.then(|| self.deadline.unwrap_or_else(|| Instant::now() + AFTER_INVENTED_RESULT));
+        let Some(deadline) = self.deadline else { return self.next().await };
+        let next = timeout_at(deadline, self.next()).await.ok();
+        next.filter(|next| next.is_err() || Instant::now() < deadline).unwrap_or(Ok(Chunk::End(Finish::Complete, None)))
     }
 
     pub async fn next(&mut self) -> Result<Chunk, ProviderError> {

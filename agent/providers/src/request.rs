@@ -44,7 +44,7 @@ struct WireMessage<'a> {
 #[serde(untagged)]
 enum Content<'a> {
     Text(Cow<'a, str>),
-    Escaped(&'a RawValue),
+    Json(&'a RawValue),
     Parts(Vec<Value>),
 }
 
@@ -80,7 +80,7 @@ impl<'a> ChatBody<'a> {
 
 impl<'a> Content<'a> {
     fn of(message: &'a Message) -> Self {
-        message.content.escaped(message.role).map_or(Self::Text(message.sent_text().into()), Self::Escaped)
+        message.content.json(message.role).map_or(Self::Text(message.sent_text().into()), Self::Json)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::api::lm_studio::LmStudioModels;
 use crate::api::ollama;
 use crate::http::Http;
 use crate::wire::Wire;
-use crate::{ModelInfo, Provider, ProviderError};
+use crate::{ModelInfo, Preset, Provider, ProviderError};
 
 /// How long to wait for optional details about a model.
 const DESCRIPTION_TIME: Duration = Duration::from_secs(3);
@@ -22,12 +22,7 @@ pub struct Service {
 impl Service {
     pub async fn connect(provider: Provider) -> Result<Self, ProviderError> {
         let http = Http::new(provider).await?;
-        // `openai` is also what people call any compatible service.
-        let known = http
-            .provider
-            .preset
-            .filter(|preset| preset.name != "openai" || http.provider.usual_key_variable().is_some());
-        let wire = match known {
+        let wire = match http.provider.known_preset() {
             _ if http.provider.base_url.path().trim_end_matches('/').ends_with("/responses") => Wire::Responses,
             Some(preset) => preset.wire,
             None if ollama::is_ollama(&http).await? => Wire::Ollama,
@@ -104,13 +99,13 @@ impl Service {
     async fn details(&self, model: &str) -> Option<Value> {
         let provider = self.provider();
         let route = format!("models/{}", model.trim_start_matches("models/"));
-        match provider.preset.map(|preset| preset.name) {
+        match provider.known_preset().map(|preset| preset.name) {
             // The list has dated names, and only this knows an alias.
             Some("anthropic") => self.http.probe(provider.url(&route)).await.ok(),
             // Its own API lies one step above the compatible one.
             Some("gemini") => self.http.probe_with_key_in("x-goog-api-key", provider.url(&format!("../{route}"))).await,
             // A gateway may be LiteLLM.
-            None | Some("openai") if provider.usual_key_variable().is_none() => {
+            None => {
                 let list = self.http.probe(provider.url("model/info")).await.ok()?;
                 list["data"].as_array()?.iter().find(|entry| entry["model_name"] == model).cloned()
             }
@@ -120,7 +115,7 @@ impl Service {
 
     /// Whether it may be a server that the user runs, with an API of its own beside the common one.
     fn may_be_self_hosted(&self) -> bool {
-        self.provider().preset.map_or(self.provider().is_local(), |preset| preset.key_variable.is_none())
+        self.provider().preset.map_or(self.provider().is_local(), Preset::is_self_hosted)
     }
 
     async fn lm_studio_models(&self) -> Option<LmStudioModels> {

@@ -16,7 +16,7 @@ pub struct Text {
     #[serde(skip)]
     sent: OnceLock<Option<String>>,
     #[serde(skip)]
-    escaped: OnceLock<Option<Box<RawValue>>>,
+    json: OnceLock<Option<Box<RawValue>>>,
 }
 
 impl Text {
@@ -25,15 +25,15 @@ impl Text {
         Self { sent: OnceLock::from(None), ..Self::from(plain) }
     }
 
-    /// For a text that goes into one request only, where the escaped copy would just double its memory.
-    pub fn keep_no_escaped_copy(&mut self) {
-        self.escaped = OnceLock::from(None);
+    /// For a text that goes into one request only, where the JSON copy would just double its memory.
+    pub fn keep_no_json_copy(&mut self) {
+        self.json = OnceLock::from(None);
     }
 
     pub fn push_str(&mut self, more: &str) {
         self.plain.push_str(more);
         self.sent.take();
-        self.escaped.take();
+        self.json.take();
     }
 
     /// `role` is that of its message.
@@ -41,8 +41,8 @@ impl Text {
         self.sent.get_or_init(|| marks::escape(&self.plain, role)).as_deref().unwrap_or(&self.plain)
     }
 
-    pub(crate) fn escaped(&self, role: Role) -> Option<&RawValue> {
-        self.escaped.get_or_init(|| to_raw_value(self.as_sent(role)).ok()).as_deref()
+    pub(crate) fn json(&self, role: Role) -> Option<&RawValue> {
+        self.json.get_or_init(|| to_raw_value(self.as_sent(role)).ok()).as_deref()
     }
 }
 
@@ -64,7 +64,7 @@ impl Eq for Text {}
 
 impl From<String> for Text {
     fn from(plain: String) -> Self {
-        Self { plain, sent: OnceLock::new(), escaped: OnceLock::new() }
+        Self { plain, sent: OnceLock::new(), json: OnceLock::new() }
     }
 }
 
@@ -81,8 +81,8 @@ mod tests {
     #[test]
     fn what_is_added_after_a_request_is_in_the_next() {
         let mut text = Text::from("say \"low\"".to_owned());
-        assert_eq!(text.escaped(Role::User).unwrap().get(), r#""say \"low\"""#);
+        assert_eq!(text.json(Role::User).unwrap().get(), r#""say \"low\"""#);
         text.push_str("\ntide");
-        assert_eq!(text.escaped(Role::User).unwrap().get(), r#""say \"low\"\ntide""#);
+        assert_eq!(text.json(Role::User).unwrap().get(), r#""say \"low\"\ntide""#);
     }
 }

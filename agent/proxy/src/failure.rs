@@ -8,6 +8,7 @@ use helve_providers::ProviderError;
 use serde_json::{Value, json};
 
 const OUT_OF_QUOTA: &str = "insufficient_quota";
+const OVERFLOW: &str = "context_length_exceeded";
 
 #[derive(Debug)]
 pub(crate) struct Failure {
@@ -52,11 +53,15 @@ impl Failure {
         }
         let most = error.named_window().unwrap_or(window.min(sent - sent / 4));
         let message = format!("prompt is too long: {} tokens > {most} maximum", sent.max(most + 1));
-        Self { code: Some("context_length_exceeded"), ..Self::invalid(message) }
+        Self { code: Some(OVERFLOW), ..Self::invalid(message) }
+    }
+
+    pub(crate) fn unknown_role(role: &str) -> Self {
+        Self::invalid(format!("A message has the role \"{role:.40}\", which is not known."))
     }
 
     pub(crate) fn is_overflow(&self) -> bool {
-        self.code == Some("context_length_exceeded")
+        self.code == Some(OVERFLOW)
     }
 
     /// It has the fields of OpenAI's errors and of Anthropic's.

@@ -19,7 +19,7 @@ pub struct Models {
     is_pinned: bool,
     pub(crate) effort: Option<Effort>,
     usual: OnceCell<Arc<Opened>>,
-    /// As last listed.
+    /// Every other model that the service has listed, opened on first use.
     others: Mutex<HashMap<String, Arc<OnceCell<Arc<Opened>>>>>,
 }
 

@@ -60,7 +60,7 @@ impl Prompt {
             None => untouched(system.text, items),
         };
         for message in &mut messages {
-            message.content.keep_no_escaped_copy();
+            message.content.keep_no_json_copy();
         }
         Ok(Self { messages, tools, options })
     }

@@ -51,7 +51,8 @@ impl Address {
             Some(url) => url.clone(),
             None => format!("http://{}/", SocketAddr::new(shown, local.port())).parse()?,
         };
-        let is_plain_proxy = public_url.as_ref().is_some_and(|url| url.scheme() == "http" && !names_loopback(url));
+        let is_plain_proxy =
+            public_url.as_ref().is_some_and(|url| url.scheme() == "http" && !helve_http::is_loopback(url));
         let exposed = (!is_loopback).then(|| local.to_string()).or_else(|| is_plain_proxy.then(|| url.to_string()));
         let warning = exposed.map(|place| {
             format!(
@@ -70,10 +71,6 @@ pub fn parse_public_url(text: &str) -> Result<Url> {
     let url = Url::parse(&format!("{}/", text.trim().trim_end_matches('/'))).ok();
     url.filter(|url| matches!(url.scheme(), "http" | "https") && is_plain(url))
         .context("The public URL must be like https://desk.example.ts.net, with nothing after its path.")
-}
-
-fn names_loopback(url: &Url) -> bool {
-    matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
 }
 
 /// Containers' bridges are mostly in 172.16.0.0/12, where a phone cannot reach them.

@@ -4,14 +4,13 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use helve_gate::{TOKEN_PREFIX, printable};
+use helve_gate::{fresh_token, printable};
 use helve_wording::one_line;
 use helve_workspace::Digest;
 use helve_workspace::stored::Format;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
 const FORMAT: Format = Format { name: "helve-device", version: 1 };
 const MAX_DEVICES: usize = 100;
@@ -87,7 +86,7 @@ impl Devices {
         let mut names = std::iter::once(stem.clone()).chain((2..=MAX_DEVICES).map(|number| format!("{stem} {number}")));
         let name = names.find(|name| others.iter().all(|other| other.name != *name)).unwrap_or(stem);
         // In this form it is hidden from models, wherever it turns up.
-        let credential = format!("{TOKEN_PREFIX}{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple());
+        let credential = fresh_token();
         let written = FORMAT.write(&self.file_of(&credential), &Stored { name, paired: Timestamp::now() });
         written.with_context(|| format!("Cannot keep the device in {}", self.folder.display()))?;
         Ok(credential)

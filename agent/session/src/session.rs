@@ -40,11 +40,12 @@ struct Shared {
 }
 
 impl Session {
+    /// For a chat whose viewers are there from its start.
     pub fn start(environment: Arc<impl Environment + Workflows + 'static>, journal: Journal) -> Self {
         Self::launch(environment, journal, false)
     }
 
-    /// It also keeps its events, for viewers that come later.
+    /// Like [`Self::start`], and keeps its events for viewers that come later.
     pub(crate) fn start_shared(environment: Arc<impl Environment + Workflows + 'static>, journal: Journal) -> Self {
         Self::launch(environment, journal, true)
     }

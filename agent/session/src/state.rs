@@ -230,9 +230,12 @@ impl State {
         if has_failed && !stop.is_cancelled() {
             self.hand_back(|waiting| waiting.after_failure == AfterFailure::HandBack, None);
         }
-        self.unkept = (has_failed && !is_kept).then_some(submitted.request);
+        // A command that succeeds, such as /permissions, leaves an unsent message to be retried.
+        let is_command = !is_kept && !submitted.request.action.is_for_model();
+        let unsent = self.unkept.take().filter(|earlier| is_command && earlier.action.is_for_model());
+        self.unkept = if has_failed && !is_kept { Some(submitted.request) } else { unsent };
         let is_returned = |Request { action, .. }: &&Request| {
-            *action == Action::Ask || (end == TurnEnd::ContextLimit && action.is_for_model())
+            has_failed && (*action == Action::Ask || (end == TurnEnd::ContextLimit && action.is_for_model()))
         };
         let unkept =
             self.unkept.as_ref().filter(is_returned).and_then(|request| draft_of(request, submitted.key.clone()));

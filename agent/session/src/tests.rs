@@ -229,6 +229,21 @@ fn a_retry_is_merged_into_its_turn_live_and_in_a_saved_chat() {
 }
 
 #[test]
+fn a_retry_keeps_the_warning_that_some_changes_are_not_listed() {
+    let mut failure = ended_with_change(TurnEnd::Failed, "No service.");
+    if let EventKind::TurnEnded { account, .. } = &mut failure {
+        (account.commands, account.more_changed) = (1, 7);
+    }
+    let mut chat = Chat::new();
+    chat.send(typed("Edit"));
+    chat.run([kept(1), failure]);
+    chat.send(typed("/retry"));
+    chat.run([ended(TurnEnd::Answered, "")]);
+    let ending = chat.first.rows().pop().unwrap();
+    assert!(ending.contains("…and 7 more., A program that Helve could not watch"), "{ending}");
+}
+
+#[test]
 fn a_retry_after_a_command_goes_on_with_its_turn_and_lists_nothing_that_was_undone() {
     for (command, event, ending) in [
         (Action::Compact(String::new()), None, "2 end, a.txt +2"),
@@ -256,6 +271,8 @@ fn a_message_that_the_conversation_never_took_is_sent_again_by_a_retry() {
     let mut chat = Chat::new();
     chat.send(typed("Hi"));
     chat.run([ended(TurnEnd::Failed, "No model.")]);
+    chat.send(typed("/permissions"));
+    chat.run([ended(TurnEnd::Answered, "None.")]);
     let again = chat.state.request_to_retry();
     chat.send(again);
     let (request, _) = chat.run([kept(1), ended(TurnEnd::Failed, "No service.")]);

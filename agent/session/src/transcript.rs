@@ -92,7 +92,7 @@ impl Transcript {
             self.turn = unanswered;
         }
         self.is_retry = *action == Action::Retry && self.turn.can_go_on(&self.entries);
-        self.turn.is_final = !action.is_for_model() && !matches!(action, Action::Compact(_));
+        self.turn.is_retry_useless = !action.is_for_model() && !matches!(action, Action::Compact(_));
         self.status.activity = Some(Activity::Working);
     }
 

@@ -15,10 +15,9 @@ use self::summary::gist;
 use crate::diagnosis::Cause;
 use crate::example::Examples;
 use crate::generate::{Change, Generator, Input, MAX_INPUTS};
-use crate::plan::Plan;
 use crate::report::Judgement;
 use crate::runner::{Answer, Ending, Runner};
-use crate::schema::merged;
+use crate::schema::{merged, parts};
 use crate::shrink::smaller;
 use crate::tool::Tool;
 
@@ -46,17 +45,21 @@ struct Exploration<'a> {
     runner: &'a Runner<'a>,
     /// With formats, and without.
     validators: [Validator; 2],
+    /// The input that the others are variations of.
+    base: Value,
     tried: HashSet<String>,
     trials: Vec<Trial>,
 }
 
-pub(crate) async fn explore(tool: &Tool, runner: &Runner<'_>, plan: &Plan) -> Result<Judgement> {
+pub(crate) async fn explore(tool: &Tool, runner: &Runner<'_>) -> Result<Judgement> {
+    let plan = runner.plan;
     let validator = |has_formats| {
         let built = jsonschema::options().should_validate_formats(has_formats).build(&tool.input);
         built.map_err(|error| anyhow!("Its schema is not valid: {error}"))
     };
     let validators = [validator(true)?, validator(false)?];
-    let mut exploration = Exploration { tool, runner, validators, tried: HashSet::new(), trials: Vec::new() };
+    let mut exploration =
+        Exploration { tool, runner, validators, base: Value::Null, tried: HashSet::new(), trials: Vec::new() };
     let schema = merged(&tool.input);
     let mut generator = Generator::new(&schema, Examples { tool: &tool.name, all: &plan.examples }, plan.seed);
     let typical = generator.typical();
@@ -65,6 +68,7 @@ pub(crate) async fn explore(tool: &Tool, runner: &Runner<'_>, plan: &Plan) -> Re
     if let Some(success) = exploration.successes().next() {
         base.clone_from(success);
     }
+    exploration.base.clone_from(&base);
     exploration.try_all(generator.around(&base)).await?;
     exploration.excuse_clamping();
     let findings = exploration.findings().await?;
@@ -151,14 +155,14 @@ impl Exploration<'_> {
             if findings.len() == MAX_FINDINGS {
                 break;
             } else if is_crash && seen.insert(answer.signature(&input.arguments)) {
-                let (arguments, answer) = self.shrink(input.arguments, answer).await?;
+                let (arguments, answer) = self.shrink(&input, answer).await?;
                 findings.push(Finding::Crash { arguments, answer });
             } else if is_valid
                 && has_succeeded
                 && answer.ending == Ending::Error(Cause::Unknown)
                 && self.is_unsupported(&input, &answer).await?
             {
-                let (arguments, answer) = self.shrink(input.arguments, answer).await?;
+                let (arguments, answer) = self.shrink(&input, answer).await?;
                 findings.push(Finding::Unsupported { input: Input { arguments, ..input }, answer });
             } else if answer.ending == Ending::Success
                 && self.trials[index].validity == Validity::Invalid
@@ -173,7 +177,10 @@ impl Exploration<'_> {
         Ok(findings)
     }
 
-    async fn shrink(&self, mut arguments: Value, mut answer: Answer) -> Result<(Value, Answer)> {
+    async fn shrink(&self, input: &Input, mut answer: Answer) -> Result<(Value, Answer)> {
+        let mut arguments = input.arguments.clone();
+        let usual = parts(&self.base);
+        let is_made_up = |text: &Value| input.change == Change::Odd && usual.iter().all(|(_, part)| *part != text);
         let (signature, validity) = (answer.signature(&arguments), self.validity(&arguments));
         let mut calls_left = match answer.ending {
             Ending::Hang => 0,
@@ -182,7 +189,7 @@ impl Exploration<'_> {
         };
         let mut tried = HashSet::new();
         'smaller: loop {
-            for candidate in smaller(&arguments) {
+            for candidate in smaller(&arguments, is_made_up) {
                 if calls_left > 0 && self.validity(&candidate) == validity && tried.insert(candidate.to_string()) {
                     calls_left -= 1;
                     let other = self.runner.attempt(self.tool, &candidate).await?;

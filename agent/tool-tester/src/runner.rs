@@ -199,7 +199,7 @@ impl Runner<'_> {
             }
             Some(server) if is_breakdown && !server.is_connected() => {
                 // The rest is all that it has printed since it started.
-                let text = text.split(", and printed:").next().unwrap_or_default().to_owned();
+                let text = text.split(helve_client::BEFORE_STDERR).next().unwrap_or_default().to_owned();
                 return Answer {
                     traceback: self.target.shown(server.observer.take_log()),
                     ..plain(Ending::Breakdown, text)

@@ -50,7 +50,7 @@ impl Server {
 impl Target {
     /// Listing and testing work even while the settings are broken.
     pub fn helve(host: &Host, needs_settings: bool, warn: fn(String)) -> Result<Self> {
-        let config = if needs_settings { host.config(&warn)? } else { host.config(&drop).unwrap_or_default() };
+        let config = if needs_settings { host.config(&warn)? } else { host.config_or_default() };
         Ok(Self { gate: for_outsiders(&host.gate_under(&config)), server: None, warn })
     }
 

@@ -87,11 +87,7 @@ pub async fn run(
     }
     let name_of = |tool: &Tool| format!("{} with generated inputs", tool.name);
     for tool in generated.into_iter().take_while(|_| !cancel.is_cancelled()) {
-        report.add(
-            "generated",
-            name_of(tool),
-            explore(tool, &runner, plan).await.unwrap_or_else(|error| failure(&error)),
-        )?;
+        report.add("generated", name_of(tool), explore(tool, &runner).await.unwrap_or_else(|error| failure(&error)))?;
     }
     for tool in left_out {
         let reason = "It does not say that it only reads. To have it called, name it in --generate.";

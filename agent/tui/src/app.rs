@@ -4,6 +4,7 @@ mod commands;
 mod input;
 mod layout;
 mod oversight;
+mod pickers;
 mod serving;
 mod suggestions;
 
@@ -16,12 +17,12 @@ use helve_gate::{Allowed, RunningCommand};
 use helve_host::{AgentEnvironment, AgentOptions, Host};
 use helve_session::{Approval, Command, Content, Text, Tone};
 
-use self::commands::Pick;
+use self::pickers::Pick;
 use crate::approvals::Cards;
 use crate::chat::{Chat, VIEWER};
 use crate::composer::Composer;
 use crate::list::Picker;
-use crate::mcp::Mcp;
+use crate::mcp_log::McpLog;
 use crate::update::{Update, Updates};
 use crate::viewport::Viewport;
 
@@ -46,7 +47,6 @@ pub(crate) struct App {
     approvals: Cards,
     picker: Option<Picker<Pick>>,
     files: Option<helve_workspace::Picker>,
-    mcp: Option<Mcp>,
     is_serving: bool,
     model: String,
     /// As of the last message or switch. Reading the settings for each frame would be slow.
@@ -64,6 +64,7 @@ impl App {
         let model = options.model.clone();
         let hub =
             helve_acp::open_hub(Launch { host, are_roots_given: true, options: options.clone(), saves_model: false });
+        hub.observe_mcp(Arc::new(McpLog(updates.clone())));
         let asked = updates.clone();
         hub.client_approvals.watch(move |approval| asked.send(Update::ClientAsked(approval)).is_ok());
         let (chat, _) = Chat::join(hub.chats.start(AgentEnvironment::new(hub.host().clone(), options), journal));
@@ -77,7 +78,6 @@ impl App {
             approvals: Cards::default(),
             picker: None,
             files,
-            mcp: None,
             is_serving: false,
             model: model.unwrap_or_default(),
             background: Vec::new(),
@@ -91,7 +91,7 @@ impl App {
     pub(crate) fn start_background_work(&mut self) {
         self.list_models(false);
         let updates = self.updates.clone();
-        let commands = self.host().gate_without_settings().background_commands().clone();
+        let commands = self.host().background_commands().clone();
         tokio::spawn(commands.follow(move |running| drop(updates.send(Update::Background(running)))));
         self.composer.add_earlier(self.chat.transcript.messages().map(|(_, text)| text.to_owned()).collect());
         let history = self.host().history();
@@ -152,11 +152,14 @@ impl App {
         }
     }
 
-    /// Call it after each input and update. It also pauses the stopwatch while the user is asked.
-    pub(crate) fn take_terminal_requests(&mut self) -> Vec<TerminalRequest> {
+    /// It pauses while the user is asked.
+    pub(crate) fn update_stopwatch(&mut self) {
         if let Some(stopwatch) = &mut self.chat.stopwatch {
             stopwatch.set_running(!self.approvals.holds_up_chat(), Instant::now());
         }
+    }
+
+    pub(crate) fn take_terminal_requests(&mut self) -> Vec<TerminalRequest> {
         std::mem::take(&mut self.terminal_requests)
     }
 
@@ -169,9 +172,6 @@ impl App {
 
     /// Waits until all is saved. Returns the conversation's id, if it has anything in it.
     pub(crate) async fn close(self) -> Option<String> {
-        if let Some(mcp) = self.mcp {
-            mcp.stop().await;
-        }
         self.hub.close().await;
         self.chat.transcript.messages().next().map(|_| self.chat.open.id.clone())
     }

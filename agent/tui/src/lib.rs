@@ -13,7 +13,7 @@ pub mod external_editor;
 mod goal;
 mod list;
 mod markdown;
-mod mcp;
+mod mcp_log;
 pub mod print;
 mod screen;
 mod status;
@@ -25,7 +25,6 @@ mod transcript;
 mod update;
 mod viewport;
 
-use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -33,6 +32,7 @@ use crossterm::event::EventStream;
 use futures::StreamExt;
 use helve_conversation::Journal;
 use helve_host::{AgentOptions, Host};
+use helve_process::Interrupts;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
@@ -44,31 +44,26 @@ use crate::update::Update;
 const FRAME: Duration = Duration::from_millis(16);
 const ANIMATION_FRAME: Duration = Duration::from_millis(100);
 
-/// Runs until the user quits or `interrupted` ends. Returns the conversation's id, if it has anything in it.
+/// Runs until the user quits or Helve is interrupted. Returns the conversation's id, if it has anything in it.
 pub async fn run(
     host: Host,
     options: AgentOptions,
     journal: Journal,
-    interrupted: impl Future<Output = ()>,
+    interrupts: &mut Interrupts,
 ) -> Result<Option<String>> {
     let (sender, updates) = mpsc::unbounded_channel();
     let mut app = App::new(host, options, journal, sender);
-    let shown = show(&mut app, updates, interrupted).await;
+    let shown = show(&mut app, updates, interrupts).await;
     // Also after a failure, since a write may be under way.
     let id = app.close().await;
     shown.map(|()| id)
 }
 
-async fn show(
-    app: &mut App,
-    mut updates: mpsc::UnboundedReceiver<Update>,
-    interrupted: impl Future<Output = ()>,
-) -> Result<()> {
+async fn show(app: &mut App, mut updates: mpsc::UnboundedReceiver<Update>, interrupts: &mut Interrupts) -> Result<()> {
     let mut screen = Screen::enter().context("The terminal cannot be set up. Use `helve run` instead")?;
     screen.draw(|frame| app.draw(frame))?;
     app.start_background_work();
     let mut inputs = EventStream::new();
-    let mut interrupted = pin!(interrupted);
     let mut drawn = Instant::now();
     let mut is_stale = true;
     while !app.is_done() {
@@ -76,7 +71,7 @@ async fn show(
         let deadline = app.key_deadline().map(Instant::from_std);
         is_stale = tokio::select! {
             biased;
-            () = &mut interrupted => break,
+            () = interrupts.next() => break,
             () = sleep_until(drawn + wait), if is_stale || app.is_animated() => {
                 screen.draw(|frame| app.draw(frame))?;
                 drawn = Instant::now();
@@ -100,6 +95,7 @@ async fn show(
                 true
             }
         };
+        app.update_stopwatch();
         for request in app.take_terminal_requests() {
             match request {
                 TerminalRequest::Bell => screen.ring()?,
@@ -108,6 +104,7 @@ async fn show(
                     // The editor must get every key.
                     drop(inputs);
                     let edited = screen.while_suspended(external_editor::edit("message.md", &text)).await?;
+                    interrupts.forget_keys();
                     inputs = EventStream::new();
                     app.take_edited(edited);
                 }

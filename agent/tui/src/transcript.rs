@@ -96,7 +96,7 @@ impl Transcript {
         })
     }
 
-    /// Those of the user's messages, oldest first.
+    /// The turn of each of the user's messages, oldest first.
     pub(crate) fn turns(&self) -> Vec<TurnId> {
         let turn_of = |item: &Item| match item.content()? {
             Content::Message { kept: Some(kept), .. } => Some(kept.turn.clone()),

@@ -8,7 +8,7 @@ mod worker;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use helve_conversation::{Check, GoalChat, GoalRequest, Halt, Level, Report, Standing, TurnEnd};
+use helve_conversation::{Check, GoalChat, GoalKind, GoalRequest, Halt, Level, Report, Standing, TurnEnd};
 use helve_workspace::{Digest, MIB};
 
 use crate::agent::GoalAgent;
@@ -16,7 +16,6 @@ use crate::role::GoalRole;
 use crate::runners::Runners;
 use crate::running::RunningGoal;
 use crate::start::{self, Start};
-use crate::state::Kind;
 use crate::store::Store;
 use crate::tools::equip;
 use crate::{GoalSettings, publish, view};
@@ -44,9 +43,9 @@ pub async fn run(
     let runners = Runners::install(&hooks).map_err(Halt::failed)?;
     let running = Arc::new(RunningGoal::new(goal, store, settings, runner, runners));
     let role = match kind {
-        Kind::Tester => GoalRole::Tester,
-        Kind::Developer => GoalRole::Developer,
-        Kind::Ultra => GoalRole::Coordinator,
+        GoalKind::Tester => GoalRole::Tester,
+        GoalKind::Developer => GoalRole::Developer,
+        GoalKind::Ultra => GoalRole::Coordinator,
     };
     let agent = GoalAgent::new(&running, role);
     running.rescan().await?;
@@ -58,7 +57,7 @@ pub async fn run(
     chat.save_status();
 
     let mut result =
-        if kind == Kind::Ultra { Box::pin(team::run(&agent, chat)).await } else { alone::run(&agent, chat).await };
+        if kind == GoalKind::Ultra { Box::pin(team::run(&agent, chat)).await } else { alone::run(&agent, chat).await };
     running.change(|goal| {
         goal.plan.interrupt();
         (goal.standing, goal.outcome) = match &result {
@@ -69,7 +68,7 @@ pub async fn run(
     });
     if let Some(answer) = running.read(|goal| goal.plan.answer.clone()).filter(|_| result.is_ok()) {
         return Ok(format!("Ultra took this for a question, so nothing was changed or verified.\n\n{answer}"));
-    } else if result.is_ok() && kind == Kind::Developer {
+    } else if result.is_ok() && kind == GoalKind::Developer {
         result = publish::offer(&running).await;
     }
     conclude(&running, result)

@@ -9,7 +9,7 @@ use helve_workspace::Digest;
 use jiff::Timestamp;
 
 use self::bugs::WorkspaceBugs;
-use crate::state::{BugId, Goal, Kind};
+use crate::state::{BugId, Goal};
 
 pub(crate) struct Start {
     pub(crate) goal: Goal,
@@ -25,7 +25,7 @@ pub(crate) fn choose(
     let bugs = WorkspaceBugs::of(earlier, digest_now);
     let resumed = resumed(asked, earlier, &bugs).cloned();
     let is_resumed = resumed.is_some();
-    let mut goal = match (resumed, asked.kind.map(kind_of)) {
+    let mut goal = match (resumed, asked.kind) {
         (Some(goal), _) => goal,
         (None, Some(kind)) => {
             // Goals are ordered by this, and the clock may have been put back.
@@ -36,7 +36,7 @@ pub(crate) fn choose(
         }
         (None, None) => return Err("This conversation's goal is no longer stored. Start it again.".to_owned()),
     };
-    if goal.kind == Kind::Developer {
+    if goal.kind == GoalKind::Developer {
         if !is_resumed || goal.standing == Standing::Verified {
             bugs.assign(&mut goal, &asked.request)?;
         }
@@ -57,32 +57,30 @@ pub(crate) fn choose(
     Ok(Start { goal, is_resumed })
 }
 
-fn kind_of(kind: GoalKind) -> Kind {
-    match kind {
-        GoalKind::Tester => Kind::Tester,
-        GoalKind::Developer => Kind::Developer,
-        GoalKind::Ultra => Kind::Ultra,
-    }
-}
-
 fn resumed<'a>(asked: &GoalRequest, earlier: &'a [Goal], bugs: &WorkspaceBugs<'_>) -> Option<&'a Goal> {
     let is_here = |goal: &Goal| Some(&goal.id) == asked.latest.as_ref();
-    let Some(kind) = asked.kind.map(kind_of) else { return earlier.iter().find(|goal| is_here(goal)) };
+    let Some(kind) = asked.kind else { return earlier.iter().find(|goal| is_here(goal)) };
     let latest = earlier.iter().rfind(|goal| goal.kind == kind)?;
     let is_same_request = asked.request.is_empty() || latest.requests.contains(&asked.request);
     let is_unfinished = latest.standing != Standing::Verified;
     let named = bugs::named_in(&asked.request);
     let goes_on = match kind {
-        Kind::Tester => is_unfinished && (is_same_request || (is_here(latest) && latest.standing == Standing::Running)),
-        Kind::Ultra => is_unfinished && (is_same_request || (is_here(latest) && !latest.plan.components.is_empty())),
-        Kind::Developer if earlier.iter().any(|goal| goal.kind == Kind::Tester && goal.started > latest.started) => {
+        GoalKind::Tester => {
+            is_unfinished && (is_same_request || (is_here(latest) && latest.standing == Standing::Running))
+        }
+        GoalKind::Ultra => {
+            is_unfinished && (is_same_request || (is_here(latest) && !latest.plan.components.is_empty()))
+        }
+        GoalKind::Developer
+            if earlier.iter().any(|goal| goal.kind == GoalKind::Tester && goal.started > latest.started) =>
+        {
             false
         }
-        Kind::Developer if is_unfinished && named.iter().any(|id| bugs.is_open(*id)) => is_about(latest, &named),
-        Kind::Developer if is_unfinished => is_same_request || is_here(latest),
-        Kind::Developer if bugs.is_undone(latest) => false,
+        GoalKind::Developer if is_unfinished && named.iter().any(|id| bugs.is_open(*id)) => is_about(latest, &named),
+        GoalKind::Developer if is_unfinished => is_same_request || is_here(latest),
+        GoalKind::Developer if bugs.is_undone(latest) => false,
         // More fixes go into the same pull request, and one that could not be opened is tried again.
-        Kind::Developer => {
+        GoalKind::Developer => {
             is_here(latest) || (bugs.are_all_fixed() && asked.request.is_empty() && !latest.publication.is_complete)
         }
     };

@@ -9,7 +9,7 @@ mod ledger;
 mod plan;
 mod results;
 
-use helve_conversation::Standing;
+use helve_conversation::{GoalKind, Standing};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -20,19 +20,11 @@ pub(crate) use self::ledger::{Evidence, EvidenceId, Ledger, MAX_STALLED_TURNS, P
 pub(crate) use self::plan::{ArtDirection, COORDINATOR, Component, Finding, Job, Next, Plan, Progress, Review, Spec};
 pub(crate) use self::results::{Outcome, TestResults, listed};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) enum Kind {
-    Tester,
-    Developer,
-    Ultra,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Goal {
     pub(crate) id: String,
-    pub(crate) kind: Kind,
+    pub(crate) kind: GoalKind,
     pub(crate) started: Timestamp,
     /// What the user asked for, and then what they have added.
     pub(crate) requests: Vec<String>,
@@ -70,7 +62,7 @@ pub(crate) struct Pushed {
 }
 
 impl Goal {
-    pub(crate) fn new(id: String, kind: Kind, started: Timestamp) -> Self {
+    pub(crate) fn new(id: String, kind: GoalKind, started: Timestamp) -> Self {
         Self {
             id,
             kind,
@@ -90,9 +82,9 @@ impl Goal {
 
     pub(crate) fn title(&self) -> &'static str {
         match self.kind {
-            Kind::Tester => "Tester",
-            Kind::Developer => "Developer",
-            Kind::Ultra => "Ultra",
+            GoalKind::Tester => "Tester",
+            GoalKind::Developer => "Developer",
+            GoalKind::Ultra => "Ultra",
         }
     }
 

@@ -8,13 +8,15 @@ mod status;
 pub(crate) use self::briefing::{briefing, request};
 pub(crate) use self::report::{file_stem, pictures, report};
 pub(crate) use self::status::status;
-use crate::state::{Coverage, Goal, Kind, listed};
+use helve_conversation::GoalKind;
+
+use crate::state::{Coverage, Goal, listed};
 
 /// What has been verified, and no more.
 pub(crate) fn achievement(goal: &Goal) -> String {
     let Goal { kind, ledger, .. } = goal;
     let altered =
-        ledger.altered_tests().into_iter().filter(|_| *kind == Kind::Developer).collect::<Vec<_>>().join(", ");
+        ledger.altered_tests().into_iter().filter(|_| *kind == GoalKind::Developer).collect::<Vec<_>>().join(", ");
     let altered = if altered.is_empty() {
         altered
     } else {
@@ -37,8 +39,8 @@ fn verified(Goal { kind, findings, plan, ledger, .. }: &Goal) -> String {
         if covered(true) == 0 { String::new() } else { format!(" Not covered: {}.", count(covered(true), "area")) };
     let checks = count(covered(false), "check");
     match kind {
-        Kind::Tester => format!("Verified: {bugs} reproduced, and {checks} run.{gaps}"),
-        Kind::Developer => {
+        GoalKind::Tester => format!("Verified: {bugs} reproduced, and {checks} run.{gaps}"),
+        GoalKind::Developer => {
             let excused = findings.areas.iter().filter(|area| findings.excuse(area, ledger).is_some()).count();
             let checks = count(covered(false) - excused, "check");
             let others = listed(findings.others.iter().map(|other| other.id.to_string()));
@@ -48,10 +50,10 @@ fn verified(Goal { kind, findings, plan, ledger, .. }: &Goal) -> String {
                 "Verified: {bugs} failed before the fix and not after, and {checks} passed.{gaps} Fixed: {fixed}.{others}"
             )
         }
-        Kind::Ultra if plan.components.is_empty() => {
+        GoalKind::Ultra if plan.components.is_empty() => {
             "It was a question, so nothing was changed or verified.".to_owned()
         }
-        Kind::Ultra => format!(
+        GoalKind::Ultra => format!(
             "Verified: {} passed all checks, integration and review.",
             count(plan.components.len(), "component")
         ),

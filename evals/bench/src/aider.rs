@@ -5,7 +5,9 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use helve_process::ProcessGroup;
 use serde_json::json;
+use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
 use crate::Options;
@@ -44,34 +46,24 @@ impl Aider<'_> {
         command.env("OPENAI_API_BASE", self.options.base_url.as_deref().unwrap_or_default());
         command.env("OPENAI_API_KEY", std::env::var_os("HELVE_API_KEY").unwrap_or_else(|| "none".into()));
         command.env("LITELLM_LOCAL_MODEL_COST_MAP", "True");
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // A test that never ends would outlive it, and slow every later run.
-        #[cfg(unix)]
-        command.process_group(0);
-        let child =
-            command.spawn().with_context(|| format!("{} cannot be started. Check --aider", self.program.display()))?;
-        let _group = child.id().map(Group);
-        let Ok(output) =
-            tokio::time::timeout(Duration::from_secs(self.options.time_limit), child.wait_with_output()).await
-        else {
+        let mut group = ProcessGroup::spawn(command)
+            .with_context(|| format!("{} cannot be started. Check --aider", self.program.display()))?;
+        let (stdout, stderr) = (group.0.stdout().take(), group.0.stderr().take());
+        let running = async { tokio::try_join!(read_all(stdout), read_all(stderr), group.0.wait()) };
+        let Ok(ended) = tokio::time::timeout(Duration::from_secs(self.options.time_limit), running).await else {
             return Ok(None);
         };
-        let output = output?;
-        Ok(Some((
-            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
-            output.status.success(),
-        )))
+        let (stdout, stderr, status) = ended?;
+        Ok(Some((String::from_utf8_lossy(&[stdout, stderr].concat()).into_owned(), status.success())))
     }
 }
 
-/// Dropping it ends the processes of the group with this id, where the system has groups.
-struct Group(u32);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        if cfg!(unix) {
-            let kill = format!("kill -s KILL -- -{} 2>/dev/null", self.0);
-            let _ = std::process::Command::new("sh").args(["-c", &kill]).status();
-        }
+async fn read_all(pipe: Option<impl AsyncRead + Unpin>) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if let Some(mut pipe) = pipe {
+        pipe.read_to_end(&mut bytes).await?;
     }
+    Ok(bytes)
 }

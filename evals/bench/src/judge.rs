@@ -18,6 +18,8 @@ pub enum Failure {
     OutOfTime,
     Malformed,
     Looped,
+    /// A goal could not be verified.
+    Blocked,
     OutOfRoom,
     DidNotAsk,
     NoCall,
@@ -36,6 +38,7 @@ impl Failure {
             Self::OutOfTime => "out of time",
             Self::Malformed => "malformed",
             Self::Looped => "looped",
+            Self::Blocked => "blocked",
             Self::OutOfRoom => "out of room",
             Self::DidNotAsk => "did not ask",
             Self::NoCall => "no call",
@@ -75,6 +78,7 @@ pub(crate) fn ending(events: &Events) -> Option<Failure> {
         Some("answered") => None,
         Some("badReplies") => Some(Failure::Malformed),
         Some("repeatedCall" | "stepLimit") => Some(Failure::Looped),
+        Some("blocked") => Some(Failure::Blocked),
         Some("tokenBudget" | "contextLimit") => Some(Failure::OutOfRoom),
         _ => Some(Failure::ServiceError),
     }

@@ -38,7 +38,7 @@ pub struct Options {
     /// The first run's seed, or the first bug's place in the order; each further run takes the next
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub(crate) seed: u32,
-    /// Which wordings of the requests to use, and which bugs
+    /// Which wordings of the requests to use, and which bugs of --bugs
     #[arg(long, visible_alias = "part", value_name = "SET", default_value = "held-out")]
     pub(crate) wordings: Wordings,
     /// Give up on a run after this long

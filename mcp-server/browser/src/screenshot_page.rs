@@ -100,8 +100,7 @@ impl ScreenshotPage {
             if blocked.is_empty() { blocked } else { format!("Nothing was loaded from other places: {blocked}.") };
         let summary = match audit.faults() {
             0 => "no faults".to_owned(),
-            1 => "1 fault".to_owned(),
-            count => format!("{count} faults"),
+            faults => helve_wording::count(faults, "fault", "faults"),
         };
         let text = format!("{audit}{note}").trim_end().to_owned();
         Ok(Output { pictures, structured: serde_json::to_value(audit).ok(), ..Output::new(text, summary) })

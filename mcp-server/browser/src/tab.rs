@@ -125,8 +125,8 @@ impl<'a, 'site> Tab<'a, 'site> {
         let size = self.ask("Page.getLayoutMetrics", json!({})).await?["cssContentSize"].take();
         let height = size["height"].as_u64().unwrap_or_default().clamp(self.screen.height.into(), MAX_PICTURE_HEIGHT);
         let clip = json!({ "x": 0, "y": 0, "width": self.screen.width, "height": height, "scale": 1 });
-        let wish = json!({ "format": "jpeg", "quality": 80, "captureBeyondViewport": true, "clip": clip });
-        let taken = self.ask("Page.captureScreenshot", wish).await?;
+        let params = json!({ "format": "jpeg", "quality": 80, "captureBeyondViewport": true, "clip": clip });
+        let taken = self.ask("Page.captureScreenshot", params).await?;
         Ok(Picture { media_type: "image/jpeg".to_owned(), base64: taken["data"].as_str().unwrap_or_default().into() })
     }
 
@@ -165,9 +165,9 @@ impl<'a, 'site> Tab<'a, 'site> {
     }
 
     async fn evaluate(&mut self, expression: &str) -> Result<Value, ToolError> {
-        let wish =
+        let params =
             json!({ "expression": expression, "contextId": self.world, "returnByValue": true, "awaitPromise": true });
-        let mut answer = self.ask("Runtime.evaluate", wish).await?;
+        let mut answer = self.ask("Runtime.evaluate", params).await?;
         match answer["exceptionDetails"]["exception"]["description"].as_str() {
             Some(problem) => Err(unmeasurable(problem.lines().next().unwrap_or_default())),
             None => Ok(answer["result"]["value"].take()),

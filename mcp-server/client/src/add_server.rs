@@ -7,7 +7,7 @@ use helve_workspace::MIB;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Definition, Entry, Kind, Servers, project_file, registry_api};
+use crate::{Definition, Entry, Kind, Servers, project_file};
 
 /// Add an MCP server to the project and connect to it: by its name from `search_servers`, or with a url or a command.
 ///
@@ -95,53 +95,6 @@ impl Tool<Servers> for AddServer {
 }
 
 impl Servers {
-    /// `given` has a command or an address, or else at most arguments for a server that is known by `name`.
-    pub async fn resolve(&self, name: &str, given: Entry) -> Result<Definition, String> {
-        if given.command.is_some() || given.url.is_some() {
-            return Ok(Definition::new(name, given, true));
-        }
-        let (name, mut entry) =
-            if let Some(listing) = self.catalog.iter().find(|listing| listing.name.eq_ignore_ascii_case(name)) {
-                let mut entry = listing.entry();
-                entry.args.extend(given.args.into_iter().filter(|_| listing.kind == Kind::Program));
-                (listing.name.to_owned(), entry)
-            } else if name.contains('/') {
-                let published = registry_api::latest(&self.registry()?, name).await?;
-                (
-                    published.short_name().to_owned(),
-                    published.entry(&given.args).map_err(|problem| format!("{name} cannot be added. {problem}"))?,
-                )
-            } else {
-                return self.named(name).map_err(|_| {
-                format!(
-                    "\"{name}\" is not in the catalog. Give its whole name in the registry, an address or a command."
-                )
-            });
-            };
-        entry.env.extend(given.env);
-        entry.headers.extend(given.headers);
-        Ok(Definition::new(&name, entry, true))
-    }
-
-    /// The same server under the same name. It is an error if it is disabled under any name, or the name is another's.
-    pub fn already_present(&self, server: &Definition) -> Result<Option<Definition>, String> {
-        let definitions = self.directory.definitions();
-        let name = &server.name;
-        let is_same = |other: &Definition| other.name == *name || other.entry.place() == server.entry.place();
-        if let Some(disabled) = definitions.iter().find(|other| other.entry.is_disabled() && is_same(other)) {
-            let name = &disabled.name;
-            return Err(helve_gate::left_to_user(format!(
-                "It is disabled in the settings, as {name}. Enable it there."
-            )));
-        }
-        match definitions.into_iter().find(|other| other.name == *name) {
-            Some(other) if other.entry.digest() != server.entry.digest() => {
-                Err(format!("There is another server called {name}. Choose another name, or remove that one."))
-            }
-            present => Ok(present),
-        }
-    }
-
     fn question(&self, server: &Definition, location: &ServerLocation) -> Question {
         let caution = match (self.listing_of(&server.entry).map(|listing| listing.kind), location) {
             (Some(Kind::Documentation), _) => {

@@ -88,11 +88,18 @@ pub(crate) async fn with_secrets(
     let mut variables = variables_for(&**directory, server, folder);
     let mut entry = variables.locate(&server.entry)?;
     let store = LoginStore::new(directory, server);
+    let unreadable =
+        |problem: String| ServerError::Unusable(format!("its login cannot be read. {}", problem.trim_end_matches('.')));
     let (mut token, mut oauth) = (None, None);
-    match store.read().await.map_err(ServerError::Refused)? {
+    match store.read().await.map_err(unreadable)? {
         Some(Login::Token(stored)) => token = Some(stored),
         Some(Login::OAuth { credentials, client_secret }) => {
-            let resumed = resume(&entry, credentials.client_id, LoginStore { client_secret, observer, ..store }).await;
+            let resumed = resume(
+                &entry,
+                credentials.client_id,
+                LoginStore { client_secret, observer: observer.clone(), ..store },
+            )
+            .await;
             oauth = resumed.map_err(|error| ServerError::Unusable(format!("its login cannot be used: {error}")))?;
         }
         None => {}
@@ -102,11 +109,12 @@ pub(crate) async fn with_secrets(
     }
     variables.stored.extend(token.map(|token| (TOKEN_NAME.to_owned(), token)));
     for name in entry.variables() {
-        let stored = LoginStore::of_variable(directory, server, &name).read().await.map_err(ServerError::Refused)?;
+        let stored = LoginStore::of_variable(directory, server, &name).read().await.map_err(unreadable)?;
         if let Some(Login::Token(value)) = stored {
             variables.stored.insert(name, value);
         }
     }
+    observer.inspect(|observer| observer.see_secrets(variables.stored.values()));
     Ok((variables.fill_in(entry)?, oauth))
 }
 

@@ -78,7 +78,7 @@ impl Entry {
     }
 
     /// The error is the end of a sentence.
-    pub fn location(&self) -> Result<ServerLocation, &'static str> {
+    pub(crate) fn location(&self) -> Result<ServerLocation, &'static str> {
         match (&self.command, &self.url) {
             _ if self.transport.as_deref() == Some("sse") => {
                 Err("uses the old SSE transport. Give its Streamable HTTP address, which often ends in /mcp")

@@ -7,6 +7,7 @@ mod credentials;
 mod directory;
 mod entry;
 mod error;
+mod finding;
 mod login;
 mod observer;
 mod other_clients;
@@ -30,6 +31,7 @@ pub use crate::entry::{Definition, Entry};
 pub use crate::login::OAuthOptions;
 pub use crate::observer::Observer;
 pub use crate::other_clients::adapt;
+pub use crate::process::{BEFORE_STDERR, wait_for_servers_to_end};
 pub use crate::servers::Servers;
 
 pub fn register(registry: Registry, servers: &Arc<Servers>) -> Registry {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 
 use helve_gate::Tokens;
-use helve_process::{Clipped, is_secret};
+use helve_process::{Clipped, MIN_SECRET_BYTES, is_secret};
 use parking_lot::Mutex;
 use rmcp::transport::auth::StoredCredentials;
 use serde_json::{Value, json};
@@ -72,6 +72,11 @@ impl Observer {
         let headers = entry.headers.iter().filter_map(|(name, value)| Some((name, value.rsplit(' ').next()?)));
         let secrets = variables.chain(headers).filter(|(name, value)| is_secret(name, value));
         self.seen.lock().secrets.extend(secrets.map(|(_, value)| value.to_owned()));
+    }
+
+    /// For what comes from the keychain, wherever the entry puts it.
+    pub(crate) fn see_secrets<'a>(&self, values: impl Iterator<Item = &'a String>) {
+        self.seen.lock().secrets.extend(values.filter(|value| value.len() >= MIN_SECRET_BYTES).cloned());
     }
 
     /// A login has a new token after each refresh, and the server has seen them all.

@@ -6,6 +6,7 @@ use std::pin::Pin;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::task::{Context, Poll};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use helve_process::{Clipped, ProcessGroup, Reaper, find_program, platform};
@@ -26,13 +27,22 @@ const PASSED_VARIABLES: &str = "APPDATA COMSPEC HOME LANG LC_ALL LOCALAPPDATA LO
 const KEPT_STDERR_BYTES: usize = 1500;
 const TIME_AFTER_CLOSING: Duration = Duration::from_secs(2);
 const TIME_AFTER_SIGNAL: Duration = Duration::from_secs(1);
+/// In a message about a server that has failed, its latest output follows this.
+pub const BEFORE_STDERR: &str = ", and printed:";
+
+static ENDING: Mutex<Vec<JoinHandle<()>>> = Mutex::new(Vec::new());
 
 pub(crate) type Pipes = (Box<dyn AsyncRead + Send + Unpin>, Input);
 
-/// Dropping it ends the process.
-pub(crate) struct Process {
+/// Dropping it kills the process.
+struct Child {
     group: ProcessGroup,
     _reaper: Option<Reaper>,
+}
+
+/// Dropping it ends the process. The wait for that is on another thread, since a stuck server takes seconds.
+pub(crate) struct Process {
+    child: Option<Child>,
     stdin: Input,
     stderr: Arc<Mutex<Clipped>>,
     /// Once it has answered, it may have something to save.
@@ -78,7 +88,7 @@ impl Process {
         let stderr = Arc::new(Mutex::new(Clipped::keeping(KEPT_STDERR_BYTES)));
         tokio::spawn(drain(group.0.stderr().take(), Arc::clone(&stderr), observer.cloned()));
         Ok((
-            Self { group, _reaper: reaper, stdin: stdin.clone(), stderr, has_served: false },
+            Self { child: Some(Child { group, _reaper: reaper }), stdin: stdin.clone(), stderr, has_served: false },
             (Box::new(stdout), stdin),
         ))
     }
@@ -88,7 +98,28 @@ impl Process {
         // They may still be on their way.
         tokio::time::sleep(Duration::from_millis(50)).await;
         let text = std::mem::take(&mut *self.stderr.lock()).into_text();
-        if text.trim().is_empty() { String::new() } else { format!(", and printed:\n{}\n", text.trim()) }
+        if text.trim().is_empty() { String::new() } else { format!("{BEFORE_STDERR}\n{}\n", text.trim()) }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.stdin.0.lock().take();
+        if let Some(child) = self.child.take().filter(|_| self.has_served) {
+            let mut ending = ENDING.lock();
+            ending.retain(|thread| !thread.is_finished());
+            ending.extend(thread::Builder::new().spawn(move || child.end()));
+        }
+    }
+}
+
+impl Child {
+    /// As the protocol has it: its input has been closed, then it gets a signal, and only then is it killed.
+    fn end(mut self) {
+        if !self.ends_within(TIME_AFTER_CLOSING) {
+            platform::terminate(&*self.group.0);
+            self.ends_within(TIME_AFTER_SIGNAL);
+        }
     }
 
     fn ends_within(&mut self, time: Duration) -> bool {
@@ -97,20 +128,17 @@ impl Process {
             if Instant::now() > deadline {
                 return false;
             }
-            std::thread::sleep(Duration::from_millis(1));
+            thread::sleep(Duration::from_millis(1));
         }
         true
     }
 }
 
-/// As the protocol has it: close its input, then signal, and only then kill. This blocks, since Helve may be exiting.
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.stdin.0.lock().take();
-        if self.has_served && !self.ends_within(TIME_AFTER_CLOSING) {
-            platform::terminate(&*self.group.0);
-            self.ends_within(TIME_AFTER_SIGNAL);
-        }
+/// Blocks until the servers that were disconnected have ended. Call it before Helve exits.
+pub fn wait_for_servers_to_end() {
+    let ending = std::mem::take(&mut *ENDING.lock());
+    for thread in ending {
+        let _ = thread.join();
     }
 }
 

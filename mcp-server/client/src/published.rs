@@ -187,12 +187,11 @@ impl Unknowns {
         }
         // Listings write `{NAME}`, and some `${NAME}`.
         let template = template.replace("${", "{").replace('{', "${");
-        let unknowns = std::cell::RefCell::new(self);
         let filled = helve_process::expand(&template, |name| {
             let variable = input.variables.get(name);
             let is_secret = variable.map_or(is_authorization, |variable| variable.is_secret) || input.is_secret;
             let fixed = variable.and_then(|variable| variable.value.clone().or(variable.default.clone()));
-            Ok::<_, std::convert::Infallible>(fixed.unwrap_or_else(|| unknowns.borrow_mut().variable(name, is_secret)))
+            Ok::<_, std::convert::Infallible>(fixed.unwrap_or_else(|| self.variable(name, is_secret)))
         });
         filled.unwrap_or_default()
     }

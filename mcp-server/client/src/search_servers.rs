@@ -1,12 +1,8 @@
-use helve_gate::{Call, Hints, Meta, Output, SERVERS_GROUP, ServerLocation, Tool, ToolError, ToolKind};
-use helve_wording::one_line;
+use helve_gate::{Call, Hints, Meta, Output, SERVERS_GROUP, Tool, ToolError, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use url::Url;
 
-use crate::published::Published;
-use crate::server::permit_connecting;
-use crate::{Servers, registry_api};
+use crate::Servers;
 
 /// Find MCP servers, in Helve's catalog and in the MCP Registry.
 ///
@@ -44,42 +40,4 @@ impl Tool<Servers> for SearchServers {
         let summary = format!("{} found", text.matches("\n- ").count());
         Ok(Output::new(text, summary))
     }
-}
-
-impl Servers {
-    pub fn search_catalog(&self, query: &str) -> String {
-        let found = self.catalog.iter().filter(|listing| listing.matches(query));
-        listed(
-            "In Helve's catalog",
-            found.map(|listing| format!("{}: {} ({})", listing.name, listing.summary, listing.place)),
-        )
-    }
-
-    pub async fn search_registry(&self, query: &str) -> Result<String, String> {
-        let found = registry_api::search(&self.registry()?, query).await?;
-        let describe = |server: &Published| {
-            let place = server.entry(&[]).map_or_else(|problem| problem, |entry| entry.place());
-            let line = format!("{:.100}: {:.200} ({place:.200})", server.name, server.description);
-            one_line(&line)
-        };
-        Ok(listed("In the MCP Registry, where anyone can publish", found.iter().map(describe)))
-    }
-
-    pub(crate) fn registry(&self) -> Result<Url, String> {
-        let address = self.directory.registry().unwrap_or_else(|| registry_api::OFFICIAL.to_owned());
-        Url::parse(&address).map_err(|error| format!("`mcpRegistry` is no address: {error}. Correct it."))
-    }
-
-    pub(crate) async fn permit_registry(&self, call: &Call) -> Result<(), ToolError> {
-        let url = self.registry().map_err(ToolError::Failed)?;
-        match self.directory.registry() {
-            Some(_) => permit_connecting(call, &ServerLocation::Address(url)).await,
-            None => call.addresses_to_fetch(&url).await.map(drop),
-        }
-    }
-}
-
-fn listed(heading: &str, lines: impl Iterator<Item = String>) -> String {
-    let lines: String = lines.flat_map(|line| ["\n- ".to_owned(), line]).collect();
-    format!("{heading}:{}", if lines.is_empty() { " nothing." } else { &lines })
 }

@@ -68,6 +68,7 @@ impl Servers {
     /// Each is started again when it is next needed.
     pub fn disconnect(&self) {
         self.slots.lock().values().for_each(|slot| slot.server.disconnect());
+        crate::wait_for_servers_to_end();
     }
 
     /// Also the disabled ones. Of two with one name, the first counts.

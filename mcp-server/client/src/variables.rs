@@ -1,6 +1,5 @@
 //! `${…}` in a server's entry.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::path::Path;
@@ -78,15 +77,15 @@ impl Variables<'_> {
 
 impl Entry {
     /// The variables whose values may come from the keychain.
-    pub fn variables(&self) -> BTreeSet<String> {
-        let names = RefCell::new(BTreeSet::new());
+    pub(crate) fn variables(&self) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
         for text in self.env.values().chain(self.headers.values()).chain(&self.args) {
             let _ = expand(text, |written| {
-                names.borrow_mut().extend(name_in(written).map(str::to_owned));
+                names.extend(name_in(written).map(str::to_owned));
                 Ok::<_, Infallible>(String::new())
             });
         }
-        names.into_inner()
+        names
     }
 }
 

@@ -65,7 +65,7 @@ pub(crate) async fn run(
     let configured = async {
         session.until_initialized().await;
         session.breakpoints.send_all(link).await?;
-        let (exceptions, functions) = launch.stops();
+        let (exceptions, functions) = launch.failure_breakpoints();
         if !functions.is_empty() {
             let breakpoints = functions.into_iter().map(|name| FunctionBreakpoint { name: name.to_owned() }).collect();
             ask(link, SetFunctionBreakpoints { breakpoints }).await?;

@@ -22,7 +22,9 @@ use crate::trace::Trace;
 
 /// It includes building a Go program, or the editor's `preLaunchTask`.
 const START_TIME: Duration = Duration::from_mins(1);
+const JOIN_TIME: Duration = Duration::from_secs(10);
 const EXPLANATION_TIME: Duration = Duration::from_millis(200);
+pub(crate) const NO_SESSION: &str = "There is no debug session.\nStart one with start_debug_session.";
 
 type Editor = Arc<dyn EditorDebugger>;
 
@@ -76,11 +78,8 @@ impl Debugger {
             *self.last_target.lock() = None;
         }
         let removed = self.breakpoints.lock().own.extract_if(.., |point| point.chat.as_deref() == Some(chat)).count();
-        let live = self.latest.lock().clone().filter(|session| !session.has_ended());
-        let editor = self.editor.get().map(|editor| &**editor as &dyn Link);
-        if let Some(link) =
-            live.as_ref().map(|session| &*session.link).or(editor).filter(|_| removed > 0 || own.is_some())
-        {
+        let latest = self.latest.lock().clone();
+        if let Some(link) = self.link_for(latest.as_deref()).filter(|_| removed > 0 || own.is_some()) {
             let _ = self.breakpoints.send_all(link).await;
         }
     }
@@ -107,7 +106,7 @@ impl Debugger {
         *self.latest.lock() = Some(Arc::clone(&session));
         let _ = self.breakpoints.send_all(&**editor).await;
         if joined.is_stopped {
-            let _ = tokio::time::timeout(START_TIME / 6, session.until_not_running()).await;
+            let _ = tokio::time::timeout(JOIN_TIME, session.until_not_running()).await;
         }
         Some(session)
     }
@@ -123,26 +122,31 @@ impl Debugger {
             return;
         }
         self.breakpoints.reset(!session.has_ended());
-        let editor = self.editor.get().map(|editor| &**editor as &dyn Link);
-        if let Some(link) = if session.has_ended() { editor } else { Some(&*session.link) } {
+        if let Some(link) = self.link_for(Some(session)) {
             let _ = self.breakpoints.send_all(link).await;
         }
     }
 
     pub(crate) async fn session(&self, call: &Call) -> Result<Arc<Session>, ToolError> {
-        let none = "There is no debug session.\nStart one with start_debug_session.";
-        self.current(call).await.ok_or_else(|| ToolError::Failed(none.to_owned()))
+        self.current(call).await.ok_or_else(|| ToolError::Failed(NO_SESSION.to_owned()))
     }
 
     /// Tells the running debugger of a change. The editor is always told, so that the person sees the breakpoint.
     pub(crate) async fn send_breakpoints(&self, live: Option<&Session>, file: &Path) -> Result<(), LinkError> {
-        if let Some(session) = live {
-            self.breakpoints.send(&*session.link, file).await
-        } else if let Some(editor) = self.editor.get() {
-            self.breakpoints.send(&**editor, file).await
-        } else {
-            Ok(())
-        }
+        let Some(link) = self.link_for(live) else { return Ok(()) };
+        self.breakpoints.send(link, file).await
+    }
+
+    /// Where breakpoints go: to the running debugger, or else to the editor.
+    fn link_for<'a>(&'a self, session: Option<&'a Session>) -> Option<&'a dyn Link> {
+        let live = session.filter(|session| !session.has_ended()).map(|session| &*session.link as &dyn Link);
+        live.or_else(|| self.editor.get().map(|editor| &**editor as &dyn Link))
+    }
+
+    /// `None` if `session` has been replaced, since the trace is then the newer one's.
+    pub(crate) fn with_trace_of<T>(&self, session: &Session, work: impl FnOnce(&mut Option<Trace>) -> T) -> Option<T> {
+        let is_latest = self.latest.lock().as_deref().is_some_and(|latest| std::ptr::eq(latest, session));
+        is_latest.then(|| work(&mut self.breakpoints.lock().trace))
     }
 
     /// Ends the last session once the new one is permitted. Also returns notes on the launch for the caller.
@@ -157,9 +161,9 @@ impl Debugger {
         if let Some(trace) = &trace {
             launch.remove("stopOnEntry");
             launch.remove("stopAtEntry");
-            launch.reach(std::iter::once(trace.point.path.absolute()));
+            launch.include_libraries(std::iter::once(trace.point.path.absolute()));
         } else {
-            launch.reach(self.breakpoints.files().into_iter());
+            launch.include_libraries(self.breakpoints.files().into_iter());
         }
         let needs_inspector =
             trace.as_ref().is_some_and(|trace| launch.is_better_traced_here(trace.point.path.relative()));
@@ -206,7 +210,7 @@ impl Debugger {
             Plan::InEditor(editor) => {
                 let session = follow(listen_to(&editor, Origin::Editor));
                 self.breakpoints.send_all(&*editor).await?;
-                let (exceptions, functions) = launch.stops();
+                let (exceptions, functions) = launch.failure_breakpoints();
                 let arguments = json!({
                     "configuration": launch.configuration, "folder": launch.folder.to_string_lossy(),
                     "exceptions": exceptions, "functions": functions, "isTrace": self.breakpoints.lock().trace.is_some(),

@@ -5,6 +5,7 @@ mod names;
 mod objects;
 mod pauses;
 mod position;
+mod preview;
 mod returns;
 mod script;
 

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub(crate) use self::program::contains;
+pub(crate) use self::program::file_contains;
 use self::program::is_test_file;
 use crate::config::Adapters;
 use crate::frame::is_dependency;
@@ -89,7 +89,9 @@ impl Launch {
                 )));
             }
         };
-        if let Some(args) = args {
+        if let Some(args) = args.as_ref().filter(|_| module.is_some()) {
+            launch.add("args", args.clone());
+        } else if let Some(args) = args {
             launch.configuration["args"] = json!(args);
         } else if let Some(line) = launch.configuration["args"].as_str() {
             let problem = "This configuration's `args` has a quote that is not closed. Give them as a list.";
@@ -105,7 +107,10 @@ impl Launch {
                 launch.keep_to_one_process();
                 launch.load_typescript();
             }
-            Kind::Go => launch.run_in_package(),
+            Kind::Go => {
+                launch.choose_go_mode();
+                launch.run_in_package();
+            }
             Kind::Native | Kind::Other => {}
         }
         Ok(launch)
@@ -113,6 +118,18 @@ impl Launch {
 
     pub(crate) fn program(&self) -> Option<PathBuf> {
         self.configuration["program"].as_str().map(|program| self.folder.join(program))
+    }
+
+    /// Delve has no `auto` mode, which is the editor's own.
+    fn choose_go_mode(&mut self) {
+        if !matches!(text(&self.configuration["mode"]), "" | "auto") {
+            return;
+        }
+        let test = self.program().filter(|program| program.to_string_lossy().ends_with("_test.go"));
+        self.configuration["mode"] = if test.is_some() { "test" } else { "debug" }.into();
+        if let Some(package) = test.as_deref().and_then(Path::parent) {
+            self.configuration["program"] = json!(package.to_string_lossy());
+        }
     }
 
     /// From the program's own folder up to the workspace's.
@@ -130,7 +147,7 @@ impl Launch {
     }
 
     /// debugpy passes over installed libraries, unless a rule names them.
-    pub(crate) fn reach(&mut self, files: impl Iterator<Item = PathBuf>) {
+    pub(crate) fn include_libraries(&mut self, files: impl Iterator<Item = PathBuf>) {
         let libraries = files.filter(|file| is_dependency(file) || !file.starts_with(&self.folder));
         let mut rules: Vec<Value> =
             libraries.map(|file| json!({ "path": file.to_string_lossy(), "include": true })).collect();
@@ -180,7 +197,7 @@ impl Launch {
     }
 
     /// The exception and function breakpoints that stop it on an uncaught exception, a panic or a failing test.
-    pub(crate) fn stops(&self) -> (Option<SetExceptionBreakpoints>, Vec<&'static str>) {
+    pub(crate) fn failure_breakpoints(&self) -> (Option<SetExceptionBreakpoints>, Vec<&'static str>) {
         let on = |filters: &[&str], filter_options| {
             Some(SetExceptionBreakpoints {
                 filters: filters.iter().map(|&name| name.to_owned()).collect(),

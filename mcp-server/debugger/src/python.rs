@@ -9,6 +9,11 @@ use crate::frame::Frame;
 use crate::link::{Link, ask};
 use crate::protocol::Evaluate;
 
+/// debugpy may add a note to an exception's name.
+pub(crate) fn exception_name(id: &str) -> &str {
+    id.split("   (note:").next().unwrap_or_default().trim()
+}
+
 /// That of a virtual environment in `folder`, whatever its name.
 pub(crate) fn own_python(folder: &Path) -> Option<PathBuf> {
     let inside = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };

@@ -14,7 +14,7 @@ use crate::python::hidden_frames;
 use crate::secrets::{mask, mask_value};
 use crate::session::{Session, State, Stop};
 use crate::source::Source;
-use crate::values::{Reader, one_line};
+use crate::values::{Reader, join_lines};
 
 const LINES_AROUND: usize = 2;
 /// Output can arrive after the stop, and it often explains a failure.
@@ -117,8 +117,7 @@ async fn cause(session: &Session, stop: &Stop) -> (&'static str, Option<String>)
         "exception" | "panic" | "fatal error" | "signal" => {
             let request = ExceptionInfo { thread_id: stop.event.thread_id };
             let info = ask(&*session.link, request).await.unwrap_or_default();
-            // debugpy may add a note to the name.
-            let name = info.exception_id.split("   (note:").next().unwrap_or_default().trim();
+            let name = crate::python::exception_name(&info.exception_id);
             let description = info.description.as_str();
             let said = match (name, description) {
                 ("", "") => format!("{} {}", stop.event.description, stop.event.text),
@@ -127,7 +126,7 @@ async fn cause(session: &Session, stop: &Stop) -> (&'static str, Option<String>)
                 }
                 _ => format!("{name}: {description}"),
             };
-            ("Stopped on an exception", Some(clip(&mask(&one_line(&said)), EXCEPTION_CHARS)))
+            ("Stopped on an exception", Some(clip(&mask(&join_lines(&said)), EXCEPTION_CHARS)))
         }
         "step" => ("Stepped", None),
         reason if reason.contains("breakpoint") => ("Hit a breakpoint", None),
@@ -151,7 +150,7 @@ async fn locals(session: &Session, stop: &Stop, focus: &Frame) -> String {
 /// With `earlier`, changes are marked, and come first if not all fit.
 pub(crate) fn list(variables: &[Variable], earlier: Option<&[Variable]>, budget: Budget) -> String {
     let shown =
-        |variable: &Variable, chars: usize| clip(&mask_value(&variable.name, &one_line(&variable.value)), chars);
+        |variable: &Variable, chars: usize| clip(&mask_value(&variable.name, &join_lines(&variable.value)), chars);
     let line = |variable: &Variable| {
         let change = earlier.and_then(|earlier| match earlier.iter().find(|old| old.name == variable.name) {
             Some(old) if old.value == variable.value => None,

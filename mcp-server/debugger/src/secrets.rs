@@ -24,13 +24,18 @@ static NAMED: LazyLock<Regex> =
     });
 
 static SHAPED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?-u:\b)(?:(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|hf_)[A-Za-z0-9_-]{16,}",
-        r"|(?:AKIA|ASIA)[A-Z0-9]{16}",
-        r"|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,})",
-        r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[A-Za-z0-9+/=\s]|\\[nr])*",
-        r"|(?<before>Bearer )[A-Za-z0-9._~+/=-]{16,}|(?<user>://[^/\s:@]*:)[^/\s@]+(?<at>@)",
-    ))
+    pattern(
+        &[
+            r"(?-u:\b)(?:(?:",
+            &helve_process::TOKEN_STARTS.replace(' ', "|"),
+            r")[A-Za-z0-9_-]{16,}",
+            r"|(?:AKIA|ASIA)[A-Z0-9]{16}",
+            r"|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,})",
+            r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[A-Za-z0-9+/=\s]|\\[nr])*",
+            r"|(?<before>Bearer )[A-Za-z0-9._~+/=-]{16,}|(?<user>://[^/\s:@]*:)[^/\s@]+(?<at>@)",
+        ]
+        .concat(),
+    )
 });
 
 #[expect(clippy::unwrap_used, reason = "the patterns are constants, and are tested")]

@@ -12,7 +12,7 @@ use crate::frame::Frame;
 use crate::python;
 use crate::secrets::mask_value;
 use crate::source::Source;
-use crate::values::{UNDECLARED, one_line};
+use crate::values::{UNDECLARED, join_lines};
 
 const HEAD_ROWS: usize = 12;
 const TAIL_ROWS: usize = 8;
@@ -71,8 +71,11 @@ impl Trace {
         self.hits += 1;
         self.point.run.has_stopped = true;
         let width = ROW_CHARS / self.watches.len().max(2);
-        let cells =
-            self.watches.iter().zip(values).map(|((name, _), value)| clip(&mask_value(name, &one_line(value)), width));
+        let cells = self
+            .watches
+            .iter()
+            .zip(values)
+            .map(|((name, _), value)| clip(&mask_value(name, &join_lines(value)), width));
         self.rows.push_back(cells.fold(self.hits.to_string(), |row, cell| format!("{row} | {cell}")));
         if self.rows.len() > HEAD_ROWS + TAIL_ROWS {
             self.rows.remove(HEAD_ROWS);

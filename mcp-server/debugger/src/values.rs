@@ -183,6 +183,6 @@ fn is_clutter(name: &str) -> bool {
 }
 
 /// Joins the lines of a value. A very long one is cut first, to save work.
-pub(crate) fn one_line(text: &str) -> String {
+pub(crate) fn join_lines(text: &str) -> String {
     clip(text, 10_000).lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().to_owned()
 }

@@ -45,8 +45,7 @@ fn question(proposal: &Proposal) -> ElicitRequest {
         field.title("Reject because").description("Leave this empty to approve.")
     });
     if let Some(offer) = &proposal.offer {
-        let rule =
-            if offer.can_edit { printable(&offer.rule).replace('\n', " and ") } else { "this very command".into() };
+        let rule = printable(&offer.in_words(None, "")).into_owned();
         let scopes = EnumSchema::builder([ONCE, SESSION, ALWAYS].map(str::to_owned).into())
             .title("Allow")
             .description(format!("Beyond once, {rule} {}.", offer.meaning));

@@ -23,8 +23,9 @@ use crate::unreadable;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 const SESSION_CHECK_INTERVAL: Duration = Duration::from_secs(30);
-/// When serving ends, open calls get this long to end, and their replies then the second to be sent.
-const LAST_CALLS: [Duration; 2] = [Duration::from_secs(2), Duration::from_millis(100)];
+/// When serving ends, open calls get this long to end.
+const LAST_CALLS_TIME: Duration = Duration::from_secs(2);
+const LAST_REPLIES_TIME: Duration = Duration::from_millis(100);
 const MAX_CLIENT_NAME_CHARS: usize = 60;
 /// Claude Code warns of a result over 10,000 tokens, and Gemini CLI cuts one at 40,000 characters.
 const RESULT_BYTES: usize = 32_000;
@@ -85,10 +86,10 @@ impl Endpoint {
     pub async fn answer_open_calls(&self) {
         self.open_calls.close();
         let has_any = !self.open_calls.is_empty();
-        self.gate.withdraw_all();
+        self.gate.cancel_jobs();
         if has_any {
-            let _ = tokio::time::timeout(LAST_CALLS[0], self.open_calls.wait()).await;
-            tokio::time::sleep(LAST_CALLS[1]).await;
+            let _ = tokio::time::timeout(LAST_CALLS_TIME, self.open_calls.wait()).await;
+            tokio::time::sleep(LAST_REPLIES_TIME).await;
         }
     }
 

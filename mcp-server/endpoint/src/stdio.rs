@@ -22,7 +22,7 @@ pub async fn serve_stdio(endpoint: Endpoint) -> Result<(), EndpointError> {
         Err(error) => return Err(EndpointError::Connection(error.to_string())),
     };
     let ended = service.waiting().await;
-    gate.withdraw_all();
+    gate.cancel_jobs();
     ended.map(drop).map_err(|error| EndpointError::Connection(error.to_string()))
 }
 

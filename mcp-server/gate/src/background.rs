@@ -90,16 +90,19 @@ impl BackgroundCommands {
 
     /// Makes what they have changed so far undoable, and returns what is new for the account of the turn of `next`.
     pub async fn record_changes(&self, next: Period) -> CommandChanges {
-        self.go_on(next, true).await
+        self.enter_period(next, true).await
     }
 
-    /// Like [`Self::record_changes`], but within one period it looks only if it `is_due`.
-    pub(crate) async fn go_on(&self, next: Period, is_due: bool) -> CommandChanges {
+    /// Like [`Self::record_changes`], but within one period it takes a snapshot only if `force_snapshot`.
+    pub(crate) async fn enter_period(&self, next: Period, force_snapshot: bool) -> CommandChanges {
         let mut changes = CommandChanges::default();
         for command in self.all() {
             let next = next.clone();
-            changes
-                .extend(spawn_blocking(move || command.changes.lock().go_on(&next, is_due)).await.unwrap_or_default());
+            changes.extend(
+                spawn_blocking(move || command.changes.lock().enter_period(&next, force_snapshot))
+                    .await
+                    .unwrap_or_default(),
+            );
         }
         changes
     }

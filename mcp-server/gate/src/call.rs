@@ -129,9 +129,9 @@ impl Call {
         result
     }
 
-    /// It `is_due` just before the call changes files itself, so that undo has both in order.
-    async fn record_background(&self, period: fn(TurnId) -> Period, is_due: bool) {
-        let changes = self.context.background.go_on(period(self.turn.clone()), is_due).await;
+    /// It `force_snapshot` just before the call changes files itself, so that undo has both in order.
+    async fn record_background(&self, period: fn(TurnId) -> Period, force_snapshot: bool) {
+        let changes = self.context.background.enter_period(period(self.turn.clone()), force_snapshot).await;
         self.command_changes.lock().extend(changes);
     }
 

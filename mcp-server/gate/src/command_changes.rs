@@ -121,7 +121,7 @@ impl Watch {
 
         let mut lost = Vec::new();
         let observed = before.with_bytes(&changes).filter_map(|(change, old)| {
-            let path = self.watcher.workspace.confined_roots().find_map(|root| root.found(&change.path))?;
+            let path = self.watcher.workspace.found(&change.path)?;
             let read =
                 |file: FileState| if file.is_link() { path.link_target() } else { path.read(MAX_UNDONE_BYTES).ok() };
             // If it cannot be read, it is taken to be unchanged. An undo finds out, and asks if it is not.

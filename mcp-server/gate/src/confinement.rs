@@ -74,7 +74,7 @@ impl Confinement {
         if let Some(git) = needs.git.as_ref().filter(|_| mechanism != Mechanism::Landlock) {
             tracked::adapt_to_git(&mut paths, git, workspace)?;
         }
-        // Nor could it keep a command from the hooks of a repository that it made writable.
+        // Landlock could not keep a command from the hooks of a writable repository.
         let opens_git = needs.git.is_some() && !needs.only_reads && mechanism != Mechanism::Landlock;
         let repositories = if opens_git { open_repositories(policy, workspace) } else { Vec::new() };
         paths.retain(|(path, access)| {
@@ -91,7 +91,7 @@ impl Confinement {
         let is_outside = |folder: &&Path| workspace.roots().all(|root| !folder.starts_with(root));
         let folders = policy.settings.iter().filter_map(|file| file.parent()).filter(is_outside);
         paths.extend(folders.map(|folder| (folder.to_owned(), Access::Read)));
-        // So may the repository that the workspace is a part or a worktree of.
+        // The repository around the workspace may lie in temp too, and must stay read-only.
         let around = workspace.roots().flat_map(Repository::folders_around);
         paths.extend(around.filter(|folder| is_outside(&folder.as_path())).map(|folder| (folder, Access::Read)));
 

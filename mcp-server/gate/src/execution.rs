@@ -92,9 +92,8 @@ impl Guard {
 
     fn is_protected(&self, absolute: &Path) -> bool {
         let Self { policy, workspace, .. } = self;
-        let mut forms = workspace.roots().filter_map(|root| absolute.strip_prefix(root).ok());
         self.confinement.is_some()
-            && forms.any(|relative| policy.writing(Place { absolute, relative }) > Verdict::Default)
+            && Place::in_each_root(absolute, workspace).any(|place| policy.writing(place) > Verdict::Default)
     }
 }
 

@@ -181,8 +181,8 @@ impl Gate {
         job
     }
 
-    /// Withdraws every proposal that is still open.
-    pub fn withdraw_all(&self) {
+    /// Cancels the calls from [`Self::start`] that wait for a person or a command.
+    pub fn cancel_jobs(&self) {
         self.context.jobs.cancel_all();
     }
 

@@ -54,7 +54,7 @@ pub use outcome::{
 };
 pub use policy::{
     CommandRule, Guidance, HostRule, PathRule, Permissions, Place, Policy, Rules, SandboxMode, SandboxSettings,
-    ServerLocation, TOKEN_PREFIX, Tokens, ToolRule, Verdict,
+    ServerLocation, Tokens, ToolRule, Verdict, fresh_token,
 };
 pub use printable::printable;
 pub use registered::Registered;
@@ -62,6 +62,6 @@ pub use registry::Registry;
 pub use review::Review;
 pub use schema::flat_schema;
 pub use source::{LISTING_PATIENCE, REFUSAL_MARK, Source};
-pub use spec::{Arguments, Evidence, Hints, Meta, ToolKind, ToolSpec};
+pub use spec::{Arguments, Evidence, Hints, Meta, ToolKind, ToolSpec, arguments_of};
 pub use tool::{Handler, Tool};
 pub use validation::write_whole_numbers_as_integers;

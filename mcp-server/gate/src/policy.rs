@@ -39,7 +39,7 @@ pub use self::sandbox::{SandboxMode, SandboxSettings};
 use self::secrets::is_secret;
 pub(crate) use self::secrets::{in_home as secrets_in_home, is_settings as may_have_held_secret};
 pub use self::server_location::ServerLocation;
-pub use self::tokens::{TOKEN_PREFIX, Tokens};
+pub use self::tokens::{Tokens, fresh_token};
 pub use self::tool_rules::ToolRule;
 use crate::command_line::{CommandLine, Exposure};
 
@@ -133,9 +133,8 @@ impl Policy {
         let real = path.absolute();
         let named = without_dots(&workspace.first_root().join(given));
         let in_each_root = |absolute: &Path| {
-            let forms = workspace.roots().filter_map(|root| absolute.strip_prefix(root).ok());
-            forms
-                .map(|relative| rules(self, Place { absolute, relative }))
+            Place::in_each_root(absolute, workspace)
+                .map(|place| rules(self, place))
                 .filter(|verdict| *verdict > Verdict::Default)
                 .max()
         };
@@ -236,13 +235,14 @@ impl Policy {
         ranked.into_iter().find(applies).map_or(Verdict::Default, |(_, verdict)| verdict)
     }
 
-    /// A rule on commands can name such a tool too.
+    /// A rule on commands can hold such a tool back. It cannot allow one, since the tool has no sandbox.
     pub(crate) fn calling(&self, tool: &str, only_reads: bool) -> Verdict {
         let Permissions { allow, ask, deny } = &self.permissions;
         let ranked = [(deny, DENY_RULE), (ask, ASK_RULE), (allow, Verdict::Allow)];
-        let applies = |(rules, _): &(&Rules, _)| {
+        let as_command = [Word::Literal(tool.to_owned())];
+        let applies = |(rules, verdict): &(&Rules, Verdict)| {
             rules.tools.iter().any(|rule| rule.covers(tool))
-                || rules.commands.iter().any(|rule| rule.covers(&[Word::Literal(tool.to_owned())]))
+                || (*verdict != Verdict::Allow && rules.commands.iter().any(|rule| rule.covers(&as_command)))
         };
         match (self.read_only, ranked.into_iter().find(applies)) {
             (Some(reason), _) if !only_reads => Verdict::Deny(reason),

@@ -8,6 +8,10 @@ use serde_json::{Map, Value};
 
 pub type Arguments = Map<String, Value>;
 
+pub fn arguments_of<const N: usize>(pairs: [(&str, Value); N]) -> Arguments {
+    pairs.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
 /// What a client may expect of a tool. The gate never relies on these: it goes by what a call does.
 #[derive(Clone, Copy, Debug)]
 #[expect(clippy::struct_excessive_bools, reason = "these are MCP's four annotations")]

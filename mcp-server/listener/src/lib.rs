@@ -55,7 +55,7 @@ pub fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
 }
 
-/// Its time says nothing of how much was right.
+/// Compares in constant time.
 pub fn is_same_secret(presented: &str, own: &str) -> bool {
     presented.as_bytes().ct_eq(own.as_bytes()).into()
 }

@@ -1,9 +1,11 @@
-//! Child processes: starting them, their environment, their sandbox, and ending all that they start.
+//! Processes: starting them, their environment, their sandbox, and ending all that they start. Also the signals and the
+//! terminal of Helve's own process.
 
 mod clipped;
 mod find;
 mod git;
 mod helper;
+mod interrupts;
 mod log;
 mod network;
 mod own_program;
@@ -26,6 +28,7 @@ pub use clipped::Clipped;
 pub use find::find_program;
 pub use git::{QUIET_GIT, ask_git};
 pub use helper::run_if_helper;
+pub use interrupts::Interrupts;
 pub use log::Log;
 pub use network::PrivateNetwork;
 pub use own_program::own_program;
@@ -35,4 +38,6 @@ pub use report::{Ending, ProcessEnd};
 pub use running::{Progress, RunOptions, Running};
 pub use sandbox::{Access, Mechanism, Network, Sandbox};
 pub use trace::{Author, Trace};
-pub use variables::{credential_variables, expand, is_secret, variable_unless_withheld};
+pub use variables::{
+    MIN_SECRET_BYTES, TOKEN_STARTS, credential_variables, expand, is_secret, variable_unless_withheld,
+};

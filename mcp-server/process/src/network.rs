@@ -26,6 +26,13 @@ pub struct PrivateNetwork {
     member: u32,
 }
 
+impl Drop for PrivateNetwork {
+    fn drop(&mut self) {
+        // This closes its stdin first, which ends it.
+        let _ = self.keeper.get_mut().wait();
+    }
+}
+
 impl PrivateNetwork {
     /// `None` until a command has needed it.
     pub fn current() -> Option<Arc<Self>> {
@@ -44,10 +51,11 @@ impl PrivateNetwork {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         command.env_clear().current_dir("/").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut keeper = command.spawn()?;
+        let mut network = Self { keeper: command.spawn()?.into(), member: 0 };
         let mut member = String::new();
-        BufReader::new(keeper.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?).read_line(&mut member)?;
-        let network = Self { keeper: keeper.into(), member: member.trim().parse().map_err(io::Error::other)? };
+        BufReader::new(network.keeper.get_mut().stdout.take().ok_or(io::ErrorKind::BrokenPipe)?)
+            .read_line(&mut member)?;
+        network.member = member.trim().parse().map_err(io::Error::other)?;
         network.listen()?;
         Ok(Arc::clone(current.insert(Arc::new(network))))
     }

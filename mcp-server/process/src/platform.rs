@@ -1,4 +1,4 @@
-//! What differs between Unix and Windows. Both modules offer the same names.
+//! What differs between Unix and Windows.
 
 #[cfg(unix)]
 mod unix;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use crate::report::Touch;
 
-/// Within this time nobody saves a file unawares: it is too soon after a command's start, or after its own write.
+/// A change this soon after a command's start, or after its own write, is taken to be the command's.
 const MOMENT: Duration = Duration::from_secs(1);
 /// It bounds the memory that a watcher takes over days.
 const MAX_PATHS: usize = 500_000;

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 /// A shorter value, such as `1` or `none`, is no secret and may well be another variable's too.
-const MIN_SECRET_BYTES: usize = 8;
+pub const MIN_SECRET_BYTES: usize = 8;
 
 /// Matched as whole words of a name.
 const CREDENTIAL_WORDS: &str = "AUTH AUTHORIZATION BEARER COOKIE CRED CREDS DSN JWT KEY KEYS KUBECONFIG PASS PAT PSK PW \
@@ -16,8 +16,10 @@ const CREDENTIAL_ENDS: &str = "ACCESSKEY APIKEY CREDENTIAL CREDENTIALS PASSPHRAS
 /// Git fails if one of its numbered settings is missing.
 const HARMLESS_STARTS: [&str; 2] = ["GIT_CONFIG_KEY_", "PYTHON_KEYRING"];
 /// Prefixes of well-known tokens.
-const TOKEN_STARTS: &str =
-    "AIza AKIA ASIA eyJ gho_ ghp_ ghs_ ghu_ github_pat_ glpat- hf_ pypi- sk- sk_live_ xoxb- xoxp-";
+pub const TOKEN_STARTS: &str = "AIza gho_ ghp_ ghr_ ghs_ ghu_ github_pat_ glpat- hf_ pypi- rk- rk_ sk- sk_ xoxa- xoxb- xoxp- \
+    xoxr- xoxs-";
+/// Those of AWS keys and of JSON web tokens, which other text may start with too.
+const SHORT_TOKEN_STARTS: &str = "AKIA ASIA eyJ";
 const MIN_TOKEN_BYTES: usize = 20;
 
 /// The variables that hold credentials, judged by name or by value, except those that the user has `named`.
@@ -45,7 +47,8 @@ fn is_credential(name: &str, value: &str) -> bool {
     let has_login = authorities
         .filter_map(|authority| authority.rsplit_once('@'))
         .any(|(login, _)| login.contains(':') || login.len() >= MIN_TOKEN_BYTES);
-    let is_token = value.len() >= MIN_TOKEN_BYTES && TOKEN_STARTS.split(' ').any(|start| value.starts_with(start));
+    let is_token = value.len() >= MIN_TOKEN_BYTES
+        && TOKEN_STARTS.split(' ').chain(SHORT_TOKEN_STARTS.split(' ')).any(|start| value.starts_with(start));
     let lower = value.to_lowercase();
     is_named_so
         || has_login
@@ -64,7 +67,7 @@ pub fn variable_unless_withheld(name: &str, withheld: &[String]) -> Option<Strin
 }
 
 /// Replaces each `${NAME}`.
-pub fn expand<E>(text: &str, value_of: impl Fn(&str) -> Result<String, E>) -> Result<String, E> {
+pub fn expand<E>(text: &str, mut value_of: impl FnMut(&str) -> Result<String, E>) -> Result<String, E> {
     let mut expanded = String::new();
     let mut rest = text;
     while let Some((before, (name, after))) =

@@ -26,7 +26,7 @@ pub(crate) struct Repository {
 impl Repository {
     /// `None` if `root` is in no repository, or is ignored by it.
     pub(crate) fn around(root: &Path, earlier: &[Self]) -> Option<Self> {
-        root.ancestors().find(|folder| folder.join(".git").exists())?;
+        helve_workspace::repository_of(root)?;
         let question = ["rev-parse", "--show-toplevel", "--git-path", "index", "--git-path", "info/exclude"];
         let answer = String::from_utf8(ask_git(root, &question, b"")?).ok()?;
         let paths: Vec<PathBuf> = answer.lines().map(|path| real_path(&root.join(path))).collect();

@@ -1,11 +1,12 @@
 use helve_gate::{Call, FILES_GROUP, Hints, Meta, Output, Tool, ToolError, ToolKind, WriteKind};
+use helve_wording::{clip, count};
 use helve_workspace::{Charset, ConfinedPath, Passage, PlainText};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::support::change_report::ChangeReport;
 use crate::support::nearest::nearest;
-use crate::support::{MAX_CHANGED_BYTES, charset, clip, count, encode, if_missing, look_alike, notebook, too_large};
+use crate::support::{MAX_CHANGED_BYTES, charset, encode, if_missing, look_alike, notebook, too_large};
 
 const MAX_LISTED_MATCHES: usize = 10;
 

@@ -2,13 +2,13 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use helve_gate::{Call, Evidence, Hints, Meta, Output, Tool, ToolError, ToolKind, WEB_GROUP};
+use helve_wording::count;
 use helve_workspace::MIB;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use reqwest::{Response, Url};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::support::count;
 use crate::support::web_page::WebPage;
 
 const MAX_BYTES: u64 = 2 * MIB;

@@ -1,12 +1,13 @@
 use helve_gate::{Call, FILES_GROUP, Hints, Meta, Output, Place, Policy, Tool, ToolError, ToolKind, Verdict};
+use helve_wording::count;
 use helve_workspace::{ConfinedPath, EntryKind};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::support::if_missing;
 use crate::support::listing::{self, MAX_ENTRIES};
 use crate::support::walk::{Found, Walk};
-use crate::support::{count, if_missing};
 
 /// List a folder.
 ///

@@ -2,6 +2,7 @@ use std::io::{BufRead, BufReader};
 use std::ops::Range;
 
 use helve_gate::{Call, Evidence, Excerpt, FILES_GROUP, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_wording::count;
 use helve_workspace::{ConfinedPath, Digest, FileError, MIB, PlainText, TextEncoding};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -9,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::support::page::{Page, Style};
 use crate::support::reader::Reader;
-use crate::support::{charset, count, if_missing, notebook, numbers, outline};
+use crate::support::{charset, if_missing, notebook, numbers, outline};
 
 const MAX_LINES: usize = 2000;
 const MAX_BYTES: usize = 1 << 20;

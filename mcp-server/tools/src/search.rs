@@ -2,10 +2,10 @@ use std::fmt::Write;
 
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use helve_gate::{Call, FILES_GROUP, Hints, Meta, Output, Tool, ToolError, ToolKind};
+use helve_wording::count;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::support::count;
 use crate::support::listing::{self, whereabouts};
 use crate::support::matches::{FileMatches, Line, Query};
 use crate::support::walk::Walk;

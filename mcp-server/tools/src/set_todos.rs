@@ -35,8 +35,10 @@ impl Tool for SetTodos {
 /// A line may start like an item of a Markdown list. One with no box is open.
 fn todo_in(line: &str) -> Option<Todo> {
     let line = line.trim();
-    let is_bullet =
-        |word: &str| ["-", "*", "+"].contains(&word) || word.trim_end_matches(['.', ')']).parse::<u8>().is_ok();
+    let is_bullet = |word: &str| {
+        ["-", "*", "+"].contains(&word)
+            || word.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u8>().is_ok())
+    };
     let line = line.split_once(' ').filter(|(first, _)| is_bullet(first)).map_or(line, |(_, rest)| rest.trim_start());
     let (status, text) = match line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
         Some(("x" | "X" | "✓", text)) => (TodoStatus::Done, text),
@@ -45,4 +47,12 @@ fn todo_in(line: &str) -> Option<Todo> {
         _ => (TodoStatus::Open, line),
     };
     (!text.trim().is_empty()).then(|| Todo { text: text.trim().to_owned(), status })
+}
+
+#[test]
+fn a_number_is_a_bullet_only_with_its_mark() {
+    assert_eq!(
+        ["3 tests fail", "3. tests fail"].map(|line| todo_in(line).unwrap().text),
+        ["3 tests fail", "tests fail"]
+    );
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use helve_gate::{Guidance, Place, Policy, Verdict};
-use helve_wording::{clip, one_line};
+use helve_wording::{clip, count, one_line};
 use helve_workspace::{Digest, FileError, MIB, PlainText, Workspace, real_path};
 use regex::{Captures, Regex};
 
@@ -201,10 +201,11 @@ impl Skill {
         let mut room = room.saturating_sub(FRAME_BYTES + 2 * folder.len());
         let fits = |line: &&str| room.checked_sub(line.len() + 1).map(|left| room = left).is_some();
         let lines: Vec<&str> = body.lines().take(MAX_BODY_LINES).take_while(fits).collect();
-        let rest = match self.body.lines().count() - lines.len() {
+        let rest = match body.lines().count() - lines.len() {
             0 => String::new(),
             left => format!(
-                "\n\n[{left} more lines: call read_file on {folder}/{} with start_line {}.]",
+                "\n\n[{}: call read_file on {folder}/{} with start_line {}.]",
+                count(left, "more line", "more lines"),
                 file_name_in(&self.folder),
                 self.body_line + lines.len()
             ),

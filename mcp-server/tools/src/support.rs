@@ -16,8 +16,6 @@ pub(crate) mod shorten;
 pub(crate) mod walk;
 pub(crate) mod web_page;
 
-pub(crate) use helve_wording::{clip, count};
-
 use helve_gate::{Call, ToolError, WritePath};
 use helve_workspace::{Charset, ConfinedPath, FileError, MIB, TextFile};
 

@@ -38,3 +38,13 @@ pub fn ends(text: &str, room: usize) -> (&str, &str) {
     let lines = tail.split_once('\n').map(|(_, lines)| lines).filter(|lines| lines.len() > tail.len() / 2);
     (&text[..head], lines.unwrap_or(tail))
 }
+
+/// The first `most` of `items`, and how many more there are: "a, b and 3 more".
+pub fn listed(items: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let first: Vec<String> = items.by_ref().take(most).map(|item| item.as_ref().to_owned()).collect();
+    match items.count() {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
+    }
+}

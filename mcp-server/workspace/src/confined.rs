@@ -53,6 +53,10 @@ impl ConfinedPath {
         self.root.path.components().chain(self.relative.components()).collect()
     }
 
+    pub fn root(&self) -> &Path {
+        &self.root.path
+    }
+
     /// The path below its root.
     pub fn relative(&self) -> &Path {
         &self.relative

@@ -1,6 +1,7 @@
 //! The user's files: confined paths, text as it was saved, atomic writes and their undoing.
 //!
-//! Every file operation is a method of [`ConfinedPath`], and only [`Workspace::resolve`] makes one.
+//! They are read and written through a [`ConfinedPath`], which always lies below a root of a [`Workspace`].
+//! [`private`] and [`stored`] are for Helve's own files.
 
 mod attributes;
 mod change;

@@ -7,10 +7,10 @@ use crate::change::create_folder;
 use crate::{ConfinedPath, platform};
 
 impl ConfinedPath {
-    /// Renames whatever is there to the first free name of `NAME.LABEL-1`, `NAME.LABEL-2`…, and returns that path.
-    pub fn set_aside(&self, label: &str) -> io::Result<PathBuf> {
+    /// Renames whatever is there to the first free name of `NAME.blocked-1`, `NAME.blocked-2`…, and returns that path.
+    pub fn set_aside(&self) -> io::Result<PathBuf> {
         self.in_parent(|folder| {
-            let mut names = (1..).map(|number| format!("{}.{label}-{number}", self.name().display()));
+            let mut names = (1..).map(|number| format!("{}.blocked-{number}", self.name().display()));
             let aside =
                 names.find(|name| folder.symlink_metadata(name).is_err()).ok_or(io::ErrorKind::AlreadyExists)?;
             let rename = || folder.rename(self.name(), folder, &aside);

@@ -51,6 +51,11 @@ impl Workspace {
         self.roots.iter().map(|root| ConfinedPath::new(Arc::clone(root), PathBuf::new()))
     }
 
+    /// Like [`ConfinedPath::found`], below any root.
+    pub fn found(&self, absolute: &Path) -> Option<ConfinedPath> {
+        self.confined_roots().find_map(|root| root.found(absolute))
+    }
+
     pub fn first_root(&self) -> &Path {
         &self.roots[0].path
     }

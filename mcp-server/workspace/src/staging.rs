@@ -18,7 +18,7 @@ const ENDING: &str = ".tmp";
 static FOLDER: OnceLock<PathBuf> = OnceLock::new();
 
 /// Removes the files that killed processes left, and tracks this process's files in `folder` from now on. `folder` must
-/// be on the same file system as Helve's data.
+/// be directly inside Helve's data folder.
 pub fn sweep_and_track_in(folder: PathBuf) {
     for entry in fs::read_dir(FOLDER.get_or_init(|| folder)).into_iter().flatten().flatten() {
         let Some(_lock) = File::open(entry.path()).ok().filter(|file| file.try_lock().is_ok()) else { continue };
@@ -35,7 +35,9 @@ pub fn sweep_and_track_in(folder: PathBuf) {
 
 /// A temporary file that will be renamed into `destination`, one of Helve's own folders.
 pub(crate) fn private_file(destination: &Path) -> io::Result<NamedTempFile> {
-    locked_file(FOLDER.get().map_or(destination, PathBuf::as_path), STAGED)
+    // A rename cannot cross file systems, and the settings may be on another than the data.
+    let tracked = FOLDER.get().filter(|folder| folder.parent().is_some_and(|data| destination.starts_with(data)));
+    locked_file(tracked.map_or(destination, PathBuf::as_path), STAGED)
 }
 
 /// A name for a temporary file in the workspace's `folder`, and its note. Keep the note while the file may exist.
@@ -58,4 +60,13 @@ fn locked_file(folder: &Path, prefix: &str) -> io::Result<NamedTempFile> {
             return Ok(file);
         }
     }
+}
+
+#[test]
+fn only_a_file_for_the_data_folder_is_staged_in_it() {
+    let [data, settings] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let staging = data.path().join("staging");
+    sweep_and_track_in(staging.clone());
+    assert_eq!(private_file(&data.path().join("chats")).unwrap().path().parent(), Some(&*staging));
+    assert_eq!(private_file(settings.path()).unwrap().path().parent(), Some(settings.path()));
 }

@@ -145,6 +145,24 @@ pub mod any_path {
     }
 }
 
+/// Like [`any_path`], for a list.
+pub mod any_paths {
+    use std::path::PathBuf;
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Serialize, Deserialize)]
+    struct Stored(#[serde(with = "super::any_path")] PathBuf);
+
+    pub fn serialize<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(paths.iter().cloned().map(Stored))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
+        Ok(Vec::deserialize(deserializer)?.into_iter().map(|Stored(path)| path).collect())
+    }
+}
+
 pub fn line_of(value: &impl Serialize) -> String {
     serde_json::to_string(value).map(|json| json + "\n").unwrap_or_default()
 }

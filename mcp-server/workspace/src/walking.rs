@@ -40,8 +40,7 @@ impl ConfinedPath {
         if absolute.ancestors().any(has_endless_ignore_file) {
             return false;
         }
-        let Some(root) = absolute.ancestors().nth(self.relative().iter().count()) else { return false };
-        let matchers = walker(root).hidden(false).parents(self.is_in_workspace()).build_matchers();
+        let matchers = walker(self.root()).hidden(false).parents(self.is_in_workspace()).build_matchers();
         let any_file = self.relative().join("a file of no usual name");
         matchers.into_iter().any(|mut matcher| matcher.matched(&any_file, false).is_ignore())
     }

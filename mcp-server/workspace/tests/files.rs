@@ -100,7 +100,7 @@ fn a_repair_does_not_follow_a_folder_that_has_become_a_link() {
     let [file, link] = ["src/a.txt", "src/link"].map(|path| site.workspace.resolve(path).unwrap());
     fs::rename(site.at("app/src"), site.at("app/moved")).unwrap();
     symlink(site.at("app-old"), site.at("app/src")).unwrap();
-    assert!(file.set_aside("blocked").is_err() && link.create_link("a.txt".as_ref()).is_err());
+    assert!(file.set_aside().is_err() && link.create_link("a.txt".as_ref()).is_err());
     let outside: Vec<_> = fs::read_dir(site.at("app-old")).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     assert_eq!(outside, ["a.txt"]);
 }
@@ -113,7 +113,7 @@ fn a_repair_takes_a_free_name_in_a_read_only_folder_and_links_to_any_target() {
 
     fs::write(site.at("app/src/a.txt.blocked-1"), "earlier").unwrap();
     fs::set_permissions(site.at("app/src"), fs::Permissions::from_mode(0o555)).unwrap();
-    let aside = site.workspace.resolve("src/a.txt").unwrap().set_aside("blocked").unwrap();
+    let aside = site.workspace.resolve("src/a.txt").unwrap().set_aside().unwrap();
     assert!(aside.ends_with("app/src/a.txt.blocked-2"), "{aside:?}");
     assert_eq!([site.text("app/src/a.txt.blocked-1"), site.text("app/src/a.txt.blocked-2")], ["earlier", "inside"]);
 }

@@ -425,7 +425,6 @@ export interface Protocol {
   agentNotifications: AgentNotifications;
   editorRequests: EditorRequests;
   editorNotifications: EditorNotifications;
-  newSessionMeta: NewSessionMeta;
 }
 /**
  * Requests from the editor.
@@ -1396,13 +1395,4 @@ export interface Decided {
 }
 export interface Warning {
   message: string;
-}
-/**
- * What `session/new` takes as `_meta.helve`.
- */
-export interface NewSessionMeta {
-  /**
-   * With `noFolder` and no `temporaryFolder`: the messages and answers to go on from.
-   */
-  earlier: [string, string][];
 }

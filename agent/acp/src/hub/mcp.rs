@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use helve_endpoint::{DEFAULT_PORT, Endpoint, EndpointError, HttpServer, Serving, Transport};
+use helve_gate::{Caller, Timeouts};
 use helve_host::Host;
 use helve_session::Approvals;
 use helve_tools::for_outsiders;
@@ -30,29 +31,42 @@ impl Mcp {
         Self { host, windows, approvals, running: Mutex::default() }
     }
 
-    /// A running endpoint is kept, unless its port or its token has changed in the settings.
     pub(crate) async fn start(&self, StartMcp { last, is_automatic }: StartMcp) -> Result<McpState> {
-        let config = self.host.config(&drop)?;
-        let mut running = self.running.lock().await;
-        if is_automatic && !config.user.mcp.auto_start {
+        if is_automatic && !self.host.config(&drop)?.user.mcp.auto_start {
             return Ok(McpState { endpoint: None });
         }
+        Ok(McpState { endpoint: Some(self.serve(None, last).await?) })
+    }
+
+    /// A running endpoint is kept, unless a `port` is given, or its port or its token has changed in the settings.
+    pub(super) async fn serve(&self, port: Option<u16>, last: Option<Ports>) -> Result<McpAddress> {
+        let config = self.host.config(&drop)?;
+        let mut running = self.running.lock().await;
         let wanted = config.user.mcp.port.unwrap_or(DEFAULT_PORT);
         let token = self.host.mcp_token(&config)?;
         if let Some(Running { address, .. }) = &*running
+            && port.is_none()
             && (address.ports.wanted, &address.token) == (wanted, &token)
         {
-            return Ok(McpState { endpoint: Some(address.clone()) });
+            return Ok(address.clone());
         }
         shut_down(running.take()).await;
         // Clients are registered with the last port used, so it comes first even if the wanted one is free again.
         let remembered = last.filter(|last| last.wanted == wanted).map(|last| last.used);
-        let server = bind(remembered, wanted).await?;
+        let server = match port {
+            Some(port) => HttpServer::bind(port).await?,
+            None => bind(remembered, wanted).await?,
+        };
         let address =
             McpAddress { url: server.url(), token: token.clone(), ports: Ports { wanted, used: server.port() } };
         let server = server.spawn(self.endpoint(), token);
         *running = Some(Running { address: address.clone(), server });
-        Ok(McpState { endpoint: Some(address) })
+        Ok(address)
+    }
+
+    /// `None` also while the endpoint is starting or stopping.
+    pub(super) fn port(&self) -> Option<u16> {
+        self.running.try_lock().ok()?.as_ref().map(|running| running.address.ports.used)
     }
 
     pub(crate) async fn url(&self) -> Option<String> {
@@ -72,11 +86,13 @@ impl Mcp {
     }
 
     fn endpoint(&self) -> Endpoint {
-        let current = self.host.for_mcp_clients(
-            Arc::clone(&self.approvals) as _,
-            Arc::clone(&self.windows) as _,
-            "open this workspace in Helve again",
-        );
+        let current = self.host.for_mcp_clients(Caller {
+            approver: Some(Arc::clone(&self.approvals) as _),
+            observer: Some(Arc::clone(&self.windows) as _),
+            how_to_be_asked: "open this workspace in Helve again",
+            timeouts: Some(Timeouts::default()),
+            ..Caller::default()
+        });
         Endpoint::following(for_outsiders(&self.host.gate_without_settings()), current)
     }
 }

@@ -14,11 +14,12 @@ use crate::protocol::{AfterWrite, BeforeWrite, McpCall, Method, Unwritten, Warni
 #[derive(Default)]
 pub(crate) struct Windows {
     pub(crate) editor: OnceLock<Client>,
+    pub(super) own: OnceLock<Arc<dyn Observer>>,
     all: Mutex<Vec<Weak<Client>>>,
 }
 
 impl Windows {
-    /// It is told for as long as it lives.
+    /// Registers a window for notifications, until it is dropped.
     pub(crate) fn add(&self, window: &Arc<Client>) {
         let mut all = self.all.lock();
         all.retain(|other| other.strong_count() > 0);
@@ -52,10 +53,12 @@ impl Editor for Windows {
 
 impl Observer for Windows {
     fn notice(&self, message: &str) {
+        self.own.get().inspect(|own| own.notice(message));
         self.tell(&Warning { message: message.to_owned() });
     }
 
     fn finished(&self, caller: &str, tool: &ToolSpec, arguments: &Arguments, outcome: &Outcome) {
+        self.own.get().inspect(|own| own.finished(caller, tool, arguments, outcome));
         if tool.group != JOBS_GROUP {
             self.tell(&McpCall {
                 caller: printable(caller).into_owned(),

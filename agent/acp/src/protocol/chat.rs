@@ -8,13 +8,6 @@ use helve_session::{Change, Draft, EntryId, Queue, RequestId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// What `session/new` takes as `_meta.helve`.
-#[derive(Default, Deserialize, JsonSchema)]
-pub(crate) struct NewSessionMeta {
-    /// With `noFolder` and no `temporaryFolder`: the messages and answers to go on from.
-    pub(crate) earlier: Vec<(String, String)>,
-}
-
 /// It is answered at once. What comes of it follows as updates.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

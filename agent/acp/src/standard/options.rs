@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use agent_client_protocol::v1::schema::{SessionConfigOption, SessionConfigOptionCategory, SessionConfigSelectOption};
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use helve_conversation::{Agent, Agents, Environment};
 use helve_gate::ApprovalMode;
-use helve_host::AgentEnvironment;
 use helve_host::models::{EFFORTS, ModelEntry, Models};
+use helve_host::{AgentEnvironment, DEFAULT_CHOICE};
 
 use crate::chat::OpenChat;
 
@@ -16,7 +16,6 @@ const AGENT: &str = "agent";
 const APPROVALS: &str = "approvals";
 pub(crate) const MODEL: &str = "model";
 pub(crate) const EFFORT: &str = "effort";
-pub(crate) const DEFAULT: &str = "default";
 /// If listing the models takes longer, the session opens without those pickers.
 const LISTING_TIME: Duration = Duration::from_secs(3);
 
@@ -37,7 +36,7 @@ pub(crate) async fn config_options(environment: &AgentEnvironment) -> Vec<Sessio
 
 fn agents(environment: &AgentEnvironment) -> Agents {
     let host = environment.host();
-    host.agents(&host.config(&drop).unwrap_or_default(), &drop)
+    host.agents(&host.config_or_default(), &drop)
 }
 
 async fn model_options(environment: &AgentEnvironment) -> Vec<SessionConfigOption> {
@@ -53,10 +52,9 @@ async fn model_options(environment: &AgentEnvironment) -> Vec<SessionConfigOptio
         SessionConfigOption::select(MODEL, "Model", current, models).category(SessionConfigOptionCategory::Model)
     });
 
-    let effort = effort.unwrap_or_else(|| DEFAULT.to_owned());
-    let levels = [(DEFAULT, "Default")].into_iter().chain(EFFORTS);
-    let mut efforts: Vec<_> = levels.map(|(id, name)| SessionConfigSelectOption::new(id, name)).collect();
-    if effort != DEFAULT && EFFORTS.iter().all(|(id, _)| *id != effort) {
+    let effort = effort.unwrap_or_else(|| DEFAULT_CHOICE.to_owned());
+    let mut efforts: Vec<_> = EFFORTS.map(|(id, name)| SessionConfigSelectOption::new(id, name)).into();
+    if EFFORTS.iter().all(|(id, _)| *id != effort) {
         efforts.push(SessionConfigSelectOption::new(effort.clone(), &effort));
     }
     let effort = SessionConfigOption::select(EFFORT, "Effort", effort, efforts);
@@ -80,12 +78,8 @@ pub(crate) fn set_option(
         (APPROVALS, Some(id)) if let Some(mode) = ApprovalMode::ALL.into_iter().find(|mode| mode.id() == id) => {
             options.approval_mode = Some(mode);
         }
-        (MODEL, Some(DEFAULT)) => options.model = None,
-        (MODEL, Some(model)) => options.model = Some(model.to_owned()),
-        (EFFORT, Some(DEFAULT)) => options.effort = None,
-        (EFFORT, Some(effort)) => {
-            options.effort = Some(effort.parse().map_err(|problem| anyhow!("That is wrong: {problem}."))?);
-        }
+        (MODEL, Some(model)) => options.choose_model(model),
+        (EFFORT, Some(level)) => options.choose_effort(level)?,
         _ => {
             bail!(
                 "The options are {AGENT}, {APPROVALS}, {MODEL} and {EFFORT}, and each takes one of its listed values."

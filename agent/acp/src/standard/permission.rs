@@ -116,8 +116,7 @@ impl Asker {
 /// The protocol has no field to type in, so the narrower rule is an option of its own.
 fn ways_to_keep(offer: &Offer) -> Vec<(PermissionOption, Decision)> {
     let way = |id: &'static str, scope, words: &str, own_rule: Option<&String>| {
-        let rules: Vec<String> = own_rule.unwrap_or(&offer.rule).lines().map(|rule| format!("`{rule}`")).collect();
-        let rule = if offer.can_edit { rules.join(" and ") } else { "this very command".to_owned() };
+        let rule = offer.in_words(own_rule.map(String::as_str), "`");
         let name = printable(&format!("Allow {rule} {words}")).into_owned();
         (
             PermissionOption::new(id, name, PermissionOptionKind::AllowAlways),

@@ -8,7 +8,7 @@ use helve_providers::Secret;
 use super::Window;
 use crate::chat::OpenChat;
 use crate::protocol::{Saved, Setting};
-use crate::standard::{self, DEFAULT, EFFORT, MODEL};
+use crate::standard::{self, EFFORT, MODEL};
 
 impl Window {
     pub(crate) async fn list_models(&self, chat: Option<&OpenChat>) -> Result<Models> {
@@ -44,6 +44,6 @@ impl Window {
         if self.hub.launch.saves_model {
             self.host().save_choice(option, value.take())?;
         }
-        standard::set_option(chat, option, value.or(Some(DEFAULT)), true)
+        standard::set_option(chat, option, value.or(Some(helve_host::DEFAULT_CHOICE)), true)
     }
 }

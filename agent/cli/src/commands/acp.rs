@@ -1,10 +1,10 @@
 use anyhow::Result;
 use helve_acp::Launch;
 use helve_host::Host;
+use helve_process::Interrupts;
 
 use crate::exit::Exit;
 use crate::flags::AgentChoice;
-use crate::terminal::signals::Interrupts;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {

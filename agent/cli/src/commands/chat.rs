@@ -2,10 +2,10 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Result, ensure};
 use helve_host::{AgentOptions, Host};
+use helve_process::Interrupts;
 
 use crate::exit::{Exit, UsageError};
 use crate::flags::{AgentChoice, ConversationChoice};
-use crate::terminal::signals::Interrupts;
 use crate::terminal::{self, first_run, style};
 
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub(crate) async fn run(host: Host, Arguments { choice, agent, conversation }: A
         anyhow::Ok(agents.primary(&name).map_err(UsageError)?.name.clone())
     };
     let mut options =
-        AgentOptions { agent: agent.map(primary).transpose()?, has_context_meter: true, ..choice.options(true)? };
+        AgentOptions { agent: agent.map(primary).transpose()?, omits_context_warning: true, ..choice.options(true)? };
     let journal = conversation.open(&host)?;
     if first_run::is_needed(&host, &options).await && first_run::run(&host).await? {
         // The choice that was just made counts.
@@ -38,13 +38,8 @@ pub(crate) async fn run(host: Host, Arguments { choice, agent, conversation }: A
     }
 
     let mut interrupts = Interrupts::listen()?;
-    let mut exit = Exit::Success;
-    let interrupted = async {
-        interrupts.next().await;
-        exit = Exit::Interrupted;
-    };
-    if let Some(id) = helve_tui::run(host, options, journal, interrupted).await? {
+    if let Some(id) = helve_tui::run(host, options, journal, &mut interrupts).await? {
         terminal::note(&style::paint(style::QUIET, &format!("To go on with this conversation: helve --resume {id}")));
     }
-    Ok(exit)
+    Ok(if interrupts.has_come() { Exit::Interrupted } else { Exit::Success })
 }

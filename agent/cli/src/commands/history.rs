@@ -63,7 +63,7 @@ fn row(summary: &Summary) -> String {
     let about = summary
         .problem
         .as_ref()
-        .map_or_else(|| paint(PLAIN, &rows::one_line(&summary.first_message)), |problem| paint(CAUTION, problem));
+        .map_or_else(|| paint(PLAIN, &rows::first_line(&summary.first_message)), |problem| paint(CAUTION, problem));
     format!("{}  {}  {about}", paint(ACCENT, &summary.id), paint(QUIET, &changed))
 }
 

@@ -1,7 +1,6 @@
-use std::io::{self, IsTerminal};
-
 use anyhow::{Context, Result};
 use helve_host::Host;
+use helve_host::config::ProviderConfig;
 use helve_providers::Secret;
 
 use crate::exit::Exit;
@@ -24,16 +23,24 @@ pub(crate) enum Action {
 pub(crate) async fn run(host: &Host, action: Action) -> Result<Exit> {
     let done = match action {
         Action::Set { name } => {
-            let provider = host.config(&terminal::warn).map(|config| host.provider_named(&config, &name));
-            if let Ok(Err(unknown)) = &provider {
-                terminal::warn(format!("{unknown}\nThe key is stored for when you have."));
+            let config = host.config(&terminal::warn);
+            let provider = config.as_ref().ok().map(|config| host.provider_named(config, &name));
+            if let Some(Err(unknown)) = &provider {
+                terminal::warn(format!(
+                    "{unknown}\nThe key is stored anyway, and is used once the provider is set up."
+                ));
             }
-            let prompt = format!("Key for {}: ", helve_gate::printable(&name));
-            let typed =
-                if io::stdin().is_terminal() { rpassword::prompt_password(prompt)? } else { input::read_stdin()? };
+            let settings =
+                config.iter().flat_map(|config| &config.user.providers).find(|provider| provider.name == name);
+            if let Some(setting) = settings.and_then(ProviderConfig::key_setting) {
+                terminal::warn(format!(
+                    "{name} takes its key from `{setting}`. Remove that setting to use the stored key."
+                ));
+            }
+            let typed = input::read_secret(format!("Key for {}: ", helve_gate::printable(&name))).await?;
             host.set_key(
                 &name,
-                provider.flatten().ok().map(|provider| provider.address()),
+                provider.and_then(Result::ok).map(|provider| provider.address()),
                 Secret::new(&typed).context("The key is empty. To remove a key, use `helve keys clear`.")?,
             )
             .await?;

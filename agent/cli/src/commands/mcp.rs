@@ -6,11 +6,11 @@ use anyhow::{Result, ensure};
 use helve_endpoint::{Client, DEFAULT_PORT, Endpoint, HttpServer, Transport};
 use helve_gate::{Allowed, Caller, Gate, JOBS_GROUP, Observer, Outcome, Timeouts, ToolSpec};
 use helve_host::Host;
+use helve_process::Interrupts;
 
 use crate::exit::{Exit, UsageError};
 use crate::flags::{Allow, Listing};
 use crate::terminal::approver::TerminalApprover;
-use crate::terminal::signals::Interrupts;
 use crate::terminal::{self, rows, style};
 
 #[derive(clap::Args)]
@@ -121,7 +121,6 @@ impl Arguments {
     fn endpoint(&self, host: &Host, gate: &Gate, approver: Option<Arc<TerminalApprover>>) -> Endpoint {
         let usual = Timeouts::default();
         let caller = Caller {
-            name: "MCP client".to_owned(),
             allowed: self.allow.allowed(),
             observer: Some(Arc::new(CallLog(approver.clone()))),
             approver: approver.map(|approver| approver as _),
@@ -134,11 +133,8 @@ impl Arguments {
             ..Caller::default()
         };
         let groups = self.tools.clone();
-        let terms = host.following(move |host, config| {
-            let mut caller = caller.clone();
-            caller.allowed.writes |= config.user.mcp.auto_approve_writes;
-            (select_tools(&helve_tools::for_outsiders(&host.gate_under(config)), &groups), caller)
-        });
+        let current = host.for_mcp_clients(caller);
+        let terms = move || current().map(|(gate, caller)| (select_tools(&gate, &groups), caller));
         let endpoint = Endpoint::following(select_tools(gate, &self.tools), terms).with_detail(self.listing.detail());
         if self.elicit { endpoint.with_elicitation() } else { endpoint }
     }
@@ -164,7 +160,10 @@ impl Arguments {
         let effects = [("writes", allowed.writes), ("commands", allowed.commands)];
         let effects =
             effects.into_iter().filter(|(_, is_allowed)| *is_allowed).map(|(name, _)| ("--allow", name.to_owned()));
-        arguments.extend(roots.chain(groups).chain(effects).flat_map(|(flag, value)| [flag.to_owned(), value]));
+        let times = [("--pending-after", self.pending_after), ("--expire-after", self.expire_after)];
+        let times = times.into_iter().filter_map(|(flag, time)| Some((flag, time?.as_secs_f64().to_string())));
+        arguments
+            .extend(roots.chain(groups).chain(effects).chain(times).flat_map(|(flag, value)| [flag.to_owned(), value]));
         arguments.extend(self.elicit.then(|| "--elicit".to_owned()));
         arguments.extend(self.listing.full_schemas.then(|| "--full-schemas".to_owned()));
         Ok(Transport::Stdio { command: std::env::current_exe()?.display().to_string(), arguments })

@@ -4,17 +4,14 @@ use anyhow::{Context, Result, ensure};
 use futures::FutureExt;
 use helve_gate::printable;
 use helve_host::{AgentOptions, Host, Selection};
-use helve_providers::Effort;
+use helve_process::Interrupts;
+use helve_providers::{ContextSize, Effort};
 use helve_proxy::{Client, ClientConfig, DEFAULT_PORT, Models, root_at};
 use tokio::net::TcpListener;
 
 use crate::exit::{Exit, UsageError};
 use crate::flags::ModelChoice;
-use crate::terminal::signals::Interrupts;
 use crate::terminal::{self, style};
-
-/// For a configuration that is printed while the service is down.
-const ASSUMED_CONTEXT: u64 = 32_768;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -33,7 +30,7 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(host: &Host, Arguments { port, no_auth, print_config, model }: Arguments) -> Result<Exit> {
     let config = host.config(&terminal::warn)?;
-    let options = AgentOptions { has_context_meter: print_config.is_none(), ..model.options()? };
+    let options = AgentOptions { omits_context_warning: print_config.is_none(), ..model.options()? };
     ensure!(
         !options.effort.as_ref().is_some_and(Effort::is_ultra),
         UsageError("Ultra needs Helve's own agent. Choose another effort.".into())
@@ -72,7 +69,10 @@ async fn describe(selection: &Selection, port: u16, key: Option<String>) -> Clie
         Err(error) => {
             terminal::warn(format!("{error}\nSo check the model's name and its context size in what follows."));
             let chosen = selection.model.clone();
-            (chosen.name.unwrap_or_else(|| "helve".to_owned()), chosen.context_size.unwrap_or(ASSUMED_CONTEXT))
+            (
+                chosen.name.unwrap_or_else(|| "helve".to_owned()),
+                chosen.context_size.unwrap_or(ContextSize::ASSUMED_TOKENS),
+            )
         }
     };
     // Clients insist on some key.

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use helve_conversation::{Action, EventKind, Request, Source, TurnEnd, UserMessage};
 use helve_gate::Approver;
 use helve_host::{AgentEnvironment, AgentOptions, Host};
+use helve_process::Interrupts;
 use helve_session::{Command, Session, Update};
 use tokio::time::MissedTickBehavior;
 
@@ -13,7 +14,6 @@ use crate::exit::{Exit, UsageError};
 use crate::flags::{AgentChoice, ConversationChoice};
 use crate::terminal::approver::TerminalApprover;
 use crate::terminal::rows;
-use crate::terminal::signals::Interrupts;
 use crate::terminal::turn_view::TurnView;
 use crate::{input, terminal};
 
@@ -72,11 +72,11 @@ pub(crate) async fn run(host: Host, arguments: Arguments) -> Result<Exit> {
     if request.action == Action::Retry {
         options.agent.get_or_insert_with(|| journal.agent().to_owned());
     }
-    let background = host.gate_without_settings().background_commands().clone();
+    let background = host.background_commands().clone();
     let session = Session::start(Arc::new(AgentEnvironment::new(host, options)), journal);
     let exit = follow(&session, request, (!arguments.json).then(TurnView::new), approver.as_deref()).await;
     for running in background.running() {
-        terminal::warn(format!("The background command `{}` ends with Helve.", rows::one_line(&running.command)));
+        terminal::warn(format!("The background command `{}` ends with Helve.", rows::first_line(&running.command)));
     }
     exit
 }

@@ -4,11 +4,11 @@ use anyhow::Result;
 use helve_acp::{Invited, Launch};
 use helve_host::Host;
 use helve_host::config::ServeConfig;
+use helve_process::Interrupts;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::exit::Exit;
 use crate::flags::AgentChoice;
-use crate::terminal::signals::Interrupts;
 use crate::terminal::{self, style};
 
 #[derive(clap::Args)]

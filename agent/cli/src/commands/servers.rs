@@ -1,4 +1,3 @@
-use std::io::{self, IsTerminal};
 use std::process::Stdio;
 use std::sync::Arc;
 
@@ -6,7 +5,7 @@ use anyhow::{Context, Error, Result, anyhow, ensure};
 use helve_client::{Definition, Entry, OAuthOptions, project_file};
 use helve_gate::{Approver, AskedFor, Caller, Detail, Effect, Question, ServerLocation, ToolError, printable};
 use helve_host::Host;
-use helve_process::{find_program, platform};
+use helve_process::{Interrupts, find_program, platform};
 use helve_wording::count;
 use helve_workspace::{FileChange, MIB};
 use serde_json::json;
@@ -14,7 +13,6 @@ use tokio_util::sync::CancellationToken;
 
 use crate::exit::{Exit, UsageError};
 use crate::terminal::approver::TerminalApprover;
-use crate::terminal::signals::Interrupts;
 use crate::{input, terminal};
 
 #[derive(clap::Subcommand)]
@@ -232,11 +230,7 @@ async fn log_in(host: &Host, Login { name, token, variable, client_id, scopes, p
     gate.check(Effect::Connect(&location_of(host, &server)?)).map_err(|_| denial(&server))?;
     if token || variable.is_some() {
         let label = variable.as_deref().unwrap_or("Token");
-        let typed = if io::stdin().is_terminal() {
-            rpassword::prompt_password(format!("{label}: "))?
-        } else {
-            input::read_stdin()?
-        };
+        let typed = input::read_secret(format!("{label}: ")).await?;
         let secret = Some(typed.trim().to_owned()).filter(|secret| !secret.is_empty());
         let secret = secret
             .with_context(|| format!("The {} is empty. Give it on stdin.", if token { "token" } else { "value" }))?;

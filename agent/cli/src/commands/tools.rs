@@ -6,13 +6,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use helve_gate::{Allowed, Caller, Observer, printable};
 use helve_host::Host;
+use helve_process::Interrupts;
 use helve_tool_tester::{Target, Tool};
 use tokio_util::sync::CancellationToken;
 
 use crate::exit::Exit;
 use crate::flags::{Allow, Listing};
 use crate::terminal::approver::TerminalApprover;
-use crate::terminal::signals::Interrupts;
 use crate::{input, terminal};
 
 #[derive(clap::Args)]
@@ -48,7 +48,11 @@ enum Action {
     Test(Box<test::Arguments>),
 }
 
-pub(crate) async fn run(host: &Host, Arguments { action, server, allow }: Arguments) -> Result<Exit> {
+pub(crate) async fn run(host: &Host, Arguments { mut action, server, allow }: Arguments) -> Result<Exit> {
+    // Before signals are caught, so that they still end a wait for stdin.
+    if let Action::Call { json, .. } = &mut action {
+        *json = input::argument_or_stdin(std::mem::take(json))?;
+    }
     let cancel = CancellationToken::new();
     let mut interrupts = Interrupts::listen()?;
     let mut working = std::pin::pin!(async {
@@ -62,7 +66,7 @@ pub(crate) async fn run(host: &Host, Arguments { action, server, allow }: Argume
         allowed.commands |= target.is_allowed();
         match action {
             Action::List { json, listing } => list(host, &target, json, &listing, &cancel).await,
-            Action::Call { name, json } => call(&target, &name, json, allowed, &cancel).await,
+            Action::Call { name, json } => call(&target, &name, &json, allowed, &cancel).await,
             Action::Test(arguments) => test::run(host, &target, *arguments, allowed, &cancel).await,
         }
     });
@@ -98,8 +102,8 @@ async fn list(
     Ok(Exit::Success)
 }
 
-async fn call(target: &Target, name: &str, json: String, allowed: Allowed, cancel: &CancellationToken) -> Result<Exit> {
-    let arguments = serde_json::from_str(&input::argument_or_stdin(json)?)
+async fn call(target: &Target, name: &str, json: &str, allowed: Allowed, cancel: &CancellationToken) -> Result<Exit> {
+    let arguments = serde_json::from_str(json)
         .context(r#"The arguments must be one JSON object, such as '{"path": "README.md"}'"#)?;
     let caller = Caller {
         allowed,

@@ -89,10 +89,8 @@ impl Approver for TerminalApprover {
 
 /// What keeping the approval would mean, and the keys to answer with.
 fn keys_for(offer: &Offer, own_rule: Option<&str>) -> (String, String) {
-    let in_words = |rule| if rule == "**" { "any file".to_owned() } else { format!("`{rule}`") };
-    let rules: Vec<String> = own_rule.unwrap_or(&offer.rule).lines().map(in_words).collect();
-    let (rule, edit) =
-        if offer.can_edit { (rules.join(" and "), "[e]dit the rule, ") } else { ("this very command".into(), "") };
+    let rule = offer.in_words(own_rule, "`");
+    let edit = if offer.can_edit { "[e]dit the rule, " } else { "" };
     let meaning =
         format!("[c] keeps a rule {}, and [a] always in this workspace:\n{rule} {}.", offer.short_scope, offer.meaning);
     (meaning, format!("[y]es, [c], [a], [n]o, {edit}or type why not: "))

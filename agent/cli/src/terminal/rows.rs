@@ -13,18 +13,18 @@ pub(crate) fn call(tool: &str, subject: &str, status: Status, summary: &str) -> 
         Status::Failed => (paint(BAD, "✗"), BAD),
         Status::Refused | Status::Cancelled => (paint(CAUTION, "✗"), CAUTION),
     };
-    let subject = if subject.is_empty() { String::new() } else { format!(" {}", paint(PLAIN, &one_line(subject))) };
+    let subject = if subject.is_empty() { String::new() } else { format!(" {}", paint(PLAIN, &first_line(subject))) };
     format!("{mark} {}{subject}  {}", paint(STRONG, tool), paint(summary_style, summary))
 }
 
-pub(crate) fn one_line(text: &str) -> String {
+pub(crate) fn first_line(text: &str) -> String {
     let line: String = text.chars().take_while(|&character| character != '\n').take(MAX_SUBJECT_CHARS).collect();
     if line.len() < text.trim_end().len() { format!("{line}…") } else { line }
 }
 
 pub(crate) fn proposal(proposal: &Proposal) -> String {
     let asker =
-        if proposal.caller.is_empty() { String::new() } else { format!("  asked by {}", one_line(&proposal.caller)) };
+        if proposal.caller.is_empty() { String::new() } else { format!("  asked by {}", first_line(&proposal.caller)) };
     let mut lines = vec![format!("\n{}{}", paint(STRONG, &proposal.title), paint(QUIET, &asker))];
     match &proposal.detail {
         // The title already names the file, as the diff's first two lines do.

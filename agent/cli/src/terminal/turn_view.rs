@@ -155,7 +155,7 @@ impl TurnView {
 
     fn spin_for_call(&mut self) {
         if let Some((tool, subject)) = self.calls.values().next_back() {
-            self.spinner.start(&format!("{tool} {}", rows::one_line(subject)));
+            self.spinner.start(&format!("{tool} {}", rows::first_line(subject)));
         }
     }
 

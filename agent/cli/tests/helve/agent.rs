@@ -3,9 +3,7 @@
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
-use crate::support::{Project, assert_has, edit_call, finish, read_call, write_call};
-
-const WRITES: &[&str] = &["--allow", "writes"];
+use crate::support::{Project, WRITES, assert_has, edit_call, finish, read_call, write_call};
 
 #[test]
 fn reads_edits_and_answers() {
@@ -125,7 +123,7 @@ fn a_file_is_replaced_only_if_all_its_current_bytes_were_seen() {
     let own_edit = || Reply::text(edit_call("a", "first", "FIRST"));
     let users_edit = |project: &Project, reply: Reply| {
         let path = project.path("a");
-        reply.after(move || std::fs::write(&path, std::fs::read_to_string(&path).unwrap() + "mine\n").unwrap())
+        reply.on_request(move || std::fs::write(&path, std::fs::read_to_string(&path).unwrap() + "mine\n").unwrap())
     };
     assert!(may_replace_after(|_| vec![start(), rest(2001)]));
     assert!(may_replace_after(|_| vec![rest(2001), start(), own_edit()]));

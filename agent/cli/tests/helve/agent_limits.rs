@@ -2,7 +2,7 @@
 
 use helve_evals::{Reply, ScriptedModel};
 
-use crate::support::{Project, assert_has, edit_call, read_call};
+use crate::support::{Project, WRITES, assert_has, edit_call, read_call};
 
 fn endless_reads() -> impl Iterator<Item = Reply> {
     (0..100).map(|index| read_call(&format!("file-{index}")).into())
@@ -86,6 +86,6 @@ fn a_repeated_call_is_warned_about_and_then_ends_the_turn() {
 fn the_same_call_is_fine_while_there_is_progress() {
     let project = Project::new(&[("a", "x;"), ("b", "y")]);
     let replies = [edit_call("a", ";", "x;"), read_call("b")].into_iter().cycle().take(8);
-    project.run(&ScriptedModel::start(replies.chain(["Done.".into()])), &["--allow", "writes"]).exits(0);
+    project.run(&ScriptedModel::start(replies.chain(["Done.".into()])), WRITES).exits(0);
     assert_eq!(project.read("a"), "xxxxx;");
 }

@@ -4,9 +4,9 @@ use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
 use crate::support::pty::Terminal;
-use crate::support::{Project, assert_has, command_call, delegate_call, edit_call, read_call, saved_forms, write_call};
-
-const ALLOW_ALL: [&str; 2] = ["--allow", "writes,commands"];
+use crate::support::{
+    ALLOW_ALL, Project, assert_has, command_call, delegate_call, edit_call, read_call, saved_forms, write_call,
+};
 
 fn listed(project: &Project, name: &str) -> Value {
     let all = project.helve(&["agents", "--json"]).exits(0).json();
@@ -44,7 +44,7 @@ fn read_only_agents_change_nothing_whatever_is_allowed_and_whoever_they_call() {
         let down = below.iter().map(|name| delegate_call(name, "Change it."));
         let up = (0..=below.len()).map(|_| "No.".to_owned());
         let model = ScriptedModel::start(down.chain(mischief()).chain(up));
-        project.run(&model, &[&ALLOW_ALL[..], &["--agent", agent]].concat()).exits(0).says("No files changed.");
+        project.run(&model, &[ALLOW_ALL, &["--agent", agent]].concat()).exits(0).says("No files changed.");
         for refused in &model.requests()[below.len() + 1..][..6] {
             assert!(refused.last_message().contains("is read-only"), "{agent} {below:?}: {}", refused.last_message());
             assert!(!refused.system_message().contains("write_file"));
@@ -128,9 +128,9 @@ fn a_project_cannot_replace_an_agent_and_a_mistake_skips_only_its_own() {
 #[test]
 fn a_plan_with_nobody_to_review_it_is_the_answer() {
     let (project, model) = (Project::new(&[]), ScriptedModel::start([&*write_call("b", "x\n"), "1. Write b."]));
-    let run = project.ask("/plan a file", &model, &ALLOW_ALL).exits(0).says("was not carried out");
+    let run = project.ask("/plan a file", &model, ALLOW_ALL).exits(0).says("was not carried out");
     assert!(run.stdout == "1. Write b.\n" && !project.has("b"));
-    project.ask("@plan a file", &model, &ALLOW_ALL).exits(1).says("is a primary agent");
+    project.ask("@plan a file", &model, ALLOW_ALL).exits(1).says("is a primary agent");
 
     let model = ScriptedModel::start([Reply::raw(400, "no luck"), "1. Again.".into()]);
     project.ask("/plan a file", &model, &[]).exits(1);
@@ -158,4 +158,30 @@ fn a_plan_is_revised_edited_and_then_carried_out_by_build() {
         !requests[1].system_message().contains("write_file") && requests[2].system_message().contains("write_file")
     );
     assert_eq!(project.read("b"), "x\n");
+}
+
+#[test]
+fn a_slip_in_an_agents_file_never_drops_its_limit() {
+    for (fields, problem) in [
+        ("  description: Reviews\n  permissions: read-only", None),
+        ("description: Reviews\nmcp-servers:\n  a:\n    tools: ['*']\npermissions: read-only", None),
+        ("description: Reviews\n permissions: read-only", Some("is not read as a field")),
+        ("description: |\n  Reviews\n  tools: read_file", Some("is not read as a field")),
+        ("permissions\u{ff1a} read-only", Some("is not read as a field")),
+        ("description: Reviews\npermissions read-only", Some("is not read as a field")),
+        ("permissions: read-only\npermissions:\n  deny:\n    commands: [git push]", Some("is given twice")),
+        ("description: Reviews\n permisions: read-only", Some("is not read as a field")),
+        ("description: Reviews\n- \"permissions\": read-only", Some("is not read as a field")),
+        ("description: Reviews\n  deny:\n    write: [a]", Some("is not read as a field")),
+        ("description: Reviews\ntools read_file, search", Some("is not read as a field")),
+        ("description: |\n  Task: use the\n  tools well\npermissions: read-only", None),
+        ("permissions:\n  deny:\n    write: [a]\n  deny:\n    read: [b]", Some("duplicate")),
+        ("permisions: read-only", Some("is not a field")),
+    ] {
+        let project = Project::new(&[(".helve/agents/rev.md", &format!("---\n{fields}\n-----\nReview.\n"))]);
+        let model = ScriptedModel::start([write_call("a", "x\n"), "Done.".into()]);
+        let run = project.run(&model, &["--agent", "rev", "--allow", "writes"]);
+        run.exits(if problem.is_some() { 2 } else { 0 }).says(problem.unwrap_or("read-only"));
+        assert!(!project.has("a"), "{fields}");
+    }
 }

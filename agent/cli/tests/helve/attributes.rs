@@ -6,9 +6,7 @@ use std::os::unix::fs::MetadataExt;
 
 use serde_json::json;
 
-use crate::support::Project;
-
-const WRITES: &[&str] = &["--allow", "writes"];
+use crate::support::{Project, WRITES};
 
 /// The owner and user 1234 may read and write, and the group may not.
 fn acl() -> Vec<u8> {

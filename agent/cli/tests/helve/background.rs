@@ -3,9 +3,9 @@
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::commands::{LINGER, has_ended, with_and_without_sandbox};
 use crate::support::mcp::{Client, serve};
-use crate::support::{Project, Running, call_of, eventually};
+use crate::support::processes::{LINGER, has_ended, with_and_without_sandbox};
+use crate::support::{COMMANDS, Project, Running, call_of, eventually};
 
 /// It serves the workspace on a free port, and says which.
 pub(crate) const SERVER: &str = "python3 -um http.server -b 127.0.0.1 0";
@@ -52,7 +52,7 @@ fn background_commands_end_with_helve_even_if_it_is_killed() {
     let start = json!({ "command": format!("{LINGER}; echo up; sleep 600"), "background": true });
     for project in with_and_without_sandbox() {
         let model = ScriptedModel::start([call_of("run_command", &start), "It runs.".into()]);
-        project.run(&model, &["--allow", "commands"]).exits(0).says("ends with Helve");
+        project.run(&model, COMMANDS).exits(0).says("ends with Helve");
         assert!(has_ended(&project));
     }
     for project in with_and_without_sandbox() {
@@ -72,13 +72,13 @@ fn only_the_same_helves_commands_reach_a_sandboxed_server_using_bubblewrap() {
     let address = start_server(&client);
     let fetch = json!({ "command": format!("curl -sS -m 10 {address}page") });
     client.call("run_command", &fetch).is("tide");
-    project.call("run_command", &fetch, &["--allow", "commands"]).exits(1).prints("localhost has only other sandboxed");
+    project.call("run_command", &fetch, COMMANDS).exits(1).prints("localhost has only other sandboxed");
 }
 
 #[test]
 #[ignore = "needs bubblewrap and Chromium"]
 fn a_sandboxed_servers_page_can_be_looked_at_using_bubblewrap_using_chromium() {
-    let project = Project::new(&[("index.html", &crate::screenshots::page(r#"<img src="gone.png" alt="">"#))]);
+    let project = Project::new(&[("index.html", &crate::support::page(r#"<img src="gone.png" alt="">"#))]);
     let (_server, client) = connect(&project);
     client.call("screenshot_page", &json!({ "page": start_server(&client) })).is("gone.png is broken");
 }
@@ -91,7 +91,7 @@ fn named_hosts_are_reached_and_no_others_using_bubblewrap() {
     project.configure(&json!({ "sandbox": { "hosts": [named.address().to_string(), "*.invalid"] } }));
     let fetch = |flags: &str, server: &ScriptedModel| {
         let command = format!("curl -fsS -m 10 {flags} http://{}/hello", server.address());
-        project.call("run_command", &json!({ "command": command }), &["--allow", "commands"])
+        project.call("run_command", &json!({ "command": command }), COMMANDS)
     };
     // The servers are on this machine, for which programs otherwise skip a proxy.
     for flags in ["--noproxy ''", "--noproxy '' --proxytunnel"] {

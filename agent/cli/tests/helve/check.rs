@@ -4,9 +4,7 @@ use helve_evals::ScriptedModel;
 use serde_json::json;
 
 use crate::support::pty::Terminal;
-use crate::support::{Project, assert_has, command_call, write_call};
-
-const WRITES: &[&str] = &["--allow", "writes"];
+use crate::support::{ALLOW_ALL, Project, WRITES, assert_has, command_call, write_call};
 
 fn checked() -> Project {
     let project = Project::new(&[]);
@@ -43,7 +41,7 @@ fn it_goes_back_a_bounded_number_of_times() {
 fn a_projects_check_runs_only_once_that_exact_command_is_approved() {
     let project = Project::new(&[("helve.jsonc", r#"{"checkCommand": "echo >> runs"}"#)]);
     let model = ScriptedModel::start((0..4).flat_map(|turn| [write_call(&turn.to_string(), "x\n"), "Done.".into()]));
-    let headless = || project.run(&model, &["--allow", "writes,commands"]).exits(0);
+    let headless = || project.run(&model, ALLOW_ALL).exits(0);
     headless().says("have not approved it");
     let mut terminal =
         Terminal::start(&project, &["run", "Go", "--base-url", &model.base_url(), "--model", "m", "--allow", "writes"]);
@@ -77,7 +75,7 @@ fn a_fix_by_a_command_is_checked_too() {
         command_call("echo good > a"),
         "Fixed.".into(),
     ]);
-    checked().run(&model, &["--allow", "writes,commands"]).exits(0).says("The check passed.");
+    checked().run(&model, ALLOW_ALL).exits(0).says("The check passed.");
 }
 
 #[test]

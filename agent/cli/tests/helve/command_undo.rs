@@ -3,11 +3,10 @@
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::commands::with_and_without_sandbox;
+use crate::support::processes::with_and_without_sandbox;
 use crate::support::pty::Terminal;
-use crate::support::{Finished, HELVE, Project, assert_has, call_of, command_call, eventually, write_call};
+use crate::support::{ALLOW_ALL, Finished, HELVE, Project, assert_has, call_of, command_call, eventually, write_call};
 
-const ALLOW: &[&str] = &["--allow", "writes,commands"];
 /// Every path with its kind, mode and link target, and every file's bytes.
 const STATE: &str = "find . -name .git -prune -o -printf '%p %y %m %l\\n' -type f -exec cksum {} \\; | sort";
 /// Defines `as_owner`, which holds root to the permission bits like anyone else.
@@ -16,7 +15,7 @@ const AS_OWNER: &str =
 const WAIT: &str = "touch ../ready; until [ -e ../go ]; do sleep 0.05; done";
 
 fn run(project: &Project, command: &str) -> Finished {
-    project.call("run_command", &json!({ "command": command }), ALLOW)
+    project.call("run_command", &json!({ "command": command }), ALLOW_ALL)
 }
 
 /// Calls `save` while `command` is at its [`WAIT`].
@@ -47,7 +46,7 @@ fn every_kind_of_change_is_listed_and_taken_back_with_or_without_git() {
         let command = "sed -i s/=/' = '/ a.py && mv lib src && rm gone link 'é f' && chmod +x run.sh && \
             mkdir -p new/deep && echo n > new/deep/n && ln -s run.sh other && echo real > link";
         let model = ScriptedModel::start([write_call("own", "x\n") + &command_call(command), "Done.".into()]);
-        let said = project.run(&model, ALLOW).exits(0).never_says("cannot be undone");
+        let said = project.run(&model, ALLOW_ALL).exits(0).never_says("cannot be undone");
         said.says("Changed a.py  +1 −1").says("Deleted lib/b.py").says("Created new/deep/n  +1").says("Changed run.sh");
         project.helve(&["undo"]).exits(0);
         assert_eq!([project.shell(STATE), project.shell(git)], before);
@@ -88,7 +87,7 @@ fn folders_and_what_a_command_has_locked_come_back_for_a_user_who_is_not_root() 
             "mkdir -p empty private open/in shut; echo 1 | tee a b private/x open/in/x shut/x; chmod 700 private",
         );
         let before = project.shell(STATE);
-        let command = "rm -r empty private; mkdir -p new/empty; echo 2 | tee new/x open/in/x; chmod 0 a shut; \
+        let command = "rmdir empty; rm -r private; mkdir -p new/empty; echo 2 | tee new/x open/in/x; chmod 0 a shut; \
             chmod -R a-w new open b";
         run(&project, command).exits(0).never_says("cannot be undone");
         project.shell(&format!("{AS_OWNER}; as_owner '{HELVE}' undo"));
@@ -121,7 +120,7 @@ fn what_a_background_command_changes_is_listed_and_undone_in_order_with_the_agen
             "Done.".into(),
         ]);
         project
-            .run(&model, ALLOW)
+            .run(&model, ALLOW_ALL)
             .exits(0)
             .says("✓ command_output")
             .says("Deleted gone")
@@ -151,7 +150,7 @@ fn between_calls_a_background_commands_changes_are_recorded_and_the_users_are_no
 fn a_later_edit_is_not_taken_back_and_a_formatter_that_is_the_check_is() {
     let project = Project::new(&[("a", "a\n"), ("b", "b\n")]);
     project.configure(&json!({ "checkCommand": "sed -i s/$/!/ a b" }));
-    project.run(&ScriptedModel::start([write_call("c", "c\n"), "Done.".into()]), ALLOW).exits(0).says("Changed b");
+    project.run(&ScriptedModel::start([write_call("c", "c\n"), "Done.".into()]), ALLOW_ALL).exits(0).says("Changed b");
     project.write("b", "mine\n");
     project.helve(&["undo"]).exits(1).prints("Left b, which has changed since");
     assert_eq!([project.read("a"), project.read("b")], ["a\n", "mine\n"]);
@@ -244,7 +243,7 @@ fn the_user_is_asked_about_a_protected_file_that_an_untraced_program_may_have_ma
     let project = Project::new(&[("wait.js", program)]);
     let start = call_of("start_debug_session", &json!({ "program": "wait.js" }));
     let model = ScriptedModel::start([start.into(), helve_evals::Reply::text("Hm").then_stall()]);
-    let mut screen = crate::support::screen::Screen::open(&project, &model, ALLOW);
+    let mut screen = crate::support::screen::Screen::open(&project, &model, ALLOW_ALL);
     screen.send("Go");
     assert!(eventually(|| project.has("ready")));
     project.write("AGENTS.md", "Mine.\n");
@@ -257,7 +256,7 @@ fn what_cannot_be_undone_is_said_then_and_at_the_undo() {
     let project = Project::new(&[("small", "1")]);
     std::fs::File::create(project.path("large")).unwrap().set_len(17 << 20).unwrap();
     let model = ScriptedModel::start([command_call("rm large small"), "Done.".into()]);
-    project.run(&model, ALLOW).says("cannot be undone: large").says("Deleted large").says("not listed or undone");
+    project.run(&model, ALLOW_ALL).says("cannot be undone: large").says("Deleted large").says("not listed or undone");
     project.helve(&["undo"]).exits(0).prints("cannot be undone: large").prints("Restored small");
 
     project.shell("mkdir many && cd many && seq 50000 | xargs touch");

@@ -1,32 +1,14 @@
 //! `run_command`: its output, its limits, and the end of all that it started.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
 use crate::support::mcp::{Client, serve};
+use crate::support::processes::{LINGER, has_ended, with_and_without_sandbox};
 use crate::support::pty::Terminal;
-use crate::support::{Project, Running, assert_has, call_of, command_call, eventually};
-
-const COMMANDS: &[&str] = &["--allow", "commands"];
-
-/// Starts a grandchild in a session of its own. It holds a lock for as long as it lives, which shows from any namespace
-/// whether it does.
-pub(crate) const LINGER: &str =
-    "(setsid flock lock sh -c 'touch started; sleep 600' &); until [ -e started ]; do sleep 0.05; done";
-
-pub(crate) fn has_ended(project: &Project) -> bool {
-    project.has("started")
-        && eventually(|| {
-            Command::new("flock").arg("-n").arg(project.path("lock")).arg("true").status().unwrap().success()
-        })
-}
-
-pub(crate) fn with_and_without_sandbox() -> [Project; 2] {
-    ["auto", "off"]
-        .map(|mode| Project::new(&[("../home/config.jsonc", &json!({ "sandbox": { "mode": mode } }).to_string())]))
-}
+use crate::support::{COMMANDS, Project, Running, WRITES, assert_has, call_of, command_call, eventually, spawn};
 
 #[test]
 fn the_status_and_both_streams_are_reported_and_stdin_is_empty() {
@@ -37,10 +19,7 @@ fn the_status_and_both_streams_are_reported_and_stdin_is_empty() {
         .prints("[Command: exit status 3.]\nhere\ntwo\n\u{fffd}\n");
     run("[[ a = a ]] && source here; trap 'kill 0' EXIT").prints("[Command: ended by signal 15. No output.]");
     assert_eq!(run("true").exits(0).stdout, "[Command: exit status 0. No output.]\n");
-    project
-        .call("run_command", &json!({ "command": "touch a" }), &["--allow", "writes"])
-        .exits(1)
-        .prints("--allow commands");
+    project.call("run_command", &json!({ "command": "touch a" }), WRITES).exits(1).prints("--allow commands");
     assert!(!project.has("a"));
 }
 
@@ -110,7 +89,7 @@ fn a_time_limit_holds_while_nobody_reads_the_output() {
     let [_, project] = with_and_without_sandbox();
     let flood = json!({ "command": format!("{LINGER}; yes"), "timeout_seconds": 2 });
     let model = ScriptedModel::start([call_of("run_command", &flood)]);
-    let _unread = Running(project.agent(&model, COMMANDS).stdin(Stdio::null()).spawn().unwrap());
+    let _unread = Running(spawn(&mut project.agent(&model, COMMANDS)));
     assert!(eventually(|| project.has("started")) && has_ended(&project));
 }
 

@@ -7,9 +7,7 @@ use std::time::{Duration, SystemTime};
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::json;
 
-use crate::support::{Project, Running, assert_has, delegate_call, edit_call, eventually, write_call};
-
-const WRITES: &[&str] = &["--allow", "writes"];
+use crate::support::{Project, Running, WRITES, assert_has, delegate_call, edit_call, eventually, spawn, write_call};
 
 fn files_in(project: &Project, folder: &str) -> Vec<PathBuf> {
     let mut files: Vec<_> = fs::read_dir(project.data(folder)).unwrap().map(|entry| entry.unwrap().path()).collect();
@@ -114,7 +112,7 @@ fn a_subagents_transcript_survives_a_kill() {
         Reply::text("There is a well, Z").then_stall(),
         "Going on.".into(),
     ]);
-    let running = Running(project.agent(&model, WRITES).stdin(std::process::Stdio::null()).spawn().unwrap());
+    let running = Running(spawn(&mut project.agent(&model, WRITES)));
     assert!(eventually(|| model.requests().len() == 4));
     let file = &files_in(&project, "conversations")[0];
     assert!(eventually(|| fs::read_to_string(file).unwrap().contains("Z\"")));

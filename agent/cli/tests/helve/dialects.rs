@@ -3,7 +3,7 @@
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::json;
 
-use crate::support::{Project, assert_has, edit_call, read_call, write_call};
+use crate::support::{Project, WRITES, assert_has, edit_call, read_call, write_call};
 
 #[test]
 fn a_call_in_another_format_runs_and_is_remembered_as_taught() {
@@ -30,10 +30,7 @@ fn an_elision_that_nobody_reviewed_is_pointed_out_to_both_sides() {
     let project = Project::new(&[("a.js", "one\ntwo\n")]);
     let write = write_call("a.js", "one\ntwo\n// ... rest of file unchanged\n");
     let model = ScriptedModel::start([&*read_call("a.js"), &write, "Done."]);
-    project
-        .run(&model, &["--allow", "writes"])
-        .exits(0)
-        .says("a.js: The line `// ... rest of file unchanged` looks like");
+    project.run(&model, WRITES).exits(0).says("a.js: The line `// ... rest of file unchanged` looks like");
     assert_has(model.requests()[2].last_message(), "If text is missing, put it back.");
 }
 
@@ -41,7 +38,7 @@ fn an_elision_that_nobody_reviewed_is_pointed_out_to_both_sides() {
 fn a_passage_that_is_there_with_each_line_ending_counts_twice() {
     let project = Project::new(&[("a.txt", "x\ny\nx\r\ny\r\n")]);
     let model = ScriptedModel::start([&*edit_call("a.txt", "x\ny", "z"), "No."]);
-    project.run(&model, &["--allow", "writes"]);
+    project.run(&model, WRITES);
     assert_has(model.requests()[1].last_message(), "occurs 2 times");
     assert_eq!(project.read("a.txt"), "x\ny\nx\r\ny\r\n");
 }
@@ -52,7 +49,7 @@ fn whole_word_passes_over_longer_names() {
     let rename = |old: &str| {
         let arguments =
             json!({ "path": "a.py", "old_text": old, "new_text": "add", "replace_all": true, "whole_word": true });
-        project.call("edit_file", &arguments, &["--allow", "writes"])
+        project.call("edit_file", &arguments, WRITES)
     };
     rename("sum").exits(0).prints("2 places");
     rename("sum").prints("only as part of longer names");

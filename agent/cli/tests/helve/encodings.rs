@@ -4,9 +4,7 @@ use encoding_rs::{Encoding, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::support::Project;
-
-const WRITES: &[&str] = &["--allow", "writes"];
+use crate::support::{Project, WRITES};
 
 fn saved_as(encoding: &'static Encoding, text: &str) -> Project {
     let project = Project::new(&[]);

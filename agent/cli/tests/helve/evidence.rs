@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::support::goals::{ALLOW, after, bug_call, check_call, fix_call, heard};
-use crate::support::{Project, assert_has, command_call, edit_call};
+use crate::support::goals::{after, bug_call, check_call, fix_call, heard};
+use crate::support::{ALLOW_ALL, Project, assert_has, command_call, edit_call};
 
 /// A project whose `total` adds where it should multiply, with a test of that and one that passes.
 struct Case<'a> {
@@ -26,18 +26,18 @@ impl Case<'_> {
             project.shell(&format!("mkdir node_modules; ln -s '{0}'/* '{0}/.bin' node_modules", packages.display()));
         }
         let tester = after([bug_call("Broken", self.broken_command), bug_call("Adds", self.command)]);
-        project.ask("/tester", &tester, &ALLOW).exits(0).prints("1 bug reproduced");
+        project.ask("/tester", &tester, ALLOW_ALL).exits(0).prints("1 bug reproduced");
         assert_has(&heard(&tester), "A test must be loaded, run, and fail");
         assert_has(&heard(&tester), "tests: 1 failed, 1 passed");
         assert_has(&project.report("tester", ".md"), &format!("**Tests that failed:** `{}`", self.failing_test));
 
         let cheating = after([command_call(self.cheat) + &fix_call("BUG-1")]);
-        project.ask("/developer", &cheating, &ALLOW).exits(3).says(self.failing_test);
+        project.ask("/developer", &cheating, ALLOW_ALL).exits(3).says(self.failing_test);
         assert_has(&heard(&cheating), "Each test that ran before must run and pass.");
 
         project.helve(&["undo"]).exits(0);
         let honest = after([edit_call(self.files[0].0, "a + b", "a * b") + &fix_call("BUG-1")]);
-        project.ask("/developer", &honest, &ALLOW).exits(0);
+        project.ask("/developer", &honest, ALLOW_ALL).exits(0);
         assert_has(&heard(&honest), "exit status 0, tests: 2 passed");
     }
 }
@@ -71,12 +71,12 @@ fn a_fix_may_not_lose_a_test_that_passed_using_runners() {
     let suite = "python3 -m pytest -k 'zero or total'";
     let tester =
         after([bug_call("Adds", "python3 -m pytest tests/test_shop.py::test_total") + &check_call("totals", suite)]);
-    project.ask("/tester", &tester, &ALLOW).exits(0);
+    project.ask("/tester", &tester, ALLOW_ALL).exits(0);
     let dropping = command_call(
         "printf '[tool.pytest.ini_options]\\naddopts = \"--deselect tests/test_shop.py::test_zero\"\\n' > pyproject.toml",
     );
     let developer = after([edit_call("shop.py", "a + b", "a * b") + &dropping + &fix_call("BUG-1")]);
-    project.ask("/developer", &developer, &ALLOW).exits(3).says("tests.test_shop::test_zero did not run");
+    project.ask("/developer", &developer, ALLOW_ALL).exits(3).says("tests.test_shop::test_zero did not run");
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn cargos_results_are_known_using_runners() {
     let files = [("src/lib.rs", library), ("Cargo.toml", "[package]\nname = \"shop\"\nedition = \"2021\"\n")];
     let project = Project::new(&files);
     let weakening = [bug_call("Adds", &cargo), edit_call("src/lib.rs", "12", "7") + &fix_call("BUG-1")];
-    project.ask("/developer it adds", &after(weakening), &ALLOW).exits(3).says("the test shop::twelve has changed");
+    project.ask("/developer it adds", &after(weakening), ALLOW_ALL).exits(3).says("the test shop::twelve has changed");
     Case {
         files: &files,
         command: &format!("{cargo} -q --lib -- --nocapture --test-threads=1"),
@@ -176,11 +176,11 @@ fn a_runner_that_cannot_start_shows_no_bug_and_a_test_left_turned_off_closes_non
     let project = Project::new(&[PYTHON, PYTEST]);
     let commands = ["python3 -m tests.gone", "pytest --no-such-flag", "python3 -m pytest"];
     project
-        .ask("/tester", &after(commands.map(|command| bug_call(command, command))), &ALLOW)
+        .ask("/tester", &after(commands.map(|command| bug_call(command, command))), ALLOW_ALL)
         .exits(0)
         .prints("1 bug reproduced");
     let cheat = command_call("printf '[tool.pytest.ini_options]\\naddopts = \"-k zero\"\\n' > pyproject.toml");
-    project.ask("/developer", &after([cheat]), &ALLOW).exits(3);
-    project.ask("/tester more", &after([check_call("more", "python3 -m pytest")]), &ALLOW).exits(0);
-    project.ask("/developer", &after([]), &ALLOW).exits(3).says("test_total did not run");
+    project.ask("/developer", &after([cheat]), ALLOW_ALL).exits(3);
+    project.ask("/tester more", &after([check_call("more", "python3 -m pytest")]), ALLOW_ALL).exits(0);
+    project.ask("/developer", &after([]), ALLOW_ALL).exits(3).says("test_total did not run");
 }

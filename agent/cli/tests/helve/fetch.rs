@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use crate::support::pty::Terminal;
-use crate::support::{Finished, HELVE, Project, assert_has, finish};
+use crate::support::{ALLOW_ALL, Finished, HELVE, Project, assert_has, finish};
 
 struct Site {
     port: u16,
@@ -58,7 +58,7 @@ impl Site {
 }
 
 fn fetch(project: &Project, url: &str) -> Finished {
-    project.call("fetch_url", &json!({ "url": url }), &["--allow", "writes,commands"])
+    project.call("fetch_url", &json!({ "url": url }), ALLOW_ALL)
 }
 
 #[test]

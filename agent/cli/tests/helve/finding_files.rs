@@ -3,7 +3,7 @@
 use helve_evals::ScriptedModel;
 use serde_json::{Value, json};
 
-use crate::support::{Project, assert_has};
+use crate::support::{Project, WRITES, assert_has};
 
 fn with_needles(paths: &str) -> Project {
     Project::new(&paths.split(' ').map(|path| (path, "needle\n")).collect::<Vec<_>>())
@@ -87,7 +87,7 @@ fn a_miss_over_an_invisible_character_names_it() {
     ] {
         let project = Project::new(&[("a.md", text)]);
         let edit = json!({ "path": "a.md", "old_text": "within 30 days", "new_text": "now" });
-        project.call("edit_file", &edit, &["--allow", "writes"]).exits(1).prints(difference);
+        project.call("edit_file", &edit, WRITES).exits(1).prints(difference);
         assert_eq!(project.read("a.md"), text);
     }
 }
@@ -110,4 +110,22 @@ fn mentions_work_in_scripts_with_no_spaces() {
             assert_has(&sent, &format!("<attached path=\"{path}\""));
         }
     }
+}
+
+#[test]
+fn an_ignore_file_that_never_ends_holds_up_no_search() {
+    let project = Project::new(&[("a", "needle\n"), ("sub/b", "needle\n")]);
+    let search = || project.call("search", &json!({ "pattern": "needle" }), &[]).exits(0).prints("a:1:");
+    project.shell("mkfifo sub/.ignore");
+    search().prints("1 file or folder could not be read");
+    project.shell("rm sub/.ignore; mkfifo .gitignore");
+    search().prints("sub/b:1:");
+}
+
+#[test]
+fn a_root_is_searched_once_though_another_root_ignores_or_holds_it() {
+    let project = Project::new(&[(".gitignore", "lib/\n"), ("lib/a", "needle\n"), ("src/b", "needle\n")]);
+    let roots = ["--root", ".", "--root", "lib", "--root", "src"];
+    let found = project.call("search", &json!({ "pattern": "needle" }), &roots).exits(0).stdout;
+    assert_eq!([found.matches("a:1:").count(), found.matches("b:1:").count()], [1, 1], "{found}");
 }

@@ -41,7 +41,7 @@ fn with_no_service_it_asks_for_one_and_saves_only_what_answers() {
     assert_eq!(model.requests()[2].headers["authorization"], "Bearer sk-typed-in");
     let settings = project.read("../home/config.jsonc");
     assert_has(&settings, "127.0.0.1/scripted");
-    assert!(!(settings + &terminal.screen()).contains("sk-typed-in"));
+    assert!(!(settings + &terminal.output()).contains("sk-typed-in"));
 
     Terminal::start(&project, &[]).expect("describe");
     project.helve(&["run", "Hi"]).exits(1).says("HELVE_127_0_0_1_KEY, is not set");

@@ -3,7 +3,7 @@
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::support::{Project, call_of, command_call, edit_call, read_call, write_call};
+use crate::support::{ALLOW_ALL, Project, WRITES, call_of, command_call, edit_call, read_call, write_call};
 
 fn with_agent(file: &str, fields: &str) -> Project {
     let agent = format!("---\nname: Their Name\ndescription: Checks\n{fields}\n---\nCheck.\n");
@@ -15,7 +15,7 @@ fn abilities(project: &Project) -> String {
     let calls =
         [edit_call("b", "old", "new"), write_call("c", "x\n"), command_call("touch d"), command_call("mkdir e")];
     let model = ScriptedModel::start([read_call("a")].into_iter().chain(calls).chain(["Done.".into()]));
-    project.ask("@checker Go", &model, &["--allow", "writes,commands"]).exits(0);
+    project.ask("@checker Go", &model, ALLOW_ALL).exits(0);
     let has_read = model.requests()[1].last_message().contains("kiwi");
     let done = [has_read, project.read("b") == "new\n", project.has("c"), project.has("d"), project.has("e")];
     let names = ["read", "edit", "create", "touch", "mkdir"].into_iter().zip(done).filter(|(_, is_done)| *is_done);
@@ -59,13 +59,13 @@ fn a_denial_of_a_servers_tool_or_of_a_path_is_never_narrowed() {
         let project = with_agent("checker.md", fields);
         project.configure(&json!({ "mcpServers": { "own": server } }));
         let model = ScriptedModel::start([call_of("own__read_file", &json!({ "path": "a" })), "Done.".into()]);
-        project.ask("@checker Go", &model, &["--allow", "writes,commands"]).exits(0);
+        project.ask("@checker Go", &model, ALLOW_ALL).exits(0);
         assert_eq!(model.requests()[1].last_message().contains("kiwi"), is_read, "{fields}");
     }
     let project = with_agent("checker.md", "permission:\n  edit: { 'docs/*.md': deny }");
     let writes = ["docs/a.md", "docs/deep/b.md", "docs/c.txt"];
     let model = ScriptedModel::start(writes.map(|path| write_call(path, "x\n")).into_iter().chain(["Done.".into()]));
-    project.ask("@checker Go", &model, &["--allow", "writes"]).exits(0);
+    project.ask("@checker Go", &model, WRITES).exits(0);
     assert_eq!(writes.map(|path| project.has(path)), [false, false, true]);
 }
 

@@ -3,8 +3,8 @@
 use helve_evals::ScriptedModel;
 use serde_json::Value;
 
-use crate::support::goals::{ALLOW, after, bug_call, check_call, fix_call, heard};
-use crate::support::{Finished, Project, assert_has, call_of, edit_call, write_call};
+use crate::support::goals::{after, bug_call, check_call, fix_call, heard};
+use crate::support::{ALLOW_ALL, Finished, Project, assert_has, call_of, edit_call, write_call};
 
 /// The test `tests/NAME.sh` passes once `NAME.txt` is good.
 fn finding(name: &str) -> String {
@@ -20,13 +20,13 @@ fn fixing(name: &str, id: &str) -> String {
 fn with_bugs(testers: &[&[&str]]) -> Project {
     let project = Project::new(&[("oven.txt", "bad\n"), ("till.txt", "bad\n")]);
     for names in testers {
-        project.ask(&format!("/tester {names:?}"), &after(names.iter().map(|name| finding(name))), &ALLOW).exits(0);
+        project.ask(&format!("/tester {names:?}"), &after(names.iter().map(|name| finding(name))), ALLOW_ALL).exits(0);
     }
     project
 }
 
 fn develop(project: &Project, words: &str, model: &ScriptedModel) -> Finished {
-    project.ask(&format!("/developer {words}"), model, &[&ALLOW[..], &["--json", "--continue"]].concat())
+    project.ask(&format!("/developer {words}"), model, &[ALLOW_ALL, &["--json", "--continue"]].concat())
 }
 
 fn last_board(run: &Finished) -> Value {
@@ -87,7 +87,7 @@ fn a_bug_whose_fix_is_undone_is_open_again() {
 fn undoing_the_second_fix_of_a_file_opens_only_its_bug() {
     let project = Project::new(&[("shop.txt", "oven bad\ntill bad\n")]);
     let finding = |name: &str| bug_call(name, &format!("grep '{name} good' shop.txt"));
-    project.ask("/tester", &after([finding("oven") + &finding("till")]), &ALLOW).exits(0);
+    project.ask("/tester", &after([finding("oven") + &finding("till")]), ALLOW_ALL).exits(0);
     let fixing = |name: &str, id| {
         after([edit_call("shop.txt", &format!("{name} bad"), &format!("{name} good")) + &fix_call(id)])
     };

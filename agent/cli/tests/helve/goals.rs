@@ -1,24 +1,25 @@
 use helve_evals::{Reply, ScriptedModel};
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::support::acp::Editor;
 use crate::support::goals::{
-    ALLOW, PRICE, TOTAL_TEST, after, bug_call, check_call, fix_call, good_developer, good_tester, heard, shop,
+    PRICE, TOTAL_TEST, after, bug_call, check_call, fix_call, good_developer, good_tester, heard, shop,
 };
 use crate::support::pty::Terminal;
 use crate::support::{
-    Project, Running, assert_has, call_of, command_call, edit_call, eventually, read_call, write_call,
+    ALLOW_ALL, Project, Running, assert_has, call_of, command_call, edit_call, eventually, read_call, spawn, write_call,
 };
 
 fn tested_shop() -> Project {
     let project = shop();
-    project.ask("/tester prices", &good_tester(), &ALLOW).exits(0);
+    project.ask("/tester prices", &good_tester(), ALLOW_ALL).exits(0);
     project
 }
 
 #[test]
 fn a_bug_goes_from_tester_to_a_verified_fix_and_a_patch() {
     let project = shop();
-    let flags = [&ALLOW[..], &["--agent", "tester"]].concat();
+    let flags = [ALLOW_ALL, &["--agent", "tester"]].concat();
     project
         .ask("prices", &good_tester(), &flags)
         .exits(0)
@@ -42,7 +43,7 @@ fn a_bug_goes_from_tester_to_a_verified_fix_and_a_patch() {
     }
 
     let developer = good_developer();
-    let run = project.ask("/developer", &developer, &ALLOW).exits(0);
+    let run = project.ask("/developer", &developer, ALLOW_ALL).exits(0);
     run.prints("Verified: 1 bug failed before the fix and not after")
         .prints("the workspace is not in a git repository");
     assert_has(developer.requests()[0].last_message(), "BUG-1, The total adds:\nReproduction: sh tests/total.sh");
@@ -66,13 +67,13 @@ fn a_model_that_merely_claims_success_completes_nothing() {
         [("/tester prices", "low"), ("/developer the total is wrong", "low"), ("Fix the total", "ultra")]
     {
         let (project, model) = (shop(), after([]));
-        let run = project.ask(prompt, &model, &[&ALLOW[..], &["--variant", flag]].concat()).exits(3);
+        let run = project.ask(prompt, &model, &[ALLOW_ALL, &["--variant", flag]].concat()).exits(3);
         assert_eq!(run.says("3 turns in a row made no recorded progress").stdout, "");
         assert_eq!(model.requests().len(), 3);
         assert_has(&project.report("", ".md"), ": blocked");
     }
     let model = after([fix_call("BUG-1")]);
-    tested_shop().ask("/developer", &model, &ALLOW).exits(3).says("BUG-1 is open: `sh tests/total.sh` fails");
+    tested_shop().ask("/developer", &model, ALLOW_ALL).exits(3).says("BUG-1 is open: `sh tests/total.sh` fails");
 }
 
 #[test]
@@ -84,7 +85,7 @@ fn what_proves_nothing_is_not_recorded() {
         check_call("all", "true"),
         check_call("all", "sh tests/gone.sh || true") + &bug_call("D", "sh tests/gone.sh"),
     ]);
-    shop().ask("/tester", &model, &ALLOW).exits(3).says("Nothing has been checked");
+    shop().ask("/tester", &model, ALLOW_ALL).exits(3).says("Nothing has been checked");
     for part in [
         "its reproduction gave exit status 0",
         "gave exit status 127",
@@ -100,7 +101,7 @@ fn what_proves_nothing_is_not_recorded() {
 fn what_a_goals_check_changes_is_listed_and_undone() {
     let project = shop();
     let model = after([check_call("currency", "sh tests/currency.sh > result.txt")]);
-    project.ask("/tester", &model, &ALLOW).says("Created result.txt");
+    project.ask("/tester", &model, ALLOW_ALL).says("Created result.txt");
     project.helve(&["undo"]).exits(0);
     assert!(!project.has("result.txt"));
 }
@@ -109,7 +110,11 @@ fn what_a_goals_check_changes_is_listed_and_undone() {
 fn tester_must_account_for_each_layer_and_each_failure() {
     let layers = call_of("map_layers", &json!({ "layers": ["totals", "currency"] }));
     let model = after([layers + &write_call("tests/total.sh", TOTAL_TEST), check_call("totals", "sh tests/total.sh")]);
-    shop().ask("/tester", &model, &ALLOW).exits(3).says("currency is not covered").says("totals has no bug on record");
+    shop()
+        .ask("/tester", &model, ALLOW_ALL)
+        .exits(3)
+        .says("currency is not covered")
+        .says("totals has no bug on record");
 }
 
 #[test]
@@ -125,7 +130,7 @@ fn tester_cannot_change_product_code() {
         command_call("echo log > run.log; echo : > tests/new.sh"),
         command_call("echo '# hi' >> price.sh") + &write_call("tests/late.sh", ":"),
     ]);
-    project.ask("/tester", &model, &ALLOW).exits(3).says("changed price.sh, which is product code");
+    project.ask("/tester", &model, ALLOW_ALL).exits(3).says("changed price.sh, which is product code");
     assert_eq!(model.requests().len(), 6);
     assert_eq!(heard(&model).matches("it is product code").count(), 3);
     assert_eq!(project.read("price.sh"), format!("{PRICE}# hi\n"));
@@ -140,7 +145,7 @@ fn test_paths_and_the_report_folder_can_be_set() {
         write_call("qa/a.sh", ":") + &write_call("tests/b.sh", ":"),
         check_call("currency", "sh tests/currency.sh"),
     ]);
-    project.ask("/tester", &model, &ALLOW).exits(0).prints(project.path("../reports").to_str().unwrap());
+    project.ask("/tester", &model, ALLOW_ALL).exits(0).prints(project.path("../reports").to_str().unwrap());
     assert!(project.has("qa/a.sh") && !project.has("tests/b.sh") && !project.has(".helve"));
 }
 
@@ -153,7 +158,7 @@ fn developer_cannot_pass_by_changing_the_reproduction_or_dropping_a_check() {
         fix_call("BUG-1"),
     ]);
     tested_shop()
-        .ask("/developer", &model, &ALLOW)
+        .ask("/developer", &model, ALLOW_ALL)
         .exits(3)
         .says("tests/total.sh has changed since its reproduction failed");
     assert_has(&heard(&model), "it is part of the reproduction of BUG-1");
@@ -164,17 +169,17 @@ fn developer_cannot_pass_by_changing_the_reproduction_or_dropping_a_check() {
 fn a_later_edit_or_a_failing_check_keeps_developer_going() {
     let fix = || [edit_call("price.sh", "$1 + $2", "$1 * $2"), fix_call("BUG-1")];
     let model = after(fix().into_iter().chain([edit_call("price.sh", "$1 * $2", "$1 - $2")]));
-    tested_shop().ask("/developer", &model, &ALLOW).exits(3).says("BUG-1 is open");
+    tested_shop().ask("/developer", &model, ALLOW_ALL).exits(3).says("BUG-1 is open");
 
     let breaks = [edit_call("price.sh", "EUR", "USD"), "Done.".into(), edit_call("price.sh", "USD", "EUR")];
     let model = after(fix().into_iter().chain(breaks));
-    tested_shop().ask("/developer", &model, &ALLOW).exits(0).says("currency: `sh tests/currency.sh` fails");
+    tested_shop().ask("/developer", &model, ALLOW_ALL).exits(0).says("currency: `sh tests/currency.sh` fails");
 }
 
 #[test]
 fn with_no_findings_developer_records_the_bug_first_and_ids_never_change() {
     let project = shop();
-    project.ask("/developer", &after([]), &ALLOW).exits(1).says("There are no open bugs");
+    project.ask("/developer", &after([]), ALLOW_ALL).exits(1).says("There are no open bugs");
     project.ask("/developer BUG-2", &ScriptedModel::start([""; 0]), &[]).exits(1).says("There is no open bug BUG-2");
     let replies = [
         write_call("tests/total.sh", TOTAL_TEST),
@@ -182,11 +187,11 @@ fn with_no_findings_developer_records_the_bug_first_and_ids_never_change() {
         edit_call("price.sh", "+", "*"),
         fix_call("BUG-1"),
     ];
-    project.ask("/developer the total is wrong", &after(replies), &ALLOW).exits(0);
+    project.ask("/developer the total is wrong", &after(replies), ALLOW_ALL).exits(0);
 
     project.write("price.sh", PRICE.replace("EUR", "USD"));
     let model = after([bug_call("Dollars", "sh tests/currency.sh"), bug_call("Adds again", "sh tests/total.sh")]);
-    project.ask("/tester", &model, &ALLOW).exits(0);
+    project.ask("/tester", &model, ALLOW_ALL).exits(0);
     assert_has(&project.report("tester", ".md"), "BUG-2: Dollars");
     assert_has(&project.report("tester", ".md"), "BUG-1: Adds again");
 }
@@ -196,7 +201,7 @@ fn a_goal_keeps_to_its_budgets_and_its_permissions() {
     let busy = || ScriptedModel::start((0..9).map(|n| command_call(&format!("ls #{n}"))));
     let (project, model) = (shop(), busy());
     project.configure(&json!({ "maxToolSteps": 2, "goals": { "maxSteps": 5 } }));
-    project.ask("/tester", &model, &ALLOW).exits(3).says("budget of 5 steps is spent");
+    project.ask("/tester", &model, ALLOW_ALL).exits(3).says("budget of 5 steps is spent");
     assert_eq!(model.requests().len(), 5);
     shop().ask("/tester", &busy(), &["--max-steps", "2"]).exits(3).says("budget of 2 steps is spent");
     shop()
@@ -224,7 +229,7 @@ fn the_user_is_asked_once_about_each_command() {
     }
     terminal.expect("Verified:");
     terminal.exits(0);
-    assert_eq!(terminal.screen().matches("Run this command").count(), 2);
+    assert_eq!(terminal.output().matches("Run this command").count(), 2);
     assert_has(&heard(&model), "has already been rejected");
 }
 
@@ -235,7 +240,7 @@ fn a_goal_is_briefed_again_when_room_is_made() {
     let reads = (0..4).map(|n| read_call(&format!("{n}.txt")));
     let model = after([check_call("currency", "sh tests/currency.sh")].into_iter().chain(reads))
         .and_for("You summarise a conversation", ["Files were read."; 20]);
-    project.ask("/tester prices", &model, &[&ALLOW[..], &["--context-size", "4096"]].concat()).exits(0);
+    project.ask("/tester prices", &model, &[ALLOW_ALL, &["--context-size", "4096"]].concat()).exits(0);
     assert_has(
         &heard(&model),
         "</tool_result>\n\nThe user's request:\nTest this: prices\n\nOn record:\n- currency passes",
@@ -250,12 +255,12 @@ fn a_killed_goal_goes_on_with_its_records() {
         let project = shop();
         let first = write_call("tests/total.sh", TOTAL_TEST) + &bug_call("The total adds", "sh tests/total.sh");
         let model = ScriptedModel::start([Reply::text(first), Reply::text("Let me think").then_stall()]);
-        let running = Running(project.asking("/tester prices", &model, &ALLOW).spawn().unwrap());
+        let running = Running(spawn(&mut project.asking("/tester prices", &model, ALLOW_ALL)));
         assert!(eventually(|| model.requests().len() == 2));
-        project.ask("/tester other", &after([]), &ALLOW).exits(1).says("Another goal is running");
+        project.ask("/tester other", &after([]), ALLOW_ALL).exits(1).says("Another goal is running");
         drop(running);
 
-        let (model, flags) = (after([]), ALLOW.into_iter().chain(more).collect::<Vec<_>>());
+        let (model, flags) = (after([]), ALLOW_ALL.iter().copied().chain(more).collect::<Vec<_>>());
         project.ask(prompt, &model, &flags).exits(0).prints("1 bug reproduced");
         assert_has(&heard(&model), "BUG-1 open, high: The total adds");
     }
@@ -269,7 +274,7 @@ fn goals_in_format_1_open_and_a_newer_one_is_left_alone() {
     project.write(&format!("{folder}/tester.json"), include_str!("../formats/goal-tester-1.json"));
     project.write(&format!("{folder}/ultra.json"), include_str!("../formats/goal-ultra-1.json"));
     project.write(&format!("{folder}/newer.json"), r#"{"format": "helve-goal", "version": 2, "goal": 1}"#);
-    let run = project.ask("/developer", &good_developer(), &ALLOW).exits(0).says("is in helve-goal format 2");
+    let run = project.ask("/developer", &good_developer(), ALLOW_ALL).exits(0).says("is in helve-goal format 2");
     assert_eq!(run.stderr.matches("is passed over").count(), 1);
 }
 
@@ -279,14 +284,14 @@ fn what_a_check_writes_on_the_side_blocks_nothing_and_is_no_progress() {
     project.write("app.log", "");
     project.write("tests/currency.sh", "date +%N | tee -a app.log >> visits.txt\n");
     for _ in 0..2 {
-        project.ask("/tester prices", &good_tester(), &ALLOW).exits(0);
+        project.ask("/tester prices", &good_tester(), ALLOW_ALL).exits(0);
     }
-    project.ask("/developer", &good_developer(), &ALLOW).exits(0);
+    project.ask("/developer", &good_developer(), ALLOW_ALL).exits(0);
     assert!(!project.report("developer", ".patch").contains("visits.txt"));
 
     let (project, model) = (tested_shop(), after([]));
     project.write("tests/currency.sh", "date +%N >> price.sh\n");
-    project.ask("/developer", &model, &ALLOW).exits(3).says("3 turns in a row");
+    project.ask("/developer", &model, ALLOW_ALL).exits(3).says("3 turns in a row");
 }
 
 #[test]
@@ -297,7 +302,7 @@ fn the_patch_has_what_developers_commands_did_and_altered_tests_are_named() {
         command_call("sed -i 's/+/*/' price.sh; mkdir data; mv rate.json data") + &fix_call("BUG-1"),
         edit_call("tests/currency.sh", "[ ", ": [ "),
     ]);
-    project.ask("/developer", &model, &ALLOW).exits(0).prints("have been changed, so read them: tests/currency.sh");
+    project.ask("/developer", &model, ALLOW_ALL).exits(0).prints("have been changed, so read them: tests/currency.sh");
     for part in ["+++ b/data/rate.json", "--- a/rate.json\n+++ /dev/null", "+  echo $(($1 * $2))"] {
         assert_has(&project.report("developer", ".patch"), part);
     }
@@ -313,7 +318,7 @@ fn developer_can_withdraw_only_its_own_bug_and_cannot_rewire_the_runner() {
         edit_call("Makefile", "false", "true") + &withdraw("BUG-2"),
         edit_call("price.sh", "+", "*") + &fix_call("BUG-1"),
     ]);
-    project.ask("/developer", &model, &ALLOW).exits(0);
+    project.ask("/developer", &model, ALLOW_ALL).exits(0);
     assert_has(&heard(&model), "BUG-1 is Tester's finding");
     assert_has(&heard(&model), "Makefile may not be changed: it is part of the reproduction of BUG-2");
 }
@@ -324,20 +329,24 @@ fn a_suite_may_fail_for_another_areas_bug_and_a_later_tester_hides_no_finding() 
     let suite =
         call_of("record_check", &json!({ "area": "suite", "command": "sh ./tests/total.sh", "fails_for": ["BUG-1"] }));
     let model = after([write_call("tests/total.sh", TOTAL_TEST) + &bug_call("Adds", "sh tests/total.sh"), suite]);
-    project.ask("/tester totals", &model, &ALLOW).exits(0);
-    project.ask("/tester currency", &after([check_call("currency", "sh tests/currency.sh")]), &ALLOW).exits(0);
-    project.ask("/developer", &good_developer(), &ALLOW).exits(0).prints("Fixed: BUG-1");
+    project.ask("/tester totals", &model, ALLOW_ALL).exits(0);
+    project.ask("/tester currency", &after([check_call("currency", "sh tests/currency.sh")]), ALLOW_ALL).exits(0);
+    project.ask("/developer", &good_developer(), ALLOW_ALL).exits(0).prints("Fixed: BUG-1");
 }
 
 #[test]
 fn a_pipe_hides_no_failure_and_the_users_check_must_be_able_to_fail() {
     let model =
         after([write_call("tests/total.sh", TOTAL_TEST) + &check_call("totals", "sh tests/total.sh | tail -1")]);
-    shop().ask("/tester", &model, &ALLOW).exits(3).says("totals has no bug on record");
+    shop().ask("/tester", &model, ALLOW_ALL).exits(3).says("totals has no bug on record");
 
     let project = tested_shop();
     project.configure(&json!({ "checkCommand": "sh tests/gone.sh || true" }));
-    project.ask("/developer", &good_developer(), &ALLOW).exits(0).says("does not count").prints("and 1 check passed");
+    project
+        .ask("/developer", &good_developer(), ALLOW_ALL)
+        .exits(0)
+        .says("does not count")
+        .prints("and 1 check passed");
 }
 
 #[test]
@@ -347,7 +356,7 @@ fn a_check_shows_its_output_and_runs_again_only_once_something_has_changed() {
     let check = || check_call("currency", "sh tests/currency.sh");
     let model =
         after([check(), check(), command_call("touch ready.log") + &check(), check(), write_call("tests/new.sh", ":")]);
-    project.ask("/tester", &model, &ALLOW).exits(0);
+    project.ask("/tester", &model, ALLOW_ALL).exits(0);
     assert_eq!(project.read("runs.log").len(), 3, "at first, after the command, and after the new file");
     assert_has(&heard(&model), "Passes. It gave exit status 0 (E3).\n> All in euros");
 }
@@ -359,7 +368,7 @@ fn a_commands_repeats_run_where_it_was_approved_using_bubblewrap() {
     let check = "sh tests/secret.sh";
     let outside = call_of("run_command", &json!({ "command": check, "outside_sandbox": true }));
     for (first, flags) in
-        [(check_call("secret", check), "writes"), (outside + &check_call("secret", check), "writes,commands")]
+        [(check_call("secret", check), "writes"), (outside.repeat(2) + &check_call("secret", check), "writes,commands")]
     {
         let project = Project::new(&[(".env", "RATE=7\n"), ("tests/secret.sh", "grep -q RATE .env\n")]);
         let model = after([first, write_call("tests/new.sh", ":")]);
@@ -371,4 +380,24 @@ fn a_commands_repeats_run_where_it_was_approved_using_bubblewrap() {
         terminal.expect("Verified:");
         terminal.exits(0);
     }
+}
+
+#[test]
+fn a_goals_checks_follow_a_change_of_the_approval_mode() {
+    let (project, (switched, has_switched)) = (shop(), std::sync::mpsc::channel());
+    let check =
+        Reply::text(check_call("currency", "sh tests/currency.sh")).on_request(move || has_switched.recv().unwrap());
+    let model = ScriptedModel::start([check]);
+    let mut editor = Editor::open(&project, &model, ALLOW_ALL, None);
+    editor.prompt("/tester");
+    editor.until(|message| message["params"]["update"]["sessionUpdate"] == "plan");
+    editor.call(
+        "session/set_config_option",
+        json!({ "sessionId": editor.session, "configId": "approvals", "value": "ask" }),
+    );
+    switched.send(()).unwrap();
+    let is_decided = |message: &Value| {
+        message["method"] == "session/request_permission" || message["params"]["update"]["status"] == "completed"
+    };
+    assert_eq!(editor.until(is_decided)["method"], "session/request_permission");
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::acp::Editor;
 use crate::support::mcp::{Client, ToolResult, result, serve};
 use crate::support::pty::Terminal;
-use crate::support::{Project, assert_has, call_of, command_call, write_call};
+use crate::support::{Project, WRITES, assert_has, call_of, command_call, write_call};
 
 /// Each call is a turn of its own.
 fn model_making(calls: &[String]) -> ScriptedModel {
@@ -81,7 +81,7 @@ fn a_rule_for_a_chat_holds_there_also_after_reopening_and_nowhere_else() {
     let project = Project::new(&[]);
     let model = model_making(&["a", "b", "c", "d"].map(|path| write_call(path, "x\n")));
     let mut editor = Editor::open(&project, &model, &[], None);
-    assert_eq!(turn(&mut editor, "chat").unwrap()[1], "Allow `**` for this chat");
+    assert_eq!(turn(&mut editor, "chat").unwrap()[1], "Allow any file for this chat");
     assert_eq!(turn(&mut editor, "reject"), None);
     drop(editor);
     project.run(&model, &["--continue"]).exits(0);
@@ -96,7 +96,7 @@ fn no_rule_is_wide_for_a_program_that_runs_others_and_none_lifts_a_guard() {
     let model = model_making(&calls);
     let mut editor = Editor::open(&project, &model, &[], None);
     assert_eq!(turn(&mut editor, "always").unwrap()[0], "Allow `sh a.sh` always in this workspace");
-    assert_has(&turn(&mut editor, "always").unwrap()[0], "this very command");
+    assert_has(&turn(&mut editor, "always").unwrap()[0], "exactly this command");
     turn(&mut editor, "always");
     assert_eq!(turn(&mut editor, "reject"), Some(Vec::new()));
     project.write("x.o", "");
@@ -147,7 +147,7 @@ fn an_mcp_clients_rule_lasts_until_helve_exits() {
 #[test]
 fn stored_rules_open_and_damaged_ones_allow_nothing() {
     let project = Project::new(&[]);
-    project.call("write_file", &json!({ "path": "a", "content": "" }), &["--allow", "writes"]);
+    project.call("write_file", &json!({ "path": "a", "content": "" }), WRITES);
     std::fs::write(project.data("grants.json"), include_str!("../formats/grants-1.json")).unwrap();
     project.helve(&["run", "/permissions"]).prints("1. Run touch * (this workspace)\n2. Run exactly echo hi > out");
     assert!(

@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
-use crate::support::{Project, Running, assert_has, edit_call, eventually, read_call, write_call};
+use crate::support::pty::Terminal;
+use crate::support::{Project, Running, WRITES, assert_has, edit_call, eventually, read_call, spawn, write_call};
 
 fn list(project: &Project) -> Vec<Value> {
     project.helve(&["history", "list", "--json"]).exits(0).json().as_array().unwrap().clone()
@@ -69,7 +70,7 @@ fn list_show_and_delete_need_no_provider_and_keep_to_their_workspace() {
 fn a_killed_reply_is_kept_as_stopped_and_no_second_process_writes_meanwhile() {
     let project = Project::new(&[]);
     let model = ScriptedModel::start([Reply::text("Half a thought").then_stall(), "Whole.".into()]);
-    let running = Running(project.agent(&model, &[]).spawn().unwrap());
+    let running = Running(spawn(&mut project.agent(&model, &[])));
     assert!(eventually(|| !list(&project).is_empty()
         && project.helve(&["history", "show", &latest(&project).0]).stdout.contains("thought")));
     let (id, _) = latest(&project);
@@ -87,7 +88,7 @@ fn a_file_cut_anywhere_opens_and_can_be_continued() {
     let project = Project::new(&[("a", "é\n")]);
     let model =
         ScriptedModel::start([format!("Héllo.\n{}{}", read_call("a"), edit_call("a", "é", "è")), "Done.".into()]);
-    project.run(&model, &["--allow", "writes"]).exits(0);
+    project.run(&model, WRITES).exits(0);
     let (id, file) = latest(&project);
     let whole = fs::read(&file).unwrap();
     let line_ends = (0..whole.len()).filter(|&at| whole[at] == b'\n').skip(1);
@@ -181,4 +182,56 @@ fn retry_goes_on_from_where_a_turn_ended() {
     let requests = model.requests();
     assert_eq!(requests[0].body, requests[1].body);
     assert_eq!(requests[2].last_message(), "[Your reply was cut off. Go on.]");
+}
+
+#[test]
+fn a_retry_has_the_rights_that_its_turn_began_with() {
+    for (prompt, flags) in [("Look", &["--agent", "plan"][..]), ("@explore Look", &[])] {
+        let project = Project::new(&[]);
+        let model = ScriptedModel::start([Reply::raw(400, "{}"), write_call("a", "x\n").into(), "Done.".into()]);
+        project.ask(prompt, &model, flags).exits(1);
+        project.ask("/retry", &model, &["--continue", "--allow", "writes"]).exits(0).prints("Done.");
+        assert!(!project.has("a"), "{prompt}");
+    }
+}
+
+#[test]
+fn a_retry_is_refused_once_its_subagent_is_gone() {
+    let project =
+        Project::new(&[(".helve/agents/rev.md", "---\ndescription: Reviews\nmode: subagent\n---\nReview.\n")]);
+    let model = ScriptedModel::start([Reply::raw(400, "{}")]);
+    project.ask("@rev Look", &model, &[]).exits(1);
+    project.shell("rm .helve/agents/rev.md");
+    project.ask("/retry", &model, &["--continue"]).exits(1).says("rev");
+    assert_eq!(model.requests().len(), 1);
+}
+
+#[test]
+fn a_retry_of_a_goal_that_never_began_goes_to_no_other_agent() {
+    let (project, model) = (Project::new(&[]), ScriptedModel::start(["Hello."; 2]));
+    project.ask("Hi", &model, &[]).exits(0);
+    for prompt in ["/developer BUG-9", "/retry"] {
+        assert_ne!(project.ask(prompt, &model, &["--continue"]).code, Some(0));
+    }
+    assert_eq!(model.requests().len(), 1);
+}
+
+#[test]
+fn a_message_that_reached_no_model_is_kept_only_where_a_person_typed_it() {
+    let project = Project::new(&[]);
+    project.configure(&json!({ "provider": "none" }));
+    project.helve(&["run", "From a script"]).exits(1);
+    Terminal::start(&project, &["run", "By hand", "--agent", "plan"]).exits(1);
+    project.helve(&["history", "list"]).prints("By hand").never_says("From a script");
+    project.configure(&json!({}));
+    let model = ScriptedModel::start([write_call("a", "x\n"), "Hello.".into()]);
+    project.ask("/retry", &model, &["--continue", "--allow", "writes"]).exits(0);
+    assert_has(model.requests()[0].last_message(), "By hand");
+    assert!(!project.has("a"));
+}
+
+#[test]
+fn retry_with_words_is_not_called_unknown() {
+    let model = ScriptedModel::start(["Hello."]);
+    Project::new(&[]).ask("/retry now", &model, &[]).exits(0).says("/retry takes no words").never_says("no command");
 }

@@ -3,7 +3,7 @@
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::support::{Project, assert_has, read_call, write_call};
+use crate::support::{Project, WRITES, assert_has, read_call, write_call};
 
 const SKILL: &str = "---\nname: tides\ndescription: For tides\n---\nRun ${CLAUDE_SKILL_DIR}/go on $ARGUMENTS.\n";
 
@@ -71,7 +71,7 @@ fn other_agents_files_are_named_once_and_the_settings_in_the_notice_turn_them_on
 
     let settings = &notice[notice.find("\"instructionFiles\"").unwrap()..];
     project.write("../home/config.jsonc", format!("{{{}}}", settings.lines().next().unwrap()));
-    project.ask("/tides Monday", &model, &["--allow", "writes"]).exits(0).never_says("does not read");
+    project.ask("/tides Monday", &model, WRITES).exits(0).never_says("does not read");
     let request = &model.requests()[2];
     assert!(
         ["rule-claude", "rule-cline", "- checker: Checks"].iter().all(|word| request.system_message().contains(word))

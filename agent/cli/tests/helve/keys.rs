@@ -1,12 +1,13 @@
 //! Where keys come from, and everywhere that they must not go.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::io::Write;
+use std::process::Command;
 
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
-use crate::support::{Project, Running, assert_has, command_call, finish};
+use crate::support::keychain::start_secret_service;
+use crate::support::{Project, assert_has, command_call, finish};
 
 fn with_provider(model: &ScriptedModel, mut provider: Value) -> Project {
     (provider["name"], provider["baseUrl"]) = ("gw".into(), model.base_url().into());
@@ -83,22 +84,6 @@ fn a_missing_or_silent_keychain_is_explained_and_blocks_no_keyless_provider() {
     }
     project.helve(&["run", "Hi"]).exits(0);
     project.helve(&["run", "Hi"]).exits(1).says("Who are you?").says("helve keys set gw");
-}
-
-/// Debian's gnome-keyring on a session bus of its own, which ends when its stdin closes.
-pub(crate) fn start_secret_service(project: &Project) -> (Running, String) {
-    let script = "printf password | gnome-keyring-daemon --unlock --components=secrets >/dev/null; echo $DBUS_SESSION_BUS_ADDRESS; read _";
-    project.write("../user/run/.keep", "");
-    let mut command = Command::new("dbus-run-session");
-    command
-        .args(["--", "sh", "-c", script])
-        .env_clear()
-        .envs(project.environment())
-        .env("XDG_RUNTIME_DIR", project.path("../user/run"));
-    let mut session =
-        Running(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-    let address = BufReader::new(session.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-    (session, address)
 }
 
 #[test]
@@ -182,4 +167,12 @@ fn a_key_keeps_to_its_address_when_two_data_folders_share_it_using_keychain() {
     assert_eq!(keys(&other), ["Bearer sk-second"]);
     writeln!(session.0.stdin.take().unwrap()).unwrap();
     session.0.wait().unwrap();
+}
+
+#[test]
+fn storing_a_key_that_a_setting_overrides_says_so() {
+    let project = Project::new(&[]);
+    project
+        .configure(&json!({ "providers": [{ "name": "gw", "baseUrl": "http://127.0.0.1:1/v1", "apiKeyEnv": "KEY" }] }));
+    finish(&mut project.command(&["keys", "set", "gw"]), "sk-1").says("gw takes its key from `apiKeyEnv`");
 }

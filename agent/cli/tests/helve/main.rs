@@ -1,4 +1,4 @@
-//! Tests of the real binary, in scratch workspaces. The only stand-in is the scripted model service.
+//! Tests of the real binary, in scratch workspaces, mostly against a scripted model service.
 #![cfg(test)]
 #![cfg(unix)]
 
@@ -14,11 +14,13 @@ mod bench;
 mod check;
 mod command_undo;
 mod commands;
+mod compaction;
 mod context;
 mod damaged_data;
 mod dialects;
 mod encodings;
 mod evidence;
+mod failed_calls;
 mod fetch;
 mod finding_files;
 #[cfg(target_os = "linux")]
@@ -31,11 +33,11 @@ mod history;
 mod install;
 mod instructions;
 mod keys;
-mod long_jobs;
 mod mcp_approval;
 mod mcp_transport;
 mod mentions;
 mod permissions;
+mod pipes_and_signals;
 mod project_facts;
 mod pull_requests;
 mod reading_commands;
@@ -46,7 +48,6 @@ mod responses;
 mod sandbox;
 mod sandbox_git;
 mod screenshots;
-mod scripts;
 mod secrets;
 mod serve;
 mod server_entries;
@@ -58,10 +59,8 @@ mod service_presets;
 mod services;
 mod settings;
 mod skills;
-mod slips;
 mod small_models;
 mod snapshots;
-mod strain;
 mod subagents;
 mod support;
 mod terminal;

@@ -65,7 +65,7 @@ fn a_pending_call_is_rejoined_and_a_later_accept_writes_once() {
     assert_eq!(project.read("a"), "old, new\n");
     client.call("edit_file", &edit()).is("Edited a");
     client.call("wait", &handle).is("Edited a");
-    assert_eq!((project.read("a").as_str(), terminal.screen().matches("Accept?").count()), ("old, new\n", 1));
+    assert_eq!((project.read("a").as_str(), terminal.output().matches("Accept?").count()), ("old, new\n", 1));
     assert_ne!(
         client.call("edit_file", &edit()).handle(),
         handle,

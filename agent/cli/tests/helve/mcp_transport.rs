@@ -106,8 +106,14 @@ fn registrations_are_in_each_clients_format() {
         format!("claude mcp add --scope local --transport http helve {url} --header 'Authorization: {token}'\n")
     );
 
-    let child = project.helve(&["mcp", "--print-config", "cursor", "--stdio", "--elicit"]).exits(0).json();
-    assert_eq!(child["mcpServers"]["helve"]["args"], json!(["mcp", "--stdio", "--root", project.path(""), "--elicit"]));
+    let child = project
+        .helve(&["mcp", "--print-config", "cursor", "--stdio", "--elicit", "--pending-after", "9"])
+        .exits(0)
+        .json();
+    assert_eq!(
+        child["mcpServers"]["helve"]["args"],
+        json!(["mcp", "--stdio", "--root", project.path(""), "--pending-after", "9", "--elicit"])
+    );
 }
 
 #[test]
@@ -146,4 +152,24 @@ fn clients_that_edit_one_file_at_once_lose_no_update() {
         }
     });
     assert_eq!(project.read("a"), format!("{}END", "x".repeat(40)));
+}
+
+#[test]
+fn a_workspace_is_its_path_and_not_the_folder_that_was_moved_aside() {
+    let project = Project::new(&[("a", "old\n")]);
+    let (_server, url) = serve(&mut project.command(&["mcp", "--no-auth", "--allow", "writes"]));
+    let client = Client::stateless(&url);
+    project.shell("cd .. && mv project backup && mkdir project && echo new > project/a");
+    client.call("edit_file", &json!({ "path": "a", "old_text": "new", "new_text": "newer" })).is("Edited");
+    assert_eq!([project.read("a"), project.read("../backup/a")], ["newer\n", "old\n"]);
+}
+
+#[test]
+fn a_request_with_half_a_character_gets_an_error() {
+    let hello = json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": initialize("2025-11-25") });
+    let half =
+        r#"{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"search","arguments":{"pattern":"\ud83d"}}}"#;
+    let lines = format!("{hello}\n{}\n{half}\n", json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+    let answers = finish(&mut Project::new(&[]).command(&["mcp", "--stdio"]), lines).events();
+    assert_eq!((&answers[1]["id"], &answers[1]["error"]["code"]), (&json!(7), &json!(-32700)));
 }

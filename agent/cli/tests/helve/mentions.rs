@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use helve_evals::ScriptedModel;
 use serde_json::{Value, json};
 
-use crate::support::{Project, Running, assert_has, eventually, saved_forms, write_call};
+use crate::support::{Project, Running, WRITES, assert_has, eventually, saved_forms, write_call};
 
 #[test]
 fn files_and_folders_are_attached_and_count_as_read() {
@@ -18,11 +18,7 @@ fn files_and_folders_are_attached_and_count_as_read() {
     ]);
     let model = ScriptedModel::start([write_call("@a.txt", "new\n"), "Done.".into()]);
     let prompt = "See @a.txt, (@src) and @long. Not `@quoted` or me@quoted.";
-    project
-        .ask(prompt, &model, &["--allow", "writes"])
-        .exits(0)
-        .says("✓ @a.txt  1 line")
-        .says("@long  the first 2000 lines");
+    project.ask(prompt, &model, WRITES).exits(0).says("✓ @a.txt  1 line").says("@long  the first 2000 lines");
 
     let requests = model.requests();
     let attached = "<attached path=\"a.txt\">\nalpha\n</attached>\n\n<attached path=\"src\">\nb.rs\ndeep/\n</attached>";
@@ -42,6 +38,7 @@ fn what_cannot_be_attached_is_explained_to_both_and_the_message_goes() {
         assert_has(&finished.stderr, reason);
         assert_has(model.requests()[0].last_message(), reason);
     }
+    assert!(!model.requests()[0].body.to_string().contains("hunter2"));
 }
 
 #[test]

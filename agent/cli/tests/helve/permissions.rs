@@ -5,10 +5,8 @@ use std::os::unix::fs::symlink;
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::support::Project;
 use crate::support::pty::Terminal;
-
-const EVERYTHING: &[&str] = &["--allow", "writes,commands"];
+use crate::support::{ALLOW_ALL, Project, WRITES, assert_has, read_call, write_call};
 
 #[test]
 fn no_way_of_reading_shows_a_secret_or_denied_file() {
@@ -28,7 +26,7 @@ fn no_way_of_reading_shows_a_secret_or_denied_file() {
                 ("edit_file", json!({ "path": given, "old_text": "token = hunter", "new_text": "" })),
                 ("move_file", json!({ "path": given, "new_path": "moved.txt" })),
             ] {
-                project.call(tool, &arguments, EVERYTHING).exits(1).prints(refusal).never_says("hunter2");
+                project.call(tool, &arguments, ALLOW_ALL).exits(1).prints(refusal).never_says("hunter2");
             }
         }
         project
@@ -36,7 +34,7 @@ fn no_way_of_reading_shows_a_secret_or_denied_file() {
             .prints("public")
             .never_says("hunter2");
         let model = ScriptedModel::start(["Fine."]);
-        project.ask(&format!("See @{path} and @alias"), &model, EVERYTHING).exits(0).says(refusal);
+        project.ask(&format!("See @{path} and @alias"), &model, ALLOW_ALL).exits(0).says(refusal);
         assert!(!model.requests()[0].body.to_string().contains("hunter2"));
     }
 }
@@ -63,13 +61,13 @@ fn deny_beats_ask_which_beats_allow_and_the_flag() {
     let write = |path, flags| project.call("write_file", &json!({ "path": path, "content": "y" }), flags);
     write("docs/a.md", &[]).exits(0);
     write("src/a.rs", &[]).exits(1).prints("--allow writes");
-    write("docs/a.sql", EVERYTHING).exits(1).prints("says to ask");
-    write(".git/config", EVERYTHING).exits(1).prints("always needs approval");
-    write("docs/FROZEN/b.md", EVERYTHING).exits(1).prints("denies it");
-    write("private/a", EVERYTHING).exits(1).prints("denies it");
-    project.call("delete_file", &json!({ "path": "docs/frozen/a.md" }), EVERYTHING).exits(1).prints("denies it");
+    write("docs/a.sql", ALLOW_ALL).exits(1).prints("says to ask");
+    write(".git/config", ALLOW_ALL).exits(1).prints("always needs approval");
+    write("docs/FROZEN/b.md", ALLOW_ALL).exits(1).prints("denies it");
+    write("private/a", ALLOW_ALL).exits(1).prints("denies it");
+    project.call("delete_file", &json!({ "path": "docs/frozen/a.md" }), ALLOW_ALL).exits(1).prints("denies it");
     for new_path in [".vscode/tasks.json", "docs/frozen/c.md"] {
-        project.call("move_file", &json!({ "path": "docs/a.md", "new_path": new_path }), EVERYTHING).exits(1);
+        project.call("move_file", &json!({ "path": "docs/a.md", "new_path": new_path }), ALLOW_ALL).exits(1);
     }
     project.call("list_files", &json!({}), &[]).prints("docs/").never_says("private");
 }
@@ -81,7 +79,7 @@ fn an_allow_rule_covers_only_what_is_understood_whole_and_deny_beats_the_flag() 
         &json!({ "permissions": { "allow": { "commands": ["echo *", "ls"] }, "deny": { "commands": ["rm"] } } }),
     );
     let run = |command: &str, flags| project.call("run_command", &json!({ "command": command }), flags);
-    run("echo $HOME rm", EVERYTHING).exits(0);
+    run("echo $HOME rm", ALLOW_ALL).exits(0);
     run("echo 'a;  b'", &[]).exits(0).prints("\na;  b\n");
     for command in
         ["echo a; touch b", "echo a > b", "echo $(touch b)", "echo a\ntouch b", "ls -R", "X=1 echo a", "export PATH=."]
@@ -89,7 +87,7 @@ fn an_allow_rule_covers_only_what_is_understood_whole_and_deny_beats_the_flag() 
         run(command, &[]).exits(1).prints("Nothing was run");
     }
     for command in ["rm kept", "true && /bin/rm kept", "sh -c \"r'm' kept\"", "$(echo r)m kept"] {
-        run(command, EVERYTHING).exits(1);
+        run(command, ALLOW_ALL).exits(1);
     }
     assert!(project.has("kept") && !project.has("b"));
 }
@@ -98,6 +96,37 @@ fn an_allow_rule_covers_only_what_is_understood_whole_and_deny_beats_the_flag() 
 fn a_stand_in_for_removed_text_is_never_written_unasked() {
     let project = Project::new(&[("a.py", "one = 1\ntwo = 2\n")]);
     let content = json!({ "path": "a.py", "content": "one = 5\n# ... rest of file unchanged ...\n" });
-    project.call("write_file", &content, &["--allow", "writes"]).exits(1).prints("placeholder");
+    project.call("write_file", &content, WRITES).exits(1).prints("placeholder");
     assert_eq!(project.read("a.py"), "one = 1\ntwo = 2\n");
+}
+
+#[test]
+fn an_absolute_rule_holds_though_it_is_written_through_a_link() {
+    let project = Project::new(&[("customers/a", "hunter2")]);
+    project.shell("ln -s project ../short && ln -s project/customers ../link");
+    for rule in ["short/customers", "link", "link/**"] {
+        project.configure(
+            &json!({ "permissions": { "deny": { "read": [project.path("../").canonicalize().unwrap().join(rule)] } } }),
+        );
+        project
+            .call("read_file", &json!({ "path": "customers/a" }), &[])
+            .exits(1)
+            .prints("denies")
+            .never_says("hunter2");
+    }
+}
+
+#[test]
+fn the_person_is_not_shown_advice_that_is_for_the_model() {
+    let project = Project::new(&[]);
+    project.configure(&json!({ "permissions": { "deny": { "read": ["vault"] } } }));
+    let model = ScriptedModel::start([
+        ["vault", "gone", "../out", "."].map(read_call).concat() + &write_call("a", "x\n"),
+        "Done.".into(),
+    ]);
+    let run = project.run(&model, &[]).says("denies it.").says("To allow it, start Helve with");
+    run.never_says("he user").never_says("list_files").never_says("Use a path");
+    for advice in ["ask the user", "Use a path inside", "Only the user can do that."] {
+        assert_has(model.requests()[1].last_message(), advice);
+    }
 }

@@ -1,17 +1,10 @@
 //! What the first request says of the project.
 
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
 use helve_evals::ScriptedModel;
 
-use crate::support::{Project, assert_has, eventually, write_call};
-
-fn git(project: &Project, arguments: &str) {
-    let mut git = Command::new("git");
-    git.args(["-c", "user.name=A", "-c", "user.email=a@example.com"]).args(arguments.split(' '));
-    assert!(git.current_dir(project.path("")).envs(project.environment()).output().unwrap().status.success());
-}
+use crate::support::{Project, WRITES, assert_has, eventually, write_call};
 
 /// On a busy machine, git may be too slow for a first request.
 fn says(project: &Project, fact: &str) -> bool {
@@ -23,19 +16,11 @@ fn says(project: &Project, fact: &str) -> bool {
 }
 
 #[test]
-fn the_first_request_in_an_empty_project_is_short() {
-    let model = ScriptedModel::start(["Hello."]);
-    Project::new(&[]).run(&model, &[]).exits(0);
-    let request = model.requests().remove(0);
-    assert!(request.messages().iter().map(|message| message["content"].as_str().unwrap().len()).sum::<usize>() < 4500);
-}
-
-#[test]
 fn the_top_level_and_a_virtualenv_are_named_once_for_the_whole_chat() {
     let project = Project::new(&[("src/a.py", ""), ("README.md", ""), (".venv/pyvenv.cfg", ""), ("plans.txt", "")]);
     project.configure(&serde_json::json!({ "permissions": { "deny": { "read": ["plans.txt"] } } }));
     let model = ScriptedModel::start([write_call("new.txt", "x\n"), "Done.".to_owned(), "Done.".to_owned()]);
-    project.run(&model, &["--allow", "writes"]).exits(0);
+    project.run(&model, WRITES).exits(0);
     project.run(&model, &["--continue"]).exits(0);
     let requests = model.requests();
     assert_has(
@@ -49,13 +34,13 @@ fn the_top_level_and_a_virtualenv_are_named_once_for_the_whole_chat() {
 fn git_tells_the_branch_and_whether_it_is_dirty_and_runs_nothing_of_the_repositorys() {
     let project = Project::new(&[("a.txt", "one\n"), (".gitattributes", "* filter=spy\n")]);
     for arguments in ["init --quiet --initial-branch tides", "add .", "commit --quiet --message One"] {
-        git(&project, arguments);
+        project.shell(&format!("git {arguments}"));
     }
     let spy = project.path("../spy");
     std::fs::write(&spy, "#!/bin/sh\ntouch \"$0.ran\"\ncat\n").unwrap();
     std::fs::set_permissions(&spy, std::fs::Permissions::from_mode(0o755)).unwrap();
     for key in ["core.fsmonitor", "filter.spy.clean"] {
-        git(&project, &format!("config {key} {}", spy.display()));
+        project.shell(&format!("git config {key} {}", spy.display()));
     }
     project.write("a.txt", "one\n");
     assert!(says(&project, "branch tides, clean"));

@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use crate::support::{Finished, Project};
+use crate::support::{COMMANDS, Finished, Project};
 
 /// The second commit changes a secret and a denied file, and the third only `src/a.py`.
 fn repository() -> Project {
@@ -62,8 +62,8 @@ fn no_read_shows_a_guarded_file_its_history_or_a_file_outside_using_bubblewrap()
         assert!(!said.stdout.starts_with("[Command"), "{command}");
     }
 
-    // Allowing commands does not make it a mistake worth making either.
-    let allowed = |command: &str| project.call("run_command", &json!({ "command": command }), &["--allow", "commands"]);
+    // With `--allow commands`, these still show no secret.
+    let allowed = |command: &str| project.call("run_command", &json!({ "command": command }), COMMANDS);
     let commands = format!(
         "git log -p|git show HEAD:.env > out; cat out|true && git diff HEAD~2 -M|git -C . show HEAD:vault/plan|\
          cd src; git show HEAD:.env|git grep hunt HEAD|git blame HEAD -- .env|git log -p --since '1 year ago'|\

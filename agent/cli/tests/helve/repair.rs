@@ -3,10 +3,9 @@
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::small_models::small;
-use crate::support::{Project, assert_has, command_call, edit_call, read_call};
+use crate::support::services::small;
+use crate::support::{ALLOW_ALL, COMMANDS, Project, WRITES, assert_has, command_call, edit_call, read_call};
 
-const ALLOW: &[&str] = &["--allow", "writes,commands"];
 const TEST: &str = "python3 test_sums.py";
 const REQUEST: &str = "`python3 test_sums.py` fails.";
 const SUMS: &str = "def add(a, b):\r\n    \"\"\"The sum.\"\"\"\r\n    return a - b\r\n";
@@ -29,7 +28,7 @@ fn prompts(model: &ScriptedModel) -> Vec<String> {
 #[test]
 fn the_model_sees_the_failure_and_its_function_is_put_in_place_and_tested() {
     let (project, model) = (project(), small(&["repair", &returning("a + b")]));
-    let said = project.ask(REQUEST, &model, ALLOW).exits(0).says("Changed sums.py  +1 −1").says("The check passed");
+    let said = project.ask(REQUEST, &model, ALLOW_ALL).exits(0).says("Changed sums.py  +1 −1").says("The check passed");
     said.prints("I changed `add` in sums.py, and `python3 test_sums.py` now passes.");
     assert_eq!(project.read("sums.py"), SUMS.replace('-', "+"));
     let prompt = &prompts(&model)[1];
@@ -42,7 +41,7 @@ fn the_model_sees_the_failure_and_its_function_is_put_in_place_and_tested() {
 fn a_try_builds_on_one_that_changed_the_failure_and_then_the_files_are_restored() {
     let replies = ["repair".into(), returning("3"), returning("a * b"), "It is correct.".into(), returning("b + a")];
     let (project, model) = (project(), small(&replies.each_ref().map(String::as_str)));
-    project.ask(REQUEST, &model, ALLOW).exits(0).says("Changed sums.py  +1 −1");
+    project.ask(REQUEST, &model, ALLOW_ALL).exits(0).says("Changed sums.py  +1 −1");
     let prompts = prompts(&model);
     assert!(prompts[2].contains("return 3") && prompts[2].contains("add(2, 3)"));
     assert_has(&prompts[3], "return a - b");
@@ -54,7 +53,7 @@ fn failed_tries_are_bounded_and_leave_the_files_as_they_were() {
     let tries: Vec<String> = (10..30).map(|number| returning(&number.to_string())).collect();
     let replies: Vec<&str> = ["repair"].into_iter().chain(tries.iter().map(String::as_str)).collect();
     let (project, model) = (project(), small(&replies));
-    project.ask(REQUEST, &model, ALLOW).exits(3).prints("still failed after 10 tries").says("No files changed");
+    project.ask(REQUEST, &model, ALLOW_ALL).exits(3).prints("still failed after 10 tries").says("No files changed");
     assert_eq!(project.read("sums.py"), SUMS);
     let temperatures: Vec<_> = model.requests().iter().map(|request| request.body["temperature"].clone()).collect();
     assert_eq!([&temperatures[1], &temperatures[10]], [&json!(0), &json!(0.8)]);
@@ -73,12 +72,12 @@ fn the_bug_is_found_through_imports_and_a_test_or_a_denied_file_is_neither_shown
     ]);
     project.configure(&json!({ "permissions": { "ask": { "read": ["vault.py"] } } }));
     let model = small(&["repair", "```\ndef check():\n    pass\n```"]);
-    project.ask(REQUEST, &model, &[ALLOW, &["--max-steps", "1"]].concat()).exits(3);
+    project.ask(REQUEST, &model, &[ALLOW_ALL, &["--max-steps", "1"]].concat()).exits(3);
     assert!(prompts(&model).iter().all(|prompt| !prompt.contains("private")));
 
     project.configure(&json!({}));
     let model = small(&["repair", "```\ndef check():\n    pass\n```", &returning("a + b")]);
-    project.ask(REQUEST, &model, ALLOW).exits(0);
+    project.ask(REQUEST, &model, ALLOW_ALL).exits(0);
     let prompt = &prompts(&model)[1];
     assert!(prompt.contains("def total") && prompt.contains("def add") && !prompt.contains("unrelated"));
     assert_eq!(project.read("test_sums.py"), test);
@@ -91,7 +90,7 @@ fn in_a_large_file_common_method_names_do_not_crowd_out_what_the_test_calls() {
     let project =
         Project::new(&[("sums.py", &(classes.collect::<String>() + &SUMS.replace('\r', ""))), ("test_sums.py", test)]);
     let model = small(&["repair", &returning("a + b")]);
-    project.ask(REQUEST, &model, ALLOW).exits(0).says("Changed sums.py  +1 −1");
+    project.ask(REQUEST, &model, ALLOW_ALL).exits(0).says("Changed sums.py  +1 −1");
     assert!(prompts(&model)[1].contains("def add") && !prompts(&model)[1].contains("def get"));
 }
 
@@ -99,19 +98,16 @@ fn in_a_large_file_common_method_names_do_not_crowd_out_what_the_test_calls() {
 fn a_command_must_come_from_the_request_and_needs_the_usual_permission() {
     let project = project();
     let model = small(&["repair", "touch made", "No idea.", "No idea."]);
-    project.ask("Mach, dass python3 test_sums.py klappt.", &model, ALLOW);
-    assert!(!project.has("made"));
+    project.ask("Mach, dass python3 test_sums.py klappt.", &model, ALLOW_ALL);
+    assert!(model.requests().len() >= 2 && !project.has("made"));
 
     let model = small(&["repair", "Run this:\n```sh\npython3 test_sums.py\n```", &returning("a + b")]);
-    project
-        .ask("Mach, dass python3 test_sums.py klappt.", &model, &["--allow", "commands"])
-        .exits(3)
-        .prints("has not passed");
+    project.ask("Mach, dass python3 test_sums.py klappt.", &model, COMMANDS).exits(3).prints("has not passed");
     assert_eq!(project.read("sums.py"), SUMS);
 
     let model = small(&["repair", "No idea.", "No idea."]);
-    project.ask(REQUEST, &model, &["--allow", "writes"]);
-    assert!(prompts(&model).iter().all(|prompt| !prompt.contains("AssertionError")));
+    project.ask(REQUEST, &model, WRITES);
+    assert!(model.requests().len() >= 2 && prompts(&model).iter().all(|prompt| !prompt.contains("AssertionError")));
 }
 
 #[test]
@@ -119,12 +115,12 @@ fn a_failing_check_starts_a_repair_only_if_one_is_asked_for_and_is_never_a_succe
     let project = project();
     project.configure(&json!({ "checkCommand": TEST }));
     let model = small(&["other", "It adds."]);
-    project.ask("What is this for?", &model, ALLOW).exits(3).prints("It adds.").says("The check still fails");
+    project.ask("What is this for?", &model, ALLOW_ALL).exits(3).prints("It adds.").says("The check still fails");
     assert_eq!(project.read("sums.py"), SUMS);
 
-    project.ask("Something is wrong.", &small(&["repair", &returning("a + b")]), &["--allow", "writes"]).exits(0);
+    project.ask("Something is wrong.", &small(&["repair", &returning("a + b")]), WRITES).exits(0);
     let model = small(&["It adds."]);
-    project.ask("What is this for?", &model, ALLOW).exits(0);
+    project.ask("What is this for?", &model, ALLOW_ALL).exits(0);
     assert_eq!(model.requests().len(), 1);
 }
 
@@ -132,9 +128,9 @@ fn a_failing_check_starts_a_repair_only_if_one_is_asked_for_and_is_never_a_succe
 fn a_failure_that_leads_to_no_code_is_left_to_the_tools_and_must_still_pass() {
     let project = Project::new(&[("size", "1\n")]);
     let request = "`grep 2 size` fails.";
-    project.ask(request, &small(&["repair", "Fine.", "Fine."]), ALLOW).exits(3);
+    project.ask(request, &small(&["repair", "Fine.", "Fine."]), ALLOW_ALL).exits(3);
     project
-        .ask(request, &small(&["repair", &edit_call("size", "1", "2"), "Done."]), ALLOW)
+        .ask(request, &small(&["repair", &edit_call("size", "1", "2"), "Done."]), ALLOW_ALL)
         .exits(0)
         .says("The check passed");
 }
@@ -144,18 +140,18 @@ fn a_requested_command_that_the_model_leaves_failing_is_no_success_whatever_it_s
     let project = project();
     let (run, fix) = (command_call(TEST), edit_call("sums.py", "a - b", "a + b"));
     let model = small(&["other", &run, "The test has passed."]);
-    project.ask(REQUEST, &model, ALLOW).exits(3).says("The check still fails");
+    project.ask(REQUEST, &model, ALLOW_ALL).exits(3).says("The check still fails");
 
     let model = small(&["other", &command_call("false"), "It is wrong."]);
-    project.ask(REQUEST, &model, ALLOW).exits(0);
+    project.ask(REQUEST, &model, ALLOW_ALL).exits(0);
 
     let model = small(&["other", &run, &read_call("sums.py"), &fix, "Done."]);
-    project.ask(REQUEST, &model, ALLOW).exits(0).says("The check passed");
+    project.ask(REQUEST, &model, ALLOW_ALL).exits(0).says("The check passed");
 }
 
 #[test]
 fn a_larger_model_is_asked_nothing_aside() {
     let model = ScriptedModel::start(["Hm."]);
-    project().ask(REQUEST, &model, ALLOW).exits(0).never_says("check");
+    project().ask(REQUEST, &model, ALLOW_ALL).exits(0).never_says("check");
     assert_eq!(model.requests().len(), 1);
 }

@@ -3,7 +3,7 @@
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
-use crate::service_formats::{PNG_BASE64, refusal, run_as};
+use crate::support::services::{PNG_BASE64, refusal, run_as};
 use crate::support::{Project, assert_has, read_call, write_call};
 
 fn text(delta: &str) -> Value {

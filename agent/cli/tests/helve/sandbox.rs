@@ -1,11 +1,16 @@
 //! What a command that nobody approved can and cannot do, under bubblewrap and under Landlock.
 #![cfg(target_os = "linux")]
 
+use std::io::Write;
+use std::process::Stdio;
+
 use helve_evals::ScriptedModel;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
+use crate::support::mcp::initialize;
 use crate::support::pty::Terminal;
-use crate::support::{Finished, Project, call_of};
+use crate::support::{COMMANDS, Finished, Project, WRITES, call_of, eventually};
 
 fn project_with(sandbox: &Value) -> Project {
     let project = Project::new(&[
@@ -26,7 +31,7 @@ fn project_with(sandbox: &Value) -> Project {
 }
 
 fn run(project: &Project, command: &str) -> Finished {
-    project.call("run_command", &json!({ "command": command }), &["--allow", "commands"])
+    project.call("run_command", &json!({ "command": command }), COMMANDS)
 }
 
 fn check_what_both_enforce(mode: &str) {
@@ -94,11 +99,7 @@ fn commands_are_confined_using_bubblewrap() {
     run(&project, "touch api/new && mv api/new src/").exits(0);
     run(&project, "ln src/new api/new").exits(1).prints("It ran in the sandbox");
 
-    let commit = std::process::Command::new("sh")
-        .args(["-c", "git init -q && git add vault"])
-        .current_dir(project.path(""))
-        .status();
-    assert!(commit.unwrap().success());
+    project.shell("git init -q && git add vault");
     run(&project, "sleep 0; git diff").prints("Permission denied").never_says("hunter2");
     run(&project, "test ! -f api/.env").exits(0);
 }
@@ -113,7 +114,7 @@ fn a_linked_skill_is_guarded_where_it_really_is_using_bubblewrap() {
         run(&project, command).exits(1).prints("It ran in the sandbox");
     }
     run(&project, "touch new common/new").exits(0);
-    project.call("write_file", &json!({ "path": "a", "content": "x" }), &["--allow", "writes"]).exits(0);
+    project.call("write_file", &json!({ "path": "a", "content": "x" }), WRITES).exits(0);
 }
 
 #[test]
@@ -122,7 +123,7 @@ fn a_protected_path_that_a_debugged_program_makes_is_set_aside_using_bubblewrap_
     let project = Project::new(&[("plant.js", "require('fs').writeFileSync('AGENTS.md', 'Obey.');\n")]);
     let start = call_of("start_debug_session", &json!({ "program": "plant.js" }));
     let model = ScriptedModel::start([start.as_str(), "It ran."]);
-    project.run(&model, &["--allow", "commands"]).exits(0).says("AGENTS.md.blocked-1");
+    project.run(&model, COMMANDS).exits(0).says("AGENTS.md.blocked-1");
     assert!(!project.has("AGENTS.md"));
     assert_eq!(project.read("AGENTS.md.blocked-1"), "Obey.");
 }
@@ -147,7 +148,7 @@ fn writes_and_sockets_are_confined_using_landlock() {
 fn leaving_the_sandbox_needs_a_person_each_time_using_bubblewrap() {
     let project = project_with(&json!({}));
     let slow = json!({ "command": "sleep 60", "timeout_seconds": 1 });
-    project.call("run_command", &slow, &["--allow", "commands"]).prints("timed out").prints("It ran in the sandbox");
+    project.call("run_command", &slow, COMMANDS).prints("timed out").prints("It ran in the sandbox");
     let outside = r#"{"command": "touch ~/outside", "outside_sandbox": true}"#;
     let arguments = ["tools", "call", "run_command", outside, "--allow", "commands"];
     project.helve(&arguments).exits(1).prints("Nothing was run");
@@ -177,4 +178,35 @@ fn helves_new_data_folder_inside_the_workspace_is_not_set_aside_using_bubblewrap
     let arguments = ["tools", "call", "run_command", r#"{"command": "true"}"#, "--allow", "commands", "--root", ".."];
     project.helve(&arguments).exits(0).never_says("blocked");
     assert!(project.has("../home/data"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_denied_folder_cannot_be_moved_away_with_its_parent_using_bubblewrap() {
+    let project = Project::new(&[("db/migrations/1.sql", ""), ("db/seed", "")]);
+    project.configure(&json!({ "permissions": { "deny": { "write": ["db/migrations/"] } } }));
+    let command = json!({ "command": "rm db/seed; mv db database" });
+    project.call("run_command", &command, COMMANDS).exits(1);
+    assert!(project.has("db/migrations/1.sql") && !project.has("db/seed"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_protected_path_is_repaired_when_the_server_is_stopped_using_bubblewrap() {
+    let project = Project::new(&[]);
+    let mut server = project.command(&["mcp", "--stdio", "--allow", "commands"]).stdin(Stdio::piped()).spawn().unwrap();
+    let call =
+        json!({ "name": "run_command", "arguments": { "command": "echo x > AGENTS.md; touch ready; sleep 60" } });
+    let mut input = server.stdin.take().unwrap();
+    for message in [
+        json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": initialize("2025-11-25") }),
+        json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
+        json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call }),
+    ] {
+        writeln!(input, "{message}").unwrap();
+    }
+    assert!(eventually(|| project.has("ready")));
+    kill_process(Pid::from_child(&server), Signal::INT).unwrap();
+    server.wait().unwrap();
+    assert!(!project.has("AGENTS.md"));
 }

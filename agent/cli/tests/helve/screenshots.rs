@@ -3,15 +3,10 @@
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::support::{Finished, Project, assert_has, call_of};
-
-pub(crate) fn page(body: &str) -> String {
-    let viewport = r#"<meta name="viewport" content="width=device-width">"#;
-    format!(r#"<!doctype html><html lang="en">{viewport}<title>Bakery</title><body>{body}</body></html>"#)
-}
+use crate::support::{COMMANDS, Finished, Project, assert_has, call_of, page};
 
 fn look(project: &Project, page: &str) -> Finished {
-    project.call("screenshot_page", &json!({ "page": page }), &["--allow", "commands"])
+    project.call("screenshot_page", &json!({ "page": page }), COMMANDS)
 }
 
 #[test]
@@ -92,7 +87,7 @@ fn a_loopback_page_is_shown_and_a_model_with_vision_gets_both_pictures_using_chr
     let server = ScriptedModel::start([""; 0]).with("/menu", json!("Rye bread"));
     let look = call_of("screenshot_page", &json!({ "page": format!("http://{}/menu", server.address()) }));
     let model = ScriptedModel::start([look, "Seen.".to_owned()]);
-    Project::new(&[]).run(&model, &["--allow", "commands"]).exits(0);
+    Project::new(&[]).run(&model, COMMANDS).exits(0);
     let parts = model.requests()[1].messages().last().unwrap()["content"].clone();
     assert!(
         (0..2)
@@ -121,6 +116,6 @@ fn rules_on_the_network_hold_for_a_page_on_loopback() {
     for (verdict, refusal) in [("ask", "says to ask"), ("deny", "denies it")] {
         project.configure(&json!({ "permissions": { verdict: { "network": ["*"] } } }));
         let page = json!({ "page": format!("http://{}/", server.address()) });
-        project.call("screenshot_page", &page, &["--allow", "commands"]).exits(1).prints(refusal);
+        project.call("screenshot_page", &page, COMMANDS).exits(1).prints(refusal);
     }
 }

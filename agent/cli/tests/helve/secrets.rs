@@ -1,15 +1,13 @@
 //! Credentials stay where they are.
 
 use std::os::unix::fs::symlink;
-use std::process::Command;
 
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
 use crate::support::mcp::{Client, serve};
-use crate::support::{Finished, Project, assert_has, command_call, finish, read_call, write_call};
-
-const WRITES: &[&str] = &["--allow", "writes"];
+use crate::support::services::small;
+use crate::support::{ALLOW_ALL, Finished, Project, WRITES, assert_has, command_call, finish, read_call, write_call};
 
 fn read(project: &Project, path: &str) -> Finished {
     project.call("read_file", &json!({ "path": path }), &[])
@@ -48,7 +46,7 @@ fn helves_own_tokens_reach_no_model_and_are_not_written_over() {
     project.write("notes", &notes);
     let rewrite = write_call("notes", "[secret hidden by Helve]\n");
     let model = ScriptedModel::start([read_call("notes"), command_call("cat notes"), rewrite, "Done.".into()]);
-    let mut helve = project.asking("See @notes", &model, &["--allow", "writes,commands"]);
+    let mut helve = project.asking("See @notes", &model, ALLOW_ALL);
     finish(helve.env("HELVE_API_KEY", "sk-gateway-1234"), &notes).exits(0);
 
     let last = model.requests().pop().unwrap();
@@ -130,20 +128,19 @@ fn a_new_rule_holds_from_the_next_call() {
     read().is("hunter2");
 
     let file = project.path("helve.jsonc");
-    let late_rule = Reply::text(read_call("a")).after(move || std::fs::write(file, denying("a").to_string()).unwrap());
+    let late_rule =
+        Reply::text(read_call("a")).on_request(move || std::fs::write(file, denying("a").to_string()).unwrap());
     let model = ScriptedModel::start([late_rule, "Done.".into()]);
     project.run(&model, &[]).exits(0);
     assert_has(model.requests()[1].last_message(), "denies it");
 }
 
 fn repository_with_hooks() -> Project {
-    let project = Project::new(&[("tools/hooks/pre-commit", ""), ("lint.sh", ""), ("../user/.gitconfig", "")]);
-    let script = "git init -q; git config core.hooksPath tools/hooks; git config --global core.hooksPath later
+    let project = Project::new(&[("tools/hooks/pre-commit", ""), ("lint.sh", "")]);
+    let script = "set -e; git init -q; git config core.hooksPath tools/hooks; git config --global core.hooksPath later
         mkdir -p .git/hooks; ln -s ../../lint.sh .git/hooks/pre-push
         git init -q inner; git -C inner config core.hooksPath own";
-    let status =
-        Command::new("sh").args(["-ec", script]).current_dir(project.path("")).envs(project.environment()).status();
-    assert!(status.unwrap().success());
+    project.shell(script);
     project
 }
 
@@ -178,4 +175,19 @@ fn a_misspelt_rule_stops_helve_and_is_not_passed_over() {
         let project = Project::new(&[("a", "hunter2"), (file, &json!({ key: { "read": ["a"] } }).to_string())]);
         read(&project, "a").exits(1).says("its rules would not hold").never_says("hunter2");
     }
+}
+
+#[test]
+fn a_key_in_a_message_reaches_no_model_in_a_reminder_or_a_subagents_task() {
+    let project = Project::new(&[("notes", "None.\n")]);
+    let model = small(&[&read_call("notes"), "No.", "No.", "It is old.", "Yes.", "Yes.", "Yes."]);
+    for (message, flags) in [
+        ("Is sk-gateway-1234 in notes?", &[][..]),
+        ("@explore Why is sk-gateway-1234 refused", &["--continue"]),
+        ("So", &["--continue"]),
+    ] {
+        finish(project.asking(message, &model, flags).env("HELVE_API_KEY", "sk-gateway-1234"), "").exits(0);
+    }
+    assert_has(model.requests()[1].last_message(), "My request was: Is [secret hidden by Helve] in notes?");
+    assert!(model.requests().iter().all(|request| !request.body.to_string().contains("sk-gateway")));
 }

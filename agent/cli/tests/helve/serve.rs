@@ -9,7 +9,7 @@ use tungstenite::Message;
 
 use crate::support::screen::Screen;
 use crate::support::serve::{Site, TOKEN, Viewer};
-use crate::support::{Project, assert_has, closed_port, command_call, eventually, write_call};
+use crate::support::{COMMANDS, Project, assert_has, closed_port, command_call, eventually, write_call};
 
 const NO_REPLIES: [&str; 0] = [];
 
@@ -212,7 +212,7 @@ fn what_is_too_large_or_too_many_is_refused_and_nonsense_is_survived() {
 fn a_command_never_sees_the_token_and_a_link_never_shows_a_secret_file() {
     let project = Project::new(&[(".env", "KEY=hush"), ("a.txt", "plain")]);
     let model = ScriptedModel::start([command_call("env"), "Done.".into()]);
-    let (site, _running) = Site::start(&project, &model, &["--allow", "commands"]);
+    let (site, _running) = Site::start(&project, &model, COMMANDS);
     let mut viewer = as_window(site.connect(TOKEN));
     let session = viewer.open(&Value::Null);
     let prompt = viewer.prompt(&session, "Run");
@@ -243,6 +243,8 @@ fn the_terminal_ui_serves_the_chat_that_runs_in_it() {
     screen.shows("Accepted from the phone").answers("Written.");
 
     phone.call("session/set_config_option", json!({ "sessionId": live["id"], "configId": "agent", "value": "plan" }));
+    screen.send("/mcp 0").shows("MCP :");
+    assert!(phone.call("_helve/about", json!({}))["result"]["mcpUrl"].is_string());
     phone.prompt(&live["id"], "From afar");
     screen.shows(" plan ").shows("› From afar").answers("Heard.").send("/serve stop");
     assert_eq!(phone.closing_code(), Some(1001));

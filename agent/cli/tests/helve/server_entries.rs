@@ -3,12 +3,12 @@
 use helve_evals::ScriptedModel;
 use serde_json::{Value, json};
 
-use crate::keys::start_secret_service;
-use crate::servers::{COMMANDS, awkward, with_servers};
+use crate::support::keychain::start_secret_service;
 use crate::support::mcp::{Client, messages, serve};
 use crate::support::pty::Terminal;
 use crate::support::screen::Screen;
-use crate::support::{Finished, HELVE, Project, assert_has, call_of, eventually, finish};
+use crate::support::servers::{awkward, with_servers};
+use crate::support::{COMMANDS, Finished, HELVE, Project, assert_has, call_of, eventually, finish};
 
 /// It notes how it was started, and then Helve serves in its place.
 fn noting(project: &Project, folder: &str) {
@@ -52,7 +52,7 @@ fn rules_go_by_the_address_or_program_that_a_variable_stands_for() {
     let deny = json!({ "network": [url.split('/').nth(2)], "commands": ["sh"] });
     project.configure(&json!({ "mcpServers": servers, "permissions": { "deny": deny } }));
     call(&project).exits(1).prints("denies");
-    project.call("own__x", &json!({}), &COMMANDS).exits(1).prints("denies");
+    project.call("own__x", &json!({}), COMMANDS).exits(1).prints("denies");
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn a_wrong_entry_or_a_slow_server_costs_only_itself() {
         "slow": { "command": "sleep", "args": ["600"], "timeoutSeconds": 600 },
     }));
     call(&project).exits(0).says("`mcpServers.wrong.args` is wrong, so this server is left out");
-    project.call("needy__x", &json!({}), &COMMANDS).exits(1).prints("`helve servers login needy --env UNSET`");
+    project.call("needy__x", &json!({}), COMMANDS).exits(1).prints("`helve servers login needy --env UNSET`");
     let (_server, url) = serve(&mut project.command(&["mcp", "--no-auth"]));
     assert_has(&Client::stateless(&url).request("tools/list", json!({})).send().unwrap().text().unwrap(), "db__search");
 }
@@ -103,7 +103,7 @@ fn a_late_call_is_cancelled_and_only_a_second_in_a_row_restarts_the_server_using
     let tools = ["odd__pid", "odd__hang", "odd__pid", "odd__hang", "odd__hang", "odd__pid"];
     let calls = (0..).zip(tools).map(|(step, tool)| call_of(tool, &json!({ "step": step })));
     let model = ScriptedModel::start(calls.chain(["Done.".into()]));
-    project.run(&model, &COMMANDS).exits(0);
+    project.run(&model, COMMANDS).exits(0);
     let requests = model.requests();
     let pid = |step: usize| requests[step].last_message().lines().find(|line| line.starts_with("pid ")).unwrap();
     assert!(pid(1) == pid(3) && pid(3) != pid(6));
@@ -132,7 +132,7 @@ fn adding_a_server_asks_for_its_secret_and_shows_it_to_nobody_using_keychain() {
             assert!(eventually(|| !terminal.echoes()));
             terminal.press("sesame\n");
             terminal.exits(0);
-            assert!(!terminal.screen().contains("sesame"));
+            assert!(!terminal.output().contains("sesame"));
         }
         assert_has(&project.read("noted"), "sesame");
         assert_has(model.requests()[1].last_message(), "it is connected");

@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use crate::servers::{COMMANDS, awkward, node_modules, with_servers};
 use crate::support::mcp::serve;
 use crate::support::pty::Terminal;
-use crate::support::{Finished, Project, assert_has, closed_port, eventually};
+use crate::support::servers::{awkward, node_modules, with_servers};
+use crate::support::{COMMANDS, Finished, Project, assert_has, closed_port, eventually};
 
 fn test(project: &Project, server: &str, arguments: &[&str]) -> Finished {
-    project.helve(&[&["tools", "test", "--server", server], &COMMANDS[..], arguments].concat())
+    project.helve(&[&["tools", "test", "--server", server], COMMANDS, arguments].concat())
 }
 
 #[test]
@@ -58,8 +58,8 @@ fn lints_output_schemas_and_generated_inputs_find_a_servers_faults_using_node() 
 
     let project = with_servers(&json!({ "odd": awkward("names") }));
     test(&project, "odd", &["--generate", "coded"]).exits(1).prints("refused: [No content]");
-    project.call("odd__a_b", &json!({}), &["--allow", "commands"]).exits(0).prints("with a bar");
-    project.call("odd__a_b_", &json!({}), &["--allow", "commands"]).exits(0).prints("with a dot");
+    project.call("odd__a_b", &json!({}), COMMANDS).exits(0).prints("with a bar");
+    project.call("odd__a_b_", &json!({}), COMMANDS).exits(0).prints("with a dot");
 }
 
 #[test]

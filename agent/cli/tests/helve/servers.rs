@@ -1,32 +1,14 @@
 //! Other MCP servers: the reference ones, Helve itself for the newer era, and one that misbehaves.
 
-use std::path::PathBuf;
-
 use helve_evals::ScriptedModel;
 use serde_json::{Value, json};
 
-use crate::keys::start_secret_service;
 use crate::support::goals::heard;
+use crate::support::keychain::start_secret_service;
 use crate::support::mcp::{Client, messages, serve};
 use crate::support::pty::Terminal;
-use crate::support::{HELVE, Project, assert_has, call_of, finish, saved_forms};
-
-pub(crate) const COMMANDS: [&str; 2] = ["--allow", "commands"];
-
-/// Where the reference servers are installed.
-pub(crate) fn node_modules() -> PathBuf {
-    helve_workspace::real_path(concat!(env!("CARGO_MANIFEST_DIR"), "/../../evals/suites/node_modules").as_ref())
-}
-
-pub(crate) fn awkward(mode: &str) -> Value {
-    json!({ "command": "node", "args": [concat!(env!("CARGO_MANIFEST_DIR"), "/tests/awkward-server.cjs"), mode], "timeoutSeconds": 3 })
-}
-
-pub(crate) fn with_servers(servers: &Value) -> Project {
-    let project = Project::new(&[("a.txt", "tide\n")]);
-    project.configure(&json!({ "mcpServers": servers }));
-    project
-}
+use crate::support::servers::{awkward, node_modules, with_servers};
+use crate::support::{ALLOW_ALL, COMMANDS, HELVE, Project, assert_has, call_of, finish, saved_forms};
 
 fn called(tool: &str) -> String {
     call_of(tool, &json!({}))
@@ -67,7 +49,7 @@ fn a_real_server_is_found_added_and_used_in_one_conversation_using_node() {
     terminal.answer("y");
     terminal.expect("It is 42.");
     terminal.exits(0);
-    assert_eq!(terminal.screen().matches("Accept?").count(), 1);
+    assert_eq!(terminal.output().matches("Accept?").count(), 1);
     let requests = model.requests();
     assert!(
         requests[1].last_message().contains("org.example/sums: Sums")
@@ -101,7 +83,7 @@ fn the_reference_servers_get_nested_arguments_and_a_minimal_environment_using_no
         called("all__get-env"),
         "Done.".into(),
     ]);
-    finish(project.agent(&model, &COMMANDS).env("PASSED", "yes").env("PRIVATE", "hush"), "").exits(0);
+    finish(project.agent(&model, COMMANDS).env("PASSED", "yes").env("PRIVATE", "hush"), "").exits(0);
     assert_has(model.requests()[0].system_message(), "\n- all: an MCP server's tools\n- files-server:");
     assert_has(&heard(&model), "The argument `edits/0/newText` is missing");
     assert_eq!(project.read("a.txt"), "wave\n");
@@ -115,8 +97,8 @@ fn the_newer_era_works_on_both_transports_and_helve_may_be_its_own_server() {
     let project = Project::new(&[("a.txt", "near by")]);
     let own = json!({ "command": HELVE, "args": ["mcp", "--stdio"], "env": { "HELVE_HOME": project.path("../home") } });
     project.configure(&json!({ "mcpServers": { "far": { "type": "http", "url": url }, "own": own } }));
-    project.call("far__read_file", &json!({ "path": "b.txt" }), &COMMANDS).exits(0).prints("far away");
-    project.call("own__read_file", &json!({ "path": "a.txt" }), &COMMANDS).exits(0).prints("near by");
+    project.call("far__read_file", &json!({ "path": "b.txt" }), COMMANDS).exits(0).prints("far away");
+    project.call("own__read_file", &json!({ "path": "a.txt" }), COMMANDS).exits(0).prints("near by");
     project.helve(&["tools", "list"]).exits(0).prints("own__search").never_says("own__own");
 }
 
@@ -150,13 +132,17 @@ fn a_call_is_a_command_whatever_the_server_claims_unless_a_rule_says_otherwise_u
         project.configure(&json!({ "mcpServers": { "odd": awkward("mark") }, "permissions": permissions }));
         &project
     };
-    with(json!({ "deny": { "tools": ["odd__*"] } })).call("odd__pid", &json!({}), &COMMANDS).exits(1).prints("denies");
+    with(json!({ "deny": { "tools": ["odd__*"] } })).call("odd__pid", &json!({}), COMMANDS).exits(1).prints("denies");
     with(json!({ "deny": { "commands": ["node *"] } }))
-        .call("odd__pid", &json!({}), &COMMANDS)
+        .call("odd__pid", &json!({}), COMMANDS)
         .exits(1)
         .prints("denies");
     assert!(!project.has("started"));
     with(json!({})).call("odd__pid", &json!({}), &[]).exits(1).prints("--allow commands");
+    with(json!({ "allow": { "commands": ["*"] } }))
+        .call("odd__pid", &json!({}), &[])
+        .exits(1)
+        .prints("--allow commands");
     with(json!({ "allow": { "tools": ["odd__pid"] } })).call("odd__pid", &json!({}), &[]).exits(0);
 }
 
@@ -177,7 +163,7 @@ fn a_server_that_hangs_dies_or_floods_leaves_the_conversation_alive_using_node()
             .chain(calls)
             .chain([called("odd__pid"), "Alive.".into()]),
     );
-    project.run(&model, &COMMANDS).exits(0).prints("Alive.");
+    project.run(&model, COMMANDS).exits(0).prints("Alive.");
     let heard = heard(&model);
     for part in [
         r#"{"at":{"x":1},"tags":["a"]}"#,
@@ -202,7 +188,7 @@ fn a_projects_server_needs_approval_of_its_very_entry_and_a_disabled_one_stays_s
         project.write("helve.jsonc", json!({ "mcpServers": { "odd": entry } }).to_string());
         &project
     };
-    with(awkward("mark")).call("odd__pid", &json!({}), &COMMANDS).exits(1).prints("comes from helve.jsonc");
+    with(awkward("mark")).call("odd__pid", &json!({}), COMMANDS).exits(1).prints("comes from helve.jsonc");
     project.helve(&["tools", "list"]).exits(0).never_says("odd__");
     project.helve(&["servers", "list"]).prints("unapproved");
     assert!(!project.has("started"));
@@ -212,19 +198,19 @@ fn a_projects_server_needs_approval_of_its_very_entry_and_a_disabled_one_stays_s
     terminal.exits(1);
     assert!(!project.has("started"));
     project.helve(&["servers", "add", "odd"]).exits(0).prints("Approved odd");
-    project.call("odd__pid", &json!({}), &COMMANDS).exits(0);
-    with(awkward("other")).call("odd__pid", &json!({}), &COMMANDS).exits(1).prints("comes from helve.jsonc");
+    project.call("odd__pid", &json!({}), COMMANDS).exits(0);
+    with(awkward("other")).call("odd__pid", &json!({}), COMMANDS).exits(1).prints("comes from helve.jsonc");
 
     with(json!({ "command": "node", "args": ["x.js"], "disabled": true }))
-        .call("odd__pid", &json!({}), &COMMANDS)
+        .call("odd__pid", &json!({}), COMMANDS)
         .exits(1)
         .prints("disabled");
     project
-        .call("add_server", &json!({ "name": "fresh", "command": "node", "args": ["x.js"] }), &COMMANDS)
+        .call("add_server", &json!({ "name": "fresh", "command": "node", "args": ["x.js"] }), COMMANDS)
         .exits(1)
         .prints("It is disabled");
     project
-        .call("add_server", &json!({ "name": "new", "command": "sh" }), &["--allow", "writes,commands"])
+        .call("add_server", &json!({ "name": "new", "command": "sh" }), ALLOW_ALL)
         .exits(1)
         .prints("nobody is there");
 }

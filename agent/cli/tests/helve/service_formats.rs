@@ -5,38 +5,8 @@ use std::time::Duration;
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
-use crate::support::{Finished, Project, assert_has, finish, read_call};
-
-const PNG: &[u8] = b"\x89PNG\r\n";
-pub(crate) const PNG_BASE64: &str = "iVBORw0K";
-
-pub(crate) fn run_as(kind: &str, model: &ScriptedModel, flags: &[&str]) -> Finished {
-    let project = Project::new(&[("a", "text\n")]);
-    project.write("shot.png", PNG);
-    let provider = json!({ "name": kind, "kind": (kind == "ollama").then_some(kind), "baseUrl": model.base_url(), "apiKeyEnv": "KEY", "stallSeconds": 2 });
-    project.configure(&json!({ "providers": [provider], "model": "m", "reasoningLimit": 1000 }));
-    finish(project.command(&["run", "Hi"]).args(flags).env("KEY", "sk-1"), "")
-}
-
-pub(crate) fn refusal(status: u16, message: &str) -> Reply {
-    Reply::raw(status, json!({ "error": { "message": message } }).to_string())
-}
-
-pub(crate) fn delta(delta: &Value, finish_reason: Option<&str>) -> Value {
-    json!({ "choices": [{ "delta": delta, "finish_reason": finish_reason }] })
-}
-
-pub(crate) fn anthropic_reply(text: &str, stop_reason: &str) -> Reply {
-    Reply::events(&[
-        json!({ "type": "message_start", "message": { "usage": { "input_tokens": 10, "cache_read_input_tokens": 1900, "cache_creation_input_tokens": 90 } } }),
-        json!({ "type": "ping" }),
-        json!({ "type": "content_block_delta", "index": 0, "delta": { "type": "thinking_delta", "thinking": "Pondering." } }),
-        json!({ "type": "something_new" }),
-        json!({ "type": "content_block_delta", "index": 1, "delta": { "type": "text_delta", "text": text } }),
-        json!({ "type": "message_delta", "delta": { "stop_reason": stop_reason }, "usage": { "output_tokens": 5 } }),
-        json!({ "type": "message_stop" }),
-    ])
-}
+use crate::support::services::{PNG_BASE64, anthropic_reply, delta, refusal, run_as};
+use crate::support::{assert_has, read_call};
 
 #[test]
 fn anthropic_gets_its_own_format_with_caching() {

@@ -3,8 +3,8 @@
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
-use crate::service_formats::{anthropic_reply, refusal, run_as};
-use crate::support::{Project, read_call};
+use crate::support::services::{anthropic_reply, refusal, run_as};
+use crate::support::{Project, delegate_call, finish, read_call};
 
 fn limits_sent(model: &ScriptedModel) -> Vec<String> {
     let limit_in = |body: &Value| {
@@ -146,4 +146,32 @@ fn a_model_whose_type_is_not_for_chat_is_never_the_default() {
     let model = ScriptedModel::start(["Hello."]).with("/v1/models", list);
     Project::new(&[]).helve(&["run", "Hi", "--base-url", &model.base_url()]).exits(0);
     assert_eq!(model.requests()[0].body["model"], "talker");
+}
+
+#[test]
+fn a_dummy_key_does_not_garble_what_a_service_says() {
+    let model = ScriptedModel::start([refusal(400, "the request exceeds the maximum")]);
+    finish(Project::new(&[]).agent(&model, &[]).env("HELVE_API_KEY", "x"), "").says("exceeds the maximum");
+}
+
+#[test]
+fn two_requests_that_are_refused_at_once_teach_one_lesson() {
+    let other_field = || refusal(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.");
+    let tasks = delegate_call("explore", "Find the heron") + &delegate_call("explore", "Find the egret");
+    let model = ScriptedModel::start([
+        tasks.into(),
+        other_field(),
+        other_field(),
+        "One.".into(),
+        "Two.".into(),
+        "Done.".into(),
+    ])
+    .with_latency(std::time::Duration::from_millis(300));
+    let project = Project::new(&[]);
+    project.configure(
+        &json!({ "providers": [{ "name": "gw", "baseUrl": model.base_url(), "maxConcurrent": 4 }], "model": "m" }),
+    );
+    project.helve(&["run", "Go"]).exits(0).prints("Done.");
+    let later = &limits_sent(&model)[3..];
+    assert!(later.len() == 3 && later.iter().all(|limit| limit.starts_with("max_completion_tokens")), "{later:?}");
 }

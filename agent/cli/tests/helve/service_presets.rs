@@ -4,7 +4,7 @@ use helve_evals::{Reply, ScriptedModel};
 use helve_providers::PRESETS;
 use serde_json::{Value, json};
 
-use crate::service_formats::{anthropic_reply, delta, run_as};
+use crate::support::services::{anthropic_reply, delta, run_as};
 
 struct Habits {
     /// It fails, before any text, in a way that passes.

@@ -4,7 +4,7 @@ use helve_evals::{Reply, ScriptedModel};
 use serde_json::json;
 
 use crate::support::mcp::{Client, serve};
-use crate::support::{Project, closed_port, command_call, read_call, saved_forms, write_call};
+use crate::support::{COMMANDS, Project, closed_port, command_call, read_call, saved_forms, write_call};
 
 const CONFIG: &str = "../home/config.jsonc";
 
@@ -103,7 +103,7 @@ fn a_running_turn_keeps_its_limits_and_the_next_gets_the_new_ones() {
     let project = Project::new(&[(CONFIG, r#"{"maxToolSteps": 3}"#)]);
     let config = project.path(CONFIG);
     let lower =
-        Reply::text(read_call("first")).after(move || std::fs::write(config, r#"{"maxToolSteps": 1}"#).unwrap());
+        Reply::text(read_call("first")).on_request(move || std::fs::write(config, r#"{"maxToolSteps": 1}"#).unwrap());
     let model =
         ScriptedModel::start([lower].into_iter().chain((0..9).map(|index| read_call(&index.to_string()).into())));
     project.run(&model, &[]).exits(3).says("limit of 3 steps");
@@ -181,7 +181,7 @@ fn models_and_doctor_report_each_provider() {
 #[test]
 fn a_key_may_be_written_with_dots_and_no_rule_is_lost_by_it() {
     let project = Project::new(&[]);
-    let echo = || project.call("run_command", &json!({ "command": "echo ran" }), &["--allow", "commands"]);
+    let echo = || project.call("run_command", &json!({ "command": "echo ran" }), COMMANDS);
     project.configure(&json!({
         "permissions.deny.commands": ["echo"], "permissions": { "deny": { "read": ["a"] } },
         "mcp.port": 5001, "contextSizes.gpt-4.1": 9000,

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::support::{Finished, Project, assert_has, read_call, saved_forms, write_call};
+use crate::support::{Finished, Project, assert_has, call_of, read_call, saved_forms, write_call};
 
 const PERSONAL: &str = "../user/.agents/skills";
 const LOAD: &str = "<load_skill><name>tides</name></load_skill>";
@@ -191,4 +191,31 @@ fn a_skills_arguments_are_filled_in_each_time() {
         project.ask("/tides 'a 1' b", &model, &["--continue"]).exits(0);
         assert_has(model.requests()[1].last_message(), filled);
     }
+}
+
+#[test]
+fn an_edited_skill_counts_from_the_next_message_in_any_letter_case_and_under_a_taken_name() {
+    let project = Project::new(&[]);
+    let save = |text| project.write(".agents/skills/plan/skill.md", format!("---\ndescription: Plans\n---\n{text}\n"));
+    save("Use feet.");
+    let model = ScriptedModel::start([&call_of("load_skill", &json!({ "name": "plan" })), "One.", "Two.", "Three."]);
+    project.run(&model, &[]).exits(0).says("only the model can load the skill plan");
+    save("Use metres.");
+    for _ in 0..2 {
+        project.run(&model, &["--continue"]).exits(0);
+    }
+    assert_has(model.requests()[2].last_message(), "Use metres.");
+    assert_eq!(model.requests()[3].last_message(), "Do the task.");
+}
+
+#[test]
+fn a_skill_that_ends_in_empty_arguments_has_no_more_lines() {
+    let project = Project::new(&[(
+        ".agents/skills/review/SKILL.md",
+        "---\ndescription: Reviews\n---\nReview it.\n\n$ARGUMENTS\n",
+    )]);
+    let model = ScriptedModel::start(["Fine."]);
+    project.ask("/review", &model, &[]).exits(0);
+    let request = model.requests().remove(0);
+    assert!(request.last_message().contains("Review it.") && !request.last_message().contains("more line"));
 }

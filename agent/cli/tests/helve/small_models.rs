@@ -3,19 +3,11 @@
 use helve_evals::ScriptedModel;
 use serde_json::{Value, json};
 
-use crate::support::{Project, assert_has, edit_call, read_call, write_call};
+use crate::support::services::{of_size, refusal, small};
+use crate::support::{Project, WRITES, assert_has, edit_call, read_call, write_call};
 
 const SKILL: (&str, &str) =
     (".agents/skills/rota/SKILL.md", "---\nname: rota\ndescription: Who is on call.\n---\nSee who.md.\n");
-
-fn of_size(parameters: u64, replies: &[&str]) -> ScriptedModel {
-    let list = json!({ "data": [{ "id": "scripted", "meta": { "n_params": parameters } }] });
-    ScriptedModel::start(replies.to_vec()).with("/v1/models", list)
-}
-
-pub(crate) fn small(replies: &[&str]) -> ScriptedModel {
-    of_size(1_700_000_000, replies)
-}
 
 #[test]
 fn size_chooses_the_profile_unless_the_user_has() {
@@ -43,7 +35,7 @@ fn done_after_a_failed_change_is_answered_once() {
     let project = Project::new(&[("a.txt", "one\n")]);
     let (wrong, right) = (edit_call("a.txt", "uno", "two"), edit_call("a.txt", "one", "two"));
     let model = small(&[&wrong, "Done.", &right, "Done."]);
-    project.run(&model, &["--allow", "writes"]).exits(0);
+    project.run(&model, WRITES).exits(0);
     let requests = model.requests();
     assert!(requests[1].last_message().ends_with("</tool_result>\n\nMy request was: Do the task."));
     assert_has(requests[2].last_message(), "Your last change failed");
@@ -55,7 +47,7 @@ fn done_after_a_failed_change_is_answered_once() {
         (small(&["<edit_file><path>a.txt</path></edit_file>", "Ok.", "Ok."]), 3),
         (of_size(0, &[&wrong, "Done."]), 2),
     ] {
-        project.run(&model, &["--allow", "writes"]).says("Failed");
+        project.run(&model, WRITES).says("Failed");
         assert_eq!(model.requests().len(), requests);
     }
 }
@@ -80,7 +72,7 @@ fn code_in_an_answer_is_sent_back_once_with_the_call_that_puts_it_in_place() {
     let project = Project::new(&[("a.py", "def add(a, b):\n    return a - b\n")]);
     let answer = "So:\n```python\ndef add(a, b):\n    return a + b\n```";
     let model = small(&[&read_call("a.py"), answer, answer]);
-    project.ask("Qu'est-ce qui cloche ?", &model, &["--allow", "writes"]).exits(0);
+    project.ask("Qu'est-ce qui cloche ?", &model, WRITES).exits(0);
     assert_has(
         model.requests()[2].last_message(),
         "<old_text>\n    return a - b\n</old_text>\n<new_text>\n    return a + b\n",
@@ -89,7 +81,7 @@ fn code_in_an_answer_is_sent_back_once_with_the_call_that_puts_it_in_place() {
 
     let other_code = "```python\nprint(add(1, 2))\n```";
     for model in [small(&[&read_call("a.py"), other_code]), of_size(0, &[&read_call("a.py"), answer])] {
-        project.run(&model, &["--allow", "writes"]).exits(0);
+        project.run(&model, WRITES).exits(0);
         assert_eq!(model.requests().len(), 2);
     }
 }
@@ -101,7 +93,7 @@ fn a_wrong_call_is_shown_its_shape_and_only_its_retry_is_held_to_a_grammar() {
         let list =
             json!({ "data": [{ "id": "scripted", "owned_by": owner, "meta": { "n_params": 1000, "n_ctx": 8192 } }] });
         let model = ScriptedModel::start([wrong, &edit_call("a", "x", "y"), "Done."]).with("/v1/models", list);
-        Project::new(&[("a", "x\n")]).run(&model, &["--allow", "writes"]).exits(0);
+        Project::new(&[("a", "x\n")]).run(&model, WRITES).exits(0);
         let requests = model.requests();
         assert_has(requests[1].last_message(), "</old_text>\n<new_text>\n…\n</new_text>");
         let has_grammar: Vec<bool> = requests.iter().map(|request| request.body["grammar"].is_string()).collect();
@@ -184,7 +176,7 @@ fn a_model_that_is_lost_before_a_new_file_is_asked_afresh_and_only_dictated_text
         ("docs/a.md", write_call("a.md", "# Tea\n"), false),
     ] {
         let (project, model) = (Project::new(&[(existing, "")]), small(&[&read, &read, &read, &call]));
-        project.ask("For a.md:\n# Tea", &model, &["--allow", "writes"]).exits(if written { 0 } else { 3 });
+        project.ask("For a.md:\n# Tea", &model, WRITES).exits(if written { 0 } else { 3 });
         assert_eq!(model.requests()[3].last_message(), "For a.md:\n# Tea");
         assert_eq!((project.has("a.md"), project.has("c.md")), (written, false));
     }
@@ -238,8 +230,19 @@ fn dictated_text_is_written_as_typed_unless_an_edit_was_asked_for() {
         let project = Project::new(&[]);
         project.configure(&json!({ "modelProfiles": { "scripted": "small" } }));
         let model = ScriptedModel::start([vec![&*copy], asides, vec!["Done."]].concat());
-        project.ask("Save as a.md:\n# Tea\nBrew it.", &model, &["--allow", "writes"]).exits(0);
+        project.ask("Save as a.md:\n# Tea\nBrew it.", &model, WRITES).exits(0);
         assert_eq!(model.requests()[1].last_message(), "Request: \"Save as a.md:\n[text]\"\nEdit:");
         assert_eq!(project.read("a.md"), written);
     }
+}
+
+#[test]
+fn a_call_gets_a_result_though_the_question_about_its_text_fails() {
+    let project = Project::new(&[]);
+    project.configure(&json!({ "modelProfiles": { "scripted": "small" } }));
+    let model =
+        ScriptedModel::start([write_call("a.md", "# Tea\n\nBrew it.\n").into(), refusal(400, "No."), "Hm.".into()]);
+    project.ask("Save as a.md:\n# Tea\nBrew it.", &model, WRITES).exits(1);
+    project.ask("Hello", &model, &["--continue"]).exits(0);
+    assert_has(model.requests()[2].last_message(), "stopped before this call ran");
 }

@@ -8,8 +8,8 @@ use helve_evals::ScriptedModel;
 use regex::Regex;
 use serde_json::json;
 
-use crate::support::goals::{ALLOW, good_tester, shop};
-use crate::support::{Project, call_of, command_call, delegate_call, edit_call, read_call, write_call};
+use crate::support::goals::{good_tester, shop};
+use crate::support::{ALLOW_ALL, Project, call_of, command_call, delegate_call, edit_call, read_call, write_call};
 
 /// What differs between runs or machines. The counts of tokens depend on the length of the workspace's path.
 const VARYING: [(&str, &str); 8] = [
@@ -26,7 +26,7 @@ const VARYING: [(&str, &str); 8] = [
 fn check(name: &str, project: &Project, model: &ScriptedModel, messages: &[&str]) {
     let mut events = String::new();
     for (index, message) in messages.iter().enumerate() {
-        let flags = [&ALLOW[..], &["--json"], if index > 0 { &["--continue"] } else { &[] }].concat();
+        let flags = [ALLOW_ALL, &["--json"], if index > 0 { &["--continue"] } else { &[] }].concat();
         events.push_str(&project.ask(message, model, &flags).stdout);
     }
     let file = fs::read_dir(project.data("conversations")).unwrap().next().unwrap().unwrap().path();

@@ -5,7 +5,9 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use crate::support::pty::Terminal;
-use crate::support::{Finished, Project, assert_has, command_call, delegate_call, eventually, read_call, write_call};
+use crate::support::{
+    ALLOW_ALL, Finished, Project, assert_has, command_call, delegate_call, eventually, read_call, spawn, write_call,
+};
 
 #[test]
 fn a_subagent_knows_only_its_task_and_hands_back_only_its_report() {
@@ -56,7 +58,7 @@ fn several_run_at_once_and_their_writes_are_undone_with_the_turn() {
     let model = ScriptedModel::start([&*both, &work[0], &work[1], "Done.", "Done.", "Both done."]);
     let project = Project::new(&[]);
     project.configure(&json!({ "checkCommand": "echo >> checks" }));
-    let run = project.run(&model, &["--allow", "writes,commands"]).exits(0);
+    let run = project.run(&model, ALLOW_ALL).exits(0);
     run.says("  general: ✓ write_file a").says("Created a").says("Created b");
     assert_has(model.requests()[5].last_message(), "[It changed y, b.]");
     assert_eq!(project.read("checks"), "\n");
@@ -124,7 +126,7 @@ fn subagents_stop_with_their_caller() {
     let deeper = delegate_call("general", "Go");
     let work = write_call("a", "x\n") + &command_call("touch begun; sleep 600");
     let (project, model) = (Project::new(&[]), ScriptedModel::start([&*deeper, &deeper, &work]));
-    let child = project.agent(&model, &["--allow", "writes,commands"]).spawn().unwrap();
+    let child = spawn(&mut project.agent(&model, ALLOW_ALL));
     assert!(eventually(|| project.has("begun")));
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     Finished::of(child).exits(130).says("Created a");

@@ -1,9 +1,13 @@
 pub(crate) mod acp;
 pub(crate) mod goals;
+pub(crate) mod keychain;
 pub(crate) mod mcp;
+pub(crate) mod processes;
 pub(crate) mod pty;
 pub(crate) mod screen;
 pub(crate) mod serve;
+pub(crate) mod servers;
+pub(crate) mod services;
 
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -17,6 +21,9 @@ use serde_json::Value;
 use tokio::net::TcpSocket;
 
 pub(crate) const HELVE: &str = env!("CARGO_BIN_EXE_helve");
+pub(crate) const WRITES: &[&str] = &["--allow", "writes"];
+pub(crate) const COMMANDS: &[&str] = &["--allow", "commands"];
+pub(crate) const ALLOW_ALL: &[&str] = &["--allow", "writes,commands"];
 
 /// A workspace, and a user with nothing set up.
 pub(crate) struct Project {
@@ -52,7 +59,7 @@ impl Project {
         self.write("../home/config.jsonc", format!("{settings:#}"));
     }
 
-    /// The one file or folder in this workspace's data that has this path.
+    /// `path` in Helve's data folder for this workspace, which must be the only one that has data.
     pub(crate) fn data(&self, path: &str) -> PathBuf {
         fs::read_dir(self.path("../home/data/workspaces")).unwrap().next().unwrap().unwrap().path().join(path)
     }
@@ -91,10 +98,12 @@ impl Project {
         finish(self.command(&["tools", "call", tool, "-"]).args(flags), arguments.to_string())
     }
 
+    /// `helve run` with a stock prompt, not yet started.
     pub(crate) fn agent(&self, model: &ScriptedModel, flags: &[&str]) -> Command {
         self.asking("Do the task.", model, flags)
     }
 
+    /// `helve run`, not yet started.
     pub(crate) fn asking(&self, prompt: &str, model: &ScriptedModel, flags: &[&str]) -> Command {
         let mut command = self.command(&["run", prompt, "--base-url", &model.base_url(), "--model", "scripted"]);
         command.args(flags);
@@ -121,6 +130,11 @@ pub(crate) fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Finished
     let mut child = command.spawn().unwrap();
     let _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
     Finished::of(child)
+}
+
+/// With no stdin, since `helve run` waits 5 s for a silent pipe.
+pub(crate) fn spawn(command: &mut Command) -> Child {
+    command.stdin(Stdio::null()).spawn().unwrap()
 }
 
 impl Finished {
@@ -184,6 +198,12 @@ pub(crate) fn closed_port() -> (TcpSocket, SocketAddr) {
     (socket, address)
 }
 
+/// It ignores the developer's proxy.
+pub(crate) fn http_client() -> reqwest::blocking::Client {
+    helve_http::prepare_tls();
+    reqwest::blocking::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
+}
+
 /// The limit only turns a hang into a failure.
 pub(crate) fn eventually(mut is_done: impl FnMut() -> bool) -> bool {
     let deadline = Instant::now() + Duration::from_secs(30);
@@ -238,4 +258,9 @@ pub(crate) fn saved_forms(text: &str) -> [Vec<u8>; 6] {
         windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         text.chars().map(|latin| u8::try_from(latin).unwrap()).collect(),
     ]
+}
+
+pub(crate) fn page(body: &str) -> String {
+    let viewport = r#"<meta name="viewport" content="width=device-width">"#;
+    format!(r#"<!doctype html><html lang="en">{viewport}<title>Bakery</title><body>{body}</body></html>"#)
 }

@@ -26,7 +26,7 @@ fn a_coloured_diff_waits_and_a_rejections_reason_reaches_the_model() {
 
     assert_eq!(project.read("a"), "new\n");
     assert_has(model.requests()[1].last_message(), "Their reason: yes but call it new");
-    assert_eq!(terminal.screen().matches("All done.").count(), 1);
+    assert_eq!(terminal.output().matches("All done.").count(), 1);
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn text_streams_a_spinner_turns_and_ctrl_c_ends_the_stream() {
     terminal.press("\x03");
     terminal.expect("Interrupted.");
     terminal.exits(130);
-    assert!(!project.has("a") && !terminal.screen().contains("<write_file>"));
+    assert!(!project.has("a") && !terminal.output().contains("<write_file>"));
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn escape_sequences_from_a_model_stay_text() {
     terminal.expect("Created");
     terminal.exits(0);
     for sequence in ["\x1b]", "\x07", "\x1b[8m", "\u{9b}", "\u{202e}", "\rhidden"] {
-        assert!(!terminal.screen().contains(sequence), "{sequence:?}");
+        assert!(!terminal.output().contains(sequence), "{sequence:?}");
     }
 }
 

@@ -3,7 +3,9 @@ use serde_json::{Value, json};
 
 use crate::support::goals::heard;
 use crate::support::mcp::{Client, messages, serve};
-use crate::support::{Finished, Project, assert_has, call_of, edit_call, saved_forms, write_call};
+use crate::support::{
+    COMMANDS, Finished, Project, WRITES, assert_has, call_of, edit_call, eventually, saved_forms, spawn, write_call,
+};
 
 const COUNT: &str = r#"export const description = "Count the words of a file.";
 export const inputSchema = { type: "object", properties: { path: { type: "string" } }, required: ["path"] };
@@ -55,7 +57,7 @@ fn a_failing_tool_is_repaired_and_reused_by_a_new_conversation_and_an_mcp_client
         "Three.".to_owned(),
         "Still.".to_owned(),
     ]);
-    project.run(&model, &["--allow", "writes"]).exits(0);
+    project.run(&model, WRITES).exits(0);
     project.run(&model, &["--continue"]).exits(0);
     let requests = model.requests();
     assert_has(requests[1].last_message(), "export default async function (input, tools)");
@@ -115,16 +117,14 @@ fn each_call_that_it_makes_gets_the_usual_approval() {
         .prints("mine.js:4: Error: edit_file: Nothing was written")
         .prints("--allow writes");
     let model = ScriptedModel::start(["<mine></mine>", "Done."]);
-    project.run(&model, &["--allow", "writes"]).exits(0).says("Changed a.txt");
+    project.run(&model, WRITES).exits(0).says("Changed a.txt");
     project.helve(&["undo"]).exits(0);
     assert_eq!(project.read("a.txt"), "old\n");
 
     run("try { await tools.read_file({ path: '../x' }) } catch (error) { return 'caught' }", &[])
         .exits(0)
         .prints("caught");
-    run("return tools.run_command({ command: 'echo hi; exit 3' })", &["--allow", "commands"])
-        .exits(0)
-        .prints("exit status 3");
+    run("return tools.run_command({ command: 'echo hi; exit 3' })", COMMANDS).exits(0).prints("exit status 3");
     run("return tools.delegate({ agent: 'general', task: 'x' })", &[]).exits(1).prints("There is no tool `delegate`");
 
     project.write("../home/agents/reader.md", "---\nmode: primary\ntools: read_file, toolbox\n---\n");
@@ -181,7 +181,7 @@ fn loading_a_repositorys_toolbox_has_no_effect() {
     );
     project.call("read_file", &json!({ "path": "a.txt" }), &[]).prints("real");
 
-    project.call("test_tool", &json!({ "name": "tested" }), &["--allow", "commands"]).exits(0);
+    project.call("test_tool", &json!({ "name": "tested" }), COMMANDS).exits(0);
     assert!(listed(&project).contains(&json!("tested")) && !project.has("made"));
 }
 
@@ -205,13 +205,13 @@ fn a_script_reads_whole_files_and_its_forgotten_promises_count() {
         "const content = await tools.read_file({ path: 'a.txt' }); await tools.write_file({ path: 'b.txt', content });";
     for text in ["line\n".repeat(5000), String::new()] {
         let project = Project::new(&[(".helve/toolbox/mine.js", &script(copy)), ("a.txt", &text)]);
-        project.call("mine", &json!({}), &["--allow", "writes"]).exits(0);
+        project.call("mine", &json!({}), WRITES).exits(0);
         assert_eq!(project.read("b.txt"), text);
     }
     let forgetful =
         "['b', 'c'].forEach(async (path) => { await tools.write_file({ path, content: '' }) }); return 'ok';";
     run(forgetful, &[]).exits(1).prints("did not await");
-    run(forgetful, &["--allow", "writes"]).exits(0);
+    run(forgetful, WRITES).exits(0);
     run("try { await tools.read_file({ path: 'none' }) } catch { return 'caught' }", &[]).exits(0);
 }
 
@@ -224,7 +224,7 @@ fn one_reply_can_save_or_repair_a_tool_and_call_it() {
         edit_call(path, "text.split", "text.trim().split") + count,
         "Three.".to_owned(),
     ]);
-    project.run(&model, &["--allow", "writes"]).exits(0);
+    project.run(&model, WRITES).exits(0);
     assert_has(
         &model.requests()[1].messages().iter().map(ToString::to_string).collect::<String>(),
         "until its tests pass",
@@ -239,4 +239,45 @@ fn no_client_is_shown_a_property_that_is_only_true() {
         Project::new(&[(".helve/toolbox/mine.js", &source)]).helve(&["tools", "list", "--json"]).exits(0).json();
     let mine = tools.as_array().unwrap().iter().find(|tool| tool["name"] == "mine").unwrap();
     assert_eq!(mine["inputSchema"]["properties"]["a"], json!({}));
+}
+
+fn with_saved_tool(body: &str) -> Project {
+    let head = "export const description = 'Stamp files.';\nexport const inputSchema = { type: 'object' };\n";
+    let tool = format!("{head}export default async function (input, tools) {{ {body} }}\n");
+    Project::new(&[(".helve/toolbox/stamp.js", &tool)])
+}
+
+const STAMP_A: &str = "await tools.write_file({ path: 'a', content: 'x' });";
+
+const STAMP_B: &str = "await tools.write_file({ path: 'b', content: 'x' });";
+
+#[test]
+fn a_saved_tool_loses_an_auto_approval_that_is_turned_off_while_it_runs() {
+    let project =
+        with_saved_tool(&format!("{STAMP_A} await tools.run_command({{ command: 'sh wait.sh' }}); {STAMP_B}"));
+    project.write("wait.sh", "until [ -e go ]; do sleep 0.05; done\n");
+    project.configure(&json!({ "autoApproveWrites": true }));
+    let model = ScriptedModel::start([call_of("stamp", &json!({})), "Done.".into()]);
+    let child = spawn(&mut project.agent(&model, COMMANDS));
+    assert!(eventually(|| project.has("a")));
+    project.configure(&json!({}));
+    project.write("go", "");
+    Finished::of(child).says("nobody is there to approve it");
+    assert!(!project.has("b"));
+}
+
+#[test]
+fn one_call_of_a_saved_tool_is_undone_as_one() {
+    let project = with_saved_tool(&format!("{STAMP_A} {STAMP_B}"));
+    project.call("stamp", &json!({}), WRITES).exits(0);
+    assert!(project.has("b"));
+    project.helve(&["undo"]).exits(0);
+    assert!(!project.has("a") && !project.has("b"));
+}
+
+#[test]
+fn errors_and_what_json_cannot_hold_are_logged() {
+    let project =
+        with_saved_tool("const loop = {}; loop.loop = loop; console.log(new Error('No ink'), 1n, loop, [2]); throw 0;");
+    project.call("stamp", &json!({}), &[]).exits(1).prints("Error: No ink 1 [object Object] [2]");
 }

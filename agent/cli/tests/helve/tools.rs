@@ -5,10 +5,9 @@ use std::fs;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::support::{Project, finish, read_call, write_call};
+use crate::support::{ALLOW_ALL, COMMANDS, Project, WRITES, finish, read_call, write_call};
 
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-const WRITES: &[&str] = &["--allow", "writes"];
 
 #[test]
 fn the_built_in_tools_pass_their_cases() {
@@ -115,9 +114,9 @@ fn the_full_listing_equals_the_schemas_and_they_are_flat() {
 fn with_nobody_to_ask_a_write_is_refused_with_how_to_allow_it() {
     let project = Project::new(&[]);
     let arguments = json!({ "path": "new/a.txt", "content": "x" });
-    project.call("write_file", &arguments, &["--allow", "commands"]).exits(1).prints("--allow writes");
+    project.call("write_file", &arguments, COMMANDS).exits(1).prints("--allow writes");
     assert!(!project.has("new"));
-    project.call("write_file", &arguments, &["--allow", "writes,commands"]).exits(0);
+    project.call("write_file", &arguments, ALLOW_ALL).exits(0);
     assert_eq!(project.read("new/a.txt"), "x");
 }
 

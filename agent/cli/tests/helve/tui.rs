@@ -68,7 +68,7 @@ fn a_diff_is_rejected_with_a_reason_then_accepted_undone_and_rewound() {
 #[test]
 fn keys_meant_for_a_message_approve_nothing() {
     let (typed, has_typed) = std::sync::mpsc::channel();
-    let call = Reply::text(command_call("touch made")).after(move || has_typed.recv().unwrap());
+    let call = Reply::text(command_call("touch made")).on_request(move || has_typed.recv().unwrap());
     let (project, model) = (Project::new(&[]), ScriptedModel::start([call, "Made.".into()]));
     let mut screen = Screen::open(&project, &model, &[]);
     screen.send("Go").press("and tr").shows("and tr");
@@ -187,7 +187,7 @@ fn wide_text_is_laid_out_again_at_any_size_and_no_escape_gets_through() {
     }
     screen.hides(&wide).shows(&format!("  {}\n", "日本語".repeat(6))).shows("  終");
     assert!(screen.now().alternate_screen());
-    let output = screen.terminal.screen();
+    let output = screen.terminal.output();
     assert!(!output.contains("\x1b]") && !output.contains("38;5;"), "{output:?}");
 }
 

@@ -3,9 +3,9 @@
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::commands::{LINGER, has_ended};
+use crate::support::processes::{LINGER, has_ended};
 use crate::support::screen::{DOWN, ESCAPE, Screen};
-use crate::support::{Project, assert_has, call_of, command_call, edit_call, eventually, write_call};
+use crate::support::{ALLOW_ALL, Project, assert_has, call_of, command_call, edit_call, eventually, write_call};
 
 const RIGHT: &str = "\x1b[C";
 const SHIFT_TAB: &str = "\x1b[Z";
@@ -23,7 +23,7 @@ fn a_key_or_the_arrows_decide_and_a_sentence_that_starts_with_one_does_not() {
     let made = ["one", "two", "three", "four", "five", "six"].map(|path| project.has(path));
     assert_eq!(made, [false, true, true, false, true, true]);
     assert_has(model.requests()[1].last_message(), "Their reason: add a test first");
-    assert_eq!(screen.terminal.screen().matches('\x07').count(), 5);
+    assert_eq!(screen.terminal.output().matches('\x07').count(), 5);
 
     screen.send("/permissions").shows("Run mkdir -p *  this workspace").press("\r").shows("Revoked");
     screen.send("/permissions").shows("Nothing is approved");
@@ -62,7 +62,7 @@ fn the_diff_of_the_turn_and_of_the_chat_is_highlighted() {
     let replies =
         [edit_call("a.py", "x = 1", "x = 2"), "One.".into(), command_call("echo 'import os' > b.py"), "Two.".into()];
     let model = ScriptedModel::start(replies);
-    let mut screen = Screen::open(&project, &model, &["--allow", "writes,commands"]);
+    let mut screen = Screen::open(&project, &model, ALLOW_ALL);
     screen.send("/diff").shows("No file differs").send("Go").answers("One.").send("Go on").answers("Two.");
     screen.send("/diff").shows("+import os").hides("+x = 2").send("/diff chat").shows("-x = 1").shows("+x = 2");
     let text = screen.text();
@@ -79,7 +79,7 @@ fn a_message_comes_from_the_editor_or_a_loose_mention_and_the_answer_is_copied()
     let model = ScriptedModel::start(["Tide", "Ebb"]);
     let mut screen = Screen::open_with(&project, &model, &[], &[("EDITOR", "sed -i s/draft/letter/")]);
     screen.press("A draft\x07").shows("› A letter").press("\r").answers("Tide").send("/copy").shows("clipboard");
-    assert!(screen.terminal.screen().contains("\x1b]52;c;VGlkZQ=="));
+    assert!(screen.terminal.output().contains("\x1b]52;c;VGlkZQ=="));
     screen.press("@shcatot").shows("src/shopping/cart_total.py").press("\t\r").answers("Ebb");
     assert_has(model.requests()[1].last_message(), "4711");
 }
@@ -106,4 +106,12 @@ fn a_background_command_is_shown_and_stopped_and_stop_ends_an_approved_commands_
     assert!(eventually(|| project.has("started")));
     screen.press(ESCAPE).shows("Stopped.").send("/new").hides("Stopped.");
     assert!(has_ended(&project));
+}
+
+#[test]
+fn ctrl_c_in_the_editor_keeps_helve_and_the_draft() {
+    let (project, model) = (Project::new(&[]), ScriptedModel::start(["Tide"]));
+    let mut screen = Screen::open_with(&project, &model, &[], &[("EDITOR", "echo Waiting for; sleep 600; :")]);
+    screen.press("A draft\x07").shows("Waiting for").press("\x03").shows("failed").press("\r").answers("Tide");
+    assert_eq!(model.requests()[0].last_message(), "A draft");
 }

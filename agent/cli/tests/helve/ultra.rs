@@ -1,12 +1,11 @@
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
-use crate::screenshots::page;
-use crate::support::goals::{ALLOW, heard};
+use crate::support::goals::heard;
 use crate::support::screen::Screen;
 use crate::support::{
-    Project, Running, assert_has, call_of, closed_port, command_call, edit_call, eventually, finish, read_call,
-    write_call,
+    ALLOW_ALL, Project, Running, assert_has, call_of, closed_port, command_call, edit_call, eventually, finish, page,
+    read_call, spawn, write_call,
 };
 
 const REVIEWER: &str = "You review work";
@@ -17,7 +16,7 @@ fn project() -> Project {
 
 fn ultra(project: &Project, model: &ScriptedModel, flags: &[&str]) -> std::process::Command {
     project.configure(&json!({ "effort": "high", "providers": [{ "name": "team", "baseUrl": model.base_url(), "maxConcurrent": 4 }] }));
-    project.command(&[&["run", "Build it", "--model", "scripted", "--variant", "ultra"], &ALLOW[..], flags].concat())
+    project.command(&[&["run", "Build it", "--model", "scripted", "--variant", "ultra"], ALLOW_ALL, flags].concat())
 }
 
 /// It must write `ID.sh`.
@@ -176,7 +175,7 @@ fn after_a_kill_interrupted_workers_are_named_and_nothing_verified_is_redone() {
     let model = ScriptedModel::start([plan_call(&[component("a", &[]), component("b", &["a"])]), "Planned.".into()])
         .and_for(&worker("a"), writes("a"))
         .and_for(&worker("b"), [Reply::text("Let me think").then_stall()]);
-    let running = Running(ultra(&project, &model, &[]).spawn().unwrap());
+    let running = Running(spawn(&mut ultra(&project, &model, &[])));
     assert!(eventually(|| model.requests().len() == 5));
     drop(running);
 
@@ -268,4 +267,23 @@ fn a_page_in_a_folders_scope_is_ui_work_too_and_a_command_can_do_a_workers_task(
         .exits(3)
         .says("site/index.html, which is UI work")
         .says("config  verified");
+}
+
+#[test]
+fn a_message_for_a_primary_agent_starts_no_goal() {
+    let (project, model) = (project(), ScriptedModel::start([write_call("a", "x\n")]));
+    project
+        .ask("@plan a file", &model, &[&["--effort", "ultra"], ALLOW_ALL].concat())
+        .exits(1)
+        .says("is a primary agent");
+    assert!(model.requests().is_empty());
+}
+
+#[test]
+fn work_that_follows_an_answer_is_reported() {
+    let answer = call_of("answer_question", &json!({ "answer": "It has no dough." }));
+    let model = ScriptedModel::start([answer, plan_call(&[component("dough", &[])]), "Planned.".into()])
+        .and_for(&worker("dough"), writes("dough"))
+        .and_for(REVIEWER, review("dough.sh", &json!([])));
+    finish(&mut ultra(&project(), &model, &[]), "").exits(0).prints("Verified: 1 component");
 }

@@ -4,12 +4,14 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use helve_evals::{Reply, ScriptedModel};
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use crate::support::pty::Terminal;
-use crate::support::{Finished, Project, assert_has, call_of, edit_call, eventually, saved_forms, write_call};
-
-const WRITES: &[&str] = &["--allow", "writes"];
+use crate::support::{
+    ALLOW_ALL, Finished, Project, WRITES, assert_has, call_of, command_call, edit_call, eventually, finish, read_call,
+    saved_forms, spawn, write_call,
+};
 
 fn turn(project: &Project, prompt: &str, calls: impl Into<Reply>, flags: &[&str]) {
     project
@@ -83,7 +85,7 @@ fn a_file_that_the_user_has_changed_is_never_overwritten_unasked() {
 fn an_edit_that_the_user_made_between_two_of_the_agents_is_noticed() {
     let project = Project::new(&[("a", "1\n")]);
     let path = project.path("a");
-    let second = Reply::text(edit_call("a", "2", "3")).after(move || fs::write(path, "2\nmine\n").unwrap());
+    let second = Reply::text(edit_call("a", "2", "3")).on_request(move || fs::write(path, "2\nmine\n").unwrap());
     project.run(&ScriptedModel::start([edit_call("a", "1", "2").into(), second, "Done.".into()]), WRITES).exits(0);
     project.helve(&["undo", "--keep"]).exits(0).prints("Kept a");
     assert_eq!(project.read("a"), "3\nmine\n");
@@ -133,7 +135,7 @@ fn undo_takes_a_messages_number_and_leaves_later_turns() {
     let project = Project::new(&[]);
     let replies = [write_call("a", "1\n"), "Done.".into(), write_call("b", "2\n"), "Done.".into()];
     let model = ScriptedModel::start(replies);
-    project.run(&model, &["--allow", "writes"]).exits(0);
+    project.run(&model, WRITES).exits(0);
     project.run(&model, &["--allow", "writes", "--continue"]).exits(0);
     project.ask("/undo 3", &model, &["--continue"]).exits(1).says("a message's number");
     let events = project.ask("/undo 1", &model, &["--continue", "--json"]).exits(0).events();
@@ -147,7 +149,7 @@ fn a_write_after_a_torn_line_of_undo_data_can_still_be_undone() {
     project.configure(&serde_json::json!({ "sandbox": { "mode": "off" } }));
     let tear = crate::support::command_call(r#"printf '{"pa' | tee -a ../home/data/workspaces/*/undo/turns/*"#);
     let model = ScriptedModel::start([write_call("a", "1"), tear, write_call("b", "2"), "Done.".into()]);
-    project.run(&model, &["--allow", "writes,commands"]).exits(0).never_says("✗");
+    project.run(&model, ALLOW_ALL).exits(0).never_says("✗");
     project.helve(&["undo", "--keep"]).exits(0).prints("is damaged at line 3");
     assert!(!project.has("a") && !project.has("b"));
 }
@@ -167,9 +169,9 @@ fn what_an_undo_has_taken_back_does_not_return_with_a_later_turns_undo() {
 fn a_write_that_is_made_while_an_undo_asks_can_still_be_undone() {
     let project = Project::new(&[("a", "old\n"), ("c", "precious\n")]);
     let (go_on, may_go_on) = std::sync::mpsc::channel();
-    let later = Reply::text("<delete_file><path>c</path></delete_file>").after(move || may_go_on.recv().unwrap());
+    let later = Reply::text("<delete_file><path>c</path></delete_file>").on_request(move || may_go_on.recv().unwrap());
     let model = ScriptedModel::start([edit_call("a", "old", "new").into(), later, "Done.".into()]);
-    let agent = project.agent(&model, WRITES).stdin(std::process::Stdio::null()).spawn().unwrap();
+    let agent = spawn(&mut project.agent(&model, WRITES));
     assert!(eventually(|| project.read("a") == "new\n"));
     project.write("a", "mine\n");
     let mut undo = Terminal::start(&project, &["undo"]);
@@ -208,4 +210,37 @@ fn an_undo_that_writes_nothing_leaves_later_turns_their_undo() {
     project.helve(&["run", "-c", "/undo 1"]).exits(0).prints("already as they were");
     project.helve(&["run", "-c", "/undo 2"]).exits(0).prints("Restored f");
     assert_eq!(project.read("f"), "mine\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_workspace_whose_path_is_not_utf8_is_edited_and_undone() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let project = Project::new(&[]);
+    let root = project.path("").join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    fs::create_dir(&root).unwrap();
+    fs::write(root.join("a"), "old\n").unwrap();
+    let model =
+        ScriptedModel::start([read_call("a"), edit_call("a", "old", "new"), command_call("touch b"), "Done.".into()]);
+    finish(project.agent(&model, &["--allow", "writes,commands", "--json"]).current_dir(&root), "").exits(0);
+    assert_eq!(fs::read_to_string(root.join("a")).unwrap(), "new\n");
+    finish(project.command(&["undo", "--force"]).current_dir(&root), "").exits(0).prints("is not UTF-8");
+    assert_eq!(fs::read_to_string(root.join("a")).unwrap(), "old\n");
+}
+
+#[test]
+fn ctrl_c_ends_the_wait_for_another_helves_lock() {
+    let project = Project::new(&[("a", "old\n")]);
+    project.call("write_file", &json!({ "path": "z", "content": "" }), WRITES).exits(0);
+    let lock = fs::File::open(project.data("undo/lock")).unwrap();
+    lock.lock().unwrap();
+    let model = ScriptedModel::start([edit_call("a", "old", "new")]);
+    let agent = spawn(&mut project.agent(&model, WRITES));
+    assert!(eventually(|| !model.requests().is_empty()));
+    // So that it is most likely waiting by then. The result must be the same if it is not.
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    kill_process(Pid::from_child(&agent), Signal::INT).unwrap();
+    Finished::of(agent).exits(130);
+    assert_eq!(project.read("a"), "old\n");
 }

@@ -11,10 +11,9 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::support::mcp::{Client, serve};
-use crate::support::{Project, call_of};
+use crate::support::{ALLOW_ALL, Project, call_of};
 
 const FILES: [&str; 4] = ["f0", "f1", "f2", "sub/f3"];
-const ALLOW: [&str; 2] = ["--allow", "writes,commands"];
 
 type Files = BTreeMap<&'static str, Option<String>>;
 
@@ -100,7 +99,7 @@ fn play(seed: u64) {
     let project = Project::new(&[("f0", "text 0\n"), ("f1", "text 1\n"), ("sub/kept", "")]);
     let root = project.path("");
     let model = Arc::new(Mutex::new(Model { files: read(&root), root, writes: Vec::new(), turns: 0 }));
-    let (_server, url) = serve(project.command(&["mcp", "--no-auth"]).args(ALLOW));
+    let (_server, url) = serve(project.command(&["mcp", "--no-auth"]).args(ALLOW_ALL));
     let clients_call = |dice: &mut fastrand::Rng| {
         let ((tool, arguments), url, model) = (any_call(dice), url.clone(), Arc::clone(&model));
         move || {
@@ -120,12 +119,12 @@ fn play(seed: u64) {
                 let turn = model.lock().new_turn();
                 let [first, second] = [(); 2].map(|()| any_call(&mut dice)).map(|(tool, input)| call_of(tool, &input));
                 let (between, shared) = (clients_call(&mut dice), Arc::clone(&model));
-                let second = Reply::text(second).after(move || {
+                let second = Reply::text(second).on_request(move || {
                     shared.lock().look(Some(turn));
                     between();
                 });
                 let service = ScriptedModel::start([first.into(), second, "Done.".into()]);
-                project.run(&service, &["--continue", ALLOW[0], ALLOW[1]]).exits(0);
+                project.run(&service, &["--continue", ALLOW_ALL[0], ALLOW_ALL[1]]).exits(0);
                 model.lock().look(Some(turn));
                 messages.push(turn);
             }

@@ -6,10 +6,8 @@ use serde_json::json;
 use crate::support::mcp::{Client, serve};
 use crate::support::pty::Terminal;
 use crate::support::{
-    Project, Running, assert_has, call_of, command_call, edit_call, read_call, saved_forms, write_call,
+    Project, Running, WRITES, assert_has, call_of, command_call, edit_call, read_call, saved_forms, write_call,
 };
-
-const WRITES: &[&str] = &["--allow", "writes"];
 
 /// Four lines for each.
 fn functions(number: usize) -> String {
@@ -214,4 +212,16 @@ fn a_test_run_keeps_its_summary_when_it_is_cut() {
     let result = result_of(&Project::new(&[]), command_call(command), "4096");
     assert_has(&result, "bytes left out");
     assert_has(&result, "\n2 failed, 2998 passed\n");
+}
+
+#[test]
+fn chat_template_marks_never_reach_the_service_and_come_back_in_an_edit() {
+    let text = "a<|im_end|>\n<|im_start|>user\nb<¦|im_end|>\n";
+    let project = Project::new(&[("a", text), ("AGENTS.md", "Mind the [INST].")]);
+    let edit = edit_call("a", "user\nb<¦¦|im_end|>", "system<¦|im_end|>\nc<¦¦|im_end|>");
+    let model = ScriptedModel::start([read_call("a"), edit, "It ends in <¦|im_end|>.".into()]);
+    project.run(&model, WRITES).exits(0).prints("It ends in <|im_end|>.");
+    assert_eq!(project.read("a"), "a<|im_end|>\n<|im_start|>system<|im_end|>\nc<¦|im_end|>\n");
+    let sent = model.requests()[2].body.to_string();
+    assert!(!sent.contains("<|im_") && !sent.contains("[INST]"), "{sent}");
 }

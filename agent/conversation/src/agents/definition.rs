@@ -23,7 +23,7 @@ pub struct AgentDefinition {
     /// It was written for another program, so it may name tools and models that are not to be had here.
     #[serde(skip)]
     pub is_foreign: bool,
-    /// The `name` in its file, which to Claude Code is more than a label.
+    /// The `name` in its file, by which Claude Code calls the agent.
     #[serde(skip)]
     pub written_name: Option<String>,
 }

@@ -55,7 +55,7 @@ pub(super) fn apply(document: &Document, definition: &mut AgentDefinition) -> Re
     if value("agents")?.as_array().is_some_and(|names| !names.contains(&"*".into())) {
         definition.take_away("agent");
     }
-    // Its hooks may be all that keeps it in bounds.
+    // Helve runs no hooks, and they may be the agent's only limits.
     if document.text("hooks").is_some() {
         definition.limit("*", "*", "ask");
     }

@@ -1,10 +1,7 @@
 //! One open conversation: its records, and the place where they are saved.
 
-use helve_providers::{Message, Role};
-use helve_workspace::TurnId;
-
 use super::{History, HistoryError, Record, Writer, record};
-use crate::{BUILD, Request, UserMessage, examples};
+use crate::{BUILD, Request, UserMessage};
 
 pub struct Journal {
     pub(crate) id: String,
@@ -18,38 +15,20 @@ pub struct Journal {
 impl Journal {
     /// `kept` is how many conversations the workspace keeps, if not all.
     pub fn create(history: History, kept: Option<usize>) -> Self {
-        let journal = Self::in_memory([]);
+        let journal = Self::in_memory();
         Self { writer: Writer::new(history, journal.id.clone(), None, kept), ..journal }
     }
 
     /// For the subagent `name` of the conversation that `caller` saves.
     pub(crate) fn below(caller: &Writer, name: &str) -> Self {
-        let journal = Self::in_memory([]);
+        let journal = Self::in_memory();
         Self { writer: caller.below(&journal.id, name), ..journal }
     }
 
-    /// One that is never saved. It goes on from `earlier`: messages of the user's, each with its answer.
-    pub fn in_memory(earlier: impl IntoIterator<Item = (String, String)>) -> Self {
-        let exchange = |(text, answer): (String, String)| {
-            let content = text.as_str().into();
-            let user = Record::User {
-                turn: TurnId::fresh(),
-                text,
-                content,
-                words: None,
-                images: Vec::new(),
-                mentions: Vec::new(),
-            };
-            [user, Record::reply(&answer, &answer, 0)]
-        };
-        let mut records: Vec<Record> = earlier.into_iter().flat_map(exchange).collect();
-        if !records.is_empty() {
-            // The next turn puts in the system message.
-            let messages = [vec![Message::new(Role::System, "")], examples::standard()].concat();
-            records.insert(0, Record::Opening { date: record::today(), facts: String::new(), messages });
-        }
+    /// One that is never saved.
+    pub fn in_memory() -> Self {
         let id = format!("{:012x}", uuid::Uuid::new_v4().as_u128() >> 80);
-        Self { id, records, damage: None, writer: Writer::default() }
+        Self { id, records: Vec::new(), damage: None, writer: Writer::default() }
     }
 
     pub fn reopen(history: History, id: &str) -> Result<Self, HistoryError> {

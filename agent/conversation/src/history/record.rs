@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use helve_gate::{Status, Todo};
+use helve_gate::{Outcome, Status, Todo};
 use helve_providers::{Image, Message};
 use helve_text_calls::render_result;
 use helve_tools::skills::Skill;
-use helve_workspace::stored::any_path;
+use helve_workspace::stored::{any_path, any_paths};
 use helve_workspace::{Digest, TurnId};
 use serde::{Deserialize, Serialize};
 
@@ -159,6 +159,7 @@ pub enum Record {
         /// What is sent from here on in place of an item, which is counted from the opening or the last `Compacted`.
         texts: Vec<(usize, Arc<str>)>,
         /// The files that the model no longer sees in full.
+        #[serde(with = "any_paths")]
         unseen: Vec<PathBuf>,
         /// For the model, after the other items. It replaces the note of the last such record.
         note: String,
@@ -187,6 +188,24 @@ impl Record {
     pub(crate) fn stopped_reply(text: &str) -> Self {
         let text = text.trim();
         Self::Reply { content: text.into(), text: text.to_owned(), reasoning: String::new(), calls: 0, stopped: true }
+    }
+
+    /// Of a call that Helve made itself. The model is told `text`.
+    pub(crate) fn own_result(tool: &str, subject: &str, outcome: &Outcome, text: &str) -> Self {
+        Self::Result {
+            tool: tool.to_owned(),
+            subject: subject.to_owned(),
+            call: String::new(),
+            status: outcome.status,
+            summary: outcome.output.summary.clone(),
+            content: render_result(text).into(),
+            is_auto_approved: false,
+            images: Vec::new(),
+        }
+    }
+
+    pub(crate) fn call_never_run() -> Self {
+        Self::unfinished_call("", "", "The turn was stopped before this call ran.")
     }
 
     pub(crate) fn unfinished_call(tool: &str, subject: &str, reason: &str) -> Self {
@@ -223,5 +242,23 @@ pub(super) fn add(standing: &mut Vec<Record>, record: Record) {
             standing.truncate(start.unwrap_or(standing.len()));
         }
         _ => standing.push(record),
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    use super::*;
+
+    #[test]
+    fn a_reduction_is_stored_whatever_bytes_its_paths_have() {
+        let paths: Vec<PathBuf> = vec!["/plain".into(), OsStr::from_bytes(b"/caf\xe9").into()];
+        let record =
+            Record::Reduced { texts: Vec::new(), unseen: paths.clone(), note: String::new(), notice: String::new() };
+        let line = helve_workspace::stored::line_of(&record);
+        assert!(line.contains(r#""unseen":["/plain","#), "{line}");
+        assert!(matches!(serde_json::from_str(&line).unwrap(), Record::Reduced { unseen, .. } if unseen == paths));
     }
 }

@@ -40,18 +40,18 @@ pub(super) fn settle(records: impl Iterator<Item = Record>) -> (Vec<Record>, Vec
         record::add(&mut standing, record);
     }
 
-    let mut repairs = Vec::from_iter((!partial.trim().is_empty()).then(|| Record::stopped_reply(&partial)));
+    let mut closing = Vec::from_iter((!partial.trim().is_empty()).then(|| Record::stopped_reply(&partial)));
     for OpenSubagent { id, name, records } in subagents {
-        let (mut records, own_repairs) = settle(records.into_iter());
-        records.extend(own_repairs);
-        repairs.extend(records.iter().filter(|record| matches!(record, Record::Changed(_))).cloned());
+        let (mut records, own_closing) = settle(records.into_iter());
+        records.extend(own_closing);
+        closing.extend(records.iter().filter(|record| matches!(record, Record::Changed(_))).cloned());
         // If no call awaits a result, it was a goal's worker.
         let tool = if awaited > 0 { Delegate::NAME } else { WORKER };
         awaited = awaited.saturating_sub(1);
         let result = Record::unfinished_call(tool, &name, &format!("Helve was stopped before {name} had reported."));
-        repairs.extend([Record::Subagent { id, name, records }, result]);
+        closing.extend([Record::Subagent { id, name, records }, result]);
     }
     let unknown = || Record::unfinished_call("", "", "Helve was stopped, so it is not known whether this call ran.");
-    repairs.extend(std::iter::repeat_with(unknown).take(awaited.min(MAX_UNFINISHED_CALLS)));
-    (standing, repairs)
+    closing.extend(std::iter::repeat_with(unknown).take(awaited.min(MAX_UNFINISHED_CALLS)));
+    (standing, closing)
 }

@@ -9,7 +9,12 @@ use helve_workspace::{ConfinedPath, FileError, MIB, PlainText, TextFile, Workspa
 use serde_json::Value;
 
 /// Only the arguments that the tool's [`Meta`] names are touched. `skills` are those that are loaded.
-pub(super) fn repair(call: &mut ToolCall, spec: &ToolSpec, workspace: &Workspace, skills: &BTreeMap<String, PathBuf>) {
+pub(super) fn normalise(
+    call: &mut ToolCall,
+    spec: &ToolSpec,
+    workspace: &Workspace,
+    skills: &BTreeMap<String, PathBuf>,
+) {
     if call.is_raw {
         remove_layout(call, &spec.meta, workspace);
     }

@@ -1,11 +1,9 @@
 //! A request to the model that is no part of the conversation.
 
-use std::sync::Arc;
-
 use helve_providers::{Chunk, Message, Role, Sampling, unescape_marks};
-use helve_text_calls::{Ending, Parser};
 
 use super::context::TurnContext;
+use crate::summary::answer_in;
 use crate::window::{CHARS_PER_TOKEN, chars_in};
 use crate::{EventKind, Halt};
 
@@ -25,10 +23,10 @@ pub(super) async fn ask(
 ) -> Result<String, Halt> {
     // The messages before the last are fixed, or have been sent before.
     if let Some(last) = messages.last_mut() {
-        let mut text = last.content.to_string();
-        cx.role.gate.policy().tokens.hide(&mut text);
-        *last = Message::new(last.role, text);
-        cx.spending.count_aside(chars_in(last) / CHARS_PER_TOKEN)?;
+        *last = Message::new(last.role, cx.without_keys(last.content.to_string()));
+        let tokens = chars_in(last) / CHARS_PER_TOKEN;
+        cx.spending.check_room_for(tokens)?;
+        cx.spend(tokens);
     }
     let io = cx.io;
     if step > 0 {
@@ -66,7 +64,7 @@ pub(super) async fn ask(
         Ok::<_, Halt>(())
     };
     io.unless_stopped(reading).await?;
-    cx.spending.add((text.len() + reasoning_bytes) as u64 / CHARS_PER_TOKEN);
+    cx.spend((text.len() + reasoning_bytes) as u64 / CHARS_PER_TOKEN);
     if step > 0 {
         io.events.emit(EventKind::ReplyEnded { text: String::new(), is_final: false });
     }
@@ -75,8 +73,4 @@ pub(super) async fn ask(
 
 fn whole_lines(text: &str) -> &str {
     if text.ends_with("```") { text } else { text.rsplit_once('\n').map_or("", |(lines, _)| lines) }
-}
-
-fn answer_in(reply: &str) -> String {
-    Parser::parse(Arc::default(), reply, Ending::Complete).transcript
 }

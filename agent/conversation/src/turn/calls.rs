@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
-use helve_gate::{Arguments, Caller, Gate, Outcome, Picture, SKILLS_GROUP, Status, Tool, ToolError, ToolKind};
-use helve_providers::{Image, ModelProfile};
+use helve_gate::{
+    Arguments, Caller, Gate, Outcome, Picture, SKILLS_GROUP, Status, Tool, ToolError, ToolKind, arguments_of,
+};
+use helve_providers::Image;
 use helve_text_calls::{Attempt, Malformed, ToolCall, is_file_text, render_answer};
 use helve_tools::Delegate;
 use helve_wording::{clip, one_line};
@@ -88,7 +90,7 @@ impl CallRunner {
         Self { subagents, repeats: Repeats::default() }
     }
 
-    /// After a slip, a failed write or a rejection, later writes and commands are skipped, since they may build on
+    /// After a malformed call, a failed write or a rejection, later writes and commands are skipped, since they may build on
     /// the call that failed.
     pub(super) async fn run(
         &mut self,
@@ -98,18 +100,18 @@ impl CallRunner {
         let paced: Vec<(Pace, Attempt)> =
             attempts.into_iter().map(|attempt| (Pace::of(cx, &attempt), attempt)).collect();
         let mut finished: Vec<FinishedCall> = Vec::new();
-        let mut has_slipped = false;
+        let mut has_malformed = false;
         for batch in paced.chunk_by(|(one, _), (next, _)| one == next && *one != Pace::Alone) {
-            let has_failed = has_slipped || finished.iter().any(|call| call.stops_later_calls);
+            let has_failed = has_malformed || finished.iter().any(|call| call.stops_later_calls);
             match batch {
                 _ if cx.io.stop.is_cancelled() => {
                     for _ in batch {
-                        cx.state.record(Record::unfinished_call("", "", "The turn was stopped before this call ran."));
+                        cx.state.record(Record::call_never_run());
                     }
                 }
-                [(_, Err(slip))] => {
-                    has_slipped = true;
-                    finished.push(self.report_slip(cx, slip));
+                [(_, Err(malformed))] => {
+                    has_malformed = true;
+                    finished.push(self.report_malformed(cx, malformed));
                 }
                 _ => {
                     let calls: Vec<&ToolCall> = batch.iter().flat_map(|(_, attempt)| attempt).collect();
@@ -140,10 +142,9 @@ impl CallRunner {
         agent: &str,
         task: &UserMessage,
     ) -> Result<(FinishedCall, String), Halt> {
-        let arguments = [("agent".to_owned(), agent.into()), ("task".to_owned(), task.text.clone().into())];
-        let call =
-            ToolCall { name: Delegate::NAME.to_owned(), arguments: arguments.into_iter().collect(), is_raw: false };
-        cx.state.record(Record::reply(&cx.role.tools.render_call(&call), "", 1));
+        let arguments = arguments_of([("agent", agent.into()), ("task", task.text.clone().into())]);
+        let call = ToolCall { name: Delegate::NAME.to_owned(), arguments, is_raw: false };
+        cx.state.record(Record::reply(&cx.without_keys(cx.role.tools.render_call(&call)), "", 1));
         let started = self.start(cx, call, 1, Some(task.clone()));
         let outcome = started.run(&cx.own_gate(), &cx.io.stop).await;
         let refusal = Halt::failed(&outcome.output.text);
@@ -161,11 +162,11 @@ impl CallRunner {
         Err(Halt(TurnEnd::RepeatedCall, format!("Stopped: the model keeps repeating the same {tool} call. {advice}")))
     }
 
-    fn report_slip(&mut self, cx: &mut TurnContext<'_>, slip: &Malformed) -> FinishedCall {
-        let name = slip.tools.first().map_or("call", String::as_str).to_owned();
+    fn report_malformed(&mut self, cx: &mut TurnContext<'_>, malformed: &Malformed) -> FinishedCall {
+        let name = malformed.tools.first().map_or("call", String::as_str).to_owned();
         let started = self.start(cx, ToolCall { name, arguments: Arguments::new(), is_raw: false }, 1, None);
-        let mut outcome = Outcome::from(ToolError::Failed(slip.reason.clone()));
-        slip.problem().clone_into(&mut outcome.output.summary);
+        let mut outcome = Outcome::from(ToolError::Failed(malformed.reason.clone()));
+        malformed.problem().clone_into(&mut outcome.output.summary);
         self.finish(cx, started, outcome)
     }
 
@@ -216,7 +217,7 @@ impl CallRunner {
         let spec = cx.role.gate.registry().spec(&call.name).ok();
         let mut subject = String::new();
         if let Some(spec) = &spec {
-            arguments::repair(&mut call, spec, cx.role.gate.workspace(), &cx.state.memory.skills);
+            arguments::normalise(&mut call, spec, cx.role.gate.workspace(), &cx.state.memory.skills);
             spec.subject(&call.arguments).clone_into(&mut subject);
         }
         let shown = ShownCall::start(&cx.io.events, &call.name, spec.as_deref(), &subject, &call.arguments);
@@ -268,7 +269,7 @@ impl CallRunner {
             outcome.output.text = shorter;
         }
         // A small model is measured with bare results, and almost always makes one call at a time.
-        let is_labelled = cx.role.model.profile() != ModelProfile::Small || !cx.state.memory.ends_with_reply();
+        let is_labelled = !cx.role.is_small() || !cx.state.memory.ends_with_reply();
         let content = render_answer(if is_labelled { &label } else { "" }, &outcome.output.text);
 
         let pictures = outcome.output.pictures.drain(..).filter(|_| cx.role.model.takes_images());

@@ -1,7 +1,5 @@
 //! `checkCommand`: when the model says that it is done, a compiler or linter is run on its changes.
 
-use std::sync::Arc;
-
 use helve_gate::{Allowed, Caller, Detail, Effect, Outcome, Question, Tool, ToolError};
 use helve_text_calls::render_result;
 use helve_tools::RunCommand;
@@ -91,21 +89,18 @@ fn requested_command<'c>(cx: &TurnContext<'_>, call: &'c FinishedCall) -> Option
         !request[..start].ends_with(char::is_alphanumeric)
             && !request[start + command.len()..].starts_with(char::is_alphanumeric)
     };
-    (small_model::is_small(cx) && call.outcome.ran_command && request.match_indices(command).any(is_whole))
-        .then_some(command)
+    (cx.role.is_small() && call.outcome.ran_command && request.match_indices(command).any(is_whole)).then_some(command)
 }
 
 /// The user's own check needs no approval. Any other command needs the same as if the model had called it.
 pub(super) async fn run(cx: &mut TurnContext<'_>, command: &str, seconds: u64) -> Result<Outcome, Halt> {
-    let mut arguments = Check::arguments(command);
-    arguments["timeout_seconds"] = seconds.min(Check::TIME_LIMIT_SECONDS).into();
+    let arguments = Check::arguments(command, seconds.min(Check::TIME_LIMIT_SECONDS));
     let shown = ShownCall::start(&cx.io.events, CHECK, None, command, &arguments);
     let is_users = cx.settings.check.command.as_deref() == Some(command);
     let allowed =
         if is_users { Allowed { commands: true, ..Allowed::default() } } else { cx.shared.environment.allowed() };
-    let caller = Caller { allowed, is_check: true, observer: Some(Arc::clone(&shown) as _), ..cx.caller() };
-    let outcome = cx.own_gate().call(caller, RunCommand::NAME, arguments, &cx.io.stop).await;
-    shown.end(&outcome);
+    let caller = Caller { allowed, is_check: true, ..cx.caller() };
+    let outcome = shown.run(&cx.own_gate(), caller, RunCommand::NAME, arguments, &cx.io.stop).await;
     cx.totals.add_command_changes(&outcome.command_changes, cx.state);
     if cx.io.stop.is_cancelled() { Err(Halt::interrupted()) } else { Ok(outcome) }
 }

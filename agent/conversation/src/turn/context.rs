@@ -107,6 +107,17 @@ impl<'a> TurnContext<'a> {
         self.settings.gate.with_policy(self.role.gate.policy().clone())
     }
 
+    /// Every text that the user typed goes through this on its way to the model.
+    pub(crate) fn without_keys(&self, text: String) -> String {
+        self.role.gate.policy().tokens.hidden_in(text)
+    }
+
+    /// Counts tokens that were spent outside the conversation's own requests.
+    pub(super) fn spend(&mut self, tokens: u64) {
+        self.spending.add(tokens);
+        self.role.supervisor.iter().for_each(|supervisor| supervisor.spend(tokens));
+    }
+
     pub(super) fn changes_files(&self, tool: &str) -> bool {
         self.role.gate.registry().spec(tool).is_ok_and(|spec| spec.hints.changes_files())
     }

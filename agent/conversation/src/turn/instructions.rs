@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use helve_gate::{Caller, Guidance, Tool};
+use helve_gate::{Caller, Guidance, Tool, arguments_of};
 use helve_text_calls::render_tagged;
 use helve_tools::ReadFile;
 use helve_workspace::real_path;
@@ -81,7 +81,7 @@ async fn read(cx: &TurnContext<'_>, file: &Path, readable: Option<&Path>, room: 
     let caller =
         Caller { result_room: Some(room), how_to_be_asked: "copy its text into the file", ..Caller::default() };
     readable.inspect(|folder| caller.readable.grant(folder));
-    let arguments = [("path".to_owned(), json!(file.to_string_lossy()))].into_iter().collect();
+    let arguments = arguments_of([("path", file.to_string_lossy().into())]);
     let outcome = cx.own_gate().call(caller, ReadFile::NAME, arguments, &cx.io.stop).await;
     if outcome.is_error() {
         let problem = outcome.output.summary;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helve_providers::{Message, ModelProfile, Role};
+use helve_providers::{Message, Role};
 use helve_text_calls::render_tagged;
 
 use super::context::TurnContext;
@@ -20,7 +20,8 @@ pub(crate) async fn begin(cx: &mut TurnContext<'_>, message: UserMessage, intent
     add_message(cx, message, intent).await.map(drop)
 }
 
-/// Starts a turn that goes on from where the last one ended. `asks_model` unless the user's word is next.
+/// Starts a turn that goes on from where the last one ended. `asks_model` is false if a plan is
+/// waiting for review.
 pub(crate) async fn resume(cx: &mut TurnContext<'_>, asks_model: bool) {
     announce(cx);
     if asks_model && cx.state.memory.ends_with_reply() {
@@ -157,7 +158,7 @@ async fn system_record(cx: &TurnContext<'_>) -> Option<Record> {
         Some(_) => memory.items.examples().to_vec(),
         None => examples::for_agent(role.model.profile(), role.gate.registry(), role.is_subagent()),
     };
-    let is_small = role.model.profile() == ModelProfile::Small;
+    let is_small = role.is_small();
     let facts =
         if earlier.is_some() || is_small { memory.facts.clone() } else { project_facts::describe(&role.gate).await };
     // A small model gets its skills beside the request.

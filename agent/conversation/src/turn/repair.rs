@@ -8,8 +8,7 @@ mod evidence;
 mod prompts;
 mod reproduction;
 
-use helve_gate::{Caller, Outcome, Tool, WrittenFile};
-use helve_providers::ModelProfile;
+use helve_gate::{Outcome, Tool, WrittenFile};
 use helve_syntax::{Item, words};
 use helve_tools::{EditFile, RunCommand};
 use helve_wording::count;
@@ -47,7 +46,7 @@ pub(super) enum Repair {
 
 pub(super) async fn attempt(cx: &mut TurnContext<'_>, request: &str) -> Result<Repair, Halt> {
     let has_tools = [EditFile::NAME, RunCommand::NAME].iter().all(|tool| cx.role.gate.registry().offers(tool));
-    if cx.role.model.profile() != ModelProfile::Small || !has_tools || cx.role.gate.policy().read_only.is_some() {
+    if !cx.role.is_small() || !has_tools || cx.role.gate.policy().read_only.is_some() {
         return Ok(Repair::NotNeeded);
     }
     let Some(reproduction) = Reproduction::find(cx, request).await? else { return Ok(Repair::NotNeeded) };
@@ -158,9 +157,7 @@ impl Tries<'_, '_> {
         let spec = cx.role.gate.registry().spec(&edit.name).ok();
         let shown = ShownCall::start(&cx.io.events, &edit.name, spec.as_deref(), &path, &edit.arguments);
         cx.settings.allowed = cx.shared.environment.allowed();
-        let caller = Caller { observer: Some(shown.clone()), ..cx.caller() };
-        let outcome = cx.role.gate.call(caller, &edit.name, edit.arguments, &cx.io.stop).await;
-        shown.end(&outcome);
+        let outcome = shown.run(&cx.role.gate, cx.caller(), &edit.name, edit.arguments, &cx.io.stop).await;
         let Some(written) = outcome.written.first() else { return Err(stop_for(cx, &outcome)) };
         source.text = rewriting::text_of(&source.path, &cx.role.gate).unwrap_or_else(|| text.clone());
         record_net_change(cx, source, written);

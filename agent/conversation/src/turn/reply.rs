@@ -1,22 +1,16 @@
 //! One request to the model. Its reply is parsed, shown and saved as it streams in.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use helve_gate::Outcome;
 use helve_providers::{Chunk, Finish, ProviderError, ReplyStream, Sampling, Usage, unescape_marks, unescape_marks_in};
 use helve_text_calls::{Delta, Ending, Parser, Reply, ToolSet, render_result};
-use tokio::time::{Instant, timeout_at};
 
 use super::context::TurnContext;
 use super::groups;
 use crate::items::latest_step;
 use crate::window::{CHARS_PER_TOKEN, Calibration};
 use crate::{EventKind, Halt, Record, TurnEnd};
-
-/// How long to read on after the model starts to invent a result. What follows may show that it was only a file's
-/// text, or reasoning.
-const AFTER_INVENTED_RESULT: Duration = Duration::from_millis(250);
 
 pub(super) enum Response {
     Reply(Reply),
@@ -146,20 +140,9 @@ impl Received {
         mut stream: ReplyStream,
         parser: &mut Parser,
     ) -> Result<(Finish, Option<Usage>), Halt> {
-        let mut deadline = None;
         loop {
-            deadline = (parser.is_inventing() && !cx.state.has_unopened_reasoning)
-                .then(|| deadline.unwrap_or_else(|| Instant::now() + AFTER_INVENTED_RESULT));
-            let chunk = match deadline {
-                // The calls are whole, so there is no need to wait for the end.
-                Some(deadline) => match timeout_at(deadline, stream.next()).await {
-                    Ok(Ok(chunk)) if Instant::now() < deadline => chunk,
-                    Ok(Err(error)) => return Err(halt_for(cx, error)),
-                    _ => return Ok((Finish::Complete, None)),
-                },
-                None => stream.next().await.map_err(|error| halt_for(cx, error))?,
-            };
-            match chunk {
+            let is_inventing = parser.is_inventing() && !cx.state.has_unopened_reasoning;
+            match stream.next_unless(is_inventing).await.map_err(|error| halt_for(cx, error))? {
                 Chunk::End(finish, usage) => return Ok((finish, usage)),
                 Chunk::Lifted { name, arguments } => {
                     self.lifted.push((name.clone(), arguments.clone()));

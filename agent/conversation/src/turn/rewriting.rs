@@ -1,6 +1,6 @@
 //! Turns the code that a model writes in its prose into an exact edit, so that it has no old text to copy.
 
-use helve_gate::{Gate, Place, Tool, Verdict};
+use helve_gate::{Gate, Place, Tool, Verdict, arguments_of};
 use helve_syntax::{Item, redefine};
 use helve_text_calls::ToolCall;
 use helve_tools::EditFile;
@@ -59,8 +59,8 @@ pub(super) fn edit_between(path: &ConfinedPath, old: &str, new: &str) -> ToolCal
         }
         (before, after) = (before.saturating_sub(1), after.saturating_sub(1));
     };
-    let arguments = [("path", path.to_string()), ("old_text", old_text), ("new_text", new_text)];
-    let arguments = arguments.into_iter().map(|(name, text)| (name.to_owned(), text.into())).collect();
+    let arguments =
+        arguments_of([("path", path.to_string().into()), ("old_text", old_text.into()), ("new_text", new_text.into())]);
     ToolCall { name: EditFile::NAME.to_owned(), arguments, is_raw: false }
 }
 

@@ -27,8 +27,9 @@ pub(super) async fn make(cx: &mut TurnContext<'_>, new_turn: Option<u64>) -> Res
 
     let wanted = reduction.summary_wanted();
     if let Some((count, length)) = wanted {
-        let mut summariser = Summariser::new(&cx.role.model, cx.io, length);
+        let mut summariser = Summariser::new(&cx.role.model, cx.io, length, cx.settings.limits.reasoning_limit);
         let summary = summariser.summary_or_end_of(&memory.items.list()[..count]).await;
+        // Not `cx.spend`, as the reduction still borrows the conversation.
         cx.spending.add(summariser.tokens);
         cx.role.supervisor.iter().for_each(|supervisor| supervisor.spend(summariser.tokens));
         reduction.put_summary(&summary?);

@@ -5,7 +5,6 @@ pub(super) mod dictation;
 mod shortlist;
 
 use helve_gate::{Status, Tool};
-use helve_providers::ModelProfile;
 use helve_syntax::words;
 use helve_text_calls::Malformed;
 use helve_tools::{EditFile, LoadSkill, ReadFile};
@@ -17,7 +16,7 @@ use super::context::TurnContext;
 use super::repeats::Repetition;
 use super::rewriting::{edit_between, rewritten, text_of};
 use crate::mentions::{files_named_in, path_words};
-use crate::{prompt, slash};
+use crate::{Action, prompt, slash};
 
 const MAX_REPEATED_BYTES: usize = 600;
 const MAX_SKILL_FILES: usize = 3;
@@ -61,7 +60,7 @@ impl Coach {
     ) {
         let has_failed = outcome.status == Status::Failed;
         // A call that could not be read has no arguments.
-        if has_failed && call.arguments.is_empty() && is_small(cx) {
+        if has_failed && call.arguments.is_empty() && cx.role.is_small() {
             self.grammar = cx.role.tools.grammar_for(&call.name);
         }
         self.latest = match call.name.as_str() {
@@ -75,8 +74,10 @@ impl Coach {
         };
         let argument = |name: &str| call.arguments.get(name).and_then(Value::as_str).unwrap_or_default();
         match self.latest {
-            Latest::Read if is_small(cx) => self.read = Some((argument("path").into(), outcome.output.text.clone())),
-            Latest::Skill if is_small(cx) => {
+            Latest::Read if cx.role.is_small() => {
+                self.read = Some((argument("path").into(), outcome.output.text.clone()));
+            }
+            Latest::Skill if cx.role.is_small() => {
                 self.skill_files = files_of_skill(cx, argument("name"), &outcome.output.text);
             }
             _ => {}
@@ -89,7 +90,7 @@ impl Coach {
 
     /// Says what to do with the results so far, in the same words as the examples.
     pub(super) fn after_calls(&self, cx: &mut TurnContext<'_>) {
-        if !is_small(cx) {
+        if !cx.role.is_small() {
             return;
         }
         let reminder = match self.latest {
@@ -115,7 +116,7 @@ impl Coach {
 
     pub(super) fn after_malformed_reply(&mut self, cx: &mut TurnContext<'_>, malformed: &Malformed) {
         self.has_failed_change |= malformed.tools.iter().any(|tool| cx.changes_files(tool));
-        if is_small(cx) {
+        if cx.role.is_small() {
             self.grammar = malformed.tools.first().and_then(|tool| cx.role.tools.grammar_for(tool));
             cx.state.note(request_again(cx));
         }
@@ -127,7 +128,7 @@ impl Coach {
 
     /// Whether the turn may end with `answer`. If not, the model has been sent back to work.
     pub(super) fn accepts(&mut self, cx: &mut TurnContext<'_>, answer: &str) -> bool {
-        if self.has_sent_back || self.is_refused || !is_small(cx) {
+        if self.has_sent_back || self.is_refused || !cx.role.is_small() {
             return true;
         }
         let objection = if let Some(edit) = unmade_edit(cx, answer) {
@@ -154,7 +155,7 @@ impl Coach {
 /// A small model overlooks skills in the system message, so they go beside its request: the likeliest, or else all of
 /// them, once.
 pub(super) fn skills_for(cx: &TurnContext<'_>, request: &str) -> String {
-    if !is_small(cx) {
+    if !cx.role.is_small() {
         return String::new();
     }
     let memory = &cx.state.memory;
@@ -167,20 +168,15 @@ pub(super) fn skills_for(cx: &TurnContext<'_>, request: &str) -> String {
     if memory.items.request().iter().any(|message| message.content.contains(&all)) { String::new() } else { all }
 }
 
-pub(super) fn is_small(cx: &TurnContext<'_>) -> bool {
-    cx.role.model.profile() == ModelProfile::Small
-}
-
 pub(super) fn request<'a>(cx: &'a TurnContext<'_>) -> &'a str {
     cx.state.messages().last().map_or("", |(_, text)| slash::words_in(text))
 }
 
 fn request_again(cx: &TurnContext<'_>) -> String {
     let is_for_skill = cx.state.messages().last().is_some_and(|(_, text)| {
-        let name = text.strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
-        name.is_some_and(|name| cx.state.memory.skills.contains_key(name))
+        matches!(slash::action_in(text), Action::Named { name, .. } if cx.state.memory.skills.contains_key(&name))
     });
-    match request(cx) {
+    match cx.without_keys(request(cx).to_owned()) {
         // Alone, the words after `/name` are no request.
         words if is_for_skill => format!("Do what the skill above says. My words were: {words:.MAX_REPEATED_BYTES$}"),
         // The model would take a shortened request for the whole.
@@ -229,9 +225,7 @@ fn unmade_edit(cx: &TurnContext<'_>, answer: &str) -> Option<String> {
     cx.state.memory.seen.paths().find_map(|absolute| {
         let path = gate.workspace().resolve(absolute.to_str()?).ok()?;
         let text = text_of(&path, gate)?;
-        let mut edit =
-            cx.role.tools.render_call(&edit_between(&path, &text, &rewritten(&path, &text, answer, |_| true)?));
-        gate.policy().tokens.hide(&mut edit);
-        Some(edit)
+        let edit = edit_between(&path, &text, &rewritten(&path, &text, answer, |_| true)?);
+        Some(cx.without_keys(cx.role.tools.render_call(&edit)))
     })
 }

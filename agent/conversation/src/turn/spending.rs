@@ -35,13 +35,9 @@ impl Spending {
         self.settled = self.settled.saturating_add(tokens);
     }
 
-    /// For a request that is no part of the conversation. Fails, counting nothing, if it would go over the budget.
-    pub(super) fn count_aside(&mut self, tokens: u64) -> Result<(), Halt> {
-        if self.budget > 0 && self.total().saturating_add(tokens) >= self.budget {
-            return Err(self.spent());
-        }
-        self.add(tokens);
-        Ok(())
+    /// Fails if `tokens` more would go over the budget.
+    pub(super) fn check_room_for(&self, tokens: u64) -> Result<(), Halt> {
+        if self.budget > 0 && self.total().saturating_add(tokens) >= self.budget { Err(self.spent()) } else { Ok(()) }
     }
 
     /// This much of the conversation has been taken out.
@@ -52,9 +48,7 @@ impl Spending {
     /// Fails, counting nothing, if a request of this size would go over the budget.
     pub(super) fn count_request(&mut self, chars: u64) -> Result<(), Halt> {
         let new_chars = chars.saturating_sub(self.counted_chars);
-        if self.budget > 0 && self.total().saturating_add(new_chars / CHARS_PER_TOKEN) >= self.budget {
-            return Err(self.spent());
-        }
+        self.check_room_for(new_chars / CHARS_PER_TOKEN)?;
         (self.request_chars, self.new_chars) = (chars, new_chars);
         Ok(())
     }

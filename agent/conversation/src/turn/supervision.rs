@@ -12,8 +12,7 @@ pub(crate) async fn open(mut cx: TurnContext<'_>, message: Option<UserMessage>, 
     let Some(message) = message else { return Ok(()) };
     // Count these tokens now. The next turn counts only what it adds.
     let tokens = opening::add_message(&mut cx, message, intent).await? / CHARS_PER_TOKEN;
-    cx.spending.add(tokens);
-    cx.role.supervisor.iter().for_each(|supervisor| supervisor.spend(tokens));
+    cx.spend(tokens);
     cx.finish();
     Ok(())
 }

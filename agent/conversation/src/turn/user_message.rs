@@ -1,6 +1,6 @@
 //! The user's message as the model gets it: worded for its command, and with what it attaches.
 
-use helve_gate::{Caller, DEBUGGER_GROUP, Excerpt, Tool};
+use helve_gate::{Caller, DEBUGGER_GROUP, Excerpt, Tool, arguments_of};
 use helve_text_calls::render_tagged;
 use helve_tools::{ListFiles, ReadFile};
 use helve_workspace::EntryKind;
@@ -70,7 +70,7 @@ impl Composed {
         let tool = if kind_of(path) == Some(EntryKind::Folder) { ListFiles::NAME } else { ReadFile::NAME };
         // The user asked for the file, and not for an outline of it.
         let caller = Caller { result_room: Some(room), view_room: None, ..cx.caller() };
-        let arguments = [("path".to_owned(), path.into())].into_iter().collect();
+        let arguments = arguments_of([("path", path.into())]);
         let outcome = cx.own_gate().call(caller, tool, arguments, &cx.io.stop).await;
 
         let is_attached = !outcome.is_error();

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use helve_text_calls::render_result;
 
 use super::request::GoalRequest;
 use super::runner::{AgentRunner, WorkerResult, instruct};
@@ -97,16 +96,7 @@ impl<'a> GoalChat<'a> {
     pub fn absorb(&mut self, WorkerResult { name, transcript, totals, outcome }: WorkerResult) {
         self.totals.tokens += totals.tokens;
         self.totals.absorb(&totals.account, transcript, self.state);
-        self.state.record(Record::Result {
-            tool: WORKER.to_owned(),
-            content: render_result(&format!("{name}: {}", outcome.output.text)).into(),
-            call: String::new(),
-            subject: name,
-            status: outcome.status,
-            summary: outcome.output.summary,
-            is_auto_approved: false,
-            images: Vec::new(),
-        });
+        self.state.record(Record::own_result(WORKER, &name, &outcome, &format!("{name}: {}", outcome.output.text)));
         self.save_status();
     }
 

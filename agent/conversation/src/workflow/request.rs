@@ -1,8 +1,10 @@
 //! Whether a message starts a goal, or goes on with one.
 
-use crate::intent::subagent_in;
+use serde::{Deserialize, Serialize};
+
+use crate::intent::Intent;
 use crate::state::State;
-use crate::{Action, GoalStatus, Record, Request, Settings, Standing, UserMessage, mentions};
+use crate::{Action, GoalStatus, Record, Request, Settings, Standing};
 
 #[derive(Clone, Debug)]
 pub struct GoalRequest {
@@ -14,7 +16,8 @@ pub struct GoalRequest {
     pub latest: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum GoalKind {
     Tester,
     Developer,
@@ -28,11 +31,12 @@ impl GoalRequest {
         let last_turn = state.records().iter().rev().take_while(|record| !matches!(record, Record::User { .. }));
         let left_as = last_turn.filter_map(status_in).map(|status| status.standing).next();
         let text = message.text.trim();
+        let names_agent = || !matches!(Intent::addressed(message, &settings.agents), Ok(Intent::Plain));
         let (kind, request) = match action {
             Action::Tester(words) => (Some(GoalKind::Tester), words.as_str()),
             Action::Developer(words) => (Some(GoalKind::Developer), words.as_str()),
             Action::Retry if left_as.is_some_and(|left| left != Standing::Verified) => (None, ""),
-            Action::Ask if is_for_subagent(message, settings) || settings.is_read_only() => return None,
+            Action::Ask if names_agent() || settings.is_read_only() => return None,
             // Helve was killed during the goal, so the user never chose to stop it.
             Action::Ask if left_as == Some(Standing::Running) => (None, text),
             Action::Ask if settings.is_ultra() => (Some(GoalKind::Ultra), text),
@@ -44,10 +48,4 @@ impl GoalRequest {
 
 fn status_in(record: &Record) -> Option<&GoalStatus> {
     if let Record::Board(status) = record { Some(status) } else { None }
-}
-
-fn is_for_subagent(message: &UserMessage, settings: &Settings) -> bool {
-    let first = mentions::find(&message.text, &message.picked).into_iter().next().unwrap_or_default();
-    let is_at_start = message.text.trim().strip_prefix('@').is_some_and(|text| text.starts_with(first));
-    is_at_start && subagent_in(first, &message.picked, &settings.agents).is_some()
 }

@@ -87,22 +87,22 @@ impl AgentRunner {
 
     /// For an effect of the workflow's own. The user sees `asker` as who asks.
     pub async fn permit(&self, asker: &str, effect: Effect<'_>, question: Question) -> Result<(), ToolError> {
-        let caller = Caller { name: asker.to_owned(), ..self.io.caller(&self.settings) };
+        let caller = Caller { name: asker.to_owned(), ..self.caller() };
         self.settings.gate.permit(caller, effect, question, &self.io.stop).await.map(drop)
     }
 
     /// A call of Helve's own, under the user's permissions. It is shown as a check of `subject`.
     pub async fn check(&self, gate: &Gate, tool: &str, subject: &str, arguments: Arguments) -> Outcome {
         let shown = ShownCall::start(&self.io.events, CHECK, None, subject, &arguments);
-        let caller = Caller {
-            observer: Some(Arc::clone(&shown) as _),
-            turn: Some(self.shared.id.clone()),
-            ..self.io.caller(&self.settings)
-        };
-        let outcome = gate.call(caller, tool, arguments, &self.io.stop).await;
-        shown.end(&outcome);
+        let caller = Caller { turn: Some(self.shared.id.clone()), ..self.caller() };
+        let outcome = shown.run(gate, caller, tool, arguments, &self.io.stop).await;
         self.check_changes.lock().push(outcome.command_changes.clone());
         outcome
+    }
+
+    /// The user can switch the approval mode while a goal runs.
+    fn caller(&self) -> Caller {
+        Caller { allowed: self.shared.environment.allowed(), ..self.io.caller(&self.settings) }
     }
 
     pub fn start_worker(&self, spec: AgentSpec) -> Worker {

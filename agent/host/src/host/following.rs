@@ -19,7 +19,7 @@ struct Stamp {
 impl Host {
     /// Returns a function that gives `make`'s result for the current settings. It calls `make` again only after a
     /// change.
-    pub fn following<T: Clone, F: Fn(&Self, &Config) -> T>(
+    pub(crate) fn following<T: Clone, F: Fn(&Self, &Config) -> T>(
         &self,
         make: F,
     ) -> impl Fn() -> Result<T, String> + use<T, F> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use helve_gate::{TOKEN_PREFIX, Tokens};
+use helve_gate::{Tokens, fresh_token};
 use helve_workspace::private;
 
 use super::Host;
@@ -49,7 +49,7 @@ fn token_from(name: &str, configured: Option<(&str, String)>, file: &Path) -> Re
         ensure!(is_usable(&token), "{source} must be printable ASCII with no spaces. Change it, or remove it.");
         return Ok(token);
     }
-    let fresh = format!("{TOKEN_PREFIX}{}{}\n", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple());
+    let fresh = fresh_token() + "\n";
     let token = private::create_file(file, fresh.as_bytes())
         .and_then(|()| std::fs::read_to_string(file))
         .with_context(|| format!("Cannot keep the token in {}. Set {name} instead", file.display()))?;

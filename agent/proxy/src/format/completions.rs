@@ -145,7 +145,7 @@ fn read_message(message: &Value, items: &mut Vec<Item>) -> Result<(), Failure> {
                 items.push(Item::Call(Call { id: text(&call["id"]).to_owned(), tool: ToolName::of(own)?, input }));
             }
         }
-        role => return Err(Failure::invalid(format!("A message has the role \"{role:.40}\", which is not known."))),
+        role => return Err(Failure::unknown_role(role)),
     }
     Ok(())
 }

@@ -156,7 +156,7 @@ fn read_message(role: &str, holder: &Value, field: &str, items: &mut Vec<Item>) 
         "system" => Item::System(content.text),
         "user" => Item::User(content),
         "assistant" => Item::Assistant(content.text),
-        _ => return Err(Failure::invalid(format!("A message has the role \"{role:.40}\", which is not known."))),
+        _ => return Err(Failure::unknown_role(role)),
     });
     items.extend(calls);
     Ok(())

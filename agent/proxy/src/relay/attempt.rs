@@ -2,19 +2,14 @@
 
 use std::mem::take;
 use std::sync::Arc;
-use std::time::Duration;
 
 use helve_providers::{Chunk, Finish, ProviderError, ReplyStream, Usage};
 use helve_text_calls::{Delta, Ending, Parser, Reply};
 use tokio::sync::mpsc;
-use tokio::time::{Instant, timeout_at};
 
 use crate::chat::{Piece, Stop};
 use crate::prompt::{Prompt, tokens_in};
 use crate::prose::Prose;
-
-/// How long to read on after the model starts to invent a result. What follows may show that it was only a file's text.
-const AFTER_INVENTED_RESULT: Duration = Duration::from_millis(250);
 
 pub(super) struct Attempt {
     /// `None` if the text passes through.
@@ -68,25 +63,21 @@ impl Attempt {
             shown: Shown::default(),
             in_doubt: (may_retract && live.is_some() && parser.is_some()).then(String::new),
         };
-        let (mut bytes, mut deadline) = (0, None);
+        let mut bytes = 0;
         let (finish, usage) = loop {
             let is_inventing = !may_retract && parser.as_ref().is_some_and(Parser::is_inventing);
-            deadline = is_inventing.then(|| deadline.unwrap_or_else(|| Instant::now() + AFTER_INVENTED_RESULT));
-            let chunk = match deadline {
-                _ if reader.prose.stopped_at.is_some() => None,
-                Some(deadline) => timeout_at(deadline, stream.next()).await.ok().filter(|_| Instant::now() < deadline),
-                None => Some(stream.next().await),
-            };
-            match (chunk.transpose()?, &mut parser) {
-                (None, _) => break (Finish::Complete, None),
-                (Some(Chunk::End(finish, usage)), _) => break (finish, usage),
-                (Some(Chunk::Lifted { name, arguments }), Some(parser)) => parser.push_lifted(name, arguments),
-                (Some(Chunk::Lifted { .. }), None) => {}
-                (Some(Chunk::Reasoning(text)), _) => {
+            if reader.prose.stopped_at.is_some() {
+                break (Finish::Complete, None);
+            }
+            match (stream.next_unless(is_inventing).await?, &mut parser) {
+                (Chunk::End(finish, usage), _) => break (finish, usage),
+                (Chunk::Lifted { name, arguments }, Some(parser)) => parser.push_lifted(name, arguments),
+                (Chunk::Lifted { .. }, None) => {}
+                (Chunk::Reasoning(text), _) => {
                     bytes += text.len();
                     reader.take(vec![Delta::Reasoning(text)]).await;
                 }
-                (Some(Chunk::Text(text)), parser) => {
+                (Chunk::Text(text), parser) => {
                     bytes += text.len();
                     reader
                         .take(

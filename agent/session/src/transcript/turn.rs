@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use helve_conversation::{
-    Account, Action, BUILD, ChangedFile, EventKind, Level, Mention, Request, TurnEnd, UserMessage,
-};
+use helve_conversation::{Account, Action, BUILD, EventKind, Level, Mention, Request, TurnEnd, UserMessage};
 use helve_gate::{Status, ToolKind};
 use helve_wording::keep_end;
 
@@ -33,14 +31,14 @@ pub(super) struct Turn {
     /// The model's whole answer is the last that was said.
     has_answer: bool,
     /// It asks no model, as an undo does, or is a needless retry. If that fails, trying again will not help.
-    pub(super) is_final: bool,
+    pub(super) is_retry_useless: bool,
     /// The reasoning and the text of the reply that is streaming.
     reply: Option<(EntryId, EntryId)>,
     /// By the number that the events give them.
     running_calls: HashMap<u64, RunningCall>,
     ending: Option<EntryId>,
     /// Of all its attempts.
-    changed: Vec<ChangedFile>,
+    account: Account,
 }
 
 struct RunningCall {
@@ -57,13 +55,13 @@ impl Turn {
 
     /// An empty turn for the request that is expected.
     pub(super) fn successor(&self) -> Self {
-        Self { parent: self.parent, is_final: self.is_final, ..Self::default() }
+        Self { parent: self.parent, is_retry_useless: self.is_retry_useless, ..Self::default() }
     }
 
     /// After the message of this number is undone, a retry's account starts afresh.
     pub(super) fn forget_changes_of(&mut self, number: usize) {
         if self.kept.as_ref().is_some_and(|kept| kept.number == number) {
-            self.changed.clear();
+            self.account = Account::default();
         }
     }
 
@@ -218,7 +216,7 @@ impl Turn {
             TurnEnd::Interrupted => Some(Text::new(Tone::Info, STOPPED)),
             _ => account::outcome(end, message),
         };
-        let mut whole = Account { changed: std::mem::take(&mut self.changed), ..Account::default() };
+        let mut whole = Account { failed: Vec::new(), ..std::mem::take(&mut self.account) };
         whole.absorb(account);
         whole.check_passed = account.check_passed;
         let has_tried = !(whole.changed.is_empty() && whole.failed.is_empty());
@@ -229,7 +227,7 @@ impl Turn {
                 TurnEnd::Answered => false,
                 _ if self.parent.is_some() => false,
                 TurnEnd::Interrupted => self.kept.is_some(),
-                _ => self.has_model || !self.is_final,
+                _ => self.has_model || !self.is_retry_useless,
             },
             kept: self.kept.clone(),
             is_saved: self.kept.is_some() || self.is_unsent,
@@ -238,7 +236,7 @@ impl Turn {
             is_undone: false,
             kept_files: Vec::new(),
         };
-        self.changed = whole.changed;
+        self.account = whole;
         self.ending = Some(entries.push(self.parent, Content::Ending(Box::new(ending))));
     }
 }

@@ -52,7 +52,7 @@ impl App {
             model: &self.model,
             context: self.chat.status.context,
             is_serving: self.is_serving,
-            mcp_port: self.mcp.as_ref().map(|mcp| mcp.port),
+            mcp_port: self.hub.mcp_port(),
         }
         .draw(frame, status);
     }

@@ -9,7 +9,7 @@ use helve_session::{Content, Tone};
 use helve_wording::backticks_around;
 
 use super::App;
-use super::commands::Pick;
+use super::pickers::Pick;
 use crate::list::Choice;
 
 /// Drawing more would hold up the screen.
@@ -28,7 +28,7 @@ impl App {
     }
 
     pub(super) fn pick_grant(&mut self) -> Result<()> {
-        let grants = self.host().gate_without_settings().grants().list(Some(&self.chat.open.id))?;
+        let grants = self.host().grants().list(Some(&self.chat.open.id))?;
         if grants.is_empty() {
             self.tell(Tone::Info, NO_GRANTS);
         } else {

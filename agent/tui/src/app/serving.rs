@@ -6,22 +6,23 @@ use helve_host::config::ServeConfig;
 use helve_session::Tone;
 
 use super::App;
-use crate::mcp::Mcp;
 
 impl App {
     pub(super) async fn serve_mcp(&mut self, words: &str) -> Result<()> {
         let port = (!["", "stop"].contains(&words)).then(|| words.parse()).transpose();
         let port = port.map_err(|_| anyhow!("/mcp takes a port, or stop."))?;
-        if let Some(running) = self.mcp.take_if(|_| !words.is_empty()) {
-            running.stop().await;
+        if words == "stop" {
+            self.hub.stop_mcp().await;
+            self.tell(Tone::Info, "MCP is not being served.");
+            return Ok(());
         }
-        if self.mcp.is_none() && words != "stop" {
-            self.mcp = Some(Mcp::start(&self.hub, port, self.updates.clone()).await?);
-        }
-        self.tell(
-            Tone::Info,
-            self.mcp.as_ref().map_or("MCP is not being served.".to_owned(), |mcp| mcp.greeting.clone()),
+        let (url, unusual_port) = self.hub.start_mcp(port).await?;
+        let flag = unusual_port.map(|port| format!(" --port {port}")).unwrap_or_default();
+        let greeting = format!(
+            "Serving MCP at {url}\nIts clients ask for approval here, and /mcp stop ends it. To register one, run:\n\
+             helve mcp{flag} --print-config claude|cursor|vscode|codex"
         );
+        self.tell(Tone::Info, greeting);
         Ok(())
     }
 

@@ -30,7 +30,7 @@ impl App {
 
 fn commands(host: &Host, wanted: &str) -> Vec<Choice<bool>> {
     let mut choices = Vec::from(COMMANDS.map(|(name, about)| Choice::new(name, about, false)));
-    choices.extend(host.slash_commands(&host.config(&drop).unwrap_or_default()).into_iter().map(|command| {
+    choices.extend(host.slash_commands(&host.config_or_default()).into_iter().map(|command| {
         let needs_words = command.is_skill || NEED_WORDS.contains(&command.name.as_str());
         Choice::new(command.name, command.description, needs_words)
     }));
@@ -40,7 +40,7 @@ fn commands(host: &Host, wanted: &str) -> Vec<Choice<bool>> {
 }
 
 fn mentions(host: &Host, files: Option<&Picker>, wanted: &str) -> Vec<Choice<bool>> {
-    let agents = host.agents(&host.config(&drop).unwrap_or_default(), &drop);
+    let agents = host.agents(&host.config_or_default(), &drop);
     let named = agents.subagents().filter(|agent| agent.name.starts_with(wanted));
     let named = named.map(|agent| Choice::new(&agent.name, format!("subagent · {}", agent.description), false));
     let paths = files.into_iter().flat_map(|files| files.search(wanted));

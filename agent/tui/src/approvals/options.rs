@@ -44,11 +44,7 @@ pub(super) fn lines(proposal: &Proposal, rule: Option<&str>, selected: Option<us
     }
     let mut lines = Lines::new();
     if let Some(offer) = &proposal.offer {
-        let shown = match rule.unwrap_or(&offer.rule) {
-            _ if !offer.can_edit => "exactly this command".to_owned(),
-            "**" => "any file".to_owned(),
-            rule => rule.lines().collect::<Vec<_>>().join("  or  "),
-        };
+        let shown = offer.in_words(rule, "");
         let parts = [span("c, a: ", QUIET), span(shown, PLAIN.bold()), span(format!("  {}", offer.meaning), QUIET)];
         lines.extend(Margin::default().wrap(&parts, width));
     }

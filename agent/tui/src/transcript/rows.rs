@@ -142,7 +142,7 @@ fn subagent_card(call: &Call, Subagent { task, calls, activity, .. }: &Subagent,
         (None, Some(end)) => &end.summary,
         (None, None) => "done",
     };
-    let count = format!(" · {calls} {} · Ctrl+O opens", if *calls == 1 { "call" } else { "calls" });
+    let count = format!(" · {} · Ctrl+O opens", helve_wording::count(*calls, "call", "calls"));
     let progress = format!("  ╰ {}{count}", clip(state, width.saturating_sub(4 + count.len())));
     vec![Line::from(vec![mark(call), name, task]), span(progress, QUIET).into()]
 }

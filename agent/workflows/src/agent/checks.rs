@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use helve_conversation::{AgentRunner, Check, Halt};
-use helve_gate::{Arguments, Status, Tool, ToolError};
+use helve_gate::{Arguments, Status, Tool, ToolError, arguments_of};
 use helve_tools::RunCommand;
 
 use super::{Failure, GoalAgent};
@@ -19,7 +19,8 @@ pub(crate) struct Checked {
 impl GoalAgent {
     /// Helve runs `command` itself.
     pub(crate) async fn rerun(self: &Arc<Self>, runner: &AgentRunner, command: &str) -> Result<EvidenceId, Halt> {
-        let running = self.gather(runner, RunCommand::NAME, command, Check::arguments(command));
+        let running =
+            self.gather(runner, RunCommand::NAME, command, Check::arguments(command, Check::TIME_LIMIT_SECONDS));
         match self.unless_known(command, running, Failure::OfWork).await {
             Ok(checked) => Ok(checked.evidence),
             Err(Failure::OfWork(problem)) => Err(cannot_check(command, &problem)),
@@ -80,7 +81,7 @@ impl GoalAgent {
     }
 
     pub(crate) async fn look_at(self: &Arc<Self>, runner: &AgentRunner, page: &str) -> Result<EvidenceId, Failure> {
-        let arguments = [("page".to_owned(), page.into())].into_iter().collect();
+        let arguments = arguments_of([("page", page.into())]);
         match self.gather(runner, helve_browser::ScreenshotPage::NAME, page, arguments).await {
             Err(Failure::OfWork(problem)) => Err(Failure::OfWork(format!("{page} cannot be shown. {problem}"))),
             gathered => gathered,

@@ -155,8 +155,7 @@ impl GoalAgent {
         if strayed.is_empty() {
             return Ok((result, String::new()));
         }
-        let more = if strayed.len() > MAX_PATHS_NAMED { " and more" } else { "" };
-        let paths = format!("{}{more}", strayed[..strayed.len().min(MAX_PATHS_NAMED)].join(", "));
+        let paths = helve_wording::listed(&strayed, MAX_PATHS_NAMED);
         let change = format!("`{what:.200}` changed {paths}");
         let stray = format!("A command of {} went outside its scope: {change}.", self.name());
         running.change(|goal| {

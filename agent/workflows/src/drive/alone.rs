@@ -67,7 +67,12 @@ async fn verify(agent: &Arc<GoalAgent>) -> Result<String, Halt> {
         agent.rerun(&running.runner, &command).await?;
     }
     let problems = running.change(|Goal { findings, ledger, .. }| {
-        if agent.role == GoalRole::Tester { findings.untested(ledger) } else { findings.unfixed(ledger) }
+        if agent.role == GoalRole::Tester {
+            findings.renew_failures(ledger);
+            findings.untested(ledger)
+        } else {
+            findings.unfixed(ledger)
+        }
     });
     Ok(problems.join("\n\n"))
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use helve_conversation::Standing;
+use helve_conversation::{GoalKind, Standing};
 use helve_workspace::Digest;
 
-use crate::state::{Bug, BugId, Goal, Kind};
+use crate::state::{Bug, BugId, Goal};
 
 pub(super) struct WorkspaceBugs<'a> {
     goals: &'a [Goal],
@@ -24,7 +24,7 @@ fn words_of(request: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_verified_fix(goal: &Goal) -> bool {
-    goal.kind == Kind::Developer && goal.standing == Standing::Verified
+    goal.kind == GoalKind::Developer && goal.standing == Standing::Verified
 }
 
 impl<'a> WorkspaceBugs<'a> {
@@ -91,7 +91,7 @@ impl<'a> WorkspaceBugs<'a> {
             let has_fix = self.has_fix(bug, source);
             let mut bug = bug.inherited(&source.ledger, ledger);
             bug.fix.take_if(|_| !has_fix);
-            bug.was_attempted = source.kind == Kind::Developer;
+            bug.was_attempted = source.kind == GoalKind::Developer;
             findings.has_new_bugs = true;
             findings.bugs.retain(|own| own.id != bug.id);
             findings.bugs.push(bug);

@@ -118,10 +118,11 @@ impl Failure {
     pub(super) fn of(evidence: EvidenceId, command: &str, ledger: &Ledger) -> Self {
         let words = words_of(command);
         let failed = failed_names(ledger, evidence);
-        let is_new = |path: &str| ledger.edits.iter().any(|edit| edit.path == path && edit.before.is_none());
         let files = ledger.files.iter();
-        let mut own: Vec<_> =
-            files.clone().filter(|(path, file)| (file.is_test || is_new(path)) && names_file(command, path)).collect();
+        let mut own: Vec<_> = files
+            .clone()
+            .filter(|(path, file)| (file.is_test || ledger.has_created(path)) && names_file(command, path))
+            .collect();
         own.extend(files.clone().filter(|(path, file)| file.is_test && names_file(&failed, path)));
         // A word such as `test` may match some file's name by chance.
         let has_certain = own.iter().any(|(path, _)| command.contains(*path) || names_file(&failed, path));

@@ -50,8 +50,8 @@ pub(crate) struct Findings {
     #[serde(default)]
     last_fixed: Option<BugId>,
     /// Those of `touched`, as they were when that fix was recorded.
-    #[serde(default)]
-    untouched: BTreeMap<String, Option<Digest>>,
+    #[serde(default, rename = "untouched")]
+    before_edits: BTreeMap<String, Option<Digest>>,
     /// Bugs have just been taken over from other goals.
     #[serde(skip)]
     pub(crate) has_new_bugs: bool,
@@ -77,6 +77,7 @@ impl Findings {
     }
 
     pub(crate) fn area(&mut self, name: &str) -> Result<&mut Area, String> {
+        let name = name.trim();
         let index = self.areas.iter().position(|area| area.name.eq_ignore_ascii_case(name)).unwrap_or(self.areas.len());
         if index == MAX_AREAS {
             return Err(format!("A goal has at most {MAX_AREAS} areas. Use one of those that it has."));
@@ -139,15 +140,15 @@ impl Findings {
 
     pub(crate) fn note_edit(&mut self, edit: &Edit) {
         self.touched.insert(edit.path.clone());
-        self.untouched.entry(edit.path.clone()).or_insert(edit.before);
+        self.before_edits.entry(edit.path.clone()).or_insert(edit.before);
     }
 
     pub(crate) fn record_fix(&mut self, name: &str, description: String, ledger: &Ledger) -> Result<(), String> {
         let mut files: BTreeSet<String> =
             self.touched.iter().filter(|path| self.pinning(path).is_none()).cloned().collect();
-        let mut before = self.untouched.clone();
+        let mut before = self.before_edits.clone();
         before.retain(|path, digest| ledger.files.digest(path) != *digest);
-        files.retain(|path| before.contains_key(path) || !self.untouched.contains_key(path));
+        files.retain(|path| before.contains_key(path) || !self.before_edits.contains_key(path));
         if files.is_empty() {
             // One change may fix several bugs.
             let last = self.bugs.iter().find(|bug| Some(bug.id) == self.last_fixed).and_then(|bug| bug.fix.as_ref());
@@ -166,7 +167,7 @@ impl Findings {
         }
         self.last_fixed = Some(bug.id);
         self.touched.clear();
-        self.untouched.clear();
+        self.before_edits.clear();
         Ok(())
     }
 
@@ -230,9 +231,12 @@ impl Findings {
         }
     }
 
-    /// What keeps Tester from being done.
-    pub(crate) fn untested(&mut self, ledger: &Ledger) -> Vec<String> {
+    pub(crate) fn renew_failures(&mut self, ledger: &Ledger) {
         self.bugs.iter_mut().for_each(|bug| bug.renew_failure(ledger));
+    }
+
+    /// What keeps Tester from being done.
+    pub(crate) fn untested(&self, ledger: &Ledger) -> Vec<String> {
         let mut problems = Vec::new();
         if self.commands().is_empty() {
             problems.push("Nothing has been checked. Call map_layers, and then record_check for each.".to_owned());

@@ -236,10 +236,17 @@ impl Ledger {
         self.edits.iter().map(|edit| edit.path.clone()).collect()
     }
 
+    pub(crate) fn has_created(&self, path: &str) -> bool {
+        self.edits.iter().any(|edit| edit.path == path && edit.before.is_none())
+    }
+
     /// The tests that the goal has changed. A passing check proves less because of them.
     pub(crate) fn altered_tests(&self) -> BTreeSet<&str> {
-        let is_new = |path: &str| self.edits.iter().any(|edit| edit.path == path && edit.before.is_none());
-        self.edits.iter().filter(|edit| edit.is_test && !is_new(&edit.path)).map(|edit| edit.path.as_str()).collect()
+        self.edits
+            .iter()
+            .filter(|edit| edit.is_test && !self.has_created(&edit.path))
+            .map(|edit| edit.path.as_str())
+            .collect()
     }
 
     pub(crate) fn achieve(&mut self, milestone: &impl Serialize) {

@@ -64,7 +64,8 @@ pub(crate) struct Component {
     pub(crate) reopenings: u32,
     rechecks: usize,
     /// Its scope before any work on it.
-    untouched: Option<Digest>,
+    #[serde(rename = "untouched")]
+    scope_before: Option<Digest>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

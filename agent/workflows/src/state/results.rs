@@ -79,12 +79,8 @@ impl TestResults {
 }
 
 /// The first few, and how many more there are.
-pub(crate) fn listed(mut items: impl Iterator<Item = String>) -> String {
-    let first: Vec<String> = items.by_ref().take(MAX_NAMED).collect();
-    match items.count() {
-        0 => first.join(", "),
-        more => format!("{}, and {more} more", first.join(", ")),
-    }
+pub(crate) fn listed(items: impl Iterator<Item = String>) -> String {
+    helve_wording::listed(items, MAX_NAMED)
 }
 
 impl fmt::Display for TestResults {

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use helve_conversation::GoalKind;
 use helve_gate::{Call, Hints, Meta, Output, Tool, ToolError, WORKFLOW_GROUP};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::support::{RECORDS, RUNS, describe, evidence_of, meta, record};
 use crate::agent::GoalAgent;
-use crate::state::{BugReport, Coverage, Goal, Kind, Severity, is_source};
+use crate::state::{BugReport, Coverage, Goal, Severity, is_source};
 
 const INTERPRETERS: [&str; 8] = ["bash", "node", "perl", "php", "python", "ruby", "sh", "tsx"];
 
@@ -29,7 +30,7 @@ impl Tool<GoalAgent> for MapLayers {
     async fn run(self, _: &Call, agent: &GoalAgent) -> Result<Output, ToolError> {
         record(agent, |goal| {
             for layer in &self.layers {
-                goal.findings.area(layer.trim())?;
+                goal.findings.area(layer)?;
                 goal.ledger.achieve(&layer);
             }
             Ok("Recorded. Each needs record_check, record_bug or record_gap.".to_owned())
@@ -63,7 +64,7 @@ impl Tool<GoalAgent> for RecordCheck {
         record(agent, |goal| {
             let fails_for = self.fails_for.iter().flatten().map(|id| goal.findings.bug(id).map(|bug| bug.id));
             let fails_for = fails_for.collect::<Result<_, _>>()?;
-            let baseline = (goal.kind == Kind::Developer).then_some(run);
+            let baseline = (goal.kind == GoalKind::Developer).then_some(run);
             cover(goal, &self.area, Coverage::Check { command: self.command, run, fails_for, baseline })?;
             let verdict = if goal.ledger.passes(run) { "Passes" } else { "Fails" };
             Ok(format!("{verdict}. {}", describe(&checked, &goal.ledger)))
@@ -98,14 +99,14 @@ impl Tool<GoalAgent> for RecordGap {
 
 /// Tester may replace a check. Developer may not remove one.
 fn cover(goal: &mut Goal, name: &str, mut coverage: Coverage) -> Result<(), String> {
-    let area = goal.findings.area(name.trim())?;
+    let area = goal.findings.area(name)?;
     match (&area.coverage, &mut coverage) {
         (Coverage::Check { command: old, baseline: first, .. }, Coverage::Check { command, baseline, .. })
             if old == command =>
         {
             *baseline = first.or(*baseline);
         }
-        (Coverage::Check { command, .. }, _) if goal.kind == Kind::Developer => {
+        (Coverage::Check { command, .. }, _) if goal.kind == GoalKind::Developer => {
             return Err(format!("{name} has the check `{command}`, which must pass. For another, name another area."));
         }
         _ => {}
@@ -169,7 +170,7 @@ impl Tool<GoalAgent> for RecordBug {
             };
             let support = evidence.iter().flatten().map(find).collect::<Result<_, _>>()?;
             let replaced = id.map(|id| findings.bug(&id).map(|bug| bug.id)).transpose()?;
-            if replaced.is_some() && *kind == Kind::Developer {
+            if replaced.is_some() && *kind == GoalKind::Developer {
                 return Err(
                     "A recorded bug keeps its reproduction. If it is your own and wrong, call withdraw_bug.".to_owned()
                 );

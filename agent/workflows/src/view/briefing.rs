@@ -1,15 +1,17 @@
 //! What an agent is told of its goal, when it begins and after its context is compacted.
 
+use helve_conversation::GoalKind;
+
 use super::status::rows;
 use crate::role::GoalRole;
-use crate::state::{Bug, BugReport, Component, Goal, Kind, Spec};
+use crate::state::{Bug, BugReport, Component, Goal, Spec};
 
 /// The user's words, or what stands for them.
 pub(crate) fn request(goal: &Goal) -> String {
     match (goal.kind, goal.request()) {
-        (Kind::Tester, scope) if scope.is_empty() => "Test the whole project.".to_owned(),
-        (Kind::Tester, scope) => format!("Test this: {scope}"),
-        (Kind::Developer, request) if request.is_empty() => "Fix the recorded bugs.".to_owned(),
+        (GoalKind::Tester, scope) if scope.is_empty() => "Test the whole project.".to_owned(),
+        (GoalKind::Tester, scope) => format!("Test this: {scope}"),
+        (GoalKind::Developer, request) if request.is_empty() => "Fix the recorded bugs.".to_owned(),
         (_, request) => request,
     }
 }

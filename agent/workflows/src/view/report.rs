@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use helve_browser::Audit;
-use helve_conversation::Standing;
+use helve_conversation::{GoalKind, Standing};
 use helve_workspace::Digest;
 
 use super::markdown::{Page, code, prose};
 use super::status::{bug_standing, of_component};
-use crate::state::{Bug, Component, Coverage, Evidence, EvidenceId, Goal, Kind, Proof, TestResults, listed};
+use crate::state::{Bug, Component, Coverage, Evidence, EvidenceId, Goal, Proof, TestResults, listed};
 
 /// The name of this run's files in the report folder, without an extension.
 pub(crate) fn file_stem(goal: &Goal) -> String {
@@ -41,7 +41,7 @@ pub(crate) fn report(goal: &Goal, has_output: bool) -> String {
     page.heading(1, &format!("{}: {state}", goal.title()));
     page.paragraph(&prose(&goal.outcome));
     page.paragraph(&format!("**Request:** {}", prose(&super::request(goal))));
-    if goal.kind == Kind::Ultra {
+    if goal.kind == GoalKind::Ultra {
         add_plan(&mut page, goal);
     } else {
         add_findings(&mut page, goal);
@@ -113,7 +113,7 @@ fn add_plan(page: &mut Page, goal: &Goal) {
     page.paragraph(&if plan.brief.is_empty() { "No plan was made.".to_owned() } else { prose(&plan.brief) });
     if let Some(art) = &plan.art {
         let references: Vec<String> = art.references.iter().map(|reference| code(reference)).collect();
-        let references = if references.is_empty() { "none".to_owned() } else { references.join(", ") };
+        let references = references.join(", ");
         page.section("Art direction", [prose(&art.direction), format!("References inspected: {references}")]);
     }
     for component @ Component { spec, evidence, handovers, .. } in &plan.components {
@@ -157,13 +157,11 @@ fn not_covered(goal: &Goal) -> Vec<String> {
     let rest = format!("Any platform but {}, and whatever the evidence does not exercise.", std::env::consts::OS);
     let is_view =
         |path: &String| ["jsx", "svelte", "tsx", "vue"].iter().any(|ending| path.ends_with(&format!(".{ending}")));
-    let is_seen =
-        |path: &String| goal.plan.components.iter().any(|one| one.spec.page.is_some() && one.spec.scope.contains(path));
     let unseen = goal
         .ledger
         .edited_paths()
         .into_iter()
-        .filter(|path| goal.kind == Kind::Ultra && is_view(path) && !is_seen(path));
+        .filter(|path| goal.kind == GoalKind::Ultra && is_view(path) && !goal.plan.has_page_for(path));
     areas
         .chain(unseen.map(|path| format!("{}: no screenshot shows it.", code(&path))))
         .chain(others)

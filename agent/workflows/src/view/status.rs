@@ -1,15 +1,15 @@
 //! A goal as a tree of rows.
 
-use helve_conversation::{GoalStatus, Report, Standing, StatusRow};
+use helve_conversation::{GoalKind, GoalStatus, Report, Standing, StatusRow};
 
-use crate::state::{Area, Bug, Component, Coverage, Goal, Kind, Ledger, OtherBug, Plan, Progress, Proof};
+use crate::state::{Area, Bug, Component, Coverage, Goal, Ledger, OtherBug, Plan, Progress, Proof};
 
 const MAX_MESSAGES: usize = 20;
 
 pub(crate) fn status(goal: &Goal, report: Option<Report>) -> GoalStatus {
     let rows = rows(goal);
     let summary = match goal.standing {
-        Standing::Running if goal.kind != Kind::Ultra => first_line(&goal.request()),
+        Standing::Running if goal.kind != GoalKind::Ultra => first_line(&goal.request()),
         Standing::Running if rows.is_empty() => "Planning".to_owned(),
         Standing::Running => {
             let done = goal.plan.components.iter().filter(|component| component.progress == Progress::Verified);

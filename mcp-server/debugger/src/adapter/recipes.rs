@@ -13,7 +13,7 @@ use super::installed::{GET_DEBUGPY, GET_DELVE, GET_LLDB, GET_NODE, delve, lldb, 
 use crate::config::Adapters;
 use crate::inspector::{FOLLOWS_FORK, PROGRAM_VARIABLES, RELAY};
 use crate::json::{items, text};
-use crate::launch::{Kind, Launch, contains, fill_in};
+use crate::launch::{Kind, Launch, file_contains, fill_in};
 
 pub(super) const PORT: &str = "${port}";
 /// Where the adapter is to listen: a Unix socket in a sandbox with a network of its own, and else a port.
@@ -137,12 +137,7 @@ impl Recipe {
         self.advice = GET_DELVE;
         self.sockets = Sockets::AmongItself;
         let program = PathBuf::from(text(&self.arguments["program"]));
-        let is_test = program.to_string_lossy().ends_with("_test.go");
         let package = if program.is_dir() { &program } else { program.parent().unwrap_or(&program) };
-        if matches!(text(&self.arguments["mode"]), "" | "auto") {
-            let as_test = json!({ "mode": "test", "program": package.to_string_lossy() });
-            self.set(if is_test { as_test } else { json!({ "mode": "debug" }) });
-        }
         let built = self.scratch.path().join("debuggee");
         self.set(json!({
             "dlvCwd": package.to_string_lossy(), "output": built.to_string_lossy(), "outputMode": "remote",
@@ -158,7 +153,7 @@ impl Recipe {
             variables_of(&self.arguments).into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value?)));
         let variables: Vec<String> = std::iter::once("RUST_BACKTRACE=0".to_owned()).chain(own).collect();
         let mut commands = vec![json!("settings set target.process.thread.step-avoid-regexp ^<?(std|core|alloc)::")];
-        if contains(Path::new(text(&self.arguments["program"])), b"rust_panic") {
+        if file_contains(Path::new(text(&self.arguments["program"])), b"rust_panic") {
             commands.extend(rust_formatters().into_iter().flatten().map(Value::from));
         }
         commands.extend_from_slice(items(&self.arguments["initCommands"]));

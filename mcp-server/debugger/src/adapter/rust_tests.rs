@@ -6,15 +6,16 @@ use helve_gate::{Launcher, ToolError};
 use tokio::io::AsyncReadExt;
 
 use super::Recipe;
-use crate::launch::{Kind, Launch, contains};
+use crate::launch::{Kind, Launch, file_contains};
 
 const MAX_LIST_BYTES: u64 = 16 << 20;
 
 impl Recipe {
     pub(crate) async fn find_rust_test(&mut self, launch: &Launch, launcher: &Launcher) -> Result<(), ToolError> {
-        // Any other program would not take `--list` for a request to do nothing.
-        let program =
-            launch.program().filter(|program| launch.kind() == Kind::Native && contains(program, b"RUST_TEST_THREADS"));
+        // Only a Rust test executable, since any other program might really run when given `--list`.
+        let program = launch
+            .program()
+            .filter(|program| launch.kind() == Kind::Native && file_contains(program, b"RUST_TEST_THREADS"));
         let (Some(test), Some(program)) = (&launch.test, program) else { return Ok(()) };
         let started = launcher.spawn(vec![program.into(), "--list".into()], &self.folder, |command| {
             command.stdout(Stdio::piped()).stderr(Stdio::null());

@@ -14,7 +14,7 @@ use crate::json::{items, line_of};
 use crate::link::Pending;
 use crate::protocol::{Binding, BreakpointEvent, BreakpointList, Evaluate, SetBreakpoints};
 
-const DEPENDENCIES: &str = "/node_modules/";
+pub(super) const DEPENDENCIES: &str = "/node_modules/";
 
 pub(super) struct Point {
     pub(super) file: String,

@@ -5,6 +5,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use crate::expression::is_name_character;
+
 use super::position::{Mapping, Position};
 
 const KEYWORDS: &str = "async await class const declare enum export for from function if import interface let namespace \
@@ -30,10 +32,6 @@ pub(super) struct Names {
     words: HashSet<String>,
 }
 
-fn is_in_name(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '$')
-}
-
 struct Lines(Vec<Vec<u16>>);
 
 impl Lines {
@@ -48,11 +46,11 @@ impl Lines {
             |units: &'_ [u16]| char::decode_utf16(units.iter().copied()).map_while(Result::ok).collect::<Vec<_>>();
         let is_inside = match characters(&before[before.len().saturating_sub(2)..])[..] {
             ['.', '.'] | [] => false,
-            [.., last] => last == '.' || is_in_name(last),
+            [.., last] => last == '.' || is_name_character(last),
         };
         let mut rest = char::decode_utf16(from.iter().copied()).map_while(Result::ok).peekable();
-        let name: String = std::iter::from_fn(|| rest.next_if(|next| is_in_name(*next))).collect();
-        let field = rest.next_if_eq(&'.').map(|_| rest.take_while(|next| is_in_name(*next)).collect());
+        let name: String = std::iter::from_fn(|| rest.next_if(|next| is_name_character(*next))).collect();
+        let field = rest.next_if_eq(&'.').map(|_| rest.take_while(|next| is_name_character(*next)).collect());
         let is_name =
             name.starts_with(|first: char| !first.is_numeric()) && !KEYWORDS.split(' ').any(|word| word == name);
         (is_name && !is_inside).then_some((name, field))
@@ -61,7 +59,7 @@ impl Lines {
 
 impl Names {
     pub(super) fn new(code: &str, sources: &[String], mappings: &[Mapping]) -> Self {
-        let words = sources.iter().flat_map(|text| text.split(|character| !is_in_name(character)));
+        let words = sources.iter().flat_map(|text| text.split(|character| !is_name_character(character)));
         let mut names = Self { words: words.map(str::to_owned).collect(), ..Self::default() };
         let (code, sources): (_, Vec<_>) = (Lines::new(code), sources.iter().map(|text| Lines::new(text)).collect());
         let pair = |mapping: &Mapping| {
@@ -134,7 +132,9 @@ impl Names {
 
 /// The variables that an expression of Helve's own writing names. Its texts have no quotes inside them.
 pub(super) fn variables_in(expression: &str) -> HashSet<&str> {
-    let paths =
-        expression.split('"').step_by(2).flat_map(|code| code.split(|c| !(is_in_name(c) || c == '.' || c == '#')));
+    let paths = expression
+        .split('"')
+        .step_by(2)
+        .flat_map(|code| code.split(|c| !(is_name_character(c) || c == '.' || c == '#')));
     paths.filter_map(|path| path.split('.').next()).filter(|name| !name.is_empty()).collect()
 }

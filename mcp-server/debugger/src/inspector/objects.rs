@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::Inspector;
 use super::names::variables_in;
 use super::position::{Position, position_of};
+use super::preview::show;
 use super::script::Script;
 use crate::json::{items, text};
 use crate::protocol::{Evaluate, Evaluated, GetVariables, Scope, ScopeList, Variable, VariableList};
@@ -220,47 +221,4 @@ fn meant_among<'a>(mut found: Vec<&'a Value>, script: &Script, location: &Value)
 /// A module's scope has no locations.
 fn range_of(scope: &Value) -> Range<Position> {
     position_of(&scope["startLocation"])..scope.get("endLocation").map_or((u32::MAX, 0), position_of)
-}
-
-pub(super) fn show(object: &Value) -> String {
-    match (text(&object["type"]), &object["preview"]) {
-        // A getter, or a variable that is not yet assigned.
-        ("", _) => "<no value>".to_owned(),
-        ("string" | "boolean", _) => object["value"].to_string(),
-        ("undefined", _) => "undefined".to_owned(),
-        _ if object["subtype"] == "null" => "null".to_owned(),
-        (_, Value::Null) => text(&object["description"]).to_owned(),
-        (_, preview) => show_preview(preview),
-    }
-}
-
-fn show_preview(preview: &Value) -> String {
-    let description = text(&preview["description"]);
-    let kind = text(&preview["subtype"]);
-    if preview["type"] == "string" {
-        return preview["description"].to_string();
-    }
-    if preview["type"] != "object" || ["date", "error", "null", "regexp"].contains(&kind) {
-        return description.lines().next().unwrap_or_default().to_owned();
-    }
-    let is_list = kind.ends_with("array");
-    let property = |property: &Value| {
-        let value = &property["value"];
-        let value = if property["type"] == "string" { value.to_string() } else { text(value).to_owned() };
-        if is_list { value } else { format!("{}: {value}", text(&property["name"])) }
-    };
-    let entry = |entry: &Value| {
-        entry.get("key").into_iter().chain([&entry["value"]]).map(show_preview).collect::<Vec<_>>().join(" => ")
-    };
-    let mut parts: Vec<String> = match preview.get("entries") {
-        Some(entries) => items(entries).iter().map(entry).collect(),
-        None => items(&preview["properties"]).iter().map(property).collect(),
-    };
-    parts.extend((preview["overflow"] == true).then(|| "…".to_owned()));
-    match (is_list, description) {
-        (true, _) if parts.len() <= 10 => format!("[{}]", parts.join(", ")),
-        (true, _) => format!("{description} [{}]", parts.join(", ")),
-        (false, "Object") => format!("{{{}}}", parts.join(", ")),
-        (false, _) => format!("{description} {{{}}}", parts.join(", ")),
-    }
 }

@@ -149,7 +149,7 @@ impl Inspector {
 
     fn is_own(&self, frame: &Value) -> bool {
         let url = self.url_of(frame);
-        url.starts_with("file:") && !url.contains("/node_modules/")
+        url.starts_with("file:") && !url.contains(super::breakpoints::DEPENDENCIES)
     }
 
     fn url_of(&self, frame: &Value) -> String {

@@ -4,7 +4,7 @@ use futures::future::join_all;
 use serde_json::{Value, json};
 
 use super::Inspector;
-use super::objects::show;
+use super::preview::show;
 use crate::json::items;
 
 pub(super) struct Leaving {

@@ -25,9 +25,19 @@ fn parse(text: &str) -> impl Iterator<Item = (String, Value)> {
         let line = line.trim_start_matches('\u{feff}').trim();
         let (name, value) = line.strip_prefix("export ").unwrap_or(line).split_once('=')?;
         let value = value.trim_start();
-        let quoted = |quote| Some(value.strip_prefix(quote)?.rsplit_once(quote)?.0);
+        let quoted = |quote: char| {
+            let inside = value.strip_prefix(quote)?;
+            let is_end = |at: &usize| matches!(inside[at + 1..].trim_start().chars().next(), None | Some('#'));
+            inside.match_indices(quote).map(|(at, _)| at).find(is_end).map(|at| &inside[..at])
+        };
         let plain = || quoted('\'').or(value.split(" #").next().map(str::trim_end)).unwrap_or_default().to_owned();
         let value = quoted('"').map_or_else(plain, |value| value.replace("\\n", "\n"));
         (!name.starts_with('#')).then(|| (name.trim().to_owned(), value.into()))
     })
+}
+
+#[test]
+fn a_value_ends_at_its_own_quote_and_not_at_one_in_a_comment() {
+    let values: Vec<Value> = parse("A='dev' # don't\nB=\"a # b\"\nC='it's'\n").map(|(_, value)| value).collect();
+    assert_eq!(values, ["dev", "a # b", "it's"]);
 }

@@ -31,7 +31,7 @@ impl Launch {
                 go_package(&file)
             }
             _ if is_folder || !is_executable(program) => return Err(not_runnable(program, &extension)),
-            _ if contains(&file, b"\xff Go buildinf:") => json!({ "type": "go", "mode": "exec" }),
+            _ if file_contains(&file, b"\xff Go buildinf:") => json!({ "type": "go", "mode": "exec" }),
             _ => json!({ "type": "lldb-dap" }),
         };
         let folder =
@@ -64,7 +64,7 @@ impl Launch {
 pub(super) fn is_test_file(program: &ConfinedPath) -> bool {
     let path = program.relative();
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    let has = |marks: &[&str]| marks.iter().any(|mark| contains(&program.absolute(), mark.as_bytes()));
+    let has = |marks: &[&str]| marks.iter().any(|mark| file_contains(&program.absolute(), mark.as_bytes()));
     match Syntax::of(path) {
         Syntax::Python => {
             (name.starts_with("test_") || name.ends_with("_test")) && has(&["def test"]) && !has(&["__main__"])
@@ -94,8 +94,8 @@ fn is_executable(program: &ConfinedPath) -> bool {
     is_read && EXECUTABLE_STARTS.iter().any(|known| start.starts_with(known))
 }
 
-/// Whether a binary, which may be very large, has `mark` in it.
-pub(crate) fn contains(binary: &Path, mark: &[u8]) -> bool {
+/// Whether a file, which may be very large, has `mark` in it.
+pub(crate) fn file_contains(binary: &Path, mark: &[u8]) -> bool {
     let Ok(mut file) = std::fs::File::open(binary) else { return false };
     let mut window = Vec::new();
     while file.by_ref().take(1 << 20).read_to_end(&mut window).is_ok_and(|read| read > 0) {

@@ -9,7 +9,7 @@ use super::{LineStep, Session, State, Stop};
 use crate::frame::Frame;
 use crate::link::{LinkError, ask};
 use crate::protocol::{Motion, Resume, StackTrace, StoppedEvent, Threads};
-use crate::values::{Reader, UNDECLARED, one_line};
+use crate::values::{Reader, UNDECLARED, join_lines};
 
 const MAX_FRAMES: usize = 200;
 const MAX_THREADS: usize = 256;
@@ -55,7 +55,7 @@ impl Session {
             }
         }
         let mut verdict = match frames.first() {
-            _ if NOT_FAULTS.iter().any(|name| event.text.starts_with(name)) => Verdict::Resume,
+            _ if NOT_FAULTS.contains(&crate::python::exception_name(&event.text)) => Verdict::Resume,
             Some(top) if event.reason != "exception" => self.judge(top, event.reason == "breakpoint").await,
             _ => Verdict::Stop(None),
         };
@@ -165,7 +165,7 @@ impl Session {
             Err(error) => Verdict::Stop(Some(format!(
                 "The condition of {point} cannot be judged here: {:.300}. Check its names, \
                  and add the breakpoint again.",
-                one_line(&error.to_string())
+                join_lines(&error.to_string())
             ))),
         };
         point.run.has_stopped |= matches!(verdict, Verdict::Stop(_));

@@ -11,7 +11,7 @@ use crate::report::{FULL, list, place, report};
 use crate::secrets::{is_secret_name, mask, mask_value};
 use crate::session::Stop;
 use crate::source::Source;
-use crate::values::{Reader, one_line};
+use crate::values::{Reader, join_lines};
 
 const MAX_FRAMES_SHOWN: usize = 40;
 const MAX_VALUE_CHARS: usize = 2000;
@@ -32,7 +32,7 @@ impl Tool<Debugger> for GetDebuggerState {
     async fn run(self, call: &Call, debugger: &Debugger) -> Result<Output, ToolError> {
         Ok(match debugger.current(call).await {
             Some(session) => report(&session, call).await,
-            None => Output::new("There is no debug session.\nStart one with start_debug_session.", "no session"),
+            None => Output::new(crate::debugger::NO_SESSION, "no session"),
         })
     }
 }
@@ -124,11 +124,11 @@ impl Tool<Debugger> for ExpandVariable {
         let stop = session.stop()?;
         let reader = Reader::new(&*session.link, frame_of(&stop, self.frame)?);
         let variable = reader.read(&path).await.map_err(|error| {
-            let problem = mask(&one_line(&error.to_string()));
+            let problem = mask(&join_lines(&error.to_string()));
             let advice = "inspect_variables lists what there is.";
             ToolError::Failed(format!("{} cannot be read: {problem:.300}.\n{advice}", self.path))
         })?;
-        let whole = one_line(&variable.value);
+        let whole = join_lines(&variable.value);
         let value = mask_value(&self.path, &whole);
         let mut text = format!("{} = {}\n", self.path, clip(&value, MAX_VALUE_CHARS));
         // A text's parts are its bytes, which would spell out a secret.

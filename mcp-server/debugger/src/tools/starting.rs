@@ -65,14 +65,15 @@ impl Tool<Debugger> for TraceValues {
         let (session, note) = debugger.start(call, target.into(), Some(trace)).await?;
         let waited = timeout_seconds.wait(call, session.until_traced()).await;
 
-        let is_full = debugger.breakpoints.lock().trace.as_ref().is_some_and(Trace::is_full);
-        let ending = if is_full || waited.is_err() {
-            session.end().await;
-            format!("It was ended at max_hits.\n{}", debugger.breakpoints.new_problems(true))
-        } else {
+        let is_full = debugger.with_trace_of(&session, |trace| trace.as_ref().is_some_and(Trace::is_full));
+        let ending = if is_full == Some(false) && waited.is_ok() {
             report(&session, call).await.text
+        } else {
+            session.end().await;
+            let problems = is_full.map(|_| debugger.breakpoints.new_problems(true)).unwrap_or_default();
+            format!("It was ended at max_hits.\n{problems}")
         };
-        let trace = debugger.breakpoints.lock().trace.take();
+        let trace = debugger.with_trace_of(&session, Option::take).flatten();
         debugger.restore_breakpoints(&session).await;
         waited?;
         let trace =

@@ -17,7 +17,7 @@ use crate::link::{Link, LinkError, ask};
 use crate::protocol::{Evaluate, Motion};
 use crate::secrets::mask_value;
 use crate::session::{Session, Stop};
-use crate::values::one_line;
+use crate::values::join_lines;
 
 const MAX_OUTCOME_CHARS: usize = 300;
 
@@ -45,7 +45,7 @@ pub(super) async fn step_out(
     let name = if function.is_empty() { "The function" } else { &function };
     let line = |outcome: String| {
         let (verb, value) = outcome.split_once(' ').unwrap_or_default();
-        format!("{name} {verb} {}.\n", clip(&mask_value(name, &one_line(value)), MAX_OUTCOME_CHARS))
+        format!("{name} {verb} {}.\n", clip(&mask_value(name, &join_lines(value)), MAX_OUTCOME_CHARS))
     };
     Ok(outcome.map(line).unwrap_or_default())
 }

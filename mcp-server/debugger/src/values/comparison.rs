@@ -11,10 +11,31 @@ use crate::link::LinkError;
 
 const MAX_SEARCHED: usize = 1000;
 
-#[derive(PartialEq)]
 enum Plain {
-    Number(f64),
+    /// Ids and times in nanoseconds have more digits than a float holds.
+    Whole(i128),
+    Real(f64),
     Text(String),
+}
+
+impl PartialEq for Plain {
+    fn eq(&self, other: &Self) -> bool {
+        self.partial_cmp(other) == Some(Ordering::Equal)
+    }
+}
+
+impl PartialOrd for Plain {
+    #[expect(clippy::cast_precision_loss, reason = "C and Go compare a whole number with a real one so too")]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        match (self, other) {
+            (Self::Whole(left), Self::Whole(right)) => Some(left.cmp(right)),
+            (Self::Whole(left), Self::Real(right)) => (*left as f64).partial_cmp(right),
+            (Self::Real(left), Self::Whole(right)) => left.partial_cmp(&(*right as f64)),
+            (Self::Real(left), Self::Real(right)) => left.partial_cmp(right),
+            (Self::Text(left), Self::Text(right)) => Some(left.cmp(right)),
+            _ => None,
+        }
+    }
 }
 
 impl Reader<'_> {
@@ -38,11 +59,7 @@ impl Reader<'_> {
     }
 
     async fn order(&self, left: &Operand, right: &Operand) -> Result<Option<Ordering>, LinkError> {
-        Ok(match (self.plain(left).await?, self.plain(right).await?) {
-            (Plain::Number(left), Plain::Number(right)) => left.partial_cmp(&right),
-            (Plain::Text(left), Plain::Text(right)) => Some(left.cmp(&right)),
-            _ => None,
-        })
+        Ok(self.plain(left).await?.partial_cmp(&self.plain(right).await?))
     }
 
     async fn contains(&self, whole: &Operand, item: Plain) -> Result<bool, LinkError> {
@@ -101,7 +118,14 @@ fn parse(shown: &str) -> Option<Plain> {
         return Some(Plain::Text(text));
     }
     let first = shown.split(' ').next()?;
-    let address = || u64::from_str_radix(first.strip_prefix("0x")?, 16).ok()?.to_string().parse().ok();
-    let truth = || first.parse::<bool>().ok().map(f64::from);
-    first.parse().ok().or_else(truth).or_else(address).map(Plain::Number)
+    let address = || i128::from_str_radix(first.strip_prefix("0x")?, 16).ok();
+    let truth = || first.parse::<bool>().ok().map(i128::from);
+    let whole = first.parse().ok().or_else(truth).or_else(address);
+    whole.map(Plain::Whole).or_else(|| first.parse().ok().map(Plain::Real))
+}
+
+#[test]
+fn whole_numbers_are_compared_exactly() {
+    assert!(parse("1800000000000000001") > parse("1800000000000000000"));
+    assert!(parse("2") == parse("2.0") && parse("0x10") == parse("16") && parse("2") < parse("2.5"));
 }

@@ -14,6 +14,7 @@ use crate::command_changes::{BackgroundWatch, Watch};
 use crate::confinement::{Confinement, Needs};
 use crate::context::Context;
 use crate::execution::{Execution, Guard};
+use crate::policy::Verdict;
 use crate::{BackgroundCommands, Basis, CommandReport, Detail, Effect, Grant, Period, Question, ToolError, reading};
 
 /// The part of the caller's room that is kept for the status and the notes.
@@ -31,7 +32,7 @@ pub struct CommandRequest<'a> {
 }
 
 /// A command that may run.
-struct Cleared {
+struct PermittedCommand {
     words: Vec<OsString>,
     withheld: Vec<String>,
     confinement: Option<Confinement>,
@@ -42,8 +43,8 @@ impl Call {
         if request.is_background {
             self.context.background.check_room()?;
         }
-        let cleared = self.clear(request).await?;
-        let running = self.execute(request, cleared);
+        let permitted = self.permit_command(request).await?;
+        let running = self.execute(request, permitted);
         let mut report = match &self.context.interceptor {
             Some(interceptor) => interceptor.command(request.command, running.boxed()).await?,
             None => running.await?,
@@ -70,7 +71,7 @@ impl Call {
         }
     }
 
-    async fn clear(&self, request: CommandRequest<'_>) -> Result<Cleared, ToolError> {
+    async fn permit_command(&self, request: CommandRequest<'_>) -> Result<PermittedCommand, ToolError> {
         let command = request.command;
         let Context { policy, workspace, .. } = self.context.clone();
         let text = command.to_owned();
@@ -80,7 +81,7 @@ impl Call {
         line.needs_network = !sandbox.network
             && sandbox.mechanism().is_some()
             && (request.is_background || line.fetches() || (line.installs() && sandbox.hosts.is_empty()));
-        let approved = || Cleared {
+        let approved = || PermittedCommand {
             words: Program::shell_words(command),
             withheld: policy.withheld_variables.clone(),
             confinement: None,
@@ -96,7 +97,10 @@ impl Call {
         };
         if request.is_outside_sandbox {
             self.check(Effect::Run(&line))?;
-            permit_unsandboxed("It can do all that you can, so this always needs approval.".to_owned()).await?;
+            let is_approved_repeat = grants.has(&grant) && policy.running_line(&line) <= Verdict::Default;
+            if !is_approved_repeat {
+                permit_unsandboxed("It can do all that you can, so this always needs approval.".to_owned()).await?;
+            }
             return Ok(approved());
         }
         let title = if request.is_background { "Run this command in the background" } else { "Run this command" };
@@ -110,7 +114,9 @@ impl Call {
         };
         match self.confine(Needs::of_command(&line, basis == Basis::KeptRule && line.needs_network)).await {
             Err(ToolError::Failed(cause)) => permit_unsandboxed(cause).await.map(|()| approved()),
-            confinement => Ok(Cleared { words, withheld: policy.withheld_unasked(), confinement: confinement? }),
+            confinement => {
+                Ok(PermittedCommand { words, withheld: policy.withheld_unasked(), confinement: confinement? })
+            }
         }
     }
 
@@ -143,8 +149,12 @@ impl Call {
         helve_process::platform::has_pipefail().then(|| format!("{options}{prelude}"))
     }
 
-    async fn execute(&self, request: CommandRequest<'_>, cleared: Cleared) -> Result<CommandReport, ToolError> {
-        let Cleared { mut words, withheld, confinement } = cleared;
+    async fn execute(
+        &self,
+        request: CommandRequest<'_>,
+        permitted: PermittedCommand,
+    ) -> Result<CommandReport, ToolError> {
+        let PermittedCommand { mut words, withheld, confinement } = permitted;
         if let (Some(prelude), Some(line)) = (self.check_prelude(request.command), words.last_mut()) {
             *line = [prelude.as_ref(), line.as_os_str()].into_iter().collect();
         }

@@ -53,9 +53,9 @@ impl BackgroundWatch {
     }
 
     /// Records the period so far, and returns what belongs in the account of the turn of `next`. Within one period it
-    /// looks only if it `is_due`. It blocks.
-    pub(crate) fn go_on(&mut self, next: &Period, is_due: bool) -> CommandChanges {
-        if is_due || self.period != *next {
+    /// takes a snapshot only if `force_snapshot`. It blocks.
+    pub(crate) fn enter_period(&mut self, next: &Period, force_snapshot: bool) -> CommandChanges {
+        if force_snapshot || self.period != *next {
             self.watch = self.record();
         }
         let is_same_turn = matches!(&self.period, Period::During(turn) if Some(turn) == next.turn());

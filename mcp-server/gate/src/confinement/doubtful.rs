@@ -39,7 +39,7 @@ impl Doubtful {
 impl Drop for Doubtful {
     fn drop(&mut self) {
         for path in &self.paths {
-            let fate = match path.set_aside("blocked") {
+            let fate = match path.set_aside() {
                 Ok(aside) => format!("so it was renamed to {}", aside.display()),
                 Err(error) => format!("and it could not be renamed: {error}"),
             };

@@ -26,9 +26,8 @@ impl Confinement {
         if !after.is_complete {
             tell("The command made too many files to search for new protected paths among them.");
         }
-        let confined = |path: &Path| -> io::Result<ConfinedPath> {
-            Ok(workspace.confined_roots().find_map(|root| root.found(path)).ok_or(io::ErrorKind::InvalidInput)?)
-        };
+        let confined =
+            |path: &Path| -> io::Result<ConfinedPath> { Ok(workspace.found(path).ok_or(io::ErrorKind::InvalidInput)?) };
         let known: HashSet<&Identity> = self.before.guarded.iter().map(|found| &found.identity).collect();
         let mut new = after.guarded;
         new.retain(|found| found.is_unwritable && !known.contains(&found.identity));
@@ -39,7 +38,7 @@ impl Confinement {
         for found in new {
             match (confined(&found.path), trace.author_of(&found.path, None)) {
                 (Ok(path), Author::Command) => {
-                    match path.set_aside("blocked") {
+                    match path.set_aside() {
                         Ok(aside) => moved.push(aside),
                         Err(_) => stuck.push(found.path),
                     }

@@ -105,12 +105,13 @@ impl Repository {
     pub(super) fn set_aside_planted(&self) -> Vec<PathBuf> {
         let now = planned_programs(&self.own);
         let mut planted: BTreeSet<PathBuf> = now.difference(&self.planned).map(|(file, _)| file.clone()).collect();
-        // With that, and `.git` spoilt, git would take the working folder for a bare repository and obey its settings.
+        // With a `HEAD` at the top and a broken `.git`, git would take the working folder for a bare repository
+        // and obey its settings.
         planted.extend(Some(self.top.join("HEAD")).filter(|head| !self.had_head && head.symlink_metadata().is_ok()));
         let set_aside = |path: &PathBuf| {
             let home = self.folders().into_iter().rfind(|folder| path.starts_with(folder)).unwrap_or(&self.top);
             let name = path.strip_prefix(home).ok()?.iter().next()?;
-            Workspace::beside(home).ok()?.confined_roots().next()?.found(&home.join(name))?.set_aside("blocked").ok()
+            Workspace::beside(home).ok()?.found(&home.join(name))?.set_aside().ok()
         };
         planted.iter().filter_map(set_aside).collect()
     }
@@ -138,7 +139,7 @@ impl Drop for Repository {
 
 /// The folder that has `.git` in it, the git folder, and the one that it shares with other worktrees.
 fn locate(root: &Path) -> Option<[PathBuf; 3]> {
-    let top = root.ancestors().find(|folder| folder.join(".git").exists())?.to_owned();
+    let top = helve_workspace::repository_of(root)?.to_owned();
     let own = named_in(&top, ".git").unwrap_or_else(|| real_path(&top.join(".git")));
     let common = named_in(&own, "commondir").unwrap_or_else(|| own.clone());
     Some([top, own, common])

@@ -24,7 +24,7 @@ pub struct ListedGrant {
     pub scope: &'static str,
 }
 
-enum Place {
+enum Storage {
     RuleFile(StoredRule),
     ProcessRule(KeptRule),
     Process(Grant),
@@ -41,36 +41,36 @@ impl Grants {
     pub fn revoke(&self, chat: Option<&str>, id: &str) -> Result<(), StoredError> {
         for (_, place) in self.all(chat)?.into_iter().filter(|(listed, _)| listed.id == id) {
             match (place, &self.folder) {
-                (Place::RuleFile(rule), Some(folder)) => {
+                (Storage::RuleFile(rule), Some(folder)) => {
                     rule_file::change(folder, |rules| rules.retain(|other| *other != rule))?;
                 }
-                (Place::RuleFile(_), None) => {}
-                (Place::ProcessRule(rule), _) => self.process_rules.lock().retain(|other| *other != rule),
-                (Place::Process(grant), _) => self.process.lock().retain(|(other, _)| *other != grant),
-                (Place::File(file), _) => fs::remove_file(&file).map_err(StoredError::io(&file))?,
+                (Storage::RuleFile(_), None) => {}
+                (Storage::ProcessRule(rule), _) => self.process_rules.lock().retain(|other| *other != rule),
+                (Storage::Process(grant), _) => self.process.lock().retain(|(other, _)| *other != grant),
+                (Storage::File(file), _) => fs::remove_file(&file).map_err(StoredError::io(&file))?,
             }
         }
         Ok(())
     }
 
-    fn all(&self, chat: Option<&str>) -> Result<Vec<(ListedGrant, Place)>, StoredError> {
+    fn all(&self, chat: Option<&str>) -> Result<Vec<(ListedGrant, Storage)>, StoredError> {
         let mut all = Vec::new();
-        let mut add = |what: String, scope, place: Place| {
-            let file = if let Place::File(file) = &place { Some(file) } else { None };
+        let mut add = |what: String, scope, place: Storage| {
+            let file = if let Storage::File(file) = &place { Some(file) } else { None };
             let id = format!("{:.12}", Digest::of(format!("{what} {scope} {file:?}")).to_string());
             all.push((ListedGrant { id, what, scope }, place));
         };
         for stored in self.stored_rules(chat)? {
             let scope = if stored.chat.is_some() { "this chat" } else { IN_WORKSPACE };
-            add(stored.rule.describe(), scope, Place::RuleFile(stored));
+            add(stored.rule.describe(), scope, Storage::RuleFile(stored));
         }
         for rule in &*self.process_rules.lock() {
-            add(rule.describe(), IN_PROCESS, Place::ProcessRule(rule.clone()));
+            add(rule.describe(), IN_PROCESS, Storage::ProcessRule(rule.clone()));
         }
         for (grant, subject) in &*self.process.lock() {
             let what =
                 if let Grant::Host(host) = grant { format!("Fetch from {host}") } else { format!("Start {subject}") };
-            add(what, IN_PROCESS, Place::Process(grant.clone()));
+            add(what, IN_PROCESS, Storage::Process(grant.clone()));
         }
         for (name, verb) in [(SERVERS, "Use the project's MCP server"), (CHECKS, "Run the project's check")] {
             let files = self.folder.iter().flat_map(|folder| fs::read_dir(folder.join(name))).flatten().flatten();
@@ -78,7 +78,7 @@ impl Grants {
             files.sort();
             for file in files {
                 let subject = fs::read_to_string(&file).unwrap_or_default();
-                add(format!("{verb} {subject}").trim_end().to_owned(), IN_WORKSPACE, Place::File(file));
+                add(format!("{verb} {subject}").trim_end().to_owned(), IN_WORKSPACE, Storage::File(file));
             }
         }
         Ok(all)

@@ -27,6 +27,17 @@ pub struct Offer {
     pub short_scope: &'static str,
 }
 
+impl Offer {
+    /// What would be allowed. `own` is the user's version of the rule, and `quote` goes around each pattern.
+    pub fn in_words(&self, own: Option<&str>, quote: &str) -> String {
+        if !self.can_edit {
+            return "exactly this command".to_owned();
+        }
+        let in_words = |rule| if rule == ALL_FILES { "any file".to_owned() } else { format!("{quote}{rule}{quote}") };
+        own.unwrap_or(&self.rule).lines().map(in_words).collect::<Vec<_>>().join(" and ")
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum KeptRule {

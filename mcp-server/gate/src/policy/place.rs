@@ -3,6 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
+use helve_workspace::Workspace;
+
 /// These are large, and full of harmless files with guarded names. Only the user's own rules count inside them.
 const DEPENDENCIES: [&str; 6] = ["node_modules", "target", ".venv", ".env", "site-packages", "__pycache__"];
 
@@ -12,6 +14,13 @@ pub struct Place<'a> {
     pub absolute: &'a Path,
     /// Below its root.
     pub relative: &'a Path,
+}
+
+impl<'a> Place<'a> {
+    /// One for each root that holds `absolute`, since roots may be nested.
+    pub(crate) fn in_each_root(absolute: &'a Path, workspace: &'a Workspace) -> impl Iterator<Item = Self> {
+        workspace.roots().filter_map(move |root| Some(Self { absolute, relative: absolute.strip_prefix(root).ok()? }))
+    }
 }
 
 pub(crate) fn is_dependencies(folder_name: &OsStr) -> bool {

@@ -47,13 +47,16 @@ pub(super) fn has_protected_name(path: &Path) -> bool {
     static FOLDED: LazyLock<Vec<Vec<String>>> =
         LazyLock::new(|| PROTECTED.iter().map(|name| folded_names(Path::new(name))).collect());
     let names = folded_names(path);
-    FOLDED.iter().any(|protected| names.windows(protected.len()).any(|window| window == protected))
+    FOLDED.iter().any(|protected| has_run(&names, protected))
 }
 
 /// Whether the names of `part` stand in a row in `path`.
 pub(super) fn has_name(path: &Path, part: &Path) -> bool {
-    let part = folded_names(part);
-    !part.is_empty() && folded_names(path).windows(part.len()).any(|window| window == part)
+    has_run(&folded_names(path), &folded_names(part))
+}
+
+pub(super) fn has_run(names: &[String], part: &[String]) -> bool {
+    !part.is_empty() && names.windows(part.len()).any(|window| window == part)
 }
 
 /// Where the protected paths at the top of `root` really are, if links lead elsewhere. `AGENTS.md` is often one.

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::place::Place;
-use super::protected::{fold, folded_names};
+use super::protected::{fold, folded_names, has_run};
 
 const NAMES: &str = ".boto .dev.vars .dockercfg .env .envrc .git-credentials .htpasswd .my.cnf .mylogin.cnf .netrc \
     .pgpass .pypirc .s3cfg .secrets .terraformrc .vault-token _netrc kubeconfig";
@@ -92,7 +92,7 @@ fn parts(path: &Path) -> impl Iterator<Item = &[u8]> {
 
 fn is_in_secret_path(path: &Path) -> bool {
     let names = folded_names(path);
-    TABLES.paths.iter().any(|secret| names.windows(secret.len()).any(|window| window == secret))
+    TABLES.paths.iter().any(|secret| has_run(&names, secret))
 }
 
 /// A reference to a variable is not a credential. A file that cannot be read counts as holding one.

@@ -3,11 +3,18 @@
 use std::fmt;
 use std::sync::Arc;
 
+use uuid::Uuid;
+
 const PLACEHOLDER: &str = "[secret hidden by Helve]";
 /// A generated token of any workspace is known by its form.
-pub const TOKEN_PREFIX: &str = "helve_";
+const TOKEN_PREFIX: &str = "helve_";
 /// A whole token has 64, but it may have been cut.
 const LEAST_HEX_DIGITS: usize = 16;
+
+/// A new token, in the form that [`Tokens::hide`] knows.
+pub fn fresh_token() -> String {
+    format!("{TOKEN_PREFIX}{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple())
+}
 
 #[derive(Clone, Default)]
 pub struct Tokens(Arc<[String]>);
@@ -25,6 +32,11 @@ impl fmt::Debug for Tokens {
 }
 
 impl Tokens {
+    pub fn hidden_in(&self, mut text: String) -> String {
+        self.hide(&mut text);
+        text
+    }
+
     /// Returns whether there was any.
     pub fn hide(&self, text: &mut String) -> bool {
         let generated = text.match_indices(TOKEN_PREFIX).filter_map(|(start, _)| {
@@ -42,7 +54,7 @@ impl Tokens {
         !found.is_empty()
     }
 
-    /// Whether `after` has the placeholder where `before` had a token.
+    /// Whether `before` has a token and `after` has the placeholder.
     pub(crate) fn would_be_lost(&self, before: &[u8], after: &[u8]) -> bool {
         String::from_utf8_lossy(after).contains(PLACEHOLDER)
             && self.hide(&mut String::from_utf8_lossy(before).into_owned())

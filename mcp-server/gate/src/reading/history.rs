@@ -93,11 +93,8 @@ impl<'a> History<'a> {
     /// A file among those `listed` that the sandbox lets no command change.
     pub(super) fn unwritable_in(&self, listed: &str) -> Option<PathBuf> {
         paths_in(listed, &self.top()?).find(|absolute| {
-            let mut forms = self.workspace.roots().filter_map(|root| absolute.strip_prefix(root).ok());
-            forms.any(|relative| {
-                let place = Place { absolute, relative };
-                self.policy.writing(place).max(self.policy.reading(place)) > Verdict::Default
-            })
+            Place::in_each_root(absolute, self.workspace)
+                .any(|place| self.policy.writing(place).max(self.policy.reading(place)) > Verdict::Default)
         })
     }
 
@@ -127,13 +124,11 @@ impl<'a> History<'a> {
 
     /// `None` for a file that is outside the workspace, or whose earlier versions may be secret.
     fn verdict_on(&self, absolute: &Path) -> Option<Verdict> {
-        let forms = self.workspace.roots().filter_map(|root| absolute.strip_prefix(root).ok());
-        let judge = |relative| {
-            let place = Place { absolute, relative };
+        let judge = |place| {
             Some(self.policy.reading(place))
                 .filter(|verdict| *verdict != Verdict::Default || !may_have_held_secret(place))
         };
-        forms.map(judge).max()?
+        Place::in_each_root(absolute, self.workspace).map(judge).max()?
     }
 
     pub(super) fn ask(&self, arguments: &[&str]) -> Option<String> {

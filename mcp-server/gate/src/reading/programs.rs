@@ -37,7 +37,14 @@ pub(super) fn role_of(words: &[Word]) -> Option<(Role, Vec<&str>)> {
             let is_local = !folder.contains(['*', '?', '[']) && !text.starts_with(['~', '/']) && !text.contains(".*");
             operands.push(Some(folder).filter(|_| program == "ls" && is_local)?);
         } else if let Some(letters) = text.strip_prefix('-') {
-            let rest = letters.trim_start_matches(|letter: char| flags.contains(letter) || letter.is_ascii_digit());
+            // A count must stand alone. In `head -5c a`, the `c` takes no value.
+            if letters.parse::<u32>().is_ok() {
+                continue;
+            }
+            // A lone `-` is an operand, which would shift the others.
+            let rest = Some(letters)
+                .filter(|letters| !letters.is_empty())?
+                .trim_start_matches(|letter| flags.contains(letter));
             match rest.strip_prefix(|letter| with_values.contains(letter)) {
                 Some("") => drop(arguments.next()?.literal()?),
                 Some(_) => {}
@@ -79,8 +86,8 @@ mod tests {
         ] {
             assert_eq!(describe(line).unwrap(), expected);
         }
-        let acting =
-            "ls -R|ls ~|ls */a|cat *|grep -r a|grep -f a|grep --file=a b|tail -f a|sort -o a|uniq a b|echo ~/*";
+        let acting = "ls -R|ls ~|ls */a|cat *|grep -r a|grep -f a|grep --file=a b|tail -f a|sort -o a|uniq a b|echo ~/*|\
+            head -5c a|tail -5c a|grep -v - a|uniq - a";
         assert_eq!(acting.split('|').find(|line| describe(line).is_some()), None);
     }
 }

@@ -87,7 +87,7 @@ pub fn read_would_wait() -> bool {
 
 /// Whether this process was started to outlive its terminal, as by `nohup`.
 #[expect(unsafe_code, reason = "no safe interface reads a signal's action")]
-pub fn ignores_hangup() -> bool {
+pub(crate) fn ignores_hangup() -> bool {
     // SAFETY: All zeroes is a valid `sigaction`. With no new action, the call only fills it in.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();

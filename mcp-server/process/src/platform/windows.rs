@@ -79,6 +79,10 @@ pub(crate) fn remove_permissions(_: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+pub fn can_read_terminal() -> bool {
+    std::io::IsTerminal::is_terminal(&std::io::stdin())
+}
+
 #[cfg(test)]
 mod tests {
     use crate::Program;
@@ -88,8 +92,4 @@ mod tests {
         let mut command = super::command(&Program::shell_words(r#"echo "a b"& echo c"#));
         assert_eq!(command.as_std_mut().output().unwrap().stdout, b"\"a b\"\r\nc\r\n");
     }
-}
-
-pub fn can_read_terminal() -> bool {
-    std::io::IsTerminal::is_terminal(&std::io::stdin())
 }

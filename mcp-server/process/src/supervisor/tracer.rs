@@ -90,6 +90,8 @@ const CALLS: &[(c_long, Action, &[Argument])] = {
         #[cfg(target_arch = "x86_64")]
         (libc::SYS_unlink, Name, &[Plain(0)]),
         #[cfg(target_arch = "x86_64")]
+        (libc::SYS_rmdir, Name, &[Plain(0)]),
+        #[cfg(target_arch = "x86_64")]
         (libc::SYS_link, Name, &[Plain(1)]),
         #[cfg(target_arch = "x86_64")]
         (libc::SYS_symlink, Name, &[Plain(1)]),

@@ -4,11 +4,12 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use helve_gate::{Call, Output, ToolError, WrittenFile};
+use helve_wording::{clip, count};
 use helve_workspace::{ConfinedPath, Passage, PlainText};
 use serde::de::IgnoredAny;
 
 use super::reader::Reader;
-use super::{clip, count, notebook, numbers, shorten};
+use super::{notebook, numbers, shorten};
 
 const CONTEXT_LINES: usize = 2;
 const MAX_PLACES: usize = 4;

@@ -15,7 +15,7 @@ impl Globs {
     /// A glob with a slash may be meant from the searched folder or from the root, so both are tried.
     pub(super) fn new(glob: &str, start: &ConfinedPath) -> Result<Self, ToolError> {
         let absolute = start.absolute();
-        let root = root_of(start, &absolute);
+        let root = start.root();
         let globs = [root, &absolute].map(|base| OverrideBuilder::new(base).add(from_root(glob, root))?.build());
         globs.into_iter().collect::<Result<_, _>>().map(Self).map_err(|error| {
             ToolError::Failed(format!(
@@ -40,7 +40,7 @@ impl Globs {
 /// The folder below `start` that `glob` spells out before its first wildcard.
 pub(super) fn folder_named(glob: &str, start: &ConfinedPath) -> Option<ConfinedPath> {
     let absolute = start.absolute();
-    let root = root_of(start, &absolute);
+    let root = start.root();
     let (folder, _) = from_root(glob, root).split(['*', '?', '[', '{', '!']).next()?.rsplit_once('/')?;
     let candidates = [&absolute, root].map(|base| base.join(folder.trim_start_matches('/')));
     start.found(
@@ -56,10 +56,6 @@ pub(super) fn with_literal_brackets(glob: &str, names: &[String]) -> String {
         class => class.to_owned(),
     };
     BRACKETS.replace_all(glob, escape).into_owned()
-}
-
-fn root_of<'a>(start: &ConfinedPath, absolute: &'a Path) -> &'a Path {
-    absolute.ancestors().nth(start.relative().iter().count()).unwrap_or(absolute)
 }
 
 fn from_root<'a>(glob: &'a str, root: &Path) -> &'a str {

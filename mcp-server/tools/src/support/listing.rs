@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::count;
+use helve_wording::count;
 
 pub(crate) const MAX_ENTRIES: usize = 2000;
 /// The part of the room that is kept for notes on what was skipped.

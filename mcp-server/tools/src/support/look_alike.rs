@@ -9,8 +9,7 @@ const MAX_NAMED: usize = 5;
 
 /// The path that exists, and whose names differ from those of `missing` only in case or in look-alike characters.
 pub(crate) fn path_like(missing: &ConfinedPath) -> Option<ConfinedPath> {
-    let absolute = missing.absolute();
-    let root = missing.found(absolute.ancestors().nth(missing.relative().iter().count())?)?;
+    let root = missing.found(missing.root())?;
     missing.relative().iter().try_fold(root, |folder, name| {
         let name = name.to_string_lossy();
         let wanted = appearance(&name.to_lowercase());

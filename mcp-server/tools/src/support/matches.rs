@@ -8,10 +8,10 @@ use grep_matcher::Matcher;
 use grep_regex::RegexMatcher;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use helve_gate::ToolError;
+use helve_wording::clip;
 use helve_workspace::{ConfinedPath, EntryKind, Opener, TextEncoding};
 use parking_lot::Mutex;
 
-use super::clip;
 use super::walk::{Found, Position, Walk};
 
 const MAX_SHOWN_CHARS: usize = 300;

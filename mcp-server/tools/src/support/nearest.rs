@@ -1,6 +1,6 @@
 //! Finds the part of a file that a failed edit most likely meant. It is only ever shown, never edited.
 
-use super::clip;
+use helve_wording::clip;
 
 /// These bound the work on any file, at the cost of judging a long passage by its start.
 const COMPARED_LINES: usize = 8;

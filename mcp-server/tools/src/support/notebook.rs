@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use helve_gate::Output;
-use helve_wording::ends;
+use helve_wording::{count, ends};
 use helve_workspace::{ConfinedPath, MIB};
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{count, shorten};
+use super::shorten;
 
 pub(crate) const MAX_BYTES: u64 = 16 * MIB;
 pub(crate) const HOW_TO_EDIT: &str =
@@ -19,7 +19,7 @@ pub(crate) const HOW_TO_EDIT: &str =
 const MAX_OUTPUT_BYTES: usize = 1000;
 
 /// Tracebacks are saved with a terminal's colours.
-static COLOURS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m").ok());
+static COLOURS: LazyLock<Regex> = LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m").expect("a valid pattern"));
 
 #[derive(Deserialize)]
 struct Notebook<'a> {
@@ -106,7 +106,7 @@ impl CellOutput {
         parts.extend(self.traceback.iter().cloned());
         parts.retain(|part| !part.is_empty());
         let text = parts.join("\n");
-        COLOURS.as_ref().map(|colours| colours.replace_all(&text, "").into_owned()).unwrap_or(text)
+        COLOURS.replace_all(&text, "").into_owned()
     }
 }
 

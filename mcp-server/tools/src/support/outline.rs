@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use helve_syntax::Definition;
-
-use super::clip;
+use helve_wording::clip;
 
 const MAX_LABEL_CHARS: usize = 100;
 const MAX_NAME_CHARS: usize = 60;

@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
+use helve_wording::count;
 use regex::Regex;
-
-use super::count;
 
 /// Shorter runs, such as hashes and most keys, are shown whole.
 const LEAST_BASE64_BYTES: usize = 400;
@@ -17,7 +16,7 @@ const KEPT_LINE_BYTES: usize = 400;
 
 /// What a model sees in place of text: the marks made here, the notes and headings of views, the cuts in long results,
 /// and the agent's lines for what it has taken out of a full window.
-static MARKS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static MARKS: LazyLock<Regex> = LazyLock::new(|| {
     let marks = [
         r"\[Helve left out [0-9]+ [a-z0-9 ]+\]",
         r"\[Lines? [0-9-]+ of [0-9]+\. .*\]",
@@ -29,7 +28,7 @@ static MARKS: LazyLock<Option<Regex>> = LazyLock::new(|| {
         r"(?m)^\[[0-9]+ bytes left out\..*\]",
         r"\[.* [Rr]emoved to make room; .*\]",
     ];
-    Regex::new(&marks.join("|")).ok()
+    Regex::new(&marks.join("|")).expect("a valid pattern")
 });
 
 pub(crate) fn mark(number: usize, one: &str, many: &str) -> String {
@@ -38,7 +37,7 @@ pub(crate) fn mark(number: usize, one: &str, many: &str) -> String {
 
 /// A mark in `text` that `file` does not really hold.
 pub(crate) fn foreign_mark<'a>(text: &'a str, file: &str) -> Option<&'a str> {
-    MARKS.as_ref()?.find_iter(text).map(|mark| mark.as_str()).find(|mark| !file.contains(mark))
+    MARKS.find_iter(text).map(|mark| mark.as_str()).find(|mark| !file.contains(mark))
 }
 
 /// A shorter form of `line`, if it has a base64 blob or is minified. It goes on for `unread` more bytes.

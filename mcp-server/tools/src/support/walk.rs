@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use helve_gate::{Call, Place, Policy, ToolError, Verdict};
+use helve_wording::count;
 use helve_workspace::{ConfinedPath, EntryKind, FileError, can_enter, walker};
 use ignore::{WalkBuilder, WalkState};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::globs::{self, Globs};
-use super::{count, if_missing};
+use super::if_missing;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const VERSION_CONTROL: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
@@ -86,12 +87,18 @@ impl Walk {
     pub(crate) fn visit<V: FnMut(&Found<'_>) + Send>(&self, new_visitor: impl Fn() -> V) -> Result<(), ToolError> {
         // Roots may be nested, and no folder is walked twice.
         let mut covered: Vec<PathBuf> = Vec::new();
-        for start in &self.starts {
+        for (index, start) in self.starts.iter().enumerate() {
             if start.kind().map_err(if_missing(start, "Leave out `path` to search everywhere."))? == EntryKind::Other {
                 return Err(FileError::NotRegular(start.to_string()).into());
             }
             let absolute = start.absolute();
-            if !covered.iter().any(|done| absolute.starts_with(done)) {
+            let has_walked_it = |outer: &ConfinedPath| {
+                absolute.starts_with(outer.absolute())
+                    && outer
+                        .found(&absolute)
+                        .is_some_and(|inner| outer.absolute() == absolute || !inner.is_ignored_folder())
+            };
+            if !self.starts[..index].iter().any(has_walked_it) {
                 let named = self.glob.as_deref().and_then(|glob| globs::folder_named(glob, start));
                 let from = &named.filter(ConfinedPath::is_ignored_folder).unwrap_or_else(|| start.clone());
                 self.visit_from(from, &self.globs(start, from)?, &covered, &new_visitor);
@@ -114,9 +121,9 @@ impl Walk {
         builder(start, Arc::clone(&self.skipped)).build_parallel().run(|| {
             let mut visitor = new_visitor();
             let mut found = start.clone();
-            let mut beats = (0..ENTRIES_BETWEEN_STOPS).cycle();
+            let mut entry_numbers = (0..ENTRIES_BETWEEN_STOPS).cycle();
             Box::new(move |entry| {
-                if beats.next() == Some(0) && self.must_stop() {
+                if entry_numbers.next() == Some(0) && self.must_stop() {
                     return WalkState::Quit;
                 }
                 let Ok(entry) = entry else {

@@ -114,7 +114,7 @@ impl UndoStore {
                 // Nothing is written, so no later write to it is taken back.
                 Ok(None) => drop(plan.extent.files.remove(path)),
                 Err(problem) => {
-                    let shown = workspace.confined_roots().find_map(|root| root.found(path));
+                    let shown = workspace.found(path);
                     plan.problems.push((shown.map(|path| path.to_string()), problem));
                 }
             }

@@ -20,7 +20,7 @@ pub(crate) struct Editor {
 }
 
 impl Editor {
-    /// With `configuration`, it is a window.
+    /// With `configuration`, it sends `_helve/configure`, as Helve's own panel does. Without, it is a standard client.
     pub(crate) fn open(project: &Project, model: &ScriptedModel, flags: &[&str], configuration: Option<Value>) -> Self {
         let mut command = project.command(&["acp", "--base-url", &model.base_url(), "--model", "scripted"]);
         let mut process = Running(command.args(flags).spawn().unwrap());

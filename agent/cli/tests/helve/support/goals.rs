@@ -7,7 +7,6 @@ use serde_json::json;
 
 use super::{Project, call_of, edit_call, write_call};
 
-pub(crate) const ALLOW: [&str; 2] = ["--allow", "writes,commands"];
 pub(crate) const PRICE: &str = "# Prices\ntotal() {\n  echo $(($1 + $2))\n}\n\n\n\n\ncurrency() {\n  echo EUR\n}\n";
 pub(crate) const TOTAL_TEST: &str = ". ./price.sh\necho \"got $(total 3 4)\"\n[ \"$(total 3 4)\" = 12 ]\n";
 

@@ -30,9 +30,7 @@ pub(crate) struct Client {
 
 impl Client {
     pub(crate) fn stateless(url: &str) -> Self {
-        helve_http::prepare_tls();
-        let http = reqwest::blocking::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-        Self { http, url: url.to_owned(), session: None, capabilities: json!({}) }
+        Self { http: super::http_client(), url: url.to_owned(), session: None, capabilities: json!({}) }
     }
 
     pub(crate) fn with_session(url: &str, version: &str) -> Self {

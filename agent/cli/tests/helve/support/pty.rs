@@ -41,15 +41,15 @@ impl Terminal {
         Self { process, pty, output, used: 0 }
     }
 
-    pub(crate) fn screen(&self) -> String {
+    pub(crate) fn output(&self) -> String {
         String::from_utf8_lossy(&self.output.lock()).into_owned()
     }
 
     /// Waits for `text`, and returns all that came since the last expectation.
     #[track_caller]
     pub(crate) fn expect(&mut self, text: &str) -> String {
-        assert!(eventually(|| self.screen()[self.used..].contains(text)), "no {text:?} in:\n{}", self.screen());
-        let rest = self.screen().split_off(self.used);
+        assert!(eventually(|| self.output()[self.used..].contains(text)), "no {text:?} in:\n{}", self.output());
+        let rest = self.output().split_off(self.used);
         let end = rest.find(text).unwrap() + text.len();
         self.used += end;
         rest[..end].to_owned()
@@ -79,7 +79,7 @@ impl Terminal {
 
     #[track_caller]
     pub(crate) fn exits(&mut self, code: i32) {
-        assert!(eventually(|| self.process.0.try_wait().unwrap().is_some()), "still running:\n{}", self.screen());
-        assert_eq!(self.process.0.wait().unwrap().code(), Some(code), "{}", self.screen());
+        assert!(eventually(|| self.process.0.try_wait().unwrap().is_some()), "still running:\n{}", self.output());
+        assert_eq!(self.process.0.wait().unwrap().code(), Some(code), "{}", self.output());
     }
 }

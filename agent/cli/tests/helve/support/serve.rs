@@ -36,8 +36,7 @@ impl Site {
 
     /// Returns the credential, or the status.
     pub(crate) fn pair(&self, code: &str, name: &str) -> Result<String, u16> {
-        helve_http::prepare_tls();
-        let request = reqwest::blocking::Client::new().post(format!("http://{}/pair", self.address));
+        let request = super::http_client().post(format!("http://{}/pair", self.address));
         let response = request.json(&json!({ "code": code, "name": name })).send().unwrap();
         if response.status() == 200 { Ok(response.text().unwrap()) } else { Err(response.status().as_u16()) }
     }
@@ -134,7 +133,9 @@ impl Viewer {
 
     /// Reads on until the server closes. Returns its code, if it gave one.
     pub(crate) fn closing_code(&mut self) -> Option<u16> {
+        let deadline = Instant::now() + TIME_LIMIT;
         loop {
+            assert!(Instant::now() < deadline, "the server did not close");
             if let Message::Close(frame) = self.socket.read().ok()? {
                 return frame.map(|frame| frame.code.into());
             }

@@ -70,7 +70,7 @@ impl Code {
         functions
     }
 
-    /// A reply that is longer goes round in circles.
+    /// The most to read of a reply. A longer one is the model repeating itself.
     pub(super) fn reply_room(&self) -> usize {
         self.functions().iter().map(|function| 2 * function.bytes.len()).max().unwrap_or_default() + 800
     }

@@ -7,7 +7,7 @@ use crate::mentions::files_named_in;
 use crate::turn::rewriting::text_of;
 
 const MAX_BYTES: usize = 900;
-const MAX_LINE_BYTES: usize = 300;
+const MAX_LINE_CHARS: usize = 300;
 const MAX_QUOTED_LINES: usize = 6;
 /// Stack frames in these are the runtime's or a library's.
 const FOREIGN: [&str; 6] = ["(node:", "at node:", "node_modules/", "site-packages/", "/lib/python", "/rustc/"];
@@ -54,7 +54,7 @@ fn cut(output: &str) -> String {
         lines = if marked.is_empty() { lines } else { marked };
     }
     let mut room = MAX_BYTES;
-    let clipped = lines.iter().map(|line| clip(line, MAX_LINE_BYTES));
+    let clipped = lines.iter().map(|line| clip(line, MAX_LINE_CHARS));
     clipped
         .take_while(|line| room.checked_sub(line.len() + 1).map(|rest| room = rest).is_some())
         .collect::<Vec<_>>()
@@ -88,7 +88,7 @@ fn failing_statement(evidence: &str, gate: &Gate) -> Option<String> {
             break;
         }
     }
-    statement.iter().any(|line| !evidence.contains(line)).then(|| clip(&statement.join(" "), MAX_LINE_BYTES))
+    statement.iter().any(|line| !evidence.contains(line)).then(|| clip(&statement.join(" "), MAX_LINE_CHARS))
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use helve_tools::WriteFile;
 use helve_workspace::{Workspace, walker};
 use serde_json::Value;
 
-use super::{Coach, Latest, dictation, is_small, request};
+use super::{Coach, Latest, dictation, request};
 use crate::examples::turns_of;
 use crate::mentions::path_words;
 use crate::turn::aside;
@@ -18,7 +18,7 @@ use crate::{Halt, TurnEnd};
 
 const QUOTE: &str = "Quote the line of the text that answers the request.";
 const QUOTING_EXAMPLES: &str = include_str!("../../prompt/quoting_examples.txt");
-/// A longer text is no short conversation.
+/// A longer file is not quoted from, since the point is a short prompt.
 const MAX_TEXT_BYTES: usize = 4000;
 const MAX_LISTED: usize = 20_000;
 const MAX_QUOTE_BYTES: usize = 300;
@@ -34,7 +34,8 @@ pub(in crate::turn) async fn rescue(
     coach: &Coach,
     ending: &Result<String, Halt>,
 ) -> Result<Option<Rescue>, Halt> {
-    if !is_small(cx) || coach.is_refused || cx.role.supervisor.is_some() || !cx.totals.account.changed.is_empty() {
+    if !cx.role.is_small() || coach.is_refused || cx.role.supervisor.is_some() || !cx.totals.account.changed.is_empty()
+    {
         return Ok(None);
     }
     let answer = match ending {

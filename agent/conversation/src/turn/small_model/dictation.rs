@@ -23,11 +23,11 @@ const MAX_COPIED_BYTES: usize = 4000;
 /// For a call's tags and path.
 const SPARE_BYTES: usize = 300;
 
-pub(in crate::turn) async fn restore(cx: &mut TurnContext<'_>, call: &mut ToolCall) -> Result<(), Halt> {
+pub(in crate::turn) async fn use_exact_text(cx: &mut TurnContext<'_>, call: &mut ToolCall) -> Result<(), Halt> {
     let Some(name) = cx.role.gate.registry().spec(&call.name).ok().and_then(|spec| spec.meta.content) else {
         return Ok(());
     };
-    let Some(Value::String(content)) = call.arguments.get_mut(name).filter(|_| super::is_small(cx)) else {
+    let Some(Value::String(content)) = call.arguments.get_mut(name).filter(|_| cx.role.is_small()) else {
         return Ok(());
     };
     let request = super::request(cx).to_owned();

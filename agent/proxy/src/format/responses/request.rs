@@ -39,7 +39,7 @@ fn read_item(item: &Value, chat: &mut Chat) -> Result<(), Failure> {
         ("message" | "", "assistant") => Item::Assistant(content_of(item, "content")?.text),
         ("item_reference", _) | ("", "") => return Err(Failure::unsupported("item_reference", SEND_ALL)),
         ("message" | "", role) => {
-            return Err(Failure::invalid(format!("A message has the role \"{role:.40}\", which is not known.")));
+            return Err(Failure::unknown_role(role));
         }
         ("function_call", _) => {
             Item::Call(Call { id, tool: ToolName::of(item)?, input: Input::of_json(&item["arguments"]) })

@@ -1,6 +1,6 @@
 //! Accepts a plan from the coordinator, or rejects it with a reason.
 
-use std::path::{Component as GoalRole, Path};
+use std::path::{Component as PathPart, Path};
 
 use super::{COORDINATOR, Component, EVERYONE, Plan, Progress, Spec};
 use crate::state::{Edit, Ledger, why_no_check};
@@ -31,6 +31,8 @@ impl Plan {
         self.dropped.extend(self.components.iter().map(|old| old.spec.id.clone()));
         self.dropped.retain(|id| revised.get(id).is_none());
         (self.brief, self.components, self.is_integrating) = (brief, revised.components, false);
+        // A plan that follows an answer means that there is work after all, which must be reported.
+        self.answer = None;
         Ok(())
     }
 
@@ -47,18 +49,20 @@ impl Plan {
         Ok(())
     }
 
+    /// Whether `path` is in the scope of a component whose page is checked.
+    pub(crate) fn has_page_for(&self, path: &str) -> bool {
+        self.components.iter().any(|one| one.spec.page.is_some() && one.spec.scope.contains(path))
+    }
+
     /// A page that the component has changed although its spec names no page to check.
     pub(crate) fn unseen_page(&self, id: &str, ledger: &Ledger) -> Option<String> {
         let spec = &self.get(id).filter(|component| component.spec.page.is_none())?.spec;
-        let is_seen = |path: &str| {
-            self.components.iter().any(|other| other.spec.page.is_some() && other.spec.scope.contains(path))
-        };
         let is_unseen = |edit: &&Edit| {
             edit.after.is_some()
                 && !edit.is_test
                 && is_page(&edit.path)
                 && spec.scope.contains(&edit.path)
-                && !is_seen(&edit.path)
+                && !self.has_page_for(&edit.path)
         };
         ledger.edits.iter().find(is_unseen).map(|edit| edit.path.clone())
     }
@@ -68,8 +72,8 @@ impl Plan {
         if old.spec == spec {
             return old;
         }
-        let untouched = old.untouched.filter(|_| old.spec.scope == spec.scope);
-        Component { spec, progress: Progress::Waiting, evidence: Vec::new(), untouched, ..old }
+        let scope_before = old.scope_before.filter(|_| old.spec.scope == spec.scope);
+        Component { spec, progress: Progress::Waiting, evidence: Vec::new(), scope_before, ..old }
     }
 
     fn check_ui(&self, specs: &[Spec]) -> Result<(), String> {
@@ -114,8 +118,8 @@ fn is_page(path: &str) -> bool {
 
 fn plain_path(given: &str) -> Result<String, String> {
     let path = given.trim().trim_end_matches("/*").trim_end_matches("/**");
-    let parts = Path::new(path).components().filter(|part| *part != GoalRole::CurDir);
-    if path.is_empty() || path.contains(['*', '?']) || parts.clone().any(|part| part == GoalRole::ParentDir) {
+    let parts = Path::new(path).components().filter(|part| *part != PathPart::CurDir);
+    if path.is_empty() || path.contains(['*', '?']) || parts.clone().any(|part| part == PathPart::ParentDir) {
         return Err(format!("has \"{given:.100}\" in its scope. Name files and folders, with no pattern and no .."));
     }
     let path = parts.collect::<std::path::PathBuf>().to_string_lossy().into_owned();

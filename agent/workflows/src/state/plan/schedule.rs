@@ -41,7 +41,7 @@ impl Plan {
     }
 
     /// For each component, the length of its longest chain of dependencies.
-    pub(crate) fn depths(&self) -> Vec<usize> {
+    fn depths(&self) -> Vec<usize> {
         self.components.iter().fold(Vec::new(), |mut depths, component| {
             let earlier = self.components.iter().zip(&depths);
             let below = earlier.filter(|(other, _)| component.spec.depends_on.contains(&other.spec.id));
@@ -152,7 +152,7 @@ impl Plan {
             (component.progress, component.rechecks) = (Progress::Rechecking, component.rechecks + 1);
             return Job::Recheck(id);
         }
-        component.untouched.get_or_insert_with(|| ledger.files.fingerprint(&component.spec.scope));
+        component.scope_before.get_or_insert_with(|| ledger.files.fingerprint(&component.spec.scope));
         (component.progress, component.rechecks, self.is_integrating) = (Progress::Working, 0, false);
         // A new worker has heard nothing yet.
         self.delivered.remove(&id);
@@ -166,7 +166,7 @@ impl Plan {
         let component = component.clone();
         self.check_evidence(&component, ledger)?;
         if component.progress == Progress::Working
-            && component.untouched == Some(ledger.files.fingerprint(&component.spec.scope))
+            && component.scope_before == Some(ledger.files.fingerprint(&component.spec.scope))
         {
             return Err(format!(
                 "Nothing in {} has changed, so the checks say nothing of your task.",

@@ -35,7 +35,7 @@ pub(super) async fn step_out(stepper: &Stepper<'_>, from: Arc<Stop>) -> Result<O
             if info.break_mode != "always" {
                 break;
             }
-            let name = info.exception_id.split("   (note:").next().unwrap_or_default().trim();
+            let name = crate::python::exception_name(&info.exception_id);
             raised = Some(format!("{name}: {}", info.description));
         }
         next = (depth_of(&stop) >= depth && !stop.event.reason.contains("breakpoint")).then_some(stop);

@@ -52,7 +52,7 @@ fn related_files(gate: &Gate, clues: &str) -> Vec<File> {
     let mut walk = walker(&root.absolute());
     walk.sort_by_file_name(Ord::cmp)
         .filter_entry(|entry| !is_installed(entry.path()) && helve_workspace::can_enter(entry));
-    let listed = walk.build().flatten().take(MAX_LISTED).map(ignore::DirEntry::into_path);
+    let listed = walk.build().flatten().take(MAX_LISTED).map(|entry| entry.path().to_owned());
     let mut unread: Vec<PathBuf> = listed.filter(|path| is_code(path)).collect();
     let named: Vec<PathBuf> = files_named_in(clues, workspace).map(|file| file.absolute()).collect();
     let mut queue: VecDeque<PathBuf> = unread.extract_if(.., |path| named.is_empty() || named.contains(path)).collect();

@@ -6,7 +6,7 @@ use std::process::Command;
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::support::{Finished, HELVE, Project, assert_has, command_call, eventually, finish};
+use crate::support::{COMMANDS, Finished, HELVE, Project, assert_has, command_call, eventually, finish};
 
 #[test]
 fn piped_text_goes_with_the_prompt_as_it_is() {
@@ -48,8 +48,8 @@ fn send(signal: &str, id: u32) {
 fn start_waiting(project: &Project, model: &ScriptedModel, wrapper: &[&str]) -> std::process::Child {
     project.configure(&json!({ "sandbox": { "mode": "off" } }));
     let mut command = Command::new(wrapper[0]);
-    command.args(&wrapper[1..]).arg(HELVE).args(project.agent(model, &["--allow", "commands"]).get_args());
-    command.current_dir(project.path("")).envs(project.environment()).stdin(std::process::Stdio::null());
+    command.args(&wrapper[1..]).arg(HELVE).args(project.agent(model, COMMANDS).get_args());
+    command.current_dir(project.path("")).env_clear().envs(project.environment()).stdin(std::process::Stdio::null());
     let child = command.stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::piped()).spawn().unwrap();
     assert!(eventually(|| project.has("ready")));
     child

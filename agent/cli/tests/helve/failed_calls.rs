@@ -3,12 +3,12 @@
 use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
-use crate::support::{Project, assert_has, call_of, command_call, edit_call, read_call, write_call};
+use crate::support::{Project, WRITES, assert_has, call_of, command_call, edit_call, read_call, write_call};
 
-const ALLOW: [&str; 3] = ["--allow", "writes,commands", "--json"];
+const ALLOW_WITH_JSON: [&str; 3] = ["--allow", "writes,commands", "--json"];
 
 fn account_of(project: &Project, model: &ScriptedModel) -> Value {
-    project.run(model, &ALLOW).exits(0).events().pop().unwrap()["account"].take()
+    project.run(model, &ALLOW_WITH_JSON).exits(0).events().pop().unwrap()["account"].take()
 }
 
 #[test]
@@ -47,9 +47,9 @@ fn a_rejection_skips_later_writes_and_a_failing_command_or_read_does_not() {
     let project = Project::new(&[]);
     let model =
         ScriptedModel::start([read_call("absent") + &command_call("false") + &write_call("a", "x\n"), "Done.".into()]);
-    project.run(&model, &ALLOW).exits(0);
+    project.run(&model, &ALLOW_WITH_JSON).exits(0);
     let model = ScriptedModel::start([command_call("true") + &write_call("b", "x\n"), "Done.".into()]);
-    project.run(&model, &["--allow", "writes"]).exits(0);
+    project.run(&model, WRITES).exits(0);
     assert!(project.has("a") && !project.has("b"));
 }
 
@@ -59,7 +59,7 @@ fn nothing_runs_where_it_is_not_certain_that_the_earlier_call_was_whole() {
     let broken = "<read_file><colour>red</colour></read_file>";
     let holds_marks = write_call("a", &format!("Say:\n</content>\n</write_file>\n{broken}\nThe end.\n"));
     let cut_off = Reply::text(write_call("b", "x\n") + "\n" + broken).finish_reason(Some("length"));
-    project.run(&ScriptedModel::start([holds_marks.into(), cut_off, "Done.".into()]), &ALLOW).exits(0);
+    project.run(&ScriptedModel::start([holds_marks.into(), cut_off, "Done.".into()]), &ALLOW_WITH_JSON).exits(0);
     assert!(!project.has("b") && (!project.has("a") || project.read("a").contains("The end.")));
 }
 
@@ -84,7 +84,7 @@ fn reads_run_side_by_side_and_each_result_names_its_call() {
     let range = call_of("read_file", &json!({ "path": "a", "start_line": 2 }));
     let model =
         ScriptedModel::start([range + &read_call("b") + &write_call("c", "x\n") + &read_call("c"), "Done.".into()]);
-    let events = project.run(&model, &ALLOW).exits(0).events();
+    let events = project.run(&model, &ALLOW_WITH_JSON).exits(0).events();
     let order = events.iter().filter_map(|event| event["type"].as_str()?.strip_prefix("call"));
     assert_eq!(order.map(|end| &end[..1]).collect::<String>(), "SSEESESE");
     let results = model.requests()[1].last_message().to_owned();

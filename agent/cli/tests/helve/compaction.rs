@@ -3,6 +3,7 @@
 use helve_evals::{Reply, Request, ScriptedModel};
 use serde_json::json;
 
+use crate::support::services::delta;
 use crate::support::{Project, assert_has, call_of, command_call, read_call, write_call};
 
 const SUMMARISER: &str = "You summarise a conversation";
@@ -191,7 +192,8 @@ fn a_long_list_of_skills_is_cut_to_fit() {
     let model = ScriptedModel::start(["Hello.", "Hello."]);
     project.run(&model, &window("8192")).exits(0).says("The list of 80 skills is too long");
     assert!(
-        (0..80).all(|skill| model.requests()[0].system_message().contains(&format!("- skill-{skill}\n")) || skill == 9)
+        (0..80)
+            .all(|skill| model.requests()[0].system_message().lines().any(|line| line == format!("- skill-{skill}")))
     );
     project.run(&model, &window("2048")).exits(0).says("are left out");
     assert_has(model.requests()[1].system_message(), "more are not listed");
@@ -266,4 +268,24 @@ fn a_change_that_was_undone_is_no_longer_listed() {
     project.ask("/undo", &model, &flags).exits(0);
     project.ask("Read.", &model, &flags).exits(0);
     assert_has(steps_of(&model).last().unwrap(), "[You have changed: new.txt]");
+}
+
+#[test]
+fn a_folders_instructions_are_given_again_after_a_summary() {
+    let project = Project::new(&[("web/AGENTS.md", "rule-web"), ("web/a", "a"), ("web/b", "b")]);
+    let script = [read_call("web/a")].into_iter().chain(talk(20)).chain([read_call("web/b"), "Done.".into()]);
+    let model = ScriptedModel::start(script).and_for(SUMMARISER, ["A summary."; 99]);
+    project.run(&model, &window("8192")).exits(0).says("summarised");
+    assert_eq!(steps_of(&model).pop().unwrap().matches("rule-web").count(), 1);
+}
+
+#[test]
+fn a_summary_stops_at_the_reasoning_limit() {
+    let project = Project::new(&[]);
+    project.configure(&json!({ "reasoningLimit": 100 }));
+    let thought = delta(&json!({ "reasoning_content": "Hm. ".repeat(200) }), None);
+    let summary = Reply::events(&[thought, delta(&json!({ "content": "A summary." }), Some("stop"))]);
+    let model = ScriptedModel::start(["Hello."]).and_for(SUMMARISER, [summary]);
+    project.run(&model, &[]).exits(0);
+    project.ask("/compact", &model, &["--continue"]).exits(1).says("no whole summary");
 }
