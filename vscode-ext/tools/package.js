@@ -1,10 +1,12 @@
 // Bundles the extension and packs it with a `helve` binary: package.js BINARY OUTPUT
 
-import { chmodSync, copyFileSync, mkdirSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
+
+import { licenses } from "./licenses.js";
 
 const [binary, packagePath] = process.argv.slice(2).map((path) => resolve(path));
 process.chdir(join(import.meta.dirname, ".."));
@@ -20,10 +22,11 @@ const common = {
   bundle: true,
   minify: true,
   target: "es2023",
-  legalComments: "linked",
+  legalComments: "none",
+  metafile: true,
   logLevel: "warning",
 };
-await Promise.all([
+const built = await Promise.all([
   build({
     ...common,
     entryPoints: ["src/extension/main.ts"],
@@ -33,6 +36,7 @@ await Promise.all([
   }),
   build({ ...common, entryPoints: { panel: "src/panel/webview.tsx" }, outdir: "dist", loader: { ".ttf": "file" } }),
 ]);
+writeFileSync("dist/licenses.txt", licenses(built.flatMap(({ metafile }) => Object.keys(metafile.inputs))));
 await createVSIX({
   packagePath,
   target: `${process.platform}-${process.arch}`,

@@ -6,6 +6,8 @@ import { gunzipSync, gzipSync } from "node:zlib";
 
 import { build } from "esbuild";
 
+import { licenses } from "./licenses.js";
+
 const root = join(import.meta.dirname, "..");
 const STATIC = join(root, "src/browser/static");
 export const BUILT = join(root, "../agent/server/page");
@@ -35,16 +37,6 @@ export async function buildPage() {
     ...readdirSync(STATIC).map((name) => [name, readFileSync(join(STATIC, name))]),
     ["licenses.txt", Buffer.from(licenses(Object.keys(metafile.inputs)))],
   ]);
-}
-
-function licenses(inputs) {
-  const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
-  const describe = (folder) => {
-    const files = readdirSync(join(root, folder)).filter((name) => /^licen[cs]e/i.test(name));
-    const texts = files.toSorted().map((name) => readFileSync(join(root, folder, name), "utf8").trim());
-    return [`== ${folder.split("node_modules/").at(-1)} ==`, ...texts].join("\n\n");
-  };
-  return `This page is built with the packages below.\n\n${[...folders].toSorted().map(describe).join("\n\n")}\n`;
 }
 
 /** Versions of zlib compress differently, so it is the contents that are compared. */

@@ -68,7 +68,7 @@ export async function buildHost(helve: HelveSocket): Promise<Host> {
     copy,
     run: (command) => {
       if (command !== "openSettings") throw new Error("Do that in the editor that serves this chat.");
-      return Promise.resolve(link.prompt({ type: "settings", invites: false }));
+      return Promise.resolve(link.postWhenReady({ type: "settings", invites: false }));
     },
   };
   return new Host(

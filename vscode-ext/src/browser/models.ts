@@ -36,7 +36,7 @@ export class SavedModels extends ModelList {
 
   async askForKey(): Promise<void> {
     const providers = this.listed?.providers ?? [];
-    if (providers.length === 0) return this.panel.prompt({ type: "setUp" });
+    if (providers.length === 0) return this.panel.postWhenReady({ type: "setUp" });
     const chosen = providers.length === 1 ? providers[0] : await askToPick("Set the API key of", providers);
     if (!chosen) return;
     const prompt = `It is kept in the system's keychain, and sent only to ${chosen.address}. Leave it empty to clear it.`;
@@ -49,6 +49,6 @@ export class SavedModels extends ModelList {
     const text = model && (await askForText({ title: `Context size of ${model}`, ...CONTEXT_SIZE_QUESTION }));
     if (!model || !text) return;
     await this.save({ type: "contextSize", model, size: contextSizeIn(text) });
-    this.panel.prompt({ type: "contextSize", size: contextSizeIn(text) });
+    this.panel.postWhenReady({ type: "contextSize", size: contextSizeIn(text) });
   }
 }

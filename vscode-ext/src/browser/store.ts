@@ -2,9 +2,11 @@
 
 import type { Typed } from "../common/channel";
 import type { ChatStore, SavedChat } from "../host/chat";
+import type { Outgoing } from "../host/outbox";
 
 export class BrowserStore implements ChatStore {
   private saved: SavedChat = {};
+  private drafts: Typed = {};
   private prefix = "";
 
   /** One port may serve several workspaces in turn. */
@@ -12,10 +14,10 @@ export class BrowserStore implements ChatStore {
     this.prefix = `helve:${workspace}:`;
     const start = `${this.prefix}typed:`;
     const keys = Object.keys(localStorage).filter((key) => key.startsWith(start));
+    this.drafts = Object.fromEntries(keys.map((key) => [key.slice(start.length), read(localStorage, key)]));
     this.saved = {
       openChat: read(sessionStorage, `${this.prefix}openChat`) as SavedChat["openChat"],
-      outbox: read(localStorage, `${this.prefix}outbox`) as SavedChat["outbox"],
-      typed: Object.fromEntries(keys.map((key) => [key.slice(start.length), read(localStorage, key)])),
+      outbox: this.storedOutbox(),
     };
   }
 
@@ -25,16 +27,28 @@ export class BrowserStore implements ChatStore {
 
   update(change: SavedChat): void {
     if ("openChat" in change) write(sessionStorage, `${this.prefix}openChat`, change.openChat);
-    if (change.outbox) write(localStorage, `${this.prefix}outbox`, change.outbox);
-    if (change.typed) this.writeTyped(change.typed);
+    if (change.outbox) this.writeOutbox(change.outbox);
     this.saved = { ...this.saved, ...change };
   }
 
-  /** Only what has changed, so that another tab's drafts stay. */
-  private writeTyped(typed: Typed): void {
-    const earlier = this.saved.typed ?? {};
-    for (const key of Object.keys({ ...earlier, ...typed }))
-      if (typed[key] !== earlier[key]) write(localStorage, `${this.prefix}typed:${key}`, typed[key]);
+  typed(): Typed {
+    return this.drafts;
+  }
+
+  keepTyped(key: string, value: unknown): void {
+    this.drafts = { ...this.drafts, [key]: value };
+    write(localStorage, `${this.prefix}typed:${key}`, value);
+  }
+
+  private storedOutbox(): Outgoing[] {
+    return (read(localStorage, `${this.prefix}outbox`) ?? []) as Outgoing[];
+  }
+
+  /** All tabs share the item, so the messages that another has added stay. */
+  private writeOutbox(outbox: Outgoing[]): void {
+    const known = new Set([...(this.saved.outbox ?? []), ...outbox].map(({ command }) => command.message.id));
+    const others = this.storedOutbox().filter(({ command }) => !known.has(command.message.id));
+    write(localStorage, `${this.prefix}outbox`, [...others, ...outbox]);
   }
 }
 

@@ -1,11 +1,12 @@
-// What is remembered of a workspace. It is a file, because a reload loses the latest writes to the editor's own storage.
+// What is remembered of a workspace. It is in files, because a reload loses the latest writes to the editor's own storage.
 
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, watch, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, watch, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 
+import type { Typed } from "../common/channel";
 import type { Ports } from "../common/protocol.generated";
-import type { SavedChat } from "../host/chat";
+import type { ChatStore, SavedChat } from "../host/chat";
 import { folders } from "./settings";
 
 export interface EditedProposal {
@@ -24,31 +25,31 @@ interface Remembered extends SavedChat {
   breakpoints?: string[];
 }
 
-export class Memory {
-  /** Stands in for the file while no folder is open. */
+export class Memory implements ChatStore {
+  /** These stand in for the files while no folder is open. */
   private folderless: Remembered = {};
+  private folderlessTyped: Typed = {};
 
   constructor(private readonly folder: string) {}
 
   read(): Remembered {
-    if (folders().length === 0) return this.folderless;
-    try {
-      return { ...(JSON.parse(readFileSync(this.file, "utf8")) as Remembered) };
-    } catch {
-      return {};
-    }
+    return folders().length === 0 ? this.folderless : { ...(read(`${this.path}.json`) as Remembered | undefined) };
   }
 
   update(change: Remembered): void {
-    if (folders().length === 0) return void Object.assign(this.folderless, change);
-    const staged = `${this.file}.${process.pid}`;
-    try {
-      mkdirSync(this.folder, { recursive: true });
-      writeFileSync(staged, JSON.stringify({ ...this.read(), ...change }));
-      renameSync(staged, this.file);
-    } catch {
-      // Little is lost: the chat is still in History, and a changed port is announced.
-    }
+    if (folders().length === 0) Object.assign(this.folderless, change);
+    else write(`${this.path}.json`, { ...this.read(), ...change });
+  }
+
+  typed(): Typed {
+    if (folders().length === 0) return this.folderlessTyped;
+    const names = existsSync(this.path) ? readdirSync(this.path).filter((name) => name.endsWith(".json")) : [];
+    return Object.fromEntries(names.flatMap((name) => Object.entries(read(join(this.path, name)) ?? {})));
+  }
+
+  keepTyped(key: string, value: unknown): void {
+    if (folders().length === 0) this.folderlessTyped = { ...this.folderlessTyped, [key]: value };
+    else write(join(this.path, `${hash(key)}.json`), value === undefined ? undefined : { [key]: value });
   }
 
   /** Returns a function that stops watching. */
@@ -62,13 +63,32 @@ export class Memory {
     }
   }
 
-  private get file(): string {
-    return join(
-      this.folder,
-      `${createHash("sha256")
-        .update(folders()[0] ?? "")
-        .digest("hex")
-        .slice(0, 32)}.json`,
-    );
+  /** The folder of what is typed. With `.json`, the file of all else. */
+  private get path(): string {
+    return join(this.folder, hash(folders()[0] ?? ""));
+  }
+}
+
+function hash(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 32);
+}
+
+function read(file: string): object | undefined {
+  try {
+    return JSON.parse(readFileSync(file, "utf8")) as object;
+  } catch {
+    return undefined;
+  }
+}
+
+function write(file: string, value: object | undefined): void {
+  const staged = `${file}.${process.pid}`;
+  try {
+    if (value === undefined) return rmSync(file, { force: true });
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(staged, JSON.stringify(value));
+    renameSync(staged, file);
+  } catch {
+    // The window still has the value, and loses it only if it is reloaded.
   }
 }

@@ -80,7 +80,7 @@ export class ModelChoice extends ModelList {
       [model]: contextSizeIn(text),
     });
     await this.helve.reconfigure();
-    this.panel.prompt({ type: "contextSize", size: contextSizeIn(text) });
+    this.panel.postWhenReady({ type: "contextSize", size: contextSizeIn(text) });
   }
 
   protected override async afterListing({ providers }: Models): Promise<void> {

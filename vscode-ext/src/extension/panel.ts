@@ -44,7 +44,7 @@ export class Panel extends PanelLink {
 
   async reveal(action: PanelAction = { type: "focus" }): Promise<void> {
     await vscode.commands.executeCommand(`${VIEW}.focus`);
-    this.prompt(action);
+    this.postWhenReady(action);
   }
 
   protected send(message: HostMessage): void {

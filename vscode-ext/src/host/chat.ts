@@ -17,12 +17,14 @@ export interface SavedChat {
   agent?: string;
   /** The one that the user has chosen for the open chat. */
   mode?: ApprovalMode;
-  typed?: Typed;
 }
 
 export interface ChatStore {
   read(): SavedChat;
   update(change: SavedChat): void;
+  typed(): Typed;
+  /** Each is stored by itself, since one changes with every key and another may hold large images. */
+  keepTyped(key: string, value: unknown): void;
 }
 
 export class Chat {
@@ -57,7 +59,7 @@ export class Chat {
   }
 
   keepTyped(key: string, value: unknown): void {
-    this.store.update({ typed: { ...this.store.read().typed, [key]: value ?? undefined } });
+    this.store.keepTyped(key, value ?? undefined);
   }
 
   async setOption(configId: "agent" | "approvals" | "model" | "effort", value: string): Promise<void> {
@@ -95,8 +97,7 @@ export class Chat {
   async delete(id: string): Promise<void> {
     if (id === this.id) await this.open(null);
     await (await this.helve.agent()).request("session/delete", { sessionId: id });
-    const typed = Object.entries(this.store.read().typed ?? {});
-    this.store.update({ typed: Object.fromEntries(typed.filter(([key]) => !key.endsWith(`:${id}`))) });
+    for (const key of Object.keys(this.store.typed())) if (key.endsWith(`:${id}`)) this.store.keepTyped(key, undefined);
   }
 
   /** The id of the session, which is opened if need be. */
@@ -185,7 +186,7 @@ export class Chat {
     } else if (changes.length > 0) this.panel.showChanges(changes);
     if (isSaved && this.key === NEW_CHAT) {
       this.store.update({ openChat: (this.key = sessionId) });
-      this.panel.prompt({ type: "chatSaved", chatKey: sessionId });
+      this.panel.postWhenReady({ type: "chatSaved", chatKey: sessionId });
       this.sender.chatWasSaved(NEW_CHAT);
     }
     if (status) this.panel.setState({ status });
@@ -198,7 +199,7 @@ export class Chat {
 
   private showTyped(chatKey: string): void {
     this.key = chatKey;
-    this.panel.prompt({ type: "typed", typed: this.store.read().typed ?? {}, chatKey });
+    this.panel.postWhenReady({ type: "typed", typed: this.store.typed(), chatKey });
   }
 }
 

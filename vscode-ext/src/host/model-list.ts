@@ -28,6 +28,8 @@ export function contextSizeIn(text: string): number {
 
 export class ModelList {
   private listings = 0;
+  /** The number of the latest listing that was shown. A slow provider makes listings overlap. */
+  private shown = 0;
   protected listed?: Models;
 
   constructor(
@@ -44,14 +46,16 @@ export class ModelList {
     const listing = ++this.listings;
     try {
       const models = await this.helve.ask("_helve/models", { sessionId: this.chat.id });
-      if (listing !== this.listings) return;
+      if (listing < this.shown) return;
+      this.shown = listing;
       this.listed = models;
       this.link.setState({ models, settingsProblem: null });
       await this.afterListing?.(models);
     } catch (error) {
       // A lost connection has its own banner.
-      if (listing === this.listings && error instanceof RequestError)
-        this.link.setState({ settingsProblem: error.message });
+      if (listing < this.shown || !(error instanceof RequestError)) return;
+      this.shown = listing;
+      this.link.setState({ settingsProblem: error.message });
     }
   }
 

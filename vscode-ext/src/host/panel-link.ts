@@ -64,7 +64,7 @@ export abstract class PanelLink {
     this.sendTranscript();
   }
 
-  prompt(action: PanelAction): void {
+  postWhenReady(action: PanelAction): void {
     if (this.isReady) this.post(action);
     else this.held.push(action);
   }

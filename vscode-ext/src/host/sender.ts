@@ -47,7 +47,8 @@ export class Sender {
     if (instance) this.resume(instance);
     if (taken) this.outbox.remove(taken);
     if (queue?.starting) {
-      if (queue.starting.text === this.returned?.text) this.panel.prompt({ type: "resent", message: queue.starting });
+      if (queue.starting.text === this.returned?.text)
+        this.panel.postWhenReady({ type: "resent", message: queue.starting });
       this.returned = undefined;
     }
     for (const message of returned) this.giveBack(message, this.chat.key);
@@ -98,7 +99,7 @@ export class Sender {
       this.outbox.remove(message.id);
     }
     this.returned = message;
-    this.panel.prompt({ type: "draft", message, chatKey });
+    this.panel.postWhenReady({ type: "draft", message, chatKey });
   }
 
   private showUnsent(): void {

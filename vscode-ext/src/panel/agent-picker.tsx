@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 
 import type { AgentInfo } from "../common/protocol.generated";
 import { useHost } from "./host";
-import { Icon } from "./parts";
+import { Picker } from "./picker";
 
 export function titleOf(agent: string): string {
   return agent.charAt(0).toUpperCase() + agent.slice(1);
@@ -29,22 +29,22 @@ export function AgentPicker({ name: current, agents }: { name: string; agents: A
   const host = useHost();
   const { primaries, current: known, refresh } = agents;
   return (
-    <span class="picker agent" title={`Agent: ${known?.description ?? current}`} onPointerEnter={refresh}>
-      <span aria-hidden="true">{titleOf(current)}</span>
-      <Icon name="chevron-down" />
-      <select
-        aria-label="Agent"
-        value={current}
-        onFocus={refresh}
-        onChange={({ currentTarget }) => host.do("chooseAgent", currentTarget.value)}
-      >
-        {!known && <option value={current}>{titleOf(current)}</option>}
-        {primaries.map(({ name, description }) => (
-          <option key={name} value={name} title={description}>
-            {titleOf(name)}
-          </option>
-        ))}
-      </select>
-    </span>
+    <Picker
+      kind="agent"
+      title={`Agent: ${known?.description ?? current}`}
+      onPointerEnter={refresh}
+      shown={titleOf(current)}
+      aria-label="Agent"
+      value={current}
+      onFocus={refresh}
+      onChange={({ currentTarget }) => host.do("chooseAgent", currentTarget.value)}
+    >
+      {!known && <option value={current}>{titleOf(current)}</option>}
+      {primaries.map(({ name, description }) => (
+        <option key={name} value={name} title={description}>
+          {titleOf(name)}
+        </option>
+      ))}
+    </Picker>
   );
 }

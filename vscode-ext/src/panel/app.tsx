@@ -68,9 +68,9 @@ export function App(): VNode {
       <Header models={models} agent={agents.current} context={context ?? undefined} page={page} onPage={setPage} />
       <Banners state={state} lacksModel={shown !== "setUp" && models?.providers.length === 0} />
       <main>
-        {shown === "history" && <History state={state} onClose={() => setPage("chat")} />}
-        {shown === "permissions" && <Permissions onClose={() => setPage("chat")} />}
-        {shown === "settings" && <Settings invitations={invitations} onClose={() => setPage("chat")} />}
+        {shown === "history" && <History state={state} />}
+        {shown === "permissions" && <Permissions />}
+        {shown === "settings" && <Settings invitations={invitations} />}
         {shown === "setUp" && <SetUp models={models} isFirst={page === "chat"} onDone={() => setPage("chat")} />}
         {shown === "chat" && isEmpty && <Welcome models={models} />}
         {!isEmpty && (

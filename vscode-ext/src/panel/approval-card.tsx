@@ -17,7 +17,7 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
   const decide = (answer: Answer, { detail }: UIEvent): void => {
     // The second half of a double click was meant for the card that was here before.
     if (detail > 1) return;
-    host.doAndReturn("decide", id, answer);
+    host.doAndFocusBox("decide", id, answer);
   };
   const rejectOnEnter = (event: KeyboardEvent): void => {
     if (event.key !== "Enter" || isComposing(event) || !reason.trim()) return;

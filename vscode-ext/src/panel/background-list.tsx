@@ -23,7 +23,7 @@ export function BackgroundList({ commands }: { commands: RunningCommand[] }): VN
               class="link"
               aria-label={`Stop ${command}`}
               // The second half of a double click would stop the command that moves up.
-              onClick={({ detail }) => detail <= 1 && host.doAndReturn("stopCommand", id)}
+              onClick={({ detail }) => detail <= 1 && host.doAndFocusBox("stopCommand", id)}
             >
               Stop
             </button>

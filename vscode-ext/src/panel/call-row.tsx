@@ -4,7 +4,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { Call, EntryId, Status } from "../common/protocol.generated";
 import { useHost } from "./host";
 import { LongText } from "./long-text";
-import { Icon, Size } from "./parts";
+import { Size, StatusIcon } from "./parts";
 
 const MAX_RESULT_CHARS = 100_000;
 const LIVE_LINES = 8;
@@ -53,8 +53,7 @@ export function CallRow({ id, call: { tool, verb, subject, output, end }, isWait
         title={`${tool} ${subject.slice(0, 1000)}`}
         onClick={() => setOpen(!isOpen)}
       >
-        <Icon name={icon} spins={icon === "loading"} />
-        <span class="for-readers">{word}:</span>
+        <StatusIcon icon={icon} word={word} />
         <span class="tool">{verb}</span>
         <span class="subject">{subject.slice(0, 300)}</span>
         {isInline && <span class="summary">{end?.size ? <Size {...end.size} /> : summary}</span>}
@@ -68,8 +67,8 @@ export function CallRow({ id, call: { tool, verb, subject, output, end }, isWait
       )}
       {isOpen && result !== undefined && (
         <div class="result">
-          {/[\s]/.test(subject) && (
-            <pre class="output full-subject" tabIndex={0}>
+          {/\s/.test(subject) && (
+            <pre class="output" tabIndex={0}>
               {subject.slice(0, MAX_RESULT_CHARS)}
             </pre>
           )}

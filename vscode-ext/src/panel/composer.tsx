@@ -91,7 +91,7 @@ export function Composer({
     setFocusing({ at: DEBUG.length });
   };
   const stop = (): void => {
-    host.doAndReturn("command", { type: "stop" });
+    host.doAndFocusBox("command", { type: "stop" });
   };
   const attach = async (files: File[]): Promise<void> => {
     for (const file of files) {
@@ -209,7 +209,7 @@ function Unsent({ texts }: { texts: string[] }): VNode {
     <ul class="queue" aria-label="Messages not yet sent">
       {texts.map((text, index) => (
         <li key={index}>
-          <Icon name="loading" spins />
+          <Icon name="loading" />
           <span class="path">Sending: {text.slice(0, 300)}</span>
         </li>
       ))}

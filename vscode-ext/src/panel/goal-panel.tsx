@@ -7,7 +7,7 @@ import type { GoalStatus, StatusRow, Report, Standing } from "../common/protocol
 import { useHost } from "./host";
 import { LongText } from "./long-text";
 import { Markdown } from "./markdown";
-import { Icon } from "./parts";
+import { Icon, StatusIcon } from "./parts";
 
 const MAX_REPORT_CHARS = 60_000;
 const MAX_INDENT = 5;
@@ -29,7 +29,7 @@ export function GoalPanel({
   return (
     <section class="goal" aria-label={`${title} goal`}>
       <button class={`row ${standing}`} aria-expanded={isOpen} title={summary} onClick={() => setOpen(!isOpen)}>
-        <Mark standing={standing} />
+        <StatusIcon {...MARKS[standing]} />
         <strong>{title}</strong>
         <span class="path quiet">{summary}</span>
         <Icon name={isOpen ? "chevron-down" : "chevron-right"} />
@@ -60,19 +60,10 @@ export function GoalPanel({
   );
 }
 
-function Mark({ standing }: { standing: Standing }): VNode {
-  return (
-    <>
-      <Icon name={MARKS[standing].icon} spins={standing === "running"} />
-      <span class="for-readers">{MARKS[standing].word}:</span>
-    </>
-  );
-}
-
 function Row({ row: { depth, name, standing, detail } }: { row: StatusRow }): VNode {
   return (
     <li class={standing} aria-level={depth + 1} title={detail} style={{ marginLeft: 16 * Math.min(depth, MAX_INDENT) }}>
-      <Mark standing={standing} />
+      <StatusIcon {...MARKS[standing]} />
       <span class="name">{name}</span>
       <span class="path quiet">{detail}</span>
     </li>

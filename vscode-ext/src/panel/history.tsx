@@ -1,38 +1,31 @@
 import type { VNode } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 
 import type { ChatSummary, HostState } from "../common/channel";
 import { useHost } from "./host";
+import { Page } from "./page";
 import { Confirm, IconButton } from "./parts";
 
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-export function History({ state: { chatId, access }, onClose }: { state: HostState; onClose: () => void }): VNode {
+export function History({ state: { chatId, access } }: { state: HostState }): VNode {
   const host = useHost();
   const heading = useRef<HTMLHeadingElement>(null);
   const [chats, setChats] = useState<ChatSummary[]>();
   const [toDelete, setToDelete] = useState<string>();
   const refresh = (): void => void host.call("listChats").then(setChats, host.report);
   useEffect(refresh, [host]);
-  useLayoutEffect(() => heading.current?.focus(), []);
 
-  const close = (): void => {
-    onClose();
-    host.emit({ type: "focus" });
-  };
   const open = (id: string): void => {
     host.do("openChat", id);
-    close();
+    host.emit({ type: "focus" });
   };
   const remove = (id: string): void => {
     heading.current?.focus();
     host.call("deleteChat", id).then(refresh, host.report);
   };
   return (
-    <div class="page history" onKeyDown={({ key }) => key === "Escape" && close()}>
-      <h1 ref={heading} tabIndex={-1}>
-        History
-      </h1>
+    <Page name="history" title="History" heading={heading}>
       {chats?.length === 0 && (
         <p>{access === "noFolder" ? "Chats are saved once a folder is open." : "This workspace has no chats yet."}</p>
       )}
@@ -60,6 +53,6 @@ export function History({ state: { chatId, access }, onClose }: { state: HostSta
           </li>
         ))}
       </ul>
-    </div>
+    </Page>
   );
 }

@@ -1,7 +1,7 @@
 // The panel's end of the channel: all that it knows of whatever hosts it.
 
 import { type ComponentType, createContext } from "preact";
-import { useContext, useLayoutEffect, useRef } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect, useRef } from "preact/hooks";
 
 import type { HostApi, HostMessage, PanelMessage } from "../common/channel";
 import { messageOf } from "../common/errors";
@@ -60,7 +60,7 @@ export class Host {
   }
 
   /** For a button that goes away, and would take the focus with it. */
-  doAndReturn<M extends keyof HostApi>(method: M, ...args: Parameters<HostApi[M]>): void {
+  doAndFocusBox<M extends keyof HostApi>(method: M, ...args: Parameters<HostApi[M]>): void {
     this.do(method, ...args);
     this.emit({ type: "focus" });
   }
@@ -93,4 +93,19 @@ export function useSignals(listener: (signal: Signal) => void): void {
   const latest = useRef(listener);
   latest.current = listener;
   useLayoutEffect(() => host.subscribe((signal) => latest.current(signal)), [host]);
+}
+
+/** While `isOn`, calls `poll`, and again `milliseconds` after each call has ended. */
+export function usePolling(poll: () => Promise<unknown>, milliseconds: number, isOn = true): void {
+  useEffect(() => {
+    let timer: number | undefined;
+    let isWanted = isOn;
+    const wait = (): void => void (timer = setTimeout(next, milliseconds));
+    const next = (): void => void (isWanted && poll().then(wait, wait));
+    next();
+    return () => {
+      isWanted = false;
+      clearTimeout(timer);
+    };
+  }, [isOn]);
 }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 
 import type { ApprovalMode } from "../common/protocol.generated";
 import { useHost } from "./host";
-import { Icon } from "./parts";
+import { Picker } from "./picker";
 
 const MODES: Record<ApprovalMode, { title: string; description: string }> = {
   ask: { title: "Ask first", description: "Edits and commands wait for your approval" },
@@ -22,22 +22,21 @@ export function ModePicker({ current }: { current: ApprovalMode | null }): VNode
     select.value = current ?? "";
   };
   return (
-    <span class={`picker mode ${current ?? ""}`} title={mode?.description}>
-      <span aria-hidden="true">{mode?.title ?? "Approvals"}</span>
-      <Icon name="chevron-down" />
-      <select
-        aria-label="Approvals"
-        value={current ?? ""}
-        disabled={!mode}
-        onChange={({ currentTarget }) => choose(currentTarget)}
-      >
-        {!mode && <option value="" />}
-        {Object.entries(MODES).map(([value, { title, description }]) => (
-          <option key={value} value={value} title={description}>
-            {title}
-          </option>
-        ))}
-      </select>
-    </span>
+    <Picker
+      kind={`mode ${current ?? ""}`}
+      title={mode?.description}
+      shown={mode?.title ?? "Approvals"}
+      aria-label="Approvals"
+      value={current ?? ""}
+      disabled={!mode}
+      onChange={({ currentTarget }) => choose(currentTarget)}
+    >
+      {!mode && <option value="" />}
+      {Object.entries(MODES).map(([value, { title, description }]) => (
+        <option key={value} value={value} title={description}>
+          {title}
+        </option>
+      ))}
+    </Picker>
   );
 }

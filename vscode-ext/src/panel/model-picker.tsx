@@ -1,9 +1,8 @@
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
 
 import type { Models } from "../common/protocol.generated";
-import { useHost } from "./host";
-import { Icon } from "./parts";
+import { useHost, usePolling } from "./host";
+import { Picker } from "./picker";
 
 const EFFORTS: Record<string, string> = {
   "": "Default",
@@ -21,11 +20,7 @@ const LOOK_AGAIN_MS = 4000;
 /** While `isOn`, looks for models now and then, so that a service that has just been started shows up. */
 export function useModelRefresh(isOn: boolean): void {
   const host = useHost();
-  useEffect(() => {
-    if (!isOn) return;
-    const timer = setInterval(() => host.do("refreshModels"), LOOK_AGAIN_MS);
-    return () => clearInterval(timer);
-  }, [host, isOn]);
+  usePolling(() => host.call("refreshModels"), LOOK_AGAIN_MS, isOn);
 }
 
 export function ModelPicker({ models, onAdd }: { models: Models | null; onAdd: () => void }): VNode {
@@ -41,31 +36,34 @@ export function ModelPicker({ models, onAdd }: { models: Models | null; onAdd: (
   };
   const shown = name ?? (models ? "No model" : "Looking for models…");
   return (
-    <span class="picker model" title={`Model: ${current || shown}`}>
-      <span aria-hidden="true">{shown}</span>
-      <Icon name="chevron-down" />
-      <select aria-label="Model" value={current} onChange={({ currentTarget }) => choose(currentTarget)}>
-        {!name && (
-          <option value="" disabled>
-            {shown}
-          </option>
-        )}
-        {models?.providers.map((provider) => (
-          <optgroup key={provider.name} label={provider.name}>
-            {provider.models.map(({ id, name }) => (
-              <option key={id} value={id}>
-                {name}
-              </option>
-            ))}
-            {provider.models.length === 0 && (
-              <option disabled>{provider.needsKey ? "Needs a key" : "Lists no models"}</option>
-            )}
-          </optgroup>
-        ))}
-        <option value={ADD_PROVIDER}>Add a provider…</option>
-        {!!models?.providers.length && <option value={REMOVE_PROVIDER}>Remove a provider…</option>}
-      </select>
-    </span>
+    <Picker
+      kind="model"
+      title={`Model: ${current || shown}`}
+      shown={shown}
+      aria-label="Model"
+      value={current}
+      onChange={({ currentTarget }) => choose(currentTarget)}
+    >
+      {!name && (
+        <option value="" disabled>
+          {shown}
+        </option>
+      )}
+      {models?.providers.map((provider) => (
+        <optgroup key={provider.name} label={provider.name}>
+          {provider.models.map(({ id, name }) => (
+            <option key={id} value={id}>
+              {name}
+            </option>
+          ))}
+          {provider.models.length === 0 && (
+            <option disabled>{provider.needsKey ? "Needs a key" : "Lists no models"}</option>
+          )}
+        </optgroup>
+      ))}
+      <option value={ADD_PROVIDER}>Add a provider…</option>
+      {!!models?.providers.length && <option value={REMOVE_PROVIDER}>Remove a provider…</option>}
+    </Picker>
   );
 }
 
@@ -73,23 +71,19 @@ export function EffortPicker({ effort }: { effort: string }): VNode {
   const host = useHost();
   const efforts = { ...EFFORTS, [effort]: EFFORTS[effort] ?? effort };
   return (
-    <span
-      class="picker effort"
+    <Picker
+      kind="effort"
       title={effort === "ultra" ? `Ultra is ${ULTRA_COST}` : "Effort: how hard the model thinks"}
+      shown={effort ? efforts[effort] : "Effort"}
+      aria-label="Effort"
+      value={effort}
+      onChange={({ currentTarget }) => host.do("chooseEffort", currentTarget.value || null)}
     >
-      <span aria-hidden="true">{effort ? efforts[effort] : "Effort"}</span>
-      <Icon name="chevron-down" />
-      <select
-        aria-label="Effort"
-        value={effort}
-        onChange={({ currentTarget }) => host.do("chooseEffort", currentTarget.value || null)}
-      >
-        {Object.entries(efforts).map(([value, name]) => (
-          <option key={value} value={value}>
-            {value === "ultra" ? `${name} (${ULTRA_COST})` : name}
-          </option>
-        ))}
-      </select>
-    </span>
+      {Object.entries(efforts).map(([value, name]) => (
+        <option key={value} value={value}>
+          {value === "ultra" ? `${name} (${ULTRA_COST})` : name}
+        </option>
+      ))}
+    </Picker>
   );
 }

@@ -8,8 +8,18 @@ import { useHost } from "./host";
 
 const COPIED_MS = 1500;
 
-export function Icon({ name, spins }: { name: string; spins?: boolean }): VNode {
-  return <span class={`codicon codicon-${name}${spins ? " spins" : ""}`} aria-hidden="true" />;
+export function Icon({ name }: { name: string }): VNode {
+  return <span class={`codicon codicon-${name}${name === "loading" ? " spins" : ""}`} aria-hidden="true" />;
+}
+
+/** An icon, and a word for it that only screen readers get. */
+export function StatusIcon({ icon, word }: { icon: string; word: string }): VNode {
+  return (
+    <>
+      <Icon name={icon} />
+      <span class="for-readers">{word}:</span>
+    </>
+  );
 }
 
 export function IconButton({ icon, label, ...rest }: { icon: string; label: string } & ButtonHTMLAttributes): VNode {

@@ -1,34 +1,25 @@
 // The page of approvals that are kept.
 
 import type { VNode } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 
 import { messageOf } from "../common/errors";
 import type { ListedGrant } from "../common/protocol.generated";
-import { useHost } from "./host";
+import { useHost, usePolling } from "./host";
+import { Page } from "./page";
 import { Callout, Sentence } from "./parts";
 
 /** A diff, another window or a terminal may keep one meanwhile, and Helve does not tell of that. */
 const REFRESH_MS = 2000;
 
-export function Permissions({ onClose }: { onClose: () => void }): VNode {
+export function Permissions(): VNode {
   const host = useHost();
   const heading = useRef<HTMLHeadingElement>(null);
   const [{ grants, problem }, setListed] = useState<{ grants?: ListedGrant[]; problem?: string }>({});
   const show = (grants: ListedGrant[]): void => setListed({ grants });
-  useEffect(() => {
-    const refresh = (): void =>
-      void host.call("listGrants").then(show, (error: unknown) => setListed({ problem: messageOf(error) }));
-    refresh();
-    const timer = setInterval(refresh, REFRESH_MS);
-    return () => clearInterval(timer);
-  }, [host]);
-  useLayoutEffect(() => heading.current?.focus(), []);
+  const fail = (error: unknown): void => setListed({ problem: messageOf(error) });
+  usePolling(() => host.call("listGrants").then(show, fail), REFRESH_MS);
 
-  const close = (): void => {
-    onClose();
-    host.emit({ type: "focus" });
-  };
   const revoke = (id: string, { detail }: UIEvent): void => {
     // The second half of a double click would revoke the one that moves up.
     if (detail > 1) return;
@@ -36,15 +27,7 @@ export function Permissions({ onClose }: { onClose: () => void }): VNode {
     host.call("revoke", id).then(show, host.report);
   };
   return (
-    <div class="page permissions" onKeyDown={({ key }) => key === "Escape" && close()}>
-      <div class="heading">
-        <h1 ref={heading} tabIndex={-1}>
-          Permissions
-        </h1>
-        <button class="link" onClick={close}>
-          Back to the chat
-        </button>
-      </div>
+    <Page name="permissions" title="Permissions" heading={heading}>
       {problem && (
         <Callout tone="error">
           <Sentence text={problem} />
@@ -70,6 +53,6 @@ export function Permissions({ onClose }: { onClose: () => void }): VNode {
           </li>
         ))}
       </ul>
-    </div>
+    </Page>
   );
 }

@@ -23,7 +23,7 @@ export function PlanCard({ id, plan }: { id: ApprovalId; plan: string }): VNode 
   const setEdited = (edited?: string): void => typed.set("plan", { ...review, edited });
   const setFeedback = (feedback: string): void => typed.set("plan", { ...review, feedback });
   const decide = (answer: Answer): void => {
-    host.doAndReturn("decide", id, answer);
+    host.doAndFocusBox("decide", id, answer);
     typed.set("plan", undefined);
   };
   const approve = (): void => {

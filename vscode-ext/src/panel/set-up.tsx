@@ -226,7 +226,7 @@ function Form({ action, isHidden, remedy, children, onSubmit, onBack }: FormProp
       </div>
       <div class="actions">
         <button class="primary">
-          {isBusy && <Icon name="loading" spins />}
+          {isBusy && <Icon name="loading" />}
           {action}
         </button>
         <button type="button" class="secondary" onClick={onBack}>

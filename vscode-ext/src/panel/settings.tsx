@@ -1,10 +1,11 @@
 // The page that pairs and revokes browsers. A host may add its own settings below.
 
 import type { VNode } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 
 import type { Device, Invited, PairedDevices } from "../common/protocol.generated";
-import { useHost } from "./host";
+import { useHost, usePolling } from "./host";
+import { Page } from "./page";
 import { Callout, Confirm, CopyButton } from "./parts";
 
 /** Helve does not tell when an invitation has been used. */
@@ -13,7 +14,7 @@ const QUIET_ZONE = 4;
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
 /** Each new number of `invitations` asks for one. */
-export function Settings({ invitations, onClose }: { invitations: number; onClose: () => void }): VNode {
+export function Settings({ invitations }: { invitations: number }): VNode {
   const host = useHost();
   const heading = useRef<HTMLHeadingElement>(null);
   const [paired, setPaired] = useState<PairedDevices>();
@@ -23,19 +24,9 @@ export function Settings({ invitations, onClose }: { invitations: number; onClos
     setInvited({ ...(await host.call("invite")), known });
     setPaired(await host.call("listDevices"));
   };
-  useLayoutEffect(() => heading.current?.focus(), []);
   useEffect(() => void (invitations > 0 && invite().catch(host.report)), [invitations]);
-  useEffect(() => {
-    const refresh = (): void => void host.call("listDevices").then(setPaired, () => undefined);
-    refresh();
-    const timer = setInterval(refresh, REFRESH_MS);
-    return () => clearInterval(timer);
-  }, [host]);
+  usePolling(() => host.call("listDevices").then(setPaired), REFRESH_MS);
 
-  const close = (): void => {
-    onClose();
-    host.emit({ type: "focus" });
-  };
   const revoke = (id: string): void => {
     heading.current?.focus();
     host.call("revokeDevice", id).then(setPaired, host.report);
@@ -43,15 +34,7 @@ export function Settings({ invitations, onClose }: { invitations: number; onClos
   const isOpen = invited && paired?.url && paired.devices.every(({ id }) => invited.known.includes(id));
   const More = host.parts.Settings;
   return (
-    <div class="page settings" onKeyDown={({ key }) => key === "Escape" && close()}>
-      <div class="heading">
-        <h1 ref={heading} tabIndex={-1}>
-          {More ? "Settings" : "This chat in a browser"}
-        </h1>
-        <button class="link" onClick={close}>
-          Back to the chat
-        </button>
-      </div>
+    <Page name="settings" title={More ? "Settings" : "This chat in a browser"} heading={heading}>
       <section aria-label="Devices">
         <h2>Devices</h2>
         <p class="quiet">A paired browser can do all that you can do here, and so can run commands.</p>
@@ -81,7 +64,7 @@ export function Settings({ invitations, onClose }: { invitations: number; onClos
         </div>
       </section>
       {More && <More />}
-    </div>
+    </Page>
   );
 }
 

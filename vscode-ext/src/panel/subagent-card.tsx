@@ -6,7 +6,7 @@ import { useState } from "preact/hooks";
 import type { Call, Subagent } from "../common/protocol.generated";
 import { titleOf } from "./agent-picker";
 import { outcomeOf } from "./call-row";
-import { Icon } from "./parts";
+import { Icon, StatusIcon } from "./parts";
 
 interface Props {
   call: Call;
@@ -30,8 +30,7 @@ export function SubagentCard({
   return (
     <div class={`subagent ${call.end?.status ?? "running"}`} role="group" aria-label={`${kind} ${name}`}>
       <button class="row" aria-expanded={isOpen} title={task} onClick={() => setOpen(!isOpen)}>
-        <Icon name={icon} spins={icon === "loading"} />
-        <span class="for-readers">{word}:</span>
+        <StatusIcon icon={icon} word={word} />
         <strong>{name}</strong>
         <span class="path">{task.slice(0, 300)}</span>
         <Icon name={isOpen ? "chevron-down" : "chevron-right"} />

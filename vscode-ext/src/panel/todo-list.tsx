@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 
 import type { Todo, TodoStatus } from "../common/protocol.generated";
-import { Icon } from "./parts";
+import { Icon, StatusIcon } from "./parts";
 
 const MARKS: Record<TodoStatus, { icon: string; word: string }> = {
   open: { icon: "circle-large", word: "Open" },
@@ -30,8 +30,7 @@ export function TodoList({ todos }: { todos: Todo[] }): VNode {
           <ul class="tree">
             {todos.map(({ text, status }, index) => (
               <li key={index} class={status} title={text}>
-                <Icon name={MARKS[status].icon} />
-                <span class="for-readers">{MARKS[status].word}:</span>
+                <StatusIcon {...MARKS[status]} />
                 <span class={status === "done" ? "path quiet" : "path"}>{text}</span>
               </li>
             ))}

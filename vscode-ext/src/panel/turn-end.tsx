@@ -20,7 +20,7 @@ export function EndingNote({
   const host = useHost();
   if (!outcome) return null;
   const retry = (label: string, style = "secondary"): VNode => (
-    <button class={style} onClick={() => host.doAndReturn("command", { type: "retry" })}>
+    <button class={style} onClick={() => host.doAndFocusBox("command", { type: "retry" })}>
       {label}
     </button>
   );
@@ -43,7 +43,7 @@ export function EndingNote({
             </button>
           )}
           {end === "contextLimit" && (
-            <button class="primary" onClick={() => host.doAndReturn("command", { type: "compact" })}>
+            <button class="primary" onClick={() => host.doAndFocusBox("command", { type: "compact" })}>
               Compact
             </button>
           )}
@@ -98,7 +98,7 @@ export function Changes({ ending: { changed, notes, kept, isUndone, keptFiles } 
         <Confirm
           question={`Put ${files} back as before this message?`}
           action="Undo changes"
-          onConfirm={() => host.doAndReturn("command", { type: "undo", number: kept.number })}
+          onConfirm={() => host.doAndFocusBox("command", { type: "undo", number: kept.number })}
           onClose={() => setConfirming(false)}
         />
       )}

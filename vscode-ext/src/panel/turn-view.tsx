@@ -61,7 +61,7 @@ export function Working({ activity }: { activity: Activity }): VNode {
   if (activity.type === "retrying") return <Retrying cause={activity.cause} until={activity.until} />;
   return (
     <div class="working">
-      <Icon name="loading" spins />
+      <Icon name="loading" />
       {activity.type === "preparing" ? `Preparing ${activity.tool}…` : "Working…"}
     </div>
   );
@@ -183,7 +183,7 @@ function UserMessage({ text, mentions, images = 0, number, label = "Your message
           onConfirm={() =>
             void host
               .call("command", { type: "stop" })
-              .then(() => host.doAndReturn("command", { type: "rewind", number }), host.report)
+              .then(() => host.doAndFocusBox("command", { type: "rewind", number }), host.report)
           }
           onClose={() => setConfirming(false)}
         />
@@ -226,7 +226,7 @@ function Reasoning({ text, isThinking }: { text: string; isThinking: boolean }):
   return (
     <div class="reasoning">
       <button class="row" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
-        <Icon name={isThinking ? "loading" : "lightbulb"} spins={isThinking} />
+        <Icon name={isThinking ? "loading" : "lightbulb"} />
         {isThinking ? "Thinking…" : "Reasoning"}
         <Icon name={isOpen ? "chevron-down" : "chevron-right"} />
       </button>
