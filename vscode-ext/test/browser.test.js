@@ -298,6 +298,22 @@ test("a phone that loses its network catches up, and no message is sent twice or
   assert.equal(model.requests.length, 5);
 });
 
+test("two tabs keep each other's unsent messages", async (t) => {
+  const { relay, tab } = await start(t);
+  const other = await Tab.open(tab.page.context(), tab.page.url());
+  relay.cut();
+  for (const [one, text] of [
+    [tab, "Low tide"],
+    [other, "High tide"],
+  ]) {
+    await one.page.getByText("The connection to Helve is lost").waitFor();
+    await one.send(text);
+    await one.page.getByText(`Sending: ${text}`).waitFor();
+  }
+  const stored = await tab.page.evaluate(() => Object.entries(localStorage).find(([key]) => key.endsWith(":outbox")));
+  assert.match(stored[1], /Low tide.*High tide/);
+});
+
 test("after Helve is killed and started again, the chat is back and a message that waited is in the box", async (t) => {
   const { model, server, project, tab } = await start(t);
   model.will(held("Half of it"));

@@ -108,7 +108,8 @@ export async function startEditor({ files, settings = {}, env = {}, asksForTrust
     },
     remembered() {
       const folder = project.path("../editor/User/globalStorage/helve.helve/workspaces");
-      return readdirSync(folder)
+      return readdirSync(folder, { recursive: true })
+        .filter((name) => name.endsWith(".json"))
         .map((name) => readFileSync(join(folder, name), "utf8"))
         .join();
     },
