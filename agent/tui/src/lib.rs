@@ -104,7 +104,7 @@ async fn show(app: &mut App, mut updates: mpsc::UnboundedReceiver<Update>, inter
                     // The editor must get every key.
                     drop(inputs);
                     let edited = screen.while_suspended(external_editor::edit("message.md", &text)).await?;
-                    interrupts.forget_keys();
+                    interrupts.forget_keys().await;
                     inputs = EventStream::new();
                     app.take_edited(edited);
                 }

@@ -13,7 +13,7 @@ use crate::theme::{ACCENT, PLAIN, QUIET, SELECTED, STRONG};
 
 pub(crate) const MAX_ROWS: usize = 8;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Choice<T> {
     pub(crate) label: String,
     pub(crate) detail: String,
@@ -34,6 +34,15 @@ pub(crate) struct Choices<T> {
 impl<T> Default for Choices<T> {
     fn default() -> Self {
         Self::new(Vec::new(), 0)
+    }
+}
+
+impl<T: PartialEq> Choices<T> {
+    /// A row that the user has moved to stays selected, since new rows may come just before Enter.
+    pub(crate) fn replace(&mut self, all: Vec<Choice<T>>) {
+        let moved_to = self.selected().filter(|_| self.state.selected() != Some(0));
+        let selected = all.iter().position(|choice| Some(choice) == moved_to).unwrap_or(0);
+        *self = Self::new(all, selected);
     }
 }
 
@@ -136,5 +145,23 @@ impl<T: Clone> Picker<T> {
         frame.render_widget(block, area);
         self.filter.draw(frame, filter, "Type to narrow the list", true);
         self.shown.draw(frame, list);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn new_rows_keep_a_selection_that_the_user_has_moved() {
+        let rows = |labels: &str| labels.chars().map(|label| Choice::new(label, "", ())).collect();
+        let mut choices = Choices::new(rows("abc"), 0);
+        choices.replace(rows("bac"));
+        assert_eq!(choices.selected().unwrap().label, "b");
+        choices.take_key(KeyCode::Down.into());
+        choices.replace(rows("bca"));
+        assert_eq!(choices.selected().unwrap().label, "a");
+        choices.replace(rows("cb"));
+        assert_eq!(choices.selected().unwrap().label, "c");
     }
 }

@@ -1,6 +1,7 @@
 //! Owns the terminal, and restores it however Helve ends.
 
 use std::io::{self, BufWriter, Stdout, Write};
+use std::mem::ManuallyDrop;
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::cursor::Show;
@@ -21,7 +22,8 @@ use ratatui::{Frame, Terminal};
 static PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 pub(crate) struct Screen {
-    terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+    /// Its own `drop` only shows the cursor, as `give_back` does, and panics if the terminal has been closed.
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     has_colour: bool,
     /// False unless the terminal has said so.
     has_focus: bool,
@@ -29,7 +31,7 @@ pub(crate) struct Screen {
 
 impl Screen {
     pub(crate) fn enter() -> io::Result<Self> {
-        let terminal = Terminal::new(CrosstermBackend::new(BufWriter::new(io::stdout())))?;
+        let terminal = ManuallyDrop::new(Terminal::new(CrosstermBackend::new(BufWriter::new(io::stdout())))?);
         let has_colour = std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
         let screen = Self { terminal, has_colour, has_focus: false };
         std::panic::set_hook(Box::new(|panic| PANICS.lock().push(panic.to_string())));

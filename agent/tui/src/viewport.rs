@@ -112,7 +112,8 @@ impl Viewport {
             }
         }
         if top < last_top && self.selected.is_none() {
-            let more = Line::from(span(format!(" ↓ {} more lines · PgDn ", last_top - top), ACCENT.reversed()));
+            let below = helve_wording::count(last_top - top, "more line", "more lines");
+            let more = Line::from(span(format!(" ↓ {below} · PgDn "), ACCENT.reversed()));
             frame.render_widget(more.right_aligned(), Rect { y: area.bottom().saturating_sub(1), height: 1, ..area });
         }
     }

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 #[cfg(unix)]
 use tokio::signal::unix::Signal;
@@ -46,7 +47,9 @@ impl Interrupts {
     }
 
     /// For when another program has had the terminal, as the keys were meant for that one.
-    pub fn forget_keys(&mut self) {
+    pub async fn forget_keys(&mut self) {
+        // A signal is passed on only when the runtime next waits, and that program may have ended before then.
+        tokio::time::sleep(Duration::from_millis(1)).await;
         for signal in &mut self.from_keys {
             let _ = signal.poll_recv(&mut Context::from_waker(Waker::noop()));
         }

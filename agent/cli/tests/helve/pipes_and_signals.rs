@@ -1,12 +1,15 @@
 //! What a script that runs Helve relies on: pipes and signals.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::process::Command;
 
 use helve_evals::ScriptedModel;
 use serde_json::json;
 
-use crate::support::{COMMANDS, Finished, HELVE, Project, assert_has, command_call, eventually, finish};
+use crate::support::{COMMANDS, Finished, HELVE, Project, Running, assert_has, command_call, eventually, finish};
+
+/// The tests themselves may be running under `nohup`.
+const HEEDING_HANGUP: [&str; 3] = ["perl", "-e", "$SIG{HUP} = 'DEFAULT'; exec @ARGV"];
 
 #[test]
 fn piped_text_goes_with_the_prompt_as_it_is() {
@@ -44,6 +47,16 @@ fn send(signal: &str, id: u32) {
     assert!(Command::new("kill").args(["-s", signal, &id.to_string()]).status().unwrap().success());
 }
 
+#[test]
+fn a_signal_ends_a_wait_for_a_tools_arguments() {
+    let project = Project::new(&[]);
+    let mut helve = Running(project.command(&["tools", "call", "read_file", "-"]).spawn().unwrap());
+    // More than a pipe holds, so Helve is reading by the time that this returns.
+    helve.0.stdin.as_mut().unwrap().write_all(&vec![b' '; 1 << 20]).unwrap();
+    send("TERM", helve.0.id());
+    assert!(eventually(|| helve.0.try_wait().unwrap().is_some()));
+}
+
 /// Helve, started behind `wrapper`, once its command waits for the file `go`.
 fn start_waiting(project: &Project, model: &ScriptedModel, wrapper: &[&str]) -> std::process::Child {
     project.configure(&json!({ "sandbox": { "mode": "off" } }));
@@ -64,12 +77,27 @@ fn waiting_model() -> ScriptedModel {
 fn hangup_and_quit_end_a_running_command() {
     for signal in ["HUP", "QUIT"] {
         let (project, model) = (Project::new(&[]), waiting_model());
-        // The tests themselves may be running under `nohup`.
-        let child = start_waiting(&project, &model, &["perl", "-e", "$SIG{HUP} = 'DEFAULT'; exec @ARGV"]);
+        let child = start_waiting(&project, &model, &HEEDING_HANGUP);
         send(signal, child.id());
         Finished::of(child).exits(130);
         assert!(eventually(|| !is_alive(project.read("id").trim())));
     }
+}
+
+#[test]
+fn closing_the_terminal_ends_the_chat_in_order() {
+    let (project, model) = (Project::new(&[]), ScriptedModel::start(["Unused."]));
+    let (pty, pts) = pty_process::blocking::open().unwrap();
+    pty.resize(pty_process::Size::new(24, 100)).unwrap();
+    let command = pty_process::blocking::Command::new(HEEDING_HANGUP[0]).args(&HEEDING_HANGUP[1..]);
+    let command = command.args([HELVE, "--base-url", &model.base_url(), "--model", "scripted"]);
+    let command = command.current_dir(project.path("")).env_clear().envs(project.environment());
+    let mut helve = Running(command.spawn(pts).unwrap());
+    // The first frame ends with the code that shows or hides the cursor.
+    assert!(BufReader::new(pty).split(b'?').any(|part| part.unwrap().starts_with(b"25")));
+    assert!(eventually(|| helve.0.try_wait().unwrap().is_some()));
+    // It notices either the signal or a failed write first.
+    assert!(matches!(helve.0.wait().unwrap().code(), Some(130 | 1)));
 }
 
 #[test]

@@ -133,7 +133,7 @@ fn the_box_takes_lines_pastes_menus_and_recall() {
     assert_eq!(model.requests()[0].last_message(), "one\ntwo\nthree\nfour");
     screen.press("See @my n").shows("my notes.md").press("\t\r").answers("Second.");
     assert_has(model.requests()[1].last_message(), "4711");
-    screen.press("@explo").shows("subagent ·").press(DOWN).press("\rwhat\r").answers("Third.");
+    screen.press("@explo").shows("subagent ·").hides("general").press(DOWN).press("\rwhat\r").answers("Third.");
     assert_has(model.requests()[2].last_message(), "A file.");
 
     screen.press("draft").press(UP).shows("│ › @explore what").press(DOWN).shows("│ › draft").press("\x03");
@@ -174,14 +174,8 @@ fn wide_text_is_laid_out_again_at_any_size_and_no_escape_gets_through() {
     let project = Project::new(&[("a", hostile)]);
     let model = ScriptedModel::start([format!("{hostile}\n{}", read_call("a")), format!("{wide}終")]);
     let mut screen = Screen::open_with(&project, &model, &[], &[("NO_COLOR", "1")]);
-    screen
-        .send("Go")
-        .answers(&wide)
-        .shows("\\u{1b}]0;owned")
-        .press(CTRL_O)
-        .press("\r")
-        .shows("Enter opens")
-        .press(ESCAPE);
+    screen.send("Go").answers(&wide).shows("\\u{1b}]0;owned");
+    screen.press(CTRL_O).press("\r").shows("│ \\u{1b}]0;owned").press(ESCAPE).hides("Enter opens");
     for (rows, columns) in [(1, 1), (3, 5), (50, 200), (24, 40)] {
         screen.resize(rows, columns).press("x\x7f");
     }
@@ -205,4 +199,12 @@ fn an_mcp_clients_diff_is_approved_here() {
     client.join().unwrap().is("Created b");
     screen.send("/mcp stop").shows("not being served");
     assert!(eventually(|| std::net::TcpStream::connect(&address).is_err()));
+}
+
+#[test]
+fn a_burst_of_keys_is_taken_whole_without_another_key() {
+    let (project, model) = (Project::new(&[]), ScriptedModel::start(["Tide"]));
+    let typed = "low and high ".repeat(200) + "tide";
+    Screen::open(&project, &model, &[]).press(&format!("{typed}\r")).answers("Tide");
+    assert!(model.requests()[0].last_message().ends_with(&typed));
 }

@@ -111,7 +111,8 @@ fn a_background_command_is_shown_and_stopped_and_stop_ends_an_approved_commands_
 #[test]
 fn ctrl_c_in_the_editor_keeps_helve_and_the_draft() {
     let (project, model) = (Project::new(&[]), ScriptedModel::start(["Tide"]));
-    let mut screen = Screen::open_with(&project, &model, &[], &[("EDITOR", "echo Waiting for; sleep 600; :")]);
+    let editor = r#"perl -le 'print "Waiting for"; sleep 600'"#;
+    let mut screen = Screen::open_with(&project, &model, &[], &[("EDITOR", editor)]);
     screen.press("A draft\x07").shows("Waiting for").press("\x03").shows("failed").press("\r").answers("Tide");
     assert_eq!(model.requests()[0].last_message(), "A draft");
 }

@@ -78,7 +78,7 @@ impl Menu {
 
     pub(crate) fn answer(&mut self, query: &Query, choices: Vec<Choice<bool>>) {
         if self.query.as_ref() == Some(query) {
-            self.choices = Choices::new(choices, 0);
+            self.choices.replace(choices);
         }
     }
 
