@@ -8,18 +8,16 @@ use crate::grants::Request;
 use crate::policy::host_of;
 use crate::{Allowed, Caller, CommandLine, Grant, Policy, ServerLocation, ToolError, Verdict};
 
-const ELISION: &str = "A placeholder may take the place of real text, so this needs approval unless it is written out.";
-
 /// A path as the caller wrote it, and where that leads.
 type NamedPath<'a> = (&'a str, &'a ConfinedPath);
 
 #[derive(Clone, Copy)]
 pub enum Effect<'a> {
     Read(NamedPath<'a>),
-    /// `may_lose_text` if a placeholder such as "rest unchanged" replaces lines.
+    /// `at_least` is what the files' text and use call for, whatever their names. It is slow to find, so it is given.
     Write {
         files: &'a [NamedPath<'a>],
-        may_lose_text: bool,
+        at_least: Verdict,
     },
     Run(&'a CommandLine),
     /// Running a permitted command or program outside the sandbox after all.
@@ -115,12 +113,9 @@ impl<'a> Effect<'a> {
                 Verdict::Ask(_) if path.kind().is_err() => Verdict::Allow,
                 verdict => allowed_by_default(verdict),
             },
-            Self::Write { files, may_lose_text } => {
-                let least = if may_lose_text { Verdict::Ask(ELISION) } else { Verdict::Allow };
-                let judge = |(given, path): &NamedPath<'_>| {
-                    policy.judge(given, path, workspace, Policy::writing).max(Policy::writing_by_use(path, workspace))
-                };
-                files.iter().map(judge).fold(least, Verdict::max)
+            Self::Write { files, at_least } => {
+                let judge = |(given, path): &NamedPath<'_>| policy.judge(given, path, workspace, Policy::writing);
+                files.iter().map(judge).fold(at_least, Verdict::max)
             }
             Self::Run(line) => policy.running_line(line),
             // The command line does not show all that will run.

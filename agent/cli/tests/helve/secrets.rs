@@ -6,6 +6,7 @@ use helve_evals::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
 use crate::support::mcp::{Client, serve};
+use crate::support::screen::Screen;
 use crate::support::services::small;
 use crate::support::{ALLOW_ALL, Finished, Project, WRITES, assert_has, command_call, finish, read_call, write_call};
 
@@ -158,6 +159,17 @@ fn gits_hooks_are_protected_wherever_they_are() {
 }
 
 #[test]
+fn a_write_asks_when_git_hangs() {
+    let project = Project::new(&[]);
+    project.shell("git init -q && mkfifo .git/pipe && git config include.path pipe");
+    let write = project.call("write_file", &json!({ "path": "a", "content": "x" }), WRITES);
+    // This lets git end.
+    project.shell("exec 3<>.git/pipe; rm .git/pipe");
+    write.exits(1).prints("Git did not say in time");
+    assert!(!project.has("a"));
+}
+
+#[test]
 #[ignore = "needs bubblewrap"]
 fn a_sandboxed_command_cannot_plant_a_hook_using_bubblewrap() {
     let project = repository_with_hooks();
@@ -190,4 +202,17 @@ fn a_key_in_a_message_reaches_no_model_in_a_reminder_or_a_subagents_task() {
     }
     assert_has(model.requests()[1].last_message(), "My request was: Is [secret hidden by Helve] in notes?");
     assert!(model.requests().iter().all(|request| !request.body.to_string().contains("sk-gateway")));
+}
+
+#[test]
+fn a_key_in_a_remark_on_a_plan_reaches_no_model() {
+    let (project, model) = (Project::new(&[]), ScriptedModel::start(["1. Guess.", "1. Moor.", "Built."]));
+    let mut screen = Screen::open_with(&project, &model, &[], &[("HELVE_API_KEY", "sk-gateway-1234")]);
+    screen.send("/plan it").shows("say what to change").press("Not sk-gateway-1234\r").shows("1. Moor.");
+    screen.shows("say what to change").press("e\r").shows("Enter approves").press("0. Drop sk-gateway-1234. \r");
+    screen.answers("Built.");
+    let sent = model.requests()[2].body.to_string();
+    assert_has(&sent, "Not [secret hidden by Helve]");
+    assert_has(&sent, "0. Drop [secret hidden by Helve]");
+    assert!(!sent.contains("sk-gateway"));
 }

@@ -163,3 +163,17 @@ fn the_agent_can_name_a_servers_variables_but_give_them_no_value() {
     let arguments = json!({ "name": "db", "command": "sh", "env": ["KEY=sesame"] });
     Project::new(&[]).call("add_server", &arguments, &[]).exits(1).prints("`env/0`");
 }
+
+#[test]
+#[ignore = "needs gnome-keyring"]
+fn a_stored_value_that_a_server_repeats_stays_out_of_a_test_report_using_keychain() {
+    let project = Project::new(&[("serve.sh", "echo \"Bad licence $A\" >&2; exit 1\n")]);
+    let (_session, bus) = start_secret_service(&project);
+    let helve =
+        |arguments: &[&str], stdin| finish(project.command(arguments).env("DBUS_SESSION_BUS_ADDRESS", &bus), stdin);
+    helve(&["servers", "add", "db", "--env", "A", "--", "sh", "serve.sh"], "");
+    helve(&["servers", "login", "db", "--env", "A"], "open-sesame\n");
+    helve(&["tools", "--server", "db", "test", "--lint"], "")
+        .prints("Bad licence [secret hidden by Helve]")
+        .never_says("sesame");
+}

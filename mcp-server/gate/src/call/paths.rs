@@ -8,7 +8,7 @@ use helve_workspace::{Charset, ConfinedPath, FileError, Workspace};
 
 use super::Call;
 use crate::effect::{Ruling, decide};
-use crate::{Detail, Effect, Policy, Question, ToolError};
+use crate::{Detail, Effect, Policy, Question, ToolError, Verdict};
 
 /// A path that may be proposed for writing.
 #[derive(Clone, Debug)]
@@ -89,7 +89,7 @@ impl Call {
         if let Some(Err(reason)) = self.context.interceptor.as_ref().map(|interceptor| interceptor.may_write(&path)) {
             return Err(ToolError::Refused(format!("{given} may not be changed: {reason}.")));
         }
-        self.check(Effect::Write { files: &[(given, &path)], may_lose_text: false })?;
+        self.check(Effect::Write { files: &[(given, &path)], at_least: Verdict::Allow })?;
         let is_through_link = self.context.workspace.first_root().join(given).is_symlink();
         Ok(WritePath {
             given: given.to_owned(),

@@ -1,17 +1,25 @@
 //! Approving and committing changes to files.
 
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use futures::FutureExt;
 use helve_workspace::{ConfinedPath, Diff, Digest, FileChange, MIB};
 
 use super::{Call, WritePath, off_thread};
-use crate::{Detail, Effect, Period, Question, Review, ToolError, WrittenFile, elision};
+use crate::{Detail, Effect, Period, Policy, Question, Review, ToolError, Verdict, WrittenFile, elision};
 
 /// Of a file whose text is kept for showing the change afterwards.
 const MAX_KEPT_BYTES: usize = 1 << 20;
 
 const MAX_ERRORS_SHOWN: usize = 20;
+
+const GIT_TIME_LIMIT: Duration = Duration::from_secs(5);
+
+const ELISION: Verdict =
+    Verdict::Ask("A placeholder may take the place of real text, so this needs approval unless it is written out.");
+const GIT_IS_SILENT: Verdict =
+    Verdict::Ask("Git did not say in time whether this file is one of its hooks, so the change needs approval.");
 
 /// How much of a file's new text the caller supplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,7 +117,9 @@ impl Call {
         if !target.is_approved {
             // A change that removes nothing can lose nothing.
             let may_lose_text = elision.is_some() && prepared.record.removed > 0;
-            let effect = Effect::Write { files: &[(&target.given, &prepared.record.path)], may_lose_text };
+            let by_text = if may_lose_text { ELISION } else { Verdict::Allow };
+            let at_least = by_text.max(self.verdict_by_use(&prepared.record.path).await?);
+            let effect = Effect::Write { files: &[(&target.given, &prepared.record.path)], at_least };
             let detail = || Detail::of_change(&prepared.change, diff);
             let question = || Question { warning: elision.clone(), ..Question::new(title, detail()) };
             amendment = self.permit(effect, question).await?.amendment;
@@ -149,10 +159,18 @@ impl Call {
         let files = &[(from.given.as_str(), &old_path), (to.given.as_str(), &new_path)];
         let detail = Detail::Write { diff: format!("--- {old_path}\n+++ {new_path}\n"), review: None };
         let question = || Question::new(format!("Move {old_path} to {new_path}"), detail);
-        self.permit(Effect::Write { files, may_lose_text: false }, question).await?;
+        let at_least = self.verdict_by_use(&old_path).await?.max(self.verdict_by_use(&new_path).await?);
+        self.permit(Effect::Write { files, at_least }, question).await?;
         self.commit(changes).await.inspect_err(|error| self.report_unwritten(error))?;
         self.note_new_errors(&new_path).await;
         Ok(())
+    }
+
+    /// This asks git, which waits for ever if its settings include a pipe or a file on a stalled mount.
+    async fn verdict_by_use(&self, path: &ConfinedPath) -> Result<Verdict, ToolError> {
+        let (path, workspace) = (path.clone(), self.context.workspace.clone());
+        let asking = self.blocking(move || Ok(Policy::writing_by_use(&path, &workspace)));
+        tokio::time::timeout(GIT_TIME_LIMIT, asking).await.unwrap_or(Ok(GIT_IS_SILENT))
     }
 
     fn report_unwritten(&self, error: &ToolError) {
