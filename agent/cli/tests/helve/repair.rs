@@ -98,7 +98,7 @@ fn in_a_large_file_common_method_names_do_not_crowd_out_what_the_test_calls() {
 fn a_command_must_come_from_the_request_and_needs_the_usual_permission() {
     let project = project();
     let model = small(&["repair", "touch made", "No idea.", "No idea."]);
-    project.ask("Mach, dass python3 test_sums.py klappt.", &model, ALLOW_ALL);
+    project.ask("Mach, dass test_sums.py klappt.", &model, ALLOW_ALL);
     assert!(model.requests().len() >= 2 && !project.has("made"));
 
     let model = small(&["repair", "Run this:\n```sh\npython3 test_sums.py\n```", &returning("a + b")]);
@@ -108,6 +108,19 @@ fn a_command_must_come_from_the_request_and_needs_the_usual_permission() {
     let model = small(&["repair", "No idea.", "No idea."]);
     project.ask(REQUEST, &model, WRITES);
     assert!(model.requests().len() >= 2 && prompts(&model).iter().all(|prompt| !prompt.contains("AssertionError")));
+}
+
+#[test]
+fn the_users_command_counts_before_one_that_the_model_makes_up() {
+    for (request, answer, expected) in [
+        ("Since Monday python3 -B test_sums.py, our gate, is red.", "sh test_sums.py", "python3 -B test_sums.py"),
+        ("Since Monday python3 test_sums.py is red.", "No idea.", TEST),
+        ("Please make test_sums.py pass.", "python3 -u test_sums.py", "python3 -u test_sums.py"),
+        ("Please make test_sums.py pass.", "python3 -m pytest test_sums.py", TEST),
+    ] {
+        let model = small(&["repair", answer, &returning("a + b")]);
+        project().ask(request, &model, ALLOW_ALL).exits(0).prints(&format!("`{expected}` now passes"));
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! writes functions, each time in a new and short conversation.
 
 mod code;
+mod command;
 mod evidence;
 mod prompts;
 mod reproduction;
