@@ -314,6 +314,30 @@ test("two tabs keep each other's unsent messages", async (t) => {
   assert.match(stored[1], /Low tide.*High tide/);
 });
 
+test("a tab on another chat leaves a queued message out of its chat's draft", async (t) => {
+  const { model, tab } = await start(t);
+  const reply = held("Half of it");
+  model.will(reply, "Elsewhere.", "Both done.");
+  await tab.send("Go");
+  await tab.lastTurn.getByText("Half").waitFor();
+  const other = await Tab.open(tab.page.context(), tab.page.url());
+  await other.lastTurn.getByText("Half").waitFor();
+  await other.newChat();
+  await other.send("Something else");
+  await other.answered("Elsewhere.");
+
+  await tab.send("And then");
+  await tab.page.getByRole("list", { name: "Queued messages" }).waitFor();
+  await other.page.reload();
+  await other.answered("Elsewhere.");
+  assert.equal(await other.page.getByText("Sending:").count(), 0);
+  reply.release();
+  await tab.answered("Both done.");
+  await tab.page.reload();
+  await tab.answered("Both done.");
+  assert.equal(await tab.box.inputValue(), "");
+});
+
 test("after Helve is killed and started again, the chat is back and a message that waited is in the box", async (t) => {
   const { model, server, project, tab } = await start(t);
   model.will(held("Half of it"));

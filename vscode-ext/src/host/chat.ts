@@ -97,6 +97,7 @@ export class Chat {
   async delete(id: string): Promise<void> {
     if (id === this.id) await this.open(null);
     await (await this.helve.agent()).request("session/delete", { sessionId: id });
+    this.sender.chatWasDeleted(id);
     for (const key of Object.keys(this.store.typed())) if (key.endsWith(`:${id}`)) this.store.keepTyped(key, undefined);
   }
 

@@ -58,6 +58,10 @@ export class Sender {
     this.outbox.rename(oldKey, this.chat.key);
   }
 
+  chatWasDeleted(key: string): void {
+    for (const { command, chatKey } of this.outbox.all) if (chatKey === key) this.outbox.remove(command.message.id);
+  }
+
   chatWasLeft(): void {
     this.outbox.forgetReceived();
   }
@@ -65,14 +69,22 @@ export class Sender {
   /** A chat that has been closed meanwhile has forgotten the ids, so only its transcript tells what it took. */
   private resume(instance: string): void {
     this.instance = instance;
-    for (const outgoing of this.outbox.all) {
+    for (const outgoing of this.outbox.all.filter((one) => this.isForOpenChat(one))) {
       const { command, chatKey, earlierCopies } = outgoing;
-      if ((outgoing.instance ?? instance) === instance) this.transmit(outgoing).catch(() => undefined);
-      else if (chatKey !== this.chat.key || this.panel.copiesOf(command.message.text) <= earlierCopies) {
-        this.giveBack(command.message, chatKey);
-      } else this.outbox.remove(command.message.id);
+      if (this.isForInstance(outgoing)) this.transmit(outgoing).catch(() => undefined);
+      else if (this.panel.copiesOf(command.message.text) <= earlierCopies) this.giveBack(command.message, chatKey);
+      else this.outbox.remove(command.message.id);
     }
     this.showUnsent();
+  }
+
+  private isForInstance({ instance = this.instance }: Outgoing): boolean {
+    return instance === this.instance;
+  }
+
+  /** Any other may still be queued, as by another tab. It is settled when its own chat opens. */
+  private isForOpenChat(outgoing: Outgoing): boolean {
+    return this.isForInstance(outgoing) || outgoing.chatKey === this.chat.key;
   }
 
   private async transmit(outgoing: Outgoing): Promise<void> {
@@ -103,6 +115,7 @@ export class Sender {
   }
 
   private showUnsent(): void {
-    this.panel.setState({ unsent: this.outbox.unreceived.map(({ command }) => command.message.text) });
+    const unsent = this.outbox.unreceived.filter((one) => this.isForOpenChat(one));
+    this.panel.setState({ unsent: unsent.map(({ command }) => command.message.text) });
   }
 }
