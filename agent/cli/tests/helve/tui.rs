@@ -133,7 +133,9 @@ fn the_box_takes_lines_pastes_menus_and_recall() {
     assert_eq!(model.requests()[0].last_message(), "one\ntwo\nthree\nfour");
     screen.press("See @my n").shows("my notes.md").press("\t\r").answers("Second.");
     assert_has(model.requests()[1].last_message(), "4711");
-    screen.press("@explo").shows("subagent ·").hides("general").press(DOWN).press("\rwhat\r").answers("Third.");
+    // The rows for a shorter query can look the same, so wait for the whole query first.
+    screen.press("@explo").shows("› @explo").shows("subagent ·").hides("general");
+    screen.press(DOWN).press("\rwhat\r").answers("Third.");
     assert_has(model.requests()[2].last_message(), "A file.");
 
     screen.press("draft").press(UP).shows("│ › @explore what").press(DOWN).shows("│ › draft").press("\x03");
