@@ -22,9 +22,9 @@ const REWRITE = call("write_file", {
 const browser = await launchBrowser();
 after(() => browser.close());
 
-async function start(t, { device, service, hasProvider = true, settings = {}, flags } = {}) {
+async function start(t, { device, service, hasProvider = true, provider, settings = {}, flags } = {}) {
   const model = await startModel({ contextSize: 32_768, ...service });
-  const providers = hasProvider ? [{ name: "bench", baseUrl: model.baseUrl }] : undefined;
+  const providers = hasProvider ? [{ name: "bench", baseUrl: model.baseUrl, ...provider }] : undefined;
   const files = { "values.py": `${LINES.join("\r\n")}\r\n`, "tide.txt": "low\n" };
   const server = await startServer({ files, flags, settings: providers && { providers, ...settings } });
   const relay = await startRelay(server.port);
@@ -315,7 +315,7 @@ test("two tabs keep each other's unsent messages", async (t) => {
 });
 
 test("a tab on another chat leaves a queued message out of its chat's draft", async (t) => {
-  const { model, tab } = await start(t);
+  const { model, tab } = await start(t, { provider: { maxConcurrent: 2 } });
   const reply = held("Half of it");
   model.will(reply, "Elsewhere.", "Both done.");
   await tab.send("Go");
