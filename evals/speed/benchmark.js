@@ -156,11 +156,13 @@ async function measureGrowth() {
     "10,000 conversations": history,
     "10,000 saved tools": toolbox,
   };
-  const table = {};
-  for (const [name, one] of Object.entries(places)) {
-    table[name] = await medians(async () => ({ "start, ms": (await turn(agents.Helve, one, 0)).start }), 21);
-  }
-  console.table(table);
+  // They take turns, so that a slow moment of the machine weighs on all alike.
+  const starts = async () => {
+    const row = {};
+    for (const [name, one] of Object.entries(places)) row[name] = (await turn(agents.Helve, one, 0)).start;
+    return row;
+  };
+  console.table({ "start, ms": await medians(starts, 21) });
 }
 
 const parts = {
