@@ -169,7 +169,8 @@ test("each limit refuses under a memory cap, and ten times the usual size works"
   const { child, url } = await endpoint(
     place,
     ["--allow", "writes,commands", "--pending-after", "0.2"],
-    ["prlimit", `--data=${768 * MIB}`],
+    // This counts the untouched stacks of threads too, and a busy machine makes Tokio start up to 512 of 2 MiB each.
+    ["prlimit", `--data=${2048 * MIB}`],
   );
   t.after(() => child.kill());
   const call = await client(url, false);
@@ -208,6 +209,7 @@ test("each limit refuses under a memory cap, and ten times the usual size works"
   };
   assert.equal(await timed("sessions", opening), 1000);
   assert.match((await call("list_files", {})).text, /big.txt/);
+  assert(memoryMib(child.pid) < 512);
 
   const model = await service(() =>
     Array.from({ length: 9 }, () => chatEvents({ content: "word ".repeat(MIB / 5) })[0]),
