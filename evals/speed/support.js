@@ -2,11 +2,12 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, readdirSync } from "node:fs";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
+
+import { scratch } from "../../vscode-ext/test/support/scratch.js";
 
 export const helve = process.env.HELVE_BIN;
 export const median = (values) => values.toSorted((one, other) => one - other)[values.length >> 1];
@@ -19,15 +20,10 @@ export function seeded(seed) {
 
 /** A workspace, and a user with nothing set up. Both are removed at exit. */
 export function site(files = {}) {
-  const folder = mkdtempSync(join(tmpdir(), "helve-speed-"));
-  process.setMaxListeners(0).on("exit", () => rmSync(folder, { recursive: true, force: true }));
-  const [cwd, home] = [join(folder, "project"), join(folder, "home")];
-  const write = (path, content) => {
-    mkdirSync(dirname(join(cwd, path)), { recursive: true });
-    writeFileSync(join(cwd, path), content);
-  };
-  for (const one of [cwd, home]) mkdirSync(one);
-  for (const [path, content] of Object.entries(files)) write(path, content);
+  const { home: folder, path, write, remove } = scratch(files);
+  process.setMaxListeners(0).on("exit", remove);
+  const [cwd, home] = [path(), join(folder, "home")];
+  mkdirSync(home);
   return { cwd, home, write, env: { PATH: process.env.PATH, HOME: home, HELVE_HOME: home } };
 }
 

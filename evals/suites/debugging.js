@@ -2,30 +2,25 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 
+import { scratch } from "../../vscode-ext/test/support/scratch.js";
 import { binary } from "./helve.js";
 
 export function bugs(files = {}) {
   // A space and an accent, since every debugger spells paths in its own way.
-  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "helve-")));
-  const root = join(scratch, "my bugs é");
-  cpSync(join(import.meta.dirname, "../projects/bugs"), root, { recursive: true });
-  const write = (name, text) => {
-    mkdirSync(dirname(join(root, name)), { recursive: true });
-    writeFileSync(join(root, name), text);
-  };
-  for (const [name, text] of Object.entries(files)) write(name, text);
+  const { home, path, write, remove } = scratch(files, "my bugs é");
+  const root = path();
+  cpSync(join(import.meta.dirname, "../projects/bugs"), root, { recursive: true, force: false });
   return {
     root,
     write,
-    env: { ...process.env, HELVE_HOME: join(scratch, "home") },
+    env: { ...process.env, HELVE_HOME: join(home, "home") },
     /** Gives it the suites' own packages, with a folder that can take a runner's cache. */
     install() {
       const packages = join(import.meta.dirname, "node_modules");
@@ -33,7 +28,7 @@ export function bugs(files = {}) {
       for (const name of readdirSync(packages)) symlinkSync(join(packages, name), join(root, "node_modules", name));
     },
     run: (command) => execFileSync("sh", ["-c", command], { cwd: root, encoding: "utf8" }),
-    remove: () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }),
+    remove,
   };
 }
 

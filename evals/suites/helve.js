@@ -2,10 +2,10 @@
 
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+
+import { scratch } from "../../vscode-ext/test/support/scratch.js";
 
 export const binary = process.env.HELVE_BIN ?? join(import.meta.dirname, "../../target/debug/helve");
 export const token = "test-token";
@@ -13,16 +13,13 @@ export const token = "test-token";
 export const succeeds = (program, ...args) => spawnSync(program, args).status === 0;
 
 export function workspace(t) {
-  const folder = mkdtempSync(join(tmpdir(), "helve-"));
-  t.after(() => rmSync(folder, { recursive: true }));
-  const root = join(folder, "project");
-  mkdirSync(root);
-  writeFileSync(join(root, "tide.txt"), "low\r\nslack\r\n");
+  const { home, path, env, read, remove } = scratch({ "tide.txt": "low\r\nslack\r\n" });
+  t.after(remove);
   return {
-    folder,
-    root,
-    env: { PATH: process.env.PATH, HOME: folder, HELVE_HOME: join(folder, "home"), HELVE_MCP_TOKEN: token },
-    tide: () => readFileSync(join(root, "tide.txt"), "utf8"),
+    folder: home,
+    root: path(),
+    env: { ...env, HELVE_HOME: join(home, "home"), HELVE_MCP_TOKEN: token },
+    tide: () => read("tide.txt"),
   };
 }
 

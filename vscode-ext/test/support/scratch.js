@@ -6,10 +6,10 @@ import { setTimeout } from "node:timers/promises";
 /** The limit only turns a hang into a failure. */
 export const PATIENCE_MS = Number(process.env.HELVE_TEST_PATIENCE_MS ?? 60_000);
 
-/** A workspace, `project`, in a folder that also serves as the user's home. */
-export function scratch(files = {}) {
+/** A workspace inside a folder that also serves as the user's home. */
+export function scratch(files = {}, workspace = "project") {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "helve-")));
-  const path = (name = "") => join(home, "project", name);
+  const path = (name = "") => join(home, workspace, name);
   const write = (name, content) => {
     mkdirSync(dirname(path(name)), { recursive: true });
     writeFileSync(

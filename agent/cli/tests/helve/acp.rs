@@ -3,7 +3,7 @@
 use helve_evals::ScriptedModel;
 use serde_json::{Value, json};
 
-use crate::support::acp::Editor;
+use crate::support::acp::{AcpClient, Editor};
 use crate::support::{Project, assert_has, call_of, command_call, read_call};
 
 fn command(editor: &mut Editor, command: &Value) {

@@ -7,6 +7,7 @@ use helve_workspace::Digest;
 use serde_json::{Value, json};
 use tungstenite::Message;
 
+use crate::support::acp::AcpClient;
 use crate::support::screen::Screen;
 use crate::support::serve::{Site, TOKEN, Viewer};
 use crate::support::{COMMANDS, Project, assert_has, closed_port, command_call, eventually, write_call};
@@ -124,7 +125,7 @@ fn a_viewer_who_only_watches_is_told_why_a_turn_failed() {
     let (mut asker, mut watcher) = (site.connect(TOKEN), site.connect(TOKEN));
     let session = asker.open(&Value::Null);
     watcher.open(&session);
-    asker.prompt(&session, "Go");
+    asker.prompt_in(&session, "Go");
     watcher.until(|message| message.to_string().contains("the tide is out"));
 }
 
@@ -135,7 +136,7 @@ fn a_turn_outlives_its_viewer_and_the_first_answer_to_its_approval_counts() {
     let (site, _running) = Site::start(&project, &model, &["--context-size", "32768"]);
     let mut first = site.connect(TOKEN);
     let session = first.open(&Value::Null);
-    first.prompt(&session, "Write it");
+    first.prompt_in(&session, "Write it");
     first.until(is_permission_request);
     drop(first);
 
@@ -180,7 +181,7 @@ fn a_viewer_that_reads_nothing_holds_nobody_up_and_is_cut_off() {
     let (mut slow, mut quick) = (as_window(site.connect(TOKEN)), site.connect(TOKEN));
     let session = quick.open(&Value::Null);
     slow.open(&session);
-    let prompt = quick.prompt(&session, "Think");
+    let prompt = quick.prompt_in(&session, "Think");
     let answer = quick.until(|message| message["id"] == prompt);
     assert_eq!(answer["result"]["stopReason"], "end_turn", "{answer}");
 
@@ -215,7 +216,7 @@ fn a_command_never_sees_the_token_and_a_link_never_shows_a_secret_file() {
     let (site, _running) = Site::start(&project, &model, COMMANDS);
     let mut viewer = as_window(site.connect(TOKEN));
     let session = viewer.open(&Value::Null);
-    let prompt = viewer.prompt(&session, "Run");
+    let prompt = viewer.prompt_in(&session, "Run");
     viewer.until(|message| message["id"] == prompt);
     let output = model.requests()[1].last_message().to_owned();
     assert!(output.contains("PATH=") && !output.contains("HELVE_SERVE_TOKEN"), "{output}");
@@ -245,7 +246,7 @@ fn the_terminal_ui_serves_the_chat_that_runs_in_it() {
     phone.call("session/set_config_option", json!({ "sessionId": live["id"], "configId": "agent", "value": "plan" }));
     screen.send("/mcp 0").shows("MCP :");
     assert!(phone.call("_helve/about", json!({}))["result"]["mcpUrl"].is_string());
-    phone.prompt(&live["id"], "From afar");
+    phone.prompt_in(&live["id"], "From afar");
     screen.shows(" plan ").shows("› From afar").answers("Heard.").send("/serve stop");
     assert_eq!(phone.closing_code(), Some(1001));
 }

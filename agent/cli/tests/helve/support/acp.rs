@@ -12,11 +12,47 @@ use super::{Project, Running};
 /// It only turns a hang into a failure.
 const TIME_LIMIT: Duration = Duration::from_mins(1);
 
+/// Writes a client's messages, whatever carries them.
+pub(crate) trait AcpClient {
+    fn write(&mut self, message: String);
+
+    fn next_id(&mut self) -> u64;
+
+    fn send(&mut self, mut message: Value) {
+        message["jsonrpc"] = "2.0".into();
+        self.write(message.to_string());
+    }
+
+    /// Returns its id.
+    fn request(&mut self, method: &str, params: Value) -> u64 {
+        let id = self.next_id();
+        let mut request = json!({ "id": id, "method": method });
+        request["params"] = params;
+        self.send(request);
+        id
+    }
+
+    fn prompt_in(&mut self, session: &Value, text: &str) -> u64 {
+        self.request("session/prompt", json!({ "sessionId": session, "prompt": [{ "type": "text", "text": text }] }))
+    }
+}
+
 pub(crate) struct Editor {
     process: Running,
     messages: mpsc::Receiver<Value>,
     requests: u64,
     pub(crate) session: Value,
+}
+
+impl AcpClient for Editor {
+    fn write(&mut self, message: String) {
+        writeln!(self.process.0.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    fn next_id(&mut self) -> u64 {
+        self.requests += 1;
+        self.requests
+    }
 }
 
 impl Editor {
@@ -38,20 +74,6 @@ impl Editor {
         editor
     }
 
-    fn send(&mut self, mut message: Value) {
-        message["jsonrpc"] = "2.0".into();
-        writeln!(self.process.0.stdin.as_mut().unwrap(), "{message}").unwrap();
-    }
-
-    /// Returns its id.
-    pub(crate) fn request(&mut self, method: &str, params: Value) -> u64 {
-        self.requests += 1;
-        let mut request = json!({ "id": self.requests, "method": method });
-        request["params"] = params;
-        self.send(request);
-        self.requests
-    }
-
     /// What comes before the result is passed over.
     #[track_caller]
     pub(crate) fn call(&mut self, method: &str, params: Value) -> Value {
@@ -62,10 +84,7 @@ impl Editor {
     }
 
     pub(crate) fn prompt(&mut self, text: &str) -> u64 {
-        self.request(
-            "session/prompt",
-            json!({ "sessionId": self.session, "prompt": [{ "type": "text", "text": text }] }),
-        )
+        self.prompt_in(&self.session.clone(), text)
     }
 
     pub(crate) fn answer(&mut self, request: &Value, result: &Value) {

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tungstenite::client::IntoClientRequest;
 use tungstenite::{HandshakeError, Message, WebSocket};
 
+use super::acp::AcpClient;
 use super::{Project, Running};
 
 pub(crate) const TOKEN: &str = "a-token-for-scripts-0123456789";
@@ -74,20 +75,18 @@ pub(crate) struct Viewer {
     pub(crate) seen: Vec<Value>,
 }
 
-impl Viewer {
-    pub(crate) fn send(&mut self, mut message: Value) {
-        message["jsonrpc"] = "2.0".into();
-        self.socket.send(Message::text(message.to_string())).unwrap();
+impl AcpClient for Viewer {
+    fn write(&mut self, message: String) {
+        self.socket.send(Message::text(message)).unwrap();
     }
 
-    pub(crate) fn request(&mut self, method: &str, params: Value) -> u64 {
+    fn next_id(&mut self) -> u64 {
         self.requests += 1;
-        let mut request = json!({ "id": self.requests, "method": method });
-        request["params"] = params;
-        self.send(request);
         self.requests
     }
+}
 
+impl Viewer {
     /// Returns the whole response.
     pub(crate) fn call(&mut self, method: &str, params: Value) -> Value {
         let id = self.request(method, params);
@@ -100,10 +99,6 @@ impl Viewer {
         let response = self.call(if session.is_null() { "session/new" } else { "session/load" }, place);
         assert!(response["error"].is_null(), "{response}");
         response["result"].get("sessionId").unwrap_or(session).clone()
-    }
-
-    pub(crate) fn prompt(&mut self, session: &Value, text: &str) -> u64 {
-        self.request("session/prompt", json!({ "sessionId": session, "prompt": [{ "type": "text", "text": text }] }))
     }
 
     /// It may have been read already.
