@@ -128,6 +128,31 @@ test("an undo says which files it kept, and an older change stays undone", async
     .waitFor();
 });
 
+test("Reject keeps its meaning and the focus when its card's diff opens", async () => {
+  for (const name of ["d.txt", "e.txt"]) project.write(name, "one\n");
+  await mode.selectOption({ label: "Ask first" });
+  model.will(edit("d.txt", "one", "two"), edit("e.txt", "one", "two"), "Left alone.");
+  await window.send("Change both");
+  await window.button("Accept").waitFor();
+  // The next diff opens only after a short pause, so the page itself takes hold of the button.
+  await window.box.evaluate(({ ownerDocument: document }) => {
+    const watcher = new MutationObserver(() => {
+      const card = document.querySelector(".approval");
+      if (!card?.textContent.includes("e.txt")) return;
+      watcher.disconnect();
+      [...card.querySelectorAll("button")].find((button) => button.textContent === "Reject").focus();
+    });
+    watcher.observe(document.body, { childList: true, characterData: true, subtree: true });
+  });
+  await window.button("Accept").click();
+  await window.button("Accept", window.approval.filter({ hasText: "e.txt" })).waitFor();
+  const focused = window.approval.locator(":focus");
+  assert.equal(await focused.textContent(), "Reject");
+  await focused.press("Enter");
+  await window.answered("Left alone.");
+  assert.equal(project.read("e.txt"), "one\n");
+});
+
 test("a turn that goes on after its undo has a new Undo, which waits for the agent", async () => {
   project.write("c.txt", "one\n");
   await acceptEdits();

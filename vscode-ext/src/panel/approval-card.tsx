@@ -71,16 +71,22 @@ export function ApprovalCard({ approval, behind = 0 }: { approval: Approval; beh
         </div>
       ) : (
         <div class="actions">
+          {/* Each has a key, or Preact would turn a button that is in use into Accept when the diff opens. */}
           {diff === "unopened" ? (
             <button key="show" class="primary" onClick={() => host.do("showDiff", id)}>
               Show diff
             </button>
           ) : (
-            <button class="primary" title="Only this once" onClick={(event) => decide({ decision: "accept" }, event)}>
+            <button
+              key="accept"
+              class="primary"
+              title="Only this once"
+              onClick={(event) => decide({ decision: "accept" }, event)}
+            >
               Accept
             </button>
           )}
-          <button class="secondary" onClick={(event) => decide({ decision: "reject", reason }, event)}>
+          <button key="reject" class="secondary" onClick={(event) => decide({ decision: "reject", reason }, event)}>
             Reject
           </button>
           <input
